@@ -1,0 +1,134 @@
+#include "lib/crypto.h"
+
+#include <openssl/core_names.h>
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/param_build.h>
+#include <openssl/rand.h>
+#include <openssl/rsa.h>
+
+#include "lib/text.h"
+
+enum { DIGEST_BYTES = 16, NUMBER_BYTES_MOST = 512 };
+
+static struct hex128 to_hex(const unsigned char bytes[DIGEST_BYTES])
+{
+    struct hex128 hex = { 0 };
+    for (size_t i = 0; i < DIGEST_BYTES; i++) {
+        hex.text[2 * i] = "0123456789abcdef"[bytes[i] >> 4];
+        hex.text[2 * i + 1] = "0123456789abcdef"[bytes[i] & 15];
+    }
+    return hex;
+}
+
+struct md5 *md5_new(void)
+{
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    if (!context || !EVP_DigestInit_ex(context, EVP_md5(), NULL))
+        abort();
+    return (struct md5 *)context;
+}
+
+void md5_add(struct md5 *md5, const void *data, size_t size)
+{
+    EVP_DigestUpdate((EVP_MD_CTX *)md5, data, size);
+}
+
+struct hex128 md5_finish(struct md5 *md5)
+{
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    EVP_DigestFinal_ex((EVP_MD_CTX *)md5, digest, NULL);
+    EVP_MD_CTX_free((EVP_MD_CTX *)md5);
+    return to_hex(digest);
+}
+
+struct hex128 md5_of(const void *data, size_t size)
+{
+    struct md5 *md5 = md5_new();
+    md5_add(md5, data, size);
+    return md5_finish(md5);
+}
+
+/* Reads lines of hex up to a '.'. Returns the bytes read, or 0 if the text is anything else. */
+static size_t read_hex(const char *text, unsigned char *out, size_t room)
+{
+    size_t size = 0;
+    for (; *text && *text != '.'; text++) {
+        if (text_is_space(*text))
+            continue;
+        int high = OPENSSL_hexchar2int((unsigned char)*text);
+        int low = OPENSSL_hexchar2int((unsigned char)*++text);
+        if (high < 0 || low < 0 || size == room)
+            return 0;
+        out[size++] = (unsigned char)(high << 4 | low);
+    }
+    return size;
+}
+
+/* The text is a line with the bit count, then the modulus and the exponent at equal width. */
+static EVP_PKEY *read_key(const char *text)
+{
+    unsigned char bytes[2 * NUMBER_BYTES_MOST];
+    char *numbers = NULL;
+    long bits = strtol(text, &numbers, 10);
+    size_t size = read_hex(numbers, bytes, sizeof bytes);
+    if (bits <= 0 || !size || size % 2)
+        return NULL;
+    BIGNUM *modulus = BN_bin2bn(bytes, (int)size / 2, NULL);
+    BIGNUM *exponent = BN_bin2bn(bytes + size / 2, (int)size / 2, NULL);
+    OSSL_PARAM_BLD *builder = OSSL_PARAM_BLD_new();
+    OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_RSA_N, modulus);
+    OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_RSA_E, exponent);
+    OSSL_PARAM *params = OSSL_PARAM_BLD_to_param(builder);
+    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_name(NULL, "RSA", NULL);
+    EVP_PKEY *key = NULL;
+    if (context && EVP_PKEY_fromdata_init(context) > 0)
+        EVP_PKEY_fromdata(context, &key, EVP_PKEY_PUBLIC_KEY, params);
+    EVP_PKEY_CTX_free(context);
+    OSSL_PARAM_free(params);
+    OSSL_PARAM_BLD_free(builder);
+    BN_free(exponent);
+    BN_free(modulus);
+    return key;
+}
+
+/* What is signed is the digest's 32 hex digits, with PKCS #1 v1.5 padding and no DigestInfo. */
+bool signature_check(const char *key_text, const char *signature, const struct hex128 *digest,
+                     struct error *error)
+{
+    EVP_PKEY *key = read_key(text_or_empty(key_text));
+    if (!key)
+        return error_set(error, ERR_SIGNATURE, _("the project has sent no usable signing key"));
+    unsigned char sealed[NUMBER_BYTES_MOST], opened[NUMBER_BYTES_MOST];
+    size_t sealed_size = read_hex(text_or_empty(signature), sealed, sizeof sealed);
+    size_t size = sizeof opened;
+    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new(key, NULL);
+    bool valid = context && EVP_PKEY_verify_recover_init(context) > 0 &&
+                 EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_PADDING) > 0 &&
+                 EVP_PKEY_verify_recover(context, opened, &size, sealed, sealed_size) > 0 &&
+                 size == sizeof digest->text - 1 && memcmp(opened, digest->text, size) == 0;
+    EVP_PKEY_CTX_free(context);
+    EVP_PKEY_free(key);
+    ERR_clear_error();
+    return valid || error_set(error, ERR_SIGNATURE,
+                              _("its signature does not match the project's signing key"));
+}
+
+void random_bytes(void *out, size_t size)
+{
+    if (RAND_bytes(out, (int)size) != 1)
+        abort();
+}
+
+struct hex128 random_secret(void)
+{
+    unsigned char bytes[DIGEST_BYTES];
+    random_bytes(bytes, sizeof bytes);
+    return to_hex(bytes);
+}
+
+bool secret_matches(const struct hex128 *secret, const char *guess)
+{
+    return strlen(guess) == sizeof secret->text - 1 &&
+           CRYPTO_memcmp(secret->text, guess, sizeof secret->text) == 0;
+}

@@ -1,0 +1,17 @@
+/* Each layer adds what it knows to an error, and only the layer that handles it logs it. */
+#pragma once
+
+#include "lib/base.h"
+#include "lib/codes.h"
+
+struct error {
+    int code; /* an enum error_code, or 0 for no error */
+    char text[444];
+};
+
+/* All three return false, so that a failing function can return their result. */
+bool error_set(struct error *, int code, const char *format, ...) PRINTF(3, 4);
+/* Puts "context: " before the text. */
+bool error_wrap(struct error *, const char *format, ...) PRINTF(2, 3);
+/* "subject: " and the system's text for errno. */
+bool error_system(struct error *, int code, const char *subject);

@@ -1,0 +1,155 @@
+#include "lib/fields.h"
+
+#include <math.h>
+
+#include "lib/xml_read.h"
+#include "lib/xml_write.h"
+
+const struct field *field_find(const struct field *field, unsigned view, const char *name)
+{
+    for (; field->name; field++)
+        if (field->flags & view && *field->name == *name && strcmp(field->name, name) == 0)
+            return field;
+    return NULL;
+}
+
+bool field_parse(const struct field *field, void *record, const char *text, struct error *error)
+{
+    const char *complaint = NULL;
+    switch (field->type) {
+    case FIELD_TEXT:
+        text_set(&FIELD_VALUE(char *, field, record), text);
+        break;
+    case FIELD_STRINGS:
+        if (*text)
+            strings_add(&FIELD_VALUE(struct strings, field, record), text);
+        break;
+    case FIELD_REAL:
+        if (!text_to_real(*text ? text : "0", &FIELD_VALUE(double, field, record)))
+            complaint = _("a number such as 1500 or 1.5");
+        break;
+    case FIELD_INT:
+        if (!text_to_int(*text ? text : "0", &FIELD_VALUE(int, field, record)))
+            complaint = _("a whole number");
+        break;
+    case FIELD_BOOL:
+        if (!text_to_bool(*text ? text : "1", &FIELD_VALUE(bool, field, record)))
+            complaint = _("1 or 0");
+        break;
+    }
+    return !complaint || error_set(error, ERR_INVALID, _("%s must be %s, not \"%.60s\""),
+                                   field->name, complaint, text);
+}
+
+bool field_read(const struct field *field, void *record, const struct xml_node *node,
+                struct error *error)
+{
+    return field_parse(field, record, node->text, error) ||
+           error_wrap(error, _("line %d"), node->line);
+}
+
+bool fields_read(const struct field *fields, unsigned view, void *record,
+                 const struct xml_node *parent, struct error *error)
+{
+    struct error later;
+    bool ok = true;
+    XML_EACH (node, parent) {
+        const struct field *field = field_find(fields, view, node->name);
+        if (field && !field_read(field, record, node, ok ? error : &later))
+            ok = false;
+    }
+    return ok;
+}
+
+static void write_field(const struct field *field, const void *record, struct buf *out)
+{
+    bool always = !(field->flags & IF_SET);
+    switch (field->type) {
+    case FIELD_TEXT: {
+        const char *text = FIELD_VALUE(char *, field, record);
+        if (always || text)
+            (field->flags & AS_LINES ? xml_lines : xml_text)(out, field->name, text);
+        break;
+    }
+    case FIELD_STRINGS: {
+        const struct strings *strings = &FIELD_VALUE(struct strings, field, record);
+        for (size_t i = 0; i < strings->count; i++)
+            xml_text(out, field->name, strings->items[i]);
+        break;
+    }
+    case FIELD_REAL: {
+        double value = FIELD_VALUE(double, field, record);
+        if (field->flags & AS_WHOLE)
+            xml_int(out, field->name, llround(value));
+        else if (always || value != 0)
+            xml_real(out, field->name, value);
+        break;
+    }
+    case FIELD_INT:
+        if (always || FIELD_VALUE(int, field, record))
+            xml_int(out, field->name, FIELD_VALUE(int, field, record));
+        break;
+    case FIELD_BOOL:
+        if (field->flags & AS_NUMBER)
+            xml_int(out, field->name, FIELD_VALUE(bool, field, record));
+        else
+            xml_flag(out, field->name, FIELD_VALUE(bool, field, record));
+        break;
+    }
+}
+
+void fields_write(const struct field *field, unsigned view, const void *record, struct buf *out)
+{
+    for (; field->name; field++)
+        if (field->flags & view)
+            write_field(field, record, out);
+}
+
+void fields_write_in(const char *element, const struct field *fields, unsigned view,
+                     const void *record, struct buf *out)
+{
+    xml_open(out, element);
+    fields_write(fields, view, record, out);
+    xml_close(out, element);
+}
+
+static void copy_field(const struct field *field, void *to, const void *from)
+{
+    switch (field->type) {
+    case FIELD_TEXT:
+        text_set(&FIELD_VALUE(char *, field, to), FIELD_VALUE(char *, field, from));
+        break;
+    case FIELD_STRINGS: {
+        const struct strings *strings = &FIELD_VALUE(struct strings, field, from);
+        strings_free(&FIELD_VALUE(struct strings, field, to));
+        for (size_t i = 0; i < strings->count; i++)
+            strings_add(&FIELD_VALUE(struct strings, field, to), strings->items[i]);
+        break;
+    }
+    case FIELD_REAL:
+        FIELD_VALUE(double, field, to) = FIELD_VALUE(double, field, from);
+        break;
+    case FIELD_INT:
+        FIELD_VALUE(int, field, to) = FIELD_VALUE(int, field, from);
+        break;
+    case FIELD_BOOL:
+        FIELD_VALUE(bool, field, to) = FIELD_VALUE(bool, field, from);
+        break;
+    }
+}
+
+void fields_copy(const struct field *field, unsigned view, void *to, const void *from)
+{
+    for (; field->name; field++)
+        if (field->flags & view)
+            copy_field(field, to, from);
+}
+
+void fields_free(const struct field *field, void *record)
+{
+    for (; field->name; field++)
+        if (field->type == FIELD_TEXT)
+            text_set(&FIELD_VALUE(char *, field, record), NULL);
+        else if (field->type == FIELD_STRINGS)
+            strings_free(&FIELD_VALUE(struct strings, field, record));
+}

@@ -1,0 +1,74 @@
+/* The part of fs.h that is the same on every platform. */
+#include "lib/fs.h"
+
+#include <errno.h>
+
+enum { BLOCK = 64 << 10 };
+
+/* Appends up to `most` bytes and closes the file. */
+static bool read_some(FILE *file, const char *path, size_t most, struct buf *out,
+                      struct error *error)
+{
+    while (most && !feof(file) && !ferror(file)) {
+        size_t got = fread(buf_reserve(out, BUFSIZ), 1, most < BUFSIZ ? most : BUFSIZ, file);
+        most -= got;
+        out->size += got;
+        out->data[out->size] = '\0';
+    }
+    bool ok = !ferror(file) || error_system(error, ERR_READ, path);
+    fclose(file);
+    return ok;
+}
+
+bool fs_read(const char *path, size_t limit, struct buf *out, struct error *error)
+{
+    size_t before = out->size;
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return error_system(error, errno == ENOENT ? ERR_NOT_FOUND : ERR_OPEN, path);
+    return read_some(file, path, limit + 1, out, error) &&
+           (out->size - before <= limit ||
+            error_set(error, ERR_TOO_BIG, _("%s: it is larger than the limit of %zu bytes"), path,
+                      limit));
+}
+
+bool fs_read_head(const char *path, size_t most, struct buf *out, struct error *error)
+{
+    FILE *file = fs_open(path, FS_READ, error);
+    return file && read_some(file, path, most, out, error);
+}
+
+bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *error)
+{
+    FILE *file = fs_open(path, FS_READ, error);
+    int64_t excess = fs_size(path) - (int64_t)most;
+    if (file && excess > 0)
+        fs_seek(file, excess);
+    return file && read_some(file, path, most, out, error);
+}
+
+bool fs_write(const char *path, const char *data, size_t size, struct error *error)
+{
+    FILE *file = fs_open(path, FS_CREATE, error);
+    if (!file)
+        return false;
+    fwrite(data, 1, size, file);
+    return fs_close(file, path, false, error);
+}
+
+bool fs_md5(const char *path, struct hex128 *digest, struct error *error)
+{
+    FILE *file = fs_open(path, FS_READ, error);
+    if (!file)
+        return false;
+    char block[BLOCK];
+    struct md5 *md5 = md5_new();
+    for (size_t got = sizeof block; got == sizeof block;) {
+        got = fread(block, 1, sizeof block, file);
+        md5_add(md5, block, got);
+    }
+    bool ok = !ferror(file) || error_system(error, ERR_READ, path);
+    *digest = md5_finish(md5);
+    fclose(file);
+    return ok;
+}

@@ -1,0 +1,50 @@
+/* Files, with errors that name them. All of these can block: the daemon calls them at start-up or
+ * on a worker thread. */
+#pragma once
+
+#include <stdio.h>
+
+#include "lib/crypto.h"
+#include "lib/text.h"
+
+/* ERR_NOT_FOUND if there is no such file; ERR_TOO_BIG past `limit` bytes. */
+bool fs_read(const char *path, size_t limit, struct buf *out, struct error *);
+/* Replaces a file whole or not at all, durably, and only its owner can read a new one. If `path`
+ * is a symbolic link, its target is replaced. */
+bool fs_replace(const char *path, const char *data, size_t size, struct error *);
+
+/* Slots and project directories are written by apps, so these take only regular files and do not
+ * follow a symbolic link at the end of the path. */
+enum fs_access {
+    FS_READ,
+    FS_CREATE, /* a new, empty file for reading and writing, with any missing directories */
+    FS_APPEND,
+};
+FILE *fs_open(const char *path, enum fs_access, struct error *);
+/* Closes a written file; with `durable`, once its data is on disk. */
+bool fs_close(FILE *, const char *path, bool durable, struct error *);
+bool fs_write(const char *path, const char *data, size_t size, struct error *);
+/* At most `most` bytes, from the start or from the end. */
+bool fs_read_head(const char *path, size_t most, struct buf *out, struct error *);
+bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *);
+bool fs_copy(const char *from, const char *to, struct error *); /* keeps the permissions */
+bool fs_md5(const char *path, struct hex128 *, struct error *);
+int64_t fs_size(const char *path); /* -1 unless it is a regular file */
+bool fs_seek(FILE *, int64_t offset);
+
+bool fs_exists(const char *path);
+bool fs_rename(const char *from, const char *to, struct error *);
+bool fs_sync(const char *path, struct error *);
+bool fs_sync_parent(const char *path, struct error *); /* makes the file's name durable */
+bool fs_make_executable(const char *path, struct error *);
+bool fs_make_parents(const char *path, struct error *);
+/* Removes a file or a whole tree. It is no error if there is none. */
+bool fs_remove(const char *path, struct error *);
+/* The names in a directory, sorted. */
+bool fs_list(const char *directory, struct strings *names, struct error *);
+double fs_tree_size(const char *path);
+
+/* Takes a lock that lasts until the process ends. If another process holds it, `holder` is its id.
+ */
+bool fs_lock(const char *path, int *holder, struct error *);
+int fs_lock_holder(const char *path); /* 0 if none, -1 if its id cannot be seen */

@@ -1,0 +1,60 @@
+#include "lib/log.h"
+
+#include "lib/text.h"
+
+static char *printable(const char *text)
+{
+    struct buf clean = { 0 };
+    text_add_printable(&clean, text);
+    return buf_take(&clean);
+}
+
+static void message_free(struct message *message)
+{
+    free(message->project);
+    free(message->text);
+    *message = (struct message){ 0 };
+}
+
+void log_vsay(struct log *log, enum log_priority priority, const char *project, const char *format,
+              va_list args)
+{
+    enum { LONGEST = 4096 };
+    struct buf text = { 0 };
+    buf_vprintf(&text, format, args);
+    buf_truncate(&text, LONGEST);
+    struct message *message = &log->kept[++log->last_seqno % LOG_KEPT];
+    message_free(message);
+    *message = (struct message){ .seqno = log->last_seqno,
+                                 .priority = priority,
+                                 .time = log->now,
+                                 .project = project ? printable(project) : NULL,
+                                 .text = printable(buf_text(&text)) };
+    buf_free(&text);
+    if (log->sink)
+        log->sink(log->context, message);
+}
+
+void log_say(struct log *log, enum log_priority priority, const char *project, const char *format,
+             ...)
+{
+    va_list args;
+    va_start(args, format);
+    log_vsay(log, priority, project, format, args);
+    va_end(args);
+}
+
+const struct message *log_after(const struct log *log, int seqno)
+{
+    int dropped = log->last_seqno > LOG_KEPT ? log->last_seqno - LOG_KEPT : 0;
+    if (seqno < dropped)
+        seqno = dropped;
+    return seqno < log->last_seqno ? &log->kept[(seqno + 1) % LOG_KEPT] : NULL;
+}
+
+void log_free(struct log *log)
+{
+    for (size_t i = 0; i < LOG_KEPT; i++)
+        message_free(&log->kept[i]);
+    log->last_seqno = 0;
+}

@@ -1,0 +1,43 @@
+/* The event log: keeps the latest messages for managers and hands each to a sink. It does no I/O
+ * and is used from one thread. */
+#pragma once
+
+#include <stdarg.h>
+
+#include "lib/base.h"
+
+/* As managers know them. */
+enum log_priority { LOG_INFO = 1, LOG_ALERT, LOG_FAULT };
+
+/* The <log_flags> of cc_config.xml. */
+struct log_flags {
+    bool task, file_xfer, sched_ops;
+    bool task_debug, file_xfer_debug, work_fetch_debug;
+};
+
+struct message {
+    int seqno; /* from 1 */
+    enum log_priority priority;
+    double time;
+    char *project; /* its name, or NULL */
+    char *text;    /* one printable line of UTF-8 */
+};
+
+enum { LOG_KEPT = 2000 };
+
+struct log {
+    struct log_flags flags;
+    double now; /* stamps new messages; the owner of the clock keeps it current */
+    void (*sink)(void *context, const struct message *);
+    void *context;
+    int last_seqno;
+    struct message kept[LOG_KEPT];
+};
+
+void log_say(struct log *, enum log_priority, const char *project, const char *format, ...)
+    PRINTF(4, 5);
+void log_vsay(struct log *, enum log_priority, const char *project, const char *format, va_list)
+    PRINTF(4, 0);
+/* The oldest kept message numbered above `seqno`, or NULL. */
+const struct message *log_after(const struct log *, int seqno);
+void log_free(struct log *);

@@ -1,0 +1,23 @@
+/* Runs something that can block on one of libuv's worker threads. */
+#pragma once
+
+#include <uv.h>
+
+#include "lib/base.h"
+
+/* Embedded in a struct that holds copies of all that `run` needs. */
+struct work {
+    uv_work_t request;
+    void (*run)(struct work *);  /* on a worker */
+    void (*done)(struct work *); /* afterwards, on the loop */
+};
+
+void work_start(uv_loop_t *, struct work *, void (*run)(struct work *),
+                void (*done)(struct work *));
+
+/* Seconds on a clock that is never set. */
+double monotonic_now(void);
+/* Starts a one-shot timer, or for INFINITY stops it. */
+void timer_after(uv_timer_t *, uv_timer_cb, double seconds);
+/* Closes a handle and then frees its `data`. */
+void handle_close_and_free(void *handle);
