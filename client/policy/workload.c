@@ -1,0 +1,106 @@
+#include "client/policy/workload.h"
+
+#include <math.h>
+
+#include "lib/text.h"
+
+void workload_add(struct workload *workload, struct supplier *supplier, size_t place)
+{
+    size_t count = ++workload->supplier_count, size = sizeof *workload->suppliers;
+    workload->suppliers = xrealloc(workload->suppliers, count * size);
+    workload->by_priority = xrealloc(workload->by_priority, count * size);
+    memmove(&workload->suppliers[place + 1], &workload->suppliers[place],
+            (count - 1 - place) * size);
+    workload->suppliers[place] = supplier;
+    workload->forecast.outdated = true;
+}
+
+void workload_remove(struct workload *workload, struct supplier *supplier)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < workload->supplier_count; i++)
+        if (workload->suppliers[i] != supplier)
+            workload->suppliers[kept++] = workload->suppliers[i];
+    workload->supplier_count = kept;
+}
+
+void workload_free(struct workload *workload)
+{
+    for (int r = 0; r < workload->resource_count; r++)
+        free(workload->resources[r].name);
+    free(workload->suppliers);
+    free(workload->by_priority);
+}
+
+int workload_resource(struct workload *workload, const char *name)
+{
+    for (int r = 0; r < workload->resource_count; r++)
+        if (text_equal(workload->resources[r].name, name))
+            return r;
+    if (workload->resource_count == RESOURCES_MAX)
+        return -1;
+    workload->resources[workload->resource_count] =
+        (struct resource){ .name = xstrdup(name), .availability = 1 };
+    return workload->resource_count++;
+}
+
+void job_enqueue(struct workload *workload, struct job *job, enum job_queue queue)
+{
+    struct lane *lane = job->lane;
+    if (queue == job->queue)
+        return;
+    if (job->queue != QUEUE_NONE) {
+        list_remove(&lane->queues[job->queue], &job->link);
+    } else {
+        lane->supplier->jobs++;
+        workload->forecast.outdated = true;
+    }
+    if (queue != QUEUE_NONE) {
+        list_append(&lane->queues[queue], &job->link);
+    } else {
+        lane->supplier->jobs--;
+        workload->forecast.finished++;
+        job->chosen = false;
+        if (link_is_listed(&job->urgent_link))
+            list_remove(&workload->forecast.resources[lane->resource].urgent, &job->urgent_link);
+    }
+    job->queue = queue;
+}
+
+static void add_use(struct supply *supply, double instances)
+{
+    supply->running += instances;
+    if (supply->running < SLACK)
+        supply->running = 0;
+}
+
+void job_set_running(struct job *job, bool running, double now)
+{
+    const struct lane *lane = job->lane;
+    if (running == job->running)
+        return;
+    job->elapsed = job_elapsed(job, now);
+    job->since = now;
+    job->running = running;
+    if (lane->background)
+        return;
+    add_use(&lane->supplier->supplies[CPU], running ? lane->cpus : -lane->cpus);
+    add_use(&lane->supplier->supplies[lane->resource], running ? lane->gpus : -lane->gpus);
+}
+
+double job_elapsed(const struct job *job, double now)
+{
+    return job->elapsed + (job->running ? now - job->since : 0);
+}
+
+bool lane_is_usable(const struct workload *workload, const struct lane *lane)
+{
+    if (workload->cpus_limited && lane->cpus > workload->resources[CPU].count + SLACK)
+        return false;
+    return lane->resource == CPU || __builtin_popcountll(lane->devices) >= ceil(lane->gpus - SLACK);
+}
+
+double lane_width(const struct lane *lane)
+{
+    return lane->resource == CPU ? lane->cpus : lane->gpus;
+}
