@@ -1,0 +1,298 @@
+/* The client's life, its event queue, and the order of work within a step. */
+#include <math.h>
+
+#include "client/core/command.h"
+#include "client/core/internal.h"
+#include "client/policy/forecast.h"
+#include "client/policy/priority.h"
+#include "lib/url.h"
+
+#define BENCHMARK_LIFE (30 * DAY)
+
+struct client *client_new(struct log *log, uint64_t seed, double now)
+{
+    struct client *client = NEW(struct client);
+    client->log = log;
+    client->rng.state = seed;
+    client->now = log->now = now;
+    client->settings = settings_default();
+    client->batch = 1;
+    client->save_by = INFINITY;
+    client->machine.time = (struct time_stats){ 1, -1, 1, 1, 1, now, now };
+    for (size_t i = 0; i < ACTIVITIES; i++)
+        client->machine.modes[i].permanent = MODE_AUTO;
+    workload_resource(&client->workload, "CPU");
+    machine_refresh(client);
+    return client;
+}
+
+static void event_free(struct event *event)
+{
+    if (event->kind == EVENT_MASTER_READ) {
+        strings_free(&event->schedulers);
+    } else if (event->kind == EVENT_REPLY) {
+        reply_free(event->reply);
+    } else if (event->kind == EVENT_DEVICES) {
+        devices_free(&event->devices);
+    } else if (event->kind == EVENT_COLLECTED) {
+        free(event->harvest.outputs);
+        free(event->harvest.stderr_text);
+    }
+}
+
+void client_free(struct client *client)
+{
+    for (size_t i = 0; i < client->event_count; i++)
+        event_free(&client->events[i]);
+    for (size_t i = 0; i < client_project_count(client); i++)
+        project_free(client_project(client, i));
+    workload_free(&client->workload);
+    run_plan_free(&client->plan);
+    heap_free(&client->deferrals);
+    heap_free(&client->retries);
+    settings_free(&client->settings);
+    host_info_free(&client->machine.info);
+    devices_free(&client->machine.devices);
+    free(client->events);
+    free(client->slots);
+    free(client);
+}
+
+void say(struct client *client, const struct project *project, enum log_priority priority,
+         const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    log_vsay(client->log, priority, project ? project_title(project) : NULL, format, args);
+    va_end(args);
+}
+
+void operation_begin(struct client *client, struct project *project)
+{
+    client->busy++;
+    if (project)
+        project->busy++;
+}
+
+void operation_end(struct client *client, struct project *project)
+{
+    client->busy--;
+    if (project)
+        project->busy--;
+}
+
+void client_restore(struct client *client, struct record *record)
+{
+    switch (record->kind) {
+    case RECORD_PROJECT:
+        project_add(client, (struct project *)record);
+        break;
+    case RECORD_APP:
+        project_add_app(client, (struct app *)record);
+        break;
+    case RECORD_FILE:
+        project_add_file(client, (struct file *)record);
+        break;
+    case RECORD_VERSION:
+        project_add_version(client, (struct version *)record);
+        break;
+    case RECORD_TASK:
+        project_add_task(client, (struct task *)record);
+        break;
+    default:
+        record_adopt(client, record);
+    }
+}
+
+void client_configure(struct client *client, struct settings *settings)
+{
+    settings_free(&client->settings);
+    client->settings = *settings;
+    client->log->flags = settings->log_flags;
+    *settings = (struct settings){ 0 };
+    machine_refresh(client);
+}
+
+void client_start(struct client *client)
+{
+    struct machine *machine = &client->machine;
+    record_adopt(client, &machine->record);
+    record_changed(client, &machine->record);
+    machine_account(client, client->now - machine->time.now, false);
+    machine_refresh(client);
+
+    client->finding_devices = true;
+    operation_begin(client, NULL);
+    client->ports.host.find_devices(client->ports.host.self);
+    if (!client->settings.options.skip_cpu_benchmarks &&
+        fabs(client->now - machine->info.p_calculated) > BENCHMARK_LIFE)
+        command_benchmark(client);
+
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        INDEX_EACH (task, &project->tasks, struct task)
+            task_begin(client, task);
+        if (project->supplier.resetting)
+            project_wind_down(client, project);
+        else
+            machine_measure_disk(client, project);
+    }
+}
+
+void client_advance(struct client *client, double now)
+{
+    if (now <= client->now)
+        return;
+    double seconds = now - client->now;
+    client->now = client->log->now = now;
+    rec_advance(&client->workload, seconds);
+    machine_account(client, seconds, true);
+}
+
+static void shift(double *time, double seconds)
+{
+    if (*time > 0)
+        *time += seconds;
+}
+
+static void shift_heap(struct heap *heap, double seconds)
+{
+    for (size_t i = 0; i < heap->count; i++)
+        heap->nodes[i]->key += seconds;
+}
+
+void client_shift_clock(struct client *client, double seconds)
+{
+    client->now += seconds;
+    client->log->now = client->machine.time.now = client->now;
+    client->save_by += seconds;
+    client->workload.forecast.outdated = true;
+    shift_heap(&client->deferrals, seconds);
+    shift_heap(&client->retries, seconds);
+    for (size_t i = 0; i < ACTIVITIES; i++)
+        shift(&client->machine.modes[i].until, seconds);
+    LIST_EACH (task, &client->slotted, struct task, link) {
+        shift(&task->job.since, seconds);
+        shift(&task->slice_start, seconds);
+    }
+    LIST_EACH (transfer, &client->transfers, struct transfer, link) {
+        shift(&transfer->began, seconds);
+        shift(&transfer->file->first_failure, seconds);
+    }
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        struct supplier *supplier = &project->supplier;
+        shift(&project->next_contact, seconds);
+        shift(&project->disk_measured, seconds);
+        shift(&supplier->contact_after, seconds);
+        shift(&supplier->failing_until, seconds);
+        shift(&supplier->asking_since, seconds);
+        shift(&supplier->backlog.oldest, seconds);
+        for (size_t r = 0; r < RESOURCES_MAX; r++)
+            shift(&supplier->supplies[r].backoff_until, seconds);
+        record_changed(client, &project->record);
+    }
+}
+
+void client_post(struct client *client, const struct event *event)
+{
+    if (client->event_count == client->event_capacity) {
+        client->event_capacity = 2 * client->event_capacity + 8;
+        client->events = xrealloc(client->events, client->event_capacity * sizeof *event);
+    }
+    client->events[client->event_count++] = *event;
+}
+
+static void dispatch(struct client *client, struct event *event)
+{
+    const struct error *error = &event->error;
+    switch (event->kind) {
+    case EVENT_MASTER_READ:
+        contact_on_master(client, event->project, &event->schedulers, error);
+        break;
+    case EVENT_REPLY:
+        contact_on_reply(client, event->project, event->reply, error);
+        break;
+    case EVENT_TRANSFERRED:
+        transfer_on_end(client, event->transfer, event->bytes, error);
+        break;
+    case EVENT_STAGED:
+        execute_on_staged(client, event->task, &event->staged, error);
+        break;
+    case EVENT_STARTED:
+        event->task->pid = event->pid;
+        break;
+    case EVENT_PROGRESS:
+        execute_on_progress(client, event->task, &event->progress);
+        break;
+    case EVENT_EXITED:
+        execute_on_exit(client, event->task, &event->ending, error);
+        break;
+    case EVENT_COLLECTED:
+        task_on_collected(client, event->task, &event->harvest, error);
+        break;
+    case EVENT_SLOT_CLEARED:
+        slot_on_cleared(client, event->slot, error);
+        break;
+    case EVENT_COMMITTED:
+        persist_on_commit(client);
+        break;
+    case EVENT_DEVICES:
+        machine_on_devices(client, &event->devices);
+        break;
+    case EVENT_BENCHMARKED:
+        machine_on_benchmark(client, &event->speed);
+        break;
+    case EVENT_DISK:
+        machine_on_disk(client, event->project, &event->disk);
+        break;
+    }
+}
+
+double client_step(struct client *client)
+{
+    for (size_t i = 0; i < client->event_count; i++) {
+        struct event event = client->events[i]; /* handling it may post more, and move the queue */
+        dispatch(client, &event);
+        event_free(&event);
+    }
+    client->event_count = 0;
+
+    double due = fmin(machine_review_modes(client), task_review_deferrals(client));
+    for (size_t i = client_project_count(client); i-- > 0;)
+        project_review(client, client_project(client, i));
+    if (forecast_expiry(&client->workload) <= client->now) {
+        forecast_make(&client->workload, client->now);
+        client->replan = true;
+    }
+    if (client->replan)
+        execute_plan(client);
+    slots_review(client);
+    due = fmin(due, transfers_review(client));
+    due = fmin(due, contact_review(client));
+    due = fmin(due, persist_review(client));
+    due = fmin(due, forecast_expiry(&client->workload));
+    return client->event_count || client->replan ? client->now : fmax(due, client->now);
+}
+
+bool client_has_quit(const struct client *client)
+{
+    return client->quitting && !client->busy && isinf(client->save_by);
+}
+
+struct project *client_find_project(const struct client *client, const char *canonical_url)
+{
+    for (size_t i = 0; i < client_project_count(client); i++)
+        if (url_same_project(client_project(client, i)->url, canonical_url))
+            return client_project(client, i);
+    return NULL;
+}
+
+double client_share_fraction(const struct client *client, const struct project *project)
+{
+    const struct workload *workload = &client->workload;
+    double shares = 0;
+    for (size_t i = 0; i < workload->supplier_count; i++)
+        shares += share_of(workload, workload->suppliers[i]);
+    return share_of(workload, &project->supplier) / shares;
+}

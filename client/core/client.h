@@ -1,0 +1,90 @@
+/* The client's state machine. It makes no system call, reads no clock and has no globals.
+ *
+ * A driver builds one with client_new, gives it its records, host and settings, calls client_start,
+ * and then repeats: client_advance to the present, post events or give commands (command.h),
+ * client_step, and sleep until the time that the step returned or the next event. */
+#pragma once
+
+#include "client/core/ports.h"
+#include "client/policy/run_order.h"
+
+struct slot {
+    bool taken;
+    int64_t clear_after; /* the batch that must be on disk before it is emptied, or 0 */
+};
+
+struct client {
+    struct ports ports;
+    struct log *log;
+    struct rng rng;
+    double now;
+
+    struct settings settings;
+    struct machine machine;
+    struct workload workload; /* holds the projects, in alphabetical order */
+    struct list slotted;      /* the tasks that have a slot */
+    struct list transfers;
+    struct slot *slots;
+    size_t slot_count;
+
+    struct event *events;
+    size_t event_count, event_capacity;
+    struct heap deferrals, retries;
+    struct run_plan plan;
+    bool replan;
+    int transfers_moving;
+    size_t transfer_turn; /* the project that was served last */
+    bool finding_devices, benchmarking, quitting;
+    int busy; /* port operations in flight */
+
+    struct list unsaved;
+    int64_t last_id;
+    int64_t batch, durable_batch; /* the open one, and the last on disk */
+    double save_by;
+    bool committing;
+};
+
+/* Borrows the log. The ports are set afterwards, since they need the client to post to. */
+struct client *client_new(struct log *, uint64_t seed, double now);
+void client_free(struct client *);
+
+/* Before the start: puts a stored record in its place and takes it over. Its references must be
+ * set, so the order is that of enum record_kind. A record with no id gets one and is saved. */
+void client_restore(struct client *, struct record *);
+/* Takes over the settings. May be called at any time. */
+void client_configure(struct client *, struct settings *);
+/* Takes over a description of the host, but keeps the host's identity and measured speed. */
+void client_describe_host(struct client *, struct host_info *);
+void client_start(struct client *);
+/* Has a slot that no task owns emptied. */
+void client_reclaim_slot(struct client *, int slot);
+
+/* Sets the time, which never goes back. */
+void client_advance(struct client *, double now);
+/* Tells the core that the clock was set by `seconds`, so that waits keep their length. */
+void client_shift_clock(struct client *, double seconds);
+void client_post(struct client *, const struct event *);
+/* Takes the posted events as one batch, makes one plan and carries it out. Returns when the next
+ * step is due if no event comes; that is the present if the ports have already posted more. */
+double client_step(struct client *);
+/* After command_quit: no process or operation is left, and all is on disk. */
+bool client_has_quit(const struct client *);
+
+static inline size_t client_project_count(const struct client *client)
+{
+    return client->workload.supplier_count;
+}
+
+static inline struct project *client_project(const struct client *client, size_t place)
+{
+    return OWNER(client->workload.suppliers[place], struct project, supplier);
+}
+
+struct project *client_find_project(const struct client *, const char *canonical_url);
+enum run_mode client_mode(const struct client *, enum activity);
+enum suspend_reason client_suspend_reason(const struct client *, enum activity);
+/* The bytes that all projects together may use, and those that they do. */
+double client_disk_allowed(const struct client *);
+double client_disk_used(const struct client *);
+/* A project's part of all the resource shares. */
+double client_share_fraction(const struct client *, const struct project *);

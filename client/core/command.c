@@ -1,0 +1,176 @@
+#include "client/core/command.h"
+
+#include "client/core/internal.h"
+#include "client/policy/backoff.h"
+#include "lib/url.h"
+
+static struct project *add_project(struct client *client, const char *url, const char *name)
+{
+    struct project *project = project_new();
+    text_set(&project->url, url);
+    text_set(&project->standing.project_name, name);
+    project->pending = PURPOSE_FIRST_CONTACT;
+    project->supplier.master_pending = true;
+    project_add(client, project);
+    say(client, project, LOG_INFO, _("Attached to %s"), url);
+    return project;
+}
+
+static bool may_attach(const struct client *client, const char *url, const char *key,
+                       struct error *error)
+{
+    /* Managers recognise these two errors by their English text. */
+    if (!*key)
+        return error_set(error, ERR_AUTHENTICATOR, "Missing authenticator");
+    char *escaped = url_escaped(url);
+    bool taken = client_find_project(client, url);
+    for (size_t i = 0; i < client_project_count(client); i++)
+        taken |= text_equal(client_project(client, i)->escaped, escaped);
+    free(escaped);
+    return !taken || error_set(error, ERR_ALREADY_ATTACHED, "Already attached to project");
+}
+
+struct project *command_attach(struct client *client, const char *url, const char *authenticator,
+                               const char *name, struct error *error)
+{
+    struct project *project = NULL;
+    char *canonical = url_canonical(url, error);
+    if (canonical && may_attach(client, canonical, text_or_empty(authenticator), error)) {
+        project = add_project(client, canonical, name);
+        text_set(&project->authenticator, authenticator);
+        persist_account(client, project);
+    }
+    free(canonical);
+    return project;
+}
+
+struct project *command_take_account(struct client *client, const struct account *account)
+{
+    struct project *project = client_find_project(client, account->url);
+    if (!project)
+        project = add_project(client, account->url, account->project_name);
+    else if (!text_equal(project->authenticator, account->authenticator))
+        command_update(client, project); /* the wait that a wrong key earned no longer applies */
+    text_set(&project->authenticator, account->authenticator);
+    text_set(&project->prefs_xml, account->prefs_xml);
+    text_set(&project->gui_urls, account->gui_urls);
+    fields_copy(project_prefs_fields, EVERYWHERE, &project->prefs, &account->prefs);
+    project_refresh(client, project);
+    return project;
+}
+
+void command_detach(struct client *client, struct project *project)
+{
+    project->leaving = true;
+    project_wind_down(client, project);
+}
+
+void command_reset(struct client *client, struct project *project)
+{
+    say(client, project, LOG_INFO, _("Resetting project"));
+    project_wind_down(client, project);
+    command_update(client, project);
+}
+
+void command_update(struct client *client, struct project *project)
+{
+    project->pending = PURPOSE_USER;
+    project->supplier.contact_after = 0;
+    project->supplier.failing_until = 0;
+    for (size_t r = 0; r < RESOURCES_MAX; r++)
+        backoff_resource_clear(&project->supplier.supplies[r]);
+    record_touched(client, &project->record);
+}
+
+void command_suspend_project(struct client *client, struct project *project, bool suspended)
+{
+    project->supplier.suspended = suspended;
+    record_changed(client, &project->record);
+    INDEX_EACH (task, &project->tasks, struct task)
+        task_requeue(client, task);
+    client->workload.forecast.outdated = true;
+    say(client, project, LOG_INFO,
+        suspended ? _("Project suspended by user") : _("Project resumed by user"));
+}
+
+void command_no_new_work(struct client *client, struct project *project, bool no_new_work)
+{
+    project->supplier.no_new_work = no_new_work;
+    record_changed(client, &project->record);
+}
+
+void command_detach_when_done(struct client *client, struct project *project, bool detach)
+{
+    project->detach_when_done = detach;
+    command_no_new_work(client, project, detach);
+}
+
+void command_suspend_task(struct client *client, struct task *task, bool suspended)
+{
+    if (suspended == task->suspended || (suspended && task->state >= TASK_COLLECTING))
+        return;
+    task->project->supplier.suspended_jobs -= task->suspended;
+    task->project->supplier.suspended_jobs += suspended;
+    task->suspended = suspended;
+    record_changed(client, &task->record);
+    task_requeue(client, task);
+    client->workload.forecast.outdated = true;
+    say(client, task->project, LOG_INFO,
+        suspended ? _("Task %s suspended by user") : _("Task %s resumed by user"), task->name);
+}
+
+void command_abort_task(struct client *client, struct task *task)
+{
+    if (task->state == TASK_REPORTABLE)
+        return;
+    say(client, task->project, LOG_INFO, _("Task %s aborted by user"), task->name);
+    task->project->supplier.suspended_jobs -= task->suspended;
+    task->suspended = false;
+    task_fail(client, task, RESULT_ABORTED, EXIT_ABORTED_BY_USER, "aborted by user");
+}
+
+void command_retry_transfer(struct client *client, struct transfer *transfer)
+{
+    transfer_retry(client, transfer);
+}
+
+void command_abort_transfer(struct client *client, struct transfer *transfer)
+{
+    transfer_abort(client, transfer);
+}
+
+void command_set_mode(struct client *client, enum activity activity, enum run_mode value,
+                      double duration)
+{
+    struct mode *mode = &client->machine.modes[activity];
+    bool temporary = value != MODE_RESTORE && duration > 0;
+    mode->until = temporary ? client->now + duration : 0;
+    if (value != MODE_RESTORE)
+        *(temporary ? &mode->temporary : &mode->permanent) = (int)value;
+    record_changed(client, &client->machine.record);
+    machine_refresh(client);
+}
+
+void command_benchmark(struct client *client)
+{
+    if (client->benchmarking)
+        return;
+    client->benchmarking = true;
+    operation_begin(client, NULL);
+    client->ports.host.benchmark(client->ports.host.self);
+}
+
+void command_quit(struct client *client)
+{
+    client->quitting = true;
+    record_changed(client, &client->machine.record);
+    for (size_t i = 0; i < client_project_count(client); i++)
+        record_changed(client, &client_project(client, i)->record);
+    machine_refresh(client);
+}
+
+void command_hang_up(struct client *client)
+{
+    for (size_t i = 0; i < client_project_count(client); i++)
+        contact_cancel(client, client_project(client, i));
+}

@@ -1,0 +1,38 @@
+/* What a user can ask of the client. Each command takes effect at the next client_step. */
+#pragma once
+
+#include "client/core/client.h"
+
+/* The content of an account file. */
+struct account {
+    char *url; /* canonical */
+    char *authenticator, *project_name;
+    char *prefs_xml, *gui_urls; /* raw */
+    struct project_prefs prefs;
+};
+
+/* Attaches a project that the user names, and has its account file written. */
+struct project *command_attach(struct client *, const char *url, const char *authenticator,
+                               const char *name, struct error *);
+/* Attaches or updates the project of an account file. */
+struct project *command_take_account(struct client *, const struct account *);
+void command_detach(struct client *, struct project *);
+/* Drops the project's tasks, apps and files, and keeps the account. */
+void command_reset(struct client *, struct project *);
+void command_update(struct client *, struct project *);
+void command_suspend_project(struct client *, struct project *, bool suspended);
+void command_no_new_work(struct client *, struct project *, bool no_new_work);
+void command_detach_when_done(struct client *, struct project *, bool detach);
+
+void command_suspend_task(struct client *, struct task *, bool suspended);
+void command_abort_task(struct client *, struct task *);
+void command_retry_transfer(struct client *, struct transfer *);
+void command_abort_transfer(struct client *, struct transfer *);
+
+/* A duration of 0 sets the permanent mode. */
+void command_set_mode(struct client *, enum activity, enum run_mode, double duration);
+void command_benchmark(struct client *);
+/* Stops all tasks and transfers; see client_has_quit. A scheduler request that has left may carry
+ * work, so it is awaited until command_hang_up. */
+void command_quit(struct client *);
+void command_hang_up(struct client *);

@@ -1,0 +1,298 @@
+/* When a project is contacted and for what, and what follows when that fails. */
+#include <math.h>
+
+#include "client/core/internal.h"
+#include "client/policy/backoff.h"
+#include "client/policy/forecast.h"
+#include "client/policy/report.h"
+
+#define LONGEST_REQUEST_DELAY (2 * DAY)
+
+enum { FAILURES_BEFORE_MASTER = 10, MASTER_FAILURES_MOST = 3 };
+
+static const char *purpose_text(enum purpose purpose)
+{
+    static const char *const texts[] = {
+        [PURPOSE_USER] = N_("requested by user"),
+        [PURPOSE_REPORT] = N_("to report completed tasks"),
+        [PURPOSE_FETCH] = N_("to fetch work"),
+        [PURPOSE_TRICKLE] = N_("to send trickle-up message"),
+        [PURPOSE_MANAGER] = N_("requested by account manager"),
+        [PURPOSE_FIRST_CONTACT] = N_("project initialization"),
+        [PURPOSE_PROJECT] = N_("requested by project"),
+    };
+    return _(texts[purpose]);
+}
+
+static void log_survey(struct client *client)
+{
+    const struct workload *workload = &client->workload;
+    for (int r = 0; r < workload->resource_count; r++) {
+        const struct outlook *outlook = &workload->forecast.resources[r];
+        say(client, NULL, LOG_INFO, "[work_fetch] %s: shortfall %.2f, idle %.2f, saturated %.2f",
+            workload->resources[r].name, outlook->shortfall, outlook->idle, outlook->saturated);
+    }
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        const struct project *project = client_project(client, i);
+        const struct supplier *supplier = &project->supplier;
+        say(client, project, LOG_INFO, "[work_fetch] REC %.3f, priority %.3f: %s", supplier->rec,
+            supplier->fetch_priority, _(fetch_reason_text(supplier->why)));
+        for (int r = 0; r < workload->resource_count; r++)
+            say(client, project, LOG_INFO, "[work_fetch] %s: %s", workload->resources[r].name,
+                _(fetch_reason_text(supplier->supplies[r].why)));
+    }
+}
+
+static void log_request(struct client *client, const struct project *project)
+{
+    const struct contact *contact = &project->contact;
+    struct buf text = { 0 };
+    if (contact->reported)
+        buf_printf(&text,
+                   ngettext("; reporting %zu task", "; reporting %zu tasks", contact->reported),
+                   contact->reported);
+    for (int r = 0; r < client->workload.resource_count; r++)
+        if (contact->order.asks[r].seconds > 0)
+            buf_printf(&text, _("; asking for %.0f seconds of %s work"),
+                       contact->order.asks[r].seconds, client->workload.resources[r].name);
+    say(client, project, LOG_INFO, _("Sending scheduler request: %s%s"),
+        purpose_text(contact->purpose), buf_text(&text));
+    buf_free(&text);
+}
+
+/* The sequence number, and the results to be reported, must be on disk before a request leaves. */
+static void begin_request(struct client *client, struct project *project, enum purpose purpose,
+                          const struct order *order)
+{
+    struct contact *contact = &project->contact;
+    contact->state = CONTACT_SAVING;
+    contact->purpose = purpose;
+    contact->order = *order;
+    contact->seqno = project->rpc_seqno++;
+    contact->reported = project->reportable.count;
+    contact->batch = record_changed(client, &project->record);
+    project->supplier.asking_since = client->now;
+    project->supplier.asking = order_resources(order);
+}
+
+static void send_request(struct client *client, struct project *project)
+{
+    if (client->log->flags.sched_ops)
+        log_request(client, project);
+    project->contact.state = CONTACT_CALLING;
+    project->contact.url %= project->schedulers.count;
+    if (project->pending == (int)project->contact.purpose)
+        project->pending = PURPOSE_NONE;
+    operation_begin(client, project);
+    client->ports.net.call_scheduler(client->ports.net.self, project);
+}
+
+static void become_idle(struct project *project)
+{
+    project->contact.state = CONTACT_IDLE;
+    project->supplier.asking_since = 0;
+    project->supplier.asking = 0;
+}
+
+void contact_cancel(struct client *client, struct project *project)
+{
+    if (project->contact.state == CONTACT_SAVING)
+        become_idle(project);
+    else if (project->contact.state != CONTACT_IDLE)
+        client->ports.net.cancel_contact(client->ports.net.self, project);
+}
+
+/* The earliest time at which the project is owed a request that is not for work, and its purpose.
+ */
+static double owed_at(const struct client *client, const struct project *project,
+                      enum purpose *purpose)
+{
+    if (project->supplier.suspended && project->pending != PURPOSE_USER)
+        return INFINITY;
+    double report = report_time(&client->workload, &project->supplier);
+    double asked = project->next_contact > 0 ? project->next_contact : INFINITY;
+    *purpose = project->pending  ? (enum purpose)project->pending
+               : report <= asked ? PURPOSE_REPORT
+                                 : PURPOSE_PROJECT;
+    return fmax(project->pending || project->supplier.master_pending ? 0 : fmin(report, asked),
+                project->supplier.contact_after);
+}
+
+/* A forecast that has aged may say whether to ask, but the figures sent come from a fresh one. */
+static bool refresh_forecast(struct client *client)
+{
+    if (client->workload.forecast.at == client->now)
+        return false;
+    forecast_make(&client->workload, client->now);
+    fetch_survey(&client->workload, client->now);
+    client->replan = true;
+    return true;
+}
+
+static void begin_owed(struct client *client, struct project *project, enum purpose purpose)
+{
+    const struct workload *workload = &client->workload;
+    struct order order = fetch_piggyback(workload, &project->supplier, purpose, client->now);
+    if (order_resources(&order) && refresh_forecast(client))
+        order = fetch_piggyback(workload, &project->supplier, purpose, client->now);
+    begin_request(client, project, purpose, &order);
+}
+
+static double review_project(struct client *client, struct project *project, bool host_known)
+{
+    struct contact *contact = &project->contact;
+    if (contact->state == CONTACT_SAVING && batch_is_durable(client, contact->batch))
+        send_request(client, project);
+    if (contact->state != CONTACT_IDLE || project->supplier.resetting)
+        return INFINITY;
+    enum purpose purpose = PURPOSE_NONE;
+    double due = owed_at(client, project, &purpose);
+    if (due > client->now)
+        return due;
+    if (project->supplier.master_pending) {
+        contact->state = CONTACT_MASTER;
+        operation_begin(client, project);
+        client->ports.net.read_master(client->ports.net.self, project);
+    } else if (host_known) {
+        begin_owed(client, project, purpose);
+    }
+    return INFINITY;
+}
+
+static void fetch_work(struct client *client)
+{
+    struct order order;
+    for (struct supplier *chosen; (chosen = fetch_choose(&client->workload, client->now, &order));)
+        if (!refresh_forecast(client))
+            begin_request(client, OWNER(chosen, struct project, supplier), PURPOSE_FETCH, &order);
+}
+
+double contact_review(struct client *client)
+{
+    /* A server sizes work by the host's speed and devices, so a request waits for both. */
+    bool host_known = !client->finding_devices &&
+                      !(client->benchmarking && client->machine.info.p_calculated <= 0);
+    double due = INFINITY;
+    fetch_survey(&client->workload, client->now);
+    if (client_suspend_reason(client, ACTIVITY_NETWORK))
+        return due;
+    for (size_t i = 0; i < client_project_count(client); i++)
+        due = fmin(due, review_project(client, client_project(client, i), host_known));
+    if (host_known)
+        fetch_work(client);
+    if (client->log->flags.work_fetch_debug && client->workload.forecast.at == client->now)
+        log_survey(client);
+    return fmin(due, fetch_review_time(&client->workload, client->now));
+}
+
+static void hold_off(struct client *client, struct project *project, double seconds, int failures,
+                     const char *cause)
+{
+    project->supplier.contact_after = client->now + seconds;
+    say(client, project, failures == 1 ? LOG_ALERT : LOG_INFO, _("%s; next try in %.0f seconds"),
+        cause, seconds);
+}
+
+void contact_on_master(struct client *client, struct project *project, struct strings *schedulers,
+                       const struct error *error)
+{
+    operation_end(client, project);
+    become_idle(project);
+    if (error->code == ERR_CANCELLED)
+        return;
+    record_touched(client, &project->record);
+    if (!error->code) {
+        strings_move(&project->schedulers, schedulers);
+        project->contact.url = (size_t)rng_next(&client->rng) % project->schedulers.count;
+        project->supplier.master_pending = false;
+        project->master_failures = 0;
+        return;
+    }
+    int failures = ++project->master_failures;
+    /* The schedulers that are already known may come back before the page does. */
+    project->supplier.master_pending = !project->schedulers.count;
+    hold_off(client, project,
+             failures % MASTER_FAILURES_MOST ? backoff_contact(&client->rng, failures) : DAY,
+             failures, error->text);
+}
+
+static void fail(struct client *client, struct project *project, double least, const char *cause)
+{
+    int failures = ++project->contact_failures;
+    project->contact.urls_tried = 0;
+    project->supplier.master_pending |= failures % FAILURES_BEFORE_MASTER == 0;
+    hold_off(client, project, fmax(backoff_contact(&client->rng, failures), least), failures,
+             cause);
+}
+
+/* A request that was owed is still owed if it did not get through. */
+static void owe_again(struct project *project)
+{
+    enum purpose purpose = project->contact.purpose;
+    if (!project->pending && purpose != PURPOSE_FETCH && purpose != PURPOSE_REPORT)
+        project->pending = (int)purpose;
+}
+
+static void relay(struct client *client, const struct project *project, const struct strings *texts,
+                  enum log_priority priority)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        say(client, project, priority, "%s", texts->items[i]);
+}
+
+static void take_reply(struct client *client, struct project *project, struct reply *reply,
+                       double delay)
+{
+    struct contact *contact = &project->contact;
+    unsigned asked = order_resources(&contact->order);
+    size_t held = project->reportable.count;
+    struct intake intake = intake_reply(client, project, reply);
+    if (client->log->flags.sched_ops && asked)
+        say(client, project, LOG_INFO,
+            ngettext("Scheduler request completed: got %zu new task",
+                     "Scheduler request completed: got %zu new tasks", intake.tasks),
+            intake.tasks);
+    relay(client, project, &reply->messages, LOG_INFO);
+    relay(client, project, &reply->notices, LOG_ALERT);
+    relay(client, project, &reply->problems, LOG_FAULT);
+    fetch_note_reply(&project->supplier, contact->purpose, asked, intake.resources, &client->rng,
+                     client->now);
+    project->next_contact = reply->next_rpc_delay > 0 ? client->now + reply->next_rpc_delay : 0;
+    project->supplier.contact_after = delay > 0 ? client->now + delay : 0;
+    if (contact->reported && held && !intake.acknowledged) {
+        fail(client, project, delay, _("The scheduler did not accept the reported tasks"));
+    } else {
+        project->contact_failures = 0;
+        contact->urls_tried = 0;
+    }
+    machine_measure_disk(client, project);
+}
+
+void contact_on_reply(struct client *client, struct project *project, struct reply *reply,
+                      const struct error *error)
+{
+    struct contact *contact = &project->contact;
+    operation_end(client, project);
+    become_idle(project);
+    if (project->supplier.resetting)
+        return;
+    record_touched(client, &project->record);
+    if (error->code) {
+        owe_again(project);
+        if (error->code == ERR_CANCELLED)
+            return;
+        contact->url++;
+        if (++contact->urls_tried >= project->schedulers.count)
+            fail(client, project, 0, error->text);
+        return;
+    }
+    double delay = fmin(reply->request_delay, LONGEST_REQUEST_DELAY);
+    project->last_contact = client->now;
+    if (reply->project_is_down) {
+        owe_again(project);
+        fail(client, project, delay,
+             reply->messages.count ? reply->messages.items[0] : _("The project is down"));
+    } else {
+        take_reply(client, project, reply, delay);
+    }
+}

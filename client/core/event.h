@@ -1,0 +1,93 @@
+/* What the ports tell the core. Whatever an event owns passes to the core with it. */
+#pragma once
+
+#include "client/core/reply.h"
+#include "lib/crypto.h"
+
+enum event_kind {
+    EVENT_MASTER_READ,  /* project, schedulers */
+    EVENT_REPLY,        /* project, reply */
+    EVENT_TRANSFERRED,  /* transfer, bytes */
+    EVENT_STAGED,       /* task, staged */
+    EVENT_STARTED,      /* task, pid */
+    EVENT_PROGRESS,     /* task, progress */
+    EVENT_EXITED,       /* task, ending */
+    EVENT_COLLECTED,    /* task, harvest */
+    EVENT_SLOT_CLEARED, /* slot */
+    EVENT_COMMITTED,
+    EVENT_DEVICES,     /* devices */
+    EVENT_BENCHMARKED, /* speed */
+    EVENT_DISK,        /* project, disk */
+};
+
+/* What an app last said, and what it was last seen to use. 0 means no news. */
+struct progress {
+    double cpu_time, checkpoint_cpu_time, fraction;
+    double age; /* of those three, in seconds */
+    double memory, disk;
+};
+
+enum ending_kind {
+    ENDED_BY_ITSELF,   /* code is its exit status */
+    ENDED_INTERRUPTED, /* killed from outside, as at a shutdown */
+    ENDED_CRASHED,     /* code is the signal or exception */
+};
+
+struct ending {
+    enum ending_kind kind;
+    int code;
+    double cpu_time; /* of this run */
+    bool finished;   /* it wrote its finish file, with `finish_status` */
+    int finish_status;
+    bool postponed; /* it asked to be run again after `delay` */
+    double delay;
+    char reason[256]; /* the app's words for either */
+};
+
+struct staged {
+    struct file *missing; /* an input that is gone or has changed size */
+    struct ending ending; /* `finished` if an earlier run turns out to have finished */
+};
+
+struct output {
+    double size; /* -1 if it is missing */
+    struct hex128 md5;
+};
+
+struct harvest {
+    struct output *outputs; /* one for each of the task's */
+    char *stderr_text;
+    double disk;
+};
+
+struct speed {
+    double fpops, iops, membw; /* of one core, a second */
+};
+
+struct disk {
+    double total, free, slots, project;
+};
+
+struct event {
+    enum event_kind kind;
+    union {
+        struct project *project;
+        struct transfer *transfer;
+        struct task *task;
+        int slot;
+    };
+    union {
+        struct strings schedulers;
+        struct reply *reply;
+        double bytes;
+        struct staged staged;
+        int pid;
+        struct progress progress;
+        struct ending ending;
+        struct harvest harvest;
+        struct devices devices;
+        struct speed speed;
+        struct disk disk;
+    };
+    struct error error; /* if set, the operation failed and the payload is empty */
+};

@@ -1,0 +1,311 @@
+/* Applies a scheduler's reply to its project. A bad record costs only the tasks that use it. */
+#include "client/core/internal.h"
+#include "client/core/records.h"
+#include "lib/url.h"
+
+static void swap_text(char **a, char **b)
+{
+    char *kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+static void take_account(struct client *client, struct project *project, struct reply *reply)
+{
+    bool renamed = !text_equal(project->standing.project_name, reply->standing.project_name);
+    bool moved = !text_equal(project->standing.host_venue, reply->standing.host_venue);
+    bool new_prefs = reply->project_prefs && !text_equal(reply->project_prefs, project->prefs_xml);
+    bool new_urls = reply->gui_urls && !text_equal(reply->gui_urls, project->gui_urls);
+    fields_copy(standing_fields, EVERYWHERE, &project->standing, &reply->standing);
+    if (new_prefs)
+        swap_text(&project->prefs_xml, &reply->project_prefs);
+    if (new_urls)
+        swap_text(&project->gui_urls, &reply->gui_urls);
+    if (new_prefs || moved)
+        fields_copy(project_prefs_fields, EVERYWHERE, &project->prefs, &reply->prefs);
+    if (renamed)
+        project_sort(client, project);
+    if (renamed || new_prefs || new_urls)
+        persist_account(client, project);
+    if (moved || reply->global_prefs)
+        client->ports.host.offer_prefs(client->ports.host.self, project, reply->global_prefs);
+    if (reply->hostid > 0) {
+        project->hostid = reply->hostid;
+        project->rpc_seqno = 0;
+        record_changed(client, &project->record);
+    }
+    project->ended = reply->ended;
+    project->supplier.background = reply->non_cpu_intensive;
+    strings_move(&project->no_apps, &reply->no_apps);
+}
+
+/* The first key is trusted as it arrives. A later one must be signed with the one before. */
+static void take_key(struct client *client, struct project *project, struct reply *reply)
+{
+    const char *key = reply->code_sign_key;
+    if (!key || text_equal(key, project->code_sign_key))
+        return;
+    struct error error;
+    struct hex128 digest = md5_of(key, strlen(key));
+    if (project->code_sign_key &&
+        !signature_check(project->code_sign_key, reply->code_sign_key_signature, &digest, &error)) {
+        say(client, project, LOG_ALERT, _("The project's new signing key is refused: %s"),
+            error.text);
+        return;
+    }
+    swap_text(&project->code_sign_key, &reply->code_sign_key);
+    record_changed(client, &project->record);
+}
+
+static size_t take_acks(struct client *client, struct project *project, const struct reply *reply)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < reply->acks.count; i++) {
+        struct task *task = INDEX_FIND(&project->tasks, reply->acks.items[i], struct task);
+        if (task && task->state == TASK_REPORTABLE) {
+            project_remove_task(client, task);
+            count++;
+        }
+    }
+    project_recount_backlog(project);
+    return count;
+}
+
+static void take_aborts(struct client *client, struct project *project, const struct strings *names,
+                        bool if_unstarted)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        struct task *task = INDEX_FIND(&project->tasks, names->items[i], struct task);
+        if (!task || task->state >= TASK_COLLECTING || (if_unstarted && task->slot != NO_SLOT))
+            continue;
+        say(client, project, LOG_INFO, _("Task %s is no longer wanted by the project"), task->name);
+        task_fail(client, task, RESULT_ABORTED, EXIT_ABORTED_BY_PROJECT, "aborted by project");
+    }
+}
+
+static void take_app(struct client *client, struct project *project, struct app **offered)
+{
+    struct app *app = *offered, *known = INDEX_FIND(&project->apps, app->name, struct app);
+    if (known) {
+        swap_text(&known->user_friendly_name, &app->user_friendly_name);
+        known->non_cpu_intensive = app->non_cpu_intensive;
+        known->fraction_done_exact = app->fraction_done_exact;
+        record_touched(client, &known->record);
+    } else if (app->name) {
+        app->project = project;
+        project_add_app(client, app);
+        *offered = NULL;
+    }
+}
+
+/* A file that is on hand has not been checked against a signature unless it had to be. */
+static void require_signature(struct client *client, struct file *file)
+{
+    if (file->must_be_signed)
+        return;
+    file->must_be_signed = true;
+    file->present = false;
+    record_changed(client, &file->record);
+}
+
+static void update_file(struct client *client, struct file *known, struct file *file)
+{
+    if (file->download_urls.count)
+        strings_move(&known->download_urls, &file->download_urls);
+    if (file->upload_urls.count)
+        strings_move(&known->upload_urls, &file->upload_urls);
+    if (file->signature)
+        swap_text(&known->signature, &file->signature);
+    if (file->upload_certificate)
+        swap_text(&known->upload_certificate, &file->upload_certificate);
+    if (!known->present && !known->transfer) {
+        swap_text(&known->md5, &file->md5);
+        known->nbytes = file->nbytes;
+    }
+    known->sticky = file->sticky;
+    known->executable |= file->executable;
+    record_touched(client, &known->record);
+}
+
+static void take_file(struct client *client, struct project *project, struct file **offered)
+{
+    struct file *file = *offered, *known = INDEX_FIND(&project->files, file->name, struct file);
+    if (known) {
+        update_file(client, known, file);
+    } else if (file_name_is_safe(file->name)) {
+        file->project = project;
+        project_add_file(client, file);
+        known = file;
+        *offered = NULL;
+    }
+    if (known && known->executable && !known->upload_urls.count)
+        require_signature(client, known);
+}
+
+static bool link_files(const struct project *project, struct file_refs *refs, struct error *error)
+{
+    for (size_t i = 0; i < refs->count; i++) {
+        struct file_ref *ref = &refs->items[i];
+        const char *unsafe = !file_name_is_safe(ref->file_name) ? text_or_empty(ref->file_name)
+                             : ref->open_name && !file_name_is_safe(ref->open_name) ? ref->open_name
+                                                                                    : NULL;
+        if (unsafe)
+            return error_set(error, ERR_FILE_NAME, _("\"%.200s\" is not a safe file name"), unsafe);
+        ref->file = INDEX_FIND(&project->files, ref->file_name, struct file);
+        if (!ref->file)
+            return error_set(error, ERR_NOT_FOUND, _("the reply does not describe its file %s"),
+                             ref->file_name);
+        text_set(&ref->file_name, NULL);
+    }
+    return true;
+}
+
+static bool link_version(const struct project *project, struct version *version,
+                         struct error *error)
+{
+    version->app = INDEX_FIND(&project->apps, version->app_name, struct app);
+    if (!version->app)
+        return error_set(error, ERR_NOT_FOUND, _("the reply does not describe its app"));
+    if (version->file_prefix && !file_name_is_safe(version->file_prefix))
+        return error_set(error, ERR_FILE_NAME, _("\"%.200s\" is not a safe file name"),
+                         version->file_prefix);
+    return link_files(project, &version->files, error);
+}
+
+static const char *platform_or_native(const struct client *client, const char *platform)
+{
+    const struct strings *platforms = &client->machine.info.platforms;
+    return platform || !platforms->count ? platform : platforms->items[0];
+}
+
+static void take_version(struct client *client, struct project *project, struct version **offered)
+{
+    struct version *version = *offered;
+    text_set(&version->platform, platform_or_native(client, version->platform));
+    struct version *known = project_version(project, version->app_name, version->platform,
+                                            version->version_num, version->plan_class);
+    struct error error;
+    if (known) {
+        known->avg_ncpus = version->avg_ncpus;
+        known->flops = version->flops;
+        known->gpu_count = version->gpu_count;
+        known->gpu_ram = version->gpu_ram;
+        swap_text(&known->cmdline, &version->cmdline);
+        record_touched(client, &known->record);
+    } else if (link_version(project, version, &error)) {
+        version->project = project;
+        for (size_t i = 0; i < version->files.count; i++)
+            require_signature(client, version->files.items[i].file);
+        project_add_version(client, version);
+        *offered = NULL;
+    } else {
+        say(client, project, LOG_ALERT, _("Version %d of app %s is refused: %s"),
+            version->version_num, text_or_empty(version->app_name), error.text);
+    }
+}
+
+static void copy_workunit(struct workunit *to, const struct workunit *from)
+{
+    fields_copy(workunit_fields, EVERYWHERE, to, from);
+    for (size_t i = 0; i < from->inputs.count; i++)
+        fields_copy(file_ref_fields, EVERYWHERE, ARRAY_ADD(to->inputs.items, to->inputs.count),
+                    &from->inputs.items[i]);
+}
+
+static bool link_task(const struct client *client, struct project *project,
+                      const struct reply *reply, const struct offered_task *offered,
+                      struct error *error)
+{
+    struct task *task = offered->task;
+    const struct offered_workunit *source =
+        INDEX_FIND(&reply->workunits, task->workunit.name, struct offered_workunit);
+    if (!source)
+        return error_set(error, ERR_NOT_FOUND, _("the reply does not describe its workunit"));
+    copy_workunit(&task->workunit, &source->workunit);
+    task->project = project;
+    task->version = project_version(project, task->workunit.app_name,
+                                    platform_or_native(client, offered->platform),
+                                    offered->version_num, offered->plan_class);
+    if (!task->version)
+        return error_set(error, ERR_NOT_FOUND, _("there is no usable version %d of app %s"),
+                         offered->version_num, text_or_empty(task->workunit.app_name));
+    return link_files(project, &task->workunit.inputs, error) &&
+           link_files(project, &task->outputs, error);
+}
+
+static void take_task(struct client *client, struct project *project, const struct reply *reply,
+                      struct offered_task *offered, struct intake *intake)
+{
+    struct task *task = offered->task,
+                *known = INDEX_FIND(&project->tasks, task->name, struct task);
+    struct error error;
+    if (known) {
+        known->job.deadline = task->job.deadline;
+        record_changed(client, &known->record);
+        return;
+    }
+    if (!task->name)
+        return;
+    if (!link_task(client, project, reply, offered, &error)) {
+        say(client, project, LOG_ALERT, _("Task %s is refused: %s"), task->name, error.text);
+        return;
+    }
+    offered->task = NULL;
+    task->received = client->now;
+    project_add_task(client, task);
+    task_begin(client, task);
+    const struct lane *lane = task->job.lane;
+    if (lane->resource != CPU && !lane->devices) {
+        say(client, project, LOG_ALERT, _("Task %s is refused: the host has no %s GPU for it"),
+            task->name, task->version->gpu_type);
+        task_fail(client, task, RESULT_ABORTED, EXIT_GPU_MISSING, "missing coprocessor");
+        return;
+    }
+    intake->tasks++;
+    /* A job that cannot run must not make the request look like a success, or more would follow. */
+    intake->resources |= (unsigned)lane_is_usable(&client->workload, lane) << lane->resource;
+}
+
+static void tidy_files(struct client *client, struct project *project, const struct strings *names,
+                       bool unstick)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        struct file *file = INDEX_FIND(&project->files, names->items[i], struct file);
+        if (!file)
+            continue;
+        if (unstick) {
+            file->sticky = false;
+            record_touched(client, &file->record);
+        }
+        project_tidy_file(client, file);
+    }
+}
+
+struct intake intake_reply(struct client *client, struct project *project, struct reply *reply)
+{
+    struct intake intake = { 0 };
+    struct strings file_names = { 0 };
+    take_account(client, project, reply);
+    take_key(client, project, reply);
+    for (size_t i = 0; i < reply->app_count; i++)
+        take_app(client, project, &reply->apps[i]);
+    for (size_t i = 0; i < reply->file_count; i++) {
+        strings_add(&file_names, text_or_empty(reply->files[i]->name));
+        take_file(client, project, &reply->files[i]);
+    }
+    for (size_t i = 0; i < reply->version_count; i++)
+        take_version(client, project, &reply->versions[i]);
+    project_refresh(client, project);
+    for (size_t i = 0; i < reply->task_count; i++)
+        take_task(client, project, reply, &reply->tasks[i], &intake);
+
+    /* Only now, so that the files which the new tasks share with the old are kept. */
+    intake.acknowledged = take_acks(client, project, reply);
+    take_aborts(client, project, &reply->aborts, false);
+    take_aborts(client, project, &reply->aborts_if_unstarted, true);
+    project_tidy_versions(client, project);
+    tidy_files(client, project, &reply->unsticky, true);
+    tidy_files(client, project, &file_names, false);
+    strings_free(&file_names);
+    return intake;
+}

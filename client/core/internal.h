@@ -1,0 +1,117 @@
+/* How the core's files call each other. Nothing outside client/core includes this. */
+#pragma once
+
+#include "client/core/client.h"
+
+/* client.c */
+void say(struct client *, const struct project *, enum log_priority, const char *format, ...)
+    PRINTF(4, 5);
+/* Bracket each port operation that will be answered. The project may be NULL. */
+void operation_begin(struct client *, struct project *);
+void operation_end(struct client *, struct project *);
+
+/* machine.c */
+/* Derives what the policy knows of the host from the settings, the modes and the devices. */
+void machine_refresh(struct client *);
+void machine_account(struct client *, double seconds, bool on);
+double machine_review_modes(struct client *);
+void machine_on_devices(struct client *, struct devices *);
+void machine_on_benchmark(struct client *, const struct speed *);
+void machine_measure_disk(struct client *, struct project *);
+void machine_on_disk(struct client *, struct project *, const struct disk *);
+
+/* persist.c */
+void record_adopt(struct client *, struct record *);
+/* Saves it with this step, and returns the batch to wait for before acting on the change. */
+int64_t record_changed(struct client *, struct record *);
+/* Saves it with whatever is saved next, or within minutes. */
+void record_touched(struct client *, struct record *);
+void record_forget(struct client *, struct record *);
+void persist_account(struct client *, struct project *);
+double persist_review(struct client *);
+void persist_on_commit(struct client *);
+
+static inline bool batch_is_durable(const struct client *client, int64_t batch)
+{
+    return batch <= client->durable_batch;
+}
+
+/* project.c */
+void project_add(struct client *, struct project *);
+void project_sort(struct client *, struct project *); /* after its name has changed */
+void project_refresh(struct client *, struct project *);
+void project_add_app(struct client *, struct app *);
+void project_add_file(struct client *, struct file *);
+void project_add_version(struct client *, struct version *);
+void project_add_task(struct client *, struct task *);
+void project_remove_task(struct client *, struct task *);
+void project_count_in_backlog(const struct task *);
+void project_recount_backlog(struct project *);
+/* Drops a file that nothing needs any more. */
+void project_tidy_file(struct client *, struct file *);
+void project_tidy_versions(struct client *, struct project *);
+void version_refresh(struct client *, struct version *);
+/* Begins a reset or a detach; project_review ends it, and may free the project. */
+void project_wind_down(struct client *, struct project *);
+void project_review(struct client *, struct project *);
+
+/* task.c */
+void task_enter(struct client *, struct task *, enum task_state);
+void task_requeue(struct client *, struct task *);
+/* Takes a new or restored task to the state that its record calls for. */
+void task_begin(struct client *, struct task *);
+void task_await_inputs(struct client *, struct task *);
+/* Sets its times and progress back to those of its last checkpoint. */
+void task_fall_back(struct task *);
+void task_need_met(struct client *, struct task *);
+void task_transfer_failed(struct client *, struct task *, const struct file *,
+                          const struct error *);
+/* Records why the task failed, unless it has already, and takes it towards being reported. */
+void task_fail(struct client *, struct task *, enum result_state, int exit_status,
+               const char *message);
+void task_note_failure(struct client *, struct task *, enum result_state, int exit_status,
+                       const char *message);
+void task_discard(struct client *, struct task *); /* ends it without a report */
+void task_defer(struct client *, struct task *, double seconds, const char *reason);
+double task_review_deferrals(struct client *);
+void task_collect(struct client *, struct task *);
+void task_on_collected(struct client *, struct task *, struct harvest *, const struct error *);
+
+/* execute.c */
+void execute_plan(struct client *);
+void execute_stage(struct client *, struct task *);
+void execute_stop(struct client *, struct task *, enum task_signal);
+void execute_on_staged(struct client *, struct task *, const struct staged *, const struct error *);
+void execute_on_progress(struct client *, struct task *, const struct progress *);
+void execute_on_exit(struct client *, struct task *, const struct ending *, const struct error *);
+
+/* slots.c */
+int slot_take(struct client *, int wanted); /* NO_SLOT wants the lowest free one */
+void slot_release(struct client *, int slot, int64_t after_batch);
+void slots_review(struct client *);
+void slot_on_cleared(struct client *, int slot, const struct error *);
+
+/* transfer.c */
+/* Makes the task wait for the file. task->needs must have room. */
+void transfer_need(struct client *, struct task *, struct file *, bool upload);
+void transfer_drop_needs(struct client *, struct task *);
+void transfer_hurry(struct task *);
+void transfer_retry(struct client *, struct transfer *);
+void transfer_abort(struct client *, struct transfer *);
+void transfers_cancel(struct client *);
+double transfers_review(struct client *);
+void transfer_on_end(struct client *, struct transfer *, double bytes, const struct error *);
+
+/* contact.c */
+double contact_review(struct client *);
+void contact_cancel(struct client *, struct project *);
+void contact_on_master(struct client *, struct project *, struct strings *, const struct error *);
+void contact_on_reply(struct client *, struct project *, struct reply *, const struct error *);
+
+/* intake.c */
+struct intake {
+    size_t acknowledged;
+    size_t tasks;       /* new ones */
+    unsigned resources; /* that they are for */
+};
+struct intake intake_reply(struct client *, struct project *, struct reply *);

@@ -1,0 +1,208 @@
+/* The host as the policy may use it: devices, limits, run modes and availability. */
+#include <math.h>
+
+#include "client/core/internal.h"
+
+#define DEFAULT_FLOPS 1e9
+#define AVAILABILITY_MEMORY (10 * DAY)
+#define LONGEST_ABSENCE (7 * DAY) /* a longer one says nothing about the host's habits */
+#define DISK_FIGURE_LIFE 600.0
+#define GB 1073741824.0
+
+enum run_mode client_mode(const struct client *client, enum activity activity)
+{
+    const struct mode *mode = &client->machine.modes[activity];
+    return (enum run_mode)(mode->until > 0 ? mode->temporary : mode->permanent);
+}
+
+enum suspend_reason client_suspend_reason(const struct client *client, enum activity activity)
+{
+    if (client->quitting || client_mode(client, activity) == MODE_NEVER)
+        return SUSPEND_USER;
+    return activity == ACTIVITY_GPU ? client_suspend_reason(client, ACTIVITY_TASKS) : SUSPEND_NONE;
+}
+
+double machine_review_modes(struct client *client)
+{
+    double due = INFINITY;
+    for (size_t i = 0; i < ACTIVITIES; i++) {
+        struct mode *mode = &client->machine.modes[i];
+        if (mode->until > client->now) {
+            due = fmin(due, mode->until);
+        } else if (mode->until > 0) {
+            mode->until = 0;
+            machine_refresh(client);
+        }
+    }
+    return due;
+}
+
+static void average(double *mean, double weight, bool value)
+{
+    *mean += weight * (value - *mean);
+}
+
+static void update_availability(struct client *client)
+{
+    const struct time_stats *time = &client->machine.time;
+    for (int r = 0; r < client->workload.resource_count; r++) {
+        double part = time->on_frac * (r == CPU ? time->active_frac : time->gpu_active_frac);
+        client->workload.resources[r].availability = fmin(fmax(part, 0.01), 1);
+    }
+}
+
+void machine_account(struct client *client, double seconds, bool on)
+{
+    struct time_stats *time = &client->machine.time;
+    time->now = client->now;
+    if (seconds <= 0 || (!on && seconds > LONGEST_ABSENCE))
+        return;
+    double weight = -expm1(-seconds / AVAILABILITY_MEMORY);
+    average(&time->on_frac, weight, on);
+    if (on) {
+        bool active = !client_suspend_reason(client, ACTIVITY_TASKS);
+        average(&time->active_frac, weight, active);
+        average(&time->gpu_active_frac, weight, !client_suspend_reason(client, ACTIVITY_GPU));
+        average(&time->cpu_and_network_available_frac, weight,
+                active && !client_suspend_reason(client, ACTIVITY_NETWORK));
+    }
+    update_availability(client);
+}
+
+static void count_cpus(struct client *client)
+{
+    const struct settings *settings = &client->settings;
+    const struct host_info *info = &client->machine.info;
+    struct resource *cpu = &client->workload.resources[CPU];
+    int present = settings->options.ncpus > 0 ? settings->options.ncpus : info->p_ncpus;
+    double percent = settings->prefs.max_ncpus_pct;
+    cpu->count = percent > 0 && percent < 100 ? (int)(present * percent / 100 + SLACK) : present;
+    if (cpu->count < 1)
+        cpu->count = 1;
+    cpu->flops = info->p_fpops > 0 ? info->p_fpops : DEFAULT_FLOPS;
+    client->workload.cpus_limited = cpu->count < present || cpu->count < info->p_ncpus;
+}
+
+static void count_gpus(struct client *client)
+{
+    struct workload *workload = &client->workload;
+    const struct devices *devices = &client->machine.devices;
+    for (int r = CPU + 1; r < workload->resource_count; r++)
+        workload->resources[r].count = 0;
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct device *device = &devices->items[i];
+        int r = device->usable ? workload_resource(workload, device->type) : -1;
+        if (r > CPU && workload->resources[r].count < DEVICES_MAX &&
+            workload->resources[r].count++ == 0)
+            workload->resources[r].flops = device->peak_flops;
+    }
+}
+
+void machine_refresh(struct client *client)
+{
+    struct workload *workload = &client->workload;
+    const struct prefs *prefs = &client->settings.prefs;
+    const struct options *options = &client->settings.options;
+    count_cpus(client);
+    count_gpus(client);
+    update_availability(client);
+    for (int r = 0; r < workload->resource_count; r++)
+        workload->resources[r].suspended =
+            client_suspend_reason(client, r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU);
+
+    double percent = prefs->ram_max_used_idle_pct, memory = client->machine.info.m_nbytes;
+    workload->memory = memory > 0 ? memory * (percent > 0 ? percent / 100 : 1) : INFINITY;
+    workload->buffer_min = fmax(prefs->work_buf_min_days * DAY, 180);
+    workload->buffer_max = workload->buffer_min + fmax(prefs->work_buf_additional_days * DAY, 0);
+    workload->rec_half_life =
+        (options->rec_half_life_days > 0 ? options->rec_half_life_days : 10) * DAY;
+    workload->report_immediately = options->report_results_immediately;
+    workload->forecast.outdated = true;
+
+    for (size_t i = 0; i < client_project_count(client); i++)
+        project_refresh(client, client_project(client, i));
+    if (client_suspend_reason(client, ACTIVITY_NETWORK))
+        transfers_cancel(client);
+}
+
+void client_describe_host(struct client *client, struct host_info *info)
+{
+    struct host_info *old = &client->machine.info;
+    if (old->host_cpid)
+        text_set(&info->host_cpid, old->host_cpid);
+    if (old->p_calculated > 0 && text_equal(old->p_model, info->p_model)) {
+        info->p_fpops = old->p_fpops;
+        info->p_iops = old->p_iops;
+        info->p_membw = old->p_membw;
+        info->p_calculated = old->p_calculated;
+    }
+    host_info_free(old);
+    *old = *info;
+    *info = (struct host_info){ 0 };
+    machine_refresh(client);
+}
+
+void machine_on_devices(struct client *client, struct devices *devices)
+{
+    operation_end(client, NULL);
+    client->finding_devices = false;
+    devices_free(&client->machine.devices);
+    client->machine.devices = *devices;
+    *devices = (struct devices){ 0 };
+    machine_refresh(client);
+}
+
+void machine_on_benchmark(struct client *client, const struct speed *speed)
+{
+    struct host_info *info = &client->machine.info;
+    operation_end(client, NULL);
+    client->benchmarking = false;
+    info->p_fpops = speed->fpops;
+    info->p_iops = speed->iops;
+    info->p_membw = speed->membw;
+    info->p_calculated = client->now;
+    say(client, NULL, LOG_INFO,
+        _("Speed of one CPU: %.2f billion floating-point or %.2f billion integer operations a "
+          "second"),
+        speed->fpops / 1e9, speed->iops / 1e9);
+    record_changed(client, &client->machine.record);
+    machine_refresh(client);
+}
+
+void machine_measure_disk(struct client *client, struct project *project)
+{
+    if (client->quitting || client->now < project->disk_measured + DISK_FIGURE_LIFE)
+        return;
+    project->disk_measured = client->now;
+    operation_begin(client, project);
+    client->ports.host.measure_disk(client->ports.host.self, project);
+}
+
+void machine_on_disk(struct client *client, struct project *project, const struct disk *disk)
+{
+    operation_end(client, project);
+    project->disk_bytes = disk->project;
+    client->machine.slots_bytes = disk->slots;
+    client->machine.info.d_total = disk->total;
+    client->machine.info.d_free = disk->free;
+}
+
+double client_disk_used(const struct client *client)
+{
+    double used = client->machine.slots_bytes;
+    for (size_t i = 0; i < client_project_count(client); i++)
+        used += client_project(client, i)->disk_bytes;
+    return used;
+}
+
+double client_disk_allowed(const struct client *client)
+{
+    const struct prefs *prefs = &client->settings.prefs;
+    const struct host_info *info = &client->machine.info;
+    double allowed = client_disk_used(client) + info->d_free - prefs->disk_min_free_gb * GB;
+    if (prefs->disk_max_used_gb > 0)
+        allowed = fmin(allowed, prefs->disk_max_used_gb * GB);
+    if (prefs->disk_max_used_pct > 0)
+        allowed = fmin(allowed, info->d_total * prefs->disk_max_used_pct / 100);
+    return fmax(allowed, 0);
+}

@@ -1,0 +1,192 @@
+#include "client/core/model.h"
+
+#include "client/core/records.h"
+
+struct project *project_new(void)
+{
+    struct project *project = NEW(struct project);
+    project->record.kind = RECORD_PROJECT;
+    project->supplier.share = 100;
+    project->supplier.correction = 1;
+    return project;
+}
+
+struct app *app_new(void)
+{
+    struct app *app = NEW(struct app);
+    app->record.kind = RECORD_APP;
+    return app;
+}
+
+struct file *file_new(void)
+{
+    struct file *file = NEW(struct file);
+    file->record.kind = RECORD_FILE;
+    return file;
+}
+
+struct version *version_new(void)
+{
+    struct version *version = NEW(struct version);
+    version->record.kind = RECORD_VERSION;
+    return version;
+}
+
+struct task *task_new(void)
+{
+    struct task *task = NEW(struct task);
+    task->record.kind = RECORD_TASK;
+    task->job.queue = QUEUE_NONE;
+    task->slot = NO_SLOT;
+    return task;
+}
+
+void file_refs_free(struct file_refs *refs)
+{
+    for (size_t i = 0; i < refs->count; i++)
+        fields_free(file_ref_fields, &refs->items[i]);
+    free(refs->items);
+    *refs = (struct file_refs){ 0 };
+}
+
+void workunit_free(struct workunit *workunit)
+{
+    fields_free(workunit_fields, workunit);
+    file_refs_free(&workunit->inputs);
+}
+
+void task_free(struct task *task)
+{
+    fields_free(task_fields, task);
+    workunit_free(&task->workunit);
+    file_refs_free(&task->outputs);
+    free(task->needs);
+    free(task->deferral);
+    free(task);
+}
+
+void version_free(struct version *version)
+{
+    fields_free(version_fields, version);
+    file_refs_free(&version->files);
+    free(version);
+}
+
+void file_free(struct file *file)
+{
+    fields_free(file_fields, file);
+    free(file->transfer);
+    free(file);
+}
+
+void app_free(struct app *app)
+{
+    fields_free(app_fields, app);
+    free(app);
+}
+
+void project_free(struct project *project)
+{
+    INDEX_EACH (task, &project->tasks, struct task) {
+        index_remove(&project->tasks, &task->entry);
+        task_free(task);
+    }
+    LIST_EACH (version, &project->versions, struct version, link)
+        version_free(version);
+    INDEX_EACH (file, &project->files, struct file) {
+        index_remove(&project->files, &file->entry);
+        file_free(file);
+    }
+    INDEX_EACH (app, &project->apps, struct app) {
+        index_remove(&project->apps, &app->entry);
+        app_free(app);
+    }
+    fields_free(project_fields, project);
+    fields_free(standing_fields, &project->standing);
+    fields_free(project_prefs_fields, &project->prefs);
+    free(project->escaped);
+    free(project);
+}
+
+const char *project_title(const struct project *project)
+{
+    return project->standing.project_name ? project->standing.project_name : project->url;
+}
+
+struct version *project_version(const struct project *project, const char *app_name,
+                                const char *platform, int version_num, const char *plan_class)
+{
+    LIST_EACH (version, &project->versions, struct version, link)
+        if (version->version_num == version_num && text_equal(version->app_name, app_name) &&
+            text_equal(version->platform, platform) && text_equal(version->plan_class, plan_class))
+            return version;
+    return NULL;
+}
+
+bool version_api_from(const struct version *version, int major, int minor)
+{
+    char *rest = NULL;
+    long own_major = strtol(text_or_empty(version->api_version), &rest, 10);
+    long own_minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+    return own_major > major || (own_major == major && own_minor >= minor);
+}
+
+bool transfer_is_upload(const struct transfer *transfer)
+{
+    return transfer->class == TRANSFER_UP;
+}
+
+const struct strings *transfer_urls(const struct transfer *transfer)
+{
+    const struct file *file = transfer->file;
+    return transfer_is_upload(transfer) ? &file->upload_urls : &file->download_urls;
+}
+
+const char *transfer_url(const struct transfer *transfer)
+{
+    const struct strings *urls = transfer_urls(transfer);
+    return urls->count ? urls->items[transfer->url % urls->count] : "";
+}
+
+bool task_has_process(const struct task *task)
+{
+    return task->state >= TASK_RUNNING && task->state <= TASK_STOPPING;
+}
+
+enum result_state task_result_state(const struct task *task)
+{
+    if (task->failure)
+        return (enum result_state)task->failure;
+    switch (task->state) {
+    case TASK_NEW:
+    case TASK_DOWNLOADING:
+        return RESULT_DOWNLOADING;
+    case TASK_COLLECTING:
+    case TASK_UPLOADING:
+        return RESULT_UPLOADING;
+    case TASK_REPORTABLE:
+        return RESULT_UPLOADED;
+    default:
+        return RESULT_DOWNLOADED;
+    }
+}
+
+char *project_path(const struct project *project)
+{
+    return text_format("projects/%s", project->escaped);
+}
+
+char *file_path(const struct file *file)
+{
+    return text_format("projects/%s/%s", file->project->escaped, file->name);
+}
+
+char *file_partial_path(const struct file *file)
+{
+    return text_format("projects/%s/%s%%", file->project->escaped, file->name);
+}
+
+char *slot_path(int slot)
+{
+    return text_format("slots/%d", slot);
+}

@@ -1,0 +1,284 @@
+/* The records that the client keeps: projects, and each project's apps, versions, files and tasks.
+ * A project owns its records. Only the core changes them; ports and control read them. */
+#pragma once
+
+#include "client/core/host.h"
+#include "client/core/settings.h"
+#include "client/policy/fetch.h"
+#include "lib/index.h"
+
+enum record_kind {
+    RECORD_MACHINE,
+    RECORD_PROJECT,
+    RECORD_APP,
+    RECORD_FILE,
+    RECORD_VERSION,
+    RECORD_TASK,
+    RECORD_KINDS
+};
+
+/* The first member of everything that is stored. */
+struct record {
+    int64_t id; /* unique over all kinds; later records have higher ones */
+    enum record_kind kind;
+    struct link unsaved;
+};
+
+enum activity { ACTIVITY_TASKS, ACTIVITY_GPU, ACTIVITY_NETWORK, ACTIVITIES };
+
+/* The values are those of enum run_mode. */
+struct mode {
+    int permanent, temporary;
+    double until; /* when the temporary one ends */
+};
+
+struct time_stats {
+    double on_frac, connected_frac, cpu_and_network_available_frac, active_frac, gpu_active_frac;
+    double client_start_time, now;
+};
+
+struct machine {
+    struct record record;
+    struct host_info info;
+    struct devices devices;
+    struct mode modes[ACTIVITIES];
+    struct time_stats time;
+    double bwup, bwdown;
+    double slots_bytes;
+};
+
+/* What a scheduler says about the account. Whatever a reply leaves out keeps its value. */
+struct standing {
+    char *project_name, *user_name, *team_name, *host_venue;
+    char *email_hash, *cross_project_id, *external_cpid;
+    int userid, teamid, scheduler_version;
+    double user_total_credit, user_expavg_credit, user_create_time;
+    double host_total_credit, host_expavg_credit, host_create_time;
+    bool dont_use_dcf;
+};
+
+enum contact_state {
+    CONTACT_IDLE,
+    CONTACT_MASTER,  /* the master page is being fetched */
+    CONTACT_SAVING,  /* the request waits until its sequence number is on disk */
+    CONTACT_CALLING, /* the request has left */
+};
+
+struct contact {
+    enum contact_state state;
+    enum purpose purpose;
+    struct order order;
+    int seqno;
+    int64_t batch;
+    size_t url, urls_tried; /* among the project's schedulers */
+    size_t reported;        /* the request carries this many of the first reportable tasks */
+    void *call;             /* the net port's */
+};
+
+enum transfer_class { TRANSFER_URGENT, TRANSFER_UP, TRANSFER_DOWN, TRANSFER_CLASSES };
+
+struct project {
+    struct record record;
+    struct supplier supplier;
+    char *url, *authenticator;
+    char *escaped;              /* the URL as it appears in file names */
+    char *prefs_xml, *gui_urls; /* raw, as in the account file */
+    struct project_prefs prefs;
+    struct standing standing;
+
+    int hostid, rpc_seqno;
+    char *code_sign_key;
+    struct strings schedulers;
+    struct strings no_apps; /* resource names */
+    bool ended, detach_when_done;
+
+    struct contact contact;
+    int pending; /* an enum purpose for which a request is owed */
+    int contact_failures, master_failures;
+    double last_contact, next_contact;
+
+    int jobs_succeeded, jobs_failed, failures_in_a_row;
+    double elapsed_total;
+    double disk_bytes, disk_measured;
+
+    struct index apps, files, tasks;
+    struct list versions, reportable;
+    struct list transfers[TRANSFER_CLASSES]; /* queued */
+    int transfers_moving;
+
+    int busy; /* port operations in flight; it is not freed before they end */
+    bool leaving;
+};
+
+struct app {
+    struct record record;
+    struct project *project;
+    struct entry entry;
+    char *name, *user_friendly_name;
+    bool non_cpu_intensive, fraction_done_exact;
+};
+
+struct file {
+    struct record record;
+    struct project *project;
+    struct entry entry;
+    char *name, *md5, *signature, *upload_certificate;
+    struct strings download_urls, upload_urls;
+    double nbytes, max_nbytes;
+    double first_failure; /* of its transfer, or 0 */
+    bool executable, sticky, gzip_when_done;
+    bool must_be_signed, present, uploaded;
+    int users; /* the references to it */
+    struct transfer *transfer;
+};
+
+struct file_ref {
+    struct file *file;
+    char *file_name; /* only until `file` is set */
+    char *open_name;
+    bool main_program, copy_file, optional;
+};
+
+struct file_refs {
+    struct file_ref *items;
+    size_t count;
+};
+
+struct version {
+    struct record record;
+    struct project *project;
+    struct app *app;
+    struct link link;
+    struct lane lane;
+    char *app_name, *platform, *plan_class, *api_version, *cmdline, *file_prefix;
+    int version_num;
+    double avg_ncpus, flops, gpu_ram;
+    char *gpu_type; /* NULL for a CPU version */
+    double gpu_count;
+    bool is_wrapper;
+    struct file_refs files;
+    double peak_memory; /* of its finished tasks */
+    size_t tasks;
+};
+
+struct workunit {
+    char *name, *app_name, *command_line;
+    double rsc_fpops_est, rsc_fpops_bound, rsc_memory_bound, rsc_disk_bound;
+    struct file_refs inputs;
+};
+
+enum task_state {
+    TASK_NEW,
+    TASK_DOWNLOADING,
+    TASK_READY,   /* no process; it keeps its slot if it has run before */
+    TASK_STAGING, /* its slot is being prepared */
+    TASK_RUNNING,
+    TASK_PAUSED, /* the process is suspended in memory */
+    TASK_STOPPING,
+    TASK_COLLECTING, /* its outputs are being gathered from the slot */
+    TASK_UPLOADING,
+    TASK_REPORTABLE,
+};
+
+enum { NO_SLOT = -1 };
+
+struct checkpoint {
+    double cpu_time, elapsed, fraction;
+};
+
+/* A task's wait for one transfer. */
+struct need {
+    struct task *task;
+    struct transfer *transfer; /* NULL once met */
+    struct link link;
+    bool stalled;
+};
+
+struct task {
+    struct record record;
+    struct project *project;
+    struct version *version;
+    struct entry entry;
+    struct job job;
+    char *name;
+    struct workunit workunit;
+    struct file_refs outputs;
+    double received;
+    bool report_immediately, suspended;
+
+    enum task_state state;
+    struct link link; /* in the client's slotted tasks, or the project's reportable ones */
+    int unmet, stalled;
+    struct need *needs;
+    size_t need_count;
+    bool hurried, discarded;
+    struct heap_node timer; /* ends a deferral */
+    char *deferral;         /* the reason for it */
+
+    int slot, pid;
+    bool slot_unprepared; /* it may still hold what an earlier task left */
+    struct checkpoint checkpoint;
+    double cpu_time, slice_start;
+    double run_cpu_base; /* cpu_time when the process started */
+    double memory, peak_memory, peak_disk;
+    int early_exits; /* since the last checkpoint */
+    void *process;   /* the run port's */
+
+    int failure; /* 0, or the enum result_state to report */
+    int exit_status;
+    double completed; /* when its outputs were collected, or 0 */
+    char *message, *stderr_text;
+};
+
+enum transfer_state { TRANSFER_QUEUED, TRANSFER_MOVING, TRANSFER_WAITING };
+
+/* Exists from when a task needs a file moved until it has been, or none needs it. */
+struct transfer {
+    struct file *file;
+    enum transfer_class class;
+    enum transfer_state state;
+    struct link link, queue_link;
+    struct heap_node retry;
+    struct list needs;
+    int64_t batch; /* it may not start before this is on disk */
+    size_t url;
+    int failures, mismatches;
+    bool hopeful; /* some URL of this round failed only for the moment */
+    bool aborted, checks_signature;
+    double created, began, seconds;
+    void *call; /* the net port's */
+};
+
+/* Each constructor gives a record with default values that belongs to no project yet. */
+struct project *project_new(void);
+struct app *app_new(void);
+struct file *file_new(void);
+struct version *version_new(void);
+struct task *task_new(void);
+
+void project_free(struct project *); /* with all that it owns */
+void app_free(struct app *);
+void file_free(struct file *);
+void version_free(struct version *);
+void task_free(struct task *);
+void workunit_free(struct workunit *);
+void file_refs_free(struct file_refs *);
+
+const char *project_title(const struct project *); /* its name, else its URL */
+struct version *project_version(const struct project *, const char *app_name, const char *platform,
+                                int version_num, const char *plan_class);
+/* Whether the app's BOINC API is known to be at least major.minor. */
+bool version_api_from(const struct version *, int major, int minor);
+
+bool transfer_is_upload(const struct transfer *);
+const struct strings *transfer_urls(const struct transfer *);
+const char *transfer_url(const struct transfer *); /* the one being tried */
+
+bool task_has_process(const struct task *);
+enum result_state task_result_state(const struct task *);
+
+/* Paths relative to the data directory. The caller frees them. */
+char *project_path(const struct project *);
+char *file_path(const struct file *);
+char *file_partial_path(const struct file *); /* a download in progress */
+char *slot_path(int slot);

@@ -1,0 +1,71 @@
+/* Which records have changed, and when they go to the store. Changes made while a commit is in
+ * flight share the next one, so a slow disk means fewer writes and not a backlog. */
+#include <math.h>
+
+#include "client/core/internal.h"
+
+#define TOUCH_DELAY 300.0
+
+void record_adopt(struct client *client, struct record *record)
+{
+    if (!record->id) {
+        record->id = ++client->last_id;
+        record_changed(client, record);
+    } else if (record->id > client->last_id) {
+        client->last_id = record->id;
+    }
+}
+
+void record_touched(struct client *client, struct record *record)
+{
+    if (!link_is_listed(&record->unsaved))
+        list_append(&client->unsaved, &record->unsaved);
+    client->save_by = fmin(client->save_by, client->now + TOUCH_DELAY);
+}
+
+int64_t record_changed(struct client *client, struct record *record)
+{
+    record_touched(client, record);
+    client->save_by = client->now;
+    return client->batch;
+}
+
+void record_forget(struct client *client, struct record *record)
+{
+    if (link_is_listed(&record->unsaved))
+        list_remove(&client->unsaved, &record->unsaved);
+    client->ports.store.forget(client->ports.store.self, record);
+    client->save_by = client->now;
+}
+
+void persist_account(struct client *client, struct project *project)
+{
+    client->ports.store.save_account(client->ports.store.self, project);
+    record_changed(client, &project->record);
+}
+
+double persist_review(struct client *client)
+{
+    const struct store_port *store = &client->ports.store;
+    if (client->committing)
+        return INFINITY;
+    if (client->save_by > client->now && !(client->quitting && isfinite(client->save_by)))
+        return client->save_by;
+    LIST_EACH (record, &client->unsaved, struct record, unsaved) {
+        list_remove(&client->unsaved, &record->unsaved);
+        store->save(store->self, record);
+    }
+    client->batch++;
+    client->save_by = INFINITY;
+    client->committing = true;
+    operation_begin(client, NULL);
+    store->commit(store->self);
+    return INFINITY;
+}
+
+void persist_on_commit(struct client *client)
+{
+    operation_end(client, NULL);
+    client->committing = false;
+    client->durable_batch = client->batch - 1;
+}

@@ -1,0 +1,72 @@
+/* Everything that the core asks of the world.
+ *
+ * An operation starts something and returns at once; it never calls back into the core, except to
+ * post events. One marked "->" is answered by exactly one such event, also when it fails or is
+ * cancelled (ERR_CANCELLED), and the core keeps its subject alive until then. A port reads the
+ * model only on the core's thread, and copies what its workers need. */
+#pragma once
+
+#include "client/core/event.h"
+
+struct net_port {
+    void *self;
+    /* -> EVENT_MASTER_READ */
+    void (*read_master)(void *self, struct project *);
+    /* Sends the request that project->contact describes. -> EVENT_REPLY */
+    void (*call_scheduler)(void *self, struct project *);
+    void (*cancel_contact)(void *self, struct project *);
+    /* Goes on from wherever an earlier attempt stopped. A download succeeds only once the file is
+     * checked and in place. -> EVENT_TRANSFERRED */
+    void (*transfer)(void *self, struct transfer *);
+    void (*cancel_transfer)(void *self, struct transfer *);
+};
+
+enum task_signal { SIGNAL_PAUSE, SIGNAL_RESUME, SIGNAL_QUIT, SIGNAL_ABORT };
+
+struct run_port {
+    void *self;
+    /* Makes the task's slot fit for a start: no process of an earlier client is left in it, and
+     * its links and copies exist. A `fresh` slot is emptied first. -> EVENT_STAGED */
+    void (*stage)(void *self, struct task *, bool fresh);
+    /* Posts EVENT_STARTED and then any number of EVENT_PROGRESS. -> EVENT_EXITED */
+    void (*start)(void *self, struct task *);
+    /* Quit and abort end the process, by force if need be. */
+    void (*signal)(void *self, struct task *, enum task_signal);
+    /* Puts the outputs durably in the project's directory. It can be repeated. -> EVENT_COLLECTED
+     */
+    void (*collect)(void *self, struct task *);
+    /* -> EVENT_SLOT_CLEARED */
+    void (*clear)(void *self, int slot);
+};
+
+/* Changes gather in a batch, which reaches the disk whole or not at all. */
+struct store_port {
+    void *self;
+    void (*save)(void *self, const struct record *);
+    /* Also deletes what a file or a project has on disk, once the batch is durable. */
+    void (*forget)(void *self, const struct record *);
+    void (*save_account)(void *self, const struct project *);
+    /* Ends the batch; only one is in flight. It is retried until it is on disk.
+     * -> EVENT_COMMITTED */
+    void (*commit)(void *self);
+};
+
+struct host_port {
+    void *self;
+    /* -> EVENT_DEVICES */
+    void (*find_devices)(void *self);
+    /* -> EVENT_BENCHMARKED */
+    void (*benchmark)(void *self);
+    /* -> EVENT_DISK */
+    void (*measure_disk)(void *self, struct project *);
+    /* Offers a project's <global_preferences>, or with NULL says that the host's venue there has
+     * changed. If that changes the settings, client_configure follows. */
+    void (*offer_prefs)(void *self, const struct project *, const char *xml);
+};
+
+struct ports {
+    struct net_port net;
+    struct run_port run;
+    struct store_port store;
+    struct host_port host;
+};

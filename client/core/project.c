@@ -1,0 +1,253 @@
+/* What a project owns: adding records to it, and dropping those that nothing needs. */
+#include <math.h>
+
+#include "client/core/internal.h"
+#include "lib/url.h"
+
+static void insert_alphabetically(struct client *client, struct project *project)
+{
+    size_t place = 0;
+    while (place < client_project_count(client) &&
+           text_compare_folded(project_title(client_project(client, place)),
+                               project_title(project)) <= 0)
+        place++;
+    workload_add(&client->workload, &project->supplier, place);
+}
+
+void project_add(struct client *client, struct project *project)
+{
+    project->escaped = url_escaped(project->url);
+    project->prefs.resource_share = project->supplier.share;
+    record_adopt(client, &project->record);
+    insert_alphabetically(client, project);
+}
+
+void project_sort(struct client *client, struct project *project)
+{
+    workload_remove(&client->workload, &project->supplier);
+    insert_alphabetically(client, project);
+}
+
+static uint64_t suitable_devices(const struct client *client, const struct version *version)
+{
+    const char *plan_class = text_or_empty(version->plan_class);
+    bool needs_opencl = strstr(plan_class, "opencl");
+    bool needs_cuda = !needs_opencl && strstr(plan_class, "cuda");
+    uint64_t suitable = 0;
+    for (int i = 0; i < client->workload.resources[version->lane.resource].count; i++) {
+        const struct device *device =
+            devices_instance(&client->machine.devices, version->gpu_type, i);
+        if (device && (device->has_opencl || !needs_opencl) && (device->has_cuda || !needs_cuda))
+            suitable |= device_bit(i);
+    }
+    return suitable;
+}
+
+void version_refresh(struct client *client, struct version *version)
+{
+    const struct resource *resources = client->workload.resources;
+    struct lane *lane = &version->lane, fresh = *lane;
+    bool on_gpu = lane->resource != CPU;
+    fresh.cpus = version->avg_ncpus > 0 ? version->avg_ncpus : !on_gpu;
+    fresh.gpus = !on_gpu ? 0 : version->gpu_count > 0.001 ? version->gpu_count : 1;
+    fresh.flops =
+        version->flops > 0 ? version->flops : resources[CPU].flops * (fresh.cpus + 10 * fresh.gpus);
+    fresh.devices = on_gpu ? suitable_devices(client, version) : 0;
+    fresh.background = version->app->non_cpu_intensive || version->project->supplier.background;
+    fresh.fraction_exact = version->app->fraction_done_exact;
+
+    /* A running job leaves its project's account at the old figures and rejoins at the new. */
+    struct lane old = *lane;
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (task->version == version && task->job.running) {
+            *lane = old;
+            job_set_running(&task->job, false, client->now);
+            *lane = fresh;
+            job_set_running(&task->job, true, client->now);
+        }
+    *lane = fresh;
+}
+
+void project_refresh(struct client *client, struct project *project)
+{
+    struct supplier *supplier = &project->supplier;
+    supplier->share = fmax(project->prefs.resource_share, 0);
+    if (project->standing.dont_use_dcf)
+        supplier->correction = 1;
+    for (int r = 0; r < client->workload.resource_count; r++) {
+        const char *name = client->workload.resources[r].name;
+        supplier->supplies[r].barred_by_preferences = strings_contain(&project->prefs.no_rsc, name);
+        supplier->supplies[r].no_apps = strings_contain(&project->no_apps, name);
+    }
+    LIST_EACH (version, &project->versions, struct version, link)
+        version_refresh(client, version);
+}
+
+void project_add_app(struct client *client, struct app *app)
+{
+    record_adopt(client, &app->record);
+    index_add(&app->project->apps, &app->entry, app->name);
+}
+
+void project_add_file(struct client *client, struct file *file)
+{
+    record_adopt(client, &file->record);
+    index_add(&file->project->files, &file->entry, file->name);
+}
+
+static void hold_files(const struct file_refs *refs)
+{
+    for (size_t i = 0; i < refs->count; i++)
+        refs->items[i].file->users++;
+}
+
+static void release_files(struct client *client, const struct file_refs *refs)
+{
+    for (size_t i = 0; i < refs->count; i++) {
+        refs->items[i].file->users--;
+        project_tidy_file(client, refs->items[i].file);
+    }
+}
+
+void project_tidy_file(struct client *client, struct file *file)
+{
+    if (file->users || file->transfer || (file->sticky && file->present))
+        return;
+    record_forget(client, &file->record);
+    index_remove(&file->project->files, &file->entry);
+    file_free(file);
+}
+
+void project_add_version(struct client *client, struct version *version)
+{
+    struct project *project = version->project;
+    int resource =
+        version->gpu_type ? workload_resource(&client->workload, version->gpu_type) : CPU;
+    version->lane.supplier = &project->supplier;
+    /* With no room for its type, any GPU resource will do: no device of that one suits it. */
+    version->lane.resource = resource < 0 ? RESOURCES_MAX - 1 : resource;
+    record_adopt(client, &version->record);
+    list_append(&project->versions, &version->link);
+    list_append(&project->supplier.lanes, &version->lane.link);
+    hold_files(&version->files);
+    version_refresh(client, version);
+}
+
+static void remove_version(struct client *client, struct version *version)
+{
+    record_forget(client, &version->record);
+    list_remove(&version->project->versions, &version->link);
+    list_remove(&version->project->supplier.lanes, &version->lane.link);
+    release_files(client, &version->files);
+    version_free(version);
+}
+
+static bool is_superseded(const struct version *version)
+{
+    LIST_EACH (other, &version->project->versions, struct version, link)
+        if (other->version_num > version->version_num && other->app == version->app &&
+            text_equal(other->platform, version->platform) &&
+            text_equal(other->plan_class, version->plan_class))
+            return true;
+    return false;
+}
+
+void project_tidy_versions(struct client *client, struct project *project)
+{
+    LIST_EACH (version, &project->versions, struct version, link)
+        if (!version->tasks && is_superseded(version))
+            remove_version(client, version);
+}
+
+void project_add_task(struct client *client, struct task *task)
+{
+    record_adopt(client, &task->record);
+    index_add(&task->project->tasks, &task->entry, task->name);
+    text_set(&task->workunit.app_name, task->version->app_name);
+    task->version->tasks++;
+    task->project->supplier.suspended_jobs += task->suspended;
+    task->job.lane = &task->version->lane;
+    task->job.order = task->record.id;
+    task->job.fpops = task->workunit.rsc_fpops_est;
+    hold_files(&task->workunit.inputs);
+    hold_files(&task->outputs);
+    if (task->slot != NO_SLOT) {
+        slot_take(client, task->slot);
+        list_append(&client->slotted, &task->link);
+    }
+}
+
+void project_remove_task(struct client *client, struct task *task)
+{
+    struct project *project = task->project;
+    record_forget(client, &task->record);
+    list_remove(&project->reportable, &task->link);
+    index_remove(&project->tasks, &task->entry);
+    task->version->tasks--;
+    project->supplier.suspended_jobs -= task->suspended;
+    project->supplier.backlog.count--;
+    release_files(client, &task->workunit.inputs);
+    release_files(client, &task->outputs);
+    task_free(task);
+}
+
+void project_count_in_backlog(const struct task *task)
+{
+    struct backlog *backlog = &task->project->supplier.backlog;
+    if (!backlog->count++)
+        *backlog = (struct backlog){ 1, INFINITY, INFINITY, false };
+    backlog->oldest = fmin(backlog->oldest, task->completed);
+    backlog->deadline = fmin(backlog->deadline, task->job.deadline);
+    backlog->urgent |= task->report_immediately;
+}
+
+void project_recount_backlog(struct project *project)
+{
+    project->supplier.backlog.count = 0;
+    LIST_EACH (task, &project->reportable, struct task, link)
+        project_count_in_backlog(task);
+}
+
+void project_wind_down(struct client *client, struct project *project)
+{
+    project->supplier.resetting = true;
+    record_changed(client, &project->record);
+    contact_cancel(client, project);
+    INDEX_EACH (task, &project->tasks, struct task)
+        task_discard(client, task);
+}
+
+static void empty(struct client *client, struct project *project)
+{
+    LIST_EACH (version, &project->versions, struct version, link)
+        remove_version(client, version);
+    INDEX_EACH (file, &project->files, struct file) {
+        file->sticky = false;
+        project_tidy_file(client, file);
+    }
+    INDEX_EACH (app, &project->apps, struct app) {
+        record_forget(client, &app->record);
+        index_remove(&project->apps, &app->entry);
+        app_free(app);
+    }
+}
+
+void project_review(struct client *client, struct project *project)
+{
+    if (project->busy || project->tasks.head ||
+        !(project->supplier.resetting || project->detach_when_done))
+        return;
+    empty(client, project);
+    if (project->leaving || project->detach_when_done) {
+        say(client, project, LOG_INFO, _("Detached"));
+        record_forget(client, &project->record);
+        workload_remove(&client->workload, &project->supplier);
+        project_free(project);
+        return;
+    }
+    project->supplier.resetting = false;
+    project->failures_in_a_row = 0;
+    project->supplier.failing_until = 0;
+    project->supplier.correction = 1;
+    record_changed(client, &project->record);
+}

@@ -1,0 +1,192 @@
+#include "client/core/records.h"
+
+enum { KEPT = IN_STORE | IN_GUI, GIVEN = FROM_SERVER | KEPT };
+
+#define MACHINE(name, member) FIELD_AS(name, struct machine, member, IN_STORE)
+const struct field machine_fields[] = {
+    MACHINE("host_cpid", info.host_cpid),
+    MACHINE("p_model", info.p_model),
+    MACHINE("p_fpops", info.p_fpops),
+    MACHINE("p_iops", info.p_iops),
+    MACHINE("p_membw", info.p_membw),
+    MACHINE("p_calculated", info.p_calculated),
+    MACHINE("run_mode", modes[ACTIVITY_TASKS].permanent),
+    MACHINE("gpu_mode", modes[ACTIVITY_GPU].permanent),
+    MACHINE("network_mode", modes[ACTIVITY_NETWORK].permanent),
+    { 0 },
+};
+
+#define TIME(member, flags) FIELD(struct time_stats, member, TO_SERVER | (flags))
+const struct field time_stats_fields[] = {
+    TIME(on_frac, KEPT),
+    TIME(connected_frac, IN_GUI),
+    TIME(cpu_and_network_available_frac, KEPT),
+    TIME(active_frac, KEPT),
+    TIME(gpu_active_frac, KEPT),
+    TIME(client_start_time, IN_GUI),
+    TIME(now, KEPT),
+    { 0 },
+};
+
+const struct field net_stats_fields[] = {
+    FIELD(struct machine, bwup, TO_SERVER | KEPT),
+    FIELD(struct machine, bwdown, TO_SERVER | KEPT),
+    { 0 },
+};
+
+#define PROJECT(name, member, flags) FIELD_AS(name, struct project, member, flags)
+const struct field project_fields[] = {
+    PROJECT("master_url", url, KEPT),
+    PROJECT("authenticator", authenticator, IN_STORE),
+    PROJECT("project_preferences", prefs_xml, 0),
+    PROJECT("gui_urls", gui_urls, 0),
+    PROJECT("hostid", hostid, KEPT),
+    PROJECT("rpc_seqno", rpc_seqno, KEPT),
+    PROJECT("code_sign_key", code_sign_key, IN_STORE),
+    PROJECT("scheduler_url", schedulers, IN_STORE),
+    PROJECT("no_rsc_apps", no_apps, KEPT),
+    PROJECT("sched_rpc_pending", pending, KEPT),
+    PROJECT("nrpc_failures", contact_failures, KEPT),
+    PROJECT("master_fetch_failures", master_failures, KEPT),
+    PROJECT("master_url_fetch_pending", supplier.master_pending, KEPT),
+    PROJECT("min_rpc_time", supplier.contact_after, KEPT),
+    PROJECT("next_rpc_time", next_contact, KEPT),
+    PROJECT("last_rpc_time", last_contact, KEPT),
+    PROJECT("resource_share", supplier.share, KEPT),
+    PROJECT("rec", supplier.rec, KEPT),
+    PROJECT("sched_priority", supplier.fetch_priority, IN_GUI),
+    PROJECT("duration_correction_factor", supplier.correction, KEPT),
+    PROJECT("suspended_via_gui", supplier.suspended, KEPT),
+    PROJECT("dont_request_more_work", supplier.no_new_work, KEPT),
+    PROJECT("non_cpu_intensive", supplier.background, KEPT),
+    PROJECT("detach_when_done", detach_when_done, KEPT),
+    PROJECT("ended", ended, KEPT),
+    PROJECT("njobs_success", jobs_succeeded, KEPT),
+    PROJECT("njobs_error", jobs_failed, KEPT),
+    PROJECT("elapsed_time", elapsed_total, KEPT),
+    PROJECT("disk_usage", disk_bytes, KEPT),
+    PROJECT("resetting", supplier.resetting, IN_STORE),
+    PROJECT("leaving", leaving, IN_STORE),
+    { 0 },
+};
+
+#define STANDING(member) FIELD(struct standing, member, GIVEN)
+const struct field standing_fields[] = {
+    STANDING(project_name),
+    STANDING(user_name),
+    STANDING(team_name),
+    STANDING(host_venue),
+    STANDING(email_hash),
+    STANDING(cross_project_id),
+    STANDING(external_cpid),
+    STANDING(userid),
+    STANDING(teamid),
+    STANDING(user_total_credit),
+    STANDING(user_expavg_credit),
+    STANDING(user_create_time),
+    STANDING(host_total_credit),
+    STANDING(host_expavg_credit),
+    STANDING(host_create_time),
+    STANDING(dont_use_dcf),
+    FIELD(struct standing, scheduler_version, FROM_SERVER | IN_STORE),
+    { 0 },
+};
+
+const struct field app_fields[] = {
+    FIELD(struct app, name, GIVEN),
+    FIELD(struct app, user_friendly_name, GIVEN),
+    FIELD(struct app, non_cpu_intensive, GIVEN | AS_NUMBER),
+    FIELD(struct app, fraction_done_exact, FROM_SERVER | IN_STORE),
+    { 0 },
+};
+
+#define FILE_FIELD(name, member, flags) FIELD_AS(name, struct file, member, (flags) | IN_STORE)
+const struct field file_fields[] = {
+    FILE_FIELD("name", name, GIVEN | TO_SERVER),
+    FILE_FIELD("nbytes", nbytes, GIVEN | TO_SERVER),
+    FILE_FIELD("max_nbytes", max_nbytes, GIVEN | TO_SERVER),
+    FILE_FIELD("md5_cksum", md5, FROM_SERVER | TO_SERVER | IF_SET),
+    FILE_FIELD("file_signature", signature, FROM_SERVER),
+    FILE_FIELD("xml_signature", upload_certificate, FROM_SERVER),
+    FILE_FIELD("download_url", download_urls, FROM_SERVER),
+    FILE_FIELD("upload_url", upload_urls, FROM_SERVER | TO_SERVER),
+    FILE_FIELD("executable", executable, FROM_SERVER),
+    FILE_FIELD("sticky", sticky, GIVEN),
+    FILE_FIELD("gzip_when_done", gzip_when_done, FROM_SERVER),
+    FILE_FIELD("signature_required", must_be_signed, 0),
+    FILE_FIELD("present", present, 0),
+    FILE_FIELD("uploaded", uploaded, 0),
+    FILE_FIELD("first_failure", first_failure, 0),
+    { 0 },
+};
+
+const struct field file_ref_fields[] = {
+    FIELD(struct file_ref, file_name, FROM_SERVER),
+    FIELD(struct file_ref, open_name, GIVEN | IF_SET),
+    FIELD(struct file_ref, main_program, GIVEN),
+    FIELD(struct file_ref, copy_file, GIVEN),
+    FIELD(struct file_ref, optional, GIVEN),
+    { 0 },
+};
+
+#define VERSION_FIELD(member, flags) FIELD(struct version, member, GIVEN | (flags))
+const struct field version_fields[] = {
+    VERSION_FIELD(app_name, TO_SERVER),
+    VERSION_FIELD(version_num, TO_SERVER),
+    VERSION_FIELD(platform, TO_SERVER),
+    VERSION_FIELD(plan_class, TO_SERVER | IF_SET),
+    VERSION_FIELD(avg_ncpus, TO_SERVER),
+    VERSION_FIELD(flops, TO_SERVER),
+    VERSION_FIELD(api_version, IF_SET),
+    VERSION_FIELD(cmdline, IF_SET),
+    VERSION_FIELD(file_prefix, IF_SET),
+    VERSION_FIELD(gpu_ram, IF_SET),
+    VERSION_FIELD(is_wrapper, 0),
+    FIELD(struct version, gpu_type, IN_STORE),
+    FIELD(struct version, gpu_count, IN_STORE),
+    FIELD(struct version, peak_memory, IN_STORE),
+    { 0 },
+};
+
+/* The <coproc> of a version. */
+const struct field gpu_use_fields[] = {
+    FIELD_AS("type", struct version, gpu_type, EVERYWHERE),
+    FIELD_AS("count", struct version, gpu_count, EVERYWHERE),
+    { 0 },
+};
+
+const struct field workunit_fields[] = {
+    FIELD(struct workunit, name, FROM_SERVER | IN_GUI),
+    FIELD(struct workunit, app_name, FROM_SERVER | IN_GUI),
+    FIELD(struct workunit, rsc_fpops_est, GIVEN),
+    FIELD(struct workunit, rsc_fpops_bound, GIVEN),
+    FIELD(struct workunit, rsc_memory_bound, GIVEN),
+    FIELD(struct workunit, rsc_disk_bound, GIVEN),
+    FIELD(struct workunit, command_line, GIVEN | IF_SET),
+    { 0 },
+};
+
+#define TASK(name, member, flags) FIELD_AS(name, struct task, member, (flags) | IN_STORE)
+const struct field task_fields[] = {
+    TASK("name", name, GIVEN | TO_SERVER),
+    TASK("wu_name", workunit.name, GIVEN),
+    TASK("report_deadline", job.deadline, GIVEN),
+    TASK("received_time", received, IN_GUI),
+    TASK("report_immediately", report_immediately, GIVEN),
+    TASK("suspended_via_gui", suspended, IN_GUI),
+    TASK("slot", slot, 0),
+    TASK("slot_unprepared", slot_unprepared, 0),
+    TASK("checkpoint_cpu_time", checkpoint.cpu_time, 0),
+    TASK("checkpoint_elapsed_time", checkpoint.elapsed, 0),
+    TASK("checkpoint_fraction_done", checkpoint.fraction, 0),
+    TASK("final_cpu_time", cpu_time, TO_SERVER | IN_GUI),
+    TASK("final_elapsed_time", job.elapsed, TO_SERVER | IN_GUI),
+    TASK("final_peak_working_set_size", peak_memory, TO_SERVER | IF_SET),
+    TASK("final_peak_disk_usage", peak_disk, TO_SERVER | IF_SET),
+    TASK("failure", failure, 0),
+    TASK("exit_status", exit_status, TO_SERVER | IN_GUI),
+    TASK("completed_time", completed, IN_GUI | IF_SET),
+    TASK("message", message, 0),
+    TASK("stderr", stderr_text, 0),
+    { 0 },
+};

@@ -1,0 +1,48 @@
+/* Slot numbers. A slot is emptied only once the state that no longer needs it is on disk. */
+#include "client/core/internal.h"
+
+int slot_take(struct client *client, int wanted)
+{
+    size_t slot = wanted == NO_SLOT ? 0 : (size_t)wanted;
+    while (wanted == NO_SLOT && slot < client->slot_count && client->slots[slot].taken)
+        slot++;
+    while (client->slot_count <= slot)
+        (void)ARRAY_ADD(client->slots, client->slot_count);
+    client->slots[slot].taken = true;
+    return (int)slot;
+}
+
+void slot_release(struct client *client, int slot, int64_t after_batch)
+{
+    client->slots[slot].clear_after = after_batch;
+}
+
+static void clear(struct client *client, int slot)
+{
+    client->slots[slot].clear_after = 0;
+    operation_begin(client, NULL);
+    client->ports.run.clear(client->ports.run.self, slot);
+}
+
+void client_reclaim_slot(struct client *client, int slot)
+{
+    if ((size_t)slot >= client->slot_count || !client->slots[slot].taken)
+        clear(client, slot_take(client, slot));
+}
+
+void slots_review(struct client *client)
+{
+    for (size_t slot = 0; slot < client->slot_count; slot++)
+        if (client->slots[slot].clear_after &&
+            batch_is_durable(client, client->slots[slot].clear_after))
+            clear(client, (int)slot);
+}
+
+void slot_on_cleared(struct client *client, int slot, const struct error *error)
+{
+    operation_end(client, NULL);
+    client->slots[slot].taken = error->code != 0;
+    if (error->code)
+        say(client, NULL, LOG_FAULT, _("Slot %d is out of use, as it cannot be emptied: %s"), slot,
+            error->text);
+}

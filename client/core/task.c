@@ -1,0 +1,318 @@
+/* A task's states, and its way from arrival to report. execute.c has the part with a process. */
+#include <math.h>
+
+#include "client/core/internal.h"
+#include "client/policy/backoff.h"
+#include "client/policy/estimate.h"
+
+#define COLLECT_RETRY 30.0
+
+enum { FAILURES_TOLERATED = 3 };
+
+static const char *state_name(enum task_state state)
+{
+    static const char *const names[] = {
+        [TASK_NEW] = "new",
+        [TASK_DOWNLOADING] = "downloading",
+        [TASK_READY] = "ready",
+        [TASK_STAGING] = "staging",
+        [TASK_RUNNING] = "running",
+        [TASK_PAUSED] = "paused",
+        [TASK_STOPPING] = "stopping",
+        [TASK_COLLECTING] = "collecting",
+        [TASK_UPLOADING] = "uploading",
+        [TASK_REPORTABLE] = "reportable",
+    };
+    return names[state];
+}
+
+static enum job_queue queue_for(const struct task *task)
+{
+    if (task->failure || task->state >= TASK_COLLECTING || task->suspended || task->stalled ||
+        task->project->supplier.suspended || task->timer.place)
+        return QUEUE_NONE;
+    if (task->state <= TASK_DOWNLOADING)
+        return QUEUE_COMING;
+    return task->slot == NO_SLOT ? QUEUE_READY : QUEUE_STARTED;
+}
+
+void task_requeue(struct client *client, struct task *task)
+{
+    job_enqueue(&client->workload, &task->job, queue_for(task));
+    client->replan = true;
+}
+
+void task_enter(struct client *client, struct task *task, enum task_state state)
+{
+    if (client->log->flags.task_debug)
+        say(client, task->project, LOG_INFO, "[task] %s: %s -> %s", task->name,
+            state_name(task->state), state_name(state));
+    task->project->supplier.uploading -= task->state == TASK_UPLOADING;
+    task->project->supplier.uploading += state == TASK_UPLOADING;
+    task->state = state;
+    if (state != TASK_STAGING && state != TASK_RUNNING)
+        job_set_running(&task->job, false, client->now);
+    job_enqueue(&client->workload, &task->job, queue_for(task));
+}
+
+static void begin_waiting(struct client *client, struct task *task, enum task_state state,
+                          size_t most)
+{
+    task_enter(client, task, state);
+    task->needs = most ? xcalloc(most, sizeof *task->needs) : NULL;
+    task->hurried = false;
+    task->unmet = 1; /* its own, so that it is not released before all its needs are counted */
+}
+
+static void need_files(struct client *client, struct task *task, const struct file_refs *refs)
+{
+    for (size_t i = 0; i < refs->count; i++)
+        if (!refs->items[i].file->present)
+            transfer_need(client, task, refs->items[i].file, false);
+}
+
+void task_await_inputs(struct client *client, struct task *task)
+{
+    const struct file_refs *program = &task->version->files, *inputs = &task->workunit.inputs;
+    begin_waiting(client, task, TASK_DOWNLOADING, program->count + inputs->count);
+    need_files(client, task, program);
+    need_files(client, task, inputs);
+    task_need_met(client, task);
+}
+
+static bool is_sendable(const struct file *file)
+{
+    return file->present && !file->uploaded && file->upload_urls.count;
+}
+
+static void await_uploads(struct client *client, struct task *task)
+{
+    bool wanted = !task->failure || task->failure == RESULT_COMPUTE_ERROR;
+    begin_waiting(client, task, TASK_UPLOADING, task->outputs.count);
+    for (size_t i = 0; wanted && !task->discarded && i < task->outputs.count; i++)
+        if (is_sendable(task->outputs.items[i].file))
+            transfer_need(client, task, task->outputs.items[i].file, true);
+    task_need_met(client, task);
+}
+
+static void become_reportable(struct client *client, struct task *task)
+{
+    task_enter(client, task, TASK_REPORTABLE);
+    list_append(&task->project->reportable, &task->link);
+    project_count_in_backlog(task);
+    if (task->discarded)
+        project_remove_task(client, task);
+}
+
+void task_need_met(struct client *client, struct task *task)
+{
+    if (--task->unmet > 0)
+        return;
+    transfer_drop_needs(client, task);
+    if (task->state == TASK_UPLOADING) {
+        become_reportable(client, task);
+    } else {
+        task_enter(client, task, TASK_READY);
+        client->replan = true;
+    }
+}
+
+void task_fall_back(struct task *task)
+{
+    task->cpu_time = task->checkpoint.cpu_time;
+    task->job.elapsed = task->job.fraction_elapsed = task->checkpoint.elapsed;
+    task->job.fraction = task->checkpoint.fraction;
+}
+
+void task_begin(struct client *client, struct task *task)
+{
+    double peak = fmax(task->version->peak_memory, task->peak_memory);
+    task->job.memory = peak > 0 ? peak : task->workunit.rsc_memory_bound;
+    if (task->completed > 0) {
+        await_uploads(client, task);
+    } else if (task->slot != NO_SLOT) {
+        /* The slot may hold a finished run, or an app that outlived the last client. */
+        task_fall_back(task);
+        execute_stage(client, task);
+    } else {
+        task_await_inputs(client, task);
+    }
+}
+
+void task_note_failure(struct client *client, struct task *task, enum result_state failure,
+                       int exit_status, const char *message)
+{
+    if (task->failure)
+        return;
+    task->failure = (int)failure;
+    task->exit_status = exit_status;
+    text_set(&task->message, message);
+    record_changed(client, &task->record);
+}
+
+static void end_deferral(struct client *client, struct task *task)
+{
+    if (task->deferral)
+        task->project->supplier.supplies[task->job.lane->resource].deferred--;
+    heap_remove(&client->deferrals, &task->timer);
+    text_set(&task->deferral, NULL);
+}
+
+/* A project whose every task fails must not be able to make the host fetch in a tight loop. */
+static void count_outcome(struct client *client, struct task *task)
+{
+    struct project *project = task->project;
+    project->elapsed_total += task->job.elapsed;
+    if (!task->failure) {
+        project->jobs_succeeded++;
+        project->failures_in_a_row = 0;
+        project->supplier.failing_until = 0;
+        if (!project->standing.dont_use_dcf)
+            estimate_correct(&task->job);
+        if (task->peak_memory > task->version->peak_memory) {
+            task->version->peak_memory = task->peak_memory;
+            record_touched(client, &task->version->record);
+        }
+    } else if (task->exit_status != EXIT_ABORTED_BY_USER &&
+               task->exit_status != EXIT_ABORTED_BY_PROJECT) {
+        project->jobs_failed++;
+        int excess = ++project->failures_in_a_row - FAILURES_TOLERATED;
+        if (excess > 0 && project->supplier.failing_until <= client->now)
+            project->supplier.failing_until =
+                client->now + backoff_contact(&client->rng, excess / FAILURES_TOLERATED);
+    }
+    record_touched(client, &project->record);
+    record_touched(client, &client->machine.record);
+}
+
+/* The computing is over, well or badly, and nothing more is needed from the slot. */
+static void complete(struct client *client, struct task *task)
+{
+    task->completed = client->now;
+    int64_t batch = record_changed(client, &task->record);
+    if (task->slot != NO_SLOT) {
+        slot_release(client, task->slot, batch);
+        list_remove(&client->slotted, &task->link);
+        task->slot = NO_SLOT;
+    }
+    count_outcome(client, task);
+    await_uploads(client, task);
+}
+
+void task_collect(struct client *client, struct task *task)
+{
+    end_deferral(client, task);
+    task_enter(client, task, TASK_COLLECTING);
+    operation_begin(client, task->project);
+    client->ports.run.collect(client->ports.run.self, task);
+}
+
+void task_fail(struct client *client, struct task *task, enum result_state failure, int exit_status,
+               const char *message)
+{
+    if (task->state == TASK_REPORTABLE)
+        return;
+    task_note_failure(client, task, failure, exit_status, message);
+    task_requeue(client, task);
+    if (task_has_process(task)) {
+        execute_stop(client, task, SIGNAL_ABORT);
+    } else if (task->state == TASK_UPLOADING) {
+        transfer_drop_needs(client, task);
+        become_reportable(client, task);
+    } else if (task->state <= TASK_READY) {
+        transfer_drop_needs(client, task);
+        end_deferral(client, task);
+        (task->slot == NO_SLOT ? complete : task_collect)(client, task);
+    } /* else the event that ends staging or collecting takes it further */
+}
+
+void task_discard(struct client *client, struct task *task)
+{
+    task->discarded = true;
+    if (task->state == TASK_REPORTABLE)
+        project_remove_task(client, task);
+    else
+        task_fail(client, task, RESULT_ABORTED, EXIT_ABORTED_BY_USER, "project reset");
+}
+
+/* Messages that go to the server with a result are for its staff, and are not translated. */
+static char *file_complaint(const char *what, const struct file *file, int code, const char *cause)
+{
+    return text_format("%s failure: file %s: error %d: %s", what, file->name, code, cause);
+}
+
+void task_transfer_failed(struct client *client, struct task *task, const struct file *file,
+                          const struct error *error)
+{
+    bool upload = task->state == TASK_UPLOADING;
+    char *message = file_complaint(upload ? "upload" : "download", file, error->code, error->text);
+    task_fail(client, task, upload ? RESULT_UPLOAD_FAILED : RESULT_DOWNLOADING,
+              upload ? ERR_TASK_UPLOAD : ERR_TASK_DOWNLOAD, message);
+    free(message);
+}
+
+void task_defer(struct client *client, struct task *task, double seconds, const char *reason)
+{
+    end_deferral(client, task);
+    task->deferral = xstrdup(reason);
+    task->project->supplier.supplies[task->job.lane->resource].deferred++;
+    heap_set(&client->deferrals, &task->timer, client->now + seconds);
+    task_requeue(client, task);
+    client->workload.forecast.outdated = true;
+}
+
+double task_review_deferrals(struct client *client)
+{
+    for (struct heap_node *node; (node = heap_pop(&client->deferrals, client->now));) {
+        struct task *task = OWNER(node, struct task, timer);
+        end_deferral(client, task);
+        if (task->state == TASK_COLLECTING)
+            task_collect(client, task);
+        else
+            task_requeue(client, task);
+    }
+    return heap_least(&client->deferrals);
+}
+
+static void take_output(struct client *client, struct task *task, const struct file_ref *ref,
+                        const struct output *output)
+{
+    struct file *file = ref->file;
+    bool missing = output->size < 0;
+    bool too_big = file->max_nbytes > 0 && output->size > file->max_nbytes;
+    if (!missing && !too_big) {
+        file->present = true;
+        file->nbytes = output->size;
+        text_set(&file->md5, output->md5.text);
+        record_changed(client, &file->record);
+    } else if (!task->failure && (too_big || !ref->optional)) {
+        say(client, task->project, LOG_ALERT,
+            missing ? _("Task %s failed: it did not write its output %s")
+                    : _("Task %s failed: its output %s is larger than the project allows"),
+            task->name, file->name);
+        char *message = file_complaint("upload", file, missing ? ERR_NOT_FOUND : ERR_TOO_BIG,
+                                       missing ? "not found" : "file size too big");
+        task_note_failure(client, task, RESULT_COMPUTE_ERROR, 0, message);
+        free(message);
+    }
+}
+
+void task_on_collected(struct client *client, struct task *task, struct harvest *harvest,
+                       const struct error *error)
+{
+    operation_end(client, task->project);
+    if (error->code && !task->failure) {
+        say(client, task->project, LOG_FAULT,
+            _("The outputs of task %s cannot be saved, and will be tried again: %s"), task->name,
+            error->text);
+        task_defer(client, task, COLLECT_RETRY, error->text);
+        return;
+    }
+    for (size_t i = 0; !error->code && i < task->outputs.count; i++)
+        take_output(client, task, &task->outputs.items[i], &harvest->outputs[i]);
+    text_set(&task->stderr_text, harvest->stderr_text);
+    task->peak_disk = fmax(task->peak_disk, harvest->disk);
+    if (!task->failure && client->log->flags.task)
+        say(client, task->project, LOG_INFO, _("Computation for task %s finished"), task->name);
+    complete(client, task);
+}

@@ -1,0 +1,325 @@
+/* Transfers: their states, their order, their retries, and the tasks that wait for them. */
+#include <math.h>
+
+#include "client/core/internal.h"
+#include "client/policy/backoff.h"
+
+#define GIVE_UP_AFTER (90 * DAY)
+#define MISMATCH_PAUSE 1.0
+
+enum { MISMATCHES_MOST = 4 };
+
+static bool is_stalled(const struct transfer *transfer)
+{
+    return transfer->state == TRANSFER_WAITING && transfer->failures &&
+           !transfer_is_upload(transfer);
+}
+
+static void leave_state(struct client *client, struct transfer *transfer)
+{
+    struct project *project = transfer->file->project;
+    if (link_is_listed(&transfer->queue_link))
+        list_remove(&project->transfers[transfer->class], &transfer->queue_link);
+    heap_remove(&client->retries, &transfer->retry);
+    project->supplier.stalled_downloads -= is_stalled(transfer);
+    project->transfers_moving -= transfer->state == TRANSFER_MOVING;
+    client->transfers_moving -= transfer->state == TRANSFER_MOVING;
+}
+
+static void transfer_enter(struct client *client, struct transfer *transfer,
+                           enum transfer_state state)
+{
+    struct project *project = transfer->file->project;
+    leave_state(client, transfer);
+    transfer->state = state;
+    if (state == TRANSFER_QUEUED)
+        list_append(&project->transfers[transfer->class], &transfer->queue_link);
+    project->supplier.stalled_downloads += is_stalled(transfer);
+    project->transfers_moving += state == TRANSFER_MOVING;
+    client->transfers_moving += state == TRANSFER_MOVING;
+}
+
+/* A task whose download is stalled must not count as work on hand. */
+static void stall(struct client *client, struct need *need)
+{
+    if (need->stalled)
+        return;
+    need->stalled = true;
+    need->task->stalled++;
+    task_requeue(client, need->task);
+    client->workload.forecast.outdated = true;
+}
+
+void transfer_need(struct client *client, struct task *task, struct file *file, bool upload)
+{
+    struct transfer *transfer = file->transfer;
+    if (!transfer) {
+        transfer = file->transfer = NEW(struct transfer);
+        transfer->file = file;
+        transfer->class = upload ? TRANSFER_UP : TRANSFER_DOWN;
+        transfer->created = client->now;
+        /* The batch may hold the deletion of an older file of this name, or the output's record. */
+        transfer->batch = link_is_listed(&file->record.unsaved)
+                              ? record_changed(client, &file->record)
+                              : client->batch - 1;
+        list_append(&client->transfers, &transfer->link);
+        transfer_enter(client, transfer, TRANSFER_QUEUED);
+    }
+    struct need *need = &task->needs[task->need_count++];
+    *need = (struct need){ .task = task, .transfer = transfer };
+    list_append(&transfer->needs, &need->link);
+    task->unmet++;
+    if (is_stalled(transfer))
+        stall(client, need);
+}
+
+static void unlink_need(struct need *need)
+{
+    list_remove(&need->transfer->needs, &need->link);
+    need->transfer = NULL;
+    need->task->stalled -= need->stalled;
+}
+
+/* Ends a transfer and tells each task that waits for it. `error` is NULL for success. */
+static void conclude(struct client *client, struct transfer *transfer, const struct error *error)
+{
+    struct file *file = transfer->file;
+    leave_state(client, transfer);
+    list_remove(&client->transfers, &transfer->link);
+    file->transfer = NULL;
+    file->first_failure = 0;
+    file->users++; /* a discarded task is freed at once, and its files with it */
+    while (transfer->needs.head) {
+        struct need *need = LIST_FIRST(&transfer->needs, struct need, link);
+        struct task *task = need->task;
+        unlink_need(need);
+        if (error) {
+            task_transfer_failed(client, task, file, error);
+        } else {
+            if (need->stalled)
+                task_requeue(client, task);
+            task_need_met(client, task);
+        }
+    }
+    free(transfer);
+    file->users--;
+    project_tidy_file(client, file);
+}
+
+void transfer_drop_needs(struct client *client, struct task *task)
+{
+    for (size_t i = 0; i < task->need_count; i++) {
+        struct transfer *transfer = task->needs[i].transfer;
+        if (!transfer)
+            continue;
+        unlink_need(&task->needs[i]);
+        if (transfer->needs.count || transfer->file->transfer != transfer)
+            continue;
+        if (transfer->state == TRANSFER_MOVING)
+            client->ports.net.cancel_transfer(client->ports.net.self, transfer);
+        else
+            conclude(client, transfer, NULL);
+    }
+    free(task->needs);
+    task->needs = NULL;
+    task->need_count = 0;
+    task->unmet = 0;
+}
+
+void transfer_hurry(struct task *task)
+{
+    struct list *queues = task->project->transfers;
+    for (size_t i = 0; !task->hurried && i < task->need_count; i++) {
+        struct transfer *transfer = task->needs[i].transfer;
+        if (transfer && transfer->state == TRANSFER_QUEUED && transfer->class == TRANSFER_DOWN) {
+            list_remove(&queues[TRANSFER_DOWN], &transfer->queue_link);
+            transfer->class = TRANSFER_URGENT;
+            list_append(&queues[TRANSFER_URGENT], &transfer->queue_link);
+        }
+    }
+    task->hurried = true;
+}
+
+void transfer_retry(struct client *client, struct transfer *transfer)
+{
+    if (transfer->state == TRANSFER_WAITING)
+        transfer_enter(client, transfer, TRANSFER_QUEUED);
+}
+
+static void transfer_give_up(struct client *client, struct transfer *transfer,
+                             const struct error *error)
+{
+    say(client, transfer->file->project, LOG_ALERT,
+        transfer_is_upload(transfer) ? _("Giving up on upload of %s: %s")
+                                     : _("Giving up on download of %s: %s"),
+        transfer->file->name, error->text);
+    conclude(client, transfer, error);
+}
+
+void transfer_abort(struct client *client, struct transfer *transfer)
+{
+    struct error error;
+    error_set(&error, ERR_CANCELLED, _("the user cancelled it"));
+    transfer->aborted = true;
+    if (transfer->state == TRANSFER_MOVING)
+        client->ports.net.cancel_transfer(client->ports.net.self, transfer);
+    else
+        transfer_give_up(client, transfer, &error);
+}
+
+void transfers_cancel(struct client *client)
+{
+    if (client->transfers_moving)
+        LIST_EACH (transfer, &client->transfers, struct transfer, link)
+            if (transfer->state == TRANSFER_MOVING)
+                client->ports.net.cancel_transfer(client->ports.net.self, transfer);
+}
+
+static void start(struct client *client, struct transfer *transfer)
+{
+    const struct file *file = transfer->file;
+    bool upload = transfer_is_upload(transfer);
+    struct error error = { 0 };
+    if (!transfer_urls(transfer)->count)
+        error_set(&error, ERR_URL, _("the project gave no URL for it"));
+    else if (!upload && file->must_be_signed && !file->signature)
+        error_set(&error, ERR_UNSIGNED, _("it is part of an app, and the project did not sign it"));
+    if (error.code) {
+        transfer_give_up(client, transfer, &error);
+        return;
+    }
+    if (client->log->flags.file_xfer_debug)
+        say(client, file->project, LOG_INFO, "[file_xfer] %s: attempt %d", file->name,
+            transfer->failures + transfer->mismatches + 1);
+    transfer->url %= transfer_urls(transfer)->count;
+    transfer->began = client->now;
+    transfer->checks_signature = file->must_be_signed;
+    transfer_enter(client, transfer, TRANSFER_MOVING);
+    operation_begin(client, file->project);
+    client->ports.net.transfer(client->ports.net.self, transfer);
+}
+
+/* The next transfer of a class that may start, taking the projects in turn. */
+static struct transfer *next_of_class(struct client *client, size_t class)
+{
+    int most = client->settings.options.max_file_xfers_per_project;
+    size_t count = client_project_count(client);
+    for (size_t i = 1; i <= count; i++) {
+        size_t turn = (client->transfer_turn + i) % count;
+        struct project *project = client_project(client, turn);
+        struct transfer *first =
+            LIST_FIRST(&project->transfers[class], struct transfer, queue_link);
+        if (first && batch_is_durable(client, first->batch) &&
+            (project->transfers_moving < most || !project->transfers_moving)) {
+            client->transfer_turn = turn;
+            return first;
+        }
+    }
+    return NULL;
+}
+
+double transfers_review(struct client *client)
+{
+    if (!client->transfers.count || client_suspend_reason(client, ACTIVITY_NETWORK))
+        return INFINITY;
+    for (struct heap_node *node; (node = heap_pop(&client->retries, client->now));)
+        transfer_enter(client, OWNER(node, struct transfer, retry), TRANSFER_QUEUED);
+    int most = client->settings.options.max_file_xfers;
+    for (size_t class = 0; class < TRANSFER_CLASSES; class ++) {
+        struct transfer *transfer = NULL;
+        while ((client->transfers_moving < most || !client->transfers_moving) &&
+               (transfer = next_of_class(client, class)))
+            start(client, transfer);
+    }
+    return heap_least(&client->retries);
+}
+
+static void succeed(struct client *client, struct transfer *transfer, double bytes)
+{
+    struct file *file = transfer->file;
+    bool upload = transfer_is_upload(transfer);
+    double *speed = upload ? &client->machine.bwup : &client->machine.bwdown;
+    double seconds = client->now - transfer->began;
+    if (seconds > 0) {
+        double weight = *speed > 0 ? bytes / (bytes + 1e7) : 1; /* small files measure latency */
+        *speed += weight * (bytes / seconds - *speed);
+    }
+    if (client->log->flags.file_xfer)
+        say(client, file->project, LOG_INFO,
+            upload ? _("Finished upload of %s") : _("Finished download of %s"), file->name);
+    *(upload ? &file->uploaded : &file->present) = true;
+    record_touched(client, &file->record); /* if this is lost, the next attempt finds it done */
+    conclude(client, transfer, NULL);
+}
+
+static void wait_for(struct client *client, struct transfer *transfer, double seconds)
+{
+    transfer_enter(client, transfer, TRANSFER_WAITING);
+    heap_set(&client->retries, &transfer->retry, client->now + seconds);
+}
+
+static void back_off(struct client *client, struct transfer *transfer, const struct error *error)
+{
+    struct file *file = transfer->file;
+    if (file->first_failure <= 0) {
+        file->first_failure = client->now;
+        record_touched(client, &file->record);
+    } else if (client->now - file->first_failure > GIVE_UP_AFTER) {
+        transfer_give_up(client, transfer, error);
+        return;
+    }
+    double seconds = backoff_transfer(&client->rng, transfer->failures++);
+    say(client, file->project, LOG_INFO,
+        transfer_is_upload(transfer) ? _("Upload of %s failed: %s; next try in %.0f seconds")
+                                     : _("Download of %s failed: %s; next try in %.0f seconds"),
+        file->name, error->text, seconds);
+    wait_for(client, transfer, seconds);
+    if (is_stalled(transfer))
+        LIST_EACH (need, &transfer->needs, struct need, link)
+            stall(client, need);
+}
+
+static bool is_mismatch(int code)
+{
+    return code == ERR_MD5 || code == ERR_SIGNATURE || code == ERR_WRONG_SIZE;
+}
+
+static bool is_permanent(int code)
+{
+    return code == ERR_HTTP_PERMANENT || code == ERR_UPLOAD_PERMANENT || code == ERR_NOT_FOUND ||
+           code == ERR_URL || code == ERR_FILE_NAME;
+}
+
+void transfer_on_end(struct client *client, struct transfer *transfer, double bytes,
+                     const struct error *error)
+{
+    operation_end(client, transfer->file->project);
+    transfer->seconds += client->now - transfer->began;
+    bool unchecked = !error->code && transfer->file->must_be_signed != transfer->checks_signature;
+    if (!error->code && !unchecked) {
+        succeed(client, transfer, bytes);
+    } else if (!transfer->needs.count) {
+        conclude(client, transfer, NULL);
+    } else if (transfer->aborted) {
+        transfer_enter(client, transfer, TRANSFER_QUEUED);
+        transfer_abort(client, transfer);
+    } else if (error->code == ERR_CANCELLED || unchecked) {
+        transfer_enter(client, transfer, TRANSFER_QUEUED);
+    } else if (is_mismatch(error->code)) {
+        /* A proxy or a bad link can garble a file that is sound on the server. */
+        transfer->url++;
+        if (++transfer->mismatches < MISMATCHES_MOST)
+            wait_for(client, transfer, MISMATCH_PAUSE * (transfer->mismatches - 1));
+        else
+            transfer_give_up(client, transfer, error);
+    } else {
+        bool permanent = is_permanent(error->code);
+        transfer->hopeful = !permanent || (transfer->url && transfer->hopeful);
+        if (++transfer->url < transfer_urls(transfer)->count)
+            transfer_enter(client, transfer, TRANSFER_QUEUED);
+        else if (transfer->hopeful)
+            back_off(client, transfer, error);
+        else
+            transfer_give_up(client, transfer, error);
+    }
+}
