@@ -1,0 +1,14 @@
+AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
+	-DLOCALEDIR='"$(localedir)"' $(DEPS_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+ARFLAGS = cr
+
+bin_PROGRAMS =
+noinst_LIBRARIES =
+check_PROGRAMS =
+TESTS =
+EXTRA_DIST = README.md CHANGELOG.md LICENSE run docs packaging
+
+include lib/local.am
+include client/local.am
+include tests/local.am

@@ -1,0 +1,67 @@
+/* An account file's presence is what attaches a project. */
+#include "client/config/files.h"
+#include "client/proto/account.h"
+#include "lib/fs.h"
+
+static bool is_account_file(const char *name)
+{
+    return text_starts(name, "account_") && text_equal(strrchr(name, '.'), ".xml");
+}
+
+static struct project *take_account(struct client *client, const struct config_file *file,
+                                    struct error *error)
+{
+    struct account account = { .prefs.resource_share = 100 };
+    struct project *project = NULL;
+    if (account_read(file->root, &account, error)) {
+        const struct project *known = client_find_project(client, account.url);
+        if (!project_prefs_read(account.prefs_xml, known ? known->standing.host_venue : NULL,
+                                &account.prefs, error)) {
+            error_wrap(error, "<project_preferences>");
+            config_file_complain(file, error);
+        }
+        project = command_take_account(client, &account);
+    }
+    account_free(&account);
+    return project;
+}
+
+static void read_account(struct client *client, const char *name, struct strings *attached)
+{
+    struct error error;
+    struct config_file file = config_file_open(name, &account_dialect, client->log);
+    struct project *project = file.root ? take_account(client, &file, &error) : NULL;
+    if (project) {
+        /* Under another name it would bring the project back after a detach. */
+        char *right_name = account_path(project);
+        if (!fs_exists(right_name) && !fs_rename(name, right_name, &error))
+            config_file_complain(&file, &error);
+        free(right_name);
+        strings_add(attached, project->url);
+    } else if (file.root) {
+        log_say(client->log, LOG_ALERT, NULL, _("%s is ignored: %s"), name, error.text);
+    }
+    config_file_close(&file);
+}
+
+void config_take_accounts(struct client *client)
+{
+    struct error error;
+    struct strings names = { 0 }, attached = { 0 };
+    bool listed = fs_list(".", &names, &error);
+    for (size_t i = 0; i < names.count; i++)
+        if (is_account_file(names.items[i]))
+            read_account(client, names.items[i], &attached);
+    /* A project whose file is there but broken goes on with the stored account. */
+    for (size_t i = 0; listed && i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        char *name = account_path(project);
+        if (!strings_contain(&attached, project->url) && !strings_contain(&names, name)) {
+            log_say(client->log, LOG_INFO, project_title(project), _("%s is gone"), name);
+            command_detach(client, project);
+        }
+        free(name);
+    }
+    strings_free(&names);
+    strings_free(&attached);
+}

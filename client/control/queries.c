@@ -1,0 +1,152 @@
+/* The operations that change nothing. */
+#include "client/control/operations.h"
+#include "client/control/views.h"
+#include "client/core/records.h"
+#include "client/proto/host_xml.h"
+#include "lib/xml_write.h"
+
+enum { NETWORK_ONLINE = 0, NETWORK_NOT_NEEDED = 2 };
+
+static bool exchange_versions(struct call *call)
+{
+    xml_open(call->out, "server_version");
+    xml_int(call->out, "major", BOINC_MAJOR);
+    xml_int(call->out, "minor", BOINC_MINOR);
+    xml_int(call->out, "release", BOINC_RELEASE);
+    xml_close(call->out, "server_version");
+    return true;
+}
+
+static bool get_cc_status(struct call *call)
+{
+    static const char *const names[ACTIVITIES][4] = {
+        { "task_suspend_reason", "task_mode", "task_mode_perm", "task_mode_delay" },
+        { "gpu_suspend_reason", "gpu_mode", "gpu_mode_perm", "gpu_mode_delay" },
+        { "network_suspend_reason", "network_mode", "network_mode_perm", "network_mode_delay" },
+    };
+    const struct client *client = call->client;
+    struct buf *out = call->out;
+    xml_open(out, "cc_status");
+    xml_int(out, "network_status", client->transfers_moving ? NETWORK_ONLINE : NETWORK_NOT_NEEDED);
+    xml_int(out, "ams_password_error", 0);
+    for (enum activity activity = 0; activity < ACTIVITIES; activity++) {
+        const struct mode *mode = &client->machine.modes[activity];
+        xml_int(out, names[activity][0], client_suspend_reason(client, activity));
+        xml_int(out, names[activity][1], client_mode(client, activity));
+        xml_int(out, names[activity][2], mode->permanent);
+        xml_real(out, names[activity][3], mode->until > 0 ? mode->until - client->now : 0);
+    }
+    xml_int(out, "disallow_attach", 0);
+    xml_int(out, "simple_gui_only", 0);
+    xml_int(out, "max_event_log_lines", LOG_KEPT);
+    xml_close(out, "cc_status");
+    return true;
+}
+
+static bool get_host_info(struct call *call)
+{
+    host_xml_write(call->client, true, call->out);
+    return true;
+}
+
+static bool get_project_status(struct call *call)
+{
+    xml_open(call->out, "projects");
+    for (size_t i = 0; i < client_project_count(call->client); i++)
+        view_project(call->client, client_project(call->client, i), call->hooks->directory,
+                     call->out);
+    xml_close(call->out, "projects");
+    return true;
+}
+
+static bool get_results(struct call *call)
+{
+    const struct client *client = call->client;
+    call->hooks->catch_up(call->hooks->context, true);
+    xml_open(call->out, "results");
+    if (xml_child_flag(call->request, "active_only"))
+        LIST_EACH (task, &client->slotted, struct task, link)
+            view_task(client, task, call->out);
+    else
+        for (size_t i = 0; i < client_project_count(client); i++)
+            INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
+                view_task(client, task, call->out);
+    xml_close(call->out, "results");
+    return true;
+}
+
+/* Managers take each record to belong to the last project before it. */
+static void write_project_state(const struct call *call, const struct project *project)
+{
+    view_project(call->client, project, call->hooks->directory, call->out);
+    INDEX_EACH (app, &project->apps, struct app)
+        fields_write_in("app", app_fields, IN_GUI, app, call->out);
+    LIST_EACH (version, &project->versions, struct version, link)
+        view_version(version, call->out);
+    INDEX_EACH (task, &project->tasks, struct task)
+        view_workunit(task, call->out);
+    INDEX_EACH (task, &project->tasks, struct task)
+        view_task(call->client, task, call->out);
+}
+
+static bool get_state(struct call *call)
+{
+    const struct client *client = call->client;
+    const struct strings *platforms = &client->machine.info.platforms;
+    struct buf *out = call->out;
+    call->hooks->catch_up(call->hooks->context, true);
+    xml_open(out, "client_state");
+    host_xml_write(client, true, out);
+    fields_write_in("net_stats", net_stats_fields, IN_GUI, &client->machine, out);
+    fields_write_in("time_stats", time_stats_fields, IN_GUI, &client->machine.time, out);
+    for (size_t i = 0; i < client_project_count(client); i++)
+        write_project_state(call, client_project(client, i));
+    xml_text(out, "platform_name", platforms->count ? platforms->items[0] : NULL);
+    client_version_xml_write(out);
+    for (size_t i = 0; i < platforms->count; i++)
+        xml_text(out, "platform", platforms->items[i]);
+    fields_write_in("global_preferences", prefs_fields, IN_GUI, &client->settings.prefs, out);
+    xml_close(out, "client_state");
+    return true;
+}
+
+static bool get_file_transfers(struct call *call)
+{
+    xml_open(call->out, "file_transfers");
+    LIST_EACH (transfer, &call->client->transfers, struct transfer, link)
+        view_transfer(call->client, transfer, call->out);
+    xml_close(call->out, "file_transfers");
+    return true;
+}
+
+static bool get_messages(struct call *call)
+{
+    struct buf *out = call->out;
+    int seqno = 0;
+    text_to_int(xml_child_text(call->request, "seqno"), &seqno);
+    xml_open(out, "msgs");
+    for (const struct message *message; (message = log_after(call->client->log, seqno));) {
+        seqno = message->seqno;
+        xml_open(out, "msg");
+        xml_text(out, "project", message->project);
+        xml_int(out, "pri", message->priority);
+        xml_int(out, "seqno", seqno);
+        xml_text(out, "body", message->text);
+        xml_int(out, "time", (int64_t)message->time);
+        xml_close(out, "msg");
+    }
+    xml_close(out, "msgs");
+    return true;
+}
+
+const struct operation query_operations[] = {
+    { "get_cc_status", get_cc_status, ACCESS_OPEN, 0 },
+    { "exchange_versions", exchange_versions, ACCESS_OPEN, 0 },
+    { "get_file_transfers", get_file_transfers, ACCESS_OPEN, 0 },
+    { "get_host_info", get_host_info, ACCESS_OPEN, 0 },
+    { "get_messages", get_messages, ACCESS_OPEN, 0 },
+    { "get_project_status", get_project_status, ACCESS_OPEN, 0 },
+    { "get_results", get_results, ACCESS_OPEN, 0 },
+    { "get_state", get_state, ACCESS_OPEN, 0 },
+    { 0 },
+};

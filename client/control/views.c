@@ -1,0 +1,181 @@
+#include "client/control/views.h"
+
+#include "client/core/records.h"
+#include "client/net/net.h"
+#include "client/policy/estimate.h"
+#include "client/proto/host_xml.h"
+#include "lib/xml_write.h"
+
+enum { PROCESS_NONE = 0, PROCESS_EXECUTING = 1, PROCESS_ABORTING = 5, PROCESS_QUITTING = 8 };
+enum { PROCESS_SUSPENDED = 9, PROCESS_COPYING = 10 };
+enum { SCHEDULER_PREEMPTED = 1, SCHEDULER_SCHEDULED = 2 };
+
+static void write_named(struct buf *out, const char *element, const char *name, double value)
+{
+    xml_open(out, element);
+    xml_text(out, "name", name);
+    xml_real(out, "value", value);
+    xml_close(out, element);
+}
+
+void view_project(const struct client *client, const struct project *project, const char *directory,
+                  struct buf *out)
+{
+    xml_open(out, "project");
+    fields_write(project_fields, IN_GUI, project, out);
+    fields_write(standing_fields, IN_GUI, &project->standing, out);
+    xml_flag(out, "scheduler_rpc_in_progress", project->contact.state != CONTACT_IDLE);
+    for (int r = 0; r < client->workload.resource_count; r++) {
+        const struct supply *supply = &project->supplier.supplies[r];
+        const char *name = client->workload.resources[r].name;
+        write_named(out, "rsc_backoff_time", name, supply->backoff_until);
+        write_named(out, "rsc_backoff_interval", name, supply->backoff_interval);
+        if (supply->barred_by_preferences)
+            xml_text(out, "no_rsc_pref", name);
+    }
+    char *path = text_format("%s/projects/%s", directory, project->escaped);
+    xml_text(out, "project_dir", path);
+    free(path);
+    xml_close(out, "project");
+}
+
+static void write_refs(const struct file_refs *refs, struct buf *out)
+{
+    for (size_t i = 0; i < refs->count; i++) {
+        xml_open(out, "file_ref");
+        xml_text(out, "file_name", refs->items[i].file->name);
+        fields_write(file_ref_fields, IN_GUI, &refs->items[i], out);
+        xml_close(out, "file_ref");
+    }
+}
+
+void view_version(const struct version *version, struct buf *out)
+{
+    xml_open(out, "app_version");
+    fields_write(version_fields, IN_GUI, version, out);
+    gpu_use_xml_write(version, out);
+    write_refs(&version->files, out);
+    xml_close(out, "app_version");
+}
+
+void view_workunit(const struct task *task, struct buf *out)
+{
+    xml_open(out, "workunit");
+    fields_write(workunit_fields, IN_GUI, &task->workunit, out);
+    xml_int(out, "version_num", task->version->version_num);
+    write_refs(&task->workunit.inputs, out);
+    xml_close(out, "workunit");
+}
+
+static int process_state(const struct task *task)
+{
+    switch (task->state) {
+    case TASK_STAGING:
+        return PROCESS_COPYING;
+    case TASK_RUNNING:
+        return PROCESS_EXECUTING;
+    case TASK_PAUSED:
+        return PROCESS_SUSPENDED;
+    case TASK_STOPPING:
+        return task->failure ? PROCESS_ABORTING : PROCESS_QUITTING;
+    default:
+        return PROCESS_NONE;
+    }
+}
+
+static void write_active_task(const struct client *client, const struct task *task, struct buf *out)
+{
+    xml_open(out, "active_task");
+    xml_int(out, "active_task_state", process_state(task));
+    xml_int(out, "app_version_num", task->version->version_num);
+    xml_int(out, "slot", task->slot);
+    xml_int(out, "pid", task->pid);
+    xml_int(out, "scheduler_state", task->job.running ? SCHEDULER_SCHEDULED : SCHEDULER_PREEMPTED);
+    xml_real(out, "checkpoint_cpu_time", task->checkpoint.cpu_time);
+    xml_real(out, "fraction_done", estimate_fraction(&task->job, client->now));
+    xml_real(out, "current_cpu_time", task->cpu_time);
+    xml_real(out, "elapsed_time", job_elapsed(&task->job, client->now));
+    xml_real(out, "working_set_size", task->memory);
+    xml_real(out, "working_set_size_smoothed", task->memory);
+    xml_flag(out, "too_large", !task->job.running && task->job.why == WAIT_MEMORY);
+    xml_close(out, "active_task");
+}
+
+/* Managers show this as it is. It stays in English, since scripts read it too. */
+static void write_resources(const struct client *client, const struct task *task, struct buf *out)
+{
+    const struct lane *lane = task->job.lane;
+    if (lane->resource == CPU && lane->cpus == 1)
+        return;
+    struct buf text = { 0 };
+    buf_printf(&text, "%.3g CPU%s", lane->cpus, lane->cpus == 1 ? "" : "s");
+    if (lane->resource != CPU)
+        buf_printf(&text, " + %.3g %s GPU%s", lane->gpus, task->version->gpu_type,
+                   lane->gpus == 1 ? "" : "s");
+    for (int i = 0; task->job.running && i < client->workload.resources[lane->resource].count;
+         i++) {
+        const struct device *device =
+            devices_instance(&client->machine.devices, task->version->gpu_type, i);
+        if (device && task->job.devices & device_bit(i))
+            buf_printf(&text, " (device %d)", device->number);
+    }
+    xml_text(out, "resources", text.data);
+    buf_free(&text);
+}
+
+void view_task(const struct client *client, const struct task *task, struct buf *out)
+{
+    const struct version *version = task->version;
+    bool computing = !task->failure && task->state < TASK_COLLECTING;
+    xml_open(out, "result");
+    fields_write(task_fields, IN_GUI, task, out);
+    xml_text(out, "platform", version->platform);
+    xml_int(out, "version_num", version->version_num);
+    xml_text(out, "plan_class", version->plan_class);
+    xml_text(out, "project_url", task->project->url);
+    xml_int(out, "state", task_result_state(task));
+    xml_real(out, "estimated_cpu_time_remaining",
+             computing ? estimate_remaining(&task->job, client->now) : 0);
+    xml_flag(out, "ready_to_report", task->state == TASK_REPORTABLE);
+    xml_flag(out, "project_suspended_via_gui", task->project->supplier.suspended);
+    xml_flag(out, "edf_scheduled", task->job.running && link_is_listed(&task->job.urgent_link));
+    xml_flag(out, "coproc_missing", computing && version->gpu_type && !version->lane.devices);
+    xml_flag(out, "scheduler_wait", task->deferral);
+    if (task->deferral)
+        xml_text(out, "scheduler_wait_reason", task->deferral);
+    if (task->slot != NO_SLOT)
+        write_active_task(client, task, out);
+    write_resources(client, task, out);
+    xml_close(out, "result");
+}
+
+void view_transfer(const struct client *client, const struct transfer *transfer, struct buf *out)
+{
+    const struct file *file = transfer->file;
+    bool moving = transfer->state == TRANSFER_MOVING;
+    double seconds = moving ? client->now - transfer->began : 0;
+    struct net_progress progress = net_progress(transfer);
+    xml_open(out, "file_transfer");
+    xml_text(out, "project_url", file->project->url);
+    xml_text(out, "project_name", file->project->standing.project_name);
+    fields_write(file_fields, IN_GUI, file, out);
+    xml_int(out, "status", file->present);
+    xml_open(out, "persistent_file_xfer");
+    xml_int(out, "num_retries", transfer->failures);
+    xml_real(out, "first_request_time", transfer->created);
+    xml_real(out, "next_request_time",
+             transfer->state == TRANSFER_WAITING ? transfer->retry.key : transfer->created);
+    xml_real(out, "time_so_far", transfer->seconds + seconds);
+    xml_real(out, "last_bytes_xferred", progress.done);
+    xml_int(out, "is_upload", transfer_is_upload(transfer));
+    xml_close(out, "persistent_file_xfer");
+    if (moving) {
+        xml_open(out, "file_xfer");
+        xml_real(out, "bytes_xferred", progress.done);
+        xml_real(out, "file_offset", progress.done - progress.moved);
+        xml_real(out, "xfer_speed", seconds > 0 ? progress.moved / seconds : 0);
+        xml_text(out, "url", transfer_url(transfer));
+        xml_close(out, "file_xfer");
+    }
+    xml_close(out, "file_transfer");
+}

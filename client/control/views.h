@@ -1,0 +1,11 @@
+/* The model's records as managers read them. */
+#pragma once
+
+#include "client/core/client.h"
+
+void view_project(const struct client *, const struct project *, const char *directory,
+                  struct buf *);
+void view_version(const struct version *, struct buf *);
+void view_workunit(const struct task *, struct buf *);
+void view_task(const struct client *, const struct task *, struct buf *);
+void view_transfer(const struct client *, const struct transfer *, struct buf *);

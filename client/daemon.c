@@ -1,0 +1,277 @@
+#include "client/daemon.h"
+
+#include <libxml/parser.h>
+#include <math.h>
+#include <time.h>
+
+#include "client/config/files.h"
+#include "client/control/control.h"
+#include "client/core/command.h"
+#include "client/host/host.h"
+#include "client/host/system.h"
+#include "client/net/net.h"
+#include "client/run/run.h"
+#include "client/store/store.h"
+#include "config.h"
+#include "lib/fs.h"
+#include "lib/work.h"
+
+#define LOCK_PATIENCE 2.0  /* a daemon that is being restarted may still be closing */
+#define CLOCK_STEP 2.0     /* a smaller difference between the two clocks is drift */
+#define REPLY_PATIENCE 3.0 /* at exit, for a scheduler's answer */
+#define EXIT_PATIENCE 12.0 /* after that, for everything else */
+
+struct daemon {
+    const struct flags *flags;
+    char directory[4096];
+    struct log log;
+    struct client *client;
+    struct store *store;
+    struct net *net;
+    struct run *run;
+    struct host *host;
+    struct control *control;
+
+    uv_loop_t loop;
+    uv_prepare_t before_sleep;
+    uv_timer_t alarm, exit_timer;
+    uv_signal_t signals[3];
+    double clock_offset; /* the wall clock less the monotonic one */
+    bool settings_stale, stuck;
+};
+
+static double wall_now(void)
+{
+    uv_timeval64_t time = { 0 };
+    uv_gettimeofday(&time);
+    return (double)time.tv_sec + time.tv_usec / 1e6;
+}
+
+static void print_message(void *context, const struct message *message)
+{
+    (void)context;
+    char stamp[32] = "";
+    time_t seconds = (time_t)message->time;
+    struct tm local;
+    if (localtime_r(&seconds, &local))
+        strftime(stamp, sizeof stamp, "%d-%b-%Y %H:%M:%S", &local);
+    printf("%s [%s] %s\n", stamp, message->project ? message->project : "---", message->text);
+}
+
+static void configure(struct daemon *daemon)
+{
+    struct settings settings = config_read(daemon->client);
+    flags_apply(daemon->flags, &settings.options);
+    client_configure(daemon->client, &settings);
+    daemon->settings_stale = false;
+}
+
+static void mark_settings_stale(void *context)
+{
+    ((struct daemon *)context)->settings_stale = true;
+}
+
+/* Steps the core until it has nothing left to do now, and returns when it next will. */
+static double step(struct daemon *daemon)
+{
+    struct client *client = daemon->client;
+    double now = wall_now(), offset = now - monotonic_now();
+    if (fabs(offset - daemon->clock_offset) > CLOCK_STEP)
+        client_shift_clock(client, offset - daemon->clock_offset);
+    daemon->clock_offset = offset;
+    client_advance(client, now);
+    double due = 0;
+    do {
+        if (daemon->settings_stale)
+            configure(daemon);
+        due = client_step(client);
+    } while (due <= client->now || daemon->settings_stale);
+    return due;
+}
+
+static void catch_up(void *context, bool progress)
+{
+    struct daemon *daemon = context;
+    if (progress)
+        run_watch(daemon->run);
+    step(daemon);
+}
+
+static void on_alarm(uv_timer_t *timer)
+{
+    (void)timer; /* waking the loop is all: it steps before it sleeps again */
+}
+
+static void on_before_sleep(uv_prepare_t *handle)
+{
+    struct daemon *daemon = handle->data;
+    double due = step(daemon);
+    fflush(stdout);
+    timer_after(&daemon->alarm, on_alarm, due - daemon->client->now);
+    if (client_has_quit(daemon->client))
+        uv_stop(&daemon->loop);
+}
+
+static void on_exit_overdue(uv_timer_t *timer)
+{
+    struct daemon *daemon = timer->data;
+    daemon->stuck = true;
+    uv_stop(&daemon->loop);
+}
+
+static void on_replies_overdue(uv_timer_t *timer)
+{
+    command_hang_up(((struct daemon *)timer->data)->client);
+    timer_after(timer, on_exit_overdue, EXIT_PATIENCE);
+}
+
+static void quit(void *context)
+{
+    struct daemon *daemon = context;
+    if (daemon->client->quitting)
+        return;
+    step(daemon);
+    log_say(&daemon->log, LOG_INFO, NULL, _("Exiting"));
+    run_watch(daemon->run);
+    command_quit(daemon->client);
+    host_hurry(daemon->host);
+    timer_after(&daemon->exit_timer, on_replies_overdue, REPLY_PATIENCE);
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)number;
+    quit(handle->data);
+}
+
+static void start_handles(struct daemon *daemon)
+{
+    const int numbers[COUNT(daemon->signals)] = { SIGTERM, SIGINT, SIGHUP };
+    uv_loop_init(&daemon->loop);
+    daemon->before_sleep.data = daemon->exit_timer.data = daemon;
+    uv_timer_init(&daemon->loop, &daemon->alarm);
+    uv_timer_init(&daemon->loop, &daemon->exit_timer);
+    uv_prepare_init(&daemon->loop, &daemon->before_sleep);
+    for (size_t i = 0; i < COUNT(numbers); i++) {
+        daemon->signals[i].data = daemon;
+        uv_signal_init(&daemon->loop, &daemon->signals[i]);
+        uv_signal_start(&daemon->signals[i], on_signal, numbers[i]);
+    }
+}
+
+static bool claim_directory(struct daemon *daemon, struct error *error)
+{
+    size_t size = sizeof daemon->directory;
+    if (uv_cwd(daemon->directory, &size) != 0)
+        return error_set(error, ERR_OPEN, _("the data directory's path cannot be found"));
+    int holder = 0;
+    for (double began = monotonic_now(); !fs_lock("lockfile", &holder, error); uv_sleep(20)) {
+        if (!holder)
+            return error_wrap(error, "%s", daemon->directory);
+        if (monotonic_now() > began + LOCK_PATIENCE)
+            return error_set(error, ERR_OPEN, _("another client (process %d) is using %.300s"),
+                             holder, daemon->directory);
+    }
+    /* Starting afresh there would make servers abandon BOINC's tasks, and wipe their slots. */
+    if (!fs_exists(STORE_FILE) && fs_exists("client_state.xml"))
+        return error_set(error, ERR_INVALID,
+                         _("%.200s holds BOINC's client_state.xml, which Gleaner cannot take over. "
+                           "Give it a directory of its own with --dir"),
+                         daemon->directory);
+    return true;
+}
+
+static void introduce(struct daemon *daemon)
+{
+    const struct host_info *info = &daemon->client->machine.info;
+    log_say(&daemon->log, LOG_INFO, NULL, _("Starting Gleaner %s for %s in %s"), PACKAGE_VERSION,
+            info->platforms.items[0], daemon->directory);
+    log_say(&daemon->log, LOG_INFO, NULL, _("Processor: %d x %s; memory: %.1f GB"), info->p_ncpus,
+            info->p_model, info->m_nbytes / (1 << 30));
+}
+
+static bool start(struct daemon *daemon, struct error *error)
+{
+    struct client *client = daemon->client;
+    if (!claim_directory(daemon, error))
+        return false;
+    daemon->store = store_open(&daemon->loop, client, STORE_FILE, error);
+    if (!daemon->store)
+        return false;
+    if (!daemon->flags->no_gui_rpc) {
+        struct control_hooks hooks = { daemon, catch_up, mark_settings_stale, quit,
+                                       daemon->directory };
+        daemon->control =
+            control_open(&daemon->loop, client, &hooks, daemon->flags->gui_rpc_port, error);
+        if (!daemon->control)
+            return false;
+    }
+    struct host_info info = system_describe();
+    client_describe_host(client, &info);
+    introduce(daemon);
+    configure(daemon);
+    daemon->net = net_open(&daemon->loop, client);
+    daemon->run = run_open(&daemon->loop, client, daemon->directory);
+    daemon->host = host_open(&daemon->loop, client, mark_settings_stale, daemon);
+    client_start(client);
+    config_take_accounts(client);
+    run_reclaim_slots(daemon->run);
+    if (!client_project_count(client))
+        log_say(&daemon->log, LOG_INFO, NULL,
+                _("No project is attached yet. Add one with: boinccmd --project_attach URL KEY"));
+    uv_prepare_start(&daemon->before_sleep, on_before_sleep);
+    return true;
+}
+
+static void close_handle(uv_handle_t *handle, void *unused)
+{
+    (void)unused;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static void stop(struct daemon *daemon)
+{
+    uv_prepare_stop(&daemon->before_sleep);
+    if (daemon->control)
+        control_close(daemon->control);
+    if (daemon->host) {
+        host_close(daemon->host);
+        run_close(daemon->run);
+        net_close(daemon->net);
+    }
+    if (daemon->store)
+        store_close(daemon->store);
+    uv_walk(&daemon->loop, close_handle, NULL);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&daemon->loop);
+    client_free(daemon->client);
+    log_free(&daemon->log);
+    free(daemon);
+}
+
+bool daemon_run(const struct flags *flags, struct error *error)
+{
+    struct daemon *daemon = NEW(struct daemon);
+    uint64_t seed = 0;
+    system_prepare_process();
+    xmlInitParser(); /* before there is a second thread */
+    random_bytes(&seed, sizeof seed);
+    daemon->flags = flags;
+    daemon->log.sink = print_message;
+    daemon->clock_offset = wall_now() - monotonic_now();
+    daemon->client = client_new(&daemon->log, seed, wall_now());
+    start_handles(daemon);
+    bool started = start(daemon, error);
+    if (started)
+        uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    if (daemon->stuck) {
+        /* Workers may still be using anything, so nothing is freed. */
+        log_say(&daemon->log, LOG_FAULT, NULL,
+                _("Exiting with work on the disk unfinished; the next start will redo it"));
+        fflush(stdout);
+        _Exit(EXIT_FAILURE);
+    }
+    stop(daemon);
+    return started;
+}

@@ -1,0 +1,144 @@
+#include "client/host/host.h"
+
+#include "client/config/files.h"
+#include "client/host/benchmark.h"
+#include "client/host/system.h"
+#include "lib/fs.h"
+#include "lib/work.h"
+
+struct host {
+    uv_loop_t *loop;
+    struct client *client;
+    void (*reconfigure)(void *);
+    void *context;
+
+    struct work prefs_work;
+    char *prefs_writing, *prefs_next; /* one write at a time, so that the newest lands last */
+    struct error prefs_error;
+};
+
+struct measurement {
+    struct work work;
+    struct client *client;
+    char *path;
+    struct event event;
+};
+
+static void measure(struct work *work)
+{
+    struct measurement *job = OWNER(work, struct measurement, work);
+    if (job->event.kind == EVENT_BENCHMARKED) {
+        job->event.speed = benchmark_run();
+    } else {
+        system_disk_space(&job->event.disk);
+        job->event.disk.project = fs_tree_size(job->path);
+        job->event.disk.slots = fs_tree_size("slots");
+    }
+}
+
+static void on_measured(struct work *work)
+{
+    struct measurement *job = OWNER(work, struct measurement, work);
+    client_post(job->client, &job->event);
+    free(job->path);
+    free(job);
+}
+
+static void start_measurement(const struct host *host, enum event_kind kind,
+                              struct project *project)
+{
+    struct measurement *job = NEW(struct measurement);
+    job->client = host->client;
+    job->path = project ? project_path(project) : NULL;
+    job->event.kind = kind;
+    job->event.project = project;
+    work_start(host->loop, &job->work, measure, on_measured);
+}
+
+static void benchmark(void *self)
+{
+    start_measurement(self, EVENT_BENCHMARKED, NULL);
+}
+
+static void measure_disk(void *self, struct project *project)
+{
+    start_measurement(self, EVENT_DISK, project);
+}
+
+static void find_devices(void *self)
+{
+    struct host *host = self;
+    client_post(host->client, &(struct event){ .kind = EVENT_DEVICES, .devices = { 0 } });
+}
+
+static void write_prefs(struct work *work)
+{
+    struct host *host = OWNER(work, struct host, prefs_work);
+    if (fs_replace(PREFS_FILE, host->prefs_writing, strlen(host->prefs_writing),
+                   &host->prefs_error))
+        host->prefs_error.code = 0;
+}
+
+static void on_prefs_written(struct work *work);
+
+static void write_next_prefs(struct host *host)
+{
+    host->prefs_writing = host->prefs_next;
+    host->prefs_next = NULL;
+    if (host->prefs_writing)
+        work_start(host->loop, &host->prefs_work, write_prefs, on_prefs_written);
+}
+
+static void on_prefs_written(struct work *work)
+{
+    struct host *host = OWNER(work, struct host, prefs_work);
+    free(host->prefs_writing);
+    if (host->prefs_error.code)
+        log_say(host->client->log, LOG_FAULT, NULL, "%s", host->prefs_error.text);
+    else
+        host->reconfigure(host->context);
+    write_next_prefs(host);
+}
+
+static void offer_prefs(void *self, const struct project *project, const char *xml)
+{
+    struct host *host = self;
+    char *text = xml ? config_offered_prefs(host->client, project, xml) : NULL;
+    if (!text) {
+        host->reconfigure(host->context);
+        return;
+    }
+    log_say(host->client->log, LOG_INFO, project_title(project),
+            _("Got new computing preferences"));
+    free(host->prefs_next);
+    host->prefs_next = text;
+    if (!host->prefs_writing)
+        write_next_prefs(host);
+}
+
+struct host *host_open(uv_loop_t *loop, struct client *client, void (*reconfigure)(void *),
+                       void *context)
+{
+    struct host *host = NEW(struct host);
+    *host = (struct host){
+        .loop = loop, .client = client, .reconfigure = reconfigure, .context = context
+    };
+    client->ports.host = (struct host_port){ .self = host,
+                                             .find_devices = find_devices,
+                                             .benchmark = benchmark,
+                                             .measure_disk = measure_disk,
+                                             .offer_prefs = offer_prefs };
+    return host;
+}
+
+void host_hurry(struct host *host)
+{
+    (void)host;
+}
+
+void host_close(struct host *host)
+{
+    while (host->prefs_writing)
+        uv_run(host->loop, UV_RUN_ONCE);
+    free(host);
+}

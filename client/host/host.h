@@ -1,0 +1,15 @@
+/* The daemon's host port. */
+#pragma once
+
+#include <uv.h>
+
+#include "client/core/client.h"
+
+struct host;
+
+/* Sets client->ports.host. `reconfigure` is called, perhaps within a step, when the
+ * settings should be read again. */
+struct host *host_open(uv_loop_t *, struct client *, void (*reconfigure)(void *), void *context);
+/* Cuts short any search for devices. */
+void host_hurry(struct host *);
+void host_close(struct host *);

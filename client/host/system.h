@@ -1,0 +1,13 @@
+/* What the operating system says about the machine. One file a platform implements this. */
+#pragma once
+
+#include "client/core/event.h"
+
+/* All but the speeds. Servers tell hosts apart by these texts, so they are spelt as BOINC does. */
+struct host_info system_describe(void);
+/* Sets `total` and `free` for the file system of the current directory. */
+void system_disk_space(struct disk *);
+/* The CPU time of the calling thread, in seconds. */
+double system_thread_time(void);
+/* Readies the process for being a daemon with many children. */
+void system_prepare_process(void);

@@ -1,0 +1,181 @@
+#include "client/host/system.h"
+
+#include <gnu/libc-version.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <sys/sysinfo.h>
+#include <time.h>
+#include <unistd.h>
+#include <uv.h>
+
+#include "lib/fs.h"
+
+static char *read_text(const char *path, size_t most)
+{
+    struct error ignored;
+    struct buf text = { 0 };
+    fs_read(path, most, &text, &ignored);
+    return buf_take(&text);
+}
+
+/* The value on the first line that reads `key`, the separator and a value; NULL if there is none.
+ */
+static char *value_of(const char *text, const char *key, char separator)
+{
+    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n') {
+        if (!text_starts(line, key))
+            continue;
+        const char *rest = line + strlen(key);
+        rest += strspn(rest, " \t");
+        if (*rest++ != separator)
+            continue;
+        rest += strspn(rest, " \t\"");
+        char *value = xstrndup(rest, strcspn(rest, "\"\n"));
+        text_trim(value);
+        return value;
+    }
+    return NULL;
+}
+
+static char *cpu_model(const char *cpuinfo)
+{
+    static const char *const details[][2] = {
+        { "cpu family", "Family" },    { "model", "Model" },           { "stepping", "Stepping" },
+        { "CPU implementer", "Impl" }, { "CPU architecture", "Arch" }, { "CPU variant", "Variant" },
+        { "CPU part", "Part" },        { "CPU revision", "Rev" },
+    };
+    struct buf model = { 0 };
+    char *name = value_of(cpuinfo, "model name", ':');
+    buf_puts(&model, text_or_empty(name));
+    free(name);
+    size_t bare = model.size;
+    for (size_t i = 0; i < COUNT(details); i++) {
+        char *value = value_of(cpuinfo, details[i][0], ':');
+        if (value)
+            buf_printf(&model, "%s%s %s", model.size == bare ? " [" : " ", details[i][1], value);
+        free(value);
+    }
+    buf_puts(&model, model.size > bare ? "]" : "");
+    return buf_take(&model);
+}
+
+static void describe_cpu(struct host_info *info)
+{
+    char *cpuinfo = read_text("/proc/cpuinfo", 8 << 10); /* the first CPU's entry is enough */
+    char *cache = value_of(cpuinfo, "cache size", ':');
+    info->p_ncpus = (int)uv_available_parallelism();
+    info->p_model = cpu_model(cpuinfo);
+    info->p_vendor = value_of(cpuinfo, "vendor_id", ':');
+    info->p_features = value_of(cpuinfo, "flags", ':');
+    if (!info->p_features) {
+        info->p_features = value_of(cpuinfo, "Features", ':');
+        text_set(&info->p_vendor, "ARM");
+    }
+    info->m_cache = 1024 * strtod(text_or_empty(cache), NULL);
+    free(cache);
+    free(cpuinfo);
+}
+
+static void describe_os(struct host_info *info)
+{
+    char *release = read_text("/etc/os-release", 1 << 16);
+    char *id = value_of(release, "ID", '='), *pretty = value_of(release, "PRETTY_NAME", '=');
+    uv_utsname_t system = { 0 };
+    uv_os_uname(&system);
+    if (id && *id >= 'a' && *id <= 'z')
+        *id = (char)(*id - 'a' + 'A'); /* as lsb_release, which BOINC asks, spells it */
+    info->os_name = text_format("Linux%s%s", id ? " " : "", text_or_empty(id));
+    info->os_version = text_format("%s [%s|libc %s]", pretty ? pretty : system.release,
+                                   system.release, gnu_get_libc_version());
+    free(pretty);
+    free(id);
+    free(release);
+}
+
+static void describe_network(struct host_info *info)
+{
+    char text[UV_MAXHOSTNAMESIZE] = "";
+    size_t size = sizeof text;
+    uv_os_gethostname(text, &size);
+    text_set(&info->domain_name, text);
+    text_set(&info->ip_addr, "127.0.0.1");
+    uv_interface_address_t *interfaces = NULL;
+    int count = 0;
+    if (uv_interface_addresses(&interfaces, &count) != 0)
+        return;
+    for (int i = count - 1; i >= 0; i--)
+        if (!interfaces[i].is_internal && interfaces[i].address.address4.sin_family == AF_INET &&
+            uv_ip4_name(&interfaces[i].address.address4, text, sizeof text) == 0)
+            text_set(&info->ip_addr, text);
+    uv_free_interface_addresses(interfaces, count);
+}
+
+static void list_platforms(struct strings *platforms)
+{
+#if defined __x86_64__
+    strings_add(platforms, "x86_64-pc-linux-gnu");
+    if (fs_exists("/lib/ld-linux.so.2"))
+        strings_add(platforms, "i686-pc-linux-gnu");
+#elif defined __i386__
+    strings_add(platforms, "i686-pc-linux-gnu");
+#elif defined __aarch64__
+    strings_add(platforms, "aarch64-unknown-linux-gnu");
+#elif defined __arm__
+    strings_add(platforms, "arm-unknown-linux-gnueabihf");
+#elif defined __powerpc64__
+    strings_add(platforms, "powerpc64le-unknown-linux-gnu");
+#elif defined __riscv
+    strings_add(platforms, "riscv64-unknown-linux-gnu");
+#else
+#error "BOINC's name for this platform is not known"
+#endif
+}
+
+struct host_info system_describe(void)
+{
+    struct host_info info = { .host_cpid = xstrdup(random_secret().text) };
+    struct sysinfo memory = { 0 };
+    struct disk disk = { 0 };
+    struct tm local;
+    sysinfo(&memory);
+    system_disk_space(&disk);
+    info.timezone = localtime_r(&(time_t){ time(NULL) }, &local) ? (int)local.tm_gmtoff : 0;
+    info.m_nbytes = (double)memory.totalram * memory.mem_unit;
+    info.m_swap = (double)memory.totalswap * memory.mem_unit;
+    info.d_total = disk.total;
+    info.d_free = disk.free;
+    describe_cpu(&info);
+    describe_os(&info);
+    describe_network(&info);
+    list_platforms(&info.platforms);
+    return info;
+}
+
+void system_disk_space(struct disk *disk)
+{
+    struct statvfs space = { 0 };
+    statvfs(".", &space);
+    disk->total = (double)space.f_blocks * (double)space.f_frsize;
+    disk->free = (double)space.f_bavail * (double)space.f_frsize;
+}
+
+double system_thread_time(void)
+{
+    struct timespec time = { 0 };
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+void system_prepare_process(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* if it were ignored, exit statuses would be lost */
+    mallopt(M_ARENA_MAX, 1);  /* memory is mostly freed by another thread than took it */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) { /* each running task takes two descriptors */
+        files.rlim_cur = files.rlim_max < 1 << 16 ? files.rlim_max : 1 << 16;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}

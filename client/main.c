@@ -1,0 +1,38 @@
+/* gleaner, the background service. */
+#include <uv.h>
+
+#include "client/daemon.h"
+#include "config.h"
+
+static bool run(const struct flags *flags, struct error *error)
+{
+    if (flags->help) {
+        flags_print_help(stdout);
+        return true;
+    }
+    if (flags->version) {
+        /* Scripts read the first word as BOINC's version. */
+        puts(BOINC_VERSION " (" PACKAGE_STRING ")");
+        return true;
+    }
+    int status = flags->dir ? uv_chdir(flags->dir) : 0;
+    if (status != 0)
+        return error_set(error, ERR_OPEN, _("cannot use %.300s as the data directory: %s"),
+                         flags->dir, uv_strerror(status));
+    return daemon_run(flags, error);
+}
+
+int main(int argc, char **argv)
+{
+    struct flags flags;
+    struct error error;
+    locale_init();
+    bool understood = flags_parse(&flags, argc, argv, &error);
+    bool ok = understood && run(&flags, &error);
+    if (!ok)
+        fprintf(stderr, "gleaner: %s\n", error.text);
+    if (!understood)
+        flags_print_help(stderr);
+    flags_free(&flags);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

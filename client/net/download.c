@@ -1,0 +1,163 @@
+/* A download goes to a partial file, which takes the real name only once it is checked and on disk.
+ */
+#include <math.h>
+
+#include "client/net/net.h"
+#include "lib/fs.h"
+#include "lib/work.h"
+
+struct download {
+    struct http_call call;
+    struct work work;
+    struct net *net;
+    struct transfer *transfer; /* for the loop only; the rest are copies */
+    char *path, *partial;
+    char *md5, *signature, *key;
+    int64_t size; /* or 0 if the project gave none */
+    int64_t most;
+    bool executable;
+
+    FILE *out;
+    struct md5 *running_md5; /* only if every byte came in this attempt */
+};
+
+static struct download *download_of(struct http_call *call)
+{
+    return OWNER(call, struct download, call);
+}
+
+/* Sees what earlier attempts left. A whole file needs no request, only the check. */
+static bool begin(struct http_call *call)
+{
+    struct download *download = download_of(call);
+    bool checkable = download->md5 || download->signature;
+    if (checkable && download->size && fs_size(download->path) == download->size &&
+        !fs_rename(download->path, download->partial, &call->error))
+        return false;
+    int64_t have = checkable ? fs_size(download->partial) : 0;
+    if (have > 0 && have == download->size)
+        return false;
+    call->offset = have > 0 && have < download->most ? have : 0;
+    call->no_encoding |= call->offset > 0; /* a range would count the encoded bytes */
+    call->limit = download->most;
+    return true;
+}
+
+static bool open_output(struct download *download)
+{
+    struct http_call *call = &download->call;
+    if (call->status != 206)
+        call->offset = 0;
+    if (!call->offset)
+        download->running_md5 = md5_new();
+    download->out = fs_open(download->partial, call->offset ? FS_APPEND : FS_CREATE, &call->error);
+    return download->out != NULL;
+}
+
+static bool receive(struct http_call *call, const char *data, size_t size)
+{
+    struct download *download = download_of(call);
+    if (!download->out && !open_output(download))
+        return false;
+    if (download->running_md5)
+        md5_add(download->running_md5, data, size);
+    return fwrite(data, 1, size, download->out) == size ||
+           error_system(&call->error, ERR_WRITE, download->partial);
+}
+
+static bool check(struct download *download, const struct hex128 *known, struct error *error)
+{
+    int64_t size = fs_size(download->partial);
+    if (download->size && size != download->size)
+        return error_set(error, ERR_WRONG_SIZE, _("it has %lld bytes, and should have %lld"),
+                         (long long)size, (long long)download->size);
+    struct hex128 digest = *known;
+    if (!*digest.text && !fs_md5(download->partial, &digest, error))
+        return false;
+    if (download->signature)
+        return signature_check(download->key, download->signature, &digest, error);
+    return !download->md5 || text_equal(download->md5, digest.text) ||
+           error_set(error, ERR_MD5, _("its MD5 checksum is %s, and should be %.32s"), digest.text,
+                     download->md5);
+}
+
+static void settle(struct work *work)
+{
+    struct download *download = OWNER(work, struct download, work);
+    struct http_call *call = &download->call;
+    struct error *error = &call->error, ignored;
+    if (!error->code && call->status && !download->out)
+        open_output(download); /* the reply was empty */
+    struct hex128 digest =
+        download->running_md5 ? md5_finish(download->running_md5) : (struct hex128){ 0 };
+    if (download->out)
+        fs_close(download->out, download->partial, false, error->code ? &ignored : error);
+
+    bool spoilt = error->code == ERR_TOO_BIG || call->status == 416;
+    if (spoilt)
+        error->code = ERR_WRONG_SIZE;
+    else if (error->code)
+        return;
+    if (spoilt || !check(download, &digest, error))
+        fs_remove(download->partial, &ignored);
+    else if (fs_sync(download->partial, error) &&
+             (!download->executable || fs_make_executable(download->partial, error)))
+        fs_rename(download->partial, download->path, error);
+}
+
+static void on_settled(struct work *work)
+{
+    struct download *download = OWNER(work, struct download, work);
+    download->transfer->call = NULL;
+    client_post(download->net->client, &(struct event){ .kind = EVENT_TRANSFERRED,
+                                                        .transfer = download->transfer,
+                                                        .bytes = (double)download->call.moved,
+                                                        .error = download->call.error });
+    http_call_reset(&download->call);
+    free(download->path);
+    free(download->partial);
+    free(download->md5);
+    free(download->signature);
+    free(download->key);
+    free(download);
+}
+
+static void on_received(struct http_call *call)
+{
+    struct download *download = download_of(call);
+    work_start(download->net->loop, &download->work, settle, on_settled);
+}
+
+/* libcurl would unpack these if a server labelled them as encoded. */
+static bool is_archive(const char *name)
+{
+    const char *suffix = strrchr(name, '.');
+    return text_equal(suffix, ".gz") || text_equal(suffix, ".tgz") || text_equal(suffix, ".gzt");
+}
+
+void net_download(struct net *net, struct transfer *transfer)
+{
+    const struct file *file = transfer->file;
+    const struct client *client = net->client;
+    double allowance = fmax(client_disk_allowed(client) - client_disk_used(client), 1);
+    struct download *download = NEW(struct download);
+    download->net = net;
+    download->transfer = transfer;
+    download->path = file_path(file);
+    download->partial = file_partial_path(file);
+    download->size = file->nbytes > 0 ? llround(fmin(file->nbytes, 1e18)) : 0;
+    download->most = download->size ? download->size : llround(allowance);
+    download->executable = file->must_be_signed || file->executable;
+    text_set(&download->md5, file->md5);
+    if (file->must_be_signed || !file->md5) {
+        text_set(&download->signature, file->signature);
+        text_set(&download->key, file->project->code_sign_key);
+    }
+    struct http_call *call = transfer->call = &download->call;
+    call->url = xstrdup(transfer_url(transfer));
+    call->no_encoding = is_archive(file->name);
+    call->begin = begin;
+    call->receive = receive;
+    call->done = on_received;
+    http_start(net->http, call, &client->settings.options);
+}

@@ -1,0 +1,303 @@
+#include "client/net/http.h"
+
+#include <curl/curl.h>
+#include <limits.h>
+
+#include "lib/fs.h"
+#include "lib/work.h"
+
+enum { CONNECT_SECONDS = 120, REDIRECTS_MOST = 50, IDLE_CONNECTIONS = 64, BUFFER_SIZE = 128 << 10 };
+
+struct http {
+    uv_async_t wake_loop;
+    uv_thread_t thread;
+    CURLM *multi;
+    CURLSH *share;
+    struct curl_slist *post_headers;
+    char *user_agent, *ca_file;
+    struct list active; /* the network thread's */
+
+    uv_mutex_t lock; /* guards the rest */
+    struct list arriving, ended;
+    bool stopping;
+};
+
+#define CALL_OF(list) LIST_FIRST(list, struct http_call, private.link)
+
+static bool within_limit(struct http_call *call, size_t more)
+{
+    curl_off_t announced = 0;
+    curl_easy_getinfo(call->private.easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    call->private.received += (int64_t)more;
+    /* The announced length may be that of an encoding which is a little longer than the content. */
+    if (call->private.received <= call->limit && announced - announced / 64 - 1024 <= call->limit)
+        return true;
+    return error_set(&call->error, ERR_TOO_BIG,
+                     _("the reply is longer than the %lld bytes allowed"), (long long)call->limit);
+}
+
+static size_t on_write(const char *data, size_t one, size_t size, void *context)
+{
+    (void)one;
+    struct http_call *call = context;
+    curl_easy_getinfo(call->private.easy, CURLINFO_RESPONSE_CODE, &call->status);
+    if (!within_limit(call, size) || (call->receive && !call->receive(call, data, size)))
+        return 0;
+    if (!call->receive)
+        buf_add(&call->reply, data, size);
+    if (!call->file)
+        call->moved += (long long)size;
+    return size;
+}
+
+static size_t on_read(char *out, size_t one, size_t room, void *context)
+{
+    (void)one;
+    struct http_call *call = context;
+    size_t size = call->body.size - call->private.body_sent;
+    if (size) {
+        size = size < room ? size : room;
+        memcpy(out, call->body.data + call->private.body_sent, size);
+        call->private.body_sent += size;
+        return size;
+    }
+    size_t left = call->file ? (size_t)(call->file_size - call->offset - call->moved) : 0;
+    size = left ? fread(out, 1, left < room ? left : room, call->file) : 0;
+    if (left && !size) {
+        error_set(&call->error, ERR_READ, _("the file cannot be read to its end"));
+        return CURL_READFUNC_ABORT;
+    }
+    call->moved += (long long)size;
+    return size;
+}
+
+/* libcurl sends a body again after a redirect, or when a reused connection turns out dead. */
+static int on_rewind(void *context, curl_off_t offset, int origin)
+{
+    struct http_call *call = context;
+    call->private.body_sent = 0;
+    call->moved = 0;
+    return !offset && origin == SEEK_SET && (!call->file || fs_seek(call->file, call->offset))
+               ? CURL_SEEKFUNC_OK
+               : CURL_SEEKFUNC_FAIL;
+}
+
+static void set_trust(const struct http *http, CURL *easy)
+{
+    /* A directory of certificates is read on demand; a bundle is parsed whole at each connect. */
+    char *directory = NULL;
+    curl_easy_getinfo(easy, CURLINFO_CAPATH, &directory);
+    if (http->ca_file || directory)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, http->ca_file);
+}
+
+static void set_request(const struct http *http, struct http_call *call, CURL *easy)
+{
+    if (!call->no_encoding)
+        curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    if (call->body.size) {
+        int64_t file_part = call->file ? call->file_size - call->offset : 0;
+        on_rewind(call, 0, SEEK_SET);
+        curl_easy_setopt(easy, CURLOPT_POST, 1L);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE,
+                         (curl_off_t)call->body.size + file_part);
+        curl_easy_setopt(easy, CURLOPT_POSTREDIR,
+                         (long)(CURL_REDIR_POST_301 | CURL_REDIR_POST_302));
+        curl_easy_setopt(easy, CURLOPT_HTTPHEADER, http->post_headers);
+        curl_easy_setopt(easy, CURLOPT_READFUNCTION, on_read);
+        curl_easy_setopt(easy, CURLOPT_READDATA, call);
+        curl_easy_setopt(easy, CURLOPT_SEEKFUNCTION, on_rewind);
+        curl_easy_setopt(easy, CURLOPT_SEEKDATA, call);
+    } else if (call->offset) {
+        char range[32]; /* unlike CURLOPT_RESUME_FROM, this accepts the whole file in answer */
+        snprintf(range, sizeof range, "%lld-", (long long)call->offset);
+        curl_easy_setopt(easy, CURLOPT_RANGE, range);
+    }
+}
+
+static CURL *make_handle(const struct http *http, struct http_call *call)
+{
+    const struct options *options = &call->private.options;
+    const char *protocols = call->https_only ? "https" : "http,https";
+    CURL *easy = curl_easy_init();
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
+    curl_easy_setopt(easy, CURLOPT_URL, call->url);
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, protocols);
+    curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS_STR, protocols);
+    curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(easy, CURLOPT_MAXREDIRS, (long)REDIRECTS_MOST);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, http->user_agent);
+    curl_easy_setopt(easy, CURLOPT_SHARE, http->share);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_FAILONERROR, 1L);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->private.detail);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)options->http_transfer_timeout);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, (long)options->http_transfer_timeout_bps);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)BUFFER_SIZE);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_write);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
+    set_trust(http, easy);
+    set_request(http, call, easy);
+    return easy;
+}
+
+_Static_assert(sizeof((struct http_private *)0)->detail >= CURL_ERROR_SIZE, "libcurl fills it");
+
+static void explain(struct http_call *call, CURLcode result)
+{
+    const char *detail = *call->private.detail ? call->private.detail : curl_easy_strerror(result);
+    long status = call->status;
+    bool permanent = status >= 400 && status < 500 && status != 408 && status != 429;
+    if (result == CURLE_HTTP_RETURNED_ERROR || (result == CURLE_OK && status / 100 != 2))
+        error_set(&call->error, permanent ? ERR_HTTP_PERMANENT : ERR_HTTP_TRANSIENT,
+                  _("the server answered with HTTP status %ld"), status);
+    else if (result == CURLE_PEER_FAILED_VERIFICATION)
+        error_set(&call->error, ERR_CONNECT, _("the server's certificate is not trusted: %s"),
+                  detail);
+    else if (result == CURLE_UNSUPPORTED_PROTOCOL && call->https_only)
+        error_set(&call->error, ERR_URL, _("it leads to an address that is not HTTPS"));
+    else if (result == CURLE_UNSUPPORTED_PROTOCOL || result == CURLE_URL_MALFORMAT)
+        error_set(&call->error, ERR_URL, "%s", detail);
+    else if (result != CURLE_OK)
+        error_set(&call->error,
+                  result == CURLE_COULDNT_RESOLVE_HOST ? ERR_NAME_LOOKUP
+                  : result == CURLE_COULDNT_CONNECT    ? ERR_CONNECT
+                                                       : ERR_HTTP_TRANSIENT,
+                  "%s", detail);
+}
+
+static void end_call(struct http *http, struct http_call *call)
+{
+    if (call->private.easy) {
+        curl_multi_remove_handle(http->multi, call->private.easy);
+        curl_easy_cleanup(call->private.easy);
+        call->private.easy = NULL;
+    }
+    list_remove(&http->active, &call->private.link);
+    uv_mutex_lock(&http->lock);
+    list_append(&http->ended, &call->private.link);
+    uv_mutex_unlock(&http->lock);
+    uv_async_send(&http->wake_loop);
+}
+
+static bool take_arrivals(struct http *http)
+{
+    uv_mutex_lock(&http->lock);
+    bool stopping = http->stopping;
+    for (struct http_call *call; (call = CALL_OF(&http->arriving));) {
+        list_remove(&http->arriving, &call->private.link);
+        list_append(&http->active, &call->private.link);
+    }
+    uv_mutex_unlock(&http->lock);
+
+    LIST_EACH (call, &http->active, struct http_call, private.link) {
+        if (call->private.cancelled) {
+            error_set(&call->error, ERR_CANCELLED, _("it was cancelled"));
+            end_call(http, call);
+        } else if (!call->private.easy && call->begin && !call->begin(call)) {
+            end_call(http, call);
+        } else if (!call->private.easy) {
+            call->private.easy = make_handle(http, call);
+            curl_multi_add_handle(http->multi, call->private.easy);
+        }
+    }
+    return !stopping;
+}
+
+static void run_network(void *context)
+{
+    struct http *http = context;
+    while (take_arrivals(http)) {
+        int count = 0;
+        curl_multi_perform(http->multi, &count);
+        for (const CURLMsg *message; (message = curl_multi_info_read(http->multi, &count));) {
+            char *owner = NULL;
+            curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+            struct http_call *call = (void *)owner;
+            curl_easy_getinfo(message->easy_handle, CURLINFO_RESPONSE_CODE, &call->status);
+            if (!call->error.code)
+                explain(call, message->data.result);
+            end_call(http, call);
+        }
+        curl_multi_poll(http->multi, NULL, 0, INT_MAX, NULL);
+    }
+}
+
+static void on_calls_ended(uv_async_t *handle)
+{
+    struct http *http = handle->data;
+    uv_mutex_lock(&http->lock);
+    struct list ended = http->ended;
+    http->ended = (struct list){ 0 };
+    uv_mutex_unlock(&http->lock);
+    for (struct http_call *call; (call = CALL_OF(&ended));) {
+        list_remove(&ended, &call->private.link);
+        call->done(call);
+    }
+}
+
+struct http *http_new(uv_loop_t *loop, const char *user_agent, const char *extra_ca_file)
+{
+    struct http *http = NEW(struct http);
+    text_set(&http->user_agent, user_agent);
+    text_set(&http->ca_file, extra_ca_file);
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    http->multi = curl_multi_init();
+    curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)IDLE_CONNECTIONS);
+    http->share = curl_share_init();
+    curl_share_setopt(http->share, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
+    http->post_headers =
+        curl_slist_append(curl_slist_append(NULL, "Content-Type: text/xml"), "Expect:");
+    http->wake_loop.data = http;
+    if (!http->multi || uv_mutex_init(&http->lock) ||
+        uv_async_init(loop, &http->wake_loop, on_calls_ended) ||
+        uv_thread_create(&http->thread, run_network, http))
+        abort();
+    return http;
+}
+
+void http_free(struct http *http)
+{
+    uv_mutex_lock(&http->lock);
+    http->stopping = true;
+    uv_mutex_unlock(&http->lock);
+    curl_multi_wakeup(http->multi);
+    uv_thread_join(&http->thread);
+    curl_multi_cleanup(http->multi);
+    curl_share_cleanup(http->share);
+    curl_slist_free_all(http->post_headers);
+    curl_global_cleanup();
+    uv_mutex_destroy(&http->lock);
+    free(http->user_agent);
+    free(http->ca_file);
+    handle_close_and_free(&http->wake_loop);
+}
+
+void http_start(struct http *http, struct http_call *call, const struct options *options)
+{
+    call->private.options = *options;
+    uv_mutex_lock(&http->lock);
+    list_append(&http->arriving, &call->private.link);
+    uv_mutex_unlock(&http->lock);
+    curl_multi_wakeup(http->multi);
+}
+
+void http_cancel(struct http *http, struct http_call *call)
+{
+    call->private.cancelled = true;
+    curl_multi_wakeup(http->multi);
+}
+
+void http_call_reset(struct http_call *call)
+{
+    if (call->file)
+        fclose(call->file);
+    free(call->url);
+    buf_free(&call->body);
+    buf_free(&call->reply);
+    *call = (struct http_call){ .begin = call->begin,
+                                .receive = call->receive,
+                                .done = call->done,
+                                .private.cancelled = call->private.cancelled };
+}

@@ -1,0 +1,55 @@
+/* HTTP calls on libcurl's multi interface. They run on a thread of their own, so that TLS, disk
+ * writes and parsing never hold up the loop. Connections are reused and certificates checked. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <uv.h>
+
+#include "client/core/settings.h"
+#include "lib/list.h"
+
+struct http;
+
+/* Starts zeroed. The caller sets the first two groups, and keeps the call alive until `done`. */
+struct http_call {
+    char *url;
+    struct buf body; /* if not empty, the call is a POST */
+    FILE *file;      /* if set, its bytes from `offset` to `file_size` follow the body */
+    int64_t file_size;
+    atomic_llong offset; /* without `file`, the byte from which to GET */
+    int64_t limit;       /* on the size of the reply */
+    bool https_only, no_encoding;
+
+    /* On the network thread; both may be NULL. `begin` may change the members above; if it
+     * returns false, the call ends with no request. Without `receive`, the reply is kept in
+     * `reply`. A hook that fails sets `error`. */
+    bool (*begin)(struct http_call *);
+    bool (*receive)(struct http_call *, const char *data, size_t size);
+    void (*done)(struct http_call *); /* on the loop, exactly once */
+
+    long status;
+    struct buf reply;
+    struct error error;
+    atomic_llong moved; /* the bytes of the reply, or of `file`, so far */
+
+    struct http_private {
+        struct link link;
+        void *easy;
+        struct options options; /* its numbers only */
+        size_t body_sent;
+        int64_t received;
+        atomic_bool cancelled;
+        char detail[256];
+    } private;
+};
+
+/* Certificates are checked against the system's, and those in `extra_ca_file` unless it is NULL. */
+struct http *http_new(uv_loop_t *, const char *user_agent, const char *extra_ca_file);
+void http_free(struct http *); /* when no call is in flight */
+
+void http_start(struct http *, struct http_call *, const struct options *);
+/* Makes the call end soon with ERR_CANCELLED, as will any that is later made with its struct. */
+void http_cancel(struct http *, struct http_call *);
+/* Frees what an ended call holds, and readies it for another with the same hooks. */
+void http_call_reset(struct http_call *);

@@ -1,0 +1,59 @@
+#include "client/net/net.h"
+
+#include "config.h"
+#include "lib/fs.h"
+
+static void start_transfer(void *self, struct transfer *transfer)
+{
+    (transfer_is_upload(transfer) ? net_upload : net_download)(self, transfer);
+}
+
+static void cancel(const struct net *net, struct http_call *call)
+{
+    if (call)
+        http_cancel(net->http, call);
+}
+
+static void cancel_transfer(void *self, struct transfer *transfer)
+{
+    cancel(self, transfer->call);
+}
+
+static void cancel_contact(void *self, struct project *project)
+{
+    cancel(self, project->contact.call);
+}
+
+struct net_progress net_progress(const struct transfer *transfer)
+{
+    const struct http_call *call = transfer->call;
+    double moved = call ? (double)call->moved : 0;
+    return (struct net_progress){ .done = moved + (call ? (double)call->offset : 0),
+                                  .moved = moved };
+}
+
+struct net *net_open(uv_loop_t *loop, struct client *client)
+{
+    static const char bundle[] = "ca-bundle.crt";
+    const struct strings *platforms = &client->machine.info.platforms;
+    /* Projects' firewalls know BOINC's form. */
+    char *agent =
+        text_format("BOINC client (%s " BOINC_VERSION ") " PACKAGE_NAME "/" PACKAGE_VERSION,
+                    platforms->count ? platforms->items[0] : "");
+    struct net *net = NEW(struct net);
+    *net = (struct net){ loop, client, http_new(loop, agent, fs_exists(bundle) ? bundle : NULL) };
+    free(agent);
+    client->ports.net = (struct net_port){ .self = net,
+                                           .read_master = net_read_master,
+                                           .call_scheduler = net_call_scheduler,
+                                           .cancel_contact = cancel_contact,
+                                           .transfer = start_transfer,
+                                           .cancel_transfer = cancel_transfer };
+    return net;
+}
+
+void net_close(struct net *net)
+{
+    http_free(net->http);
+    free(net);
+}

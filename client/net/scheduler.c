@@ -1,0 +1,105 @@
+/* Fetches master pages and calls schedulers. */
+#include "client/proto/scheduler.h"
+
+#include "client/net/net.h"
+#include "lib/url.h"
+
+struct exchange {
+    struct http_call call;
+    struct net *net;
+    struct project *project;
+    struct reply_reader *reader;
+    bool upgraded; /* HTTPS is tried in place of the plain HTTP that the project named */
+};
+
+static struct exchange *exchange_of(struct http_call *call)
+{
+    return OWNER(call, struct exchange, call);
+}
+
+/* The account key goes to the schedulers that the master page names, so both need protection. */
+static bool needs_https(const struct client *client, const struct project *project)
+{
+    const struct strings *exempt = &client->settings.plain_http;
+    for (size_t i = 0; i < exempt->count; i++)
+        if (url_same_project(exempt->items[i], project->url))
+            return false;
+    return url_is_https(project->url);
+}
+
+static struct exchange *exchange_new(struct net *net, struct project *project, int64_t limit,
+                                     void (*done)(struct http_call *))
+{
+    struct exchange *exchange = NEW(struct exchange);
+    exchange->net = net;
+    exchange->project = project;
+    exchange->call.limit = limit;
+    exchange->call.done = done;
+    exchange->call.https_only = needs_https(net->client, project);
+    project->contact.call = &exchange->call;
+    return exchange;
+}
+
+static void exchange_end(struct exchange *exchange, struct event *event)
+{
+    event->project = exchange->project;
+    event->error = exchange->call.error;
+    exchange->project->contact.call = NULL;
+    client_post(exchange->net->client, event);
+    reply_reader_free(exchange->reader);
+    http_call_reset(&exchange->call);
+    free(exchange);
+}
+
+static void on_master(struct http_call *call)
+{
+    struct event event = { .kind = EVENT_MASTER_READ };
+    if (call->error.code ||
+        !master_page_read(buf_text(&call->reply), &event.schedulers, &call->error))
+        error_wrap(&call->error, _("Cannot read the project's page %s"), call->url);
+    exchange_end(exchange_of(call), &event);
+}
+
+void net_read_master(void *self, struct project *project)
+{
+    struct net *net = self;
+    struct exchange *exchange = exchange_new(net, project, SERVER_REPLY_LIMIT, on_master);
+    exchange->call.url = xstrdup(project->url);
+    http_start(net->http, &exchange->call, &net->client->settings.options);
+}
+
+static bool receive_reply(struct http_call *call, const char *data, size_t size)
+{
+    return reply_reader_feed(exchange_of(call)->reader, data, size, &call->error);
+}
+
+static void on_reply(struct http_call *call)
+{
+    struct exchange *exchange = exchange_of(call);
+    struct event event = { .kind = EVENT_REPLY, .reply = NULL };
+    if (!call->error.code)
+        event.reply = reply_reader_finish(exchange->reader, &call->error);
+    if (!event.reply && exchange->upgraded && !call->status)
+        error_wrap(
+            &call->error,
+            _("The scheduler offers only plain HTTP, which would expose your account key. To "
+              "accept that, set <allow_plain_http/> for this project in gleaner.xml. Trying "
+              "HTTPS"));
+    else if (!event.reply)
+        error_wrap(&call->error, _("Scheduler request to %s failed"), call->url);
+    exchange_end(exchange, &event);
+}
+
+void net_call_scheduler(void *self, struct project *project)
+{
+    struct net *net = self;
+    struct exchange *exchange = exchange_new(net, project, SCHEDULER_REPLY_LIMIT, on_reply);
+    struct http_call *call = &exchange->call;
+    const char *url = project->schedulers.items[project->contact.url];
+    exchange->upgraded = call->https_only && text_starts(url, "http://");
+    exchange->reader = reply_reader_new(project);
+    call->url = exchange->upgraded ? text_format("https%s", url + strlen("http")) : xstrdup(url);
+    call->receive = receive_reply;
+    scheduler_request_write(net->client, project, &call->body);
+    http_start(net->http, call, &net->client->settings.options);
+}

@@ -1,0 +1,102 @@
+/* An upload asks how much the server has, and sends the rest. */
+#include "client/proto/upload.h"
+
+#include <math.h>
+
+#include "client/net/net.h"
+#include "client/proto/scheduler.h"
+#include "lib/fs.h"
+
+enum { WORTH_RESUMING = 8192 };
+
+struct upload {
+    struct http_call call;
+    struct net *net;
+    struct transfer *transfer;
+    char *path;
+    int64_t size;
+};
+
+static struct upload *upload_of(struct http_call *call)
+{
+    return OWNER(call, struct upload, call);
+}
+
+static void finish(struct upload *upload)
+{
+    struct error *error = &upload->call.error;
+    /* A result cost hours to make, so only the handler's own word is taken as final. */
+    if (error->code == ERR_HTTP_PERMANENT)
+        error->code = ERR_HTTP_TRANSIENT;
+    upload->transfer->call = NULL;
+    client_post(upload->net->client, &(struct event){ .kind = EVENT_TRANSFERRED,
+                                                      .transfer = upload->transfer,
+                                                      .bytes = (double)upload->call.moved,
+                                                      .error = *error });
+    http_call_reset(&upload->call);
+    free(upload->path);
+    free(upload);
+}
+
+static void post(struct upload *upload, void (*done)(struct http_call *))
+{
+    struct http_call *call = &upload->call;
+    call->url = xstrdup(transfer_url(upload->transfer));
+    call->limit = SERVER_REPLY_LIMIT;
+    call->done = done;
+    http_start(upload->net->http, call, &upload->net->client->settings.options);
+}
+
+static bool open_file(struct http_call *call)
+{
+    struct upload *upload = upload_of(call);
+    call->file = fs_open(upload->path, FS_READ, &call->error);
+    call->file_size = upload->size;
+    return call->file && (fs_size(upload->path) == upload->size ||
+                          error_set(&call->error, ERR_UPLOAD_PERMANENT,
+                                    _("the file has changed since its task ended")));
+}
+
+static void on_sent(struct http_call *call)
+{
+    int64_t unused = 0;
+    if (!call->error.code)
+        upload_reply_read(&call->reply, &unused, &call->error);
+    finish(upload_of(call));
+}
+
+static void send_from(struct upload *upload, int64_t offset)
+{
+    http_call_reset(&upload->call);
+    upload->call.offset = offset;
+    upload->call.begin = open_file;
+    upload_header_write(upload->transfer->file, offset, &upload->call.body);
+    post(upload, on_sent);
+}
+
+static void on_size(struct http_call *call)
+{
+    struct upload *upload = upload_of(call);
+    int64_t stored = 0;
+    if (call->error.code || !upload_reply_read(&call->reply, &stored, &call->error) ||
+        stored >= upload->size)
+        finish(upload);
+    else
+        send_from(upload, stored);
+}
+
+void net_upload(struct net *net, struct transfer *transfer)
+{
+    struct upload *upload = NEW(struct upload);
+    upload->net = net;
+    upload->transfer = transfer;
+    upload->path = file_path(transfer->file);
+    upload->size = llround(transfer->file->nbytes);
+    transfer->call = &upload->call;
+    if (upload->size < WORTH_RESUMING) {
+        send_from(upload, 0);
+    } else {
+        upload_size_request_write(transfer->file, &upload->call.body);
+        post(upload, on_size);
+    }
+}

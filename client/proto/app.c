@@ -1,0 +1,181 @@
+#include "client/proto/app.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "client/proto/host_xml.h"
+#include "lib/xml_write.h"
+
+#define DEFAULT_POSTPONEMENT 300.0
+
+/* The card at or after `*instance` that the task is assigned, or NULL. */
+static const struct device *next_device(const struct client *client, const struct task *task,
+                                        int *instance)
+{
+    while (*instance < DEVICES_MAX && !(task->job.devices & device_bit(*instance)))
+        ++*instance;
+    return *instance < DEVICES_MAX
+               ? devices_instance(&client->machine.devices, task->version->gpu_type, (*instance)++)
+               : NULL;
+}
+
+static void write_account(const struct client *client, const struct project *project,
+                          struct buf *out)
+{
+    const struct standing *standing = &project->standing;
+    xml_int(out, "userid", standing->userid);
+    xml_int(out, "teamid", standing->teamid);
+    xml_int(out, "hostid", project->hostid);
+    xml_text(out, "user_name", standing->user_name);
+    xml_text(out, "team_name", standing->team_name);
+    xml_text(out, "authenticator", project->authenticator);
+    xml_real(out, "user_total_credit", standing->user_total_credit);
+    xml_real(out, "user_expavg_credit", standing->user_expavg_credit);
+    xml_real(out, "host_total_credit", standing->host_total_credit);
+    xml_real(out, "host_expavg_credit", standing->host_expavg_credit);
+    xml_real(out, "resource_share_fraction", client_share_fraction(client, project));
+    if (project->prefs.for_apps)
+        xml_raw(out, "project_preferences", project->prefs.for_apps);
+}
+
+static void write_task(const struct client *client, const struct task *task, struct buf *out)
+{
+    const struct workunit *workunit = &task->workunit;
+    const struct version *version = task->version;
+    int instance = 0;
+    const struct device *device = next_device(client, task, &instance);
+    xml_text(out, "app_name", version->app_name);
+    xml_int(out, "app_version", version->version_num);
+    xml_text(out, "plan_class", version->plan_class);
+    xml_text(out, "wu_name", workunit->name);
+    xml_text(out, "result_name", task->name);
+    xml_int(out, "slot", task->slot);
+    xml_real(out, "rsc_fpops_est", workunit->rsc_fpops_est);
+    xml_real(out, "rsc_fpops_bound", workunit->rsc_fpops_bound);
+    xml_real(out, "rsc_memory_bound", workunit->rsc_memory_bound);
+    xml_real(out, "rsc_disk_bound", workunit->rsc_disk_bound);
+    xml_real(out, "computation_deadline", task->job.deadline - client->workload.buffer_min);
+    xml_real(out, "wu_cpu_time", task->checkpoint.cpu_time);
+    xml_real(out, "starting_elapsed_time", task->checkpoint.elapsed);
+    xml_real(out, "checkpoint_period", client->settings.prefs.disk_interval);
+    xml_real(out, "fraction_done_start", 0);
+    xml_real(out, "fraction_done_end", 1);
+    xml_real(out, "ncpus", version->lane.cpus);
+    xml_text(out, "gpu_type", version->gpu_type);
+    xml_int(out, "gpu_device_num", device ? device->number : -1);
+    xml_int(out, "gpu_opencl_dev_index", device ? device->opencl_index : -1);
+    xml_real(out, "gpu_usage", version->lane.gpus);
+    for (size_t i = 0; i < version->files.count; i++)
+        xml_text(out, "app_file", version->files.items[i].file->name);
+}
+
+void init_data_write(const struct client *client, const struct task *task, const char *directory,
+                     int client_pid, struct buf *out)
+{
+    char *project_directory = text_format("%s/projects/%s", directory, task->project->escaped);
+    xml_open(out, "app_init_data");
+    xml_int(out, "major_version", BOINC_MAJOR);
+    xml_int(out, "minor_version", BOINC_MINOR);
+    xml_int(out, "release", BOINC_RELEASE);
+    xml_int(out, "client_pid", client_pid);
+    xml_text(out, "boinc_dir", directory);
+    xml_text(out, "project_dir", project_directory);
+    xml_int(out, "shm_key", -1); /* the mapped file, and not a System V segment */
+    xml_int(out, "using_sandbox", 0);
+    xml_int(out, "no_priority_change", client->settings.options.no_priority_change);
+    xml_int(out, "process_priority", -1);
+    xml_int(out, "process_priority_special", -1);
+    write_task(client, task, out);
+    write_account(client, task->project, out);
+    host_xml_write(client, true, out);
+    fields_write_in("global_preferences", prefs_fields, TO_SERVER, &client->settings.prefs, out);
+    xml_close(out, "app_init_data");
+    free(project_directory);
+}
+
+void command_line_split(const char *line, struct strings *words)
+{
+    for (const char *at = text_or_empty(line); *at;) {
+        if (text_is_space(*at)) {
+            at++;
+            continue;
+        }
+        const char *ends = *at == '"' ? "\"" : *at == '\'' ? "'" : " \t\n\v\f\r";
+        at += *at == *ends;
+        size_t length = strcspn(at, ends);
+        *ARRAY_ADD(words->items, words->count) = xstrndup(at, length);
+        at += length + (at[length] != '\0');
+    }
+}
+
+bool app_command(const struct client *client, const struct task *task, struct strings *words,
+                 struct error *error)
+{
+    const struct version *version = task->version;
+    for (size_t i = 0; i < version->files.count && !words->count; i++)
+        if (version->files.items[i].main_program)
+            *ARRAY_ADD(words->items, words->count) = text_format(
+                "../../projects/%s/%s", task->project->escaped, version->files.items[i].file->name);
+    if (!words->count)
+        return error_set(error, ERR_EXEC, _("the app has no main program"));
+    command_line_split(task->workunit.command_line, words);
+    command_line_split(version->cmdline, words);
+    /* Newer apps take their device from init_data.xml. */
+    int instance = version_api_from(version, 7, 5) ? DEVICES_MAX : 0;
+    for (const struct device *device; (device = next_device(client, task, &instance));) {
+        strings_add(words, "--device");
+        *ARRAY_ADD(words->items, words->count) = text_format("%d", device->number);
+    }
+    return true;
+}
+
+void heartbeat_write(const struct client *client, const struct task *task, struct buf *out)
+{
+    double most = client->workload.memory;
+    buf_printf(out, "<heartbeat/><wss>%.0f</wss><max_wss>%.0f</max_wss>%s", task->memory,
+               isfinite(most) ? most : 0,
+               client_suspend_reason(client, ACTIVITY_NETWORK) ? "<network_suspended/>" : "");
+}
+
+static double number_after(const char *text, const char *tag)
+{
+    const char *found = strstr(text, tag);
+    double value = found ? strtod(found + strlen(tag), NULL) : 0;
+    return value > 0 && value < 1e12 ? value : 0;
+}
+
+struct progress app_status_read(const char *text)
+{
+    return (struct progress){ .cpu_time = number_after(text, "<current_cpu_time>"),
+                              .checkpoint_cpu_time = number_after(text, "<checkpoint_cpu_time>"),
+                              .fraction = number_after(text, "<fraction_done>") };
+}
+
+/* Both files have a number on the first line, and perhaps a reason on the second. */
+static bool read_number_and_reason(const char *text, long *number, struct ending *ending)
+{
+    char *end = NULL;
+    *number = strtol(text, &end, 10);
+    const char *line = strchr(end, '\n');
+    if (line)
+        snprintf(ending->reason, sizeof ending->reason, "%.*s", (int)strcspn(line + 1, "\r\n"),
+                 line + 1);
+    return end != text;
+}
+
+void finish_file_read(const char *text, struct ending *ending)
+{
+    long status = 0;
+    ending->finished = true;
+    /* Old APIs write an empty file, and only for success. */
+    ending->finish_status =
+        read_number_and_reason(text, &status, ending) ? (int)status : ending->code;
+}
+
+void temporary_exit_file_read(const char *text, struct ending *ending)
+{
+    long delay = 0;
+    bool sound = read_number_and_reason(text, &delay, ending) && delay >= 0 && delay <= (long)DAY;
+    ending->postponed = true;
+    ending->delay = sound ? (double)delay : DEFAULT_POSTPONEMENT;
+}

@@ -1,0 +1,101 @@
+#include "client/proto/host_xml.h"
+
+#include "client/core/records.h"
+#include "lib/xml_write.h"
+
+static const char *element_for(const char *type)
+{
+    static const char *const known[][2] = { { "NVIDIA", "coproc_cuda" },
+                                            { "ATI", "coproc_ati" },
+                                            { "intel_gpu", "coproc_intel_gpu" },
+                                            { "apple_gpu", "coproc_apple_gpu" } };
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (text_equal(type, known[i][0]))
+            return known[i][1];
+    return "coproc";
+}
+
+static void write_coproc(const struct device *best, int count, const struct ask *ask,
+                         struct buf *out)
+{
+    const char *element = element_for(best->type);
+    xml_open(out, element);
+    if (text_equal(element, "coproc"))
+        xml_text(out, "type", best->type);
+    xml_int(out, "count", count);
+    xml_text(out, "name", best->name);
+    xml_real(out, "available_ram", best->free_memory);
+    if (text_equal(best->type, "NVIDIA"))
+        xml_int(out, "have_cuda", best->has_cuda);
+    xml_int(out, "have_opencl", best->has_opencl);
+    if (ask) {
+        xml_real(out, "req_secs", ask->seconds);
+        xml_real(out, "req_instances", ask->instances);
+        xml_real(out, "estimated_delay", ask->delay);
+    }
+    xml_real(out, "peak_flops", best->peak_flops);
+    if (best->has_cuda) {
+        xml_real(out, "totalGlobalMem", best->memory);
+        fields_write(cuda_fields, TO_SERVER, &best->cuda, out);
+    }
+    if (best->has_opencl)
+        fields_write_in("coproc_opencl", opencl_fields, TO_SERVER, &best->opencl, out);
+    xml_close(out, element);
+}
+
+void coprocs_xml_write(const struct client *client, const struct order *order, struct buf *out)
+{
+    xml_open(out, "coprocs");
+    for (int r = CPU + 1; r < client->workload.resource_count; r++) {
+        const struct resource *resource = &client->workload.resources[r];
+        const struct device *best = devices_instance(&client->machine.devices, resource->name, 0);
+        if (best)
+            write_coproc(best, resource->count, order ? &order->asks[r] : NULL, out);
+    }
+    xml_close(out, "coprocs");
+}
+
+void host_xml_write(const struct client *client, bool with_coprocs, struct buf *out)
+{
+    const struct options *options = &client->settings.options;
+    const struct devices *devices = &client->machine.devices;
+    struct host_info info = client->machine.info;
+    info.p_fpops = client->workload.resources[CPU].flops;
+    if (info.p_iops <= 0)
+        info.p_iops = info.p_membw = info.p_fpops;
+    if (options->ncpus > 0)
+        info.p_ncpus = options->ncpus;
+    if (options->suppress_net_info)
+        info.domain_name = info.ip_addr = NULL;
+    int gpus = 0;
+    for (int r = CPU + 1; r < client->workload.resource_count; r++)
+        gpus += client->workload.resources[r].count;
+
+    xml_open(out, "host_info");
+    fields_write(host_info_fields, TO_SERVER, &info, out);
+    xml_int(out, "n_usable_coprocs", gpus);
+    if (with_coprocs)
+        coprocs_xml_write(client, NULL, out);
+    for (size_t i = 0; i < devices->count; i++)
+        if (text_equal(devices->items[i].type, "CPU")) {
+            const struct opencl_info *opencl = &devices->items[i].opencl;
+            xml_open(out, "opencl_cpu_prop");
+            xml_text(out, "platform_vendor", opencl->platform_vendor);
+            fields_write_in("opencl_cpu_info", opencl_fields, TO_SERVER, opencl, out);
+            xml_close(out, "opencl_cpu_prop");
+        }
+    xml_close(out, "host_info");
+}
+
+void client_version_xml_write(struct buf *out)
+{
+    xml_int(out, "core_client_major_version", BOINC_MAJOR);
+    xml_int(out, "core_client_minor_version", BOINC_MINOR);
+    xml_int(out, "core_client_release", BOINC_RELEASE);
+}
+
+void gpu_use_xml_write(const struct version *version, struct buf *out)
+{
+    if (version->gpu_type)
+        fields_write_in("coproc", gpu_use_fields, EVERYWHERE, version, out);
+}

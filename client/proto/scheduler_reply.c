@@ -1,0 +1,218 @@
+#include "client/core/records.h"
+#include "client/proto/account.h"
+#include "client/proto/scheduler.h"
+#include "lib/xml_read.h"
+
+/* Servers do not escape these. */
+static const char *const text_elements[] = {
+    "message",   "command_line", "cmdline",     "project_name", "user_name",  "user_friendly_name",
+    "team_name", "url",          "gzipped_url", "download_url", "upload_url", NULL,
+};
+static const char *const raw_elements[] = {
+    "global_preferences", "project_preferences", "gui_urls", "trickle_down", "rss_feeds", NULL,
+};
+static const struct xml_dialect dialect = { "scheduler_reply", text_elements, raw_elements, false };
+
+enum { MESSAGES_MOST = 100, RECORDS_MOST = 2000000 };
+
+struct reply_reader {
+    struct xml_reader *xml;
+    struct reply *reply;
+    size_t records;
+};
+
+static bool read_refs(struct file_refs *refs, const struct xml_node *parent, struct error *error)
+{
+    XML_EACH (node, parent)
+        if (xml_is(node, "file_ref") &&
+            !fields_read(file_ref_fields, FROM_SERVER, ARRAY_ADD(refs->items, refs->count), node,
+                         error))
+            return false;
+    return true;
+}
+
+static bool read_app(struct reply *reply, const struct xml_node *node, struct error *error)
+{
+    struct app *app = app_new();
+    *ARRAY_ADD(reply->apps, reply->app_count) = app;
+    return fields_read(app_fields, FROM_SERVER, app, node, error);
+}
+
+static bool read_file(struct reply *reply, const struct xml_node *node, struct error *error)
+{
+    struct file *file = file_new();
+    if (!fields_read(file_fields, FROM_SERVER, file, node, error)) {
+        file_free(file);
+        return false;
+    }
+    XML_EACH (url, node)
+        if (xml_is(url, "url") && *url->text)
+            strings_add(strstr(url->text, "file_upload_handler") ? &file->upload_urls
+                                                                 : &file->download_urls,
+                        url->text);
+    for (char *digit = file->md5; digit && *digit; digit++)
+        *digit = text_lower(*digit);
+    *ARRAY_ADD(reply->files, reply->file_count) = file;
+    return true;
+}
+
+static bool read_version(struct reply *reply, const struct xml_node *node, struct error *error)
+{
+    struct version *version = version_new();
+    const struct xml_node *gpu = xml_child(node, "coproc");
+    if (!fields_read(version_fields, FROM_SERVER, version, node, error) ||
+        (gpu && !fields_read(gpu_use_fields, FROM_SERVER, version, gpu, error)) ||
+        !read_refs(&version->files, node, error)) {
+        version_free(version);
+        return false;
+    }
+    if (text_equal(version->gpu_type, "CUDA"))
+        text_set(&version->gpu_type, "NVIDIA");
+    *ARRAY_ADD(reply->versions, reply->version_count) = version;
+    return true;
+}
+
+static bool read_workunit(struct reply *reply, const struct xml_node *node, struct error *error)
+{
+    struct workunit workunit = { 0 };
+    bool ok = fields_read(workunit_fields, FROM_SERVER, &workunit, node, error) &&
+              read_refs(&workunit.inputs, node, error);
+    if (ok)
+        reply_add_workunit(reply, &workunit);
+    else
+        workunit_free(&workunit);
+    return ok;
+}
+
+static bool read_result(struct reply *reply, const struct xml_node *node, struct error *error)
+{
+    struct offered_task offered = { .task = task_new() };
+    if (!fields_read(task_fields, FROM_SERVER, offered.task, node, error) ||
+        !fields_read(offered_task_fields, FROM_SERVER, &offered, node, error) ||
+        !read_refs(&offered.task->outputs, node, error)) {
+        task_free(offered.task);
+        fields_free(offered_task_fields, &offered);
+        return false;
+    }
+    *ARRAY_ADD(reply->tasks, reply->task_count) = offered;
+    return true;
+}
+
+/* Servers mark text for translation as _("text"). */
+static bool read_message(struct reply *reply, const struct xml_node *node, struct error *error)
+{
+    (void)error;
+    struct strings *list =
+        text_equal(node->attribute, "notice") ? &reply->notices : &reply->messages;
+    struct buf text = { 0 };
+    bool marked = false;
+    for (const char *at = node->text; *at;) {
+        const char *marker = marked ? "\")" : "_(\"";
+        if (text_starts(at, marker)) {
+            at += strlen(marker);
+            marked = !marked;
+        } else {
+            buf_putc(&text, *at++);
+        }
+    }
+    if (text.size && list->count < MESSAGES_MOST)
+        strings_add(list, text.data);
+    buf_free(&text);
+    return true;
+}
+
+static bool read_simple(struct reply *reply, const struct xml_node *node, struct error *error)
+{
+    static const char *const old_no_apps[][2] = { { "no_cpu_apps", "CPU" },
+                                                  { "no_cuda_apps", "NVIDIA" },
+                                                  { "no_ati_apps", "ATI" } };
+    const struct field *field = field_find(reply_fields, FROM_SERVER, node->name);
+    if (field)
+        return field_read(field, reply, node, error);
+    field = field_find(standing_fields, FROM_SERVER, node->name);
+    if (field)
+        return field_read(field, &reply->standing, node, error);
+    struct strings *names = xml_is(node, "result_ack")     ? &reply->acks
+                            : xml_is(node, "result_abort") ? &reply->aborts
+                            : xml_is(node, "result_abort_if_not_started")
+                                ? &reply->aborts_if_unstarted
+                                : NULL;
+    if (names)
+        strings_add(names, xml_child_text(node, "name"));
+    for (size_t i = 0; i < COUNT(old_no_apps); i++)
+        if (xml_is(node, old_no_apps[i][0]) && !text_equal(node->text, "0"))
+            strings_add(&reply->no_apps, old_no_apps[i][1]);
+    return true;
+}
+
+static void note_problem(struct reply *reply, const char *element, struct error *problem)
+{
+    error_wrap(problem, _("A <%s> in the scheduler's reply is ignored"), element);
+    if (reply->problems.count < MESSAGES_MOST)
+        strings_add(&reply->problems, problem->text);
+}
+
+static bool on_element(void *context, const struct xml_node *node, struct error *error)
+{
+    static const struct {
+        const char *name;
+        bool (*read)(struct reply *, const struct xml_node *, struct error *);
+    } readers[] = { { "file_info", read_file },      { "workunit", read_workunit },
+                    { "result", read_result },       { "app", read_app },
+                    { "app_version", read_version }, { "message", read_message } };
+    struct reply_reader *reader = context;
+    size_t i = 0;
+    while (i < COUNT(readers) && !xml_is(node, readers[i].name))
+        i++;
+    /* A record takes far more memory than the few bytes that can declare an empty one. */
+    if (i < COUNT(readers) && ++reader->records > RECORDS_MOST)
+        return error_set(error, ERR_TOO_BIG, _("it holds more than %d records"), RECORDS_MOST);
+    struct error problem;
+    if (i < COUNT(readers) ? !readers[i].read(reader->reply, node, &problem)
+                           : !read_simple(reader->reply, node, &problem))
+        note_problem(reader->reply, node->name, &problem);
+    return true;
+}
+
+struct reply_reader *reply_reader_new(const struct project *project)
+{
+    struct reply_reader *reader = NEW(struct reply_reader);
+    reader->reply = reply_new(project);
+    reader->xml = xml_reader_new(&dialect);
+    xml_reader_stream(reader->xml, 1, on_element, reader);
+    return reader;
+}
+
+bool reply_reader_feed(struct reply_reader *reader, const char *data, size_t size,
+                       struct error *error)
+{
+    return xml_reader_feed(reader->xml, data, size, error) ||
+           error_wrap(error, _("the reply is broken"));
+}
+
+struct reply *reply_reader_finish(struct reply_reader *reader, struct error *error)
+{
+    if (!xml_reader_finish(reader->xml, NULL, 0, error)) {
+        error_wrap(error, _("the reply is broken"));
+        return NULL;
+    }
+    struct reply *reply = reader->reply;
+    struct error problem;
+    if (!project_prefs_read(reply->project_prefs ? reply->project_prefs : reply->old_project_prefs,
+                            reply->standing.host_venue, &reply->prefs, &problem) &&
+        reply->project_prefs) {
+        note_problem(reply, "project_preferences", &problem);
+        text_set(&reply->project_prefs, NULL);
+    }
+    reader->reply = NULL;
+    return reply;
+}
+
+void reply_reader_free(struct reply_reader *reader)
+{
+    if (!reader)
+        return;
+    xml_reader_free(reader->xml);
+    reply_free(reader->reply);
+    free(reader);
+}

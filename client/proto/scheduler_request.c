@@ -1,0 +1,213 @@
+#include "client/core/records.h"
+#include "client/policy/priority.h"
+#include "client/proto/host_xml.h"
+#include "client/proto/scheduler.h"
+#include "config.h"
+#include "lib/xml_write.h"
+
+enum { STDERR_OUT_LIMIT = 65000 }; /* a server stores nothing of a longer one */
+
+/* The server keeps these bytes as they are, and some projects parse them, so they are not escaped.
+ * Only what would end the element early is changed. */
+static void add_verbatim(struct buf *out, const char *text)
+{
+    static const char *const breakers[] = { "]]>", "</stderr_out", "</stderr_txt" };
+    while (*text) {
+        bool breaks = false;
+        for (size_t i = 0; (*text == ']' || *text == '<') && i < COUNT(breakers); i++)
+            breaks |= text_starts(text, breakers[i]);
+        if ((unsigned char)*text < ' ' && *text != '\n' && *text != '\t')
+            text++;
+        else
+            text += text_add_character(out, text);
+        if (breaks)
+            buf_putc(out, ' ');
+    }
+}
+
+static void write_stderr(const struct task *task, struct buf *out)
+{
+    xml_open(out, "stderr_out");
+    size_t start = out->size;
+    xml_text(out, "core_client_version", BOINC_VERSION);
+    buf_puts(out, "<![CDATA[\n");
+    if (task->message) {
+        xml_open(out, "message");
+        add_verbatim(out, task->message);
+        xml_close(out, "message");
+    }
+    if (task->stderr_text) {
+        struct buf text = { 0 };
+        add_verbatim(&text, task->stderr_text);
+        size_t used = out->size - start + 64,
+               room = used < STDERR_OUT_LIMIT ? STDERR_OUT_LIMIT - used : 0;
+        const char *tail = buf_text(&text) + (text.size > room ? text.size - room : 0);
+        while ((*tail & 0xc0) == 0x80)
+            tail++;
+        buf_printf(out, "<stderr_txt>\n%s\n</stderr_txt>\n", tail);
+        buf_free(&text);
+    }
+    buf_puts(out, "]]>\n");
+    xml_close(out, "stderr_out");
+}
+
+static void write_result(const struct task *task, struct buf *out)
+{
+    const struct version *version = task->version;
+    xml_open(out, "result");
+    fields_write(task_fields, TO_SERVER, task, out);
+    xml_int(out, "state", task_result_state(task));
+    xml_text(out, "platform", version->platform);
+    xml_int(out, "version_num", version->version_num);
+    xml_int(out, "app_version_num", version->version_num);
+    if (version->plan_class)
+        xml_text(out, "plan_class", version->plan_class);
+    write_stderr(task, out);
+    for (size_t i = 0; i < task->outputs.count; i++)
+        if (task->outputs.items[i].file->uploaded)
+            fields_write_in("file_info", file_fields, TO_SERVER, task->outputs.items[i].file, out);
+    xml_close(out, "result");
+}
+
+static void write_other_result(const struct task *task, struct buf *out)
+{
+    int place = 0;
+    LIST_EACH (version, &task->project->versions, struct version, link) {
+        if (version == task->version)
+            break;
+        place++;
+    }
+    xml_open(out, "other_result");
+    xml_text(out, "name", task->name);
+    xml_int(out, "app_version", place);
+    if (task->version->plan_class)
+        xml_text(out, "plan_class", task->version->plan_class);
+    xml_close(out, "other_result");
+}
+
+/* Every task is either reported or listed: a server takes one that is left out for lost. */
+static void write_tasks(const struct project *project, struct buf *out)
+{
+    const struct task *next = LIST_FIRST(&project->reportable, struct task, link);
+    for (size_t i = 0; next && i < project->contact.reported; i++) {
+        write_result(next, out);
+        next = LIST_NEXT(next, struct task, link);
+    }
+    xml_open(out, "app_versions");
+    LIST_EACH (version, &project->versions, struct version, link) {
+        xml_open(out, "app_version");
+        fields_write(version_fields, TO_SERVER, version, out);
+        gpu_use_xml_write(version, out);
+        xml_close(out, "app_version");
+    }
+    xml_close(out, "app_versions");
+    xml_open(out, "other_results");
+    for (; next; next = LIST_NEXT(next, struct task, link))
+        write_other_result(next, out);
+    INDEX_EACH (task, &project->tasks, struct task)
+        if (task->state != TASK_REPORTABLE)
+            write_other_result(task, out);
+    xml_close(out, "other_results");
+}
+
+static void write_sticky_files(const struct project *project, struct buf *out)
+{
+    INDEX_EACH (file, &project->files, struct file)
+        if (file->sticky) {
+            xml_open(out, "file_info");
+            xml_text(out, "name", file->name);
+            xml_real(out, "nbytes", file->nbytes);
+            xml_int(out, "status", file->present);
+            xml_close(out, "file_info");
+        }
+}
+
+static void write_shares(const struct client *client, const struct project *project,
+                         struct buf *out)
+{
+    const struct workload *workload = &client->workload;
+    double own = share_of(workload, &project->supplier), runnable = own, possible = own;
+    for (size_t i = 0; i < workload->supplier_count; i++) {
+        const struct supplier *other = workload->suppliers[i];
+        double share = other == &project->supplier ? 0 : share_of(workload, other);
+        runnable += other->jobs ? share : 0;
+        possible += other->jobs || !other->why ? share : 0;
+    }
+    xml_real(out, "resource_share_fraction", client_share_fraction(client, project));
+    xml_real(out, "rrs_fraction", runnable > 0 ? own / runnable : 1);
+    xml_real(out, "prrs_fraction", possible > 0 ? own / possible : 1);
+}
+
+/* Projects learn that their accounts are one person's from the oldest account's id. */
+static const char *user_id(const struct client *client, const struct project *project)
+{
+    const struct standing *oldest = &project->standing;
+    for (size_t i = 0; oldest->email_hash && i < client_project_count(client); i++) {
+        const struct standing *other = &client_project(client, i)->standing;
+        if (other->cross_project_id && text_equal(other->email_hash, oldest->email_hash) &&
+            other->user_create_time < oldest->user_create_time)
+            oldest = other;
+    }
+    return oldest->cross_project_id;
+}
+
+static void write_host(const struct client *client, const struct project *project, struct buf *out)
+{
+    const struct machine *machine = &client->machine;
+    const struct strings *platforms = &machine->info.platforms;
+    for (size_t i = 0; i < platforms->count; i++)
+        if (i == 0) {
+            xml_text(out, "platform_name", platforms->items[i]);
+        } else if (!client->settings.options.no_alt_platform) {
+            xml_open(out, "alt_platform");
+            xml_text(out, "name", platforms->items[i]);
+            xml_close(out, "alt_platform");
+        }
+    xml_open(out, "working_global_preferences");
+    fields_write_in("global_preferences", prefs_fields, TO_SERVER, &client->settings.prefs, out);
+    xml_close(out, "working_global_preferences");
+    fields_write_in("time_stats", time_stats_fields, TO_SERVER, &machine->time, out);
+    fields_write_in("net_stats", net_stats_fields, TO_SERVER, machine, out);
+    host_xml_write(client, false, out);
+
+    double used = client_disk_used(client);
+    double share = client_disk_allowed(client) - (used - project->disk_bytes);
+    xml_open(out, "disk_usage");
+    xml_real(out, "d_boinc_used_total", used);
+    xml_real(out, "d_boinc_used_project", project->disk_bytes);
+    xml_real(out, "d_project_share", share > 1 ? share : 1); /* 0 would mean "not given" */
+    xml_close(out, "disk_usage");
+    coprocs_xml_write(client, &project->contact.order, out);
+}
+
+void scheduler_request_write(const struct client *client, const struct project *project,
+                             struct buf *out)
+{
+    const struct ask *cpu = &project->contact.order.asks[CPU];
+    const char *user = user_id(client, project);
+    xml_open(out, "scheduler_request");
+    xml_text(out, "authenticator", project->authenticator);
+    xml_int(out, "hostid", project->hostid);
+    xml_int(out, "rpc_seqno", project->contact.seqno);
+    client_version_xml_write(out);
+    xml_text(out, "client_brand", PACKAGE_STRING);
+    write_shares(client, project, out);
+    xml_real(out, "duration_correction_factor", project->supplier.correction);
+    xml_int(out, "allow_multiple_clients", client->settings.options.allow_multiple_clients);
+    xml_int(out, "sandbox", 0);
+    xml_int(out, "dont_send_work", project->supplier.no_new_work);
+    xml_flag(out, "dont_use_docker", true);
+    xml_real(out, "work_req_seconds", cpu->seconds);
+    xml_real(out, "cpu_req_secs", cpu->seconds);
+    xml_real(out, "cpu_req_instances", cpu->instances);
+    xml_real(out, "estimated_delay", cpu->delay);
+    xml_int(out, "client_cap_plan_class", 1);
+    if (project->code_sign_key)
+        xml_lines(out, "code_sign_key", project->code_sign_key);
+    if (user)
+        xml_text(out, "cross_project_id", user);
+    write_host(client, project, out);
+    write_sticky_files(project, out);
+    write_tasks(project, out);
+    xml_close(out, "scheduler_request");
+}

@@ -1,0 +1,113 @@
+/* The run port's table, and its operations on slots. process.c has those on processes. */
+#include "client/run/internal.h"
+#include "client/run/slot.h"
+#include "lib/fs.h"
+#include "lib/work.h"
+
+enum { SLOT_NUMBER_MOST = 100000 };
+
+struct slot_work {
+    struct work work;
+    struct client *client;
+    struct slot_plan plan;
+    bool fresh;
+    struct event event;
+};
+
+static void do_slot_work(struct work *work)
+{
+    struct slot_work *job = OWNER(work, struct slot_work, work);
+    struct event *event = &job->event;
+    struct error error;
+    bool ok = event->kind == EVENT_STAGED
+                  ? slot_stage(&job->plan, job->fresh, &event->staged, &error)
+              : event->kind == EVENT_COLLECTED ? slot_collect(&job->plan, &event->harvest, &error)
+                                               : slot_clear(job->plan.path, &error);
+    if (!ok)
+        event->error = error;
+}
+
+static void on_slot_work(struct work *work)
+{
+    struct slot_work *job = OWNER(work, struct slot_work, work);
+    client_post(job->client, &job->event);
+    slot_plan_free(&job->plan);
+    free(job);
+}
+
+static struct slot_work *slot_work_new(const struct run *run, enum event_kind kind)
+{
+    struct slot_work *job = NEW(struct slot_work);
+    job->client = run->client;
+    job->event.kind = kind;
+    return job;
+}
+
+static void start_for_task(struct run *run, enum event_kind kind, struct task *task, bool fresh)
+{
+    struct slot_work *job = slot_work_new(run, kind);
+    job->event.task = task;
+    job->plan = slot_plan_make(task);
+    job->fresh = fresh;
+    work_start(run->loop, &job->work, do_slot_work, on_slot_work);
+}
+
+static void stage(void *self, struct task *task, bool fresh)
+{
+    start_for_task(self, EVENT_STAGED, task, fresh);
+}
+
+static void collect(void *self, struct task *task)
+{
+    start_for_task(self, EVENT_COLLECTED, task, false);
+}
+
+static void clear(void *self, int slot)
+{
+    struct run *run = self;
+    struct slot_work *job = slot_work_new(run, EVENT_SLOT_CLEARED);
+    job->event.slot = slot;
+    job->plan.path = slot_path(slot);
+    work_start(run->loop, &job->work, do_slot_work, on_slot_work);
+}
+
+void run_reclaim_slots(struct run *run)
+{
+    struct error ignored;
+    struct strings names = { 0 };
+    fs_list("slots", &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        int slot = 0;
+        char *marker = text_format("slots/%s/boinc_setup_complete", names.items[i]);
+        if (text_to_int(names.items[i], &slot) && slot >= 0 && slot <= SLOT_NUMBER_MOST &&
+            fs_size(marker) >= 0)
+            client_reclaim_slot(run->client, slot);
+        free(marker);
+    }
+    strings_free(&names);
+}
+
+struct run *run_open(uv_loop_t *loop, struct client *client, const char *directory)
+{
+    struct run *run = NEW(struct run);
+    run->loop = loop;
+    run->client = client;
+    run->directory = xstrdup(directory);
+    run->timer.data = run;
+    uv_timer_init(loop, &run->timer);
+    client->ports.run = (struct run_port){ .self = run,
+                                           .stage = stage,
+                                           .start = process_start,
+                                           .signal = process_signal,
+                                           .collect = collect,
+                                           .clear = clear };
+    return run;
+}
+
+void run_close(struct run *run)
+{
+    while (run->surveying)
+        uv_run(run->loop, UV_RUN_ONCE);
+    free(run->directory);
+    handle_close_and_free(&run->timer);
+}

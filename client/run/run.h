@@ -1,0 +1,17 @@
+/* The daemon's run port. */
+#pragma once
+
+#include <uv.h>
+
+#include "client/core/client.h"
+
+struct run;
+
+/* Sets client->ports.run. `directory` is the data directory's absolute path. */
+struct run *run_open(uv_loop_t *, struct client *, const char *directory);
+void run_close(struct run *); /* when no app is left */
+
+/* Has the slots emptied that an earlier client left and that no task owns. */
+void run_reclaim_slots(struct run *);
+/* Someone is watching: posts each app's latest status, and keeps it fresh for a few seconds. */
+void run_watch(struct run *);

@@ -1,0 +1,258 @@
+#include "client/run/slot.h"
+
+#include <math.h>
+#include <zlib.h>
+
+#include "client/proto/app.h"
+#include "client/run/child.h"
+#include "lib/channel.h"
+#include "lib/fs.h"
+#include "lib/work.h"
+
+#define SURVIVOR_GRACE 5.0
+#define SURVIVOR_PATIENCE 35.0 /* by then an app that cannot be signalled has missed its client */
+
+enum { STDERR_KEPT = 63 << 10, MARKER_MOST = 4096, PATH_SIZE = 128 };
+
+/* A file that the client or the API puts in every slot. */
+struct fixed_path {
+    char text[PATH_SIZE];
+};
+
+static struct fixed_path path_in(const char *slot, const char *name)
+{
+    struct fixed_path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", slot, name);
+    return path;
+}
+
+static void add_files(struct slot_file **files, size_t *count, const char *slot,
+                      const struct file_refs *refs, const char *prefix)
+{
+    for (size_t i = 0; i < refs->count; i++) {
+        const struct file_ref *ref = &refs->items[i];
+        *ARRAY_ADD(*files, *count) = (struct slot_file){
+            .file = ref->file,
+            .path = file_path(ref->file),
+            .slot_path = text_format("%s/%s%s%s", slot, text_or_empty(prefix), prefix ? "/" : "",
+                                     ref->open_name ? ref->open_name : ref->file->name),
+            .size = llround(fmax(ref->file->nbytes, 0)),
+            .copy = ref->copy_file || prefix,
+            .gzip = ref->file->gzip_when_done,
+        };
+    }
+}
+
+struct slot_plan slot_plan_make(const struct task *task)
+{
+    const char *prefix = task->version->file_prefix;
+    struct slot_plan plan = { .path = slot_path(task->slot) };
+    add_files(&plan.inputs, &plan.input_count, plan.path, &task->version->files, NULL);
+    add_files(&plan.inputs, &plan.input_count, plan.path, &task->workunit.inputs, prefix);
+    add_files(&plan.outputs, &plan.output_count, plan.path, &task->outputs, prefix);
+    return plan;
+}
+
+static void free_files(struct slot_file *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        free(files[i].path);
+        free(files[i].slot_path);
+    }
+    free(files);
+}
+
+void slot_plan_free(struct slot_plan *plan)
+{
+    free_files(plan->inputs, plan->input_count);
+    free_files(plan->outputs, plan->output_count);
+    free(plan->path);
+    *plan = (struct slot_plan){ 0 };
+}
+
+/* An app of a client that was killed still holds the slot's lock. It may be about to finish, or
+ * be writing a checkpoint, so it is asked to quit before it is killed. */
+static void evict(const char *slot)
+{
+    struct fixed_path lock = path_in(slot, "boinc_lockfile");
+    int holder = fs_lock_holder(lock.text);
+    if (!holder)
+        return;
+    struct error ignored;
+    struct segment *segment = segment_open(slot, &ignored);
+    bool told = !segment;
+    for (double began = monotonic_now(); holder && monotonic_now() < began + SURVIVOR_PATIENCE;) {
+        told = told || channel_send(segment, CHANNEL_CONTROL, "<quit/>");
+        if (holder > 0 && monotonic_now() > began + SURVIVOR_GRACE)
+            process_kill(holder);
+        uv_sleep(20);
+        holder = fs_lock_holder(lock.text);
+    }
+    segment_close(segment);
+}
+
+bool slot_clear(const char *path, struct error *error)
+{
+    evict(path);
+    return fs_remove(path, error);
+}
+
+static void read_marker(const char *slot, const char *name, struct ending *ending,
+                        void (*read)(const char *, struct ending *))
+{
+    struct error ignored;
+    struct buf text = { 0 };
+    if (fs_read_head(path_in(slot, name).text, MARKER_MOST, &text, &ignored))
+        read(buf_text(&text), ending);
+    buf_free(&text);
+}
+
+void slot_read_ending(const char *path, struct ending *ending)
+{
+    read_marker(path, "boinc_finish_called", ending, finish_file_read);
+    if (!ending->finished)
+        read_marker(path, "boinc_temporary_exit", ending, temporary_exit_file_read);
+}
+
+/* BOINC's links are plain files, which the API resolves. */
+static bool write_link(const struct slot_file *file, struct error *error)
+{
+    char *link = text_format("<soft_link>../../%s</soft_link>\n", file->path);
+    bool ok = fs_write(file->slot_path, link, strlen(link), error);
+    free(link);
+    return ok;
+}
+
+static bool furnish(const struct slot_plan *plan, struct error *error)
+{
+    for (size_t i = 0; i < plan->input_count; i++) {
+        const struct slot_file *file = &plan->inputs[i];
+        if (!(file->copy ? fs_copy(file->path, file->slot_path, error) : write_link(file, error)))
+            return false;
+    }
+    for (size_t i = 0; i < plan->output_count; i++) {
+        const struct slot_file *file = &plan->outputs[i];
+        if (!(file->copy ? fs_make_parents(file->slot_path, error) : write_link(file, error)) ||
+            !fs_make_parents(file->path, error))
+            return false;
+    }
+    return true;
+}
+
+/* What an earlier run wrote must not be taken for this one's output. */
+static bool remove_outputs(const struct slot_plan *plan, struct error *error)
+{
+    for (size_t i = 0; i < plan->output_count; i++)
+        if (!fs_remove(plan->outputs[i].path, error))
+            return false;
+    return true;
+}
+
+bool slot_stage(const struct slot_plan *plan, bool fresh, struct staged *staged,
+                struct error *error)
+{
+    struct fixed_path done = path_in(plan->path, "boinc_setup_complete");
+    if (fresh && !(slot_clear(plan->path, error) && remove_outputs(plan, error)))
+        return false;
+    if (!fresh) {
+        evict(plan->path);
+        read_marker(plan->path, "boinc_finish_called", &staged->ending, finish_file_read);
+        if (staged->ending.finished)
+            return true;
+    }
+    for (size_t i = 0; i < plan->input_count; i++) {
+        int64_t size = fs_size(plan->inputs[i].path);
+        if (size < 0 || (plan->inputs[i].size && size != plan->inputs[i].size)) {
+            staged->missing = plan->inputs[i].file;
+            return true;
+        }
+    }
+    if (fs_size(done.text) < 0)
+        return furnish(plan, error) && fs_write(done.text, "", 0, error);
+    return fs_remove(path_in(plan->path, "boinc_temporary_exit").text, error);
+}
+
+static bool compress_to(const char *from, const char *to, struct error *error)
+{
+    FILE *in = fs_open(from, FS_READ, error), *out = in ? fs_open(to, FS_CREATE, error) : NULL;
+    z_stream stream = { 0 };
+    if (!out || deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, 8,
+                             Z_DEFAULT_STRATEGY) != Z_OK) {
+        if (in)
+            fclose(in);
+        return false;
+    }
+    unsigned char plain[32 << 10], packed[32 << 10];
+    for (int status = Z_OK; status == Z_OK;) {
+        if (!stream.avail_in) {
+            stream.next_in = plain;
+            stream.avail_in = (uInt)fread(plain, 1, sizeof plain, in);
+        }
+        stream.next_out = packed;
+        stream.avail_out = sizeof packed;
+        status = deflate(&stream, feof(in) || ferror(in) ? Z_FINISH : Z_NO_FLUSH);
+        fwrite(packed, 1, sizeof packed - stream.avail_out, out);
+    }
+    deflateEnd(&stream);
+    bool ok = !ferror(in) || error_system(error, ERR_READ, from);
+    fclose(in);
+    return fs_close(out, to, true, error) && ok;
+}
+
+/* The packed file takes the plain one's name. The marker keeps a repeat from packing it twice. */
+static bool pack(const struct slot_plan *plan, size_t index, struct error *error)
+{
+    const char *path = plan->outputs[index].path;
+    char *marker = text_format("%s/%%packed%zu", plan->path, index);
+    char *packed = text_format("%s%%", path);
+    bool ok = (fs_size(marker) >= 0 ||
+               (compress_to(path, packed, error) && fs_replace(marker, "", 0, error))) &&
+              (fs_size(packed) < 0 || fs_rename(packed, path, error));
+    free(packed);
+    free(marker);
+    return ok;
+}
+
+static bool collect_output(const struct slot_plan *plan, size_t index, struct output *output,
+                           struct error *error)
+{
+    const struct slot_file *file = &plan->outputs[index];
+    if (file->copy && fs_size(file->slot_path) >= 0 &&
+        !fs_rename(file->slot_path, file->path, error))
+        return false;
+    if (file->gzip && fs_size(file->path) >= 0 && !pack(plan, index, error))
+        return false;
+    output->size = (double)fs_size(file->path);
+    return output->size < 0 || (fs_md5(file->path, &output->md5, error) &&
+                                fs_sync(file->path, error) && fs_sync_parent(file->path, error));
+}
+
+static char *read_stderr(const char *slot)
+{
+    struct error ignored;
+    struct buf text = { 0 };
+    fs_read_tail(path_in(slot, "stderr.txt").text, STDERR_KEPT, &text, &ignored);
+    for (size_t i = 0; i < text.size; i++)
+        if (!text.data[i])
+            text.data[i] = ' ';
+    return buf_take(&text);
+}
+
+bool slot_collect(const struct slot_plan *plan, struct harvest *harvest, struct error *error)
+{
+    harvest->disk = slot_disk_usage(plan);
+    harvest->stderr_text = read_stderr(plan->path);
+    harvest->outputs = xcalloc(plan->output_count, sizeof *harvest->outputs);
+    for (size_t i = 0; i < plan->output_count; i++)
+        if (!collect_output(plan, i, &harvest->outputs[i], error))
+            return false;
+    return true;
+}
+
+double slot_disk_usage(const struct slot_plan *plan)
+{
+    double bytes = fs_tree_size(plan->path);
+    for (size_t i = 0; i < plan->output_count; i++)
+        bytes += fmax((double)fs_size(plan->outputs[i].path), 0);
+    return bytes;
+}

@@ -1,0 +1,32 @@
+/* A task's working directory. A plan is made on the loop; the rest can block, and runs on a worker.
+ */
+#pragma once
+
+#include "client/core/event.h"
+
+struct slot_file {
+    struct file *file; /* only to name it in an event */
+    char *path;        /* in the project's directory */
+    char *slot_path;   /* under the name by which the app opens it */
+    int64_t size;      /* or 0 if unknown */
+    bool copy, gzip;
+};
+
+struct slot_plan {
+    char *path;
+    struct slot_file *inputs, *outputs;
+    size_t input_count, output_count;
+};
+
+struct slot_plan slot_plan_make(const struct task *);
+void slot_plan_free(struct slot_plan *);
+
+/* The operations of struct run_port that have the same names. */
+bool slot_stage(const struct slot_plan *, bool fresh, struct staged *, struct error *);
+bool slot_collect(const struct slot_plan *, struct harvest *, struct error *);
+bool slot_clear(const char *path, struct error *);
+
+/* Adds what the app's finish or temporary-exit file says. */
+void slot_read_ending(const char *path, struct ending *);
+/* The bytes in the slot, and in the outputs outside it. */
+double slot_disk_usage(const struct slot_plan *);

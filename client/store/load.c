@@ -1,0 +1,207 @@
+/* Reads the database back into the model. */
+#include "client/store/tables.h"
+
+struct loaded {
+    struct record **records; /* by rising id */
+    size_t count;
+};
+
+struct loader {
+    struct client *client;
+    struct loaded kinds[RECORD_TASK]; /* nothing refers to a task */
+};
+
+static int compare_id(const void *key, const void *element)
+{
+    int64_t wanted = *(const int64_t *)key, id = (*(struct record *const *)element)->id;
+    return (wanted > id) - (wanted < id);
+}
+
+static void *find(const struct loader *loader, enum record_kind kind, int64_t id)
+{
+    const struct loaded *loaded = &loader->kinds[kind];
+    struct record **found = loaded->count ? bsearch(&id, loaded->records, loaded->count,
+                                                    sizeof *loaded->records, compare_id)
+                                          : NULL;
+    return found ? *found : NULL;
+}
+
+static char *column_copy(sqlite3_stmt *row, int column)
+{
+    return xstrdup(text_or_empty((const char *)sqlite3_column_text(row, column)));
+}
+
+/* Cuts the next line off `*text`; NULL at the end. */
+static char *next_line(char **text)
+{
+    char *line = *text, *end = strchr(line, '\n');
+    if (!end)
+        return NULL;
+    *end = '\0';
+    *text = end + 1;
+    return line;
+}
+
+/* A column that an older Gleaner did not have is NULL, and leaves the default. */
+static void read_column(const struct field *field, void *record, sqlite3_stmt *row, int column)
+{
+    if (sqlite3_column_type(row, column) == SQLITE_NULL)
+        return;
+    switch (field->type) {
+    case FIELD_TEXT:
+        text_set(&FIELD_VALUE(char *, field, record),
+                 (const char *)sqlite3_column_text(row, column));
+        break;
+    case FIELD_REAL:
+        FIELD_VALUE(double, field, record) = sqlite3_column_double(row, column);
+        break;
+    case FIELD_INT:
+        FIELD_VALUE(int, field, record) = sqlite3_column_int(row, column);
+        break;
+    case FIELD_BOOL:
+        FIELD_VALUE(bool, field, record) = sqlite3_column_int(row, column);
+        break;
+    case FIELD_STRINGS: {
+        char *text = column_copy(row, column), *rest = text;
+        for (const char *line; (line = next_line(&rest));)
+            strings_add(&FIELD_VALUE(struct strings, field, record), line);
+        free(text);
+        break;
+    }
+    }
+}
+
+static void read_backoffs(const struct loader *loader, struct project *project, char *links)
+{
+    for (char *line; (line = next_line(&links));) {
+        double until = strtod(line, &line), interval = strtod(line, &line);
+        int resource = workload_resource(&loader->client->workload, text_trim(line));
+        if (resource >= 0) {
+            project->supplier.supplies[resource].backoff_until = until;
+            project->supplier.supplies[resource].backoff_interval = interval;
+        }
+    }
+}
+
+static bool read_refs(const struct loader *loader, char *links, struct file_refs *inputs,
+                      struct file_refs *outputs)
+{
+    for (char *line; (line = next_line(&links));) {
+        struct file *file = find(loader, RECORD_FILE, strtoll(line, &line, 10));
+        long flags = strtol(line, &line, 10);
+        struct file_refs *refs = flags & LINK_OUTPUT ? outputs : inputs;
+        if (!file || !refs)
+            return false;
+        struct file_ref *ref = ARRAY_ADD(refs->items, refs->count);
+        *ref = (struct file_ref){ .file = file,
+                                  .main_program = flags & LINK_MAIN,
+                                  .copy_file = flags & LINK_COPY,
+                                  .optional = flags & LINK_OPTIONAL };
+        text_set(&ref->open_name, text_trim(line));
+    }
+    return true;
+}
+
+static struct record *record_new(struct client *client, enum record_kind kind)
+{
+    switch (kind) {
+    case RECORD_PROJECT:
+        return &project_new()->record;
+    case RECORD_APP:
+        return &app_new()->record;
+    case RECORD_FILE:
+        return &file_new()->record;
+    case RECORD_VERSION:
+        return &version_new()->record;
+    case RECORD_TASK:
+        return &task_new()->record;
+    default:
+        return &client->machine.record;
+    }
+}
+
+/* Sets a record's references. If one leads nowhere, frees the record and returns false. */
+static bool link_record(const struct loader *loader, struct record *record, int64_t owner,
+                        char *links)
+{
+    struct project *project = find(loader, RECORD_PROJECT, owner);
+    bool ok = true;
+    if (record->kind == RECORD_PROJECT) {
+        project = (struct project *)record;
+        read_backoffs(loader, project, links);
+        if (!(ok = project->url != NULL))
+            project_free(project);
+    } else if (record->kind == RECORD_APP) {
+        struct app *app = (struct app *)record;
+        if (!(ok = (app->project = project) && app->name))
+            app_free(app);
+    } else if (record->kind == RECORD_FILE) {
+        struct file *file = (struct file *)record;
+        if (!(ok = (file->project = project) && file->name))
+            file_free(file);
+    } else if (record->kind == RECORD_VERSION) {
+        struct version *version = (struct version *)record;
+        version->project = project;
+        version->app = project ? INDEX_FIND(&project->apps, version->app_name, struct app) : NULL;
+        if (!(ok = version->app && read_refs(loader, links, &version->files, NULL)))
+            version_free(version);
+    } else if (record->kind == RECORD_TASK) {
+        struct task *task = (struct task *)record;
+        task->version = find(loader, RECORD_VERSION, owner);
+        task->project = task->version ? task->version->project : NULL;
+        if (!(ok = task->project && task->name &&
+                   read_refs(loader, links, &task->workunit.inputs, &task->outputs)))
+            task_free(task);
+    }
+    return ok;
+}
+
+static bool load_row(struct loader *loader, const struct table *table, enum record_kind kind,
+                     sqlite3_stmt *row, struct error *error)
+{
+    struct record *record = record_new(loader->client, kind);
+    int64_t id = record->id = sqlite3_column_int64(row, 0);
+    for (size_t i = 0; i < table->count; i++)
+        read_column(&table->columns[i], record, row, FIXED_COLUMNS + (int)i);
+    char *links = column_copy(row, 2);
+    bool linked = link_record(loader, record, sqlite3_column_int64(row, 1), links);
+    free(links);
+    if (!linked)
+        return error_set(error, ERR_DATABASE,
+                         _("row %lld of table %s refers to one that is missing"), (long long)id,
+                         table->name);
+    client_restore(loader->client, record);
+    if (kind < RECORD_TASK)
+        *ARRAY_ADD(loader->kinds[kind].records, loader->kinds[kind].count) = record;
+    return true;
+}
+
+static bool load_table(struct loader *loader, sqlite3 *database, const struct table *table,
+                       enum record_kind kind, struct error *error)
+{
+    struct buf sql = { 0 };
+    buf_puts(&sql, "SELECT ");
+    table_list_columns(table, &sql);
+    buf_printf(&sql, " FROM %s ORDER BY id", table->name);
+    sqlite3_stmt *row = NULL;
+    bool ok = sqlite3_prepare_v2(database, sql.data, -1, &row, NULL) == SQLITE_OK ||
+              database_error(database, error);
+    for (int status; ok && (status = sqlite3_step(row)) != SQLITE_DONE;)
+        ok = status == SQLITE_ROW ? load_row(loader, table, kind, row, error)
+                                  : database_error(database, error);
+    sqlite3_finalize(row);
+    buf_free(&sql);
+    return ok;
+}
+
+bool store_load(sqlite3 *database, const struct table tables[RECORD_KINDS], struct client *client,
+                struct error *error)
+{
+    struct loader loader = { .client = client };
+    bool ok = true;
+    for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
+        ok = load_table(&loader, database, &tables[kind], kind, error);
+    for (size_t i = 0; i < COUNT(loader.kinds); i++)
+        free(loader.kinds[i].records);
+    return ok;
+}

@@ -1,0 +1,363 @@
+/* The loop copies changed rows into a batch; a worker writes each batch in one transaction. */
+#include "client/store/store.h"
+
+#include "client/proto/account.h"
+#include "client/store/tables.h"
+#include "lib/fs.h"
+#include "lib/work.h"
+
+#define RETRY_SECONDS 2.0
+
+enum { FORMAT_VERSION = 1, APPLICATION_ID = 0x474c4e52 /* "GLNR" */ };
+
+/* A batch's rows are packed as: an operation, a kind, and values that each begin with a tag. */
+enum operation { SAVE, DELETE, OPERATIONS };
+enum tag { TAG_NULL, TAG_INT, TAG_REAL, TAG_TEXT };
+
+struct file_change {
+    char *path;
+    char *content; /* NULL removes the file or tree */
+};
+
+struct batch {
+    struct buf rows;
+    struct file_change *files;
+    size_t file_count;
+};
+
+struct store {
+    uv_timer_t retry;
+    struct work work;
+    struct client *client;
+    sqlite3 *database;
+    struct table tables[RECORD_KINDS];
+    sqlite3_stmt *statements[OPERATIONS][RECORD_KINDS];
+    struct batch open, writing;
+    struct error error; /* of the last write */
+    bool failing;
+};
+
+static void pack_value(struct buf *rows, enum tag tag, const void *value, size_t size)
+{
+    buf_putc(rows, (char)tag);
+    buf_add(rows, value, size);
+}
+
+static void pack_int(struct buf *rows, int64_t value)
+{
+    pack_value(rows, TAG_INT, &value, sizeof value);
+}
+
+static void pack_text(struct buf *rows, const char *text)
+{
+    if (text_is_empty(text))
+        buf_putc(rows, TAG_NULL);
+    else
+        pack_value(rows, TAG_TEXT, text, strlen(text) + 1);
+}
+
+static void pack_lines(struct buf *rows, const struct strings *lines)
+{
+    buf_putc(rows, lines->count ? TAG_TEXT : TAG_NULL);
+    for (size_t i = 0; i < lines->count; i++) {
+        buf_add(rows, lines->items[i], strcspn(lines->items[i], "\n"));
+        buf_add(rows, "\n", i + 1 < lines->count ? 1 : 2);
+    }
+}
+
+static void pack_column(struct buf *rows, const struct field *field, const void *record)
+{
+    switch (field->type) {
+    case FIELD_TEXT:
+        pack_text(rows, FIELD_VALUE(char *, field, record));
+        break;
+    case FIELD_REAL:
+        pack_value(rows, TAG_REAL, &FIELD_VALUE(double, field, record), sizeof(double));
+        break;
+    case FIELD_INT:
+        pack_int(rows, FIELD_VALUE(int, field, record));
+        break;
+    case FIELD_BOOL:
+        pack_int(rows, FIELD_VALUE(bool, field, record));
+        break;
+    case FIELD_STRINGS:
+        pack_lines(rows, &FIELD_VALUE(struct strings, field, record));
+        break;
+    }
+}
+
+static void pack_head(struct buf *rows, enum operation operation, const struct record *record)
+{
+    buf_putc(rows, (char)operation);
+    buf_putc(rows, (char)record->kind);
+    pack_int(rows, record->id);
+}
+
+static void save(void *self, const struct record *record)
+{
+    struct store *store = self;
+    struct buf *rows = &store->open.rows, links = { 0 };
+    const struct table *table = &store->tables[record->kind];
+    pack_head(rows, SAVE, record);
+    pack_int(rows, record_owner(record));
+    record_write_links(store->client, record, &links);
+    pack_text(rows, links.data);
+    buf_free(&links);
+    for (size_t i = 0; i < table->count; i++)
+        pack_column(rows, &table->columns[i], record);
+}
+
+/* Takes both strings. */
+static void change_file(struct store *store, char *path, char *content)
+{
+    struct file_change *change = ARRAY_ADD(store->open.files, store->open.file_count);
+    change->path = path;
+    change->content = content;
+}
+
+static void forget(void *self, const struct record *record)
+{
+    struct store *store = self;
+    pack_head(&store->open.rows, DELETE, record);
+    if (record->kind == RECORD_FILE) {
+        const struct file *file = (const struct file *)record;
+        change_file(store, file_path(file), NULL);
+        if (!file->present)
+            change_file(store, file_partial_path(file), NULL);
+    } else if (record->kind == RECORD_PROJECT) {
+        change_file(store, account_path((const struct project *)record), NULL);
+        change_file(store, project_path((const struct project *)record), NULL);
+    }
+}
+
+static void save_account(void *self, const struct project *project)
+{
+    struct buf text = { 0 };
+    account_write(project, &text);
+    change_file(self, account_path(project), buf_take(&text));
+}
+
+/* Binds the value at `at`, and returns where the next begins. */
+static const char *bind_value(sqlite3_stmt *statement, int place, const char *at)
+{
+    union {
+        int64_t whole;
+        double real;
+    } number;
+    char tag = *at++;
+    if (tag == TAG_NULL) {
+        sqlite3_bind_null(statement, place);
+        return at;
+    }
+    if (tag == TAG_TEXT) {
+        sqlite3_bind_text(statement, place, at, -1, SQLITE_STATIC);
+        return at + strlen(at) + 1;
+    }
+    memcpy(&number, at, sizeof number);
+    if (tag == TAG_INT)
+        sqlite3_bind_int64(statement, place, number.whole);
+    else
+        sqlite3_bind_double(statement, place, number.real);
+    return at + sizeof number;
+}
+
+static bool write_rows(struct store *store, const struct buf *rows, struct error *error)
+{
+    bool ok = database_run(store->database, "BEGIN IMMEDIATE", error);
+    for (const char *at = buf_text(rows), *end = at + rows->size; ok && at < end;) {
+        sqlite3_stmt *statement = store->statements[(size_t)at[0]][(size_t)at[1]];
+        at += 2;
+        for (int place = 1; place <= sqlite3_bind_parameter_count(statement); place++)
+            at = bind_value(statement, place, at);
+        ok = sqlite3_step(statement) == SQLITE_DONE || database_error(store->database, error);
+        sqlite3_reset(statement);
+    }
+    ok = ok && database_run(store->database, "COMMIT", error);
+    if (!ok)
+        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    return ok || error_wrap(error, STORE_FILE);
+}
+
+/* A file is written before the rows that rely on it, and removed after those that did. A removal
+ * that a later write of the same batch overtakes is skipped. */
+static bool write_batch(struct store *store, struct error *error)
+{
+    const struct batch *batch = &store->writing;
+    struct strings written = { 0 };
+    bool ok = true;
+    for (size_t i = 0; ok && i < batch->file_count; i++) {
+        const struct file_change *change = &batch->files[i];
+        if (change->content)
+            ok = fs_replace(change->path, change->content, strlen(change->content), error);
+    }
+    ok = ok && write_rows(store, &batch->rows, error);
+    for (size_t i = batch->file_count; ok && i-- > 0;) {
+        const struct file_change *change = &batch->files[i];
+        struct error ignored;
+        if (change->content)
+            strings_add(&written, change->path);
+        else if (!strings_contain(&written, change->path))
+            fs_remove(change->path, &ignored);
+    }
+    strings_free(&written);
+    return ok;
+}
+
+static void batch_free(struct batch *batch)
+{
+    for (size_t i = 0; i < batch->file_count; i++) {
+        free(batch->files[i].path);
+        free(batch->files[i].content);
+    }
+    free(batch->files);
+    buf_free(&batch->rows);
+    *batch = (struct batch){ 0 };
+}
+
+static void do_write(struct work *work)
+{
+    struct store *store = OWNER(work, struct store, work);
+    if (write_batch(store, &store->error))
+        store->error.code = 0;
+}
+
+static void start_write(uv_timer_t *retry);
+
+static void on_written(struct work *work)
+{
+    struct store *store = OWNER(work, struct store, work);
+    struct log *log = store->client->log;
+    bool failed = store->error.code;
+    if (failed && !store->failing)
+        log_say(log, LOG_ALERT, NULL,
+                _("The state cannot be saved, so projects are not contacted until it can: %s"),
+                store->error.text);
+    else if (!failed && store->failing)
+        log_say(log, LOG_INFO, NULL, _("The state is being saved again"));
+    store->failing = failed;
+    if (failed) {
+        timer_after(&store->retry, start_write, RETRY_SECONDS);
+        return;
+    }
+    batch_free(&store->writing);
+    client_post(store->client, &(struct event){ .kind = EVENT_COMMITTED });
+}
+
+static void start_write(uv_timer_t *retry)
+{
+    struct store *store = retry->data;
+    work_start(retry->loop, &store->work, do_write, on_written);
+}
+
+static void commit(void *self)
+{
+    struct store *store = self;
+    store->writing = store->open;
+    store->open = (struct batch){ 0 };
+    start_write(&store->retry);
+}
+
+static bool read_pragma(sqlite3 *database, const char *sql, int *value, struct error *error)
+{
+    sqlite3_stmt *statement = NULL;
+    bool ok = (sqlite3_prepare_v2(database, sql, -1, &statement, NULL) == SQLITE_OK &&
+               sqlite3_step(statement) == SQLITE_ROW) ||
+              database_error(database, error);
+    *value = ok ? sqlite3_column_int(statement, 0) : 0;
+    sqlite3_finalize(statement);
+    return ok;
+}
+
+static bool prepare_schema(struct store *store, struct error *error)
+{
+    sqlite3 *database = store->database;
+    int format = 0, owner = 0, changes = 0;
+    if (!read_pragma(database, "PRAGMA user_version", &format, error) ||
+        !read_pragma(database, "PRAGMA application_id", &owner, error) ||
+        !read_pragma(database, "PRAGMA schema_version", &changes, error))
+        return false;
+    if (changes && owner != APPLICATION_ID)
+        return error_set(error, ERR_DATABASE, _("it is another program's database"));
+    if (format > FORMAT_VERSION)
+        return error_set(error, ERR_DATABASE,
+                         _("it has format %d, from a newer Gleaner; this one reads up to %d"),
+                         format, FORMAT_VERSION);
+    char *stamp = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                              APPLICATION_ID, FORMAT_VERSION);
+    bool ok = database_run(database,
+                           "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
+                           "PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -512; BEGIN",
+                           error) &&
+              (format == FORMAT_VERSION || database_run(database, stamp, error));
+    free(stamp);
+    for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
+        ok = table_prepare(database, &store->tables[kind], error);
+    return ok && database_run(database, "COMMIT", error);
+}
+
+static bool prepare_statements(struct store *store, enum record_kind kind, struct error *error)
+{
+    const struct table *table = &store->tables[kind];
+    struct buf sql[OPERATIONS] = { 0 };
+    buf_printf(&sql[DELETE], "DELETE FROM %s WHERE id = ?", table->name);
+    buf_printf(&sql[SAVE], "REPLACE INTO %s (", table->name);
+    table_list_columns(table, &sql[SAVE]);
+    for (size_t i = 0; i < FIXED_COLUMNS + table->count; i++)
+        buf_puts(&sql[SAVE], i ? ", ?" : ") VALUES (?");
+    buf_putc(&sql[SAVE], ')');
+    bool ok = true;
+    for (size_t i = 0; i < OPERATIONS; i++) {
+        ok = ok && (sqlite3_prepare_v3(store->database, sql[i].data, -1, SQLITE_PREPARE_PERSISTENT,
+                                       &store->statements[i][kind], NULL) == SQLITE_OK ||
+                    database_error(store->database, error));
+        buf_free(&sql[i]);
+    }
+    return ok;
+}
+
+static bool open_database(struct store *store, const char *path, struct error *error)
+{
+    /* It holds account keys, so it starts as a file that only its owner can read. */
+    if (!fs_exists(path) && !fs_replace(path, "", 0, error))
+        return false;
+    bool ok = (sqlite3_open_v2(path, &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                               NULL) == SQLITE_OK ||
+               database_error(store->database, error)) &&
+              prepare_schema(store, error);
+    for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
+        ok = prepare_statements(store, kind, error);
+    return (ok && store_load(store->database, store->tables, store->client, error)) ||
+           error_wrap(error, "%s", path);
+}
+
+struct store *store_open(uv_loop_t *loop, struct client *client, const char *path,
+                         struct error *error)
+{
+    struct store *store = NEW(struct store);
+    store->client = client;
+    store->retry.data = store;
+    uv_timer_init(loop, &store->retry);
+    for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++)
+        table_describe(&store->tables[kind], kind);
+    if (!open_database(store, path, error)) {
+        store_close(store);
+        return NULL;
+    }
+    client->ports.store = (struct store_port){ .self = store,
+                                               .save = save,
+                                               .forget = forget,
+                                               .save_account = save_account,
+                                               .commit = commit };
+    return store;
+}
+
+void store_close(struct store *store)
+{
+    for (size_t i = 0; i < OPERATIONS; i++)
+        for (size_t kind = 0; kind < RECORD_KINDS; kind++)
+            sqlite3_finalize(store->statements[i][kind]);
+    sqlite3_close(store->database);
+    batch_free(&store->open);
+    batch_free(&store->writing);
+    handle_close_and_free(&store->retry);
+}

@@ -1,0 +1,16 @@
+/* The daemon's store port: gleaner.db, an SQLite database in WAL mode. docs/state.md has the
+ * format. */
+#pragma once
+
+#include <uv.h>
+
+#include "client/core/client.h"
+
+#define STORE_FILE "gleaner.db"
+
+struct store;
+
+/* Opens or creates the database, restores its records into the client, and sets
+ * client->ports.store. A database that cannot be understood is left as it is. */
+struct store *store_open(uv_loop_t *, struct client *, const char *path, struct error *);
+void store_close(struct store *); /* when no commit is in flight */

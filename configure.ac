@@ -1,0 +1,39 @@
+AC_PREREQ([2.69])
+AC_INIT([Gleaner], [0.1.0], [], [gleaner])
+AC_CONFIG_SRCDIR([client/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects no-define serial-tests -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+AC_SEARCH_LIBS([exp2], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([gettext], [intl], [], [AC_MSG_ERROR([gettext is needed])])
+AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash is needed (Debian: uthash-dev)])])
+PKG_CHECK_MODULES([XML], [libxml-2.0 >= 2.9])
+PKG_CHECK_MODULES([CRYPTO], [libcrypto >= 3.0])
+PKG_CHECK_MODULES([UV], [libuv >= 1.44])
+PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.20])
+PKG_CHECK_MODULES([ZLIB], [zlib])
+
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+dnl Libraries' headers are not held to this project's warnings.
+DEPS_CFLAGS=$(echo " $XML_CFLAGS $CRYPTO_CFLAGS $UV_CFLAGS $CURL_CFLAGS $SQLITE_CFLAGS" |
+              sed 's/ -I/ -isystem /g')
+AC_SUBST([DEPS_CFLAGS])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
