@@ -11,8 +11,11 @@ enum log_priority { LOG_INFO = 1, LOG_ALERT, LOG_FAULT };
 
 /* The <log_flags> of cc_config.xml. */
 struct log_flags {
-    bool task, file_xfer, sched_ops;
-    bool task_debug, file_xfer_debug, work_fetch_debug;
+#define SWITCH(name, ...) bool name;
+#define INERT(type, name, ...) type name;
+#include "lib/log_flags.def"
+#undef SWITCH
+#undef INERT
 };
 
 struct message {

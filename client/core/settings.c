@@ -1,81 +1,90 @@
 #include "client/core/settings.h"
 
-#define PREF(member) FIELD(struct prefs, member, EVERYWHERE | AS_NUMBER)
+#include <math.h>
+
+#define SWITCH(name, ...) FIELD(RECORD, name, EVERYWHERE | AS_NUMBER),
+#define NUMBER(type, name, ...) SWITCH(name, )
+#define TEXT SWITCH
+#define LIST SWITCH
+#define GROUP(name, ...)
+#define INERT NUMBER
+
+#define RECORD struct prefs
 const struct field prefs_fields[] = {
-    PREF(source_project),
-    PREF(mod_time),
-    PREF(battery_charge_min_pct),
-    PREF(battery_max_temperature),
-    PREF(run_on_batteries),
-    PREF(run_if_user_active),
-    PREF(run_gpu_if_user_active),
-    PREF(suspend_if_no_recent_input),
-    PREF(suspend_cpu_usage),
-    PREF(start_hour),
-    PREF(end_hour),
-    PREF(net_start_hour),
-    PREF(net_end_hour),
-    PREF(leave_apps_in_memory),
-    PREF(confirm_before_connecting),
-    PREF(hangup_if_dialed),
-    PREF(dont_verify_images),
-    PREF(work_buf_min_days),
-    PREF(work_buf_additional_days),
-    PREF(max_ncpus_pct),
-    FIELD(struct prefs, max_cpus, EVERYWHERE | IF_SET),
-    PREF(niu_max_ncpus_pct),
-    PREF(niu_cpu_usage_limit),
-    PREF(niu_suspend_cpu_usage),
-    PREF(cpu_scheduling_period_minutes),
-    PREF(disk_interval),
-    PREF(disk_max_used_gb),
-    PREF(disk_max_used_pct),
-    PREF(disk_min_free_gb),
-    PREF(vm_max_used_pct),
-    PREF(ram_max_used_busy_pct),
-    PREF(ram_max_used_idle_pct),
-    PREF(idle_time_to_run),
-    PREF(max_bytes_sec_up),
-    PREF(max_bytes_sec_down),
-    PREF(cpu_usage_limit),
-    PREF(daily_xfer_limit_mb),
-    PREF(daily_xfer_period_days),
-    PREF(network_wifi_only),
+    FIELD(RECORD, source_project, EVERYWHERE),
+    FIELD(RECORD, mod_time, EVERYWHERE),
+#include "client/core/prefs.def"
     { 0 },
 };
 
-#define OPTION(member) FIELD(struct options, member, EVERYWHERE | AS_NUMBER)
+#undef RECORD
+#define RECORD struct options
 const struct field options_fields[] = {
-    OPTION(allow_multiple_clients),
-    OPTION(http_transfer_timeout),
-    OPTION(http_transfer_timeout_bps),
-    OPTION(ignore_ati_dev),
-    OPTION(ignore_intel_dev),
-    OPTION(ignore_nvidia_dev),
-    FIELD_AS("ignore_cuda_dev", struct options, ignore_nvidia_dev, IN_FILE),
-    OPTION(max_file_xfers),
-    OPTION(max_file_xfers_per_project),
-    OPTION(ncpus),
-    OPTION(no_alt_platform),
-    OPTION(no_gpus),
-    OPTION(no_opencl),
-    OPTION(no_priority_change),
-    OPTION(rec_half_life_days),
-    OPTION(report_results_immediately),
-    OPTION(skip_cpu_benchmarks),
-    OPTION(suppress_net_info),
-    OPTION(use_all_gpus),
+#include "client/core/options.def"
+    FIELD_AS("ignore_cuda_dev", RECORD, ignore_nvidia_dev, IN_FILE),
+    FIELD_AS("dont_use_podman", RECORD, dont_use_docker, IN_FILE),
     { 0 },
 };
 
-#define LOG_FLAG(member) FIELD(struct log_flags, member, EVERYWHERE | AS_NUMBER)
+#undef RECORD
+#define RECORD struct log_flags
 const struct field log_flags_fields[] = {
-    LOG_FLAG(task),
-    LOG_FLAG(file_xfer),
-    LOG_FLAG(sched_ops),
-    LOG_FLAG(task_debug),
-    LOG_FLAG(file_xfer_debug),
-    LOG_FLAG(work_fetch_debug),
+#include "lib/log_flags.def"
+    { 0 },
+};
+
+#undef SWITCH
+#undef NUMBER
+#undef TEXT
+#undef LIST
+#undef GROUP
+#undef INERT
+
+#define ANY INFINITY
+#define NO_ACTIVITY_SENSOR "Gleaner does not sense whether the host is in use"
+#define NO_VIRTUAL_APPS "Gleaner runs no VirtualBox, container or WSL app"
+#define NO_CERTIFICATES "Apps are checked against the project's signing key, not X.509 certificates"
+#define NO_DIAL_UP "Gleaner does not dial"
+#define ANDROID_ONLY "It is for Android"
+
+#define SWITCH(name, preset, help) { #name, preset, help, -ANY, ANY, false },
+#define NUMBER(type, name, preset, least, most, help) { #name, preset, help, least, most, false },
+#define TEXT SWITCH
+#define LIST(name, help) SWITCH(name, "", help)
+#define GROUP LIST
+#define INERT(type, name, preset, reason) { #name, preset, reason, -ANY, ANY, true },
+
+const struct guide prefs_guide[] = {
+#include "client/core/prefs.def"
+    { 0 },
+};
+
+const struct guide options_guide[] = {
+#include "client/core/options.def"
+    { 0 },
+};
+
+const struct guide log_flags_guide[] = {
+#include "lib/log_flags.def"
+    { 0 },
+};
+
+#define PROXY(member, flags) FIELD(struct proxy, member, EVERYWHERE | (flags))
+const struct field proxy_fields[] = {
+    PROXY(use_http_proxy, 0),
+    PROXY(use_socks_proxy, 0),
+    PROXY(use_http_auth, 0),
+    PROXY(socks_server_name, 0),
+    PROXY(socks_server_port, 0),
+    PROXY(http_server_name, 0),
+    PROXY(http_server_port, 0),
+    PROXY(socks5_user_name, 0),
+    PROXY(socks5_user_passwd, 0),
+    PROXY(socks5_remote_dns, AS_NUMBER),
+    PROXY(http_user_name, 0),
+    PROXY(http_user_passwd, 0),
+    PROXY(no_proxy, 0),
+    PROXY(no_autodetect, AS_NUMBER),
     { 0 },
 };
 
@@ -86,41 +95,27 @@ const struct field project_prefs_fields[] = {
     { 0 },
 };
 
+static void preset(const struct guide *guide, const struct field *fields, void *record)
+{
+    struct error unused;
+    for (; guide->name; guide++)
+        if (*guide->preset)
+            field_parse(field_find(fields, IN_FILE, guide->name), record, guide->preset, &unused);
+}
+
 struct settings settings_default(void)
 {
-    return (struct settings){
-        .prefs = { .run_if_user_active = true,
-                   .confirm_before_connecting = true,
-                   .idle_time_to_run = 3,
-                   .suspend_cpu_usage = 25,
-                   .cpu_usage_limit = 100,
-                   .niu_suspend_cpu_usage = 50,
-                   .niu_max_ncpus_pct = 100,
-                   .niu_cpu_usage_limit = 100,
-                   .cpu_scheduling_period_minutes = 60,
-                   .disk_interval = 60,
-                   .work_buf_min_days = 0.1,
-                   .work_buf_additional_days = 0.5,
-                   .disk_max_used_pct = 90,
-                   .disk_min_free_gb = 0.1,
-                   .ram_max_used_busy_pct = 50,
-                   .ram_max_used_idle_pct = 90,
-                   .vm_max_used_pct = 100,
-                   .battery_charge_min_pct = 90,
-                   .battery_max_temperature = 40 },
-        .options = { .ncpus = -1,
-                     .max_file_xfers = 8,
-                     .max_file_xfers_per_project = 2,
-                     .http_transfer_timeout = 300,
-                     .http_transfer_timeout_bps = 10,
-                     .rec_half_life_days = 10 },
-        .log_flags = { .task = true, .file_xfer = true, .sched_ops = true },
-    };
+    struct settings settings = { 0 };
+    preset(prefs_guide, prefs_fields, &settings.prefs);
+    preset(options_guide, options_fields, &settings.options);
+    preset(log_flags_guide, log_flags_fields, &settings.log_flags);
+    return settings;
 }
 
 void settings_free(struct settings *settings)
 {
     fields_free(prefs_fields, &settings->prefs);
     fields_free(options_fields, &settings->options);
+    fields_free(proxy_fields, &settings->options.proxy);
     strings_free(&settings->plain_http);
 }

@@ -1,40 +1,68 @@
-/* What the user has chosen, in BOINC's files and in gleaner.xml. client/config reads them. */
+/* What the user has chosen, in BOINC's files and in gleaner.xml. client/config reads them.
+ *
+ * Each setting is one row of a .def file, which makes its member, its field, its default, its range
+ * and its line in docs/settings.md:
+ *
+ *     SWITCH(name, default, help)                     a boolean
+ *     NUMBER(type, name, default, least, most, help)
+ *     TEXT(name, default, help)
+ *     LIST(name, help)                                may be repeated
+ *     GROUP(name, help)                               has children, and a reader of its own
+ *     INERT(type, name, default, reason)              is read and passed on, but has no effect */
 #pragma once
 
 #include "lib/fields.h"
 #include "lib/log.h"
 
+/* In local hours. Equal ones mean always. */
+struct hours {
+    double start, end;
+};
+
+/* <day_prefs>. A pair that is not given is that of the whole week. */
+struct day_prefs {
+    bool has_tasks, has_network;
+    struct hours tasks, network;
+};
+
+enum { WEEKDAYS = 7 };
+
+/* <proxy_info> */
+struct proxy {
+    bool use_http_proxy, use_socks_proxy, use_http_auth, socks5_remote_dns, no_autodetect;
+    char *http_server_name, *http_user_name, *http_user_passwd;
+    char *socks_server_name, *socks5_user_name, *socks5_user_passwd;
+    int http_server_port, socks_server_port;
+    char *no_proxy;
+};
+
+#define SWITCH(name, ...) bool name;
+#define NUMBER(type, name, ...) type name;
+#define TEXT(name, ...) char *name;
+#define LIST(name, ...) struct strings name;
+#define GROUP(name, ...)
+#define INERT NUMBER
+
 /* <global_preferences> */
 struct prefs {
     char *source_project;
     double mod_time;
-    bool run_on_batteries, run_if_user_active, run_gpu_if_user_active, leave_apps_in_memory;
-    bool dont_verify_images, confirm_before_connecting, hangup_if_dialed, network_wifi_only;
-    double idle_time_to_run, suspend_if_no_recent_input, suspend_cpu_usage;
-    double max_ncpus_pct, cpu_usage_limit;
-    int max_cpus;
-    double niu_suspend_cpu_usage, niu_max_ncpus_pct, niu_cpu_usage_limit;
-    double start_hour, end_hour, net_start_hour, net_end_hour;
-    double cpu_scheduling_period_minutes, disk_interval;
-    double work_buf_min_days, work_buf_additional_days;
-    double disk_max_used_gb, disk_max_used_pct, disk_min_free_gb;
-    double ram_max_used_busy_pct, ram_max_used_idle_pct, vm_max_used_pct;
-    double max_bytes_sec_up, max_bytes_sec_down, daily_xfer_limit_mb;
-    int daily_xfer_period_days;
-    double battery_charge_min_pct, battery_max_temperature;
+#include "client/core/prefs.def"
+    struct day_prefs days[WEEKDAYS]; /* from Sunday */
 };
 
 /* <options> of cc_config.xml */
 struct options {
-    int ncpus;
-    bool no_gpus, no_opencl, use_all_gpus;
-    struct strings ignore_nvidia_dev, ignore_ati_dev, ignore_intel_dev;
-    bool no_alt_platform, no_priority_change, skip_cpu_benchmarks;
-    bool report_results_immediately, allow_multiple_clients, suppress_net_info;
-    int max_file_xfers, max_file_xfers_per_project;
-    int http_transfer_timeout, http_transfer_timeout_bps;
-    double rec_half_life_days;
+#include "client/core/options.def"
+    struct proxy proxy;
 };
+
+#undef SWITCH
+#undef NUMBER
+#undef TEXT
+#undef LIST
+#undef GROUP
+#undef INERT
 
 struct settings {
     struct prefs prefs;
@@ -50,8 +78,16 @@ struct project_prefs {
     char *for_apps;        /* <project_specific>, raw */
 };
 
+/* What a field does not say of a setting. A table ends with a zeroed row. */
+struct guide {
+    const char *name, *preset, *help;
+    double least, most;
+    bool inert; /* then `help` says why */
+};
+
 extern const struct field prefs_fields[], options_fields[], log_flags_fields[];
-extern const struct field project_prefs_fields[];
+extern const struct field proxy_fields[], project_prefs_fields[];
+extern const struct guide prefs_guide[], options_guide[], log_flags_guide[];
 
 struct settings settings_default(void);
 void settings_free(struct settings *);
