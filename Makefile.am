@@ -11,4 +11,5 @@ EXTRA_DIST = README.md CHANGELOG.md LICENSE run docs packaging
 
 include lib/local.am
 include client/local.am
+include sched_sim/local.am
 include tests/local.am

@@ -1,5 +1,6 @@
 /* Applies a scheduler's reply to its project. A bad record costs only the tasks that use it. */
 #include "client/core/internal.h"
+#include "client/core/link.h"
 #include "client/core/records.h"
 #include "lib/url.h"
 
@@ -142,36 +143,6 @@ static void take_file(struct client *client, struct project *project, struct fil
         require_signature(client, known);
 }
 
-static bool link_files(const struct project *project, struct file_refs *refs, struct error *error)
-{
-    for (size_t i = 0; i < refs->count; i++) {
-        struct file_ref *ref = &refs->items[i];
-        const char *unsafe = !file_name_is_safe(ref->file_name) ? text_or_empty(ref->file_name)
-                             : ref->open_name && !file_name_is_safe(ref->open_name) ? ref->open_name
-                                                                                    : NULL;
-        if (unsafe)
-            return error_set(error, ERR_FILE_NAME, _("\"%.200s\" is not a safe file name"), unsafe);
-        ref->file = INDEX_FIND(&project->files, ref->file_name, struct file);
-        if (!ref->file)
-            return error_set(error, ERR_NOT_FOUND, _("the reply does not describe its file %s"),
-                             ref->file_name);
-        text_set(&ref->file_name, NULL);
-    }
-    return true;
-}
-
-static bool link_version(const struct project *project, struct version *version,
-                         struct error *error)
-{
-    version->app = INDEX_FIND(&project->apps, version->app_name, struct app);
-    if (!version->app)
-        return error_set(error, ERR_NOT_FOUND, _("the reply does not describe its app"));
-    if (version->file_prefix && !file_name_is_safe(version->file_prefix))
-        return error_set(error, ERR_FILE_NAME, _("\"%.200s\" is not a safe file name"),
-                         version->file_prefix);
-    return link_files(project, &version->files, error);
-}
-
 static const char *platform_or_native(const struct client *client, const char *platform)
 {
     const struct strings *platforms = &client->machine.info.platforms;
@@ -192,7 +163,7 @@ static void take_version(struct client *client, struct project *project, struct 
         known->gpu_ram = version->gpu_ram;
         swap_text(&known->cmdline, &version->cmdline);
         record_touched(client, &known->record);
-    } else if (link_version(project, version, &error)) {
+    } else if (version_link(project, version, &error)) {
         version->project = project;
         for (size_t i = 0; i < version->files.count; i++)
             require_signature(client, version->files.items[i].file);
@@ -202,35 +173,6 @@ static void take_version(struct client *client, struct project *project, struct 
         say(client, project, LOG_ALERT, _("Version %d of app %s is refused: %s"),
             version->version_num, text_or_empty(version->app_name), error.text);
     }
-}
-
-static void copy_workunit(struct workunit *to, const struct workunit *from)
-{
-    fields_copy(workunit_fields, EVERYWHERE, to, from);
-    for (size_t i = 0; i < from->inputs.count; i++)
-        fields_copy(file_ref_fields, EVERYWHERE, ARRAY_ADD(to->inputs.items, to->inputs.count),
-                    &from->inputs.items[i]);
-}
-
-static bool link_task(const struct client *client, struct project *project,
-                      const struct reply *reply, const struct offered_task *offered,
-                      struct error *error)
-{
-    struct task *task = offered->task;
-    const struct offered_workunit *source =
-        INDEX_FIND(&reply->workunits, task->workunit.name, struct offered_workunit);
-    if (!source)
-        return error_set(error, ERR_NOT_FOUND, _("the reply does not describe its workunit"));
-    copy_workunit(&task->workunit, &source->workunit);
-    task->project = project;
-    task->version = project_version(project, task->workunit.app_name,
-                                    platform_or_native(client, offered->platform),
-                                    offered->version_num, offered->plan_class);
-    if (!task->version)
-        return error_set(error, ERR_NOT_FOUND, _("there is no usable version %d of app %s"),
-                         offered->version_num, text_or_empty(task->workunit.app_name));
-    return link_files(project, &task->workunit.inputs, error) &&
-           link_files(project, &task->outputs, error);
 }
 
 static void take_task(struct client *client, struct project *project, const struct reply *reply,
@@ -246,7 +188,8 @@ static void take_task(struct client *client, struct project *project, const stru
     }
     if (!task->name)
         return;
-    if (!link_task(client, project, reply, offered, &error)) {
+    if (!task_link(project, reply, offered, platform_or_native(client, offered->platform),
+                   &error)) {
         say(client, project, LOG_ALERT, _("Task %s is refused: %s"), task->name, error.text);
         return;
     }

@@ -1,17 +1,13 @@
 #include "client/core/records.h"
 #include "client/proto/account.h"
+#include "client/proto/record_read.h"
 #include "client/proto/scheduler.h"
-#include "lib/xml_read.h"
 
-/* Servers do not escape these. */
-static const char *const text_elements[] = {
-    "message",   "command_line", "cmdline",     "project_name", "user_name",  "user_friendly_name",
-    "team_name", "url",          "gzipped_url", "download_url", "upload_url", NULL,
-};
 static const char *const raw_elements[] = {
     "global_preferences", "project_preferences", "gui_urls", "trickle_down", "rss_feeds", NULL,
 };
-static const struct xml_dialect dialect = { "scheduler_reply", text_elements, raw_elements, false };
+static const struct xml_dialect dialect = { "scheduler_reply", unescaped_elements, raw_elements,
+                                            false };
 
 enum { MESSAGES_MOST = 100, RECORDS_MOST = 2000000 };
 
@@ -21,79 +17,44 @@ struct reply_reader {
     size_t records;
 };
 
-static bool read_refs(struct file_refs *refs, const struct xml_node *parent, struct error *error)
-{
-    XML_EACH (node, parent)
-        if (xml_is(node, "file_ref") &&
-            !fields_read(file_ref_fields, FROM_SERVER, ARRAY_ADD(refs->items, refs->count), node,
-                         error))
-            return false;
-    return true;
-}
-
 static bool read_app(struct reply *reply, const struct xml_node *node, struct error *error)
 {
-    struct app *app = app_new();
-    *ARRAY_ADD(reply->apps, reply->app_count) = app;
-    return fields_read(app_fields, FROM_SERVER, app, node, error);
+    struct app *app = app_read(node, FROM_SERVER, error);
+    if (app)
+        *ARRAY_ADD(reply->apps, reply->app_count) = app;
+    return app != NULL;
 }
 
 static bool read_file(struct reply *reply, const struct xml_node *node, struct error *error)
 {
-    struct file *file = file_new();
-    if (!fields_read(file_fields, FROM_SERVER, file, node, error)) {
-        file_free(file);
-        return false;
-    }
-    XML_EACH (url, node)
-        if (xml_is(url, "url") && *url->text)
-            strings_add(strstr(url->text, "file_upload_handler") ? &file->upload_urls
-                                                                 : &file->download_urls,
-                        url->text);
-    for (char *digit = file->md5; digit && *digit; digit++)
-        *digit = text_lower(*digit);
-    *ARRAY_ADD(reply->files, reply->file_count) = file;
-    return true;
+    struct file *file = file_read(node, FROM_SERVER, error);
+    if (file)
+        *ARRAY_ADD(reply->files, reply->file_count) = file;
+    return file != NULL;
 }
 
 static bool read_version(struct reply *reply, const struct xml_node *node, struct error *error)
 {
-    struct version *version = version_new();
-    const struct xml_node *gpu = xml_child(node, "coproc");
-    if (!fields_read(version_fields, FROM_SERVER, version, node, error) ||
-        (gpu && !fields_read(gpu_use_fields, FROM_SERVER, version, gpu, error)) ||
-        !read_refs(&version->files, node, error)) {
-        version_free(version);
-        return false;
-    }
-    if (text_equal(version->gpu_type, "CUDA"))
-        text_set(&version->gpu_type, "NVIDIA");
-    *ARRAY_ADD(reply->versions, reply->version_count) = version;
-    return true;
+    struct version *version = version_read(node, FROM_SERVER, error);
+    if (version)
+        *ARRAY_ADD(reply->versions, reply->version_count) = version;
+    return version != NULL;
 }
 
 static bool read_workunit(struct reply *reply, const struct xml_node *node, struct error *error)
 {
-    struct workunit workunit = { 0 };
-    bool ok = fields_read(workunit_fields, FROM_SERVER, &workunit, node, error) &&
-              read_refs(&workunit.inputs, node, error);
-    if (ok)
-        reply_add_workunit(reply, &workunit);
-    else
-        workunit_free(&workunit);
-    return ok;
+    struct workunit workunit;
+    if (!workunit_read(node, FROM_SERVER, &workunit, error))
+        return false;
+    reply_add_workunit(reply, &workunit);
+    return true;
 }
 
 static bool read_result(struct reply *reply, const struct xml_node *node, struct error *error)
 {
-    struct offered_task offered = { .task = task_new() };
-    if (!fields_read(task_fields, FROM_SERVER, offered.task, node, error) ||
-        !fields_read(offered_task_fields, FROM_SERVER, &offered, node, error) ||
-        !read_refs(&offered.task->outputs, node, error)) {
-        task_free(offered.task);
-        fields_free(offered_task_fields, &offered);
+    struct offered_task offered;
+    if (!result_read(node, FROM_SERVER, &offered, error))
         return false;
-    }
     *ARRAY_ADD(reply->tasks, reply->task_count) = offered;
     return true;
 }

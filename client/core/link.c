@@ -1,0 +1,63 @@
+#include "client/core/link.h"
+
+#include "client/core/records.h"
+#include "lib/url.h"
+
+bool file_name_check(const char *name, struct error *error)
+{
+    return file_name_is_safe(name) ||
+           error_set(error, ERR_FILE_NAME, _("\"%.200s\" is not a safe file name"),
+                     text_or_empty(name));
+}
+
+static bool link_files(const struct project *project, struct file_refs *refs, struct error *error)
+{
+    for (size_t i = 0; i < refs->count; i++) {
+        struct file_ref *ref = &refs->items[i];
+        if (!file_name_check(ref->file_name, error) ||
+            (ref->open_name && !file_name_check(ref->open_name, error)))
+            return false;
+        ref->file = INDEX_FIND(&project->files, ref->file_name, struct file);
+        if (!ref->file)
+            return error_set(error, ERR_NOT_FOUND, _("its file %s is not described"),
+                             ref->file_name);
+        text_set(&ref->file_name, NULL);
+    }
+    return true;
+}
+
+bool version_link(const struct project *project, struct version *version, struct error *error)
+{
+    version->app = INDEX_FIND(&project->apps, version->app_name, struct app);
+    if (!version->app)
+        return error_set(error, ERR_NOT_FOUND, _("its app is not described"));
+    return (!version->file_prefix || file_name_check(version->file_prefix, error)) &&
+           link_files(project, &version->files, error);
+}
+
+static void copy_workunit(struct workunit *to, const struct workunit *from)
+{
+    fields_copy(workunit_fields, EVERYWHERE, to, from);
+    for (size_t i = 0; i < from->inputs.count; i++)
+        fields_copy(file_ref_fields, EVERYWHERE, ARRAY_ADD(to->inputs.items, to->inputs.count),
+                    &from->inputs.items[i]);
+}
+
+bool task_link(struct project *project, const struct reply *reply,
+               const struct offered_task *offered, const char *platform, struct error *error)
+{
+    struct task *task = offered->task;
+    const struct offered_workunit *source =
+        INDEX_FIND(&reply->workunits, task->workunit.name, struct offered_workunit);
+    if (!source)
+        return error_set(error, ERR_NOT_FOUND, _("its workunit is not described"));
+    copy_workunit(&task->workunit, &source->workunit);
+    task->project = project;
+    task->version = project_version(project, task->workunit.app_name, platform,
+                                    offered->version_num, offered->plan_class);
+    if (!task->version)
+        return error_set(error, ERR_NOT_FOUND, _("there is no usable version %d of app %s"),
+                         offered->version_num, text_or_empty(task->workunit.app_name));
+    return link_files(project, &task->workunit.inputs, error) &&
+           link_files(project, &task->outputs, error);
+}

@@ -1,0 +1,84 @@
+#include "client/proto/record_read.h"
+
+#include "client/core/records.h"
+
+const char *const unescaped_elements[] = {
+    "message",   "command_line", "cmdline",     "project_name", "user_name",  "user_friendly_name",
+    "team_name", "url",          "gzipped_url", "download_url", "upload_url", "scheduler_url",
+    NULL,
+};
+
+static bool read_refs(struct file_refs *refs, const struct xml_node *parent, struct error *error)
+{
+    XML_EACH (node, parent)
+        if (xml_is(node, "file_ref") &&
+            !fields_read(file_ref_fields, FROM_SERVER, ARRAY_ADD(refs->items, refs->count), node,
+                         error))
+            return false;
+    return true;
+}
+
+struct app *app_read(const struct xml_node *node, unsigned view, struct error *error)
+{
+    struct app *app = app_new();
+    if (fields_read(app_fields, view, app, node, error))
+        return app;
+    app_free(app);
+    return NULL;
+}
+
+struct file *file_read(const struct xml_node *node, unsigned view, struct error *error)
+{
+    struct file *file = file_new();
+    if (!fields_read(file_fields, view, file, node, error)) {
+        file_free(file);
+        return NULL;
+    }
+    XML_EACH (url, node)
+        if (xml_is(url, "url") && *url->text)
+            strings_add(strstr(url->text, "file_upload_handler") ? &file->upload_urls
+                                                                 : &file->download_urls,
+                        url->text);
+    for (char *digit = file->md5; digit && *digit; digit++)
+        *digit = text_lower(*digit);
+    return file;
+}
+
+struct version *version_read(const struct xml_node *node, unsigned view, struct error *error)
+{
+    struct version *version = version_new();
+    const struct xml_node *gpu = xml_child(node, "coproc");
+    if (!fields_read(version_fields, view, version, node, error) ||
+        (gpu && !fields_read(gpu_use_fields, view, version, gpu, error)) ||
+        !read_refs(&version->files, node, error)) {
+        version_free(version);
+        return NULL;
+    }
+    if (text_equal(version->gpu_type, "CUDA"))
+        text_set(&version->gpu_type, "NVIDIA");
+    return version;
+}
+
+bool workunit_read(const struct xml_node *node, unsigned view, struct workunit *workunit,
+                   struct error *error)
+{
+    *workunit = (struct workunit){ 0 };
+    if (fields_read(workunit_fields, view, workunit, node, error) &&
+        read_refs(&workunit->inputs, node, error))
+        return true;
+    workunit_free(workunit);
+    return false;
+}
+
+bool result_read(const struct xml_node *node, unsigned view, struct offered_task *offered,
+                 struct error *error)
+{
+    *offered = (struct offered_task){ .task = task_new() };
+    if (fields_read(task_fields, view, offered->task, node, error) &&
+        fields_read(offered_task_fields, FROM_SERVER, offered, node, error) &&
+        read_refs(&offered->task->outputs, node, error))
+        return true;
+    task_free(offered->task);
+    fields_free(offered_task_fields, offered);
+    return false;
+}
