@@ -4,6 +4,7 @@ AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 ARFLAGS = cr
 
 bin_PROGRAMS =
+noinst_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
 TESTS =
@@ -12,4 +13,5 @@ EXTRA_DIST = README.md CHANGELOG.md LICENSE run docs packaging
 include lib/local.am
 include client/local.am
 include sched_sim/local.am
+include demo/local.am
 include tests/local.am

@@ -25,6 +25,19 @@ PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
+dnl The demo and the system tests are left out when what they need is missing.
+have_boinc_api=no
+AC_CHECK_HEADER([boinc/boinc_api.h],
+                [AC_CHECK_LIB([boinc_api], [boinc_init], [have_boinc_api=yes], [], [-lboinc])])
+AC_SUBST([BOINC_API_LIBS], ["-lboinc_api -lboinc"])
+AM_CONDITIONAL([HAVE_BOINC_API], [test "$have_boinc_api" = yes])
+PKG_CHECK_MODULES([DEMO], [libmicrohttpd >= 0.9.73], [have_demo=$have_boinc_api], [have_demo=no])
+AM_CONDITIONAL([HAVE_DEMO], [test "$have_demo" = yes])
+AS_IF([test "$have_demo" = no],
+      [AC_MSG_NOTICE([the demo is left out: it needs libboinc-app-dev and libmicrohttpd-dev])])
+PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes], [have_opencl=no])
+AM_CONDITIONAL([HAVE_OPENCL], [test "$have_opencl" = yes])
+
 dnl Libraries' headers are not held to this project's warnings.
 DEPS_CFLAGS=$(echo " $XML_CFLAGS $CRYPTO_CFLAGS $UV_CFLAGS $CURL_CFLAGS $SQLITE_CFLAGS" |
               sed 's/ -I/ -isystem /g')

@@ -1,0 +1,36 @@
+"""The demo project, served on its own."""
+import re
+import subprocess
+
+from .base import PATIENCE, built, wait_until
+
+
+class DemoProject:
+    """The options are gleaner-demo's: cpu, cuda, opencl and opencl_cpu count tasks, `size` scales
+    their work, and `pause` is the seconds that an app rests after each of its 20 steps."""
+
+    def __init__(self, directory, **options):
+        options = {"cpu": 2, "cuda": 0, "opencl": 0, "opencl_cpu": 0, "size": 0.01, **options}
+        words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+        self.output = directory / "output"
+        with self.output.open("w") as output:
+            self.process = subprocess.Popen(
+                [built("demo/gleaner-demo"), "--serve", directory, *words], stdout=output)
+        self.url, self.key = wait_until(self._address, "the demo project").groups()
+        self.certificate = (directory / "ca-bundle.crt").read_text()
+
+    def _address(self):
+        assert self.process.poll() is None, "the demo project exited"
+        return re.search(r"--project_attach (\S+) (\w+)\n", self.output.read_text())
+
+    def verdicts(self):
+        """For each reported task "right", "wrong" or "failed". Names are like cpu_1."""
+        return dict(re.findall(r"^(\w+): (right|wrong|failed)\b", self.output.read_text(), re.M))
+
+    def wait_verdicts(self, count, patience=PATIENCE):
+        wait_until(lambda: len(self.verdicts()) >= count, f"{count} reports", patience)
+        return self.verdicts()
+
+    def close(self):
+        self.process.terminate()
+        self.process.wait(PATIENCE)

@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Runs the system tests: every test_*.py in this directory, several tests at a time.
+
+    tests/system/run.py [WORD]...   only the tests whose full name holds one of the words
+
+GLEANER_BUILD names the build directory (default build/obj), and GLEANER_TEST_JOBS says how many
+tests run at once.
+"""
+import os
+import sys
+import time
+import unittest
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+
+
+def flatten(suite):
+    for item in suite:
+        yield from flatten(item) if isinstance(item, unittest.TestSuite) else [item]
+
+
+def run_one(test):
+    result, began = unittest.TestResult(), time.monotonic()
+    test.run(result)
+    return test, result, time.monotonic() - began
+
+
+def main(words):
+    found = flatten(unittest.defaultTestLoader.discover(str(Path(__file__).resolve().parent)))
+    tests = [test for test in found if not words or any(word in test.id() for word in words)]
+    counts = {"ok": 0, "FAILED": 0, "skipped": 0}
+    pool = ThreadPoolExecutor(int(os.environ.get("GLEANER_TEST_JOBS", 12)))
+    try:
+        for future in as_completed([pool.submit(run_one, test) for test in tests]):
+            test, result, seconds = future.result()
+            verdict = "FAILED" if not result.wasSuccessful() else "skipped" if result.skipped else "ok"
+            counts[verdict] += 1
+            print(f"{verdict:7} {seconds:5.1f} s  {test.id()}", flush=True)
+            for _, text in result.errors + result.failures + result.skipped:
+                print(text, flush=True)
+            if verdict == "FAILED":
+                print(getattr(test, "evidence", ""), flush=True)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
+    print(f"{counts['ok']} passed, {counts['FAILED']} failed{skipped}")
+    return 1 if counts["FAILED"] or not tests else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,209 @@
+/* An app on the real BOINC API that does what its command line says, as in
+ * "say begun checkpoint await go write out hello". The table at the end lists the commands. After
+ * the last it succeeds, without the two seconds that boinc_finish sleeps. */
+#include <boinc/boinc_api.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define PLACE_FILE "script_place"
+
+static int next_word = 1;
+
+static double number(const char *word)
+{
+    return strtod(word, NULL);
+}
+
+static double seconds_on(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static FILE *open_or_exit(const char *path, const char *mode)
+{
+    FILE *file = fopen(path, mode);
+    if (!file) {
+        perror(path);
+        _exit(99);
+    }
+    return file;
+}
+
+static FILE *open_linked(const char *name, const char *mode)
+{
+    char path[1024];
+    boinc_resolve_filename(name, path, sizeof path);
+    return open_or_exit(path, mode);
+}
+
+static void do_sleep(char **words)
+{
+    for (double end = seconds_on(CLOCK_MONOTONIC) + number(words[0]);
+         seconds_on(CLOCK_MONOTONIC) < end;)
+        usleep(20000);
+}
+
+static void do_spin(char **words)
+{
+    double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + number(words[0]);
+    while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < end)
+        continue;
+}
+
+static void do_await(char **words)
+{
+    while (access(words[0], F_OK) != 0)
+        usleep(50000);
+}
+
+static void do_say(char **words)
+{
+    fprintf(stderr, "%s\n", words[0]);
+}
+
+static void do_fraction(char **words)
+{
+    boinc_fraction_done(number(words[0]));
+}
+
+static void do_write(char **words)
+{
+    FILE *file = open_linked(words[0], "w");
+    fputs(words[1], file);
+    fclose(file);
+}
+
+static void do_copy(char **words)
+{
+    FILE *from = open_linked(words[0], "r"), *to = open_linked(words[1], "w");
+    for (int byte; (byte = getc_unlocked(from)) != EOF;)
+        putc_unlocked(byte, to);
+    fclose(from);
+    fclose(to);
+}
+
+static void do_fill(char **words)
+{
+    FILE *file = open_linked(words[0], "w");
+    for (long i = 0, size = (long)number(words[1]); i < size; i++)
+        putc_unlocked((int)(i % 251), file);
+    fclose(file);
+}
+
+static void do_memory(char **words)
+{
+    static char *volatile held;
+    size_t size = (size_t)(number(words[0]) * (1 << 20));
+    held = realloc(held, size);
+    if (held)
+        memset(held, 1, size);
+}
+
+static void do_checkpoint(char **words)
+{
+    (void)words;
+    boinc_begin_critical_section(); /* boinc_checkpoint_completed ends it */
+    FILE *file = open_or_exit(PLACE_FILE, "w");
+    fprintf(file, "%d\n", next_word);
+    fclose(file);
+    boinc_checkpoint_completed();
+}
+
+static void do_postpone(char **words)
+{
+    do_checkpoint(words);
+    FILE *file = open_or_exit("boinc_temporary_exit", "w");
+    fprintf(file, "%s\n%s\n", words[0], words[1]);
+    fclose(file);
+    _exit(0);
+}
+
+static void do_trickle(char **words)
+{
+    boinc_send_trickle_up(words[0], words[1]);
+}
+
+static void do_deaf(char **words)
+{
+    (void)words;
+    boinc_begin_critical_section();
+}
+
+static void do_shell(char **words)
+{
+    fprintf(stderr, "shell: %d\n", WEXITSTATUS(system(words[0])));
+}
+
+static void do_exit(char **words)
+{
+    _exit((int)number(words[0]));
+}
+
+static void do_signal(char **words)
+{
+    raise((int)number(words[0]));
+}
+
+static void do_finish(char **words)
+{
+    boinc_finish((int)number(words[0]));
+}
+
+static const struct command {
+    const char *name;
+    int arguments;
+    void (*run)(char **words);
+} commands[] = {
+    { "sleep", 1, do_sleep },           /* SECONDS */
+    { "spin", 1, do_spin },             /* SECONDS of CPU time */
+    { "await", 1, do_await },           /* FILE: until it exists in the slot */
+    { "say", 1, do_say },               /* TEXT, on stderr */
+    { "fraction", 1, do_fraction },     /* PART done */
+    { "write", 2, do_write },           /* NAME TEXT */
+    { "copy", 2, do_copy },             /* NAME NAME */
+    { "fill", 2, do_fill },             /* NAME SIZE: byte i is i % 251 */
+    { "memory", 1, do_memory },         /* MEGABYTES to keep resident */
+    { "checkpoint", 0, do_checkpoint }, /* a restart goes on from here */
+    { "postpone", 2, do_postpone },     /* SECONDS REASON: a checkpoint and a temporary exit */
+    { "trickle", 2, do_trickle },       /* VARIETY TEXT */
+    { "deaf", 0, do_deaf },             /* obeys no suspend, quit or abort from here on */
+    { "shell", 1, do_shell },           /* COMMAND, then "shell: STATUS" on stderr */
+    { "exit", 1, do_exit },             /* STATUS, with no finish file */
+    { "signal", 1, do_signal },         /* NUMBER, to itself */
+    { "finish", 1, do_finish },         /* STATUS, through boinc_finish */
+    { "--device", 1, do_say },          /* NUMBER, as the client gives it to old apps */
+    { 0 },
+};
+
+int main(int argc, char **argv)
+{
+    char line[32];
+    boinc_init();
+    FILE *file = fopen(PLACE_FILE, "r");
+    if (file && fgets(line, sizeof line, file))
+        next_word = (int)number(line);
+    if (file)
+        fclose(file);
+    while (next_word < argc) {
+        char **words = argv + next_word;
+        const struct command *command = commands;
+        while (command->name && strcmp(command->name, *words) != 0)
+            command++;
+        next_word += 1 + command->arguments;
+        if (!command->name || next_word > argc) {
+            fprintf(stderr, "bad command: %s\n", *words);
+            _exit(98);
+        }
+        command->run(words + 1);
+    }
+    file = open_or_exit("boinc_finish_called", "w");
+    fputs("0\n", file);
+    fclose(file);
+    _exit(0);
+}
