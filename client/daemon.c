@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "client/config/files.h"
+#include "client/config/watch.h"
 #include "client/control/control.h"
 #include "client/core/command.h"
 #include "client/host/host.h"
@@ -14,6 +15,7 @@
 #include "client/store/store.h"
 #include "config.h"
 #include "lib/fs.h"
+#include "lib/scribe.h"
 #include "lib/work.h"
 
 #define LOCK_PATIENCE 2.0  /* a daemon that is being restarted may still be closing */
@@ -26,6 +28,9 @@ struct daemon {
     char directory[4096];
     struct log log;
     struct client *client;
+    struct config config;
+    struct watch *watch;
+    size_t projects_configured;
     struct store *store;
     struct net *net;
     struct run *run;
@@ -60,10 +65,19 @@ static void print_message(void *context, const struct message *message)
 
 static void configure(struct daemon *daemon)
 {
-    struct settings settings = config_read(daemon->client);
+    daemon->projects_configured = client_project_count(daemon->client);
+    struct settings settings = config_read(&daemon->config, daemon->client);
     flags_apply(daemon->flags, &settings.options);
     client_configure(daemon->client, &settings);
     daemon->settings_stale = false;
+}
+
+static void reconfigure(struct daemon *daemon)
+{
+    for (size_t i = 0; i < client_project_count(daemon->client); i++)
+        config_review_account(&daemon->config, daemon->client, client_project(daemon->client, i));
+    configure(daemon);
+    watch_renew(daemon->watch);
 }
 
 static void mark_settings_stale(void *context)
@@ -82,8 +96,8 @@ static double step(struct daemon *daemon)
     client_advance(client, now);
     double due = 0;
     do {
-        if (daemon->settings_stale)
-            configure(daemon);
+        if (daemon->settings_stale || daemon->projects_configured != client_project_count(client))
+            reconfigure(daemon);
         due = client_step(client);
     } while (due <= client->now || daemon->settings_stale);
     return due;
@@ -214,7 +228,9 @@ static bool start(struct daemon *daemon, struct error *error)
     daemon->run = run_open(&daemon->loop, client, daemon->directory);
     daemon->host = host_open(&daemon->loop, client, mark_settings_stale, daemon);
     client_start(client);
-    config_take_accounts(client);
+    config_take_accounts(&daemon->config, client);
+    daemon->watch = watch_open(&daemon->loop, &daemon->config, mark_settings_stale, daemon);
+    watch_renew(daemon->watch);
     run_reclaim_slots(daemon->run);
     if (!client_project_count(client))
         log_say(&daemon->log, LOG_INFO, NULL,
@@ -236,12 +252,15 @@ static void stop(struct daemon *daemon)
     if (daemon->control)
         control_close(daemon->control);
     if (daemon->host) {
+        watch_close(daemon->watch);
         host_close(daemon->host);
         run_close(daemon->run);
         net_close(daemon->net);
     }
     if (daemon->store)
         store_close(daemon->store);
+    scribe_free(daemon->config.scribe);
+    config_free(&daemon->config);
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);
@@ -262,6 +281,8 @@ bool daemon_run(const struct flags *flags, struct error *error)
     daemon->clock_offset = wall_now() - monotonic_now();
     daemon->client = client_new(&daemon->log, seed, wall_now());
     start_handles(daemon);
+    daemon->config.log = &daemon->log;
+    daemon->config.scribe = scribe_new(&daemon->loop, &daemon->log);
     bool started = start(daemon, error);
     if (started)
         uv_run(&daemon->loop, UV_RUN_DEFAULT);

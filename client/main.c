@@ -1,6 +1,7 @@
 /* gleaner, the background service. */
 #include <uv.h>
 
+#include "client/config/files.h"
 #include "client/daemon.h"
 #include "config.h"
 
@@ -19,7 +20,7 @@ static bool run(const struct flags *flags, struct error *error)
     if (status != 0)
         return error_set(error, ERR_OPEN, _("cannot use %.300s as the data directory: %s"),
                          flags->dir, uv_strerror(status));
-    return daemon_run(flags, error);
+    return flags->check_config ? config_check(error) : daemon_run(flags, error);
 }
 
 int main(int argc, char **argv)

@@ -8,7 +8,7 @@ static bool is_account_file(const char *name)
     return text_starts(name, "account_") && text_equal(strrchr(name, '.'), ".xml");
 }
 
-static struct project *take_account(struct client *client, const struct config_file *file,
+static struct project *take_account(struct client *client, struct config_file *file,
                                     struct error *error)
 {
     struct account account = { .prefs.resource_share = 100 };
@@ -26,32 +26,40 @@ static struct project *take_account(struct client *client, const struct config_f
     return project;
 }
 
-static void read_account(struct client *client, const char *name, struct strings *attached)
+static struct config_file open_account(struct config *config, const char *name)
+{
+    struct config_file file = config_file_open(config, name, &account_dialect);
+    file.leans = true; /* the database has the last good account, so no copy of the key is made */
+    return file;
+}
+
+static void read_account(struct config *config, struct client *client, const char *name,
+                         struct strings *attached)
 {
     struct error error;
-    struct config_file file = config_file_open(name, &account_dialect, client->log);
+    struct config_file file = open_account(config, name);
     struct project *project = file.root ? take_account(client, &file, &error) : NULL;
     if (project) {
         /* Under another name it would bring the project back after a detach. */
         char *right_name = account_path(project);
-        if (!fs_exists(right_name) && !fs_rename(name, right_name, &error))
+        if (config->scribe && !fs_exists(right_name) && !fs_rename(name, right_name, &error))
             config_file_complain(&file, &error);
         free(right_name);
         strings_add(attached, project->url);
     } else if (file.root) {
-        log_say(client->log, LOG_ALERT, NULL, _("%s is ignored: %s"), name, error.text);
+        config_file_complain(&file, &error);
     }
     config_file_close(&file);
 }
 
-void config_take_accounts(struct client *client)
+void config_take_accounts(struct config *config, struct client *client)
 {
     struct error error;
     struct strings names = { 0 }, attached = { 0 };
     bool listed = fs_list(".", &names, &error);
     for (size_t i = 0; i < names.count; i++)
         if (is_account_file(names.items[i]))
-            read_account(client, names.items[i], &attached);
+            read_account(config, client, names.items[i], &attached);
     /* A project whose file is there but broken goes on with the stored account. */
     for (size_t i = 0; listed && i < client_project_count(client); i++) {
         struct project *project = client_project(client, i);
@@ -64,4 +72,16 @@ void config_take_accounts(struct client *client)
     }
     strings_free(&names);
     strings_free(&attached);
+}
+
+void config_review_account(struct config *config, struct client *client,
+                           const struct project *project)
+{
+    struct error error;
+    char *name = account_path(project);
+    struct config_file file = open_account(config, name);
+    if (file.root && !file.quiet && !project->leaving && !take_account(client, &file, &error))
+        config_file_complain(&file, &error);
+    config_file_close(&file);
+    free(name);
 }

@@ -1,44 +1,282 @@
-#include "client/config/files.h"
+#include "client/config/file.h"
+
+#include <math.h>
+
+#include "client/config/spelling.h"
 #include "lib/fs.h"
+#include "lib/scribe.h"
 
-enum { FILE_LIMIT = 16 << 20 };
+enum { FILE_LIMIT = 16 << 20, NOTICES_MOST = 20 };
 
-struct config_file config_file_open(const char *path, const struct xml_dialect *dialect,
-                                    struct log *log)
+static char *good_path(const struct config_memory *memory)
 {
-    struct config_file file = { path, log, xml_reader_new(dialect), NULL };
+    return text_format("last_good/%s", memory->path);
+}
+
+static struct config_memory *recall(struct config *config, const char *path)
+{
+    struct config_memory *memory = INDEX_FIND(&config->files, path, struct config_memory);
+    if (memory)
+        return memory;
+    memory = NEW(struct config_memory);
+    memory->path = xstrdup(path);
+    index_add(&config->files, &memory->entry, memory->path);
+    struct buf text = { 0 };
+    struct error unused;
+    char *kept = good_path(memory);
+    if (config->scribe && fs_read(kept, FILE_LIMIT, &text, &unused))
+        text_set(&memory->good, text.data);
+    free(kept);
+    buf_free(&text);
+    return memory;
+}
+
+static void remember(const struct config_file *file, const char *text)
+{
+    struct scribe *scribe = file->config->scribe;
+    if (text_equal(file->memory->good, text))
+        return;
+    text_set(&file->memory->good, text);
+    char *kept = good_path(file->memory);
+    struct buf copy = { 0 };
+    if (scribe && text) {
+        buf_puts(&copy, text);
+        scribe_replace(scribe, kept, &copy);
+    } else if (scribe) {
+        scribe_remove(scribe, kept);
+    }
+    free(kept);
+}
+
+bool config_restamp(struct config_memory *memory)
+{
+    uv_fs_t request;
+    uint64_t old = memory->stamp;
+    const uv_stat_t *status = &request.statbuf;
+    memory->stamp = uv_fs_stat(NULL, &request, memory->path, NULL) != 0
+                        ? 0
+                        : status->st_ino + (status->st_size << 32) +
+                              (uint64_t)status->st_ctim.tv_sec * 1000000000 +
+                              (uint64_t)status->st_ctim.tv_nsec;
+    uv_fs_req_cleanup(&request);
+    return memory->stamp != old;
+}
+
+void config_free(struct config *config)
+{
+    INDEX_EACH (memory, &config->files, struct config_memory) {
+        index_remove(&config->files, &memory->entry);
+        free(memory->path);
+        free(memory->good);
+        free(memory);
+    }
+}
+
+void config_file_complain(struct config_file *file, const struct error *error)
+{
+    if (++file->notices <= NOTICES_MOST && !file->quiet)
+        log_say(file->config->log, LOG_ALERT, NULL, "%s: %s", file->path, error->text);
+}
+
+void config_file_fault(struct config_file *file, const struct xml_node *node, const char *format,
+                       ...)
+{
     struct buf text = { 0 };
     struct error error;
-    if (!fs_read(path, FILE_LIMIT, &text, &error)) {
-        if (error.code != ERR_NOT_FOUND)
-            log_say(log, LOG_ALERT, NULL, "%s", error.text);
-    } else if (text.size > strspn(buf_text(&text), " \t\r\n")) {
-        xml_decode(&text);
-        file.root = xml_reader_finish(file.reader, text.data, text.size, &error);
-        if (!file.root)
-            log_say(log, LOG_ALERT, NULL, _("%s is ignored: %s"), path, error.text);
-    }
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    error_set(&error, ERR_INVALID, _("line %d: %s"), node->line, buf_text(&text));
+    config_file_complain(file, &error);
     buf_free(&text);
-    return file;
 }
 
-void config_file_complain(const struct config_file *file, const struct error *error)
+static void fall_back(struct config_file *file, const struct error *cause)
 {
-    log_say(file->log, LOG_ALERT, NULL, "%s: %s", file->path, error->text);
+    struct error error;
+    error_set(&error, cause->code, "%.350s. %s", cause->text,
+              file->good_root ? _("Its last good settings stay in force") : _("It is ignored"));
+    config_file_complain(file, &error);
+    file->root = file->good_root;
+    file->leans = file->quiet = true; /* what is wrong with the older text has been said */
 }
 
-void config_file_read(const struct config_file *file, const struct xml_node *parent,
-                      const struct field *fields, void *record)
+struct config_file config_file_open(struct config *config, const char *path,
+                                    const struct xml_dialect *dialect)
 {
-    XML_EACH (node, parent) {
-        struct error error;
-        const struct field *field = field_find(fields, IN_FILE, node->name);
-        if (field && !field_read(field, record, node, &error))
-            config_file_complain(file, &error);
+    struct config_file file = { .path = path, .config = config, .memory = recall(config, path) };
+    struct error error = { 0 }, unused;
+    config_restamp(file.memory);
+    bool readable = fs_read(path, FILE_LIMIT, &file.text, &error);
+    struct hex128 digest = readable ? md5_of(buf_text(&file.text), file.text.size)
+                                    : md5_of(error.text, strlen(error.text));
+    file.quiet = text_equal(digest.text, file.memory->seen.text);
+    file.memory->seen = digest;
+    if (!readable && error.code == ERR_NOT_FOUND) {
+        remember(&file, NULL);
+        return file;
     }
+    xml_decode(&file.text);
+    const char *text = buf_text(&file.text), *good = file.memory->good;
+    if (readable && file.text.size == strspn(text, " \t\r\n\xef\xbb\xbf"))
+        return file;
+    if (good && (!readable || !text_equal(good, text))) {
+        file.good_reader = xml_reader_new(dialect);
+        file.good_root = xml_reader_finish(file.good_reader, good, strlen(good), &unused);
+    }
+    file.reader = xml_reader_new(dialect);
+    file.root = readable ? xml_reader_finish(file.reader, text, file.text.size, &error) : NULL;
+    if (!file.root)
+        fall_back(&file, &error);
+    return file;
 }
 
 void config_file_close(struct config_file *file)
 {
+    if (file->root && !file->leans)
+        remember(file, buf_text(&file->text));
     xml_reader_free(file->reader);
+    xml_reader_free(file->good_reader);
+    buf_free(&file->text);
+}
+
+static const struct guide *guide_find(const struct guide *guide, const char *name)
+{
+    for (; guide && guide->name; guide++)
+        if (text_equal(guide->name, name))
+            return guide;
+    return NULL;
+}
+
+bool section_knows(const struct section *section, const char *name)
+{
+    return field_find(section->fields, IN_FILE, name) || guide_find(section->guide, name) ||
+           xml_name_is_listed(section->other_names, name);
+}
+
+static struct spelling nearest_name(const struct section *section, const char *name)
+{
+    struct spelling spelling = { .typed = name };
+    for (const struct field *field = section->fields; field->name; field++)
+        if (field->flags & IN_FILE)
+            spelling_consider(&spelling, field->name);
+    for (const struct guide *guide = section->guide; guide && guide->name; guide++)
+        spelling_consider(&spelling, guide->name);
+    for (const char *const *other = section->other_names; other && *other; other++)
+        spelling_consider(&spelling, *other);
+    return spelling;
+}
+
+static bool read_value(const struct section *section, const struct field *field, void *record,
+                       const struct xml_node *node, struct error *error)
+{
+    const struct guide *guide = guide_find(section->guide, field->name);
+    double value = 0;
+    if (node->child)
+        return error_set(error, ERR_INVALID, _("%s must hold a value, not <%s>"), field->name,
+                         node->child->name);
+    if (!guide || !text_to_real(node->text, &value) ||
+        (value >= guide->least && value <= guide->most))
+        return field_parse(field, record, node->text, error);
+    if (isinf(guide->most))
+        return error_set(error, ERR_INVALID, _("%s must be at least %g, not %.60s"), field->name,
+                         guide->least, node->text);
+    return error_set(error, ERR_INVALID, _("%s must be from %g to %g, not %.60s"), field->name,
+                     guide->least, guide->most, node->text);
+}
+
+/* What tells an element from its siblings of the same name. */
+static bool is_twin(const struct xml_node *a, const struct xml_node *b)
+{
+    static const char *const keys[] = { "name", "app_name", "plan_class", "url", "day_of_week" };
+    bool same = xml_is(a, b->name) && text_equal(a->attribute, b->attribute);
+    for (size_t i = 0; same && i < COUNT(keys); i++)
+        same = text_equal(xml_child_text(a, keys[i]), xml_child_text(b, keys[i]));
+    return same;
+}
+
+/* The element below `good` that stands where `sought` does below `now`. */
+static const struct xml_node *find_twin(const struct xml_node *now, const struct xml_node *good,
+                                        const struct xml_node *sought)
+{
+    if (!good || now == sought)
+        return good;
+    XML_EACH (child, now) {
+        if (!child->child || (child->next && child->next->line < sought->line))
+            continue;
+        const struct xml_node *twin = good->child;
+        while (twin && !is_twin(child, twin))
+            twin = twin->next;
+        if ((twin = find_twin(child, twin, sought)))
+            return twin;
+    }
+    return NULL;
+}
+
+static void take_last_good(struct config_file *file, const struct xml_node *parent,
+                           const struct section *section, const char *name, void *record)
+{
+    struct error unused;
+    const struct field *field = field_find(section->fields, IN_FILE, name);
+    if (!field || file->root == file->good_root || ++file->borrowed > NOTICES_MOST)
+        return;
+    const struct xml_node *twin = find_twin(file->root, file->good_root, parent);
+    XML_EACH (node, twin)
+        if (xml_is(node, name) && read_value(section, field, record, node, &unused))
+            file->leans = true;
+}
+
+/* Gives a misspelt group the name and content that it last had, for the caller to find. */
+static void restore_group(struct config_file *file, const struct xml_node *parent,
+                          const struct xml_node *misspelt, const char *name)
+{
+    const struct xml_node *good = xml_child(find_twin(file->root, file->good_root, parent), name);
+    struct xml_node *node = parent->child;
+    while (node != misspelt)
+        node = node->next;
+    if (good) {
+        node->name = good->name;
+        node->child = good->child;
+        file->leans = true;
+    }
+}
+
+static void read_unknown(struct config_file *file, const struct xml_node *parent,
+                         const struct xml_node *node, const struct section *section, void *record)
+{
+    const char *home = file->home_of ? file->home_of(node->name) : NULL;
+    if (home) {
+        config_file_fault(file, node, _("<%s> is ignored, as it belongs inside <%s>"), node->name,
+                          home);
+        return;
+    }
+    struct spelling spelling = nearest_name(section, node->name);
+    bool slip = spelling_is_slip(&spelling);
+    config_file_fault(file, node,
+                      slip ? _("<%s> is unknown; did you mean <%s>?")
+                           : _("<%s> is unknown; the nearest known name is <%s>"),
+                      node->name, spelling.nearest);
+    if (!slip || xml_child(parent, spelling.nearest))
+        return;
+    if (node->child)
+        restore_group(file, parent, node, spelling.nearest);
+    else
+        take_last_good(file, parent, section, spelling.nearest, record);
+}
+
+void config_file_read(struct config_file *file, const struct xml_node *parent,
+                      const struct section *section, void *record)
+{
+    XML_EACH (node, parent) {
+        struct error error;
+        const struct field *field = field_find(section->fields, IN_FILE, node->name);
+        if (field && !read_value(section, field, record, node, &error)) {
+            config_file_fault(file, node, "%s", error.text);
+            take_last_good(file, parent, section, node->name, record);
+        } else if (!field && !file->foreign && file->notices <= NOTICES_MOST &&
+                   !section_knows(section, node->name)) {
+            read_unknown(file, parent, node, section, record);
+        }
+    }
 }

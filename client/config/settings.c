@@ -1,122 +1,92 @@
-/* cc_config.xml, gleaner.xml and the two preference files. */
-#include <math.h>
-
+/* cc_config.xml and gleaner.xml. */
 #include "client/config/files.h"
-#include "client/proto/account.h"
 #include "lib/url.h"
-#include "lib/xml_write.h"
 
-static const struct xml_dialect prefs_dialect = { .root = "global_preferences", .fold_case = true };
+static const struct field no_fields[] = { { 0 } };
 
-static void read_options(struct settings *settings, struct log *log)
+static const char *const obsolete_options[] = { "client_download_url", "client_new_version_text",
+                                                "client_version_check_url", "network_test_url",
+                                                NULL };
+static const struct section options_section = { options_fields, options_guide, obsolete_options };
+static const struct section log_flags_section = { log_flags_fields, log_flags_guide,
+                                                  (const char *const[]){ "android_debug", NULL } };
+
+static void read_option_groups(struct config_file *file, const struct xml_node *parent,
+                               struct settings *settings)
 {
-    static const struct xml_dialect dialect = { .root = "cc_config", .fold_case = true };
-    struct config_file file = config_file_open(OPTIONS_FILE, &dialect, log);
-    XML_EACH (section, file.root)
-        if (xml_is(section, "options"))
-            config_file_read(&file, section, options_fields, &settings->options);
-        else if (xml_is(section, "log_flags"))
-            config_file_read(&file, section, log_flags_fields, &settings->log_flags);
+    static const struct section proxy_section = { .fields = proxy_fields };
+    XML_EACH (node, parent)
+        if (xml_is(node, "proxy_info"))
+            config_file_read(file, node, &proxy_section, &settings->options.proxy);
+}
+
+static const char *home_of(const char *name)
+{
+    return section_knows(&options_section, name)     ? "options"
+           : section_knows(&log_flags_section, name) ? "log_flags"
+                                                     : NULL;
+}
+
+static void read_options(struct config *config, struct settings *settings)
+{
+    static const char *const texts[] = { "http_user_passwd", "socks5_user_passwd", NULL };
+    static const char *const parts[] = { "options", "log_flags", NULL };
+    static const struct xml_dialect dialect = { "cc_config", texts, NULL, true };
+    struct config_file file = config_file_open(config, OPTIONS_FILE, &dialect);
+    file.home_of = home_of;
+    config_file_read(&file, file.root, &(struct section){ no_fields, NULL, parts }, NULL);
+    XML_EACH (node, file.root)
+        if (xml_is(node, "options")) {
+            config_file_read(&file, node, &options_section, &settings->options);
+            read_option_groups(&file, node, settings);
+        } else if (xml_is(node, "log_flags")) {
+            config_file_read(&file, node, &log_flags_section, &settings->log_flags);
+        }
     config_file_close(&file);
 }
 
-static void read_own_project(const struct config_file *file, const struct xml_node *node,
+struct own_project {
+    char *url;
+    bool allow_plain_http;
+};
+
+static void read_own_project(struct config_file *file, const struct xml_node *node,
                              struct settings *settings)
 {
+    static const struct field fields[] = {
+        FIELD(struct own_project, url, IN_FILE),
+        FIELD(struct own_project, allow_plain_http, IN_FILE),
+        { 0 },
+    };
+    struct own_project project = { 0 };
     struct error error;
-    char *url = url_canonical(xml_child_text(node, "url"), &error);
-    if (!url) {
-        error_wrap(&error, _("line %d"), node->line);
-        config_file_complain(file, &error);
-    } else if (xml_child_flag(node, "allow_plain_http")) {
+    config_file_read(file, node, &(struct section){ .fields = fields }, &project);
+    char *url = url_canonical(project.url, &error);
+    if (!url)
+        config_file_fault(file, node, "%s", error.text);
+    if (url && project.allow_plain_http)
         strings_add(&settings->plain_http, url);
-    }
     free(url);
+    fields_free(fields, &project);
 }
 
-static void read_own(struct settings *settings, struct log *log)
+static void read_own(struct config *config, struct settings *settings)
 {
+    static const char *const groups[] = { "project", NULL };
     static const struct xml_dialect dialect = { .root = "gleaner", .fold_case = true };
-    struct config_file file = config_file_open(OWN_FILE, &dialect, log);
+    struct config_file file = config_file_open(config, OWN_FILE, &dialect);
+    config_file_read(&file, file.root, &(struct section){ no_fields, NULL, groups }, settings);
     XML_EACH (node, file.root)
         if (xml_is(node, "project"))
             read_own_project(&file, node, settings);
     config_file_close(&file);
 }
 
-/* A file that leaves out a limit for when the host is not in use means the one for when it is. */
-static void read_prefs_block(const struct config_file *file, const struct xml_node *block,
-                             struct prefs *prefs)
-{
-    config_file_read(file, block, prefs_fields, prefs);
-    if (!xml_child(block, "niu_max_ncpus_pct"))
-        prefs->niu_max_ncpus_pct = prefs->max_ncpus_pct;
-    if (!xml_child(block, "niu_cpu_usage_limit"))
-        prefs->niu_cpu_usage_limit = prefs->cpu_usage_limit;
-    if (!xml_child(block, "niu_suspend_cpu_usage"))
-        prefs->niu_suspend_cpu_usage = prefs->suspend_cpu_usage;
-}
-
-static const char *source_venue(const struct client *client, const char *source)
-{
-    const struct project *project = client_find_project(client, source);
-    return project ? project->standing.host_venue : NULL;
-}
-
-static void read_server_prefs(const struct client *client, const char *chosen_venue,
-                              struct prefs *prefs)
-{
-    struct config_file file = config_file_open(PREFS_FILE, &prefs_dialect, client->log);
-    if (file.root) {
-        const char *source = xml_child_text(file.root, "source_project");
-        const struct xml_node *venue =
-            venue_find(file.root, *chosen_venue ? chosen_venue : source_venue(client, source));
-        /* Web sites write these only when they are on. */
-        prefs->run_if_user_active = prefs->confirm_before_connecting = false;
-        read_prefs_block(&file, venue ? venue : file.root, prefs);
-        text_set(&prefs->source_project, source);
-        text_to_real(xml_child_text(file.root, "mod_time"), &prefs->mod_time);
-        prefs->mod_time = fmin(prefs->mod_time, client->now);
-    }
-    config_file_close(&file);
-}
-
-struct settings config_read(const struct client *client)
+struct settings config_read(struct config *config, const struct client *client)
 {
     struct settings settings = settings_default();
-    read_options(&settings, client->log);
-    read_own(&settings, client->log);
-    struct config_file override = config_file_open(OVERRIDE_FILE, &prefs_dialect, client->log);
-    read_server_prefs(client, xml_child_text(override.root, "host_venue"), &settings.prefs);
-    double mod_time = settings.prefs.mod_time;
-    if (override.root)
-        read_prefs_block(&override, override.root, &settings.prefs);
-    settings.prefs.mod_time = mod_time; /* it tells servers which of theirs the host has */
-    config_file_close(&override);
+    read_options(config, &settings);
+    read_own(config, &settings);
+    config_read_prefs(config, client, &settings.prefs);
     return settings;
-}
-
-char *config_offered_prefs(const struct client *client, const struct project *project,
-                           const char *xml)
-{
-    struct buf text = { 0 };
-    xml_open(&text, prefs_dialect.root);
-    if (!strstr(xml, "<source_project>"))
-        xml_text(&text, "source_project", project->url);
-    buf_puts(&text, xml);
-    xml_close(&text, prefs_dialect.root);
-
-    struct error error;
-    struct xml_reader *reader = xml_reader_new(&prefs_dialect);
-    const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, &error);
-    double mod_time = 0;
-    text_to_real(xml_child_text(root, "mod_time"), &mod_time);
-    if (!root)
-        log_say(client->log, LOG_FAULT, project_title(project),
-                _("The preferences that the project sent are ignored: %s"), error.text);
-    xml_reader_free(reader);
-    if (mod_time > client->settings.prefs.mod_time)
-        return buf_take(&text);
-    buf_free(&text);
-    return NULL;
 }

@@ -1,0 +1,39 @@
+/* gleaner --check_config */
+#include <stdio.h>
+#include <time.h>
+
+#include "client/config/files.h"
+
+static void print_mistake(void *context, const struct message *message)
+{
+    if (message->priority == LOG_INFO)
+        return;
+    ++*(int *)context;
+    puts(message->text);
+}
+
+bool config_check(struct error *error)
+{
+    int mistakes = 0;
+    struct log *log = NEW(struct log);
+    log->sink = print_mistake;
+    log->context = &mistakes;
+    struct config config = { .log = log };
+    struct client *client = client_new(log, 0, (double)time(NULL));
+    config_take_accounts(&config, client);
+    struct settings settings = config_read(&config, client);
+    settings_free(&settings);
+    if (!mistakes)
+        INDEX_EACH (file, &config.files, struct config_memory)
+            if (file->stamp)
+                printf(_("%s is sound\n"), file->path);
+    fflush(stdout);
+    config_free(&config);
+    client_free(client);
+    log_free(log);
+    free(log);
+    return !mistakes ||
+           error_set(error, ERR_INVALID,
+                     ngettext("%d mistake was found", "%d mistakes were found", (unsigned)mistakes),
+                     mistakes);
+}

@@ -1,0 +1,145 @@
+/* The two preference files: the defaults, then the server's values, then the user's. */
+#include <math.h>
+
+#include "client/config/files.h"
+#include "client/proto/account.h"
+#include "lib/xml_write.h"
+
+static const struct xml_dialect dialect = { .root = "global_preferences", .fold_case = true };
+
+/* Managers copy these from a server's file into the user's. */
+static const char *const passengers[] = {
+    "host_venue", "source_scheduler", "host_specific", "override_file_present", "venue", "preset",
+    NULL
+};
+static const struct section prefs_section = { prefs_fields, prefs_guide, passengers };
+
+struct day {
+    int day_of_week;
+    struct day_prefs prefs;
+};
+
+static void read_day(struct config_file *file, const struct xml_node *node, struct prefs *prefs)
+{
+    static const struct field fields[] = {
+        FIELD(struct day, day_of_week, IN_FILE),
+        FIELD_AS("start_hour", struct day, prefs.tasks.start, IN_FILE),
+        FIELD_AS("end_hour", struct day, prefs.tasks.end, IN_FILE),
+        FIELD_AS("net_start_hour", struct day, prefs.network.start, IN_FILE),
+        FIELD_AS("net_end_hour", struct day, prefs.network.end, IN_FILE),
+        { 0 },
+    };
+    struct day day = { .day_of_week = -1 };
+    config_file_read(file, node, &(struct section){ fields, prefs_guide, NULL }, &day);
+    if (day.day_of_week < 0 || day.day_of_week >= WEEKDAYS) {
+        config_file_fault(file, node, _("<day_prefs> needs a day_of_week from 0 (Sunday) to 6"));
+        return;
+    }
+    struct day_prefs *known = &prefs->days[day.day_of_week];
+    if (xml_child(node, "start_hour") || xml_child(node, "end_hour")) {
+        known->has_tasks = true;
+        known->tasks = day.prefs.tasks;
+    }
+    if (xml_child(node, "net_start_hour") || xml_child(node, "net_end_hour")) {
+        known->has_network = true;
+        known->network = day.prefs.network;
+    }
+}
+
+/* A file that leaves out a limit for when the host is not in use means the one for when it is. */
+static void read_block(struct config_file *file, const struct xml_node *block, struct prefs *prefs)
+{
+    prefs->niu_max_ncpus_pct = prefs->niu_cpu_usage_limit = prefs->niu_suspend_cpu_usage = -1;
+    config_file_read(file, block, &prefs_section, prefs);
+    if (prefs->niu_max_ncpus_pct < 0)
+        prefs->niu_max_ncpus_pct = prefs->max_ncpus_pct;
+    if (prefs->niu_cpu_usage_limit < 0)
+        prefs->niu_cpu_usage_limit = prefs->cpu_usage_limit;
+    if (prefs->niu_suspend_cpu_usage < 0)
+        prefs->niu_suspend_cpu_usage = prefs->suspend_cpu_usage;
+    XML_EACH (node, block)
+        if (xml_is(node, "day_prefs"))
+            read_day(file, node, prefs);
+}
+
+static const char *source_venue(const struct client *client, const char *source)
+{
+    const struct project *project = client_find_project(client, source);
+    return project ? project->standing.host_venue : NULL;
+}
+
+static void read_servers(struct config *config, const struct client *client,
+                         const char *chosen_venue, struct prefs *prefs)
+{
+    struct config_file file = config_file_open(config, PREFS_FILE, &dialect);
+    file.foreign = true;
+    if (file.root) {
+        const char *source = xml_child_text(file.root, "source_project");
+        const struct xml_node *venue =
+            venue_find(file.root, *chosen_venue ? chosen_venue : source_venue(client, source));
+        /* Web sites write these only when they are on. */
+        prefs->run_if_user_active = prefs->confirm_before_connecting = false;
+        prefs->network_wifi_only = true;
+        read_block(&file, venue ? venue : file.root, prefs);
+        text_set(&prefs->source_project, source);
+        text_to_real(xml_child_text(file.root, "mod_time"), &prefs->mod_time);
+        prefs->mod_time = fmin(prefs->mod_time, client->now);
+    }
+    config_file_close(&file);
+}
+
+/* Where 0 or less stands for something else. */
+static void settle(struct prefs *prefs)
+{
+    prefs->work_buf_min_days = fmax(prefs->work_buf_min_days, 0);
+    prefs->work_buf_additional_days = fmax(prefs->work_buf_additional_days, 0);
+    double *const percents[] = { &prefs->cpu_usage_limit, &prefs->niu_cpu_usage_limit,
+                                 &prefs->ram_max_used_busy_pct, &prefs->ram_max_used_idle_pct };
+    for (size_t i = 0; i < COUNT(percents); i++)
+        if (*percents[i] <= 0)
+            *percents[i] = 100;
+    if (prefs->cpu_scheduling_period_minutes < 1e-4)
+        prefs->cpu_scheduling_period_minutes = 60;
+}
+
+void config_read_prefs(struct config *config, const struct client *client, struct prefs *prefs)
+{
+    struct config_file override = config_file_open(config, OVERRIDE_FILE, &dialect);
+    read_servers(config, client, xml_child_text(override.root, "host_venue"), prefs);
+    /* These two tell servers whose preferences the host has. */
+    double mod_time = prefs->mod_time;
+    char *source = prefs->source_project;
+    prefs->source_project = NULL;
+    if (override.root)
+        read_block(&override, override.root, prefs);
+    free(prefs->source_project);
+    prefs->source_project = source;
+    prefs->mod_time = mod_time;
+    settle(prefs);
+    config_file_close(&override);
+}
+
+char *config_offered_prefs(const struct client *client, const struct project *project,
+                           const char *xml)
+{
+    struct buf text = { 0 };
+    xml_open(&text, dialect.root);
+    if (!strstr(xml, "<source_project>"))
+        xml_text(&text, "source_project", project->url);
+    buf_puts(&text, xml);
+    xml_close(&text, dialect.root);
+
+    struct error error;
+    struct xml_reader *reader = xml_reader_new(&dialect);
+    const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, &error);
+    double mod_time = 0;
+    text_to_real(xml_child_text(root, "mod_time"), &mod_time);
+    if (!root)
+        log_say(client->log, LOG_FAULT, project_title(project),
+                _("The preferences that the project sent are ignored: %s"), error.text);
+    xml_reader_free(reader);
+    if (mod_time > client->settings.prefs.mod_time)
+        return buf_take(&text);
+    buf_free(&text);
+    return NULL;
+}

@@ -1,0 +1,136 @@
+/* Files as people save them, and what a mistake in one costs. */
+#include <unistd.h>
+
+#include "client/config/watch.h"
+#include "lib/fs.h"
+#include "lib/scribe.h"
+#include "tests/unit/config/desk.h"
+
+#define OPTIONS(text) "<cc_config>\n<options>\n" text "\n</options>\n</cc_config>\n"
+#define CLEAN OPTIONS("<ncpus>3</ncpus><no_gpus>1</no_gpus><start_delay>1.5</start_delay>")
+
+static void assert_clean(struct desk *desk)
+{
+    const struct options *options = &desk_read(desk)->options;
+    ck_assert_int_eq(options->ncpus, 3);
+    ck_assert(options->no_gpus);
+    ck_assert_double_eq(options->start_delay, 1.5);
+}
+
+static const char *const variants[] = {
+    CLEAN,
+    "\xef\xbb\xbf" CLEAN,
+    "<?xml version=\"1.0\" encoding=\"utf-16\"?>\r\n<!-- <cc_config> -->\r\n" CLEAN "\x1a",
+    OPTIONS("<!-- <ncpus>9</ncpus> -->\r\n<ncpus >\r\n 3\t</ncpus ><no_gpus />\r\n[ ... ]"
+            "<start_delay> 1.50 </start_delay>"),
+    "<CC_Config><Options><NCPUS>3.0</ncpus><No_GPUs>True</No_GPUs>"
+    "<start_delay>1,5</start_delay></OPTIONS></cc_config>",
+};
+
+TEST_LOOP(a_file_reads_the_same_however_it_was_saved, COUNT(variants))
+{
+    struct desk *desk = desk_new();
+    put(OPTIONS_FILE, variants[_i]);
+    assert_clean(desk);
+    ck_assert_int_eq(desk_notices(desk), 0);
+    desk_free(desk);
+}
+
+TEST_LOOP(utf16_is_read_in_either_byte_order, 2)
+{
+    struct desk *desk = desk_new();
+    struct buf text = { 0 };
+    struct error error;
+    buf_puts(&text, _i ? "\xfe\xff" : "\xff\xfe");
+    for (const char *at = CLEAN; *at; at++)
+        buf_add(&text, _i ? (char[]){ 0, *at } : (char[]){ *at, 0 }, 2);
+    ck_assert(fs_write(OPTIONS_FILE, text.data, text.size, &error));
+    assert_clean(desk);
+    ck_assert_int_eq(desk_notices(desk), 0);
+    buf_free(&text);
+    desk_free(desk);
+}
+
+#define REST "<no_gpus/><start_delay>1.5</start_delay>"
+static const struct {
+    const char *text, *notice;
+} mistakes[] = {
+    { OPTIONS("<ncpu>5</ncpu>" REST), "line 3: <ncpu> is unknown; did you mean <ncpus>?" },
+    { OPTIONS("<ncpus>four</ncpus>" REST), "line 3: ncpus must be a whole number, not \"four\"" },
+    { OPTIONS("<ncpus>-7</ncpus>" REST), "line 3: ncpus must be from -1 to 65536, not -7" },
+    { OPTIONS("<ncpus><n>5</n></ncpus>" REST), "line 3: ncpus must hold a value" },
+    { OPTIONS("<ncpus>3</ncpus><no_gpus/>\n<start_delay>1,500</start_delay>"),
+      "line 4: start_delay must be a number" },
+    { OPTIONS("<ncpus>3</ncpus><spoof_gpus>1</spoof_gpus>" REST),
+      "nearest known name is <no_gpus>" },
+    { OPTIONS("<ncpus>3</ncpus><task_debug/>" REST), "it belongs inside <log_flags>" },
+    { OPTIONS("<ncpus>5</ncpu>"), "line 3: </ncpu> does not close the <ncpus> of line 3" },
+    { "<cc_config>\n<optoins><ncpus>5</ncpus></optoins></cc_config>", "did you mean <options>?" },
+    { "<cc_config>\n<options>\n<ncpus>5</ncpus>", "line 2: <options> is never closed" },
+    { "ncpus=5", "there is no <cc_config> element" },
+};
+
+TEST_LOOP(a_mistake_gives_one_notice_and_the_last_good_settings_stay, COUNT(mistakes))
+{
+    struct desk *desk = desk_new();
+    put(OPTIONS_FILE, CLEAN);
+    assert_clean(desk);
+    put(OPTIONS_FILE, mistakes[_i].text);
+    assert_clean(desk);
+    assert_clean(desk);
+    ck_assert_int_eq(desk_notices(desk), 1);
+    ck_assert_int_eq(stage_logged(desk->stage, "cc_config.xml: "), 1);
+    ck_assert_msg(stage_logged(desk->stage, mistakes[_i].notice), "%s", mistakes[_i].notice);
+    unlink(OPTIONS_FILE);
+    ck_assert_int_eq(desk_read(desk)->options.ncpus, -1);
+    desk_free(desk);
+}
+
+TEST(the_last_good_settings_outlast_a_restart)
+{
+    struct desk *desk = desk_new();
+    for (int run = 0; run < 2; run++) {
+        desk->config.scribe = scribe_new(uv_default_loop(), desk->config.log);
+        put(OPTIONS_FILE, run ? "<cc_config><options>" : CLEAN);
+        assert_clean(desk);
+        scribe_free(desk->config.scribe);
+        config_free(&desk->config);
+    }
+    ck_assert_str_eq(contents(OPTIONS_FILE), "<cc_config><options>");
+    desk_free(desk);
+}
+
+static void count_change(void *context)
+{
+    ++*(int *)context;
+}
+
+TEST_LOOP(a_saved_file_is_noticed, 4)
+{
+    struct desk *desk = desk_new();
+    struct error error;
+    int changes = 0;
+    if (_i)
+        put("etc/options", OPTIONS(""));
+    if (_i)
+        ck_assert_int_eq(symlink("etc/options", OPTIONS_FILE), 0);
+    desk_read(desk);
+    struct watch *watch = watch_open(uv_default_loop(), &desk->config, count_change, &changes);
+    watch_renew(watch);
+    ck_assert_int_eq(changes, 0);
+    if (_i == 3) {
+        unlink(OPTIONS_FILE);
+    } else if (_i == 2) {
+        ck_assert(fs_replace(OPTIONS_FILE, CLEAN, strlen(CLEAN), &error));
+    } else {
+        FILE *file = fopen(OPTIONS_FILE, "w");
+        fputs(CLEAN, file);
+        fclose(file);
+    }
+    while (!changes)
+        uv_run(uv_default_loop(), UV_RUN_ONCE);
+    ck_assert_int_eq(desk_read(desk)->options.ncpus, _i == 3 ? -1 : 3);
+    watch_close(watch);
+    uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+    desk_free(desk);
+}
