@@ -1,0 +1,169 @@
+/* gleaner-demo: the demo project, with a daemon that computes for it or on its own. */
+#include <getopt.h>
+#include <libxml/parser.h>
+#include <limits.h>
+#include <signal.h>
+#include <uv.h>
+
+#include "config.h"
+#include "demo/project/project.h"
+#include "lib/fields.h"
+#include "lib/fs.h"
+
+struct choices {
+    struct batch batch;
+    char *serve;
+    int port;
+    bool help, version;
+};
+
+#define CHOICE(name, member) FIELD_AS(name, struct choices, member, 0)
+static const struct choice {
+    struct field field;
+    const char *argument;
+    double most; /* for a number; the least is 0 */
+    const char *help;
+} table[] = {
+    { CHOICE("cpu", batch.counts[KIND_CPU]), "N", 1000, N_("tasks for the CPU (4)") },
+    { CHOICE("cuda", batch.counts[KIND_CUDA]), "N", 1000, N_("CUDA tasks (2)") },
+    { CHOICE("opencl", batch.counts[KIND_OPENCL]), "N", 1000, N_("OpenCL tasks for a GPU (2)") },
+    { CHOICE("opencl_cpu", batch.counts[KIND_OPENCL_CPU]), "N", 1000,
+      N_("OpenCL tasks for the CPU (1)") },
+    { CHOICE("size", batch.size), "X", 10, N_("scale the work of CPU and CUDA tasks (1)") },
+    { CHOICE("pause", batch.pause), "SECONDS", 3600,
+      N_("rest after each of a task's 20 steps (0)") },
+    { CHOICE("serve", serve), "DIRECTORY", 0,
+      N_("run only the project, for a client in this directory") },
+    { CHOICE("port", port), "N", UINT16_MAX, N_("the project's port (any free one)") },
+    { CHOICE("help", help), NULL, 0, N_("print this text") },
+    { CHOICE("version", version), NULL, 0, N_("print the version") },
+};
+
+static volatile sig_atomic_t interruption;
+
+static void print_help(void)
+{
+    fputs(_("Usage: gleaner-demo [OPTION]...\n"
+            "Computes a batch of tasks for a small project on this machine, and checks them.\n\n"),
+          stdout);
+    for (size_t i = 0; i < COUNT(table); i++) {
+        int width = printf("  --%s %s", table[i].field.name, text_or_empty(table[i].argument));
+        printf("%*s%s\n", 22 - width, "", _(table[i].help));
+    }
+}
+
+static bool choose(struct choices *choices, const struct choice *choice, const char *text,
+                   struct error *error)
+{
+    double number = 0;
+    if (choice->most > 0 && !(text_to_real(text, &number) && number >= 0 && number <= choice->most))
+        return error_set(error, ERR_INVALID, _("--%s takes a number from 0 to %g"),
+                         choice->field.name, choice->most);
+    return field_parse(&choice->field, choices, text, error);
+}
+
+static bool parse(struct choices *choices, int argc, char **argv, struct error *error)
+{
+    struct option options[COUNT(table) + 1] = { 0 };
+    for (size_t i = 0; i < COUNT(table); i++)
+        options[i] = (struct option){ table[i].field.name, table[i].argument != NULL, NULL, 0 };
+    for (int found, place = 0, word = 1;
+         (found = getopt_long(argc, argv, "+:", options, &place)) != -1; word = optind) {
+        if (found)
+            return error_set(error, ERR_INVALID,
+                             found == ':' ? _("%s needs a value") : _("unknown option %s"),
+                             argv[word]);
+        if (!choose(choices, &table[place], text_or_empty(optarg), error))
+            return false;
+    }
+    if (choices->batch.size < 1e-6)
+        return error_set(error, ERR_INVALID, _("--size must be at least 0.000001"));
+    return optind == argc || error_set(error, ERR_INVALID, _("unknown option %s"), argv[optind]);
+}
+
+/* The first that exists of some paths from this program's directory, or else the last. So the demo
+ * works in the build tree and in an installation, also one that was moved. */
+static char *locate(const char *const *places)
+{
+    char self[PATH_MAX] = "";
+    size_t size = sizeof self;
+    const char *slash = uv_exepath(self, &size) == 0 ? strrchr(self, '/') : NULL;
+    for (;; places++) {
+        char *path = text_format("%.*s%s", slash ? (int)(slash + 1 - self) : 0, self, *places);
+        if (fs_exists(path) || !places[1])
+            return path;
+        free(path);
+    }
+}
+
+static void print_report(void *unused, const struct job *job)
+{
+    (void)unused;
+    printf("%s: %s: %s%s%s\n", job->name,
+           job->state == JOB_RIGHT   ? "right"
+           : job->state == JOB_WRONG ? "wrong"
+                                     : "failed",
+           job->outcome, job->device ? "; " : "", text_or_empty(job->device));
+}
+
+/* A bundle that is already there may be all that lets a client reach its real projects. */
+static bool serve(struct project *project, const char *directory, struct error *error)
+{
+    const char *certificate = project->keys.certificate;
+    char *bundle = text_format("%s/ca-bundle.crt", directory);
+    bool ok = fs_exists(bundle) ? error_set(error, ERR_WRITE, _("%.300s exists already"), bundle)
+                                : fs_write(bundle, certificate, strlen(certificate), error);
+    if (ok) {
+        printf(_("The demo project is running; Ctrl-C ends it. To compute for it:\n"
+                 "  gleaner --dir %s\n"
+                 "and in that directory:\n"
+                 "  boinccmd --project_attach %s %s\n"),
+               directory, project->url, project->accounts[0].key.text);
+        project->on_report = print_report;
+        while (!interruption)
+            project_serve(project, 200);
+        ok = fs_remove(bundle, error);
+    }
+    free(bundle);
+    return ok;
+}
+
+static void on_signal(int number)
+{
+    interruption = number;
+}
+
+static bool run(const struct choices *choices, struct error *error)
+{
+    const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
+    for (size_t i = 0; i < COUNT(signals); i++)
+        sigaction(signals[i], &(struct sigaction){ .sa_handler = on_signal }, NULL);
+    char *apps =
+        locate((const char *[]){ "apps", "../lib/gleaner/demo", "../libexec/gleaner/demo", NULL });
+    struct project *project = project_open(&choices->batch, apps, choices->port, error);
+    free(apps);
+    if (!project)
+        return false;
+    bool ok = choices->serve ? serve(project, choices->serve, error)
+                             : error_set(error, ERR_INVALID, _("--serve is needed"));
+    project_close(project);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    struct choices choices = { .batch = { .counts = { 4, 2, 2, 1 }, .size = 1 } };
+    struct error error;
+    locale_init();
+    xmlInitParser();
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    bool ok = parse(&choices, argc, argv, &error);
+    if (ok && choices.help)
+        print_help();
+    else if (ok && choices.version)
+        puts(PACKAGE_STRING);
+    else if (!ok || !(ok = run(&choices, &error)))
+        fprintf(stderr, "gleaner-demo: %s\n", error.text);
+    free(choices.serve);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

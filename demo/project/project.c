@@ -1,0 +1,102 @@
+#include "demo/project/project.h"
+
+#include <inttypes.h>
+
+#include "demo/project/pages.h"
+#include "lib/fs.h"
+
+enum { PROGRAM_LIMIT = 64 << 20 };
+
+static bool load_program(struct project *project, enum kind kind, const char *directory,
+                         struct error *error)
+{
+    struct program *program = &project->programs[kind];
+    char *path = text_format("%s/%s", directory, sciences[kind].program);
+    bool loaded = fs_read(path, PROGRAM_LIMIT, &program->bytes, error);
+    free(path);
+    if (loaded)
+        program->signature = keys_sign(&project->keys, &program->bytes);
+    /* The OpenCL app is built only where OpenCL's headers are. */
+    return loaded || (kind >= KIND_OPENCL && error->code == ERR_NOT_FOUND);
+}
+
+static void add_job(struct project *project, enum kind kind, unsigned number, double size)
+{
+    struct job *job = ARRAY_ADD(project->jobs, project->job_count);
+    job->name = text_format("%s_%u", sciences[kind].name, number + 1);
+    job->kind = kind;
+    job->problem = sciences[kind].pose(number, size);
+    buf_printf(&job->input, "%" PRIu64 " %" PRIu64 "\n", job->problem.first, job->problem.size);
+}
+
+struct project *project_open(const struct batch *batch, const char *programs, int port,
+                             struct error *error)
+{
+    struct project *project = NEW(struct project);
+    project->pause = batch->pause;
+    account_add(project, NULL, NULL, "Volunteer");
+    bool ok = keys_make(&project->keys, error);
+    for (enum kind kind = 0; ok && kind < KINDS; kind++) {
+        ok = load_program(project, kind, programs, error);
+        for (int i = 0; project->programs[kind].signature && i < batch->counts[kind]; i++)
+            add_job(project, kind, (unsigned)i, batch->size);
+    }
+    if (ok && server_start(project, port, error))
+        return project;
+    project_close(project);
+    return NULL;
+}
+
+void project_close(struct project *project)
+{
+    server_stop(project);
+    for (struct job *job = project->jobs; project->job_count--; job++) {
+        free(job->name);
+        free(job->outcome);
+        free(job->device);
+        buf_free(&job->input);
+        buf_free(&job->output);
+    }
+    for (struct account *account = project->accounts; project->account_count--; account++) {
+        free(account->email);
+        free(account->password_hash);
+        free(account->name);
+    }
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        buf_free(&project->programs[kind].bytes);
+        free(project->programs[kind].signature);
+    }
+    strings_free(&project->hosts);
+    keys_free(&project->keys);
+    free(project->jobs);
+    free(project->accounts);
+    free(project->url);
+    free(project);
+}
+
+struct job *project_job(const struct project *project, const char *name, const char *suffix)
+{
+    for (size_t i = 0; i < project->job_count; i++) {
+        struct job *job = &project->jobs[i];
+        if (text_starts(name, job->name) && text_equal(name + strlen(job->name), suffix))
+            return job;
+    }
+    return NULL;
+}
+
+void job_check(struct job *job)
+{
+    const struct science *science = &sciences[job->kind];
+    char *rest = NULL;
+    uint64_t answer = strtoull(buf_text(&job->output), &rest, 10);
+    uint64_t reference = science->solve(&job->problem);
+    struct buf device = { 0 };
+    text_add_printable(&device, rest);
+    job->device = xstrdup(device.size ? text_trim(device.data) : "");
+    buf_free(&device);
+    job->state = job->output.size && answer == reference ? JOB_RIGHT : JOB_WRONG;
+    job->outcome = job->state == JOB_RIGHT
+                       ? science->explain(&job->problem, answer)
+                       : text_format(_("the answer is %" PRIu64 ", and should be %" PRIu64), answer,
+                                     reference);
+}

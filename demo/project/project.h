@@ -1,0 +1,65 @@
+/* The demo project: one batch of jobs, served over HTTPS on loopback and kept in memory. */
+#pragma once
+
+#include "demo/project/keys.h"
+#include "demo/project/science.h"
+#include "lib/crypto.h"
+
+#define PROJECT_NAME "Gleaner Demo"
+
+struct batch {
+    int counts[KINDS];
+    double size;  /* scales the work of a job */
+    double pause; /* seconds for which an app rests after each step */
+};
+
+enum job_state { JOB_UNSENT, JOB_SENT, JOB_RIGHT, JOB_WRONG, JOB_FAILED };
+
+struct job {
+    char *name;
+    enum kind kind;
+    struct problem problem;
+    struct buf input, output;
+    enum job_state state;
+    int host;      /* that it was sent to */
+    bool listed;   /* by the request in hand */
+    char *outcome; /* once reported: what the answer means, or why there is none */
+    char *device;  /* as the app named it */
+};
+
+struct program {
+    struct buf bytes; /* empty if it was not built */
+    char *signature;
+};
+
+struct account {
+    char *email, *password_hash, *name;
+    struct hex128 key;
+};
+
+struct project {
+    char *url;
+    struct keys keys;
+    double pause;
+    struct program programs[KINDS];
+    struct job *jobs;
+    struct account *accounts; /* the first is there from the start */
+    size_t job_count, account_count;
+    struct strings hosts; /* cross-project ids; a host's id here is its place + 1 */
+    struct MHD_Daemon *server;
+
+    /* Called once for each job, when it is reported and checked. */
+    void (*on_report)(void *context, const struct job *);
+    void *context;
+};
+
+/* Port 0 is any free one. `programs` is the directory of the apps. */
+struct project *project_open(const struct batch *, const char *programs, int port, struct error *);
+/* Answers what has arrived, waiting at most that long for something to. */
+void project_serve(struct project *, int milliseconds);
+void project_close(struct project *);
+
+/* The job whose name, followed by `suffix`, is `name`; or NULL. */
+struct job *project_job(const struct project *, const char *name, const char *suffix);
+/* Settles a job by comparing its output with the reference. */
+void job_check(struct job *);
