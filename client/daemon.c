@@ -18,10 +18,11 @@
 #include "lib/scribe.h"
 #include "lib/work.h"
 
-#define LOCK_PATIENCE 2.0  /* a daemon that is being restarted may still be closing */
-#define CLOCK_STEP 2.0     /* a smaller difference between the two clocks is drift */
-#define REPLY_PATIENCE 3.0 /* at exit, for a scheduler's answer */
-#define EXIT_PATIENCE 12.0 /* after that, for everything else */
+#define LOCK_PATIENCE 2.0   /* a daemon that is being restarted may still be closing */
+#define CLOCK_STEP 2.0      /* a smaller difference between the two clocks is drift */
+#define REPLY_PATIENCE 3.0  /* at exit, for a scheduler's answer */
+#define LONGEST_SLEEP 600.0 /* timers stand still while the host is suspended */
+#define EXIT_PATIENCE 35.0  /* after that, for everything else */
 
 struct daemon {
     const struct flags *flags;
@@ -41,7 +42,8 @@ struct daemon {
     uv_prepare_t before_sleep;
     uv_timer_t alarm, exit_timer;
     uv_signal_t signals[3];
-    double clock_offset; /* the wall clock less the monotonic one */
+    double clock_offset; /* the wall clock less the time since boot */
+    double time_asleep;
     bool settings_stale, stuck;
 };
 
@@ -89,7 +91,10 @@ static void mark_settings_stale(void *context)
 static double step(struct daemon *daemon)
 {
     struct client *client = daemon->client;
-    double now = wall_now(), offset = now - monotonic_now();
+    double now = wall_now(), asleep = system_time_asleep(), offset = now - monotonic_now() - asleep;
+    if (asleep - daemon->time_asleep > CLOCK_STEP)
+        client_note_sleep(client, asleep - daemon->time_asleep);
+    daemon->time_asleep = asleep;
     if (fabs(offset - daemon->clock_offset) > CLOCK_STEP)
         client_shift_clock(client, offset - daemon->clock_offset);
     daemon->clock_offset = offset;
@@ -121,7 +126,7 @@ static void on_before_sleep(uv_prepare_t *handle)
     struct daemon *daemon = handle->data;
     double due = step(daemon);
     fflush(stdout);
-    timer_after(&daemon->alarm, on_alarm, due - daemon->client->now);
+    timer_after(&daemon->alarm, on_alarm, fmin(due - daemon->client->now, LONGEST_SLEEP));
     if (client_has_quit(daemon->client))
         uv_stop(&daemon->loop);
 }
@@ -278,7 +283,8 @@ bool daemon_run(const struct flags *flags, struct error *error)
     random_bytes(&seed, sizeof seed);
     daemon->flags = flags;
     daemon->log.sink = print_message;
-    daemon->clock_offset = wall_now() - monotonic_now();
+    daemon->time_asleep = system_time_asleep();
+    daemon->clock_offset = wall_now() - monotonic_now() - daemon->time_asleep;
     daemon->client = client_new(&daemon->log, seed, wall_now());
     start_handles(daemon);
     daemon->config.log = &daemon->log;

@@ -10,6 +10,7 @@ enum { CONTROL_PORT = 31416 };
 enum error_code {
     ERR_READ = -102,
     ERR_WRITE = -103,
+    ERR_DISK = -106, /* it is full or failing */
     ERR_CONNECT = -107,
     ERR_OPEN = -108,
     ERR_XML = -112,
@@ -44,6 +45,7 @@ enum error_code {
 
 /* A task's exit status when the client ended it. */
 enum exit_code {
+    EXIT_ABORTED_BY_CLIENT = 194,
     EXIT_DISK_LIMIT = 196,
     EXIT_TIME_LIMIT = 197,
     EXIT_MEMORY_LIMIT = 198,
@@ -67,4 +69,4 @@ enum result_state {
 
 enum run_mode { MODE_ALWAYS = 1, MODE_AUTO, MODE_NEVER, MODE_RESTORE };
 
-enum suspend_reason { SUSPEND_NONE = 0, SUSPEND_USER = 4 };
+enum suspend_reason { SUSPEND_NONE = 0, SUSPEND_USER = 4, SUSPEND_DISK = 32 };

@@ -28,6 +28,7 @@ bool error_wrap(struct error *error, const char *format, ...)
 
 bool error_system(struct error *error, int code, const char *subject)
 {
-    error_set(error, code, "%s", strerror(errno));
+    bool disk = errno == ENOSPC || errno == EDQUOT || errno == EIO || errno == EROFS;
+    error_set(error, disk ? ERR_DISK : code, "%s", strerror(errno));
     return error_wrap(error, "%s", subject);
 }

@@ -13,5 +13,5 @@ struct error {
 bool error_set(struct error *, int code, const char *format, ...) PRINTF(3, 4);
 /* Puts "context: " before the text. */
 bool error_wrap(struct error *, const char *format, ...) PRINTF(2, 3);
-/* "subject: " and the system's text for errno. */
+/* "subject: " and the system's text for errno. A full or failing disk makes the code ERR_DISK. */
 bool error_system(struct error *, int code, const char *subject);

@@ -47,13 +47,30 @@ bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *
     return file && read_some(file, path, most, out, error);
 }
 
-bool fs_write(const char *path, const char *data, size_t size, struct error *error)
+static bool write_new(const char *path, enum fs_access access, const char *data, size_t size,
+                      struct error *error)
 {
-    FILE *file = fs_open(path, FS_CREATE, error);
+    FILE *file = fs_open(path, access, error);
     if (!file)
         return false;
     fwrite(data, 1, size, file);
     return fs_close(file, path, false, error);
+}
+
+bool fs_write(const char *path, const char *data, size_t size, struct error *error)
+{
+    return write_new(path, FS_CREATE, data, size, error);
+}
+
+bool fs_write_private(const char *path, const char *data, size_t size, struct error *error)
+{
+    return write_new(path, FS_CREATE_PRIVATE, data, size, error);
+}
+
+bool fs_is_full(const char *path)
+{
+    double total = 0;
+    return fs_free_space(path, &total) < 4 * BLOCK && total > 0;
 }
 
 bool fs_md5(const char *path, struct hex128 *digest, struct error *error)

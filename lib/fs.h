@@ -13,24 +13,28 @@ bool fs_read(const char *path, size_t limit, struct buf *out, struct error *);
  * is a symbolic link, its target is replaced. */
 bool fs_replace(const char *path, const char *data, size_t size, struct error *);
 
-/* Slots and project directories are written by apps, so these take only regular files and do not
- * follow a symbolic link at the end of the path. */
+/* Apps write to slots/N and projects/NAME. So the rest take only regular files, and in a relative
+ * path follow no symbolic link below the first two levels. */
 enum fs_access {
     FS_READ,
-    FS_CREATE, /* a new, empty file for reading and writing, with any missing directories */
+    FS_CREATE,         /* a new, empty file for reading and writing, with any missing directories */
+    FS_CREATE_PRIVATE, /* likewise, and only its owner can read it */
     FS_APPEND,
 };
 FILE *fs_open(const char *path, enum fs_access, struct error *);
 /* Closes a written file; with `durable`, once its data is on disk. */
 bool fs_close(FILE *, const char *path, bool durable, struct error *);
 bool fs_write(const char *path, const char *data, size_t size, struct error *);
+bool fs_write_private(const char *path, const char *data, size_t size, struct error *);
 /* At most `most` bytes, from the start or from the end. */
 bool fs_read_head(const char *path, size_t most, struct buf *out, struct error *);
 bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *);
-bool fs_copy(const char *from, const char *to, struct error *); /* keeps the permissions */
+bool fs_copy(const char *from, const char *to, struct error *); /* durable; keeps the permissions */
 bool fs_md5(const char *path, struct hex128 *, struct error *);
 int64_t fs_size(const char *path); /* -1 unless it is a regular file */
 bool fs_seek(FILE *, int64_t offset);
+/* Starts writing a growing file to the disk, so that the final sync has little left to do. */
+void fs_write_behind(FILE *);
 
 bool fs_exists(const char *path);
 bool fs_rename(const char *from, const char *to, struct error *);
@@ -43,6 +47,9 @@ bool fs_remove(const char *path, struct error *);
 /* The names in a directory, sorted. */
 bool fs_list(const char *directory, struct strings *names, struct error *);
 double fs_tree_size(const char *path);
+/* The bytes that this user can still write to the file system of a path, and its size. */
+double fs_free_space(const char *path, double *total);
+bool fs_is_full(const char *path);
 
 /* Takes a lock that lasts until the process ends. If another process holds it, `holder` is its id.
  */

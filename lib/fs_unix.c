@@ -3,23 +3,70 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { TREE_DEPTH_LIMIT = 200 }; /* each level holds a descriptor */
 
-static bool make_directory(char *path)
+/* A path's last name, and the directory that it is relative to. */
+struct place {
+    int directory; /* AT_FDCWD, an open descriptor, or -1 with errno set */
+    const char *name;
+};
+
+static int enter(int parent, const char *name, size_t length, int flags, bool create)
 {
-    if (mkdir(path, 0777) == 0 || errno == EEXIST)
-        return true;
-    char *slash = strrchr(path, '/');
-    if (errno != ENOENT || !slash)
-        return false;
-    *slash = '\0';
-    bool made = make_directory(path);
-    *slash = '/';
-    return made && (mkdir(path, 0777) == 0 || errno == EEXIST);
+    char *part = xstrndup(name, length);
+    int fd = openat(parent, part, flags | O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT && create &&
+        (mkdirat(parent, part, 0777) == 0 || errno == EEXIST))
+        fd = openat(parent, part, flags | O_PATH | O_DIRECTORY | O_CLOEXEC);
+    free(part);
+    return fd;
+}
+
+static void leave(struct place place)
+{
+    int failure = errno;
+    if (place.directory >= 0)
+        close(place.directory);
+    errno = failure;
+}
+
+/* Walks to a path's directory, making what is missing if `create`. */
+static struct place locate(const char *path, bool create)
+{
+    enum { TRUSTED_LEVELS = 2 };
+    struct place place = { AT_FDCWD, path };
+    int levels = 0;
+    for (const char *at = path; *at; at++)
+        levels += *at == '/';
+    if (!create && (levels <= TRUSTED_LEVELS || *path == '/'))
+        return place;
+    for (int level = 0; level < levels && place.directory != -1; level++) {
+        size_t length = strcspn(place.name, "/");
+        int flags = level < TRUSTED_LEVELS || *path == '/' ? 0 : O_NOFOLLOW;
+        int next = length ? enter(place.directory, place.name, length, flags, create)
+                          : enter(place.directory, level ? "." : "/", 1, flags, false);
+        leave(place);
+        place = (struct place){ next, place.name + length + 1 };
+    }
+    return place;
+}
+
+static int open_safely(const char *path, int flags, mode_t mode, bool create)
+{
+    struct place place = locate(path, create);
+    flags |= O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK; /* a FIFO would block */
+    int fd = place.directory == -1 ? -1 : openat(place.directory, place.name, flags, mode);
+    if (fd < 0 && errno == EEXIST && unlinkat(place.directory, place.name, 0) == 0)
+        fd = openat(place.directory, place.name, flags, mode);
+    leave(place);
+    return fd;
 }
 
 static char *parent_of(const char *path)
@@ -30,10 +77,9 @@ static char *parent_of(const char *path)
 
 bool fs_make_parents(const char *path, struct error *error)
 {
-    char *parent = parent_of(path);
-    bool ok = make_directory(parent) || error_system(error, ERR_WRITE, parent);
-    free(parent);
-    return ok;
+    struct place place = locate(path, true);
+    leave(place);
+    return place.directory != -1 || error_system(error, ERR_WRITE, path);
 }
 
 FILE *fs_open(const char *path, enum fs_access access, struct error *error)
@@ -43,12 +89,12 @@ FILE *fs_open(const char *path, enum fs_access access, struct error *error)
         const char *mode;
     } kinds[] = { [FS_READ] = { O_RDONLY, "rb" },
                   [FS_CREATE] = { O_RDWR | O_CREAT | O_EXCL, "w+b" },
+                  [FS_CREATE_PRIVATE] = { O_RDWR | O_CREAT | O_EXCL, "w+b" },
                   [FS_APPEND] = { O_WRONLY | O_CREAT | O_APPEND, "ab" } };
-    int flags = kinds[access].flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK; /* a FIFO would block */
-    int fd = open(path, flags, 0660);
-    if (fd < 0 && access != FS_READ &&
-        (errno == EEXIST ? unlink(path) == 0 : errno == ENOENT && fs_make_parents(path, error)))
-        fd = open(path, flags, 0660);
+    mode_t mode = access == FS_CREATE_PRIVATE ? 0600 : 0660;
+    int fd = open_safely(path, kinds[access].flags, mode, false);
+    if (fd < 0 && errno == ENOENT && access != FS_READ)
+        fd = open_safely(path, kinds[access].flags, mode, true);
     if (fd < 0) {
         error_system(error,
                      access != FS_READ ? ERR_WRITE
@@ -74,6 +120,11 @@ bool fs_close(FILE *file, const char *path, bool durable, struct error *error)
     return fclose(file) == 0 ? ok : ok && error_system(error, ERR_WRITE, path);
 }
 
+void fs_write_behind(FILE *file)
+{
+    sync_file_range(fileno(file), 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 bool fs_seek(FILE *file, int64_t offset)
 {
     return fseeko(file, offset, SEEK_SET) == 0;
@@ -82,7 +133,7 @@ bool fs_seek(FILE *file, int64_t offset)
 static bool replace_target(const char *path, const char *data, size_t size, struct error *error)
 {
     char *draft = text_format("%s%%new", path);
-    FILE *file = fs_open(draft, FS_CREATE, error);
+    FILE *file = fs_open(draft, FS_CREATE_PRIVATE, error);
     bool ok = file != NULL;
     if (ok) {
         struct stat old;
@@ -114,13 +165,14 @@ bool fs_copy(const char *from, const char *to, struct error *error)
     bool ok = out != NULL;
     if (ok) {
         struct stat status;
-        ssize_t sent = 0;
-        while ((sent = sendfile(fileno(out), fileno(in), NULL, 1 << 30)) > 0)
-            continue;
+        /* A clone shares the blocks and is instant, but only some file systems can make one. */
+        ssize_t sent = ioctl(fileno(out), FICLONE, fileno(in)) != 0;
+        while (sent > 0)
+            sent = sendfile(fileno(out), fileno(in), NULL, 1 << 30);
         ok = (sent == 0 && fstat(fileno(in), &status) == 0 &&
               fchmod(fileno(out), status.st_mode & 0777) == 0) ||
              error_system(error, ERR_WRITE, to);
-        ok = fs_close(out, to, false, error) && ok;
+        ok = fs_close(out, to, true, error) && ok;
     }
     fclose(in);
     return ok;
@@ -129,7 +181,10 @@ bool fs_copy(const char *from, const char *to, struct error *error)
 int64_t fs_size(const char *path)
 {
     struct stat status;
-    return lstat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
+    struct place place = locate(path, false);
+    bool found = fstatat(place.directory, place.name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    leave(place);
+    return found && S_ISREG(status.st_mode) ? status.st_size : -1;
 }
 
 bool fs_exists(const char *path)
@@ -139,10 +194,14 @@ bool fs_exists(const char *path)
 
 bool fs_rename(const char *from, const char *to, struct error *error)
 {
-    if (rename(from, to) == 0)
+    struct place source = locate(from, false), target = locate(to, false);
+    bool moved = renameat(source.directory, source.name, target.directory, target.name) == 0;
+    leave(source);
+    leave(target);
+    if (moved)
         return true;
     if (errno == EXDEV) /* slots are sometimes mounted from a RAM disk */
-        return fs_copy(from, to, error) && fs_sync(to, error) && fs_remove(from, error);
+        return fs_copy(from, to, error) && fs_remove(from, error);
     return error_system(error, ERR_WRITE, to);
 }
 
@@ -166,7 +225,11 @@ bool fs_sync_parent(const char *path, struct error *error)
 
 bool fs_make_executable(const char *path, struct error *error)
 {
-    return chmod(path, 0750) == 0 || error_system(error, ERR_WRITE, path);
+    FILE *file = fs_open(path, FS_READ, error);
+    bool ok = file && (fchmod(fileno(file), 0750) == 0 || error_system(error, ERR_WRITE, path));
+    if (file)
+        fclose(file);
+    return ok;
 }
 
 static DIR *open_below(int parent, const char *name, int depth)
@@ -204,7 +267,11 @@ static bool remove_below(int parent, const char *name, int depth)
 
 bool fs_remove(const char *path, struct error *error)
 {
-    return remove_below(AT_FDCWD, path, 0) || error_system(error, ERR_WRITE, path);
+    struct place place = locate(path, false);
+    bool gone =
+        place.directory == -1 ? errno == ENOENT : remove_below(place.directory, place.name, 0);
+    leave(place);
+    return gone || error_system(error, ERR_WRITE, path);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -245,6 +312,14 @@ static double size_below(int parent, const char *name, int depth)
 double fs_tree_size(const char *path)
 {
     return size_below(AT_FDCWD, path, 0);
+}
+
+double fs_free_space(const char *path, double *total)
+{
+    struct statvfs space = { 0 };
+    statvfs(path, &space);
+    *total = (double)space.f_blocks * (double)space.f_frsize;
+    return (double)(geteuid() ? space.f_bavail : space.f_bfree) * (double)space.f_frsize;
 }
 
 static int holder_of(int fd)

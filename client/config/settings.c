@@ -47,7 +47,7 @@ static void read_options(struct config *config, struct settings *settings)
 
 struct own_project {
     char *url;
-    bool allow_plain_http;
+    bool allow_plain_http, unconfined;
 };
 
 static void read_own_project(struct config_file *file, const struct xml_node *node,
@@ -56,6 +56,7 @@ static void read_own_project(struct config_file *file, const struct xml_node *no
     static const struct field fields[] = {
         FIELD(struct own_project, url, IN_FILE),
         FIELD(struct own_project, allow_plain_http, IN_FILE),
+        FIELD(struct own_project, unconfined, IN_FILE),
         { 0 },
     };
     struct own_project project = { 0 };
@@ -66,6 +67,8 @@ static void read_own_project(struct config_file *file, const struct xml_node *no
         config_file_fault(file, node, "%s", error.text);
     if (url && project.allow_plain_http)
         strings_add(&settings->plain_http, url);
+    if (url && project.unconfined)
+        strings_add(&settings->unconfined, url);
     free(url);
     fields_free(fields, &project);
 }

@@ -118,7 +118,13 @@ void client_start(struct client *client)
     struct machine *machine = &client->machine;
     record_adopt(client, &machine->record);
     record_changed(client, &machine->record);
-    machine_account(client, client->now - machine->time.now, false);
+    double now = client->now, last_run = machine->time.now;
+    if (last_run > now) { /* the clock was set back in between */
+        client->now = last_run;
+        client_shift_clock(client, now - last_run);
+        client->save_by = now;
+    }
+    machine_account(client, now - last_run, false);
     machine_refresh(client);
 
     client->finding_devices = true;
@@ -132,10 +138,11 @@ void client_start(struct client *client)
         struct project *project = client_project(client, i);
         INDEX_EACH (task, &project->tasks, struct task)
             task_begin(client, task);
+        project_tidy_versions(client, project);
         if (project->supplier.resetting)
             project_wind_down(client, project);
         else
-            machine_measure_disk(client, project);
+            disk_measure(client, project);
     }
 }
 
@@ -194,6 +201,18 @@ void client_shift_clock(struct client *client, double seconds)
     }
 }
 
+void client_note_sleep(struct client *client, double seconds)
+{
+    client->now += seconds;
+    client->log->now = client->now;
+    client->workload.forecast.outdated = true;
+    machine_account(client, seconds, false);
+    LIST_EACH (task, &client->slotted, struct task, link) {
+        shift(&task->job.since, seconds);
+        shift(&task->slice_start, seconds);
+    }
+}
+
 void client_post(struct client *client, const struct event *event)
 {
     if (client->event_count == client->event_capacity) {
@@ -217,16 +236,19 @@ static void dispatch(struct client *client, struct event *event)
         transfer_on_end(client, event->transfer, event->bytes, error);
         break;
     case EVENT_STAGED:
-        execute_on_staged(client, event->task, &event->staged, error);
+        outcome_on_staged(client, event->task, &event->staged, error);
         break;
     case EVENT_STARTED:
         event->task->pid = event->pid;
         break;
     case EVENT_PROGRESS:
-        execute_on_progress(client, event->task, &event->progress);
+        outcome_on_progress(client, event->task, &event->progress);
+        break;
+    case EVENT_ENDING:
+        execute_on_ending(client, event->task, event->is_ending);
         break;
     case EVENT_EXITED:
-        execute_on_exit(client, event->task, &event->ending, error);
+        outcome_on_exit(client, event->task, &event->ending, error);
         break;
     case EVENT_COLLECTED:
         task_on_collected(client, event->task, &event->harvest, error);
@@ -243,8 +265,14 @@ static void dispatch(struct client *client, struct event *event)
     case EVENT_BENCHMARKED:
         machine_on_benchmark(client, &event->speed);
         break;
+    case EVENT_DISK_FAULT:
+        disk_on_fault(client, error);
+        break;
+    case EVENT_DISK_READY:
+        disk_on_ready(client);
+        break;
     case EVENT_DISK:
-        machine_on_disk(client, event->project, &event->disk);
+        disk_on_measured(client, event->project, &event->disk);
         break;
     }
 }

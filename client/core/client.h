@@ -35,12 +35,15 @@ struct client {
     int transfers_moving;
     size_t transfer_turn; /* the project that was served last */
     bool finding_devices, benchmarking, quitting;
+    bool disk_failing;
+    int disk_faults; /* so far */
+    double disk_recovered;
     int busy; /* port operations in flight */
 
     struct list unsaved;
     int64_t last_id;
     int64_t batch, durable_batch; /* the open one, and the last on disk */
-    double save_by;
+    double save_by, machine_saved;
     bool committing;
 };
 
@@ -63,6 +66,8 @@ void client_reclaim_slot(struct client *, int slot);
 void client_advance(struct client *, double now);
 /* Tells the core that the clock was set by `seconds`, so that waits keep their length. */
 void client_shift_clock(struct client *, double seconds);
+/* Tells it that the host slept for `seconds`: waits have run on, and tasks have not. */
+void client_note_sleep(struct client *, double seconds);
 void client_post(struct client *, const struct event *);
 /* Takes the posted events as one batch, makes one plan and carries it out. Returns when the next
  * step is due if no event comes; that is the present if the ports have already posted more. */

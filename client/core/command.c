@@ -76,7 +76,7 @@ void command_update(struct client *client, struct project *project)
 {
     project->pending = PURPOSE_USER;
     project->supplier.contact_after = 0;
-    project->supplier.failing_until = 0;
+    streak_forgive(client, project);
     for (size_t r = 0; r < RESOURCES_MAX; r++)
         backoff_resource_clear(&project->supplier.supplies[r]);
     record_touched(client, &project->record);

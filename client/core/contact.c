@@ -265,7 +265,7 @@ static void take_reply(struct client *client, struct project *project, struct re
         project->contact_failures = 0;
         contact->urls_tried = 0;
     }
-    machine_measure_disk(client, project);
+    disk_measure(client, project);
 }
 
 void contact_on_reply(struct client *client, struct project *project, struct reply *reply,

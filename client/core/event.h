@@ -11,6 +11,7 @@ enum event_kind {
     EVENT_STAGED,       /* task, staged */
     EVENT_STARTED,      /* task, pid */
     EVENT_PROGRESS,     /* task, progress */
+    EVENT_ENDING,       /* task, is_ending: its work seems done, or after all not */
     EVENT_EXITED,       /* task, ending */
     EVENT_COLLECTED,    /* task, harvest */
     EVENT_SLOT_CLEARED, /* slot */
@@ -18,6 +19,8 @@ enum event_kind {
     EVENT_DEVICES,     /* devices */
     EVENT_BENCHMARKED, /* speed */
     EVENT_DISK,        /* project, disk */
+    EVENT_DISK_FAULT,  /* only the error */
+    EVENT_DISK_READY,
 };
 
 /* What an app last said, and what it was last seen to use. 0 means no news. */
@@ -25,6 +28,8 @@ struct progress {
     double cpu_time, checkpoint_cpu_time, fraction;
     double age; /* of those three, in seconds */
     double memory, disk;
+    double silence;   /* for how long its processes have shown no sign of life */
+    bool gpu_watched; /* its use of a GPU would have been seen */
 };
 
 enum ending_kind {
@@ -39,6 +44,7 @@ struct ending {
     double cpu_time; /* of this run */
     bool finished;   /* it wrote its finish file, with `finish_status` */
     int finish_status;
+    bool disk_full;
     bool postponed; /* it asked to be run again after `delay` */
     double delay;
     char reason[256]; /* the app's words for either */
@@ -58,6 +64,7 @@ struct harvest {
     struct output *outputs; /* one for each of the task's */
     char *stderr_text;
     double disk;
+    bool disk_full; /* set only if an output is missing */
 };
 
 struct speed {
@@ -82,6 +89,7 @@ struct event {
         double bytes;
         struct staged staged;
         int pid;
+        bool is_ending;
         struct progress progress;
         struct ending ending;
         struct harvest harvest;

@@ -33,6 +33,7 @@ const struct field cuda_fields[] = {
     CUDA("textureAlignment", texture_alignment),
     CUDA("deviceOverlap", overlap),
     CUDA("multiProcessorCount", multiprocessors),
+    FIELD(struct cuda_info, exclusive, IN_FILE),
     { 0 },
 };
 

@@ -20,6 +20,7 @@ struct host_info {
 struct cuda_info {
     int version, driver_version; /* 12040 is 12.4; major x 100 + minor, the minor at most 99 */
     int major, minor, multiprocessors, clock_khz;
+    bool exclusive; /* its compute mode admits one process at a time */
     int registers_per_block, warp_size, threads_per_block, overlap;
     double shared_memory_per_block, memory_pitch, constant_memory, texture_alignment;
     char *threads_dim, *grid_size; /* three numbers each */

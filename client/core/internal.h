@@ -17,8 +17,12 @@ void machine_account(struct client *, double seconds, bool on);
 double machine_review_modes(struct client *);
 void machine_on_devices(struct client *, struct devices *);
 void machine_on_benchmark(struct client *, const struct speed *);
-void machine_measure_disk(struct client *, struct project *);
-void machine_on_disk(struct client *, struct project *, const struct disk *);
+
+/* disk.c */
+void disk_measure(struct client *, struct project *); /* unless the figure is recent */
+void disk_on_measured(struct client *, struct project *, const struct disk *);
+void disk_on_fault(struct client *, const struct error *);
+void disk_on_ready(struct client *);
 
 /* persist.c */
 void record_adopt(struct client *, struct record *);
@@ -74,6 +78,7 @@ void task_note_failure(struct client *, struct task *, enum result_state, int ex
 void task_discard(struct client *, struct task *); /* ends it without a report */
 void task_defer(struct client *, struct task *, double seconds, const char *reason);
 double task_review_deferrals(struct client *);
+void task_end_deferral(struct client *, struct task *);
 void task_collect(struct client *, struct task *);
 void task_on_collected(struct client *, struct task *, struct harvest *, const struct error *);
 
@@ -81,9 +86,21 @@ void task_on_collected(struct client *, struct task *, struct harvest *, const s
 void execute_plan(struct client *);
 void execute_stage(struct client *, struct task *);
 void execute_stop(struct client *, struct task *, enum task_signal);
-void execute_on_staged(struct client *, struct task *, const struct staged *, const struct error *);
-void execute_on_progress(struct client *, struct task *, const struct progress *);
-void execute_on_exit(struct client *, struct task *, const struct ending *, const struct error *);
+void execute_launch(struct client *, struct task *);
+void execute_on_ending(struct client *, struct task *, bool ending);
+
+/* outcome.c */
+void outcome_on_staged(struct client *, struct task *, const struct staged *, const struct error *);
+void outcome_on_progress(struct client *, struct task *, const struct progress *);
+void outcome_on_exit(struct client *, struct task *, const struct ending *, const struct error *);
+/* If a full disk may be why the task failed, has it start over and returns true. */
+bool outcome_blame_disk(struct client *, struct task *, bool disk_full);
+
+/* streak.c */
+/* Counts a task's success or failure for its project and its app, and pauses those that keep
+ * failing. */
+void streak_count(struct client *, struct task *);
+void streak_forgive(struct client *, struct project *);
 
 /* slots.c */
 int slot_take(struct client *, int wanted); /* NO_SLOT wants the lowest free one */

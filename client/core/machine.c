@@ -6,8 +6,6 @@
 #define DEFAULT_FLOPS 1e9
 #define AVAILABILITY_MEMORY (10 * DAY)
 #define LONGEST_ABSENCE (7 * DAY) /* a longer one says nothing about the host's habits */
-#define DISK_FIGURE_LIFE 600.0
-#define GB 1073741824.0
 
 enum run_mode client_mode(const struct client *client, enum activity activity)
 {
@@ -19,6 +17,8 @@ enum suspend_reason client_suspend_reason(const struct client *client, enum acti
 {
     if (client->quitting || client_mode(client, activity) == MODE_NEVER)
         return SUSPEND_USER;
+    if (client->disk_failing && activity != ACTIVITY_NETWORK)
+        return SUSPEND_DISK;
     return activity == ACTIVITY_GPU ? client_suspend_reason(client, ACTIVITY_TASKS) : SUSPEND_NONE;
 }
 
@@ -167,42 +167,4 @@ void machine_on_benchmark(struct client *client, const struct speed *speed)
         speed->fpops / 1e9, speed->iops / 1e9);
     record_changed(client, &client->machine.record);
     machine_refresh(client);
-}
-
-void machine_measure_disk(struct client *client, struct project *project)
-{
-    if (client->quitting || client->now < project->disk_measured + DISK_FIGURE_LIFE)
-        return;
-    project->disk_measured = client->now;
-    operation_begin(client, project);
-    client->ports.host.measure_disk(client->ports.host.self, project);
-}
-
-void machine_on_disk(struct client *client, struct project *project, const struct disk *disk)
-{
-    operation_end(client, project);
-    project->disk_bytes = disk->project;
-    client->machine.slots_bytes = disk->slots;
-    client->machine.info.d_total = disk->total;
-    client->machine.info.d_free = disk->free;
-}
-
-double client_disk_used(const struct client *client)
-{
-    double used = client->machine.slots_bytes;
-    for (size_t i = 0; i < client_project_count(client); i++)
-        used += client_project(client, i)->disk_bytes;
-    return used;
-}
-
-double client_disk_allowed(const struct client *client)
-{
-    const struct prefs *prefs = &client->settings.prefs;
-    const struct host_info *info = &client->machine.info;
-    double allowed = client_disk_used(client) + info->d_free - prefs->disk_min_free_gb * GB;
-    if (prefs->disk_max_used_gb > 0)
-        allowed = fmin(allowed, prefs->disk_max_used_gb * GB);
-    if (prefs->disk_max_used_pct > 0)
-        allowed = fmin(allowed, info->d_total * prefs->disk_max_used_pct / 100);
-    return fmax(allowed, 0);
 }

@@ -1,6 +1,7 @@
 #include "client/core/model.h"
 
 #include "client/core/records.h"
+#include "lib/url.h"
 
 struct project *project_new(void)
 {
@@ -111,6 +112,14 @@ void project_free(struct project *project)
 const char *project_title(const struct project *project)
 {
     return project->standing.project_name ? project->standing.project_name : project->url;
+}
+
+bool project_is_listed(const struct project *project, const struct strings *urls)
+{
+    for (size_t i = 0; i < urls->count; i++)
+        if (url_same_project(urls->items[i], project->url))
+            return true;
+    return false;
 }
 
 struct version *project_version(const struct project *project, const char *app_name,

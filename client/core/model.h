@@ -159,6 +159,10 @@ struct version {
     struct file_refs files;
     double peak_memory; /* of its finished tasks */
     size_t tasks;
+    double last_used;
+    int failures, failure_status, same_failures; /* of its tasks in a row */
+    int pauses;
+    double paused_until;
 };
 
 struct workunit {
@@ -222,6 +226,9 @@ struct task {
     double run_cpu_base; /* cpu_time when the process started */
     double memory, peak_memory, peak_disk;
     int early_exits; /* since the last checkpoint */
+    int hangs, false_starts, disk_reruns;
+    int disk_faults; /* the client's count when the process started */
+    bool ending;     /* its work is done, and its process about to exit */
     void *process;   /* the run port's */
 
     int failure; /* 0, or the enum result_state to report */
@@ -242,7 +249,7 @@ struct transfer {
     struct list needs;
     int64_t batch; /* it may not start before this is on disk */
     size_t url;
-    int failures, mismatches;
+    int failures, mismatches, cuts;
     bool hopeful; /* some URL of this round failed only for the moment */
     bool aborted, checks_signature;
     double created, began, seconds;
@@ -265,6 +272,7 @@ void workunit_free(struct workunit *);
 void file_refs_free(struct file_refs *);
 
 const char *project_title(const struct project *); /* its name, else its URL */
+bool project_is_listed(const struct project *, const struct strings *canonical_urls);
 struct version *project_version(const struct project *, const char *app_name, const char *platform,
                                 int version_num, const char *plan_class);
 /* Whether the app's BOINC API is known to be at least major.minor. */

@@ -51,6 +51,11 @@ double persist_review(struct client *client)
         return INFINITY;
     if (client->save_by > client->now && !(client->quitting && isfinite(client->save_by)))
         return client->save_by;
+    /* Its averages change all the time, and ride along now and then. */
+    if (client->now >= client->machine_saved + TOUCH_DELAY) {
+        record_touched(client, &client->machine.record);
+        client->machine_saved = client->now;
+    }
     LIST_EACH (record, &client->unsaved, struct record, unsaved) {
         list_remove(&client->unsaved, &record->unsaved);
         store->save(store->self, record);

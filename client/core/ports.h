@@ -28,7 +28,8 @@ struct run_port {
     /* Makes the task's slot fit for a start: no process of an earlier client is left in it, and
      * its links and copies exist. A `fresh` slot is emptied first. -> EVENT_STAGED */
     void (*stage)(void *self, struct task *, bool fresh);
-    /* Posts EVENT_STARTED and then any number of EVENT_PROGRESS. -> EVENT_EXITED */
+    /* Posts EVENT_STARTED and then any number of EVENT_PROGRESS and EVENT_ENDING. -> EVENT_EXITED
+     */
     void (*start)(void *self, struct task *);
     /* Quit and abort end the process, by force if need be. */
     void (*signal)(void *self, struct task *, enum task_signal);
@@ -46,7 +47,8 @@ struct store_port {
     /* Also deletes what a file or a project has on disk, once the batch is durable. */
     void (*forget)(void *self, const struct record *);
     void (*save_account)(void *self, const struct project *);
-    /* Ends the batch; only one is in flight. It is retried until it is on disk.
+    /* Ends the batch; only one is in flight. It is retried until it is on disk, with an
+     * EVENT_DISK_FAULT meanwhile.
      * -> EVENT_COMMITTED */
     void (*commit)(void *self);
 };
@@ -59,6 +61,8 @@ struct host_port {
     void (*benchmark)(void *self);
     /* -> EVENT_DISK */
     void (*measure_disk)(void *self, struct project *);
+    /* Posts EVENT_DISK_READY once the disk has room and takes a write, which may be never. */
+    void (*await_disk)(void *self);
     /* Offers a project's <global_preferences>, or with NULL says that the host's venue there has
      * changed. If that changes the settings, client_configure follows. */
     void (*offer_prefs)(void *self, const struct project *, const char *xml);

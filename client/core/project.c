@@ -4,6 +4,8 @@
 #include "client/core/internal.h"
 #include "lib/url.h"
 
+#define UNUSED_VERSION_LIFE (60 * DAY)
+
 static void insert_alphabetically(struct client *client, struct project *project)
 {
     size_t place = 0;
@@ -152,10 +154,19 @@ static bool is_superseded(const struct version *version)
     return false;
 }
 
+/* One that the user supplied has no URL to fetch it from again. */
+static bool has_expired(const struct client *client, const struct version *version)
+{
+    for (size_t i = 0; i < version->files.count; i++)
+        if (!version->files.items[i].file->download_urls.count)
+            return false;
+    return version->last_used > 0 && client->now > version->last_used + UNUSED_VERSION_LIFE;
+}
+
 void project_tidy_versions(struct client *client, struct project *project)
 {
     LIST_EACH (version, &project->versions, struct version, link)
-        if (!version->tasks && is_superseded(version))
+        if (!version->tasks && (is_superseded(version) || has_expired(client, version)))
             remove_version(client, version);
 }
 

@@ -145,6 +145,7 @@ const struct field version_fields[] = {
     FIELD(struct version, gpu_type, IN_STORE),
     FIELD(struct version, gpu_count, IN_STORE),
     FIELD(struct version, peak_memory, IN_STORE),
+    FIELD(struct version, last_used, IN_STORE),
     { 0 },
 };
 
@@ -176,6 +177,7 @@ const struct field task_fields[] = {
     TASK("suspended_via_gui", suspended, IN_GUI),
     TASK("slot", slot, 0),
     TASK("slot_unprepared", slot_unprepared, 0),
+    TASK("hangs", hangs, 0),
     TASK("checkpoint_cpu_time", checkpoint.cpu_time, 0),
     TASK("checkpoint_elapsed_time", checkpoint.elapsed, 0),
     TASK("checkpoint_fraction_done", checkpoint.fraction, 0),

@@ -118,4 +118,5 @@ void settings_free(struct settings *settings)
     fields_free(options_fields, &settings->options);
     fields_free(proxy_fields, &settings->options.proxy);
     strings_free(&settings->plain_http);
+    strings_free(&settings->unconfined);
 }

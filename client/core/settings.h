@@ -69,6 +69,7 @@ struct settings {
     struct options options;
     struct log_flags log_flags;
     struct strings plain_http; /* the https:// projects whose scheduler may be plain HTTP */
+    struct strings unconfined; /* the projects whose apps are not confined */
 };
 
 /* A project's <project_preferences>, for this host's venue. */

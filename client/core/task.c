@@ -2,12 +2,8 @@
 #include <math.h>
 
 #include "client/core/internal.h"
-#include "client/policy/backoff.h"
-#include "client/policy/estimate.h"
 
-#define COLLECT_RETRY 30.0
-
-enum { FAILURES_TOLERATED = 3 };
+#define COLLECT_RETRY 5.0
 
 static const char *state_name(enum task_state state)
 {
@@ -29,7 +25,7 @@ static const char *state_name(enum task_state state)
 static enum job_queue queue_for(const struct task *task)
 {
     if (task->failure || task->state >= TASK_COLLECTING || task->suspended || task->stalled ||
-        task->project->supplier.suspended || task->timer.place)
+        task->project->supplier.suspended || task->timer.place || task->ending)
         return QUEUE_NONE;
     if (task->state <= TASK_DOWNLOADING)
         return QUEUE_COMING;
@@ -150,39 +146,12 @@ void task_note_failure(struct client *client, struct task *task, enum result_sta
     record_changed(client, &task->record);
 }
 
-static void end_deferral(struct client *client, struct task *task)
+void task_end_deferral(struct client *client, struct task *task)
 {
     if (task->deferral)
         task->project->supplier.supplies[task->job.lane->resource].deferred--;
     heap_remove(&client->deferrals, &task->timer);
     text_set(&task->deferral, NULL);
-}
-
-/* A project whose every task fails must not be able to make the host fetch in a tight loop. */
-static void count_outcome(struct client *client, struct task *task)
-{
-    struct project *project = task->project;
-    project->elapsed_total += task->job.elapsed;
-    if (!task->failure) {
-        project->jobs_succeeded++;
-        project->failures_in_a_row = 0;
-        project->supplier.failing_until = 0;
-        if (!project->standing.dont_use_dcf)
-            estimate_correct(&task->job);
-        if (task->peak_memory > task->version->peak_memory) {
-            task->version->peak_memory = task->peak_memory;
-            record_touched(client, &task->version->record);
-        }
-    } else if (task->exit_status != EXIT_ABORTED_BY_USER &&
-               task->exit_status != EXIT_ABORTED_BY_PROJECT) {
-        project->jobs_failed++;
-        int excess = ++project->failures_in_a_row - FAILURES_TOLERATED;
-        if (excess > 0 && project->supplier.failing_until <= client->now)
-            project->supplier.failing_until =
-                client->now + backoff_contact(&client->rng, excess / FAILURES_TOLERATED);
-    }
-    record_touched(client, &project->record);
-    record_touched(client, &client->machine.record);
 }
 
 /* The computing is over, well or badly, and nothing more is needed from the slot. */
@@ -195,13 +164,13 @@ static void complete(struct client *client, struct task *task)
         list_remove(&client->slotted, &task->link);
         task->slot = NO_SLOT;
     }
-    count_outcome(client, task);
+    streak_count(client, task);
     await_uploads(client, task);
 }
 
 void task_collect(struct client *client, struct task *task)
 {
-    end_deferral(client, task);
+    task_end_deferral(client, task);
     task_enter(client, task, TASK_COLLECTING);
     operation_begin(client, task->project);
     client->ports.run.collect(client->ports.run.self, task);
@@ -221,7 +190,7 @@ void task_fail(struct client *client, struct task *task, enum result_state failu
         become_reportable(client, task);
     } else if (task->state <= TASK_READY) {
         transfer_drop_needs(client, task);
-        end_deferral(client, task);
+        task_end_deferral(client, task);
         (task->slot == NO_SLOT ? complete : task_collect)(client, task);
     } /* else the event that ends staging or collecting takes it further */
 }
@@ -253,7 +222,7 @@ void task_transfer_failed(struct client *client, struct task *task, const struct
 
 void task_defer(struct client *client, struct task *task, double seconds, const char *reason)
 {
-    end_deferral(client, task);
+    task_end_deferral(client, task);
     task->deferral = xstrdup(reason);
     task->project->supplier.supplies[task->job.lane->resource].deferred++;
     heap_set(&client->deferrals, &task->timer, client->now + seconds);
@@ -265,7 +234,7 @@ double task_review_deferrals(struct client *client)
 {
     for (struct heap_node *node; (node = heap_pop(&client->deferrals, client->now));) {
         struct task *task = OWNER(node, struct task, timer);
-        end_deferral(client, task);
+        task_end_deferral(client, task);
         if (task->state == TASK_COLLECTING)
             task_collect(client, task);
         else
@@ -297,17 +266,30 @@ static void take_output(struct client *client, struct task *task, const struct f
     }
 }
 
+static bool lacks_output(const struct task *task, const struct harvest *harvest)
+{
+    for (size_t i = 0; i < task->outputs.count; i++)
+        if (harvest->outputs[i].size < 0 && !task->outputs.items[i].optional)
+            return true;
+    return false;
+}
+
 void task_on_collected(struct client *client, struct task *task, struct harvest *harvest,
                        const struct error *error)
 {
     operation_end(client, task->project);
-    if (error->code && !task->failure) {
-        say(client, task->project, LOG_FAULT,
-            _("The outputs of task %s cannot be saved, and will be tried again: %s"), task->name,
-            error->text);
+    if (error->code == ERR_DISK && !task->failure) {
+        disk_on_fault(client, error);
         task_defer(client, task, COLLECT_RETRY, error->text);
         return;
     }
+    if (error->code && !task->failure) {
+        say(client, task->project, LOG_ALERT, _("Task %s failed: %s"), task->name, error->text);
+        task_note_failure(client, task, RESULT_COMPUTE_ERROR, ERR_TASK_UPLOAD, error->text);
+    }
+    if (!task->failure && lacks_output(task, harvest) &&
+        outcome_blame_disk(client, task, harvest->disk_full))
+        return;
     for (size_t i = 0; !error->code && i < task->outputs.count; i++)
         take_output(client, task, &task->outputs.items[i], &harvest->outputs[i]);
     text_set(&task->stderr_text, harvest->stderr_text);

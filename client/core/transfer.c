@@ -5,9 +5,9 @@
 #include "client/policy/backoff.h"
 
 #define GIVE_UP_AFTER (90 * DAY)
-#define MISMATCH_PAUSE 1.0
+#define QUICK_PAUSE 1.0
 
-enum { MISMATCHES_MOST = 4 };
+enum { QUICK_TRIES_MOST = 4, DOWNLOAD_FAILURES_MOST = 20 };
 
 static bool is_stalled(const struct transfer *transfer)
 {
@@ -226,6 +226,8 @@ double transfers_review(struct client *client)
         transfer_enter(client, OWNER(node, struct transfer, retry), TRANSFER_QUEUED);
     int most = client->settings.options.max_file_xfers;
     for (size_t class = 0; class < TRANSFER_CLASSES; class ++) {
+        if (client->disk_failing && class != TRANSFER_UP)
+            continue;
         struct transfer *transfer = NULL;
         while ((client->transfers_moving < most || !client->transfers_moving) &&
                (transfer = next_of_class(client, class)))
@@ -264,7 +266,8 @@ static void back_off(struct client *client, struct transfer *transfer, const str
     if (file->first_failure <= 0) {
         file->first_failure = client->now;
         record_touched(client, &file->record);
-    } else if (client->now - file->first_failure > GIVE_UP_AFTER) {
+    } else if (client->now - file->first_failure > GIVE_UP_AFTER ||
+               (!transfer_is_upload(transfer) && transfer->failures >= DOWNLOAD_FAILURES_MOST)) {
         transfer_give_up(client, transfer, error);
         return;
     }
@@ -308,10 +311,17 @@ void transfer_on_end(struct client *client, struct transfer *transfer, double by
     } else if (is_mismatch(error->code)) {
         /* A proxy or a bad link can garble a file that is sound on the server. */
         transfer->url++;
-        if (++transfer->mismatches < MISMATCHES_MOST)
-            wait_for(client, transfer, MISMATCH_PAUSE * (transfer->mismatches - 1));
+        if (++transfer->mismatches < QUICK_TRIES_MOST)
+            wait_for(client, transfer, QUICK_PAUSE * (transfer->mismatches - 1));
         else
             transfer_give_up(client, transfer, error);
+    } else if (error->code == ERR_DISK) {
+        disk_on_fault(client, error);
+        back_off(client, transfer, error);
+    } else if (error->code == ERR_HTTP_TRANSIENT && bytes > 0 &&
+               ++transfer->cuts < QUICK_TRIES_MOST) {
+        /* The server is there, and the link broke on the way. */
+        wait_for(client, transfer, QUICK_PAUSE * (transfer->cuts - 1));
     } else {
         bool permanent = is_permanent(error->code);
         transfer->hopeful = !permanent || (transfer->url && transfer->hopeful);

@@ -2,6 +2,7 @@
 
 #include "client/config/files.h"
 #include "client/host/benchmark.h"
+#include "client/host/disk_probe.h"
 #include "client/host/system.h"
 #include "lib/fs.h"
 #include "lib/work.h"
@@ -9,6 +10,7 @@
 struct host {
     uv_loop_t *loop;
     struct client *client;
+    struct disk_probe *disk_probe;
     void (*reconfigure)(void *);
     void *context;
 
@@ -30,7 +32,7 @@ static void measure(struct work *work)
     if (job->event.kind == EVENT_BENCHMARKED) {
         job->event.speed = benchmark_run();
     } else {
-        system_disk_space(&job->event.disk);
+        job->event.disk.free = fs_free_space(".", &job->event.disk.total);
         job->event.disk.project = fs_tree_size(job->path);
         job->event.disk.slots = fs_tree_size("slots");
     }
@@ -116,6 +118,11 @@ static void offer_prefs(void *self, const struct project *project, const char *x
         write_next_prefs(host);
 }
 
+static void await_disk(void *self)
+{
+    disk_probe_start(((struct host *)self)->disk_probe);
+}
+
 struct host *host_open(uv_loop_t *loop, struct client *client, void (*reconfigure)(void *),
                        void *context)
 {
@@ -123,10 +130,12 @@ struct host *host_open(uv_loop_t *loop, struct client *client, void (*reconfigur
     *host = (struct host){
         .loop = loop, .client = client, .reconfigure = reconfigure, .context = context
     };
+    host->disk_probe = disk_probe_new(loop, client);
     client->ports.host = (struct host_port){ .self = host,
                                              .find_devices = find_devices,
                                              .benchmark = benchmark,
                                              .measure_disk = measure_disk,
+                                             .await_disk = await_disk,
                                              .offer_prefs = offer_prefs };
     return host;
 }
@@ -140,5 +149,6 @@ void host_close(struct host *host)
 {
     while (host->prefs_writing)
         uv_run(host->loop, UV_RUN_ONCE);
+    disk_probe_free(host->disk_probe);
     free(host);
 }

@@ -5,8 +5,8 @@
 
 /* All but the speeds. Servers tell hosts apart by these texts, so they are spelt as BOINC does. */
 struct host_info system_describe(void);
-/* Sets `total` and `free` for the file system of the current directory. */
-void system_disk_space(struct disk *);
+/* The seconds for which the host has slept since it booted. */
+double system_time_asleep(void);
 /* The CPU time of the calling thread, in seconds. */
 double system_thread_time(void);
 /* Readies the process for being a daemon with many children. */

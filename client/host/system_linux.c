@@ -4,7 +4,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/statvfs.h>
+
 #include <sys/sysinfo.h>
 #include <time.h>
 #include <unistd.h>
@@ -137,15 +137,14 @@ struct host_info system_describe(void)
 {
     struct host_info info = { .host_cpid = xstrdup(random_secret().text) };
     struct sysinfo memory = { 0 };
-    struct disk disk = { 0 };
+
     struct tm local;
     sysinfo(&memory);
-    system_disk_space(&disk);
+
     info.timezone = localtime_r(&(time_t){ time(NULL) }, &local) ? (int)local.tm_gmtoff : 0;
     info.m_nbytes = (double)memory.totalram * memory.mem_unit;
     info.m_swap = (double)memory.totalswap * memory.mem_unit;
-    info.d_total = disk.total;
-    info.d_free = disk.free;
+    info.d_free = fs_free_space(".", &info.d_total);
     describe_cpu(&info);
     describe_os(&info);
     describe_network(&info);
@@ -153,19 +152,21 @@ struct host_info system_describe(void)
     return info;
 }
 
-void system_disk_space(struct disk *disk)
+static double seconds_on(clockid_t clock)
 {
-    struct statvfs space = { 0 };
-    statvfs(".", &space);
-    disk->total = (double)space.f_blocks * (double)space.f_frsize;
-    disk->free = (double)space.f_bavail * (double)space.f_frsize;
+    struct timespec time = { 0 };
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 double system_thread_time(void)
 {
-    struct timespec time = { 0 };
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    return seconds_on(CLOCK_THREAD_CPUTIME_ID);
+}
+
+double system_time_asleep(void)
+{
+    return seconds_on(CLOCK_BOOTTIME) - seconds_on(CLOCK_MONOTONIC);
 }
 
 void system_prepare_process(void)

@@ -20,11 +20,7 @@ static struct exchange *exchange_of(struct http_call *call)
 /* The account key goes to the schedulers that the master page names, so both need protection. */
 static bool needs_https(const struct client *client, const struct project *project)
 {
-    const struct strings *exempt = &client->settings.plain_http;
-    for (size_t i = 0; i < exempt->count; i++)
-        if (url_same_project(exempt->items[i], project->url))
-            return false;
-    return url_is_https(project->url);
+    return url_is_https(project->url) && !project_is_listed(project, &client->settings.plain_http);
 }
 
 static struct exchange *exchange_new(struct net *net, struct project *project, int64_t limit,

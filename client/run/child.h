@@ -4,6 +4,7 @@
 #include <uv.h>
 
 #include "client/core/event.h"
+#include "client/run/confine.h"
 
 enum child_priority {
     PRIORITY_UNCHANGED,
@@ -14,22 +15,22 @@ enum child_priority {
 struct launch {
     struct strings words; /* the program's path from `directory`, then its arguments */
     char *directory;
-    char *library_path; /* searched for shared libraries first */
+    char *library_path;        /* searched for shared libraries first */
+    char *home, *temporary;    /* absolute, or NULL to leave them as they are */
+    const struct fence *fence; /* NULL leaves the app unconfined */
+    char *project_directory;
+    bool uses_gpu;
+    int64_t stderr_size; /* set by child_start: what earlier runs wrote */
     enum child_priority priority;
 };
 
 struct child;
 
 /* Can block. The app's standard error is appended to stderr.txt in its directory. */
-struct child *child_start(const struct launch *, struct error *);
+struct child *child_start(struct launch *, struct error *);
 int child_pid(const struct child *);
 
-/* Calls back once the app has ended and all that it started is killed. Only `kind`, `code` and
+/* Calls back once the app has ended and its process group is killed. Only `kind`, `code` and
  * `cpu_time` of the ending are set. The child is freed afterwards. */
 typedef void child_handler(void *context, struct ending *);
 void child_watch(struct child *, uv_loop_t *, child_handler *, void *context);
-
-/* These act on a process with all that it started, also one of an earlier client. */
-void process_terminate(int pid);
-void process_kill(int pid);
-double process_memory(int pid); /* resident bytes; can block */

@@ -8,13 +8,14 @@
 #include <signal.h>
 #include <stdalign.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/fs.h"
 #include "lib/work.h"
 
-enum { STACK_SIZE = 64 << 10, BUSY_TRIES = 100, TREE_MOST = 4096 };
+enum { STACK_SIZE = 64 << 10, BUSY_TRIES = 100 };
 
 struct child {
     uv_poll_t poll;
@@ -27,7 +28,7 @@ struct child {
 struct birth {
     const struct launch *launch;
     char **arguments, **environment;
-    int null_fd, stderr_fd;
+    int null_fd, stderr_fd, rules_fd;
     int failure; /* errno */
 };
 
@@ -40,7 +41,8 @@ __attribute__((no_sanitize("address", "thread"))) static int become_app(void *co
         sigaction(number, &standard, NULL);
     /* A group, not a session: the kernel would give a new session a fair share of its own. */
     if (setpgid(0, 0) == 0 && dup2(birth->null_fd, 0) == 0 && dup2(birth->null_fd, 1) == 1 &&
-        dup2(birth->stderr_fd, 2) == 2 && chdir(birth->launch->directory) == 0) {
+        dup2(birth->stderr_fd, 2) == 2 && chdir(birth->launch->directory) == 0 &&
+        (birth->rules_fd < 0 || confine_enter(birth->rules_fd))) {
         closefrom(3);
         if (birth->launch->priority != PRIORITY_UNCHANGED)
             setpriority(PRIO_PROCESS, 0, birth->launch->priority == PRIORITY_IDLE ? 19 : 10);
@@ -74,30 +76,45 @@ static int spawn(struct birth *birth, struct child *child)
     return failure;
 }
 
-static struct strings make_environment(const char *library_path)
+/* What points into the user's session or home is of no use to a confined app. */
+static bool is_withheld(const struct launch *launch, const char *entry)
 {
-    static const char name[] = "LD_LIBRARY_PATH=";
+    static const char *const names[] = { "HOME=",    "TMPDIR=", "XDG_", "DISPLAY=",
+                                         "WAYLAND_", "DBUS_",   "SSH_", "XAUTHORITY=" };
+    for (size_t i = 0; launch->fence && i < COUNT(names); i++)
+        if (text_starts(entry, names[i]))
+            return true;
+    return text_starts(entry, "LD_LIBRARY_PATH=");
+}
+
+static struct strings make_environment(const struct launch *launch)
+{
     struct strings environment = { 0 };
-    const char *inherited = "";
+    const char *libraries = text_or_empty(getenv("LD_LIBRARY_PATH"));
     for (char **entry = environ; *entry; entry++)
-        if (text_starts(*entry, name))
-            inherited = *entry + strlen(name);
-        else
+        if (!is_withheld(launch, *entry))
             strings_add(&environment, *entry);
-    *ARRAY_ADD(environment.items, environment.count) =
-        text_format("%s%s%s%s", name, library_path, *inherited ? ":" : "", inherited);
+    *ARRAY_ADD(environment.items, environment.count) = text_format(
+        "LD_LIBRARY_PATH=%s%s%s", launch->library_path, *libraries ? ":" : "", libraries);
+    if (launch->home)
+        *ARRAY_ADD(environment.items, environment.count) = text_format("HOME=%s", launch->home);
+    if (launch->temporary)
+        *ARRAY_ADD(environment.items, environment.count) =
+            text_format("TMPDIR=%s", launch->temporary);
     (void)ARRAY_ADD(environment.items, environment.count); /* the final NULL */
     return environment;
 }
 
-static int spawn_launch(const struct launch *launch, int stderr_fd, struct child *child)
+static int spawn_launch(const struct launch *launch, int stderr_fd, int rules_fd,
+                        struct child *child)
 {
-    struct strings environment = make_environment(launch->library_path);
+    struct strings environment = make_environment(launch);
     struct birth birth = { launch,
                            xcalloc(launch->words.count + 1, sizeof(char *)),
                            environment.items,
                            open("/dev/null", O_RDWR | O_CLOEXEC),
                            stderr_fd,
+                           rules_fd,
                            0 };
     memcpy(birth.arguments, launch->words.items, launch->words.count * sizeof(char *));
     int failure = spawn(&birth, child);
@@ -112,21 +129,33 @@ static int spawn_launch(const struct launch *launch, int stderr_fd, struct child
     return failure;
 }
 
-struct child *child_start(const struct launch *launch, struct error *error)
+struct child *child_start(struct launch *launch, struct error *error)
 {
     char *path = text_format("%s/stderr.txt", launch->directory);
     FILE *log = fs_open(path, FS_APPEND, error);
+    launch->stderr_size = fs_size(path);
     free(path);
     if (!log)
         return NULL;
+    int rules = -1;
+    if (launch->home)
+        mkdir(launch->home, 0700);
+    if (launch->fence &&
+        (rules = confine_prepare(launch->fence, launch->directory, launch->project_directory,
+                                 launch->uses_gpu, error)) < 0) {
+        fclose(log);
+        return NULL;
+    }
     struct child *child = NEW(struct child);
-    int failure = spawn_launch(launch, fileno(log), child);
+    int failure = spawn_launch(launch, fileno(log), rules, child);
     fclose(log);
+    if (rules >= 0)
+        close(rules);
     if (!failure)
         return child;
     free(child);
     errno = failure;
-    /* A lack of memory, processes or descriptors passes, like a full disk. */
+    /* A lack of memory, processes or descriptors passes. */
     bool passing = failure == ENOMEM || failure == EAGAIN || failure == EMFILE || failure == ENFILE;
     error_system(error, passing ? ERR_WRITE : ERR_EXEC, launch->words.items[0]);
     return NULL;
@@ -172,70 +201,4 @@ void child_watch(struct child *child, uv_loop_t *loop, child_handler *handler, v
     child->poll.data = child;
     uv_poll_init(loop, &child->poll, child->pidfd);
     uv_poll_start(&child->poll, UV_READABLE, on_ended);
-}
-
-/* The content of a file under /proc, which is empty if the process has gone. */
-static char *read_proc(const char *name, int pid, const char *thread)
-{
-    struct error ignored;
-    struct buf text = { 0 };
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "/proc/%d/%s%s/%s", pid, thread ? "task/" : ".",
-             thread ? thread : "", name);
-    fs_read(path, 1 << 20, &text, &ignored);
-    return buf_take(&text);
-}
-
-/* Lists a process and its descendants, parents first, and returns how many there are. */
-static size_t list_tree(int root, int pids[TREE_MOST])
-{
-    size_t count = 1;
-    pids[0] = root;
-    for (size_t i = 0; i < count; i++) {
-        struct error ignored;
-        struct strings threads = { 0 };
-        char *directory = text_format("/proc/%d/task", pids[i]);
-        fs_list(directory, &threads, &ignored);
-        for (size_t t = 0; t < threads.count; t++) {
-            char *children = read_proc("children", pids[i], threads.items[t]), *at = children;
-            for (long pid; count < TREE_MOST && (pid = strtol(at, &at, 10)) > 0;)
-                pids[count++] = (int)pid;
-            free(children);
-        }
-        strings_free(&threads);
-        free(directory);
-    }
-    return count;
-}
-
-static void signal_tree(int pid, int number)
-{
-    int pids[TREE_MOST];
-    size_t count = list_tree(pid, pids);
-    kill(-pid, number);
-    for (size_t i = 0; i < count; i++)
-        if (getpgid(pids[i]) != pid)
-            kill(pids[i], number);
-}
-
-void process_terminate(int pid)
-{
-    signal_tree(pid, SIGTERM);
-}
-
-void process_kill(int pid)
-{
-    signal_tree(pid, SIGKILL);
-}
-
-double process_memory(int pid)
-{
-    int pids[TREE_MOST];
-    double pages = 0;
-    for (size_t i = list_tree(pid, pids); i-- > 0;) {
-        char *figures = read_proc("statm", pids[i], NULL);
-        pages += strtod(figures + strcspn(figures, " "), NULL);
-        free(figures);
-    }
-    return pages * (double)sysconf(_SC_PAGESIZE);
 }

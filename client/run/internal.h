@@ -1,18 +1,76 @@
 /* Shared by the files of the run port. */
 #pragma once
 
+#include "client/run/child.h"
 #include "client/run/run.h"
+#include "client/run/tree.h"
+#include "lib/channel.h"
+#include "lib/work.h"
 
+/* The port's times are on the monotonic clock. */
 struct run {
     uv_loop_t *loop;
     struct client *client;
     char *directory;
+    struct fence *fence; /* NULL if the system cannot confine */
     struct list processes;
+    int apps; /* also those that are starting or ending */
     uv_timer_t timer;
-    double next_tick, watched_until; /* on the monotonic clock */
+    double next_tick, watched_until;
     bool surveying;
+};
+
+/* See survey.c. */
+struct health {
+    struct progress reported; /* the last status that showed life */
+    struct vitals vitals;     /* at `measured`, or zeroed if the app has shown life since */
+    double measured, sampled, alive_at, finished_at;
+    double memory_read, disk_read;
+};
+
+/* See ending.c. */
+struct ending_watch {
+    uv_fs_event_t *stderr_watch; /* NULL while the app writes too much to be followed */
+    int wakes_left;
+    double since; /* when it said that it was finishing, or 0 */
+    bool confirmed, distrusted;
+};
+
+struct process {
+    struct work work;
+    struct run *run;
+    struct task *task;
+    struct link link; /* listed from its start to its end */
+    struct launch launch;
+    struct buf init_data;
+    struct child *child;
+    struct segment *segment;
+    int pid;
+    struct event exit;
+
+    enum task_signal wanted, told; /* only the latest wish matters, so none is queued */
+    double wanted_since;
+    double force_at, written; /* when to use more force, and its I/O at the last look */
+    enum { ASKED, MEASURED, TERMINATED, KILLED } force;
+    bool needs_heartbeats, offline;
+    double status_read;
+    struct health health;
+    struct ending_watch ending;
 };
 
 /* process.c */
 void process_start(void *self, struct task *);
 void process_signal(void *self, struct task *, enum task_signal);
+void process_post_progress(const struct process *, const struct progress *);
+void process_schedule(struct run *); /* after a change to when a process next needs attention */
+
+/* survey.c */
+void survey_begin(struct process *, double now);
+void survey_note_status(struct process *, const struct progress *, double now);
+void survey_start(struct run *, double now);
+
+/* ending.c */
+void ending_watch_start(struct process *); /* again at each tick */
+void ending_watch_stop(struct process *);
+void ending_set(struct process *, bool ending);
+double ending_review(struct process *, double now); /* returns when to look again */

@@ -1,59 +1,26 @@
-/* Minds running apps: their messages, their status, their use of memory and disk, and their end.
+/* Minds running apps: their start, their messages, their status and their end.
  * Nothing that an app writes wakes the client, so one slow tick serves them all. */
 #include <math.h>
 
 #include "client/proto/app.h"
-#include "client/run/child.h"
+
 #include "client/run/internal.h"
 #include "client/run/slot.h"
-#include "lib/channel.h"
+
 #include "lib/fs.h"
-#include "lib/work.h"
 
 #define TICK 10.0         /* well inside the 30 s after which an old app gives up on heartbeats */
 #define STATUS_PERIOD 1.0 /* an app refills an empty status channel this soon */
 #define WATCH_LINGER 3.0
 #define MESSAGE_RETRY 0.1
 #define TERMINATE_AFTER 5.0
-#define KILL_AFTER 8.0
-#define MEMORY_PERIOD 60.0
-#define DISK_PERIOD 300.0
-
-struct process {
-    struct work work;
-    struct run *run;
-    struct task *task;
-    struct link link; /* listed from its start to its end */
-    struct launch launch;
-    struct buf init_data;
-    struct child *child;
-    struct segment *segment;
-    int pid;
-    struct event exit;
-
-    enum task_signal wanted, told; /* only the latest wish matters, so none is queued */
-    double wanted_since;
-    int force_used; /* 1 once terminated, 2 once killed */
-    bool needs_heartbeats, offline;
-    double status_read, memory_read, disk_read;
-};
-
-struct sample {
-    int pid;
-    struct slot_plan plan; /* with no path, the disk is not measured */
-    struct progress progress;
-};
-
-struct survey {
-    struct work work;
-    struct run *run;
-    struct sample *samples;
-    size_t count;
-};
+#define WRITE_LOOK 1.0    /* for this long before each use of force, its writing is watched */
+#define KILL_AFTER 3.0    /* it was terminated */
+#define WRITER_GRACE 30.0 /* an app that keeps writing may be saving a checkpoint */
 
 static void on_timer(uv_timer_t *timer);
 
-static void post_progress(const struct process *process, const struct progress *progress)
+void process_post_progress(const struct process *process, const struct progress *progress)
 {
     client_post(
         process->run->client,
@@ -70,7 +37,8 @@ static void read_status(struct process *process, double now)
         progress.age = fmax(now - process->status_read - STATUS_PERIOD / 2, 0);
     }
     process->status_read = now;
-    post_progress(process, &progress);
+    survey_note_status(process, &progress, now);
+    process_post_progress(process, &progress);
 }
 
 static void send_heartbeat(struct process *process)
@@ -80,6 +48,24 @@ static void send_heartbeat(struct process *process)
     if (channel_send(process->segment, CHANNEL_HEARTBEAT, text.data))
         process->offline = client_suspend_reason(process->run->client, ACTIVITY_NETWORK);
     buf_free(&text);
+}
+
+static void use_force(struct process *process, double now)
+{
+    double written = tree_vitals(process->pid).io;
+    bool writing = written != process->written && now < process->wanted_since + WRITER_GRACE;
+    process->written = written;
+    process->force_at = now + WRITE_LOOK;
+    if (process->force == ASKED) {
+        process->force = MEASURED;
+    } else if (process->force == MEASURED && !writing) {
+        tree_terminate(process->pid);
+        process->force = TERMINATED;
+        process->force_at = now + KILL_AFTER;
+    } else if (!writing) {
+        tree_kill(process->pid);
+        process->force = KILLED;
+    }
 }
 
 /* Passes on the core's latest wish, with more force as time passes. Returns when to look again. */
@@ -96,71 +82,19 @@ static double press(struct process *process, double now)
         else
             due = now + fmax(MESSAGE_RETRY, waited);
     }
-    if (process->wanted < SIGNAL_QUIT || process->force_used == 2)
+    if (process->wanted < SIGNAL_QUIT || process->force == KILLED)
         return due;
-    double limit = process->force_used ? KILL_AFTER : TERMINATE_AFTER;
-    if (waited < limit)
-        return fmin(due, process->wanted_since + limit);
-    (process->force_used++ ? process_kill : process_terminate)(process->pid);
-    return now;
+    if (now >= process->force_at)
+        use_force(process, now);
+    return fmin(due, process->force_at);
 }
 
-static void schedule(struct run *run)
+void process_schedule(struct run *run)
 {
     double now = monotonic_now(), due = run->processes.count ? run->next_tick : INFINITY;
     LIST_EACH (process, &run->processes, struct process, link)
-        due = fmin(due, press(process, now));
+        due = fmin(due, fmin(press(process, now), ending_review(process, now)));
     timer_after(&run->timer, on_timer, due - now);
-}
-
-static void do_survey(struct work *work)
-{
-    struct survey *survey = OWNER(work, struct survey, work);
-    for (size_t i = 0; i < survey->count; i++) {
-        struct sample *sample = &survey->samples[i];
-        sample->progress.memory = process_memory(sample->pid);
-        if (sample->plan.path)
-            sample->progress.disk = slot_disk_usage(&sample->plan);
-        slot_plan_free(&sample->plan);
-    }
-}
-
-static void on_survey(struct work *work)
-{
-    struct survey *survey = OWNER(work, struct survey, work);
-    size_t next = 0; /* the samples are in the list's order, less the processes that have ended */
-    LIST_EACH (process, &survey->run->processes, struct process, link)
-        for (size_t i = next; i < survey->count; i++)
-            if (survey->samples[i].pid == process->pid) {
-                post_progress(process, &survey->samples[i].progress);
-                next = i + 1;
-                break;
-            }
-    survey->run->surveying = false;
-    free(survey->samples);
-    free(survey);
-}
-
-static void start_survey(struct run *run, double now)
-{
-    bool due = false;
-    LIST_EACH (process, &run->processes, struct process, link)
-        due |= now >= process->memory_read + MEMORY_PERIOD;
-    if (!due || run->surveying)
-        return;
-    struct survey *survey = NEW(struct survey);
-    survey->run = run;
-    LIST_EACH (process, &run->processes, struct process, link) {
-        struct sample *sample = ARRAY_ADD(survey->samples, survey->count);
-        sample->pid = process->pid;
-        process->memory_read = now;
-        if (now >= process->disk_read + DISK_PERIOD) {
-            sample->plan = slot_plan_make(process->task);
-            process->disk_read = now;
-        }
-    }
-    run->surveying = true;
-    work_start(run->loop, &survey->work, do_survey, on_survey);
 }
 
 static void tick(struct run *run, double now)
@@ -168,10 +102,11 @@ static void tick(struct run *run, double now)
     bool offline = client_suspend_reason(run->client, ACTIVITY_NETWORK);
     LIST_EACH (process, &run->processes, struct process, link) {
         read_status(process, now);
+        ending_watch_start(process);
         if (process->needs_heartbeats || process->offline != offline)
             send_heartbeat(process);
     }
-    start_survey(run, now);
+    survey_start(run, now);
     run->next_tick = now + (now < run->watched_until ? STATUS_PERIOD : TICK);
 }
 
@@ -181,7 +116,7 @@ static void on_timer(uv_timer_t *timer)
     double now = monotonic_now();
     if (now >= run->next_tick)
         tick(run, now);
-    schedule(run);
+    process_schedule(run);
 }
 
 void run_watch(struct run *run)
@@ -190,7 +125,7 @@ void run_watch(struct run *run)
     run->watched_until = now + WATCH_LINGER;
     if (run->processes.count && run->next_tick > now + STATUS_PERIOD) {
         tick(run, now);
-        schedule(run);
+        process_schedule(run);
     }
 }
 
@@ -201,6 +136,7 @@ static void report_exit(struct work *work)
     client_post(process->run->client, &process->exit);
     segment_close(process->segment);
     free(process->launch.directory);
+    process->run->apps--;
     free(process);
 }
 
@@ -216,8 +152,11 @@ static void on_child_ended(void *context, struct ending *ending)
     struct run *run = process->run;
     read_status(process, monotonic_now());
     list_remove(&run->processes, &process->link);
-    if (!run->processes.count)
-        uv_timer_stop(&run->timer);
+    ending_watch_stop(process);
+    char *directory = text_format("%s/%s", run->directory, process->launch.directory);
+    strays_kill(run->apps > 1 ? directory : NULL);
+    free(directory);
+    process_schedule(run);
     process->exit.ending = *ending;
     work_start(run->loop, &process->work, read_ending, report_exit);
 }
@@ -227,14 +166,18 @@ static void launch(struct work *work)
     struct process *process = OWNER(work, struct process, work);
     struct error *error = &process->exit.error;
     char *path = text_format("%s/init_data.xml", process->launch.directory);
-    if (!error->code && fs_write(path, process->init_data.data, process->init_data.size, error))
+    if (!error->code &&
+        fs_write_private(path, process->init_data.data, process->init_data.size, error))
         process->segment = segment_create(process->launch.directory, error);
     if (process->segment)
         process->child = child_start(&process->launch, error);
     free(path);
     buf_free(&process->init_data);
     strings_free(&process->launch.words);
-    text_set(&process->launch.library_path, NULL);
+    free(process->launch.library_path);
+    free(process->launch.project_directory);
+    free(process->launch.home);
+    free(process->launch.temporary);
 }
 
 static void on_launched(struct work *work)
@@ -249,15 +192,16 @@ static void on_launched(struct work *work)
     if (!run->processes.count)
         run->next_tick = now + TICK;
     process->pid = child_pid(process->child);
-    process->status_read = process->disk_read = now;
-    process->memory_read = now - MEMORY_PERIOD + TICK / 2;
+    survey_begin(process, now);
     list_append(&run->processes, &process->link);
     child_watch(process->child, run->loop, on_child_ended, process);
     client_post(
         run->client,
         &(struct event){ .kind = EVENT_STARTED, .task = process->task, .pid = process->pid });
     send_heartbeat(process);
-    schedule(run);
+    ending_watch_start(process);
+    process->status_read = now;
+    process_schedule(run);
 }
 
 static enum child_priority priority_for(const struct client *client, const struct version *version)
@@ -266,6 +210,19 @@ static enum child_priority priority_for(const struct client *client, const struc
         return PRIORITY_UNCHANGED;
     return version->gpu_type || version->lane.cpus < 1 || version->is_wrapper ? PRIORITY_LOW
                                                                               : PRIORITY_IDLE;
+}
+
+static void plan_confinement(const struct run *run, const struct task *task, struct launch *launch)
+{
+    const struct project *project = task->project;
+    if (!run->fence || project_is_listed(project, &run->client->settings.unconfined))
+        return;
+    launch->fence = run->fence;
+    launch->uses_gpu = task->version->gpu_type;
+    launch->project_directory = project_path(project);
+    launch->home = text_format("%s/%s/.home", run->directory, launch->project_directory);
+    if (!fence_shares_tmp(run->fence))
+        launch->temporary = text_format("%s/%s", run->directory, launch->directory);
 }
 
 void process_start(void *self, struct task *task)
@@ -282,6 +239,8 @@ void process_start(void *self, struct task *task)
     process->launch.directory = slot_path(task->slot);
     process->launch.library_path = text_format("../../projects/%s:.:../..", task->project->escaped);
     process->launch.priority = priority_for(run->client, task->version);
+    plan_confinement(run, task, &process->launch);
+    run->apps++;
     app_command(run->client, task, &process->launch.words, &process->exit.error);
     init_data_write(run->client, task, run->directory, (int)uv_os_getpid(), &process->init_data);
     work_start(run->loop, &process->work, launch, on_launched);
@@ -294,6 +253,7 @@ void process_signal(void *self, struct task *task, enum task_signal signal)
         return;
     process->wanted = signal;
     process->wanted_since = monotonic_now();
+    process->force_at = process->wanted_since + TERMINATE_AFTER - WRITE_LOOK;
     if (link_is_listed(&process->link) && isfinite(press(process, process->wanted_since)))
         timer_after(&((struct run *)self)->timer, on_timer, 0);
 }

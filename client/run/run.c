@@ -87,12 +87,37 @@ void run_reclaim_slots(struct run *run)
     strings_free(&names);
 }
 
+/* The data directory is a secret as a whole, but on Debian some of its files are links out of it.
+ */
+static struct fence *make_fence(struct log *log)
+{
+    enum confinement ability = confine_ability();
+    if (ability == CONFINE_NOTHING) {
+        log_say(log, LOG_ALERT, NULL,
+                _("Apps are not confined, because this kernel has no Landlock (Linux 5.19). They "
+                  "can use all that this user can"));
+        return NULL;
+    }
+    if (ability == CONFINE_FILES)
+        log_say(log, LOG_INFO, NULL,
+                _("Apps are confined to their files, but this kernel cannot keep them from "
+                  "signalling this user's processes"));
+    struct error ignored;
+    struct strings names = { 0 };
+    fs_list(".", &names, &ignored);
+    struct fence *fence = fence_new(&names);
+    strings_free(&names);
+    return fence;
+}
+
 struct run *run_open(uv_loop_t *loop, struct client *client, const char *directory)
 {
     struct run *run = NEW(struct run);
     run->loop = loop;
     run->client = client;
     run->directory = xstrdup(directory);
+    run->fence = make_fence(client->log);
+    strays_adopt();
     run->timer.data = run;
     uv_timer_init(loop, &run->timer);
     client->ports.run = (struct run_port){ .self = run,
@@ -108,6 +133,9 @@ void run_close(struct run *run)
 {
     while (run->surveying)
         uv_run(run->loop, UV_RUN_ONCE);
+    strays_kill(NULL);
+    if (run->fence)
+        fence_free(run->fence);
     free(run->directory);
     handle_close_and_free(&run->timer);
 }

@@ -4,11 +4,12 @@
 #include <zlib.h>
 
 #include "client/proto/app.h"
-#include "client/run/child.h"
+#include "client/run/tree.h"
 #include "lib/channel.h"
 #include "lib/fs.h"
 #include "lib/work.h"
 
+#define FINISH_FILE "boinc_finish_called"
 #define SURVIVOR_GRACE 5.0
 #define SURVIVOR_PATIENCE 35.0 /* by then an app that cannot be signalled has missed its client */
 
@@ -46,7 +47,8 @@ static void add_files(struct slot_file **files, size_t *count, const char *slot,
 struct slot_plan slot_plan_make(const struct task *task)
 {
     const char *prefix = task->version->file_prefix;
-    struct slot_plan plan = { .path = slot_path(task->slot) };
+    struct slot_plan plan = { .path = slot_path(task->slot),
+                              .finish_has_status = version_api_from(task->version, 7, 6) };
     add_files(&plan.inputs, &plan.input_count, plan.path, &task->version->files, NULL);
     add_files(&plan.inputs, &plan.input_count, plan.path, &task->workunit.inputs, prefix);
     add_files(&plan.outputs, &plan.output_count, plan.path, &task->outputs, prefix);
@@ -84,7 +86,7 @@ static void evict(const char *slot)
     for (double began = monotonic_now(); holder && monotonic_now() < began + SURVIVOR_PATIENCE;) {
         told = told || channel_send(segment, CHANNEL_CONTROL, "<quit/>");
         if (holder > 0 && monotonic_now() > began + SURVIVOR_GRACE)
-            process_kill(holder);
+            tree_kill(holder);
         uv_sleep(20);
         holder = fs_lock_holder(lock.text);
     }
@@ -109,9 +111,25 @@ static void read_marker(const char *slot, const char *name, struct ending *endin
 
 void slot_read_ending(const char *path, struct ending *ending)
 {
-    read_marker(path, "boinc_finish_called", ending, finish_file_read);
+    read_marker(path, FINISH_FILE, ending, finish_file_read);
     if (!ending->finished)
         read_marker(path, "boinc_temporary_exit", ending, temporary_exit_file_read);
+    ending->disk_full = (!ending->finished || ending->finish_status) && fs_is_full(path);
+}
+
+bool slot_is_finished(const char *path)
+{
+    return fs_size(path_in(path, FINISH_FILE).text) >= 0;
+}
+
+/* A finish file that lost its content in a power cut cannot vouch for the outputs before it. */
+static void read_earlier_finish(const struct slot_plan *plan, struct ending *ending)
+{
+    struct error ignored;
+    struct fixed_path finish = path_in(plan->path, FINISH_FILE);
+    if (plan->finish_has_status && fs_size(finish.text) == 0)
+        fs_remove(finish.text, &ignored);
+    read_marker(plan->path, FINISH_FILE, ending, finish_file_read);
 }
 
 /* BOINC's links are plain files, which the API resolves. */
@@ -139,6 +157,15 @@ static bool furnish(const struct slot_plan *plan, struct error *error)
     return true;
 }
 
+/* Links are not synced, so a power cut can leave them empty. */
+static bool mend_links(const struct slot_file *files, size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!files[i].copy && fs_size(files[i].slot_path) == 0 && !write_link(&files[i], error))
+            return false;
+    return true;
+}
+
 /* What an earlier run wrote must not be taken for this one's output. */
 static bool remove_outputs(const struct slot_plan *plan, struct error *error)
 {
@@ -156,7 +183,7 @@ bool slot_stage(const struct slot_plan *plan, bool fresh, struct staged *staged,
         return false;
     if (!fresh) {
         evict(plan->path);
-        read_marker(plan->path, "boinc_finish_called", &staged->ending, finish_file_read);
+        read_earlier_finish(plan, &staged->ending);
         if (staged->ending.finished)
             return true;
     }
@@ -169,7 +196,9 @@ bool slot_stage(const struct slot_plan *plan, bool fresh, struct staged *staged,
     }
     if (fs_size(done.text) < 0)
         return furnish(plan, error) && fs_write(done.text, "", 0, error);
-    return fs_remove(path_in(plan->path, "boinc_temporary_exit").text, error);
+    return mend_links(plan->inputs, plan->input_count, error) &&
+           mend_links(plan->outputs, plan->output_count, error) &&
+           fs_remove(path_in(plan->path, "boinc_temporary_exit").text, error);
 }
 
 static bool compress_to(const char *from, const char *to, struct error *error)
@@ -206,7 +235,8 @@ static bool pack(const struct slot_plan *plan, size_t index, struct error *error
     char *marker = text_format("%s/%%packed%zu", plan->path, index);
     char *packed = text_format("%s%%", path);
     bool ok = (fs_size(marker) >= 0 ||
-               (compress_to(path, packed, error) && fs_replace(marker, "", 0, error))) &&
+               (compress_to(path, packed, error) && fs_write(marker, "", 0, error) &&
+                fs_sync_parent(marker, error))) &&
               (fs_size(packed) < 0 || fs_rename(packed, path, error));
     free(packed);
     free(marker);
@@ -243,9 +273,12 @@ bool slot_collect(const struct slot_plan *plan, struct harvest *harvest, struct 
     harvest->disk = slot_disk_usage(plan);
     harvest->stderr_text = read_stderr(plan->path);
     harvest->outputs = xcalloc(plan->output_count, sizeof *harvest->outputs);
-    for (size_t i = 0; i < plan->output_count; i++)
+    for (size_t i = 0; i < plan->output_count; i++) {
         if (!collect_output(plan, i, &harvest->outputs[i], error))
             return false;
+        if (harvest->outputs[i].size < 0)
+            harvest->disk_full = fs_is_full(plan->path);
+    }
     return true;
 }
 

@@ -16,6 +16,7 @@ struct slot_plan {
     char *path;
     struct slot_file *inputs, *outputs;
     size_t input_count, output_count;
+    bool finish_has_status; /* the app's API is one that writes its status into the finish file */
 };
 
 struct slot_plan slot_plan_make(const struct task *);
@@ -28,5 +29,6 @@ bool slot_clear(const char *path, struct error *);
 
 /* Adds what the app's finish or temporary-exit file says. */
 void slot_read_ending(const char *path, struct ending *);
+bool slot_is_finished(const char *path);
 /* The bytes in the slot, and in the outputs outside it. */
 double slot_disk_usage(const struct slot_plan *);

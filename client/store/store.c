@@ -34,7 +34,6 @@ struct store {
     sqlite3_stmt *statements[OPERATIONS][RECORD_KINDS];
     struct batch open, writing;
     struct error error; /* of the last write */
-    bool failing;
 };
 
 static void pack_value(struct buf *rows, enum tag tag, const void *value, size_t size)
@@ -226,16 +225,9 @@ static void start_write(uv_timer_t *retry);
 static void on_written(struct work *work)
 {
     struct store *store = OWNER(work, struct store, work);
-    struct log *log = store->client->log;
-    bool failed = store->error.code;
-    if (failed && !store->failing)
-        log_say(log, LOG_ALERT, NULL,
-                _("The state cannot be saved, so projects are not contacted until it can: %s"),
-                store->error.text);
-    else if (!failed && store->failing)
-        log_say(log, LOG_INFO, NULL, _("The state is being saved again"));
-    store->failing = failed;
-    if (failed) {
+    if (store->error.code) {
+        client_post(store->client,
+                    &(struct event){ .kind = EVENT_DISK_FAULT, .error = store->error });
         timer_after(&store->retry, start_write, RETRY_SECONDS);
         return;
     }

@@ -91,6 +91,11 @@ static void measure_disk(void *self, struct project *project)
                 &(struct event){ .kind = EVENT_DISK, .project = project, .disk = { 1e12, 1e12 } });
 }
 
+static void await_disk(void *self)
+{
+    (void)self; /* the test answers */
+}
+
 static void offer_prefs(void *self, const struct project *project, const char *xml)
 {
     (void)self, (void)project, (void)xml;
@@ -122,6 +127,7 @@ struct stage *stage_new(int cpus, int gpus)
                   .find_devices = find_devices,
                   .benchmark = benchmark,
                   .measure_disk = measure_disk,
+                  .await_disk = await_disk,
                   .offer_prefs = offer_prefs },
     };
     stage->manual[CALL_SCHEDULER] = stage->manual[START] = true;

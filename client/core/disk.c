@@ -1,0 +1,73 @@
+/* The disk: how much projects may use, and the pause while it is full or failing. */
+#include <math.h>
+
+#include "client/core/internal.h"
+
+#define FIGURE_LIFE 600.0
+#define GB 1073741824.0
+
+void disk_measure(struct client *client, struct project *project)
+{
+    if (client->quitting || client->now < project->disk_measured + FIGURE_LIFE)
+        return;
+    project->disk_measured = client->now;
+    operation_begin(client, project);
+    client->ports.host.measure_disk(client->ports.host.self, project);
+}
+
+void disk_on_measured(struct client *client, struct project *project, const struct disk *disk)
+{
+    operation_end(client, project);
+    project->disk_bytes = disk->project;
+    client->machine.slots_bytes = disk->slots;
+    client->machine.info.d_total = disk->total;
+    client->machine.info.d_free = disk->free;
+}
+
+double client_disk_used(const struct client *client)
+{
+    double used = client->machine.slots_bytes;
+    for (size_t i = 0; i < client_project_count(client); i++)
+        used += client_project(client, i)->disk_bytes;
+    return used;
+}
+
+double client_disk_allowed(const struct client *client)
+{
+    const struct prefs *prefs = &client->settings.prefs;
+    const struct host_info *info = &client->machine.info;
+    double allowed = client_disk_used(client) + info->d_free - prefs->disk_min_free_gb * GB;
+    if (prefs->disk_max_used_gb > 0)
+        allowed = fmin(allowed, prefs->disk_max_used_gb * GB);
+    if (prefs->disk_max_used_pct > 0)
+        allowed = fmin(allowed, info->d_total * prefs->disk_max_used_pct / 100);
+    return fmax(allowed, 0);
+}
+
+void disk_on_fault(struct client *client, const struct error *error)
+{
+    if (client->disk_failing)
+        return;
+    /* A disk that keeps filling up again is one trouble, and gets one notice. */
+    bool recurring = client->disk_recovered > 0 && client->now < client->disk_recovered + HOUR;
+    say(client, NULL, recurring ? LOG_INFO : LOG_ALERT,
+        _("Work is paused until the disk can be written again: %s"), error->text);
+    client->disk_failing = true;
+    client->disk_faults++;
+    machine_refresh(client);
+    client->ports.host.await_disk(client->ports.host.self);
+}
+
+void disk_on_ready(struct client *client)
+{
+    say(client, NULL, LOG_INFO, _("The disk can be written again, and work resumes"));
+    client->disk_failing = false;
+    client->disk_recovered = client->now;
+    machine_refresh(client);
+    LIST_EACH (transfer, &client->transfers, struct transfer, link)
+        transfer_retry(client, transfer);
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        client_project(client, i)->disk_measured = 0;
+        disk_measure(client, client_project(client, i));
+    }
+}

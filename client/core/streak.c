@@ -1,0 +1,101 @@
+/* Runs of success and failure. An app that keeps failing must not burn the queue, nor make the host
+ * fetch in a tight loop. */
+#include "client/core/internal.h"
+#include "client/policy/backoff.h"
+#include "client/policy/estimate.h"
+
+#define TRIAL_LEAD 60.0 /* one task goes this long before the others, to see if the fault is gone \
+                         */
+
+enum { PROJECT_TOLERANCE = 3, SAME_FAILURES_MOST = 5, FAILURES_MOST = 20 };
+
+static bool waits_unstarted(const struct task *task, const struct version *version)
+{
+    return task->version == version && task->slot == NO_SLOT && task->state <= TASK_READY &&
+           !task->failure;
+}
+
+static void pause_version(struct client *client, struct version *version)
+{
+    double seconds = backoff_contact(&client->rng, ++version->pauses), lead = 0;
+    version->paused_until = client->now + seconds;
+    say(client, version->project, version->pauses == 1 ? LOG_ALERT : LOG_INFO,
+        _("App %s keeps failing, so its tasks are paused for %.0f seconds. If it needs containers "
+          "or "
+          "special devices, set <unconfined/> for this project in gleaner.xml"),
+        version->app_name, seconds);
+    INDEX_EACH (task, &version->project->tasks, struct task)
+        if (waits_unstarted(task, version)) {
+            task_defer(client, task, seconds + lead, _("its app keeps failing"));
+            lead = TRIAL_LEAD;
+        }
+}
+
+static void forgive_version(struct client *client, struct version *version)
+{
+    if (version->pauses)
+        INDEX_EACH (task, &version->project->tasks, struct task)
+            if (waits_unstarted(task, version) && task->deferral) {
+                task_end_deferral(client, task);
+                task_requeue(client, task);
+            }
+    version->failures = version->same_failures = version->pauses = 0;
+    version->paused_until = 0;
+}
+
+void streak_forgive(struct client *client, struct project *project)
+{
+    project->supplier.failing_until = 0;
+    LIST_EACH (version, &project->versions, struct version, link)
+        forgive_version(client, version);
+}
+
+static void count_success(struct client *client, struct task *task)
+{
+    struct project *project = task->project;
+    project->jobs_succeeded++;
+    project->failures_in_a_row = 0;
+    project->supplier.failing_until = 0;
+    forgive_version(client, task->version);
+    if (!project->standing.dont_use_dcf)
+        estimate_correct(&task->job);
+    if (task->peak_memory > task->version->peak_memory) {
+        task->version->peak_memory = task->peak_memory;
+        record_touched(client, &task->version->record);
+    }
+}
+
+static void count_failure(struct client *client, struct task *task)
+{
+    struct project *project = task->project;
+    struct version *version = task->version;
+    project->jobs_failed++;
+    int excess = ++project->failures_in_a_row - PROJECT_TOLERANCE;
+    if (excess > 0 && project->supplier.failing_until <= client->now)
+        project->supplier.failing_until =
+            client->now + backoff_contact(&client->rng, excess / PROJECT_TOLERANCE);
+    if (task->failure != RESULT_COMPUTE_ERROR)
+        return;
+    version->failures++;
+    version->same_failures =
+        task->exit_status == version->failure_status ? version->same_failures + 1 : 1;
+    version->failure_status = task->exit_status;
+    if ((version->same_failures >= SAME_FAILURES_MOST || version->failures >= FAILURES_MOST) &&
+        version->paused_until <= client->now)
+        pause_version(client, version);
+}
+
+void streak_count(struct client *client, struct task *task)
+{
+    task->project->elapsed_total += task->job.elapsed;
+    if (!task->failure)
+        count_success(client, task);
+    else if (task->exit_status != EXIT_ABORTED_BY_USER &&
+             task->exit_status != EXIT_ABORTED_BY_PROJECT)
+        count_failure(client, task);
+    if (client->now > task->version->last_used + DAY) {
+        task->version->last_used = client->now;
+        record_touched(client, &task->version->record);
+    }
+    record_touched(client, &task->project->record);
+}

@@ -1,0 +1,241 @@
+/* Landlock. It can only allow, so a directory that holds a secret is allowed entry by entry. */
+#include "client/run/confine.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <pwd.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/fs.h"
+
+/* From the kernel's uapi/linux/landlock.h, since the build machine's may be older than the kernel.
+ */
+enum {
+    EXECUTE = 1 << 0,
+    WRITE_FILE = 1 << 1,
+    READ_FILE = 1 << 2,
+    READ_DIR = 1 << 3,
+    MAKE_CHAR = 1 << 6,
+    MAKE_BLOCK = 1 << 11,
+    REFER = 1 << 13,        /* ABI 2 */
+    TRUNCATE = 1 << 14,     /* ABI 3 */
+    IOCTL_DEV = 1 << 15,    /* ABI 5 */
+    RESOLVE_UNIX = 1 << 16, /* ABI 9 */
+};
+enum { SCOPE_ABSTRACT_SOCKETS = 1 << 0, SCOPE_SIGNALS = 1 << 1, SCOPES_ABI = 6 };
+enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };
+
+enum {
+    READ = EXECUTE | READ_FILE | READ_DIR,
+    WRITE = ((TRUNCATE << 1) - 1) & ~(MAKE_CHAR | MAKE_BLOCK),
+    DEVICE = READ_FILE | READ_DIR | WRITE_FILE | TRUNCATE | IOCTL_DEV,
+    FOR_FILES = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | IOCTL_DEV | RESOLVE_UNIX,
+};
+
+struct grant {
+    const char *pattern;
+    unsigned access;
+};
+
+static const struct grant for_all[] = {
+    { "/{usr,bin,sbin,lib,lib32,lib64,libx32,etc,opt,sys,proc}", READ },
+    { "/{nix,gnu,snap,cvmfs,var/cache/fontconfig,run/opengl-driver*}", READ },
+    { "/run/{nscd,resolvconf,NetworkManager,systemd/resolve}", READ | RESOLVE_UNIX },
+    { "/dev/{null,zero,full,random,urandom}", DEVICE },
+    { "/dev/shm", WRITE },
+    { "/var/tmp", WRITE },
+    { "/tmp", WRITE },
+};
+
+/* Opened at each start, since drivers make their device files on demand. */
+static const struct grant for_gpus[] = {
+    { "/dev/{nvidia*,dri,kfd,dxg,accel}", DEVICE },
+    { "/dev", READ_DIR },
+    { "/{run/nvidia-persistenced,tmp/nvidia-mps}", READ | RESOLVE_UNIX },
+    { "/proc", WRITE_FILE | TRUNCATE }, /* CUDA names its threads there, or fails */
+};
+
+struct rule {
+    char *path;
+    unsigned access;
+};
+
+struct fence {
+    struct strings secrets; /* with no symbolic link in them */
+    struct rule *rules;
+    size_t rule_count;
+    long abi;
+    bool shares_tmp;
+};
+
+static long kernel_abi(void)
+{
+    return syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_VERSION);
+}
+
+/* ABI 1 forbids every move between directories, which apps do. */
+enum confinement confine_ability(void)
+{
+    long abi = kernel_abi();
+    return abi >= SCOPES_ABI ? CONFINE_FILES_AND_SIGNALS
+           : abi >= 2        ? CONFINE_FILES
+                             : CONFINE_NOTHING;
+}
+
+static unsigned known_rights(long abi)
+{
+    unsigned newest = abi >= 9 ? RESOLVE_UNIX : abi >= 5 ? IOCTL_DEV : abi >= 3 ? TRUNCATE : REFER;
+    return (newest << 1) - 1;
+}
+
+static bool is_within(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    return text_starts(path, directory) && (length == 1 || !path[length] || path[length] == '/');
+}
+
+static bool holds_secret(const struct fence *fence, const char *path)
+{
+    for (size_t i = 0; i < fence->secrets.count; i++)
+        if (is_within(fence->secrets.items[i], path))
+            return true;
+    return false;
+}
+
+static void add_secret(struct fence *fence, const char *path)
+{
+    char *real = path ? realpath(path, NULL) : NULL;
+    if (real && !text_equal(real, "/")) /* system accounts have the root for a home */
+        strings_add(&fence->secrets, real);
+    free(real);
+}
+
+static void add_rule(struct fence *fence, const char *path, unsigned access)
+{
+    for (size_t i = 0; i < fence->rule_count; i++)
+        if (is_within(path, fence->rules[i].path) && !(access & ~fence->rules[i].access))
+            return;
+    if (!holds_secret(fence, path)) {
+        *ARRAY_ADD(fence->rules, fence->rule_count) = (struct rule){ xstrdup(path), access };
+        return;
+    }
+    if (access & WRITE_FILE || strings_contain(&fence->secrets, path))
+        return;
+    struct error ignored;
+    struct strings names = { 0 };
+    fs_list(path, &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        char *entry = text_format("%s/%s", text_equal(path, "/") ? "" : path, names.items[i]);
+        struct stat status;
+        if (lstat(entry, &status) == 0 && !S_ISLNK(status.st_mode))
+            add_rule(fence, entry, access);
+        free(entry);
+    }
+    strings_free(&names);
+}
+
+static void add_resolved(struct fence *fence, const char *path, unsigned access)
+{
+    char *real = realpath(path, NULL);
+    if (real)
+        add_rule(fence, real, access);
+    free(real);
+}
+
+/* The user put these on the library path, so apps and drivers need them. */
+static void add_library_path(struct fence *fence)
+{
+    char *list = xstrdup(text_or_empty(getenv("LD_LIBRARY_PATH"))), *rest = list;
+    for (const char *directory; (directory = strsep(&rest, ":"));)
+        if (*directory == '/')
+            add_resolved(fence, directory, READ);
+    free(list);
+}
+
+struct fence *fence_new(const struct strings *secrets)
+{
+    struct fence *fence = NEW(struct fence);
+    const struct passwd *user = getpwuid(geteuid());
+    fence->abi = kernel_abi();
+    add_secret(fence, ".");
+    add_secret(fence, getenv("HOME"));
+    add_secret(fence, user ? user->pw_dir : NULL);
+    for (size_t i = 0; i < secrets->count; i++)
+        add_secret(fence, secrets->items[i]);
+    for (size_t i = 0; i < COUNT(for_all); i++) {
+        glob_t found = { 0 };
+        glob(for_all[i].pattern, GLOB_BRACE, NULL, &found);
+        for (size_t n = 0; n < found.gl_pathc; n++)
+            add_resolved(fence, found.gl_pathv[n], for_all[i].access);
+        globfree(&found);
+    }
+    add_library_path(fence);
+    fence->shares_tmp = !holds_secret(fence, "/tmp");
+    return fence;
+}
+
+void fence_free(struct fence *fence)
+{
+    for (size_t i = 0; i < fence->rule_count; i++)
+        free(fence->rules[i].path);
+    free(fence->rules);
+    strings_free(&fence->secrets);
+    free(fence);
+}
+
+bool fence_shares_tmp(const struct fence *fence)
+{
+    return fence->shares_tmp;
+}
+
+static bool allow(const struct fence *fence, int rules, const char *path, unsigned access)
+{
+    struct __attribute__((packed)) {
+        uint64_t access;
+        int32_t fd;
+    } rule = { access & known_rights(fence->abi), open(path, O_PATH | O_CLOEXEC) };
+    struct stat status;
+    if (rule.fd < 0)
+        return false;
+    if (fstat(rule.fd, &status) == 0 && !S_ISDIR(status.st_mode))
+        rule.access &= FOR_FILES;
+    bool ok = syscall(SYS_landlock_add_rule, rules, RULE_PATH_BENEATH, &rule, 0) == 0;
+    close(rule.fd);
+    return ok;
+}
+
+int confine_prepare(const struct fence *fence, const char *slot, const char *project, bool gpu,
+                    struct error *error)
+{
+    struct {
+        uint64_t files, network, scopes;
+    } handled = { known_rights(fence->abi), 0,
+                  fence->abi >= SCOPES_ABI ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0 };
+    int rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    if (rules < 0 || !allow(fence, rules, slot, WRITE | RESOLVE_UNIX) ||
+        !allow(fence, rules, project, WRITE | RESOLVE_UNIX)) {
+        error_system(error, ERR_WRITE, _("the app cannot be confined"));
+        if (rules >= 0)
+            close(rules);
+        return -1;
+    }
+    for (size_t i = 0; i < fence->rule_count; i++)
+        allow(fence, rules, fence->rules[i].path, fence->rules[i].access);
+    for (size_t i = 0; gpu && i < COUNT(for_gpus); i++) {
+        glob_t found = { 0 };
+        glob(for_gpus[i].pattern, GLOB_BRACE, NULL, &found);
+        for (size_t n = 0; n < found.gl_pathc; n++)
+            allow(fence, rules, found.gl_pathv[n], for_gpus[i].access);
+        globfree(&found);
+    }
+    return rules;
+}
+
+bool confine_enter(int rules)
+{
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           syscall(SYS_landlock_restrict_self, rules, 0) == 0;
+}

@@ -1,0 +1,107 @@
+/* Notices that an app is done before it exits. boinc_finish writes a line to stderr.txt and then
+ * sleeps for two seconds, in which the next task can have the core. */
+#include <math.h>
+
+#include "client/policy/estimate.h"
+#include "client/run/internal.h"
+#include "client/run/slot.h"
+#include "lib/fs.h"
+
+#define FINISH_SLEEP 3.0 /* two seconds, and a margin */
+#define NEAR_END 30.0
+
+enum { TAIL_SIZE = 64, WAKES_AT_START = 16, WAKES_NEAR_END = 100 };
+
+void ending_set(struct process *process, bool ending)
+{
+    if (ending == (process->ending.since > 0))
+        return;
+    process->ending.since = ending ? monotonic_now() : 0;
+    process->ending.confirmed = false;
+    process->ending.distrusted |= !ending; /* a wrapper's child can write the same line */
+    client_post(
+        process->run->client,
+        &(struct event){ .kind = EVENT_ENDING, .task = process->task, .is_ending = ending });
+}
+
+/* What the app has just written is in the page cache, so this does not block. */
+static bool says_finished(const struct process *process)
+{
+    struct error ignored;
+    struct buf tail = { 0 };
+    char *path = text_format("%s/stderr.txt", process->launch.directory);
+    fs_read_tail(path, TAIL_SIZE, &tail, &ignored);
+    const char *words = strstr(buf_text(&tail), "called boinc_finish");
+    bool last_line = words && words + strcspn(words, "\n") + 1 >= tail.data + tail.size;
+    free(path);
+    buf_free(&tail);
+    return last_line;
+}
+
+static void look(struct process *process)
+{
+    if (!says_finished(process))
+        return;
+    ending_watch_stop(process);
+    ending_set(process, true);
+    process_schedule(process->run);
+}
+
+static void on_written(uv_fs_event_t *watch, const char *name, int events, int status)
+{
+    (void)name, (void)events, (void)status;
+    struct process *process = watch->data;
+    if (--process->ending.wakes_left <= 0)
+        ending_watch_stop(process);
+    look(process);
+}
+
+/* An app that writes all the time would keep the client awake, so it is followed for a few lines at
+ * its start, and again only near its end. */
+void ending_watch_start(struct process *process)
+{
+    struct ending_watch *ending = &process->ending;
+    const struct job *job = &process->task->job;
+    double now = process->run->client->now;
+    bool near_end =
+        job->fraction > 0 && job->fraction < 1 && estimate_remaining(job, now) < NEAR_END;
+    if (near_end)
+        ending->wakes_left = WAKES_NEAR_END;
+    else if (!process->status_read)
+        ending->wakes_left = WAKES_AT_START;
+    else if (ending->stderr_watch && ending->wakes_left < WAKES_AT_START)
+        ending->wakes_left++;
+    if (ending->stderr_watch || ending->wakes_left <= 0 || ending->since > 0 || ending->distrusted)
+        return;
+    char *path = text_format("%s/stderr.txt", process->launch.directory);
+    ending->stderr_watch = NEW(uv_fs_event_t);
+    ending->stderr_watch->data = process;
+    uv_fs_event_init(process->run->loop, ending->stderr_watch);
+    uv_fs_event_start(ending->stderr_watch, on_written, path, 0);
+    if (fs_size(path) > process->launch.stderr_size) /* it may have been quicker than the watch */
+        look(process);
+    free(path);
+}
+
+void ending_watch_stop(struct process *process)
+{
+    uv_fs_event_t *watch = process->ending.stderr_watch;
+    if (watch) {
+        watch->data = watch;
+        handle_close_and_free(watch);
+    }
+    process->ending.stderr_watch = NULL;
+}
+
+double ending_review(struct process *process, double now)
+{
+    struct ending_watch *ending = &process->ending;
+    if (ending->since <= 0 || ending->confirmed)
+        return INFINITY;
+    if (now < ending->since + FINISH_SLEEP)
+        return ending->since + FINISH_SLEEP;
+    ending->confirmed = slot_is_finished(process->launch.directory);
+    if (!ending->confirmed)
+        ending_set(process, false);
+    return INFINITY;
+}

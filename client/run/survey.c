@@ -1,0 +1,164 @@
+/* Measures running apps: their memory and disk use now and then, and at every tick the vital signs
+ * of those whose own reports show no life. The core decides when silence is a hang. */
+#include <math.h>
+
+#include "client/run/internal.h"
+#include "client/run/slot.h"
+
+#define MEMORY_PERIOD 60.0
+#define FIRST_MEMORY_AFTER 5.0
+#define DISK_PERIOD 300.0
+#define SILENCE 5.0          /* shorter than a tick, and longer than the status period */
+#define TIMER_LOAD 0.005     /* more of a CPU than the API's own timer takes */
+#define LINGER_IDLE 15.0     /* a finished app that does nothing for this long is killed */
+#define LINGER_LONGEST 300.0 /* one that still writes may be flushing its output */
+
+struct sample {
+    int pid;
+    char *slot;            /* set if its vitals are wanted */
+    struct slot_plan plan; /* has a path if its disk use is wanted */
+    struct vitals vitals;
+    double disk;
+    bool finished;
+};
+
+struct survey {
+    struct work work;
+    struct run *run;
+    struct sample *samples;
+    size_t count;
+};
+
+static void note_life(struct health *health, double now)
+{
+    health->alive_at = now;
+    health->measured = 0;
+}
+
+void survey_begin(struct process *process, double now)
+{
+    process->health = (struct health){ .alive_at = now,
+                                       .disk_read = now,
+                                       .memory_read = now - MEMORY_PERIOD + FIRST_MEMORY_AFTER };
+}
+
+void survey_note_status(struct process *process, const struct progress *progress, double now)
+{
+    struct health *health = &process->health;
+    double cpu_time = progress->cpu_time - health->reported.cpu_time;
+    bool computes = cpu_time > TIMER_LOAD * fmax(now - health->alive_at, SILENCE);
+    if (computes && process->ending.confirmed && now > process->ending.since + LINGER_IDLE)
+        ending_set(process, false);
+    if (computes || (progress->fraction > 0 && progress->fraction != health->reported.fraction)) {
+        health->reported = *progress;
+        health->finished_at = 0;
+        note_life(health, now);
+    } else if (process->wanted != SIGNAL_RESUME) {
+        note_life(health, now);
+    }
+}
+
+static void take_samples(struct work *work)
+{
+    struct survey *survey = OWNER(work, struct survey, work);
+    for (size_t i = 0; i < survey->count; i++) {
+        struct sample *sample = &survey->samples[i];
+        if (sample->slot) {
+            sample->vitals = tree_vitals(sample->pid);
+            sample->finished = slot_is_finished(sample->slot);
+        } else {
+            sample->vitals.memory = tree_memory(sample->pid);
+        }
+        if (sample->plan.path)
+            sample->disk = slot_disk_usage(&sample->plan);
+        slot_plan_free(&sample->plan);
+    }
+}
+
+/* Silence counts from the first measurement, since only a second can show that nothing changed. */
+static double measure_silence(struct health *health, const struct vitals *vitals, double now)
+{
+    const struct vitals *before = &health->vitals;
+    if (health->measured <= 0 || vitals->busy || vitals->io != before->io ||
+        vitals->gpu_time != before->gpu_time ||
+        fabs(vitals->cpu_time - before->cpu_time) > TIMER_LOAD * (now - health->measured) + 0.02) {
+        health->vitals = *vitals;
+        health->measured = now;
+    }
+    return now - health->measured;
+}
+
+static void use_sample(struct process *process, const struct sample *sample, double now)
+{
+    struct health *health = &process->health;
+    struct progress progress = { .memory = sample->vitals.memory, .disk = sample->disk };
+    if (sample->slot && now - health->alive_at > SILENCE) {
+        progress.silence = measure_silence(health, &sample->vitals, now);
+        progress.gpu_watched = sample->vitals.gpu_time > 0;
+    }
+    if (sample->finished && now - health->alive_at > SILENCE) {
+        if (health->finished_at <= 0)
+            health->finished_at = now;
+        ending_set(process, true);
+        process->ending.confirmed = true;
+        if (progress.silence >= LINGER_IDLE || now - health->finished_at >= LINGER_LONGEST)
+            tree_kill(process->pid);
+    }
+    process_post_progress(process, &progress);
+}
+
+static void on_samples(struct work *work)
+{
+    struct survey *survey = OWNER(work, struct survey, work);
+    double now = monotonic_now();
+    size_t next = 0; /* the samples are in the list's order, less the processes that have ended */
+    LIST_EACH (process, &survey->run->processes, struct process, link)
+        for (size_t i = next; i < survey->count; i++)
+            if (survey->samples[i].pid == process->pid) {
+                use_sample(process, &survey->samples[i], now);
+                next = i + 1;
+                break;
+            }
+    survey->run->surveying = false;
+    for (size_t i = 0; i < survey->count; i++)
+        free(survey->samples[i].slot);
+    free(survey->samples);
+    free(survey);
+}
+
+static bool is_silent(const struct process *process, double now)
+{
+    const struct health *health = &process->health;
+    return now - health->alive_at > SILENCE && now - health->sampled > SILENCE &&
+           !process->task->job.lane->background;
+}
+
+void survey_start(struct run *run, double now)
+{
+    if (run->surveying)
+        return;
+    struct survey survey = { .run = run };
+    LIST_EACH (process, &run->processes, struct process, link) {
+        struct health *health = &process->health;
+        bool silent = is_silent(process, now);
+        if (!silent && now < health->memory_read + MEMORY_PERIOD)
+            continue;
+        struct sample *sample = ARRAY_ADD(survey.samples, survey.count);
+        sample->pid = process->pid;
+        /* Rounded, so that tasks which started at different times come to share a wake-up. */
+        health->memory_read = MEMORY_PERIOD * round(now / MEMORY_PERIOD);
+        if (silent) {
+            sample->slot = xstrdup(process->launch.directory);
+            health->sampled = now;
+        }
+        if (now >= health->disk_read + DISK_PERIOD) {
+            sample->plan = slot_plan_make(process->task);
+            health->disk_read = now;
+        }
+    }
+    if (!survey.count)
+        return;
+    struct survey *started = memcpy(NEW(struct survey), &survey, sizeof survey);
+    run->surveying = true;
+    work_start(run->loop, &started->work, take_samples, on_samples);
+}
