@@ -12,6 +12,7 @@ EXTRA_DIST = README.md CHANGELOG.md LICENSE run docs packaging
 
 include lib/local.am
 include client/local.am
+include client/boinccmd/local.am
 include sched_sim/local.am
 include demo/local.am
 include tests/local.am

@@ -20,6 +20,8 @@ PKG_CHECK_MODULES([CRYPTO], [libcrypto >= 3.0])
 PKG_CHECK_MODULES([UV], [libuv >= 1.44])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.20])
+PKG_CHECK_MODULES([MD], [libmd])
+PKG_CHECK_MODULES([MHD], [libmicrohttpd >= 0.9.71])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
@@ -39,7 +41,7 @@ PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes], [have_opencl=no])
 AM_CONDITIONAL([HAVE_OPENCL], [test "$have_opencl" = yes])
 
 dnl Libraries' headers are not held to this project's warnings.
-DEPS_CFLAGS=$(echo " $XML_CFLAGS $CRYPTO_CFLAGS $UV_CFLAGS $CURL_CFLAGS $SQLITE_CFLAGS" |
+DEPS_CFLAGS=$(echo " $XML_CFLAGS $CRYPTO_CFLAGS $UV_CFLAGS $CURL_CFLAGS $SQLITE_CFLAGS $MHD_CFLAGS" |
               sed 's/ -I/ -isystem /g')
 AC_SUBST([DEPS_CFLAGS])
 

@@ -139,11 +139,18 @@ static bool get_messages(struct call *call)
     return true;
 }
 
+static bool get_message_count(struct call *call)
+{
+    xml_int(call->out, "seqno", call->client->log->last_seqno);
+    return true;
+}
+
 const struct operation query_operations[] = {
     { "get_cc_status", get_cc_status, ACCESS_OPEN, 0 },
     { "exchange_versions", exchange_versions, ACCESS_OPEN, 0 },
     { "get_file_transfers", get_file_transfers, ACCESS_OPEN, 0 },
     { "get_host_info", get_host_info, ACCESS_OPEN, 0 },
+    { "get_message_count", get_message_count, ACCESS_OPEN, 0 },
     { "get_messages", get_messages, ACCESS_OPEN, 0 },
     { "get_project_status", get_project_status, ACCESS_OPEN, 0 },
     { "get_results", get_results, ACCESS_OPEN, 0 },

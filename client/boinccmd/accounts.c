@@ -1,0 +1,251 @@
+/* The commands that wait while the daemon talks to a project or an account manager. */
+#include <stdio.h>
+#include <time.h>
+
+#include "client/boinccmd/command.h"
+#include "client/boinccmd/print.h"
+#include "lib/url.h"
+#include "lib/xml_write.h"
+
+#define FIRST_PAUSE 0.002
+#define LONGEST_PAUSE 0.25
+
+/* Asks soon and then less often, so that a quick answer is seen at once. */
+struct wait {
+    double pause, total;
+};
+
+static void wait_more(struct wait *wait)
+{
+    wait->pause = wait->pause > 0 ? wait->pause * 1.3 : FIRST_PAUSE;
+    wait->pause = wait->pause < LONGEST_PAUSE ? wait->pause : LONGEST_PAUSE;
+    wait->total += wait->pause;
+    nanosleep(&(struct timespec){ .tv_nsec = (long)(wait->pause * 1e9) }, NULL);
+}
+
+/* In BOINC's words, which scripts look for. */
+static const char *outcome_text(int code)
+{
+    static const struct word words[] = {
+        { -107, "connect() failed" },
+        { -112, "unexpected XML tag or syntax" },
+        { -113, "can't resolve hostname" },
+        { -136, "no database rows found in lookup/enumerate" },
+        { -137, "database lookup not unique" },
+        { -183, "project down" },
+        { -184, "transient HTTP error" },
+        { -188, "bad username" },
+        { -189, "invalid URL" },
+        { -199, "retry" },
+        { -204, "operation in progress" },
+        { -205, "bad email address" },
+        { -206, "bad password" },
+        { -207, "email already registered" },
+        { -208, "account creation disabled" },
+        { -224, "permanent HTTP error" },
+        { -242, "This project requires to consent to its terms of use" },
+        { 0, "unknown error" },
+    };
+    return word_for(words, code);
+}
+
+static bool fail_as(struct run *run, int code, const struct xml_node *outcome)
+{
+    const char *detail =
+        xml_child_text(outcome, xml_child(outcome, "message") ? "message" : "error_msg");
+    run_say(run, "poll status: %s\n", outcome_text(code));
+    return error_set(&run->error, code % 256 ? code : ERR_REFUSED, "%s (%d)%s%s",
+                     code == -136 ? _("no such account") : outcome_text(code), code,
+                     *detail ? ": " : "", detail);
+}
+
+/* Polls until the outcome is known. `refrain` is printed before each status, as BOINC does. */
+static const struct xml_node *await(struct run *run, const char *operation, const char *refrain)
+{
+    char poll[64];
+    snprintf(poll, sizeof poll, "%s_poll", operation);
+    run_say(run, "%s", refrain);
+    for (struct wait wait = { 0 };; wait_more(&wait)) {
+        const struct xml_node *root = run_call(run, poll, NULL);
+        if (!root || (!root->child && !error_set(&run->error, ERR_XML, _("the reply is empty"))))
+            return NULL;
+        int code = (int)number_in(root->child, "error_num");
+        if (!code && xml_is(root->child, "error"))
+            code = ERR_REFUSED;
+        if (code != ERR_IN_PROGRESS)
+            return !code || fail_as(run, code, root->child) ? root->child : NULL;
+        if (wait.total <= 0)
+            run_say(run, "poll status: %s\n%s", outcome_text(code), refrain);
+    }
+}
+
+bool perform_project_config(struct run *run)
+{
+    return project_add_site(run, "url", run->invocation->arguments[0]) &&
+           run_call(run, "get_project_config", "success") &&
+           run_show(run, await(run, "get_project_config", ""));
+}
+
+bool perform_account(struct run *run)
+{
+    const char *const *arguments = run->invocation->arguments;
+    const char *operation = run->invocation->command->operation;
+    if (!project_add_site(run, "url", arguments[0]))
+        return false;
+    char *login = xstrdup(arguments[1]);
+    for (char *at = login; *at; at++)
+        *at = text_lower(*at);
+    struct hex128 hash = rpc_hash(arguments[2], login);
+    free(login);
+    xml_text(&run->rpc.arguments, "email_addr", arguments[1]);
+    xml_text(&run->rpc.arguments, "passwd_hash", hash.text);
+    if (arguments[3])
+        xml_text(&run->rpc.arguments, "user_name", arguments[3]);
+    if (!run_call(run, operation, "success"))
+        return false;
+    run_say(run, "status: Success\n");
+    const struct xml_node *account = await(run, operation, "");
+    if (account && !*xml_child_text(account, "authenticator"))
+        return error_set(&run->error, ERR_XML, _("the project's answer holds no account key"));
+    return run_show(run, account);
+}
+
+static bool start_manager_call(struct run *run, const char *const login[3])
+{
+    static const char *const elements[] = { "url", "name", "password" };
+    xml_flag(&run->rpc.arguments, "use_config_file", !login);
+    for (size_t i = 0; login && i < COUNT(elements); i++)
+        xml_text(&run->rpc.arguments, elements[i], login[i]);
+    return run_call(run, "acct_mgr_rpc", "success") != NULL;
+}
+
+/* With no login, it uses the stored one. */
+static bool call_manager(struct run *run, const char *const login[3])
+{
+    const struct xml_node *reply =
+        start_manager_call(run, login) ? await(run, "acct_mgr_rpc", "polling for reply\n") : NULL;
+    if (xml_child(reply, "message"))
+        run_say(run, "Messages from account manager:\n");
+    XML_EACH (node, reply)
+        if (xml_is(node, "message") && !run->invocation->json) {
+            add_text(&run->out, node->text);
+            buf_putc(&run->out, '\n');
+        }
+    return reply != NULL;
+}
+
+bool perform_join_manager(struct run *run)
+{
+    return call_manager(run, run->invocation->arguments);
+}
+
+bool perform_quit_manager(struct run *run)
+{
+    return start_manager_call(run, (const char *const[3]){ "", "", "" });
+}
+
+bool perform_manager(struct run *run)
+{
+    const char *const *arguments = run->invocation->arguments;
+    bool attach = text_equal(arguments[0], "attach");
+    if (attach ? !arguments[3] : arguments[1] != NULL)
+        return error_set(&run->error, ERR_USAGE,
+                         _("--acct_mgr takes attach URL NAME PASSWORD, info, sync or detach"));
+    if (text_equal(arguments[0], "info"))
+        return perform_query(run);
+    if (text_equal(arguments[0], "detach"))
+        return perform_quit_manager(run);
+    return call_manager(run, attach ? arguments + 1 : NULL);
+}
+
+static bool has_failed(const struct xml_node *project)
+{
+    return number_in(project, "nrpc_failures") > 0 ||
+           number_in(project, "master_fetch_failures") > 0;
+}
+
+static bool is_known_there(const struct xml_node *project)
+{
+    return number_in(project, "hostid") > 0 || number_in(project, "userid") > 0;
+}
+
+static bool first_contact_is_over(const struct xml_node *project)
+{
+    return !project || is_known_there(project) || has_failed(project) ||
+           (number_in(project, "last_rpc_time") > 0 &&
+            !xml_child(project, "scheduler_rpc_in_progress") &&
+            number_in(project, "sched_rpc_pending") <= 0);
+}
+
+/* The project's latest alert since message `seqno`, or with `any` its latest message; else "". */
+static const char *latest_word(struct run *run, const struct xml_node *project, const char *seqno,
+                               bool any)
+{
+    const char *word = "";
+    xml_text(&run->rpc.arguments, "seqno", seqno);
+    const struct xml_node *messages = run_call(run, "get_messages", "msgs");
+    XML_EACH (message, messages) {
+        const char *from = xml_child_text(message, "project");
+        bool ours = text_equal(from, xml_child_text(project, "master_url")) ||
+                    (*from && text_equal(from, xml_child_text(project, "project_name")));
+        if (ours && (any || is_alert(message) || strstr(xml_child_text(message, "body"), " key")))
+            word = xml_child_text(message, "body");
+    }
+    return word;
+}
+
+/* A project that refuses the key is detached again, so that the right key can be tried. */
+static bool judge_first_contact(struct run *run, const struct xml_node *project, const char *seqno)
+{
+    if (!project)
+        return error_set(&run->error, ERR_REFUSED, _("the daemon has dropped the project"));
+    if (is_known_there(project))
+        return true;
+    const char *word = latest_word(run, project, seqno, false);
+    if (strstr(word, "account key") || strstr(word, "authenticator")) {
+        xml_text(&run->rpc.arguments, "project_url", xml_child_text(project, "master_url"));
+        return run_call(run, "project_detach", "success") &&
+               error_set(&run->error, ERR_AUTHENTICATOR,
+                         _("the project refuses this account key, and is not attached: %.250s"),
+                         word);
+    }
+    if (!*word && !has_failed(project))
+        return true;
+    return error_set(&run->error, ERR_CONNECT,
+                     _("the project is attached, but the first contact failed, and the daemon will "
+                       "try again: %.300s"),
+                     *word ? word : latest_word(run, project, seqno, true));
+}
+
+static bool await_first_contact(struct run *run, const char *url, const char *seqno)
+{
+    for (struct wait wait = { 0 }; wait.total < run->invocation->patience; wait_more(&wait)) {
+        const struct xml_node *projects = run_call(run, "get_project_status", "projects");
+        if (!projects)
+            return false;
+        const struct xml_node *project = NULL;
+        XML_EACH (each, projects)
+            if (url_same_project(xml_child_text(each, "master_url"), url))
+                project = each;
+        if (first_contact_is_over(project))
+            return judge_first_contact(run, project, seqno);
+    }
+    buf_puts(&run->notes, _("The project is attached, but has not answered yet, so the key is "
+                            "unchecked.\n"));
+    return true;
+}
+
+bool perform_attach(struct run *run)
+{
+    const struct xml_node *seqno = run_call(run, "get_message_count", "seqno");
+    char *url = seqno ? url_canonical(run->invocation->arguments[0], &run->error) : NULL;
+    if (!url)
+        return false;
+    xml_text(&run->rpc.arguments, "project_url", url);
+    xml_text(&run->rpc.arguments, "authenticator", run->invocation->arguments[1]);
+    xml_text(&run->rpc.arguments, "project_name", "");
+    bool ok =
+        run_call(run, "project_attach", "success") && await_first_contact(run, url, seqno->text);
+    free(url);
+    return ok;
+}

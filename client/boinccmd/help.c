@@ -1,0 +1,94 @@
+/* --help, the man page and the shell's completion, all from the tables in commands.c. */
+#include "client/boinccmd/command.h"
+#include "client/boinccmd/print.h"
+#include "lib/usage.h"
+
+#define COMPLETION_PATIENCE 1.0
+
+void help_write(struct buf *out, bool man)
+{
+    struct usage usage = { out, man ? USAGE_MAN : USAGE_HELP };
+    usage_begin(&usage, "boinccmd", _("Controls a Gleaner or BOINC daemon"), "[OPTION]... COMMAND");
+    for (const struct command *command = commands; command->name; command++)
+        if (command->perform)
+            usage_option(&usage, command->name, command->arguments, _(command->help));
+        else
+            usage_section(&usage, _(command->help));
+    usage_section(&usage, _("Options, in any order"));
+    for (const struct option *option = options; option->help; option++)
+        usage_option(&usage, option->field.name, option->argument, _(option->help));
+    usage_section(&usage, _("Arguments"));
+    usage_paragraph(&usage,
+                    _("A PROJECT is its URL, its name, or the beginning of only one name. A "
+                      "DURATION is seconds, or such as 15m, 2h or 1d12h."));
+    usage_paragraph(&usage, _("The password is that of --passwd, --passwd_file, the variable "
+                              "BOINC_PASSWD or gui_rpc_auth.cfg in the data directory: the first "
+                              "that is there."));
+    usage_paragraph(&usage,
+                    _("The exit status is 0 on success, 1 for a wrong command line, no "
+                      "connection or a wrong password, and else BOINC's error number modulo 256."));
+}
+
+static void offer(struct buf *out, const char *prefix, const char *word, const char *begun)
+{
+    size_t start = out->size;
+    buf_puts(out, prefix);
+    add_text(out, word);
+    if (*word && text_starts(out->data + start, begun))
+        buf_putc(out, '\n');
+    else
+        buf_truncate(out, start);
+}
+
+static void offer_from_daemon(struct invocation *invocation, const char *parameter,
+                              const char *begun, struct buf *out)
+{
+    static const char *const sources[][4] = {
+        { "PROJECT", "get_project_status", "projects", "project_name" },
+        { "TASK", "get_results", "results", "name" },
+        { "TRANSFER", "get_file_transfers", "file_transfers", "name" },
+        { "SETTING", "get_settings", "settings", "name" },
+    };
+    struct run run = { .invocation = invocation, .host = invocation->host };
+    invocation->patience = COMPLETION_PATIENCE;
+    for (size_t i = 0; i < COUNT(sources); i++)
+        if (text_starts(parameter, sources[i][0]) && run_connect(&run)) {
+            const struct xml_node *list = run_call(&run, sources[i][1], sources[i][2]);
+            XML_EACH (record, list)
+                offer(out, "", xml_child_text(record, sources[i][3]), begun);
+        }
+    run_free(&run);
+}
+
+void complete(int count, char **words, struct buf *out)
+{
+    const char *begun = words[count - 1];
+    const struct option *before = count > 1 ? option_find(words[count - 2]) : NULL;
+    if (before && before->argument)
+        return;
+    struct invocation invocation;
+    struct error ignored;
+    words[count - 1] = NULL;
+    invocation_parse(&invocation, count - 1, words, &ignored);
+    size_t place = 0;
+    while (place < ARGUMENTS_MOST && invocation.arguments[place])
+        place++;
+    bool optional = false;
+    char *parameter =
+        invocation.command ? command_parameter(invocation.command, place, &optional) : NULL;
+    if (parameter && *begun != '-' && strchr(parameter, '|')) {
+        for (char *rest = NULL, *word = strtok_r(parameter, "|", &rest); word;
+             word = strtok_r(NULL, "|", &rest))
+            offer(out, "", word, begun);
+    } else if (parameter && *begun != '-') {
+        offer_from_daemon(&invocation, parameter, begun, out);
+    } else {
+        for (const struct command *command = commands; !invocation.command && command->name;
+             command++)
+            offer(out, "--", command->name, begun);
+        for (const struct option *option = options; option->help; option++)
+            offer(out, "--", option->field.name, begun);
+    }
+    free(parameter);
+    invocation_free(&invocation);
+}

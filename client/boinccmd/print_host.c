@@ -1,0 +1,86 @@
+/* --get_host_info */
+#include "client/boinccmd/print.h"
+
+static const struct piece host[] = {
+    { "  timezone: ", "timezone", AS_INT },      { "\n  domain name: ", "domain_name", AS_TEXT },
+    { "\n  IP addr: ", "ip_addr", AS_TEXT },     { "\n  #CPUS: ", "p_ncpus", AS_INT },
+    { "\n  CPU vendor: ", "p_vendor", AS_TEXT }, { "\n  CPU model: ", "p_model", AS_TEXT },
+    { "\n  CPU FP OPS: ", "p_fpops", AS_REAL },  { "\n  CPU int OPS: ", "p_iops", AS_REAL },
+    { "\n  OS name: ", "os_name", AS_TEXT },     { "\n  OS version: ", "os_version", AS_TEXT },
+    { "\n  mem size: ", "m_nbytes", AS_REAL },   { "\n  cache size: ", "m_cache", AS_REAL },
+    { "\n  swap size: ", "m_swap", AS_REAL },    { "\n  disk size: ", "d_total", AS_REAL },
+    { "\n  disk free: ", "d_free", AS_REAL },    { "\n", NULL, AS_TEXT },
+};
+
+static void add_capacity(struct buf *out, const struct xml_node *gpu, double memory,
+                         double available)
+{
+    buf_printf(out, ", %.2fGB, %.2fGB available, ", memory / 0x1p30, available / 0x1p30);
+    add_value(out, xml_child_text(gpu, "peak_flops"), AS_FLOPS);
+    buf_puts(out, " peak)");
+}
+
+static void describe_nvidia(const struct xml_node *gpu, struct buf *out)
+{
+    int driver = (int)number_in(gpu, "drvVersion"), cuda = (int)number_in(gpu, "cudaVersion");
+    buf_printf(out, driver ? " (driver version %d.%02d" : " (driver version unknown", driver / 100,
+               driver % 100);
+    buf_printf(out, cuda ? ", CUDA version %d.%d" : ", CUDA version unknown", cuda / 1000,
+               cuda % 1000 / 10);
+    buf_printf(out, ", compute capability %.0f.%.0f", number_in(gpu, "major"),
+               number_in(gpu, "minor"));
+    add_capacity(out, gpu, number_in(gpu, "totalGlobalMem"), number_in(gpu, "available_ram"));
+}
+
+static void describe_amd(const struct xml_node *gpu, struct buf *out)
+{
+    buf_puts(out, " (CAL version ");
+    add_text(out, xml_child_text(gpu, "CALVersion"));
+    add_capacity(out, gpu, number_in(gpu, "localRAM") * 0x1p20, number_in(gpu, "available_ram"));
+}
+
+static const struct vendor {
+    const char *element, *title, *opencl_title;
+    printer *describe; /* NULL if only OpenCL knows such cards */
+} vendors[] = {
+    { "coproc_cuda", "NVIDIA", "NVIDIA", describe_nvidia },
+    { "coproc_ati", "AMD", "AMD", describe_amd },
+    { "coproc_intel_gpu", "Intel", "Intel GPU", NULL },
+    { "coproc_apple_gpu", "Apple", "Apple GPU", NULL },
+};
+
+static void print_gpu(const struct vendor *vendor, const struct xml_node *gpu, struct buf *out)
+{
+    static const struct piece opencl_pieces[] = {
+        { " 0: ", "name", AS_TEXT },
+        { " (driver version ", "opencl_driver_version", AS_TEXT },
+        { ", device version ", "opencl_device_version", AS_TEXT },
+        { "", NULL, AS_TEXT },
+    };
+    buf_printf(out, "  %s GPU", vendor->title);
+    if (vendor->describe) {
+        buf_puts(out, ": ");
+        add_text(out, xml_child_text(gpu, "name"));
+        vendor->describe(gpu, out);
+    }
+    if (number_in(gpu, "count") > 1)
+        buf_printf(out, "\n    Count: %.0f", number_in(gpu, "count"));
+    if (xml_child_flag(gpu, "have_opencl")) {
+        const struct xml_node *opencl = xml_child(gpu, "coproc_opencl");
+        double memory = number_in(opencl, "global_mem_size");
+        buf_printf(out, "\n    OpenCL: %s", vendor->opencl_title);
+        add_pieces(out, opencl, opencl_pieces);
+        add_capacity(out, gpu, memory, vendor->describe ? number_in(gpu, "available_ram") : memory);
+    }
+    buf_putc(out, '\n');
+}
+
+void print_host(const struct xml_node *reply, struct buf *out)
+{
+    add_pieces(out, reply, host);
+    for (size_t i = 0; i < COUNT(vendors); i++) {
+        const struct xml_node *gpu = xml_child(xml_child(reply, "coprocs"), vendors[i].element);
+        if (number_in(gpu, "count") > 0)
+            print_gpu(&vendors[i], gpu, out);
+    }
+}

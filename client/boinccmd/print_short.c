@@ -1,0 +1,185 @@
+/* The listings that are a few lines, or a few for each record. */
+#include "client/boinccmd/print.h"
+#include "client/boinccmd/shape.h"
+#include "lib/when.h"
+#include "lib/xml_write.h"
+
+/* clang-format off */
+#define END(text) { text, NULL, AS_TEXT }
+#define PRINTER(name, ...)                                   \
+    void name(const struct xml_node *reply, struct buf *out) \
+    {                                                        \
+        static const struct piece pieces[] = { __VA_ARGS__, END("\n") }; \
+        add_pieces(out, reply, pieces);                      \
+    }
+
+PRINTER(print_count, { "Greatest message sequence number: ", "seqno", AS_INT })
+PRINTER(print_version,
+        { "Client version: ", "major", AS_INT }, { ".", "minor", AS_INT }, { ".", "release", AS_INT })
+PRINTER(print_account, { "account key: ", "authenticator", AS_TEXT })
+PRINTER(print_manager,
+        { "Account manager info:\n   Name: ", "acct_mgr_name", AS_TEXT },
+        { "\n   URL: ", "acct_mgr_url", AS_TEXT })
+PRINTER(print_proxy,
+        { "HTTP server name: ", "http_server_name", AS_TEXT },
+        { "\nHTTP server port: ", "http_server_port", AS_INT },
+        { "\nHTTP user name: ", "http_user_name", AS_TEXT },
+        { "\nSOCKS server name: ", "socks_server_name", AS_TEXT },
+        { "\nSOCKS server port: ", "socks_server_port", AS_INT },
+        { "\nSOCKS5 user name: ", "socks5_user_name", AS_TEXT },
+        { "\nno proxy hosts: ", "no_proxy", AS_TEXT })
+
+static const struct piece old_task[] = {
+    { "task ", "result_name", AS_TEXT },
+    { ":\n   project URL: ", "project_url", AS_TEXT },
+    { "\n   app name: ", "app_name", AS_TEXT },
+    { "\n   exit status: ", "exit_status", AS_INT },
+    { "\n   elapsed time: ", "elapsed_time", AS_REAL },
+    { " sec\n   task completed: ", "completed_time", AS_STAMP },
+    { "\n   acked by project: ", "create_time", AS_STAMP },
+    END("\n"),
+};
+
+const struct word suspend_reasons[] = {
+    { 1, "on batteries" }, { 2, "computer is in use" }, { 4, "user request" }, { 8, "time of day" },
+    { 16, "CPU benchmarks in progress" }, { 32, "need disk space - check preferences" },
+    { 128, "no recent user activity" }, { 256, "initial delay" },
+    { 512, "an exclusive app is running" }, { 1024, "CPU is busy" },
+    { 2048, "network transfer limit exceeded" }, { 4096, "requested by operating system" },
+    { 4097, "not connected to WiFi network" }, { 4098, "battery low" },
+    { 4099, "battery thermal protection" }, { 4100, "GUI not active" },
+    { 4101, "Podman initializing" }, { 4102, "battery charge wait" }, { 4103, "battery heat wait" },
+    { 0, "unknown reason" },
+};
+static const struct word modes[] = {
+    { 1, "always" }, { 2, "according to prefs" }, { 3, "never" }, { 0, "unknown" },
+};
+static const struct word network_states[] = {
+    { 0, "online" }, { 1, "need connection" }, { 2, "don't need connection" },
+    { 3, "reference site lookup pending" }, { 0, "unknown" },
+};
+static const struct word priorities[] = {
+    { 1, "low" }, { 2, "user notification" }, { 3, "internal error" }, { 0, "unknown" },
+};
+/* clang-format on */
+
+void print_project_config(const struct xml_node *reply, struct buf *out)
+{
+    buf_printf(out, "uses_username: %d\nname: ", xml_child_flag(reply, "uses_username"));
+    add_text(out, xml_child_text(reply, "name"));
+    buf_printf(out, "\nmin_passwd_length: %.0f\n",
+               xml_child(reply, "min_passwd_length") ? number_in(reply, "min_passwd_length") : 6);
+}
+
+void print_urls(const struct xml_node *reply, struct buf *out)
+{
+    XML_EACH (project, reply) {
+        add_text(out, xml_child_text(project, "master_url"));
+        buf_putc(out, '\n');
+    }
+}
+
+void print_old_tasks(const struct xml_node *reply, struct buf *out)
+{
+    XML_EACH (task, reply)
+        add_pieces(out, task, old_task);
+}
+
+void print_traffic(const struct xml_node *reply, struct buf *out)
+{
+    XML_EACH (day, reply) {
+        date_write(out, "%d-%b-%Y", number_in(day, "when") * 86400);
+        buf_printf(out, ": %.0f bytes uploaded, %.0f bytes downloaded\n", number_in(day, "up"),
+                   number_in(day, "down"));
+    }
+}
+
+void print_messages(const struct xml_node *reply, struct buf *out)
+{
+    static const struct piece head[] = { { "", "seqno", AS_INT },
+                                         { ": ", "time", AS_STAMP },
+                                         END(" (") };
+    static const struct piece project[] = { { ") [", "project", AS_TEXT }, END("] ") };
+    XML_EACH (message, reply) {
+        add_pieces(out, message, head);
+        buf_puts(out, word_for(priorities, (int)number_in(message, "pri")));
+        add_pieces(out, message, project);
+        add_lines(out, xml_child_text(message, "body"));
+        buf_putc(out, '\n');
+    }
+}
+
+void print_notices(const struct xml_node *reply, struct buf *out)
+{
+    static const struct piece head[] = { { "", "seqno", AS_INT },
+                                         { ": (", "create_time", AS_STAMP },
+                                         END(") ") };
+    XML_EACH (notice, reply)
+        if (number_in(notice, "seqno") >= 0) {
+            add_pieces(out, notice, head);
+            add_lines(out, xml_child_text(notice, "description"));
+            buf_putc(out, '\n');
+        }
+}
+
+static double activity_number(const struct xml_node *status, const char *activity, const char *part)
+{
+    char *name = text_format("%s_%s", activity, part);
+    double value = number_in(status, name);
+    free(name);
+    return value;
+}
+
+void print_modes(const struct xml_node *reply, struct buf *out)
+{
+    static const char *const activities[][2] = { { "CPU", "task" },
+                                                 { "GPU", "gpu" },
+                                                 { "Network", "network" } };
+    buf_printf(out, "network connection status: %s\n",
+               word_for(network_states, (int)number_in(reply, "network_status")));
+    for (size_t i = 0; i < COUNT(activities); i++) {
+        const char *key = activities[i][1];
+        int reason = (int)activity_number(reply, key, "suspend_reason");
+        buf_printf(out,
+                   "%s status\n    %s%s\n    current mode: %s\n    perm mode: %s\n"
+                   "    perm becomes current in %.0f sec\n",
+                   activities[i][0], reason ? "suspended: " : "not suspended",
+                   reason ? word_for(suspend_reasons, reason) : "",
+                   word_for(modes, (int)activity_number(reply, key, "mode")),
+                   word_for(modes, (int)activity_number(reply, key, "mode_perm")),
+                   activity_number(reply, key, "mode_delay"));
+    }
+}
+
+/* Writes the shape's members, set or not, as indented XML. */
+static void print_settings(const struct member *shape, const char *name,
+                           const struct xml_node *record, int depth, struct buf *out)
+{
+    buf_printf(out, "%*s<%s>\n", 4 * depth, "", name);
+    for (const struct member *member = shape; member->element; member++) {
+        const char *element = member->element;
+        if (member->kind == MEMBER_OBJECT) {
+            print_settings(member->shape, element, xml_child(record, element), depth + 1, out);
+        } else if (member->kind == MEMBER_LIST) {
+            XML_EACH (node, record)
+                if (xml_is(node, element))
+                    print_settings(member->shape, element, node, depth + 1, out);
+        } else {
+            buf_printf(out, "%*s<%s>", 4 * depth + 4, "", element);
+            if (member->kind == MEMBER_TEXT)
+                xml_escape(out, xml_child_text(record, element));
+            else if (member->kind == MEMBER_FLAG)
+                buf_int(out, xml_child_flag(record, element));
+            else
+                add_value(out, xml_child_text(record, element),
+                          member->kind == MEMBER_INT ? AS_INT : AS_REAL);
+            xml_close(out, element);
+        }
+    }
+    buf_printf(out, "%*s</%s>\n", 4 * depth, "", name);
+}
+
+void print_app_config(const struct xml_node *reply, struct buf *out)
+{
+    print_settings(app_config_shape, "app_config", reply, 0, out);
+}

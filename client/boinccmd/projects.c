@@ -1,0 +1,81 @@
+/* Finds the project that a name or a URL means. */
+#include "client/boinccmd/command.h"
+#include "lib/url.h"
+#include "lib/xml_write.h"
+
+/* Only the closest kind of match that there is counts. */
+enum match { MATCH_NONE, MATCH_PREFIX, MATCH_NAME, MATCH_SITE, MATCH_URL };
+
+static enum match match(const struct xml_node *project, const char *given, const char *as_url)
+{
+    const char *url = xml_child_text(project, "master_url");
+    const char *name = xml_child_text(project, "project_name");
+    if (text_equal(url, given))
+        return MATCH_URL;
+    if (as_url && url_same_project(url, as_url))
+        return MATCH_SITE;
+    size_t same = 0;
+    while (given[same] && text_lower(given[same]) == text_lower(name[same]))
+        same++;
+    return !same || given[same] ? MATCH_NONE : name[same] ? MATCH_PREFIX : MATCH_NAME;
+}
+
+static const char *choose(struct run *run, const struct xml_node *projects, const char *given,
+                          enum match least)
+{
+    char *as_url = url_canonical(given, &run->error);
+    enum match best = least;
+    XML_EACH (project, projects)
+        if (match(project, given, as_url) > best)
+            best = match(project, given, as_url);
+    struct buf list = { 0 };
+    const char *url = NULL;
+    size_t count = 0;
+    XML_EACH (project, projects)
+        if (match(project, given, as_url) == best) {
+            url = xml_child_text(project, "master_url");
+            buf_printf(&list, "%s%s (%s)", count++ ? ", " : "",
+                       xml_child_text(project, "project_name"), url);
+        }
+    if (!count)
+        error_set(&run->error, ERR_REFUSED, _("no attached project is called \"%.200s\""), given);
+    else if (count > 1)
+        error_set(&run->error, ERR_USAGE, _("\"%.60s\" could be %s"), given, list.data);
+    buf_free(&list);
+    free(as_url);
+    return count == 1 ? url : NULL;
+}
+
+const char *project_resolve(struct run *run, const char *given)
+{
+    /* What destroys work takes the whole name, so that a slip cannot hit another project. */
+    const char *verb = run->invocation->arguments[1];
+    bool exact = text_equal(verb, "reset") || text_starts(verb, "detach");
+    const struct xml_node *projects = run_call(run, "get_project_status", "projects");
+    return projects ? choose(run, projects, given, exact ? MATCH_NAME : MATCH_PREFIX) : NULL;
+}
+
+bool project_add_site(struct run *run, const char *element, const char *given)
+{
+    if (!strstr(given, "://")) {
+        const struct xml_node *projects = run_call(run, "get_project_status", "projects");
+        const char *known = projects ? choose(run, projects, given, MATCH_NAME) : NULL;
+        if (!known && (run->error.code != ERR_REFUSED || !strpbrk(given, ".:/")))
+            return false;
+        given = known ? known : given;
+    }
+    char *url = url_canonical(given, &run->error);
+    if (!url)
+        return false;
+    xml_text(&run->rpc.arguments, element, url);
+    free(url);
+    return true;
+}
+
+const struct xml_node *project_with_url(const struct xml_node *projects, const char *url)
+{
+    XML_EACH (project, projects)
+        if (xml_is(project, "project") && text_equal(xml_child_text(project, "master_url"), url))
+            return project;
+    return NULL;
+}

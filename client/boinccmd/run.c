@@ -1,0 +1,168 @@
+/* Reaches one daemon, with the password from wherever it is kept. */
+#include "client/boinccmd/command.h"
+#include "lib/fs.h"
+#include "lib/json.h"
+
+#define PROPERTIES_FILE "/etc/boinc-client/config.properties"
+
+/* The given directory, else the first usual one that holds the file. The caller frees the path. */
+static char *find_in_data_directory(const struct invocation *invocation, const char *name)
+{
+    static const char *const usual[] = { "/var/lib/gleaner", "/var/lib/boinc",
+                                         "/var/lib/boinc-client" };
+    if (invocation->dir)
+        return text_format("%s/%s", invocation->dir, name);
+    if (fs_exists(name))
+        return xstrdup(name);
+    struct strings lines = { 0 }, places = { 0 };
+    struct error ignored;
+    rpc_read_lines(PROPERTIES_FILE, &lines, &ignored);
+    for (size_t i = 0; i < lines.count; i++)
+        if (text_starts(lines.items[i], "data_dir="))
+            strings_add(&places, strchr(lines.items[i], '=') + 1);
+    for (size_t i = 0; i < COUNT(usual); i++)
+        strings_add(&places, usual[i]);
+    char *path = NULL;
+    for (size_t i = 0; !path && i < places.count; i++) {
+        path = text_format("%s/%s", places.items[i], name);
+        if (!fs_exists(path))
+            text_set(&path, NULL);
+    }
+    strings_free(&lines);
+    strings_free(&places);
+    return path ? path : xstrdup(name);
+}
+
+/* One that the user did not name may be missing: some commands need none. */
+static char *find_password(struct run *run)
+{
+    const struct invocation *invocation = run->invocation;
+    const char *given = run->password ? run->password : invocation->passwd;
+    if (!given && invocation->passwd_file)
+        return rpc_read_password(invocation->passwd_file, &run->error);
+    given = given ? given : getenv("BOINC_PASSWD");
+    if (given)
+        return xstrdup(given);
+    char *path = find_in_data_directory(invocation, RPC_PASSWORD_FILE);
+    char *password = rpc_read_password(path, &run->error);
+    free(path);
+    return password || invocation->dir ? password : xstrdup("");
+}
+
+/* Splits "NAME", "NAME:PORT", "IPV6" or "[IPV6]:PORT" in place. */
+static bool split_host(char **host, int *port)
+{
+    char *colon = strrchr(*host, ':');
+    if (**host == '[') {
+        char *end = strchr(++*host, ']');
+        if (!end || (end[1] && end[1] != ':'))
+            return false;
+        colon = end[1] ? end + 1 : NULL;
+        *end = '\0';
+    } else if (colon != strchr(*host, ':')) {
+        colon = NULL;
+    }
+    if (colon)
+        *colon = '\0';
+    return !colon || (text_to_int(colon + 1, port) && *port > 0 && *port <= UINT16_MAX);
+}
+
+static bool reach(struct run *run)
+{
+    const struct invocation *invocation = run->invocation;
+    bool by_path = invocation->unix_domain;
+    char *whole = by_path ? find_in_data_directory(invocation, RPC_SOCKET_FILE)
+                          : xstrdup(text_or_empty(run->host));
+    char *host = whole;
+    int port = by_path ? 0 : CONTROL_PORT;
+    bool ok = by_path || split_host(&host, &port) ||
+              error_set(&run->error, ERR_USAGE,
+                        _("\"%.200s\" is not HOST, HOST:PORT or [IPV6]:PORT"), run->host);
+    /* BOINC's daemon has no IPv6, and a name's lookup costs more than the query. */
+    bool here = !*host || text_equal(host, "localhost");
+    ok = ok && (rpc_connect(&run->rpc, here ? "127.0.0.1" : host, port, invocation->patience,
+                            &run->error) ||
+                error_wrap(&run->error, _("can't connect to %.200s"),
+                           by_path     ? whole
+                           : run->host ? run->host
+                                       : _("local host")));
+    free(whole);
+    return ok;
+}
+
+bool run_connect(struct run *run)
+{
+    char *password = find_password(run);
+    bool ok =
+        password && reach(run) && (!*password || rpc_log_in(&run->rpc, password, &run->error));
+    run->error.code = ok ? 0 : ERR_USAGE;
+    free(password);
+    return ok;
+}
+
+bool run_perform(struct run *run)
+{
+    bool json = run->invocation->json;
+    bool ok = run_connect(run) && run->invocation->command->perform(run);
+    rpc_close(&run->rpc);
+    if (ok)
+        run->error.code = 0;
+    if (json && (!ok || !run->out.size)) {
+        buf_truncate(&run->out, 0);
+        json_open(&run->out, NULL, '{');
+        json_bool(&run->out, "success", ok);
+        if (!ok) {
+            json_text(&run->out, "error", run->error.text);
+            json_int(&run->out, "error_num", run->error.code);
+        }
+        json_close(&run->out, '}');
+    }
+    return ok;
+}
+
+void run_free(struct run *run)
+{
+    rpc_close(&run->rpc);
+    buf_free(&run->out);
+    buf_free(&run->notes);
+}
+
+const struct xml_node *run_call(struct run *run, const char *operation, const char *element)
+{
+    const struct xml_node *reply = rpc_call(&run->rpc, operation, element, &run->error);
+    if (!reply && run->error.code == ERR_AUTHENTICATOR && strstr(run->error.text, _("password")))
+        error_set(&run->error, ERR_AUTHENTICATOR,
+                  _("the daemon wants its password, which is in %s in its data directory: give "
+                    "--dir, --passwd_file or BOINC_PASSWD"),
+                  RPC_PASSWORD_FILE);
+    return reply;
+}
+
+const struct xml_node *run_call_gleaner(struct run *run, const char *operation, const char *element)
+{
+    const struct xml_node *reply = run_call(run, operation, element);
+    if (!reply && run->error.code == ERR_NO_OPERATION)
+        error_set(&run->error, ERR_NO_OPERATION,
+                  _("--%s needs Gleaner, and this daemon is BOINC's"),
+                  run->invocation->command->name);
+    return reply;
+}
+
+bool run_show(struct run *run, const struct xml_node *reply)
+{
+    const struct command *command = run->invocation->command;
+    if (reply && run->invocation->json)
+        shape_write(command->shape, NULL, reply, &run->out);
+    else if (reply)
+        command->print(reply, &run->out);
+    return reply != NULL;
+}
+
+void run_say(struct run *run, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    if (!run->invocation->json)
+        buf_vprintf(&run->out, format, args);
+    va_end(args);
+}

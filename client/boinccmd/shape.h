@@ -1,0 +1,36 @@
+/* Replies as typed JSON. A shape lists a record's members, so each is there with its type whatever
+ * the daemon left out: an absent text is "", a flag false, a list empty, and the rest null. */
+#pragma once
+
+#include "lib/xml_read.h"
+
+enum member_kind {
+    MEMBER_TEXT,
+    MEMBER_INT,
+    MEMBER_REAL,
+    MEMBER_FLAG,
+    MEMBER_OBJECT,
+    MEMBER_LIST,   /* of each child called `element`; with no shape, of their texts */
+    MEMBER_PLUCK,  /* a list of one text from each child */
+    MEMBER_WITHIN, /* the shape's members, from that child, join this object */
+    MEMBER_OWNER,  /* the URL of the last project before the record */
+};
+
+/* A shape ends with a zeroed row. */
+struct member {
+    const char *element;
+    enum member_kind kind;
+    const char *name; /* in JSON */
+    const struct member *shape;
+};
+
+void shape_write(const struct member *shape, const char *name, const struct xml_node *record,
+                 struct buf *);
+void shape_write_number(const char *name, const char *text, bool real, struct buf *);
+
+extern const struct member state_shape[], tasks_shape[], projects_shape[], urls_shape[];
+extern const struct member simple_shape[], transfers_shape[], old_tasks_shape[], disk_shape[];
+extern const struct member traffic_shape[], messages_shape[], count_shape[], notices_shape[];
+extern const struct member modes_shape[], version_shape[], proxy_shape[], manager_shape[];
+extern const struct member app_config_shape[], project_config_shape[], account_shape[];
+extern const struct member host_shape[];

@@ -1,0 +1,16 @@
+/* Blocking stream sockets with a patience, for short-lived clients. */
+#pragma once
+
+#include "lib/error.h"
+
+struct socket {
+    intptr_t handle;
+    double patience; /* the seconds that connecting, and each read or write, may take */
+};
+
+/* Tries each of the host's addresses. With no port, `host` is the path of a Unix socket. */
+bool socket_connect(struct socket *, const char *host, int port, struct error *);
+bool socket_send(const struct socket *, const char *data, size_t size, struct error *);
+/* The bytes read, or 0 with an error; the end of the stream is one. */
+size_t socket_receive(const struct socket *, char *data, size_t room, struct error *);
+void socket_close(const struct socket *);

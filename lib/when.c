@@ -1,0 +1,118 @@
+#include "lib/when.h"
+
+#include <stdio.h>
+#include <time.h>
+
+#include "lib/text.h"
+
+#define SECONDS_MOST 1e11
+
+/* Any beginning of a unit's name stands for it, but "m" is minutes and "ms" nothing. */
+static double unit_seconds(const char *word, size_t length)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = { { "seconds", 1 },  { "secs", 1 },   { "minutes", 60 }, { "mins", 60 },
+                  { "hours", 3600 }, { "hrs", 3600 }, { "days", 86400 }, { "weeks", 604800 } };
+    for (size_t i = 0; i < COUNT(units); i++) {
+        size_t same = 0;
+        while (same < length && text_lower(word[same]) == units[i].name[same])
+            same++;
+        if (same == length)
+            return units[i].seconds;
+    }
+    return 0;
+}
+
+bool duration_parse(const char *text, double *seconds, struct error *error)
+{
+    double total = 0, part = 0;
+    bool ok = *text;
+    for (const char *at = text; ok && *at; at += strspn(at, " ")) {
+        bool first = at == text;
+        char *number = xstrndup(at, strspn(at, "0123456789.,"));
+        at += strlen(number);
+        at += strspn(at, " ");
+        size_t length = strcspn(at, "0123456789., ");
+        double unit = unit_seconds(at, length);
+        at += length;
+        /* A bare number is seconds only if it stands alone: "1h30" could mean minutes. */
+        ok = text_to_real(number, &part) && unit > 0 && (length || (first && !*at));
+        total += part * unit;
+        free(number);
+    }
+    if (!ok || total > SECONDS_MOST)
+        return error_set(error, ERR_INVALID,
+                         _("\"%.60s\" is not a duration such as 90, 15m, 2h or 1d12h"), text);
+    *seconds = total;
+    return true;
+}
+
+void duration_write(struct buf *out, double seconds)
+{
+    long long whole =
+        seconds > 0 ? (long long)(seconds < SECONDS_MOST ? seconds : SECONDS_MOST) : 0;
+    if (whole < 60)
+        buf_printf(out, "%llds", whole);
+    else if (whole < 3600)
+        buf_printf(out, "%lldm%02llds", whole / 60, whole % 60);
+    else if (whole < 86400)
+        buf_printf(out, "%lldh%02lldm", whole / 3600, whole / 60 % 60);
+    else
+        buf_printf(out, "%lldd%02lldh", whole / 86400, whole / 3600 % 24);
+}
+
+/* Reads up to six numbers with the separators of "2027-01-31 12:30:00"; returns how many. */
+static size_t read_date(const char *text, int parts[6])
+{
+    static const char *const after[] = { "-", "-", " T", ":", ":", "" };
+    for (size_t count = 0; *text >= '0' && *text <= '9'; count++) {
+        char *end = NULL;
+        long part = strtol(text, &end, 10);
+        parts[count] = part < 10000 ? (int)part : -1;
+        if (!*end)
+            return count + 1;
+        if (!strchr(after[count], *end))
+            break;
+        text = end + 1;
+    }
+    return 0;
+}
+
+bool date_parse(const char *text, double now, bool day_end, double *time, struct error *error)
+{
+    int parts[6] = { 0 };
+    double ago = 0;
+    size_t count = read_date(text, parts);
+    if (!count && duration_parse(text, &ago, error)) {
+        *time = now - ago;
+        return true;
+    }
+    struct tm local = { .tm_year = parts[0] - 1900,
+                        .tm_mon = parts[1] - 1,
+                        .tm_mday = parts[2],
+                        .tm_hour = parts[3],
+                        .tm_min = parts[4],
+                        .tm_sec = parts[5],
+                        .tm_isdst = -1 };
+    struct tm checked = local;
+    if (count < 3 || count == 4 || parts[0] < 1970 || mktime(&checked) < 0 ||
+        checked.tm_mday != parts[2] || checked.tm_mon != local.tm_mon || checked.tm_min != parts[4])
+        return error_set(error, ERR_INVALID,
+                         _("\"%.60s\" is neither a date such as 2027-01-31 or \"2027-01-31 18:00\""
+                           " nor an age such as 2d"),
+                         text);
+    local.tm_mday += day_end && count == 3;
+    *time = (double)mktime(&local);
+    return true;
+}
+
+void date_write(struct buf *out, const char *format, double time)
+{
+    enum { LONGEST = 100 };
+    time_t seconds = time > -SECONDS_MOST && time < SECONDS_MOST ? (time_t)time : 0;
+    struct tm local;
+    if (localtime_r(&seconds, &local))
+        out->size += strftime(buf_reserve(out, LONGEST), LONGEST, format, &local);
+}
