@@ -16,6 +16,18 @@ static void message_free(struct message *message)
     *message = (struct message){ 0 };
 }
 
+static void raise_notice(struct notices *notices, const struct message *message)
+{
+    bool relayed = text_equal(notices->alert_source, NOTICE_SCHEDULER);
+    notices_raise(notices, &(struct notice){ .description = message->text,
+                                             .project_name = message->project,
+                                             .category = relayed ? NOTICE_SCHEDULER : NOTICE_CLIENT,
+                                             .source = (char *)notices->alert_source,
+                                             .create_time = message->time,
+                                             .arrival_time = message->time,
+                                             .is_private = true });
+}
+
 void log_vsay(struct log *log, enum log_priority priority, const char *project, const char *format,
               va_list args)
 {
@@ -31,6 +43,8 @@ void log_vsay(struct log *log, enum log_priority priority, const char *project, 
                                  .project = project ? printable(project) : NULL,
                                  .text = printable(buf_text(&text)) };
     buf_free(&text);
+    if (priority == LOG_ALERT)
+        raise_notice(&log->notices, message);
     if (log->sink)
         log->sink(log->context, message);
 }
@@ -56,5 +70,6 @@ void log_free(struct log *log)
 {
     for (size_t i = 0; i < LOG_KEPT; i++)
         message_free(&log->kept[i]);
+    notices_free(&log->notices);
     log->last_seqno = 0;
 }

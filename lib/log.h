@@ -4,7 +4,7 @@
 
 #include <stdarg.h>
 
-#include "lib/base.h"
+#include "lib/notices.h"
 
 /* As managers know them. */
 enum log_priority { LOG_INFO = 1, LOG_ALERT, LOG_FAULT };
@@ -33,6 +33,7 @@ struct log {
     double now; /* stamps new messages; the owner of the clock keeps it current */
     void (*sink)(void *context, const struct message *);
     void *context;
+    struct notices notices; /* each LOG_ALERT message becomes one */
     int last_seqno;
     struct message kept[LOG_KEPT];
 };

@@ -74,8 +74,11 @@ void config_free(struct config *config)
 
 void config_file_complain(struct config_file *file, const struct error *error)
 {
+    struct log *log = file->config->log;
+    log->notices.alert_source = file->path;
     if (++file->notices <= NOTICES_MOST && !file->quiet)
-        log_say(file->config->log, LOG_ALERT, NULL, "%s: %s", file->path, error->text);
+        log_say(log, LOG_ALERT, NULL, "%s: %s", file->path, error->text);
+    log->notices.alert_source = NULL;
 }
 
 void config_file_fault(struct config_file *file, const struct xml_node *node, const char *format,
@@ -113,6 +116,8 @@ struct config_file config_file_open(struct config *config, const char *path,
                                     : md5_of(error.text, strlen(error.text));
     file.quiet = text_equal(digest.text, file.memory->seen.text);
     file.memory->seen = digest;
+    if (!file.quiet) /* closing it withdraws the notices of mistakes that are gone */
+        notices_mark(&config->log->notices, NULL, path);
     if (!readable && error.code == ERR_NOT_FOUND) {
         remember(&file, NULL);
         return file;
@@ -136,6 +141,7 @@ void config_file_close(struct config_file *file)
 {
     if (file->root && !file->leans)
         remember(file, buf_text(&file->text));
+    notices_sweep(&file->config->log->notices);
     xml_reader_free(file->reader);
     xml_reader_free(file->good_reader);
     buf_free(&file->text);

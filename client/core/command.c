@@ -62,6 +62,8 @@ struct project *command_take_account(struct client *client, const struct account
 void command_detach(struct client *client, struct project *project)
 {
     project->leaving = true;
+    notices_mark(&client->log->notices, project_title(project), NULL);
+    notices_sweep(&client->log->notices);
     project_wind_down(client, project);
 }
 

@@ -189,8 +189,10 @@ static void hold_off(struct client *client, struct project *project, double seco
                      const char *cause)
 {
     project->supplier.contact_after = client->now + seconds;
+    client->log->notices.alert_source = NOTICE_SCHEDULER; /* the next reply withdraws it */
     say(client, project, failures == 1 ? LOG_ALERT : LOG_INFO, _("%s; next try in %.0f seconds"),
         cause, seconds);
+    client->log->notices.alert_source = NULL;
 }
 
 void contact_on_master(struct client *client, struct project *project, struct strings *schedulers,
@@ -240,6 +242,19 @@ static void relay(struct client *client, const struct project *project, const st
         say(client, project, priority, "%s", texts->items[i]);
 }
 
+/* A reply's notices take the place of the last one's. */
+static void relay_notices(struct client *client, const struct project *project,
+                          const struct strings *texts)
+{
+    struct notices *notices = &client->log->notices;
+    notices_mark(notices, project->url, NOTICE_SCHEDULER); /* from before it had a name */
+    notices_mark(notices, project_title(project), NOTICE_SCHEDULER);
+    notices->alert_source = NOTICE_SCHEDULER;
+    relay(client, project, texts, LOG_ALERT);
+    notices->alert_source = NULL;
+    notices_sweep(notices);
+}
+
 static void take_reply(struct client *client, struct project *project, struct reply *reply,
                        double delay)
 {
@@ -253,7 +268,7 @@ static void take_reply(struct client *client, struct project *project, struct re
                      "Scheduler request completed: got %zu new tasks", intake.tasks),
             intake.tasks);
     relay(client, project, &reply->messages, LOG_INFO);
-    relay(client, project, &reply->notices, LOG_ALERT);
+    relay_notices(client, project, &reply->notices);
     relay(client, project, &reply->problems, LOG_FAULT);
     fetch_note_reply(&project->supplier, contact->purpose, asked, intake.resources, &client->rng,
                      client->now);
