@@ -35,6 +35,8 @@ bool version_link(const struct project *project, struct version *version, struct
            link_files(project, &version->files, error);
 }
 
+enum { TASKS_PER_WORKUNIT_MOST = 16 };
+
 static void copy_workunit(struct workunit *to, const struct workunit *from)
 {
     fields_copy(workunit_fields, EVERYWHERE, to, from);
@@ -47,10 +49,14 @@ bool task_link(struct project *project, const struct reply *reply,
                const struct offered_task *offered, const char *platform, struct error *error)
 {
     struct task *task = offered->task;
-    const struct offered_workunit *source =
+    struct offered_workunit *source =
         INDEX_FIND(&reply->workunits, task->workunit.name, struct offered_workunit);
     if (!source)
         return error_set(error, ERR_NOT_FOUND, _("its workunit is not described"));
+    /* Each task gets a copy, so without a limit a small reply could fill the memory. */
+    if (++source->uses > TASKS_PER_WORKUNIT_MOST)
+        return error_set(error, ERR_TOO_BIG, _("its workunit has more than %d tasks"),
+                         TASKS_PER_WORKUNIT_MOST);
     copy_workunit(&task->workunit, &source->workunit);
     task->project = project;
     task->version = project_version(project, task->workunit.app_name, platform,

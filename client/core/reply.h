@@ -7,6 +7,7 @@
 struct offered_workunit {
     struct entry entry;
     struct workunit workunit;
+    int uses;
 };
 
 struct offered_task {

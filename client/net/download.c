@@ -6,6 +6,8 @@
 #include "lib/fs.h"
 #include "lib/work.h"
 
+enum { WRITE_BEHIND = 8 << 20 };
+
 struct download {
     struct http_call call;
     struct work work;
@@ -18,6 +20,7 @@ struct download {
     bool executable;
 
     FILE *out;
+    size_t unsynced;
     struct md5 *running_md5; /* only if every byte came in this attempt */
 };
 
@@ -37,6 +40,10 @@ static bool begin(struct http_call *call)
     int64_t have = checkable ? fs_size(download->partial) : 0;
     if (have > 0 && have == download->size)
         return false;
+    double total = 0, missing = (double)(download->size - (have > 0 ? have : 0));
+    if (missing > fs_free_space(".", &total) && total > 0)
+        return error_set(&call->error, ERR_WRITE, _("the disk has no room for its %.0f MB"),
+                         ceil(missing / 1e6));
     call->offset = have > 0 && have < download->most ? have : 0;
     call->no_encoding |= call->offset > 0; /* a range would count the encoded bytes */
     call->limit = download->most;
@@ -61,6 +68,10 @@ static bool receive(struct http_call *call, const char *data, size_t size)
         return false;
     if (download->running_md5)
         md5_add(download->running_md5, data, size);
+    if ((download->unsynced += size) >= WRITE_BEHIND) {
+        fs_write_behind(download->out);
+        download->unsynced = 0;
+    }
     return fwrite(data, 1, size, download->out) == size ||
            error_system(&call->error, ERR_WRITE, download->partial);
 }
@@ -96,9 +107,9 @@ static void settle(struct work *work)
     bool spoilt = error->code == ERR_TOO_BIG || call->status == 416;
     if (spoilt)
         error->code = ERR_WRONG_SIZE;
-    else if (error->code)
+    else if (error->code && error->code != ERR_DISK) /* which only removing it may cure */
         return;
-    if (spoilt || !check(download, &digest, error))
+    if (error->code || !check(download, &digest, error))
         fs_remove(download->partial, &ignored);
     else if (fs_sync(download->partial, error) &&
              (!download->executable || fs_make_executable(download->partial, error)))

@@ -2,7 +2,9 @@
 
 #include <curl/curl.h>
 #include <limits.h>
+#include <math.h>
 
+#include "client/net/gate.h"
 #include "lib/fs.h"
 #include "lib/work.h"
 
@@ -15,7 +17,9 @@ struct http {
     CURLSH *share;
     struct curl_slist *post_headers;
     char *user_agent, *ca_file;
-    struct list active; /* the network thread's */
+    struct list active; /* this and the next two are the network thread's */
+    struct index gates;
+    double wait; /* until a call that is held at its gate should be looked at again */
 
     uv_mutex_t lock; /* guards the rest */
     struct list arriving, ended;
@@ -174,6 +178,8 @@ static void end_call(struct http *http, struct http_call *call)
         curl_easy_cleanup(call->private.easy);
         call->private.easy = NULL;
     }
+    gate_leave(&http->gates, call->private.gate, call->private.admitted);
+    http->wait = 0;
     list_remove(&http->active, &call->private.link);
     uv_mutex_lock(&http->lock);
     list_append(&http->ended, &call->private.link);
@@ -181,13 +187,31 @@ static void end_call(struct http *http, struct http_call *call)
     uv_async_send(&http->wake_loop);
 }
 
+static void try_to_start(struct http *http, struct http_call *call, double now)
+{
+    double wait = gate_admit(call->private.gate, call->private.arrived, now);
+    call->private.admitted = wait <= 0;
+    if (wait > 0) {
+        http->wait = fmin(http->wait, wait);
+    } else if (call->begin && !call->begin(call)) {
+        end_call(http, call);
+    } else {
+        call->private.easy = make_handle(http, call);
+        curl_multi_add_handle(http->multi, call->private.easy);
+    }
+}
+
 static bool take_arrivals(struct http *http)
 {
+    double now = monotonic_now();
+    http->wait = INT_MAX / 1e3 - 1;
     uv_mutex_lock(&http->lock);
     bool stopping = http->stopping;
     for (struct http_call *call; (call = CALL_OF(&http->arriving));) {
         list_remove(&http->arriving, &call->private.link);
         list_append(&http->active, &call->private.link);
+        call->private.gate = gate_join(&http->gates, call->url);
+        call->private.arrived = now;
     }
     uv_mutex_unlock(&http->lock);
 
@@ -195,11 +219,8 @@ static bool take_arrivals(struct http *http)
         if (call->private.cancelled) {
             error_set(&call->error, ERR_CANCELLED, _("it was cancelled"));
             end_call(http, call);
-        } else if (!call->private.easy && call->begin && !call->begin(call)) {
-            end_call(http, call);
-        } else if (!call->private.easy) {
-            call->private.easy = make_handle(http, call);
-            curl_multi_add_handle(http->multi, call->private.easy);
+        } else if (!call->private.admitted) {
+            try_to_start(http, call, now);
         }
     }
     return !stopping;
@@ -220,7 +241,7 @@ static void run_network(void *context)
                 explain(call, message->data.result);
             end_call(http, call);
         }
-        curl_multi_poll(http->multi, NULL, 0, INT_MAX, NULL);
+        curl_multi_poll(http->multi, NULL, 0, (int)ceil(http->wait * 1e3), NULL);
     }
 }
 

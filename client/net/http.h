@@ -36,6 +36,9 @@ struct http_call {
     struct http_private {
         struct link link;
         void *easy;
+        struct gate *gate;
+        double arrived;
+        bool admitted;
         struct options options; /* its numbers only */
         size_t body_sent;
         int64_t received;

@@ -9,7 +9,7 @@ static const char *const raw_elements[] = {
 static const struct xml_dialect dialect = { "scheduler_reply", unescaped_elements, raw_elements,
                                             false };
 
-enum { MESSAGES_MOST = 100, RECORDS_MOST = 2000000 };
+enum { MESSAGES_MOST = 100, RECORDS_MOST = 1000000, VERSIONS_MOST = 1000 };
 
 struct reply_reader {
     struct xml_reader *xml;
@@ -128,6 +128,11 @@ static bool on_element(void *context, const struct xml_node *node, struct error 
     /* A record takes far more memory than the few bytes that can declare an empty one. */
     if (i < COUNT(readers) && ++reader->records > RECORDS_MOST)
         return error_set(error, ERR_TOO_BIG, _("it holds more than %d records"), RECORDS_MOST);
+    if (reader->reply->version_count > VERSIONS_MOST)
+        return error_set(error, ERR_TOO_BIG, _("it holds more than %d app versions"),
+                         VERSIONS_MOST);
+    if (i < COUNT(readers) && !node->child && !*node->text)
+        return true;
     struct error problem;
     if (i < COUNT(readers) ? !readers[i].read(reader->reply, node, &problem)
                            : !read_simple(reader->reply, node, &problem))

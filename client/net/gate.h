@@ -1,0 +1,16 @@
+/* Decides when a call may start, so that a burst of small ones shares a few connections and does
+ * not pay for a TLS handshake each. A server gets two calls at a time, and twice as many each time
+ * that one has had to wait for a tenth of a second. */
+#pragma once
+
+#include "lib/index.h"
+
+/* The calls to one server. */
+struct gate;
+
+/* Counts a call in, and returns the gate of its URL. `gates` starts zeroed. */
+struct gate *gate_join(struct index *gates, const char *url);
+/* Counts it out, and frees the gate with its last call. */
+void gate_leave(struct index *gates, struct gate *, bool was_admitted);
+/* Admits a call that has waited since `since` and returns 0, or returns the seconds to wait. */
+double gate_admit(struct gate *, double since, double now);
