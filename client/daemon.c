@@ -8,6 +8,7 @@
 #include "client/config/watch.h"
 #include "client/control/control.h"
 #include "client/core/command.h"
+#include "client/handover/handover.h"
 #include "client/host/host.h"
 #include "client/host/system.h"
 #include "client/net/net.h"
@@ -76,8 +77,11 @@ static void configure(struct daemon *daemon)
 
 static void reconfigure(struct daemon *daemon)
 {
-    for (size_t i = 0; i < client_project_count(daemon->client); i++)
-        config_review_account(&daemon->config, daemon->client, client_project(daemon->client, i));
+    struct client *client = daemon->client;
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        config_review_account(&daemon->config, client, client_project(client, i));
+        config_take_app_info(&daemon->config, client, client_project(client, i));
+    }
     configure(daemon);
     watch_renew(daemon->watch);
 }
@@ -191,12 +195,6 @@ static bool claim_directory(struct daemon *daemon, struct error *error)
             return error_set(error, ERR_OPEN, _("another client (process %d) is using %.300s"),
                              holder, daemon->directory);
     }
-    /* Starting afresh there would make servers abandon BOINC's tasks, and wipe their slots. */
-    if (!fs_exists(STORE_FILE) && fs_exists("client_state.xml"))
-        return error_set(error, ERR_INVALID,
-                         _("%.200s holds BOINC's client_state.xml, which Gleaner cannot take over. "
-                           "Give it a directory of its own with --dir"),
-                         daemon->directory);
     return true;
 }
 
@@ -209,13 +207,29 @@ static void introduce(struct daemon *daemon)
             info->p_model, info->m_nbytes / (1 << 30));
 }
 
+static void describe_host(struct client *client)
+{
+    struct host_info info = system_describe();
+    client_describe_host(client, &info);
+}
+
+static bool open_state(struct daemon *daemon, struct error *error)
+{
+    struct client *client = daemon->client;
+    describe_host(client); /* adoption needs the platform */
+    if (!claim_directory(daemon, error) || !adopt_newer_state(client, &daemon->config, error))
+        return false;
+    daemon->store = store_open(&daemon->loop, client, STORE_FILE, error);
+    if (!daemon->store || !adopt_any_state(client, &daemon->config, error))
+        return false;
+    describe_host(client); /* over what was stored of an earlier day */
+    return true;
+}
+
 static bool start(struct daemon *daemon, struct error *error)
 {
     struct client *client = daemon->client;
-    if (!claim_directory(daemon, error))
-        return false;
-    daemon->store = store_open(&daemon->loop, client, STORE_FILE, error);
-    if (!daemon->store)
+    if (!open_state(daemon, error))
         return false;
     if (!daemon->flags->no_gui_rpc) {
         struct control_hooks hooks = { daemon, catch_up, mark_settings_stale, quit,
@@ -225,8 +239,6 @@ static bool start(struct daemon *daemon, struct error *error)
         if (!daemon->control)
             return false;
     }
-    struct host_info info = system_describe();
-    client_describe_host(client, &info);
     introduce(daemon);
     configure(daemon);
     daemon->net = net_open(&daemon->loop, client);
@@ -235,6 +247,7 @@ static bool start(struct daemon *daemon, struct error *error)
     client_start(client);
     config_take_accounts(&daemon->config, client);
     daemon->watch = watch_open(&daemon->loop, &daemon->config, mark_settings_stale, daemon);
+    daemon->settings_stale = client_project_count(client) > 0; /* for their own files */
     watch_renew(daemon->watch);
     run_reclaim_slots(daemon->run);
     if (!client_project_count(client))
@@ -289,8 +302,8 @@ bool daemon_run(const struct flags *flags, struct error *error)
     start_handles(daemon);
     daemon->config.log = &daemon->log;
     daemon->config.scribe = scribe_new(&daemon->loop, &daemon->log);
-    bool started = start(daemon, error);
-    if (started)
+    bool started = (flags->export_state ? open_state : start)(daemon, error);
+    if (started && !flags->export_state)
         uv_run(&daemon->loop, UV_RUN_DEFAULT);
     if (daemon->stuck) {
         /* Workers may still be using anything, so nothing is freed. */
@@ -299,6 +312,7 @@ bool daemon_run(const struct flags *flags, struct error *error)
         fflush(stdout);
         _Exit(EXIT_FAILURE);
     }
+    bool ok = started && export_state(daemon->client, error);
     stop(daemon);
-    return started;
+    return ok;
 }

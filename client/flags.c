@@ -25,6 +25,7 @@ static const struct flag table[] = {
     OPTION(skip_cpu_benchmarks, N_("do not measure the CPU's speed")),
     OPTION(suppress_net_info, N_("keep the host's name and address from servers")),
     FLAG(check_config, NULL, N_("print the mistakes in the configuration files, and exit")),
+    FLAG(export_state, NULL, N_("write client_state.xml for BOINC to take over, and exit")),
     FLAG(help, NULL, N_("print this text")),
     FLAG(version, NULL, N_("print the version")),
 };

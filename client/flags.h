@@ -8,7 +8,7 @@
 struct flags {
     char *dir;
     int gui_rpc_port;
-    bool check_config, help, version, no_gui_rpc, no_info_fetch;
+    bool check_config, export_state, help, version, no_gui_rpc, no_info_fetch;
     struct options options; /* those that are on here override cc_config.xml */
 };
 

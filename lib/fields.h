@@ -16,6 +16,7 @@ enum field_flag {
     IN_STORE = 1 << 2,
     IN_GUI = 1 << 3,
     IN_FILE = 1 << 4,
+    IN_STATE = 1 << 7, /* client_state.xml */
     EVERYWHERE = 0xff,
     /* How it is written. */
     AS_NUMBER = 1 << 8, /* a boolean as 0 or 1, not as <flag/> or nothing */

@@ -65,7 +65,9 @@ void config_take_accounts(struct config *config, struct client *client)
         struct project *project = client_project(client, i);
         char *name = account_path(project);
         if (!strings_contain(&attached, project->url) && !strings_contain(&names, name)) {
-            log_say(client->log, LOG_INFO, project_title(project), _("%s is gone"), name);
+            log_say(client->log, LOG_INFO, project_title(project),
+                    _("%s is gone; the project's files are left where they are"), name);
+            project->keeps_files = true;
             command_detach(client, project);
         }
         free(name);

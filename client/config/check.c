@@ -21,6 +21,8 @@ bool config_check(struct error *error)
     struct config config = { .log = log };
     struct client *client = client_new(log, 0, (double)time(NULL));
     config_take_accounts(&config, client);
+    for (size_t i = 0; i < client_project_count(client); i++)
+        config_take_app_info(&config, client, client_project(client, i));
     struct settings settings = config_read(&config, client);
     settings_free(&settings);
     if (!mistakes)

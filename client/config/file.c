@@ -62,6 +62,13 @@ bool config_restamp(struct config_memory *memory)
     return memory->stamp != old;
 }
 
+bool config_needs(struct config *config, const char *path)
+{
+    struct config_memory *memory = recall(config, path);
+    config_restamp(memory);
+    return memory->stamp;
+}
+
 void config_free(struct config *config)
 {
     INDEX_EACH (memory, &config->files, struct config_memory) {

@@ -28,6 +28,9 @@ void config_free(struct config *);
 /* Whether the file has been touched since it was last read or asked about. */
 bool config_restamp(struct config_memory *);
 
+/* Whether a file that a setting names is there. Its coming or going counts as a change. */
+bool config_needs(struct config *, const char *path);
+
 struct config_file {
     const char *path;
     struct config *config;

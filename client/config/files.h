@@ -17,6 +17,9 @@ void config_take_accounts(struct config *, struct client *);
 /* Takes the key and the preferences from an attached project's file, if it has changed. */
 void config_review_account(struct config *, struct client *, const struct project *);
 
+/* Makes the project anonymous if it has an app_info.xml, with the programs that it declares. */
+void config_take_app_info(struct config *, struct client *, struct project *);
+
 /* Reads every file and changes none. Prints each mistake, and fails if there is one. */
 bool config_check(struct error *);
 

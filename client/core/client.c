@@ -3,6 +3,7 @@
 
 #include "client/core/command.h"
 #include "client/core/internal.h"
+#include "client/core/records.h"
 #include "client/policy/forecast.h"
 #include "client/policy/priority.h"
 #include "lib/url.h"
@@ -51,6 +52,8 @@ void client_free(struct client *client)
     heap_free(&client->deferrals);
     heap_free(&client->retries);
     settings_free(&client->settings);
+    fields_free(machine_fields, &client->machine);
+    fields_free(proxy_fields, &client->machine.proxy);
     host_info_free(&client->machine.info);
     devices_free(&client->machine.devices);
     free(client->events);
@@ -139,6 +142,7 @@ void client_start(struct client *client)
         INDEX_EACH (task, &project->tasks, struct task)
             task_begin(client, task);
         project_tidy_versions(client, project);
+        upkeep_begin(client, project);
         if (project->supplier.resetting)
             project_wind_down(client, project);
         else
@@ -311,7 +315,9 @@ bool client_has_quit(const struct client *client)
 struct project *client_find_project(const struct client *client, const char *canonical_url)
 {
     for (size_t i = 0; i < client_project_count(client); i++)
-        if (url_same_project(client_project(client, i)->url, canonical_url))
+        if (url_same_project(client_project(client, i)->url, canonical_url) ||
+            (client_project(client, i)->moved_to &&
+             url_same_project(client_project(client, i)->moved_to, canonical_url)))
             return client_project(client, i);
     return NULL;
 }

@@ -49,7 +49,7 @@ struct project *command_take_account(struct client *client, const struct account
     struct project *project = client_find_project(client, account->url);
     if (!project)
         project = add_project(client, account->url, account->project_name);
-    else if (!text_equal(project->authenticator, account->authenticator))
+    else if (project->authenticator && !text_equal(project->authenticator, account->authenticator))
         command_update(client, project); /* the wait that a wrong key earned no longer applies */
     text_set(&project->authenticator, account->authenticator);
     text_set(&project->prefs_xml, account->prefs_xml);

@@ -84,12 +84,13 @@ static void take_aborts(struct client *client, struct project *project, const st
     }
 }
 
-static void take_app(struct client *client, struct project *project, struct app **offered)
+void intake_app(struct client *client, struct project *project, struct app **offered)
 {
     struct app *app = *offered, *known = INDEX_FIND(&project->apps, app->name, struct app);
     if (known) {
         swap_text(&known->user_friendly_name, &app->user_friendly_name);
         known->non_cpu_intensive = app->non_cpu_intensive;
+        known->sporadic = app->sporadic;
         known->fraction_done_exact = app->fraction_done_exact;
         record_touched(client, &known->record);
     } else if (app->name) {
@@ -111,8 +112,11 @@ static void require_signature(struct client *client, struct file *file)
 
 static void update_file(struct client *client, struct file *known, struct file *file)
 {
-    if (file->download_urls.count)
+    if (file->download_urls.count) {
         strings_move(&known->download_urls, &file->download_urls);
+        known->download_gzipped = file->download_gzipped;
+        known->gzipped_nbytes = file->gzipped_nbytes;
+    }
     if (file->upload_urls.count)
         strings_move(&known->upload_urls, &file->upload_urls);
     if (file->signature)
@@ -124,6 +128,7 @@ static void update_file(struct client *client, struct file *known, struct file *
         known->nbytes = file->nbytes;
     }
     known->sticky = file->sticky;
+    known->sticky_until = file->sticky_until;
     known->executable |= file->executable;
     record_touched(client, &known->record);
 }
@@ -131,6 +136,12 @@ static void update_file(struct client *client, struct file *known, struct file *
 static void take_file(struct client *client, struct project *project, struct file **offered)
 {
     struct file *file = *offered, *known = INDEX_FIND(&project->files, file->name, struct file);
+    if (known && known->is_users && project->anonymous)
+        return;
+    if (file->sticky_until > 0) {
+        file->sticky = true;
+        file->sticky_until += client->now;
+    }
     if (known) {
         update_file(client, known, file);
     } else if (file_name_is_safe(file->name)) {
@@ -156,7 +167,20 @@ static void take_version(struct client *client, struct project *project, struct 
     struct version *known = project_version(project, version->app_name, version->platform,
                                             version->version_num, version->plan_class);
     struct error error;
-    if (known) {
+    if (project->anonymous) {
+        /* Of the user's programs, a server only estimates the speed. */
+        if (known && version->flops > 0) {
+            known->flops = version->flops;
+            record_touched(client, &known->record);
+        }
+    } else if (known && known->origin != ORIGIN_PROJECT && version_link(project, version, &error)) {
+        /* The project's own program takes the place of the user's of the same number. */
+        for (size_t i = 0; i < version->files.count; i++)
+            require_signature(client, version->files.items[i].file);
+        fields_copy(version_fields, FROM_SERVER, known, version);
+        known->origin = ORIGIN_PROJECT;
+        project_replace_files(client, known, &version->files);
+    } else if (known) {
         known->avg_ncpus = version->avg_ncpus;
         known->flops = version->flops;
         known->gpu_count = version->gpu_count;
@@ -231,7 +255,8 @@ struct intake intake_reply(struct client *client, struct project *project, struc
     take_account(client, project, reply);
     take_key(client, project, reply);
     for (size_t i = 0; i < reply->app_count; i++)
-        take_app(client, project, &reply->apps[i]);
+        if (!project->anonymous)
+            intake_app(client, project, &reply->apps[i]);
     for (size_t i = 0; i < reply->file_count; i++) {
         strings_add(&file_names, text_or_empty(reply->files[i]->name));
         take_file(client, project, &reply->files[i]);

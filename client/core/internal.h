@@ -53,6 +53,7 @@ void project_count_in_backlog(const struct task *);
 void project_recount_backlog(struct project *);
 /* Drops a file that nothing needs any more. */
 void project_tidy_file(struct client *, struct file *);
+void project_replace_files(struct client *, struct version *, struct file_refs *); /* swaps them */
 void project_tidy_versions(struct client *, struct project *);
 void version_refresh(struct client *, struct version *);
 /* Begins a reset or a detach; project_review ends it, and may free the project. */
@@ -119,6 +120,10 @@ void transfers_cancel(struct client *);
 double transfers_review(struct client *);
 void transfer_on_end(struct client *, struct transfer *, double bytes, const struct error *);
 
+/* upkeep.c */
+void upkeep_begin(struct client *, struct project *);
+void upkeep_sweep_files(struct client *, struct project *);
+
 /* contact.c */
 double contact_review(struct client *);
 void contact_cancel(struct client *, struct project *);
@@ -131,4 +136,5 @@ struct intake {
     size_t tasks;       /* new ones */
     unsigned resources; /* that they are for */
 };
+void intake_app(struct client *, struct project *, struct app **offered); /* may take it */
 struct intake intake_reply(struct client *, struct project *, struct reply *);

@@ -9,6 +9,7 @@ struct project *project_new(void)
     project->record.kind = RECORD_PROJECT;
     project->supplier.share = 100;
     project->supplier.correction = 1;
+    project->manager_share = -1;
     return project;
 }
 
@@ -105,6 +106,9 @@ void project_free(struct project *project)
     fields_free(project_fields, project);
     fields_free(standing_fields, &project->standing);
     fields_free(project_prefs_fields, &project->prefs);
+    for (size_t i = 0; i < project->server_count; i++)
+        free(project->servers[i].origin);
+    free(project->servers);
     free(project->escaped);
     free(project);
 }
@@ -157,6 +161,16 @@ const char *transfer_url(const struct transfer *transfer)
     return urls->count ? urls->items[transfer->url % urls->count] : "";
 }
 
+static bool names_a_sandbox(const char *text)
+{
+    return text && (strstr(text, "vbox") || strstr(text, "docker") || strstr(text, "podman"));
+}
+
+bool task_is_virtual(const struct task *task)
+{
+    return names_a_sandbox(task->version->plan_class) || names_a_sandbox(task->workunit.baggage);
+}
+
 bool task_has_process(const struct task *task)
 {
     return task->state >= TASK_RUNNING && task->state <= TASK_STOPPING;
@@ -193,6 +207,12 @@ char *file_path(const struct file *file)
 char *file_partial_path(const struct file *file)
 {
     return text_format("projects/%s/%s%%", file->project->escaped, file->name);
+}
+
+char *file_boinc_partial_path(const struct file *file)
+{
+    return text_format("projects/%s/%s%s", file->project->escaped, file->name,
+                       file->download_gzipped ? ".gzt" : "");
 }
 
 char *slot_path(int slot)

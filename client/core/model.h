@@ -45,6 +45,9 @@ struct machine {
     struct time_stats time;
     double bwup, bwdown;
     double slots_bytes;
+    struct proxy proxy;           /* as a manager set it; one in cc_config.xml wins */
+    char *adopted;                /* the digest of the client_state.xml that it was made from */
+    char *baggage, *time_baggage; /* raw: what that held and only BOINC has a use for */
 };
 
 /* What a scheduler says about the account. Whatever a reply leaves out keeps its value. */
@@ -77,6 +80,12 @@ struct contact {
 
 enum transfer_class { TRANSFER_URGENT, TRANSFER_UP, TRANSFER_DOWN, TRANSFER_CLASSES };
 
+struct server {
+    char *origin; /* its scheme, host and port */
+    int failures; /* in a row */
+    double until; /* it is left alone before this */
+};
+
 struct project {
     struct record record;
     struct supplier supplier;
@@ -91,6 +100,19 @@ struct project {
     struct strings schedulers;
     struct strings no_apps; /* resource names */
     bool ended, detach_when_done;
+    char *moved_to; /* the URL that it now gives itself, if that is another name */
+    char *baggage;  /* as the machine's */
+    char *feeds;    /* the content of <rss_feeds> */
+    bool anonymous; /* it has an app_info.xml */
+    bool send_full_workload;
+    int send_job_log, send_time_stats_log; /* the lines after this time are wanted, unless 0 */
+    bool has_trickles, fresh_trickles;     /* the second: some came after the last request left */
+    struct server *servers;                /* the file servers that have failed */
+    size_t server_count;
+
+    bool managed;         /* by the account manager */
+    double manager_share; /* or negative */
+    struct strings manager_no_rsc;
 
     struct contact contact;
     int pending; /* an enum purpose for which a request is owed */
@@ -108,6 +130,7 @@ struct project {
 
     int busy; /* port operations in flight; it is not freed before they end */
     bool leaving;
+    bool keeps_files; /* when it leaves */
 };
 
 struct app {
@@ -115,7 +138,7 @@ struct app {
     struct project *project;
     struct entry entry;
     char *name, *user_friendly_name;
-    bool non_cpu_intensive, fraction_done_exact;
+    bool non_cpu_intensive, sporadic, fraction_done_exact;
 };
 
 struct file {
@@ -128,7 +151,13 @@ struct file {
     double first_failure; /* of its transfer, or 0 */
     bool executable, sticky, gzip_when_done;
     bool must_be_signed, present, uploaded;
-    int users; /* the references to it */
+    bool download_gzipped; /* the URLs are those of a packed copy */
+    bool is_users;         /* declared in app_info.xml, and never deleted */
+    bool of_project;       /* an icon or the like, which belongs to no task */
+    char *open_name;       /* of one of those */
+    double gzipped_nbytes;
+    double sticky_until; /* or 0; in a reply, the seconds from now */
+    int users;           /* the references to it */
     struct transfer *transfer;
 };
 
@@ -144,6 +173,8 @@ struct file_refs {
     size_t count;
 };
 
+enum origin { ORIGIN_PROJECT, ORIGIN_USER, ORIGIN_WITHDRAWN /* by the user */ };
+
 struct version {
     struct record record;
     struct project *project;
@@ -155,7 +186,8 @@ struct version {
     double avg_ncpus, flops, gpu_ram;
     char *gpu_type; /* NULL for a CPU version */
     double gpu_count;
-    bool is_wrapper;
+    bool is_wrapper, needs_network, dont_throttle;
+    int origin; /* an enum origin */
     struct file_refs files;
     double peak_memory; /* of its finished tasks */
     size_t tasks;
@@ -169,6 +201,7 @@ struct workunit {
     char *name, *app_name, *command_line;
     double rsc_fpops_est, rsc_fpops_bound, rsc_memory_bound, rsc_disk_bound;
     struct file_refs inputs;
+    char *baggage; /* raw: its own plan class and resources, as container apps have */
 };
 
 enum task_state {
@@ -252,6 +285,7 @@ struct transfer {
     int failures, mismatches, cuts;
     bool hopeful; /* some URL of this round failed only for the moment */
     bool aborted, checks_signature;
+    bool standalone; /* it goes on with no task waiting for it */
     double created, began, seconds;
     void *call; /* the net port's */
 };
@@ -282,11 +316,14 @@ bool transfer_is_upload(const struct transfer *);
 const struct strings *transfer_urls(const struct transfer *);
 const char *transfer_url(const struct transfer *); /* the one being tried */
 
+/* Whether it needs VirtualBox or a container. Such a task is kept, but never touched. */
+bool task_is_virtual(const struct task *);
 bool task_has_process(const struct task *);
 enum result_state task_result_state(const struct task *);
 
 /* Paths relative to the data directory. The caller frees them. */
 char *project_path(const struct project *);
 char *file_path(const struct file *);
-char *file_partial_path(const struct file *); /* a download in progress */
+char *file_partial_path(const struct file *);       /* a download in progress */
+char *file_boinc_partial_path(const struct file *); /* where BOINC keeps one */
 char *slot_path(int slot);

@@ -4,6 +4,7 @@
 #include "client/core/internal.h"
 #include "client/policy/estimate.h"
 
+#define MISSING_FILE_RETRY 600.0
 #define START_RETRY 60.0
 #define SHORTEST_TIME_LIMIT 120.0 /* a lower one is a project's mistake */
 #define FALLBACK_TIME_LIMIT (12 * HOUR)
@@ -126,6 +127,10 @@ void outcome_on_staged(struct client *client, struct task *task, const struct st
         judge(client, task, &staged->ending, false);
     } else if (error->code) {
         cannot_start(client, task, error);
+    } else if (staged->missing && staged->missing->is_users) {
+        say(client, task->project, task->false_starts++ ? LOG_INFO : LOG_ALERT,
+            _("Task %s waits for %s, which app_info.xml names"), task->name, staged->missing->name);
+        task_defer(client, task, MISSING_FILE_RETRY, _("a file of app_info.xml is missing"));
     } else if (staged->missing && ++task->false_starts > FALSE_STARTS_MOST) {
         fail(client, task, ERR_TASK_START, "couldn't start app: input file %s keeps disappearing",
              staged->missing->name);

@@ -1,6 +1,7 @@
 /* What a project owns: adding records to it, and dropping those that nothing needs. */
 #include <math.h>
 
+#include "client/core/anonymous.h"
 #include "client/core/internal.h"
 #include "lib/url.h"
 
@@ -55,7 +56,8 @@ void version_refresh(struct client *client, struct version *version)
     fresh.flops =
         version->flops > 0 ? version->flops : resources[CPU].flops * (fresh.cpus + 10 * fresh.gpus);
     fresh.devices = on_gpu ? suitable_devices(client, version) : 0;
-    fresh.background = version->app->non_cpu_intensive || version->project->supplier.background;
+    fresh.background = version->app->non_cpu_intensive || version->app->sporadic ||
+                       version->project->supplier.background;
     fresh.fraction_exact = version->app->fraction_done_exact;
 
     /* A running job leaves its project's account at the old figures and rejoins at the new. */
@@ -73,13 +75,17 @@ void version_refresh(struct client *client, struct version *version)
 void project_refresh(struct client *client, struct project *project)
 {
     struct supplier *supplier = &project->supplier;
-    supplier->share = fmax(project->prefs.resource_share, 0);
+    supplier->share = fmax(
+        project->manager_share >= 0 ? project->manager_share : project->prefs.resource_share, 0);
     if (project->standing.dont_use_dcf)
         supplier->correction = 1;
     for (int r = 0; r < client->workload.resource_count; r++) {
         const char *name = client->workload.resources[r].name;
-        supplier->supplies[r].barred_by_preferences = strings_contain(&project->prefs.no_rsc, name);
-        supplier->supplies[r].no_apps = strings_contain(&project->no_apps, name);
+        supplier->supplies[r].barred_by_preferences =
+            strings_contain(&project->prefs.no_rsc, name) ||
+            strings_contain(&project->manager_no_rsc, name);
+        supplier->supplies[r].no_apps =
+            strings_contain(&project->no_apps, name) || anonymous_lacks_resource(project, r);
     }
     LIST_EACH (version, &project->versions, struct version, link)
         version_refresh(client, version);
@@ -113,7 +119,7 @@ static void release_files(struct client *client, const struct file_refs *refs)
 
 void project_tidy_file(struct client *client, struct file *file)
 {
-    if (file->users || file->transfer || (file->sticky && file->present))
+    if (file->users || file->transfer || file->of_project || (file->sticky && file->present))
         return;
     record_forget(client, &file->record);
     index_remove(&file->project->files, &file->entry);
@@ -135,6 +141,16 @@ void project_add_version(struct client *client, struct version *version)
     version_refresh(client, version);
 }
 
+void project_replace_files(struct client *client, struct version *version, struct file_refs *files)
+{
+    struct file_refs old = version->files;
+    version->files = *files;
+    *files = old;
+    hold_files(&version->files);
+    release_files(client, &old);
+    record_touched(client, &version->record);
+}
+
 static void remove_version(struct client *client, struct version *version)
 {
     record_forget(client, &version->record);
@@ -146,6 +162,8 @@ static void remove_version(struct client *client, struct version *version)
 
 static bool is_superseded(const struct version *version)
 {
+    if (version->origin != ORIGIN_PROJECT || version->project->anonymous)
+        return !version_is_offered(version);
     LIST_EACH (other, &version->project->versions, struct version, link)
         if (other->version_num > version->version_num && other->app == version->app &&
             text_equal(other->platform, version->platform) &&
@@ -233,7 +251,7 @@ static void empty(struct client *client, struct project *project)
     LIST_EACH (version, &project->versions, struct version, link)
         remove_version(client, version);
     INDEX_EACH (file, &project->files, struct file) {
-        file->sticky = false;
+        file->sticky = file->of_project = false;
         project_tidy_file(client, file);
     }
     INDEX_EACH (app, &project->apps, struct app) {

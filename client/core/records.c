@@ -1,6 +1,6 @@
 #include "client/core/records.h"
 
-enum { KEPT = IN_STORE | IN_GUI, GIVEN = FROM_SERVER | KEPT };
+enum { KEPT = IN_STORE | IN_GUI, GIVEN = FROM_SERVER | KEPT, SHARED = KEPT | IN_STATE };
 
 #define MACHINE(name, member) FIELD_AS(name, struct machine, member, IN_STORE)
 const struct field machine_fields[] = {
@@ -13,6 +13,9 @@ const struct field machine_fields[] = {
     MACHINE("run_mode", modes[ACTIVITY_TASKS].permanent),
     MACHINE("gpu_mode", modes[ACTIVITY_GPU].permanent),
     MACHINE("network_mode", modes[ACTIVITY_NETWORK].permanent),
+    MACHINE("adopted", adopted),
+    MACHINE("baggage", baggage),
+    MACHINE("time_baggage", time_baggage),
     { 0 },
 };
 
@@ -36,37 +39,49 @@ const struct field net_stats_fields[] = {
 
 #define PROJECT(name, member, flags) FIELD_AS(name, struct project, member, flags)
 const struct field project_fields[] = {
-    PROJECT("master_url", url, KEPT),
+    PROJECT("master_url", url, SHARED),
     PROJECT("authenticator", authenticator, IN_STORE),
     PROJECT("project_preferences", prefs_xml, 0),
     PROJECT("gui_urls", gui_urls, 0),
-    PROJECT("hostid", hostid, KEPT),
-    PROJECT("rpc_seqno", rpc_seqno, KEPT),
+    PROJECT("hostid", hostid, SHARED),
+    PROJECT("rpc_seqno", rpc_seqno, SHARED),
     PROJECT("code_sign_key", code_sign_key, IN_STORE),
-    PROJECT("scheduler_url", schedulers, IN_STORE),
-    PROJECT("no_rsc_apps", no_apps, KEPT),
-    PROJECT("sched_rpc_pending", pending, KEPT),
-    PROJECT("nrpc_failures", contact_failures, KEPT),
-    PROJECT("master_fetch_failures", master_failures, KEPT),
-    PROJECT("master_url_fetch_pending", supplier.master_pending, KEPT),
-    PROJECT("min_rpc_time", supplier.contact_after, KEPT),
-    PROJECT("next_rpc_time", next_contact, KEPT),
-    PROJECT("last_rpc_time", last_contact, KEPT),
-    PROJECT("resource_share", supplier.share, KEPT),
-    PROJECT("rec", supplier.rec, KEPT),
+    PROJECT("scheduler_url", schedulers, IN_STORE | IN_STATE),
+    PROJECT("no_rsc_apps", no_apps, SHARED),
+    PROJECT("sched_rpc_pending", pending, SHARED),
+    PROJECT("nrpc_failures", contact_failures, SHARED),
+    PROJECT("master_fetch_failures", master_failures, SHARED),
+    PROJECT("master_url_fetch_pending", supplier.master_pending, SHARED),
+    PROJECT("min_rpc_time", supplier.contact_after, SHARED),
+    PROJECT("next_rpc_time", next_contact, SHARED),
+    PROJECT("last_rpc_time", last_contact, SHARED),
+    PROJECT("resource_share", supplier.share, SHARED),
+    PROJECT("rec", supplier.rec, SHARED),
     PROJECT("sched_priority", supplier.fetch_priority, IN_GUI),
-    PROJECT("duration_correction_factor", supplier.correction, KEPT),
-    PROJECT("suspended_via_gui", supplier.suspended, KEPT),
-    PROJECT("dont_request_more_work", supplier.no_new_work, KEPT),
-    PROJECT("non_cpu_intensive", supplier.background, KEPT),
-    PROJECT("detach_when_done", detach_when_done, KEPT),
-    PROJECT("ended", ended, KEPT),
-    PROJECT("njobs_success", jobs_succeeded, KEPT),
-    PROJECT("njobs_error", jobs_failed, KEPT),
-    PROJECT("elapsed_time", elapsed_total, KEPT),
-    PROJECT("disk_usage", disk_bytes, KEPT),
+    PROJECT("duration_correction_factor", supplier.correction, SHARED),
+    PROJECT("suspended_via_gui", supplier.suspended, SHARED),
+    PROJECT("dont_request_more_work", supplier.no_new_work, SHARED),
+    PROJECT("non_cpu_intensive", supplier.background, SHARED),
+    PROJECT("detach_when_done", detach_when_done, SHARED),
+    PROJECT("ended", ended, SHARED),
+    PROJECT("njobs_success", jobs_succeeded, SHARED),
+    PROJECT("njobs_error", jobs_failed, SHARED),
+    PROJECT("elapsed_time", elapsed_total, SHARED),
+    PROJECT("disk_usage", disk_bytes, SHARED),
     PROJECT("resetting", supplier.resetting, IN_STORE),
     PROJECT("leaving", leaving, IN_STORE),
+    PROJECT("keeps_files", keeps_files, IN_STORE),
+    PROJECT("moved_to", moved_to, IN_STORE),
+    PROJECT("baggage", baggage, IN_STORE),
+    PROJECT("rss_feeds", feeds, IN_STORE),
+    PROJECT("anonymous_platform", anonymous, SHARED),
+    PROJECT("send_full_workload", send_full_workload, IN_STORE | IN_STATE),
+    PROJECT("send_job_log", send_job_log, IN_STORE | IN_STATE),
+    PROJECT("send_time_stats_log", send_time_stats_log, IN_STORE | IN_STATE),
+    PROJECT("trickle_up_pending", has_trickles, IN_STORE),
+    PROJECT("attached_via_acct_mgr", managed, SHARED),
+    PROJECT("ams_resource_share_new", manager_share, IN_STORE),
+    PROJECT("no_rsc_ams", manager_no_rsc, SHARED),
     { 0 },
 };
 
@@ -93,10 +108,11 @@ const struct field standing_fields[] = {
 };
 
 const struct field app_fields[] = {
-    FIELD(struct app, name, GIVEN),
-    FIELD(struct app, user_friendly_name, GIVEN),
-    FIELD(struct app, non_cpu_intensive, GIVEN | AS_NUMBER),
-    FIELD(struct app, fraction_done_exact, FROM_SERVER | IN_STORE),
+    FIELD(struct app, name, GIVEN | IN_FILE),
+    FIELD(struct app, user_friendly_name, GIVEN | IN_FILE),
+    FIELD(struct app, non_cpu_intensive, GIVEN | IN_FILE | AS_NUMBER),
+    FIELD(struct app, sporadic, FROM_SERVER | IN_STORE | IN_FILE),
+    FIELD(struct app, fraction_done_exact, FROM_SERVER | IN_STORE | IN_FILE),
     { 0 },
 };
 
@@ -108,28 +124,35 @@ const struct field file_fields[] = {
     FILE_FIELD("md5_cksum", md5, FROM_SERVER | TO_SERVER | IF_SET),
     FILE_FIELD("file_signature", signature, FROM_SERVER),
     FILE_FIELD("xml_signature", upload_certificate, FROM_SERVER),
-    FILE_FIELD("download_url", download_urls, FROM_SERVER),
+    FILE_FIELD("download_url", download_urls, FROM_SERVER | IN_STATE),
     FILE_FIELD("upload_url", upload_urls, FROM_SERVER | TO_SERVER),
-    FILE_FIELD("executable", executable, FROM_SERVER),
-    FILE_FIELD("sticky", sticky, GIVEN),
-    FILE_FIELD("gzip_when_done", gzip_when_done, FROM_SERVER),
-    FILE_FIELD("signature_required", must_be_signed, 0),
+    FILE_FIELD("executable", executable, FROM_SERVER | IN_STATE),
+    FILE_FIELD("sticky", sticky, GIVEN | IN_STATE),
+    FILE_FIELD("gzip_when_done", gzip_when_done, FROM_SERVER | IN_STATE),
+    FILE_FIELD("signature_required", must_be_signed, IN_STATE),
     FILE_FIELD("present", present, 0),
-    FILE_FIELD("uploaded", uploaded, 0),
+    FILE_FIELD("uploaded", uploaded, IN_STATE),
+    FILE_FIELD("download_gzipped", download_gzipped, IN_STATE),
+    FILE_FIELD("gzipped_nbytes", gzipped_nbytes, FROM_SERVER | IN_STATE | IF_SET),
+    FILE_FIELD("sticky_expire_time", sticky_until, IN_STATE | IF_SET),
+    FIELD_AS("sticky_lifetime", struct file, sticky_until, FROM_SERVER),
+    FILE_FIELD("is_user_file", is_users, IN_STATE),
+    FILE_FIELD("of_project", of_project, 0),
+    FILE_FIELD("open_name", open_name, 0),
     FILE_FIELD("first_failure", first_failure, 0),
     { 0 },
 };
 
 const struct field file_ref_fields[] = {
-    FIELD(struct file_ref, file_name, FROM_SERVER),
-    FIELD(struct file_ref, open_name, GIVEN | IF_SET),
-    FIELD(struct file_ref, main_program, GIVEN),
-    FIELD(struct file_ref, copy_file, GIVEN),
-    FIELD(struct file_ref, optional, GIVEN),
+    FIELD(struct file_ref, file_name, FROM_SERVER | IN_FILE),
+    FIELD(struct file_ref, open_name, GIVEN | IN_FILE | IF_SET),
+    FIELD(struct file_ref, main_program, GIVEN | IN_FILE),
+    FIELD(struct file_ref, copy_file, GIVEN | IN_FILE),
+    FIELD(struct file_ref, optional, GIVEN | IN_FILE),
     { 0 },
 };
 
-#define VERSION_FIELD(member, flags) FIELD(struct version, member, GIVEN | (flags))
+#define VERSION_FIELD(member, flags) FIELD(struct version, member, GIVEN | IN_FILE | (flags))
 const struct field version_fields[] = {
     VERSION_FIELD(app_name, TO_SERVER),
     VERSION_FIELD(version_num, TO_SERVER),
@@ -142,6 +165,9 @@ const struct field version_fields[] = {
     VERSION_FIELD(file_prefix, IF_SET),
     VERSION_FIELD(gpu_ram, IF_SET),
     VERSION_FIELD(is_wrapper, 0),
+    VERSION_FIELD(needs_network, 0),
+    VERSION_FIELD(dont_throttle, 0),
+    FIELD(struct version, origin, IN_STORE),
     FIELD(struct version, gpu_type, IN_STORE),
     FIELD(struct version, gpu_count, IN_STORE),
     FIELD(struct version, peak_memory, IN_STORE),
@@ -164,6 +190,7 @@ const struct field workunit_fields[] = {
     FIELD(struct workunit, rsc_memory_bound, GIVEN),
     FIELD(struct workunit, rsc_disk_bound, GIVEN),
     FIELD(struct workunit, command_line, GIVEN | IF_SET),
+    FIELD(struct workunit, baggage, IN_STORE),
     { 0 },
 };
 

@@ -25,7 +25,8 @@ static const char *state_name(enum task_state state)
 static enum job_queue queue_for(const struct task *task)
 {
     if (task->failure || task->state >= TASK_COLLECTING || task->suspended || task->stalled ||
-        task->project->supplier.suspended || task->timer.place || task->ending)
+        task->project->supplier.suspended || task->timer.place || task->ending ||
+        task_is_virtual(task))
         return QUEUE_NONE;
     if (task->state <= TASK_DOWNLOADING)
         return QUEUE_COMING;
@@ -126,6 +127,8 @@ void task_begin(struct client *client, struct task *task)
     task->job.memory = peak > 0 ? peak : task->workunit.rsc_memory_bound;
     if (task->completed > 0) {
         await_uploads(client, task);
+    } else if (task_is_virtual(task)) {
+        task_enter(client, task, TASK_READY);
     } else if (task->slot != NO_SLOT) {
         /* The slot may hold a finished run, or an app that outlived the last client. */
         task_fall_back(task);
@@ -247,6 +250,8 @@ static void take_output(struct client *client, struct task *task, const struct f
                         const struct output *output)
 {
     struct file *file = ref->file;
+    if (file->uploaded || file->transfer)
+        return; /* the app had it sent while it ran */
     bool missing = output->size < 0;
     bool too_big = file->max_nbytes > 0 && output->size > file->max_nbytes;
     if (!missing && !too_big) {
@@ -269,7 +274,8 @@ static void take_output(struct client *client, struct task *task, const struct f
 static bool lacks_output(const struct task *task, const struct harvest *harvest)
 {
     for (size_t i = 0; i < task->outputs.count; i++)
-        if (harvest->outputs[i].size < 0 && !task->outputs.items[i].optional)
+        if (harvest->outputs[i].size < 0 && !task->outputs.items[i].optional &&
+            !task->outputs.items[i].file->uploaded)
             return true;
     return false;
 }

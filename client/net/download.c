@@ -4,6 +4,7 @@
 
 #include "client/net/net.h"
 #include "lib/fs.h"
+#include "lib/gunzip.h"
 #include "lib/work.h"
 
 enum { WRITE_BEHIND = 8 << 20 };
@@ -13,11 +14,13 @@ struct download {
     struct work work;
     struct net *net;
     struct transfer *transfer; /* for the loop only; the rest are copies */
-    char *path, *partial;
+    char *path, *partial, *handed_over;
     char *md5, *signature, *key;
     int64_t size; /* or 0 if the project gave none */
     int64_t most;
     bool executable;
+    bool packed; /* then the two sizes above are those of the gzip file */
+    int64_t plain_size, plain_most;
 
     FILE *out;
     size_t unsynced;
@@ -29,13 +32,30 @@ static struct download *download_of(struct http_call *call)
     return OWNER(call, struct download, call);
 }
 
+static void expect_plain(struct download *download)
+{
+    download->packed = false;
+    download->size = download->plain_size;
+    download->most = download->plain_most;
+}
+
+/* Takes up a whole file that was never recorded, or a part that BOINC or an export left. */
+static bool take_leftover(struct download *download, struct error *error)
+{
+    if (download->plain_size && fs_size(download->path) == download->plain_size) {
+        expect_plain(download);
+        return fs_rename(download->path, download->partial, error);
+    }
+    return fs_size(download->handed_over) <= 0 || fs_size(download->partial) > 0 ||
+           fs_rename(download->handed_over, download->partial, error);
+}
+
 /* Sees what earlier attempts left. A whole file needs no request, only the check. */
 static bool begin(struct http_call *call)
 {
     struct download *download = download_of(call);
     bool checkable = download->md5 || download->signature;
-    if (checkable && download->size && fs_size(download->path) == download->size &&
-        !fs_rename(download->path, download->partial, &call->error))
+    if (checkable && !take_leftover(download, &call->error))
         return false;
     int64_t have = checkable ? fs_size(download->partial) : 0;
     if (have > 0 && have == download->size)
@@ -92,6 +112,19 @@ static bool check(struct download *download, const struct hex128 *known, struct 
                      download->md5);
 }
 
+static bool unpack(struct download *download, struct hex128 *digest, struct error *error)
+{
+    struct error ignored;
+    char *plain = text_format("%s%%", download->partial);
+    expect_plain(download);
+    bool ok = gunzip(download->partial, plain, download->most, digest, error) &&
+              fs_rename(plain, download->partial, error);
+    if (!ok)
+        fs_remove(plain, &ignored);
+    free(plain);
+    return ok;
+}
+
 static void settle(struct work *work)
 {
     struct download *download = OWNER(work, struct download, work);
@@ -109,7 +142,8 @@ static void settle(struct work *work)
         error->code = ERR_WRONG_SIZE;
     else if (error->code && error->code != ERR_DISK) /* which only removing it may cure */
         return;
-    if (error->code || !check(download, &digest, error))
+    if (error->code || (download->packed && !unpack(download, &digest, error)) ||
+        !check(download, &digest, error))
         fs_remove(download->partial, &ignored);
     else if (fs_sync(download->partial, error) &&
              (!download->executable || fs_make_executable(download->partial, error)))
@@ -127,6 +161,7 @@ static void on_settled(struct work *work)
     http_call_reset(&download->call);
     free(download->path);
     free(download->partial);
+    free(download->handed_over);
     free(download->md5);
     free(download->signature);
     free(download->key);
@@ -158,6 +193,14 @@ void net_download(struct net *net, struct transfer *transfer)
     download->partial = file_partial_path(file);
     download->size = file->nbytes > 0 ? llround(fmin(file->nbytes, 1e18)) : 0;
     download->most = download->size ? download->size : llround(allowance);
+    download->handed_over = file_boinc_partial_path(file);
+    download->plain_size = download->size;
+    download->plain_most = download->most;
+    download->packed = file->download_gzipped;
+    if (download->packed) {
+        download->size = llround(fmin(fmax(file->gzipped_nbytes, 0), 1e18));
+        download->most = download->size ? download->size : llround(allowance);
+    }
     download->executable = file->must_be_signed || file->executable;
     text_set(&download->md5, file->md5);
     if (file->must_be_signed || !file->md5) {
@@ -166,7 +209,7 @@ void net_download(struct net *net, struct transfer *transfer)
     }
     struct http_call *call = transfer->call = &download->call;
     call->url = xstrdup(transfer_url(transfer));
-    call->no_encoding = is_archive(file->name);
+    call->no_encoding = download->packed || is_archive(file->name);
     call->begin = begin;
     call->receive = receive;
     call->done = on_received;

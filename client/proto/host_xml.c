@@ -65,6 +65,8 @@ void host_xml_write(const struct client *client, bool with_coprocs, struct buf *
         info.p_iops = info.p_membw = info.p_fpops;
     if (options->ncpus > 0)
         info.p_ncpus = options->ncpus;
+    if (options->device_name)
+        info.domain_name = options->device_name;
     if (options->suppress_net_info)
         info.domain_name = info.ip_addr = NULL;
     int gpus = 0;
@@ -85,6 +87,25 @@ void host_xml_write(const struct client *client, bool with_coprocs, struct buf *
             xml_close(out, "opencl_cpu_prop");
         }
     xml_close(out, "host_info");
+}
+
+static void write_alt_platform(const char *name, struct buf *out)
+{
+    xml_open(out, "alt_platform");
+    xml_text(out, "name", name);
+    xml_close(out, "alt_platform");
+}
+
+void platforms_xml_write(const struct client *client, struct buf *out)
+{
+    const struct options *options = &client->settings.options;
+    const struct strings *own = &client->machine.info.platforms, *added = &options->alt_platform;
+    xml_text(out, "platform_name", own->count ? own->items[0] : NULL);
+    for (size_t i = 1; !options->no_alt_platform && i < own->count; i++)
+        write_alt_platform(own->items[i], out);
+    for (size_t i = 0; i < added->count; i++)
+        if (options->no_alt_platform || !strings_contain(own, added->items[i]))
+            write_alt_platform(added->items[i], out);
 }
 
 void client_version_xml_write(struct buf *out)

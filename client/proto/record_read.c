@@ -1,6 +1,7 @@
 #include "client/proto/record_read.h"
 
 #include "client/core/records.h"
+#include "client/proto/record_write.h"
 
 const char *const unescaped_elements[] = {
     "message",   "command_line", "cmdline",     "project_name", "user_name",  "user_friendly_name",
@@ -39,6 +40,13 @@ struct file *file_read(const struct xml_node *node, unsigned view, struct error 
             strings_add(strstr(url->text, "file_upload_handler") ? &file->upload_urls
                                                                  : &file->download_urls,
                         url->text);
+    if (*xml_child_text(node, "gzipped_url")) {
+        file->download_gzipped = true;
+        strings_free(&file->download_urls);
+        XML_EACH (url, node)
+            if (xml_is(url, "gzipped_url") && *url->text)
+                strings_add(&file->download_urls, url->text);
+    }
     for (char *digit = file->md5; digit && *digit; digit++)
         *digit = text_lower(*digit);
     return file;
@@ -62,7 +70,9 @@ struct version *version_read(const struct xml_node *node, unsigned view, struct 
 bool workunit_read(const struct xml_node *node, unsigned view, struct workunit *workunit,
                    struct error *error)
 {
-    *workunit = (struct workunit){ 0 };
+    static const char *const extras[] = { "plan_class", "sub_appname", "avg_ncpus", "flops",
+                                          "cmdline",    "coproc",      NULL };
+    *workunit = (struct workunit){ .baggage = elements_text(node, extras) };
     if (fields_read(workunit_fields, view, workunit, node, error) &&
         read_refs(&workunit->inputs, node, error))
         return true;

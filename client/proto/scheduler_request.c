@@ -1,55 +1,11 @@
+#include "client/core/anonymous.h"
 #include "client/core/records.h"
 #include "client/policy/priority.h"
 #include "client/proto/host_xml.h"
+#include "client/proto/record_write.h"
 #include "client/proto/scheduler.h"
 #include "config.h"
 #include "lib/xml_write.h"
-
-enum { STDERR_OUT_LIMIT = 65000 }; /* a server stores nothing of a longer one */
-
-/* The server keeps these bytes as they are, and some projects parse them, so they are not escaped.
- * Only what would end the element early is changed. */
-static void add_verbatim(struct buf *out, const char *text)
-{
-    static const char *const breakers[] = { "]]>", "</stderr_out", "</stderr_txt" };
-    while (*text) {
-        bool breaks = false;
-        for (size_t i = 0; (*text == ']' || *text == '<') && i < COUNT(breakers); i++)
-            breaks |= text_starts(text, breakers[i]);
-        if ((unsigned char)*text < ' ' && *text != '\n' && *text != '\t')
-            text++;
-        else
-            text += text_add_character(out, text);
-        if (breaks)
-            buf_putc(out, ' ');
-    }
-}
-
-static void write_stderr(const struct task *task, struct buf *out)
-{
-    xml_open(out, "stderr_out");
-    size_t start = out->size;
-    xml_text(out, "core_client_version", BOINC_VERSION);
-    buf_puts(out, "<![CDATA[\n");
-    if (task->message) {
-        xml_open(out, "message");
-        add_verbatim(out, task->message);
-        xml_close(out, "message");
-    }
-    if (task->stderr_text) {
-        struct buf text = { 0 };
-        add_verbatim(&text, task->stderr_text);
-        size_t used = out->size - start + 64,
-               room = used < STDERR_OUT_LIMIT ? STDERR_OUT_LIMIT - used : 0;
-        const char *tail = buf_text(&text) + (text.size > room ? text.size - room : 0);
-        while ((*tail & 0xc0) == 0x80)
-            tail++;
-        buf_printf(out, "<stderr_txt>\n%s\n</stderr_txt>\n", tail);
-        buf_free(&text);
-    }
-    buf_puts(out, "]]>\n");
-    xml_close(out, "stderr_out");
-}
 
 static void write_result(const struct task *task, struct buf *out)
 {
@@ -62,7 +18,7 @@ static void write_result(const struct task *task, struct buf *out)
     xml_int(out, "app_version_num", version->version_num);
     if (version->plan_class)
         xml_text(out, "plan_class", version->plan_class);
-    write_stderr(task, out);
+    stderr_out_write(task, BOINC_VERSION, out);
     for (size_t i = 0; i < task->outputs.count; i++)
         if (task->outputs.items[i].file->uploaded)
             fields_write_in("file_info", file_fields, TO_SERVER, task->outputs.items[i].file, out);
@@ -75,11 +31,12 @@ static void write_other_result(const struct task *task, struct buf *out)
     LIST_EACH (version, &task->project->versions, struct version, link) {
         if (version == task->version)
             break;
-        place++;
+        place += version_is_offered(version);
     }
     xml_open(out, "other_result");
     xml_text(out, "name", task->name);
-    xml_int(out, "app_version", place);
+    if (version_is_offered(task->version))
+        xml_int(out, "app_version", place);
     if (task->version->plan_class)
         xml_text(out, "plan_class", task->version->plan_class);
     xml_close(out, "other_result");
@@ -95,6 +52,8 @@ static void write_tasks(const struct project *project, struct buf *out)
     }
     xml_open(out, "app_versions");
     LIST_EACH (version, &project->versions, struct version, link) {
+        if (!version_is_offered(version))
+            continue;
         xml_open(out, "app_version");
         fields_write(version_fields, TO_SERVER, version, out);
         gpu_use_xml_write(version, out);
@@ -154,17 +113,12 @@ static const char *user_id(const struct client *client, const struct project *pr
 static void write_host(const struct client *client, const struct project *project, struct buf *out)
 {
     const struct machine *machine = &client->machine;
-    const struct strings *platforms = &machine->info.platforms;
-    for (size_t i = 0; i < platforms->count; i++)
-        if (i == 0) {
-            xml_text(out, "platform_name", platforms->items[i]);
-        } else if (!client->settings.options.no_alt_platform) {
-            xml_open(out, "alt_platform");
-            xml_text(out, "name", platforms->items[i]);
-            xml_close(out, "alt_platform");
-        }
+    if (project->anonymous)
+        xml_text(out, "platform_name", "anonymous");
+    else
+        platforms_xml_write(client, out);
     xml_open(out, "working_global_preferences");
-    fields_write_in("global_preferences", prefs_fields, TO_SERVER, &client->settings.prefs, out);
+    prefs_write(&client->settings.prefs, out);
     xml_close(out, "working_global_preferences");
     fields_write_in("time_stats", time_stats_fields, TO_SERVER, &machine->time, out);
     fields_write_in("net_stats", net_stats_fields, TO_SERVER, machine, out);

@@ -123,8 +123,32 @@ static bool is_new_name(const struct index *index, const char *name, struct erro
            error_set(error, ERR_INVALID, _("%.200s is listed twice"), name);
 }
 
+/* A hook may have read the project's app_info.xml, which then wins. */
+static bool is_declared(const struct state_reader *reader, const struct index *index,
+                        const struct xml_node *node)
+{
+    return reader->project->anonymous && index_find(index, xml_child_text(node, "name"));
+}
+
+static bool read_project_files(struct state_reader *reader, const struct xml_node *parent,
+                               struct error *error)
+{
+    (void)error;
+    XML_EACH (node, parent) {
+        struct file *file =
+            INDEX_FIND(&reader->project->files, xml_child_text(node, "file_name"), struct file);
+        if (file) {
+            file->of_project = true;
+            text_set(&file->open_name, xml_child_text(node, "open_name"));
+        }
+    }
+    return true;
+}
+
 static bool read_app(struct state_reader *reader, const struct xml_node *node, struct error *error)
 {
+    if (is_declared(reader, &reader->project->apps, node))
+        return true;
     struct app *app = app_read(node, STATE_VIEW, error);
     if (!app)
         return false;
@@ -139,6 +163,8 @@ static bool read_app(struct state_reader *reader, const struct xml_node *node, s
 
 static bool read_file(struct state_reader *reader, const struct xml_node *node, struct error *error)
 {
+    if (is_declared(reader, &reader->project->files, node))
+        return true;
     struct file *file = file_read(node, STATE_VIEW, error);
     if (!file)
         return false;
@@ -159,6 +185,13 @@ static bool read_version(struct state_reader *reader, const struct xml_node *nod
     struct version *version = version_read(node, STATE_VIEW, error);
     if (!version)
         return false;
+    struct version *known = project_version(reader->project, version->app_name, version->platform,
+                                            version->version_num, version->plan_class);
+    if (known && known->origin == ORIGIN_USER) {
+        known->flops = known->flops > 0 ? known->flops : version->flops;
+        version_free(version);
+        return true;
+    }
     if (!version_link(reader->project, version, error)) {
         version_free(version);
         return false;
@@ -303,6 +336,7 @@ static bool on_element(void *context, const struct xml_node *node, struct error 
                     { "file_info", read_file, true },
                     { "app", read_app, true },
                     { "app_version", read_version, true },
+                    { "project_files", read_project_files, true },
                     { "project", read_project, false },
                     { "host_info", read_host, false },
                     { "time_stats", read_times, false },
@@ -336,6 +370,8 @@ static void finish(struct state_reader *reader)
     for (size_t i = 0; i < reader->section_count; i++)
         INDEX_EACH (task, &reader->sections[i].tasks, struct task) {
             index_remove(&reader->sections[i].tasks, &task->entry);
+            if (reader->hooks->task)
+                reader->hooks->task(reader->hooks->context, task);
             client_restore(reader->client, &task->record);
         }
     INDEX_EACH (taken, &reader->slots, struct taken_slot) {

@@ -8,12 +8,14 @@
 #include "client/core/client.h"
 #include "lib/xml_read.h"
 
-/* Either function may be NULL. */
+/* Any function may be NULL. */
 struct state_hooks {
     void *context;
     /* Sees each child of the root once it has been read, for the tags that the reader does not
      * know. `record` is what it became, or NULL. False stops the reading. */
     bool (*element)(void *context, const struct xml_node *, struct record *, struct error *);
+    /* Sees each task just before it is restored, when its slot can still be changed. */
+    void (*task)(void *context, struct task *);
     /* Hears of each record that has to be left out, with its line and the cause. Without this
      * function the first such record is an error. */
     void (*problem)(void *context, const struct error *);

@@ -120,10 +120,12 @@ static void forget(void *self, const struct record *record)
     pack_head(&store->open.rows, DELETE, record);
     if (record->kind == RECORD_FILE) {
         const struct file *file = (const struct file *)record;
+        if (file->is_users || file->project->keeps_files)
+            return;
         change_file(store, file_path(file), NULL);
         if (!file->present)
             change_file(store, file_partial_path(file), NULL);
-    } else if (record->kind == RECORD_PROJECT) {
+    } else if (record->kind == RECORD_PROJECT && !((const struct project *)record)->keeps_files) {
         change_file(store, account_path((const struct project *)record), NULL);
         change_file(store, project_path((const struct project *)record), NULL);
     }

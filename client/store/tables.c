@@ -9,12 +9,13 @@ static const struct {
     struct {
         const struct field *fields;
         size_t offset;
-    } parts[3];
+    } parts[4];
 } layouts[RECORD_KINDS] = {
     [RECORD_MACHINE] = { "machine",
                          { { machine_fields, 0 },
                            { net_stats_fields, 0 },
-                           { time_stats_fields, offsetof(struct machine, time) } } },
+                           { time_stats_fields, offsetof(struct machine, time) },
+                           { proxy_fields, offsetof(struct machine, proxy) } } },
     [RECORD_PROJECT] = { "project",
                          { { project_fields, 0 },
                            { standing_fields, offsetof(struct project, standing) } } },

@@ -1,0 +1,197 @@
+#include "client/config/files.h"
+#include "client/handover/handover.h"
+#include "client/handover/inspect.h"
+#include "client/proto/record_write.h"
+#include "client/proto/state_read.h"
+#include "client/store/reset.h"
+#include "client/store/store.h"
+#include "lib/fs.h"
+
+enum { GLIMPSE = 4096 };
+
+/* In the order in which BOINC tries them. */
+static const char *const state_files[] = { NEXT_STATE_FILE, STATE_FILE, PREVIOUS_STATE_FILE };
+
+struct candidate {
+    const char *path; /* NULL if no file is whole */
+    size_t passed;    /* how many of state_files came before it */
+    bool ours;
+};
+
+static struct candidate find_state(void)
+{
+    struct candidate found = { 0 };
+    for (; found.passed < COUNT(state_files); found.passed++) {
+        const char *path = state_files[found.passed];
+        struct buf head = { 0 }, tail = { 0 };
+        struct error unused;
+        bool whole = fs_read_head(path, GLIMPSE, &head, &unused) &&
+                     fs_read_tail(path, GLIMPSE, &tail, &unused) &&
+                     strstr(buf_text(&head), "<client_state") &&
+                     strstr(buf_text(&tail), "</client_state>");
+        found.ours = whole && strstr(buf_text(&head), "<" EXPORT_MARK ">");
+        buf_free(&head);
+        buf_free(&tail);
+        if (whole) {
+            found.path = path;
+            break;
+        }
+    }
+    return found;
+}
+
+static char *keepsake_name(const char *path)
+{
+    char *name = text_format("%s.kept", path);
+    for (int n = 2; fs_exists(name); n++) {
+        free(name);
+        name = text_format("%s.kept%d", path, n);
+    }
+    return name;
+}
+
+/* The next export would overwrite them. */
+static bool set_aside_broken(struct log *log, size_t count, struct error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        if (!fs_exists(state_files[i]))
+            continue;
+        char *name = keepsake_name(state_files[i]);
+        if ((ok = fs_rename(state_files[i], name, error)))
+            log_say(log, LOG_ALERT, NULL, _("%s is not a whole state file. It is kept as %s"),
+                    state_files[i], name);
+        free(name);
+    }
+    return ok;
+}
+
+struct adoption {
+    struct client *client;
+    struct config *config;
+    struct inspection inspection;
+    int problems;
+    struct buf baggage;
+};
+
+/* What only BOINC has a use for is kept as it came, for the export. */
+static bool on_element(void *context, const struct xml_node *node, struct record *record,
+                       struct error *error)
+{
+    static const char *const of_project[] = { "symstore", "cpid_time",    "trickle_up_url",
+                                              "cpu_ec",   "cpu_time",     "gpu_ec",
+                                              "gpu_time", "use_symlinks", "desired_disk_usage",
+                                              NULL };
+    static const char *const of_times[] = { "total_start_time", "total_duration",
+                                            "total_active_duration", "total_gpu_active_duration",
+                                            NULL };
+    static const char *const of_host[] = { "language", "user_cpids", "new_version_check_time",
+                                           "all_projects_list_check_time", NULL };
+    struct adoption *adoption = context;
+    struct machine *machine = &adoption->client->machine;
+    if (record && record->kind == RECORD_PROJECT) {
+        struct project *project = (struct project *)record;
+        free(project->baggage);
+        project->baggage = elements_text(node, of_project);
+        inspect_trickles(project);
+        /* The state leaves out the files that app_info.xml declares. */
+        if (project->anonymous)
+            config_take_app_info(adoption->config, adoption->client, project);
+    } else if (xml_is(node, "time_stats")) {
+        free(machine->time_baggage);
+        machine->time_baggage = elements_text(node, of_times);
+    } else if (xml_is(node, "proxy_info")) {
+        return fields_read(proxy_fields, EVERYWHERE, &machine->proxy, node, error);
+    } else if (!record && xml_name_is_listed(of_host, node->name)) {
+        element_write(node, &adoption->baggage);
+    }
+    return true;
+}
+
+static void on_task(void *context, struct task *task)
+{
+    inspect_task(&((struct adoption *)context)->inspection, task);
+}
+
+static void on_problem(void *context, const struct error *problem)
+{
+    enum { TOLD_MOST = 20 };
+    struct adoption *adoption = context;
+    if (++adoption->problems <= TOLD_MOST)
+        log_say(adoption->client->log, LOG_FAULT, NULL, _("Left out of BOINC's state: %s"),
+                problem->text);
+}
+
+static bool keep_original(struct log *log, const char *path, int problems, struct error *error)
+{
+    char *name = keepsake_name(path);
+    bool ok = fs_copy(path, name, error) && fs_sync(name, error);
+    if (ok)
+        log_say(log, LOG_ALERT, NULL,
+                ngettext("%d record of %s could not be taken over. The file is kept as %s",
+                         "%d records of %s could not be taken over. The file is kept as %s",
+                         (unsigned)problems),
+                problems, path, name);
+    free(name);
+    return ok;
+}
+
+static void announce(const struct client *client, const char *path)
+{
+    size_t tasks = 0;
+    for (size_t i = 0; i < client_project_count(client); i++)
+        tasks += index_count(&client_project(client, i)->tasks);
+    log_say(client->log, LOG_INFO, NULL, _("Took over %s (projects: %zu, tasks: %zu)"), path,
+            client_project_count(client), tasks);
+}
+
+static bool adopt(struct client *client, struct config *config, const char *path,
+                  struct error *error)
+{
+    struct adoption adoption = { .client = client, .config = config };
+    struct state_hooks hooks = {
+        .context = &adoption, .element = on_element, .problem = on_problem, .task = on_task
+    };
+    struct hex128 digest;
+    inspection_begin(&adoption.inspection, client->log);
+    bool ok = fs_md5(path, &digest, error) && state_read(client, path, &hooks, error);
+    if (!ok)
+        error_wrap(error, _("BOINC's state cannot be taken over, and is left as it is"));
+    if (ok && adoption.problems)
+        ok = keep_original(client->log, path, adoption.problems, error);
+    if (ok) {
+        text_set(&client->machine.adopted, digest.text);
+        text_set(&client->machine.baggage, adoption.baggage.data);
+        announce(client, path);
+    }
+    inspection_end(&adoption.inspection);
+    buf_free(&adoption.baggage);
+    return ok;
+}
+
+bool adopt_newer_state(struct client *client, struct config *config, struct error *error)
+{
+    struct candidate state = find_state();
+    struct hex128 known, digest;
+    if (!state.path || state.ours || !store_peek_adopted(STORE_FILE, &known))
+        return true;
+    if (!fs_md5(state.path, &digest, error))
+        return false;
+    return text_equal(known.text, digest.text) ||
+           (adopt(client, config, state.path, error) && store_reset(STORE_FILE, error));
+}
+
+bool adopt_any_state(struct client *client, struct config *config, struct error *error)
+{
+    struct candidate state = find_state();
+    bool empty = !client->machine.record.id && !client->machine.adopted;
+    /* Starting afresh would make servers abandon the tasks, and wipe their slots. */
+    for (size_t i = 0; empty && !state.path && i < COUNT(state_files); i++)
+        if (fs_exists(state_files[i]))
+            return error_set(error, ERR_XML,
+                             _("%s is not a whole <client_state>, and is left as it is. Repair it, "
+                               "or move it away to start without its tasks"),
+                             state_files[i]);
+    return (!empty || !state.path || adopt(client, config, state.path, error)) &&
+           set_aside_broken(client->log, state.passed, error);
+}

@@ -1,0 +1,196 @@
+#include "client/handover/inspect.h"
+
+#include <math.h>
+
+#include "client/proto/record_read.h"
+#include "lib/fs.h"
+#include "lib/url.h"
+
+enum { SLOT_NUMBER_MOST = 100000, SLOT_FILE_LIMIT = 1 << 20 };
+
+struct tenancy {
+    struct entry entry, slot_entry;
+    char *task; /* the project's directory name, a slash and the task's name */
+    char *path;
+    int slot;
+};
+
+/* The caller frees the reader, also when there is no root. */
+static const struct xml_node *read_slot_file(const char *slot, const char *name,
+                                             struct xml_reader **reader)
+{
+    static const char *const raw[] = { "project_preferences", NULL };
+    static const struct xml_dialect init_data = { "app_init_data", unescaped_elements, raw, false };
+    static const struct xml_dialect task_state = { .root = "active_task" };
+    char *path = text_format("%s/%s", slot, name);
+    struct buf text = { 0 };
+    struct error unused;
+    fs_read_head(path, SLOT_FILE_LIMIT, &text, &unused);
+    *reader = xml_reader_new(text_equal(name, "init_data.xml") ? &init_data : &task_state);
+    const struct xml_node *node = xml_reader_finish(*reader, text.data, text.size, &unused);
+    buf_free(&text);
+    free(path);
+    return node;
+}
+
+static void note_tenant(struct inspection *inspection, int slot)
+{
+    struct xml_reader *reader = NULL;
+    char *path = slot_path(slot);
+    const struct xml_node *root = read_slot_file(path, "init_data.xml", &reader);
+    const char *project = strrchr(xml_child_text(root, "project_dir"), '/');
+    const char *name = xml_child_text(root, "result_name");
+    if (project && *name && !index_find(&inspection->by_slot, path)) {
+        struct tenancy *tenancy = NEW(struct tenancy);
+        *tenancy = (struct tenancy){ .task = text_format("%s/%s", project + 1, name),
+                                     .path = xstrdup(path),
+                                     .slot = slot };
+        index_add(&inspection->by_task, &tenancy->entry, tenancy->task);
+        index_add(&inspection->by_slot, &tenancy->slot_entry, tenancy->path);
+    }
+    xml_reader_free(reader);
+    free(path);
+}
+
+void inspection_begin(struct inspection *inspection, struct log *log)
+{
+    struct strings names = { 0 };
+    struct error unused;
+    *inspection = (struct inspection){ .log = log };
+    fs_list("slots", &names, &unused);
+    for (size_t i = 0; i < names.count; i++) {
+        int slot = 0;
+        if (text_to_int(names.items[i], &slot) && slot >= 0 && slot <= SLOT_NUMBER_MOST)
+            note_tenant(inspection, slot);
+    }
+    strings_free(&names);
+}
+
+void inspection_end(struct inspection *inspection)
+{
+    INDEX_EACH (tenancy, &inspection->by_task, struct tenancy) {
+        index_remove(&inspection->by_task, &tenancy->entry);
+        index_remove(&inspection->by_slot, &tenancy->slot_entry);
+        free(tenancy->task);
+        free(tenancy->path);
+        free(tenancy);
+    }
+}
+
+/* A slot that names a task is that task's, whatever the state says. */
+static int true_slot(const struct inspection *inspection, const struct task *task)
+{
+    char *key = text_format("%s/%s", task->project->escaped, task->name);
+    char *listed = task->slot == NO_SLOT ? NULL : slot_path(task->slot);
+    const struct tenancy *own = INDEX_FIND(&inspection->by_task, key, struct tenancy);
+    const struct tenancy *tenant =
+        listed ? OWNER(index_find(&inspection->by_slot, listed), struct tenancy, slot_entry) : NULL;
+    bool stays = tenant ? text_equal(tenant->task, key) : listed && !own && fs_exists(listed);
+    free(key);
+    free(listed);
+    return stays ? task->slot : own ? own->slot : NO_SLOT;
+}
+
+static void take_checkpoint(struct task *task, const char *slot)
+{
+    static const struct field fields[] = {
+        FIELD_AS("checkpoint_cpu_time", struct checkpoint, cpu_time, IN_FILE),
+        FIELD_AS("checkpoint_elapsed_time", struct checkpoint, elapsed, IN_FILE),
+        FIELD_AS("fraction_done", struct checkpoint, fraction, IN_FILE),
+        { 0 },
+    };
+    struct xml_reader *reader = NULL;
+    struct checkpoint saved = { 0 };
+    struct error unused;
+    const struct xml_node *root = read_slot_file(slot, "boinc_task_state.xml", &reader);
+    if (text_equal(xml_child_text(root, "result_name"), task->name) &&
+        url_same_project(xml_child_text(root, "project_master_url"), task->project->url) &&
+        fields_read(fields, IN_FILE, &saved, root, &unused) &&
+        (saved.elapsed > task->checkpoint.elapsed || saved.cpu_time > task->checkpoint.cpu_time))
+        task->checkpoint = (struct checkpoint){ fmax(saved.cpu_time, task->checkpoint.cpu_time),
+                                                fmax(saved.elapsed, task->checkpoint.elapsed),
+                                                fmin(saved.fraction, 1) };
+    xml_reader_free(reader);
+}
+
+/* BOINC 7 leaves no mark on a furnished slot, and a second furnishing would undo what the app has
+ * done to its copies. The app's own stderr.txt shows that it has run. */
+static void mark_furnished(const char *slot)
+{
+    char *witness = text_format("%s/stderr.txt", slot);
+    char *mark = text_format("%s/boinc_setup_complete", slot);
+    struct error unused;
+    if (fs_exists(witness) && !fs_exists(mark))
+        fs_write(mark, "", 0, &unused);
+    free(witness);
+    free(mark);
+}
+
+static void inspect_unfinished(const struct inspection *inspection, struct task *task)
+{
+    if (task->slot != NO_SLOT || inspection->by_task.head)
+        task->slot = true_slot(inspection, task);
+    if (task->slot == NO_SLOT) {
+        task->checkpoint = (struct checkpoint){ 0 };
+        task->cpu_time = task->job.elapsed = 0;
+        return;
+    }
+    char *slot = slot_path(task->slot);
+    take_checkpoint(task, slot);
+    if (!task_is_virtual(task))
+        mark_furnished(slot);
+    free(slot);
+}
+
+/* BOINC deletes an output once it is uploaded, and never syncs one. False if the file is damaged.
+ */
+static bool inspect_output(struct file *file, bool finished)
+{
+    if (file->uploaded || !file->md5 || !file->upload_urls.count)
+        return true;
+    char *path = file_path(file);
+    double size = (double)fs_size(path);
+    free(path);
+    file->uploaded = size < 0 && file->present;
+    file->present = size == file->nbytes;
+    return file->present || file->uploaded || !finished;
+}
+
+static void start_over(struct task *task)
+{
+    task->completed = task->cpu_time = task->job.elapsed = 0;
+    text_set(&task->stderr_text, NULL);
+    for (size_t i = 0; i < task->outputs.count; i++) {
+        struct file *file = task->outputs.items[i].file;
+        file->present = file->uploaded = false;
+        file->nbytes = 0;
+        text_set(&file->md5, NULL);
+    }
+}
+
+void inspect_task(struct inspection *inspection, struct task *task)
+{
+    bool finished = task->completed > 0, sound = true;
+    for (size_t i = 0; i < task->outputs.count; i++)
+        sound &= inspect_output(task->outputs.items[i].file, finished);
+    if (!finished) {
+        inspect_unfinished(inspection, task);
+    } else if (!sound && !task->failure) {
+        log_say(inspection->log, LOG_INFO, project_title(task->project),
+                _("An output of task %s is damaged, so the task will run again"), task->name);
+        start_over(task);
+    }
+}
+
+void inspect_trickles(struct project *project)
+{
+    struct strings names = { 0 };
+    struct error unused;
+    char *directory = project_path(project);
+    fs_list(directory, &names, &unused);
+    project->has_trickles = false;
+    for (size_t i = 0; i < names.count; i++)
+        project->has_trickles |= text_starts(names.items[i], "trickle_up_");
+    strings_free(&names);
+    free(directory);
+}

@@ -1,0 +1,17 @@
+/* Holds what BOINC's state says against what is on disk. The state lags behind: checkpoints do not
+ * rewrite it, and a power cut can come between a deed and its record. */
+#pragma once
+
+#include "client/core/model.h"
+
+struct inspection {
+    struct log *log;
+    struct index by_task, by_slot; /* the slots whose init_data.xml names a task */
+};
+
+void inspection_begin(struct inspection *, struct log *);
+void inspection_end(struct inspection *);
+
+/* Before the task is restored: brings it to the right next step. */
+void inspect_task(struct inspection *, struct task *);
+void inspect_trickles(struct project *);

@@ -1,0 +1,98 @@
+#include "client/proto/record_write.h"
+
+#include "lib/xml_write.h"
+
+enum { STDERR_OUT_LIMIT = 65000 }; /* a server stores nothing of a longer one */
+
+/* The server keeps these bytes as they are, and some projects parse them, so they are not escaped.
+ * Only what would end the element early is changed. */
+static void add_verbatim(struct buf *out, const char *text)
+{
+    static const char *const breakers[] = { "]]>", "</stderr_out", "</stderr_txt" };
+    while (*text) {
+        bool breaks = false;
+        for (size_t i = 0; (*text == ']' || *text == '<') && i < COUNT(breakers); i++)
+            breaks |= text_starts(text, breakers[i]);
+        if ((unsigned char)*text < ' ' && *text != '\n' && *text != '\t')
+            text++;
+        else
+            text += text_add_character(out, text);
+        if (breaks)
+            buf_putc(out, ' ');
+    }
+}
+
+void stderr_out_write(const struct task *task, const char *version, struct buf *out)
+{
+    xml_open(out, "stderr_out");
+    size_t start = out->size;
+    if (version)
+        xml_text(out, "core_client_version", version);
+    buf_puts(out, "<![CDATA[\n");
+    if (task->message) {
+        xml_open(out, "message");
+        add_verbatim(out, task->message);
+        xml_close(out, "message");
+    }
+    if (task->stderr_text) {
+        struct buf text = { 0 };
+        add_verbatim(&text, task->stderr_text);
+        size_t used = out->size - start + 64,
+               room = used < STDERR_OUT_LIMIT ? STDERR_OUT_LIMIT - used : 0;
+        const char *tail = buf_text(&text) + (text.size > room ? text.size - room : 0);
+        while ((*tail & 0xc0) == 0x80)
+            tail++;
+        buf_printf(out, "<stderr_txt>\n%s\n</stderr_txt>\n", tail);
+        buf_free(&text);
+    }
+    buf_puts(out, "]]>\n");
+    xml_close(out, "stderr_out");
+}
+
+void element_write(const struct xml_node *node, struct buf *out)
+{
+    if (node->child) {
+        xml_open(out, node->name);
+        XML_EACH (child, node)
+            element_write(child, out);
+        xml_close(out, node->name);
+    } else if (*node->text) {
+        xml_text(out, node->name, node->text);
+    } else {
+        xml_flag(out, node->name, true);
+    }
+}
+
+char *elements_text(const struct xml_node *parent, const char *const *names)
+{
+    struct buf text = { 0 };
+    XML_EACH (node, parent)
+        if (xml_name_is_listed(names, node->name))
+            element_write(node, &text);
+    return text.data;
+}
+
+static void write_day(int number, const struct day_prefs *day, struct buf *out)
+{
+    xml_open(out, "day_prefs");
+    xml_int(out, "day_of_week", number);
+    if (day->has_tasks) {
+        xml_real(out, "start_hour", day->tasks.start);
+        xml_real(out, "end_hour", day->tasks.end);
+    }
+    if (day->has_network) {
+        xml_real(out, "net_start_hour", day->network.start);
+        xml_real(out, "net_end_hour", day->network.end);
+    }
+    xml_close(out, "day_prefs");
+}
+
+void prefs_write(const struct prefs *prefs, struct buf *out)
+{
+    xml_open(out, "global_preferences");
+    fields_write(prefs_fields, TO_SERVER, prefs, out);
+    for (int i = 0; i < WEEKDAYS; i++)
+        if (prefs->days[i].has_tasks || prefs->days[i].has_network)
+            write_day(i, &prefs->days[i], out);
+    xml_close(out, "global_preferences");
+}
