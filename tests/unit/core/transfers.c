@@ -1,0 +1,193 @@
+/* The order of transfers, their retries, and the tasks that wait for them. */
+#include "tests/unit/core/stage.h"
+
+static struct stage *stage;
+static struct project *project;
+
+static void begin(int cpus)
+{
+    stage = stage_new(cpus, 0);
+    stage->manual[TRANSFER] = true;
+    stage->client->settings.options.max_file_xfers = 1;
+    project = stage_attach(stage, "alpha", 100);
+}
+
+static struct task *needing(const char *input)
+{
+    return stage_give(stage, project, (struct job_spec){ .input = input, .has_output = true });
+}
+
+static const char *moving_name(void)
+{
+    for (size_t i = 0; i < stage->request_count; i++)
+        if (stage->requests[i].kind == TRANSFER)
+            return ((struct transfer *)stage->requests[i].subject)->file->name;
+    return "";
+}
+
+static void fail_transfer(int code, double bytes)
+{
+    struct transfer *transfer = stage_take(stage, TRANSFER, NULL).subject;
+    stage_post(stage, (struct event){ .kind = EVENT_TRANSFERRED,
+                                      .transfer = transfer,
+                                      .bytes = bytes,
+                                      .error = { code, "cause" } });
+}
+
+TEST(one_download_releases_all_the_tasks_that_wait_for_it)
+{
+    begin(2);
+    struct task *a = needing("shared"), *b = needing("shared");
+    ck_assert(a->unmet == 1 && b->unmet == 1);
+    stage_grant(stage, TRANSFER, NULL);
+    ck_assert(a->state == TASK_RUNNING && b->state == TASK_RUNNING);
+    ck_assert(!stage_has(stage, TRANSFER, NULL));
+    stage_free(stage);
+}
+
+TEST_LOOP(uploads_go_first_unless_a_device_idles_for_a_download, 2)
+{
+    begin(1);
+    struct task *done = needing(NULL);
+    if (_i)
+        needing(NULL); /* keeps the CPU busy */
+    needing("first");
+    stage_finish(stage, done);
+    struct task *blocker = needing("second");
+    ck_assert_str_eq(moving_name(), "first");
+    fail_transfer(ERR_CONNECT, 0);
+    ck_assert_str_eq(moving_name(), _i ? done->name : "second");
+    ck_assert_int_eq(blocker->state, TASK_DOWNLOADING);
+    stage_free(stage);
+}
+
+TEST(a_garbled_file_is_fetched_four_times_and_costs_only_its_tasks)
+{
+    begin(2);
+    struct task *unlucky = needing("bad"), *other = needing(NULL);
+    int tries = 0;
+    for (; stage_has(stage, TRANSFER, NULL); tries++) {
+        fail_transfer(ERR_MD5, 100);
+        stage_wait(stage, 3);
+    }
+    ck_assert_int_eq(tries, 4);
+    ck_assert(task_result_state(unlucky) == RESULT_DOWNLOADING &&
+              unlucky->exit_status == ERR_TASK_DOWNLOAD);
+    assert_contains(unlucky->message, "file bad: error -119");
+    ck_assert_int_eq(stage_logged(stage, "cause"), 1);
+    ck_assert_int_eq(other->state, TASK_RUNNING);
+    stage_free(stage);
+}
+
+TEST(a_download_that_never_works_is_given_up_in_the_end)
+{
+    begin(1);
+    struct task *task = needing("in");
+    fail_transfer(ERR_HTTP_TRANSIENT, 500);
+    ck_assert_str_eq(moving_name(), "in"); /* a cut link is resumed at once */
+    fail_transfer(ERR_CONNECT, 0);
+    ck_assert_int_eq(task->job.queue, QUEUE_NONE);
+    ck_assert_uint_eq(project->supplier.stalled_downloads, 1);
+    stage_wait(stage, 59);
+    ck_assert_str_eq(moving_name(), "");
+    int tries = 1;
+    for (; !task->failure; tries++) {
+        stage_wait(stage, 6 * HOUR);
+        fail_transfer(ERR_CONNECT, 0);
+    }
+    ck_assert_int_eq(tries, 21);
+    ck_assert_uint_eq(project->supplier.stalled_downloads, 0);
+    stage_free(stage);
+}
+
+TEST_LOOP(a_file_is_lost_only_if_every_url_says_so, 2)
+{
+    begin(1);
+    struct task *task = needing("in");
+    strings_add(&task->workunit.inputs.items[0].file->download_urls, "https://mirror.test/");
+    fail_transfer(_i ? ERR_CONNECT : ERR_HTTP_PERMANENT, 0);
+    fail_transfer(ERR_HTTP_PERMANENT, 0);
+    ck_assert_int_eq(task->exit_status, _i ? 0 : ERR_TASK_DOWNLOAD);
+    if (_i) {
+        command_retry_transfer(stage->client, task->needs[0].transfer);
+        stage_settle(stage);
+        stage_grant(stage, TRANSFER, NULL);
+        ck_assert_int_eq(task->state, TASK_RUNNING);
+    }
+    stage_free(stage);
+}
+
+TEST(an_upload_is_tried_for_months_unless_the_server_refuses_it)
+{
+    begin(1);
+    struct task *task = needing(NULL);
+    stage_finish(stage, task);
+    for (int day = 0; day < 80; day++) {
+        fail_transfer(ERR_UPLOAD_TRANSIENT, 0);
+        stage_wait(stage, DAY);
+    }
+    ck_assert_int_eq(task->state, TASK_UPLOADING);
+    fail_transfer(ERR_UPLOAD_PERMANENT, 0);
+    ck_assert(task_result_state(task) == RESULT_UPLOAD_FAILED &&
+              task->exit_status == ERR_TASK_UPLOAD);
+    stage_free(stage);
+}
+
+TEST(a_transfer_that_no_task_needs_is_cancelled)
+{
+    begin(1);
+    struct task *a = needing("shared"), *b = needing("shared");
+    command_abort_task(stage->client, a);
+    ck_assert(!stage_has(stage, CANCEL, NULL));
+    command_abort_task(stage->client, b);
+    stage_take(stage, CANCEL, NULL);
+    fail_transfer(ERR_CANCELLED, 0);
+    ck_assert_uint_eq(stage->client->transfers.count, 0);
+    ck_assert_int_eq(b->exit_status, EXIT_ABORTED_BY_USER);
+    stage_free(stage);
+}
+
+TEST(the_user_can_abort_a_transfer_or_suspend_them_all)
+{
+    begin(1);
+    struct task *task = needing("in");
+    command_set_mode(stage->client, ACTIVITY_NETWORK, MODE_NEVER, 100);
+    stage_take(stage, CANCEL, NULL);
+    fail_transfer(ERR_CANCELLED, 0);
+    ck_assert_str_eq(moving_name(), "");
+    stage_wait(stage, 100);
+    ck_assert_str_eq(moving_name(), "in");
+    command_abort_transfer(stage->client, task->needs[0].transfer);
+    fail_transfer(ERR_CANCELLED, 0);
+    ck_assert_int_eq(task->exit_status, ERR_TASK_DOWNLOAD);
+    stage_free(stage);
+}
+
+TEST(an_unsigned_program_is_not_even_fetched)
+{
+    begin(1);
+    struct reply *reply = reply_new(project);
+    stage_offer(stage, reply, (struct job_spec){ .input = "program" });
+    reply->files[0]->executable = true;
+    stage_reply(stage, project, reply);
+    ck_assert(!stage_has(stage, TRANSFER, NULL));
+    ck_assert_int_eq(stage_logged(stage, "did not sign it"), 1);
+    ck_assert_int_eq(project->jobs_failed, 1);
+    stage_free(stage);
+}
+
+TEST(an_input_that_has_gone_is_fetched_again)
+{
+    begin(1);
+    stage->manual[STAGE] = true;
+    struct task *task = needing("in");
+    stage_grant(stage, TRANSFER, NULL);
+    stage_take(stage, STAGE, task);
+    stage_post(stage, (struct event){ .kind = EVENT_STAGED,
+                                      .task = task,
+                                      .staged = { task->workunit.inputs.items[0].file } });
+    stage_grant(stage, TRANSFER, NULL);
+    stage_grant(stage, STAGE, task);
+    ck_assert_int_eq(task->state, TASK_RUNNING);
+    stage_free(stage);
+}
