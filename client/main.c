@@ -3,6 +3,7 @@
 
 #include "client/config/files.h"
 #include "client/daemon.h"
+#include "client/host/probe.h"
 #include "config.h"
 
 static bool run(const struct flags *flags, struct error *error)
@@ -28,6 +29,8 @@ int main(int argc, char **argv)
     struct flags flags;
     struct error error;
     locale_init();
+    if (argc > 1 && text_equal(argv[1], PROBE_FLAG))
+        probe_main(argv[2]);
     bool understood = flags_parse(&flags, argc, argv, &error);
     bool ok = understood && run(&flags, &error);
     if (!ok)

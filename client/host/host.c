@@ -3,6 +3,7 @@
 #include "client/config/files.h"
 #include "client/host/benchmark.h"
 #include "client/host/disk_probe.h"
+#include "client/host/search.h"
 #include "client/host/system.h"
 #include "lib/fs.h"
 #include "lib/work.h"
@@ -13,6 +14,7 @@ struct host {
     struct disk_probe *disk_probe;
     void (*reconfigure)(void *);
     void *context;
+    struct search *search;
 
     struct work prefs_work;
     char *prefs_writing, *prefs_next; /* one write at a time, so that the newest lands last */
@@ -70,7 +72,7 @@ static void measure_disk(void *self, struct project *project)
 static void find_devices(void *self)
 {
     struct host *host = self;
-    client_post(host->client, &(struct event){ .kind = EVENT_DEVICES, .devices = { 0 } });
+    search_start(&host->search, host->loop, host->client);
 }
 
 static void write_prefs(struct work *work)
@@ -142,7 +144,8 @@ struct host *host_open(uv_loop_t *loop, struct client *client, void (*reconfigur
 
 void host_hurry(struct host *host)
 {
-    (void)host;
+    if (host->search)
+        search_cut_short(host->search);
 }
 
 void host_close(struct host *host)

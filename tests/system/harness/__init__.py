@@ -24,6 +24,14 @@ from .demo import DemoProject
 from .mock import MockProject, Response
 
 
+def mock_gpus(cuda=(), opencl=(), faults=""):
+    """The environment in which a daemon sees these devices and no others. tests/system/drivers/
+    says how they are written."""
+    return {"LD_LIBRARY_PATH": str(built("tests/system/drivers/libOpenCL.so.1").parent),
+            "MOCK_CUDA": "".join(f"{line}\n" for line in cuda),
+            "MOCK_OPENCL": "".join(f"{line}\n" for line in opencl), "MOCK_FAULTS": faults}
+
+
 class SystemTest(unittest.TestCase):
     """Whatever these methods start is stopped when the test ends."""
 

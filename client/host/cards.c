@@ -1,0 +1,283 @@
+#include "client/host/cards.h"
+
+#include <math.h>
+
+#define GB 1073741824.0
+#define FLOPS_MOST 1e15
+#define CLOCK_MOST 1e10
+#define FLOPS_UNKNOWN 1e11
+
+struct card {
+    struct device device;
+    uint64_t platforms; /* a bit for each OpenCL platform that lists it */
+    bool ignored;
+};
+
+struct cards {
+    struct card *items;
+    size_t count;
+};
+
+static bool is_type(const struct device *device, const char *type)
+{
+    return text_equal(device->type, type);
+}
+
+static const char *type_for_vendor(const char *vendor)
+{
+    static const char *const known[][2] = {
+        { "amd", "ATI" },         { "advanced micro devices", "ATI" },
+        { "nvidia", "NVIDIA" },   { "intel", "intel_gpu" },
+        { "apple", "apple_gpu" },
+    };
+    char folded[256] = "";
+    for (size_t i = 0; vendor && vendor[i] && i < sizeof folded - 1; i++)
+        folded[i] = text_lower(vendor[i]);
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (strstr(folded, known[i][0]))
+            return known[i][1];
+    return text_is_empty(vendor) || text_equal(vendor, "CPU") ? "other_gpu" : vendor;
+}
+
+/* The address comes first, since two drivers can make up different UUIDs for one card. */
+static bool is_same_card(const struct device *a, const struct device *b)
+{
+    if (a->pci_address && b->pci_address)
+        return text_equal(a->pci_address, b->pci_address);
+    if (a->uuid && b->uuid)
+        return text_equal(a->uuid, b->uuid);
+    return text_equal(a->name, b->name);
+}
+
+/* No platform lists a device twice, so what shares an address there is a card's partitions. */
+static struct card *find_card(const struct cards *cards, const struct device *view,
+                              uint64_t platform)
+{
+    for (size_t i = 0; i < cards->count; i++) {
+        struct card *card = &cards->items[i];
+        if (is_type(&card->device, view->type) && !(card->platforms & platform) &&
+            is_same_card(&card->device, view))
+            return card;
+    }
+    return NULL;
+}
+
+static int next_number(const struct cards *cards, const char *type)
+{
+    int next = 0;
+    for (size_t i = 0; i < cards->count; i++)
+        if (is_type(&cards->items[i].device, type) && cards->items[i].device.number >= next)
+            next = cards->items[i].device.number + 1;
+    return next;
+}
+
+/* Of two platforms' views the first is kept, as it is the one that an app will find. */
+static void add_opencl_view(struct cards *cards, struct device *view)
+{
+    uint64_t platform = UINT64_C(1) << (view->number & 63);
+    if (!view->type)
+        view->type = xstrdup(type_for_vendor(view->opencl.vendor));
+    struct card *card = is_type(view, "CPU") ? NULL : find_card(cards, view, platform);
+    if (!card) {
+        view->number = next_number(cards, view->type);
+        *ARRAY_ADD(cards->items, cards->count) = (struct card){ *view, platform, false };
+        return;
+    }
+    card->platforms |= platform;
+    if (!card->device.has_opencl) {
+        card->device.has_opencl = true;
+        card->device.opencl_index = view->opencl_index;
+        card->device.opencl = view->opencl;
+        view->opencl = (struct opencl_info){ 0 };
+    }
+    device_free(view);
+}
+
+/* 8.6 is 806. */
+static int capability(const struct device *device)
+{
+    const struct opencl_info *opencl = &device->opencl;
+    return device->has_cuda
+               ? 100 * device->cuda.major + device->cuda.minor
+               : 100 * opencl->nv_compute_capability_major + opencl->nv_compute_capability_minor;
+}
+
+/* What one multiprocessor does in a cycle. A capability newer than these is like the newest. */
+static double nvidia_operations(int level)
+{
+    static const struct {
+        int from;
+        double operations;
+    } table[] = { { 801, 256 }, { 700, 128 }, { 601, 256 }, { 600, 128 }, { 400, 256 },
+                  { 300, 384 }, { 201, 96 },  { 200, 64 },  { 100, 24 } };
+    for (size_t i = 0; i < COUNT(table); i++)
+        if (level >= table[i].from)
+            return table[i].operations;
+    return 96;
+}
+
+static double operations_per_unit(const struct device *device)
+{
+    const struct opencl_info *opencl = &device->opencl;
+    double amd = 2.0 * opencl->amd_simd_per_compute_unit * opencl->amd_simd_width *
+                 opencl->amd_simd_instruction_width;
+    if (is_type(device, "NVIDIA"))
+        return nvidia_operations(capability(device));
+    if (is_type(device, "ATI"))
+        return amd > 0 ? amd : 80;
+    return text_compare_folded(device->type, "Qualcomm") == 0 ? 128 : 8;
+}
+
+static void rate(struct device *device, struct log *log)
+{
+    int megahertz = device->opencl.max_clock_frequency; /* some drivers say 1 for "unknown" */
+    double clock = device->has_cuda ? 1e3 * device->cuda.clock_khz
+                   : megahertz == 1 ? 1e9
+                                    : 1e6 * megahertz;
+    int units = device->has_cuda ? device->cuda.multiprocessors : device->opencl.max_compute_units;
+    device->peak_flops = clock * units * operations_per_unit(device);
+    if (device->peak_flops > 0 && device->peak_flops <= FLOPS_MOST && clock <= CLOCK_MOST)
+        return;
+    log_say(log, LOG_INFO, NULL,
+            _("%s GPU %d: the driver's figures give an implausible %.0f GFLOPS; assuming %.0f"),
+            device->type, device->number, device->peak_flops / 1e9, FLOPS_UNKNOWN / 1e9);
+    device->peak_flops = FLOPS_UNKNOWN;
+}
+
+static bool is_ignored(const struct device *device, const struct options *options)
+{
+    const struct strings *numbers = is_type(device, "NVIDIA")      ? &options->ignore_nvidia_dev
+                                    : is_type(device, "ATI")       ? &options->ignore_ati_dev
+                                    : is_type(device, "intel_gpu") ? &options->ignore_intel_dev
+                                    : is_type(device, "apple_gpu") ? &options->ignore_apple_dev
+                                                                   : NULL;
+    int number = 0;
+    for (size_t i = 0; numbers && i < numbers->count; i++)
+        if (text_to_int(numbers->items[i], &number) && number == device->number)
+            return true;
+    return false;
+}
+
+static bool is_available(const struct device *device)
+{
+    return device->has_cuda || device->opencl.available;
+}
+
+/* Of CUDA, or else of OpenCL, whose text begins "OpenCL 1.2". */
+static double api_version(const struct device *device)
+{
+    const char *text = text_or_empty(device->opencl.opencl_device_version);
+    return device->has_cuda ? device->cuda.version : strtod(text + strcspn(text, " "), NULL);
+}
+
+/* Total memory counts, not free: what is in use at this moment must not cost a card for good. */
+static int compare_cards(const void *first, const void *second)
+{
+    const struct card *one = first, *other = second;
+    const struct device *a = &one->device, *b = &other->device;
+    const double gaps[] = {
+        strcmp(a->type, b->type),          one->ignored - other->ignored,
+        is_available(b) - is_available(a), capability(b) - capability(a),
+        api_version(b) - api_version(a),   round(b->memory / GB) - round(a->memory / GB),
+        b->peak_flops - a->peak_flops,     a->number - b->number
+    };
+    for (size_t i = 0; i < COUNT(gaps); i++)
+        if (gaps[i] != 0)
+            return gaps[i] < 0 ? -1 : 1;
+    return 0;
+}
+
+/* A server sizes all of a vendor's tasks by its best card. */
+static bool is_equivalent(const struct device *device, const struct device *best)
+{
+    return capability(device) == capability(best) && api_version(device) == api_version(best) &&
+           device->memory >= 0.7 * best->memory && device->memory <= 1.4 * best->memory;
+}
+
+static const char *objection(const struct card *card, const struct device *best,
+                             const struct options *options)
+{
+    if (card->ignored)
+        return _("cc_config.xml says to ignore it");
+    if (!is_available(&card->device))
+        return _("its driver says that it is not available");
+    if (!options->use_all_gpus && !is_equivalent(&card->device, best))
+        return _("it is unlike the vendor's best card; use_all_gpus in cc_config.xml would use it");
+    return NULL;
+}
+
+static void log_card(const struct device *device, const char *why_unused, struct log *log)
+{
+    const struct cuda_info *cuda = &device->cuda;
+    struct buf text = { 0 };
+    buf_printf(&text, _("%s GPU %d: %s, %.2f GB"), device->type, device->number,
+               text_or_empty(device->name), device->memory / GB);
+    if (device->free_memory > 0)
+        buf_printf(&text, _(" (%.2f GB free)"), device->free_memory / GB);
+    buf_printf(&text, _(", %.2f TFLOPS peak"), device->peak_flops / 1e12);
+    if (device->has_cuda)
+        buf_printf(&text, _("; CUDA %d.%d, compute capability %d.%d"), cuda->version / 1000,
+                   cuda->version % 1000 / 10, cuda->major, cuda->minor);
+    if (device->has_opencl)
+        buf_printf(&text, _("; %s, driver %s"), text_or_empty(device->opencl.opencl_device_version),
+                   text_or_empty(device->opencl.opencl_driver_version));
+    if (why_unused)
+        buf_printf(&text, _("; not used: %s"), why_unused);
+    log_say(log, LOG_INFO, NULL, "%s", text.data);
+    buf_free(&text);
+}
+
+static void judge(struct card *card, const struct device *best, const struct options *options,
+                  struct log *log)
+{
+    struct device *device = &card->device;
+    if (is_type(device, "CPU")) {
+        log_say(log, LOG_INFO, NULL, _("OpenCL on the CPU: %s; %s"), text_or_empty(device->name),
+                text_or_empty(device->opencl.opencl_device_version));
+        return;
+    }
+    const char *why_unused = objection(card, best, options);
+    device->usable = !why_unused;
+    device->free_memory = fmin(device->free_memory, device->memory);
+    log_card(device, why_unused, log);
+    if (device->free_memory <= 0) /* the driver cannot tell */
+        device->free_memory = device->memory;
+}
+
+static struct cards gather(struct devices *cuda, struct devices *opencl)
+{
+    struct cards cards = { 0 };
+    for (size_t i = 0; i < cuda->count; i++)
+        if (cuda->items[i].cuda.major >= 1 && cuda->items[i].cuda.major <= 100)
+            ARRAY_ADD(cards.items, cards.count)->device = cuda->items[i];
+        else
+            device_free(&cuda->items[i]); /* an emulator */
+    for (size_t i = 0; i < opencl->count; i++)
+        add_opencl_view(&cards, &opencl->items[i]);
+    cuda->count = opencl->count = 0;
+    devices_free(cuda);
+    devices_free(opencl);
+    return cards;
+}
+
+struct devices cards_merge(struct devices *cuda, struct devices *opencl,
+                           const struct options *options, struct log *log)
+{
+    struct cards cards = gather(cuda, opencl);
+    for (size_t i = 0; i < cards.count; i++) {
+        cards.items[i].ignored = is_ignored(&cards.items[i].device, options);
+        if (!is_type(&cards.items[i].device, "CPU"))
+            rate(&cards.items[i].device, log);
+    }
+    if (cards.count)
+        qsort(cards.items, cards.count, sizeof *cards.items, compare_cards);
+    struct devices devices = { 0 };
+    for (size_t i = 0, best = 0; i < cards.count; i++) {
+        if (!is_type(&cards.items[i].device, cards.items[best].device.type))
+            best = i;
+        judge(&cards.items[i], &cards.items[best].device, options, log);
+        *ARRAY_ADD(devices.items, devices.count) = cards.items[i].device;
+    }
+    free(cards.items);
+    return devices;
+}

@@ -1,0 +1,10 @@
+/* Makes one list of cards from what the drivers said. It does no I/O. */
+#pragma once
+
+#include "client/core/host.h"
+#include "client/core/settings.h"
+
+/* Empties the two lists, which are as the probes report them. Each card comes out once, with its
+ * type, number and speed, and is logged along with the reason if it is not usable. */
+struct devices cards_merge(struct devices *cuda, struct devices *opencl, const struct options *,
+                           struct log *);

@@ -1,0 +1,40 @@
+/* Asks the GPU drivers what they have. Drivers crash, hang and keep cards powered, so this runs
+ * only in a child of the daemon, "gleaner --detect_gpus API", which prints one <finding> after
+ * another. Each is whole when it is printed, so those before a crash are kept. */
+#pragma once
+
+#include "client/core/host.h"
+
+#define PROBE_FLAG "--detect_gpus"
+#define PROBE_END "<findings_end/>"
+
+enum { PROBE_PATIENCE = 30 }; /* seconds */
+
+/* The child's whole life. `api` is "CUDA", "OpenCL", or NULL for both. */
+_Noreturn void probe_main(const char *api);
+/* Reads what a child printed, which may be cut short or have a driver's chatter in between. */
+void probe_read(const char *text, struct devices *, struct strings *problems);
+
+/* The rest is for the probes themselves. */
+
+void probe_cuda(void);
+/* A device's `number` is the place of its platform, and only a CPU's `type` is set. */
+void probe_opencl(void);
+
+struct symbol {
+    const char *name;
+    void *slot; /* the address of a function pointer */
+    bool optional;
+};
+
+/* Loads the first library that exists. Both lists end with a zeroed row. False if there is none,
+ * which is normal, or if it is broken, which is reported. */
+bool probe_load(const char *const *names, const struct symbol *);
+void probe_report(struct device *); /* also frees it */
+void probe_complain(const char *format, ...) PRINTF(1, 2);
+
+enum { UUID_BYTES = 16 };
+
+/* The caller frees both. A UUID of zeros gives NULL. */
+char *probe_uuid(const unsigned char bytes[UUID_BYTES]);
+char *probe_pci_address(unsigned domain, unsigned bus, unsigned device);

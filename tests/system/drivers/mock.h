@@ -1,0 +1,40 @@
+/* What the mock drivers share. The environment describes their devices, and can give a call a
+ * fault: MOCK_FAULTS="cuInit:crash clGetDeviceIDs:hang nvmlInit_v2:fail cuLaunchKernel:wrong". */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static inline bool has_fault(const char *call, const char *fault)
+{
+    char word[100];
+    const char *faults = getenv("MOCK_FAULTS");
+    snprintf(word, sizeof word, "%s:%s", call, fault);
+    return faults && strstr(faults, word);
+}
+
+static inline bool fails(const char *call)
+{
+    if (has_fault(call, "crash")) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+        abort();
+    }
+    while (has_fault(call, "hang"))
+        pause();
+    if (has_fault(call, "chatter"))
+        fwrite("<oops> & \0\xff\n", 1, 12, stdout);
+    return has_fault(call, "fail");
+}
+
+/* The text from the start of a variable's line `place`, or NULL. */
+static inline const char *line_of(const char *variable, int place)
+{
+    const char *line = getenv(variable);
+    for (; line && *line && place > 0; place--)
+        line = strchr(line, '\n') + 1;
+    return line && *line && place == 0 ? line : NULL;
+}
