@@ -2,13 +2,13 @@
 #include <getopt.h>
 #include <libxml/parser.h>
 #include <limits.h>
-#include <signal.h>
 #include <uv.h>
 
 #include "config.h"
-#include "demo/project/project.h"
+#include "demo/tour.h"
 #include "lib/fields.h"
 #include "lib/fs.h"
+#include "lib/usage.h"
 
 struct choices {
     struct batch batch;
@@ -43,13 +43,16 @@ static volatile sig_atomic_t interruption;
 
 static void print_help(void)
 {
-    fputs(_("Usage: gleaner-demo [OPTION]...\n"
-            "Computes a batch of tasks for a small project on this machine, and checks them.\n\n"),
-          stdout);
-    for (size_t i = 0; i < COUNT(table); i++) {
-        int width = printf("  --%s %s", table[i].field.name, text_or_empty(table[i].argument));
-        printf("%*s%s\n", 22 - width, "", _(table[i].help));
-    }
+    struct buf text = { 0 };
+    struct usage usage = { &text, USAGE_HELP };
+    usage_begin(&usage, "gleaner-demo",
+                _("compute a batch of tasks for a small project on this machine"), "[OPTION]...");
+    usage_section(&usage, _("Options"));
+    for (size_t i = 0; i < COUNT(table); i++)
+        usage_option(&usage, table[i].field.name, text_or_empty(table[i].argument),
+                     _(table[i].help));
+    fputs(text.data, stdout);
+    buf_free(&text);
 }
 
 static bool choose(struct choices *choices, const struct choice *choice, const char *text,
@@ -120,7 +123,7 @@ static bool serve(struct project *project, const char *directory, struct error *
                  "  boinccmd --project_attach %s %s\n"),
                directory, project->url, project->accounts[0].key.text);
         project->on_report = print_report;
-        while (!interruption)
+        while (fflush(stdout) == 0 && !interruption)
             project_serve(project, 200);
         ok = fs_remove(bundle, error);
     }
@@ -144,8 +147,10 @@ static bool run(const struct choices *choices, struct error *error)
     free(apps);
     if (!project)
         return false;
+    char *daemon = locate((const char *[]){ "../client/gleaner", "gleaner", NULL });
     bool ok = choices->serve ? serve(project, choices->serve, error)
-                             : error_set(error, ERR_INVALID, _("--serve is needed"));
+                             : tour_run(project, daemon, &interruption, error);
+    free(daemon);
     project_close(project);
     return ok;
 }
@@ -156,7 +161,7 @@ int main(int argc, char **argv)
     struct error error;
     locale_init();
     xmlInitParser();
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, NULL, _IOFBF, 0); /* bars are replaced in one write, or they flicker */
     bool ok = parse(&choices, argc, argv, &error);
     if (ok && choices.help)
         print_help();
@@ -165,5 +170,5 @@ int main(int argc, char **argv)
     else if (!ok || !(ok = run(&choices, &error)))
         fprintf(stderr, "gleaner-demo: %s\n", error.text);
     free(choices.serve);
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    return ok ? EXIT_SUCCESS : interruption ? 128 + interruption : EXIT_FAILURE;
 }

@@ -65,6 +65,7 @@ void project_close(struct project *project)
     for (size_t kind = 0; kind < KINDS; kind++) {
         buf_free(&project->programs[kind].bytes);
         free(project->programs[kind].signature);
+        free(project->devices[kind]);
     }
     strings_free(&project->hosts);
     keys_free(&project->keys);

@@ -46,6 +46,7 @@ struct project {
     struct account *accounts; /* the first is there from the start */
     size_t job_count, account_count;
     struct strings hosts; /* cross-project ids; a host's id here is its place + 1 */
+    char *devices[KINDS]; /* what a host has for each kind, or NULL */
     struct MHD_Daemon *server;
 
     /* Called once for each job, when it is reported and checked. */

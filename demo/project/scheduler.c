@@ -20,7 +20,8 @@ struct visit {
 
 /* Where a kind of job would run. */
 struct offer {
-    bool possible, wanted;
+    const struct xml_node *device; /* NULL if the host has none */
+    bool wanted;
     const char *gpu_type;
 };
 
@@ -40,17 +41,37 @@ static const char *gpu_type(const struct xml_node *gpu)
 
 static struct offer find_offer(const struct xml_node *request, enum kind kind)
 {
-    if (!sciences[kind].on_gpu) {
-        const struct xml_node *opencl = xml_child(
-            xml_child(xml_child(request, "host_info"), "opencl_cpu_prop"), "opencl_cpu_info");
-        return (struct offer){ kind == KIND_CPU || is_positive(opencl, "double_fp_config"),
-                               is_positive(request, "cpu_req_secs"), NULL };
-    }
+    const struct xml_node *host = xml_child(request, "host_info");
+    const struct xml_node *opencl =
+        xml_child(xml_child(host, "opencl_cpu_prop"), "opencl_cpu_info");
+    if (kind == KIND_CPU)
+        return (struct offer){ host, is_positive(request, "cpu_req_secs"), NULL };
+    if (kind == KIND_OPENCL_CPU && is_positive(opencl, "double_fp_config"))
+        return (struct offer){ opencl, is_positive(request, "cpu_req_secs"), NULL };
     XML_EACH (gpu, xml_child(request, "coprocs"))
-        if (kind == KIND_CUDA ? xml_child_flag(gpu, "have_cuda")
-                              : is_positive(xml_child(gpu, "coproc_opencl"), "double_fp_config"))
-            return (struct offer){ true, is_positive(gpu, "req_secs"), gpu_type(gpu) };
+        if ((kind == KIND_CUDA && xml_child_flag(gpu, "have_cuda")) ||
+            (kind == KIND_OPENCL &&
+             is_positive(xml_child(gpu, "coproc_opencl"), "double_fp_config")))
+            return (struct offer){ gpu, is_positive(gpu, "req_secs"), gpu_type(gpu) };
     return (struct offer){ 0 };
+}
+
+static char *describe_device(const struct xml_node *device, enum kind kind)
+{
+    const char *name = xml_child_text(device, kind == KIND_CPU ? "p_model" : "name");
+    long count = strtol(xml_child_text(device, kind == KIND_CPU ? "p_ncpus" : "count"), NULL, 10);
+    struct buf text = { 0 };
+    if (count > 1)
+        buf_printf(&text, "%ld x ", count);
+    text_add_printable(&text, name);
+    const char *details = strstr(buf_text(&text), " [");
+    if (details)
+        buf_truncate(&text, (size_t)(details - text.data));
+    if (kind == KIND_CUDA)
+        buf_printf(&text, _(", %.1f of %.1f GB free"),
+                   strtod(xml_child_text(device, "available_ram"), NULL) / (1 << 30),
+                   strtod(xml_child_text(device, "totalGlobalMem"), NULL) / (1 << 30));
+    return buf_take(&text);
 }
 
 static void write_url(const struct visit *visit, const char *directory, const char *name)
@@ -162,7 +183,9 @@ static void send_jobs(const struct visit *visit, enum kind kind)
 {
     struct offer offer = find_offer(visit->request, kind);
     size_t sent = 0;
-    for (size_t i = 0; offer.possible && i < visit->project->job_count; i++) {
+    if (offer.device && !visit->project->devices[kind])
+        visit->project->devices[kind] = describe_device(offer.device, kind);
+    for (size_t i = 0; offer.device && i < visit->project->job_count; i++) {
         struct job *job = &visit->project->jobs[i];
         bool lost = job->state == JOB_SENT && job->host == visit->host && !job->listed;
         if (job->kind != kind || !(lost || (job->state == JOB_UNSENT && offer.wanted)))
