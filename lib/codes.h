@@ -53,6 +53,7 @@ enum exit_code {
     EXIT_GPU_MISSING = 201,
     EXIT_ABORTED_BY_PROJECT = 202,
     EXIT_ABORTED_BY_USER = 203,
+    EXIT_OVERDUE = 209,
 };
 
 /* A task's <state>. */

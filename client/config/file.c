@@ -102,9 +102,16 @@ void config_file_fault(struct config_file *file, const struct xml_node *node, co
     buf_free(&text);
 }
 
+static void note_refusal(const struct config_file *file, const struct error *cause)
+{
+    if (!file->config->refusal.code)
+        error_set(&file->config->refusal, cause->code, "%s: %s", file->path, cause->text);
+}
+
 static void fall_back(struct config_file *file, const struct error *cause)
 {
     struct error error;
+    note_refusal(file, cause);
     error_set(&error, cause->code, "%.350s. %s", cause->text,
               file->good_root ? _("Its last good settings stay in force") : _("It is ignored"));
     config_file_complain(file, &error);
@@ -115,7 +122,10 @@ static void fall_back(struct config_file *file, const struct error *cause)
 struct config_file config_file_open(struct config *config, const char *path,
                                     const struct xml_dialect *dialect)
 {
-    struct config_file file = { .path = path, .config = config, .memory = recall(config, path) };
+    char *whole = text_format("%s%s", text_or_empty(config->prefix), path);
+    struct config_memory *memory = recall(config, whole);
+    free(whole);
+    struct config_file file = { .path = path = memory->path, .config = config, .memory = memory };
     struct error error = { 0 }, unused;
     config_restamp(file.memory);
     bool readable = fs_read(path, FILE_LIMIT, &file.text, &error);
@@ -286,6 +296,8 @@ void config_file_read(struct config_file *file, const struct xml_node *parent,
         const struct field *field = field_find(section->fields, IN_FILE, node->name);
         if (field && !read_value(section, field, record, node, &error)) {
             config_file_fault(file, node, "%s", error.text);
+            error_wrap(&error, _("line %d"), node->line);
+            note_refusal(file, &error);
             take_last_good(file, parent, section, node->name, record);
         } else if (!field && !file->foreign && file->notices <= NOTICES_MOST &&
                    !section_knows(section, node->name)) {

@@ -12,7 +12,9 @@ struct scribe;
 /* What is remembered from one reading of the files to the next. Starts zeroed, but for the log. */
 struct config {
     struct log *log;
+    const char *prefix;    /* if set, goes before the name of each file */
     struct scribe *scribe; /* if set, the last good texts are also kept on disk */
+    struct error refusal;  /* the first value or whole file that could not be used */
     struct index files;    /* of struct config_memory: each that has been looked for */
 };
 

@@ -8,10 +8,13 @@
 #define PREFS_FILE "global_prefs.xml"
 #define OVERRIDE_FILE "global_prefs_override.xml"
 #define OWN_FILE "gleaner.xml"
+#define APP_CONFIG_FILE "app_config.xml"
 
 /* The settings that the files give now. The client supplies its projects' venues. */
 struct settings config_read(struct config *, const struct client *);
 void config_read_prefs(struct config *, const struct client *, struct prefs *);
+void config_read_app_configs(struct config *, const struct client *, struct overrides *);
+void config_read_exclusion(struct config_file *, const struct xml_node *, struct overrides *);
 /* Attaches the project of each account file, and detaches those whose file is gone. */
 void config_take_accounts(struct config *, struct client *);
 /* Takes the key and the preferences from an attached project's file, if it has changed. */

@@ -1,5 +1,6 @@
 /* cc_config.xml and gleaner.xml. */
 #include "client/config/files.h"
+#include "client/policy/report.h"
 #include "lib/url.h"
 
 static const struct field no_fields[] = { { 0 } };
@@ -16,7 +17,9 @@ static void read_option_groups(struct config_file *file, const struct xml_node *
 {
     static const struct section proxy_section = { .fields = proxy_fields };
     XML_EACH (node, parent)
-        if (xml_is(node, "proxy_info"))
+        if (xml_is(node, "exclude_gpu"))
+            config_read_exclusion(file, node, &settings->overrides);
+        else if (xml_is(node, "proxy_info"))
             config_file_read(file, node, &proxy_section, &settings->options.proxy);
 }
 
@@ -75,12 +78,16 @@ static void read_own_project(struct config_file *file, const struct xml_node *no
 
 static void read_own(struct config *config, struct settings *settings)
 {
-    static const char *const groups[] = { "project", NULL };
+    static const char *const groups[] = { "project", "lookahead", NULL };
     static const struct xml_dialect dialect = { .root = "gleaner", .fold_case = true };
     struct config_file file = config_file_open(config, OWN_FILE, &dialect);
     config_file_read(&file, file.root, &(struct section){ no_fields, NULL, groups }, settings);
     XML_EACH (node, file.root)
-        if (xml_is(node, "project"))
+        if (xml_is(node, "lookahead") && !lookahead_parse(node->text, &settings->lookahead))
+            config_file_fault(&file, node,
+                              _("lookahead must be none, auto or infinite, not \"%.60s\""),
+                              node->text);
+        else if (xml_is(node, "project"))
             read_own_project(&file, node, settings);
     config_file_close(&file);
 }
@@ -91,5 +98,6 @@ struct settings config_read(struct config *config, const struct client *client)
     read_options(config, &settings);
     read_own(config, &settings);
     config_read_prefs(config, client, &settings.prefs);
+    config_read_app_configs(config, client, &settings.overrides);
     return settings;
 }

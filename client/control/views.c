@@ -52,8 +52,9 @@ static void write_refs(const struct file_refs *refs, struct buf *out)
 void view_version(const struct version *version, struct buf *out)
 {
     xml_open(out, "app_version");
-    fields_write(version_fields, IN_GUI, version, out);
-    gpu_use_xml_write(version, out);
+    struct version in_force = version_in_force(version);
+    fields_write(version_fields, IN_GUI, &in_force, out);
+    gpu_use_xml_write(&in_force, out);
     write_refs(&version->files, out);
     xml_close(out, "app_version");
 }

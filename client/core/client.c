@@ -198,6 +198,8 @@ void client_shift_clock(struct client *client, double seconds)
         shift(&supplier->contact_after, seconds);
         shift(&supplier->failing_until, seconds);
         shift(&supplier->asking_since, seconds);
+        shift(&supplier->answered_at, seconds);
+        shift(&supplier->uploads.since, seconds);
         shift(&supplier->backlog.oldest, seconds);
         for (size_t r = 0; r < RESOURCES_MAX; r++)
             shift(&supplier->supplies[r].backoff_until, seconds);
@@ -295,6 +297,7 @@ double client_step(struct client *client)
         project_review(client, client_project(client, i));
     if (forecast_expiry(&client->workload) <= client->now) {
         forecast_make(&client->workload, client->now);
+        tasks_drop_overdue(client);
         client->replan = true;
     }
     if (client->replan)

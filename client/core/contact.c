@@ -69,10 +69,10 @@ static void begin_request(struct client *client, struct project *project, enum p
     contact->purpose = purpose;
     contact->order = *order;
     contact->seqno = project->rpc_seqno++;
-    contact->reported = project->reportable.count;
+    size_t most = (size_t)client->settings.options.max_tasks_reported;
+    contact->reported = most && most < project->reportable.count ? most : project->reportable.count;
     contact->batch = record_changed(client, &project->record);
-    project->supplier.asking_since = client->now;
-    project->supplier.asking = order_resources(order);
+    fetch_note_request(&project->supplier, order, client->now);
 }
 
 static void send_request(struct client *client, struct project *project)
@@ -90,8 +90,7 @@ static void send_request(struct client *client, struct project *project)
 static void become_idle(struct project *project)
 {
     project->contact.state = CONTACT_IDLE;
-    project->supplier.asking_since = 0;
-    project->supplier.asking = 0;
+    fetch_note_request(&project->supplier, NULL, 0);
 }
 
 void contact_cancel(struct client *client, struct project *project)
@@ -104,12 +103,11 @@ void contact_cancel(struct client *client, struct project *project)
 
 /* The earliest time at which the project is owed a request that is not for work, and its purpose.
  */
-static double owed_at(const struct client *client, const struct project *project,
-                      enum purpose *purpose)
+static double owed_at(const struct client *client, struct project *project, enum purpose *purpose)
 {
+    double report = report_time(&client->workload, &project->supplier, client->now);
     if (project->supplier.suspended && project->pending != PURPOSE_USER)
         return INFINITY;
-    double report = report_time(&client->workload, &project->supplier);
     double asked = project->next_contact > 0 ? project->next_contact : INFINITY;
     *purpose = project->pending  ? (enum purpose)project->pending
                : report <= asked ? PURPOSE_REPORT
@@ -124,6 +122,7 @@ static bool refresh_forecast(struct client *client)
     if (client->workload.forecast.at == client->now)
         return false;
     forecast_make(&client->workload, client->now);
+    tasks_drop_overdue(client);
     fetch_survey(&client->workload, client->now);
     client->replan = true;
     return true;
@@ -189,6 +188,7 @@ static void hold_off(struct client *client, struct project *project, double seco
                      const char *cause)
 {
     project->supplier.contact_after = client->now + seconds;
+    project->supplier.contact_failing = true;
     client->log->notices.alert_source = NOTICE_SCHEDULER; /* the next reply withdraws it */
     say(client, project, failures == 1 ? LOG_ALERT : LOG_INFO, _("%s; next try in %.0f seconds"),
         cause, seconds);
@@ -274,6 +274,10 @@ static void take_reply(struct client *client, struct project *project, struct re
                      client->now);
     project->next_contact = reply->next_rpc_delay > 0 ? client->now + reply->next_rpc_delay : 0;
     project->supplier.contact_after = delay > 0 ? client->now + delay : 0;
+    project->supplier.answered_at = client->now;
+    project->supplier.contact_failing = false;
+    if (intake.tasks)
+        project->supplier.request_delay = delay;
     if (contact->reported && held && !intake.acknowledged) {
         fail(client, project, delay, _("The scheduler did not accept the reported tasks"));
     } else {

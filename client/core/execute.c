@@ -90,15 +90,13 @@ static bool room_is_vacated(const struct client *client, const struct task *task
 static void run(struct client *client, struct task *task)
 {
     struct job *job = &task->job;
+    if (job->slice_over)
+        task->slice_start = client->now; /* it has won another turn */
     job->slice_over = false;
     if (job->running || task->state == TASK_STOPPING || !room_is_vacated(client, task))
         return;
-    if (task->slot == NO_SLOT && job->deadline < client->now) {
-        say(client, task->project, LOG_INFO, _("Task %s is dropped: its deadline has passed"),
-            task->name);
-        task_fail(client, task, RESULT_ABORTED, EXIT_UNSTARTED_LATE, "not started by deadline");
+    if (task_drop_if_overdue(client, task))
         return;
-    }
     if (task->state == TASK_READY) {
         execute_stage(client, task);
     } else if (task->state == TASK_PAUSED) {

@@ -83,6 +83,15 @@ void task_end_deferral(struct client *, struct task *);
 void task_collect(struct client *, struct task *);
 void task_on_collected(struct client *, struct task *, struct harvest *, const struct error *);
 
+/* overrides.c */
+void overrides_apply_to_project(const struct client *, struct project *);
+/* `lane` is what the version's lane is to become. */
+void overrides_apply_to_version(const struct client *, struct version *, struct lane *lane);
+
+/* overdue.c */
+bool task_drop_if_overdue(struct client *, struct task *);
+void tasks_drop_overdue(struct client *); /* those that the last forecast saw */
+
 /* execute.c */
 void execute_plan(struct client *);
 void execute_stage(struct client *, struct task *);

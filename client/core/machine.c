@@ -117,7 +117,12 @@ void machine_refresh(struct client *client)
     workload->rec_half_life =
         (options->rec_half_life_days > 0 ? options->rec_half_life_days : 10) * DAY;
     workload->report_immediately = options->report_results_immediately;
-    workload->forecast.outdated = true;
+    workload->prioritize_gpu = options->prioritize_gpu;
+    workload->fetch_minimal_work = options->fetch_minimal_work;
+    workload->fetch_on_update = options->fetch_on_update;
+    workload->background_always = options->dont_suspend_nci && !client->quitting;
+    workload->lookahead = client->settings.lookahead;
+    workload->forecast.outdated = client->replan = true;
 
     for (size_t i = 0; i < client_project_count(client); i++)
         project_refresh(client, client_project(client, i));

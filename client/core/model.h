@@ -139,6 +139,7 @@ struct app {
     struct entry entry;
     char *name, *user_friendly_name;
     bool non_cpu_intensive, sporadic, fraction_done_exact;
+    struct quota quota;
 };
 
 struct file {
@@ -187,7 +188,8 @@ struct version {
     char *gpu_type; /* NULL for a CPU version */
     double gpu_count;
     bool is_wrapper, needs_network, dont_throttle;
-    int origin; /* an enum origin */
+    int origin;         /* an enum origin */
+    char *user_cmdline; /* borrowed from the settings; see version_in_force */
     struct file_refs files;
     double peak_memory; /* of its finished tasks */
     size_t tasks;
@@ -309,6 +311,8 @@ const char *project_title(const struct project *); /* its name, else its URL */
 bool project_is_listed(const struct project *, const struct strings *canonical_urls);
 struct version *project_version(const struct project *, const char *app_name, const char *platform,
                                 int version_num, const char *plan_class);
+/* A view of the version with the user's app_config.xml applied. It owns nothing. */
+struct version version_in_force(const struct version *);
 /* Whether the app's BOINC API is known to be at least major.minor. */
 bool version_api_from(const struct version *, int major, int minor);
 

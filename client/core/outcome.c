@@ -236,7 +236,7 @@ void outcome_on_progress(struct client *client, struct task *task, const struct 
         task->memory = progress->memory;
         task->peak_memory = fmax(task->peak_memory, task->memory);
         client->replan |= task->peak_memory > job->memory;
-        job->memory = fmax(task->peak_memory, task->version->peak_memory);
+        job->memory = job->lane->memory = fmax(task->peak_memory, task->version->peak_memory);
     }
     task->peak_disk = fmax(task->peak_disk, progress->disk);
     if (task->state == TASK_RUNNING && !task->ending)

@@ -59,6 +59,7 @@ void version_refresh(struct client *client, struct version *version)
     fresh.background = version->app->non_cpu_intensive || version->app->sporadic ||
                        version->project->supplier.background;
     fresh.fraction_exact = version->app->fraction_done_exact;
+    overrides_apply_to_version(client, version, &fresh);
 
     /* A running job leaves its project's account at the old figures and rejoins at the new. */
     struct lane old = *lane;
@@ -87,6 +88,7 @@ void project_refresh(struct client *client, struct project *project)
         supplier->supplies[r].no_apps =
             strings_contain(&project->no_apps, name) || anonymous_lacks_resource(project, r);
     }
+    overrides_apply_to_project(client, project);
     LIST_EACH (version, &project->versions, struct version, link)
         version_refresh(client, version);
 }
@@ -227,7 +229,7 @@ void project_count_in_backlog(const struct task *task)
         *backlog = (struct backlog){ 1, INFINITY, INFINITY, false };
     backlog->oldest = fmin(backlog->oldest, task->completed);
     backlog->deadline = fmin(backlog->deadline, task->job.deadline);
-    backlog->urgent |= task->report_immediately;
+    backlog->urgent |= task->report_immediately || task->job.lane->report_immediately;
 }
 
 void project_recount_backlog(struct project *project)

@@ -117,6 +117,7 @@ void settings_free(struct settings *settings)
     fields_free(prefs_fields, &settings->prefs);
     fields_free(options_fields, &settings->options);
     fields_free(proxy_fields, &settings->options.proxy);
+    overrides_free(&settings->overrides);
     strings_free(&settings->plain_http);
     strings_free(&settings->unconfined);
 }

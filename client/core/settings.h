@@ -11,6 +11,8 @@
  *     INERT(type, name, default, reason)              is read and passed on, but has no effect */
 #pragma once
 
+#include "client/core/overrides.h"
+#include "client/policy/workload.h"
 #include "lib/fields.h"
 #include "lib/log.h"
 
@@ -68,6 +70,8 @@ struct settings {
     struct prefs prefs;
     struct options options;
     struct log_flags log_flags;
+    struct overrides overrides;
+    enum lookahead lookahead;
     struct strings plain_http; /* the https:// projects whose scheduler may be plain HTTP */
     struct strings unconfined; /* the projects whose apps are not confined */
 };

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "client/core/internal.h"
+#include "client/policy/estimate.h"
 
 #define COLLECT_RETRY 5.0
 
@@ -33,9 +34,15 @@ static enum job_queue queue_for(const struct task *task)
     return task->slot == NO_SLOT ? QUEUE_READY : QUEUE_STARTED;
 }
 
+static void place_job(struct client *client, struct task *task)
+{
+    job_set_stalled(&task->job, task->stalled > 0);
+    job_enqueue(&client->workload, &task->job, queue_for(task));
+}
+
 void task_requeue(struct client *client, struct task *task)
 {
-    job_enqueue(&client->workload, &task->job, queue_for(task));
+    place_job(client, task);
     client->replan = true;
 }
 
@@ -49,7 +56,7 @@ void task_enter(struct client *client, struct task *task, enum task_state state)
     task->state = state;
     if (state != TASK_STAGING && state != TASK_RUNNING)
         job_set_running(&task->job, false, client->now);
-    job_enqueue(&client->workload, &task->job, queue_for(task));
+    place_job(client, task);
 }
 
 static void begin_waiting(struct client *client, struct task *task, enum task_state state,
@@ -125,6 +132,7 @@ void task_begin(struct client *client, struct task *task)
 {
     double peak = fmax(task->version->peak_memory, task->peak_memory);
     task->job.memory = peak > 0 ? peak : task->workunit.rsc_memory_bound;
+    estimate_note_arrival(&task->job);
     if (task->completed > 0) {
         await_uploads(client, task);
     } else if (task_is_virtual(task)) {

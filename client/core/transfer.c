@@ -18,10 +18,12 @@ static bool is_stalled(const struct transfer *transfer)
 static void leave_state(struct client *client, struct transfer *transfer)
 {
     struct project *project = transfer->file->project;
+    if (transfer_is_upload(transfer) &&
+        (link_is_listed(&transfer->queue_link) || transfer->state == TRANSFER_MOVING))
+        uploads_count(&project->supplier.uploads, -1, client->now);
     if (link_is_listed(&transfer->queue_link))
         list_remove(&project->transfers[transfer->class], &transfer->queue_link);
     heap_remove(&client->retries, &transfer->retry);
-    project->supplier.stalled_downloads -= is_stalled(transfer);
     project->transfers_moving -= transfer->state == TRANSFER_MOVING;
     client->transfers_moving -= transfer->state == TRANSFER_MOVING;
 }
@@ -30,11 +32,12 @@ static void transfer_enter(struct client *client, struct transfer *transfer,
                            enum transfer_state state)
 {
     struct project *project = transfer->file->project;
+    if (transfer_is_upload(transfer) && state != TRANSFER_WAITING)
+        uploads_count(&project->supplier.uploads, 1, client->now);
     leave_state(client, transfer);
     transfer->state = state;
     if (state == TRANSFER_QUEUED)
         list_append(&project->transfers[transfer->class], &transfer->queue_link);
-    project->supplier.stalled_downloads += is_stalled(transfer);
     project->transfers_moving += state == TRANSFER_MOVING;
     client->transfers_moving += state == TRANSFER_MOVING;
 }

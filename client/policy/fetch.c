@@ -4,40 +4,8 @@
 
 #include "client/policy/backoff.h"
 #include "client/policy/forecast.h"
-#include "client/policy/priority.h"
 
-#define BACKUP_LEAD 180.0    /* a backup project is asked this long before an instance idles */
-#define IDLE_PATIENCE 10.0   /* an idle instance waits this long for a slow project's answer */
 #define REVIEW_SHORTEST 60.0 /* between forecasts made only because time has passed */
-
-enum { JOBS_MOST = 1000, JOBS_PER_INSTANCE_MOST = 250 };
-
-const char *fetch_reason_text(enum fetch_reason reason)
-{
-    static const char *const texts[FETCH_REASONS] = {
-        [FETCH_ALLOWED] = N_("may be asked"),
-        [FETCH_BACKGROUND_BUSY] = N_("it gets one task at a time, and has one"),
-        [FETCH_RESETTING] = N_("it is being reset or detached"),
-        [FETCH_SUSPENDED] = N_("the project is suspended"),
-        [FETCH_MASTER_PENDING] = N_("its scheduler's address is not known yet"),
-        [FETCH_NO_NEW_WORK] = N_("it is set to no new tasks"),
-        [FETCH_DOWNLOAD_STALLED] = N_("a download is stalled"),
-        [FETCH_JOB_SUSPENDED] = N_("one of its tasks is suspended"),
-        [FETCH_TOO_MANY_UPLOADS] = N_("too many of its results wait to be uploaded"),
-        [FETCH_TOO_MANY_JOBS] = N_("too many of its tasks are queued"),
-        [FETCH_JOBS_FAILING] = N_("its tasks keep failing"),
-        [FETCH_UNANSWERED] = N_("its scheduler has not answered yet"),
-        [FETCH_CONTACT_BACKOFF] = N_("it may not be contacted yet"),
-        [FETCH_NO_DEVICE] = N_("the host has no such device"),
-        [FETCH_RESOURCE_SUSPENDED] = N_("computing is suspended"),
-        [FETCH_PREFERENCES] = N_("the project's preferences rule it out"),
-        [FETCH_NO_APPS] = N_("the project has no app for it"),
-        [FETCH_JOB_DEFERRED] = N_("a task is postponed"),
-        [FETCH_BACKUP_NOT_NEEDED] = N_("it is a backup project, and there is other work"),
-        [FETCH_RESOURCE_BACKOFF] = N_("the last request brought no task"),
-    };
-    return texts[reason];
-}
 
 unsigned order_resources(const struct order *order)
 {
@@ -47,109 +15,41 @@ unsigned order_resources(const struct order *order)
     return asked;
 }
 
-static enum fetch_reason project_reason(const struct workload *workload,
-                                        const struct supplier *supplier, double now)
+/* Work is fetched once less than this is left. It stays under the buffer's top, or each second
+ * that passes would call for a request. */
+static double low_mark(const struct workload *workload, const struct supplier *supplier)
 {
-    size_t instances = 0;
-    for (int r = 0; r < workload->resource_count; r++)
-        instances += (size_t)workload->resources[r].count;
-    if (supplier->background && supplier->jobs)
-        return FETCH_BACKGROUND_BUSY;
-    if (supplier->resetting)
-        return FETCH_RESETTING;
-    if (supplier->suspended)
-        return FETCH_SUSPENDED;
-    if (supplier->master_pending)
-        return FETCH_MASTER_PENDING;
-    if (supplier->no_new_work)
-        return FETCH_NO_NEW_WORK;
-    if (supplier->stalled_downloads)
-        return FETCH_DOWNLOAD_STALLED;
-    if (supplier->suspended_jobs)
-        return FETCH_JOB_SUSPENDED;
-    if (supplier->uploading > 2 * instances)
-        return FETCH_TOO_MANY_UPLOADS;
-    if (supplier->jobs > JOBS_MOST && supplier->jobs > JOBS_PER_INSTANCE_MOST * instances)
-        return FETCH_TOO_MANY_JOBS;
-    if (supplier->failing_until > now)
-        return FETCH_JOBS_FAILING;
-    if (supplier->asking_since && now >= supplier->asking_since + IDLE_PATIENCE)
-        return FETCH_UNANSWERED;
-    return supplier->contact_after > now ? FETCH_CONTACT_BACKOFF : FETCH_ALLOWED;
+    if (supplier_is_lean(workload, supplier))
+        return IDLE_LEAD;
+    return lesser(workload->buffer_min, workload->buffer_max - REVIEW_SHORTEST);
 }
 
-static enum fetch_reason resource_reason(const struct workload *workload,
-                                         const struct supplier *supplier, int resource, double now)
+/* The next in line steps in for a project that waits for its upload only if an instance is idle. */
+static bool is_in_line(const struct supplier *supplier, int resource, double need)
 {
-    const struct supply *supply = &supplier->supplies[resource];
-    if (!workload->resources[resource].count)
-        return FETCH_NO_DEVICE;
-    if (workload->resources[resource].suspended)
-        return FETCH_RESOURCE_SUSPENDED;
-    if (supply->barred_by_preferences)
-        return FETCH_PREFERENCES;
-    if (supply->no_apps)
-        return FETCH_NO_APPS;
-    if (supply->deferred)
-        return FETCH_JOB_DEFERRED;
-    if (share_of(workload, supplier) <= 0 && !supplier->background &&
-        forecast_saturated(workload, resource, now) > BACKUP_LEAD)
-        return FETCH_BACKUP_NOT_NEEDED;
-    return supply->backoff_until > now ? FETCH_RESOURCE_BACKOFF : FETCH_ALLOWED;
+    return !supplier->supplies[resource].why && !supplier->background &&
+           (!supplier->why || (supplier->why == FETCH_UPLOAD_FIRST && need > 0));
 }
 
-static bool is_contactable(const struct supplier *supplier)
-{
-    return !supplier->suspended && !supplier->no_new_work && !supplier->background;
-}
-
-/* Stable, so that equal priorities keep the alphabetical order. */
-static void insert_by_priority(struct supplier **sorted, size_t count, struct supplier *supplier)
-{
-    for (; count && sorted[count - 1]->fetch_priority < supplier->fetch_priority; count--)
-        sorted[count] = sorted[count - 1];
-    sorted[count] = supplier;
-}
-
-void fetch_survey(struct workload *workload, double now)
-{
-    double credit = 0, shares = 0, buffer = workload->buffer_max * weight_of_host(workload);
-    for (size_t i = 0; i < workload->supplier_count; i++)
-        if (is_contactable(workload->suppliers[i])) {
-            credit += workload->suppliers[i]->rec;
-            shares += share_of(workload, workload->suppliers[i]);
-        }
-    for (size_t i = 0; i < workload->supplier_count; i++) {
-        struct supplier *supplier = workload->suppliers[i];
-        supplier->fetch_priority =
-            priority_of(credit > 0 ? supplier->rec / credit : 0,
-                        shares > 0 ? share_of(workload, supplier) / shares : 0) -
-            supplier->queued_fpops / buffer;
-        supplier->why = project_reason(workload, supplier, now);
-        for (int r = 0; r < workload->resource_count; r++)
-            supplier->supplies[r].why = resource_reason(workload, supplier, r, now);
-        insert_by_priority(workload->by_priority, i, supplier);
-    }
-}
-
-static bool may_fetch(const struct supplier *supplier, int resource)
-{
-    return !supplier->why && !supplier->supplies[resource].why && !supplier->background;
-}
-
+/* A project of higher priority stands in the way only if it could supply what is lacking. */
 static bool is_outranked(const struct workload *workload, const struct supplier *supplier,
-                         int resource)
+                         int resource, double now)
 {
-    for (size_t i = 0; workload->by_priority[i] != supplier; i++)
-        if (may_fetch(workload->by_priority[i], resource))
+    double need = forecast_need(workload, &supplier->supplies[resource], now);
+    bool low = need < low_mark(workload, supplier);
+    for (size_t i = 0; workload->by_priority[i] != supplier; i++) {
+        const struct supplier *other = workload->by_priority[i];
+        if (is_in_line(other, resource, need) &&
+            (!low ||
+             forecast_need(workload, &other->supplies[resource], now) < low_mark(workload, other)))
             return true;
+    }
     return false;
 }
 
 /* Whether another request already covers the resource's shortfall. */
-static bool is_on_order(const struct workload *workload, int resource, double now)
+static bool is_on_order(const struct workload *workload, int resource, bool starved)
 {
-    bool starved = forecast_saturated(workload, resource, now) <= 0;
     for (size_t i = 0; i < workload->supplier_count; i++) {
         const struct supplier *supplier = workload->suppliers[i];
         if (supplier->asking >> resource & 1 && !(starved && supplier->why == FETCH_UNANSWERED))
@@ -158,61 +58,24 @@ static bool is_on_order(const struct workload *workload, int resource, double no
     return false;
 }
 
-static bool is_short(const struct workload *workload, int resource, double mark, double now)
+static bool is_its_turn(const struct workload *workload, const struct supplier *supplier,
+                        int resource, double now)
 {
-    return forecast_saturated(workload, resource, now) < mark &&
-           !is_on_order(workload, resource, now);
-}
-
-/* The project's part of the shares of those that could supply a resource. */
-static double share_part(const struct workload *workload, const struct supplier *supplier,
-                         int resource)
-{
-    double others = 0, own = share_of(workload, supplier);
-    for (size_t i = 0; i < workload->supplier_count; i++) {
-        const struct supplier *other = workload->suppliers[i];
-        if (other != supplier && !other->supplies[resource].why &&
-            (!other->why || other->why == FETCH_MASTER_PENDING))
-            others += share_of(workload, other);
-    }
-    return own + others > 0 ? own / (own + others) : 1;
-}
-
-static struct ask size_ask(const struct workload *workload, const struct supplier *supplier,
-                           int resource)
-{
-    const struct outlook *outlook = &workload->forecast.resources[resource];
-    if (share_of(workload, supplier) <= 0)
-        return (struct ask){ .seconds = 1, .instances = fmax(outlook->idle, 1) };
-    double due = workload->resources[resource].count * share_part(workload, supplier, resource);
-    /* With estimates this far off, a request for a length of time could bring any amount. */
-    bool blind = supplier->correction < 0.02 || supplier->correction > 80;
-    return (struct ask){ .seconds = blind ? 1 : fmax(outlook->shortfall, 1),
-                         .instances =
-                             fmax(outlook->idle, due - supplier->supplies[resource].queued) };
-}
-
-static struct order empty_order(const struct workload *workload)
-{
-    struct order order = { 0 };
-    for (int r = 0; r < workload->resource_count; r++)
-        order.asks[r].delay = workload->forecast.resources[r].busy;
-    return order;
-}
-
-static void add_ask(struct order *order, int resource, struct ask ask)
-{
-    ask.delay = order->asks[resource].delay;
-    order->asks[resource] = ask;
+    bool starved = forecast_need(workload, &supplier->supplies[resource], now) <= 0;
+    return !is_on_order(workload, resource, starved) &&
+           !is_outranked(workload, supplier, resource, now);
 }
 
 static bool is_needed(const struct workload *workload, const struct supplier *supplier, double now)
 {
+    if (supplier->why || supplier->asking_since)
+        return false;
     if (supplier->background)
-        return !supplier->why && !supplier->supplies[CPU].why;
+        return !supplier->supplies[CPU].why;
     for (int r = 0; r < workload->resource_count; r++)
-        if (may_fetch(supplier, r) && is_short(workload, r, workload->buffer_min, now) &&
-            !is_outranked(workload, supplier, r))
+        if (!supplier->supplies[r].why &&
+            forecast_need(workload, &supplier->supplies[r], now) < low_mark(workload, supplier) &&
+            is_its_turn(workload, supplier, r, now))
             return true;
     return false;
 }
@@ -220,22 +83,24 @@ static bool is_needed(const struct workload *workload, const struct supplier *su
 struct order fetch_piggyback(const struct workload *workload, const struct supplier *supplier,
                              enum purpose purpose, double now)
 {
-    struct order order = empty_order(workload);
-    for (int r = 0; r < workload->resource_count && !supplier->why; r++) {
+    struct order order = { 0 };
+    bool may_ask = !supplier->why || supplier->why == FETCH_UPLOAD_FIRST;
+    bool insists = purpose == PURPOSE_USER && workload->fetch_on_update;
+    for (int r = 0; r < workload->resource_count; r++) {
         enum fetch_reason why = supplier->supplies[r].why;
-        double idle = workload->forecast.resources[r].idle;
-        if (why && (why != FETCH_RESOURCE_BACKOFF || purpose == PURPOSE_FETCH))
+        struct ask *ask = &order.asks[r];
+        ask->delay = workload->forecast.busy[r];
+        if (!may_ask)
             continue;
-        if (supplier->background) {
-            add_ask(&order, r, (struct ask){ .seconds = r == CPU });
-        } else if (purpose == PURPOSE_FIRST_CONTACT) {
-            /* Nothing is known of its jobs yet: take only enough to start on. */
-            add_ask(&order, r,
-                    (struct ask){ 1, ceil(idle * share_part(workload, supplier, r)), 0 });
-        } else if (is_short(workload, r, workload->buffer_max, now) &&
-                   !is_outranked(workload, supplier, r)) {
-            add_ask(&order, r, size_ask(workload, supplier, r));
-        }
+        if (purpose == PURPOSE_FIRST_CONTACT && !supplier->background &&
+            (!why || why >= FETCH_BUFFER_FULL))
+            *ask = ask_first(workload, supplier, r);
+        else if (why && (why != FETCH_RESOURCE_BACKOFF || purpose == PURPOSE_FETCH))
+            continue;
+        else if (supplier->background)
+            ask->seconds = r == CPU;
+        else if (insists || is_its_turn(workload, supplier, r, now))
+            *ask = ask_size(workload, supplier, r);
     }
     return order;
 }
@@ -244,12 +109,24 @@ struct supplier *fetch_choose(const struct workload *workload, double now, struc
 {
     for (size_t i = 0; i < workload->supplier_count; i++) {
         struct supplier *supplier = workload->by_priority[i];
-        if (!supplier->asking_since && is_needed(workload, supplier, now)) {
+        if (is_needed(workload, supplier, now)) {
             *order = fetch_piggyback(workload, supplier, PURPOSE_FETCH, now);
             return supplier;
         }
     }
     return NULL;
+}
+
+double fetch_expected(const struct workload *workload, const struct supplier *supplier, double now)
+{
+    double soonest = INFINITY;
+    for (int r = 0; r < workload->resource_count; r++) {
+        double need = forecast_need(workload, &supplier->supplies[r], now);
+        if (supplier_is_source(supplier, r) && !supplier->supplies[r].why &&
+            !is_outranked(workload, supplier, r, now))
+            soonest = lesser(soonest, now + need - low_mark(workload, supplier));
+    }
+    return greater(soonest, supplier->contact_after);
 }
 
 static double sooner(double soonest, double time, double now)
@@ -259,25 +136,35 @@ static double sooner(double soonest, double time, double now)
 
 double fetch_review_time(const struct workload *workload, double now)
 {
-    const struct forecast *forecast = &workload->forecast;
-    const double marks[] = { workload->buffer_min, BACKUP_LEAD };
     double soonest = INFINITY;
-    for (int r = 0; r < workload->resource_count; r++)
-        for (size_t i = 0; i < COUNT(marks); i++) {
-            double until_mark = forecast->resources[r].saturated - marks[i];
-            if (until_mark >= 0)
-                soonest =
-                    sooner(soonest, forecast->at + fmax(until_mark + 1, REVIEW_SHORTEST), now);
-        }
     for (size_t i = 0; i < workload->supplier_count; i++) {
         const struct supplier *supplier = workload->suppliers[i];
+        const double marks[] = { low_mark(workload, supplier), IDLE_LEAD };
         soonest = sooner(soonest, supplier->contact_after, now);
         soonest = sooner(soonest, supplier->failing_until, now);
-        soonest = sooner(soonest, supplier->asking_since + IDLE_PATIENCE, now);
-        for (int r = 0; r < workload->resource_count; r++)
-            soonest = sooner(soonest, supplier->supplies[r].backoff_until, now);
+        soonest = sooner(soonest, supplier->asking_since + ANSWER_PATIENCE, now);
+        if (supplier->why == FETCH_UPLOAD_FIRST)
+            soonest = sooner(soonest, supplier->uploads.since + UPLOAD_PATIENCE, now);
+        for (int r = 0; r < workload->resource_count; r++) {
+            const struct supply *supply = &supplier->supplies[r];
+            soonest = sooner(soonest, supply->backoff_until, now);
+            for (size_t m = 0; m < COUNT(marks); m++) {
+                double until_mark = supply->outlook.saturated - marks[m];
+                if (until_mark >= 0)
+                    soonest = sooner(
+                        soonest, workload->forecast.at + greater(until_mark + 1, REVIEW_SHORTEST),
+                        now);
+            }
+        }
     }
     return soonest;
+}
+
+void fetch_note_request(struct supplier *supplier, const struct order *order, double now)
+{
+    supplier->asking_since = order ? now : 0;
+    supplier->asking = order ? order_resources(order) : 0;
+    supplier->uploads.fetched |= supplier->asking && supplier->uploads.active;
 }
 
 void fetch_note_reply(struct supplier *supplier, enum purpose purpose, unsigned asked,

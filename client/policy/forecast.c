@@ -2,176 +2,209 @@
 
 #include <math.h>
 
+#include "client/policy/deadline.h"
 #include "client/policy/estimate.h"
-#include "client/policy/picker.h"
 #include "client/policy/priority.h"
+#include "client/policy/vacancy.h"
 
 enum { FINISHED_PART = 32 };
-#define LONGEST_LIFE (HOUR / 4)
+
+/* A job while it runs in the simulation. */
+struct run {
+    struct heap_node finish;
+    const struct job *job;
+    uint64_t devices;
+    struct run *next_spare;
+};
 
 struct simulation {
     struct workload *workload;
     struct picker picker;
     double now, time; /* `time` counts from `now` */
     double used[RESOURCES_MAX];
-    double late_work[RESOURCES_MAX]; /* instance-seconds */
+    double loads[RESOURCES_MAX][DEVICES_MAX];
     struct heap running;
+    struct run *spare;
 };
 
-static double wall_time_left(const struct simulation *sim, const struct job *job)
+bool supplier_is_lean(const struct workload *workload, const struct supplier *supplier)
 {
-    return estimate_remaining(job, sim->now) /
-           sim->workload->resources[job->lane->resource].availability;
+    return workload->fetch_minimal_work || supplier->stalled_jobs ||
+           share_of(workload, supplier) <= 0;
 }
 
-static void occupy(struct simulation *sim, const struct job *job, double jobs)
+double supplier_buffer(const struct workload *workload, const struct supplier *supplier)
 {
-    const struct lane *lane = job->lane;
+    double until_next_request =
+        supplier->request_delay > 0 ? supplier->request_delay + IDLE_LEAD : 0;
+    if (workload->fetch_minimal_work)
+        return 1;
+    return greater(supplier_is_lean(workload, supplier) ? 2 * IDLE_LEAD : workload->buffer_max,
+                   until_next_request);
+}
+
+static void occupy(struct simulation *sim, const struct run *run, int jobs)
+{
+    const struct lane *lane = run->job->lane;
     if (lane->resource == CPU || !sim->workload->resources[lane->resource].suspended)
         sim->used[CPU] += jobs * lane->cpus;
     sim->used[lane->resource] += jobs * lane->gpus;
-    picker_charge(&sim->picker, job, jobs);
+    for (uint64_t devices = run->devices; devices; devices &= devices - 1)
+        sim->loads[lane->resource][__builtin_ctzll(devices)] += jobs * lesser(lane->gpus, 1);
+    picker_charge(&sim->picker, run->job, jobs);
 }
 
-static void begin_job(struct simulation *sim, struct job *job)
+/* The least loaded GPUs that the job may use, or none if even the first of them is full. */
+static uint64_t find_devices(const struct simulation *sim, const struct job *job)
 {
     const struct lane *lane = job->lane;
-    double left = wall_time_left(sim, job);
-    occupy(sim, job, 1);
-    heap_set(&sim->running, &job->finish, sim->time + left);
-    sim->workload->forecast.jobs++;
-    lane->supplier->supplies[lane->resource].queued += lane_width(lane);
-    lane->supplier->queued_fpops += left * weight_of_lane(sim->workload, lane);
+    const double *loads = sim->loads[lane->resource];
+    uint64_t found = 0;
+    if (job->running && job->devices && !(job->devices & ~lane->devices))
+        return job->devices;
+    for (int needed = (int)ceil(lane->gpus - SLACK); needed > 0; needed--) {
+        int best = -1;
+        for (uint64_t rest = lane->devices & ~found; rest; rest &= rest - 1)
+            if (best < 0 || loads[__builtin_ctzll(rest)] < loads[best])
+                best = __builtin_ctzll(rest);
+        if (best < 0 || (!found && loads[best] >= 1 - SLACK))
+            return 0;
+        found |= device_bit(best);
+    }
+    return found;
 }
 
-/* GPUs go first, because their jobs take CPU time too. The last job may overshoot. */
-static void fill(struct simulation *sim)
+static void begin_job(struct simulation *sim, const struct job *job, uint64_t devices)
 {
-    for (int r = sim->workload->resource_count - 1; r >= CPU; r--) {
-        struct job *job = NULL;
-        while (sim->used[r] < sim->workload->resources[r].count - SLACK &&
-               (job = picker_next(&sim->picker, r)))
-            begin_job(sim, job);
+    struct workload *workload = sim->workload;
+    struct lane *lane = job->lane;
+    struct supplier *supplier = lane->supplier;
+    struct run *run = sim->spare ? sim->spare : NEW(struct run);
+    sim->spare = run->next_spare;
+    *run = (struct run){ .job = job, .devices = devices };
+    double left = estimate_remaining(job, sim->now);
+    double end = sim->time + left / workload->resources[lane->resource].availability;
+    occupy(sim, run, 1);
+    heap_set(&sim->running, &run->finish, end);
+    workload->forecast.jobs++;
+    lane->drained = sim->time;
+    supplier->supplies[lane->resource].queued += lane_width(lane);
+    supplier->queued_fpops += (end - sim->time) * weight_of_lane(workload, lane);
+    supplier->next_finish = lesser(supplier->next_finish, sim->now + end);
+    if (sim->now + end > job->deadline - workload->buffer_min)
+        supplier->supplies[lane->resource].misses++;
+}
+
+static void try_job(struct simulation *sim, const struct job *job)
+{
+    struct lane *lane = job->lane;
+    uint64_t devices = lane->resource == CPU ? 0 : find_devices(sim, job);
+    if (job->memory > sim->workload->memory) {
+        picker_skip(lane);
+    } else if (picker_obstacle(&sim->picker, lane, job->memory) ||
+               (lane->resource != CPU && !devices)) {
+        picker_pass(&sim->picker, lane);
+    } else {
+        picker_skip(lane);
+        begin_job(sim, job, devices);
     }
 }
 
-static double idle_instances(const struct simulation *sim, int resource)
+/* GPUs go first, because their jobs take CPU time too. The last job may overshoot: what no job
+ * fits is the run plan's to find. */
+static void fill(struct simulation *sim)
 {
-    double idle = sim->workload->resources[resource].count - sim->used[resource];
-    return idle > SLACK ? idle : 0;
+    picker_next_round(&sim->picker);
+    for (int r = sim->workload->resource_count - 1; r >= CPU; r--) {
+        const struct job *job = NULL;
+        while (sim->used[r] < sim->workload->resources[r].count - SLACK &&
+               (job = picker_peek(&sim->picker, r, false)))
+            try_job(sim, job);
+    }
+}
+
+static double idle_seconds(double from, double until, double horizon)
+{
+    return lesser(until, horizon) - lesser(from, horizon);
+}
+
+static void offer_vacancy(const struct simulation *sim, const struct vacancy *vacancy, double until)
+{
+    const struct workload *workload = sim->workload;
+    for (size_t i = 0; i < workload->supplier_count; i++) {
+        struct supplier *supplier = workload->suppliers[i];
+        struct supply *supply = &supplier->supplies[vacancy->resource];
+        struct outlook *outlook = &supply->outlook;
+        double horizon = supplier_buffer(workload, supplier);
+        if (sim->time >= horizon && outlook->saturated <= sim->time)
+            continue;
+        double room = vacancy_for(&sim->picker, supplier, vacancy);
+        if (room <= 0)
+            continue;
+        outlook->shortfall += room * idle_seconds(sim->time, until, horizon);
+        outlook->saturated = lesser(outlook->saturated, sim->time);
+        if (sim->time <= 0)
+            outlook->idle = room;
+        if (sim->time < horizon)
+            supply->opening = greater(supply->opening, room);
+    }
 }
 
 static void advance(struct simulation *sim, double until)
 {
-    double horizon = sim->workload->buffer_max;
-    for (int r = 0; r < sim->workload->resource_count; r++) {
-        struct outlook *outlook = &sim->workload->forecast.resources[r];
-        double idle = idle_instances(sim, r);
-        if (idle > 0)
-            outlook->shortfall += idle * (fmin(until, horizon) - fmin(sim->time, horizon));
-        else if (isfinite(until) && sim->workload->resources[r].count && outlook->idle <= 0)
+    struct workload *workload = sim->workload;
+    for (int r = 0; r < workload->resource_count && until > sim->time; r++) {
+        struct outlook *outlook = &workload->forecast.resources[r];
+        double idle = workload->resources[r].count - sim->used[r];
+        if (idle > SLACK) {
+            outlook->shortfall += idle * idle_seconds(sim->time, until, workload->buffer_max);
+            if (sim->time <= 0)
+                outlook->idle = idle;
+            offer_vacancy(sim, &(struct vacancy){ r, idle, sim->loads[r], false }, until);
+        } else if (isfinite(until) && workload->resources[r].count && outlook->idle <= 0) {
             outlook->saturated = until;
+        }
     }
     sim->time = until;
 }
 
-static void end_job(struct simulation *sim, const struct job *job)
-{
-    const struct lane *lane = job->lane;
-    occupy(sim, job, -1);
-    if (sim->now + sim->time > job->deadline - sim->workload->buffer_min) {
-        lane->supplier->supplies[lane->resource].misses++;
-        sim->late_work[lane->resource] += wall_time_left(sim, job) * lane_width(lane);
-    }
-}
-
-struct job_set {
-    struct job **jobs;
-    size_t count;
-};
-
-static int by_deadline(const void *left, const void *right)
-{
-    const struct job *a = *(struct job *const *)left, *b = *(struct job *const *)right;
-    if (a->deadline != b->deadline)
-        return a->deadline < b->deadline ? -1 : 1;
-    if ((a->queue == QUEUE_STARTED) != (b->queue == QUEUE_STARTED))
-        return a->queue == QUEUE_STARTED ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
-}
-
-/* A project with k late jobs offers its k earliest deadlines, since running those first is what
- * makes room for the rest. */
-static void add_urgent(struct job_set *set, const struct workload *workload,
-                       const struct supplier *supplier, int resource)
-{
-    size_t start = set->count, misses = (size_t)supplier->supplies[resource].misses;
-    LIST_EACH (lane, &supplier->lanes, struct lane, link) {
-        if (lane->resource != resource || lane->background || !lane_is_usable(workload, lane))
-            continue;
-        for (size_t q = 0; q < COUNT(lane->queues); q++)
-            LIST_EACH (job, &lane->queues[q], struct job, link)
-                *ARRAY_ADD(set->jobs, set->count) = job;
-    }
-    if (set->count > start + misses) {
-        qsort(set->jobs + start, set->count - start, sizeof *set->jobs, by_deadline);
-        set->count = start + misses;
-    }
-}
-
-static void list_urgent(struct workload *workload, int resource)
-{
-    struct job_set set = { 0 };
-    for (size_t i = 0; i < workload->supplier_count; i++)
-        if (workload->suppliers[i]->supplies[resource].misses)
-            add_urgent(&set, workload, workload->suppliers[i], resource);
-    if (set.count)
-        qsort(set.jobs, set.count, sizeof *set.jobs, by_deadline);
-    for (size_t i = 0; i < set.count; i++)
-        list_append(&workload->forecast.resources[resource].urgent, &set.jobs[i]->urgent_link);
-    free(set.jobs);
-}
-
 static void reset(struct workload *workload, double now)
 {
-    for (int r = 0; r < workload->resource_count; r++) {
-        struct list *urgent = &workload->forecast.resources[r].urgent;
-        while (urgent->head)
-            list_remove(urgent, urgent->head);
-    }
     workload->forecast = (struct forecast){ .at = now };
     for (size_t i = 0; i < workload->supplier_count; i++) {
         struct supplier *supplier = workload->suppliers[i];
         supplier->queued_fpops = 0;
+        supplier->next_finish = INFINITY;
         for (int r = 0; r < workload->resource_count; r++) {
-            supplier->supplies[r].queued = 0;
-            supplier->supplies[r].misses = 0;
+            struct supply *supply = &supplier->supplies[r];
+            supply->outlook = (struct outlook){ .saturated = INFINITY };
+            supply->queued = supply->opening = 0;
+            supply->misses = 0;
         }
+        LIST_EACH (lane, &supplier->lanes, struct lane, link)
+            lane->drained = 0;
     }
 }
 
 void forecast_make(struct workload *workload, double now)
 {
     reset(workload, now);
-    struct simulation sim = { workload, picker_begin(workload, QUEUE_COMING), .now = now };
+    struct simulation sim = { workload, picker_begin(workload, RANK_RUNNING), .now = now };
     fill(&sim);
-    for (int r = 0; r < workload->resource_count; r++)
-        workload->forecast.resources[r].idle = idle_instances(&sim, r);
-    for (struct heap_node *node; (node = heap_pop(&sim.running, INFINITY));) {
+    sim.picker.last_rank = RANK_COMING;
+    fill(&sim);
+    for (struct heap_node *node; (node = heap_pop(&sim.running, INFINITY)); fill(&sim)) {
+        struct run *run = OWNER(node, struct run, finish);
         advance(&sim, node->key);
-        end_job(&sim, OWNER(node, struct job, finish));
-        fill(&sim);
+        occupy(&sim, run, -1);
+        run->next_spare = sim.spare;
+        sim.spare = run;
     }
     advance(&sim, INFINITY);
+    for (struct run *run; (run = sim.spare); free(run))
+        sim.spare = run->next_spare;
     heap_free(&sim.running);
-
-    for (int r = 0; r < workload->resource_count; r++) {
-        struct outlook *outlook = &workload->forecast.resources[r];
-        int count = workload->resources[r].count;
-        list_urgent(workload, r);
-        if (count && outlook->urgent.count >= (size_t)count)
-            outlook->busy = sim.late_work[r] / count;
-    }
+    deadlines_review(workload, now);
 }
 
 double forecast_expiry(const struct workload *workload)
@@ -179,11 +212,20 @@ double forecast_expiry(const struct workload *workload)
     const struct forecast *forecast = &workload->forecast;
     if (forecast->outdated || forecast->finished > forecast->jobs / FINISHED_PART)
         return -INFINITY;
-    return forecast->jobs ? forecast->at + LONGEST_LIFE : INFINITY;
+    return forecast->jobs ? forecast->at + FORECAST_LIFE : INFINITY;
+}
+
+static double aged(const struct workload *workload, const struct outlook *outlook, double now)
+{
+    return greater(outlook->saturated - (now - workload->forecast.at), 0);
 }
 
 double forecast_saturated(const struct workload *workload, int resource, double now)
 {
-    const struct forecast *forecast = &workload->forecast;
-    return fmax(forecast->resources[resource].saturated - (now - forecast->at), 0);
+    return aged(workload, &workload->forecast.resources[resource], now);
+}
+
+double forecast_need(const struct workload *workload, const struct supply *supply, double now)
+{
+    return supply->gap > 0 ? 0 : aged(workload, &supply->outlook, now);
 }

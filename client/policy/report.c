@@ -2,16 +2,92 @@
 
 #include <math.h>
 
-enum { BACKLOG_MOST = 64 };
+#include "client/policy/fetch.h"
+#include "client/policy/forecast.h"
+#include "lib/text.h"
 
-double report_time(const struct workload *workload, const struct supplier *supplier)
+#define HOLD_LONGEST (2 * HOUR)
+#define MOMENT 0.5 /* results this close together share even an immediate report */
+#define PAUSE_A_JOB \
+    0.001 /* every request lists the project's jobs, so long lists come less often */
+
+enum { BACKLOG_MOST = 1000 };
+
+const char *lookahead_name(enum lookahead mode)
+{
+    static const char *const names[LOOKAHEADS] = {
+        [LOOKAHEAD_AUTO] = "auto", [LOOKAHEAD_NONE] = "none", [LOOKAHEAD_INFINITE] = "infinite"
+    };
+    return names[mode];
+}
+
+bool lookahead_parse(const char *name, enum lookahead *mode)
+{
+    for (enum lookahead each = 0; each < LOOKAHEADS; each++)
+        if (text_compare_folded(name, lookahead_name(each)) == 0) {
+            *mode = each;
+            return true;
+        }
+    return false;
+}
+
+/* A server may hold work back until it has the results. */
+static bool awaits_work(const struct workload *workload, const struct supplier *supplier,
+                        double now)
+{
+    LIST_EACH (lane, &supplier->lanes, struct lane, link) {
+        const struct supply *supply = &supplier->supplies[lane->resource];
+        if ((!supply->why || supply->why == FETCH_RESOURCE_BACKOFF) &&
+            forecast_need(workload, supply, now) <= (supply->why ? IDLE_LEAD : 0))
+            return true;
+    }
+    return false;
+}
+
+static double last_safe_time(const struct workload *workload, const struct backlog *backlog)
+{
+    return backlog->deadline - greater(DAY, workload->buffer_min);
+}
+
+/* Sets `until` for a report that is held. */
+static enum report_reason decide(const struct workload *workload, const struct supplier *supplier,
+                                 double now, double *until)
 {
     const struct backlog *backlog = &supplier->backlog;
-    if (!backlog->count || supplier->suspended)
-        return INFINITY;
-    bool nothing_to_wait_for = !supplier->jobs && !supplier->uploading;
     if (backlog->urgent || workload->report_immediately || supplier->no_new_work ||
-        backlog->count >= BACKLOG_MOST || nothing_to_wait_for)
-        return backlog->oldest;
-    return fmin(backlog->oldest + HOUR, backlog->deadline - fmax(DAY, workload->buffer_min));
+        workload->lookahead == LOOKAHEAD_NONE)
+        return REPORT_IMMEDIATE;
+    if (backlog->count >= BACKLOG_MOST)
+        return REPORT_MANY;
+    if (awaits_work(workload, supplier, now))
+        return REPORT_IDLE;
+    double latest = last_safe_time(workload, backlog);
+    if (latest <= now)
+        return REPORT_DEADLINE;
+    enum report_reason why = REPORT_AWAITS_FLUSH;
+    if (workload->lookahead == LOOKAHEAD_AUTO) {
+        latest = lesser(latest, backlog->oldest + HOLD_LONGEST);
+        if (supplier->uploads.active || (supplier->jobs && supplier->next_finish < latest))
+            why = REPORT_AWAITS_RESULT;
+        else if (fetch_expected(workload, supplier, now) < latest)
+            why = REPORT_AWAITS_FETCH;
+        else
+            return REPORT_ALONE;
+    }
+    *until = latest;
+    return why;
+}
+
+double report_time(const struct workload *workload, struct supplier *supplier, double now)
+{
+    const struct backlog *backlog = &supplier->backlog;
+    if (!backlog->count || supplier->suspended) {
+        supplier->report_why = backlog->count ? REPORT_PROJECT_SUSPENDED : REPORT_NOTHING;
+        return INFINITY;
+    }
+    bool more_soon = supplier->uploads.active ||
+                     (supplier->jobs && supplier->next_finish < backlog->oldest + MOMENT);
+    double time = backlog->oldest + (more_soon ? MOMENT : 0);
+    supplier->report_why = decide(workload, supplier, now, &time);
+    return greater(time, supplier->answered_at + PAUSE_A_JOB * (double)supplier->jobs);
 }

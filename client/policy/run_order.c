@@ -2,36 +2,36 @@
 
 #include <math.h>
 
-#include "client/policy/picker.h"
+#include "client/policy/deadline.h"
+#include "client/policy/vacancy.h"
+
+/* Memory and downloads differ from job to job, so a lane is not given up at the first that fails.
+ */
+enum { SKIPS_MOST = 256 };
 
 struct planner {
     struct run_plan *plan;
     struct workload *workload;
     struct picker picker;
-    double cpus, feeder_cpus; /* of CPU jobs, and of GPU jobs */
-    double memory;
-    double load[RESOURCES_MAX][DEVICES_MAX];
-    uint64_t occupied[RESOURCES_MAX]; /* by the jobs that run now */
+    int skips;
+    double cpus, feeder_cpus;          /* of CPU jobs, and of GPU jobs */
+    uint64_t occupied[RESOURCES_MAX];  /* by the jobs that run now */
+    uint64_t contested[RESOURCES_MAX]; /* all that some queued jobs may use */
+    double loads[RESOURCES_MAX][DEVICES_MAX];
 };
-
-const char *wait_reason_text(enum wait_reason reason)
-{
-    static const char *const texts[] = {
-        [WAIT_TURN] = N_("other tasks go first"),
-        [WAIT_SUSPENDED] = N_("computing is suspended"),
-        [WAIT_NO_DEVICE] = N_("the GPU that it needs is missing"),
-        [WAIT_CPUS] = N_("it needs more CPUs than are free"),
-        [WAIT_MEMORY] = N_("it needs more memory than is free"),
-    };
-    return texts[reason];
-}
 
 enum wait_reason run_wait_reason(const struct workload *workload, const struct job *job)
 {
     const struct lane *lane = job->lane;
     if (!lane_is_usable(workload, lane))
         return lane->cpus > workload->resources[CPU].count ? WAIT_CPUS : WAIT_NO_DEVICE;
-    return workload->resources[lane->resource].suspended ? WAIT_SUSPENDED : job->why;
+    if (workload->resources[lane->resource].suspended)
+        return WAIT_SUSPENDED;
+    if (job->queue == QUEUE_STARTED && job->why)
+        return job->why;
+    if (job->memory > workload->memory)
+        return WAIT_MEMORY;
+    return lane->why ? lane->why : job->late ? WAIT_LATE : WAIT_TURN;
 }
 
 /* The CPUs left for CPU jobs. Unless the user set a limit, the fraction of a CPU that feeds a GPU
@@ -40,53 +40,65 @@ static double free_cpus(const struct planner *planner)
 {
     double feeders = planner->feeder_cpus;
     return planner->workload->resources[CPU].count - planner->cpus -
-           (planner->workload->cpus_limited ? feeders : floor(feeders + SLACK));
+           (planner->workload->cpus_limited ? feeders : (int)(feeders + SLACK));
 }
 
-static bool cpus_fit(const struct planner *planner, const struct lane *lane)
+static double free_instances(const struct planner *planner, int resource)
 {
-    bool limited = planner->workload->cpus_limited;
-    if (lane->cpus <= free_cpus(planner) + SLACK)
-        return true;
-    /* A GPU never waits for a CPU, and a job wider than the host runs alone. */
-    return !limited && (lane->resource != CPU || planner->cpus <= 0);
+    const struct resource *kind = &planner->workload->resources[resource];
+    if (kind->suspended)
+        return 0;
+    if (resource == CPU)
+        return free_cpus(planner);
+    double sum = 0;
+    for (int device = 0; device < kind->count; device++)
+        sum += 1 - planner->loads[resource][device];
+    return sum;
 }
 
 static bool has_room(const struct planner *planner, int resource)
 {
-    const struct resource *kind = &planner->workload->resources[resource];
-    if (kind->suspended)
-        return false;
-    if (resource == CPU)
-        return free_cpus(planner) > SLACK;
-    for (int device = 0; device < kind->count; device++)
-        if (planner->load[resource][device] < 1 - SLACK)
-            return true;
-    return false;
+    return free_instances(planner, resource) > SLACK;
 }
 
-/* Higher is better: where it already runs, then a GPU that is partly taken, so that whole ones
- * stay free, then one that displaces nobody. */
+static bool cpus_fit(const struct planner *planner, const struct lane *lane)
+{
+    if (lane->background || lane->cpus <= free_cpus(planner) + SLACK)
+        return true;
+    /* A GPU never waits for a CPU, and a job wider than the host runs alone. */
+    return !planner->workload->cpus_limited && (lane->resource != CPU || planner->cpus <= 0);
+}
+
+/* Higher is better: where it runs in mid-slice, a GPU that excluded jobs do not depend on, where
+ * it runs, one that is partly taken, so that whole ones stay free, and one that displaces nobody.
+ */
 static int appeal(const struct planner *planner, const struct job *job, int device)
 {
     int resource = job->lane->resource;
-    return 4 * (job->running && job->devices & device_bit(device)) +
-           2 * (planner->load[resource][device] > 0) +
+    bool its_own = job->running && job->devices & device_bit(device);
+    return 16 * (its_own && !job->slice_over) +
+           8 * !(planner->contested[resource] & device_bit(device)) + 4 * its_own +
+           2 * (planner->loads[resource][device] > 0) +
            !(planner->occupied[resource] & device_bit(device));
 }
 
 static uint64_t find_devices(const struct planner *planner, const struct job *job)
 {
     const struct lane *lane = job->lane;
-    double each = fmin(lane->gpus, 1);
+    const double *loads = planner->loads[lane->resource];
     uint64_t found = 0;
     for (int needed = (int)ceil(lane->gpus - SLACK); needed > 0; needed--) {
-        int best = -1;
-        for (int device = 0; device < planner->workload->resources[lane->resource].count; device++)
-            if (lane->devices & ~found & device_bit(device) &&
-                planner->load[lane->resource][device] + each <= 1 + SLACK &&
-                (best < 0 || appeal(planner, job, device) > appeal(planner, job, best)))
+        int best = -1, highest = -1;
+        for (uint64_t rest = lane->devices & ~found; rest; rest &= rest - 1) {
+            int device = __builtin_ctzll(rest);
+            int score = loads[device] + lesser(lane->gpus, 1) <= 1 + SLACK
+                            ? appeal(planner, job, device)
+                            : -1;
+            if (score > highest) {
                 best = device;
+                highest = score;
+            }
+        }
         if (best < 0)
             return 0;
         found |= device_bit(best);
@@ -105,111 +117,154 @@ static void choose(struct planner *planner, struct job *job, uint64_t devices)
     plan->jobs[plan->count++] = job;
     job->chosen = true;
     job->assigned = devices;
-    planner->memory += job->memory;
+    picker_charge(&planner->picker, job, 1);
     if (lane->background)
         return;
     *(lane->resource == CPU ? &planner->cpus : &planner->feeder_cpus) += lane->cpus;
-    for (int device = 0; devices; device++, devices >>= 1)
-        if (devices & 1)
-            planner->load[lane->resource][device] += fmin(lane->gpus, 1);
-    picker_charge(&planner->picker, job, 1);
+    for (; devices; devices &= devices - 1)
+        planner->loads[lane->resource][__builtin_ctzll(devices)] += lesser(lane->gpus, 1);
 }
 
 static bool try_job(struct planner *planner, struct job *job)
 {
-    const struct lane *lane = job->lane;
+    struct lane *lane = job->lane;
     if (job->chosen)
         return true;
     uint64_t devices = lane->resource == CPU ? 0 : find_devices(planner, job);
-    job->why = WAIT_TURN;
-    if (lane->resource != CPU && !devices)
-        return false;
-    if (!lane->background && !cpus_fit(planner, lane))
-        job->why = WAIT_CPUS;
-    else if (planner->memory + job->memory > planner->workload->memory)
-        job->why = WAIT_MEMORY;
-    else
-        choose(planner, job, devices);
+    job->why = picker_obstacle(&planner->picker, lane, job->memory);
+    if (!job->why && (lane->resource == CPU || devices)) {
+        if (cpus_fit(planner, lane))
+            choose(planner, job, devices);
+        else if (has_room(planner, CPU) || lane->resource != CPU)
+            job->why = WAIT_CPUS;
+    }
+    lane->why = job->why;
     return job->chosen;
+}
+
+/* Whether the next job of the lane may fare better than one that could not run. */
+static bool may_skip(struct planner *planner, const struct job *job)
+{
+    return (job->queue == QUEUE_COMING || job->why == WAIT_MEMORY) &&
+           ++planner->skips <= SKIPS_MOST;
+}
+
+static struct job *most_urgent(const struct workload *workload, int resource)
+{
+    struct job *first = NULL;
+    EACH_LANE (lane, workload)
+        if (lane->resource == resource && lane->next_urgent &&
+            (!first || deadline_goes_before(lane->next_urgent, first)))
+            first = lane->next_urgent;
+    return first;
 }
 
 static void take_urgent(struct planner *planner, int resource)
 {
-    LIST_EACH (job, &planner->workload->forecast.resources[resource].urgent, struct job,
-               urgent_link) {
-        if (!has_room(planner, resource))
-            break;
-        if (job->queue != QUEUE_COMING)
-            try_job(planner, job);
+    planner->skips = 0;
+    for (struct job *job;
+         has_room(planner, resource) && (job = most_urgent(planner->workload, resource));) {
+        bool taken = job->queue != QUEUE_COMING && try_job(planner, job);
+        job->lane->next_urgent =
+            taken || may_skip(planner, job) ? LIST_NEXT(job, struct job, urgent_link) : NULL;
     }
-}
-
-static void take_from_lanes(struct planner *planner, int resource,
-                            void (*take)(struct planner *, struct lane *))
-{
-    const struct workload *workload = planner->workload;
-    if (workload->resources[resource].suspended)
-        return;
-    for (size_t i = 0; i < workload->supplier_count; i++)
-        LIST_EACH (lane, &workload->suppliers[i]->lanes, struct lane, link)
-            if (lane->resource == resource && lane_is_usable(workload, lane))
-                take(planner, lane);
 }
 
 static void take_background(struct planner *planner, struct lane *lane)
 {
-    for (unsigned queue = QUEUE_STARTED; lane->background && queue <= QUEUE_READY; queue++)
+    const struct workload *workload = planner->workload;
+    if (!lane_is_usable(workload, lane) ||
+        (workload->resources[lane->resource].suspended && !workload->background_always))
+        return;
+    for (unsigned queue = QUEUE_STARTED; queue <= QUEUE_READY; queue++)
         LIST_EACH (job, &lane->queues[queue], struct job, link)
             try_job(planner, job);
 }
 
 /* Stopping a job between checkpoints would lose work, so it keeps its place for its whole slice. */
-static void take_mid_slice(struct planner *planner, struct lane *lane)
+static void take_mid_slice(struct planner *planner, int resource)
 {
-    LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link)
-        if (job->running && !job->slice_over)
-            try_job(planner, job);
+    EACH_LANE (lane, planner->workload)
+        if (lane->resource == resource && !lane->background &&
+            lane_is_usable(planner->workload, lane))
+            LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link)
+                if (job->running && !job->slice_over)
+                    try_job(planner, job);
 }
 
-static void take_by_priority(struct planner *planner, int resource)
+static void take_in_turn(struct planner *planner, int resource)
 {
-    /* Memory differs from job to job; the other needs are the whole lane's. */
-    enum { TOO_BIG_MOST = 256 };
-    int too_big = 0;
-    struct job *job = NULL;
-    while (has_room(planner, resource) && (job = picker_next(&planner->picker, resource)))
-        if (!try_job(planner, job) && (job->why != WAIT_MEMORY || ++too_big > TOO_BIG_MOST))
-            picker_close(job->lane);
+    if (planner->workload->resources[resource].suspended)
+        return;
+    take_mid_slice(planner, resource);
+    planner->skips = 0;
+    for (struct job *job;
+         has_room(planner, resource) && (job = picker_peek(&planner->picker, resource, true));)
+        if (try_job(planner, job) || may_skip(planner, job))
+            picker_skip(job->lane);
+        else
+            picker_pass(&planner->picker, job->lane);
 }
 
-static void clear_choices(struct planner *planner)
+static void begin(struct planner *planner)
+{
+    struct workload *workload = planner->workload;
+    EACH_LANE (lane, workload) {
+        lane->why = WAIT_TURN;
+        lane->next_urgent = LIST_FIRST(&lane->urgent, struct job, urgent_link);
+        if (lane->resource != CPU && lane->cursor &&
+            lane->devices != all_devices(&workload->resources[lane->resource]))
+            planner->contested[lane->resource] |= lane->devices;
+        LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link) {
+            job->chosen = false;
+            job->why = WAIT_TURN;
+            if (job->running)
+                planner->occupied[lane->resource] |= job->devices;
+        }
+    }
+}
+
+/* Room that is left although jobs are queued counts as idle for work fetch, unless a job that is
+ * being downloaded will take it. */
+static void find_gaps(struct planner *planner, int resource)
 {
     const struct workload *workload = planner->workload;
-    for (size_t i = 0; i < workload->supplier_count; i++)
+    struct vacancy vacancy = { resource, free_instances(planner, resource),
+                               planner->loads[resource], true };
+    bool open = vacancy.instances > SLACK;
+    planner->plan->idle |= (unsigned)open << resource;
+    for (size_t i = 0; open && i < workload->supplier_count; i++)
         LIST_EACH (lane, &workload->suppliers[i]->lanes, struct lane, link)
-            LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link) {
-                job->chosen = false;
-                job->why = WAIT_TURN;
-                if (job->running)
-                    planner->occupied[lane->resource] |= job->devices;
-            }
+            if (lane->resource == resource && lane->queues[QUEUE_COMING].head &&
+                vacancy_for(&planner->picker, lane->supplier, &vacancy) > 0)
+                open = false;
+    for (size_t i = 0; i < workload->supplier_count; i++) {
+        struct supplier *supplier = workload->suppliers[i];
+        supplier->supplies[resource].gap =
+            open ? vacancy_for(&planner->picker, supplier, &vacancy) : 0;
+    }
 }
 
 void run_plan_make(struct run_plan *plan, struct workload *workload)
 {
-    struct planner planner = { plan, workload, .picker = picker_begin(workload, QUEUE_READY) };
+    struct planner planner = { plan, workload, .picker = picker_begin(workload, RANK_READY) };
+    int last = workload->resource_count - 1;
     plan->count = 0;
     plan->idle = 0;
-    clear_choices(&planner);
-    for (int r = workload->resource_count - 1; r >= CPU; r--) {
-        take_from_lanes(&planner, r, take_background);
+    begin(&planner);
+    EACH_LANE (lane, workload)
+        if (lane->background)
+            take_background(&planner, lane);
+    for (int r = last; r > CPU; r--)
         take_urgent(&planner, r);
-    }
-    for (int r = workload->resource_count - 1; r >= CPU; r--) {
-        take_from_lanes(&planner, r, take_mid_slice);
-        take_by_priority(&planner, r);
-        plan->idle |= (unsigned)has_room(&planner, r) << r;
-    }
+    if (!workload->prioritize_gpu)
+        take_urgent(&planner, CPU);
+    for (int r = last; r > CPU; r--)
+        take_in_turn(&planner, r);
+    take_urgent(&planner, CPU);
+    take_in_turn(&planner, CPU);
+    for (int r = last; r >= CPU; r--)
+        find_gaps(&planner, r);
     /* Only started jobs keep the mark, so that the next plan need not search the queue for it. */
     for (size_t i = 0; i < plan->count; i++)
         plan->jobs[i]->chosen = plan->jobs[i]->queue == QUEUE_STARTED;

@@ -9,10 +9,10 @@ struct run_plan {
     unsigned idle; /* the resources with room left, one bit each */
 };
 
-/* Replaces the plan. The cost follows the running jobs, not the queue. */
+/* Replaces the plan, and sets each supply's gap. The cost follows the running jobs, not the
+ * queue. */
 void run_plan_make(struct run_plan *, struct workload *);
 void run_plan_free(struct run_plan *);
 
-/* Why a job that the policy can see is not running, and that reason as untranslated text. */
+/* Why a job that the policy can see is not running. */
 enum wait_reason run_wait_reason(const struct workload *, const struct job *);
-const char *wait_reason_text(enum wait_reason);

@@ -62,9 +62,16 @@ void job_enqueue(struct workload *workload, struct job *job, enum job_queue queu
         workload->forecast.finished++;
         job->chosen = false;
         if (link_is_listed(&job->urgent_link))
-            list_remove(&workload->forecast.resources[lane->resource].urgent, &job->urgent_link);
+            list_remove(&lane->urgent, &job->urgent_link);
     }
     job->queue = queue;
+}
+
+void job_set_stalled(struct job *job, bool stalled)
+{
+    job->lane->supplier->stalled_jobs -= job->stalled;
+    job->lane->supplier->stalled_jobs += stalled;
+    job->stalled = stalled;
 }
 
 static void add_use(struct supply *supply, double instances)
@@ -93,6 +100,13 @@ double job_elapsed(const struct job *job, double now)
     return job->elapsed + (job->running ? now - job->since : 0);
 }
 
+void uploads_count(struct uploads *uploads, int change, double now)
+{
+    if (change > 0 && !uploads->active)
+        *uploads = (struct uploads){ .since = now };
+    uploads->active += (size_t)change;
+}
+
 bool lane_is_usable(const struct workload *workload, const struct lane *lane)
 {
     if (workload->cpus_limited && lane->cpus > workload->resources[CPU].count + SLACK)
@@ -100,7 +114,43 @@ bool lane_is_usable(const struct workload *workload, const struct lane *lane)
     return lane->resource == CPU || __builtin_popcountll(lane->devices) >= ceil(lane->gpus - SLACK);
 }
 
-double lane_width(const struct lane *lane)
+/* The jobs that fit on that many instances. */
+static double jobs_on(const struct lane *lane, int instances)
 {
-    return lane->resource == CPU ? lane->cpus : lane->gpus;
+    if (lane->resource != CPU && lane->gpus < 1)
+        return instances * floor(1 / lane->gpus + SLACK);
+    return floor(instances / lane_width(lane) + SLACK);
+}
+
+static double within(const struct quota *quota, double jobs)
+{
+    return quota->most ? lesser(jobs, quota->most) : jobs;
+}
+
+double lane_concurrency(const struct workload *workload, const struct lane *lane)
+{
+    double jobs = jobs_on(lane, lane->resource == CPU ? workload->resources[CPU].count
+                                                      : __builtin_popcountll(lane->devices));
+    if (lane->memory > 0)
+        jobs = lesser(jobs, floor(workload->memory / lane->memory));
+    return greater(within(lane->quota, within(&lane->supplier->quota, jobs)), 1);
+}
+
+bool lane_is_restricted(const struct workload *workload, const struct lane *lane)
+{
+    const struct resource *resource = &workload->resources[lane->resource];
+    int instances =
+        resource->count - __builtin_popcountll(all_devices(resource) &
+                                               lane->supplier->supplies[lane->resource].excluded);
+    return !lane->background && lane_is_usable(workload, lane) &&
+           lane_concurrency(workload, lane) <
+               within(&lane->supplier->quota, jobs_on(lane, instances));
+}
+
+double lane_supplied_part(const struct lane *lane)
+{
+    double all = 0;
+    LIST_EACH (other, &lane->supplier->lanes, struct lane, link)
+        all += other->resource == lane->resource ? other->supplied : 0;
+    return all > 0 ? greater(lane->supplied / all, 0.05) : 1;
 }

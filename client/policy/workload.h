@@ -1,10 +1,11 @@
 /* What the policy knows: the host's resources, the projects that supply work, and their jobs.
  *
  * The core embeds these structs in its own records and keeps them current, so no decision starts
- * by copying the queue. The policy reads them and writes only members marked "decided". Times are
- * Unix seconds. */
+ * by copying the queue. The policy reads them and writes only members marked "decided" or
+ * "learnt". Times are Unix seconds. */
 #pragma once
 
+#include "client/policy/reason.h"
 #include "lib/heap.h"
 #include "lib/list.h"
 
@@ -23,15 +24,6 @@ struct resource {
     bool suspended;
 };
 
-/* Why a job does not run. */
-enum wait_reason {
-    WAIT_TURN,
-    WAIT_SUSPENDED,
-    WAIT_NO_DEVICE,
-    WAIT_CPUS,
-    WAIT_MEMORY,
-};
-
 enum job_queue {
     QUEUE_STARTED, /* has a slot, and perhaps a process */
     QUEUE_READY,
@@ -41,13 +33,14 @@ enum job_queue {
 
 struct job {
     struct lane *lane;
-    enum job_queue queue;
     struct link link;
-    int64_t order; /* of arrival */
+    enum job_queue queue;
+    bool running;
+    bool slice_over; /* it has had its turn and has just checkpointed */
+    bool stalled;    /* it waits for a download that has failed */
+    int64_t order;   /* of arrival */
     double fpops, memory, deadline;
 
-    bool running;
-    bool slice_over;  /* it has had its turn and has just checkpointed */
     uint64_t devices; /* the GPUs that it runs on, one bit each */
     double elapsed;   /* run time up to `since` */
     double since;
@@ -56,10 +49,16 @@ struct job {
 
     /* Decided. */
     bool chosen;
-    uint64_t assigned;
+    bool late; /* it cannot meet its deadline, and yields to those that can */
     enum wait_reason why;
+    uint64_t assigned;
     struct link urgent_link;
-    struct heap_node finish;
+};
+
+/* The user's limit on the jobs of an app or a project that run at one time. */
+struct quota {
+    int most; /* 0 for no limit */
+    int used; /* decided: see picker.h */
 };
 
 /* The jobs of one app version. They need the same resources, so what keeps one from running keeps
@@ -69,38 +68,25 @@ struct lane {
     struct link link;
     int resource;
     double cpus, gpus, flops;
-    uint64_t devices; /* the GPUs that can run it */
-    bool background;  /* non-CPU-intensive: always runs, and takes no share of anything */
-    bool fraction_exact;
+    uint64_t devices;    /* the GPUs that can run it */
+    struct quota *quota; /* its app's */
+    bool background;     /* non-CPU-intensive: always runs, and takes no share of anything */
+    bool fraction_exact, report_immediately;
     struct list queues[QUEUE_NONE]; /* each in order of joining */
 
-    struct job *cursor; /* decided: see picker.h */
-};
+    /* Learnt from its latest jobs. */
+    double memory;
+    double supplied; /* instance-seconds, fading as the project sends more for the resource */
 
-/* Why a project is not asked for work, in the order tested. */
-enum fetch_reason {
-    FETCH_ALLOWED,
-    FETCH_BACKGROUND_BUSY,
-    FETCH_RESETTING,
-    FETCH_SUSPENDED,
-    FETCH_MASTER_PENDING,
-    FETCH_NO_NEW_WORK,
-    FETCH_DOWNLOAD_STALLED,
-    FETCH_JOB_SUSPENDED,
-    FETCH_TOO_MANY_UPLOADS,
-    FETCH_TOO_MANY_JOBS,
-    FETCH_JOBS_FAILING,
-    FETCH_UNANSWERED,
-    FETCH_CONTACT_BACKOFF,
-    /* For one resource. */
-    FETCH_NO_DEVICE,
-    FETCH_RESOURCE_SUSPENDED,
-    FETCH_PREFERENCES,
-    FETCH_NO_APPS,
-    FETCH_JOB_DEFERRED,
-    FETCH_BACKUP_NOT_NEEDED,
-    FETCH_RESOURCE_BACKOFF,
-    FETCH_REASONS
+    /* Decided. */
+    struct list urgent;   /* the jobs to run ahead of their turn, earliest deadline first */
+    double drained;       /* seconds from the forecast until its last job starts */
+    enum wait_reason why; /* of the last of its jobs that the run plan tried */
+    struct job *next_urgent;
+    struct job *cursor; /* this and the rest: see picker.h */
+    int rank;
+    unsigned passed;
+    double load;
 };
 
 /* Why a scheduler is contacted. The numbers are those of <sched_rpc_pending>. */
@@ -115,17 +101,29 @@ enum purpose {
     PURPOSE_PROJECT,
 };
 
+/* What the round-robin simulation foresees for one resource, or for the part of it that one
+ * project's new jobs could use. */
+struct outlook {
+    double shortfall; /* idle instance-seconds within the buffer */
+    double idle;      /* instances idle now */
+    double saturated; /* seconds until an instance falls idle */
+};
+
 /* One project's standing with one resource. */
 struct supply {
     bool barred_by_preferences, no_apps;
+    uint64_t excluded; /* the GPUs that the user keeps the whole project off */
     int deferred;
     double backoff_interval, backoff_until;
     double running; /* instances in use now */
 
     /* Decided. */
     enum fetch_reason why;
-    double queued; /* the instances that all its jobs would take */
-    int misses;    /* jobs that the forecast finishes late */
+    struct outlook outlook;
+    double opening; /* the instances that fall idle within the buffer */
+    double gap;     /* those idle now because no queued job fits them, if one of its own would */
+    double queued;  /* the instances that all its jobs would take */
+    int misses;     /* jobs that the forecast finishes late */
 };
 
 /* The finished tasks that a project has not yet acknowledged. */
@@ -135,32 +133,39 @@ struct backlog {
     bool urgent;             /* one is marked "report immediately" */
 };
 
+/* A project's uploads that are moving or about to. */
+struct uploads {
+    size_t active;
+    double since; /* when the first of them began */
+    bool fetched; /* work has been asked for since */
+};
+
 struct supplier {
     double share, rec;
     double correction; /* scales the project's runtime estimates */
     bool resetting, suspended, no_new_work, master_pending, background;
+    struct quota quota;
+    bool contact_failing; /* its last request failed */
     double contact_after, failing_until;
-    double asking_since; /* when the request that is still unanswered left, or 0 */
-    unsigned asking;     /* the resources in that request, one bit each */
-    size_t jobs, suspended_jobs, uploading, stalled_downloads;
+    double answered_at;   /* of its last reply in this run of the client, or 0 */
+    double request_delay; /* that came with the last work */
+    double asking_since;  /* when the request that is still unanswered left, or 0 */
+    unsigned asking;      /* the resources in that request, one bit each */
+    size_t jobs, suspended_jobs, stalled_jobs;
+    size_t uploading; /* finished jobs that are not reportable yet */
+    struct uploads uploads;
     struct backlog backlog;
-    struct supply supplies[RESOURCES_MAX];
     struct list lanes;
 
     /* Decided. */
     enum fetch_reason why;
+    enum report_reason report_why;
     double fetch_priority;
     double queued_fpops;
-    double recent, load; /* see picker.h */
-};
+    double next_finish;              /* of one of its jobs, by the forecast */
+    double recent, load, share_part; /* see picker.h */
 
-/* What the round-robin simulation foresees for one resource. */
-struct outlook {
-    double shortfall;   /* idle instance-seconds within the buffer */
-    double idle;        /* instances idle now */
-    double saturated;   /* seconds until an instance falls idle */
-    double busy;        /* seconds until one is free of urgent jobs */
-    struct list urgent; /* the jobs to run ahead of their turn, earliest deadline first */
+    struct supply supplies[RESOURCES_MAX];
 };
 
 struct forecast {
@@ -168,8 +173,13 @@ struct forecast {
     size_t jobs;     /* in it */
     size_t finished; /* of those, since */
     bool outdated;
+    double first_deadline;
     struct outlook resources[RESOURCES_MAX];
+    double busy[RESOURCES_MAX]; /* seconds until an instance is free of urgent jobs */
 };
+
+/* How long a report may wait for something to join it. */
+enum lookahead { LOOKAHEAD_AUTO, LOOKAHEAD_NONE, LOOKAHEAD_INFINITE, LOOKAHEADS };
 
 struct workload {
     struct resource resources[RESOURCES_MAX];
@@ -177,7 +187,10 @@ struct workload {
     bool cpus_limited; /* the user allows fewer CPUs than the host has */
     double memory;     /* for all running jobs together */
     double buffer_min, buffer_max, rec_half_life;
-    bool report_immediately;
+    enum lookahead lookahead;
+    bool report_immediately, prioritize_gpu, fetch_minimal_work, fetch_on_update;
+    bool background_always; /* non-CPU-intensive jobs run while computing is suspended */
+    bool round_robin_only;  /* no job runs ahead of its turn */
 
     struct supplier **suppliers; /* alphabetical */
     size_t supplier_count;
@@ -196,16 +209,51 @@ int workload_resource(struct workload *, const char *name);
 
 /* Moves a job to the end of a queue, unless it is already there. */
 void job_enqueue(struct workload *, struct job *, enum job_queue);
+void job_set_stalled(struct job *, bool stalled);
 /* Starts or stops its clock, and its project's. */
 void job_set_running(struct job *, bool running, double now);
 double job_elapsed(const struct job *, double now);
 
+/* Counts an upload that becomes active, or with -1 one that stops being so. */
+void uploads_count(struct uploads *, int change, double now);
+
 /* Whether the host, as it is allowed now, could run a job of this lane at all. */
 bool lane_is_usable(const struct workload *, const struct lane *);
+/* The most of its jobs that could run at one time, with the host to themselves; at least 1. */
+double lane_concurrency(const struct workload *, const struct lane *);
+/* Whether a limit of its own keeps it to less of its resource than its project could use. */
+bool lane_is_restricted(const struct workload *, const struct lane *);
+/* Its likely part of the next work that its project sends for its resource; above zero. */
+double lane_supplied_part(const struct lane *);
+
 /* The instances of its own resource that one job takes. */
-double lane_width(const struct lane *);
+static inline double lane_width(const struct lane *lane)
+{
+    return lane->resource == CPU ? lane->cpus : lane->gpus;
+}
 
 static inline uint64_t device_bit(int device)
 {
     return (uint64_t)1 << device;
 }
+
+static inline uint64_t all_devices(const struct resource *resource)
+{
+    return resource->count >= DEVICES_MAX ? UINT64_MAX : device_bit(resource->count) - 1;
+}
+
+/* Unlike fmin and fmax, these need no call into the maths library. */
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+/* Over every lane of every project. `break` leaves only the project in hand. */
+#define EACH_LANE(each, workload)                                                            \
+    for (size_t each##_place = 0; each##_place < (workload)->supplier_count; each##_place++) \
+        LIST_EACH (each, &(workload)->suppliers[each##_place]->lanes, struct lane, link)

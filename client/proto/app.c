@@ -119,7 +119,7 @@ bool app_command(const struct client *client, const struct task *task, struct st
     if (!words->count)
         return error_set(error, ERR_EXEC, _("the app has no main program"));
     command_line_split(task->workunit.command_line, words);
-    command_line_split(version->cmdline, words);
+    command_line_split(version_in_force(version).cmdline, words);
     /* Newer apps take their device from init_data.xml. */
     int instance = version_api_from(version, 7, 5) ? DEVICES_MAX : 0;
     for (const struct device *device; (device = next_device(client, task, &instance));) {

@@ -55,8 +55,9 @@ static void write_tasks(const struct project *project, struct buf *out)
         if (!version_is_offered(version))
             continue;
         xml_open(out, "app_version");
-        fields_write(version_fields, TO_SERVER, version, out);
-        gpu_use_xml_write(version, out);
+        struct version in_force = version_in_force(version);
+        fields_write(version_fields, TO_SERVER, &in_force, out);
+        gpu_use_xml_write(&in_force, out);
         xml_close(out, "app_version");
     }
     xml_close(out, "app_versions");

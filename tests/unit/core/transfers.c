@@ -87,7 +87,7 @@ TEST(a_download_that_never_works_is_given_up_in_the_end)
     ck_assert_str_eq(moving_name(), "in"); /* a cut link is resumed at once */
     fail_transfer(ERR_CONNECT, 0);
     ck_assert_int_eq(task->job.queue, QUEUE_NONE);
-    ck_assert_uint_eq(project->supplier.stalled_downloads, 1);
+    ck_assert_uint_eq(project->supplier.stalled_jobs, 1);
     stage_wait(stage, 59);
     ck_assert_str_eq(moving_name(), "");
     int tries = 1;
@@ -96,7 +96,7 @@ TEST(a_download_that_never_works_is_given_up_in_the_end)
         fail_transfer(ERR_CONNECT, 0);
     }
     ck_assert_int_eq(tries, 21);
-    ck_assert_uint_eq(project->supplier.stalled_downloads, 0);
+    ck_assert_uint_eq(project->supplier.stalled_jobs, 0);
     stage_free(stage);
 }
 

@@ -87,7 +87,7 @@ TEST(a_bad_record_is_an_error_or_is_left_out)
 
     int problems = 0;
     struct client *client =
-        read_text(body, &(struct state_hooks){ &problems, NULL, count_problem }, &error);
+        read_text(body, &(struct state_hooks){ &problems, .problem = count_problem }, &error);
     ck_assert_int_eq(problems, 1);
     ck_assert_uint_eq(index_count(&client_project(client, 0)->tasks), 1);
     client_free(client);

@@ -1,0 +1,118 @@
+/* Each project's app_config.xml, and the <exclude_gpu> of cc_config.xml. */
+#include <math.h>
+
+#include "client/config/files.h"
+#include "lib/url.h"
+
+#define USAGE_LEAST 0.001
+
+#define RANGE(name, least, most)             \
+    {                                        \
+        name, NULL, NULL, least, most, false \
+    }
+
+static bool knows_app(const struct project *project, const char *name)
+{
+    return !project->apps.head || index_find(&project->apps, name);
+}
+
+/* The entry is kept either way: the project may send such an app later. */
+static void check_app(struct config_file *file, const struct xml_node *node,
+                      const struct project *project, const char *tag, const char *name)
+{
+    if (!name) {
+        config_file_fault(file, node, _("<%s> needs a <%s>"), node->name, tag);
+    } else if (!knows_app(project, name)) {
+        struct buf known = { 0 };
+        INDEX_EACH (app, &project->apps, struct app)
+            buf_printf(&known, "%s%s", known.size ? ", " : "", app->name);
+        config_file_fault(file, node, _("the project has sent no app named \"%.60s\", only %.200s"),
+                          name, known.data);
+        buf_free(&known);
+    }
+}
+
+static void read_app(struct config_file *file, const struct xml_node *node,
+                     const struct project *project, struct app_override *app)
+{
+    static const char *const groups[] = { "gpu_versions", NULL };
+    static const struct guide limits[] = { RANGE("max_concurrent", 0, INFINITY), { 0 } };
+    static const struct guide usages[] = { RANGE("gpu_usage", USAGE_LEAST, DEVICES_MAX),
+                                           RANGE("cpu_usage", 0, INFINITY),
+                                           { 0 } };
+    const struct xml_node *gpu = xml_child(node, "gpu_versions");
+    config_file_read(file, node, &(struct section){ app_override_fields, limits, groups }, app);
+    config_file_read(file, gpu, &(struct section){ gpu_versions_fields, usages, NULL }, app);
+    if (gpu && (app->gpu_usage <= 0 || app->cpu_usage <= 0))
+        config_file_fault(
+            file, gpu,
+            _("<gpu_versions> applies only if gpu_usage and cpu_usage are both above 0"));
+    check_app(file, node, project, "name", app->name);
+}
+
+static void read_version(struct config_file *file, const struct xml_node *node,
+                         const struct project *project, struct version_override *version)
+{
+    static const struct guide usages[] = { RANGE("avg_ncpus", 0, INFINITY),
+                                           RANGE("ngpus", 0, DEVICES_MAX),
+                                           { 0 } };
+    config_file_read(file, node, &(struct section){ version_override_fields, usages, NULL },
+                     version);
+    if (version->ngpus > 0)
+        version->ngpus = fmax(version->ngpus, USAGE_LEAST);
+    check_app(file, node, project, "app_name", version->app_name);
+}
+
+static void read_app_config(struct config *config, const struct project *project,
+                            struct overrides *overrides)
+{
+    static const char *const texts[] = { "cmdline", NULL };
+    static const char *const groups[] = { "app", "app_version", NULL };
+    static const struct xml_dialect dialect = { "app_config", texts, NULL, true };
+    static const struct guide limits[] = { RANGE("project_max_concurrent", 0, INFINITY), { 0 } };
+    char *path = text_format("projects/%s/" APP_CONFIG_FILE, project->escaped);
+    struct config_file file = config_file_open(config, path, &dialect);
+    if (file.root) {
+        struct app_config *own = ARRAY_ADD(overrides->configs, overrides->config_count);
+        own->url = xstrdup(project->url);
+        config_file_read(&file, file.root, &(struct section){ app_config_fields, limits, groups },
+                         own);
+        XML_EACH (node, file.root)
+            if (xml_is(node, "app"))
+                read_app(&file, node, project, ARRAY_ADD(own->apps, own->app_count));
+            else if (xml_is(node, "app_version"))
+                read_version(&file, node, project, ARRAY_ADD(own->versions, own->version_count));
+    }
+    config_file_close(&file);
+    free(path);
+}
+
+void config_read_app_configs(struct config *config, const struct client *client,
+                             struct overrides *overrides)
+{
+    for (size_t i = 0; i < client_project_count(client); i++)
+        read_app_config(config, client_project(client, i), overrides);
+}
+
+void config_read_exclusion(struct config_file *file, const struct xml_node *node,
+                           struct overrides *overrides)
+{
+    static const char *const aliases[][2] = { { "CUDA", "NVIDIA" },
+                                              { "AMD", "ATI" },
+                                              { "intel", "intel_gpu" } };
+    struct gpu_exclusion rule = { .device_num = -1 };
+    struct error error;
+    config_file_read(file, node, &(struct section){ .fields = gpu_exclusion_fields }, &rule);
+    char *url = url_canonical(rule.url, &error);
+    if (!url) {
+        config_file_fault(file, node, _("<exclude_gpu> needs a project's <url>: %s"), error.text);
+        fields_free(gpu_exclusion_fields, &rule);
+        return;
+    }
+    free(rule.url);
+    rule.url = url;
+    for (size_t i = 0; rule.type && i < COUNT(aliases); i++)
+        if (text_compare_folded(rule.type, aliases[i][0]) == 0)
+            text_set(&rule.type, aliases[i][1]);
+    *ARRAY_ADD(overrides->exclusions, overrides->exclusion_count) = rule;
+}

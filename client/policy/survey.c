@@ -1,0 +1,135 @@
+#include "client/policy/survey.h"
+
+#include "client/policy/forecast.h"
+#include "client/policy/priority.h"
+
+enum { JOBS_PER_INSTANCE_MOST = 1000 };
+
+static enum fetch_reason resource_reason(const struct workload *workload,
+                                         const struct supplier *supplier, int r, double now)
+{
+    const struct resource *resource = &workload->resources[r];
+    const struct supply *supply = &supplier->supplies[r];
+    if (!resource->count)
+        return FETCH_NO_DEVICE;
+    if (resource->suspended)
+        return FETCH_RESOURCE_SUSPENDED;
+    if (supply->barred_by_preferences)
+        return FETCH_PREFERENCES;
+    if (r != CPU && !(all_devices(resource) & ~supply->excluded))
+        return FETCH_EXCLUDED;
+    if (supply->no_apps)
+        return FETCH_NO_APPS;
+    if (supply->deferred)
+        return FETCH_JOB_DEFERRED;
+    if (!supplier->background) {
+        double need = forecast_need(workload, supply, now);
+        double buffer = supplier_buffer(workload, supplier);
+        if (share_of(workload, supplier) <= 0 && need > IDLE_LEAD)
+            return FETCH_BACKUP_NOT_NEEDED;
+        if (workload->fetch_minimal_work && need > 0)
+            return FETCH_MINIMAL;
+        if (need >= buffer)
+            return forecast_saturated(workload, r, now) >= buffer ? FETCH_BUFFER_FULL
+                                                                  : FETCH_NO_FIT;
+        /* The server picks the app, so it might send more of the one that has enough. */
+        LIST_EACH (lane, &supplier->lanes, struct lane, link)
+            if (lane->resource == r && workload->forecast.at + lane->drained > now + buffer &&
+                (need > 0 || lane_is_restricted(workload, lane)))
+                return FETCH_APP_FULL;
+    }
+    return supply->backoff_until > now ? FETCH_RESOURCE_BACKOFF : FETCH_ALLOWED;
+}
+
+/* The seconds until an instance falls idle that the project might be asked for. */
+static double first_need(const struct workload *workload, const struct supplier *supplier,
+                         double now)
+{
+    double first = DAY;
+    for (int r = 0; r < workload->resource_count; r++)
+        if (!supplier->supplies[r].why)
+            first = lesser(first, forecast_need(workload, &supplier->supplies[r], now));
+    return first;
+}
+
+static enum fetch_reason project_reason(const struct workload *workload,
+                                        const struct supplier *supplier, size_t instances,
+                                        double now)
+{
+    const struct uploads *uploads = &supplier->uploads;
+    if (supplier->background && supplier->jobs)
+        return FETCH_BACKGROUND_BUSY;
+    if (supplier->resetting)
+        return FETCH_RESETTING;
+    if (supplier->suspended)
+        return FETCH_SUSPENDED;
+    if (supplier->master_pending)
+        return FETCH_MASTER_PENDING;
+    if (supplier->no_new_work)
+        return FETCH_NO_NEW_WORK;
+    if (supplier->stalled_jobs && (supplier->background || supplier->stalled_jobs > 2 * instances ||
+                                   first_need(workload, supplier, now) > IDLE_LEAD))
+        return FETCH_DOWNLOAD_STALLED;
+    if (supplier->suspended_jobs)
+        return FETCH_JOB_SUSPENDED;
+    if (supplier->uploading > 2 * instances)
+        return FETCH_TOO_MANY_UPLOADS;
+    if (supplier->jobs > JOBS_PER_INSTANCE_MOST * instances)
+        return FETCH_TOO_MANY_JOBS;
+    if (supplier->failing_until > now)
+        return FETCH_JOBS_FAILING;
+    if (supplier->asking_since && now >= supplier->asking_since + ANSWER_PATIENCE)
+        return FETCH_UNANSWERED;
+    if (supplier->contact_after > now)
+        return FETCH_CONTACT_BACKOFF;
+    if (uploads->active && now < uploads->since + UPLOAD_PATIENCE &&
+        (uploads->fetched || first_need(workload, supplier, now) > 0))
+        return FETCH_UPLOAD_FIRST; /* R14, R15 */
+    return FETCH_ALLOWED;
+}
+
+bool supplier_is_source(const struct supplier *supplier, int resource)
+{
+    enum fetch_reason why = supplier->why, own = supplier->supplies[resource].why;
+    return !supplier->background &&
+           (!why || why == FETCH_MASTER_PENDING || why == FETCH_UPLOAD_FIRST ||
+            (why == FETCH_CONTACT_BACKOFF && !supplier->contact_failing)) &&
+           (!own || (own >= FETCH_MINIMAL && own < FETCH_RESOURCE_BACKOFF));
+}
+
+static bool is_contactable(const struct supplier *supplier)
+{
+    return !supplier->suspended && !supplier->no_new_work && !supplier->background;
+}
+
+/* Stable, so that equal priorities keep the alphabetical order. */
+static void insert_by_priority(struct supplier **sorted, size_t count, struct supplier *supplier)
+{
+    for (; count && sorted[count - 1]->fetch_priority < supplier->fetch_priority; count--)
+        sorted[count] = sorted[count - 1];
+    sorted[count] = supplier;
+}
+
+void fetch_survey(struct workload *workload, double now)
+{
+    double credit = 0, shares = 0, buffer = workload->buffer_max * weight_of_host(workload);
+    size_t instances = 0;
+    for (int r = 0; r < workload->resource_count; r++)
+        instances += (size_t)workload->resources[r].count;
+    for (size_t i = 0; i < workload->supplier_count; i++)
+        if (is_contactable(workload->suppliers[i])) {
+            credit += workload->suppliers[i]->rec;
+            shares += share_of(workload, workload->suppliers[i]);
+        }
+    for (size_t i = 0; i < workload->supplier_count; i++) {
+        struct supplier *supplier = workload->suppliers[i];
+        supplier->fetch_priority =
+            priority_of(credit > 0 ? supplier->rec / credit : 0,
+                        shares > 0 ? share_of(workload, supplier) / shares : 0) -
+            supplier->queued_fpops / buffer;
+        for (int r = 0; r < workload->resource_count; r++)
+            supplier->supplies[r].why = resource_reason(workload, supplier, r, now);
+        supplier->why = project_reason(workload, supplier, instances, now);
+        insert_by_priority(workload->by_priority, i, supplier);
+    }
+}

@@ -1,0 +1,51 @@
+#include "client/policy/vacancy.h"
+
+#include <math.h>
+
+/* What jobs of a width could take of the free instances among `devices`. */
+static double usable(const struct workload *workload, const struct vacancy *vacancy,
+                     uint64_t devices, double width)
+{
+    const struct resource *resource = &workload->resources[vacancy->resource];
+    double room = vacancy->instances, each = lesser(width, 1);
+    if (vacancy->resource != CPU && (vacancy->whole_jobs || devices != all_devices(resource))) {
+        double sum = 0;
+        for (int device = 0; device < resource->count; device++) {
+            double left = devices & device_bit(device) ? 1 - vacancy->loads[device] : 0;
+            sum += vacancy->whole_jobs ? each * floor(greater(left, 0) / each + SLACK)
+                                       : greater(left, 0);
+        }
+        room = lesser(room, sum);
+    }
+    return vacancy->whole_jobs ? width * floor(room / width + SLACK) : room;
+}
+
+double vacancy_for(const struct picker *picker, const struct supplier *supplier,
+                   const struct vacancy *vacancy)
+{
+    const struct workload *workload = picker->workload;
+    uint64_t devices = 0;
+    double sum = 0, widest = 0;
+    LIST_EACH (lane, &supplier->lanes, struct lane, link) {
+        if (lane->resource != vacancy->resource || lane->background ||
+            !lane_is_usable(workload, lane))
+            continue;
+        double width = lane_width(lane);
+        sum += lesser(usable(workload, vacancy, lane->devices, width),
+                      picker_headroom(picker, lane) * width);
+        devices |= lane->devices;
+        widest = greater(widest, width);
+    }
+    if (widest <= 0) {
+        /* Until its jobs are known, take each to need one instance. */
+        devices = all_devices(&workload->resources[vacancy->resource]) &
+                  ~supplier->supplies[vacancy->resource].excluded;
+        sum = usable(workload, vacancy, devices, widest = 1);
+    }
+    if (supplier->quota.most)
+        sum = lesser(sum, (supplier->quota.most - supplier->quota.used) * widest);
+    struct vacancy any_part = *vacancy;
+    any_part.whole_jobs = false;
+    sum = lesser(sum, usable(workload, &any_part, devices, 1));
+    return sum > SLACK ? sum : 0;
+}
