@@ -13,6 +13,7 @@
 #include "client/host/system.h"
 #include "client/net/net.h"
 #include "client/run/run.h"
+#include "client/store/identity.h"
 #include "client/store/store.h"
 #include "config.h"
 #include "lib/fs.h"
@@ -45,7 +46,7 @@ struct daemon {
     uv_signal_t signals[3];
     double clock_offset; /* the wall clock less the time since boot */
     double time_asleep;
-    bool settings_stale, stuck;
+    bool was_damaged, settings_stale, stuck;
 };
 
 static double wall_now(void)
@@ -217,7 +218,9 @@ static bool open_state(struct daemon *daemon, struct error *error)
 {
     struct client *client = daemon->client;
     describe_host(client); /* adoption needs the platform */
-    if (!claim_directory(daemon, error) || !adopt_newer_state(client, &daemon->config, error))
+    if (!claim_directory(daemon, error) ||
+        !store_mend(STORE_FILE, fs_time(STATE_FILE), &daemon->log, &daemon->was_damaged, error) ||
+        !adopt_newer_state(client, &daemon->config, error))
         return false;
     daemon->store = store_open(&daemon->loop, client, STORE_FILE, error);
     if (!daemon->store || !adopt_any_state(client, &daemon->config, error))
@@ -246,6 +249,8 @@ static bool start(struct daemon *daemon, struct error *error)
     daemon->host = host_open(&daemon->loop, client, mark_settings_stale, daemon);
     client_start(client);
     config_take_accounts(&daemon->config, client);
+    if (daemon->was_damaged)
+        identity_restore(client);
     daemon->watch = watch_open(&daemon->loop, &daemon->config, mark_settings_stale, daemon);
     daemon->settings_stale = client_project_count(client) > 0; /* for their own files */
     watch_renew(daemon->watch);

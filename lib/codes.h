@@ -25,6 +25,7 @@ enum error_code {
     ERR_ALREADY_ATTACHED = -130,
     ERR_TOO_BIG = -131,
     ERR_DATABASE = -138,
+    ERR_DAMAGED = -139,
     ERR_EXEC = -148,
     ERR_AUTHENTICATOR = -155,
     ERR_NOT_FOUND = -161,

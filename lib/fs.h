@@ -32,6 +32,7 @@ bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *
 bool fs_copy(const char *from, const char *to, struct error *); /* durable; keeps the permissions */
 bool fs_md5(const char *path, struct hex128 *, struct error *);
 int64_t fs_size(const char *path); /* -1 unless it is a regular file */
+double fs_time(const char *path);  /* of its last change, or 0 */
 bool fs_seek(FILE *, int64_t offset);
 /* Starts writing a growing file to the disk, so that the final sync has little left to do. */
 void fs_write_behind(FILE *);

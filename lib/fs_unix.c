@@ -187,6 +187,12 @@ int64_t fs_size(const char *path)
     return found && S_ISREG(status.st_mode) ? status.st_size : -1;
 }
 
+double fs_time(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (double)status.st_mtime : 0;
+}
+
 bool fs_exists(const char *path)
 {
     return access(path, F_OK) == 0;

@@ -61,6 +61,8 @@ void client_describe_host(struct client *, struct host_info *);
 void client_start(struct client *);
 /* Has a slot that no task owns emptied. */
 void client_reclaim_slot(struct client *, int slot);
+/* Has every record saved anew, for a store that has lost some. */
+void client_save_all(struct client *);
 
 /* Sets the time, which never goes back. */
 void client_advance(struct client *, double now);

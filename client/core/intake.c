@@ -33,7 +33,7 @@ static void take_account(struct client *client, struct project *project, struct 
     if (reply->hostid > 0) {
         project->hostid = reply->hostid;
         project->rpc_seqno = 0;
-        record_changed(client, &project->record);
+        persist_account(client, project);
     }
     project->ended = reply->ended;
     project->supplier.background = reply->non_cpu_intensive;
@@ -55,7 +55,7 @@ static void take_key(struct client *client, struct project *project, struct repl
         return;
     }
     swap_text(&project->code_sign_key, &reply->code_sign_key);
-    record_changed(client, &project->record);
+    persist_account(client, project);
 }
 
 static size_t take_acks(struct client *client, struct project *project, const struct reply *reply)

@@ -44,6 +44,23 @@ void persist_account(struct client *client, struct project *project)
     record_changed(client, &project->record);
 }
 
+void client_save_all(struct client *client)
+{
+    record_changed(client, &client->machine.record);
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        record_changed(client, &project->record);
+        INDEX_EACH (app, &project->apps, struct app)
+            record_changed(client, &app->record);
+        INDEX_EACH (file, &project->files, struct file)
+            record_changed(client, &file->record);
+        LIST_EACH (version, &project->versions, struct version, link)
+            record_changed(client, &version->record);
+        INDEX_EACH (task, &project->tasks, struct task)
+            record_changed(client, &task->record);
+    }
+}
+
 double persist_review(struct client *client)
 {
     const struct store_port *store = &client->ports.store;

@@ -46,6 +46,7 @@ struct store_port {
     void (*save)(void *self, const struct record *);
     /* Also deletes what a file or a project has on disk, once the batch is durable. */
     void (*forget)(void *self, const struct record *);
+    /* Writes the project's account file, and the spare copy of the host's identity. */
     void (*save_account)(void *self, const struct project *);
     /* Ends the batch; only one is in flight. It is retried until it is on disk, with an
      * EVENT_DISK_FAULT meanwhile.

@@ -9,6 +9,8 @@ struct loaded {
 struct loader {
     struct client *client;
     struct loaded kinds[RECORD_TASK]; /* nothing refers to a task */
+    struct buf removals;              /* SQL for the rows that refer to one that was lost */
+    int removed;
 };
 
 static int compare_id(const void *key, const void *element)
@@ -156,8 +158,8 @@ static bool link_record(const struct loader *loader, struct record *record, int6
     return ok;
 }
 
-static bool load_row(struct loader *loader, const struct table *table, enum record_kind kind,
-                     sqlite3_stmt *row, struct error *error)
+static void load_row(struct loader *loader, const struct table *table, enum record_kind kind,
+                     sqlite3_stmt *row)
 {
     struct record *record = record_new(loader->client, kind);
     int64_t id = record->id = sqlite3_column_int64(row, 0);
@@ -166,14 +168,15 @@ static bool load_row(struct loader *loader, const struct table *table, enum reco
     char *links = column_copy(row, 2);
     bool linked = link_record(loader, record, sqlite3_column_int64(row, 1), links);
     free(links);
-    if (!linked)
-        return error_set(error, ERR_DATABASE,
-                         _("row %lld of table %s refers to one that is missing"), (long long)id,
-                         table->name);
+    if (!linked) {
+        buf_printf(&loader->removals, "DELETE FROM %s WHERE id = %lld;", table->name,
+                   (long long)id);
+        loader->removed++;
+        return;
+    }
     client_restore(loader->client, record);
     if (kind < RECORD_TASK)
         *ARRAY_ADD(loader->kinds[kind].records, loader->kinds[kind].count) = record;
-    return true;
 }
 
 static bool load_table(struct loader *loader, sqlite3 *database, const struct table *table,
@@ -187,8 +190,10 @@ static bool load_table(struct loader *loader, sqlite3 *database, const struct ta
     bool ok = sqlite3_prepare_v2(database, sql.data, -1, &row, NULL) == SQLITE_OK ||
               database_error(database, error);
     for (int status; ok && (status = sqlite3_step(row)) != SQLITE_DONE;)
-        ok = status == SQLITE_ROW ? load_row(loader, table, kind, row, error)
-                                  : database_error(database, error);
+        if (status == SQLITE_ROW)
+            load_row(loader, table, kind, row);
+        else
+            ok = database_error(database, error);
     sqlite3_finalize(row);
     buf_free(&sql);
     return ok;
@@ -201,6 +206,17 @@ bool store_load(sqlite3 *database, const struct table tables[RECORD_KINDS], stru
     bool ok = true;
     for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
         ok = load_table(&loader, database, &tables[kind], kind, error);
+    if (ok && loader.removed) {
+        log_say(client->log, LOG_FAULT, NULL,
+                ngettext("%d stored record is dropped, as it needs one that was lost",
+                         "%d stored records are dropped, as they need one that was lost",
+                         (unsigned)loader.removed),
+                loader.removed);
+        ok = database_run(database, "BEGIN", error) &&
+             database_run(database, loader.removals.data, error) &&
+             database_run(database, "COMMIT", error);
+    }
+    buf_free(&loader.removals);
     for (size_t i = 0; i < COUNT(loader.kinds); i++)
         free(loader.kinds[i].records);
     return ok;

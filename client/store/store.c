@@ -2,6 +2,9 @@
 #include "client/store/store.h"
 
 #include "client/proto/account.h"
+#include "client/store/identity.h"
+#include "client/store/rescue.h"
+#include "client/store/reset.h"
 #include "client/store/tables.h"
 #include "lib/fs.h"
 #include "lib/work.h"
@@ -34,6 +37,8 @@ struct store {
     sqlite3_stmt *statements[OPERATIONS][RECORD_KINDS];
     struct batch open, writing;
     struct error error; /* of the last write */
+    char *path;
+    struct rescue rescue; /* names a file if that write found the database damaged */
 };
 
 static void pack_value(struct buf *rows, enum tag tag, const void *value, size_t size)
@@ -136,6 +141,7 @@ static void save_account(void *self, const struct project *project)
     struct buf text = { 0 };
     account_write(project, &text);
     change_file(self, account_path(project), buf_take(&text));
+    change_file(self, xstrdup(IDENTITY_FILE), identity_text(((struct store *)self)->client));
 }
 
 /* Binds the value at `at`, and returns where the next begins. */
@@ -215,11 +221,38 @@ static void batch_free(struct batch *batch)
     *batch = (struct batch){ 0 };
 }
 
+static bool connect_database(struct store *store, struct error *error);
+
+static void disconnect(struct store *store)
+{
+    for (size_t i = 0; i < OPERATIONS; i++)
+        for (size_t kind = 0; kind < RECORD_KINDS; kind++)
+            sqlite3_finalize(store->statements[i][kind]);
+    memset(store->statements, 0, sizeof store->statements);
+    sqlite3_close(store->database);
+    store->database = NULL;
+}
+
+static void announce(struct log *log, const struct rescue *rescue)
+{
+    log_say(log, LOG_ALERT, NULL,
+            _("%s was damaged. It is kept as %s, and the state has been rebuilt from what could be "
+              "saved"),
+            STORE_FILE, rescue->kept_as);
+}
+
 static void do_write(struct work *work)
 {
     struct store *store = OWNER(work, struct store, work);
-    if (write_batch(store, &store->error))
-        store->error.code = 0;
+    struct error *error = &store->error;
+    bool ok = (store->database || connect_database(store, error)) && write_batch(store, error);
+    if (!ok && error->code == ERR_DAMAGED) {
+        disconnect(store);
+        ok = database_rescue(store->path, &store->rescue, error) &&
+             connect_database(store, error) && write_batch(store, error);
+    }
+    if (ok)
+        error->code = 0;
 }
 
 static void start_write(uv_timer_t *retry);
@@ -227,6 +260,11 @@ static void start_write(uv_timer_t *retry);
 static void on_written(struct work *work)
 {
     struct store *store = OWNER(work, struct store, work);
+    if (*store->rescue.kept_as) {
+        announce(store->client->log, &store->rescue);
+        store->rescue = (struct rescue){ 0 };
+        client_save_all(store->client);
+    }
     if (store->error.code) {
         client_post(store->client,
                     &(struct event){ .kind = EVENT_DISK_FAULT, .error = store->error });
@@ -309,8 +347,9 @@ static bool prepare_statements(struct store *store, enum record_kind kind, struc
     return ok;
 }
 
-static bool open_database(struct store *store, const char *path, struct error *error)
+static bool connect_database(struct store *store, struct error *error)
 {
+    const char *path = store->path;
     /* It holds account keys, so it starts as a file that only its owner can read. */
     if (!fs_exists(path) && !fs_replace(path, "", 0, error))
         return false;
@@ -320,8 +359,23 @@ static bool open_database(struct store *store, const char *path, struct error *e
               prepare_schema(store, error);
     for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
         ok = prepare_statements(store, kind, error);
-    return (ok && store_load(store->database, store->tables, store->client, error)) ||
-           error_wrap(error, "%s", path);
+    if (!ok)
+        disconnect(store);
+    return ok;
+}
+
+bool store_mend(const char *path, double export_time, struct log *log, bool *damaged,
+                struct error *error)
+{
+    struct rescue rescue;
+    *damaged = !database_is_sound(path);
+    if (!*damaged)
+        return true;
+    if (!database_rescue(path, &rescue, error))
+        return false;
+    announce(log, &rescue);
+    return export_time <= 0 || rescue.last_run > export_time + 1 || fs_size(path) == 0 ||
+           store_reset(path, error);
 }
 
 struct store *store_open(uv_loop_t *loop, struct client *client, const char *path,
@@ -333,7 +387,10 @@ struct store *store_open(uv_loop_t *loop, struct client *client, const char *pat
     uv_timer_init(loop, &store->retry);
     for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++)
         table_describe(&store->tables[kind], kind);
-    if (!open_database(store, path, error)) {
+    store->path = xstrdup(path);
+    if (!connect_database(store, error) ||
+        !store_load(store->database, store->tables, client, error)) {
+        error_wrap(error, "%s", path);
         store_close(store);
         return NULL;
     }
@@ -347,10 +404,8 @@ struct store *store_open(uv_loop_t *loop, struct client *client, const char *pat
 
 void store_close(struct store *store)
 {
-    for (size_t i = 0; i < OPERATIONS; i++)
-        for (size_t kind = 0; kind < RECORD_KINDS; kind++)
-            sqlite3_finalize(store->statements[i][kind]);
-    sqlite3_close(store->database);
+    disconnect(store);
+    free(store->path);
     batch_free(&store->open);
     batch_free(&store->writing);
     handle_close_and_free(&store->retry);

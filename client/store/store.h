@@ -10,6 +10,10 @@
 
 struct store;
 
+/* If the database is damaged, sets it aside and saves what it can, and sets `damaged`. Rows that
+ * are no newer than `export_time` are dropped, so that the export is adopted in their place. */
+bool store_mend(const char *path, double export_time, struct log *, bool *damaged, struct error *);
+
 /* Opens or creates the database, restores its records into the client, and sets
  * client->ports.store. A database that cannot be understood is left as it is. */
 struct store *store_open(uv_loop_t *, struct client *, const char *path, struct error *);

@@ -29,7 +29,10 @@ static const struct {
 
 bool database_error(sqlite3 *database, struct error *error)
 {
-    return error_set(error, ERR_DATABASE, "%s", sqlite3_errmsg(database));
+    int code = sqlite3_errcode(database);
+    return error_set(error,
+                     code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? ERR_DAMAGED : ERR_DATABASE,
+                     "%s", sqlite3_errmsg(database));
 }
 
 bool database_run(sqlite3 *database, const char *sql, struct error *error)
