@@ -14,6 +14,7 @@
 #include "client/net/net.h"
 #include "client/run/run.h"
 #include "client/store/identity.h"
+#include "client/store/journal.h"
 #include "client/store/store.h"
 #include "config.h"
 #include "lib/fs.h"
@@ -74,6 +75,8 @@ static void configure(struct daemon *daemon)
     flags_apply(daemon->flags, &settings.options);
     client_configure(daemon->client, &settings);
     daemon->settings_stale = false;
+    if (daemon->client->settings.options.lower_client_priority)
+        system_lower_priority();
 }
 
 static void reconfigure(struct daemon *daemon)
@@ -84,6 +87,8 @@ static void reconfigure(struct daemon *daemon)
         config_take_app_info(&daemon->config, client, client_project(client, i));
     }
     configure(daemon);
+    net_configure(daemon->net);
+    run_tell_settings(daemon->run);
     watch_renew(daemon->watch);
 }
 
@@ -104,6 +109,7 @@ static double step(struct daemon *daemon)
         client_shift_clock(client, offset - daemon->clock_offset);
     daemon->clock_offset = offset;
     client_advance(client, now);
+    client->machine.info.timezone = system_timezone(now);
     double due = 0;
     do {
         if (daemon->settings_stale || daemon->projects_configured != client_project_count(client))
@@ -244,9 +250,10 @@ static bool start(struct daemon *daemon, struct error *error)
     }
     introduce(daemon);
     configure(daemon);
-    daemon->net = net_open(&daemon->loop, client);
+    daemon->net = net_open(&daemon->loop, client, daemon->config.scribe);
     daemon->run = run_open(&daemon->loop, client, daemon->directory);
     daemon->host = host_open(&daemon->loop, client, mark_settings_stale, daemon);
+    journal_open(client, daemon->config.scribe);
     client_start(client);
     config_take_accounts(&daemon->config, client);
     if (daemon->was_damaged)
@@ -275,6 +282,7 @@ static void stop(struct daemon *daemon)
     if (daemon->control)
         control_close(daemon->control);
     if (daemon->host) {
+        journal_close(daemon->client);
         watch_close(daemon->watch);
         host_close(daemon->host);
         run_close(daemon->run);

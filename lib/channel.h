@@ -23,6 +23,8 @@ struct segment;
 /* Both can block. The first makes a slot's segment anew; the second opens the one it has. */
 struct segment *segment_create(const char *slot_path, struct error *);
 struct segment *segment_open(const char *slot_path, struct error *);
+/* A System V segment, which apps older than API 6 need. One of that key is replaced. */
+struct segment *segment_create_keyed(int key, struct error *);
 void segment_close(struct segment *);
 
 /* False if the last message has not been taken yet. */

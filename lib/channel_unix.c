@@ -3,12 +3,15 @@
 #include "lib/channel.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 #include "lib/fs.h"
 
 struct segment {
-    int fd;
+    int fd;       /* or the id of a System V segment */
+    char *memory; /* of one of those */
 };
 
 static struct segment *attach(const char *slot_path, bool anew, struct error *error)
@@ -37,36 +40,67 @@ struct segment *segment_open(const char *slot_path, struct error *error)
     return attach(slot_path, false, error);
 }
 
+struct segment *segment_create_keyed(int key, struct error *error)
+{
+    shmctl(shmget(key, 0, 0), IPC_RMID, NULL);
+    int id = shmget(key, CHANNELS * CHANNEL_SIZE, IPC_CREAT | IPC_EXCL | 0600);
+    char *memory = shmat(id, NULL, 0);
+    if (id < 0 || (intptr_t)memory == -1) {
+        error_system(error, ERR_OPEN, _("System V shared memory"));
+        shmctl(id, IPC_RMID, NULL);
+        return NULL;
+    }
+    struct segment *segment = NEW(struct segment);
+    *segment = (struct segment){ id, memory };
+    return segment;
+}
+
 void segment_close(struct segment *segment)
 {
-    if (segment)
+    if (segment && segment->memory) {
+        shmdt(segment->memory);
+        shmctl(segment->fd, IPC_RMID, NULL);
+    } else if (segment) {
         close(segment->fd);
+    }
     free(segment);
 }
 
-static off_t offset_of(enum channel channel)
+static bool get(const struct segment *segment, void *out, size_t size, size_t at)
 {
-    return (off_t)channel * CHANNEL_SIZE;
+    if (!segment->memory)
+        return pread(segment->fd, out, size, (off_t)at) == (ssize_t)size;
+    atomic_thread_fence(memory_order_seq_cst);
+    memcpy(out, segment->memory + at, size);
+    return true;
 }
 
-static bool flag_is(const struct segment *segment, enum channel channel, bool full)
+static bool put(struct segment *segment, const void *data, size_t size, size_t at)
+{
+    if (!segment->memory)
+        return pwrite(segment->fd, data, size, (off_t)at) == (ssize_t)size;
+    atomic_thread_fence(memory_order_seq_cst);
+    memcpy(segment->memory + at, data, size);
+    return true;
+}
+
+static bool flag_is(const struct segment *segment, size_t at, bool full)
 {
     char flag = 0;
-    return pread(segment->fd, &flag, 1, offset_of(channel)) == 1 && (flag != 0) == full;
+    return get(segment, &flag, 1, at) && (flag != 0) == full;
 }
 
 bool channel_send(struct segment *segment, enum channel channel, const char *text)
 {
-    size_t size = strlen(text) + 1;
-    return size < CHANNEL_SIZE && flag_is(segment, channel, false) &&
-           pwrite(segment->fd, text, size, offset_of(channel) + 1) == (ssize_t)size &&
-           pwrite(segment->fd, "\1", 1, offset_of(channel)) == 1;
+    size_t size = strlen(text) + 1, at = (size_t)channel * CHANNEL_SIZE;
+    return size < CHANNEL_SIZE && flag_is(segment, at, false) && put(segment, text, size, at + 1) &&
+           put(segment, "\1", 1, at);
 }
 
 bool channel_receive(struct segment *segment, enum channel channel, char text[CHANNEL_SIZE])
 {
+    size_t at = (size_t)channel * CHANNEL_SIZE;
     text[CHANNEL_SIZE - 1] = '\0';
-    return flag_is(segment, channel, true) &&
-           pread(segment->fd, text, CHANNEL_SIZE - 1, offset_of(channel) + 1) == CHANNEL_SIZE - 1 &&
-           pwrite(segment->fd, "", 1, offset_of(channel)) == 1;
+    return flag_is(segment, at, true) && get(segment, text, CHANNEL_SIZE - 1, at + 1) &&
+           put(segment, "", 1, at);
 }

@@ -71,4 +71,10 @@ enum result_state {
 
 enum run_mode { MODE_ALWAYS = 1, MODE_AUTO, MODE_NEVER, MODE_RESTORE };
 
-enum suspend_reason { SUSPEND_NONE = 0, SUSPEND_USER = 4, SUSPEND_DISK = 32 };
+enum suspend_reason {
+    SUSPEND_NONE = 0,
+    SUSPEND_USER = 4,
+    SUSPEND_TIME_OF_DAY = 8,
+    SUSPEND_DISK = 32,
+    SUSPEND_TRANSFER_CAP = 16384,
+};

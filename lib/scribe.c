@@ -3,6 +3,8 @@
 #include "lib/fs.h"
 #include "lib/work.h"
 
+enum { LOG_LIMIT = 8 << 20 };
+
 enum deed { REPLACE, APPEND, REMOVE, CALL_BACK };
 
 struct chore {
@@ -28,6 +30,11 @@ struct scribe {
 
 static bool append(struct chore *chore, struct error *error)
 {
+    if (fs_size(chore->path) > LOG_LIMIT) {
+        char *old = text_format("%s.old", chore->path);
+        fs_rename(chore->path, old, error);
+        free(old);
+    }
     FILE *file = fs_open(chore->path, FS_APPEND, error);
     if (file)
         fwrite(chore->text.data, 1, chore->text.size, file);

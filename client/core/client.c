@@ -56,6 +56,7 @@ void client_free(struct client *client)
     fields_free(proxy_fields, &client->machine.proxy);
     host_info_free(&client->machine.info);
     devices_free(&client->machine.devices);
+    free(client->traffic.days);
     free(client->events);
     free(client->slots);
     free(client);
@@ -177,6 +178,7 @@ void client_shift_clock(struct client *client, double seconds)
     client->now += seconds;
     client->log->now = client->machine.time.now = client->now;
     client->save_by += seconds;
+    shift(&client->throttle.until, seconds);
     client->workload.forecast.outdated = true;
     shift_heap(&client->deferrals, seconds);
     shift_heap(&client->retries, seconds);
@@ -185,6 +187,7 @@ void client_shift_clock(struct client *client, double seconds)
     LIST_EACH (task, &client->slotted, struct task, link) {
         shift(&task->job.since, seconds);
         shift(&task->slice_start, seconds);
+        shift(&task->sporadic_since, seconds);
     }
     LIST_EACH (transfer, &client->transfers, struct transfer, link) {
         shift(&transfer->began, seconds);
@@ -194,6 +197,8 @@ void client_shift_clock(struct client *client, double seconds)
         struct project *project = client_project(client, i);
         struct supplier *supplier = &project->supplier;
         shift(&project->next_contact, seconds);
+        for (size_t s = 0; s < project->server_count; s++)
+            shift(&project->servers[s].until, seconds);
         shift(&project->disk_measured, seconds);
         shift(&supplier->contact_after, seconds);
         shift(&supplier->failing_until, seconds);
@@ -253,6 +258,12 @@ static void dispatch(struct client *client, struct event *event)
     case EVENT_ENDING:
         execute_on_ending(client, event->task, event->is_ending);
         break;
+    case EVENT_TRICKLE:
+        mail_on_trickle(client, event->task);
+        break;
+    case EVENT_EARLY_OUTPUT:
+        mail_on_output(client, event->task, &event->early);
+        break;
     case EVENT_EXITED:
         outcome_on_exit(client, event->task, &event->ending, error);
         break;
@@ -293,6 +304,7 @@ double client_step(struct client *client)
     client->event_count = 0;
 
     double due = fmin(machine_review_modes(client), task_review_deferrals(client));
+    due = fmin(due, schedule_review(client));
     for (size_t i = client_project_count(client); i-- > 0;)
         project_review(client, client_project(client, i));
     if (forecast_expiry(&client->workload) <= client->now) {
@@ -302,6 +314,8 @@ double client_step(struct client *client)
     }
     if (client->replan)
         execute_plan(client);
+    sporadic_review(client);
+    due = fmin(due, throttle_review(client));
     slots_review(client);
     due = fmin(due, transfers_review(client));
     due = fmin(due, contact_review(client));

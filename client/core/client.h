@@ -13,6 +13,27 @@ struct slot {
     int64_t clear_after; /* the batch that must be on disk before it is emptied, or 0 */
 };
 
+/* What the preferences forbid at this hour. */
+struct curfew {
+    enum suspend_reason tasks, network;
+    bool near; /* one is about to begin */
+};
+
+struct throttle {
+    double until; /* the end of this part of the cycle */
+    double rest;  /* its length if it is a rest, else 0 */
+};
+
+struct traffic_day {
+    int when; /* local days since 1970 */
+    double up, down;
+};
+
+struct traffic {
+    struct traffic_day *days; /* the newest first */
+    size_t count;
+};
+
 struct client {
     struct ports ports;
     struct log *log;
@@ -39,6 +60,11 @@ struct client {
     int disk_faults; /* so far */
     double disk_recovered;
     int busy; /* port operations in flight */
+
+    struct curfew curfew;
+    struct throttle throttle;
+    struct traffic traffic;
+    int sporadic_cpus, sporadic_cpus_ceded; /* in use by sporadic tasks, and kept from the rest */
 
     struct list unsaved;
     int64_t last_id;

@@ -31,6 +31,8 @@ void command_abort_transfer(struct client *, struct transfer *);
 
 /* A duration of 0 sets the permanent mode. */
 void command_set_mode(struct client *, enum activity, enum run_mode, double duration);
+/* Adds to the bytes of a day, or with a `when` of 0 to today's. */
+void command_count_traffic(struct client *, struct traffic_day);
 void command_benchmark(struct client *);
 /* Stops all tasks and transfers; see client_has_quit. A scheduler request that has left may carry
  * work, so it is awaited until command_hang_up. */

@@ -80,6 +80,7 @@ static void send_request(struct client *client, struct project *project)
     if (client->log->flags.sched_ops)
         log_request(client, project);
     project->contact.state = CONTACT_CALLING;
+    project->fresh_trickles = false;
     project->contact.url %= project->schedulers.count;
     if (project->pending == (int)project->contact.purpose)
         project->pending = PURPOSE_NONE;
@@ -166,6 +167,18 @@ static void fetch_work(struct client *client)
             begin_request(client, OWNER(chosen, struct project, supplier), PURPOSE_FETCH, &order);
 }
 
+/* What the user asks for by hand is not held back by their own hours or cap. */
+static double review_asked(struct client *client, bool host_known)
+{
+    double due = INFINITY;
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        if (project->pending == PURPOSE_USER || project->pending == PURPOSE_FIRST_CONTACT)
+            due = fmin(due, review_project(client, project, host_known));
+    }
+    return due;
+}
+
 double contact_review(struct client *client)
 {
     /* A server sizes work by the host's speed and devices, so a request waits for both. */
@@ -173,8 +186,9 @@ double contact_review(struct client *client)
                       !(client->benchmarking && client->machine.info.p_calculated <= 0);
     double due = INFINITY;
     fetch_survey(&client->workload, client->now);
-    if (client_suspend_reason(client, ACTIVITY_NETWORK))
-        return due;
+    enum suspend_reason offline = client_suspend_reason(client, ACTIVITY_NETWORK);
+    if (offline)
+        return offline == SUSPEND_USER ? due : review_asked(client, host_known);
     for (size_t i = 0; i < client_project_count(client); i++)
         due = fmin(due, review_project(client, client_project(client, i), host_known));
     if (host_known)

@@ -12,6 +12,8 @@ enum event_kind {
     EVENT_STARTED,      /* task, pid */
     EVENT_PROGRESS,     /* task, progress */
     EVENT_ENDING,       /* task, is_ending: its work seems done, or after all not */
+    EVENT_TRICKLE,      /* task: a message of its is in the project's directory */
+    EVENT_EARLY_OUTPUT, /* task, early: it asks for an output to be sent now */
     EVENT_EXITED,       /* task, ending */
     EVENT_COLLECTED,    /* task, harvest */
     EVENT_SLOT_CLEARED, /* slot */
@@ -28,6 +30,7 @@ struct progress {
     double cpu_time, checkpoint_cpu_time, fraction;
     double age; /* of those three, in seconds */
     double memory, disk;
+    int sporadic;     /* 1 if a sporadic app does not want to compute, 2 if it does */
     double silence;   /* for how long its processes have shown no sign of life */
     bool gpu_watched; /* its use of a GPU would have been seen */
 };
@@ -58,6 +61,11 @@ struct staged {
 struct output {
     double size; /* -1 if it is missing */
     struct hex128 md5;
+};
+
+struct early_output {
+    size_t index; /* among the task's */
+    struct output output;
 };
 
 struct harvest {
@@ -92,6 +100,7 @@ struct event {
         bool is_ending;
         struct progress progress;
         struct ending ending;
+        struct early_output early;
         struct harvest harvest;
         struct devices devices;
         struct speed speed;

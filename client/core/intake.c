@@ -11,6 +11,28 @@ static void swap_text(char **a, char **b)
     *b = kept;
 }
 
+/* A project that takes another name keeps its directory, to which its slots are linked, and so all
+ * its tasks. It never goes from HTTPS to plain HTTP. */
+static void take_url(struct client *client, struct project *project, const char *given)
+{
+    struct error unused;
+    char *url = given ? url_canonical(given, &unused) : NULL;
+    const char *current = project->moved_to ? project->moved_to : project->url;
+    const struct project *owner = url ? client_find_project(client, url) : NULL;
+    if (url && !text_equal(url, current) && (!owner || owner == project) &&
+        (url_is_https(url) || !url_is_https(current))) {
+        char *escaped = url_escaped(url);
+        bool same_name = text_equal(escaped, project->escaped);
+        say(client, project, LOG_INFO, _("The project has moved to %s"), url);
+        text_set(&project->moved_to, NULL);
+        text_set(same_name ? &project->url : &project->moved_to, url);
+        project->supplier.master_pending = true;
+        persist_account(client, project);
+        free(escaped);
+    }
+    free(url);
+}
+
 static void take_account(struct client *client, struct project *project, struct reply *reply)
 {
     bool renamed = !text_equal(project->standing.project_name, reply->standing.project_name);
@@ -35,6 +57,12 @@ static void take_account(struct client *client, struct project *project, struct 
         project->rpc_seqno = 0;
         persist_account(client, project);
     }
+    take_url(client, project, reply->master_url);
+    if (reply->feeds)
+        swap_text(&project->feeds, &reply->feeds);
+    project->send_full_workload = reply->send_full_workload;
+    project->send_job_log = reply->send_job_log;
+    project->send_time_stats_log = reply->send_time_stats_log;
     project->ended = reply->ended;
     project->supplier.background = reply->non_cpu_intensive;
     strings_move(&project->no_apps, &reply->no_apps);
@@ -271,6 +299,8 @@ struct intake intake_reply(struct client *client, struct project *project, struc
     intake.acknowledged = take_acks(client, project, reply);
     take_aborts(client, project, &reply->aborts, false);
     take_aborts(client, project, &reply->aborts_if_unstarted, true);
+    mail_take_reply(client, project, reply);
+    upkeep_take_reply(client, project, reply);
     project_tidy_versions(client, project);
     tidy_files(client, project, &reply->unsticky, true);
     tidy_files(client, project, &file_names, false);

@@ -121,6 +121,9 @@ void slot_on_cleared(struct client *, int slot, const struct error *);
 /* transfer.c */
 /* Makes the task wait for the file. task->needs must have room. */
 void transfer_need(struct client *, struct task *, struct file *, bool upload);
+/* Moves a file that no task waits for. */
+void transfer_want(struct client *, struct file *, bool upload);
+void transfer_unwant(struct client *, struct transfer *);
 void transfer_drop_needs(struct client *, struct task *);
 void transfer_hurry(struct task *);
 void transfer_retry(struct client *, struct transfer *);
@@ -129,9 +132,27 @@ void transfers_cancel(struct client *);
 double transfers_review(struct client *);
 void transfer_on_end(struct client *, struct transfer *, double bytes, const struct error *);
 
+/* schedule.c, throttle.c, sporadic.c */
+double schedule_review(struct client *);
+double throttle_review(struct client *);
+void sporadic_review(struct client *);
+
+/* mail.c */
+void mail_on_trickle(struct client *, struct task *);
+void mail_take_reply(struct client *, struct project *, const struct reply *);
+void mail_on_output(struct client *, struct task *, const struct early_output *);
+void mail_resume(struct client *, struct task *); /* the uploads that an earlier run asked for */
+void mail_on_uploaded(struct client *, const struct file *, int status);
+
+/* servers.c */
+/* Turns the transfer to a URL whose server is not backed off, or returns the seconds to wait. */
+double server_choose(const struct client *, struct transfer *);
+void server_note(struct client *, const struct transfer *, const struct error *);
+void server_forgive(struct transfer *);
+
 /* upkeep.c */
+void upkeep_take_reply(struct client *, struct project *, struct reply *);
 void upkeep_begin(struct client *, struct project *);
-void upkeep_sweep_files(struct client *, struct project *);
 
 /* contact.c */
 double contact_review(struct client *);

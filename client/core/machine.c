@@ -19,6 +19,10 @@ enum suspend_reason client_suspend_reason(const struct client *client, enum acti
         return SUSPEND_USER;
     if (client->disk_failing && activity != ACTIVITY_NETWORK)
         return SUSPEND_DISK;
+    enum suspend_reason curfew =
+        activity == ACTIVITY_NETWORK ? client->curfew.network : client->curfew.tasks;
+    if (curfew && activity != ACTIVITY_GPU && client_mode(client, activity) == MODE_AUTO)
+        return curfew;
     return activity == ACTIVITY_GPU ? client_suspend_reason(client, ACTIVITY_TASKS) : SUSPEND_NONE;
 }
 
@@ -47,6 +51,8 @@ static void update_availability(struct client *client)
     const struct time_stats *time = &client->machine.time;
     for (int r = 0; r < client->workload.resource_count; r++) {
         double part = time->on_frac * (r == CPU ? time->active_frac : time->gpu_active_frac);
+        if (r == CPU && client->settings.prefs.cpu_usage_limit > 0)
+            part *= client->settings.prefs.cpu_usage_limit / 100;
         client->workload.resources[r].availability = fmin(fmax(part, 0.01), 1);
     }
 }
@@ -79,6 +85,9 @@ static void count_cpus(struct client *client)
     cpu->count = percent > 0 && percent < 100 ? (int)(present * percent / 100 + SLACK) : present;
     if (cpu->count < 1)
         cpu->count = 1;
+    client->sporadic_cpus_ceded =
+        client->sporadic_cpus < cpu->count ? client->sporadic_cpus : cpu->count - 1;
+    cpu->count -= client->sporadic_cpus_ceded;
     cpu->flops = info->p_fpops > 0 ? info->p_fpops : DEFAULT_FLOPS;
     client->workload.cpus_limited = cpu->count < present || cpu->count < info->p_ncpus;
 }
@@ -116,7 +125,7 @@ void machine_refresh(struct client *client)
     workload->buffer_max = workload->buffer_min + fmax(prefs->work_buf_additional_days * DAY, 0);
     workload->rec_half_life =
         (options->rec_half_life_days > 0 ? options->rec_half_life_days : 10) * DAY;
-    workload->report_immediately = options->report_results_immediately;
+    workload->report_immediately = client->curfew.near || options->report_results_immediately;
     workload->prioritize_gpu = options->prioritize_gpu;
     workload->fetch_minimal_work = options->fetch_minimal_work;
     workload->fetch_on_update = options->fetch_on_update;

@@ -171,6 +171,16 @@ bool task_is_virtual(const struct task *task)
     return names_a_sandbox(task->version->plan_class) || names_a_sandbox(task->workunit.baggage);
 }
 
+void task_unfinish(struct task *task)
+{
+    task->completed = task->cpu_time = task->job.elapsed = task->job.fraction = 0;
+    task->checkpoint = (struct checkpoint){ 0 };
+    task->ending = false;
+    text_set(&task->stderr_text, NULL);
+    for (size_t i = 0; i < task->outputs.count; i++)
+        task->outputs.items[i].file->present = task->outputs.items[i].file->uploaded = false;
+}
+
 bool task_has_process(const struct task *task)
 {
     return task->state >= TASK_RUNNING && task->state <= TASK_STOPPING;

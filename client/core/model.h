@@ -221,6 +221,9 @@ enum task_state {
 
 enum { NO_SLOT = -1 };
 
+/* As heartbeats spell it. */
+enum sporadic_state { SPORADIC_DONT = 1, SPORADIC_COULD, SPORADIC_COMPUTING };
+
 struct checkpoint {
     double cpu_time, elapsed, fraction;
 };
@@ -264,7 +267,11 @@ struct task {
     int hangs, false_starts, disk_reruns;
     int disk_faults; /* the client's count when the process started */
     bool ending;     /* its work is done, and its process about to exit */
-    void *process;   /* the run port's */
+    bool resting;    /* for the CPU throttle */
+    bool wants_to_compute;
+    enum sporadic_state sporadic;
+    double sporadic_since;
+    void *process; /* the run port's */
 
     int failure; /* 0, or the enum result_state to report */
     int exit_status;
@@ -322,6 +329,7 @@ const char *transfer_url(const struct transfer *); /* the one being tried */
 
 /* Whether it needs VirtualBox or a container. Such a task is kept, but never touched. */
 bool task_is_virtual(const struct task *);
+void task_unfinish(struct task *); /* as if it had never run */
 bool task_has_process(const struct task *);
 enum result_state task_result_state(const struct task *);
 

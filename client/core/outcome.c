@@ -224,6 +224,8 @@ void outcome_on_progress(struct client *client, struct task *task, const struct 
     struct job *job = &task->job;
     double then = job_elapsed(job, fmax(client->now - progress->age, job->since));
     task->cpu_time = fmax(task->cpu_time, progress->cpu_time);
+    if (progress->sporadic)
+        task->wants_to_compute = progress->sporadic == 2;
     if (progress->fraction > 0) {
         job->fraction = fmin(progress->fraction, 1);
         job->fraction_elapsed = then;

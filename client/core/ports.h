@@ -33,6 +33,8 @@ struct run_port {
     void (*start)(void *self, struct task *);
     /* Quit and abort end the process, by force if need be. */
     void (*signal)(void *self, struct task *, enum task_signal);
+    /* Writes a file into the task's slot, and tells the app if it runs. */
+    void (*deliver)(void *self, struct task *, const char *name, const char *text);
     /* Puts the outputs durably in the project's directory. It can be repeated. -> EVENT_COLLECTED
      */
     void (*collect)(void *self, struct task *);
@@ -69,9 +71,16 @@ struct host_port {
     void (*offer_prefs)(void *self, const struct project *, const char *xml);
 };
 
+/* May be left zeroed. */
+struct journal_port {
+    void *self;
+    void (*task_succeeded)(void *self, const struct task *);
+};
+
 struct ports {
     struct net_port net;
     struct run_port run;
     struct store_port store;
     struct host_port host;
+    struct journal_port journal;
 };

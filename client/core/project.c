@@ -244,6 +244,9 @@ void project_wind_down(struct client *client, struct project *project)
     project->supplier.resetting = true;
     record_changed(client, &project->record);
     contact_cancel(client, project);
+    LIST_EACH (transfer, &client->transfers, struct transfer, link)
+        if (transfer->standalone && transfer->file->project == project)
+            transfer_unwant(client, transfer);
     INDEX_EACH (task, &project->tasks, struct task)
         task_discard(client, task);
 }

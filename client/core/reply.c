@@ -17,6 +17,12 @@ const struct field reply_fields[] = {
     REPLY("global_preferences", global_prefs),
     REPLY("project_preferences", project_prefs),
     REPLY("gui_urls", gui_urls),
+    REPLY("master_url", master_url),
+    REPLY("rss_feeds", feeds),
+    REPLY("message_ack", message_ack),
+    REPLY("send_full_workload", send_full_workload),
+    REPLY("send_job_log", send_job_log),
+    REPLY("send_time_stats_log", send_time_stats_log),
     FIELD(struct reply, old_project_prefs, 0),
     FIELD(struct reply, messages, 0),
     FIELD(struct reply, notices, 0),
@@ -40,6 +46,7 @@ struct reply *reply_new(const struct project *project)
     fields_copy(standing_fields, EVERYWHERE, &reply->standing, &project->standing);
     fields_copy(project_prefs_fields, EVERYWHERE, &reply->prefs, &project->prefs);
     text_set(&reply->old_project_prefs, project->prefs_xml);
+    reply->send_full_workload = project->send_full_workload;
     return reply;
 }
 
@@ -78,6 +85,12 @@ void reply_free(struct reply *reply)
         workunit_free(&offered->workunit);
         free(offered);
     }
+    for (size_t i = 0; i < reply->trickle_count; i++) {
+        free(reply->trickles[i].task);
+        free(reply->trickles[i].body);
+    }
+    free(reply->trickles);
+    file_refs_free(&reply->project_files);
     free(reply->apps);
     free(reply->files);
     free(reply->versions);

@@ -16,6 +16,11 @@ struct offered_task {
     int version_num;
 };
 
+struct trickle {
+    char *task, *body;
+    int time;
+};
+
 struct reply {
     struct standing standing; /* begins as a copy of the project's */
     int hostid;
@@ -29,6 +34,14 @@ struct reply {
     char *global_prefs, *project_prefs, *gui_urls; /* raw */
     char *old_project_prefs;                       /* a copy of the project's */
     struct project_prefs prefs; /* what the newer of the two says for this reply's venue */
+
+    char *master_url, *feeds;
+    bool message_ack, send_full_workload;
+    int send_job_log, send_time_stats_log;
+    struct trickle *trickles;
+    size_t trickle_count;
+    bool has_project_files;
+    struct file_refs project_files;
 
     struct app **apps;
     struct file **files;

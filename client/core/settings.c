@@ -121,3 +121,9 @@ void settings_free(struct settings *settings)
     strings_free(&settings->plain_http);
     strings_free(&settings->unconfined);
 }
+
+const struct proxy *proxy_choose(const struct options *options, const struct proxy *from_manager)
+{
+    const struct proxy *own = &options->proxy;
+    return own->http_server_name || own->socks_server_name ? own : from_manager;
+}

@@ -96,3 +96,5 @@ extern const struct guide prefs_guide[], options_guide[], log_flags_guide[];
 
 struct settings settings_default(void);
 void settings_free(struct settings *);
+/* The proxy in force: that of cc_config.xml if it has one, else the one that a manager set. */
+const struct proxy *proxy_choose(const struct options *, const struct proxy *from_manager);

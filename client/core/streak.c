@@ -4,8 +4,9 @@
 #include "client/policy/backoff.h"
 #include "client/policy/estimate.h"
 
-#define TRIAL_LEAD 60.0 /* one task goes this long before the others, to see if the fault is gone \
-                         */
+#define TRIAL_LEAD                                                                 \
+    60.0 /* one task goes this long before the others, to see if the fault is gone \
+          */
 
 enum { PROJECT_TOLERANCE = 3, SAME_FAILURES_MOST = 5, FAILURES_MOST = 20 };
 
@@ -54,6 +55,8 @@ static void count_success(struct client *client, struct task *task)
 {
     struct project *project = task->project;
     project->jobs_succeeded++;
+    if (client->ports.journal.self)
+        client->ports.journal.task_succeeded(client->ports.journal.self, task);
     project->failures_in_a_row = 0;
     project->supplier.failing_until = 0;
     forgive_version(client, task->version);

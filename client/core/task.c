@@ -140,6 +140,7 @@ void task_begin(struct client *client, struct task *task)
     } else if (task->slot != NO_SLOT) {
         /* The slot may hold a finished run, or an app that outlived the last client. */
         task_fall_back(task);
+        mail_resume(client, task);
         execute_stage(client, task);
     } else {
         task_await_inputs(client, task);
@@ -221,10 +222,28 @@ static char *file_complaint(const char *what, const struct file *file, int code,
     return text_format("%s failure: file %s: error %d: %s", what, file->name, code, cause);
 }
 
+/* An output is neither on disk nor on the server, as after a power cut under BOINC. */
+static void start_over(struct client *client, struct task *task)
+{
+    say(client, task->project, LOG_INFO, _("An output of task %s is lost, so it will run again"),
+        task->name);
+    transfer_drop_needs(client, task);
+    task_unfinish(task);
+    for (size_t i = 0; i < task->outputs.count; i++)
+        record_changed(client, &task->outputs.items[i].file->record);
+    record_changed(client, &task->record);
+    client->workload.forecast.outdated = true;
+    task_await_inputs(client, task);
+}
+
 void task_transfer_failed(struct client *client, struct task *task, const struct file *file,
                           const struct error *error)
 {
     bool upload = task->state == TASK_UPLOADING;
+    if (upload && error->code == ERR_NOT_FOUND && !task->failure && !task->disk_reruns++) {
+        start_over(client, task);
+        return;
+    }
     char *message = file_complaint(upload ? "upload" : "download", file, error->code, error->text);
     task_fail(client, task, upload ? RESULT_UPLOAD_FAILED : RESULT_DOWNLOADING,
               upload ? ERR_TASK_UPLOAD : ERR_TASK_DOWNLOAD, message);

@@ -53,21 +53,30 @@ static void stall(struct client *client, struct need *need)
     client->workload.forecast.outdated = true;
 }
 
+static struct transfer *transfer_of(struct client *client, struct file *file, bool upload)
+{
+    if (file->transfer)
+        return file->transfer;
+    struct transfer *transfer = file->transfer = NEW(struct transfer);
+    transfer->file = file;
+    transfer->class = upload ? TRANSFER_UP : TRANSFER_DOWN;
+    transfer->created = client->now;
+    /* The batch may hold the deletion of an older file of this name, or the output's record. */
+    transfer->batch = link_is_listed(&file->record.unsaved) ? record_changed(client, &file->record)
+                                                            : client->batch - 1;
+    list_append(&client->transfers, &transfer->link);
+    transfer_enter(client, transfer, TRANSFER_QUEUED);
+    return transfer;
+}
+
+void transfer_want(struct client *client, struct file *file, bool upload)
+{
+    transfer_of(client, file, upload)->standalone = true;
+}
+
 void transfer_need(struct client *client, struct task *task, struct file *file, bool upload)
 {
-    struct transfer *transfer = file->transfer;
-    if (!transfer) {
-        transfer = file->transfer = NEW(struct transfer);
-        transfer->file = file;
-        transfer->class = upload ? TRANSFER_UP : TRANSFER_DOWN;
-        transfer->created = client->now;
-        /* The batch may hold the deletion of an older file of this name, or the output's record. */
-        transfer->batch = link_is_listed(&file->record.unsaved)
-                              ? record_changed(client, &file->record)
-                              : client->batch - 1;
-        list_append(&client->transfers, &transfer->link);
-        transfer_enter(client, transfer, TRANSFER_QUEUED);
-    }
+    struct transfer *transfer = transfer_of(client, file, upload);
     struct need *need = &task->needs[task->need_count++];
     *need = (struct need){ .task = task, .transfer = transfer };
     list_append(&transfer->needs, &need->link);
@@ -91,6 +100,8 @@ static void conclude(struct client *client, struct transfer *transfer, const str
     list_remove(&client->transfers, &transfer->link);
     file->transfer = NULL;
     file->first_failure = 0;
+    if (transfer->standalone && transfer_is_upload(transfer))
+        mail_on_uploaded(client, file, error ? error->code : 0);
     file->users++; /* a discarded task is freed at once, and its files with it */
     while (transfer->needs.head) {
         struct need *need = LIST_FIRST(&transfer->needs, struct need, link);
@@ -109,6 +120,17 @@ static void conclude(struct client *client, struct transfer *transfer, const str
     project_tidy_file(client, file);
 }
 
+void transfer_unwant(struct client *client, struct transfer *transfer)
+{
+    transfer->standalone = false;
+    if (transfer->needs.count || transfer->file->transfer != transfer)
+        return;
+    if (transfer->state == TRANSFER_MOVING)
+        client->ports.net.cancel_transfer(client->ports.net.self, transfer);
+    else
+        conclude(client, transfer, NULL);
+}
+
 void transfer_drop_needs(struct client *client, struct task *task)
 {
     for (size_t i = 0; i < task->need_count; i++) {
@@ -116,12 +138,8 @@ void transfer_drop_needs(struct client *client, struct task *task)
         if (!transfer)
             continue;
         unlink_need(&task->needs[i]);
-        if (transfer->needs.count || transfer->file->transfer != transfer)
-            continue;
-        if (transfer->state == TRANSFER_MOVING)
-            client->ports.net.cancel_transfer(client->ports.net.self, transfer);
-        else
-            conclude(client, transfer, NULL);
+        if (!transfer->standalone)
+            transfer_unwant(client, transfer);
     }
     free(task->needs);
     task->needs = NULL;
@@ -145,6 +163,7 @@ void transfer_hurry(struct task *task)
 
 void transfer_retry(struct client *client, struct transfer *transfer)
 {
+    server_forgive(transfer);
     if (transfer->state == TRANSFER_WAITING)
         transfer_enter(client, transfer, TRANSFER_QUEUED);
 }
@@ -152,7 +171,7 @@ void transfer_retry(struct client *client, struct transfer *transfer)
 static void transfer_give_up(struct client *client, struct transfer *transfer,
                              const struct error *error)
 {
-    say(client, transfer->file->project, LOG_ALERT,
+    say(client, transfer->file->project, transfer->needs.count ? LOG_ALERT : LOG_INFO,
         transfer_is_upload(transfer) ? _("Giving up on upload of %s: %s")
                                      : _("Giving up on download of %s: %s"),
         transfer->file->name, error->text);
@@ -178,6 +197,15 @@ void transfers_cancel(struct client *client)
                 client->ports.net.cancel_transfer(client->ports.net.self, transfer);
 }
 
+static void wait_for(struct client *client, struct transfer *transfer, double seconds)
+{
+    transfer_enter(client, transfer, TRANSFER_WAITING);
+    heap_set(&client->retries, &transfer->retry, client->now + seconds);
+    if (is_stalled(transfer))
+        LIST_EACH (need, &transfer->needs, struct need, link)
+            stall(client, need);
+}
+
 static void start(struct client *client, struct transfer *transfer)
 {
     const struct file *file = transfer->file;
@@ -191,10 +219,15 @@ static void start(struct client *client, struct transfer *transfer)
         transfer_give_up(client, transfer, &error);
         return;
     }
+    double wait = server_choose(client, transfer);
+    if (wait > 0) {
+        transfer->failures += !transfer->failures;
+        wait_for(client, transfer, wait);
+        return;
+    }
     if (client->log->flags.file_xfer_debug)
         say(client, file->project, LOG_INFO, "[file_xfer] %s: attempt %d", file->name,
             transfer->failures + transfer->mismatches + 1);
-    transfer->url %= transfer_urls(transfer)->count;
     transfer->began = client->now;
     transfer->checks_signature = file->must_be_signed;
     transfer_enter(client, transfer, TRANSFER_MOVING);
@@ -257,12 +290,6 @@ static void succeed(struct client *client, struct transfer *transfer, double byt
     conclude(client, transfer, NULL);
 }
 
-static void wait_for(struct client *client, struct transfer *transfer, double seconds)
-{
-    transfer_enter(client, transfer, TRANSFER_WAITING);
-    heap_set(&client->retries, &transfer->retry, client->now + seconds);
-}
-
 static void back_off(struct client *client, struct transfer *transfer, const struct error *error)
 {
     struct file *file = transfer->file;
@@ -280,9 +307,6 @@ static void back_off(struct client *client, struct transfer *transfer, const str
                                      : _("Download of %s failed: %s; next try in %.0f seconds"),
         file->name, error->text, seconds);
     wait_for(client, transfer, seconds);
-    if (is_stalled(transfer))
-        LIST_EACH (need, &transfer->needs, struct need, link)
-            stall(client, need);
 }
 
 static bool is_mismatch(int code)
@@ -301,10 +325,11 @@ void transfer_on_end(struct client *client, struct transfer *transfer, double by
 {
     operation_end(client, transfer->file->project);
     transfer->seconds += client->now - transfer->began;
+    server_note(client, transfer, error);
     bool unchecked = !error->code && transfer->file->must_be_signed != transfer->checks_signature;
     if (!error->code && !unchecked) {
         succeed(client, transfer, bytes);
-    } else if (!transfer->needs.count) {
+    } else if (!transfer->needs.count && !transfer->standalone) {
         conclude(client, transfer, NULL);
     } else if (transfer->aborted) {
         transfer_enter(client, transfer, TRANSFER_QUEUED);

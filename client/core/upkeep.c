@@ -1,15 +1,44 @@
 /* The files that no task holds: sticky ones, a project's own, and what an adopted state left. */
 #include "client/core/internal.h"
+#include "lib/url.h"
 
-void upkeep_sweep_files(struct client *client, struct project *project)
+static void sweep_files(struct client *client, struct project *project)
 {
     INDEX_EACH (file, &project->files, struct file) {
         if (file->sticky && file->sticky_until > 0 && file->sticky_until <= client->now) {
             file->sticky = false;
             record_touched(client, &file->record);
         }
+        if (file->of_project && !file->present && !project->supplier.resetting)
+            transfer_want(client, file, false);
         project_tidy_file(client, file);
     }
+}
+
+static void take_project_files(struct client *client, struct project *project,
+                               const struct file_refs *refs)
+{
+    INDEX_EACH (file, &project->files, struct file)
+        if (file->of_project) {
+            file->of_project = false;
+            record_touched(client, &file->record);
+        }
+    for (size_t i = 0; i < refs->count; i++) {
+        const struct file_ref *ref = &refs->items[i];
+        struct file *file = INDEX_FIND(&project->files, text_or_empty(ref->file_name), struct file);
+        if (!file || !file->download_urls.count)
+            continue;
+        file->of_project = true;
+        text_set(&file->open_name, file_name_is_safe(ref->open_name) ? ref->open_name : NULL);
+        record_touched(client, &file->record);
+    }
+}
+
+void upkeep_take_reply(struct client *client, struct project *project, struct reply *reply)
+{
+    if (reply->has_project_files)
+        take_project_files(client, project, &reply->project_files);
+    sweep_files(client, project);
 }
 
 void upkeep_begin(struct client *client, struct project *project)
@@ -25,5 +54,5 @@ void upkeep_begin(struct client *client, struct project *project)
                      "are left untouched: go back to BOINC to finish them, or abort them",
                      untouched),
             untouched);
-    upkeep_sweep_files(client, project);
+    sweep_files(client, project);
 }

@@ -142,8 +142,8 @@ static void inspect_unfinished(const struct inspection *inspection, struct task 
     free(slot);
 }
 
-/* BOINC deletes an output once it is uploaded, and never syncs one. False if the file is damaged.
- */
+/* False if the file is damaged, since BOINC never syncs one. One that is gone may have been deleted
+ * after its upload; the upload will ask the server. */
 static bool inspect_output(struct file *file, bool finished)
 {
     if (file->uploaded || !file->md5 || !file->upload_urls.count)
@@ -151,21 +151,8 @@ static bool inspect_output(struct file *file, bool finished)
     char *path = file_path(file);
     double size = (double)fs_size(path);
     free(path);
-    file->uploaded = size < 0 && file->present;
-    file->present = size == file->nbytes;
-    return file->present || file->uploaded || !finished;
-}
-
-static void start_over(struct task *task)
-{
-    task->completed = task->cpu_time = task->job.elapsed = 0;
-    text_set(&task->stderr_text, NULL);
-    for (size_t i = 0; i < task->outputs.count; i++) {
-        struct file *file = task->outputs.items[i].file;
-        file->present = file->uploaded = false;
-        file->nbytes = 0;
-        text_set(&file->md5, NULL);
-    }
+    file->present = size == file->nbytes || (size < 0 && finished);
+    return file->present || !finished;
 }
 
 void inspect_task(struct inspection *inspection, struct task *task)
@@ -178,7 +165,7 @@ void inspect_task(struct inspection *inspection, struct task *task)
     } else if (!sound && !task->failure) {
         log_say(inspection->log, LOG_INFO, project_title(task->project),
                 _("An output of task %s is damaged, so the task will run again"), task->name);
-        start_over(task);
+        task_unfinish(task);
     }
 }
 

@@ -11,3 +11,5 @@ double system_time_asleep(void);
 double system_thread_time(void);
 /* Readies the process for being a daemon with many children. */
 void system_prepare_process(void);
+int system_timezone(double time); /* seconds east of UTC */
+void system_lower_priority(void); /* of every thread, for good */

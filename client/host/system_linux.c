@@ -138,10 +138,9 @@ struct host_info system_describe(void)
     struct host_info info = { .host_cpid = xstrdup(random_secret().text) };
     struct sysinfo memory = { 0 };
 
-    struct tm local;
     sysinfo(&memory);
 
-    info.timezone = localtime_r(&(time_t){ time(NULL) }, &local) ? (int)local.tm_gmtoff : 0;
+    info.timezone = system_timezone((double)time(NULL));
     info.m_nbytes = (double)memory.totalram * memory.mem_unit;
     info.m_swap = (double)memory.totalswap * memory.mem_unit;
     info.d_free = fs_free_space(".", &info.d_total);
@@ -179,4 +178,20 @@ void system_prepare_process(void)
         files.rlim_cur = files.rlim_max < 1 << 16 ? files.rlim_max : 1 << 16;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+}
+
+int system_timezone(double time)
+{
+    struct tm local;
+    return localtime_r(&(time_t){ (time_t)time }, &local) ? (int)local.tm_gmtoff : 0;
+}
+
+void system_lower_priority(void)
+{
+    struct strings threads = { 0 };
+    struct error ignored;
+    fs_list("/proc/self/task", &threads, &ignored);
+    for (size_t i = 0; i < threads.count; i++)
+        setpriority(PRIO_PROCESS, (id_t)strtol(threads.items[i], NULL, 10), 19);
+    strings_free(&threads);
 }

@@ -15,6 +15,7 @@ struct download {
     struct net *net;
     struct transfer *transfer; /* for the loop only; the rest are copies */
     char *path, *partial, *handed_over;
+    char *link; /* by which managers find a project's icon or picture, or NULL */
     char *md5, *signature, *key;
     int64_t size; /* or 0 if the project gave none */
     int64_t most;
@@ -125,6 +126,14 @@ static bool unpack(struct download *download, struct hex128 *digest, struct erro
     return ok;
 }
 
+static void write_link(const struct download *download)
+{
+    struct error ignored;
+    char *text = text_format("<soft_link>%s</soft_link>\n", download->path);
+    fs_write(download->link, text, strlen(text), &ignored);
+    free(text);
+}
+
 static void settle(struct work *work)
 {
     struct download *download = OWNER(work, struct download, work);
@@ -148,6 +157,8 @@ static void settle(struct work *work)
     else if (fs_sync(download->partial, error) &&
              (!download->executable || fs_make_executable(download->partial, error)))
         fs_rename(download->partial, download->path, error);
+    if (!error->code && download->link)
+        write_link(download);
 }
 
 static void on_settled(struct work *work)
@@ -162,6 +173,7 @@ static void on_settled(struct work *work)
     free(download->path);
     free(download->partial);
     free(download->handed_over);
+    free(download->link);
     free(download->md5);
     free(download->signature);
     free(download->key);
@@ -194,6 +206,8 @@ void net_download(struct net *net, struct transfer *transfer)
     download->size = file->nbytes > 0 ? llround(fmin(file->nbytes, 1e18)) : 0;
     download->most = download->size ? download->size : llround(allowance);
     download->handed_over = file_boinc_partial_path(file);
+    if (file->open_name && !text_equal(file->open_name, file->name))
+        download->link = text_format("projects/%s/%s", file->project->escaped, file->open_name);
     download->plain_size = download->size;
     download->plain_most = download->most;
     download->packed = file->download_gzipped;
@@ -210,6 +224,7 @@ void net_download(struct net *net, struct transfer *transfer)
     struct http_call *call = transfer->call = &download->call;
     call->url = xstrdup(transfer_url(transfer));
     call->no_encoding = download->packed || is_archive(file->name);
+    call->is_transfer = true;
     call->begin = begin;
     call->receive = receive;
     call->done = on_received;

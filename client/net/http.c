@@ -5,10 +5,13 @@
 #include <math.h>
 
 #include "client/net/gate.h"
+#include "client/net/route.h"
 #include "lib/fs.h"
 #include "lib/work.h"
 
-enum { CONNECT_SECONDS = 120, REDIRECTS_MOST = 50, IDLE_CONNECTIONS = 64, BUFFER_SIZE = 128 << 10 };
+enum { CONNECT_SECONDS = 45, REDIRECTS_MOST = 50, IDLE_CONNECTIONS = 64, BUFFER_SIZE = 128 << 10 };
+
+enum { PACED_PIECE = 16 << 10 };
 
 struct http {
     uv_async_t wake_loop;
@@ -21,8 +24,14 @@ struct http {
     struct index gates;
     double wait; /* until a call that is held at its gate should be looked at again */
 
+    struct pace up, down;
+    void (*observer)(void *, const struct http_call *);
+    void *observer_context;
+
     uv_mutex_t lock; /* guards the rest */
     struct list arriving, ended;
+    struct route route;
+    double up_rate, down_rate;
     bool stopping;
 };
 
@@ -40,10 +49,20 @@ static bool within_limit(struct http_call *call, size_t more)
                      _("the reply is longer than the %lld bytes allowed"), (long long)call->limit);
 }
 
+static bool must_wait(struct http_call *call, struct pace *pace, size_t bytes)
+{
+    if (!call->is_transfer || pace->rate <= 0 || pace_admit(pace, bytes, monotonic_now()))
+        return false;
+    call->private.held_by = pace;
+    return true;
+}
+
 static size_t on_write(const char *data, size_t one, size_t size, void *context)
 {
     (void)one;
     struct http_call *call = context;
+    if (!call->body.size && must_wait(call, &call->private.http->down, size))
+        return CURL_WRITEFUNC_PAUSE;
     curl_easy_getinfo(call->private.easy, CURLINFO_RESPONSE_CODE, &call->status);
     if (!within_limit(call, size) || (call->receive && !call->receive(call, data, size)))
         return 0;
@@ -66,7 +85,12 @@ static size_t on_read(char *out, size_t one, size_t room, void *context)
         return size;
     }
     size_t left = call->file ? (size_t)(call->file_size - call->offset - call->moved) : 0;
-    size = left ? fread(out, 1, left < room ? left : room, call->file) : 0;
+    struct pace *pace = &call->private.http->up;
+    room = pace->rate > 0 && room > PACED_PIECE ? PACED_PIECE : room;
+    room = left < room ? left : room;
+    if (room && must_wait(call, pace, room))
+        return CURL_READFUNC_PAUSE;
+    size = left ? fread(out, 1, room, call->file) : 0;
     if (left && !size) {
         error_set(&call->error, ERR_READ, _("the file cannot be read to its end"));
         return CURL_READFUNC_ABORT;
@@ -152,6 +176,11 @@ static void explain(struct http_call *call, CURLcode result)
 {
     const char *detail = *call->private.detail ? call->private.detail : curl_easy_strerror(result);
     long status = call->status;
+    curl_off_t connected = 0;
+    curl_easy_getinfo(call->private.easy, CURLINFO_PRETRANSFER_TIME_T, &connected);
+    if (result == CURLE_OPERATION_TIMEDOUT && !connected)
+        result = CURLE_COULDNT_CONNECT;
+    call->distrusted = result == CURLE_PEER_FAILED_VERIFICATION;
     bool permanent = status >= 400 && status < 500 && status != 408 && status != 429;
     if (result == CURLE_HTTP_RETURNED_ERROR || (result == CURLE_OK && status / 100 != 2))
         error_set(&call->error, permanent ? ERR_HTTP_PERMANENT : ERR_HTTP_TRANSIENT,
@@ -171,9 +200,22 @@ static void explain(struct http_call *call, CURLcode result)
                   "%s", detail);
 }
 
+static void count_bytes(struct http_call *call)
+{
+    curl_off_t up = 0, down = 0;
+    long request = 0, headers = 0;
+    curl_easy_getinfo(call->private.easy, CURLINFO_SIZE_UPLOAD_T, &up);
+    curl_easy_getinfo(call->private.easy, CURLINFO_SIZE_DOWNLOAD_T, &down);
+    curl_easy_getinfo(call->private.easy, CURLINFO_REQUEST_SIZE, &request);
+    curl_easy_getinfo(call->private.easy, CURLINFO_HEADER_SIZE, &headers);
+    call->wire_up = (double)(up + request);
+    call->wire_down = (double)(down + headers);
+}
+
 static void end_call(struct http *http, struct http_call *call)
 {
     if (call->private.easy) {
+        count_bytes(call);
         curl_multi_remove_handle(http->multi, call->private.easy);
         curl_easy_cleanup(call->private.easy);
         call->private.easy = NULL;
@@ -197,6 +239,9 @@ static void try_to_start(struct http *http, struct http_call *call, double now)
         end_call(http, call);
     } else {
         call->private.easy = make_handle(http, call);
+        uv_mutex_lock(&http->lock);
+        route_apply(&http->route, call->private.easy);
+        uv_mutex_unlock(&http->lock);
         curl_multi_add_handle(http->multi, call->private.easy);
     }
 }
@@ -207,6 +252,8 @@ static bool take_arrivals(struct http *http)
     http->wait = INT_MAX / 1e3 - 1;
     uv_mutex_lock(&http->lock);
     bool stopping = http->stopping;
+    http->up.rate = http->up_rate;
+    http->down.rate = http->down_rate;
     for (struct http_call *call; (call = CALL_OF(&http->arriving));) {
         list_remove(&http->arriving, &call->private.link);
         list_append(&http->active, &call->private.link);
@@ -226,6 +273,30 @@ static bool take_arrivals(struct http *http)
     return !stopping;
 }
 
+/* A call that is let go moves to the back of the list, so that all take turns. */
+static void release_held(struct http *http)
+{
+    double now = monotonic_now();
+    struct http_call *call = CALL_OF(&http->active), *next = NULL;
+    for (size_t left = http->active.count; left && call; left--, call = next) {
+        const struct pace *pace = call->private.held_by;
+        next = LIST_NEXT(call, struct http_call, private.link);
+        if (pace && (pace->rate <= 0 || pace->free_at <= now)) {
+            call->private.held_by = NULL;
+            list_remove(&http->active, &call->private.link);
+            list_append(&http->active, &call->private.link);
+            http->wait = 0;
+            if (curl_easy_pause(call->private.easy, CURLPAUSE_CONT) != CURLE_OK) {
+                if (!call->error.code)
+                    explain(call, CURLE_RECV_ERROR);
+                end_call(http, call);
+            }
+        } else if (pace) {
+            http->wait = fmin(http->wait, pace->free_at - now);
+        }
+    }
+}
+
 static void run_network(void *context)
 {
     struct http *http = context;
@@ -241,6 +312,7 @@ static void run_network(void *context)
                 explain(call, message->data.result);
             end_call(http, call);
         }
+        release_held(http);
         curl_multi_poll(http->multi, NULL, 0, (int)ceil(http->wait * 1e3), NULL);
     }
 }
@@ -254,6 +326,8 @@ static void on_calls_ended(uv_async_t *handle)
     uv_mutex_unlock(&http->lock);
     for (struct http_call *call; (call = CALL_OF(&ended));) {
         list_remove(&ended, &call->private.link);
+        if (http->observer)
+            http->observer(http->observer_context, call);
         call->done(call);
     }
 }
@@ -290,14 +364,33 @@ void http_free(struct http *http)
     curl_slist_free_all(http->post_headers);
     curl_global_cleanup();
     uv_mutex_destroy(&http->lock);
+    route_free(&http->route);
     free(http->user_agent);
     free(http->ca_file);
     handle_close_and_free(&http->wake_loop);
 }
 
+void http_configure(struct http *http, const struct settings *settings, const struct proxy *proxy)
+{
+    uv_mutex_lock(&http->lock);
+    route_set(&http->route, &settings->options, proxy);
+    http->up_rate = settings->prefs.max_bytes_sec_up;
+    http->down_rate = settings->prefs.max_bytes_sec_down;
+    uv_mutex_unlock(&http->lock);
+    curl_multi_wakeup(http->multi);
+}
+
+void http_observe(struct http *http, void (*observer)(void *, const struct http_call *),
+                  void *context)
+{
+    http->observer = observer;
+    http->observer_context = context;
+}
+
 void http_start(struct http *http, struct http_call *call, const struct options *options)
 {
     call->private.options = *options;
+    call->private.http = http;
     uv_mutex_lock(&http->lock);
     list_append(&http->arriving, &call->private.link);
     uv_mutex_unlock(&http->lock);

@@ -20,6 +20,7 @@ struct http_call {
     atomic_llong offset; /* without `file`, the byte from which to GET */
     int64_t limit;       /* on the size of the reply */
     bool https_only, no_encoding;
+    bool is_transfer; /* of a task's file, to which the limits on speed apply */
 
     /* On the network thread; both may be NULL. `begin` may change the members above; if it
      * returns false, the call ends with no request. Without `receive`, the reply is kept in
@@ -29,6 +30,8 @@ struct http_call {
     void (*done)(struct http_call *); /* on the loop, exactly once */
 
     long status;
+    bool distrusted;           /* the server's certificate */
+    double wire_up, wire_down; /* bytes, with the headers */
     struct buf reply;
     struct error error;
     atomic_llong moved; /* the bytes of the reply, or of `file`, so far */
@@ -36,6 +39,8 @@ struct http_call {
     struct http_private {
         struct link link;
         void *easy;
+        struct http *http;
+        struct pace *held_by; /* it is paused until that has room */
         struct gate *gate;
         double arrived;
         bool admitted;
@@ -50,6 +55,11 @@ struct http_call {
 /* Certificates are checked against the system's, and those in `extra_ca_file` unless it is NULL. */
 struct http *http_new(uv_loop_t *, const char *user_agent, const char *extra_ca_file);
 void http_free(struct http *); /* when no call is in flight */
+
+/* Sets the proxy of later calls, and the limits on speed of all. */
+void http_configure(struct http *, const struct settings *, const struct proxy *);
+/* Has every call shown to `observer`, on the loop, just before its `done`. */
+void http_observe(struct http *, void (*observer)(void *, const struct http_call *), void *context);
 
 void http_start(struct http *, struct http_call *, const struct options *);
 /* Makes the call end soon with ERR_CANCELLED, as will any that is later made with its struct. */

@@ -1,5 +1,6 @@
 #include "client/net/net.h"
 
+#include "client/net/traffic.h"
 #include "config.h"
 #include "lib/fs.h"
 
@@ -32,7 +33,7 @@ struct net_progress net_progress(const struct transfer *transfer)
                                   .moved = moved };
 }
 
-struct net *net_open(uv_loop_t *loop, struct client *client)
+struct net *net_open(uv_loop_t *loop, struct client *client, struct scribe *scribe)
 {
     static const char bundle[] = "ca-bundle.crt";
     const struct strings *platforms = &client->machine.info.platforms;
@@ -41,7 +42,14 @@ struct net *net_open(uv_loop_t *loop, struct client *client)
         text_format("BOINC client (%s " BOINC_VERSION ") " PACKAGE_NAME "/" PACKAGE_VERSION,
                     platforms->count ? platforms->items[0] : "");
     struct net *net = NEW(struct net);
-    *net = (struct net){ loop, client, http_new(loop, agent, fs_exists(bundle) ? bundle : NULL) };
+    *net = (struct net){ .loop = loop,
+                         .client = client,
+                         .scribe = scribe,
+                         .traffic_saved = client->now,
+                         .http = http_new(loop, agent, fs_exists(bundle) ? bundle : NULL) };
+    traffic_load(client);
+    http_observe(net->http, traffic_note, net);
+    net_configure(net);
     free(agent);
     client->ports.net = (struct net_port){ .self = net,
                                            .read_master = net_read_master,
@@ -52,8 +60,17 @@ struct net *net_open(uv_loop_t *loop, struct client *client)
     return net;
 }
 
+void net_configure(struct net *net)
+{
+    const struct client *client = net->client;
+    http_configure(net->http, &client->settings,
+                   proxy_choose(&client->settings.options, &client->machine.proxy));
+}
+
 void net_close(struct net *net)
 {
+    traffic_save(net);
+    strings_free(&net->distrusted);
     http_free(net->http);
     free(net);
 }

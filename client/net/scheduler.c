@@ -1,14 +1,19 @@
 /* Fetches master pages and calls schedulers. */
 #include "client/proto/scheduler.h"
 
+#include "client/net/enclosures.h"
 #include "client/net/net.h"
 #include "lib/url.h"
+#include "lib/work.h"
 
 struct exchange {
     struct http_call call;
     struct net *net;
     struct project *project;
     struct reply_reader *reader;
+    struct enclosures enclosures;
+    struct work work;
+    struct event event;
     bool upgraded; /* HTTPS is tried in place of the plain HTTP that the project named */
 };
 
@@ -20,7 +25,8 @@ static struct exchange *exchange_of(struct http_call *call)
 /* The account key goes to the schedulers that the master page names, so both need protection. */
 static bool needs_https(const struct client *client, const struct project *project)
 {
-    return url_is_https(project->url) && !project_is_listed(project, &client->settings.plain_http);
+    return url_is_https(project->moved_to ? project->moved_to : project->url) &&
+           !project_is_listed(project, &client->settings.plain_http);
 }
 
 static struct exchange *exchange_new(struct net *net, struct project *project, int64_t limit,
@@ -43,6 +49,7 @@ static void exchange_end(struct exchange *exchange, struct event *event)
     exchange->project->contact.call = NULL;
     client_post(exchange->net->client, event);
     reply_reader_free(exchange->reader);
+    enclosures_free(&exchange->enclosures);
     http_call_reset(&exchange->call);
     free(exchange);
 }
@@ -60,8 +67,25 @@ void net_read_master(void *self, struct project *project)
 {
     struct net *net = self;
     struct exchange *exchange = exchange_new(net, project, SERVER_REPLY_LIMIT, on_master);
-    exchange->call.url = xstrdup(project->url);
+    exchange->call.url = xstrdup(project->moved_to ? project->moved_to : project->url);
     http_start(net->http, &exchange->call, &net->client->settings.options);
+}
+
+static bool enclose(struct http_call *call)
+{
+    enclosures_add(&exchange_of(call)->enclosures, &call->body);
+    return true;
+}
+
+static void settle_trickles(struct work *work)
+{
+    enclosures_settle(&OWNER(work, struct exchange, work)->enclosures);
+}
+
+static void on_settled(struct work *work)
+{
+    struct exchange *exchange = OWNER(work, struct exchange, work);
+    exchange_end(exchange, &exchange->event);
 }
 
 static bool receive_reply(struct http_call *call, const char *data, size_t size)
@@ -83,7 +107,11 @@ static void on_reply(struct http_call *call)
               "HTTPS"));
     else if (!event.reply)
         error_wrap(&call->error, _("Scheduler request to %s failed"), call->url);
-    exchange_end(exchange, &event);
+    exchange->event = event;
+    if (event.reply && event.reply->message_ack && exchange->enclosures.sent.count)
+        work_start(exchange->net->loop, &exchange->work, settle_trickles, on_settled);
+    else
+        exchange_end(exchange, &event);
 }
 
 void net_call_scheduler(void *self, struct project *project)
@@ -95,6 +123,8 @@ void net_call_scheduler(void *self, struct project *project)
     exchange->upgraded = call->https_only && text_starts(url, "http://");
     exchange->reader = reply_reader_new(project);
     call->url = exchange->upgraded ? text_format("https%s", url + strlen("http")) : xstrdup(url);
+    exchange->enclosures = enclosures_plan(project);
+    call->begin = enclose;
     call->receive = receive_reply;
     scheduler_request_write(net->client, project, &call->body);
     http_start(net->http, call, &net->client->settings.options);

@@ -15,6 +15,7 @@ struct upload {
     struct transfer *transfer;
     char *path;
     int64_t size;
+    bool asked; /* how much the server has */
 };
 
 static struct upload *upload_of(struct http_call *call)
@@ -44,6 +45,7 @@ static void post(struct upload *upload, void (*done)(struct http_call *))
     call->url = xstrdup(transfer_url(upload->transfer));
     call->limit = SERVER_REPLY_LIMIT;
     call->done = done;
+    call->is_transfer = true;
     http_start(upload->net->http, call, &upload->net->client->settings.options);
 }
 
@@ -57,9 +59,16 @@ static bool open_file(struct http_call *call)
                                     _("the file has changed since its task ended")));
 }
 
+static void query_size(struct upload *);
+
 static void on_sent(struct http_call *call)
 {
     int64_t unused = 0;
+    if (call->error.code == ERR_NOT_FOUND && !upload_of(call)->asked) {
+        http_call_reset(call); /* it may be gone because it has been sent */
+        query_size(upload_of(call));
+        return;
+    }
     if (!call->error.code)
         upload_reply_read(&call->reply, &unused, &call->error);
     finish(upload_of(call));
@@ -85,6 +94,14 @@ static void on_size(struct http_call *call)
         send_from(upload, stored);
 }
 
+static void query_size(struct upload *upload)
+{
+    upload->asked = true;
+    upload->call.begin = NULL;
+    upload_size_request_write(upload->transfer->file, &upload->call.body);
+    post(upload, on_size);
+}
+
 void net_upload(struct net *net, struct transfer *transfer)
 {
     struct upload *upload = NEW(struct upload);
@@ -93,10 +110,8 @@ void net_upload(struct net *net, struct transfer *transfer)
     upload->path = file_path(transfer->file);
     upload->size = llround(transfer->file->nbytes);
     transfer->call = &upload->call;
-    if (upload->size < WORTH_RESUMING) {
+    if (upload->size < WORTH_RESUMING)
         send_from(upload, 0);
-    } else {
-        upload_size_request_write(transfer->file, &upload->call.body);
-        post(upload, on_size);
-    }
+    else
+        query_size(upload);
 }

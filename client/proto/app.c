@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "client/proto/host_xml.h"
+#include "client/proto/record_write.h"
 #include "lib/xml_write.h"
 
 #define DEFAULT_POSTPONEMENT 300.0
@@ -70,7 +71,7 @@ static void write_task(const struct client *client, const struct task *task, str
 }
 
 void init_data_write(const struct client *client, const struct task *task, const char *directory,
-                     int client_pid, struct buf *out)
+                     int client_pid, int segment_key, struct buf *out)
 {
     char *project_directory = text_format("%s/projects/%s", directory, task->project->escaped);
     xml_open(out, "app_init_data");
@@ -80,15 +81,18 @@ void init_data_write(const struct client *client, const struct task *task, const
     xml_int(out, "client_pid", client_pid);
     xml_text(out, "boinc_dir", directory);
     xml_text(out, "project_dir", project_directory);
-    xml_int(out, "shm_key", -1); /* the mapped file, and not a System V segment */
+    xml_int(out, "shm_key", segment_key);
     xml_int(out, "using_sandbox", 0);
     xml_int(out, "no_priority_change", client->settings.options.no_priority_change);
-    xml_int(out, "process_priority", -1);
-    xml_int(out, "process_priority_special", -1);
+    xml_int(out, "process_priority", client->settings.options.process_priority);
+    xml_int(out, "process_priority_special", client->settings.options.process_priority_special);
     write_task(client, task, out);
     write_account(client, task->project, out);
     host_xml_write(client, true, out);
-    fields_write_in("global_preferences", prefs_fields, TO_SERVER, &client->settings.prefs, out);
+    const struct proxy *proxy = proxy_choose(&client->settings.options, &client->machine.proxy);
+    if (proxy->use_http_proxy || proxy->use_socks_proxy)
+        fields_write_in("proxy_info", proxy_fields, EVERYWHERE, proxy, out);
+    prefs_write(&client->settings.prefs, out);
     xml_close(out, "app_init_data");
     free(project_directory);
 }
@@ -135,6 +139,8 @@ void heartbeat_write(const struct client *client, const struct task *task, struc
     buf_printf(out, "<heartbeat/><wss>%.0f</wss><max_wss>%.0f</max_wss>%s", task->memory,
                isfinite(most) ? most : 0,
                client_suspend_reason(client, ACTIVITY_NETWORK) ? "<network_suspended/>" : "");
+    if (task->sporadic)
+        buf_printf(out, "<sporadic_ca>%d</sporadic_ca>", task->sporadic);
 }
 
 static double number_after(const char *text, const char *tag)
@@ -148,7 +154,8 @@ struct progress app_status_read(const char *text)
 {
     return (struct progress){ .cpu_time = number_after(text, "<current_cpu_time>"),
                               .checkpoint_cpu_time = number_after(text, "<checkpoint_cpu_time>"),
-                              .fraction = number_after(text, "<fraction_done>") };
+                              .fraction = number_after(text, "<fraction_done>"),
+                              .sporadic = (int)fmin(number_after(text, "<sporadic_ac>"), 2) };
 }
 
 /* Both files have a number on the first line, and perhaps a reason on the second. */

@@ -9,7 +9,7 @@ const char *const unescaped_elements[] = {
     NULL,
 };
 
-static bool read_refs(struct file_refs *refs, const struct xml_node *parent, struct error *error)
+bool file_refs_read(struct file_refs *refs, const struct xml_node *parent, struct error *error)
 {
     XML_EACH (node, parent)
         if (xml_is(node, "file_ref") &&
@@ -58,7 +58,7 @@ struct version *version_read(const struct xml_node *node, unsigned view, struct 
     const struct xml_node *gpu = xml_child(node, "coproc");
     if (!fields_read(version_fields, view, version, node, error) ||
         (gpu && !fields_read(gpu_use_fields, view, version, gpu, error)) ||
-        !read_refs(&version->files, node, error)) {
+        !file_refs_read(&version->files, node, error)) {
         version_free(version);
         return NULL;
     }
@@ -74,7 +74,7 @@ bool workunit_read(const struct xml_node *node, unsigned view, struct workunit *
                                           "cmdline",    "coproc",      NULL };
     *workunit = (struct workunit){ .baggage = elements_text(node, extras) };
     if (fields_read(workunit_fields, view, workunit, node, error) &&
-        read_refs(&workunit->inputs, node, error))
+        file_refs_read(&workunit->inputs, node, error))
         return true;
     workunit_free(workunit);
     return false;
@@ -86,7 +86,7 @@ bool result_read(const struct xml_node *node, unsigned view, struct offered_task
     *offered = (struct offered_task){ .task = task_new() };
     if (fields_read(task_fields, view, offered->task, node, error) &&
         fields_read(offered_task_fields, FROM_SERVER, offered, node, error) &&
-        read_refs(&offered->task->outputs, node, error))
+        file_refs_read(&offered->task->outputs, node, error))
         return true;
     task_free(offered->task);
     fields_free(offered_task_fields, offered);

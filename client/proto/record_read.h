@@ -9,6 +9,7 @@
 /* The elements whose text BOINC does not escape; for a dialect's text_elements. */
 extern const char *const unescaped_elements[];
 
+bool file_refs_read(struct file_refs *, const struct xml_node *parent, struct error *);
 struct app *app_read(const struct xml_node *, unsigned view, struct error *);
 struct file *file_read(const struct xml_node *, unsigned view, struct error *);
 struct version *version_read(const struct xml_node *, unsigned view, struct error *);

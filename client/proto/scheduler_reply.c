@@ -59,6 +59,44 @@ static bool read_result(struct reply *reply, const struct xml_node *node, struct
     return true;
 }
 
+static bool read_project_files(struct reply *reply, const struct xml_node *node,
+                               struct error *error)
+{
+    reply->has_project_files = true;
+    return file_refs_read(&reply->project_files, node, error);
+}
+
+/* Cuts <name>value</name> and its line's end off the front of `*text`. NULL if it is not there. */
+static char *take_head(const char **text, const char *open, const char *close)
+{
+    const char *start = *text + strspn(*text, " \t\r\n");
+    const char *end = text_starts(start, open) ? strstr(start, close) : NULL;
+    if (!end)
+        return NULL;
+    *text = end + strlen(close);
+    *text += **text == '\n';
+    return xstrndup(start + strlen(open), (size_t)(end - start) - strlen(open));
+}
+
+/* What follows the two known elements is the app's, byte for byte. */
+static bool read_trickle(struct reply *reply, const struct xml_node *node, struct error *error)
+{
+    const char *rest = node->text;
+    char *task = take_head(&rest, "<result_name>", "</result_name>");
+    char *time = take_head(&rest, "<time>", "</time>");
+    struct trickle trickle = { .task = task ? task
+                                            : take_head(&rest, "<result_name>", "</result_name>") };
+    bool ok = trickle.task && time && text_to_int(time, &trickle.time);
+    free(time);
+    if (!ok) {
+        free(trickle.task);
+        return error_set(error, ERR_XML, _("it does not begin with <result_name> and <time>"));
+    }
+    trickle.body = xstrdup(rest);
+    *ARRAY_ADD(reply->trickles, reply->trickle_count) = trickle;
+    return true;
+}
+
 /* Servers mark text for translation as _("text"). */
 static bool read_message(struct reply *reply, const struct xml_node *node, struct error *error)
 {
@@ -118,9 +156,10 @@ static bool on_element(void *context, const struct xml_node *node, struct error 
     static const struct {
         const char *name;
         bool (*read)(struct reply *, const struct xml_node *, struct error *);
-    } readers[] = { { "file_info", read_file },      { "workunit", read_workunit },
-                    { "result", read_result },       { "app", read_app },
-                    { "app_version", read_version }, { "message", read_message } };
+    } readers[] = { { "file_info", read_file },       { "workunit", read_workunit },
+                    { "result", read_result },        { "app", read_app },
+                    { "app_version", read_version },  { "message", read_message },
+                    { "trickle_down", read_trickle }, { "project_files", read_project_files } };
     struct reply_reader *reader = context;
     size_t i = 0;
     while (i < COUNT(readers) && !xml_is(node, readers[i].name))

@@ -1,5 +1,6 @@
 #include "client/core/anonymous.h"
 #include "client/core/records.h"
+#include "client/policy/estimate.h"
 #include "client/policy/priority.h"
 #include "client/proto/host_xml.h"
 #include "client/proto/record_write.h"
@@ -70,6 +71,24 @@ static void write_tasks(const struct project *project, struct buf *out)
     xml_close(out, "other_results");
 }
 
+static void write_workload(const struct client *client, const struct project *project,
+                           struct buf *out)
+{
+    xml_open(out, "in_progress_results");
+    for (size_t i = 0; i < client_project_count(client); i++)
+        INDEX_EACH (task, &client_project(client, i)->tasks, struct task) {
+            if (task->state >= TASK_COLLECTING)
+                continue;
+            xml_open(out, "ip_result");
+            xml_text(out, "name", task->project == project ? task->name : "other");
+            xml_real(out, "report_deadline", task->job.deadline);
+            xml_real(out, "time_remaining", estimate_remaining(&task->job, client->now));
+            xml_real(out, "avg_ncpus", task->job.lane->cpus);
+            xml_close(out, "ip_result");
+        }
+    xml_close(out, "in_progress_results");
+}
+
 static void write_sticky_files(const struct project *project, struct buf *out)
 {
     INDEX_EACH (file, &project->files, struct file)
@@ -111,6 +130,18 @@ static const char *user_id(const struct client *client, const struct project *pr
     return oldest->cross_project_id;
 }
 
+static void write_disk_usage(const struct client *client, const struct project *project,
+                             struct buf *out)
+{
+    double used = client_disk_used(client);
+    double share = client_disk_allowed(client) - (used - project->disk_bytes);
+    xml_open(out, "disk_usage");
+    xml_real(out, "d_boinc_used_total", used);
+    xml_real(out, "d_boinc_used_project", project->disk_bytes);
+    xml_real(out, "d_project_share", share > 1 ? share : 1); /* 0 would mean "not given" */
+    xml_close(out, "disk_usage");
+}
+
 static void write_host(const struct client *client, const struct project *project, struct buf *out)
 {
     const struct machine *machine = &client->machine;
@@ -125,13 +156,8 @@ static void write_host(const struct client *client, const struct project *projec
     fields_write_in("net_stats", net_stats_fields, TO_SERVER, machine, out);
     host_xml_write(client, false, out);
 
-    double used = client_disk_used(client);
-    double share = client_disk_allowed(client) - (used - project->disk_bytes);
-    xml_open(out, "disk_usage");
-    xml_real(out, "d_boinc_used_total", used);
-    xml_real(out, "d_boinc_used_project", project->disk_bytes);
-    xml_real(out, "d_project_share", share > 1 ? share : 1); /* 0 would mean "not given" */
-    xml_close(out, "disk_usage");
+    if (!client->settings.options.no_disk_usage)
+        write_disk_usage(client, project, out);
     coprocs_xml_write(client, &project->contact.order, out);
 }
 
@@ -164,5 +190,7 @@ void scheduler_request_write(const struct client *client, const struct project *
     write_host(client, project, out);
     write_sticky_files(project, out);
     write_tasks(project, out);
+    if (project->send_full_workload)
+        write_workload(client, project, out);
     xml_close(out, "scheduler_request");
 }

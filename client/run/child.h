@@ -6,10 +6,15 @@
 #include "client/core/event.h"
 #include "client/run/confine.h"
 
+/* Numbered as the option process_priority is. */
 enum child_priority {
-    PRIORITY_UNCHANGED,
-    PRIORITY_LOW,  /* it mostly waits, and a GPU or a child of its own must not wait for it */
     PRIORITY_IDLE, /* it gets only the time that nothing else wants */
+    PRIORITY_LOW,  /* it mostly waits, and a GPU or a child of its own must not wait for it */
+    PRIORITY_NORMAL,
+    PRIORITY_RAISED,
+    PRIORITY_HIGH,
+    PRIORITY_HIGHEST,
+    PRIORITY_UNCHANGED,
 };
 
 struct launch {

@@ -17,6 +17,8 @@
 
 enum { STACK_SIZE = 64 << 10, BUSY_TRIES = 100 };
 
+static const int niceness[PRIORITY_UNCHANGED] = { 19, 10, 0, -10, -15, -20 };
+
 struct child {
     uv_poll_t poll;
     int pid, pidfd;
@@ -45,7 +47,7 @@ __attribute__((no_sanitize("address", "thread"))) static int become_app(void *co
         (birth->rules_fd < 0 || confine_enter(birth->rules_fd))) {
         closefrom(3);
         if (birth->launch->priority != PRIORITY_UNCHANGED)
-            setpriority(PRIO_PROCESS, 0, birth->launch->priority == PRIORITY_IDLE ? 19 : 10);
+            setpriority(PRIO_PROCESS, 0, niceness[birth->launch->priority]);
         if (birth->launch->priority == PRIORITY_IDLE)
             sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 });
         sigset_t none;

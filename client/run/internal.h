@@ -1,8 +1,11 @@
 /* Shared by the files of the run port. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "client/run/child.h"
 #include "client/run/run.h"
+#include "client/run/slot.h"
 #include "client/run/tree.h"
 #include "lib/channel.h"
 #include "lib/work.h"
@@ -18,6 +21,8 @@ struct run {
     uv_timer_t timer;
     double next_tick, watched_until;
     bool surveying;
+    struct saves *saves;
+    int deliveries; /* in flight */
 };
 
 /* See survey.c. */
@@ -34,6 +39,22 @@ struct ending_watch {
     int wakes_left;
     double since; /* when it said that it was finishing, or 0 */
     bool confirmed, distrusted;
+};
+
+struct process;
+
+/* See mail.c. */
+struct mailbox {
+    struct work work;
+    char *trickle, *stem; /* its path in the slot, and the start of the one that it is moved to */
+    atomic_int watch;
+    int64_t last_time;
+    struct slot_plan plan;
+    struct early_output *outputs;
+    size_t output_count;
+    struct hex128 settings; /* the digest of those that the app was given */
+    bool busy, again, outputs_asked, has_trickle, reread;
+    void (*then)(struct process *);
 };
 
 struct process {
@@ -54,6 +75,8 @@ struct process {
     enum { ASKED, MEASURED, TERMINATED, KILLED } force;
     bool needs_heartbeats, offline;
     double status_read;
+    int segment_key; /* of a System V segment, or -1 */
+    struct mailbox mail;
     struct health health;
     struct ending_watch ending;
 };
@@ -63,6 +86,18 @@ void process_start(void *self, struct task *);
 void process_signal(void *self, struct task *, enum task_signal);
 void process_post_progress(const struct process *, const struct progress *);
 void process_schedule(struct run *); /* after a change to when a process next needs attention */
+
+void process_write_init_data(const struct process *, struct buf *);
+
+/* mail.c */
+void mail_prepare(struct process *);
+void mail_take_trickle(struct process *, bool await_next); /* on a worker */
+void mail_post(struct process *);                          /* what that has taken */
+void mail_on_saved(void *run, int id);
+void mail_tick(struct process *);
+void mail_finish(struct process *, void (*then)(struct process *)); /* once no worker has it */
+void mail_free(struct mailbox *);
+void mail_deliver(void *self, struct task *, const char *name, const char *text);
 
 /* survey.c */
 void survey_begin(struct process *, double now);

@@ -100,14 +100,18 @@ void process_schedule(struct run *run)
 static void tick(struct run *run, double now)
 {
     bool offline = client_suspend_reason(run->client, ACTIVITY_NETWORK);
+    bool lively = now < run->watched_until;
     LIST_EACH (process, &run->processes, struct process, link) {
         read_status(process, now);
         ending_watch_start(process);
-        if (process->needs_heartbeats || process->offline != offline)
+        mail_tick(process);
+        bool sporadic = process->task->version->app->sporadic;
+        lively |= sporadic;
+        if (process->needs_heartbeats || sporadic || process->offline != offline)
             send_heartbeat(process);
     }
     survey_start(run, now);
-    run->next_tick = now + (now < run->watched_until ? STATUS_PERIOD : TICK);
+    run->next_tick = now + (lively ? STATUS_PERIOD : TICK);
 }
 
 static void on_timer(uv_timer_t *timer)
@@ -133,6 +137,8 @@ static void report_exit(struct work *work)
 {
     struct process *process = OWNER(work, struct process, work);
     process->task->process = NULL;
+    mail_post(process);
+    mail_free(&process->mail);
     client_post(process->run->client, &process->exit);
     segment_close(process->segment);
     free(process->launch.directory);
@@ -144,6 +150,12 @@ static void read_ending(struct work *work)
 {
     struct process *process = OWNER(work, struct process, work);
     slot_read_ending(process->launch.directory, &process->exit.ending);
+    mail_take_trickle(process, false);
+}
+
+static void start_reading_ending(struct process *process)
+{
+    work_start(process->run->loop, &process->work, read_ending, report_exit);
 }
 
 static void on_child_ended(void *context, struct ending *ending)
@@ -158,7 +170,7 @@ static void on_child_ended(void *context, struct ending *ending)
     free(directory);
     process_schedule(run);
     process->exit.ending = *ending;
-    work_start(run->loop, &process->work, read_ending, report_exit);
+    mail_finish(process, start_reading_ending);
 }
 
 static void launch(struct work *work)
@@ -168,7 +180,11 @@ static void launch(struct work *work)
     char *path = text_format("%s/init_data.xml", process->launch.directory);
     if (!error->code &&
         fs_write_private(path, process->init_data.data, process->init_data.size, error))
-        process->segment = segment_create(process->launch.directory, error);
+        process->segment = process->segment_key < 0
+                               ? segment_create(process->launch.directory, error)
+                               : segment_create_keyed(process->segment_key, error);
+    if (process->segment)
+        mail_take_trickle(process, true);
     if (process->segment)
         process->child = child_start(&process->launch, error);
     free(path);
@@ -191,6 +207,9 @@ static void on_launched(struct work *work)
     double now = monotonic_now();
     if (!run->processes.count)
         run->next_tick = now + TICK;
+    if (process->task->version->app->sporadic)
+        run->next_tick = now + STATUS_PERIOD;
+    mail_post(process);
     process->pid = child_pid(process->child);
     survey_begin(process, now);
     list_append(&run->processes, &process->link);
@@ -206,10 +225,12 @@ static void on_launched(struct work *work)
 
 static enum child_priority priority_for(const struct client *client, const struct version *version)
 {
-    if (client->settings.options.no_priority_change)
+    const struct options *options = &client->settings.options;
+    bool special = version->gpu_type || version->lane.cpus < 1 || version->is_wrapper;
+    int chosen = special ? options->process_priority_special : options->process_priority;
+    if (options->no_priority_change)
         return PRIORITY_UNCHANGED;
-    return version->gpu_type || version->lane.cpus < 1 || version->is_wrapper ? PRIORITY_LOW
-                                                                              : PRIORITY_IDLE;
+    return chosen >= 0 ? (enum child_priority)chosen : special ? PRIORITY_LOW : PRIORITY_IDLE;
 }
 
 static void plan_confinement(const struct run *run, const struct task *task, struct launch *launch)
@@ -223,6 +244,23 @@ static void plan_confinement(const struct run *run, const struct task *task, str
     launch->home = text_format("%s/%s/.home", run->directory, launch->project_directory);
     if (!fence_shares_tmp(run->fence))
         launch->temporary = text_format("%s/%s", run->directory, launch->directory);
+}
+
+/* The same at each start, so that a crash leaves no segment behind for good. */
+static int key_for_slot(const struct run *run, int slot)
+{
+    char *name = text_format("%s/%d", run->directory, slot);
+    struct hex128 digest = md5_of(name, strlen(name));
+    free(name);
+    digest.text[7] = '\0';
+    return (int)strtol(digest.text, NULL, 16) + 1;
+}
+
+void process_write_init_data(const struct process *process, struct buf *out)
+{
+    const struct run *run = process->run;
+    init_data_write(run->client, process->task, run->directory, (int)uv_os_getpid(),
+                    process->segment_key, out);
 }
 
 void process_start(void *self, struct task *task)
@@ -242,7 +280,10 @@ void process_start(void *self, struct task *task)
     plan_confinement(run, task, &process->launch);
     run->apps++;
     app_command(run->client, task, &process->launch.words, &process->exit.error);
-    init_data_write(run->client, task, run->directory, (int)uv_os_getpid(), &process->init_data);
+    process->segment_key =
+        version_api_from(task->version, 6, 0) ? -1 : key_for_slot(run, task->slot);
+    process_write_init_data(process, &process->init_data);
+    mail_prepare(process);
     work_start(run->loop, &process->work, launch, on_launched);
 }
 

@@ -1,5 +1,6 @@
 /* The run port's table, and its operations on slots. process.c has those on processes. */
 #include "client/run/internal.h"
+#include "client/run/saves.h"
 #include "client/run/slot.h"
 #include "lib/fs.h"
 #include "lib/work.h"
@@ -48,6 +49,8 @@ static void start_for_task(struct run *run, enum event_kind kind, struct task *t
     struct slot_work *job = slot_work_new(run, kind);
     job->event.task = task;
     job->plan = slot_plan_make(task);
+    job->plan.stderr_head = run->client->settings.options.stderr_head;
+    job->plan.any_size = run->client->settings.options.dont_check_file_sizes;
     job->fresh = fresh;
     work_start(run->loop, &job->work, do_slot_work, on_slot_work);
 }
@@ -118,12 +121,14 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     run->directory = xstrdup(directory);
     run->fence = make_fence(client->log);
     strays_adopt();
+    run->saves = saves_open(loop, mail_on_saved, run);
     run->timer.data = run;
     uv_timer_init(loop, &run->timer);
     client->ports.run = (struct run_port){ .self = run,
                                            .stage = stage,
                                            .start = process_start,
                                            .signal = process_signal,
+                                           .deliver = mail_deliver,
                                            .collect = collect,
                                            .clear = clear };
     return run;
@@ -131,11 +136,12 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
 
 void run_close(struct run *run)
 {
-    while (run->surveying)
+    while (run->surveying || run->deliveries)
         uv_run(run->loop, UV_RUN_ONCE);
     strays_kill(NULL);
     if (run->fence)
         fence_free(run->fence);
+    saves_close(run->saves);
     free(run->directory);
     handle_close_and_free(&run->timer);
 }

@@ -189,7 +189,7 @@ bool slot_stage(const struct slot_plan *plan, bool fresh, struct staged *staged,
     }
     for (size_t i = 0; i < plan->input_count; i++) {
         int64_t size = fs_size(plan->inputs[i].path);
-        if (size < 0 || (plan->inputs[i].size && size != plan->inputs[i].size)) {
+        if (size < 0 || (!plan->any_size && plan->inputs[i].size && size != plan->inputs[i].size)) {
             staged->missing = plan->inputs[i].file;
             return true;
         }
@@ -257,11 +257,23 @@ static bool collect_output(const struct slot_plan *plan, size_t index, struct ou
                                 fs_sync(file->path, error) && fs_sync_parent(file->path, error));
 }
 
-static char *read_stderr(const char *slot)
+bool slot_collect_early(const struct slot_plan *plan, size_t index, struct output *output)
+{
+    struct error ignored;
+    const char *name = plan->outputs[index].slot_path + strlen(plan->path) + 1;
+    char *request = text_format("%s/boinc_ufr_%s", plan->path, name);
+    bool asked = fs_size(request) >= 0 && collect_output(plan, index, output, &ignored) &&
+                 fs_remove(request, &ignored);
+    free(request);
+    return asked;
+}
+
+static char *read_stderr(const struct slot_plan *plan)
 {
     struct error ignored;
     struct buf text = { 0 };
-    fs_read_tail(path_in(slot, "stderr.txt").text, STDERR_KEPT, &text, &ignored);
+    (plan->stderr_head ? fs_read_head : fs_read_tail)(path_in(plan->path, "stderr.txt").text,
+                                                      STDERR_KEPT, &text, &ignored);
     for (size_t i = 0; i < text.size; i++)
         if (!text.data[i])
             text.data[i] = ' ';
@@ -271,7 +283,7 @@ static char *read_stderr(const char *slot)
 bool slot_collect(const struct slot_plan *plan, struct harvest *harvest, struct error *error)
 {
     harvest->disk = slot_disk_usage(plan);
-    harvest->stderr_text = read_stderr(plan->path);
+    harvest->stderr_text = read_stderr(plan);
     harvest->outputs = xcalloc(plan->output_count, sizeof *harvest->outputs);
     for (size_t i = 0; i < plan->output_count; i++) {
         if (!collect_output(plan, i, &harvest->outputs[i], error))

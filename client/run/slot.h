@@ -16,6 +16,7 @@ struct slot_plan {
     char *path;
     struct slot_file *inputs, *outputs;
     size_t input_count, output_count;
+    bool stderr_head, any_size; /* the options stderr_head and dont_check_file_sizes */
     bool finish_has_status; /* the app's API is one that writes its status into the finish file */
 };
 
@@ -25,6 +26,8 @@ void slot_plan_free(struct slot_plan *);
 /* The operations of struct run_port that have the same names. */
 bool slot_stage(const struct slot_plan *, bool fresh, struct staged *, struct error *);
 bool slot_collect(const struct slot_plan *, struct harvest *, struct error *);
+/* Collects one output if the app has asked for it to be sent before the end. */
+bool slot_collect_early(const struct slot_plan *, size_t index, struct output *);
 bool slot_clear(const char *path, struct error *);
 
 /* Adds what the app's finish or temporary-exit file says. */

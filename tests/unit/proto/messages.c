@@ -124,7 +124,7 @@ TEST_LOOP(only_old_apps_get_their_device_on_the_command_line, 2)
     struct error error;
     app_command(stage->client, task, &words, &error);
     ck_assert_str_eq(words.items[words.count - 1], _i ? "--last" : "1");
-    init_data_write(stage->client, task, "/data", 42, &init);
+    init_data_write(stage->client, task, "/data", 42, -1, &init);
     assert_contains(init.data, "<gpu_type>NVIDIA</gpu_type>\n<gpu_device_num>0</gpu_device_num>");
     assert_contains(init.data, "<shm_key>-1</shm_key>");
     strings_free(&words);

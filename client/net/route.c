@@ -1,0 +1,117 @@
+#include "client/net/route.h"
+
+#include <curl/curl.h>
+#include <math.h>
+
+#include "lib/url.h"
+
+#define PACE_BURST 0.1 /* seconds of unused rate that can be made up for */
+
+static bool uses_http(const struct proxy *proxy)
+{
+    return proxy->use_http_proxy && proxy->http_server_name;
+}
+
+static char *make_url(const char *scheme, const char *host, int port)
+{
+    const char *bare = strstr(host, "://");
+    bare = bare ? bare + 3 : host;
+    const char *colon = strchr(bare, ':');
+    bool ipv6 = colon && *bare != '[' && strchr(colon + 1, ':');
+    bool has_port = !ipv6 && strchr(*bare == '[' ? bare + strcspn(bare, "]") : bare, ':');
+    struct buf url = { 0 };
+    buf_printf(&url, ipv6 ? "%s://[%.*s]" : "%s://%.*s", url_is_https(host) ? "https" : scheme,
+               (int)strcspn(bare, "/"), bare);
+    if (!has_port && port > 0)
+        buf_printf(&url, ":%d", port);
+    return buf_take(&url);
+}
+
+char *proxy_url(const struct proxy *proxy)
+{
+    if (uses_http(proxy))
+        return make_url("http", proxy->http_server_name,
+                        proxy->http_server_port > 0 ? proxy->http_server_port : 80);
+    if (!proxy->use_socks_proxy || !proxy->socks_server_name)
+        return NULL;
+    return make_url(proxy->socks5_remote_dns ? "socks5h" : "socks5", proxy->socks_server_name,
+                    proxy->socks_server_port);
+}
+
+void route_set(struct route *route, const struct options *options, const struct proxy *proxy)
+{
+    fields_copy(proxy_fields, EVERYWHERE, &route->proxy, proxy);
+    text_set(&route->auth_scheme, options->force_auth);
+    route->http_1_0 = options->http_1_0;
+}
+
+static unsigned long auth_for(const char *scheme)
+{
+    static const struct {
+        const char *name;
+        unsigned long bits;
+    } schemes[] = { { "basic", CURLAUTH_BASIC },
+                    { "digest", CURLAUTH_DIGEST },
+                    { "gss-negotiate", CURLAUTH_NEGOTIATE },
+                    { "ntlm", CURLAUTH_NTLM } };
+    for (size_t i = 0; i < COUNT(schemes); i++)
+        if (text_compare_folded(text_or_empty(scheme), schemes[i].name) == 0)
+            return schemes[i].bits;
+    return CURLAUTH_ANY;
+}
+
+/* BOINC's users list URLs as well as hosts; libcurl takes only hosts. */
+static void exempt(CURL *easy, const char *list)
+{
+    struct buf hosts = { 0 };
+    for (const char *at = list; *(at += strspn(at, ",; \t\r\n"));) {
+        char *entry = xstrndup(at, strcspn(at, ",; \t\r\n")), *host = strstr(entry, "://");
+        at += strlen(entry);
+        char *colon = strchr(host = host ? host + 3 : entry, ':');
+        if (host != entry)
+            host[strcspn(host, "/")] = '\0';
+        if (colon && !strchr(colon + 1, ':'))
+            *colon = '\0';
+        buf_printf(&hosts, "%s%s", hosts.size ? "," : "", host);
+        free(entry);
+    }
+    curl_easy_setopt(easy, CURLOPT_NOPROXY, buf_text(&hosts));
+    buf_free(&hosts);
+}
+
+void route_apply(const struct route *route, void *easy)
+{
+    const struct proxy *proxy = &route->proxy;
+    bool http = uses_http(proxy);
+    const char *user = http ? proxy->http_user_name : proxy->socks5_user_name;
+    char *url = proxy_url(proxy);
+    if (route->http_1_0)
+        curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_0);
+    if (url || proxy->no_autodetect) /* otherwise libcurl follows the environment */
+        curl_easy_setopt(easy, CURLOPT_PROXY, text_or_empty(url));
+    if (url || proxy->no_proxy)
+        exempt(easy, text_or_empty(proxy->no_proxy));
+    if (url && user) {
+        curl_easy_setopt(easy, CURLOPT_PROXYUSERNAME, user);
+        curl_easy_setopt(easy, CURLOPT_PROXYPASSWORD,
+                         text_or_empty(http ? proxy->http_user_passwd : proxy->socks5_user_passwd));
+        curl_easy_setopt(easy, CURLOPT_PROXYAUTH, auth_for(route->auth_scheme));
+    }
+    free(url);
+}
+
+void route_free(struct route *route)
+{
+    fields_free(proxy_fields, &route->proxy);
+    free(route->auth_scheme);
+}
+
+bool pace_admit(struct pace *pace, size_t bytes, double now)
+{
+    if (pace->rate <= 0)
+        return true;
+    if (now < pace->free_at)
+        return false;
+    pace->free_at = fmax(pace->free_at, now - PACE_BURST) + (double)bytes / pace->rate;
+    return true;
+}

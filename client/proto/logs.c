@@ -1,0 +1,19 @@
+#include "client/proto/logs.h"
+
+char *job_log_path(const struct project *project)
+{
+    return text_format("job_log_%s.txt", project->escaped);
+}
+
+void job_log_write(const struct task *task, struct buf *out)
+{
+    double fpops = task->workunit.rsc_fpops_est;
+    buf_printf(out, "%.0f ue %f ct %f fe %.0f nm ", task->completed, fpops / task->job.lane->flops,
+               task->cpu_time, fpops);
+    size_t name = out->size;
+    text_add_printable(out, task->name);
+    for (; name < out->size; name++)
+        if (out->data[name] == ' ')
+            out->data[name] = '_'; /* readers split at spaces */
+    buf_printf(out, " et %f es %d\n", task->job.elapsed, task->exit_status);
+}
