@@ -21,7 +21,7 @@ PKG_CHECK_MODULES([UV], [libuv >= 1.44])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.20])
 PKG_CHECK_MODULES([MD], [libmd])
-PKG_CHECK_MODULES([MHD], [libmicrohttpd >= 0.9.71])
+PKG_CHECK_MODULES([MHD], [libmicrohttpd >= 0.9.74])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
@@ -33,10 +33,8 @@ AC_CHECK_HEADER([boinc/boinc_api.h],
                 [AC_CHECK_LIB([boinc_api], [boinc_init], [have_boinc_api=yes], [], [-lboinc])])
 AC_SUBST([BOINC_API_LIBS], ["-lboinc_api -lboinc"])
 AM_CONDITIONAL([HAVE_BOINC_API], [test "$have_boinc_api" = yes])
-PKG_CHECK_MODULES([DEMO], [libmicrohttpd >= 0.9.73], [have_demo=$have_boinc_api], [have_demo=no])
-AM_CONDITIONAL([HAVE_DEMO], [test "$have_demo" = yes])
-AS_IF([test "$have_demo" = no],
-      [AC_MSG_NOTICE([the demo is left out: it needs libboinc-app-dev and libmicrohttpd-dev])])
+AS_IF([test "$have_boinc_api" = no],
+      [AC_MSG_NOTICE([the demo is left out: it needs libboinc-app-dev])])
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes], [have_opencl=no])
 AM_CONDITIONAL([HAVE_OPENCL], [test "$have_opencl" = yes])
 

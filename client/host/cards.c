@@ -175,12 +175,15 @@ static int compare_cards(const void *first, const void *second)
 {
     const struct card *one = first, *other = second;
     const struct device *a = &one->device, *b = &other->device;
-    const double gaps[] = {
-        strcmp(a->type, b->type),          one->ignored - other->ignored,
-        is_available(b) - is_available(a), capability(b) - capability(a),
-        api_version(b) - api_version(a),   round(b->memory / GB) - round(a->memory / GB),
-        b->peak_flops - a->peak_flops,     a->number - b->number
-    };
+    int by_type = strcmp(a->type, b->type);
+    const double gaps[] = { by_type,
+                            one->ignored - other->ignored,
+                            is_available(b) - is_available(a),
+                            capability(b) - capability(a),
+                            api_version(b) - api_version(a),
+                            round(b->memory / GB) - round(a->memory / GB),
+                            b->peak_flops - a->peak_flops,
+                            a->number - b->number };
     for (size_t i = 0; i < COUNT(gaps); i++)
         if (gaps[i] != 0)
             return gaps[i] < 0 ? -1 : 1;

@@ -126,8 +126,7 @@ TEST(vendors_are_resources_and_a_cpu_is_none)
 }
 
 static const struct {
-    int minor;
-    double gigabytes;
+    int minor, gigabytes;
     bool use_all;
     const char *ignored, *expected;
 } pairs[] = {
