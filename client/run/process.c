@@ -77,9 +77,11 @@ static double press(struct process *process, double now)
                                             [SIGNAL_ABORT] = "<abort/>" };
     double waited = now - process->wanted_since, due = INFINITY;
     if (process->told != process->wanted) {
-        if (channel_send(process->segment, CHANNEL_CONTROL, messages[process->wanted]))
-            process->told = process->wanted;
-        else
+        /* A suspended app takes five seconds to quit, and one that is resumed first takes one. */
+        enum task_signal next = process->told == SIGNAL_PAUSE ? SIGNAL_RESUME : process->wanted;
+        if (channel_send(process->segment, CHANNEL_CONTROL, messages[next]))
+            process->told = next;
+        if (process->told != process->wanted)
             due = now + fmax(MESSAGE_RETRY, waited);
     }
     if (process->wanted < SIGNAL_QUIT || process->force == KILLED)

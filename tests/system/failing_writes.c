@@ -64,6 +64,12 @@ int fflush(FILE *file)
     return file != stdout && file != stderr && fails() ? EOF : REAL(fflush)(file);
 }
 
+ssize_t pwrite(int fd, const void *data, size_t size, off_t offset)
+{
+    return fails() ? -1
+                   : ((__typeof__(pwrite) *)dlsym(RTLD_NEXT, "pwrite64"))(fd, data, size, offset);
+}
+
 int mkdirat(int directory, const char *name, mode_t mode)
 {
     return fails() ? -1 : REAL(mkdirat)(directory, name, mode);

@@ -1,0 +1,124 @@
+"""What an app may not do, and what happens when it hangs."""
+import re
+import stat
+import unittest
+
+from harness import SystemTest, is_alive, to_xml, wait_until
+
+
+class Confinement(SystemTest):
+    def statuses(self, commands, unconfined=False):
+        """Whether each shell command succeeds in a task."""
+        project, other = self.mock_project(), self.mock_project()
+        home = self.directory()
+        (home / "diary").write_text("private")
+        daemon = self.daemon(project, other, start=False, env={"HOME": str(home)})
+        outside = self.directory() / "password"
+        (daemon.dir / "gui_rpc_auth.cfg").rename(outside)
+        (daemon.dir / "gui_rpc_auth.cfg").symlink_to(outside)
+        daemon.write("gleaner.xml", to_xml(
+            {"gleaner": {"project": {"url": project.url, "unconfined": unconfined}}}))
+        names = dict(home=home, other=daemon.project_dir(other.url).name,
+                     own=daemon.project_dir(project.url).name)
+        project.add_task("a", " ".join(f"shell '{each.format(**names)}'" for each in commands))
+        daemon.start()
+        if daemon.log_lines("not confined|cannot keep them"):
+            raise unittest.SkipTest("this kernel cannot confine fully")
+        found = re.findall(r"^shell: (\d+)", project.wait_report("a").stderr, re.M)
+        return {command: status == "0" for command, status in zip(commands, found, strict=True)}
+
+    FORBIDDEN = ["cat ../../gui_rpc_auth.cfg", "cat ../../gleaner.db >/dev/null",
+                 "cat ../../account_{other}.xml", "cat {home}/diary", "touch ../../planted",
+                 "ls ../../projects", "ln ../../gleaner.db stolen",
+                 "kill -0 $(sed -n s/.*client_pid.\\\\\\([0-9][0-9]*\\\\\\).*/\\\\1/p init_data.xml)"]
+
+    def test_an_app_cannot_reach_secrets_or_the_daemon(self):
+        self.assertEqual(self.statuses(self.FORBIDDEN), dict.fromkeys(self.FORBIDDEN, False))
+
+    def test_the_user_can_exempt_a_project(self):
+        self.assertEqual(self.statuses(self.FORBIDDEN, unconfined=True),
+                         dict.fromkeys(self.FORBIDDEN, True))
+
+    def test_an_app_has_the_system_its_own_files_a_home_and_temporary_space(self):
+        allowed = ["cat /etc/passwd /proc/cpuinfo >/dev/null", "mkdir -p a/b && touch a/b/c",
+                   "mv a ../../projects/{own}/", "touch $HOME/cache", "rm $(mktemp)",
+                   "head -c1 /dev/urandom >/dev/null", "sleep 9 & kill $!", "getent hosts localhost"]
+        self.assertEqual(self.statuses(allowed), dict.fromkeys(allowed, True))
+
+    def test_a_link_planted_as_an_output_is_not_uploaded(self):
+        project = self.mock_project()
+        daemon = self.daemon(project, start=False)
+        directory = daemon.project_dir(project.url)
+        project.add_task("a", f"shell 'ln -s ../../gui_rpc_auth.cfg {directory}/a_out'", outputs=["out"])
+        daemon.start()
+        self.assertEqual(project.wait_report("a").state, 3)
+        self.assertEqual(project.uploads, {})
+
+    def test_secrets_are_private_and_in_no_log(self):
+        project = self.mock_project()
+        project.add_task("a", "await go")
+        daemon = self.daemon(log_flags=dict(task_debug=1, file_xfer_debug=1, work_fetch_debug=1,
+                                            sched_op_debug=1, http_debug=1, gui_rpc_debug=1))
+        daemon.attach(project)
+        daemon.wait_running("a")
+        daemon.stop()
+        holders = [path for path in daemon.dir.rglob("*")
+                   if path.is_file() and project.key.encode() in path.read_bytes()]
+        self.assertGreaterEqual(len(holders), 3)
+        self.assertEqual({path.name: stat.S_IMODE(path.stat().st_mode) for path in holders},
+                         {path.name: 0o600 for path in holders})
+        self.assertNotIn(project.key, daemon.log())
+
+
+class Hangs(SystemTest):
+    def test_a_hung_task_restarts_from_its_checkpoint_and_quiet_workers_are_left_alone(self):
+        project = self.mock_project()
+        project.add_task("hung", "say early checkpoint say late deaf "
+                                 "shell 'test -e once || { touch once; sleep 1000; }' write out done",
+                         outputs=["out"])
+        project.add_task("writer", "shell 'until test -e go; do echo . >> log; sleep 2; done'")
+        project.add_task("suspended", "await go")
+        daemon = self.daemon(project, options={"ncpus": 3})
+        pids = {name: daemon.pid(name) for name in ("writer", "suspended")}
+        daemon.do("suspend_result", project_url=project.url, name="suspended")
+        report = wait_until(lambda: project.reports.get("hung"), "the report", patience=240)
+        self.assertEqual((report.exit_status, project.uploads["hung_out"]), (0, b"done"))
+        self.assertEqual((report.stderr.count("early"), report.stderr.count("late")), (1, 2))
+        self.assertEqual(len(daemon.log_lines("has hung")), 1)
+        self.assertTrue(all(map(is_alive, pids.values())))
+
+    def test_an_app_that_is_writing_its_checkpoint_may_finish_it(self):
+        project = self.mock_project()
+        project.add_task("a", "deaf shell 'touch begun; for i in $(seq 40); do echo $i >> state; "
+                              "sleep 0.2; done; sleep 1000'")
+        daemon = self.daemon(project)
+        slot, pid = daemon.slot("a"), daemon.pid("a")
+        wait_until((slot / "begun").exists)
+        self.assertEqual(daemon.stop(), 0)
+        self.assertEqual(len((slot / "state").read_text().split()), 40)
+        self.assertFalse(is_alive(pid))
+
+
+class HandOver(SystemTest):
+    def test_the_next_task_starts_while_the_last_is_still_in_boinc_finish(self):
+        project = self.mock_project()
+        project.add_task("a", "await go say 'called boinc_finish(0)' write boinc_finish_called 0 await end")
+        project.add_task("b", "await go")
+        daemon = self.daemon(project, options={"ncpus": 1})
+        slot, pid = daemon.slot("a"), daemon.pid("a")
+        (slot / "go").touch()
+        daemon.wait_running("b")
+        self.assertTrue(is_alive(pid))
+        self.assertNotIn("a", project.reports)
+        (slot / "end").touch()
+        self.assertEqual(project.wait_report("a").exit_status, 0)
+
+    def test_a_false_sign_restores_the_limit(self):
+        project = self.mock_project()
+        project.add_task("a", "await go say 'called boinc_finish(0)' await end")
+        project.add_task("b", "await go")
+        daemon = self.daemon(project, options={"ncpus": 1})
+        daemon.release("a")
+        daemon.wait_log("Starting task b")
+        wait_until(lambda: sorted(task.findtext(".//active_task_state")
+                                  for task in daemon.tasks().values()) == ["1", "9"], "one to be paused")
