@@ -4,6 +4,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "client/background.h"
 #include "client/config/files.h"
 #include "client/config/watch.h"
 #include "client/control/control.h"
@@ -12,9 +13,11 @@
 #include "client/host/host.h"
 #include "client/host/system.h"
 #include "client/net/net.h"
+#include "client/orders.h"
 #include "client/run/run.h"
 #include "client/store/identity.h"
 #include "client/store/journal.h"
+#include "client/store/statistics.h"
 #include "client/store/store.h"
 #include "config.h"
 #include "lib/fs.h"
@@ -40,6 +43,8 @@ struct daemon {
     struct run *run;
     struct host *host;
     struct control *control;
+    struct statistics statistics;
+    struct orders orders;
 
     uv_loop_t loop;
     uv_prepare_t before_sleep;
@@ -97,6 +102,8 @@ static void mark_settings_stale(void *context)
     ((struct daemon *)context)->settings_stale = true;
 }
 
+static void begin_exit(struct daemon *daemon);
+
 /* Steps the core until it has nothing left to do now, and returns when it next will. */
 static double step(struct daemon *daemon)
 {
@@ -115,6 +122,10 @@ static double step(struct daemon *daemon)
         if (daemon->settings_stale || daemon->projects_configured != client_project_count(client))
             reconfigure(daemon);
         due = client_step(client);
+        if (!client->quitting && orders_say_exit(&daemon->orders, &due)) {
+            begin_exit(daemon);
+            due = client->now;
+        }
     } while (due <= client->now || daemon->settings_stale);
     return due;
 }
@@ -136,7 +147,10 @@ static void on_before_sleep(uv_prepare_t *handle)
 {
     struct daemon *daemon = handle->data;
     double due = step(daemon);
+    const struct options *options = &daemon->client->settings.options;
+    statistics_review(&daemon->statistics, daemon->client);
     fflush(stdout);
+    background_rotate(options->max_stdout_file_size, options->max_stderr_file_size);
     timer_after(&daemon->alarm, on_alarm, fmin(due - daemon->client->now, LONGEST_SLEEP));
     if (client_has_quit(daemon->client))
         uv_stop(&daemon->loop);
@@ -155,17 +169,21 @@ static void on_replies_overdue(uv_timer_t *timer)
     timer_after(timer, on_exit_overdue, EXIT_PATIENCE);
 }
 
-static void quit(void *context)
+static void begin_exit(struct daemon *daemon)
 {
-    struct daemon *daemon = context;
-    if (daemon->client->quitting)
-        return;
-    step(daemon);
     log_say(&daemon->log, LOG_INFO, NULL, _("Exiting"));
     run_watch(daemon->run);
     command_quit(daemon->client);
     host_hurry(daemon->host);
     timer_after(&daemon->exit_timer, on_replies_overdue, REPLY_PATIENCE);
+}
+
+static void quit(void *context)
+{
+    struct daemon *daemon = context;
+    step(daemon);
+    if (!daemon->client->quitting && !orders_delay_exit(&daemon->orders))
+        begin_exit(daemon);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -235,22 +253,34 @@ static bool open_state(struct daemon *daemon, struct error *error)
     return true;
 }
 
+static bool open_control(struct daemon *daemon, struct error *error)
+{
+    if (daemon->flags->no_gui_rpc || flags_ask_one_deed(daemon->flags))
+        return true;
+    struct control_hooks hooks = { .context = daemon,
+                                   .catch_up = catch_up,
+                                   .reconfigure = mark_settings_stale,
+                                   .quit = quit,
+                                   .directory = daemon->directory,
+                                   .flags = daemon->flags,
+                                   .config = &daemon->config,
+                                   .net = daemon->net,
+                                   .history = store_history(daemon->store),
+                                   .statistics = &daemon->statistics };
+    daemon->control = control_open(&daemon->loop, daemon->client, &hooks, error);
+    return daemon->control != NULL;
+}
+
 static bool start(struct daemon *daemon, struct error *error)
 {
     struct client *client = daemon->client;
     if (!open_state(daemon, error))
         return false;
-    if (!daemon->flags->no_gui_rpc) {
-        struct control_hooks hooks = { daemon, catch_up, mark_settings_stale, quit,
-                                       daemon->directory };
-        daemon->control =
-            control_open(&daemon->loop, client, &hooks, daemon->flags->gui_rpc_port, error);
-        if (!daemon->control)
-            return false;
-    }
     introduce(daemon);
     configure(daemon);
     daemon->net = net_open(&daemon->loop, client, daemon->config.scribe);
+    if (!open_control(daemon, error))
+        return false;
     daemon->run = run_open(&daemon->loop, client, daemon->directory);
     daemon->host = host_open(&daemon->loop, client, mark_settings_stale, daemon);
     journal_open(client, daemon->config.scribe);
@@ -262,6 +292,11 @@ static bool start(struct daemon *daemon, struct error *error)
     daemon->settings_stale = client_project_count(client) > 0; /* for their own files */
     watch_renew(daemon->watch);
     run_reclaim_slots(daemon->run);
+    statistics_review(&daemon->statistics, client);
+    orders_begin(&daemon->orders);
+    if (flags_ask_one_deed(daemon->flags))
+        begin_exit(daemon);
+    background_ready();
     if (!client_project_count(client))
         log_say(&daemon->log, LOG_INFO, NULL,
                 _("No project is attached yet. Add one with: boinccmd --project_attach URL KEY"));
@@ -286,8 +321,10 @@ static void stop(struct daemon *daemon)
         watch_close(daemon->watch);
         host_close(daemon->host);
         run_close(daemon->run);
-        net_close(daemon->net);
     }
+    if (daemon->net)
+        net_close(daemon->net);
+    statistics_free(&daemon->statistics);
     if (daemon->store)
         store_close(daemon->store);
     scribe_free(daemon->config.scribe);
@@ -314,7 +351,8 @@ bool daemon_run(const struct flags *flags, struct error *error)
     daemon->client = client_new(&daemon->log, seed, wall_now());
     start_handles(daemon);
     daemon->config.log = &daemon->log;
-    daemon->config.scribe = scribe_new(&daemon->loop, &daemon->log);
+    daemon->orders = (struct orders){ .flags = flags, .client = daemon->client };
+    daemon->statistics.scribe = daemon->config.scribe = scribe_new(&daemon->loop, &daemon->log);
     bool started = (flags->export_state ? open_state : start)(daemon, error);
     if (started && !flags->export_state)
         uv_run(&daemon->loop, UV_RUN_DEFAULT);

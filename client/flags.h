@@ -1,18 +1,31 @@
 /* The daemon's command line. */
 #pragma once
 
-#include <stdio.h>
-
 #include "client/core/settings.h"
 
 struct flags {
     char *dir;
+    bool check_config, export_state, help, man, version;
+    bool daemon, redirectio;
     int gui_rpc_port;
-    bool check_config, export_state, help, version, no_gui_rpc, no_info_fetch;
-    struct options options; /* those that are on here override cc_config.xml */
+    struct strings gui_rpc_address;
+    bool no_gui_rpc, gui_rpc_unix_domain;
+
+    struct strings attach_project; /* URL, key, URL, key... */
+    char *update_prefs, *detach_project, *reset_project;
+    bool show_projects, run_cpu_benchmarks;
+    bool exit_before_upload;
+    double exit_after_app_start;
+
+    struct options options; /* those that are set here override cc_config.xml */
+    bool ignored;
+    double ignored_number;
 };
 
 bool flags_parse(struct flags *, int argc, char **argv, struct error *);
 void flags_apply(const struct flags *, struct options *);
-void flags_print_help(FILE *);
+bool flags_set_option(const struct flags *, const char *name);
+/* Whether the daemon is to do one thing to its projects and exit. */
+bool flags_ask_one_deed(const struct flags *);
+void flags_write_help(struct buf *, bool man);
 void flags_free(struct flags *);

@@ -1,15 +1,25 @@
 /* gleaner, the background service. */
+#include <stdio.h>
 #include <uv.h>
 
+#include "client/background.h"
 #include "client/config/files.h"
 #include "client/daemon.h"
 #include "client/host/probe.h"
 #include "config.h"
 
+static void print_help(FILE *stream, bool man)
+{
+    struct buf text = { 0 };
+    flags_write_help(&text, man);
+    fputs(text.data, stream);
+    buf_free(&text);
+}
+
 static bool run(const struct flags *flags, struct error *error)
 {
-    if (flags->help) {
-        flags_print_help(stdout);
+    if (flags->help || flags->man) {
+        print_help(stdout, flags->man);
         return true;
     }
     if (flags->version) {
@@ -21,7 +31,11 @@ static bool run(const struct flags *flags, struct error *error)
     if (status != 0)
         return error_set(error, ERR_OPEN, _("cannot use %.300s as the data directory: %s"),
                          flags->dir, uv_strerror(status));
-    return flags->check_config ? config_check(error) : daemon_run(flags, error);
+    if (flags->check_config)
+        return config_check(error);
+    return (!flags->daemon || background_enter(error)) &&
+           (!(flags->daemon || flags->redirectio) || background_redirect(error)) &&
+           daemon_run(flags, error);
 }
 
 int main(int argc, char **argv)
@@ -33,10 +47,10 @@ int main(int argc, char **argv)
         probe_main(argv[2]);
     bool understood = flags_parse(&flags, argc, argv, &error);
     bool ok = understood && run(&flags, &error);
+    if (!understood)
+        print_help(stderr, false);
     if (!ok)
         fprintf(stderr, "gleaner: %s\n", error.text);
-    if (!understood)
-        flags_print_help(stderr);
     flags_free(&flags);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

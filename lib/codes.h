@@ -77,4 +77,8 @@ enum suspend_reason {
     SUSPEND_TIME_OF_DAY = 8,
     SUSPEND_DISK = 32,
     SUSPEND_TRANSFER_CAP = 16384,
+    SUSPEND_START_DELAY = 256
 };
+
+/* In the words of BOINC's boinccmd, for any reason that a daemon may give. */
+const char *suspend_reason_text(int reason);

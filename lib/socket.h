@@ -14,3 +14,8 @@ bool socket_send(const struct socket *, const char *data, size_t size, struct er
 /* The bytes read, or 0 with an error; the end of the stream is one. */
 size_t socket_receive(const struct socket *, char *data, size_t room, struct error *);
 void socket_close(const struct socket *);
+
+/* For a server's non-blocking socket: the next byte, which stays unread, and a second handle. Both
+ * give -1 if there is none. */
+int socket_peek(intptr_t handle);
+intptr_t socket_duplicate(intptr_t handle);

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <stdio.h>
@@ -84,4 +85,15 @@ size_t socket_receive(const struct socket *stream, char *data, size_t room, stru
 void socket_close(const struct socket *stream)
 {
     close((int)stream->handle);
+}
+
+int socket_peek(intptr_t handle)
+{
+    unsigned char byte = 0;
+    return recv((int)handle, &byte, 1, MSG_PEEK) == 1 ? byte : -1;
+}
+
+intptr_t socket_duplicate(intptr_t handle)
+{
+    return fcntl((int)handle, F_DUPFD_CLOEXEC, 0);
 }

@@ -1,6 +1,7 @@
 #include "lib/xml_write.h"
 
 #include "lib/text.h"
+#include "lib/xml_read.h"
 
 static void start(struct buf *out, const char *name)
 {
@@ -84,4 +85,25 @@ void xml_raw(struct buf *out, const char *name, const char *markup)
     start(out, name);
     buf_puts(out, text_or_empty(markup));
     xml_close(out, name);
+}
+
+void xml_tree(struct buf *out, const struct xml_node *node)
+{
+    if (!node->child) {
+        if (*node->text)
+            xml_text(out, node->name, node->text);
+        else
+            xml_flag(out, node->name, true);
+        return;
+    }
+    buf_printf(out, "<%s", node->name);
+    if (*node->attribute && !strchr(node->attribute, '"')) {
+        buf_puts(out, " name=\"");
+        xml_escape(out, node->attribute);
+        buf_putc(out, '"');
+    }
+    buf_puts(out, ">\n");
+    XML_EACH (child, node)
+        xml_tree(out, child);
+    xml_close(out, node->name);
 }

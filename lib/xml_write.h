@@ -17,5 +17,9 @@ void xml_lines(struct buf *, const char *name, const char *text);
 /* A block that was read as a raw element of the same name, byte for byte. */
 void xml_raw(struct buf *, const char *name, const char *markup);
 
+struct xml_node;
+/* An element that has been read, with all inside it. An attribute is taken to be a `name`. */
+void xml_tree(struct buf *, const struct xml_node *);
+
 /* Appends text as valid UTF-8 that cannot be taken for markup. */
 void xml_escape(struct buf *, const char *text);

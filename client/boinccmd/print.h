@@ -60,7 +60,7 @@ void grid_add(struct grid *, const char *text);
 /* Prints and frees it. Columns whose bit is in `right` are aligned to the right. */
 void grid_print(struct grid *, unsigned right, bool pad_last, struct buf *);
 
-extern const struct word process_states[], suspend_reasons[];
+extern const struct word process_states[];
 
 typedef void printer(const struct xml_node *, struct buf *);
 printer print_state, print_tasks, print_projects, print_urls, print_simple, print_transfers;

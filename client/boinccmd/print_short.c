@@ -40,17 +40,6 @@ static const struct piece old_task[] = {
     END("\n"),
 };
 
-const struct word suspend_reasons[] = {
-    { 1, "on batteries" }, { 2, "computer is in use" }, { 4, "user request" }, { 8, "time of day" },
-    { 16, "CPU benchmarks in progress" }, { 32, "need disk space - check preferences" },
-    { 128, "no recent user activity" }, { 256, "initial delay" },
-    { 512, "an exclusive app is running" }, { 1024, "CPU is busy" },
-    { 2048, "network transfer limit exceeded" }, { 4096, "requested by operating system" },
-    { 4097, "not connected to WiFi network" }, { 4098, "battery low" },
-    { 4099, "battery thermal protection" }, { 4100, "GUI not active" },
-    { 4101, "Podman initializing" }, { 4102, "battery charge wait" }, { 4103, "battery heat wait" },
-    { 0, "unknown reason" },
-};
 static const struct word modes[] = {
     { 1, "always" }, { 2, "according to prefs" }, { 3, "never" }, { 0, "unknown" },
 };
@@ -117,7 +106,8 @@ void print_notices(const struct xml_node *reply, struct buf *out)
     XML_EACH (notice, reply)
         if (number_in(notice, "seqno") >= 0) {
             add_pieces(out, notice, head);
-            add_lines(out, xml_child_text(notice, "description"));
+            add_lines(out, xml_child_text(notice, xml_child(notice, "plain_text") ? "plain_text"
+                                                                                  : "description"));
             buf_putc(out, '\n');
         }
 }
@@ -144,7 +134,7 @@ void print_modes(const struct xml_node *reply, struct buf *out)
                    "%s status\n    %s%s\n    current mode: %s\n    perm mode: %s\n"
                    "    perm becomes current in %.0f sec\n",
                    activities[i][0], reason ? "suspended: " : "not suspended",
-                   reason ? word_for(suspend_reasons, reason) : "",
+                   reason ? suspend_reason_text(reason) : "",
                    word_for(modes, (int)activity_number(reply, key, "mode")),
                    word_for(modes, (int)activity_number(reply, key, "mode_perm")),
                    activity_number(reply, key, "mode_delay"));

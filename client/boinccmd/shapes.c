@@ -106,7 +106,8 @@ static const struct member message[] = SHAPE(
 const struct member messages_shape[] = SHAPE(LIST(messages, msg, message));
 const struct member count_shape[] = SHAPE(INT(seqno));
 static const struct member notice[] = SHAPE(
-    INT(seqno), TEXT(title), TEXT(description), REAL(create_time), REAL(arrival_time),
+    INT(seqno), TEXT(title), TEXT(description), TEXT(plain_text), REAL(create_time),
+    REAL(arrival_time),
     FLAG(is_private), TEXT(project_name), TEXT(category), TEXT(link));
 const struct member notices_shape[] = SHAPE(LIST(notices, notice, notice));
 

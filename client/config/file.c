@@ -191,8 +191,8 @@ static struct spelling nearest_name(const struct section *section, const char *n
     return spelling;
 }
 
-static bool read_value(const struct section *section, const struct field *field, void *record,
-                       const struct xml_node *node, struct error *error)
+bool section_read_value(const struct section *section, const struct field *field, void *record,
+                        const struct xml_node *node, struct error *error)
 {
     const struct guide *guide = guide_find(section->guide, field->name);
     double value = 0;
@@ -246,7 +246,7 @@ static void take_last_good(struct config_file *file, const struct xml_node *pare
         return;
     const struct xml_node *twin = find_twin(file->root, file->good_root, parent);
     XML_EACH (node, twin)
-        if (xml_is(node, name) && read_value(section, field, record, node, &unused))
+        if (xml_is(node, name) && section_read_value(section, field, record, node, &unused))
             file->leans = true;
 }
 
@@ -294,7 +294,7 @@ void config_file_read(struct config_file *file, const struct xml_node *parent,
     XML_EACH (node, parent) {
         struct error error;
         const struct field *field = field_find(section->fields, IN_FILE, node->name);
-        if (field && !read_value(section, field, record, node, &error)) {
+        if (field && !section_read_value(section, field, record, node, &error)) {
             config_file_fault(file, node, "%s", error.text);
             error_wrap(&error, _("line %d"), node->line);
             note_refusal(file, &error);

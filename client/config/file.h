@@ -66,3 +66,6 @@ void config_file_fault(struct config_file *, const struct xml_node *, const char
 void config_file_close(struct config_file *);
 
 bool section_knows(const struct section *, const char *name);
+/* Sets a field from an element, if the value suits its type and its range. */
+bool section_read_value(const struct section *, const struct field *, void *record,
+                        const struct xml_node *, struct error *);

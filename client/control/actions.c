@@ -1,22 +1,23 @@
 /* The operations that change something. Their errors stay in English, as managers match on them. */
-#include "client/control/operations.h"
+#include "client/control/internal.h"
 #include "client/core/command.h"
-#include "lib/url.h"
+#include "client/host/system.h"
+#include "lib/xml_write.h"
 
-enum project_action { UPDATE, RESET, DETACH, SUSPEND, RESUME, NO_MORE_WORK, MORE_WORK, ABORT };
+enum project_action {
+    UPDATE,
+    RESET,
+    DETACH,
+    SUSPEND,
+    RESUME,
+    NO_MORE_WORK,
+    MORE_WORK,
+    LEAVE_WHEN_DONE,
+    STAY,
+    ABORT
+};
 
-static struct project *named_project(struct call *call)
-{
-    const char *given = xml_child_text(call->request, "project_url");
-    char *url = url_canonical(given, &call->error);
-    struct project *project = url ? client_find_project(call->client, url) : NULL;
-    free(url);
-    if (!project)
-        error_set(&call->error, ERR_NOT_FOUND, *given ? "No such project" : "Missing project URL");
-    return project;
-}
-
-static bool project_attach(struct call *call)
+static bool attach_as_asked(struct call *call)
 {
     const char *url = xml_child_text(call->request, "project_url");
     if (!*url)
@@ -25,9 +26,24 @@ static bool project_attach(struct call *call)
                           xml_child_text(call->request, "project_name"), &call->error) != NULL;
 }
 
+static bool project_attach(struct call *call)
+{
+    bool ok = attach_as_asked(call);
+    call->control->attach_error = ok ? 0 : call->error.code;
+    return ok;
+}
+
+static bool project_attach_poll(struct call *call)
+{
+    xml_open(call->out, "project_attach_reply");
+    xml_int(call->out, "error_num", call->control->attach_error);
+    xml_close(call->out, "project_attach_reply");
+    return true;
+}
+
 static bool act_on_project(struct call *call)
 {
-    struct project *project = named_project(call);
+    struct project *project = call_project(call, "project_url");
     if (!project)
         return false;
     if (call->variant == UPDATE)
@@ -38,6 +54,8 @@ static bool act_on_project(struct call *call)
         command_detach(call->client, project);
     else if (call->variant == SUSPEND || call->variant == RESUME)
         command_suspend_project(call->client, project, call->variant == SUSPEND);
+    else if (call->variant == LEAVE_WHEN_DONE || call->variant == STAY)
+        command_detach_when_done(call->client, project, call->variant == LEAVE_WHEN_DONE);
     else
         command_no_new_work(call->client, project, call->variant == NO_MORE_WORK);
     return true;
@@ -45,7 +63,7 @@ static bool act_on_project(struct call *call)
 
 static bool act_on_task(struct call *call)
 {
-    struct project *project = named_project(call);
+    struct project *project = call_project(call, "project_url");
     if (!project)
         return false;
     struct task *task =
@@ -61,7 +79,7 @@ static bool act_on_task(struct call *call)
 
 static bool act_on_transfer(struct call *call)
 {
-    struct project *project = named_project(call);
+    struct project *project = call_project(call, "project_url");
     if (!project)
         return false;
     struct file *file =
@@ -91,10 +109,69 @@ static bool set_mode(struct call *call)
     return error_set(&call->error, ERR_INVALID, "Missing mode");
 }
 
-static bool reconfigure(struct call *call)
+static bool network_available(struct call *call)
 {
+    command_retry_all(call->client);
+    return true;
+}
+
+static bool run_benchmarks(struct call *call)
+{
+    command_benchmark(call->client);
+    return true;
+}
+
+static bool set_host_info(struct call *call)
+{
+    static const struct field fields[] = {
+        FIELD(struct host_info, product_name, EVERYWHERE),
+        FIELD(struct host_info, os_name, EVERYWHERE),
+        FIELD(struct host_info, os_version, EVERYWHERE),
+        FIELD(struct host_info, domain_name, EVERYWHERE),
+        { 0 },
+    };
+    const struct xml_node *given = xml_child(call->request, "host_info");
+    if (!given)
+        return error_set(&call->error, ERR_INVALID, "Missing host_info");
+    struct host_info info = system_describe();
+    fields_copy(fields, EVERYWHERE, &info, &call->client->machine.info);
+    XML_EACH (node, given) {
+        const struct field *field = field_find(fields, EVERYWHERE, node->name);
+        if (field && *node->text)
+            field_read(field, &info, node, &call->error);
+    }
+    client_describe_host(call->client, &info);
+    call->hooks->reconfigure(call->hooks->context); /* some options alter the description */
+    return true;
+}
+
+static bool reset_host_info(struct call *call)
+{
+    struct host_info info = system_describe();
+    client_describe_host(call->client, &info);
     call->hooks->reconfigure(call->hooks->context);
     return true;
+}
+
+/* Projects are asked for their pages and terms in it. */
+static bool set_language(struct call *call)
+{
+    const char *language = xml_child_text(call->request, "language");
+    char *kept = call->control->language;
+    size_t length =
+        strspn(language, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-");
+    if (length >= sizeof call->control->language || !strchr(".@", language[length]))
+        return error_set(&call->error, ERR_INVALID, "Bad language");
+    for (size_t i = 0; i < length; i++)
+        kept[i] = (char)(language[i] == '_' ? '-' : language[i]);
+    kept[length] = '\0';
+    return true;
+}
+
+static bool run_graphics_app(struct call *call)
+{
+    return error_set(&call->error, ERR_INVALID,
+                     "run_graphics_app RPC is currently available only on Mac OS");
 }
 
 static bool quit(struct call *call)
@@ -104,24 +181,31 @@ static bool quit(struct call *call)
 }
 
 const struct operation action_operations[] = {
-    { "project_attach", project_attach, ACCESS_PASSWORD, 0 },
-    { "project_update", act_on_project, ACCESS_PASSWORD, UPDATE },
-    { "project_reset", act_on_project, ACCESS_PASSWORD, RESET },
+    { "project_attach", project_attach, ACCESS_NETWORK, 0 },
+    { "project_attach_poll", project_attach_poll, ACCESS_NETWORK, 0 },
+    { "project_update", act_on_project, ACCESS_NETWORK, UPDATE },
+    { "project_reset", act_on_project, ACCESS_NETWORK, RESET },
     { "project_detach", act_on_project, ACCESS_PASSWORD, DETACH },
     { "project_suspend", act_on_project, ACCESS_PASSWORD, SUSPEND },
     { "project_resume", act_on_project, ACCESS_PASSWORD, RESUME },
     { "project_nomorework", act_on_project, ACCESS_PASSWORD, NO_MORE_WORK },
     { "project_allowmorework", act_on_project, ACCESS_PASSWORD, MORE_WORK },
+    { "project_detach_when_done", act_on_project, ACCESS_PASSWORD, LEAVE_WHEN_DONE },
+    { "project_dont_detach_when_done", act_on_project, ACCESS_PASSWORD, STAY },
     { "suspend_result", act_on_task, ACCESS_PASSWORD, SUSPEND },
     { "resume_result", act_on_task, ACCESS_PASSWORD, RESUME },
     { "abort_result", act_on_task, ACCESS_PASSWORD, ABORT },
-    { "retry_file_transfer", act_on_transfer, ACCESS_PASSWORD, RESUME },
+    { "retry_file_transfer", act_on_transfer, ACCESS_NETWORK, RESUME },
     { "abort_file_transfer", act_on_transfer, ACCESS_PASSWORD, ABORT },
     { "set_run_mode", set_mode, ACCESS_PASSWORD, ACTIVITY_TASKS },
     { "set_gpu_mode", set_mode, ACCESS_PASSWORD, ACTIVITY_GPU },
     { "set_network_mode", set_mode, ACCESS_PASSWORD, ACTIVITY_NETWORK },
-    { "read_cc_config", reconfigure, ACCESS_PASSWORD, 0 },
-    { "read_global_prefs_override", reconfigure, ACCESS_PASSWORD, 0 },
+    { "network_available", network_available, ACCESS_PASSWORD, 0 },
+    { "run_benchmarks", run_benchmarks, ACCESS_PASSWORD, 0 },
+    { "set_host_info", set_host_info, ACCESS_PASSWORD, 0 },
+    { "reset_host_info", reset_host_info, ACCESS_PASSWORD, 0 },
+    { "set_language", set_language, ACCESS_PASSWORD, 0 },
+    { "run_graphics_app", run_graphics_app, ACCESS_OPEN, 0 },
     { "quit", quit, ACCESS_PASSWORD, 0 },
     { 0 },
 };

@@ -5,6 +5,12 @@
 
 #include "client/core/client.h"
 
+struct config;
+struct flags;
+struct history;
+struct net;
+struct statistics;
+
 /* What the operations need from the daemon, beyond the core. */
 struct control_hooks {
     void *context;
@@ -13,11 +19,16 @@ struct control_hooks {
     void (*reconfigure)(void *context);
     void (*quit)(void *context);
     const char *directory; /* absolute */
+    const struct flags *flags;
+    struct config *config;
+    struct net *net;
+    const struct history *history;
+    struct statistics *statistics;
 };
 
 struct control;
 
-/* Listens on loopback. Makes the password file if there is none. */
-struct control *control_open(uv_loop_t *, struct client *, const struct control_hooks *, int port,
+/* Listens where the flags and the settings say. Makes the password file if there is none. */
+struct control *control_open(uv_loop_t *, struct client *, const struct control_hooks *,
                              struct error *);
-void control_close(struct control *);
+void control_close(struct control *); /* before the net port */

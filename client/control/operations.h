@@ -2,29 +2,42 @@
 #pragma once
 
 #include "client/control/control.h"
+#include "lib/work.h"
 #include "lib/xml_read.h"
+
+enum site_call_kind { SITE_CONFIG, SITE_LOOKUP, SITE_CREATE, SITE_CALL_KINDS };
 
 /* What is remembered of one caller. */
 struct session {
     struct hex128 nonce; /* empty until asked for, and once used */
     bool authorized;
     int refusals;
+    char *program;       /* as it named itself */
+    int notice_removals; /* the notices' count of them, plus 1, when it last had the list */
+    struct site_call *site_calls[SITE_CALL_KINDS];
 };
 
 struct call {
+    struct control *control;
     struct client *client;
     const struct control_hooks *hooks;
-    const char *password;
+    struct exchange *exchange;
     struct session *session;
     struct buf *out;
-    bool hang_up; /* set if the connection is to close after the reply */
+    bool hang_up;       /* set if the connection is to close after the reply */
+    double retry_after; /* set to write nothing now, and be called again after these seconds */
 
     const struct xml_node *request; /* the operation's element */
     int variant;                    /* from its row */
     struct error error;             /* set by a handler that returns false */
 };
 
-enum access { ACCESS_OPEN, ACCESS_PASSWORD };
+enum access {
+    ACCESS_OPEN, /* callers on this host need no password, except over HTTP */
+    ACCESS_PASSWORD,
+    ACCESS_NETWORK, /* also lets scheduler requests through for a while */
+    ACCESS_ANYONE,
+};
 
 struct operation {
     const char *name;
@@ -35,6 +48,29 @@ struct operation {
 
 /* Each table ends with a zeroed row. */
 extern const struct operation login_operations[], query_operations[], action_operations[];
+extern const struct operation message_operations[], file_operations[], site_operations[];
+extern const struct operation record_operations[], setting_operations[], overview_operations[];
 
-/* Appends the whole reply to one request, without the final 0x03. */
-void operations_answer(struct call *, const char *request, size_t size);
+/* The attached project that a child of the request names, or NULL with the call's error set. */
+struct project *call_project(struct call *, const char *element);
+
+/* The part of an operation that can block. Its reply is the call's. */
+struct errand {
+    bool (*run)(struct errand *); /* on a worker, and never beside another errand */
+    void (*finish)(struct errand *,
+                   struct call *); /* NULL, or on the loop if the caller is still there */
+    struct strings words;          /* for `run`, as are the next two */
+    struct buf text;
+    double numbers[4];
+    struct buf reply;
+    struct error error;
+
+    bool succeeded;
+    struct work work;
+    struct link link;
+    struct control *control;
+    struct exchange *exchange;
+};
+
+/* The errand starts when the handler, having filled it in, returns true. */
+struct errand *call_errand(struct call *, bool (*run)(struct errand *));

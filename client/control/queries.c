@@ -3,16 +3,19 @@
 #include "client/control/views.h"
 #include "client/core/records.h"
 #include "client/proto/host_xml.h"
+#include "config.h"
 #include "lib/xml_write.h"
 
 enum { NETWORK_ONLINE = 0, NETWORK_NOT_NEEDED = 2 };
 
 static bool exchange_versions(struct call *call)
 {
+    text_set(&call->session->program, xml_child_text(call->request, "name"));
     xml_open(call->out, "server_version");
     xml_int(call->out, "major", BOINC_MAJOR);
     xml_int(call->out, "minor", BOINC_MINOR);
     xml_int(call->out, "release", BOINC_RELEASE);
+    xml_text(call->out, "brand", PACKAGE_STRING);
     xml_close(call->out, "server_version");
     return true;
 }
@@ -25,6 +28,7 @@ static bool get_cc_status(struct call *call)
         { "network_suspend_reason", "network_mode", "network_mode_perm", "network_mode_delay" },
     };
     const struct client *client = call->client;
+    const struct options *options = &client->settings.options;
     struct buf *out = call->out;
     xml_open(out, "cc_status");
     xml_int(out, "network_status", client->transfers_moving ? NETWORK_ONLINE : NETWORK_NOT_NEEDED);
@@ -36,9 +40,9 @@ static bool get_cc_status(struct call *call)
         xml_int(out, names[activity][2], mode->permanent);
         xml_real(out, names[activity][3], mode->until > 0 ? mode->until - client->now : 0);
     }
-    xml_int(out, "disallow_attach", 0);
-    xml_int(out, "simple_gui_only", 0);
-    xml_int(out, "max_event_log_lines", LOG_KEPT);
+    xml_int(out, "disallow_attach", options->disallow_attach);
+    xml_int(out, "simple_gui_only", options->simple_gui_only);
+    xml_int(out, "max_event_log_lines", options->max_event_log_lines);
     xml_close(out, "cc_status");
     return true;
 }
@@ -49,12 +53,30 @@ static bool get_host_info(struct call *call)
     return true;
 }
 
-static bool get_project_status(struct call *call)
+static void write_projects(const struct call *call)
 {
-    xml_open(call->out, "projects");
     for (size_t i = 0; i < client_project_count(call->client); i++)
         view_project(call->client, client_project(call->client, i), call->hooks->directory,
                      call->out);
+}
+
+static void write_started(const struct call *call, bool only_running)
+{
+    LIST_EACH (task, &call->client->slotted, struct task, link)
+        if (task->job.running || !only_running)
+            view_task(call->client, task, call->out);
+}
+
+static void write_prefs(const struct call *call)
+{
+    fields_write_in("global_preferences", prefs_fields, IN_GUI, &call->client->settings.prefs,
+                    call->out);
+}
+
+static bool get_project_status(struct call *call)
+{
+    xml_open(call->out, "projects");
+    write_projects(call);
     xml_close(call->out, "projects");
     return true;
 }
@@ -65,8 +87,7 @@ static bool get_results(struct call *call)
     call->hooks->catch_up(call->hooks->context, true);
     xml_open(call->out, "results");
     if (xml_child_flag(call->request, "active_only"))
-        LIST_EACH (task, &client->slotted, struct task, link)
-            view_task(client, task, call->out);
+        write_started(call, false);
     else
         for (size_t i = 0; i < client_project_count(client); i++)
             INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
@@ -105,7 +126,7 @@ static bool get_state(struct call *call)
     client_version_xml_write(out);
     for (size_t i = 0; i < platforms->count; i++)
         xml_text(out, "platform", platforms->items[i]);
-    fields_write_in("global_preferences", prefs_fields, IN_GUI, &client->settings.prefs, out);
+    write_prefs(call);
     xml_close(out, "client_state");
     return true;
 }
@@ -119,29 +140,37 @@ static bool get_file_transfers(struct call *call)
     return true;
 }
 
-static bool get_messages(struct call *call)
+static bool get_simple_gui_info(struct call *call)
 {
-    struct buf *out = call->out;
-    int seqno = 0;
-    text_to_int(xml_child_text(call->request, "seqno"), &seqno);
-    xml_open(out, "msgs");
-    for (const struct message *message; (message = log_after(call->client->log, seqno));) {
-        seqno = message->seqno;
-        xml_open(out, "msg");
-        xml_text(out, "project", message->project);
-        xml_int(out, "pri", message->priority);
-        xml_int(out, "seqno", seqno);
-        xml_text(out, "body", message->text);
-        xml_int(out, "time", (int64_t)message->time);
-        xml_close(out, "msg");
-    }
-    xml_close(out, "msgs");
+    call->hooks->catch_up(call->hooks->context, true);
+    xml_open(call->out, "simple_gui_info");
+    write_projects(call);
+    write_started(call, false);
+    xml_close(call->out, "simple_gui_info");
     return true;
 }
 
-static bool get_message_count(struct call *call)
+static bool get_screensaver_tasks(struct call *call)
 {
-    xml_int(call->out, "seqno", call->client->log->last_seqno);
+    call->hooks->catch_up(call->hooks->context, true);
+    xml_open(call->out, "get_screensaver_tasks");
+    xml_int(call->out, "suspend_reason", client_suspend_reason(call->client, ACTIVITY_TASKS));
+    write_started(call, true);
+    xml_close(call->out, "get_screensaver_tasks");
+    return true;
+}
+
+static bool get_global_prefs_working(struct call *call)
+{
+    write_prefs(call);
+    return true;
+}
+
+/* A release of BOINC is no update for Gleaner, so there is never one to announce. */
+static bool get_newer_version(struct call *call)
+{
+    xml_text(call->out, "newer_version", NULL);
+    xml_text(call->out, "download_url", NULL);
     return true;
 }
 
@@ -150,10 +179,12 @@ const struct operation query_operations[] = {
     { "exchange_versions", exchange_versions, ACCESS_OPEN, 0 },
     { "get_file_transfers", get_file_transfers, ACCESS_OPEN, 0 },
     { "get_host_info", get_host_info, ACCESS_OPEN, 0 },
-    { "get_message_count", get_message_count, ACCESS_OPEN, 0 },
-    { "get_messages", get_messages, ACCESS_OPEN, 0 },
     { "get_project_status", get_project_status, ACCESS_OPEN, 0 },
     { "get_results", get_results, ACCESS_OPEN, 0 },
+    { "get_simple_gui_info", get_simple_gui_info, ACCESS_OPEN, 0 },
+    { "get_screensaver_tasks", get_screensaver_tasks, ACCESS_OPEN, 0 },
+    { "get_global_prefs_working", get_global_prefs_working, ACCESS_PASSWORD, 0 },
+    { "get_newer_version", get_newer_version, ACCESS_OPEN, 0 },
     { "get_state", get_state, ACCESS_OPEN, 0 },
     { 0 },
 };

@@ -1,46 +1,48 @@
 /* Accepts control connections and carries their requests and replies. A caller gets its next
  * answer only once it has taken the last, so one that never reads costs one reply's memory. */
-#include "client/control/operations.h"
+#include "client/control/internal.h"
+#include "client/flags.h"
 #include "lib/fs.h"
-#include "lib/work.h"
+#include "lib/rpc.h"
 
-#define PASSWORD_FILE "gui_rpc_auth.cfg"
+#define REFUSAL_LOG_PERIOD 60.0
 
-enum { REQUEST_LIMIT = 1 << 20, READ_SIZE = 4096, CONNECTIONS_MOST = 512, END_OF_MESSAGE = 3 };
-
-struct control {
-    uv_tcp_t listener;
-    struct client *client;
-    struct control_hooks hooks;
-    char *password;
-    struct list connections; /* the one that has been quiet longest comes first */
-};
+enum { READ_SIZE = 4096, CONNECTIONS_MOST = 512, UNSENT_MOST = 128 << 20 };
 
 struct connection {
-    uv_tcp_t socket;
+    union stream socket;
     uv_write_t write;
-    struct control *control;
-    struct link link;
+    struct sockaddr_storage peer;
+    struct link link, stranger_link;
+    uint64_t asked; /* the readings of the list of hosts that were begun before it came */
     struct session session;
-    struct buf in, out;
+    struct exchange exchange;
+    struct buf in;
     size_t searched; /* the bytes of `in` known to hold no end of message */
-    bool hang_up;
+    size_t unsent;
+    bool is_raw; /* its first byte has shown that it is not HTTP */
 };
 
 static void on_closed(uv_handle_t *handle)
 {
     struct connection *connection = handle->data;
     buf_free(&connection->in);
-    buf_free(&connection->out);
+    buf_free(&connection->exchange.reply);
     free(connection);
 }
 
 static void drop(struct connection *connection)
 {
+    struct control *control = connection->exchange.control;
     if (!link_is_listed(&connection->link))
         return;
-    list_remove(&connection->control->connections, &connection->link);
-    uv_close((uv_handle_t *)&connection->socket, on_closed);
+    list_remove(&control->connections, &connection->link);
+    if (link_is_listed(&connection->stranger_link))
+        list_remove(&control->strangers, &connection->stranger_link);
+    control->unsent -= connection->unsent;
+    exchange_cancel(&connection->exchange);
+    session_end(control, &connection->session);
+    uv_close(&connection->socket.handle, on_closed);
 }
 
 static void serve(struct connection *connection);
@@ -48,80 +50,175 @@ static void serve(struct connection *connection);
 static void on_written(uv_write_t *write, int status)
 {
     struct connection *connection = write->handle->data;
-    buf_free(&connection->out);
-    if (status < 0 || connection->hang_up)
+    if (!link_is_listed(&connection->link))
+        return;
+    connection->exchange.control->unsent -= connection->unsent;
+    connection->unsent = 0;
+    buf_free(&connection->exchange.reply);
+    if (status < 0 || connection->exchange.hang_up)
         drop(connection);
-    else if (link_is_listed(&connection->link))
+    else
         serve(connection);
 }
 
-static void answer(struct connection *connection, size_t size)
+static void on_answered(struct exchange *exchange)
 {
-    struct control *control = connection->control;
-    struct call call = { .client = control->client,
-                         .hooks = &control->hooks,
-                         .password = control->password,
-                         .session = &connection->session,
-                         .out = &connection->out };
-    operations_answer(&call, connection->in.data, size);
-    buf_consume(&connection->in, size + 1);
-    buf_putc(&connection->out, END_OF_MESSAGE);
+    struct connection *connection = OWNER(exchange, struct connection, exchange);
+    struct control *control = exchange->control;
+    buf_consume(&connection->in, exchange->size + 1);
     connection->searched = 0;
-    connection->hang_up = call.hang_up;
     list_remove(&control->connections, &connection->link);
+    LIST_EACH (other, &control->connections, struct connection, link) {
+        if (control->unsent <= UNSENT_MOST)
+            break;
+        if (other->unsent)
+            drop(other);
+    }
     list_append(&control->connections, &connection->link);
-    uv_buf_t reply = uv_buf_init(connection->out.data, (unsigned)connection->out.size);
-    if (uv_write(&connection->write, (uv_stream_t *)&connection->socket, &reply, 1, on_written) < 0)
+    buf_putc(&exchange->reply, RPC_END);
+    control->unsent += connection->unsent = exchange->reply.size;
+    uv_buf_t reply = uv_buf_init(exchange->reply.data, (unsigned)exchange->reply.size);
+    if (uv_write(&connection->write, &connection->socket.stream, &reply, 1, on_written) < 0)
         drop(connection);
 }
 
+/* With no room, libuv reports that there are bytes and leaves them unread. */
 static void on_room_wanted(uv_handle_t *handle, size_t suggested, uv_buf_t *room)
 {
     (void)suggested;
     struct connection *connection = handle->data;
-    *room = uv_buf_init(buf_reserve(&connection->in, READ_SIZE), READ_SIZE);
+    *room =
+        uv_buf_init(buf_reserve(&connection->in, READ_SIZE), connection->is_raw ? READ_SIZE : 0);
+}
+
+/* An HTTP request begins with its method, and any other with markup or white space. */
+static void tell_protocol(struct connection *connection)
+{
+    struct control *control = connection->exchange.control;
+    uv_os_fd_t descriptor;
+    uv_fileno(&connection->socket.handle, &descriptor);
+    int first = socket_peek((intptr_t)descriptor);
+    connection->is_raw = first < 'A' || first > 'Z';
+    if (connection->is_raw)
+        return;
+    if (!control->web)
+        control->web = web_open(control);
+    intptr_t copy = control->web ? socket_duplicate((intptr_t)descriptor) : -1;
+    if (copy >= 0)
+        web_adopt(control->web, copy, (const struct sockaddr *)&connection->peer);
+    drop(connection);
 }
 
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
 {
     struct connection *connection = stream->data;
-    if (size < 0) {
+    if (size == UV_ENOBUFS && !connection->is_raw) {
+        tell_protocol(connection);
+    } else if (size < 0) {
         drop(connection);
-        return;
-    }
-    room->base[size] = '\0';
-    connection->in.size += (size_t)size;
-    if (connection->out.size)
-        uv_read_stop(stream);
-    else
+    } else {
+        room->base[size] = '\0';
+        connection->in.size += (size_t)size;
         serve(connection);
+    }
 }
 
 static void serve(struct connection *connection)
 {
+    struct exchange *exchange = &connection->exchange;
     const char *start = buf_text(&connection->in);
-    const char *end = memchr(start + connection->searched, END_OF_MESSAGE,
-                             connection->in.size - connection->searched);
+    const char *end =
+        memchr(start + connection->searched, RPC_END, connection->in.size - connection->searched);
     connection->searched = connection->in.size;
-    if (end) {
-        answer(connection, (size_t)(end - start));
-    } else if (connection->in.size > REQUEST_LIMIT) {
-        log_say(connection->control->client->log, LOG_INFO, NULL,
+    if ((end ? (size_t)(end - start) : connection->in.size) > REQUEST_LIMIT) {
+        log_say(exchange->control->client->log, LOG_INFO, NULL,
                 _("A control request is refused: it is longer than 1 MB"));
         drop(connection);
+    } else if (end) {
+        uv_read_stop(&connection->socket.stream);
+        exchange->request = start;
+        exchange->size = (size_t)(end - start);
+        exchange_start(exchange);
     } else {
-        uv_read_start((uv_stream_t *)&connection->socket, on_room_wanted, on_read);
+        uv_read_start(&connection->socket.stream, on_room_wanted, on_read);
+    }
+}
+
+static void turn_away(struct connection *connection, const char *why)
+{
+    struct control *control = connection->exchange.control;
+    if (control->refusal_logged <= 0 ||
+        monotonic_now() > control->refusal_logged + REFUSAL_LOG_PERIOD) {
+        struct buf name = { 0 };
+        address_write(&connection->exchange.peer, &name);
+        log_say(control->client->log, LOG_INFO, NULL,
+                _("A control connection from %s is refused: %s"), name.data, why);
+        control->refusal_logged = monotonic_now();
+        buf_free(&name);
+    }
+    drop(connection);
+}
+
+static void read_guests(struct work *work)
+{
+    guest_list_read(OWNER(work, struct guest_list, work));
+}
+
+static void ask_for_guests(struct control *control);
+
+/* A caller that came while the file was being read gets a reading of its own before it is refused.
+ */
+static void on_guests_read(struct work *work)
+{
+    struct guest_list *list = OWNER(work, struct guest_list, work);
+    struct control *control = list->control;
+    control->guest_list = NULL;
+    LIST_EACH (connection, &control->strangers, struct connection, stranger_link)
+        if (guest_list_admits(list, &connection->exchange.peer)) {
+            list_remove(&control->strangers, &connection->stranger_link);
+            serve(connection);
+        } else if (connection->asked < list->number) {
+            turn_away(connection,
+                      list->error.code ? list->error.text : _("it is not in " GUESTS_FILE));
+        }
+    free(list->guests);
+    free(list);
+    ask_for_guests(control);
+}
+
+static void ask_for_guests(struct control *control)
+{
+    if (control->guest_list || !control->strangers.count)
+        return;
+    control->guest_list = NEW(struct guest_list);
+    control->guest_list->control = control;
+    control->guest_list->number = ++control->guest_readings;
+    work_start(control->loop, &control->guest_list->work, read_guests, on_guests_read);
+}
+
+static void admit(struct connection *connection)
+{
+    struct control *control = connection->exchange.control;
+    bool local = address_is_local(&connection->exchange.peer);
+    if (!local && !*control->password) {
+        turn_away(connection, _("there is no password in " RPC_PASSWORD_FILE));
+    } else if (local || control->client->settings.options.allow_remote_gui_rpc) {
+        serve(connection);
+    } else {
+        connection->asked = control->guest_readings;
+        list_append(&control->strangers, &connection->stranger_link);
+        ask_for_guests(control);
     }
 }
 
 static void make_room(struct control *control)
 {
-    struct connection *victim = LIST_FIRST(&control->connections, struct connection, link);
+    struct connection *victim = LIST_FIRST(&control->strangers, struct connection, stranger_link);
     LIST_EACH (connection, &control->connections, struct connection, link)
-        if (!connection->session.authorized) {
+        if (!victim && !connection->session.authorized)
             victim = connection;
-            break;
-        }
+    if (!victim)
+        victim = LIST_FIRST(&control->connections, struct connection, link);
     if (victim)
         drop(victim);
 }
@@ -134,65 +231,122 @@ static void on_connection(uv_stream_t *listener, int status)
     if (control->connections.count >= CONNECTIONS_MOST)
         make_room(control);
     struct connection *connection = NEW(struct connection);
-    connection->control = control;
-    connection->socket.data = connection;
-    uv_tcp_init(listener->loop, &connection->socket);
+    union stream *socket = &connection->socket;
+    connection->exchange = (struct exchange){ .control = control,
+                                              .session = &connection->session,
+                                              .done = on_answered };
+    connection->is_raw = listener->type != UV_TCP;
+    if (listener->type == UV_TCP)
+        uv_tcp_init(control->loop, &socket->tcp);
+    else
+        uv_pipe_init(control->loop, &socket->pipe, false);
+    socket->handle.data = connection;
     list_append(&control->connections, &connection->link);
-    if (uv_accept(listener, (uv_stream_t *)&connection->socket) < 0) {
+    struct sockaddr *peer = (struct sockaddr *)&connection->peer;
+    int size = sizeof connection->peer;
+    if (uv_accept(listener, &socket->stream) < 0 ||
+        (listener->type == UV_TCP && (uv_tcp_getpeername(&socket->tcp, peer, &size) < 0 ||
+                                      uv_tcp_nodelay(&socket->tcp, true) < 0))) {
         drop(connection);
         return;
     }
-    uv_tcp_nodelay(&connection->socket, true);
-    serve(connection);
+    connection->exchange.peer = address_from(peer);
+    admit(connection);
 }
 
-static char *read_password(struct error *error)
+static union stream *add_listener(struct control *control)
 {
-    struct buf text = { 0 };
-    char *password = NULL;
-    if (!fs_exists(PASSWORD_FILE)) {
-        struct hex128 secret = random_secret();
-        if (fs_replace(PASSWORD_FILE, secret.text, strlen(secret.text), error))
-            password = xstrdup(secret.text);
-    } else if (fs_read(PASSWORD_FILE, READ_SIZE, &text, error)) {
-        buf_truncate(&text, strcspn(buf_text(&text), "\n"));
-        password = xstrdup(text.size ? text_trim(text.data) : "");
-    }
-    buf_free(&text);
-    return password;
+    union stream *listener = &control->listeners[control->listener_count++];
+    listener->handle.data = control;
+    return listener;
+}
+
+static bool listen_on_path(struct control *control, struct error *error)
+{
+    union stream *listener = add_listener(control);
+    uv_pipe_init(control->loop, &listener->pipe, false);
+    fs_remove(RPC_SOCKET_FILE, error); /* one that a crash left: the directory's lock is ours */
+    int status = uv_pipe_bind(&listener->pipe, RPC_SOCKET_FILE);
+    if (status == 0)
+        status = uv_listen(&listener->stream, CONNECTIONS_MOST, on_connection);
+    return status == 0 || error_set(error, ERR_BIND, _("cannot listen on %s: %s"), RPC_SOCKET_FILE,
+                                    uv_strerror(status));
+}
+
+static bool listen_on(struct control *control, const char *address, struct error *error)
+{
+    int port = control->hooks.flags->gui_rpc_port;
+    struct sockaddr_in6 parsed;
+    if (uv_ip4_addr(address, port, (struct sockaddr_in *)&parsed) != 0 &&
+        uv_ip6_addr(address, port, &parsed) != 0)
+        return error_set(error, ERR_BIND, _("\"%.100s\" is not an IPv4 or IPv6 address"), address);
+    if (control->listener_count == LISTENERS_MOST)
+        return error_set(error, ERR_BIND, _("at most %d addresses can be listened on"),
+                         LISTENERS_MOST);
+    union stream *listener = add_listener(control);
+    uv_tcp_init(control->loop, &listener->tcp);
+    int status = uv_tcp_bind(&listener->tcp, (const struct sockaddr *)&parsed,
+                             strchr(address, ':') ? UV_TCP_IPV6ONLY : 0);
+    if (status == 0)
+        status = uv_listen(&listener->stream, CONNECTIONS_MOST, on_connection);
+    return status == 0 ||
+           error_set(
+               error, ERR_BIND, _("cannot listen on control port %d of %s: %s%s"), port, address,
+               uv_strerror(status),
+               status == UV_EADDRINUSE
+                   ? _(". Is BOINC or another Gleaner running? --gui_rpc_port chooses another port")
+                   : "");
+}
+
+static bool listen_as_told(struct control *control, struct error *error)
+{
+    const struct strings *chosen = &control->hooks.flags->gui_rpc_address;
+    if (control->hooks.flags->gui_rpc_unix_domain)
+        return listen_on_path(control, error);
+    for (size_t i = 0; i < chosen->count; i++)
+        if (!listen_on(control, chosen->items[i], error))
+            return false;
+    if (chosen->count)
+        return true;
+    bool remote = *control->password &&
+                  (control->client->settings.options.allow_remote_gui_rpc || guests_are_listed());
+    struct error unused; /* the host may have no IPv6 */
+    listen_on(control, remote ? "::" : "::1", &unused);
+    return listen_on(control, remote ? "0.0.0.0" : "127.0.0.1", error);
 }
 
 struct control *control_open(uv_loop_t *loop, struct client *client,
-                             const struct control_hooks *hooks, int port, struct error *error)
+                             const struct control_hooks *hooks, struct error *error)
 {
-    char *password = read_password(error);
-    if (!password)
-        return NULL;
     struct control *control = NEW(struct control);
+    control->loop = loop;
     control->client = client;
     control->hooks = *hooks;
-    control->password = password;
-    control->listener.data = control;
-    uv_tcp_init(loop, &control->listener);
-    struct sockaddr_in address;
-    uv_ip4_addr("127.0.0.1", port, &address);
-    int status = uv_tcp_bind(&control->listener, (const struct sockaddr *)&address, 0);
-    if (status == 0)
-        status = uv_listen((uv_stream_t *)&control->listener, CONNECTIONS_MOST, on_connection);
-    if (status == 0)
+    control->timer.data = control;
+    uv_timer_init(loop, &control->timer);
+    if (login_read_password(control, error) && listen_as_told(control, error))
         return control;
-    error_set(error, ERR_BIND,
-              _("cannot listen on control port %d: %s. Is BOINC or another Gleaner running? "
-                "--gui_rpc_port chooses another port"),
-              port, uv_strerror(status));
     control_close(control);
     return NULL;
 }
 
 void control_close(struct control *control)
 {
+    for (size_t i = 0; i < control->listener_count; i++)
+        uv_close(&control->listeners[i].handle, NULL);
     LIST_EACH (connection, &control->connections, struct connection, link)
         drop(connection);
+    if (control->web)
+        web_close(control->web);
+    for (size_t i = 0; i < TICKETS_MOST; i++)
+        session_end(control, &control->tickets[i].session);
+    site_call_abandon(control, &control->catalogue_call);
+    uv_close((uv_handle_t *)&control->timer, NULL);
+    uv_run(control->loop, UV_RUN_NOWAIT); /* the handles are in this struct */
+    while (control->site_calls.count || control->errands.count || control->guest_list)
+        uv_run(control->loop, UV_RUN_ONCE);
+    heap_free(&control->waiting);
+    buf_free(&control->disk_reply);
     free(control->password);
-    handle_close_and_free(&control->listener);
+    free(control);
 }

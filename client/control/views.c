@@ -4,6 +4,7 @@
 #include "client/net/net.h"
 #include "client/policy/estimate.h"
 #include "client/proto/host_xml.h"
+#include "lib/xml_scan.h"
 #include "lib/xml_write.h"
 
 enum { PROCESS_NONE = 0, PROCESS_EXECUTING = 1, PROCESS_ABORTING = 5, PROCESS_QUITTING = 8 };
@@ -16,6 +17,29 @@ static void write_named(struct buf *out, const char *element, const char *name, 
     xml_text(out, "name", name);
     xml_real(out, "value", value);
     xml_close(out, element);
+}
+
+/* Servers send these as they are typed, and one bare '&' would cost boinctui all that follows. */
+static void write_links(const struct project *project, struct buf *out)
+{
+    struct xml_arena arena = { 0 };
+    struct error unused;
+    char *text = text_format("<gui_urls>%s</gui_urls>", project->gui_urls);
+    const struct xml_node *links = xml_scan(&arena, text, &unused);
+    xml_open(out, "gui_urls");
+    XML_EACH (node, links) {
+        const struct xml_node *link = xml_is(node, "ifteam") ? xml_child(node, "gui_url") : node;
+        if (!link || !xml_is(link, "gui_url") || (link != node && !project->standing.teamid))
+            continue;
+        xml_open(out, "gui_url");
+        xml_text(out, "name", xml_child_text(link, "name"));
+        xml_text(out, "description", xml_child_text(link, "description"));
+        xml_text(out, "url", xml_child_text(link, "url"));
+        xml_close(out, "gui_url");
+    }
+    xml_close(out, "gui_urls");
+    xml_arena_free(&arena);
+    free(text);
 }
 
 void view_project(const struct client *client, const struct project *project, const char *directory,
@@ -33,6 +57,8 @@ void view_project(const struct client *client, const struct project *project, co
         if (supply->barred_by_preferences)
             xml_text(out, "no_rsc_pref", name);
     }
+    if (project->gui_urls)
+        write_links(project, out);
     char *path = text_format("%s/projects/%s", directory, project->escaped);
     xml_text(out, "project_dir", path);
     free(path);
@@ -98,6 +124,9 @@ static void write_active_task(const struct client *client, const struct task *ta
     xml_real(out, "elapsed_time", job_elapsed(&task->job, client->now));
     xml_real(out, "working_set_size", task->memory);
     xml_real(out, "working_set_size_smoothed", task->memory);
+    double elapsed = job_elapsed(&task->job, client->now);
+    if (elapsed > 0)
+        xml_real(out, "progress_rate", task->job.fraction / elapsed);
     xml_flag(out, "too_large", !task->job.running && task->job.why == WAIT_MEMORY);
     xml_close(out, "active_task");
 }
@@ -175,6 +204,10 @@ void view_transfer(const struct client *client, const struct transfer *transfer,
         xml_real(out, "bytes_xferred", progress.done);
         xml_real(out, "file_offset", progress.done - progress.moved);
         xml_real(out, "xfer_speed", seconds > 0 ? progress.moved / seconds : 0);
+        xml_real(out, "estimated_xfer_time_remaining",
+                 progress.moved > 0 && file->nbytes > progress.done
+                     ? (file->nbytes - progress.done) * seconds / progress.moved
+                     : 0);
         xml_text(out, "url", transfer_url(transfer));
         xml_close(out, "file_xfer");
     }

@@ -59,7 +59,9 @@ struct client {
     bool disk_failing;
     int disk_faults; /* so far */
     double disk_recovered;
-    int busy; /* port operations in flight */
+    bool past_start_delay;
+    double contact_allowed_until; /* although the network is suspended */
+    int busy;                     /* port operations in flight */
 
     struct curfew curfew;
     struct throttle throttle;
@@ -119,5 +121,6 @@ enum suspend_reason client_suspend_reason(const struct client *, enum activity);
 /* The bytes that all projects together may use, and those that they do. */
 double client_disk_allowed(const struct client *);
 double client_disk_used(const struct client *);
+double disk_allowance(const struct prefs *, double used, double total, double free);
 /* A project's part of all the resource shares. */
 double client_share_fraction(const struct client *, const struct project *);

@@ -153,6 +153,22 @@ void command_set_mode(struct client *client, enum activity activity, enum run_mo
     machine_refresh(client);
 }
 
+void command_retry_all(struct client *client)
+{
+    LIST_EACH (transfer, &client->transfers, struct transfer, link)
+        transfer_retry(client, transfer);
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        if (project->contact_failures || project->master_failures)
+            project->supplier.contact_after = 0;
+    }
+}
+
+void command_allow_contact(struct client *client)
+{
+    client->contact_allowed_until = client->now + 300;
+}
+
 void command_benchmark(struct client *client)
 {
     if (client->benchmarking)

@@ -33,6 +33,11 @@ void command_abort_transfer(struct client *, struct transfer *);
 void command_set_mode(struct client *, enum activity, enum run_mode, double duration);
 /* Adds to the bytes of a day, or with a `when` of 0 to today's. */
 void command_count_traffic(struct client *, struct traffic_day);
+/* Ends every wait that a failure of the network has caused. */
+void command_retry_all(struct client *);
+/* The user wants something of a project, so for five minutes the requests that they ask for
+ * leave even if they have suspended the network. */
+void command_allow_contact(struct client *);
 void command_benchmark(struct client *);
 /* Stops all tasks and transfers; see client_has_quit. A scheduler request that has left may carry
  * work, so it is awaited until command_hang_up. */

@@ -8,8 +8,6 @@
 
 #define LONGEST_REQUEST_DELAY (2 * DAY)
 
-enum { FAILURES_BEFORE_MASTER = 10, MASTER_FAILURES_MOST = 3 };
-
 static const char *purpose_text(enum purpose purpose)
 {
     static const char *const texts[] = {
@@ -188,7 +186,10 @@ double contact_review(struct client *client)
     fetch_survey(&client->workload, client->now);
     enum suspend_reason offline = client_suspend_reason(client, ACTIVITY_NETWORK);
     if (offline)
-        return offline == SUSPEND_USER ? due : review_asked(client, host_known);
+        return offline == SUSPEND_USER &&
+                       (client->quitting || client->now >= client->contact_allowed_until)
+                   ? due
+                   : review_asked(client, host_known);
     for (size_t i = 0; i < client_project_count(client); i++)
         due = fmin(due, review_project(client, client_project(client, i), host_known));
     if (host_known)
@@ -196,6 +197,14 @@ double contact_review(struct client *client)
     if (client->log->flags.work_fetch_debug && client->workload.forecast.at == client->now)
         log_survey(client);
     return fmin(due, fetch_review_time(&client->workload, client->now));
+}
+
+static double pause_after(struct client *client, int failures)
+{
+    const struct retries *retries = &client->settings.options.retries;
+    return backoff_doubling(&client->rng,
+                            failures < retries->retry_cap ? failures : retries->retry_cap,
+                            retries->sched_retry_delay_min, retries->sched_retry_delay_max);
 }
 
 static void hold_off(struct client *client, struct project *project, double seconds, int failures,
@@ -224,11 +233,13 @@ void contact_on_master(struct client *client, struct project *project, struct st
         project->master_failures = 0;
         return;
     }
+    const struct retries *retries = &client->settings.options.retries;
     int failures = ++project->master_failures;
     /* The schedulers that are already known may come back before the page does. */
     project->supplier.master_pending = !project->schedulers.count;
     hold_off(client, project,
-             failures % MASTER_FAILURES_MOST ? backoff_contact(&client->rng, failures) : DAY,
+             failures % retries->master_fetch_retry_cap ? pause_after(client, failures)
+                                                        : retries->master_fetch_interval,
              failures, error->text);
 }
 
@@ -236,9 +247,9 @@ static void fail(struct client *client, struct project *project, double least, c
 {
     int failures = ++project->contact_failures;
     project->contact.urls_tried = 0;
-    project->supplier.master_pending |= failures % FAILURES_BEFORE_MASTER == 0;
-    hold_off(client, project, fmax(backoff_contact(&client->rng, failures), least), failures,
-             cause);
+    project->supplier.master_pending |=
+        failures % client->settings.options.retries.master_fetch_period == 0;
+    hold_off(client, project, fmax(pause_after(client, failures), least), failures, cause);
 }
 
 /* A request that was owed is still owed if it did not get through. */

@@ -32,16 +32,21 @@ double client_disk_used(const struct client *client)
     return used;
 }
 
-double client_disk_allowed(const struct client *client)
+double disk_allowance(const struct prefs *prefs, double used, double total, double free)
 {
-    const struct prefs *prefs = &client->settings.prefs;
-    const struct host_info *info = &client->machine.info;
-    double allowed = client_disk_used(client) + info->d_free - prefs->disk_min_free_gb * GB;
+    double allowed = used + free - prefs->disk_min_free_gb * GB;
     if (prefs->disk_max_used_gb > 0)
         allowed = fmin(allowed, prefs->disk_max_used_gb * GB);
     if (prefs->disk_max_used_pct > 0)
-        allowed = fmin(allowed, info->d_total * prefs->disk_max_used_pct / 100);
+        allowed = fmin(allowed, total * prefs->disk_max_used_pct / 100);
     return fmax(allowed, 0);
+}
+
+double client_disk_allowed(const struct client *client)
+{
+    const struct host_info *info = &client->machine.info;
+    return disk_allowance(&client->settings.prefs, client_disk_used(client), info->d_total,
+                          info->d_free);
 }
 
 void disk_on_fault(struct client *client, const struct error *error)

@@ -2,10 +2,27 @@
 
 #define HOST(member) FIELD(struct host_info, member, TO_SERVER | IN_GUI)
 const struct field host_info_fields[] = {
-    HOST(timezone), HOST(domain_name),  HOST(ip_addr),    HOST(host_cpid),  HOST(p_ncpus),
-    HOST(p_vendor), HOST(p_model),      HOST(p_features), HOST(p_fpops),    HOST(p_iops),
-    HOST(p_membw),  HOST(p_calculated), HOST(m_nbytes),   HOST(m_cache),    HOST(m_swap),
-    HOST(d_total),  HOST(d_free),       HOST(os_name),    HOST(os_version), { 0 },
+    HOST(timezone),
+    HOST(domain_name),
+    HOST(ip_addr),
+    HOST(host_cpid),
+    HOST(p_ncpus),
+    HOST(p_vendor),
+    HOST(p_model),
+    HOST(p_features),
+    HOST(p_fpops),
+    HOST(p_iops),
+    HOST(p_membw),
+    HOST(p_calculated),
+    HOST(m_nbytes),
+    HOST(m_cache),
+    HOST(m_swap),
+    HOST(d_total),
+    HOST(d_free),
+    HOST(os_name),
+    HOST(os_version),
+    { 0 },
+    FIELD(struct host_info, product_name, EVERYWHERE | IF_SET),
 };
 
 #define DEVICE(member) FIELD(struct device, member, IN_FILE)

@@ -11,7 +11,7 @@ struct host_info {
     char *p_vendor, *p_model, *p_features;
     double p_fpops, p_iops, p_membw, p_calculated;
     double m_nbytes, m_cache, m_swap, d_total, d_free;
-    char *os_name, *os_version;
+    char *os_name, *os_version, *product_name;
 
     struct strings platforms; /* the native one first */
 };

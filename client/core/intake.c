@@ -133,6 +133,11 @@ static void require_signature(struct client *client, struct file *file)
 {
     if (file->must_be_signed)
         return;
+    if (client->settings.options.unsigned_apps_ok && !file->signature) {
+        file->executable = true;
+        record_changed(client, &file->record);
+        return;
+    }
     file->must_be_signed = true;
     file->present = false;
     record_changed(client, &file->record);

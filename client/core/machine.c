@@ -17,6 +17,9 @@ enum suspend_reason client_suspend_reason(const struct client *client, enum acti
 {
     if (client->quitting || client_mode(client, activity) == MODE_NEVER)
         return SUSPEND_USER;
+    if (activity == ACTIVITY_TASKS && client->settings.options.start_delay > 0 &&
+        !client->past_start_delay)
+        return SUSPEND_START_DELAY;
     if (client->disk_failing && activity != ACTIVITY_NETWORK)
         return SUSPEND_DISK;
     enum suspend_reason curfew =
@@ -26,9 +29,21 @@ enum suspend_reason client_suspend_reason(const struct client *client, enum acti
     return activity == ACTIVITY_GPU ? client_suspend_reason(client, ACTIVITY_TASKS) : SUSPEND_NONE;
 }
 
+static double review_start_delay(struct client *client)
+{
+    double delay = client->settings.options.start_delay;
+    double end = client->machine.time.client_start_time + delay;
+    if (!client->past_start_delay && client->now >= end) {
+        client->past_start_delay = true;
+        if (delay > 0)
+            machine_refresh(client);
+    }
+    return client->past_start_delay ? INFINITY : end;
+}
+
 double machine_review_modes(struct client *client)
 {
-    double due = INFINITY;
+    double due = review_start_delay(client);
     for (size_t i = 0; i < ACTIVITIES; i++) {
         struct mode *mode = &client->machine.modes[i];
         if (mode->until > client->now) {

@@ -85,7 +85,10 @@ void server_note(struct client *client, const struct transfer *transfer, const s
         return; /* the failures of one round count once */
     if (++server->failures < FAILURES_TOLERATED && slow)
         server->failures = FAILURES_TOLERATED;
+    const struct retries *retries = &client->settings.options.retries;
     if (server->failures >= FAILURES_TOLERATED)
         server->until =
-            client->now + backoff_transfer(&client->rng, server->failures - FAILURES_TOLERATED);
+            client->now + backoff_doubling(&client->rng, server->failures - FAILURES_TOLERATED,
+                                           retries->pers_retry_delay_min,
+                                           retries->pers_retry_delay_max);
 }

@@ -95,6 +95,18 @@ const struct field project_prefs_fields[] = {
     { 0 },
 };
 
+const struct retries retries_default = {
+    .sched_retry_delay_min = 60,
+    .sched_retry_delay_max = 4 * HOUR,
+    .retry_cap = 10,
+    .master_fetch_period = 10,
+    .master_fetch_retry_cap = 3,
+    .master_fetch_interval = DAY,
+    .pers_retry_delay_min = 120,
+    .pers_retry_delay_max = 6 * HOUR,
+    .file_xfer_giveup_period = 90 * DAY,
+};
+
 static void preset(const struct guide *guide, const struct field *fields, void *record)
 {
     struct error unused;
@@ -106,6 +118,7 @@ static void preset(const struct guide *guide, const struct field *fields, void *
 struct settings settings_default(void)
 {
     struct settings settings = { 0 };
+    settings.options.retries = retries_default;
     preset(prefs_guide, prefs_fields, &settings.prefs);
     preset(options_guide, options_fields, &settings.options);
     preset(log_flags_guide, log_flags_fields, &settings.log_flags);

@@ -29,6 +29,15 @@ struct day_prefs {
 
 enum { WEEKDAYS = 7 };
 
+/* How failures are retried. Only the command line sets these, by the same names. */
+struct retries {
+    double sched_retry_delay_min, sched_retry_delay_max, master_fetch_interval;
+    int retry_cap, master_fetch_period, master_fetch_retry_cap;
+    double pers_retry_delay_min, pers_retry_delay_max, file_xfer_giveup_period;
+};
+
+extern const struct retries retries_default;
+
 /* <proxy_info> */
 struct proxy {
     bool use_http_proxy, use_socks_proxy, use_http_auth, socks5_remote_dns, no_autodetect;
@@ -57,6 +66,7 @@ struct prefs {
 struct options {
 #include "client/core/options.def"
     struct proxy proxy;
+    struct retries retries;
 };
 
 #undef SWITCH

@@ -4,7 +4,6 @@
 #include "client/core/internal.h"
 #include "client/policy/backoff.h"
 
-#define GIVE_UP_AFTER (90 * DAY)
 #define QUICK_PAUSE 1.0
 
 enum { QUICK_TRIES_MOST = 4, DOWNLOAD_FAILURES_MOST = 20 };
@@ -296,12 +295,15 @@ static void back_off(struct client *client, struct transfer *transfer, const str
     if (file->first_failure <= 0) {
         file->first_failure = client->now;
         record_touched(client, &file->record);
-    } else if (client->now - file->first_failure > GIVE_UP_AFTER ||
+    } else if (client->now - file->first_failure >
+                   client->settings.options.retries.file_xfer_giveup_period ||
                (!transfer_is_upload(transfer) && transfer->failures >= DOWNLOAD_FAILURES_MOST)) {
         transfer_give_up(client, transfer, error);
         return;
     }
-    double seconds = backoff_transfer(&client->rng, transfer->failures++);
+    const struct retries *retries = &client->settings.options.retries;
+    double seconds = backoff_doubling(&client->rng, transfer->failures++,
+                                      retries->pers_retry_delay_min, retries->pers_retry_delay_max);
     say(client, file->project, LOG_INFO,
         transfer_is_upload(transfer) ? _("Upload of %s failed: %s; next try in %.0f seconds")
                                      : _("Download of %s failed: %s; next try in %.0f seconds"),

@@ -2,19 +2,14 @@
 
 #include <math.h>
 
-static double doubling(struct rng *rng, int failures, double least, double most)
+double backoff_doubling(struct rng *rng, int failures, double least, double most)
 {
     return fmin(ldexp(least, failures), most) * rng_between(rng, 0.5, 1);
 }
 
 double backoff_contact(struct rng *rng, int failures)
 {
-    return doubling(rng, failures, 60, 4 * HOUR);
-}
-
-double backoff_transfer(struct rng *rng, int failures)
-{
-    return doubling(rng, failures, 120, 6 * HOUR);
+    return backoff_doubling(rng, failures, 60, 4 * HOUR);
 }
 
 void backoff_resource(struct rng *rng, struct supply *supply, double now)

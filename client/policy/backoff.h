@@ -6,7 +6,7 @@
 
 /* After failure number `failures` in a row. */
 double backoff_contact(struct rng *, int failures);
-double backoff_transfer(struct rng *, int failures);
+double backoff_doubling(struct rng *, int failures, double least, double most);
 
 /* After a request for a resource that brought no job. */
 void backoff_resource(struct rng *, struct supply *, double now);

@@ -2,6 +2,7 @@
 #include "client/store/store.h"
 
 #include "client/proto/account.h"
+#include "client/store/history.h"
 #include "client/store/identity.h"
 #include "client/store/rescue.h"
 #include "client/store/reset.h"
@@ -14,7 +15,7 @@
 enum { FORMAT_VERSION = 1, APPLICATION_ID = 0x474c4e52 /* "GLNR" */ };
 
 /* A batch's rows are packed as: an operation, a kind, and values that each begin with a tag. */
-enum operation { SAVE, DELETE, OPERATIONS };
+enum operation { SAVE, DELETE, ARCHIVE, OPERATIONS }; /* only tasks are archived */
 enum tag { TAG_NULL, TAG_INT, TAG_REAL, TAG_TEXT };
 
 struct file_change {
@@ -36,6 +37,7 @@ struct store {
     struct table tables[RECORD_KINDS];
     sqlite3_stmt *statements[OPERATIONS][RECORD_KINDS];
     struct batch open, writing;
+    struct history history;
     struct error error; /* of the last write */
     char *path;
     struct rescue rescue; /* names a file if that write found the database damaged */
@@ -119,9 +121,21 @@ static void change_file(struct store *store, char *path, char *content)
     change->content = content;
 }
 
+static void archive(struct store *store, const struct task *task)
+{
+    const struct finished *finished = history_add(&store->history, task, store->client->now);
+    pack_head(&store->open.rows, ARCHIVE,
+              &(struct record){ .id = finished->id, .kind = RECORD_TASK });
+    for (const struct field *field = finished_fields; field->name; field++)
+        pack_column(&store->open.rows, field, finished);
+}
+
 static void forget(void *self, const struct record *record)
 {
     struct store *store = self;
+    const struct task *task = record->kind == RECORD_TASK ? (const struct task *)record : NULL;
+    if (task && task->state == TASK_REPORTABLE && !task->project->supplier.resetting)
+        archive(store, task);
     pack_head(&store->open.rows, DELETE, record);
     if (record->kind == RECORD_FILE) {
         const struct file *file = (const struct file *)record;
@@ -324,7 +338,10 @@ static bool prepare_schema(struct store *store, struct error *error)
     free(stamp);
     for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
         ok = table_prepare(database, &store->tables[kind], error);
-    return ok && database_run(database, "COMMIT", error);
+    return ok &&
+           history_open(&store->history, database, &store->statements[ARCHIVE][RECORD_TASK],
+                        error) &&
+           database_run(database, "COMMIT", error);
 }
 
 static bool prepare_statements(struct store *store, enum record_kind kind, struct error *error)
@@ -338,7 +355,7 @@ static bool prepare_statements(struct store *store, enum record_kind kind, struc
         buf_puts(&sql[SAVE], i ? ", ?" : ") VALUES (?");
     buf_putc(&sql[SAVE], ')');
     bool ok = true;
-    for (size_t i = 0; i < OPERATIONS; i++) {
+    for (size_t i = 0; i < ARCHIVE; i++) {
         ok = ok && (sqlite3_prepare_v3(store->database, sql[i].data, -1, SQLITE_PREPARE_PERSISTENT,
                                        &store->statements[i][kind], NULL) == SQLITE_OK ||
                     database_error(store->database, error));
@@ -402,10 +419,16 @@ struct store *store_open(uv_loop_t *loop, struct client *client, const char *pat
     return store;
 }
 
+const struct history *store_history(const struct store *store)
+{
+    return &store->history;
+}
+
 void store_close(struct store *store)
 {
     disconnect(store);
     free(store->path);
+    history_free(&store->history);
     batch_free(&store->open);
     batch_free(&store->writing);
     handle_close_and_free(&store->retry);

@@ -1,0 +1,228 @@
+#include "client/config/edit.h"
+
+#include "lib/fs.h"
+#include "lib/xml_read.h"
+#include "lib/xml_write.h"
+
+enum { FILE_LIMIT = 16 << 20, INDENT = 4, REFERENCE_LONGEST = 10 };
+
+bool config_load(const char *path, struct buf *text, struct error *error)
+{
+    if (!fs_read(path, FILE_LIMIT, text, error))
+        return error->code == ERR_NOT_FOUND;
+    xml_decode(text);
+    if (text->size == strspn(buf_text(text), " \t\r\n\xef\xbb\xbf"))
+        buf_truncate(text, 0);
+    /* It will be saved as UTF-8, whatever it says that it was. */
+    const char *declaration = strstr(buf_text(text), "<?xml"),
+               *end = declaration ? strstr(declaration, "?>") : NULL;
+    if (end && declaration == strchr(text->data, '<'))
+        buf_consume(text, (size_t)(end - text->data) + 2 + strspn(end + 2, "\r\n"));
+    return true;
+}
+
+bool config_store(const char *path, const struct buf *text, struct error *error)
+{
+    return fs_replace(path, text->data, text->size, error);
+}
+
+bool config_is_sound(const struct buf *text, const char *root, struct error *error)
+{
+    static const char *const texts[] = { "http_user_passwd", "socks5_user_passwd", NULL };
+    struct xml_dialect dialect = { root, texts, NULL, true };
+    struct xml_reader *reader = xml_reader_new(&dialect);
+    bool sound = xml_reader_finish(reader, buf_text(text), text->size, error);
+    xml_reader_free(reader);
+    return sound;
+}
+
+/* The end of the comment or CDATA that begins here, or else `at`. */
+static const char *after_verbatim(const char *at)
+{
+    const char *mark = text_starts(at, "<!--")        ? "-->"
+                       : text_starts(at, "<![CDATA[") ? "]]>"
+                                                      : NULL;
+    const char *end = mark ? strstr(at, mark) : NULL;
+    return end ? end + 3 : mark ? at + strlen(at) : at;
+}
+
+static bool begins_reference(const char *at)
+{
+    static const char *const names[] = { "&amp;", "&lt;", "&gt;", "&quot;", "&apos;" };
+    for (size_t i = 0; i < COUNT(names); i++)
+        if (text_starts(at, names[i]))
+            return true;
+    size_t digits = at[1] == '#' ? strspn(at + 2, "x0123456789abcdefABCDEF") : 0;
+    return digits && digits < REFERENCE_LONGEST && at[2 + digits] == ';';
+}
+
+void config_mend(const char *text, struct buf *out)
+{
+    for (const char *verbatim_end = text; *text;) {
+        if (text >= verbatim_end)
+            verbatim_end = after_verbatim(text);
+        bool bare = *text == '&' && text >= verbatim_end && !begins_reference(text);
+        if ((unsigned char)*text < ' ' && !text_is_space(*text))
+            text++;
+        else
+            text += text_add_character(out, text);
+        if (bare)
+            buf_puts(out, "amp;");
+    }
+    if (out->size && out->data[out->size - 1] != '\n')
+        buf_putc(out, '\n');
+}
+
+struct tag {
+    const char *start, *end, *name;
+    size_t length;
+    bool closes, empty;
+};
+
+static bool next_tag(const char *at, struct tag *tag)
+{
+    while ((at = strchr(at, '<'))) {
+        const char *name = at + 1 + (at[1] == '/'), *end = name + strcspn(name, "<>");
+        if (*end == '>' && text_lower(*name) >= '_' && text_lower(*name) <= 'z') {
+            *tag = (struct tag){ at,           end + 1,       name, strcspn(name, " \t\r\n/>"),
+                                 at[1] == '/', end[-1] == '/' };
+            return true;
+        }
+        const char *after = after_verbatim(at);
+        at = after > at ? after : at + 1;
+    }
+    return false;
+}
+
+static bool tag_is(const struct tag *tag, const char *name)
+{
+    size_t same = 0;
+    while (same < tag->length && text_lower(tag->name[same]) == text_lower(name[same]))
+        same++;
+    return same == tag->length && !name[same];
+}
+
+const char *config_root_in(const char *text, const char *root)
+{
+    for (struct tag tag = { .end = text }; next_tag(tag.end, &tag);)
+        if (tag_is(&tag, root))
+            return text_starts(tag.name, root) ? tag.start : NULL;
+    return NULL;
+}
+
+/* The tag that ends the element that `open` begins. */
+static struct tag end_of(struct tag open)
+{
+    struct tag tag = open;
+    char *name = xstrndup(open.name, open.length);
+    for (int depth = !open.empty && !open.closes; depth && next_tag(tag.end, &tag);)
+        if (!tag.empty && tag_is(&tag, name))
+            depth += tag.closes ? -1 : 1;
+    free(name);
+    return tag;
+}
+
+struct edit {
+    const char *path[3];          /* the root, any section, and the setting */
+    size_t depth;                 /* of the setting */
+    const struct strings *values; /* NULL once written */
+    const char *newline;
+    const char *copied; /* how far the old text has gone to `out` */
+    struct buf out;
+};
+
+static void copy_to(struct edit *edit, const char *end)
+{
+    buf_add(&edit->out, edit->copied, (size_t)(end - edit->copied));
+    edit->copied = end;
+}
+
+/* Takes back the indentation of the line being written, and says whether it had nothing else. */
+static bool unindent(struct buf *out)
+{
+    size_t size = out->size;
+    while (size && (out->data[size - 1] == ' ' || out->data[size - 1] == '\t'))
+        size--;
+    buf_truncate(out, size);
+    return !size || out->data[size - 1] == '\n';
+}
+
+/* Writes path[depth] and all that belongs in it, as whole lines. */
+static void write_new(struct edit *edit, size_t depth)
+{
+    int indent = INDENT * (int)depth;
+    const char *name = edit->path[depth];
+    if (depth < edit->depth) {
+        buf_printf(&edit->out, "%*s<%s>%s", indent, "", name, edit->newline);
+        write_new(edit, depth + 1);
+        buf_printf(&edit->out, "%*s</%s>%s", indent, "", name, edit->newline);
+        return;
+    }
+    for (size_t i = 0; edit->values && i < edit->values->count; i++) {
+        buf_printf(&edit->out, "%*s<%s>", indent, "", name);
+        xml_escape(&edit->out, edit->values->items[i]);
+        buf_printf(&edit->out, "</%s>%s", name, edit->newline);
+    }
+    edit->values = NULL;
+}
+
+static void replace_setting(struct edit *edit, struct tag open, struct tag close)
+{
+    copy_to(edit, open.start);
+    edit->copied = close.end;
+    for (size_t i = 0; edit->values && i < edit->values->count; i++) {
+        if (i)
+            buf_printf(&edit->out, "%s%*s", edit->newline, INDENT * (int)edit->depth, "");
+        xml_text(&edit->out, edit->path[edit->depth], edit->values->items[i]);
+        buf_truncate(&edit->out, edit->out.size - 1);
+    }
+    const char *rest = close.end + strspn(close.end, " \t\r");
+    if (*rest == '\n' && unindent(&edit->out))
+        edit->copied = rest + 1; /* nothing is left on its line */
+    edit->values = NULL;
+}
+
+static void edit_within(struct edit *edit, struct tag open, size_t depth)
+{
+    struct tag close = end_of(open);
+    if (depth == edit->depth) {
+        replace_setting(edit, open, close);
+        return;
+    }
+    for (struct tag tag = open; !open.empty && next_tag(tag.end, &tag) && tag.start < close.start;
+         tag = end_of(tag))
+        if (tag_is(&tag, edit->path[depth + 1]))
+            edit_within(edit, tag, depth + 1);
+    if (!edit->values || !edit->values->count)
+        return;
+    copy_to(edit, close.start);
+    if (!unindent(&edit->out))
+        buf_puts(&edit->out, edit->newline);
+    write_new(edit, open.empty ? depth : depth + 1);
+    if (open.empty)
+        edit->copied = close.end + strspn(close.end, "\r\n");
+    else
+        buf_printf(&edit->out, "%*s", INDENT * (int)depth, "");
+}
+
+void config_edit(struct buf *text, const char *root, const char *section, const char *name,
+                 const struct strings *values)
+{
+    const char *old = buf_text(text);
+    struct edit edit = { .path = { root, section ? section : name, name },
+                         .depth = section ? 2 : 1,
+                         .values = values,
+                         .newline = strstr(old, "\r\n") ? "\r\n" : "\n",
+                         .copied = old };
+    struct tag tag = { .end = old };
+    bool found = false;
+    while (!found && next_tag(tag.end, &tag))
+        found = tag_is(&tag, root);
+    if (found)
+        edit_within(&edit, tag, 0);
+    else
+        write_new(&edit, 0);
+    copy_to(&edit, old + text->size);
+    buf_free(text);
+    *text = edit.out;
+}

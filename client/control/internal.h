@@ -1,0 +1,125 @@
+/* How the control port's carriers, guards and dispatcher call each other. */
+#pragma once
+
+#include "client/control/operations.h"
+
+enum { REQUEST_LIMIT = 1 << 20, LISTENERS_MOST = 8, PENALTIES = 251, TICKETS_MOST = 64 };
+
+/* IPv6; an IPv4 address is mapped into it. A Unix socket's is zero. */
+struct address {
+    unsigned char bytes[16];
+};
+
+union stream {
+    uv_handle_t handle;
+    uv_stream_t stream;
+    uv_tcp_t tcp;
+    uv_pipe_t pipe;
+};
+
+/* The headers by which an HTTP request proves that its sender has the password. */
+struct signature {
+    const char *id, *seqno, *hash; /* NULL if absent */
+    bool from_web_page, accepted;
+};
+
+/* One request on its way to a reply. The carrier sets the first group. */
+struct exchange {
+    struct control *control;
+    struct address peer;
+    struct session *session;     /* NULL over HTTP, */
+    struct signature *signature; /* which has this instead */
+    const char *request;
+    size_t size;
+    void (*done)(struct exchange *); /* perhaps before exchange_start returns */
+
+    struct buf reply; /* the carrier frees it */
+    bool hang_up;
+    struct heap_node wake;
+    struct errand *errand;
+};
+
+struct control {
+    uv_loop_t *loop;
+    struct client *client;
+    struct control_hooks hooks;
+
+    /* server.c */
+    union stream listeners[LISTENERS_MOST];
+    size_t listener_count;
+    struct list connections; /* the one that has been quiet longest comes first */
+    size_t unsent;           /* the bytes of all replies that callers have yet to take */
+    struct list strangers;   /* the connections that wait for the list of hosts */
+    struct guest_list *guest_list;
+    uint64_t guest_readings;
+    double refusal_logged;
+    struct web *web;
+
+    /* operations.c */
+    uv_timer_t timer;
+    struct heap waiting;
+    struct list errands; /* the first is running */
+
+    /* login.c */
+    char *password;
+    struct penalty {
+        int failures;
+        double until;
+    } penalties[PENALTIES];
+    struct ticket {
+        int id; /* 0 if the place is free */
+        struct hex128 salt;
+        double seqno, used;
+        struct session session;
+    } tickets[TICKETS_MOST];
+    int last_ticket;
+
+    /* Some operations' own. */
+    struct list site_calls;
+    struct site_call *catalogue_call;
+    double catalogue_tried;
+    int attach_error;
+    char language[24]; /* as HTTP spells it */
+    struct buf disk_reply;
+    double disk_reply_until;
+};
+
+/* operations.c */
+void exchange_start(struct exchange *);
+void exchange_cancel(struct exchange *); /* `done` is not called after this */
+void session_end(struct control *, struct session *);
+
+/* login.c */
+bool login_read_password(struct control *, struct error *);
+/* Gives an HTTP request its session, if it has earned one. It may set `retry_after`. */
+void login_by_signature(struct call *);
+
+/* peers.c */
+#define GUESTS_FILE "remote_hosts.cfg"
+
+struct guest_list {
+    struct work work;
+    struct control *control;
+    uint64_t number;
+    struct guest {
+        struct address address;
+        int bits;
+    } * guests;
+    size_t count;
+    struct error error; /* the first line that was no use */
+};
+
+struct address address_from(const struct sockaddr *);
+bool address_is_local(const struct address *);
+void address_write(const struct address *, struct buf *);
+bool guests_are_listed(void);
+void guest_list_read(struct guest_list *); /* looks up names, so it blocks */
+bool guest_list_admits(const struct guest_list *, const struct address *);
+
+/* web.c: GUI RPC over HTTP. */
+struct web *web_open(struct control *);
+void web_adopt(struct web *, intptr_t socket, const struct sockaddr *peer); /* takes the socket */
+void web_close(struct web *);
+
+/* site.c */
+void site_call_abandon(struct control *, struct site_call **);

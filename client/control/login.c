@@ -1,0 +1,146 @@
+/* The password, the two ways to prove it, and the wait that guessing earns. */
+#include <math.h>
+
+#include "client/control/internal.h"
+#include "lib/fs.h"
+#include "lib/rpc.h"
+#include "lib/xml_write.h"
+
+#define FIRST_PENALTY 0.25
+#define LONGEST_PENALTY 1.0
+#define PENALTY_MEMORY 600.0
+
+bool login_read_password(struct control *control, struct error *error)
+{
+    struct hex128 secret = random_secret();
+    if (!fs_exists(RPC_PASSWORD_FILE) &&
+        !fs_replace(RPC_PASSWORD_FILE, secret.text, strlen(secret.text), error))
+        return false;
+    control->password = rpc_read_password(RPC_PASSWORD_FILE, error);
+    if (control->password && !*control->password)
+        log_say(control->client->log, LOG_ALERT, NULL,
+                _("%s is empty, so every user of this host can control Gleaner, and no other host"),
+                RPC_PASSWORD_FILE);
+    return control->password != NULL;
+}
+
+/* One IPv6 host has a whole /64 to guess from. Hosts that collide share a penalty. */
+static struct penalty *penalty_of(const struct call *call)
+{
+    const unsigned char *bytes = call->exchange->peer.bytes;
+    size_t place = 0;
+    for (size_t i = 0; i < (bytes[0] ? 8 : 16); i++)
+        place = (place * 256 + bytes[i]) % PENALTIES;
+    return &call->control->penalties[place];
+}
+
+/* After a failure no guess from that host is judged for a while, right or wrong, so that more
+ * connections buy no more guesses. */
+static bool must_wait(struct call *call)
+{
+    call->retry_after = penalty_of(call)->until - monotonic_now();
+    return call->retry_after > 0;
+}
+
+static bool judge(struct call *call, const struct hex128 *proof, const char *guess)
+{
+    if (secret_matches(proof, guess))
+        return true;
+    struct penalty *penalty = penalty_of(call);
+    double now = monotonic_now();
+    if (now > penalty->until + PENALTY_MEMORY)
+        penalty->failures = 0;
+    if (!penalty->failures) {
+        struct buf name = { 0 };
+        address_write(&call->exchange->peer, &name);
+        log_say(call->client->log, LOG_INFO, NULL, _("A wrong control password came from %s"),
+                name.data);
+        buf_free(&name);
+    }
+    penalty->until = now + fmin(ldexp(FIRST_PENALTY, penalty->failures++), LONGEST_PENALTY);
+    return false;
+}
+
+static bool give_nonce(struct call *call)
+{
+    call->session->nonce = random_secret();
+    xml_text(call->out, "nonce", call->session->nonce.text);
+    return true;
+}
+
+static bool check_proof(struct call *call)
+{
+    struct session *session = call->session;
+    if (*session->nonce.text && must_wait(call))
+        return true;
+    struct hex128 proof = rpc_hash(session->nonce.text, call->control->password);
+    /* With no password, any will do: a tool may have found another daemon's. */
+    session->authorized =
+        *session->nonce.text && (!*call->control->password ||
+                                 judge(call, &proof, xml_child_text(call->request, "nonce_hash")));
+    session->nonce = (struct hex128){ 0 };
+    call->hang_up = !session->authorized;
+    xml_flag(call->out, session->authorized ? "authorized" : "unauthorized", true);
+    return true;
+}
+
+/* Anyone may ask, so a ticket that was never used makes room before one that was. */
+static bool give_ticket(struct call *call)
+{
+    struct control *control = call->control;
+    struct ticket *ticket = control->tickets;
+    for (struct ticket *other = ticket; other < control->tickets + TICKETS_MOST; other++)
+        if (other->used < ticket->used || (other->used <= ticket->used && other->id < ticket->id))
+            ticket = other;
+    session_end(control, &ticket->session);
+    control->last_ticket = control->last_ticket % INT32_MAX + 1;
+    *ticket = (struct ticket){ .id = control->last_ticket, .salt = random_secret() };
+    xml_int(call->out, "auth_id", ticket->id);
+    xml_text(call->out, "auth_salt", ticket->salt.text);
+    return true;
+}
+
+static bool is_signed(struct call *call, struct ticket *ticket)
+{
+    const struct signature *signature = call->exchange->signature;
+    const char *password = call->control->password;
+    double seqno = 0;
+    if (!signature->seqno || !signature->hash || !text_to_real(signature->seqno, &seqno) ||
+        seqno <= ticket->seqno || must_wait(call))
+        return false;
+    struct md5 *md5 = md5_new();
+    md5_add(md5, signature->seqno, strlen(signature->seqno));
+    md5_add(md5, password, strlen(password));
+    md5_add(md5, ticket->salt.text, strlen(ticket->salt.text));
+    md5_add(md5, call->exchange->request, call->exchange->size);
+    struct hex128 proof = md5_finish(md5);
+    if (!judge(call, &proof, signature->hash))
+        return false;
+    ticket->seqno = seqno;
+    ticket->used = monotonic_now();
+    return true;
+}
+
+void login_by_signature(struct call *call)
+{
+    struct signature *signature = call->exchange->signature;
+    int id = 0;
+    /* An empty password is one that any web page knows. */
+    if (!signature->id || !text_to_int(signature->id, &id) || id <= 0 ||
+        (signature->from_web_page && !*call->control->password))
+        return;
+    for (size_t i = 0; i < TICKETS_MOST; i++) {
+        struct ticket *ticket = &call->control->tickets[i];
+        if (ticket->id == id && (signature->accepted || is_signed(call, ticket))) {
+            signature->accepted = ticket->session.authorized = true;
+            call->session = &ticket->session;
+        }
+    }
+}
+
+const struct operation login_operations[] = {
+    { "auth1", give_nonce, ACCESS_ANYONE, 0 },
+    { "auth2", check_proof, ACCESS_ANYONE, 0 },
+    { "get_auth_id", give_ticket, ACCESS_ANYONE, 0 },
+    { 0 },
+};

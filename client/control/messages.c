@@ -1,0 +1,103 @@
+/* The event log and the notices. */
+#include "client/control/operations.h"
+#include "lib/xml_write.h"
+
+static int seqno_asked(const struct call *call)
+{
+    int seqno = 0;
+    text_to_int(xml_child_text(call->request, "seqno"), &seqno);
+    return seqno;
+}
+
+/* Servers mark what a manager may translate as _("text"). Returns the text itself, or if it has
+ * such marks, `plain` filled with it less them. */
+static const char *unmarked(const char *text, struct buf *plain)
+{
+    buf_truncate(plain, 0);
+    const char *rest = text = text_or_empty(text);
+    for (const char *open, *close;
+         (open = strstr(rest, "_(\"")) && (close = strstr(open + 3, "\")")); rest = close + 2) {
+        buf_add(plain, rest, (size_t)(open - rest));
+        buf_add(plain, open + 3, (size_t)(close - open - 3));
+    }
+    if (rest == text)
+        return text;
+    buf_puts(plain, rest);
+    return plain->data;
+}
+
+static bool get_messages(struct call *call)
+{
+    struct buf *out = call->out, plain = { 0 };
+    bool translatable = xml_child_flag(call->request, "translatable");
+    int seqno = seqno_asked(call);
+    xml_open(out, "msgs");
+    for (const struct message *message; (message = log_after(call->client->log, seqno));) {
+        seqno = message->seqno;
+        xml_open(out, "msg");
+        xml_text(out, "project", message->project);
+        xml_int(out, "pri", message->priority);
+        xml_int(out, "seqno", seqno);
+        xml_text(out, "body", translatable ? message->text : unmarked(message->text, &plain));
+        xml_int(out, "time", (int64_t)message->time);
+        xml_close(out, "msg");
+    }
+    xml_close(out, "msgs");
+    buf_free(&plain);
+    return true;
+}
+
+static bool get_message_count(struct call *call)
+{
+    xml_int(call->out, "seqno", call->client->log->last_seqno);
+    return true;
+}
+
+/* Managers show a description as HTML, so plain text is escaped once more for that. */
+static void write_notice(const struct notice *notice, struct buf *out)
+{
+    struct buf plain = { 0 }, html = { 0 };
+    const char *text = unmarked(notice->description, &plain);
+    xml_escape(&html, text);
+    xml_open(out, "notice");
+    xml_text(out, "title", notice->title);
+    xml_text(out, "description", notice->is_html ? text : html.data);
+    if (!notice->is_html)
+        xml_text(out, "plain_text", text);
+    xml_real(out, "create_time", notice->create_time);
+    xml_real(out, "arrival_time", notice->arrival_time);
+    xml_int(out, "is_private", notice->is_private);
+    xml_text(out, "project_name", notice->project_name);
+    xml_text(out, "category", notice->category);
+    xml_text(out, "link", notice->link);
+    xml_int(out, "seqno", notice->seqno);
+    xml_close(out, "notice");
+    buf_free(&plain);
+    buf_free(&html);
+}
+
+/* A first notice numbered -1 has the manager forget those that it has; all then follow. */
+static bool get_notices(struct call *call)
+{
+    const struct notices *notices = &call->client->log->notices;
+    int seqno = seqno_asked(call), *known = &call->session->notice_removals;
+    xml_open(call->out, "notices");
+    if (*known && *known != notices->removals + 1) {
+        write_notice(&(struct notice){ .seqno = -1, .is_html = true }, call->out);
+        seqno = 0;
+    }
+    *known = notices->removals + 1;
+    INDEX_EACH (notice, &notices->all, struct notice)
+        if (notice->seqno > seqno && (call->variant || !notice->is_private))
+            write_notice(notice, call->out);
+    xml_close(call->out, "notices");
+    return true;
+}
+
+const struct operation message_operations[] = {
+    { "get_messages", get_messages, ACCESS_OPEN, 0 },
+    { "get_message_count", get_message_count, ACCESS_OPEN, 0 },
+    { "get_notices", get_notices, ACCESS_PASSWORD, true },
+    { "get_notices_public", get_notices, ACCESS_OPEN, false },
+    { 0 },
+};

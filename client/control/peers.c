@@ -1,0 +1,110 @@
+/* Callers' addresses, and remote_hosts.cfg, which says who may call from another host. */
+#include "client/control/internal.h"
+#include "lib/rpc.h"
+
+enum { IPV4_AT = 12, ADDRESS_BITS = 128 };
+
+static const struct address mapped = { { [10] = 0xff, [11] = 0xff } };
+
+struct address address_from(const struct sockaddr *given)
+{
+    struct address address = { { 0 } };
+    if (given->sa_family == AF_INET6) {
+        memcpy(address.bytes, &((const struct sockaddr_in6 *)given)->sin6_addr, sizeof address);
+    } else if (given->sa_family == AF_INET) {
+        address = mapped;
+        memcpy(address.bytes + IPV4_AT, &((const struct sockaddr_in *)given)->sin_addr, 4);
+    }
+    return address;
+}
+
+/* As for BOINC, 127.0.0.2 is another host: that is how tunnels and containers are told apart. */
+bool address_is_local(const struct address *address)
+{
+    static const struct address local[] = {
+        { { 0 } }, { { [15] = 1 } }, { { [10] = 0xff, [11] = 0xff, [12] = 127, [15] = 1 } }
+    };
+    for (size_t i = 0; i < COUNT(local); i++)
+        if (memcmp(address, &local[i], sizeof *address) == 0)
+            return true;
+    return false;
+}
+
+void address_write(const struct address *address, struct buf *out)
+{
+    char text[64] = "";
+    bool is_ipv4 = memcmp(address, &mapped, IPV4_AT) == 0;
+    uv_inet_ntop(is_ipv4 ? AF_INET : AF_INET6, address->bytes + (is_ipv4 ? IPV4_AT : 0), text,
+                 sizeof text);
+    buf_puts(out, address_is_local(address) ? _("this host") : text);
+}
+
+static char *without_comment(char *line)
+{
+    line[strcspn(line, "#;")] = '\0';
+    return text_trim(line);
+}
+
+bool guests_are_listed(void)
+{
+    struct strings lines = { 0 };
+    struct error unused;
+    bool any = false;
+    rpc_read_lines(GUESTS_FILE, &lines, &unused);
+    for (size_t i = 0; i < lines.count; i++)
+        any = any || *without_comment(lines.items[i]);
+    strings_free(&lines);
+    return any;
+}
+
+/* A name, an address, or a range such as 10.0.0.0/24. */
+static bool add_guests(struct guest_list *list, char *entry)
+{
+    char *slash = strchr(entry, '/');
+    int bits = 0;
+    if (slash)
+        *slash = '\0';
+    if (slash && (!text_to_int(slash + 1, &bits) || bits < 0 || bits > ADDRESS_BITS))
+        return false;
+    struct addrinfo hints = { .ai_socktype = SOCK_STREAM }, *found = NULL;
+    if (getaddrinfo(entry, NULL, &hints, &found) != 0)
+        return false;
+    bool ok = true;
+    for (const struct addrinfo *each = found; each; each = each->ai_next) {
+        int prefix = !slash ? ADDRESS_BITS : each->ai_family == AF_INET ? 8 * IPV4_AT + bits : bits;
+        ok = ok && prefix <= ADDRESS_BITS;
+        if (ok)
+            *ARRAY_ADD(list->guests, list->count) =
+                (struct guest){ address_from(each->ai_addr), prefix };
+    }
+    freeaddrinfo(found);
+    return ok;
+}
+
+void guest_list_read(struct guest_list *list)
+{
+    struct strings lines = { 0 };
+    if (rpc_read_lines(GUESTS_FILE, &lines, &list->error) || list->error.code == ERR_NOT_FOUND)
+        list->error.code = 0;
+    for (size_t i = 0; i < lines.count; i++) {
+        char *entry = without_comment(lines.items[i]);
+        if (*entry && !add_guests(list, entry) && !list->error.code)
+            error_set(&list->error, ERR_NAME_LOOKUP,
+                      _("%s: line %zu: %.200s is no known host, address or range"), GUESTS_FILE,
+                      i + 1, entry);
+    }
+    strings_free(&lines);
+}
+
+bool guest_list_admits(const struct guest_list *list, const struct address *address)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const unsigned char *bytes = list->guests[i].address.bytes;
+        size_t whole = (size_t)list->guests[i].bits / 8;
+        int rest = list->guests[i].bits % 8;
+        if (memcmp(bytes, address->bytes, whole) == 0 &&
+            (!rest || (bytes[whole] ^ address->bytes[whole]) >> (8 - rest) == 0))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,367 @@
+/* The texts are the policy's own wherever the policy made the decision. */
+#include "client/control/reasons.h"
+
+#include <math.h>
+
+#include "client/policy/report.h"
+#include "lib/xml_write.h"
+
+struct reason {
+    const char *text, *detail;
+    double until;      /* 0 if no time ends it */
+    struct buf remedy; /* boinccmd's arguments */
+};
+
+/* Appends one argument, quoted for a POSIX shell if it needs that. */
+static void add_word(struct buf *out, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:/@+=";
+    bool quoted = word[strspn(word, plain)];
+    buf_add(out, " '", 1U + quoted);
+    for (; *word; word++)
+        buf_add(out, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    buf_add(out, "'", quoted);
+}
+
+static const char *handle_of(const struct client *client, const struct project *project)
+{
+    const char *title = project_title(project);
+    for (size_t i = 0; i < client_project_count(client); i++)
+        if (client_project(client, i) != project &&
+            text_compare_folded(project_title(client_project(client, i)), title) == 0)
+            return project->url;
+    return *title == '-' ? project->url : title;
+}
+
+/* `item` is a task or a file of the project, or NULL. */
+static void prescribe(struct reason *reason, const struct client *client, const char *command,
+                      const struct project *project, const char *item, const char *verb)
+{
+    buf_puts(&reason->remedy, command);
+    add_word(&reason->remedy, handle_of(client, project));
+    if (item)
+        add_word(&reason->remedy, item);
+    add_word(&reason->remedy, verb);
+}
+
+static void write_reason(const char *kind, const char *subject, const struct project *project,
+                         struct reason *reason, const struct buf *more, struct buf *out)
+{
+    char *text = text_format("%s%s%s", reason->text, reason->detail ? ": " : "",
+                             text_or_empty(reason->detail));
+    xml_open(out, "reason");
+    xml_text(out, "kind", kind);
+    xml_text(out, "subject", subject);
+    xml_text(out, "project", project ? project_title(project) : NULL);
+    xml_text(out, "text", text);
+    if (reason->until > 0 && isfinite(reason->until))
+        xml_real(out, "until", reason->until);
+    xml_text(out, "command", reason->remedy.data);
+    if (more)
+        buf_add(out, more->data, more->size);
+    xml_close(out, "reason");
+    buf_free(&reason->remedy);
+    free(text);
+}
+
+static struct reason suspension(const struct client *client, enum activity activity)
+{
+    static const char *const commands[] = { "--set_run_mode", "--set_gpu_mode",
+                                            "--set_network_mode" };
+    static const char *const texts[] = { N_("computing is suspended"), N_("GPUs are suspended"),
+                                         N_("the network is suspended") };
+    if (activity == ACTIVITY_GPU && client_suspend_reason(client, ACTIVITY_TASKS))
+        activity = ACTIVITY_TASKS;
+    enum suspend_reason why = client_suspend_reason(client, activity);
+    struct reason reason = { .text = _(texts[activity]), .detail = suspend_reason_text((int)why) };
+    const struct mode *mode = &client->machine.modes[activity];
+    if (why == SUSPEND_USER) {
+        reason.until = mode->permanent == MODE_NEVER ? 0 : mode->until;
+        buf_printf(&reason.remedy, "%s auto", commands[activity]);
+    } else if (why == SUSPEND_START_DELAY) {
+        reason.until =
+            client->machine.time.client_start_time + client->settings.options.start_delay;
+        buf_puts(&reason.remedy, "--set start_delay=0");
+    } else if (why != SUSPEND_DISK) {
+        buf_printf(&reason.remedy, "%s always", commands[activity]);
+    }
+    return reason;
+}
+
+static enum activity activity_of(int resource)
+{
+    return resource == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU;
+}
+
+static struct reason stall(const struct client *client, const struct transfer *transfer)
+{
+    struct reason reason = { .text = transfer_is_upload(transfer) ? _("an upload has failed")
+                                                                  : _("a download has failed"),
+                             .detail = transfer->file->name,
+                             .until = transfer->retry.key };
+    prescribe(&reason, client, "--file_transfer", transfer->file->project, transfer->file->name,
+              "retry");
+    return reason;
+}
+
+static const struct transfer *stalled_transfer(const struct client *client,
+                                               const struct project *project, bool upload)
+{
+    LIST_EACH (transfer, &client->transfers, struct transfer, link)
+        if (transfer->file->project == project && transfer->state == TRANSFER_WAITING &&
+            transfer_is_upload(transfer) == upload)
+            return transfer;
+    return NULL;
+}
+
+static struct reason until_queue_is_short(const struct client *client,
+                                          const struct project *project, const char *text)
+{
+    const struct workload *workload = &client->workload;
+    struct reason reason = { .text = text,
+                             .until = fetch_expected(workload, &project->supplier, client->now) };
+    if (isfinite(reason.until))
+        buf_printf(&reason.remedy, "--set work_buf_min_days=%.1f",
+                   ceil((workload->buffer_min + reason.until - client->now) / DAY * 10) / 10);
+    return reason;
+}
+
+static struct reason fetch_reason(const struct client *client, const struct project *project,
+                                  int resource)
+{
+    const struct supplier *supplier = &project->supplier;
+    enum fetch_reason why = supplier->why ? supplier->why : supplier->supplies[resource].why;
+    struct reason reason = { .text = _(fetch_reason_text(why)) };
+    const struct transfer *transfer = NULL;
+    const char *verb = NULL;
+    switch (why) {
+    case FETCH_SUSPENDED:
+        verb = "resume";
+        break;
+    case FETCH_NO_NEW_WORK:
+        verb = project->detach_when_done ? "dont_detach_when_done" : "allowmorework";
+        break;
+    case FETCH_MASTER_PENDING:
+    case FETCH_CONTACT_BACKOFF:
+    case FETCH_JOBS_FAILING:
+    case FETCH_RESOURCE_BACKOFF:
+        reason.until = why == FETCH_JOBS_FAILING       ? supplier->failing_until
+                       : why == FETCH_RESOURCE_BACKOFF ? supplier->supplies[resource].backoff_until
+                                                       : supplier->contact_after;
+        verb = "update";
+        break;
+    case FETCH_DOWNLOAD_STALLED:
+    case FETCH_TOO_MANY_UPLOADS:
+        if ((transfer = stalled_transfer(client, project, why == FETCH_TOO_MANY_UPLOADS))) {
+            reason = stall(client, transfer);
+            reason.text = _(fetch_reason_text(why));
+        }
+        break;
+    case FETCH_JOB_SUSPENDED:
+        INDEX_EACH (task, &project->tasks, struct task)
+            if (task->suspended && !reason.remedy.size)
+                prescribe(&reason, client, "--task", project, task->name, "resume");
+        break;
+    case FETCH_MINIMAL:
+        buf_puts(&reason.remedy, "--set fetch_minimal_work=0");
+        break;
+    case FETCH_BUFFER_FULL:
+        return until_queue_is_short(client, project, reason.text);
+    case FETCH_RESOURCE_SUSPENDED:
+        return suspension(client, activity_of(resource));
+    default:
+        break;
+    }
+    if (verb)
+        prescribe(&reason, client, "--project", project, NULL, verb);
+    return reason;
+}
+
+/* Nothing bars the project, so the queue or the network is the reason. */
+static struct reason no_need(const struct client *client, const struct project *project)
+{
+    if (project->contact.state != CONTACT_IDLE)
+        return (struct reason){ .text = _("it is being contacted now") };
+    double due = fetch_expected(&client->workload, &project->supplier, client->now);
+    if (due > client->now + SLACK)
+        return until_queue_is_short(client, project, _("the queue is not yet short of work"));
+    return client_suspend_reason(client, ACTIVITY_NETWORK)
+               ? suspension(client, ACTIVITY_NETWORK)
+               : (struct reason){ .text = _("another project is asked first") };
+}
+
+static struct reason supply_reason(const struct client *client, const struct project *project,
+                                   int resource)
+{
+    const struct supplier *supplier = &project->supplier;
+    return supplier->why || supplier->supplies[resource].why
+               ? fetch_reason(client, project, resource)
+               : no_need(client, project);
+}
+
+void reasons_for_project(const struct client *client, const struct project *project,
+                         struct buf *out)
+{
+    const struct supplier *supplier = &project->supplier;
+    for (int r = 0; r < (supplier->why ? 1 : client->workload.resource_count); r++) {
+        if (!client->workload.resources[r].count)
+            continue;
+        struct reason reason = supply_reason(client, project, r);
+        write_reason("project", supplier->why ? NULL : client->workload.resources[r].name, project,
+                     &reason, NULL, out);
+    }
+}
+
+static struct reason transfer_reason(const struct client *client, const struct task *task)
+{
+    if (client_suspend_reason(client, ACTIVITY_NETWORK))
+        return suspension(client, ACTIVITY_NETWORK);
+    for (size_t i = 0; i < task->need_count; i++)
+        if (task->needs[i].transfer && task->needs[i].transfer->state == TRANSFER_WAITING)
+            return stall(client, task->needs[i].transfer);
+    return (struct reason){ .text = task->state == TASK_UPLOADING
+                                        ? _("its results are being uploaded")
+                                        : _("its files are being downloaded") };
+}
+
+static struct reason report_reason(const struct client *client, const struct project *project)
+{
+    if (client_suspend_reason(client, ACTIVITY_NETWORK))
+        return suspension(client, ACTIVITY_NETWORK);
+    struct supplier asked = project->supplier; /* the policy notes its reason there */
+    double due = report_time(&client->workload, &asked, client->now);
+    struct reason reason = { .text = _("it is finished, and waits to be reported"),
+                             .detail = _(asked.contact_after > fmax(due, client->now)
+                                             ? fetch_reason_text(FETCH_CONTACT_BACKOFF)
+                                             : report_reason_text(asked.report_why)),
+                             .until = fmax(due, asked.contact_after) };
+    prescribe(&reason, client, "--project", project, NULL, "update");
+    return reason;
+}
+
+static struct reason policy_reason(const struct client *client, const struct task *task)
+{
+    enum wait_reason why = run_wait_reason(&client->workload, &task->job);
+    if (why == WAIT_SUSPENDED)
+        return suspension(client, activity_of(task->job.lane->resource));
+    struct reason reason = { .text = _(wait_reason_text(why)) };
+    if (why == WAIT_MEMORY && client->settings.prefs.ram_max_used_idle_pct < 100)
+        buf_puts(&reason.remedy, "--set ram_max_used_idle_pct=100");
+    else if (why == WAIT_CPUS && client->workload.cpus_limited)
+        buf_puts(&reason.remedy, "--set max_ncpus_pct=100");
+    else if (why == WAIT_APP_LIMIT || why == WAIT_PROJECT_LIMIT)
+        prescribe(&reason, client, "--set_app_config", task->project, NULL, "FILE");
+    return reason;
+}
+
+/* Its text is NULL if the task is not waiting. */
+static struct reason task_reason(const struct client *client, const struct task *task)
+{
+    const struct project *project = task->project;
+    struct reason reason = { 0 };
+    if (task->job.running || task->state == TASK_COLLECTING)
+        return reason;
+    if (task->state == TASK_REPORTABLE)
+        return report_reason(client, project);
+    if (task->suspended) {
+        reason.text = _("it is suspended");
+        prescribe(&reason, client, "--task", project, task->name, "resume");
+    } else if (task->state == TASK_DOWNLOADING || task->state == TASK_UPLOADING) {
+        reason = transfer_reason(client, task);
+    } else if (project->supplier.suspended) {
+        reason.text = _(fetch_reason_text(FETCH_SUSPENDED));
+        prescribe(&reason, client, "--project", project, NULL, "resume");
+    } else if (task->deferral) {
+        reason = (struct reason){ .text = _("it is postponed"),
+                                  .detail = task->deferral,
+                                  .until = task->timer.key };
+    } else if (task->version->paused_until > client->now) {
+        reason = (struct reason){ .text = _("its app keeps failing"),
+                                  .until = task->version->paused_until };
+        prescribe(&reason, client, "--project", project, NULL, "update");
+    } else {
+        reason = policy_reason(client, task);
+    }
+    return reason;
+}
+
+/* The tasks that wait for one reason. */
+struct group {
+    struct entry entry;
+    char *key;
+    struct reason reason;
+    struct buf names;
+};
+
+void reasons_for_tasks(const struct client *client, const struct project *project, struct buf *out)
+{
+    struct index groups = { 0 };
+    struct buf key = { 0 };
+    INDEX_EACH (task, &project->tasks, struct task) {
+        struct reason reason = task_reason(client, task);
+        if (!reason.text)
+            continue;
+        buf_truncate(&key, 0);
+        buf_puts(&key, reason.text);
+        buf_puts(&key, text_or_empty(reason.detail));
+        buf_puts(&key, buf_text(&reason.remedy));
+        buf_real(&key, reason.until);
+        struct group *group = INDEX_FIND(&groups, key.data, struct group);
+        if (group) {
+            buf_free(&reason.remedy);
+        } else {
+            group = NEW(struct group);
+            *group = (struct group){ .key = xstrdup(key.data), .reason = reason };
+            index_add(&groups, &group->entry, group->key);
+        }
+        xml_text(&group->names, "task", task->name);
+    }
+    INDEX_EACH (group, &groups, struct group) {
+        write_reason("task", NULL, project, &group->reason, &group->names, out);
+        index_remove(&groups, &group->entry);
+        buf_free(&group->names);
+        free(group->key);
+        free(group);
+    }
+    buf_free(&key);
+}
+
+/* A task that the device could run, but that waits. */
+static const struct task *waiting_for(const struct project *project, int resource, int instance)
+{
+    INDEX_EACH (task, &project->tasks, struct task) {
+        const struct lane *lane = task->job.lane;
+        if (lane->resource == resource && !task->job.running && task->state < TASK_COLLECTING &&
+            (resource == CPU || !lane->devices || lane->devices & device_bit(instance)))
+            return task;
+    }
+    return NULL;
+}
+
+/* One reason a project: what holds up its next task, or else why it is not asked for one. */
+void reasons_for_device(const struct client *client, int resource, int instance, const char *name,
+                        struct buf *out)
+{
+    struct reason reason = { 0 };
+    if (client_suspend_reason(client, activity_of(resource))) {
+        reason = suspension(client, activity_of(resource));
+    } else if (!client_project_count(client)) {
+        reason.text = _("no project is attached");
+        buf_puts(&reason.remedy, "--project_attach URL KEY");
+    }
+    if (reason.text) {
+        write_reason("device", name, NULL, &reason, NULL, out);
+        return;
+    }
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        const struct project *project = client_project(client, i);
+        const struct task *task = waiting_for(project, resource, instance);
+        reason = task ? task_reason(client, task) : supply_reason(client, project, resource);
+        struct buf names = { 0 };
+        if (task)
+            xml_text(&names, "task", task->name);
+        write_reason("device", name, project, &reason, &names, out);
+        buf_free(&names);
+    }
+}

@@ -1,0 +1,10 @@
+/* Why something is not happening, when that ends, and what would change it. */
+#pragma once
+
+#include "client/core/client.h"
+
+/* Each writes <reason> elements. */
+void reasons_for_device(const struct client *, int resource, int instance, const char *name,
+                        struct buf *);
+void reasons_for_tasks(const struct client *, const struct project *, struct buf *);
+void reasons_for_project(const struct client *, const struct project *, struct buf *);

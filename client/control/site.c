@@ -1,0 +1,226 @@
+/* What a manager asks of a project's web site, and the catalogue of projects. */
+#include <curl/curl.h>
+
+#include "client/config/edit.h"
+#include "client/config/file.h"
+#include "client/control/internal.h"
+#include "client/net/net.h"
+#include "lib/rpc.h"
+#include "lib/scribe.h"
+#include "lib/url.h"
+#include "lib/xml_write.h"
+
+#define CATALOGUE_FILE "all_projects_list.xml"
+#define CATALOGUE_URL "https://boinc.berkeley.edu/project_list.php"
+#define CATALOGUE_LIFE (14 * DAY)
+#define CATALOGUE_PATIENCE 10.0 /* Manager waits with its window frozen */
+#define CATALOGUE_POLL 0.1
+
+enum { REPLY_LIMIT = 16 << 20 };
+
+static const struct {
+    const char *script, *root;
+} kinds[SITE_CALL_KINDS] = {
+    [SITE_CONFIG] = { "get_project_config.php", "project_config" },
+    [SITE_LOOKUP] = { "lookup_account.php", "account_out" },
+    [SITE_CREATE] = { "create_account.php", "account_out" },
+};
+
+struct site_call {
+    struct http_call http;
+    struct control *control;
+    struct link link; /* listed while it is in flight */
+    bool abandoned;
+    const char *root;
+    struct buf answer; /* as managers read it */
+};
+
+static void site_call_free(struct site_call *site)
+{
+    buf_free(&site->answer);
+    free(site);
+}
+
+void site_call_abandon(struct control *control, struct site_call **place)
+{
+    struct site_call *site = *place;
+    *place = NULL;
+    if (site && link_is_listed(&site->link)) {
+        site->abandoned = true;
+        http_cancel(control->hooks.net->http, &site->http);
+    } else if (site) {
+        site_call_free(site);
+    }
+}
+
+/* Servers' XML is not passed on as it is, since one fault in it would cost a manager the rest. */
+static bool relay(const struct buf *text, const char *root, struct buf *out, struct error *error)
+{
+    static const char *const texts[] = { "terms_of_use", "error_msg", "description", "summary",
+                                         NULL };
+    struct xml_dialect dialect = { .root = root, .text_elements = texts };
+    struct xml_reader *reader = xml_reader_new(&dialect);
+    const struct xml_node *tree = xml_reader_finish(reader, buf_text(text), text->size, error);
+    if (tree)
+        xml_tree(out, tree);
+    xml_reader_free(reader);
+    return tree != NULL;
+}
+
+static void write_outcome(const char *root, int code, const char *text, struct buf *out)
+{
+    xml_open(out, root);
+    xml_int(out, "error_num", code);
+    if (text)
+        xml_text(out, "error_msg", text);
+    xml_close(out, root);
+}
+
+static void on_site_done(struct http_call *http)
+{
+    struct site_call *site = OWNER(http, struct site_call, http);
+    struct error error = http->error, unused;
+    list_remove(&site->control->site_calls, &site->link);
+    if (error.code || (!relay(&http->reply, site->root, &site->answer, &error) &&
+                       !relay(&http->reply, "error", &site->answer, &unused)))
+        write_outcome(site->root, error.code, error.text, &site->answer);
+    http_call_reset(http);
+    if (site->abandoned)
+        site_call_free(site);
+}
+
+static void start(struct control *control, struct site_call **place, const char *root, char *url)
+{
+    site_call_abandon(control, place);
+    struct site_call *site = *place = NEW(struct site_call);
+    site->control = control;
+    site->root = root;
+    site->http.url = url;
+    site->http.limit = REPLY_LIMIT;
+    site->http.https_only = url_is_https(url);
+    site->http.done = on_site_done;
+    list_append(&control->site_calls, &site->link);
+    http_start(control->hooks.net->http, &site->http, &control->client->settings.options);
+}
+
+static void add_parameter(struct buf *url, const char *name, const char *value)
+{
+    char *escaped = curl_easy_escape(NULL, value, 0);
+    buf_printf(url, "%c%s=%s", strchr(url->data, '?') ? '&' : '?', name, text_or_empty(escaped));
+    curl_free(escaped);
+}
+
+static void add_login(struct buf *url, const struct call *call)
+{
+    const struct xml_node *request = call->request;
+    const char *login = xml_child_text(request, "email_addr"),
+               *hash = xml_child_text(request, "passwd_hash");
+    if (xml_child_flag(request, "ldap_auth") && !strchr(login, '@')) {
+        add_parameter(url, "ldap_auth", "1");
+        add_parameter(url, "ldap_uid", login);
+        add_parameter(url, "passwd", hash); /* managers put the password itself there */
+        return;
+    }
+    add_parameter(url, "email_addr", login);
+    add_parameter(url, "passwd_hash", hash);
+    if (call->variant != SITE_CREATE)
+        return;
+    add_parameter(url, "user_name", xml_child_text(request, "user_name"));
+    if (*xml_child_text(request, "team_name"))
+        add_parameter(url, "team_name", xml_child_text(request, "team_name"));
+    if (xml_child_flag(request, "consented_to_terms")) {
+        add_parameter(url, "consent_flag", "1");
+        add_parameter(url, "source", call->session->program ? call->session->program : "Gleaner");
+    }
+}
+
+static bool ask_site(struct call *call)
+{
+    const char *given = xml_child_text(call->request, "url");
+    if (!*given)
+        return error_set(&call->error, ERR_URL, "Missing URL");
+    char *base = url_canonical(given, &call->error);
+    if (!base)
+        return false;
+    bool in_clear = xml_child_flag(call->request, "ldap_auth") && !url_is_https(base);
+    struct buf url = { 0 };
+    buf_printf(&url, "%s%s", base, kinds[call->variant].script);
+    free(base);
+    if (call->variant != SITE_CONFIG)
+        add_login(&url, call);
+    if (in_clear && strstr(url.data, "?ldap_auth")) {
+        buf_free(&url);
+        return error_set(&call->error, ERR_URL,
+                         _("an LDAP password is sent only to an https:// URL"));
+    }
+    start(call->control, &call->session->site_calls[call->variant], kinds[call->variant].root,
+          buf_take(&url));
+    return true;
+}
+
+static bool poll_site(struct call *call)
+{
+    const struct site_call *site = call->session->site_calls[call->variant];
+    const char *root = kinds[call->variant].root;
+    if (!site)
+        write_outcome(root, ERR_NOT_FOUND, _("nothing has been asked on this connection"),
+                      call->out);
+    else if (link_is_listed(&site->link))
+        write_outcome(root, ERR_IN_PROGRESS, NULL, call->out);
+    else
+        buf_puts(call->out, site->answer.data);
+    return true;
+}
+
+static bool read_catalogue(struct errand *errand)
+{
+    if (!config_load(CATALOGUE_FILE, &errand->text, &errand->error) ||
+        !relay(&errand->text, "projects", &errand->reply, &errand->error))
+        buf_puts(&errand->reply, "<projects>\n</projects>\n");
+    return true;
+}
+
+static bool catalogue_is_due(const struct call *call)
+{
+    const struct client *client = call->client;
+    if (client->settings.options.no_info_fetch || client_suspend_reason(client, ACTIVITY_NETWORK) ||
+        client->now < call->control->catalogue_tried + HOUR)
+        return false;
+    uv_fs_t request;
+    bool fresh = uv_fs_stat(NULL, &request, CATALOGUE_FILE, NULL) == 0 &&
+                 client->now < (double)request.statbuf.st_mtim.tv_sec + CATALOGUE_LIFE;
+    uv_fs_req_cleanup(&request);
+    return !fresh;
+}
+
+/* It is fetched only when a manager asks for it. */
+static bool get_catalogue(struct call *call)
+{
+    struct control *control = call->control;
+    if (catalogue_is_due(call)) {
+        control->catalogue_tried = call->client->now;
+        start(control, &control->catalogue_call, "projects", xstrdup(CATALOGUE_URL));
+    }
+    struct site_call *site = control->catalogue_call;
+    if (site && link_is_listed(&site->link) &&
+        call->client->now < control->catalogue_tried + CATALOGUE_PATIENCE) {
+        call->retry_after = CATALOGUE_POLL;
+    } else if (site && strstr(buf_text(&site->answer), "<project>")) {
+        buf_puts(call->out, site->answer.data);
+        scribe_replace(call->hooks->config->scribe, CATALOGUE_FILE, &site->answer);
+    } else {
+        call_errand(call, read_catalogue);
+    }
+    return true;
+}
+
+const struct operation site_operations[] = {
+    { "get_project_config", ask_site, ACCESS_NETWORK, SITE_CONFIG },
+    { "get_project_config_poll", poll_site, ACCESS_NETWORK, SITE_CONFIG },
+    { "lookup_account", ask_site, ACCESS_NETWORK, SITE_LOOKUP },
+    { "lookup_account_poll", poll_site, ACCESS_NETWORK, SITE_LOOKUP },
+    { "create_account", ask_site, ACCESS_NETWORK, SITE_CREATE },
+    { "create_account_poll", poll_site, ACCESS_NETWORK, SITE_CREATE },
+    { "get_all_projects_list", get_catalogue, ACCESS_OPEN, 0 },
+    { 0 },
+};

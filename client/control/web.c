@@ -1,0 +1,193 @@
+/* GUI RPC over HTTP. libmicrohttpd has a thread, which parks each whole request for the loop. */
+#include <microhttpd.h>
+
+#include "client/control/internal.h"
+
+enum { CONNECTIONS_MOST = 512, IDLE_SECONDS = 15 };
+
+struct web {
+    uv_async_t bell;
+    struct control *control;
+    struct MHD_Daemon *server;
+    struct list begun; /* the loop's */
+    uv_mutex_t lock;   /* for the next two */
+    struct list parked;
+    bool closing;
+};
+
+struct request {
+    struct web *web;
+    struct MHD_Connection *connection;
+    struct link link;
+    struct buf body;
+    struct signature signature;
+    struct exchange exchange;
+    bool was_parked, answered;
+};
+
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
+                               const char *text, size_t size)
+{
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(size, (void *)text, MHD_RESPMEM_MUST_COPY);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status, const char *text)
+{
+    return respond(connection, status, "text/plain", text, strlen(text));
+}
+
+static const char *header(struct MHD_Connection *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+static void on_answered(struct exchange *exchange)
+{
+    struct request *request = OWNER(exchange, struct request, exchange);
+    list_remove(&request->web->begun, &request->link);
+    request->answered = true;
+    MHD_resume_connection(request->connection);
+}
+
+static enum MHD_Result park(struct request *request)
+{
+    struct web *web = request->web;
+    struct MHD_Connection *connection = request->connection;
+    request->signature = (struct signature){ .id = header(connection, "Auth-ID"),
+                                             .seqno = header(connection, "Auth-Seqno"),
+                                             .hash = header(connection, "Auth-Hash"),
+                                             .from_web_page = header(connection, "Origin") };
+    request->exchange = (struct exchange){
+        .control = web->control,
+        .peer = address_from(
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr),
+        .signature = &request->signature,
+        .request = buf_text(&request->body),
+        .size = request->body.size,
+        .done = on_answered
+    };
+    uv_mutex_lock(&web->lock);
+    bool open = request->was_parked = !web->closing;
+    if (open) {
+        MHD_suspend_connection(connection);
+        list_append(&web->parked, &request->link);
+        uv_async_send(&web->bell);
+    }
+    uv_mutex_unlock(&web->lock);
+    return open ? MHD_YES : MHD_NO;
+}
+
+/* Called for the headers, for each part of the body, at its end, and again once it is resumed. */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *data, size_t *size, void **state)
+{
+    (void)path, (void)version;
+    struct request *request = *state;
+    if (!request) {
+        if (!text_equal(method, MHD_HTTP_METHOD_POST))
+            return refuse(connection, MHD_HTTP_FORBIDDEN, "Access denied\n");
+        if (strtod(text_or_empty(header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH)), NULL) >
+            REQUEST_LIMIT)
+            return refuse(connection, 413, "A control request may be 1 MB at most\n");
+        *state = request = NEW(struct request);
+        request->web = context;
+        request->connection = connection;
+        return MHD_YES;
+    }
+    if (*size) {
+        buf_add(&request->body, data, *size);
+        *size = 0;
+        return request->body.size <= REQUEST_LIMIT ? MHD_YES : MHD_NO;
+    }
+    if (!request->was_parked)
+        return park(request);
+    struct buf *reply = &request->exchange.reply;
+    enum MHD_Result result =
+        request->answered
+            ? respond(connection, MHD_HTTP_OK, "text/xml; charset=utf-8", reply->data, reply->size)
+            : MHD_NO;
+    buf_free(reply);
+    return result;
+}
+
+static void on_request_over(void *context, struct MHD_Connection *connection, void **state,
+                            enum MHD_RequestTerminationCode why)
+{
+    (void)context, (void)connection, (void)why;
+    struct request *request = *state;
+    if (request) {
+        buf_free(&request->body);
+        buf_free(&request->exchange.reply);
+        free(request);
+    }
+}
+
+static struct request *unpark(struct web *web)
+{
+    uv_mutex_lock(&web->lock);
+    struct request *request = LIST_FIRST(&web->parked, struct request, link);
+    if (request)
+        list_remove(&web->parked, &request->link);
+    uv_mutex_unlock(&web->lock);
+    if (request)
+        list_append(&web->begun, &request->link);
+    return request;
+}
+
+static void on_bell(uv_async_t *bell)
+{
+    for (struct request *request; (request = unpark(bell->data));)
+        exchange_start(&request->exchange);
+}
+
+struct web *web_open(struct control *control)
+{
+    struct web *web = NEW(struct web);
+    web->control = control;
+    web->server = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET |
+                                       MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ITC,
+                                   0, NULL, NULL, on_request, web, MHD_OPTION_NOTIFY_COMPLETED,
+                                   on_request_over, NULL, MHD_OPTION_CONNECTION_LIMIT,
+                                   (unsigned)CONNECTIONS_MOST, MHD_OPTION_CONNECTION_TIMEOUT,
+                                   (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    if (!web->server) {
+        free(web);
+        return NULL;
+    }
+    web->bell.data = web;
+    uv_mutex_init(&web->lock);
+    uv_async_init(control->loop, &web->bell, on_bell);
+    return web;
+}
+
+void web_adopt(struct web *web, intptr_t socket, const struct sockaddr *peer)
+{
+    MHD_add_connection(web->server, (MHD_socket)socket, peer,
+                       peer->sa_family == AF_INET ? sizeof(struct sockaddr_in)
+                                                  : sizeof(struct sockaddr_in6));
+}
+
+void web_close(struct web *web)
+{
+    uv_mutex_lock(&web->lock);
+    web->closing = true;
+    uv_mutex_unlock(&web->lock);
+    while (unpark(web))
+        continue;
+    LIST_EACH (request, &web->begun, struct request, link) {
+        list_remove(&web->begun, &request->link);
+        exchange_cancel(&request->exchange);
+        MHD_resume_connection(request->connection);
+    }
+    MHD_stop_daemon(web->server);
+    uv_mutex_destroy(&web->lock);
+    handle_close_and_free(&web->bell);
+}

@@ -1,0 +1,127 @@
+#include "client/orders.h"
+
+#include <math.h>
+
+#include "client/core/command.h"
+#include "lib/url.h"
+
+#define DRAIN_PATIENCE 30.0
+
+static void act_on(struct client *client, const char *given,
+                   void (*act)(struct client *, struct project *))
+{
+    struct error unused;
+    char *url = given ? url_canonical(given, &unused) : NULL;
+    struct project *project = url ? client_find_project(client, url) : NULL;
+    if (project)
+        act(client, project);
+    else if (given)
+        log_say(client->log, LOG_ALERT, NULL, _("No project is attached at %s"), given);
+    free(url);
+}
+
+void orders_begin(struct orders *orders)
+{
+    const struct flags *flags = orders->flags;
+    struct client *client = orders->client;
+    struct error error;
+    /* A service's command line names its project at every start. */
+    for (size_t i = 0; i < flags->attach_project.count; i += 2)
+        if (!command_attach(client, flags->attach_project.items[i],
+                            flags->attach_project.items[i + 1], NULL, &error) &&
+            error.code != ERR_ALREADY_ATTACHED)
+            log_say(client->log, LOG_ALERT, NULL, "--attach_project: %s", error.text);
+    act_on(client, flags->update_prefs, command_update);
+    act_on(client, flags->reset_project, command_reset);
+    act_on(client, flags->detach_project, command_detach);
+    for (size_t i = 0; flags->show_projects && i < client_project_count(client); i++) {
+        const struct project *project = client_project(client, i);
+        log_say(client->log, LOG_INFO, project_title(project), "URL: %s name: %s", project->url,
+                text_or_empty(project->standing.project_name));
+    }
+    if (flags->run_cpu_benchmarks)
+        command_benchmark(client);
+}
+
+/* No task is left, and each project has had its say or is not to be asked. */
+static bool work_has_run_out(const struct client *client)
+{
+    bool answered = false, askable = false;
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        const struct project *project = client_project(client, i);
+        if (index_count(&project->tasks) || project->contact.state != CONTACT_IDLE)
+            return false;
+        answered |= project->last_contact >= client->machine.time.client_start_time;
+        askable |= !project->supplier.suspended && !project->supplier.no_new_work;
+    }
+    return answered || (client_project_count(client) && !askable);
+}
+
+static bool has_drained(struct client *client)
+{
+    bool drained = true;
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        size_t count = index_count(&project->tasks);
+        bool asked = project->pending || project->contact.state != CONTACT_IDLE;
+        if (!count || (project->contact_failures && !asked))
+            continue;
+        drained = false;
+        if (count == project->reportable.count && !asked)
+            command_update(client, project);
+    }
+    return drained || client_suspend_reason(client, ACTIVITY_NETWORK);
+}
+
+static bool task_says_exit(struct orders *orders, const struct task *task)
+{
+    const struct options *options = &orders->client->settings.options;
+    if (task->state == TASK_RUNNING && orders->app_started <= 0)
+        orders->app_started = orders->client->now;
+    if (task->state == TASK_STAGING)
+        return options->exit_before_start;
+    return task->state == TASK_COLLECTING &&
+           (options->exit_after_finish ||
+            (orders->flags->exit_before_upload && task->outputs.count));
+}
+
+bool orders_say_exit(struct orders *orders, double *due)
+{
+    const struct flags *flags = orders->flags;
+    struct client *client = orders->client;
+    double end = orders->drain_until;
+    if (end > 0) {
+        *due = fmin(*due, end);
+        return has_drained(client) || client->now >= end;
+    }
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (task_says_exit(orders, task))
+            return true;
+    for (size_t i = 0; flags->exit_before_upload && i < client_project_count(client); i++)
+        if (client_project(client, i)->supplier.uploading)
+            return true;
+    if (flags->exit_after_app_start >= 0 && orders->app_started > 0) {
+        *due = fmin(*due, orders->app_started + flags->exit_after_app_start);
+        if (client->now >= orders->app_started + flags->exit_after_app_start)
+            return true;
+    }
+    return client->settings.options.exit_when_idle && work_has_run_out(client);
+}
+
+bool orders_delay_exit(struct orders *orders)
+{
+    struct client *client = orders->client;
+    if (!client->settings.options.abort_jobs_on_exit || orders->drain_until > 0 ||
+        flags_ask_one_deed(orders->flags))
+        return false;
+    orders->drain_until = client->now + DRAIN_PATIENCE;
+    /* No work is fetched in this mode, and being temporary it is not stored. */
+    command_set_mode(client, ACTIVITY_TASKS, MODE_NEVER, 2 * DRAIN_PATIENCE);
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        INDEX_EACH (task, &project->tasks, struct task)
+            if (task->state < TASK_COLLECTING)
+                command_abort_task(client, task);
+    }
+    return true;
+}

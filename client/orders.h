@@ -1,0 +1,22 @@
+/* Carries out what the command line, and the options with the same names, order of the daemon: a
+ * deed at the start, or an exit at some point of the work. */
+#pragma once
+
+#include "client/core/client.h"
+#include "client/flags.h"
+
+/* Starts zeroed, but for the first two. */
+struct orders {
+    const struct flags *flags;
+    struct client *client;
+    double app_started; /* or 0 */
+    double drain_until; /* when aborted tasks are no longer waited for, or 0 */
+};
+
+/* After the client has started and has its accounts. */
+void orders_begin(struct orders *);
+/* Whether it is time to exit. If it is not, `due` may be brought forward. */
+bool orders_say_exit(struct orders *, double *due);
+/* Called when an exit is wanted. True if tasks are first to be aborted and reported, in which case
+ * orders_say_exit tells when that is over. */
+bool orders_delay_exit(struct orders *);
