@@ -12,6 +12,7 @@
 enum { CONNECT_SECONDS = 45, REDIRECTS_MOST = 50, IDLE_CONNECTIONS = 64, BUFFER_SIZE = 128 << 10 };
 
 enum { PACED_PIECE = 16 << 10 };
+enum { RESEND_MOST = 32 << 10 };
 
 struct http {
     uv_async_t wake_loop;
@@ -99,10 +100,26 @@ static size_t on_read(char *out, size_t one, size_t room, void *context)
     return size;
 }
 
-/* libcurl sends a body again after a redirect, or when a reused connection turns out dead. */
+/* Whether the connection broke, with no answer, after much of a file had gone. */
+static bool was_cut_off(const struct http_call *call)
+{
+    long status = 0, redirects = 0;
+    if (!call->file || call->moved < RESEND_MOST)
+        return false;
+    curl_easy_getinfo(call->private.easy, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(call->private.easy, CURLINFO_REDIRECT_COUNT, &redirects);
+    return status < 200 && !redirects;
+}
+
+/* libcurl sends a body again after a redirect, or when a reused connection turns out dead. A server
+ * keeps what it got of a file, so then the call fails, and the next attempt sends only the rest. */
 static int on_rewind(void *context, curl_off_t offset, int origin)
 {
     struct http_call *call = context;
+    if (was_cut_off(call)) {
+        error_set(&call->error, ERR_HTTP_TRANSIENT, _("the connection broke"));
+        return CURL_SEEKFUNC_FAIL;
+    }
     call->private.body_sent = 0;
     call->moved = 0;
     return !offset && origin == SEEK_SET && (!call->file || fs_seek(call->file, call->offset))

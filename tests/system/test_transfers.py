@@ -1,0 +1,62 @@
+"""Transfers that are cut off go on from where they stopped."""
+import dataclasses
+import random
+import re
+
+from harness import Response, SystemTest
+
+DATA = random.Random(1).randbytes(300_000)
+FILLED = bytes(i % 251 for i in range(300_000))
+
+
+class Transfers(SystemTest):
+    def download(self, *answers):
+        """Each answer is a function of the hit and the usual response, for one attempt."""
+        project, answers = self.mock_project(tls=True), list(answers)
+        project.add_task("a", "copy in out", inputs={"in": DATA}, outputs=["out"])
+        project.routes["download/a_in"] = (
+            lambda hit: answers.pop(0)(hit, project.usual(hit)) if answers else None)
+        return project, self.daemon(project)
+
+    def ranges_once_done(self, project):
+        self.assertEqual(project.wait_report("a").exit_status, 0)
+        self.assertEqual(project.uploads["a_out"], DATA)
+        return [hit.headers["Range"] for hit in project.hits if hit.path == "download/a_in"]
+
+    @staticmethod
+    def cut(_, usual):
+        return dataclasses.replace(usual, cut=100_000)
+
+    def test_a_download_is_resumed(self):
+        project, _ = self.download(self.cut, self.cut)
+        self.assertEqual(self.ranges_once_done(project), [None, "bytes=100000-", "bytes=200000-"])
+
+    def test_a_server_that_ignores_the_range_sends_the_whole(self):
+        project, _ = self.download(self.cut, lambda *_: Response(DATA))
+        self.assertEqual(self.ranges_once_done(project), [None, "bytes=100000-"])
+
+    def test_a_download_is_resumed_after_a_restart(self):
+        project, daemon = self.download(self.cut, lambda *_: Response("busy", 503))
+        daemon.wait_log("Download of a_in failed: .*503")
+        daemon.restart().rpc("retry_file_transfer", project_url=project.url, filename="a_in")
+        self.assertEqual(self.ranges_once_done(project), [None, "bytes=100000-", "bytes=100000-"])
+
+    def test_an_upload_is_resumed(self):
+        project = self.mock_project(tls=True)
+        project.add_task("a", f"fill out {len(FILLED)}", outputs=["out"])
+        project.upload_cuts = [100_000]
+        self.daemon(project)
+        project.wait_report("a")
+        self.assertEqual(project.uploads["a_out"], FILLED)
+        posts = [hit.body for hit in project.hits if b"<file_upload>" in hit.body]
+        self.assertEqual([int(re.search(rb"<offset>(\d+)", post)[1]) for post in posts],
+                         [0, len(posts[0].partition(b"<data>\n")[2])])
+
+    def test_an_upload_follows_a_redirect(self):
+        project = self.mock_project()
+        project.add_task("a", f"fill out {len(FILLED)}", outputs=["out"])
+        moved = Response("", 307, {"Location": f"{project.url}file_upload_handler?moved"})
+        project.routes["file_upload_handler"] = lambda hit: None if hit.query else moved
+        self.daemon(project)
+        self.assertEqual(project.wait_report("a").exit_status, 0)
+        self.assertEqual(project.uploads["a_out"], FILLED)
