@@ -86,6 +86,18 @@ class Restart(SystemTest):
         self.assertIsNotNone(daemon.tasks()["a"].find("suspended_via_gui"))
         self.assertFalse(daemon.running())
 
+    def test_a_suspended_app_is_woken_so_that_it_can_quit(self):
+        project = self.mock_project()
+        project.add_task("a", "checkpoint await go")
+        daemon = self.daemon(project, prefs={"leave_apps_in_memory": 1})
+        slot = daemon.slot("a")
+        wait_until((slot / "script_place").exists, "the app to start")
+        daemon.do("suspend_result", project_url=project.url, name="a")
+        wait_until(lambda: (slot / "boinc_mmap_file").read_bytes().startswith(b"\0<suspend/>"),
+                   "the app to take the message")
+        daemon.stop()
+        self.assertIn(b"<resume/><quit/>", (slot / "boinc_mmap_file").read_bytes())
+
     def test_a_second_daemon_is_kept_out_of_the_directory(self):
         daemon = self.checkpointed()
         second = subprocess.run(daemon.command(), capture_output=True, text=True, timeout=PATIENCE)
