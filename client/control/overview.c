@@ -14,7 +14,7 @@ static void write_running(const struct client *client, const struct task *task, 
     xml_open(out, "task");
     xml_text(out, "name", task->name);
     xml_text(out, "project", project_title(task->project));
-    xml_real(out, "fraction_done", estimate_fraction(&task->job, client->now));
+    xml_real(out, "fraction_done", view_fraction(client, task));
     xml_real(out, "elapsed_time", job_elapsed(&task->job, client->now));
     xml_real(out, "remaining_time", estimate_remaining(&task->job, client->now));
     xml_real(out, "report_deadline", task->job.deadline);

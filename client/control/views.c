@@ -110,6 +110,11 @@ static int process_state(const struct task *task)
     }
 }
 
+double view_fraction(const struct client *client, const struct task *task)
+{
+    return task->ending ? 1 : estimate_fraction(&task->job, client->now);
+}
+
 static void write_active_task(const struct client *client, const struct task *task, struct buf *out)
 {
     xml_open(out, "active_task");
@@ -119,7 +124,7 @@ static void write_active_task(const struct client *client, const struct task *ta
     xml_int(out, "pid", task->pid);
     xml_int(out, "scheduler_state", task->job.running ? SCHEDULER_SCHEDULED : SCHEDULER_PREEMPTED);
     xml_real(out, "checkpoint_cpu_time", task->checkpoint.cpu_time);
-    xml_real(out, "fraction_done", estimate_fraction(&task->job, client->now));
+    xml_real(out, "fraction_done", view_fraction(client, task));
     xml_real(out, "current_cpu_time", task->cpu_time);
     xml_real(out, "elapsed_time", job_elapsed(&task->job, client->now));
     xml_real(out, "working_set_size", task->memory);

@@ -9,3 +9,5 @@ void view_version(const struct version *, struct buf *);
 void view_workunit(const struct task *, struct buf *);
 void view_task(const struct client *, const struct task *, struct buf *);
 void view_transfer(const struct client *, const struct transfer *, struct buf *);
+/* The part done. An app that is in boinc_finish may not have said that it is all. */
+double view_fraction(const struct client *, const struct task *);
