@@ -3,6 +3,7 @@
 
 #include "client/control/operations.h"
 #include "client/control/reasons.h"
+#include "client/control/views.h"
 #include "client/policy/estimate.h"
 #include "config.h"
 #include "lib/xml_write.h"
