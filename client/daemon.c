@@ -12,6 +12,8 @@
 #include "client/handover/handover.h"
 #include "client/host/host.h"
 #include "client/host/system.h"
+#include "client/net/feeds.h"
+#include "client/net/manager.h"
 #include "client/net/net.h"
 #include "client/orders.h"
 #include "client/run/run.h"
@@ -40,6 +42,8 @@ struct daemon {
     size_t projects_configured;
     struct store *store;
     struct net *net;
+    struct manager manager;
+    struct feeds feeds;
     struct run *run;
     struct host *host;
     struct control *control;
@@ -87,6 +91,7 @@ static void configure(struct daemon *daemon)
 static void reconfigure(struct daemon *daemon)
 {
     struct client *client = daemon->client;
+    manager_configure(&daemon->manager);
     for (size_t i = 0; i < client_project_count(client); i++) {
         config_review_account(&daemon->config, client, client_project(client, i));
         config_take_app_info(&daemon->config, client, client_project(client, i));
@@ -119,7 +124,9 @@ static double step(struct daemon *daemon)
     client->machine.info.timezone = system_timezone(now);
     double due = 0;
     do {
-        if (daemon->settings_stale || daemon->projects_configured != client_project_count(client))
+        manager_take_reply(&daemon->manager);
+        if (daemon->settings_stale || daemon->manager.settings_stale ||
+            daemon->projects_configured != client_project_count(client))
             reconfigure(daemon);
         due = client_step(client);
         if (!client->quitting && orders_say_exit(&daemon->orders, &due)) {
@@ -127,7 +134,8 @@ static double step(struct daemon *daemon)
             due = client->now;
         }
     } while (due <= client->now || daemon->settings_stale);
-    return due;
+    due = fmin(due, manager_review(&daemon->manager));
+    return fmin(due, feeds_review(&daemon->feeds, &daemon->manager.login));
 }
 
 static void catch_up(void *context, bool progress)
@@ -262,6 +270,7 @@ static bool open_control(struct daemon *daemon, struct error *error)
                                    .reconfigure = mark_settings_stale,
                                    .quit = quit,
                                    .directory = daemon->directory,
+                                   .manager = &daemon->manager,
                                    .flags = daemon->flags,
                                    .config = &daemon->config,
                                    .net = daemon->net,
@@ -288,6 +297,8 @@ static bool start(struct daemon *daemon, struct error *error)
     config_take_accounts(&daemon->config, client);
     if (daemon->was_damaged)
         identity_restore(client);
+    manager_open(&daemon->manager, daemon->net, &daemon->config, daemon->flags->gui_rpc_port);
+    daemon->feeds.net = daemon->net;
     daemon->watch = watch_open(&daemon->loop, &daemon->config, mark_settings_stale, daemon);
     daemon->settings_stale = client_project_count(client) > 0; /* for their own files */
     watch_renew(daemon->watch);
@@ -297,7 +308,7 @@ static bool start(struct daemon *daemon, struct error *error)
     if (flags_ask_one_deed(daemon->flags))
         begin_exit(daemon);
     background_ready();
-    if (!client_project_count(client))
+    if (!client_project_count(client) && !daemon->manager.login.url)
         log_say(&daemon->log, LOG_INFO, NULL,
                 _("No project is attached yet. Add one with: boinccmd --project_attach URL KEY"));
     uv_prepare_start(&daemon->before_sleep, on_before_sleep);
@@ -318,6 +329,8 @@ static void stop(struct daemon *daemon)
         control_close(daemon->control);
     if (daemon->host) {
         journal_close(daemon->client);
+        manager_close(&daemon->manager);
+        feeds_close(&daemon->feeds);
         watch_close(daemon->watch);
         host_close(daemon->host);
         run_close(daemon->run);

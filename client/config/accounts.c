@@ -26,18 +26,11 @@ static struct project *take_account(struct client *client, struct config_file *f
     return project;
 }
 
-static struct config_file open_account(struct config *config, const char *name)
-{
-    struct config_file file = config_file_open(config, name, &account_dialect);
-    file.leans = true; /* the database has the last good account, so no copy of the key is made */
-    return file;
-}
-
 static void read_account(struct config *config, struct client *client, const char *name,
                          struct strings *attached)
 {
     struct error error;
-    struct config_file file = open_account(config, name);
+    struct config_file file = config_file_open_secret(config, name, &account_dialect);
     struct project *project = file.root ? take_account(client, &file, &error) : NULL;
     if (project) {
         /* Under another name it would bring the project back after a detach. */
@@ -81,7 +74,7 @@ void config_review_account(struct config *config, struct client *client,
 {
     struct error error;
     char *name = account_path(project);
-    struct config_file file = open_account(config, name);
+    struct config_file file = config_file_open_secret(config, name, &account_dialect);
     if (file.root && !file.quiet && !project->leaving && !take_account(client, &file, &error))
         config_file_complain(&file, &error);
     config_file_close(&file);

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "client/config/files.h"
+#include "client/config/installer.h"
 
 static void print_mistake(void *context, const struct message *message)
 {
@@ -21,6 +22,12 @@ bool config_check(struct error *error)
     struct config config = { .log = log };
     struct client *client = client_new(log, 0, (double)time(NULL));
     config_take_accounts(&config, client);
+    struct project_init init = { 0 };
+    struct manager_login login = { 0 };
+    config_take_project_init(&config, client, &init);
+    config_read_manager(&config, &login);
+    fields_free(project_init_fields, &init);
+    manager_login_free(&login);
     for (size_t i = 0; i < client_project_count(client); i++)
         config_take_app_info(&config, client, client_project(client, i));
     struct settings settings = config_read(&config, client);

@@ -154,6 +154,14 @@ struct config_file config_file_open(struct config *config, const char *path,
     return file;
 }
 
+struct config_file config_file_open_secret(struct config *config, const char *path,
+                                           const struct xml_dialect *dialect)
+{
+    struct config_file file = config_file_open(config, path, dialect);
+    file.leans = true;
+    return file;
+}
+
 void config_file_close(struct config_file *file)
 {
     if (file->root && !file->leans)

@@ -56,6 +56,9 @@ struct section {
 };
 
 struct config_file config_file_open(struct config *, const char *path, const struct xml_dialect *);
+/* For a file with a key or a password, of which no copy is kept. */
+struct config_file config_file_open_secret(struct config *, const char *path,
+                                           const struct xml_dialect *);
 /* Reads the children of `parent`, which may be NULL. It complains of bad values, and of unknown
  * names with the nearest known one. */
 void config_file_read(struct config_file *, const struct xml_node *parent, const struct section *,

@@ -29,3 +29,7 @@ bool config_check(struct error *);
 /* The text for PREFS_FILE from the <global_preferences> that a project sent, or NULL if they are
  * not newer than those in force. The caller frees it. */
 char *config_offered_prefs(const struct client *, const struct project *, const char *xml);
+/* Likewise from any source; with `always`, also if they are not newer. */
+char *config_prefs_from(const struct client *, const char *source, const char *xml, bool always);
+/* The host's venue for preferences from a project or an account manager, or NULL. */
+const char *config_venue(const struct client *, const char *source);

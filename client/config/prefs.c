@@ -62,10 +62,10 @@ static void read_block(struct config_file *file, const struct xml_node *block, s
             read_day(file, node, prefs);
 }
 
-static const char *source_venue(const struct client *client, const char *source)
+const char *config_venue(const struct client *client, const char *source)
 {
-    const struct project *project = client_find_project(client, source);
-    return project ? project->standing.host_venue : NULL;
+    const struct project *project = client_find_project(client, text_or_empty(source));
+    return project ? project->standing.host_venue : client->machine.venue;
 }
 
 static void read_servers(struct config *config, const struct client *client,
@@ -76,7 +76,7 @@ static void read_servers(struct config *config, const struct client *client,
     if (file.root) {
         const char *source = xml_child_text(file.root, "source_project");
         const struct xml_node *venue =
-            venue_find(file.root, *chosen_venue ? chosen_venue : source_venue(client, source));
+            venue_find(file.root, *chosen_venue ? chosen_venue : config_venue(client, source));
         /* Web sites write these only when they are on. */
         prefs->run_if_user_active = prefs->confirm_before_connecting = false;
         prefs->network_wifi_only = true;
@@ -119,13 +119,13 @@ void config_read_prefs(struct config *config, const struct client *client, struc
     config_file_close(&override);
 }
 
-char *config_offered_prefs(const struct client *client, const struct project *project,
-                           const char *xml)
+char *config_prefs_from(const struct client *client, const char *source, const char *xml,
+                        bool always)
 {
     struct buf text = { 0 };
     xml_open(&text, dialect.root);
     if (!strstr(xml, "<source_project>"))
-        xml_text(&text, "source_project", project->url);
+        xml_text(&text, "source_project", source);
     buf_puts(&text, xml);
     xml_close(&text, dialect.root);
 
@@ -135,11 +135,17 @@ char *config_offered_prefs(const struct client *client, const struct project *pr
     double mod_time = 0;
     text_to_real(xml_child_text(root, "mod_time"), &mod_time);
     if (!root)
-        log_say(client->log, LOG_FAULT, project_title(project),
-                _("The preferences that the project sent are ignored: %s"), error.text);
+        log_say(client->log, LOG_FAULT, NULL, _("The preferences that %s sent are ignored: %s"),
+                source, error.text);
     xml_reader_free(reader);
-    if (mod_time > client->settings.prefs.mod_time)
+    if ((root && always) || mod_time > client->settings.prefs.mod_time)
         return buf_take(&text);
     buf_free(&text);
     return NULL;
+}
+
+char *config_offered_prefs(const struct client *client, const struct project *project,
+                           const char *xml)
+{
+    return config_prefs_from(client, project->url, xml, false);
 }

@@ -8,6 +8,7 @@
 struct config;
 struct flags;
 struct history;
+struct manager;
 struct net;
 struct statistics;
 
@@ -19,6 +20,7 @@ struct control_hooks {
     void (*reconfigure)(void *context);
     void (*quit)(void *context);
     const char *directory; /* absolute */
+    struct manager *manager;
     const struct flags *flags;
     struct config *config;
     struct net *net;

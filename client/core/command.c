@@ -169,6 +169,18 @@ void command_allow_contact(struct client *client)
     client->contact_allowed_until = client->now + 300;
 }
 
+void command_set_venue(struct client *client, const char *venue)
+{
+    text_set(&client->machine.venue, venue);
+    record_changed(client, &client->machine.record);
+}
+
+void command_set_proxy(struct client *client, const struct proxy *proxy)
+{
+    fields_copy(proxy_fields, EVERYWHERE, &client->machine.proxy, proxy);
+    record_changed(client, &client->machine.record);
+}
+
 void command_benchmark(struct client *client)
 {
     if (client->benchmarking)

@@ -38,6 +38,8 @@ void command_retry_all(struct client *);
 /* The user wants something of a project, so for five minutes the requests that they ask for
  * leave even if they have suspended the network. */
 void command_allow_contact(struct client *);
+void command_set_venue(struct client *, const char *venue);
+void command_set_proxy(struct client *, const struct proxy *);
 void command_benchmark(struct client *);
 /* Stops all tasks and transfers; see client_has_quit. A scheduler request that has left may carry
  * work, so it is awaited until command_hang_up. */

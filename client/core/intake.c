@@ -33,6 +33,14 @@ static void take_url(struct client *client, struct project *project, const char 
     free(url);
 }
 
+/* A server that makes a second host of this one has met its twin: the directory was copied. */
+static void renew_host_id(struct client *client)
+{
+    const uint64_t bits[] = { rng_next(&client->rng), rng_next(&client->rng) };
+    text_set(&client->machine.info.host_cpid, md5_of(bits, sizeof bits).text);
+    record_changed(client, &client->machine.record);
+}
+
 static void take_account(struct client *client, struct project *project, struct reply *reply)
 {
     bool renamed = !text_equal(project->standing.project_name, reply->standing.project_name);
@@ -53,6 +61,8 @@ static void take_account(struct client *client, struct project *project, struct 
     if (moved || reply->global_prefs)
         client->ports.host.offer_prefs(client->ports.host.self, project, reply->global_prefs);
     if (reply->hostid > 0) {
+        if (project->hostid && project->hostid != reply->hostid)
+            renew_host_id(client);
         project->hostid = reply->hostid;
         project->rpc_seqno = 0;
         persist_account(client, project);

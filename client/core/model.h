@@ -46,6 +46,7 @@ struct machine {
     double bwup, bwdown;
     double slots_bytes;
     struct proxy proxy;           /* as a manager set it; one in cc_config.xml wins */
+    char *venue;                  /* as the account manager set it */
     char *adopted;                /* the digest of the client_state.xml that it was made from */
     char *baggage, *time_baggage; /* raw: what that held and only BOINC has a use for */
 };
@@ -86,6 +87,11 @@ struct server {
     double until; /* it is left alone before this */
 };
 
+/* What a project's finished tasks have used of one kind of device. */
+struct usage {
+    double seconds, credit; /* the credit is an estimate */
+};
+
 struct project {
     struct record record;
     struct supplier supplier;
@@ -121,6 +127,7 @@ struct project {
 
     int jobs_succeeded, jobs_failed, failures_in_a_row;
     double elapsed_total;
+    struct usage cpu_usage, gpu_usage;
     double disk_bytes, disk_measured;
 
     struct index apps, files, tasks;

@@ -78,10 +78,9 @@ struct adoption {
 static bool on_element(void *context, const struct xml_node *node, struct record *record,
                        struct error *error)
 {
-    static const char *const of_project[] = { "symstore", "cpid_time",    "trickle_up_url",
-                                              "cpu_ec",   "cpu_time",     "gpu_ec",
-                                              "gpu_time", "use_symlinks", "desired_disk_usage",
-                                              NULL };
+    static const char *const of_project[] = { "symstore",           "cpid_time",
+                                              "trickle_up_url",     "use_symlinks",
+                                              "desired_disk_usage", NULL };
     static const char *const of_times[] = { "total_start_time", "total_duration",
                                             "total_active_duration", "total_gpu_active_duration",
                                             NULL };
@@ -100,6 +99,8 @@ static bool on_element(void *context, const struct xml_node *node, struct record
     } else if (xml_is(node, "time_stats")) {
         free(machine->time_baggage);
         machine->time_baggage = elements_text(node, of_times);
+    } else if (xml_is(node, "host_venue")) {
+        text_set(&machine->venue, node->text);
     } else if (xml_is(node, "proxy_info")) {
         return fields_read(proxy_fields, EVERYWHERE, &machine->proxy, node, error);
     } else if (!record && xml_name_is_listed(of_host, node->name)) {

@@ -1,4 +1,5 @@
 /* client_state.xml, in the order that BOINC's reader needs. It is written a piece at a time. */
+#include "client/config/files.h"
 #include "client/core/records.h"
 #include "client/handover/handover.h"
 #include "client/proto/host_xml.h"
@@ -230,6 +231,9 @@ static void write_tail(const struct client *client, struct buf *out)
         xml_int(out, modes[i], machine->modes[i].permanent);
     if (machine->proxy.http_server_name || machine->proxy.socks_server_name)
         fields_write_in("proxy_info", proxy_fields, EVERYWHERE, &machine->proxy, out);
+    const char *venue = config_venue(client, client->settings.prefs.source_project);
+    if (venue)
+        xml_text(out, "host_venue", venue);
     buf_puts(out, text_or_empty(machine->baggage));
 }
 

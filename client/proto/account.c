@@ -62,8 +62,7 @@ const struct xml_node *venue_find(const struct xml_node *parent, const char *ven
     return NULL;
 }
 
-static bool read_prefs(const struct xml_node *block, struct project_prefs *prefs,
-                       struct error *error)
+void barred_resources_read(const struct xml_node *block, struct strings *names)
 {
     static const char *const switches[][2] = { { "no_cpu", "CPU" },
                                                { "no_cuda", "NVIDIA" },
@@ -72,7 +71,13 @@ static bool read_prefs(const struct xml_node *block, struct project_prefs *prefs
                                                { "no_apple_gpu", "apple_gpu" } };
     for (size_t i = 0; i < COUNT(switches); i++)
         if (xml_child_flag(block, switches[i][0]))
-            strings_add(&prefs->no_rsc, switches[i][1]);
+            strings_add(names, switches[i][1]);
+}
+
+static bool read_prefs(const struct xml_node *block, struct project_prefs *prefs,
+                       struct error *error)
+{
+    barred_resources_read(block, &prefs->no_rsc);
     return fields_read(project_prefs_fields, IN_FILE, prefs, block, error);
 }
 

@@ -18,3 +18,5 @@ bool project_prefs_read(const char *xml, const char *venue, struct project_prefs
 
 /* The <venue name="..."> child that matches, or NULL. */
 const struct xml_node *venue_find(const struct xml_node *parent, const char *venue);
+/* Adds the resources that children such as <no_cpu/> and <no_cuda/> rule out. */
+void barred_resources_read(const struct xml_node *parent, struct strings *names);

@@ -1,0 +1,101 @@
+/* The operations on the account manager, the proxy, project_init.xml and the transfer history. */
+#include "client/control/operations.h"
+#include "client/core/command.h"
+#include "client/net/manager.h"
+#include "client/net/traffic.h"
+#include "lib/xml_write.h"
+
+enum { IN_PROGRESS = -204 };
+
+static bool acct_mgr_info(struct call *call)
+{
+    const struct manager_login *login = &call->hooks->manager->login;
+    xml_open(call->out, "acct_mgr_info");
+    xml_text(call->out, "acct_mgr_url", login->url);
+    xml_text(call->out, "acct_mgr_name", login->name);
+    xml_flag(call->out, "have_credentials", manager_login_is_usable(login));
+    xml_flag(call->out, "cookie_required", login->cookie_required);
+    if (login->cookie_required)
+        xml_text(call->out, "cookie_failure_url", login->cookie_failure_url);
+    xml_close(call->out, "acct_mgr_info");
+    return true;
+}
+
+static bool acct_mgr_rpc(struct call *call)
+{
+    struct manager *manager = call->hooks->manager;
+    const char *url = xml_child_text(call->request, "url");
+    if (xml_child_flag(call->request, "use_config_file"))
+        return manager_sync(manager, &call->error);
+    if (*url)
+        return manager_join(manager, url, xml_child_text(call->request, "name"),
+                            xml_child_text(call->request, "password"), &call->error);
+    if (!xml_child(call->request, "url"))
+        return error_set(&call->error, ERR_URL, "bad arg");
+    manager_leave(manager);
+    return true;
+}
+
+static bool acct_mgr_rpc_poll(struct call *call)
+{
+    const struct manager *manager = call->hooks->manager;
+    xml_open(call->out, "acct_mgr_rpc_reply");
+    if (!manager->calling && manager->outcome.code)
+        xml_text(call->out, "message", manager->outcome.text);
+    xml_int(call->out, "error_num", manager->calling ? IN_PROGRESS : manager->outcome.code);
+    xml_close(call->out, "acct_mgr_rpc_reply");
+    return true;
+}
+
+static bool get_project_init_status(struct call *call)
+{
+    const struct project_init *init = &call->hooks->manager->project_init;
+    xml_open(call->out, "get_project_init_status");
+    fields_write(project_init_fields, IN_GUI, init, call->out);
+    xml_flag(call->out, "has_account_key", init->account_key);
+    xml_close(call->out, "get_project_init_status");
+    return true;
+}
+
+static bool get_proxy_settings(struct call *call)
+{
+    const struct client *client = call->client;
+    fields_write_in("proxy_info", proxy_fields, IN_GUI,
+                    proxy_choose(&client->settings.options, &client->machine.proxy), call->out);
+    return true;
+}
+
+static bool set_proxy_settings(struct call *call)
+{
+    struct client *client = call->client;
+    struct proxy proxy = { 0 };
+    const struct xml_node *info = xml_child(call->request, "proxy_info");
+    bool ok = info ? fields_read(proxy_fields, IN_GUI, &proxy, info, &call->error)
+                   : error_set(&call->error, ERR_INVALID, "Missing proxy_info");
+    if (ok) {
+        command_set_proxy(client, &proxy);
+        call->hooks->reconfigure(call->hooks->context);
+    }
+    if (ok && proxy_choose(&client->settings.options, &proxy) != &proxy)
+        log_say(client->log, LOG_ALERT, NULL,
+                _("The proxy in cc_config.xml wins over the one that was just set"));
+    fields_free(proxy_fields, &proxy);
+    return ok;
+}
+
+static bool get_daily_xfer_history(struct call *call)
+{
+    traffic_write(&call->client->traffic, call->out);
+    return true;
+}
+
+const struct operation network_operations[] = {
+    { "acct_mgr_info", acct_mgr_info, ACCESS_PASSWORD, 0 },
+    { "acct_mgr_rpc", acct_mgr_rpc, ACCESS_PASSWORD, 0 },
+    { "acct_mgr_rpc_poll", acct_mgr_rpc_poll, ACCESS_PASSWORD, 0 },
+    { "get_project_init_status", get_project_init_status, ACCESS_PASSWORD, 0 },
+    { "get_proxy_settings", get_proxy_settings, ACCESS_PASSWORD, 0 },
+    { "set_proxy_settings", set_proxy_settings, ACCESS_PASSWORD, 0 },
+    { "get_daily_xfer_history", get_daily_xfer_history, ACCESS_OPEN, 0 },
+    { 0 },
+};

@@ -1,0 +1,236 @@
+#include "client/proto/manager.h"
+
+#include "client/core/records.h"
+#include "client/proto/account.h"
+#include "client/proto/host_xml.h"
+#include "client/proto/record_write.h"
+#include "lib/xml_write.h"
+
+#define DEFAULT_REPEAT DAY
+
+#define LOGIN(member, flags) FIELD(struct manager_login, member, IN_FILE | IF_SET | (flags))
+const struct field manager_url_fields[] = {
+    LOGIN(name, FROM_SERVER | IN_STATE),
+    LOGIN(url, IN_STATE),
+    LOGIN(send_gui_rpc_info, IN_STATE),
+    LOGIN(cookie_required, IN_STATE),
+    LOGIN(cookie_failure_url, IN_STATE),
+    LOGIN(signing_key, IN_STATE | AS_LINES),
+    { 0 },
+};
+
+/* Those that are not IN_STATE are raw, and written by hand. */
+const struct field manager_login_fields[] = {
+    LOGIN(authenticator, FROM_SERVER | IN_STATE),
+    LOGIN(login, IN_STATE),
+    LOGIN(password_hash, IN_STATE),
+    LOGIN(previous_host_cpid, IN_STATE),
+    LOGIN(next_rpc_time, IN_STATE),
+    LOGIN(no_project_notices, FROM_SERVER | IN_STATE),
+    LOGIN(dynamic, FROM_SERVER | IN_STATE),
+    LOGIN(user_name, FROM_SERVER | IN_STATE),
+    LOGIN(team_name, FROM_SERVER | IN_STATE),
+    LOGIN(opaque, FROM_SERVER),
+    LOGIN(user_keywords, FROM_SERVER),
+    LOGIN(rss_feeds, FROM_SERVER),
+    { 0 },
+};
+
+static const char *const texts[] = { "name",      "url",     "login", "user_name", "team_name",
+                                     "error_msg", "message", "error", NULL };
+static const char *const blocks[] = { "opaque", "user_keywords", "rss_feeds", "global_preferences",
+                                      NULL };
+const struct xml_dialect manager_url_dialect = { "acct_mgr", texts, blocks, true };
+const struct xml_dialect manager_login_dialect = { "acct_mgr_login", texts, blocks, true };
+
+bool manager_login_is_usable(const struct manager_login *login)
+{
+    return login->url && (login->authenticator || (login->login && login->password_hash));
+}
+
+static void write_block(struct buf *out, const char *name, const char *markup)
+{
+    if (markup)
+        xml_raw(out, name, markup);
+}
+
+void manager_url_file_write(const struct manager_login *login, struct buf *out)
+{
+    fields_write_in(manager_url_dialect.root, manager_url_fields, IN_STATE, login, out);
+}
+
+void manager_login_file_write(const struct manager_login *login, struct buf *out)
+{
+    xml_open(out, manager_login_dialect.root);
+    fields_write(manager_login_fields, IN_STATE, login, out);
+    write_block(out, "opaque", login->opaque);
+    write_block(out, "user_keywords", login->user_keywords);
+    write_block(out, "rss_feeds", login->rss_feeds);
+    xml_close(out, manager_login_dialect.root);
+}
+
+void manager_login_copy(struct manager_login *to, const struct manager_login *from)
+{
+    fields_copy(manager_url_fields, IN_FILE, to, from);
+    fields_copy(manager_login_fields, IN_FILE, to, from);
+}
+
+void manager_login_free(struct manager_login *login)
+{
+    fields_free(manager_url_fields, login);
+    fields_free(manager_login_fields, login);
+    *login = (struct manager_login){ 0 };
+}
+
+static void write_project(const struct project *project, bool with_usage, struct buf *out)
+{
+    const struct supplier *supplier = &project->supplier;
+    xml_open(out, "project");
+    xml_text(out, "url", project->url);
+    xml_text(out, "project_name", project->standing.project_name);
+    xml_int(out, "hostid", project->hostid);
+    xml_real(out, "resource_share", supplier->share);
+    xml_int(out, "suspended_via_gui", supplier->suspended);
+    xml_int(out, "dont_request_more_work", supplier->no_new_work);
+    xml_int(out, "detach_when_done", project->detach_when_done);
+    xml_int(out, "ended", project->ended);
+    xml_int(out, "attached_via_acct_mgr", project->managed);
+    xml_real(out, "disk_usage", project->disk_bytes);
+    if (with_usage) {
+        xml_int(out, "nrpc_failures", project->contact_failures);
+        xml_int(out, "njobs_success", project->jobs_succeeded);
+        xml_int(out, "njobs_error", project->jobs_failed);
+        xml_real(out, "cpu_ec", project->cpu_usage.credit);
+        xml_real(out, "cpu_time", project->cpu_usage.seconds);
+        xml_real(out, "gpu_ec", project->gpu_usage.credit);
+        xml_real(out, "gpu_time", project->gpu_usage.seconds);
+    }
+    if (project->managed)
+        xml_text(out, "account_key", project->authenticator);
+    xml_close(out, "project");
+}
+
+static void write_identity(const struct client *client, const struct manager_login *login,
+                           struct buf *out)
+{
+    const struct options *options = &client->settings.options;
+    const struct host_info *info = &client->machine.info;
+    if (login->authenticator) {
+        xml_text(out, "authenticator", login->authenticator);
+    } else {
+        xml_text(out, "name", login->login);
+        xml_text(out, "password_hash", login->password_hash);
+    }
+    xml_text(out, "host_cpid", info->host_cpid);
+    if (login->previous_host_cpid)
+        xml_text(out, "previous_host_cpid", login->previous_host_cpid);
+    if (!options->suppress_net_info)
+        xml_text(out, "domain_name",
+                 options->device_name ? options->device_name : info->domain_name);
+}
+
+void manager_request_write(const struct client *client, const struct manager_login *login,
+                           struct control_address control, struct buf *out)
+{
+    static const char *const modes[] = {
+        [MODE_ALWAYS] = "always", [MODE_AUTO] = "auto", [MODE_NEVER] = "never"
+    };
+    const struct machine *machine = &client->machine;
+    buf_puts(out, "<?xml version=\"1.0\" encoding=\"UTF-8\" ?>\n");
+    xml_open(out, "acct_mgr_request");
+    write_identity(client, login, out);
+    xml_text(out, "client_version", BOINC_VERSION);
+    xml_text(out, "run_mode", modes[machine->modes[ACTIVITY_TASKS].permanent]);
+    platforms_xml_write(client, out);
+    if (login->send_gui_rpc_info && control.password) {
+        xml_int(out, "gui_rpc_port", control.port);
+        xml_text(out, "gui_rpc_password", control.password);
+    }
+    for (size_t i = 0; i < client_project_count(client); i++)
+        write_project(client_project(client, i), login->dynamic, out);
+    xml_open(out, "working_global_preferences");
+    prefs_write(&client->settings.prefs, out);
+    xml_close(out, "working_global_preferences");
+    host_xml_write(client, true, out);
+    write_block(out, "opaque", login->opaque);
+    fields_write_in("time_stats", time_stats_fields, TO_SERVER, &machine->time, out);
+    fields_write_in("net_stats", net_stats_fields, TO_SERVER, machine, out);
+    xml_close(out, "acct_mgr_request");
+}
+
+#define ACCOUNT(member) FIELD(struct managed_account, member, FROM_SERVER)
+static const struct field account_fields[] = {
+    ACCOUNT(url),
+    ACCOUNT(url_signature),
+    ACCOUNT(authenticator),
+    ACCOUNT(detach),
+    ACCOUNT(abort_not_started),
+    ACCOUNT(dont_request_more_work),
+    ACCOUNT(update),
+    ACCOUNT(detach_when_done),
+    ACCOUNT(resource_share),
+    ACCOUNT(suspend),
+    ACCOUNT(no_rsc),
+    { 0 },
+};
+
+static const struct field reply_fields_of_manager[] = {
+    FIELD(struct manager_reply, signing_key, FROM_SERVER),
+    FIELD(struct manager_reply, host_venue, FROM_SERVER),
+    FIELD(struct manager_reply, global_preferences, FROM_SERVER),
+    FIELD(struct manager_reply, repeat_sec, FROM_SERVER),
+    FIELD_AS("message", struct manager_reply, messages, FROM_SERVER),
+    { 0 },
+};
+
+static bool read_account(const struct xml_node *node, struct managed_account *account,
+                         struct error *error)
+{
+    account->resource_share = -1;
+    account->has_suspend = xml_child(node, "suspend");
+    barred_resources_read(node, &account->no_rsc);
+    bool ok = fields_read(account_fields, FROM_SERVER, account, node, error);
+    if (!*xml_child_text(node, "resource_share"))
+        account->resource_share = -1;
+    return ok;
+}
+
+static bool read_verdict(const struct xml_node *root, struct error *error)
+{
+    int number = 0;
+    const char *text = xml_child_text(root, xml_child(root, "error_msg") ? "error_msg" : "error");
+    text_to_int(xml_child_text(root, "error_num"), &number);
+    if (!number && !*text)
+        return true;
+    return *text ? error_set(error, number ? number : ERR_XML, "%s", text)
+                 : error_set(error, number, _("it answered with error %d"), number);
+}
+
+bool manager_reply_read(const struct buf *text, struct manager_reply *reply, struct error *error)
+{
+    static const struct xml_dialect dialect = { "acct_mgr_reply", texts, blocks, false };
+    struct xml_reader *reader = xml_reader_new(&dialect);
+    const struct xml_node *root = xml_reader_finish(reader, text->data, text->size, error);
+    reply->repeat_sec = DEFAULT_REPEAT;
+    reply->login.dynamic = reply->login.no_project_notices = false;
+    bool ok = root && read_verdict(root, error) &&
+              fields_read(reply_fields_of_manager, FROM_SERVER, reply, root, error) &&
+              fields_read(manager_url_fields, FROM_SERVER, &reply->login, root, error) &&
+              fields_read(manager_login_fields, FROM_SERVER, &reply->login, root, error);
+    XML_EACH (node, root)
+        if (ok && xml_is(node, "account"))
+            ok = read_account(node, ARRAY_ADD(reply->accounts, reply->account_count), error);
+    if (reply->repeat_sec <= 0)
+        reply->repeat_sec = DEFAULT_REPEAT;
+    xml_reader_free(reader);
+    return ok;
+}
+
+void manager_reply_free(struct manager_reply *reply)
+{
+    for (size_t i = 0; i < reply->account_count; i++)
+        fields_free(account_fields, &reply->accounts[i]);
+    free(reply->accounts);
+    fields_free(reply_fields_of_manager, reply);
+    manager_login_free(&reply->login);
+}
