@@ -10,6 +10,7 @@
 #include "client/control/control.h"
 #include "client/core/command.h"
 #include "client/handover/handover.h"
+#include "client/handover/inspect.h"
 #include "client/host/host.h"
 #include "client/host/system.h"
 #include "client/net/feeds.h"
@@ -293,6 +294,7 @@ static bool start(struct daemon *daemon, struct error *error)
     daemon->run = run_open(&daemon->loop, client, daemon->directory);
     daemon->host = host_open(&daemon->loop, client, mark_settings_stale, daemon);
     journal_open(client, daemon->config.scribe);
+    inspect_slots(client);
     client_start(client);
     config_take_accounts(&daemon->config, client);
     if (daemon->was_damaged)
@@ -302,7 +304,7 @@ static bool start(struct daemon *daemon, struct error *error)
     daemon->watch = watch_open(&daemon->loop, &daemon->config, mark_settings_stale, daemon);
     daemon->settings_stale = client_project_count(client) > 0; /* for their own files */
     watch_renew(daemon->watch);
-    run_reclaim_slots(daemon->run);
+
     statistics_review(&daemon->statistics, client);
     orders_begin(&daemon->orders);
     if (flags_ask_one_deed(daemon->flags))

@@ -5,6 +5,7 @@
 #include "client/background.h"
 #include "client/config/files.h"
 #include "client/daemon.h"
+#include "client/host/gpu_load.h"
 #include "client/host/probe.h"
 #include "config.h"
 
@@ -45,6 +46,8 @@ int main(int argc, char **argv)
     locale_init();
     if (argc > 1 && text_equal(argv[1], PROBE_FLAG))
         probe_main(argv[2]);
+    if (argc > 2 && text_equal(argv[1], GPU_LOAD_FLAG))
+        return gpu_load_main(argv[2]);
     bool understood = flags_parse(&flags, argc, argv, &error);
     bool ok = understood && run(&flags, &error);
     if (!understood)

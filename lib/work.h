@@ -19,5 +19,6 @@ void work_start(uv_loop_t *, struct work *, void (*run)(struct work *),
 double monotonic_now(void);
 /* Starts a one-shot timer, or for INFINITY stops it. */
 void timer_after(uv_timer_t *, uv_timer_cb, double seconds);
-/* Closes a handle and then frees its `data`. */
+/* Closes a handle and then frees its `data`. libuv finishes closing handles last first, so any
+ * others inside `data` are closed after this call. */
 void handle_close_and_free(void *handle);

@@ -101,9 +101,9 @@ struct watch *watch_open(uv_loop_t *loop, struct config *config, void (*changed)
 
 void watch_close(struct watch *watch)
 {
+    handle_close_and_free(&watch->timer);
     if (watch->fd >= 0) {
         uv_close((uv_handle_t *)&watch->poll, NULL);
         close(watch->fd);
     }
-    handle_close_and_free(&watch->timer);
 }

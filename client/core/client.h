@@ -86,9 +86,10 @@ void client_restore(struct client *, struct record *);
 void client_configure(struct client *, struct settings *);
 /* Takes over a description of the host, but keeps the host's identity and measured speed. */
 void client_describe_host(struct client *, struct host_info *);
+/* Before the start: an app was started in this slot, for a task that may be gone (NULL). */
+void client_note_slot(struct client *, int slot, struct task *);
 void client_start(struct client *);
-/* Has a slot that no task owns emptied. */
-void client_reclaim_slot(struct client *, int slot);
+
 /* Has every record saved anew, for a store that has lost some. */
 void client_save_all(struct client *);
 

@@ -30,9 +30,9 @@ struct progress {
     double cpu_time, checkpoint_cpu_time, fraction;
     double age; /* of those three, in seconds */
     double memory, disk;
-    int sporadic;     /* 1 if a sporadic app does not want to compute, 2 if it does */
-    double silence;   /* for how long its processes have shown no sign of life */
-    bool gpu_watched; /* its use of a GPU would have been seen */
+    int sporadic;       /* 1 if a sporadic app does not want to compute, 2 if it does */
+    double silence;     /* for how long its processes have shown no sign of life */
+    double gpu_silence; /* for how much of that its GPU is known to have been idle */
 };
 
 enum ending_kind {

@@ -10,7 +10,7 @@
 #define FALLBACK_TIME_LIMIT (12 * HOUR)
 #define SILENCE_SHORTEST 30.0
 #define SILENCE_LONGEST 600.0
-#define SILENCE_UNWATCHED_GPU HOUR
+#define SILENCE_WITH_GPU HOUR /* if the card is, or may be, working */
 
 enum { EARLY_EXITS_MOST = 100, EARLY_EXITS_AT_ONCE = 3 };
 enum { FALSE_STARTS_MOST = 3, HANGS_MOST = 3, DISK_RERUNS_MOST = 3 };
@@ -200,8 +200,8 @@ static void watch_for_hang(struct client *client, struct task *task,
                            const struct progress *progress)
 {
     double patience = fmin(fmax(estimate_static(&task->job), SILENCE_SHORTEST), SILENCE_LONGEST);
-    if (task->version->gpu_type && !progress->gpu_watched)
-        patience = SILENCE_UNWATCHED_GPU;
+    if (task->version->gpu_type && progress->gpu_silence < ldexp(patience, task->hangs))
+        patience = SILENCE_WITH_GPU;
     if (progress->silence < ldexp(patience, task->hangs) || task->job.lane->background)
         return;
     record_changed(client, &task->record);

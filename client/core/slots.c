@@ -24,10 +24,22 @@ static void clear(struct client *client, int slot)
     client->ports.run.clear(client->ports.run.self, slot);
 }
 
-void client_reclaim_slot(struct client *client, int slot)
+void client_note_slot(struct client *client, int slot, struct task *task)
 {
-    if ((size_t)slot >= client->slot_count || !client->slots[slot].taken)
-        clear(client, slot_take(client, slot));
+    bool unfinished = task && task->completed <= 0;
+    if ((size_t)slot >= client->slot_count || !client->slots[slot].taken) {
+        slot_take(client, slot);
+        if (!unfinished || task->slot != NO_SLOT) {
+            clear(client, slot);
+            return;
+        }
+        task->slot = slot;
+        list_append(&client->slotted, &task->link);
+        record_changed(client, &task->record);
+    }
+    /* It has run there, so the slot was prepared, unless it is to start over. */
+    if (unfinished && task->slot == slot && !task->disk_reruns)
+        task->slot_unprepared = false;
 }
 
 void slots_review(struct client *client)

@@ -77,6 +77,26 @@ void inspection_end(struct inspection *inspection)
     }
 }
 
+static struct task *find_tenant(const struct client *client, const struct tenancy *tenancy)
+{
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        const struct project *project = client_project(client, i);
+        size_t length = strlen(project->escaped);
+        if (text_starts(tenancy->task, project->escaped) && tenancy->task[length] == '/')
+            return INDEX_FIND(&project->tasks, tenancy->task + length + 1, struct task);
+    }
+    return NULL;
+}
+
+void inspect_slots(struct client *client)
+{
+    struct inspection inspection;
+    inspection_begin(&inspection, client->log);
+    INDEX_EACH (tenancy, &inspection.by_task, struct tenancy)
+        client_note_slot(client, tenancy->slot, find_tenant(client, tenancy));
+    inspection_end(&inspection);
+}
+
 /* A slot that names a task is that task's, whatever the state says. */
 static int true_slot(const struct inspection *inspection, const struct task *task)
 {

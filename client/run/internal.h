@@ -29,7 +29,7 @@ struct run {
 struct health {
     struct progress reported; /* the last status that showed life */
     struct vitals vitals;     /* at `measured`, or zeroed if the app has shown life since */
-    double measured, sampled, alive_at, finished_at;
+    double measured, sampled, gpu_busy_at, alive_at, finished_at;
     double memory_read, disk_read;
 };
 

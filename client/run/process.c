@@ -71,19 +71,16 @@ static void use_force(struct process *process, double now)
 /* Passes on the core's latest wish, with more force as time passes. Returns when to look again. */
 static double press(struct process *process, double now)
 {
-    /* The API of a suspended app takes a quit or an abort, but does not exit until it is resumed.
-     */
+    /* A suspended app takes a quit or an abort, but does not exit until it is resumed. */
     static const char *const messages[] = { [SIGNAL_PAUSE] = "<suspend/>",
                                             [SIGNAL_RESUME] = "<resume/>",
                                             [SIGNAL_QUIT] = "<resume/><quit/>",
                                             [SIGNAL_ABORT] = "<resume/><abort/>" };
     double waited = now - process->wanted_since, due = INFINITY;
     if (process->told != process->wanted) {
-        /* A suspended app takes five seconds to quit, and one that is resumed first takes one. */
-        enum task_signal next = process->told == SIGNAL_PAUSE ? SIGNAL_RESUME : process->wanted;
-        if (channel_send(process->segment, CHANNEL_CONTROL, messages[next]))
-            process->told = next;
-        if (process->told != process->wanted)
+        if (channel_send(process->segment, CHANNEL_CONTROL, messages[process->wanted]))
+            process->told = process->wanted;
+        else
             due = now + fmax(MESSAGE_RETRY, waited);
     }
     if (process->wanted < SIGNAL_QUIT || process->force == KILLED)

@@ -5,8 +5,6 @@
 #include "lib/fs.h"
 #include "lib/work.h"
 
-enum { SLOT_NUMBER_MOST = 100000 };
-
 struct slot_work {
     struct work work;
     struct client *client;
@@ -72,22 +70,6 @@ static void clear(void *self, int slot)
     job->event.slot = slot;
     job->plan.path = slot_path(slot);
     work_start(run->loop, &job->work, do_slot_work, on_slot_work);
-}
-
-void run_reclaim_slots(struct run *run)
-{
-    struct error ignored;
-    struct strings names = { 0 };
-    fs_list("slots", &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
-        int slot = 0;
-        char *marker = text_format("slots/%s/boinc_setup_complete", names.items[i]);
-        if (text_to_int(names.items[i], &slot) && slot >= 0 && slot <= SLOT_NUMBER_MOST &&
-            fs_size(marker) >= 0)
-            client_reclaim_slot(run->client, slot);
-        free(marker);
-    }
-    strings_free(&names);
 }
 
 /* The data directory is a secret as a whole, but on Debian some of its files are links out of it.

@@ -11,8 +11,6 @@ struct run;
 struct run *run_open(uv_loop_t *, struct client *, const char *directory);
 void run_close(struct run *); /* when no app is left */
 
-/* Has the slots emptied that an earlier client left and that no task owns. */
-void run_reclaim_slots(struct run *);
 /* Has each app read its init_data.xml again if its preferences have changed. */
 void run_tell_settings(struct run *);
 /* Someone is watching: posts each app's latest status, and keeps it fresh for a few seconds. */

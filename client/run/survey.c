@@ -2,6 +2,7 @@
  * of those whose own reports show no life. The core decides when silence is a hang. */
 #include <math.h>
 
+#include "client/host/gpu_load.h"
 #include "client/run/internal.h"
 #include "client/run/slot.h"
 
@@ -19,7 +20,8 @@ struct sample {
     struct slot_plan plan; /* has a path if its disk use is wanted */
     struct vitals vitals;
     double disk;
-    bool finished;
+    struct strings cards; /* the NVIDIA ones to ask about */
+    bool finished, cards_idle;
 };
 
 struct survey {
@@ -66,6 +68,10 @@ static void take_samples(struct work *work)
         if (sample->slot) {
             sample->vitals = tree_vitals(sample->pid);
             sample->finished = slot_is_finished(sample->slot);
+            sample->cards_idle = sample->cards.count > 0;
+            for (size_t card = 0; card < sample->cards.count; card++)
+                sample->cards_idle &= gpu_is_idle(sample->cards.items[card]);
+            strings_free(&sample->cards);
         } else {
             sample->vitals.memory = tree_memory(sample->pid);
         }
@@ -94,7 +100,9 @@ static void use_sample(struct process *process, const struct sample *sample, dou
     struct progress progress = { .memory = sample->vitals.memory, .disk = sample->disk };
     if (sample->slot && now - health->alive_at > SILENCE) {
         progress.silence = measure_silence(health, &sample->vitals, now);
-        progress.gpu_watched = sample->vitals.gpu_time > 0;
+        if (!sample->cards_idle && sample->vitals.gpu_time <= 0)
+            health->gpu_busy_at = now;
+        progress.gpu_silence = fmin(progress.silence, now - health->gpu_busy_at);
     }
     if (sample->finished && now - health->alive_at > SILENCE) {
         if (health->finished_at <= 0)
@@ -133,6 +141,19 @@ static bool is_silent(const struct process *process, double now)
            !process->task->job.lane->background;
 }
 
+static void list_cards(const struct process *process, struct strings *uuids)
+{
+    const struct task *task = process->task;
+    for (int i = 0; i < DEVICES_MAX; i++) {
+        const struct device *card = task->job.devices & device_bit(i)
+                                        ? devices_instance(&process->run->client->machine.devices,
+                                                           task->version->gpu_type, i)
+                                        : NULL;
+        if (card && card->has_cuda && card->uuid)
+            strings_add(uuids, card->uuid);
+    }
+}
+
 void survey_start(struct run *run, double now)
 {
     if (run->surveying)
@@ -150,6 +171,8 @@ void survey_start(struct run *run, double now)
         if (silent) {
             sample->slot = xstrdup(process->launch.directory);
             health->sampled = now;
+            if (health->measured > 0)
+                list_cards(process, &sample->cards);
         }
         if (now >= health->disk_read + DISK_PERIOD) {
             sample->plan = slot_plan_make(process->task);

@@ -3,7 +3,7 @@ import re
 import stat
 import unittest
 
-from harness import SystemTest, is_alive, to_xml, wait_until
+from harness import SystemTest, is_alive, mock_gpus, to_xml, wait_until
 
 
 class Confinement(SystemTest):
@@ -86,6 +86,18 @@ class Hangs(SystemTest):
         self.assertEqual((report.stderr.count("early"), report.stderr.count("late")), (1, 2))
         self.assertEqual(len(daemon.log_lines("has hung")), 1)
         self.assertTrue(all(map(is_alive, pids.values())))
+
+    def test_a_silent_gpu_task_has_hung_only_if_its_card_is_idle(self):
+        project = self.mock_project()
+        project.add_version("gpu", coproc={"type": "NVIDIA", "count": 1}, plan_class="cuda")
+        for name in "ab":
+            project.add_task(name, "shell 'sleep 1000'", app="gpu")
+        daemon = self.daemon(project, options={"no_gpus": 0},
+                             env=mock_gpus(["1 8.6 24 20 Idle", "2 8.6 24 20 Idle"], [], ""))
+        cards = {name: re.search(r"<gpu_device_num>(\d)", (daemon.slot(name) / "init_data.xml").read_text())[1]
+                 for name in "ab"}
+        hung = wait_until(lambda: daemon.log_lines("has hung"), "a hang", patience=240)
+        self.assertEqual([cards[re.search(r"Task (\w)", line)[1]] for line in hung], ["0"])
 
     def test_an_app_that_is_writing_its_checkpoint_may_finish_it(self):
         project = self.mock_project()

@@ -168,3 +168,9 @@ int nvmlDeviceGetMemoryInfo(const struct card *card, unsigned long long figures[
     figures[2] = figures[0] - figures[1];
     return 0;
 }
+
+int nvmlDeviceGetUtilizationRates(const struct card *card, unsigned percent[2])
+{
+    percent[0] = percent[1] = card->bus % 2 ? 0 : 100; /* cards on even buses are always working */
+    return 0;
+}

@@ -42,7 +42,7 @@ class SystemTest(unittest.TestCase):
         self.addCleanup(self._keep_evidence)
 
     def _keep_evidence(self):
-        tails = ["\n".join(daemon.log().splitlines()[-40:]) for daemon in self.daemons]
+        tails = ["\n".join(daemon.log().splitlines()[-40:]) for daemon in self.daemons[-4:]]
         self.evidence = "".join(f"The end of a daemon's log:\n{tail}\n" for tail in tails)
 
     def directory(self):

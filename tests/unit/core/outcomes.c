@@ -151,7 +151,7 @@ TEST(a_hung_task_restarts_twice_with_more_patience_and_then_fails)
 
 static const struct {
     struct job_spec spec;
-    bool gpu_watched;
+    bool gpu_idle;
     double patience;
 } silences[] = { { { .seconds = 200 }, false, 200 },
                  { { .seconds = DAY }, false, 600 },
@@ -162,10 +162,10 @@ TEST_LOOP(patience_follows_the_tasks_length_and_what_can_be_seen, COUNT(silences
 {
     struct task *task = running_task(silences[_i].spec);
     report(task, (struct progress){ .silence = silences[_i].patience - 1,
-                                    .gpu_watched = silences[_i].gpu_watched });
+                                    .gpu_silence = silences[_i].gpu_idle * silences[_i].patience });
     ck_assert_int_eq(task->state, TASK_RUNNING);
     report(task, (struct progress){ .silence = silences[_i].patience,
-                                    .gpu_watched = silences[_i].gpu_watched });
+                                    .gpu_silence = silences[_i].gpu_idle * silences[_i].patience });
     ck_assert_int_eq(task->state, TASK_STOPPING);
     stage_free(stage);
 }

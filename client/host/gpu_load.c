@@ -1,0 +1,64 @@
+#include "client/host/gpu_load.h"
+
+#include "client/host/probe.h"
+#include "lib/work.h"
+
+#define PATIENCE 10.0
+
+int gpu_load_main(const char *uuid)
+{
+    struct {
+        unsigned gpu, memory;
+    } percent = { 100, 100 };
+    int (*init)(void) = NULL;
+    int (*find)(const char *, void **) = NULL;
+    int (*measure)(void *, void *) = NULL;
+    const struct symbol symbols[] = { { "nvmlInit_v2", &init, false },
+                                      { "nvmlDeviceGetHandleByUUID", &find, false },
+                                      { "nvmlDeviceGetUtilizationRates", &measure, false },
+                                      { 0 } };
+    void *card = NULL;
+    char *name = text_format("GPU-%s", uuid);
+    bool known = probe_load((const char *[]){ "libnvidia-ml.so.1", NULL }, symbols) &&
+                 init() == 0 && find(name, &card) == 0 && measure(card, &percent) == 0;
+    free(name);
+    return known && percent.gpu == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static void on_ended(uv_process_t *process, int64_t status, int signal)
+{
+    *(bool *)process->data = status == 0 && signal == 0;
+    uv_stop(process->loop);
+}
+
+static void on_overdue(uv_timer_t *timer)
+{
+    uv_process_kill(timer->data, SIGKILL);
+    uv_stop(timer->loop);
+}
+
+bool gpu_is_idle(const char *uuid)
+{
+    bool idle = false;
+    char program[4096] = "";
+    size_t size = sizeof program;
+    uv_loop_t loop;
+    if (uv_exepath(program, &size) != 0 || uv_loop_init(&loop) != 0)
+        return false;
+    char *words[] = { program, GPU_LOAD_FLAG, (char *)uuid, NULL };
+    uv_process_t process;
+    uv_timer_t timer = { .data = &process };
+    uv_timer_init(&loop, &timer);
+    timer_after(&timer, on_overdue, PATIENCE);
+    int status =
+        uv_spawn(&loop, &process,
+                 &(uv_process_options_t){ .exit_cb = on_ended, .file = program, .args = words });
+    process.data = &idle;
+    if (status == 0)
+        uv_run(&loop, UV_RUN_DEFAULT);
+    uv_close((uv_handle_t *)&process, NULL);
+    uv_close((uv_handle_t *)&timer, NULL);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    uv_loop_close(&loop);
+    return idle;
+}
