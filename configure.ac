@@ -10,6 +10,7 @@ AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 AC_SEARCH_LIBS([exp2], [m])
 AC_SEARCH_LIBS([dlopen], [dl])

@@ -85,7 +85,8 @@ bool date_parse(const char *text, double now, bool day_end, double *time, struct
     int parts[6] = { 0 };
     double ago = 0;
     size_t count = read_date(text, parts);
-    if (!count && duration_parse(text, &ago, error)) {
+    /* A bare number could be a year or a packed date, so an age needs its unit. */
+    if (!count && text[strspn(text, "0123456789.,")] && duration_parse(text, &ago, error)) {
         *time = now - ago;
         return true;
     }

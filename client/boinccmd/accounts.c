@@ -1,6 +1,5 @@
 /* The commands that wait while the daemon talks to a project or an account manager. */
 #include <stdio.h>
-#include <time.h>
 
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
@@ -20,7 +19,7 @@ static void wait_more(struct wait *wait)
     wait->pause = wait->pause > 0 ? wait->pause * 1.3 : FIRST_PAUSE;
     wait->pause = wait->pause < LONGEST_PAUSE ? wait->pause : LONGEST_PAUSE;
     wait->total += wait->pause;
-    nanosleep(&(struct timespec){ .tv_nsec = (long)(wait->pause * 1e9) }, NULL);
+    pause_for(wait->pause);
 }
 
 /* In BOINC's words, which scripts look for. */

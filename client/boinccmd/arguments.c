@@ -61,6 +61,8 @@ static bool check_argument(const struct command *command, const char *parameter,
     if (strchr(parameter, '|') && !is_choice(parameter, word))
         return error_set(error, ERR_USAGE, _("--%s takes %s, not \"%.60s\""), command->name,
                          parameter, word);
+    if (strchr(parameter, '=') && !strchr(word, '='))
+        return error_set(error, ERR_USAGE, _("--%s takes %s"), command->name, parameter);
     if (*word && is_choice("SEQNO|PORT|ID", parameter) && !text_to_int(word, &number))
         return error_set(error, ERR_USAGE, _("%s must be a whole number, not \"%.60s\""), parameter,
                          word);
@@ -100,6 +102,13 @@ static bool take_option(struct invocation *invocation, const struct option *opti
     return true;
 }
 
+static bool only_looks(const struct command *command)
+{
+    return command->perform == perform_status || command->perform == perform_why ||
+           command->perform == perform_history ||
+           (text_starts(command->name, "get") && command->perform != perform_project_config);
+}
+
 static bool check_whole(struct invocation *invocation, struct error *error)
 {
     if (invocation->help || invocation->man || invocation->version)
@@ -108,14 +117,12 @@ static bool check_whole(struct invocation *invocation, struct error *error)
         invocation->command = command_find("--status");
     if (!invocation->command)
         return error_set(error, ERR_USAGE, _("no command is given"));
-    if ((invocation->host != NULL) + (invocation->hosts != NULL) > 1)
-        return error_set(error, ERR_USAGE, _("--host and --hosts cannot go together"));
+    if (invocation->hosts && (invocation->host || invocation->unix_domain))
+        return error_set(error, ERR_USAGE, _("--hosts cannot go with --host or --unix_domain"));
     if ((invocation->since || invocation->until) &&
         invocation->command != command_find("--history"))
         return error_set(error, ERR_USAGE, _("--since and --until go with --history"));
-    if (invocation->watch && (!invocation->command->print || invocation->command->arguments) &&
-        invocation->command->perform != perform_task_summary &&
-        invocation->command->perform != perform_query_after)
+    if (invocation->watch && !only_looks(invocation->command))
         return error_set(error, ERR_USAGE, _("--watch cannot repeat --%s"),
                          invocation->command->name);
     invocation->patience = invocation->hosts ? FLEET_PATIENCE : PATIENCE;

@@ -66,6 +66,7 @@ const struct xml_node *run_call(struct run *, const char *operation, const char 
 const struct xml_node *run_call_gleaner(struct run *, const char *operation, const char *element);
 /* Prints a reply, which is NULL after a failure, as the command's row says. */
 bool run_show(struct run *, const struct xml_node *);
+void pause_for(double seconds);
 void run_say(struct run *, const char *format, ...) PRINTF(2, 3); /* unless JSON is wanted */
 
 /* projects.c */
@@ -80,7 +81,15 @@ void help_write(struct buf *, bool man);
 /* The candidates for the last of a command line's words, one a line. */
 void complete(int count, char **words, struct buf *);
 
+/* fleet.c: performs the command for --hosts or --watch. It prints what is ready early itself. */
+bool fleet_perform(const struct invocation *, struct buf *out, struct error *);
+
+/* overview_boinc.c */
+const struct xml_node *overview_of_boinc(struct run *);
+
 /* The commands. */
+bool perform_status(struct run *), perform_why(struct run *), perform_history(struct run *);
+bool perform_get(struct run *), perform_set(struct run *);
 bool perform_query(struct run *), perform_query_after(struct run *);
 bool perform_task_summary(struct run *), perform_get_app_config(struct run *);
 bool perform_plain(struct run *), perform_read_cc_config(struct run *);

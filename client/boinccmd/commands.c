@@ -14,12 +14,16 @@
 
 const struct option options[] = {
     OPTION(host, "HOST[:PORT]", N_("the daemon's host; an IPv6 address with a port is [ADDRESS]:PORT")),
+    OPTION(hosts, "FILE", N_("run the command at once on each host of a file whose lines are HOST[:PORT] [PASSWORD]")),
     OPTION(unix_domain, NULL, N_("use the socket in the data directory")),
     OPTION(dir, "PATH", N_("the data directory, for its password and socket")),
     OPTION(passwd, "PASSWORD", N_("the daemon's password; other users can see it in the process list")),
     OPTION(passwd_file, "FILE", N_("read the password from this file")),
     OPTION(timeout, "DURATION", N_("give up on a daemon that is silent this long (30s; 5s with --hosts)")),
     OPTION(json, NULL, N_("print typed JSON")),
+    OPTION(watch, NULL, N_("repeat a listing every second; alone, it is --status")),
+    OPTION(since, "DATE", N_("from this date, such as 2027-01-31 or \"2027-01-31 18:00\", or this long ago")),
+    OPTION(until, "DATE", N_("up to the end of this date")),
     OPTION(help, NULL, N_("print this text (also -h)")),
     OPTION(man, NULL, N_("print it as a man page")),
     OPTION(version, NULL, N_("print the version (also -V)")),
@@ -27,6 +31,16 @@ const struct option options[] = {
 };
 
 const struct command commands[] = {
+    HEADING(N_("At a glance")),
+    { "status", NULL, N_("each device and what it runs, the queue, and what needs attention"),
+      perform_status, NULL, NULL, print_status, status_shape },
+    { "why", NULL, N_("why each device idles, task waits or project is not asked, and what would change that"),
+      perform_why, NULL, NULL, print_why, why_shape },
+    { "history", "[PROJECT]", N_("finished tasks, with times and outcomes; see --since and --until"),
+      perform_history, NULL, NULL, print_history, history_shape },
+    ACTION("get", "[SETTING]", N_("a preference or option, or all, and the file that it comes from"), perform_get, NULL),
+    ACTION("set", "SETTING=VALUE", N_("check, store and apply one; an empty VALUE takes it out of its file"), perform_set, NULL),
+
     HEADING(N_("Listings")),
     QUERY("get_state", N_("projects, apps, workunits and tasks"), "get_state", "client_state", state),
     QUERY("get_tasks", N_("all tasks"), "get_results", "results", tasks),

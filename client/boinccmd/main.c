@@ -15,6 +15,8 @@ static bool perform(const struct invocation *invocation, struct buf *out, struct
         buf_puts(out, "boinccmd,  built from BOINC " BOINC_VERSION " (" PACKAGE_STRING ")\n");
         return true;
     }
+    if (invocation->hosts || invocation->watch)
+        return fleet_perform(invocation, out, error);
     struct run run = { .invocation = invocation, .host = invocation->host };
     bool ok = run_perform(&run);
     fputs(buf_text(&run.notes), stderr);

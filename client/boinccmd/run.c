@@ -1,4 +1,6 @@
 /* Reaches one daemon, with the password from wherever it is kept. */
+#include <time.h>
+
 #include "client/boinccmd/command.h"
 #include "lib/fs.h"
 #include "lib/json.h"
@@ -156,6 +158,12 @@ bool run_show(struct run *run, const struct xml_node *reply)
     else if (reply)
         command->print(reply, &run->out);
     return reply != NULL;
+}
+
+void pause_for(double seconds)
+{
+    time_t whole = (time_t)seconds;
+    nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) }, NULL);
 }
 
 void run_say(struct run *run, const char *format, ...)

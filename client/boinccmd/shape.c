@@ -1,5 +1,6 @@
 #include "client/boinccmd/shape.h"
 
+#include "client/boinccmd/print.h"
 #include "lib/json.h"
 #include "lib/text.h"
 
@@ -80,6 +81,9 @@ static void write_members(const struct member *member, const struct xml_node *re
             break;
         case MEMBER_WITHIN:
             write_members(member->shape, xml_child(record, element), project, out);
+            break;
+        case MEMBER_OUTCOME:
+            json_text(out, member->name, task_outcome_text(record));
             break;
         case MEMBER_OWNER:
             json_text(out, member->name, xml_child_text(project, element));

@@ -10,10 +10,11 @@ enum member_kind {
     MEMBER_REAL,
     MEMBER_FLAG,
     MEMBER_OBJECT,
-    MEMBER_LIST,   /* of each child called `element`; with no shape, of their texts */
-    MEMBER_PLUCK,  /* a list of one text from each child */
-    MEMBER_WITHIN, /* the shape's members, from that child, join this object */
-    MEMBER_OWNER,  /* the URL of the last project before the record */
+    MEMBER_LIST,    /* of each child called `element`; with no shape, of their texts */
+    MEMBER_PLUCK,   /* a list of one text from each child */
+    MEMBER_WITHIN,  /* the shape's members, from that child, join this object */
+    MEMBER_OWNER,   /* the URL of the last project before the record */
+    MEMBER_OUTCOME, /* task_outcome_text */
 };
 
 /* A shape ends with a zeroed row. */
@@ -33,4 +34,4 @@ extern const struct member simple_shape[], transfers_shape[], old_tasks_shape[],
 extern const struct member traffic_shape[], messages_shape[], count_shape[], notices_shape[];
 extern const struct member modes_shape[], version_shape[], proxy_shape[], manager_shape[];
 extern const struct member app_config_shape[], project_config_shape[], account_shape[];
-extern const struct member host_shape[];
+extern const struct member host_shape[], status_shape[], why_shape[], history_shape[];

@@ -93,6 +93,30 @@ static const struct member old_task[] = SHAPE(
     { "create_time", MEMBER_REAL, "reported_time", NULL });
 const struct member old_tasks_shape[] = SHAPE(LIST(tasks, old_result, old_task));
 
+static const struct member finished[] = SHAPE(
+    { "result_name", MEMBER_TEXT, "name", NULL }, TEXT(project_url), TEXT(project_name),
+    TEXT(app_name), TEXT(plan_class), { "", MEMBER_OUTCOME, "outcome", NULL }, INT(exit_status),
+    REAL(elapsed_time), REAL(cpu_time), REAL(completed_time), REAL(report_deadline),
+    { "create_time", MEMBER_REAL, "reported_time", NULL });
+const struct member history_shape[] = SHAPE(LIST(tasks, old_result, finished));
+
+static const struct member running[] = SHAPE(
+    TEXT(name), TEXT(project), REAL(fraction_done), REAL(elapsed_time), REAL(remaining_time),
+    REAL(report_deadline));
+static const struct member device[] = SHAPE(
+    TEXT(name), TEXT(model), INT(instances), REAL(busy), LIST(tasks, task, running));
+static const struct member queue[] = SHAPE(
+    TEXT(name), TEXT(master_url), INT(running), INT(waiting), INT(downloading), INT(uploading),
+    INT(to_report), INT(overdue), REAL(remaining_time), FLAG(suspended), FLAG(no_new_work));
+static const struct member reason[] = SHAPE(
+    TEXT(kind), TEXT(subject), TEXT(project), LIST(tasks, task, NULL), TEXT(text), REAL(until),
+    TEXT(command));
+static const struct member alert[] = SHAPE(TEXT(project), TEXT(text));
+const struct member status_shape[] = SHAPE(
+    TEXT(program), TEXT(host_name), REAL(now), LIST(devices, device, device),
+    LIST(projects, project, queue), LIST(reasons, reason, reason), LIST(alerts, alert, alert));
+const struct member why_shape[] = SHAPE(REAL(now), LIST(reasons, reason, reason));
+
 static const struct member disk_project[] = SHAPE(TEXT(master_url), REAL(disk_usage));
 const struct member disk_shape[] = SHAPE(
     REAL(d_total), REAL(d_free), REAL(d_boinc), REAL(d_allowed),

@@ -3,6 +3,7 @@
 #include "client/control/views.h"
 #include "client/core/records.h"
 #include "client/proto/host_xml.h"
+#include "client/proto/record_write.h"
 #include "config.h"
 #include "lib/xml_write.h"
 
@@ -67,12 +68,6 @@ static void write_started(const struct call *call, bool only_running)
             view_task(call->client, task, call->out);
 }
 
-static void write_prefs(const struct call *call)
-{
-    fields_write_in("global_preferences", prefs_fields, IN_GUI, &call->client->settings.prefs,
-                    call->out);
-}
-
 static bool get_project_status(struct call *call)
 {
     xml_open(call->out, "projects");
@@ -126,7 +121,7 @@ static bool get_state(struct call *call)
     client_version_xml_write(out);
     for (size_t i = 0; i < platforms->count; i++)
         xml_text(out, "platform", platforms->items[i]);
-    write_prefs(call);
+    prefs_write(&call->client->settings.prefs, call->out);
     xml_close(out, "client_state");
     return true;
 }
@@ -162,7 +157,7 @@ static bool get_screensaver_tasks(struct call *call)
 
 static bool get_global_prefs_working(struct call *call)
 {
-    write_prefs(call);
+    prefs_write(&call->client->settings.prefs, call->out);
     return true;
 }
 

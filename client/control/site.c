@@ -84,6 +84,7 @@ static void on_site_done(struct http_call *http)
     if (error.code || (!relay(&http->reply, site->root, &site->answer, &error) &&
                        !relay(&http->reply, "error", &site->answer, &unused)))
         write_outcome(site->root, error.code, error.text, &site->answer);
+    curl_slist_free_all(http->get_headers);
     http_call_reset(http);
     if (site->abandoned)
         site_call_free(site);
@@ -98,6 +99,9 @@ static void start(struct control *control, struct site_call **place, const char 
     site->http.url = url;
     site->http.limit = REPLY_LIMIT;
     site->http.https_only = url_is_https(url);
+    char *header = text_format("Accept-Language: %s", control->language);
+    site->http.get_headers = *control->language ? curl_slist_append(NULL, header) : NULL;
+    free(header);
     site->http.done = on_site_done;
     list_append(&control->site_calls, &site->link);
     http_start(control->hooks.net->http, &site->http, &control->client->settings.options);

@@ -140,6 +140,7 @@ static void set_request(const struct http *http, struct http_call *call, CURL *e
 {
     if (!call->no_encoding)
         curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, call->get_headers);
     if (call->body.size) {
         int64_t file_part = call->file ? call->file_size - call->offset : 0;
         on_rewind(call, 0, SEEK_SET);

@@ -17,8 +17,9 @@ struct http_call {
     struct buf body; /* if not empty, the call is a POST */
     FILE *file;      /* if set, its bytes from `offset` to `file_size` follow the body */
     int64_t file_size;
-    atomic_llong offset; /* without `file`, the byte from which to GET */
-    int64_t limit;       /* on the size of the reply */
+    atomic_llong offset;            /* without `file`, the byte from which to GET */
+    int64_t limit;                  /* on the size of the reply */
+    struct curl_slist *get_headers; /* borrowed; NULL, or more headers for a GET */
     bool https_only, no_encoding;
     bool is_transfer; /* of a task's file, to which the limits on speed apply */
 

@@ -1,6 +1,14 @@
 """boinccmd against a real daemon."""
-from harness import SystemTest, wait_until
-from harness.control import Boinccmd, run
+import hashlib
+import json
+import re
+import shlex
+import socket
+import subprocess
+from urllib.parse import parse_qs
+
+from harness import SOURCE, SystemTest, wait_until
+from harness.control import BOINCCMD, Boinccmd, run
 
 
 class Commands(SystemTest):
@@ -63,3 +71,183 @@ class Commands(SystemTest):
         self.assertEqual(run(*command, "--passwd", "").returncode, 101)
         wrong = run(*command, "--passwd", "guess")
         self.assertEqual((wrong.returncode, wrong.stderr), (1, "boinccmd: the password is wrong\n"))
+
+    def test_a_wrong_key_fails_and_leaves_room_for_the_right_one(self):
+        project = self.mock_project()
+        cmd = Boinccmd(self.daemon())
+        self.assertIn("refuses this account key", cmd.fail("--project_attach", project.url, "x")[1])
+        wait_until(lambda: not cmd("--get_project_urls"), "the project to go")
+        cmd("--project_attach", project.url, project.key)
+        dead = f"http://127.0.0.1:{self.closed_port()}/"
+        self.assertIn("first contact failed", cmd.fail("--project_attach", dead, "x")[1])
+
+    def test_a_project_is_known_by_its_name(self):
+        projects = [self.mock_project(name=name) for name in ("Alpha", "Alpha Two", "Alps")]
+        cmd = Boinccmd(self.daemon(*projects))
+        wait_until(lambda: all(p["project_name"] for p in cmd.json("--get_project_status")["projects"]))
+        cmd("--project", "alpha", "nomorework")
+        cmd("--project", "alpha t", "suspend")
+        self.assertEqual([(p["dont_request_more_work"], p["suspended_via_gui"])
+                          for p in cmd.json("--get_project_status")["projects"]],
+                         [(True, False), (False, True), (False, False)])
+        message = cmd.fail("--project", "alp", "update")[1]
+        for project in projects:
+            self.assertIn(f"{project.name} ({project.url})", message)
+        self.assertEqual(cmd.fail("--project", "alpha t", "detach")[0], 255)
+        self.assertEqual(run("--complete", "boinccmd", *cmd.options, "--project", "Alph").stdout,
+                         "Alpha\nAlpha Two\n")
+
+    def test_accounts(self):
+        project, cmd = self.mock_project(), Boinccmd(self.daemon())
+        digest = hashlib.md5(b"p<w&r&d@example.org").hexdigest()
+
+        def account(hit):
+            if parse_qs(hit.query)["passwd_hash"] != [digest]:
+                return "<error><error_num>-206</error_num><error_msg>A & B</error_msg></error>"
+            return '<?xml version="1.0"?>\n<account_out><authenticator>k1</authenticator></account_out>'
+
+        project.routes["lookup_account.php"] = project.routes["create_account.php"] = account
+        project.routes["get_project_config.php"] = lambda _: (
+            "<br/>Warning<project_config><name>R&D</name><uses_username/></project_config>")
+        login = [project.url, "R&D@example.org", "p<w&"]
+        self.assertRegex(cmd("--lookup_account", *login), "(?s)^status: Success\n.*account key: k1\n$")
+        self.assertEqual(cmd.json("--create_account", *login, "Tom & <Jerry>"), {"authenticator": "k1"})
+        self.assertEqual(parse_qs(project.hits[-1].query)["user_name"], ["Tom & <Jerry>"])
+        self.assertEqual(cmd.fail("--lookup_account", *login[:2], "no"),
+                         (50, "boinccmd: bad password (-206): A & B\n"))
+        self.assertIn("uses_username: 1\nname: R&D\n", cmd("--get_project_config", project.url))
+        self.assertIn("404", cmd.fail("--get_project_config", project.url + "nowhere")[1])
+
+    def test_app_config_is_sent_and_read_back(self):
+        project = self.mock_project()
+        cmd = Boinccmd(self.daemon(project))
+        path = self.tmp / "app_config.xml"
+        path.write_text("<app_config><project_max_concurrent>3</project_max_concurrent></app_config>")
+        cmd("--set_app_config", project.url, path)
+        path.write_text("<app_config><app></app_config>")
+        self.assertIn("<app>", cmd.fail("--set_app_config", project.url, path)[1])
+        self.assertEqual(cmd.json("--get_app_config", project.url)["project_max_concurrent"], 3)
+
+    def test_every_listing_prints_as_text_and_as_json(self):
+        project = self.mock_project()
+        project.add_task("a", "await go")
+        daemon = self.daemon(project)
+        daemon.wait_running("a")
+        cmd = Boinccmd(daemon)
+        listings = re.findall(r"^  (--get_\w+)(?: \[\w+\])?  ", run("--help").stdout, re.M)
+        self.assertEqual(len(listings), 16)
+        for listing in listings:
+            cmd(listing)
+            self.assertIsInstance(cmd.json(listing), dict, listing)
+        state = cmd.json("--get_state")
+        self.assertEqual(state["workunits"][0]["project_url"], project.url)
+        self.assertEqual(state["workunits"][0]["rsc_fpops_est"], 1e10)
+        self.assertEqual(state["tasks"][0]["active_task"]["active_task_state"], 1)
+
+
+class Insight(SystemTest):
+    def test_status_and_why_name_the_remedy_that_works(self):
+        project = self.mock_project(name="Tom's lab")
+        for name in "abc":
+            project.add_task(name, "await go")
+        daemon = self.daemon(project)
+        cmd = Boinccmd(daemon)
+        wait_until(lambda: len(daemon.running()) == 2)
+        self.assertRegex(cmd("--status"), r"2 of 2 busy\n  \[[#.]{20}\] .* Tom's lab +a\n")
+        self.assertRegex(cmd("--status"), r"\nTom's lab +2 +1 +0 +0 +0 ")
+        cmd("--project", "tom", "nomorework")
+        cmd("--task", "tom", "a", "suspend")
+        cmd("--set_run_mode", "never", "1h")
+        why = cmd.json("--why")
+        idle = next(each for each in why["reasons"] if each["kind"] == "device")
+        self.assertAlmostEqual(idle["until"] - why["now"], 3600, delta=100)
+        self.assertIn("Tom's lab, task a: it is suspended\n", cmd("--why"))
+        remedies = {each["command"] for each in why["reasons"]}
+        self.assertEqual(len(remedies), 3, remedies)
+        for remedy in remedies:
+            cmd(*shlex.split(remedy))
+        wait_until(lambda: len(daemon.running()) == 2)
+        self.assertFalse(remedies & {each["command"] for each in cmd.json("--why")["reasons"]})
+
+    def test_set_checks_stores_and_applies(self):
+        daemon = self.daemon(flags=["--suppress_net_info"])
+        cmd = Boinccmd(daemon)
+        self.assertEqual(cmd("--get", "max_file_xfers"), "max_file_xfers = 8  (default)\n")
+        self.assertEqual(cmd("--set", "ncpus=5"), "ncpus = 5  (from cc_config.xml)\n")
+        self.assertEqual(cmd.json("--status")["devices"][0]["instances"], 5)
+        self.assertEqual(cmd.json("--set", "work_buf_min_days=6h")["value"], 0.25)
+        self.assertEqual(cmd.json("--set", "alt_platform=a, b")["value"], ["a", "b"])
+        self.assertEqual(cmd("--set", "lookahead=none"), "lookahead = none  (from gleaner.xml)\n")
+        cmd("--set", "task_debug=yes")
+        self.assertIn("<task_debug>1</task_debug>", (daemon.dir / "cc_config.xml").read_text())
+        self.assertIn("from 0 to 100", cmd.fail("--set", "max_ncpus_pct=150")[1])
+        self.assertIn("max_ncpus_pct", cmd.fail("--set", "max_ncpu_pct=50")[1])
+        self.assertIn("command line", cmd.fail("--set", "suppress_net_info=0")[1])
+        daemon.write("global_prefs.xml", "<global_preferences><work_buf_min_days>2</work_buf_min_days></global_preferences>")
+        daemon.restart()
+        self.assertEqual(cmd.json("--get", "work_buf_min_days")["source"], "global_prefs_override.xml")
+        self.assertEqual(cmd("--set", "work_buf_min_days="), "work_buf_min_days = 2  (from global_prefs.xml)\n")
+        daemon.write("cc_config.xml", "<cc_config><options>")
+        self.assertIn("mended first", cmd.fail("--set", "ncpus=1")[1])
+        self.assertIn("never closed", cmd.fail("--read_cc_config")[1])
+        self.assertEqual((daemon.dir / "cc_config.xml").read_text(), "<cc_config><options>")
+
+    def test_history_outlasts_a_restart_and_a_detach(self):
+        project = self.mock_project()
+        project.add_task("good")
+        project.add_task("stopped", "await go")
+        daemon = self.daemon(project)
+        cmd = Boinccmd(daemon)
+        project.wait_report("good")
+        cmd("--task", "mock", "stopped", "abort")
+        daemon.wait_no_tasks()
+        self.assertIn("task stopped:\n", cmd("--get_old_tasks"))
+        before = cmd.json("--history")
+        self.assertEqual([(task["name"], task["outcome"]) for task in before["tasks"]],
+                         [("good", "success"), ("stopped", "aborted")])
+        cmd("--project", "mock", "detach")
+        daemon.restart()
+        self.assertEqual(cmd.json("--history", "MOCK", "--since", "1h"), before)
+        self.assertRegex(cmd("--history"), r"aborted \(203\)\n2 tasks, 1 successful")
+        self.assertEqual(cmd.json("--history", "--until", "2020-01-01"), {"tasks": []})
+        self.assertEqual(cmd.fail("--history", "other")[0], 255)
+
+    def test_a_silent_host_delays_no_other(self):
+        daemons = [self.daemon(), self.daemon()]
+        silent = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        hosts = self.tmp / "hosts"
+        hosts.write_text(f"# the lab\r\n127.0.0.1:{silent.getsockname()[1]} x\r\n\r\n"
+                         + "".join(f" localhost:{each.port}\tpassword\r\n" for each in daemons))
+        with subprocess.Popen([BOINCCMD, "--hosts", hosts, "--timeout", "1h", "--status"],
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+            lines = [process.stdout.readline() for _ in range(3)]
+            silent.accept()[0].close()
+            self.assertIn("failed: ", process.stdout.read())
+            self.assertEqual((process.wait(), process.stderr.read()), (1, "boinccmd: 1 of 3 hosts failed\n"))
+        self.assertRegex("".join(lines), r"^Host .*\n(localhost:\d+ +0/2 .*no project is attached\n){2}$")
+        silent.close()
+        done = run("--hosts", hosts, "--json", "--set_run_mode", "never")
+        self.assertEqual([host["success"] for host in json.loads(done.stdout)["hosts"]], [False, True, True])
+        self.assertEqual([each.rpc("get_cc_status").findtext(".//task_mode") for each in daemons], ["3", "3"])
+
+    def test_watch_follows_changes(self):
+        cmd = Boinccmd(self.daemon())
+        with subprocess.Popen([BOINCCMD, *cmd.options, "--watch", "--json", "--get_cc_status"],
+                              stdout=subprocess.PIPE) as process:
+            self.addCleanup(process.kill)
+            self.assertEqual(json.loads(process.stdout.readline())["task_mode"], 2)
+            cmd("--set_run_mode", "always")
+            wait_until(lambda: json.loads(process.stdout.readline())["task_mode"] == 1)
+            process.kill()
+
+    def test_bash_completes_from_the_tables(self):
+        def complete(line):
+            script = '. "$1"; COMP_LINE=$3 COMP_POINT=${#3}; _boinccmd "$2"; echo "${COMPREPLY[@]}"'
+            return subprocess.check_output(["bash", "-c", script, "", SOURCE / "packaging/boinccmd.bash",
+                                            BOINCCMD, line], text=True).split()
+
+        self.assertEqual(complete("boinccmd --get_task"), ["--get_tasks", "--get_task_summary"])
+        self.assertEqual(complete("boinccmd --host a:1 --set_gpu_mode a"), ["always", "auto"])
+        self.assertEqual(complete("boinccmd --task a\\ b c "), ["suspend", "resume", "abort"])
+        daemon = self.daemon()
+        self.assertEqual(complete(f"boinccmd {shlex.join(Boinccmd(daemon).options)} --set ncp"), ["ncpus="])

@@ -1,0 +1,214 @@
+/* --hosts and --watch. Each host has a thread, so a dead one delays no other. */
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "client/boinccmd/command.h"
+#include "client/boinccmd/print.h"
+#include "lib/json.h"
+
+#define WATCH_PERIOD 1.0
+
+enum { HOSTS_MOST = 1000, STACK_SIZE = 256 << 10 };
+
+struct host {
+    struct fleet *fleet;
+    const char *name, *password;
+    pthread_t thread;
+    struct buf shown; /* its last outcome, as it is printed */
+    bool started, failed;
+};
+
+struct fleet {
+    const struct invocation *invocation;
+    struct strings lines;
+    struct host *hosts;
+    size_t count;
+    int width; /* of the column of names */
+    pthread_mutex_t lock;
+};
+
+static void add_host(struct fleet *fleet, const char *name, const char *password)
+{
+    *ARRAY_ADD(fleet->hosts, fleet->count) =
+        (struct host){ .fleet = fleet, .name = name, .password = password };
+    int width = (int)strlen(text_or_empty(name));
+    fleet->width = width > fleet->width ? width : fleet->width;
+}
+
+/* A line is a host, and perhaps after white space its password. */
+static bool read_hosts(struct fleet *fleet, const char *path, struct error *error)
+{
+    if (!rpc_read_lines(path, &fleet->lines, error))
+        return false;
+    for (size_t i = 0; i < fleet->lines.count; i++) {
+        char *name = fleet->lines.items[i], *end = name + strcspn(name, " \t"),
+             *password = text_trim(end);
+        if (!*name || *name == '#' || *name == ';')
+            continue;
+        if (fleet->count == HOSTS_MOST)
+            return error_set(error, ERR_USAGE, _("%.200s lists more than %d hosts"), path,
+                             HOSTS_MOST);
+        bool has_password = *password && !text_starts(password, "# ");
+        *end = '\0';
+        add_host(fleet, name, has_password ? password : NULL);
+    }
+    return fleet->count || error_set(error, ERR_USAGE, _("%.200s lists no host"), path);
+}
+
+static void render(const struct host *host, const struct run *run, struct buf *out)
+{
+    const struct invocation *invocation = run->invocation;
+    if (invocation->json) {
+        if (invocation->hosts) {
+            json_open(out, NULL, '{');
+            json_text(out, "host", host->name);
+            json_bool(out, "success", !host->failed);
+            json_key(out, "reply");
+        }
+        buf_puts(out, run->out.data);
+        buf_puts(out, invocation->hosts ? "}" : "");
+        return;
+    }
+    struct buf text = { 0 };
+    buf_puts(&text, host->failed ? _("failed: ") : run->out.size ? run->out.data : _("ok\n"));
+    if (host->failed) {
+        add_text(&text, run->error.text);
+        buf_putc(&text, '\n');
+    }
+    buf_puts(&text, buf_text(&run->notes));
+    for (const char *line = text.data, *end; (end = strchr(line, '\n')); line = end + 1) {
+        if (invocation->hosts && end > line)
+            buf_printf(out, "%-*s  ", host->fleet->width, host->name);
+        if (!invocation->hosts || end > line)
+            buf_add(out, line, (size_t)(end - line) + 1);
+    }
+    buf_free(&text);
+}
+
+static void *visit(void *context)
+{
+    struct host *host = context;
+    struct fleet *fleet = host->fleet;
+    const struct invocation *invocation = fleet->invocation;
+    for (;; pause_for(WATCH_PERIOD)) {
+        struct run run = { .invocation = invocation,
+                           .host = host->name,
+                           .password = host->password };
+        bool ok = run_perform(&run);
+        pthread_mutex_lock(&fleet->lock);
+        host->failed = !ok;
+        buf_truncate(&host->shown, 0);
+        render(host, &run, &host->shown);
+        if (!invocation->watch && !invocation->json) {
+            fputs(buf_text(&host->shown), stdout);
+            fflush(stdout);
+        }
+        pthread_mutex_unlock(&fleet->lock);
+        run_free(&run);
+        if (!invocation->watch)
+            return NULL;
+    }
+}
+
+static void add_heading(const struct fleet *fleet, struct buf *out)
+{
+    const struct invocation *invocation = fleet->invocation;
+    if (invocation->hosts && !invocation->json && invocation->command->perform == perform_status) {
+        buf_printf(out, "%-*s  ", fleet->width, _("Host"));
+        print_status_heading(out);
+    }
+}
+
+/* All that is known, in the order of the file. */
+static void gather(struct fleet *fleet, struct buf *out)
+{
+    bool json = fleet->invocation->json, wrapped = json && fleet->invocation->hosts;
+    add_heading(fleet, out);
+    buf_puts(out, wrapped ? "{\"hosts\":[" : "");
+    pthread_mutex_lock(&fleet->lock);
+    for (const struct host *host = fleet->hosts; host < fleet->hosts + fleet->count; host++) {
+        if (json && host->shown.size)
+            json_key(out, NULL);
+        buf_puts(out, buf_text(&host->shown));
+    }
+    pthread_mutex_unlock(&fleet->lock);
+    buf_puts(out, wrapped ? "]}\n" : json ? "\n" : "");
+}
+
+/* On a terminal each frame is drawn over the last, with no flicker and no wrapped line. */
+static void paint(const struct buf *frame, bool in_place)
+{
+    if (!in_place) {
+        fputs(buf_text(frame), stdout);
+        return;
+    }
+    fputs("\033[H\033[?7l", stdout);
+    for (const char *line = buf_text(frame), *end; (end = strchr(line, '\n')); line = end + 1)
+        printf("\033[K%.*s\n", (int)(end - line), line);
+    fputs("\033[J\033[?7h", stdout);
+}
+
+/* Goes on until the user interrupts it, or nobody reads. */
+static void watch(struct fleet *fleet, struct error *error)
+{
+    bool in_place = isatty(STDOUT_FILENO) && !fleet->invocation->json;
+    struct buf frame = { 0 };
+    for (pause_for(WATCH_PERIOD / 10); !ferror(stdout); pause_for(WATCH_PERIOD)) {
+        buf_truncate(&frame, 0);
+        gather(fleet, &frame);
+        if (frame.size > 1)
+            paint(&frame, in_place);
+        fflush(stdout);
+    }
+    error_system(error, ERR_WRITE, _("standard output"));
+    buf_free(&frame);
+}
+
+static void start_threads(struct fleet *fleet)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    for (struct host *host = fleet->hosts; host < fleet->hosts + fleet->count; host++) {
+        host->started = pthread_create(&host->thread, &attributes, visit, host) == 0;
+        if (!host->started && !fleet->invocation->watch)
+            visit(host);
+    }
+    pthread_attr_destroy(&attributes);
+}
+
+static bool visit_all(struct fleet *fleet, struct buf *out, struct error *error)
+{
+    size_t failures = 0;
+    add_heading(fleet, out);
+    fputs(buf_text(out), stdout);
+    buf_truncate(out, 0);
+    start_threads(fleet);
+    for (const struct host *host = fleet->hosts; host < fleet->hosts + fleet->count; host++) {
+        if (host->started)
+            pthread_join(host->thread, NULL);
+        failures += host->failed;
+    }
+    if (fleet->invocation->json)
+        gather(fleet, out);
+    return !failures ||
+           error_set(error, ERR_USAGE, _("%zu of %zu hosts failed"), failures, fleet->count);
+}
+
+bool fleet_perform(const struct invocation *invocation, struct buf *out, struct error *error)
+{
+    static struct fleet fleet = { .lock =
+                                      PTHREAD_MUTEX_INITIALIZER }; /* watchers outlive this call */
+    fleet.invocation = invocation;
+    fleet.width = (int)strlen(_("Host"));
+    if (!invocation->hosts)
+        add_host(&fleet, invocation->host, NULL);
+    if (invocation->hosts && !read_hosts(&fleet, invocation->hosts, error))
+        return false;
+    if (!invocation->watch)
+        return visit_all(&fleet, out, error);
+    start_threads(&fleet);
+    watch(&fleet, error);
+    return false;
+}

@@ -1,0 +1,93 @@
+/* --history */
+#include <time.h>
+
+#include "client/boinccmd/command.h"
+#include "client/boinccmd/print.h"
+#include "lib/url.h"
+#include "lib/when.h"
+#include "lib/xml_write.h"
+
+const char *task_outcome_text(const struct xml_node *task)
+{
+    int state = (int)number_in(task, "state"), status = (int)number_in(task, "exit_status");
+    if (state == RESULT_ABORTED)
+        return "aborted";
+    if (state == RESULT_UPLOAD_FAILED || status == ERR_TASK_UPLOAD)
+        return "upload failed";
+    if (status == ERR_TASK_DOWNLOAD)
+        return "download failed";
+    return status || state == RESULT_COMPUTE_ERROR ? "error" : "success";
+}
+
+void print_history(const struct xml_node *reply, struct buf *out)
+{
+    static const char *const titles[] = { N_("Finished"), N_("Project"), N_("App"),    N_("Task"),
+                                          N_("Elapsed"),  N_("CPU"),     N_("Outcome") };
+    struct grid grid = { .columns = COUNT(titles) };
+    size_t count = 0, good = 0;
+    double elapsed = 0;
+    for (size_t i = 0; i < COUNT(titles); i++)
+        grid_add(&grid, _(titles[i]));
+    XML_EACH (task, reply) {
+        const char *outcome = task_outcome_text(task),
+                   *project = xml_child_text(task, "project_name");
+        double reported = number_in(task, "create_time"), seconds = number_in(task, "elapsed_time");
+        date_write(&grid.cells, "%Y-%m-%d %H:%M:%S", number_in(task, "completed_time"));
+        grid_end_cell(&grid);
+        grid_add(&grid, *project ? project : xml_child_text(task, "project_url"));
+        grid_add(&grid, xml_child_text(task, "app_name"));
+        grid_add(&grid, xml_child_text(task, "result_name"));
+        duration_write(&grid.cells, seconds);
+        grid_end_cell(&grid);
+        duration_write(&grid.cells, number_in(task, "cpu_time"));
+        grid_end_cell(&grid);
+        buf_puts(&grid.cells, outcome);
+        if (number_in(task, "exit_status") != 0)
+            buf_printf(&grid.cells, " (%.0f)", number_in(task, "exit_status"));
+        grid_add(&grid, reported <= 0                                   ? _(", not yet reported")
+                        : reported > number_in(task, "report_deadline") ? _(", late")
+                                                                        : "");
+        count++;
+        good += text_equal(outcome, "success");
+        elapsed += seconds;
+    }
+    grid_print(&grid, 1 << 4 | 1 << 5, false, out);
+    buf_printf(out, ngettext("%zu task, %zu successful, ", "%zu tasks, %zu successful, ", count),
+               count, good);
+    duration_write(out, elapsed);
+    buf_puts(out, _(" in all\n"));
+}
+
+static bool add_date(struct run *run, const char *element, const char *given, bool day_end)
+{
+    double date = 0;
+    if (given && !date_parse(given, (double)time(NULL), day_end, &date, &run->error)) {
+        run->error.code = ERR_USAGE;
+        return false;
+    }
+    if (given)
+        xml_real(&run->rpc.arguments, element, date);
+    return true;
+}
+
+/* A project that has been detached is still known by its whole name or its URL. */
+bool perform_history(struct run *run)
+{
+    const struct invocation *invocation = run->invocation;
+    const char *given = invocation->arguments[0],
+               *attached = given ? project_resolve(run, given) : NULL;
+    if (given && !attached && run->error.code != ERR_REFUSED)
+        return false;
+    char *url =
+        given && !attached && strstr(given, "://") ? url_canonical(given, &run->error) : NULL;
+    xml_text(&run->rpc.arguments, "project_url", attached ? attached : url ? url : given);
+    free(url);
+    const struct xml_node *reply = add_date(run, "since", invocation->since, false) &&
+                                           add_date(run, "until", invocation->until, true)
+                                       ? run_call_gleaner(run, "get_history", "history")
+                                       : NULL;
+    if (reply && given && !attached && !reply->child)
+        return error_set(&run->error, ERR_REFUSED,
+                         _("no project called \"%.200s\" is attached or has such tasks"), given);
+    return run_show(run, reply);
+}

@@ -1,0 +1,228 @@
+/* --status and --why. */
+#include "client/boinccmd/command.h"
+#include "client/boinccmd/print.h"
+#include "lib/when.h"
+
+enum { BAR_WIDTH = 20, TASKS_SHOWN = 16, ALERTS_SHOWN = 6, NAMES_SHOWN = 3 };
+
+static size_t count_children(const struct xml_node *parent, const char *name)
+{
+    size_t count = 0;
+    XML_EACH (node, parent)
+        count += xml_is(node, name);
+    return count;
+}
+
+static void add_names(const struct xml_node *reason, struct buf *out)
+{
+    size_t count = 0;
+    XML_EACH (node, reason)
+        if (xml_is(node, "task") && count++ < NAMES_SHOWN) {
+            buf_puts(out, count > 1 ? ", " : " ");
+            add_text(out, node->text);
+        }
+    if (count > NAMES_SHOWN)
+        buf_printf(out, _(" and %zu more"), count - NAMES_SHOWN);
+}
+
+static void print_reason(const struct xml_node *reason, bool with_subject, double now,
+                         struct buf *out)
+{
+    const char *subject = with_subject ? xml_child_text(reason, "subject") : "";
+    const char *project = xml_child_text(reason, "project"),
+               *command = xml_child_text(reason, "command");
+    double until = number_in(reason, "until");
+    buf_puts(out, "  ");
+    add_text(out, subject);
+    buf_puts(out, *subject && *project ? ", " : "");
+    add_text(out, project);
+    if (xml_child(reason, "task")) {
+        buf_puts(out, ngettext(", task", ", tasks", count_children(reason, "task")));
+        add_names(reason, out);
+    }
+    buf_puts(out, *subject || *project ? ": " : "");
+    add_text(out, xml_child_text(reason, "text"));
+    if (until > now) {
+        buf_puts(out, _("\n      ends in "));
+        duration_write(out, until - now);
+        date_write(out, until - now < 20 * 3600 ? " (%H:%M)" : " (%Y-%m-%d %H:%M)", until);
+    }
+    if (*command) {
+        buf_puts(out, _("\n      to change it: boinccmd "));
+        add_text(out, command);
+    }
+    buf_putc(out, '\n');
+}
+
+void print_why(const struct xml_node *reply, struct buf *out)
+{
+    static const char *const kinds[][2] = { { "device", N_("Idle devices") },
+                                            { "task", N_("Waiting tasks") },
+                                            { "project",
+                                              N_("Projects that are not asked for work") } };
+    size_t start = out->size;
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        size_t count = 0;
+        XML_EACH (reason, reply) {
+            if (!xml_is(reason, "reason") ||
+                !text_equal(xml_child_text(reason, "kind"), kinds[i][0]))
+                continue;
+            if (!count++)
+                buf_printf(out, "%s%s\n", out->size > start ? "\n" : "", _(kinds[i][1]));
+            print_reason(reason, true, number_in(reply, "now"), out);
+        }
+    }
+    if (out->size == start)
+        buf_puts(out, _("Nothing is idle or waiting.\n"));
+}
+
+static void add_progress(struct grid *grid, const struct xml_node *task, double now)
+{
+    double fraction = number_in(task, "fraction_done"), left = number_in(task, "remaining_time");
+    buf_puts(&grid->cells, "  [");
+    for (int i = 0; i < BAR_WIDTH; i++)
+        buf_putc(&grid->cells, i + 0.5 < fraction * BAR_WIDTH ? '#' : '.');
+    buf_printf(&grid->cells, "] %5.1f%%", 100 * fraction);
+    grid_end_cell(grid);
+    duration_write(&grid->cells, left);
+    buf_puts(&grid->cells, _(" left"));
+    grid_end_cell(grid);
+    grid_add(grid, xml_child_text(task, "project"));
+    add_text(&grid->cells, xml_child_text(task, "name"));
+    buf_puts(&grid->cells,
+             now + left > number_in(task, "report_deadline") ? _("  (will be late)") : "");
+    grid_end_cell(grid);
+}
+
+static void print_device(const struct xml_node *reply, const struct xml_node *device,
+                         struct buf *out)
+{
+    const char *name = xml_child_text(device, "name");
+    double now = number_in(reply, "now"), busy = number_in(device, "busy");
+    buf_putc(out, '\n');
+    add_text(out, name);
+    buf_puts(out, *xml_child_text(device, "model") ? "  " : "");
+    add_text(out, xml_child_text(device, "model"));
+    buf_printf(out, busy > 0 ? _(": %.3g of %.0f busy\n") : _(": idle\n"), busy,
+               number_in(device, "instances"));
+    struct grid grid = { .columns = 4 };
+    size_t count = 0;
+    XML_EACH (task, device)
+        if (xml_is(task, "task") && count++ < TASKS_SHOWN)
+            add_progress(&grid, task, now);
+    grid_print(&grid, 1 << 1, false, out);
+    if (count > TASKS_SHOWN)
+        buf_printf(out, _("  and %zu more\n"), count - TASKS_SHOWN);
+    XML_EACH (reason, reply)
+        if (xml_is(reason, "reason") && text_equal(xml_child_text(reason, "subject"), name))
+            print_reason(reason, false, now, out);
+}
+
+static void print_queue(const struct xml_node *reply, struct buf *out)
+{
+    static const char *const columns[][2] = {
+        { N_("Project"), "name" },     { N_("Running"), "running" },
+        { N_("Waiting"), "waiting" },  { N_("Download"), "downloading" },
+        { N_("Upload"), "uploading" }, { N_("To report"), "to_report" },
+    };
+    struct grid grid = { .columns = COUNT(columns) + 2 };
+    for (size_t i = 0; i < COUNT(columns); i++)
+        grid_add(&grid, _(columns[i][0]));
+    grid_add(&grid, _("Work left"));
+    grid_add(&grid, "");
+    XML_EACH (project, reply) {
+        if (!xml_is(project, "project"))
+            continue;
+        for (size_t i = 0; i < COUNT(columns); i++)
+            grid_add(&grid, xml_child_text(project, columns[i][1]));
+        duration_write(&grid.cells, number_in(project, "remaining_time"));
+        grid_end_cell(&grid);
+        if (number_in(project, "overdue") > 0)
+            buf_printf(&grid.cells, _("%.0f overdue  "), number_in(project, "overdue"));
+        grid_add(&grid, xml_child_flag(project, "suspended")     ? _("suspended")
+                        : xml_child_flag(project, "no_new_work") ? _("no new tasks")
+                                                                 : "");
+    }
+    buf_putc(out, '\n');
+    grid_print(&grid, 0x7e, false, out);
+}
+
+static void print_alerts(const struct xml_node *reply, struct buf *out)
+{
+    size_t count = 0;
+    XML_EACH (alert, reply) {
+        if (!xml_is(alert, "alert") || count++ >= ALERTS_SHOWN)
+            continue;
+        buf_puts(out, count == 1 ? _("\nNeeds attention\n  ") : "  ");
+        add_text(out, xml_child_text(alert, "project"));
+        buf_puts(out, *xml_child_text(alert, "project") ? ": " : "");
+        add_text(out, xml_child_text(alert, "text"));
+        buf_putc(out, '\n');
+    }
+    if (count > ALERTS_SHOWN)
+        buf_printf(out, _("  and %zu more: boinccmd --get_notices\n"), count - ALERTS_SHOWN);
+}
+
+void print_status(const struct xml_node *reply, struct buf *out)
+{
+    add_text(out, xml_child_text(reply, "program"));
+    buf_puts(out, *xml_child_text(reply, "host_name") ? _(" on ") : "");
+    add_text(out, xml_child_text(reply, "host_name"));
+    date_write(out, ", %Y-%m-%d %H:%M:%S\n", number_in(reply, "now"));
+    XML_EACH (device, reply)
+        if (xml_is(device, "device"))
+            print_device(reply, device, out);
+    if (xml_child(reply, "project"))
+        print_queue(reply, out);
+    print_alerts(reply, out);
+}
+
+#define ROW "%9s  %7s  %7s  %7s  %9s  %s\n"
+
+void print_status_heading(struct buf *out)
+{
+    buf_printf(out, ROW, _("CPUs busy"), _("GPUs"), _("Running"), _("Waiting"), _("Finished"),
+               _("Attention"));
+}
+
+/* A host as one row of a fleet's table. */
+static void print_status_row(const struct xml_node *reply, struct buf *out)
+{
+    double busy[2] = { 0 }, instances[2] = { 0 }, running = 0, waiting = 0, finished = 0;
+    XML_EACH (node, reply) {
+        bool is_gpu = !text_equal(xml_child_text(node, "name"), "CPU");
+        busy[is_gpu] += number_in(node, "busy");
+        instances[is_gpu] += number_in(node, "instances");
+        running += number_in(node, "running");
+        waiting += number_in(node, "waiting") + number_in(node, "downloading");
+        finished += number_in(node, "uploading") + number_in(node, "to_report");
+    }
+    struct buf cells[6] = { 0 };
+    for (size_t i = 0; i < 2; i++)
+        buf_printf(&cells[i], instances[i] > 0 ? "%.3g/%.0f" : "-", busy[i], instances[i]);
+    buf_printf(&cells[2], "%.0f", running);
+    buf_printf(&cells[3], "%.0f", waiting);
+    buf_printf(&cells[4], "%.0f", finished);
+    const struct xml_node *alert = xml_child(reply, "alert");
+    add_text(&cells[5], xml_child_text(alert ? alert : xml_child(reply, "reason"), "text"));
+    buf_printf(out, ROW, cells[0].data, cells[1].data, cells[2].data, cells[3].data, cells[4].data,
+               cells[5].size ? cells[5].data : "-");
+    for (size_t i = 0; i < COUNT(cells); i++)
+        buf_free(&cells[i]);
+}
+
+bool perform_status(struct run *run)
+{
+    const struct xml_node *reply = run_call(run, "get_overview", "overview");
+    if (!reply && run->error.code == ERR_NO_OPERATION)
+        reply = overview_of_boinc(run);
+    if (!reply || !run->invocation->hosts || run->invocation->json)
+        return run_show(run, reply);
+    print_status_row(reply, &run->out);
+    return true;
+}
+
+bool perform_why(struct run *run)
+{
+    return run_show(run, run_call_gleaner(run, "get_reasons", "overview"));
+}

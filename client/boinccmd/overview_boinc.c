@@ -1,0 +1,122 @@
+/* BOINC's daemon has no get_overview, so --status puts one together from its state. */
+#include "client/boinccmd/command.h"
+#include "client/boinccmd/print.h"
+#include "lib/xml_write.h"
+
+enum { EXECUTING = 1 };
+
+static bool is_running(const struct xml_node *task)
+{
+    return number_in(xml_child(task, "active_task"), "active_task_state") == EXECUTING;
+}
+
+static const char *title_of(const struct xml_node *project)
+{
+    return xml_child_text(project,
+                          *xml_child_text(project, "project_name") ? "project_name" : "master_url");
+}
+
+/* A task's <resources> reads like "0.1 CPUs + 0.5 NVIDIA GPUs (device 0)", or is absent for one
+ * CPU. */
+static void write_device(const struct xml_node *state, const char *name, const char *model,
+                         double count, struct buf *out)
+{
+    const struct xml_node *project = NULL;
+    bool is_cpu = text_equal(name, "CPU");
+    double busy = 0;
+    xml_open(out, "device");
+    xml_text(out, "name", name);
+    xml_text(out, "model", model);
+    xml_int(out, "instances", (int64_t)count);
+    XML_EACH (node, state) {
+        project = xml_is(node, "project") ? node : project;
+        if (!xml_is(node, "result") || !is_running(node))
+            continue;
+        const struct xml_node *active = xml_child(node, "active_task");
+        const char *resources = xml_child_text(node, "resources"), *gpus = strchr(resources, '+');
+        busy += is_cpu ? *resources ? strtod(resources, NULL) : 1
+                : gpus ? strtod(gpus + 1, NULL)
+                       : 0;
+        if (is_cpu == (gpus != NULL))
+            continue;
+        xml_open(out, "task");
+        xml_text(out, "name", xml_child_text(node, "name"));
+        xml_text(out, "project", title_of(project));
+        xml_real(out, "fraction_done", number_in(active, "fraction_done"));
+        xml_real(out, "elapsed_time", number_in(active, "elapsed_time"));
+        xml_real(out, "remaining_time", number_in(node, "estimated_cpu_time_remaining"));
+        xml_real(out, "report_deadline", number_in(node, "report_deadline"));
+        xml_close(out, "task");
+    }
+    xml_real(out, "busy", busy < count ? busy : count);
+    xml_close(out, "device");
+}
+
+static void write_queue(const struct xml_node *project, double now, struct buf *out)
+{
+    static const char *const stages[] = { "running", "waiting", "downloading", "uploading",
+                                          "to_report" };
+    int counts[COUNT(stages)] = { 0 }, late = 0;
+    double seconds = 0;
+    for (const struct xml_node *task = project->next; task && !xml_is(task, "project");
+         task = task->next) {
+        if (!xml_is(task, "result"))
+            continue;
+        double state = number_in(task, "state");
+        counts[is_running(task)                          ? 0
+               : state == RESULT_DOWNLOADED              ? 1
+               : state < RESULT_DOWNLOADED               ? 2
+               : xml_child_flag(task, "ready_to_report") ? 4
+                                                         : 3]++;
+        seconds += number_in(task, "estimated_cpu_time_remaining");
+        late += number_in(task, "report_deadline") < now;
+    }
+    xml_open(out, "project");
+    xml_text(out, "name", title_of(project));
+    xml_text(out, "master_url", xml_child_text(project, "master_url"));
+    for (size_t i = 0; i < COUNT(stages); i++)
+        xml_int(out, stages[i], counts[i]);
+    xml_int(out, "overdue", late);
+    xml_real(out, "remaining_time", seconds);
+    xml_flag(out, "suspended", xml_child_flag(project, "suspended_via_gui"));
+    xml_flag(out, "no_new_work", xml_child_flag(project, "dont_request_more_work"));
+    xml_close(out, "project");
+}
+
+static void write_suspension(const struct xml_node *status, const char *element, const char *text,
+                             struct buf *out)
+{
+    int reason = (int)number_in(status, element);
+    if (reason)
+        buf_printf(out, "<alert><text>%s: %s</text></alert>", text, suspend_reason_text(reason));
+}
+
+const struct xml_node *overview_of_boinc(struct run *run)
+{
+    const struct xml_node *status = run_call(run, "get_cc_status", "cc_status");
+    const struct xml_node *state = status ? run_call(run, "get_state", "client_state") : NULL;
+    if (!state)
+        return NULL;
+    const struct xml_node *host = xml_child(state, "host_info"), *gpus = xml_child(host, "coprocs");
+    double now = number_in(xml_child(state, "time_stats"), "now"), cards = 0;
+    struct buf out = { 0 };
+    buf_printf(&out, "<overview><program>BOINC %.0f.%.0f.%.0f</program>",
+               number_in(state, "core_client_major_version"),
+               number_in(state, "core_client_minor_version"),
+               number_in(state, "core_client_release"));
+    xml_text(&out, "host_name", xml_child_text(host, "domain_name"));
+    xml_real(&out, "now", now);
+    write_device(state, "CPU", xml_child_text(host, "p_model"), number_in(host, "p_ncpus"), &out);
+    XML_EACH (vendor, gpus)
+        cards += number_in(vendor, "count");
+    if (cards > 0)
+        write_device(state, "GPU", xml_child_text(gpus->child, "name"), cards, &out);
+    XML_EACH (project, state)
+        if (xml_is(project, "project"))
+            write_queue(project, now, &out);
+    write_suspension(status, "task_suspend_reason", _("Computing is suspended"), &out);
+    write_suspension(status, "network_suspend_reason", _("The network is suspended"), &out);
+    xml_close(&out, "overview");
+    *ARRAY_ADD(run->rpc.replies.items, run->rpc.replies.count) = out.data;
+    return xml_scan(&run->rpc.arena, out.data, &run->error);
+}
