@@ -21,8 +21,8 @@ const struct field host_info_fields[] = {
     HOST(d_free),
     HOST(os_name),
     HOST(os_version),
-    { 0 },
     FIELD(struct host_info, product_name, EVERYWHERE | IF_SET),
+    { 0 },
 };
 
 #define DEVICE(member) FIELD(struct device, member, IN_FILE)
