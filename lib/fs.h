@@ -10,7 +10,7 @@
 /* ERR_NOT_FOUND if there is no such file; ERR_TOO_BIG past `limit` bytes. */
 bool fs_read(const char *path, size_t limit, struct buf *out, struct error *);
 /* Replaces a file whole or not at all, durably, and only its owner can read a new one. If `path`
- * is a symbolic link, its target is replaced. */
+ * is a symbolic link, its target is replaced, or rewritten if no file can be made beside it. */
 bool fs_replace(const char *path, const char *data, size_t size, struct error *);
 
 /* Apps write to slots/N and projects/NAME. So the rest take only regular files, and in a relative

@@ -148,10 +148,35 @@ static bool replace_target(const char *path, const char *data, size_t size, stru
     return ok;
 }
 
+/* Debian links the daemon's settings into a directory in which its user cannot make a file. */
+static bool is_linked_out_of_reach(const char *path, const char *target)
+{
+    struct stat status;
+    if (strchr(path, '/') || lstat(path, &status) != 0 || !S_ISLNK(status.st_mode))
+        return false;
+    char *parent = target ? parent_of(target) : NULL;
+    bool barred = !parent || access(parent, W_OK) != 0;
+    free(parent);
+    return barred;
+}
+
+static bool rewrite(const char *path, const char *data, size_t size, struct error *error)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    bool ok = (fd >= 0 && write(fd, data, size) == (ssize_t)size &&
+               ftruncate(fd, (off_t)size) == 0 && fsync(fd) == 0) ||
+              error_system(error, ERR_WRITE, path);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
 bool fs_replace(const char *path, const char *data, size_t size, struct error *error)
 {
     char *target = realpath(path, NULL);
-    bool ok = replace_target(target ? target : path, data, size, error);
+    bool ok = is_linked_out_of_reach(path, target)
+                  ? rewrite(path, data, size, error)
+                  : replace_target(target ? target : path, data, size, error);
     free(target);
     return ok;
 }

@@ -35,7 +35,10 @@ void log_vsay(struct log *log, enum log_priority priority, const char *project, 
     struct buf text = { 0 };
     buf_vprintf(&text, format, args);
     buf_truncate(&text, LONGEST);
-    struct message *message = &log->kept[++log->last_seqno % LOG_KEPT];
+    if (!log->kept)
+        log_keep(log, LOG_KEPT);
+    log->count += log->count < log->room;
+    struct message *message = &log->kept[++log->last_seqno % log->room];
     message_free(message);
     *message = (struct message){ .seqno = log->last_seqno,
                                  .priority = priority,
@@ -60,16 +63,38 @@ void log_say(struct log *log, enum log_priority priority, const char *project, c
 
 const struct message *log_after(const struct log *log, int seqno)
 {
-    int dropped = log->last_seqno > LOG_KEPT ? log->last_seqno - LOG_KEPT : 0;
+    int dropped = log->last_seqno - log->count;
     if (seqno < dropped)
         seqno = dropped;
-    return seqno < log->last_seqno ? &log->kept[(seqno + 1) % LOG_KEPT] : NULL;
+    return seqno < log->last_seqno ? &log->kept[(seqno + 1) % log->room] : NULL;
+}
+
+void log_keep(struct log *log, int messages)
+{
+    int room = messages > 0 && messages < LOG_KEPT_MOST ? messages : LOG_KEPT_MOST;
+    if (room == log->room)
+        return;
+    struct message *kept = xcalloc((size_t)room, sizeof *kept);
+    for (int i = 0; i < log->room; i++) {
+        struct message *message = &log->kept[i];
+        if (message->text && log->last_seqno - message->seqno < room)
+            kept[message->seqno % room] = *message;
+        else
+            message_free(message);
+    }
+    free(log->kept);
+    log->kept = kept;
+    log->room = room;
+    log->count = log->count < room ? log->count : room;
 }
 
 void log_free(struct log *log)
 {
-    for (size_t i = 0; i < LOG_KEPT; i++)
+    for (int i = 0; i < log->room; i++)
         message_free(&log->kept[i]);
+    free(log->kept);
+    log->kept = NULL;
+    log->room = log->count = 0;
     notices_free(&log->notices);
     log->last_seqno = 0;
 }

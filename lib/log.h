@@ -26,7 +26,7 @@ struct message {
     char *text;    /* one printable line of UTF-8 */
 };
 
-enum { LOG_KEPT = 2000 };
+enum { LOG_KEPT = 2000 /* unless log_keep says otherwise */, LOG_KEPT_MOST = 100000 };
 
 struct log {
     struct log_flags flags;
@@ -35,7 +35,8 @@ struct log {
     void *context;
     struct notices notices; /* each LOG_ALERT message becomes one */
     int last_seqno;
-    struct message kept[LOG_KEPT];
+    struct message *kept; /* a ring */
+    int room, count;
 };
 
 void log_say(struct log *, enum log_priority, const char *project, const char *format, ...)
@@ -44,4 +45,5 @@ void log_vsay(struct log *, enum log_priority, const char *project, const char *
     PRINTF(4, 0);
 /* The oldest kept message numbered above `seqno`, or NULL. */
 const struct message *log_after(const struct log *, int seqno);
+void log_keep(struct log *, int messages); /* 0 is as many as can be */
 void log_free(struct log *);

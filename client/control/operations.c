@@ -84,6 +84,8 @@ static bool perform(struct call *call, const struct xml_node *root)
     }
     if (!operation)
         return error_set(&call->error, ERR_INVALID, "unrecognized op: %s", call->request->name);
+    if (call->client->log->flags.gui_rpc_debug)
+        log_say(call->client->log, LOG_INFO, NULL, "[gui_rpc] %s", operation->name);
     call->variant = operation->variant;
     if (operation->access != ACCESS_ANYONE)
         call->hooks->catch_up(call->hooks->context, false);

@@ -4,6 +4,7 @@
 #include "client/core/command.h"
 #include "client/core/internal.h"
 #include "client/core/records.h"
+#include "client/core/trace.h"
 #include "client/policy/forecast.h"
 #include "client/policy/priority.h"
 #include "lib/url.h"
@@ -113,6 +114,7 @@ void client_configure(struct client *client, struct settings *settings)
     settings_free(&client->settings);
     client->settings = *settings;
     client->log->flags = settings->log_flags;
+    log_keep(client->log, settings->options.max_event_log_lines);
     *settings = (struct settings){ 0 };
     machine_refresh(client);
 }
@@ -309,6 +311,7 @@ double client_step(struct client *client)
         project_review(client, client_project(client, i));
     if (forecast_expiry(&client->workload) <= client->now) {
         forecast_make(&client->workload, client->now);
+        trace_forecast(client);
         tasks_drop_overdue(client);
         client->replan = true;
     }

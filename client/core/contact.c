@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "client/core/internal.h"
+#include "client/core/trace.h"
 #include "client/policy/backoff.h"
 #include "client/policy/forecast.h"
 #include "client/policy/report.h"
@@ -292,6 +293,9 @@ static void take_reply(struct client *client, struct project *project, struct re
             ngettext("Scheduler request completed: got %zu new task",
                      "Scheduler request completed: got %zu new tasks", intake.tasks),
             intake.tasks);
+    TRACE(client, sched_op_debug, project,
+          "[sched_op] server %d: %zu tasks, %zu acknowledged, wait %.0f s",
+          project->standing.scheduler_version, intake.tasks, intake.acknowledged, delay);
     relay(client, project, &reply->messages, LOG_INFO);
     relay_notices(client, project, &reply->notices);
     relay(client, project, &reply->problems, LOG_FAULT);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "client/core/internal.h"
+#include "client/core/trace.h"
 
 #define FIGURE_LIFE 600.0
 #define GB 1073741824.0
@@ -22,6 +23,8 @@ void disk_on_measured(struct client *client, struct project *project, const stru
     client->machine.slots_bytes = disk->slots;
     client->machine.info.d_total = disk->total;
     client->machine.info.d_free = disk->free;
+    TRACE(client, disk_usage_debug, project, "[disk_usage] %.0f bytes; all projects may use %.0f",
+          disk->project, client_disk_allowed(client));
 }
 
 double client_disk_used(const struct client *client)

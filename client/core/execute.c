@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "client/core/internal.h"
+#include "client/core/trace.h"
 
 static struct task *task_of(struct job *job)
 {
@@ -53,6 +54,9 @@ void execute_launch(struct client *client, struct task *task)
     task->run_cpu_base = task->cpu_time;
     task->disk_faults = client->disk_faults;
     begin_slice(client, task);
+    if (task->job.devices)
+        TRACE(client, coproc_debug, task->project, "[coproc] %s: %s instances %#llx", task->name,
+              task->version->gpu_type, (unsigned long long)task->job.devices);
     task_enter(client, task, TASK_RUNNING);
     operation_begin(client, task->project);
     client->ports.run.start(client->ports.run.self, task);
@@ -102,6 +106,7 @@ static void run(struct client *client, struct task *task)
     } else if (task->state == TASK_PAUSED) {
         task_enter(client, task, TASK_RUNNING);
         signal_task(client, task, SIGNAL_RESUME);
+        TRACE(client, cpu_sched, task->project, "[preempt] %s resumes", task->name);
     }
     begin_slice(client, task);
 }
@@ -119,6 +124,9 @@ static void preempt(struct client *client, struct task *task)
     task->job.slice_over = false;
     if (task->ending && !client->quitting)
         return;
+    if (task->state == TASK_RUNNING)
+        TRACE(client, cpu_sched, task->project, "[preempt] %s is %s", task->name,
+              may_stay_in_memory(client, task) ? "left in memory" : "removed from memory");
     if (task->state == TASK_STAGING) {
         job_set_running(&task->job, false, client->now);
     } else if (task_has_process(task) && !may_stay_in_memory(client, task)) {
@@ -175,6 +183,7 @@ void execute_plan(struct client *client)
         if (!i || client->plan.jobs[i]->lane != client->plan.jobs[i - 1]->lane)
             stage_ahead(client, client->plan.jobs[i]->lane);
     hurry_downloads(client);
+    trace_plan(client);
 }
 
 void execute_on_ending(struct client *client, struct task *task, bool ending)

@@ -40,6 +40,8 @@ enum { TASKS_PER_WORKUNIT_MOST = 16 };
 static void copy_workunit(struct workunit *to, const struct workunit *from)
 {
     fields_copy(workunit_fields, EVERYWHERE, to, from);
+    if (from->terms)
+        fields_copy(version_fields, EVERYWHERE, to->terms = version_new(), from->terms);
     for (size_t i = 0; i < from->inputs.count; i++)
         fields_copy(file_ref_fields, EVERYWHERE, ARRAY_ADD(to->inputs.items, to->inputs.count),
                     &from->inputs.items[i]);

@@ -55,6 +55,9 @@ void workunit_free(struct workunit *workunit)
 {
     fields_free(workunit_fields, workunit);
     file_refs_free(&workunit->inputs);
+    if (workunit->terms)
+        version_free(workunit->terms);
+    workunit->terms = NULL;
 }
 
 void task_free(struct task *task)
@@ -130,8 +133,9 @@ struct version *project_version(const struct project *project, const char *app_n
                                 const char *platform, int version_num, const char *plan_class)
 {
     LIST_EACH (version, &project->versions, struct version, link)
-        if (version->version_num == version_num && text_equal(version->app_name, app_name) &&
-            text_equal(version->platform, platform) && text_equal(version->plan_class, plan_class))
+        if (version->origin != ORIGIN_WORKUNIT && version->version_num == version_num &&
+            text_equal(version->app_name, app_name) && text_equal(version->platform, platform) &&
+            text_equal(version->plan_class, plan_class))
             return version;
     return NULL;
 }

@@ -181,7 +181,12 @@ struct file_refs {
     size_t count;
 };
 
-enum origin { ORIGIN_PROJECT, ORIGIN_USER, ORIGIN_WITHDRAWN /* by the user */ };
+enum origin {
+    ORIGIN_PROJECT,
+    ORIGIN_USER,
+    ORIGIN_WITHDRAWN /* by the user */,
+    ORIGIN_WORKUNIT /* a copy with other resources */
+};
 
 struct version {
     struct record record;
@@ -210,7 +215,8 @@ struct workunit {
     char *name, *app_name, *command_line;
     double rsc_fpops_est, rsc_fpops_bound, rsc_memory_bound, rsc_disk_bound;
     struct file_refs inputs;
-    char *baggage; /* raw: its own plan class and resources, as container apps have */
+    char *baggage;         /* raw: its own plan class and resources, as container apps have */
+    struct version *terms; /* those resources, only until its task has a version with them */
 };
 
 enum task_state {

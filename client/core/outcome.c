@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "client/core/internal.h"
+#include "client/core/trace.h"
 #include "client/policy/estimate.h"
 
 #define MISSING_FILE_RETRY 600.0
@@ -168,6 +169,8 @@ static void note_checkpoint(struct client *client, struct task *task, double cpu
     double minutes = client->settings.prefs.cpu_scheduling_period_minutes;
     task->checkpoint = (struct checkpoint){ cpu_time, elapsed, task->job.fraction };
     task->early_exits = task->false_starts = 0;
+    TRACE(client, checkpoint_debug, task->project, "[checkpoint] %s: %.1f s of CPU time",
+          task->name, cpu_time);
     record_touched(client, &task->record);
     if (task->job.running &&
         client->now - task->slice_start >= 60 * (minutes >= 1e-4 ? minutes : 60) - SLACK) {
@@ -236,6 +239,8 @@ void outcome_on_progress(struct client *client, struct task *task, const struct 
         note_checkpoint(client, task, progress->checkpoint_cpu_time, fmax(then, SLACK));
     if (progress->memory > 0) {
         task->memory = progress->memory;
+        TRACE(client, mem_usage_debug, task->project, "[mem_usage] %s: %.0f bytes", task->name,
+              task->memory);
         task->peak_memory = fmax(task->peak_memory, task->memory);
         client->replan |= task->peak_memory > job->memory;
         job->memory = job->lane->memory = fmax(task->peak_memory, task->version->peak_memory);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "client/core/internal.h"
+#include "client/core/trace.h"
 
 #define TOUCH_DELAY 300.0
 
@@ -73,6 +74,8 @@ double persist_review(struct client *client)
         record_touched(client, &client->machine.record);
         client->machine_saved = client->now;
     }
+    TRACE(client, statefile_debug, NULL, "[statefile] committing %zu records",
+          client->unsaved.count);
     LIST_EACH (record, &client->unsaved, struct record, unsaved) {
         list_remove(&client->unsaved, &record->unsaved);
         store->save(store->self, record);

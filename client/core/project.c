@@ -3,6 +3,7 @@
 
 #include "client/core/anonymous.h"
 #include "client/core/internal.h"
+#include "client/core/records.h"
 #include "lib/url.h"
 
 #define UNUSED_VERSION_LIFE (60 * DAY)
@@ -190,8 +191,50 @@ void project_tidy_versions(struct client *client, struct project *project)
             remove_version(client, version);
 }
 
+static bool has_terms(const struct version *version, const struct version *terms)
+{
+    return version->origin == ORIGIN_WORKUNIT && version->app == terms->app &&
+           version->version_num == terms->version_num && version->avg_ncpus == terms->avg_ncpus &&
+           version->gpu_count == terms->gpu_count && text_equal(version->cmdline, terms->cmdline) &&
+           text_equal(version->gpu_type, terms->gpu_type) &&
+           text_equal(version->platform, terms->platform) &&
+           text_equal(version->plan_class, terms->plan_class);
+}
+
+/* A workunit that states its own resources runs on a copy of its version that has them. */
+static void take_terms(struct client *client, struct task *task)
+{
+    const struct version *base = task->version;
+    struct version *terms = task->workunit.terms, *copy = version_new();
+    fields_copy(version_fields, FROM_SERVER, copy, base);
+    copy->project = base->project;
+    copy->app = base->app;
+    copy->origin = ORIGIN_WORKUNIT;
+    copy->avg_ncpus = terms->avg_ncpus;
+    copy->flops = terms->flops > 0 ? terms->flops : base->flops;
+    copy->gpu_count = terms->gpu_count;
+    text_set(&copy->gpu_type, terms->gpu_type);
+    text_set(&copy->cmdline, terms->cmdline ? terms->cmdline : base->cmdline);
+    version_free(terms);
+    task->workunit.terms = NULL;
+    LIST_EACH (known, &task->project->versions, struct version, link)
+        if (has_terms(known, copy)) {
+            task->version = known;
+            version_free(copy);
+            return;
+        }
+    for (size_t i = 0; i < base->files.count; i++) {
+        struct file_ref *ref = ARRAY_ADD(copy->files.items, copy->files.count);
+        fields_copy(file_ref_fields, EVERYWHERE, ref, &base->files.items[i]);
+        ref->file = base->files.items[i].file;
+    }
+    project_add_version(client, task->version = copy);
+}
+
 void project_add_task(struct client *client, struct task *task)
 {
+    if (task->workunit.terms)
+        take_terms(client, task);
     record_adopt(client, &task->record);
     index_add(&task->project->tasks, &task->entry, task->name);
     text_set(&task->workunit.app_name, task->version->app_name);

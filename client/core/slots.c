@@ -1,5 +1,6 @@
 /* Slot numbers. A slot is emptied only once the state that no longer needs it is on disk. */
 #include "client/core/internal.h"
+#include "client/core/trace.h"
 
 int slot_take(struct client *client, int wanted)
 {
@@ -9,6 +10,7 @@ int slot_take(struct client *client, int wanted)
     while (client->slot_count <= slot)
         (void)ARRAY_ADD(client->slots, client->slot_count);
     client->slots[slot].taken = true;
+    TRACE(client, slot_debug, NULL, "[slot] %zu is taken", slot);
     return (int)slot;
 }
 
@@ -54,6 +56,7 @@ void slot_on_cleared(struct client *client, int slot, const struct error *error)
 {
     operation_end(client, NULL);
     client->slots[slot].taken = error->code != 0;
+    TRACE(client, slot_debug, NULL, "[slot] %d is %s", slot, error->code ? "stuck" : "empty");
     if (error->code)
         say(client, NULL, LOG_FAULT, _("Slot %d is out of use, as it cannot be emptied: %s"), slot,
             error->text);

@@ -1,6 +1,7 @@
 /* Runs of success and failure. An app that keeps failing must not burn the queue, nor make the host
  * fetch in a tight loop. */
 #include "client/core/internal.h"
+#include "client/core/trace.h"
 #include "client/policy/backoff.h"
 #include "client/policy/estimate.h"
 
@@ -62,6 +63,7 @@ static void count_success(struct client *client, struct task *task)
     forgive_version(client, task->version);
     if (!project->standing.dont_use_dcf)
         estimate_correct(&task->job);
+    TRACE(client, dcf_debug, project, "[dcf] %f", project->supplier.correction);
     if (task->peak_memory > task->version->peak_memory) {
         task->version->peak_memory = task->peak_memory;
         record_touched(client, &task->version->record);

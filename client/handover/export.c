@@ -184,7 +184,10 @@ static void write_project(struct export *export, const struct project *project)
         spill(export, PIECE_SIZE);
     }
     LIST_EACH (version, &project->versions, struct version, link)
-        write_version(version, out);
+        if (version->origin != ORIGIN_WORKUNIT ||
+            !project_version(project, version->app_name, version->platform, version->version_num,
+                             version->plan_class))
+            write_version(version, out);
     for (int pass = 0; pass < 2; pass++)
         INDEX_EACH (task, &project->tasks, struct task) {
             if (!task->discarded)

@@ -73,7 +73,9 @@ bool workunit_read(const struct xml_node *node, unsigned view, struct workunit *
     static const char *const extras[] = { "plan_class", "sub_appname", "avg_ncpus", "flops",
                                           "cmdline",    "coproc",      NULL };
     *workunit = (struct workunit){ .baggage = elements_text(node, extras) };
-    if (fields_read(workunit_fields, view, workunit, node, error) &&
+    bool has_terms = xml_child(node, "avg_ncpus");
+    if ((!has_terms || (workunit->terms = version_read(node, view, error))) &&
+        fields_read(workunit_fields, view, workunit, node, error) &&
         file_refs_read(&workunit->inputs, node, error))
         return true;
     workunit_free(workunit);

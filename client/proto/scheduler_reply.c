@@ -170,7 +170,7 @@ static bool on_element(void *context, const struct xml_node *node, struct error 
     if (reader->reply->version_count > VERSIONS_MOST)
         return error_set(error, ERR_TOO_BIG, _("it holds more than %d app versions"),
                          VERSIONS_MOST);
-    if (i < COUNT(readers) && !node->child && !*node->text)
+    if (i < COUNT(readers) && !node->child && !*node->text && !xml_is(node, "project_files"))
         return true;
     struct error problem;
     if (i < COUNT(readers) ? !readers[i].read(reader->reply, node, &problem)

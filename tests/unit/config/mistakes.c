@@ -1,4 +1,5 @@
 /* Files as people save them, and what a mistake in one costs. */
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/config/watch.h"
@@ -132,5 +133,21 @@ TEST_LOOP(a_saved_file_is_noticed, 4)
     ck_assert_int_eq(desk_read(desk)->options.ncpus, _i == 3 ? -1 : 3);
     watch_close(watch);
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
+    desk_free(desk);
+}
+
+/* As on Debian. Root can write anywhere, so the test gives that up. */
+TEST(a_link_into_a_directory_that_takes_no_new_file_is_written_through)
+{
+    struct desk *desk = desk_new();
+    struct error error;
+    bool root = geteuid() == 0;
+    put("etc/options", "a longer text than the new one");
+    ck_assert(symlink("etc/options", OPTIONS_FILE) == 0 && chmod("etc/options", 0666) == 0);
+    ck_assert(chmod("etc", 0555) == 0 && chmod(".", 0755) == 0);
+    ck_assert(!root || setresuid(1, 1, 0) == 0);
+    ck_assert_msg(fs_replace(OPTIONS_FILE, "new", 3, &error), "%s", error.text);
+    ck_assert(!root || setresuid(0, 0, 0) == 0);
+    ck_assert_str_eq(contents("etc/options"), "new");
     desk_free(desk);
 }

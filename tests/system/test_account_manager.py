@@ -1,0 +1,124 @@
+"""Account managers, and attaching by a file."""
+import hashlib
+import xml.etree.ElementTree as ET
+
+from harness import SystemTest, to_xml, wait_until
+from harness.keys import SigningKey
+
+
+class Manager:
+    def __init__(self, test):
+        self.server, self.signer = test.mock_project(tls=True), SigningKey()
+        self.url, self.requests, self.accounts, self.fields = self.server.url, [], [], {}
+        self.server.routes["rpc.php"] = self.answer
+
+    def answer(self, hit):
+        self.requests.append(ET.fromstring(hit.body))
+        return to_xml({"acct_mgr_reply": {"name": "Boss", "signing_key": self.signer.public,
+                                          "account": self.accounts, **self.fields}})
+
+    def account(self, project, **fields):
+        return {"url": project.url, "url_signature": self.signer.sign(project.url.encode()),
+                "authenticator": project.key, **fields}
+
+
+def call(daemon, **fields):
+    """The error number and the message."""
+    daemon.do("acct_mgr_rpc", **(fields or {"use_config_file": True}))
+    wait_until(lambda: daemon.rpc("acct_mgr_rpc_poll").findtext("*/error_num") != "-204")
+    reply = daemon.rpc("acct_mgr_rpc_poll")
+    return int(reply.findtext("*/error_num")), reply.findtext("*/message")
+
+
+def join(daemon, manager):
+    return call(daemon, url=manager.url, name="Vol@Example.org", password="p&ss")
+
+
+def projects(daemon):
+    return {node.findtext("master_url"): node
+            for node in daemon.rpc("get_project_status").iter("project")}
+
+
+class AccountManagers(SystemTest):
+    def test_a_manager_attaches_steers_and_detaches(self):
+        manager, project, forged, own = Manager(self), *(self.mock_project() for _ in range(3))
+        manager.accounts = [manager.account(project, resource_share=50),
+                            manager.account(project, url=forged.url), manager.account(own, detach=1)]
+        manager.fields = {"authenticator": "token", "opaque": {"n": 17}, "host_venue": "work",
+                          "global_preferences": {"mod_time": 5, "work_buf_min_days": 3}}
+        project.add_task("a")
+        daemon = self.daemon(own)
+        self.assertEqual(join(daemon, manager), (0, None))
+        self.assertEqual(manager.requests[0].findtext("password_hash"),
+                         hashlib.md5(b"p&ssvol@example.org").hexdigest())
+        self.assertEqual(project.wait_report("a").state, 5)
+        self.assertEqual(set(projects(daemon)), {project.url, own.url})
+        self.assertEqual(float(projects(daemon)[project.url].findtext("resource_share")), 50)
+
+        daemon.restart()
+        manager.accounts = [manager.account(project, suspend=1, dont_request_more_work=1)]
+        self.assertEqual(call(daemon), (0, None))
+        request = manager.requests[1]
+        self.assertEqual([request.findtext(tag) for tag in ("authenticator", "password_hash", "opaque/n")],
+                         ["token", None, "17"])
+        self.assertEqual(float(request.findtext(".//work_buf_min_days")), 3)
+        self.assertEqual({node.findtext("url"): node.findtext("account_key")
+                          for node in request.findall("project")},
+                         {project.url: project.key, own.url: None})
+        state = projects(daemon)[project.url]
+        self.assertEqual(float(state.findtext("resource_share")), 100)
+        self.assertIsNotNone(state.find("suspended_via_gui"))
+        self.assertIsNotNone(state.find("dont_request_more_work"))
+
+        manager.accounts = [manager.account(project, detach=1)]
+        call(daemon)
+        wait_until(lambda: set(projects(daemon)) == {own.url})
+        self.assertEqual((daemon.dir / "acct_mgr_login.xml").stat().st_mode & 0o777, 0o600)
+
+    def test_an_error_or_another_key_changes_nothing(self):
+        manager, project = Manager(self), self.mock_project()
+        daemon = self.daemon()
+        manager.fields = {"error_num": -206, "error_msg": "Wrong password"}
+        self.assertEqual(join(daemon, manager), (-206, "Wrong password"))
+        self.assertEqual(daemon.rpc("acct_mgr_info").findtext("*/acct_mgr_url"), "")
+        manager.fields = {}
+        self.assertEqual(join(daemon, manager), (0, None))
+        manager.signer = SigningKey(1)
+        manager.accounts = [manager.account(project)]
+        self.assertIn("signing key has changed", call(daemon)[1])
+        self.assertEqual(projects(daemon), {})
+
+    def test_leaving_keeps_the_projects_as_the_users_own(self):
+        manager, project = Manager(self), self.mock_project()
+        manager.accounts = [manager.account(project, resource_share=5)]
+        daemon = self.daemon()
+        join(daemon, manager)
+        self.assertIsNotNone(projects(daemon)[project.url].find("attached_via_acct_mgr"))
+        self.assertEqual(call(daemon, url="", name="", password=""), (0, None))
+        self.assertIsNone(projects(daemon.restart())[project.url].find("attached_via_acct_mgr"))
+        self.assertFalse(list(daemon.dir.glob("acct_mgr_*")))
+
+    def test_an_installers_files_join_a_dynamic_manager(self):
+        manager, project = Manager(self), self.mock_project()
+        project.add_task("a", "spin 0.05")
+        manager.accounts, manager.fields = [manager.account(project)], {"dynamic": 1}
+        daemon = self.daemon(start=False)
+        daemon.write("acct_mgr_url.xml", to_xml({"acct_mgr": {"url": manager.url,
+                                                              "send_gui_rpc_info": 1}}))
+        daemon.write("acct_mgr_login.xml", to_xml({"acct_mgr_login": {"authenticator": "token"}}))
+        daemon.start()
+        project.wait_report("a")
+        call(daemon)
+        self.assertEqual(manager.requests[-1].findtext("project/njobs_success"), "1")
+        self.assertGreater(float(manager.requests[-1].findtext("project/cpu_time")), 0)
+        self.assertEqual(manager.requests[-1].findtext("gui_rpc_password"), daemon.password)
+
+    def test_project_init_attaches_once_it_has_a_key(self):
+        project = self.mock_project()
+        daemon = self.daemon(start=False)
+        daemon.write("project_init.xml", to_xml({"project_init": {"url": project.url, "name": "P"}}))
+        self.assertEqual(daemon.start().rpc("get_project_init_status").findtext("*/url"), project.url)
+        daemon.write("project_init.xml",
+                     to_xml({"project_init": {"url": project.url, "account_key": project.key}}))
+        self.assertEqual(project.wait_requests(1).findtext("authenticator"), project.key)
+        wait_until(lambda: not (daemon.dir / "project_init.xml").exists())
