@@ -307,7 +307,8 @@ static bool start(struct daemon *daemon, struct error *error)
 
     statistics_review(&daemon->statistics, client);
     orders_begin(&daemon->orders);
-    if (flags_ask_one_deed(daemon->flags))
+    double due = INFINITY;
+    if (flags_ask_one_deed(daemon->flags) || orders_say_exit(&daemon->orders, &due))
         begin_exit(daemon);
     background_ready();
     if (!client_project_count(client) && !daemon->manager.login.url)
