@@ -42,11 +42,11 @@ struct picker picker_begin(struct workload *workload, enum rank last_rank)
         struct supplier *supplier = workload->suppliers[i];
         supplier->recent = credit > 0 ? supplier->rec / credit : 0;
         supplier->share_part = shares > 0 ? supplier->share / shares : 1;
-        supplier->load = 0;
         supplier->quota.used = 0;
         LIST_EACH (lane, &supplier->lanes, struct lane, link) {
             lane->load = LOAD_AS_CREDIT * weight_of_lane(workload, lane) / host_weight;
             lane->quota->used = 0;
+            supplier->supplies[lane->resource].load = 0;
             lane->passed = 0;
             lane->rank = RANK_RUNNING;
             lane->cursor = NULL;
@@ -88,7 +88,7 @@ struct job *picker_peek(struct picker *picker, int resource, bool unchosen)
         const struct supplier *supplier = picker->workload->suppliers[i];
         if (!supplier->jobs)
             continue;
-        double priority = priority_of(supplier->recent + supplier->load, supplier->share_part);
+        double priority = priority_of(supplier->recent + supplier->supplies[resource].load, supplier->share_part);
         struct job *job =
             priority > highest ? first_of(picker, supplier, resource, unchosen) : NULL;
         if (job && job->late && job->queue != QUEUE_STARTED)
@@ -118,7 +118,7 @@ void picker_charge(struct picker *picker, const struct job *job, int jobs)
     lane->quota->used += jobs;
     lane->supplier->quota.used += jobs;
     if (!lane->background)
-        lane->supplier->load += jobs * lane->load;
+        lane->supplier->supplies[lane->resource].load += jobs * lane->load;
 }
 
 static double quota_left(const struct quota *quota)

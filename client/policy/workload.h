@@ -123,6 +123,7 @@ struct supply {
     double opening; /* the instances that fall idle within the buffer */
     double gap;     /* those idle now because no queued job fits them, if one of its own would */
     double queued;  /* the instances that all its jobs would take */
+    double load;    /* see picker.h */
     int misses;     /* jobs that the forecast finishes late */
 };
 
@@ -163,7 +164,7 @@ struct supplier {
     double fetch_priority;
     double queued_fpops;
     double next_finish;              /* of one of its jobs, by the forecast */
-    double recent, load, share_part; /* see picker.h */
+    double recent, share_part; /* see picker.h */
 
     struct supply supplies[RESOURCES_MAX];
 };

@@ -1,0 +1,20 @@
+/* Random draws, and processes that go up and down. */
+#pragma once
+
+#include "lib/rng.h"
+#include "sched_sim/scenario.h"
+
+bool chance_of(struct rng *, double probability); /* draws nothing if that is 0 */
+double chance_normal(struct rng *, struct normal);
+
+/* It has a generator of its own, so one seed gives one history whatever the policy does. */
+struct phase {
+    struct pattern pattern;
+    struct rng rng;
+    bool up;
+    double left; /* until it changes, or INFINITY */
+};
+
+struct phase phase_new(struct pattern, struct rng *seeds);
+/* Returns whether it has changed on the way. */
+bool phase_advance(struct phase *, double seconds);

@@ -1,0 +1,205 @@
+/* Which jobs an emulated server sends for a request. It has any number of them. */
+#include "client/policy/estimate.h"
+#include "sched_sim/world.h"
+
+struct candidate {
+    const struct sim_app *app;
+    const struct version *version;
+    bool refused, described;
+};
+
+/* A job that the client has or is being sent, for the deadline test. */
+struct commitment {
+    int resource;
+    double due, seconds, width;
+};
+
+struct dispatch {
+    struct world *world;
+    struct site *site;
+    struct reply *reply;
+    struct order order; /* what is still wanted */
+    struct candidate *candidates;
+    struct commitment *commitments; /* by rising deadline */
+    size_t candidate_count, commitment_count;
+};
+
+static double cpus_of(const struct version *version)
+{
+    return version->avg_ncpus > 0 ? version->avg_ncpus : !version->gpu_type;
+}
+
+static double width_of(const struct version *version)
+{
+    return !version->gpu_type ? cpus_of(version) : version->gpu_count > 0 ? version->gpu_count : 1;
+}
+
+/* The fastest version of an app that is for a resource still wanted. */
+static struct candidate *best_version(const struct dispatch *dispatch, const struct sim_app *app)
+{
+    struct candidate *best = NULL;
+    for (size_t i = 0; i < dispatch->candidate_count; i++) {
+        struct candidate *each = &dispatch->candidates[i];
+        const struct ask *ask = &dispatch->order.asks[each->version->lane.resource];
+        if (each->app == app && !each->refused && (ask->seconds > 0 || ask->instances > 0) &&
+            (!best || each->version->flops > best->version->flops))
+            best = each;
+    }
+    return best;
+}
+
+static struct candidate *choose(const struct dispatch *dispatch)
+{
+    const struct sim_project *spec = dispatch->site->spec;
+    struct candidate *chosen = NULL;
+    double weights = 0;
+    for (size_t a = 0; a < spec->app_count; a++) {
+        struct candidate *best = best_version(dispatch, &spec->apps[a]);
+        double weight = best ? spec->apps[a].weight : 0;
+        weights += weight;
+        if (weight > 0 && (!chosen || chance_of(&dispatch->site->rng, weight / weights)))
+            chosen = best;
+    }
+    return chosen;
+}
+
+static void commit_to(struct dispatch *dispatch, struct commitment commitment)
+{
+    struct commitment *place = ARRAY_ADD(dispatch->commitments, dispatch->commitment_count);
+    for (; place > dispatch->commitments && place[-1].due > commitment.due; place--)
+        *place = place[-1];
+    *place = commitment;
+}
+
+static int by_due(const void *left, const void *right)
+{
+    const struct commitment *a = left, *b = right;
+    return (a->due > b->due) - (a->due < b->due);
+}
+
+static void list_workload(struct dispatch *dispatch)
+{
+    double now = dispatch->world->now;
+    EACH_LANE (lane, &dispatch->world->client->workload)
+        for (size_t q = 0; q < COUNT(lane->queues); q++)
+            LIST_EACH (job, &lane->queues[q], struct job, link)
+                *ARRAY_ADD(dispatch->commitments, dispatch->commitment_count) =
+                    (struct commitment){ lane->resource, job->deadline - now,
+                                         estimate_remaining(job, now), lane_width(lane) };
+    if (dispatch->commitment_count)
+        qsort(dispatch->commitments, dispatch->commitment_count, sizeof(struct commitment), by_due);
+}
+
+/* Whether, earliest deadline first, the job is on time and makes no other late. */
+static bool fits_workload(const struct dispatch *dispatch, struct commitment job)
+{
+    double count = dispatch->world->client->workload.resources[job.resource].count;
+    double ahead = 0, start = 0, added = job.seconds * job.width / count;
+    for (size_t i = 0; i < dispatch->commitment_count; i++) {
+        const struct commitment *other = &dispatch->commitments[i];
+        if (other->resource != job.resource)
+            continue;
+        double slack = other->due - ahead - other->seconds;
+        ahead += other->seconds * other->width / count;
+        if (other->due <= job.due)
+            start = ahead;
+        else if (slack >= 0 && slack < added)
+            return false;
+    }
+    return start + job.seconds <= job.due;
+}
+
+static bool admit(struct dispatch *dispatch, const struct candidate *candidate, double seconds)
+{
+    struct commitment job = { candidate->version->lane.resource, candidate->app->latency_bound,
+                              seconds, width_of(candidate->version) };
+    if (!dispatch->world->conditions.server_uses_workload)
+        return dispatch->order.asks[job.resource].delay + seconds <= job.due;
+    if (!fits_workload(dispatch, job))
+        return false;
+    commit_to(dispatch, job);
+    return true;
+}
+
+static void count_against(struct dispatch *dispatch, int resource, double seconds, double use)
+{
+    const struct client *client = dispatch->world->client;
+    const struct time_stats *time = &client->machine.time;
+    struct ask *ask = &dispatch->order.asks[resource];
+    double work = seconds * use / greater(time->on_frac * time->active_frac, 0.01);
+    ask->seconds -= work;
+    ask->instances -= use;
+    ask->delay += work / client->workload.resources[resource].count;
+}
+
+static void add_file(struct reply *reply, struct file_refs *refs, const char *job, bool output,
+                     double seconds)
+{
+    if (seconds <= 0)
+        return;
+    struct file *file = *ARRAY_ADD(reply->files, reply->file_count) = file_new();
+    file->name = text_format("%s_%s", job, output ? "out" : "in");
+    file->nbytes = output ? 0 : seconds * LINK_SPEED;
+    strings_add(output ? &file->upload_urls : &file->download_urls, "emulated:");
+    ARRAY_ADD(refs->items, refs->count)->file_name = xstrdup(file->name);
+}
+
+static char *job_name(const struct dispatch *dispatch)
+{
+    struct buf name = { 0 };
+    buf_puts(&name, "emulated_");
+    buf_int(&name, dispatch->site->tally.jobs_fetched + (int64_t)dispatch->reply->task_count);
+    return buf_take(&name);
+}
+
+static void add_job(struct dispatch *dispatch, struct candidate *candidate, double estimate)
+{
+    struct reply *reply = dispatch->reply;
+    const struct version *version = candidate->version;
+    const struct sim_app *app = candidate->app;
+    if (!candidate->described)
+        *ARRAY_ADD(reply->versions, reply->version_count) = version_copy(version);
+    candidate->described = true;
+    struct task *task = task_new();
+    task->name = job_name(dispatch);
+    task->workunit.name = xstrdup(task->name);
+    task->job.deadline = dispatch->world->now + app->latency_bound;
+    struct workunit workunit = { .name = xstrdup(task->name),
+                                 .app_name = xstrdup(version->app_name),
+                                 .rsc_fpops_est = estimate,
+                                 .rsc_memory_bound = app->working_set };
+    add_file(reply, &workunit.inputs, task->name, false, app->download_seconds);
+    add_file(reply, &task->outputs, task->name, true, app->upload_seconds);
+    reply_add_workunit(reply, &workunit);
+    struct offered_task *offered = ARRAY_ADD(reply->tasks, reply->task_count);
+    *offered = (struct offered_task){ .task = task, .version_num = version->version_num };
+    text_set(&offered->platform, version->platform);
+    text_set(&offered->plan_class, version->plan_class);
+}
+
+long dispatch_jobs(struct world *world, struct site *site, struct reply *reply, long most)
+{
+    struct dispatch dispatch = { world, site, reply, .order = site->project->contact.order };
+    for (size_t a = 0; a < site->spec->app_count; a++)
+        for (size_t v = 0; v < site->spec->apps[a].version_count; v++)
+            *ARRAY_ADD(dispatch.candidates, dispatch.candidate_count) =
+                (struct candidate){ .app = &site->spec->apps[a],
+                                    .version = site->spec->apps[a].versions[v] };
+    if (world->conditions.server_uses_workload)
+        list_workload(&dispatch);
+    for (struct candidate *next; (long)reply->task_count < most && (next = choose(&dispatch));) {
+        const struct version *version = next->version;
+        double estimate = greater(chance_normal(&site->rng, next->app->fpops), 0);
+        double seconds = estimate / version->flops;
+        next->refused = !admit(&dispatch, next, seconds);
+        if (next->refused)
+            continue;
+        add_job(&dispatch, next, estimate);
+        count_against(&dispatch, CPU, seconds, cpus_of(version));
+        if (version->gpu_type)
+            count_against(&dispatch, version->lane.resource, seconds, width_of(version));
+    }
+    free(dispatch.candidates);
+    free(dispatch.commitments);
+    return (long)reply->task_count;
+}

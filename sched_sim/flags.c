@@ -1,0 +1,120 @@
+#include "sched_sim/flags.h"
+
+#include <math.h>
+
+#include "lib/usage.h"
+
+#define DURATION_LONGEST (100 * 365 * DAY)
+#define SEED_LARGEST 0x1p53
+
+#define FLAG(member, argument, help) { FIELD(struct sim_flags, member, 0), argument, help }
+
+static const struct option {
+    struct field field;
+    const char *argument, *help;
+} options[] = {
+    FLAG(infile_prefix, "PREFIX", N_("put this before the scenario's file names; ../../ by default")),
+    FLAG(dir, "DATA_DIR", N_("emulate the host of this data directory, which is only read")),
+    FLAG(outfile_prefix, "PREFIX",
+         N_("put this before results.dat, results.txt and summary.txt; ./ by default, and with --dir "
+            "they are written only if it is given")),
+    FLAG(duration, "SECONDS", N_("emulate this long; 86400 by default")),
+    FLAG(seed, "N", N_("seed the random numbers; 1 by default")),
+    FLAG(lookahead, "MODE", N_("none, auto or infinite")),
+    FLAG(set, "NAME=VALUE", N_("change a preference, an option or share:PROJECT; may be repeated")),
+    FLAG(sweep, "NAME=A,B,C", N_("compare these values, and print a table")),
+    FLAG(seeds, "N", N_("run each value of a sweep with this many seeds; 5 by default")),
+    FLAG(json, NULL, N_("print the raw figures as JSON")),
+    FLAG(report, "FILE", N_("write a page of plots")),
+    FLAG(delta, "SECONDS", N_("sample the plots this often; 60 by default")),
+    FLAG(rec_half_life, "SECONDS", N_("the half-life of recent credit")),
+    FLAG(existing_jobs_only, NULL, N_("servers send nothing")),
+    FLAG(server_uses_workload, NULL, N_("servers test deadlines against the client's whole queue")),
+    FLAG(cpu_sched_rr_only, NULL, N_("run no job ahead of its turn for its deadline")),
+    FLAG(include_empty_projects, NULL, N_("keep the projects that have no CPU-intensive app")),
+    FLAG(help, NULL, N_("print this text")),
+    FLAG(version, NULL, N_("print the version")),
+};
+
+static bool check(const struct sim_flags *flags, struct error *error)
+{
+    const char *problem =
+        flags->duration <= 0 || flags->duration > DURATION_LONGEST
+            ? _("--duration must be above 0, and at most 100 years")
+        : flags->delta <= 0         ? _("--delta must be above 0")
+        : flags->rec_half_life <= 0 ? _("--rec_half_life must be above 0")
+        : flags->seeds < 1          ? _("--seeds must be at least 1")
+        : flags->seed < 0 || flags->seed > SEED_LARGEST || flags->seed != floor(flags->seed)
+            ? _("--seed must be a whole number that is not negative")
+        : flags->dir && flags->infile_prefix ? _("--dir and --infile_prefix exclude each other")
+        : flags->sweep && flags->report      ? _("--report shows one run, and --sweep makes several")
+                                             : NULL;
+    return !problem || error_set(error, ERR_INVALID, "%s", problem);
+}
+
+bool sim_flags_parse(struct sim_flags *flags, int argc, char **argv, struct error *error)
+{
+    *flags = (struct sim_flags){
+        .duration = DAY, .delta = 60, .rec_half_life = INFINITY, .seed = 1, .seeds = 5
+    };
+    for (char **word = argv + 1; word < argv + argc; word++) {
+        const struct option *option = options;
+        while (option < options + COUNT(options) &&
+               !(text_starts(*word, "--") && text_equal(*word + 2, option->field.name)))
+            option++;
+        if (option == options + COUNT(options))
+            return error_set(error, ERR_INVALID, _("unknown option %.100s; see --help"), *word);
+        if (option->argument && !word[1])
+            return error_set(error, ERR_INVALID, _("%s needs a value"), *word);
+        const char *value = option->argument ? *++word : "";
+        bool is_here = !*value && strstr(option->field.name, "_prefix");
+        if (!field_parse(&option->field, flags, is_here ? "./" : value, error))
+            return false;
+    }
+    return check(flags, error);
+}
+
+void sim_flags_free(struct sim_flags *flags)
+{
+    for (size_t i = 0; i < COUNT(options); i++)
+        fields_free((const struct field[]){ options[i].field, { 0 } }, flags);
+}
+
+void sim_flags_help(struct buf *out)
+{
+    struct usage usage = { out, USAGE_HELP };
+    usage_begin(&usage, "sched_sim", _("Shows what Gleaner will fetch and run on a host"),
+                "[OPTION]...");
+    usage_section(&usage, _("Options"));
+    for (size_t i = 0; i < COUNT(options); i++) {
+        char *name = text_format("--%s", options[i].field.name);
+        usage_option(&usage, name, text_or_empty(options[i].argument), _(options[i].help));
+        free(name);
+    }
+}
+
+struct source sim_flags_source(const struct sim_flags *flags)
+{
+    struct source source = { .prefix = flags->infile_prefix ? flags->infile_prefix : "../../",
+                             .directory = flags->dir,
+                             .log_prefix = flags->outfile_prefix,
+                             .include_empty_projects = flags->include_empty_projects };
+    struct strings *changes = &source.changes;
+    if (flags->lookahead)
+        *ARRAY_ADD(changes->items, changes->count) = text_format("lookahead=%s", flags->lookahead);
+    if (isfinite(flags->rec_half_life))
+        *ARRAY_ADD(changes->items, changes->count) =
+            text_format("rec_half_life_days=%.17g", flags->rec_half_life / DAY);
+    for (size_t i = 0; i < flags->set.count; i++)
+        strings_add(changes, flags->set.items[i]);
+    return source;
+}
+
+struct conditions sim_flags_conditions(const struct sim_flags *flags)
+{
+    return (struct conditions){ .duration = flags->duration,
+                                .seed = (uint64_t)flags->seed,
+                                .existing_jobs_only = flags->existing_jobs_only,
+                                .server_uses_workload = flags->server_uses_workload,
+                                .round_robin_only = flags->cpu_sched_rr_only };
+}

@@ -1,0 +1,321 @@
+/* Emulated processes. Only this file knows a job's true size; the client sees the server's estimate
+ * and the progress that the job reports. Work is in seconds at full speed. */
+#include <math.h>
+
+#include "sched_sim/world.h"
+
+#define INSTANT 1e-4       /* ends this close together are one event */
+#define FIRST_REPORT 60.0  /* after a start */
+#define SMALLEST_PART 0.05 /* of the mean, for a size or a period that is drawn */
+
+enum { REPORTS_A_JOB = 4 };
+
+struct sim_job {
+    struct task *task;
+    struct site *site;
+    const struct sim_app *app;
+    double total, done, saved;
+    double checkpoint_period;
+    double fails_at, postpones_at;
+
+    struct pace *pace; /* NULL unless it runs */
+    double mark, feeder_mark;
+    double cpus, gpus;
+    double used[2]; /* of the CPU, and of its GPU type */
+    bool is_alive, awaits_checkpoint;
+    struct heap_node end, report;
+    struct alarm slice;
+};
+
+static void on_slice(struct world *, struct alarm *);
+
+static double draw(struct rng *rng, struct normal normal)
+{
+    return greater(chance_normal(rng, normal), SMALLEST_PART * normal.mean);
+}
+
+static struct sim_job *job_of(struct world *world, struct task *task)
+{
+    if (task->process)
+        return task->process;
+    struct sim_job *job = task->process = NEW(struct sim_job);
+    struct site *site = job->site = world_site(world, task->project);
+    const struct sim_app *app = job->app = scenario_app(site->spec, task->version->app);
+    double size = task->record.id <= world->last_given && task->job.fpops > 0
+                      ? task->job.fpops
+                      : draw(&site->rng, (struct normal){ app->fpops_est, app->size_std_dev });
+    job->task = task;
+    job->total = greater(size / task->job.lane->flops, 10 * INSTANT);
+    job->saved = job->total * lesser(task->checkpoint.fraction, 1);
+    job->checkpoint_period = draw(&site->rng, app->checkpoint_period);
+    job->fails_at = chance_of(&site->rng, app->error_rate)
+                        ? rng_between(&site->rng, job->saved, job->total)
+                        : INFINITY;
+    job->slice.ring = on_slice;
+    return job;
+}
+
+/* When CPUs are overcommitted, the jobs that feed GPUs get theirs first. */
+static void set_rates(struct world *world)
+{
+    double count = world->client->workload.resources[CPU].count;
+    double percent = world->client->settings.prefs.niu_cpu_usage_limit;
+    double throttle = percent > 0 && percent < 100 ? percent / 100 : 1;
+    double left = greater(count - world->feeder_cpus, 0);
+    world->paces[PACE_GPU].rate = throttle;
+    world->paces[PACE_CPU].rate = throttle * (world->cpus > left + SLACK ? left / world->cpus : 1);
+    world->paces[PACE_FEEDER].rate = throttle * (left > 0 ? 1 : count / world->feeder_cpus);
+}
+
+static void count_running(struct world *world, struct sim_job *job, int change)
+{
+    struct tally *tally = &job->site->tally;
+    double computed = world->available[CPU];
+    if (!tally->running)
+        tally->idle_cubes += pow(computed - tally->stopped_at, 3);
+    tally->running += change;
+    tally->stopped_at = computed;
+    *(job->pace == &world->paces[PACE_CPU] ? &world->cpus : &world->feeder_cpus) +=
+        change * job->cpus;
+    set_rates(world);
+}
+
+static void catch_up(struct world *world, struct sim_job *job)
+{
+    if (!job->pace)
+        return;
+    double *used = job->site->tally.used, feeder_time = world->paces[PACE_FEEDER].time;
+    double seconds = job->pace->time - job->mark;
+    double cpu = job->cpus * (job->gpus > 0 ? feeder_time - job->feeder_mark : seconds);
+    job->done += seconds;
+    job->mark = job->pace->time;
+    job->feeder_mark = feeder_time;
+    job->used[0] += cpu;
+    job->used[1] += job->gpus * seconds;
+    used[CPU] += cpu;
+    used[job->task->job.lane->resource] += job->gpus * seconds;
+}
+
+static double slice_length(const struct world *world)
+{
+    double minutes = world->client->settings.prefs.cpu_scheduling_period_minutes;
+    return 60 * (minutes >= 1e-4 ? minutes : 60);
+}
+
+static void resume(struct world *world, struct sim_job *job)
+{
+    const struct lane *lane = job->task->job.lane;
+    job->pace = &world->paces[lane->resource == CPU && !lane->background ? PACE_CPU : PACE_GPU];
+    job->cpus = lane->background ? 0 : lane->cpus;
+    job->gpus = lane->background ? 0 : lane->gpus;
+    job->mark = job->pace->time;
+    job->feeder_mark = world->paces[PACE_FEEDER].time;
+    job->awaits_checkpoint = false;
+    double stop = lesser(job->total, lesser(job->fails_at, job->postpones_at));
+    heap_set(&job->pace->ends, &job->end, job->mark + stop - job->done);
+    heap_set(&world->reports, &job->report, world->now + FIRST_REPORT);
+    world_set_alarm(world, &job->slice, slice_length(world));
+    count_running(world, job, 1);
+}
+
+static void halt(struct world *world, struct sim_job *job)
+{
+    if (!job->pace)
+        return;
+    catch_up(world, job);
+    heap_remove(&job->pace->ends, &job->end);
+    heap_remove(&world->reports, &job->report);
+    heap_remove(&world->alarms, &job->slice.node);
+    count_running(world, job, -1);
+    job->pace = NULL;
+}
+
+static double last_checkpoint(const struct sim_job *job)
+{
+    double period = job->checkpoint_period;
+    double at = period > 0 ? period * floor((job->done + INSTANT) / period) : job->done;
+    return greater(lesser(at, job->done), job->saved);
+}
+
+/* Checkpoints are too many to be events, so the client hears of the last one now and then. */
+static void report(struct world *world, struct sim_job *job, bool with_checkpoint)
+{
+    catch_up(world, job);
+    bool saves = with_checkpoint && last_checkpoint(job) > job->saved;
+    if (saves)
+        job->saved = last_checkpoint(job);
+    double work = saves ? job->saved : job->done;
+    client_post(world->client,
+                &(struct event){ .kind = EVENT_PROGRESS,
+                                 .task = job->task,
+                                 .progress = { .cpu_time = work,
+                                               .checkpoint_cpu_time = saves ? work : 0,
+                                               .fraction = work / job->total,
+                                               .age = job->done - work,
+                                               .memory = job->app->working_set } });
+}
+
+static void on_slice(struct world *world, struct alarm *alarm)
+{
+    struct sim_job *job = OWNER(alarm, struct sim_job, slice);
+    double period = job->checkpoint_period;
+    catch_up(world, job);
+    job->awaits_checkpoint = period > 0 && !job->awaits_checkpoint && job->pace->rate > 0;
+    if (job->awaits_checkpoint) {
+        world_set_alarm(world, alarm, (period - fmod(job->done, period)) / job->pace->rate);
+    } else {
+        report(world, job, true);
+        world_set_alarm(world, alarm, slice_length(world));
+    }
+}
+
+static void end_process(struct world *world, struct sim_job *job, struct ending ending)
+{
+    halt(world, job);
+    if (!ending.finished && !ending.code) {
+        double *lost = job->site->tally.lost;
+        report(world, job, true);
+        lost[CPU] += job->cpus * (job->done - job->saved);
+        lost[job->task->job.lane->resource] += job->gpus * (job->done - job->saved);
+    }
+    job->is_alive = false;
+    client_post(world->client,
+                &(struct event){ .kind = EVENT_EXITED, .task = job->task, .ending = ending });
+}
+
+static void start(void *self, struct task *task)
+{
+    struct world *world = self;
+    struct sim_job *job = job_of(world, task);
+    job->done = job->saved;
+    job->is_alive = true;
+    job->postpones_at =
+        chance_of(&job->site->rng, job->app->temporary_exit_rate) ? job->done + 1 : INFINITY;
+    resume(world, job);
+    client_post(world->client, &(struct event){ .kind = EVENT_STARTED, .task = task, .pid = 1 });
+}
+
+static void signal_job(void *self, struct task *task, enum task_signal signal)
+{
+    struct sim_job *job = task->process;
+    if (!job->is_alive)
+        return;
+    if (signal == SIGNAL_PAUSE)
+        halt(self, job);
+    else if (signal == SIGNAL_RESUME)
+        resume(self, job);
+    else
+        end_process(self, job, (struct ending){ .kind = ENDED_BY_ITSELF });
+}
+
+static void stage(void *self, struct task *task, bool fresh)
+{
+    (void)fresh;
+    client_post(((struct world *)self)->client,
+                &(struct event){ .kind = EVENT_STAGED, .task = task, .staged = { 0 } });
+}
+
+static void collect(void *self, struct task *task)
+{
+    const struct sim_job *job = task->process;
+    struct event event = { .kind = EVENT_COLLECTED, .task = task, .harvest = { 0 } };
+    if (task->outputs.count)
+        event.harvest.outputs = xcalloc(task->outputs.count, sizeof *event.harvest.outputs);
+    for (size_t i = 0; job && i < task->outputs.count; i++)
+        event.harvest.outputs[i].size = job->app->upload_seconds * LINK_SPEED;
+    client_post(((struct world *)self)->client, &event);
+}
+
+static void clear(void *self, int slot)
+{
+    client_post(((struct world *)self)->client,
+                &(struct event){ .kind = EVENT_SLOT_CLEARED, .slot = slot });
+}
+
+struct run_port jobs_port(struct world *world)
+{
+    return (struct run_port){ .self = world,
+                              .stage = stage,
+                              .start = start,
+                              .signal = signal_job,
+                              .collect = collect,
+                              .clear = clear };
+}
+
+double jobs_next_end(const struct world *world)
+{
+    double next = INFINITY;
+    for (const struct pace *pace = world->paces; pace < world->paces + PACES; pace++)
+        if (pace->ends.count && pace->rate > 0)
+            next = lesser(next, world->now + (heap_least(&pace->ends) - pace->time) / pace->rate);
+    return next;
+}
+
+void jobs_advance(struct world *world, double seconds)
+{
+    for (size_t i = 0; i < PACES; i++)
+        world->paces[i].time += world->paces[i].rate * seconds;
+}
+
+static void reach_end(struct world *world, struct sim_job *job)
+{
+    struct ending ending = { .kind = ENDED_BY_ITSELF };
+    if (job->postpones_at < lesser(job->total, job->fails_at)) {
+        ending.postponed = true;
+        ending.delay = job->app->temporary_exit_delay;
+    } else if (job->fails_at < job->total) {
+        ending.code = 1;
+        job->site->tally.jobs_failed++;
+    } else {
+        ending.finished = true;
+        job->site->tally.jobs_finished++;
+    }
+    end_process(world, job, ending);
+}
+
+void jobs_post_events(struct world *world)
+{
+    struct heap_node *node = NULL;
+    for (struct pace *pace = world->paces; pace < world->paces + PACES; pace++)
+        while ((node = heap_pop(&pace->ends, pace->time + INSTANT)))
+            reach_end(world, OWNER(node, struct sim_job, end));
+    while ((node = heap_pop(&world->reports, world->now))) {
+        struct sim_job *job = OWNER(node, struct sim_job, report);
+        report(world, job, !job->awaits_checkpoint && job->slice.node.key > world->now);
+        heap_set(&world->reports, node,
+                 world->now + greater(job->total / REPORTS_A_JOB, FIRST_REPORT));
+    }
+}
+
+void jobs_power_off(struct world *world)
+{
+    LIST_EACH (task, &world->client->slotted, struct task, link) {
+        struct sim_job *job = task->process;
+        if (job && job->is_alive && (job->pace || job->checkpoint_period > 0))
+            end_process(world, job, (struct ending){ .kind = ENDED_INTERRUPTED });
+    }
+}
+
+void jobs_settle(struct world *world, const struct task *task, bool reported)
+{
+    struct tally *tally = &world_site(world, task->project)->tally;
+    struct sim_job *job = task->process;
+    bool late = world->now > task->job.deadline;
+    if (job)
+        halt(world, job);
+    if (task->completed > 0)
+        tally->max_report_delay = greater(tally->max_report_delay, world->now - task->completed);
+    tally->deadlines_missed += late;
+    tally->deadlines_met += reported && !late && !task->failure;
+    if (late && job) {
+        tally->wasted[CPU] += job->used[0];
+        tally->wasted[task->job.lane->resource] += job->used[1];
+    }
+}
+
+void jobs_forget(struct world *world, const struct task *task)
+{
+    if (task->process)
+        halt(world, task->process);
+    free(task->process);
+}

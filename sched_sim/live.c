@@ -1,0 +1,75 @@
+/* A scenario from the data directory of a client, which may be running. */
+#include "client/config/files.h"
+#include "client/host/system.h"
+#include "client/proto/state_read.h"
+#include "client/store/store.h"
+#include "client/store/tables.h"
+#include "lib/fs.h"
+#include "sched_sim/scenario.h"
+
+#define APP_EFFICIENCY 0.2 /* of a GPU's peak */
+
+/* With no journal beside it the database is at rest, and SQLite is told so, or it would make one.
+ */
+static bool read_database(struct client *client, struct error *error)
+{
+    const char *uri = fs_exists(STORE_FILE "-wal") ? "file:" STORE_FILE "?mode=ro"
+                                                   : "file:" STORE_FILE "?immutable=1";
+    struct table tables[RECORD_KINDS];
+    sqlite3 *database = NULL;
+    for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++)
+        table_describe(&tables[kind], kind);
+    bool ok = (sqlite3_open_v2(uri, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL) ==
+                   SQLITE_OK ||
+               database_error(database, error)) &&
+              database_run(database, "BEGIN", error) && store_load(database, tables, client, error);
+    sqlite3_close(database);
+    return ok || error_wrap(error, STORE_FILE);
+}
+
+/* The database does not list devices. A type of GPU that has app versions counts as one card. */
+static void describe_from_database(struct scenario *scenario)
+{
+    struct client *client = scenario->client;
+    const struct time_stats *time = &client->machine.time;
+    struct host_info info = system_describe();
+    strings_free(&info.platforms);
+    client_describe_host(client, &info);
+    scenario->host[HOST_ON].frac = time->on_frac;
+    scenario->host[HOST_ACTIVE].frac = time->active_frac;
+    scenario->host[HOST_GPU_ACTIVE].frac =
+        time->active_frac > 0 ? lesser(time->gpu_active_frac / time->active_frac, 1) : 1;
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        struct sim_project *added = scenario_add_project(scenario, project);
+        INDEX_EACH (app, &project->apps, struct app)
+            scenario_add_app(added, app);
+        LIST_EACH (version, &project->versions, struct version, link)
+            if (version->gpu_type && !devices_instance(&scenario->devices, version->gpu_type, 0))
+                scenario_add_gpus(scenario, version->gpu_type, 1,
+                                  version->lane.flops / version->lane.gpus / APP_EFFICIENCY);
+    }
+}
+
+static void warn(void *context, const struct error *problem)
+{
+    log_say(((struct scenario *)context)->log, LOG_ALERT, NULL, "%s", problem->text);
+}
+
+bool scenario_read_live(struct scenario *scenario, struct config *config, struct error *error)
+{
+    struct state_hooks hooks = { scenario, scenario_read_tags, .problem = warn };
+    if (fs_exists(STORE_FILE)) {
+        if (!read_database(scenario->client, error))
+            return false;
+        describe_from_database(scenario);
+    } else if (!fs_exists("client_state.xml")) {
+        return error_set(error, ERR_NOT_FOUND, _("it holds neither %s nor client_state.xml"),
+                         STORE_FILE);
+    } else if (!state_read(scenario->client, "client_state.xml", &hooks, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < scenario->project_count; i++)
+        config_review_account(config, scenario->client, scenario->projects[i].project);
+    return true;
+}

@@ -1,0 +1,136 @@
+#include <stdio.h>
+
+#include "config.h"
+#include "lib/fs.h"
+#include "sched_sim/output.h"
+#include "sched_sim/progress.h"
+#include "sched_sim/sweep.h"
+#include "sched_sim/trace.h"
+
+struct session {
+    const struct sim_flags *flags;
+    const char *prefix; /* of the output files, or NULL for none */
+    struct meter meter;
+    struct trace trace;
+    double start;
+    FILE *log;
+};
+
+static void observe(void *context, const struct world *world, double until)
+{
+    struct session *session = context;
+    meter_show(&session->meter, (until - world->start) / world->conditions.duration);
+    if (session->flags->report)
+        trace_observe(&session->trace, world, session->flags->delta, until);
+}
+
+static void print_message(void *context, const struct message *message)
+{
+    const struct session *session = context;
+    fprintf(session->log, "%.0f [%s] %s\n", message->time - session->start,
+            message->project ? message->project : "---", message->text);
+}
+
+static FILE *create(const char *prefix, const char *name, struct error *error)
+{
+    char *path = text_format("%s%s", prefix, name);
+    FILE *file = fopen(path, "wb");
+    if (!file)
+        error_system(error, ERR_OPEN, path);
+    free(path);
+    return file;
+}
+
+/* Takes the text. */
+static bool save(const char *prefix, const char *name, struct buf *text, struct error *error)
+{
+    FILE *file = create(prefix, name, error);
+    if (file)
+        fputs(buf_text(text), file);
+    buf_free(text);
+    return file && fs_close(file, name, false, error);
+}
+
+static bool save_results(const struct session *session, const struct world *world,
+                         struct error *error)
+{
+    static const struct {
+        const char *name;
+        void (*write)(const struct world *, struct buf *);
+    } files[] = { { "results.dat", output_line },
+                  { "results.txt", output_figures },
+                  { "summary.txt", output_summary } };
+    struct buf text = { 0 };
+    for (size_t i = 0; session->prefix && i < COUNT(files); i++) {
+        files[i].write(world, &text);
+        if (!save(session->prefix, files[i].name, &text, error))
+            return false;
+    }
+    if (!session->flags->report)
+        return true;
+    report_write(world, &session->trace, &text);
+    return save("", session->flags->report, &text, error);
+}
+
+static bool emulate(struct session *session, struct scenario *scenario, struct buf *out,
+                    struct error *error)
+{
+    struct conditions conditions = sim_flags_conditions(session->flags);
+    conditions.observe = observe;
+    conditions.context = session;
+    if (scenario->wants_log && session->prefix) {
+        session->log = create(session->prefix, "log.txt", error);
+        if (!session->log)
+            return false;
+        session->start = scenario->client->now;
+        scenario->log->sink = print_message;
+        scenario->log->context = session;
+    }
+    struct world world;
+    world_run(&world, scenario, &conditions);
+    meter_end(&session->meter);
+    scenario->log->sink = NULL;
+    (session->flags->json ? output_json : output_summary)(&world, out);
+    bool ok = (!session->log || fs_close(session->log, "log.txt", false, error)) &&
+              save_results(session, &world, error);
+    trace_free(&session->trace);
+    world_free(&world);
+    return ok;
+}
+
+static bool run_once(const struct sim_flags *flags, struct buf *out, struct error *error)
+{
+    /* The current directory may be the data directory, which is to stay as it is. */
+    struct session session = { flags,
+                               flags->outfile_prefix || flags->dir ? flags->outfile_prefix : "./",
+                               .meter = meter_new(1) };
+    struct source source = sim_flags_source(flags);
+    struct scenario scenario;
+    bool ok = scenario_load(&scenario, &source, (uint64_t)flags->seed, error) &&
+              emulate(&session, &scenario, out, error);
+    scenario_free(&scenario);
+    strings_free(&source.changes);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    struct sim_flags flags;
+    struct error error;
+    struct buf out = { 0 };
+    locale_init();
+    bool ok = sim_flags_parse(&flags, argc, argv, &error);
+    if (ok && flags.help)
+        sim_flags_help(&out);
+    else if (ok && flags.version)
+        buf_printf(&out, "sched_sim (%s)\n", PACKAGE_STRING);
+    else if (ok)
+        ok = (flags.sweep ? sweep_run : run_once)(&flags, &out, &error);
+    if (ok && (fputs(buf_text(&out), stdout) == EOF || fflush(stdout) == EOF))
+        ok = error_system(&error, ERR_WRITE, _("standard output"));
+    if (!ok)
+        fprintf(stderr, "sched_sim: %s\n", error.text);
+    buf_free(&out);
+    sim_flags_free(&flags);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

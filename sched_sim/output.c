@@ -1,0 +1,182 @@
+#include "sched_sim/output.h"
+
+#include "client/policy/report.h"
+#include "lib/json.h"
+
+const char *figure_label(enum figure figure)
+{
+    static const char *const labels[FIGURES] = { "wasted fraction", "Idle fraction",
+                                                 "Share violation", "Monotony", "RPCs per job" };
+    return labels[figure];
+}
+
+const char *figure_key(enum figure figure)
+{
+    static const char *const keys[FIGURES] = { "wasted", "idle", "share_violation", "monotony", "rpcs_per_job" };
+    return keys[figure];
+}
+
+void output_line(const struct world *world, struct buf *out)
+{
+    struct figures figures = figures_of(world);
+    const double *values = figures.values;
+    buf_printf(out, "wf %f if %f sv %f m %f r %f\n", values[WASTED], values[IDLE],
+               values[SHARE_VIOLATION], values[MONOTONY], values[RPCS_PER_JOB]);
+}
+
+void output_figures(const struct world *world, struct buf *out)
+{
+    struct figures figures = figures_of(world);
+    for (enum figure figure = 0; figure < FIGURES; figure++)
+        buf_printf(out, "%s %f\n", figure_label(figure), figures.values[figure]);
+}
+
+static void summarise_project(const struct world *world, const struct site *site, struct buf *out)
+{
+    const struct tally *tally = &site->tally;
+    const struct supplier *supplier = &site->project->supplier;
+    buf_putc(out, '\n');
+    text_add_printable(out, project_title(site->project));
+    buf_printf(out, _("\n  Share %.1f%%, received %.1f%%: %.3g FLOPs, of which %.3g late\n"),
+               100 * figures_share(world, site), 100 * figures_received(world, site),
+               figures_weigh(world, tally->used), figures_weigh(world, tally->wasted));
+    buf_printf(out, _("  Jobs: %ld fetched, %ld finished, %ld failed; deadlines: %ld met, %ld missed\n"),
+               tally->jobs_fetched, tally->jobs_finished, tally->jobs_failed, tally->deadlines_met,
+               tally->deadlines_missed);
+    buf_printf(out, _("  Requests: %ld answered, %ld of them to report; %ld unanswered\n"),
+               tally->rpcs, tally->report_rpcs, tally->failed_rpcs);
+    for (int r = 0; r < world->client->workload.resource_count; r++)
+        if (world->client->workload.resources[r].count)
+            buf_printf(out, _("  Work for %s at the end: %s\n"),
+                       world->client->workload.resources[r].name,
+                       _(fetch_reason_text(supplier->why ? supplier->why : supplier->supplies[r].why)));
+}
+
+void output_conditions(const struct world *world, struct buf *out)
+{
+    const struct workload *workload = &world->client->workload;
+    buf_printf(out, _("%.3g days, seed %llu, lookahead %s, buffer %.3g to %.3g days"),
+               world->conditions.duration / DAY, (unsigned long long)world->conditions.seed,
+               lookahead_name(workload->lookahead), workload->buffer_min / DAY,
+               workload->buffer_max / DAY);
+}
+
+void output_summary(const struct world *world, struct buf *out)
+{
+    const struct workload *workload = &world->client->workload;
+    double duration = world->conditions.duration;
+    output_conditions(world, out);
+    buf_putc(out, '\n');
+    for (int r = 0; r < workload->resource_count; r++) {
+        const struct resource *resource = &workload->resources[r];
+        if (resource->count)
+            buf_printf(out, _("%d x %s of %.1f GFLOPS, available %.0f%% of the time\n"),
+                       resource->count, resource->name, resource->flops / 1e9,
+                       100 * world->available[r] / duration);
+    }
+    buf_putc(out, '\n');
+    output_figures(world, out);
+    for (size_t i = 0; i < world->site_count; i++)
+        summarise_project(world, &world->sites[i], out);
+}
+
+/* Resources' names come from the scenario, so they are escaped like any text. */
+static void open_resource(const struct resource *resource, struct buf *out)
+{
+    json_text(out, NULL, resource->name);
+    buf_putc(out, ':');
+}
+
+static void write_use(const struct world *world, const char *name, const double *use, struct buf *out)
+{
+    const struct workload *workload = &world->client->workload;
+    json_open(out, name, '{');
+    for (int r = 0; r < workload->resource_count; r++)
+        if (workload->resources[r].count) {
+            open_resource(&workload->resources[r], out);
+            json_real(out, NULL, use[r]);
+        }
+    json_close(out, '}');
+}
+
+static void write_project(const struct world *world, const struct site *site, struct buf *out)
+{
+    const struct tally *tally = &site->tally;
+    json_open(out, NULL, '{');
+    json_text(out, "name", project_title(site->project));
+    json_real(out, "share", site->project->supplier.share);
+    write_use(world, "used", tally->used, out);
+    write_use(world, "wasted", tally->wasted, out);
+    write_use(world, "lost", tally->lost, out);
+    json_int(out, "rpcs", tally->rpcs);
+    json_int(out, "report_rpcs", tally->report_rpcs);
+    json_int(out, "failed_rpcs", tally->failed_rpcs);
+    json_int(out, "jobs_fetched", tally->jobs_fetched);
+    json_int(out, "jobs_finished", tally->jobs_finished);
+    json_int(out, "jobs_failed", tally->jobs_failed);
+    json_int(out, "deadlines_missed", tally->deadlines_missed);
+    json_real(out, "max_report_delay", tally->max_report_delay);
+    json_close(out, '}');
+}
+
+static void write_request(const struct world *world, const struct logged_request *request,
+                          struct buf *out)
+{
+    double seconds[RESOURCES_MAX], instances[RESOURCES_MAX];
+    for (size_t r = 0; r < RESOURCES_MAX; r++) {
+        seconds[r] = request->order.asks[r].seconds;
+        instances[r] = request->order.asks[r].instances;
+    }
+    json_open(out, NULL, '{');
+    json_real(out, "time", request->time);
+    json_text(out, "project", project_title(request->site->project));
+    write_use(world, "seconds", seconds, out);
+    write_use(world, "instances", instances, out);
+    json_close(out, '}');
+}
+
+static void write_resources(const struct world *world, struct buf *out)
+{
+    const struct workload *workload = &world->client->workload;
+    json_open(out, "resources", '[');
+    for (int r = 0; r < workload->resource_count; r++)
+        if (workload->resources[r].count) {
+            json_open(out, NULL, '{');
+            json_text(out, "name", workload->resources[r].name);
+            json_int(out, "instances", workload->resources[r].count);
+            json_real(out, "flops", workload->resources[r].flops);
+            json_real(out, "available_seconds", world->available[r]);
+            json_close(out, '}');
+        }
+    json_close(out, ']');
+    json_open(out, "first_decision", '{');
+    for (int r = 0; r < workload->resource_count; r++)
+        if (workload->resources[r].count) {
+            open_resource(&workload->resources[r], out);
+            json_open(out, NULL, '{');
+            json_real(out, "shortfall", world->first_decision[r].shortfall);
+            json_real(out, "idle", world->first_decision[r].idle);
+            json_real(out, "saturated", world->first_decision[r].saturated);
+            json_close(out, '}');
+        }
+    json_close(out, '}');
+}
+
+void output_json(const struct world *world, struct buf *out)
+{
+    struct figures figures = figures_of(world);
+    json_open(out, NULL, '{');
+    for (enum figure figure = 0; figure < FIGURES; figure++)
+        json_real(out, figure_key(figure), figures.values[figure]);
+    write_resources(world, out);
+    json_open(out, "projects", '[');
+    for (size_t i = 0; i < world->site_count; i++)
+        write_project(world, &world->sites[i], out);
+    json_close(out, ']');
+    json_open(out, "first_requests", '[');
+    for (size_t i = 0; i < world->first_request_count; i++)
+        write_request(world, &world->first_requests[i], out);
+    json_close(out, ']');
+    json_close(out, '}');
+    buf_putc(out, '\n');
+}

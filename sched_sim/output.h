@@ -1,0 +1,13 @@
+/* The results of one run, as text. */
+#pragma once
+
+#include "sched_sim/figures.h"
+
+const char *figure_label(enum figure); /* as in results.txt, which programs read */
+const char *figure_key(enum figure);   /* as in JSON */
+
+void output_line(const struct world *, struct buf *);    /* results.dat */
+void output_figures(const struct world *, struct buf *); /* results.txt */
+void output_conditions(const struct world *, struct buf *);
+void output_summary(const struct world *, struct buf *);
+void output_json(const struct world *, struct buf *);

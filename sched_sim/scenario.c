@@ -1,0 +1,276 @@
+#include "sched_sim/scenario.h"
+
+#include <stdio.h>
+#include <time.h>
+#include <uv.h>
+
+#include "client/config/files.h"
+#include "client/core/records.h"
+#include "client/policy/backoff.h"
+#include "client/policy/estimate.h"
+#include "client/proto/state_read.h"
+
+#define START_TIME HOUR
+#define DEFAULT_LATENCY (10 * DAY)
+#define DEFAULT_FPOPS 3.6e14
+
+struct sim_project *scenario_project(const struct scenario *scenario, const struct project *project)
+{
+    for (size_t i = 0; i < scenario->project_count; i++)
+        if (scenario->projects[i].project == project)
+            return &scenario->projects[i];
+    return NULL;
+}
+
+struct sim_app *scenario_app(const struct sim_project *project, const struct app *app)
+{
+    for (size_t i = 0; i < project->app_count; i++)
+        if (project->apps[i].app == app)
+            return &project->apps[i];
+    return NULL;
+}
+
+struct version *version_copy(const struct version *version)
+{
+    struct version *copy = version_new();
+    fields_copy(version_fields, FROM_SERVER, copy, version);
+    fields_copy(gpu_use_fields, FROM_SERVER, copy, version);
+    return copy;
+}
+
+static void sim_project_free(struct sim_project *project)
+{
+    for (size_t a = 0; a < project->app_count; a++) {
+        for (size_t v = 0; v < project->apps[a].version_count; v++)
+            version_free(project->apps[a].versions[v]);
+        free(project->apps[a].versions);
+    }
+    free(project->apps);
+}
+
+void scenario_free(struct scenario *scenario)
+{
+    for (size_t i = 0; i < scenario->project_count; i++)
+        sim_project_free(&scenario->projects[i]);
+    free(scenario->projects);
+    devices_free(&scenario->devices);
+    client_free(scenario->client);
+    log_free(scenario->log);
+    free(scenario->log);
+}
+
+static bool is_offered(const struct scenario *scenario, const struct version *version)
+{
+    LIST_EACH (other, &version->project->versions, struct version, link)
+        if (other->app == version->app && text_equal(other->plan_class, version->plan_class) &&
+            other->version_num > version->version_num)
+            return false;
+    return !version->gpu_type || devices_instance(&scenario->devices, version->gpu_type, 0);
+}
+
+static void offer_versions(const struct scenario *scenario, struct sim_project *project)
+{
+    LIST_EACH (version, &project->project->versions, struct version, link)
+        if (is_offered(scenario, version)) {
+            struct sim_app *app = scenario_app(project, version->app);
+            struct version *copy = version_copy(version);
+            copy->flops = version->lane.flops;
+            copy->lane.resource = version->lane.resource;
+            *ARRAY_ADD(app->versions, app->version_count) = copy;
+        }
+}
+
+/* What the scenario does not say of an app's jobs is taken from the first that the client holds. */
+static void take_example(struct sim_app *app, const struct task *task, bool live)
+{
+    if (app->latency_bound <= 0 && task->received > 0)
+        app->latency_bound = task->job.deadline - task->received;
+    if (app->fpops_est > 0)
+        return;
+    app->fpops_est = task->workunit.rsc_fpops_est;
+    if (live) {
+        app->fpops.mean = app->fpops_est;
+        app->fpops_est *= estimate_correction(task->job.lane);
+        app->working_set = task->version->peak_memory;
+    }
+}
+
+static void complete_app(struct sim_app *app)
+{
+    if (app->latency_bound <= 0)
+        app->latency_bound = DEFAULT_LATENCY;
+    if (app->fpops_est <= 0)
+        app->fpops_est = app->fpops.mean > 0 ? app->fpops.mean : DEFAULT_FPOPS;
+    if (app->fpops.mean <= 0)
+        app->fpops.mean = app->fpops_est;
+}
+
+/* Transfers count as done and waits as over. A scenario's jobs get their whole latency anew. */
+static void rewind_project(struct sim_project *emulated, double now, bool live)
+{
+    struct project *project = emulated->project;
+    project->supplier.master_pending = false;
+    project->supplier.contact_after = project->next_contact = 0;
+    project->pending = PURPOSE_NONE;
+    project->detach_when_done = false;
+    if (!project->schedulers.count)
+        strings_add(&project->schedulers, project->url);
+    for (size_t r = 0; r < RESOURCES_MAX; r++)
+        backoff_resource_clear(&project->supplier.supplies[r]);
+    INDEX_EACH (file, &project->files, struct file)
+        file->present = file->uploaded = true;
+    LIST_EACH (version, &project->versions, struct version, link)
+        version->last_used = 0;
+    INDEX_EACH (task, &project->tasks, struct task) {
+        struct sim_app *app = scenario_app(emulated, task->version->app);
+        take_example(app, task, live);
+        if (task->completed > 0)
+            task->completed = now;
+        if (live)
+            continue;
+        double latency = task->job.deadline - task->received;
+        task->job.deadline = now + (task->job.deadline > 0   ? latency
+                                    : app->latency_bound > 0 ? app->latency_bound
+                                                             : DEFAULT_LATENCY);
+        task->received = now;
+    }
+    for (size_t a = 0; a < emulated->app_count; a++)
+        complete_app(&emulated->apps[a]);
+}
+
+static bool is_empty(const struct sim_project *project)
+{
+    for (size_t a = 0; a < project->app_count && !project->project->supplier.background; a++)
+        if (project->apps[a].version_count && !project->apps[a].app->non_cpu_intensive)
+            return false;
+    return true;
+}
+
+static int by_title(const void *left, const void *right)
+{
+    const struct sim_project *a = left, *b = right;
+    int order = text_compare_folded(project_title(a->project), project_title(b->project));
+    return order ? order : strcmp(a->project->url, b->project->url);
+}
+
+static void prepare_projects(struct scenario *scenario, const struct source *source)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < scenario->project_count; i++) {
+        struct sim_project *project = &scenario->projects[i];
+        offer_versions(scenario, project);
+        rewind_project(project, scenario->client->now, source->directory);
+        if (project->project->supplier.resetting ||
+            (is_empty(project) && !source->include_empty_projects)) {
+            project->project->supplier.resetting = project->project->leaving = true;
+            sim_project_free(project);
+        } else {
+            scenario->projects[kept++] = *project;
+        }
+    }
+    scenario->project_count = kept;
+    if (kept)
+        qsort(scenario->projects, kept, sizeof *scenario->projects, by_title);
+}
+
+/* An app's <max_concurrent> in the scenario is the user's limit, as in app_config.xml. */
+static void add_limits(const struct sim_project *project, struct overrides *overrides)
+{
+    for (size_t a = 0; a < project->app_count; a++) {
+        if (!project->apps[a].max_concurrent)
+            continue;
+        struct app_config *config = overrides_find(overrides, project->project->url);
+        if (!config) {
+            config = ARRAY_ADD(overrides->configs, overrides->config_count);
+            config->url = xstrdup(project->project->url);
+        }
+        struct app_override *app = ARRAY_ADD(config->apps, config->app_count);
+        app->name = xstrdup(project->apps[a].app->name);
+        app->max_concurrent = project->apps[a].max_concurrent;
+    }
+}
+
+static void read_log_flags(struct scenario *scenario, const struct source *source,
+                           struct log_flags *flags)
+{
+    static const struct xml_dialect dialect = { .root = "log_flags", .fold_case = true };
+    struct config config = { .log = scenario->log, .prefix = source->log_prefix };
+    struct config_file file = config_file_open(&config, "log_flags.xml", &dialect);
+    config_file_read(&file, file.root, &(struct section){ log_flags_fields, log_flags_guide, NULL },
+                     flags);
+    scenario->wants_log = file.root || flags->work_fetch_debug || flags->task_debug;
+    if (!scenario->wants_log)
+        *flags = (struct log_flags){ 0 };
+    config_file_close(&file);
+    config_free(&config);
+}
+
+static bool read_live(struct scenario *scenario, struct config *config, const char *directory,
+                      struct settings *settings, struct error *error)
+{
+    char home[4096];
+    size_t size = sizeof home;
+    if (uv_cwd(home, &size) != 0 || uv_chdir(directory) != 0)
+        return error_system(error, ERR_OPEN, directory);
+    bool ok = scenario_read_live(scenario, config, error) || error_wrap(error, "%s", directory);
+    *settings = config_read(config, scenario->client);
+    return uv_chdir(home) == 0 ? ok : error_system(error, ERR_OPEN, home);
+}
+
+static bool read_files(struct scenario *scenario, struct config *config, struct settings *settings,
+                       struct error *error)
+{
+    char *path = text_format("%sclient_state.xml", config->prefix);
+    bool ok = state_read(scenario->client, path,
+                         &(struct state_hooks){ scenario, .element = scenario_read_tags }, error) &&
+              (scenario->client->machine.info.p_ncpus > 0 ||
+               error_set(error, ERR_INVALID, _("%s: there is no <host_info>"), path));
+    free(path);
+    if (ok)
+        *settings = config_read(config, scenario->client);
+    if (ok && config->refusal.code)
+        *error = config->refusal;
+    return ok && !config->refusal.code;
+}
+
+static void print_warnings(const struct log *log)
+{
+    for (const struct message *message = log_after(log, 0); message;
+         message = log_after(log, message->seqno))
+        if (message->priority != LOG_INFO)
+            fprintf(stderr, _("sched_sim: warning: %s\n"), message->text);
+}
+
+bool scenario_load(struct scenario *scenario, const struct source *source, uint64_t seed,
+                   struct error *error)
+{
+    *scenario = (struct scenario){ .log = NEW(struct log) };
+    struct client *client = scenario->client =
+        client_new(scenario->log, seed, source->directory ? (double)time(NULL) : START_TIME);
+    for (size_t i = 0; i < HOST_PHASES; i++)
+        scenario->host[i] = (struct pattern){ 1, HOUR };
+    struct config config = { .log = scenario->log,
+                             .prefix = source->directory ? NULL : source->prefix };
+    struct settings settings = { 0 };
+    bool ok = source->directory ? read_live(scenario, &config, source->directory, &settings, error)
+                                : read_files(scenario, &config, &settings, error);
+    config_free(&config);
+    for (size_t i = 0; ok && i < source->changes.count; i++)
+        ok = scenario_change(scenario, &settings, source->changes.items[i], error);
+    if (!ok) {
+        settings_free(&settings);
+        return false;
+    }
+    read_log_flags(scenario, source, &settings.log_flags);
+    if (!source->quiet)
+        print_warnings(scenario->log);
+    for (size_t i = 0; i < scenario->project_count; i++)
+        add_limits(&scenario->projects[i], &settings.overrides);
+    settings.options.skip_cpu_benchmarks = true;
+    settings.options.exit_when_idle = settings.options.exit_after_finish = false;
+    settings.options.exit_before_start = false;
+    client->machine.time.now = client->now;
+    client_configure(client, &settings);
+    prepare_projects(scenario, source);
+    return true;
+}

@@ -1,0 +1,214 @@
+/* The tags of a scenario's client_state.xml that describe the world and not the client. */
+#include <math.h>
+
+#include "lib/xml_read.h"
+#include "sched_sim/scenario.h"
+
+#define DEFAULT_LAMBDA HOUR
+
+enum { CPUS_MOST = 65536 };
+/* In a field's flags: the values that it may take, other than any that is not negative. */
+enum { UP_TO_ONE = 1 << 16, POSITIVE = 1 << 17 };
+
+static bool check_range(const struct field *field, const void *record, const struct xml_node *node,
+                        struct error *error)
+{
+    double value = field->type == FIELD_REAL  ? FIELD_VALUE(double, field, record)
+                   : field->type == FIELD_INT ? FIELD_VALUE(int, field, record)
+                                              : 1;
+    const char *range = field->flags & UP_TO_ONE && (value < 0 || value > 1) ? _("from 0 to 1")
+                        : field->flags & POSITIVE && value <= 0              ? _("above 0")
+                        : value < 0                                          ? _("at least 0")
+                                                                             : NULL;
+    return !range || error_set(error, ERR_INVALID, _("line %d: %s must be %s, not %.60s"),
+                               node->line, node->name, range, node->text);
+}
+
+static bool read_checked(const struct field *fields, void *record, const struct xml_node *parent,
+                         struct error *error)
+{
+    XML_EACH (node, parent) {
+        const struct field *field = field_find(fields, IN_FILE, node->name);
+        if (field &&
+            (!field_read(field, record, node, error) || !check_range(field, record, node, error)))
+            return false;
+    }
+    return true;
+}
+
+void scenario_add_gpus(struct scenario *scenario, const char *type, int count, double peak_flops)
+{
+    for (int i = 0; i < count; i++)
+        *ARRAY_ADD(scenario->devices.items, scenario->devices.count) =
+            (struct device){ .type = xstrdup(type),
+                             .number = i,
+                             .opencl_index = i,
+                             .peak_flops = peak_flops,
+                             .has_cuda = true,
+                             .has_opencl = true,
+                             .usable = true };
+}
+
+static bool read_coproc(struct scenario *scenario, const struct xml_node *node, struct error *error)
+{
+    static const char *const types[][2] = { { "coproc_cuda", "NVIDIA" },
+                                            { "coproc_ati", "ATI" },
+                                            { "coproc_intel_gpu", "intel_gpu" },
+                                            { "coproc_apple_gpu", "apple_gpu" } };
+    struct coproc {
+        int count;
+        double peak_flops;
+    } coproc = { 1, 5e10 };
+    static const struct field fields[] = { FIELD(struct coproc, count, IN_FILE),
+                                           FIELD(struct coproc, peak_flops, IN_FILE),
+                                           { 0 } };
+    const char *type = xml_is(node, "coproc") ? xml_child_text(node, "type") : "";
+    for (size_t i = 0; i < COUNT(types); i++)
+        if (xml_is(node, types[i][0]))
+            type = types[i][1];
+    if (!*type)
+        return true;
+    if (!read_checked(fields, &coproc, node, error))
+        return false;
+    if (coproc.count > DEVICES_MAX)
+        return error_set(error, ERR_TOO_BIG, _("line %d: more than %d GPUs of one type"),
+                         node->line, DEVICES_MAX);
+    scenario_add_gpus(scenario, text_equal(type, "CUDA") ? "NVIDIA" : type, coproc.count,
+                      coproc.peak_flops);
+    return true;
+}
+
+static bool read_host(struct scenario *scenario, const struct xml_node *node, struct error *error)
+{
+    const struct host_info *info = &scenario->client->machine.info;
+    const struct xml_node *coprocs = xml_child(node, "coprocs");
+    if (info->p_ncpus < 1 || info->p_ncpus > CPUS_MOST || info->p_fpops < 0)
+        return error_set(error, ERR_INVALID,
+                         _("line %d: <host_info> needs a p_ncpus from 1 to %d, and a p_fpops that "
+                           "is not negative"),
+                         node->line, CPUS_MOST);
+    XML_EACH (coproc, coprocs)
+        if (!read_coproc(scenario, coproc, error))
+            return false;
+    return true;
+}
+
+static bool read_times(struct scenario *scenario, const struct xml_node *node, struct error *error)
+{
+#define FRAC(name, phase) FIELD_AS(name, struct scenario, host[phase].frac, IN_FILE | UP_TO_ONE)
+#define LAMBDA(name, phase) FIELD_AS(name, struct scenario, host[phase].lambda, IN_FILE | POSITIVE)
+    static const struct field fields[] = {
+        FRAC("on_frac", HOST_ON),
+        FRAC("active_frac", HOST_ACTIVE),
+        FRAC("gpu_active_frac", HOST_GPU_ACTIVE),
+        LAMBDA("on_lambda", HOST_ON),
+        LAMBDA("connected_lambda", HOST_CONNECTED),
+        LAMBDA("active_lambda", HOST_ACTIVE),
+        LAMBDA("gpu_active_lambda", HOST_GPU_ACTIVE),
+        { 0 },
+    };
+    static const struct field link[] = { FRAC("connected_frac", HOST_CONNECTED), { 0 } };
+    bool unknown = *xml_child_text(node, "connected_frac") == '-';
+    return read_checked(fields, scenario, node, error) &&
+           (unknown || read_checked(link, scenario, node, error));
+}
+
+struct sim_project *scenario_add_project(struct scenario *scenario, struct project *project)
+{
+    struct sim_project *added = ARRAY_ADD(scenario->projects, scenario->project_count);
+    added->project = project;
+    added->available = added->has_work = (struct pattern){ 1, DEFAULT_LAMBDA };
+    return added;
+}
+
+static bool read_project(struct sim_project *project, const struct xml_node *node,
+                         struct error *error)
+{
+    static const struct field pattern[] = { FIELD(struct pattern, frac, IN_FILE | UP_TO_ONE),
+                                            FIELD(struct pattern, lambda, IN_FILE | POSITIVE),
+                                            { 0 } };
+    static const struct field fields[] = {
+        FIELD(struct sim_project, request_delay, IN_FILE),
+        FIELD(struct sim_project, rpc_seconds, IN_FILE),
+        FIELD(struct sim_project, transfer_failure_rate, IN_FILE | UP_TO_ONE),
+        FIELD(struct sim_project, max_jobs_per_rpc, IN_FILE),
+        FIELD(struct sim_project, max_jobs_in_progress, IN_FILE),
+        FIELD(struct sim_project, max_jobs_per_day, IN_FILE),
+        FIELD(struct sim_project, aborts_late_jobs, IN_FILE),
+        { 0 },
+    };
+    static const struct field share[] = {
+        FIELD_AS("resource_share", struct supplier, share, IN_FILE),
+        FIELD(struct supplier, rec, IN_FILE),
+        FIELD_AS("duration_correction_factor", struct supplier, correction, IN_FILE | POSITIVE),
+        { 0 },
+    };
+    return read_checked(fields, project, node, error) &&
+           read_checked(share, &project->project->supplier, node, error) &&
+           read_checked(pattern, &project->available, xml_child(node, "available"), error) &&
+           read_checked(pattern, &project->has_work, xml_child(node, "has_work"), error);
+}
+
+struct sim_app *scenario_add_app(struct sim_project *project, const struct app *app)
+{
+    struct sim_app *added = ARRAY_ADD(project->apps, project->app_count);
+    *added = (struct sim_app){ .app = app, .weight = 1, .temporary_exit_delay = 600 };
+    return added;
+}
+
+static bool read_app(struct sim_app *app, const struct xml_node *node, struct error *error)
+{
+    static const struct field normal[] = { FIELD(struct normal, mean, IN_FILE),
+                                           FIELD(struct normal, std_dev, IN_FILE),
+                                           { 0 } };
+    static const struct field fields[] = {
+        FIELD(struct sim_app, latency_bound, IN_FILE),
+        FIELD(struct sim_app, weight, IN_FILE),
+        FIELD(struct sim_app, fpops_est, IN_FILE),
+        FIELD(struct sim_app, size_std_dev, IN_FILE),
+        FIELD(struct sim_app, working_set, IN_FILE),
+        FIELD(struct sim_app, download_seconds, IN_FILE),
+        FIELD(struct sim_app, upload_seconds, IN_FILE),
+        FIELD(struct sim_app, error_rate, IN_FILE | UP_TO_ONE),
+        FIELD(struct sim_app, temporary_exit_rate, IN_FILE | UP_TO_ONE),
+        FIELD(struct sim_app, temporary_exit_delay, IN_FILE | POSITIVE),
+        FIELD(struct sim_app, max_concurrent, IN_FILE),
+        { 0 },
+    };
+    return read_checked(fields, app, node, error) &&
+           read_checked(normal, &app->fpops, xml_child(node, "fpops"), error) &&
+           read_checked(normal, &app->checkpoint_period, xml_child(node, "checkpoint_period"),
+                        error);
+}
+
+static bool check_version(struct version *version, const struct xml_node *node, struct error *error)
+{
+    static const struct field fields[] = { FIELD(struct version, avg_ncpus, IN_FILE),
+                                           FIELD(struct version, flops, IN_FILE),
+                                           { 0 } };
+    return read_checked(fields, version, node, error);
+}
+
+bool scenario_read_tags(void *context, const struct xml_node *node, struct record *record,
+                        struct error *error)
+{
+    struct scenario *scenario = context;
+    if (xml_is(node, "time_stats"))
+        return read_times(scenario, node, error);
+    if (!record)
+        return true;
+    switch (record->kind) {
+    case RECORD_MACHINE:
+        return read_host(scenario, node, error);
+    case RECORD_PROJECT:
+        return read_project(scenario_add_project(scenario, (struct project *)record), node, error);
+    case RECORD_APP:
+        return read_app(scenario_add_app(&scenario->projects[scenario->project_count - 1],
+                                         (struct app *)record),
+                        node, error);
+    case RECORD_VERSION:
+        return check_version((struct version *)record, node, error);
+    default:
+        return true;
+    }
+}

@@ -1,0 +1,110 @@
+/* The emulated host and servers around a real client core. Time jumps from event to event. */
+#pragma once
+
+#include "sched_sim/chance.h"
+
+struct world;
+
+struct alarm {
+    struct heap_node node;
+    void (*ring)(struct world *, struct alarm *);
+};
+
+/* What one project has got. Use is in instance-seconds. */
+struct tally {
+    double used[RESOURCES_MAX];
+    double wasted[RESOURCES_MAX]; /* by jobs that missed their deadline */
+    double lost[RESOURCES_MAX];   /* between a checkpoint and a stop */
+    long rpcs, report_rpcs, failed_rpcs;
+    long jobs_fetched, jobs_finished, jobs_failed, deadlines_met, deadlines_missed;
+    double max_report_delay;
+    int running;
+    double stopped_at, idle_cubes; /* for monotony, in computing time */
+};
+
+/* A project's server. */
+struct site {
+    const struct sim_project *spec;
+    struct project *project;
+    struct phase available, has_work;
+    double sampled_at;
+    struct rng rng;
+    struct alarm answer;
+    double day_start;
+    int sent_today;
+    struct tally tally;
+};
+
+/* Jobs that are slowed alike share a clock, so that a change of speed touches none of them. */
+struct pace {
+    double time, rate;
+    struct heap ends;
+};
+
+enum { PACE_CPU, PACE_GPU, PACE_FEEDER, PACES };
+
+struct logged_request {
+    const struct site *site;
+    double time;
+    enum purpose purpose;
+    struct order order;
+};
+
+struct conditions {
+    double duration;
+    uint64_t seed;
+    bool existing_jobs_only, server_uses_workload, round_robin_only;
+    /* If set, is called each time the client has come to rest, with when the next event is. */
+    void (*observe)(void *context, const struct world *, double until);
+    void *context;
+};
+
+enum { FIRST_REQUESTS = 16 };
+
+struct world {
+    struct scenario *scenario;
+    struct client *client;
+    struct conditions conditions;
+    double start, now;
+    struct phase phases[HOST_PHASES];
+    struct site *sites; /* one for each of the scenario's projects */
+    size_t site_count;
+    struct heap alarms;
+    int64_t last_given; /* the id of the last record that came from the scenario */
+
+    struct pace paces[PACES];
+    double cpus, feeder_cpus; /* that the running jobs want */
+    struct heap reports;      /* jobs whose progress the client will see when it next wakes */
+
+    double available[RESOURCES_MAX]; /* seconds in which each resource could compute */
+    struct outlook first_decision[RESOURCES_MAX];
+    struct logged_request first_requests[FIRST_REQUESTS];
+    size_t first_request_count;
+};
+
+/* Runs a scenario, which it borrows, for the whole duration. */
+void world_run(struct world *, struct scenario *, const struct conditions *);
+void world_free(struct world *);
+
+struct site *world_site(const struct world *, const struct project *);
+void world_set_alarm(struct world *, struct alarm *, double after);
+
+/* server.c and courier.c: the net port. */
+#define LINK_SPEED 1e6 /* bytes a second */
+void server_call(void *world, struct project *);
+void server_hang_up(void *world, struct project *);
+void courier_start(void *world, struct transfer *);
+void courier_cancel(void *world, struct transfer *);
+
+/* dispatch.c: adds to a reply the jobs that a request calls for, at most `most`. */
+long dispatch_jobs(struct world *, struct site *, struct reply *, long most);
+
+/* jobs.c: the run port. */
+struct run_port jobs_port(struct world *);
+double jobs_next_end(const struct world *);
+void jobs_advance(struct world *, double seconds);
+void jobs_post_events(struct world *);
+void jobs_power_off(struct world *);
+/* The server has the task's result, or the emulation is over. */
+void jobs_settle(struct world *, const struct task *, bool reported);
+void jobs_forget(struct world *, const struct task *);
