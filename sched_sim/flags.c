@@ -7,16 +7,21 @@
 #define DURATION_LONGEST (100 * 365 * DAY)
 #define SEED_LARGEST 0x1p53
 
-#define FLAG(member, argument, help) { FIELD(struct sim_flags, member, 0), argument, help }
+#define FLAG(member, argument, help)                       \
+    {                                                      \
+        FIELD(struct sim_flags, member, 0), argument, help \
+    }
 
 static const struct option {
     struct field field;
     const char *argument, *help;
 } options[] = {
-    FLAG(infile_prefix, "PREFIX", N_("put this before the scenario's file names; ../../ by default")),
+    FLAG(infile_prefix, "PREFIX",
+         N_("put this before the scenario's file names; ../../ by default")),
     FLAG(dir, "DATA_DIR", N_("emulate the host of this data directory, which is only read")),
     FLAG(outfile_prefix, "PREFIX",
-         N_("put this before results.dat, results.txt and summary.txt; ./ by default, and with --dir "
+         N_("put this before results.dat, results.txt and summary.txt; ./ by default, and with "
+            "--dir "
             "they are written only if it is given")),
     FLAG(duration, "SECONDS", N_("emulate this long; 86400 by default")),
     FLAG(seed, "N", N_("seed the random numbers; 1 by default")),
@@ -47,8 +52,8 @@ static bool check(const struct sim_flags *flags, struct error *error)
         : flags->seed < 0 || flags->seed > SEED_LARGEST || flags->seed != floor(flags->seed)
             ? _("--seed must be a whole number that is not negative")
         : flags->dir && flags->infile_prefix ? _("--dir and --infile_prefix exclude each other")
-        : flags->sweep && flags->report      ? _("--report shows one run, and --sweep makes several")
-                                             : NULL;
+        : flags->sweep && flags->report ? _("--report shows one run, and --sweep makes several")
+                                        : NULL;
     return !problem || error_set(error, ERR_INVALID, "%s", problem);
 }
 

@@ -12,7 +12,8 @@ const char *figure_label(enum figure figure)
 
 const char *figure_key(enum figure figure)
 {
-    static const char *const keys[FIGURES] = { "wasted", "idle", "share_violation", "monotony", "rpcs_per_job" };
+    static const char *const keys[FIGURES] = { "wasted", "idle", "share_violation", "monotony",
+                                               "rpcs_per_job" };
     return keys[figure];
 }
 
@@ -40,16 +41,17 @@ static void summarise_project(const struct world *world, const struct site *site
     buf_printf(out, _("\n  Share %.1f%%, received %.1f%%: %.3g FLOPs, of which %.3g late\n"),
                100 * figures_share(world, site), 100 * figures_received(world, site),
                figures_weigh(world, tally->used), figures_weigh(world, tally->wasted));
-    buf_printf(out, _("  Jobs: %ld fetched, %ld finished, %ld failed; deadlines: %ld met, %ld missed\n"),
+    buf_printf(out,
+               _("  Jobs: %ld fetched, %ld finished, %ld failed; deadlines: %ld met, %ld missed\n"),
                tally->jobs_fetched, tally->jobs_finished, tally->jobs_failed, tally->deadlines_met,
                tally->deadlines_missed);
     buf_printf(out, _("  Requests: %ld answered, %ld of them to report; %ld unanswered\n"),
                tally->rpcs, tally->report_rpcs, tally->failed_rpcs);
     for (int r = 0; r < world->client->workload.resource_count; r++)
         if (world->client->workload.resources[r].count)
-            buf_printf(out, _("  Work for %s at the end: %s\n"),
-                       world->client->workload.resources[r].name,
-                       _(fetch_reason_text(supplier->why ? supplier->why : supplier->supplies[r].why)));
+            buf_printf(
+                out, _("  Work for %s at the end: %s\n"), world->client->workload.resources[r].name,
+                _(fetch_reason_text(supplier->why ? supplier->why : supplier->supplies[r].why)));
 }
 
 void output_conditions(const struct world *world, struct buf *out)
@@ -87,7 +89,8 @@ static void open_resource(const struct resource *resource, struct buf *out)
     buf_putc(out, ':');
 }
 
-static void write_use(const struct world *world, const char *name, const double *use, struct buf *out)
+static void write_use(const struct world *world, const char *name, const double *use,
+                      struct buf *out)
 {
     const struct workload *workload = &world->client->workload;
     json_open(out, name, '{');

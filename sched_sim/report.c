@@ -5,7 +5,15 @@
 #include "sched_sim/output.h"
 #include "sched_sim/trace.h"
 
-enum { LEFT = 110, WIDTH = 960, RIGHT = 24, TOP = 8, AXIS = 26, PLOT_HEIGHT = 170, TITLE_MOST = 15 };
+enum {
+    LEFT = 110,
+    WIDTH = 960,
+    RIGHT = 24,
+    TOP = 8,
+    AXIS = 26,
+    PLOT_HEIGHT = 170,
+    TITLE_MOST = 15
+};
 
 static const char style[] =
     ":root{color-scheme:light dark;--ink:#1d2125;--soft:#5d666e;--line:#dde1e5;--page:#fff}"
@@ -244,10 +252,11 @@ static void add_requests(const struct page *page)
 {
     enum { PITCH = 22 };
     const struct world *world = page->world;
-    open_plot(page, _("Requests and missed deadlines"),
-              _("A tick is a scheduler request. A red triangle is a job that was reported after its "
-                "deadline, or was past it at the end."),
-              (double)world->site_count * PITCH);
+    open_plot(
+        page, _("Requests and missed deadlines"),
+        _("A tick is a scheduler request. A red triangle is a job that was reported after its "
+          "deadline, or was past it at the end."),
+        (double)world->site_count * PITCH);
     for (size_t site = 0; site < world->site_count; site++) {
         struct buf misses = { 0 };
         struct project_sample before = { 0 };
@@ -274,8 +283,9 @@ static void add_requests(const struct page *page)
 
 static void add_projects(const struct page *page)
 {
-    const char *const headings[] = { _("Project"),  _("Share"),    _("Received"),
-                                     _("Finished"), _("Failed"),   _("Deadlines missed"),
+    const char *const headings[] = { _("Project"),  _("Share"),
+                                     _("Received"), _("Finished"),
+                                     _("Failed"),   _("Deadlines missed"),
                                      _("Requests"), _("Longest wait to report") };
     const struct world *world = page->world;
     buf_puts(page->out, "<table><tr>");

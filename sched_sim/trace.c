@@ -89,8 +89,8 @@ void trace_observe(struct trace *trace, const struct world *world, double delta,
     for (size_t sample = (size_t)lesser(from / trace->step, (double)trace->capacity - 1);
          sample < trace->capacity && (double)sample * trace->step <= to; sample++)
         count_up_to(trace, world, sample);
-    for (double at; trace->count < trace->capacity &&
-                    (at = ((double)trace->count + 0.5) * trace->step) < to;
+    for (double at;
+         trace->count < trace->capacity && (at = ((double)trace->count + 0.5) * trace->step) < to;
          trace->count++) {
         sample_devices(trace, world);
         for (size_t i = 0; i < world->site_count; i++) {

@@ -7,8 +7,8 @@
 enum { OWNER_IDLE = -1, OWNER_OFF = -2 }; /* any other owner is the index of a site */
 
 struct project_sample {
-    float jobs;     /* queued or running */
-    float received; /* FLOPs so far */
+    float jobs;            /* queued or running */
+    float received;        /* FLOPs so far */
     long requests, misses; /* so far */
 };
 

@@ -36,7 +36,8 @@ static enum job_queue queue_for(const struct task *task)
 
 static void place_job(struct client *client, struct task *task)
 {
-    job_set_stalled(&task->job, task->stalled > 0);
+    job_set_absence(&task->job, task->stalled > 0,
+                    task->state == TASK_COLLECTING || (task->ending && task_has_process(task)));
     job_enqueue(&client->workload, &task->job, queue_for(task));
 }
 

@@ -88,7 +88,8 @@ struct job *picker_peek(struct picker *picker, int resource, bool unchosen)
         const struct supplier *supplier = picker->workload->suppliers[i];
         if (!supplier->jobs)
             continue;
-        double priority = priority_of(supplier->recent + supplier->supplies[resource].load, supplier->share_part);
+        double priority =
+            priority_of(supplier->recent + supplier->supplies[resource].load, supplier->share_part);
         struct job *job =
             priority > highest ? first_of(picker, supplier, resource, unchosen) : NULL;
         if (job && job->late && job->queue != QUEUE_STARTED)

@@ -1,7 +1,7 @@
 /* Hands out jobs in the order that the shares call for: the first job of the project with the
- * highest priority, which falls with each job that it holds of that resource. It also counts what the held jobs take
- * of the user's limits. The round-robin simulation and the run order both pick this way, so the
- * forecast agrees with what will happen. */
+ * highest priority, which falls with each job that it holds of that resource. It also counts what
+ * the held jobs take of the user's limits. The round-robin simulation and the run order both pick
+ * this way, so the forecast agrees with what will happen. */
 #pragma once
 
 #include "client/policy/workload.h"

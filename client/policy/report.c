@@ -44,6 +44,12 @@ static bool awaits_work(const struct workload *workload, const struct supplier *
     return false;
 }
 
+static bool expects_result(const struct supplier *supplier, double by)
+{
+    return supplier->finishing_jobs || supplier->uploads.active ||
+           (supplier->jobs && supplier->next_finish < by);
+}
+
 static double last_safe_time(const struct workload *workload, const struct backlog *backlog)
 {
     return backlog->deadline - greater(DAY, workload->buffer_min);
@@ -67,7 +73,7 @@ static enum report_reason decide(const struct workload *workload, const struct s
     enum report_reason why = REPORT_AWAITS_FLUSH;
     if (workload->lookahead == LOOKAHEAD_AUTO) {
         latest = lesser(latest, backlog->oldest + HOLD_LONGEST);
-        if (supplier->uploads.active || (supplier->jobs && supplier->next_finish < latest))
+        if (expects_result(supplier, latest))
             why = REPORT_AWAITS_RESULT;
         else if (fetch_expected(workload, supplier, now) < latest)
             why = REPORT_AWAITS_FETCH;
@@ -85,9 +91,8 @@ double report_time(const struct workload *workload, struct supplier *supplier, d
         supplier->report_why = backlog->count ? REPORT_PROJECT_SUSPENDED : REPORT_NOTHING;
         return INFINITY;
     }
-    bool more_soon = supplier->uploads.active ||
-                     (supplier->jobs && supplier->next_finish < backlog->oldest + MOMENT);
-    double time = backlog->oldest + (more_soon ? MOMENT : 0);
+    double time =
+        backlog->oldest + (expects_result(supplier, backlog->oldest + MOMENT) ? MOMENT : 0);
     supplier->report_why = decide(workload, supplier, now, &time);
     return greater(time, supplier->answered_at + PAUSE_A_JOB * (double)supplier->jobs);
 }

@@ -138,7 +138,8 @@ static bool try_job(struct planner *planner, struct job *job)
         else if (has_room(planner, CPU) || lane->resource != CPU)
             job->why = WAIT_CPUS;
     }
-    lane->why = job->why;
+    if (!job->chosen)
+        lane->why = job->why;
     return job->chosen;
 }
 

@@ -67,11 +67,13 @@ void job_enqueue(struct workload *workload, struct job *job, enum job_queue queu
     job->queue = queue;
 }
 
-void job_set_stalled(struct job *job, bool stalled)
+void job_set_absence(struct job *job, bool stalled, bool finishing)
 {
-    job->lane->supplier->stalled_jobs -= job->stalled;
-    job->lane->supplier->stalled_jobs += stalled;
+    struct supplier *supplier = job->lane->supplier;
+    supplier->stalled_jobs = supplier->stalled_jobs - job->stalled + stalled;
+    supplier->finishing_jobs = supplier->finishing_jobs - job->finishing + finishing;
     job->stalled = stalled;
+    job->finishing = finishing;
 }
 
 static void add_use(struct supply *supply, double instances)

@@ -37,6 +37,7 @@ struct job {
     enum job_queue queue;
     bool running;
     bool slice_over; /* it has had its turn and has just checkpointed */
+    bool finishing;  /* its work is done, and its outputs are about to be uploaded */
     bool stalled;    /* it waits for a download that has failed */
     int64_t order;   /* of arrival */
     double fpops, memory, deadline;
@@ -152,7 +153,7 @@ struct supplier {
     double request_delay; /* that came with the last work */
     double asking_since;  /* when the request that is still unanswered left, or 0 */
     unsigned asking;      /* the resources in that request, one bit each */
-    size_t jobs, suspended_jobs, stalled_jobs;
+    size_t jobs, suspended_jobs, stalled_jobs, finishing_jobs;
     size_t uploading; /* finished jobs that are not reportable yet */
     struct uploads uploads;
     struct backlog backlog;
@@ -163,7 +164,7 @@ struct supplier {
     enum report_reason report_why;
     double fetch_priority;
     double queued_fpops;
-    double next_finish;              /* of one of its jobs, by the forecast */
+    double next_finish;        /* of one of its jobs, by the forecast */
     double recent, share_part; /* see picker.h */
 
     struct supply supplies[RESOURCES_MAX];
@@ -210,7 +211,8 @@ int workload_resource(struct workload *, const char *name);
 
 /* Moves a job to the end of a queue, unless it is already there. */
 void job_enqueue(struct workload *, struct job *, enum job_queue);
-void job_set_stalled(struct job *, bool stalled);
+/* Says why the policy does not see a job, where that matters. */
+void job_set_absence(struct job *, bool stalled, bool finishing);
 /* Starts or stops its clock, and its project's. */
 void job_set_running(struct job *, bool running, double now);
 double job_elapsed(const struct job *, double now);

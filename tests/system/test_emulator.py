@@ -1,0 +1,185 @@
+"""sched_sim as people run it, and beside the daemon."""
+import hashlib
+import json
+import subprocess
+from html.parser import HTMLParser
+
+from harness import SystemTest, built, wait_until
+
+STATE = """<client_state>
+<host_info><p_ncpus>4</p_ncpus><p_fpops>1e9</p_fpops></host_info>
+<time_stats><on_frac>0.8</on_frac></time_stats>
+<project><master_url>http://a.test/</master_url><project_name>alpha</project_name></project>
+<app><name>a</name><fpops_est>3.6e12</fpops_est></app>
+<app_version><app_name>a</app_name><flops>1e9</flops></app_version>
+<project><master_url>http://b.test/</master_url>
+<project_name>&lt;script&gt;"b"</project_name></project>
+<app><name>b</name><fpops_est>7.2e12</fpops_est></app>
+<app_version><app_name>b</app_name><flops>1e9</flops></app_version>
+</client_state>
+"""
+
+
+def sched_sim(*words, cwd):
+    return subprocess.run([built("sched_sim/sched_sim"), *map(str, words)], cwd=cwd, text=True,
+                          capture_output=True, timeout=60, check=False)
+
+
+class Emulator(SystemTest):
+    def setUp(self):
+        super().setUp()
+        (self.tmp / "in_client_state.xml").write_text(STATE)
+
+    def emulate(self, *words):
+        return sched_sim("--infile_prefix", "in_", "--duration", 10 * 86400, *words, cwd=self.tmp)
+
+    def figures(self, *words):
+        return json.loads(self.emulate("--json", *words).stdout)
+
+    def test_it_writes_the_three_files(self):
+        run = self.figures("--outfile_prefix", "out_")
+        words = (self.tmp / "out_results.dat").read_text().split()
+        self.assertEqual(words[::2], ["wf", "if", "sv", "m", "r"])
+        self.assertAlmostEqual(float(words[7]), run["monotony"], 5)
+        self.assertIn(f"Share violation {words[5]}\n", (self.tmp / "out_results.txt").read_text())
+        self.assertIn("alpha\n  Share 50.0%", (self.tmp / "out_summary.txt").read_text())
+
+    def test_only_the_seed_changes_the_result(self):
+        self.assertEqual(self.figures(), self.figures("--delta", 7, "--report", "page.html"))
+        self.assertNotEqual(self.figures(), self.figures("--seed", 2))
+
+    def test_a_share_and_a_preference_can_be_set(self):
+        run = self.figures("--set", "share:alpha=300", "--set", "max_ncpus_pct=50")
+        self.assertEqual(run["resources"][0]["instances"], 2)
+        used = {project["name"]: project["used"]["CPU"] for project in run["projects"]}
+        self.assertAlmostEqual(used["alpha"] / sum(used.values()), 0.75, delta=0.04)
+
+    def test_a_sweep_compares_values_over_seeds(self):
+        rows = self.figures("--sweep", "lookahead=none,auto,infinite", "--seeds", 3)
+        requests = [row["rpcs_per_job"]["mean"] for row in rows]
+        self.assertEqual(requests, sorted(set(requests), reverse=True))
+        self.assertGreater(rows[1]["rpcs_per_job"]["std_dev"], 0)
+        table = self.emulate("--sweep", "lookahead=none,auto,infinite", "--seeds", 3).stdout
+        self.assertRegex(table, rf"\nauto .* {requests[1]:.3f} ± ")
+
+    def test_the_report_is_one_page_in_which_names_stay_text(self):
+        self.emulate("--report", "page.html")
+        tags, parser = [], HTMLParser()
+        parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+        parser.feed((self.tmp / "page.html").read_text())
+        self.assertEqual([tag for tag, _ in tags].count("svg"), 4)
+        self.assertFalse([tag for tag, attributes in tags
+                          if tag == "script" or {"src", "href"} & set(attributes)])
+
+    def test_the_log_has_the_reasons(self):
+        (self.tmp / "log_flags.xml").write_text("<log_flags><work_fetch_debug/></log_flags>")
+        self.emulate("--duration", 86400)
+        self.assertIn("[work_fetch] CPU: may be asked", (self.tmp / "log.txt").read_text())
+
+    def test_mistakes_are_named(self):
+        for words, complaint in [(["--duration", 0], "--duration must be above 0"),
+                                 (["--delta", -1], "--delta must be above 0"),
+                                 (["--fast"], "unknown option --fast"),
+                                 (["--lookahead", "far"], "none, auto or infinite"),
+                                 (["--set", "share:gamma=1"], "share:gamma"),
+                                 (["--sweep", "max_ncpus_pct=50,many"], "must be a number"),
+                                 (["--outfile_prefix", "no/"], "no/results.dat"),
+                                 (["--infile_prefix", "no/"], "no/client_state.xml")]:
+            run = self.emulate(*words)
+            self.assertEqual((run.returncode, run.stdout), (1, ""), words)
+            self.assertIn(complaint, run.stderr)
+
+    def test_a_malformed_scenario_is_named_with_its_line(self):
+        for name, text, complaint in [
+                ("client_state.xml", STATE.replace("0.8", "80"), "line 3: on_frac must be from 0"),
+                ("client_state.xml", STATE.replace("7.2e12", "big"), "line 9: fpops_est must be"),
+                ("client_state.xml", STATE.replace("</app>", "</ap>", 1), "line 5"),
+                ("client_state.xml", STATE.replace(">b</app_name>", ">c</app_name>"), "line 10"),
+                ("cc_config.xml", "<cc_config>\n<options>\n</cc_config>", "line 3"),
+                ("cc_config.xml", "<cc_config><options>\n<ncpus>x</ncpus></options></cc_config>",
+                 "line 2: ncpus must be")]:
+            (self.tmp / "in_client_state.xml").write_text(STATE)
+            (self.tmp / f"in_{name}").write_text(text)
+            run = self.emulate()
+            self.assertEqual(run.returncode, 1, complaint)
+            self.assertIn(f"in_{name}: ", run.stderr)
+            self.assertIn(complaint, run.stderr)
+
+
+class BesideTheDaemon(SystemTest):
+    NO_BUFFER = {"work_buf_min_days": 0, "work_buf_additional_days": 0}
+
+    def busy_daemon(self):
+        """Four CPUs, and two projects that have each sent four tasks of some hours."""
+        projects = [self.mock_project(name=name) for name in ("alpha", "beta")]
+        for hours, project in enumerate(projects, 2):
+            for i in range(4):
+                project.add_task(f"{project.name}{i}", "await never",
+                                 workunit={"rsc_fpops_est": (hours + i) * 3.6e12})
+        daemon = self.daemon(*projects, options={"ncpus": 4}, prefs=self.NO_BUFFER)
+        wait_until(lambda: [task.findtext("state") for task in daemon.tasks().values()] == ["2"] * 8
+                   and len(daemon.running()) == 4, "four tasks to run")
+        return daemon, projects
+
+    def test_both_make_the_same_first_request_from_one_state(self):
+        daemon, projects = self.busy_daemon()
+        daemon.stop()
+        daemon.write_prefs({"work_buf_min_days": 1, "work_buf_additional_days": 1})
+        daemon.write(f"projects/{daemon.project_dir(projects[1].url).name}/app_config.xml",
+                     "<app_config><project_max_concurrent>3</project_max_concurrent></app_config>")
+
+        def contents():
+            return {path: hashlib.md5(path.read_bytes()).digest()
+                    for path in daemon.dir.rglob("*") if path.is_file()}
+
+        before = contents()
+        runs = [sched_sim(*source, "--json", "--duration", 60, "--existing_jobs_only", cwd=cwd)
+                for source, cwd in [(["--dir", "."], daemon.dir),
+                                    (["--infile_prefix", f"{daemon.dir}/"], self.tmp)]]
+        self.assertEqual(contents(), before)
+        for project in projects:
+            project.requests.clear()
+        daemon.start()
+        for run in runs:
+            foreseen = json.loads(run.stdout)["first_requests"]
+            for project in projects:
+                wanted = next(each for each in foreseen if each["project"] == project.name)
+                project.wait_requests(1)
+                sent = project.requests[0]
+                self.assertGreater(wanted["seconds"]["CPU"], 3600)
+                self.assertAlmostEqual(float(sent.findtext("cpu_req_secs")) /
+                                       wanted["seconds"]["CPU"], 1, delta=0.01)
+                self.assertAlmostEqual(float(sent.findtext("cpu_req_instances")),
+                                       wanted["instances"]["CPU"], 3)
+
+    def test_a_running_daemons_directory_can_be_emulated(self):
+        daemon, _ = self.busy_daemon()
+
+        def finished():
+            run = sched_sim("--dir", daemon.dir, "--json", "--existing_jobs_only", cwd=self.tmp)
+            return [project["jobs_finished"] for project in json.loads(run.stdout)["projects"]]
+
+        wait_until(lambda: finished() == [4, 4], "the emulator to finish all eight tasks")
+
+    def test_app_config_and_lookahead_apply_while_the_daemon_runs(self):
+        project = self.mock_project()
+        for name in "abcd":
+            project.add_task(name, "await go", workunit={"rsc_fpops_est": 1e14})
+        daemon = self.daemon(project, options={"ncpus": 2, "report_results_immediately": None},
+                             prefs=self.NO_BUFFER, start=False)
+        daemon.write("gleaner.xml", "<gleaner><lookahead>infinite</lookahead></gleaner>")
+        daemon.start()
+        daemon.release("a")
+        wait_until(lambda: daemon.tasks()["a"].find("ready_to_report") is not None, "a to finish")
+        daemon.wait_running("c")
+        self.assertEqual(project.reports, {})
+        daemon.write("gleaner.xml", "<gleaner><lookahead>none</lookahead></gleaner>")
+        project.wait_report("a")
+
+        config = f"projects/{daemon.project_dir(project.url).name}/app_config.xml"
+        daemon.write(config, "<app_config><app><name>app</name><max_concurrent>1</max_concurrent>"
+                             "</app>\n<app><name>ap</name></app></app_config>")
+        wait_until(lambda: len(daemon.running()) == 1, "the limit to apply")
+        daemon.wait_log('app_config.xml: line 2: the project has sent no app named "ap", only app')
+        (daemon.dir / config).unlink()
+        wait_until(lambda: len(daemon.running()) == 2, "the limit to go")
