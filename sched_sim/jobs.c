@@ -59,12 +59,10 @@ static struct sim_job *job_of(struct world *world, struct task *task)
 static void set_rates(struct world *world)
 {
     double count = world->client->workload.resources[CPU].count;
-    double percent = world->client->settings.prefs.niu_cpu_usage_limit;
-    double throttle = percent > 0 && percent < 100 ? percent / 100 : 1;
     double left = greater(count - world->feeder_cpus, 0);
-    world->paces[PACE_GPU].rate = throttle;
-    world->paces[PACE_CPU].rate = throttle * (world->cpus > left + SLACK ? left / world->cpus : 1);
-    world->paces[PACE_FEEDER].rate = throttle * (left > 0 ? 1 : count / world->feeder_cpus);
+    world->paces[PACE_GPU].rate = 1;
+    world->paces[PACE_CPU].rate = world->cpus > left + SLACK ? left / world->cpus : 1;
+    world->paces[PACE_FEEDER].rate = left > 0 ? 1 : count / world->feeder_cpus;
 }
 
 static void count_running(struct world *world, struct sim_job *job, int change)

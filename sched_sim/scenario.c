@@ -190,6 +190,20 @@ static void add_limits(const struct sim_project *project, struct overrides *over
     }
 }
 
+/* The client's pauses of a second or two are too many to be events, so the CPUs are slower instead.
+ */
+static void smooth_throttle(struct client *client, struct prefs *prefs)
+{
+    double part = prefs->cpu_usage_limit / 100;
+    if (part <= 0 || part >= 1)
+        return;
+    prefs->cpu_usage_limit = prefs->niu_cpu_usage_limit = 100;
+    client->machine.info.p_fpops *= part;
+    for (size_t i = 0; i < client_project_count(client); i++)
+        LIST_EACH (version, &client_project(client, i)->versions, struct version, link)
+            version->flops *= version->gpu_type || version->dont_throttle ? 1 : part;
+}
+
 static void read_log_flags(struct scenario *scenario, const struct source *source,
                            struct log_flags *flags)
 {
@@ -269,6 +283,7 @@ bool scenario_load(struct scenario *scenario, const struct source *source, uint6
     settings.options.skip_cpu_benchmarks = true;
     settings.options.exit_when_idle = settings.options.exit_after_finish = false;
     settings.options.exit_before_start = false;
+    smooth_throttle(client, &settings.prefs);
     client->machine.time.now = client->now;
     client_configure(client, &settings);
     prepare_projects(scenario, source);

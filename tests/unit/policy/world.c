@@ -96,6 +96,17 @@ TEST(the_figures_follow_their_definitions)
     sketch_free(sketch);
 }
 
+TEST(throttling_and_the_hours_of_the_day_apply)
+{
+    struct sketch *sketch = one_app("", "", "");
+    sketch_set(sketch, "cpu_usage_limit=50");
+    sketch_set(sketch, "start_hour=6");
+    sketch_set(sketch, "end_hour=18");
+    ck_assert_double_eq_tol(sketch_run(sketch, 10 * DAY).jobs_finished, 120, 2.001);
+    ck_assert_double_eq_tol(sketch->world.available[CPU], 5 * DAY, 60);
+    sketch_free(sketch);
+}
+
 static const struct {
     const char *project, *app;
     double least, most; /* jobs finished in a day, of 48 */
