@@ -88,7 +88,7 @@ struct server {
 };
 
 /* What a project's finished tasks have used of one kind of device. */
-struct usage {
+struct device_time {
     double seconds, credit; /* the credit is an estimate */
 };
 
@@ -127,7 +127,7 @@ struct project {
 
     int jobs_succeeded, jobs_failed, failures_in_a_row;
     double elapsed_total;
-    struct usage cpu_usage, gpu_usage;
+    struct device_time cpu_usage, gpu_usage;
     double disk_bytes, disk_measured;
 
     struct index apps, files, tasks;

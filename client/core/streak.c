@@ -95,7 +95,7 @@ static void count_usage(const struct client *client, const struct task *task)
     const double credit_per_flop = 200 / (DAY * 1e9);
     const struct lane *lane = task->job.lane;
     bool on_gpu = lane->resource != CPU;
-    struct usage *usage = on_gpu ? &task->project->gpu_usage : &task->project->cpu_usage;
+    struct device_time *usage = on_gpu ? &task->project->gpu_usage : &task->project->cpu_usage;
     double seconds = task->job.elapsed * (on_gpu ? lane->gpus : lane->cpus);
     usage->seconds += seconds;
     usage->credit += seconds * client->workload.resources[lane->resource].flops * credit_per_flop;
