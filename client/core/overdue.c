@@ -22,10 +22,8 @@ bool task_drop_if_overdue(struct client *client, struct task *task)
 
 void tasks_drop_overdue(struct client *client)
 {
-    if (client->workload.forecast.first_deadline >= client->now)
-        return;
     EACH_LANE (lane, &client->workload)
-        for (size_t q = 0; q < COUNT(lane->queues); q++)
+        for (size_t q = 0; lane->first_deadline < client->now && q < COUNT(lane->queues); q++)
             LIST_EACH (job, &lane->queues[q], struct job, link)
                 task_drop_if_overdue(client, OWNER(job, struct task, job));
 }

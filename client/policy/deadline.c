@@ -26,17 +26,15 @@ static int by_deadline(const void *left, const void *right)
     return deadline_goes_before(a, b) ? -1 : a != b;
 }
 
-static void mark_late(struct workload *workload, struct lane *lane, enum job_queue queue,
-                      double now)
+static void mark_late(struct lane *lane, enum job_queue queue, double now)
 {
     struct list *list = &lane->queues[queue];
     size_t count = list->count;
     LIST_EACH (job, list, struct job, link) {
         if (!count--)
             break;
-        workload->forecast.first_deadline =
-            lesser(workload->forecast.first_deadline, job->deadline);
         job->late = now + OPTIMISM * estimate_remaining(job, now) > job->deadline;
+        lane->has_late |= job->late;
         if (job->late && queue != QUEUE_STARTED) {
             list_remove(list, &job->link);
             list_append(list, &job->link);
@@ -72,12 +70,14 @@ static void list_urgent(struct workload *workload, const struct supplier *suppli
 
 void deadlines_review(struct workload *workload, double now)
 {
-    workload->forecast.first_deadline = INFINITY;
     EACH_LANE (lane, workload) {
         while (lane->urgent.head)
             list_remove(&lane->urgent, lane->urgent.head);
+        if (!lane->has_late && now + lane->longest < lane->first_deadline)
+            continue;
+        lane->has_late = false;
         for (enum job_queue queue = 0; queue < QUEUE_NONE; queue++)
-            mark_late(workload, lane, queue, now);
+            mark_late(lane, queue, now);
     }
     for (int r = 0; r < workload->resource_count && !workload->round_robin_only; r++) {
         const struct resource *resource = &workload->resources[r];

@@ -3,7 +3,7 @@
 
 #include "client/policy/workload.h"
 
-/* Part of making a forecast: fills each lane's urgent list, the busy times and the first deadline,
+/* Part of making a forecast: fills each lane's urgent list and the busy times,
  * and moves the unstarted jobs that are bound to be late to the end of their queues. */
 void deadlines_review(struct workload *, double now);
 

@@ -7,6 +7,9 @@
 #include "client/policy/priority.h"
 #include "client/policy/vacancy.h"
 
+#define LIFE_SHORTEST (HOUR / 4)
+#define LIFE_LONGEST HOUR
+
 enum { FINISHED_PART = 32 };
 
 /* A job while it runs in the simulation. */
@@ -88,6 +91,7 @@ static void begin_job(struct simulation *sim, const struct job *job, uint64_t de
     heap_set(&sim->running, &run->finish, end);
     workload->forecast.jobs++;
     lane->drained = sim->time;
+    lane->longest = greater(lane->longest, left);
     supplier->supplies[lane->resource].queued += lane_width(lane);
     supplier->queued_fpops += (end - sim->time) * weight_of_lane(workload, lane);
     supplier->next_finish = lesser(supplier->next_finish, sim->now + end);
@@ -99,6 +103,7 @@ static void try_job(struct simulation *sim, const struct job *job)
 {
     struct lane *lane = job->lane;
     uint64_t devices = lane->resource == CPU ? 0 : find_devices(sim, job);
+    lane->first_deadline = lesser(lane->first_deadline, job->deadline);
     if (job->memory > sim->workload->memory) {
         picker_skip(lane);
     } else if (picker_obstacle(&sim->picker, lane, job->memory) ||
@@ -181,8 +186,12 @@ static void reset(struct workload *workload, double now)
             supply->queued = supply->opening = 0;
             supply->misses = 0;
         }
-        LIST_EACH (lane, &supplier->lanes, struct lane, link)
-            lane->drained = 0;
+        LIST_EACH (lane, &supplier->lanes, struct lane, link) {
+            lane->drained = lane->longest = 0;
+            /* The simulation will not see its jobs, so any of them may be late. */
+            lane->first_deadline =
+                lane->background || !lane_is_usable(workload, lane) ? 0 : INFINITY;
+        }
     }
 }
 
@@ -200,6 +209,8 @@ void forecast_make(struct workload *workload, double now)
         run->next_spare = sim.spare;
         sim.spare = run;
     }
+    workload->forecast.life =
+        lesser(greater(sim.time / FINISHED_PART, LIFE_SHORTEST), LIFE_LONGEST);
     advance(&sim, INFINITY);
     for (struct run *run; (run = sim.spare); free(run))
         sim.spare = run->next_spare;
@@ -212,7 +223,7 @@ double forecast_expiry(const struct workload *workload)
     const struct forecast *forecast = &workload->forecast;
     if (forecast->outdated || forecast->finished > forecast->jobs / FINISHED_PART)
         return -INFINITY;
-    return forecast->jobs ? forecast->at + FORECAST_LIFE : INFINITY;
+    return forecast->jobs ? forecast->at + forecast->life : INFINITY;
 }
 
 static double aged(const struct workload *workload, const struct outlook *outlook, double now)

@@ -4,7 +4,6 @@
 
 #include "client/policy/workload.h"
 
-#define FORECAST_LIFE (HOUR / 4)
 #define IDLE_LEAD 180.0 /* an instance that falls idle this soon needs work now */
 
 /* Fills workload->forecast and each supply's outlook, and marks the urgent jobs. It takes

@@ -50,9 +50,11 @@ static bool expects_result(const struct supplier *supplier, double by)
            (supplier->jobs && supplier->next_finish < by);
 }
 
+/* Even near a deadline, a small part of the time left may go on gathering results. */
 static double last_safe_time(const struct workload *workload, const struct backlog *backlog)
 {
-    return backlog->deadline - greater(DAY, workload->buffer_min);
+    return greater(backlog->deadline - greater(DAY, workload->buffer_min),
+                   backlog->oldest + (backlog->deadline - backlog->oldest) / 16);
 }
 
 /* Sets `until` for a report that is held. */

@@ -80,9 +80,11 @@ struct lane {
     double supplied; /* instance-seconds, fading as the project sends more for the resource */
 
     /* Decided. */
-    struct list urgent;   /* the jobs to run ahead of their turn, earliest deadline first */
-    double drained;       /* seconds from the forecast until its last job starts */
-    enum wait_reason why; /* of the last of its jobs that the run plan tried */
+    bool has_late;
+    struct list urgent; /* the jobs to run ahead of their turn, earliest deadline first */
+    double first_deadline, longest; /* among its jobs; the longest is run time left */
+    double drained;                 /* seconds from the forecast until its last job starts */
+    enum wait_reason why;           /* of the last of its jobs that the run plan tried */
     struct job *next_urgent;
     struct job *cursor; /* this and the rest: see picker.h */
     int rank;
@@ -171,11 +173,10 @@ struct supplier {
 };
 
 struct forecast {
-    double at;
+    double at, life;
     size_t jobs;     /* in it */
     size_t finished; /* of those, since */
     bool outdated;
-    double first_deadline;
     struct outlook resources[RESOURCES_MAX];
     double busy[RESOURCES_MAX]; /* seconds until an instance is free of urgent jobs */
 };
