@@ -8,6 +8,7 @@ noinst_PROGRAMS =
 noinst_LIBRARIES =
 check_PROGRAMS =
 TESTS =
+CLEANFILES =
 EXTRA_DIST = README.md CHANGELOG.md LICENSE run docs packaging
 
 include lib/local.am
@@ -15,4 +16,5 @@ include client/local.am
 include client/boinccmd/local.am
 include sched_sim/local.am
 include demo/local.am
+include po/local.am
 include tests/local.am
