@@ -14,7 +14,7 @@ struct choices {
     struct batch batch;
     char *serve;
     int port;
-    bool help, version;
+    bool times, help, version;
 };
 
 #define CHOICE(name, member) FIELD_AS(name, struct choices, member, 0)
@@ -24,7 +24,7 @@ static const struct choice {
     double most; /* for a number; the least is 0 */
     const char *help;
 } table[] = {
-    { CHOICE("cpu", batch.counts[KIND_CPU]), "N", 1000, N_("tasks for the CPU (4)") },
+    { CHOICE("cpu", batch.counts[KIND_CPU]), "N", 100000, N_("tasks for the CPU (4)") },
     { CHOICE("cuda", batch.counts[KIND_CUDA]), "N", 1000, N_("CUDA tasks (2)") },
     { CHOICE("opencl", batch.counts[KIND_OPENCL]), "N", 1000, N_("OpenCL tasks for a GPU (2)") },
     { CHOICE("opencl_cpu", batch.counts[KIND_OPENCL_CPU]), "N", 1000,
@@ -32,8 +32,14 @@ static const struct choice {
     { CHOICE("size", batch.size), "X", 10, N_("scale the work of CPU and CUDA tasks (1)") },
     { CHOICE("pause", batch.pause), "SECONDS", 3600,
       N_("rest after each of a task's 20 steps (0)") },
+    { CHOICE("problems", batch.problems), "N", 100000,
+      N_("let the tasks of a kind share this many inputs (one each)") },
+    { CHOICE("ballast", batch.ballast_mb), "MB", 10000,
+      N_("add an input of this size, which all tasks share (0)") },
     { CHOICE("serve", serve), "DIRECTORY", 0,
       N_("run only the project, for a client in this directory") },
+    { CHOICE("times", times), NULL, 0,
+      N_("with --serve, say when each task was sent, began and ended") },
     { CHOICE("port", port), "N", UINT16_MAX, N_("the project's port (any free one)") },
     { CHOICE("help", help), NULL, 0, N_("print this text") },
     { CHOICE("version", version), NULL, 0, N_("print the version") },
@@ -99,9 +105,11 @@ static char *locate(const char *const *places)
     }
 }
 
-static void print_report(void *unused, const struct job *job)
+static void print_report(void *context, const struct job *job)
 {
-    (void)unused;
+    const struct choices *choices = context;
+    if (choices->times && job->ended > 0)
+        printf("%s: sent %f, began %f, ended %f\n", job->name, job->sent, job->began, job->ended);
     printf("%s: %s: %s%s%s\n", job->name,
            job->state == JOB_RIGHT   ? "right"
            : job->state == JOB_WRONG ? "wrong"
@@ -110,9 +118,9 @@ static void print_report(void *unused, const struct job *job)
 }
 
 /* A bundle that is already there may be all that lets a client reach its real projects. */
-static bool serve(struct project *project, const char *directory, struct error *error)
+static bool serve(struct project *project, struct choices *choices, struct error *error)
 {
-    const char *certificate = project->keys.certificate;
+    const char *certificate = project->keys.certificate, *directory = choices->serve;
     char *bundle = text_format("%s/ca-bundle.crt", directory);
     bool ok = fs_exists(bundle) ? error_set(error, ERR_WRITE, _("%.300s exists already"), bundle)
                                 : fs_write(bundle, certificate, strlen(certificate), error);
@@ -123,6 +131,7 @@ static bool serve(struct project *project, const char *directory, struct error *
                  "  boinccmd --project_attach %s %s\n"),
                directory, project->url, project->accounts[0].key.text);
         project->on_report = print_report;
+        project->context = choices;
         while (fflush(stdout) == 0 && !interruption)
             project_serve(project, 200);
         ok = fs_remove(bundle, error);
@@ -136,7 +145,7 @@ static void on_signal(int number)
     interruption = number;
 }
 
-static bool run(const struct choices *choices, struct error *error)
+static bool run(struct choices *choices, struct error *error)
 {
     const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGPIPE };
     for (size_t i = 0; i < COUNT(signals); i++)
@@ -148,7 +157,7 @@ static bool run(const struct choices *choices, struct error *error)
     if (!project)
         return false;
     char *daemon = locate((const char *[]){ "../client/gleaner", "gleaner", NULL });
-    bool ok = choices->serve ? serve(project, choices->serve, error)
+    bool ok = choices->serve ? serve(project, choices, error)
                              : tour_run(project, daemon, &interruption, error);
     free(daemon);
     project_close(project);

@@ -87,6 +87,7 @@ int app_main(const struct app *app, int argc, char **argv)
     boinc_begin_critical_section();
     const char *device = app->open();
     boinc_end_critical_section();
+    double began = time_of_day();
     while (done < STEPS) {
         boinc_begin_critical_section();
         sum += app->step(&problem, (unsigned)done++);
@@ -98,6 +99,7 @@ int app_main(const struct app *app, int argc, char **argv)
             rest(strtod(argv[1], NULL));
     }
 
+    fprintf(stderr, WORK_NOTE "\n", began, time_of_day());
     FILE *out = open_linked("out", "w");
     if (!out || fprintf(out, "%" PRIu64 " %s\n", sum, device) < 0 || fclose(out) != 0)
         app_fail("cannot write the output: %s", strerror(errno));

@@ -20,13 +20,26 @@ static bool load_program(struct project *project, enum kind kind, const char *di
     return loaded || (kind >= KIND_OPENCL && error->code == ERR_NOT_FOUND);
 }
 
-static void add_job(struct project *project, enum kind kind, unsigned number, double size)
+static void add_job(struct project *project, enum kind kind, unsigned number,
+                    const struct batch *batch)
 {
+    unsigned problem = batch->problems ? number % (unsigned)batch->problems : number;
     struct job *job = ARRAY_ADD(project->jobs, project->job_count);
     job->name = text_format("%s_%u", sciences[kind].name, number + 1);
     job->kind = kind;
-    job->problem = sciences[kind].pose(number, size);
+    job->problem = sciences[kind].pose(problem, batch->size);
+    job->input_owner = project->jobs[project->first_jobs[kind] + problem].name;
     buf_printf(&job->input, "%" PRIu64 " %" PRIu64 "\n", job->problem.first, job->problem.size);
+}
+
+static void make_ballast(struct project *project, size_t size)
+{
+    enum { PART = 1 << 20 };
+    for (size_t left = size, part; (part = left < PART ? left : PART); left -= part) {
+        random_bytes(buf_reserve(&project->ballast, left), part);
+        project->ballast.size += part;
+    }
+    project->ballast_md5 = md5_of(project->ballast.data, size);
 }
 
 struct project *project_open(const struct batch *batch, const char *programs, int port,
@@ -34,12 +47,14 @@ struct project *project_open(const struct batch *batch, const char *programs, in
 {
     struct project *project = NEW(struct project);
     project->pause = batch->pause;
+    make_ballast(project, (size_t)(batch->ballast_mb * 1e6));
     account_add(project, NULL, NULL, "Volunteer");
     bool ok = keys_make(&project->keys, error);
     for (enum kind kind = 0; ok && kind < KINDS; kind++) {
         ok = load_program(project, kind, programs, error);
+        project->first_jobs[kind] = project->job_count;
         for (int i = 0; project->programs[kind].signature && i < batch->counts[kind]; i++)
-            add_job(project, kind, (unsigned)i, batch->size);
+            add_job(project, kind, (unsigned)i, batch);
     }
     if (ok && server_start(project, port, error))
         return project;
@@ -67,6 +82,7 @@ void project_close(struct project *project)
         free(project->programs[kind].signature);
         free(project->devices[kind]);
     }
+    buf_free(&project->ballast);
     strings_free(&project->hosts);
     keys_free(&project->keys);
     free(project->jobs);
@@ -77,8 +93,11 @@ void project_close(struct project *project)
 
 struct job *project_job(const struct project *project, const char *name, const char *suffix)
 {
-    for (size_t i = 0; i < project->job_count; i++) {
-        struct job *job = &project->jobs[i];
+    size_t number = strtoul(name + strcspn(name, "123456789"), NULL, 10);
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        if (!number || number > project->job_count - project->first_jobs[kind])
+            continue;
+        struct job *job = &project->jobs[project->first_jobs[kind] + number - 1];
         if (text_starts(name, job->name) && text_equal(name + strlen(job->name), suffix))
             return job;
     }

@@ -6,11 +6,14 @@
 #include "lib/crypto.h"
 
 #define PROJECT_NAME "Gleaner Demo"
+#define BALLAST "ballast" /* an input that every job needs and no app reads */
 
 struct batch {
     int counts[KINDS];
     double size;  /* scales the work of a job */
     double pause; /* seconds for which an app rests after each step */
+    int problems; /* the jobs of a kind take turns at this many, unless 0 */
+    double ballast_mb;
 };
 
 enum job_state { JOB_UNSENT, JOB_SENT, JOB_RIGHT, JOB_WRONG, JOB_FAILED };
@@ -19,12 +22,14 @@ struct job {
     char *name;
     enum kind kind;
     struct problem problem;
+    const char *input_owner; /* the first job with this problem, which names the input */
     struct buf input, output;
     enum job_state state;
-    int host;      /* that it was sent to */
-    bool listed;   /* by the request in hand */
-    char *outcome; /* once reported: what the answer means, or why there is none */
-    char *device;  /* as the app named it */
+    int host;                  /* that it was sent to */
+    bool listed;               /* by the request in hand */
+    char *outcome;             /* once reported: what the answer means, or why there is none */
+    char *device;              /* as the app named it */
+    double sent, began, ended; /* by the wall clock; the last two are the app's word */
 };
 
 struct program {
@@ -42,7 +47,10 @@ struct project {
     struct keys keys;
     double pause;
     struct program programs[KINDS];
-    struct job *jobs;
+    struct buf ballast;
+    struct hex128 ballast_md5;
+    struct job *jobs; /* by kind, then by number */
+    size_t first_jobs[KINDS];
     struct account *accounts; /* the first is there from the start */
     size_t job_count, account_count;
     struct strings hosts; /* cross-project ids; a host's id here is its place + 1 */

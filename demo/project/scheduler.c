@@ -1,4 +1,5 @@
 /* The scheduler: takes reports, and gives a host every job that it asks for and can run. */
+#include <stdio.h>
 #include <time.h>
 
 #include "demo/project/pages.h"
@@ -6,6 +7,7 @@
 #include "lib/xml_write.h"
 
 enum { VERSION = 100, DEADLINE = 7 * 86400, BAD_KEY_DELAY = 3600, CREDIT_A_JOB = 10 };
+enum { GPU_RAM = 128 << 20 }; /* an app's buffers, with room to spare */
 
 static const char *const text_elements[] = { "stderr_out", NULL };
 static const struct xml_dialect dialect = { "scheduler_request", text_elements, NULL, false };
@@ -124,6 +126,7 @@ static void write_app(const struct visit *visit, enum kind kind, const char *gpu
     xml_real(out, "avg_ncpus", gpu ? 0.1 : 1);
     xml_real(out, "flops", 1e9);
     if (gpu) {
+        xml_real(out, "gpu_ram", GPU_RAM);
         xml_open(out, "coproc");
         xml_text(out, "type", gpu);
         xml_real(out, "count", 1);
@@ -133,16 +136,24 @@ static void write_app(const struct visit *visit, enum kind kind, const char *gpu
     xml_close(out, "app_version");
 }
 
+static void write_input(const struct visit *visit, const char *name, size_t size, struct hex128 md5)
+{
+    xml_open(visit->out, "file_info");
+    xml_text(visit->out, "name", name);
+    write_url(visit, "download/", name);
+    xml_int(visit->out, "nbytes", (int64_t)size);
+    xml_text(visit->out, "md5_cksum", md5.text);
+    xml_close(visit->out, "file_info");
+}
+
 static void write_workunit(const struct visit *visit, const struct job *job)
 {
+    const struct project *project = visit->project;
     struct buf *out = visit->out;
-    char *input = text_format("%s_in", job->name);
-    xml_open(out, "file_info");
-    xml_text(out, "name", input);
-    write_url(visit, "download/", input);
-    xml_int(out, "nbytes", (int64_t)job->input.size);
-    xml_text(out, "md5_cksum", md5_of(job->input.data, job->input.size).text);
-    xml_close(out, "file_info");
+    char *input = text_format("%s_in", job->input_owner);
+    write_input(visit, input, job->input.size, md5_of(job->input.data, job->input.size));
+    if (project->ballast.size)
+        write_input(visit, BALLAST, project->ballast.size, project->ballast_md5);
 
     xml_open(out, "workunit");
     xml_text(out, "name", job->name);
@@ -151,8 +162,10 @@ static void write_workunit(const struct visit *visit, const struct job *job)
     xml_real(out, "rsc_fpops_est", (4 + STEPS * visit->project->pause) * 1e9);
     xml_real(out, "rsc_fpops_bound", DEADLINE * 1e9);
     xml_real(out, "rsc_memory_bound", job->kind == KIND_CPU ? 2e7 : 3e8);
-    xml_real(out, "rsc_disk_bound", 1e8);
+    xml_real(out, "rsc_disk_bound", 1e8 + (double)project->ballast.size);
     write_ref(out, input, "in");
+    if (project->ballast.size)
+        write_ref(out, BALLAST, BALLAST);
     xml_close(out, "workunit");
     free(input);
 }
@@ -194,6 +207,7 @@ static void send_jobs(const struct visit *visit, enum kind kind)
             write_app(visit, kind, offer.gpu_type);
         job->state = JOB_SENT;
         job->host = visit->host;
+        job->sent = time_of_day();
         write_workunit(visit, job);
         write_result(visit, job);
     }
@@ -229,6 +243,9 @@ static void take_report(const struct visit *visit, const struct xml_node *result
     if (strtol(xml_child_text(result, "state"), NULL, 10) == RESULT_UPLOADED &&
         text_equal(xml_child_text(result, "exit_status"), "0")) {
         job_check(job);
+        const char *note = strstr(xml_child_text(result, "stderr_out"), "Worked from");
+        if (note && sscanf(note, WORK_NOTE, &job->began, &job->ended) != 2)
+            job->began = job->ended = 0;
     } else {
         job->state = JOB_FAILED;
         job->outcome = describe_failure(result);

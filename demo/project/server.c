@@ -29,8 +29,10 @@ const char *request_value(const struct request *request, const char *name)
 static enum MHD_Result respond(const struct request *request, unsigned status, char *data,
                                size_t size, const char *header, const char *value)
 {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(size, data, MHD_RESPMEM_MUST_COPY);
+    /* A page is freed at once; a file outlives the server. */
+    bool is_page = text_equal(header, MHD_HTTP_HEADER_CONTENT_TYPE);
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        size, data, is_page ? MHD_RESPMEM_MUST_COPY : MHD_RESPMEM_PERSISTENT);
     if (header)
         MHD_add_response_header(response, header, value);
     enum MHD_Result queued = MHD_queue_response(request->connection, status, response);
@@ -48,6 +50,8 @@ static const struct buf *find_file(const struct project *project, const char *na
     for (size_t kind = 0; kind < KINDS; kind++)
         if (text_equal(name, sciences[kind].program) && project->programs[kind].signature)
             return &project->programs[kind].bytes;
+    if (text_equal(name, BALLAST))
+        return &project->ballast;
     const struct job *job = project_job(project, name, "_in");
     return job ? &job->input : NULL;
 }

@@ -40,6 +40,15 @@ class Apps(SystemTest):
         wait_until(lambda: not any(daemon.dir.glob("slots/*/*")), "the slots to be cleared")
         wait_until(lambda: not any(daemon.project_dir(project.url).glob("cpu_*")), "files to go")
 
+    def test_tasks_share_inputs_and_give_their_times(self):
+        project = self.demo_project(cpu=3, problems=1, ballast=1.5, times=True)
+        daemon = self.daemon(project)
+        self.assertEqual(project.wait_verdicts(3), {f"cpu_{n}": "right" for n in (1, 2, 3)})
+        self.assertEqual(sorted(line.split()[-1] for line in daemon.log_lines("Finished download")),
+                         ["ballast", "cpu_1_in", "primes"])
+        times = re.findall(r"sent (\S+), began (\S+), ended (\S+)", project.output.read_text())
+        self.assertEqual([float(a) < float(b) < float(c) for a, b, c in times], [True] * 3)
+
     def test_the_cpu_app_resumes(self):
         project = self.demo_project(cpu=1, pause=0.4)
         self.check_resumes(project, self.daemon(project), "cpu_1")

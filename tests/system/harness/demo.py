@@ -11,7 +11,8 @@ class DemoProject:
 
     def __init__(self, directory, **options):
         options = {"cpu": 2, "cuda": 0, "opencl": 0, "opencl_cpu": 0, "size": 0.01, **options}
-        words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+        words = [f"--{name}" if value is True else f"--{name}={value}"
+                 for name, value in options.items()]
         self.output = directory / "output"
         with self.output.open("w") as output:
             self.process = subprocess.Popen(
