@@ -141,8 +141,13 @@ struct config_file config_file_open(struct config *config, const char *path,
     }
     xml_decode(&file.text);
     const char *text = buf_text(&file.text), *good = file.memory->good;
-    if (readable && file.text.size == strspn(text, " \t\r\n\xef\xbb\xbf"))
+    if (readable && file.text.size == strspn(text, " \t\r\n\xef\xbb\xbf")) {
+        error_set(&error, ERR_XML, _("it is empty, so its earlier settings no longer apply"));
+        if (good)
+            config_file_complain(&file, &error);
+        remember(&file, NULL);
         return file;
+    }
     if (good && (!readable || !text_equal(good, text))) {
         file.good_reader = xml_reader_new(dialect);
         file.good_root = xml_reader_finish(file.good_reader, good, strlen(good), &unused);

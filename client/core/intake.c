@@ -1,4 +1,7 @@
 /* Applies a scheduler's reply to its project. A bad record costs only the tasks that use it. */
+#include <limits.h>
+#include <math.h>
+
 #include "client/core/internal.h"
 #include "client/core/link.h"
 #include "client/core/records.h"
@@ -41,6 +44,13 @@ static void renew_host_id(struct client *client)
     record_changed(client, &client->machine.record);
 }
 
+/* A request that is not repeated still stands, for the lines that the project has not had. */
+static void take_log_request(const struct client *client, int *after, int asked)
+{
+    if (asked || *after)
+        *after = asked ? asked : (int)fmin(ceil(client->now), INT_MAX);
+}
+
 static void take_account(struct client *client, struct project *project, struct reply *reply)
 {
     bool renamed = !text_equal(project->standing.project_name, reply->standing.project_name);
@@ -71,8 +81,8 @@ static void take_account(struct client *client, struct project *project, struct 
     if (reply->feeds)
         swap_text(&project->feeds, &reply->feeds);
     project->send_full_workload = reply->send_full_workload;
-    project->send_job_log = reply->send_job_log;
-    project->send_time_stats_log = reply->send_time_stats_log;
+    take_log_request(client, &project->send_job_log, reply->send_job_log);
+    take_log_request(client, &project->send_time_stats_log, reply->send_time_stats_log);
     project->ended = reply->ended;
     project->supplier.background = reply->non_cpu_intensive;
     strings_move(&project->no_apps, &reply->no_apps);

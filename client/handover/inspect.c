@@ -198,6 +198,8 @@ void inspect_trickles(struct project *project)
     project->has_trickles = false;
     for (size_t i = 0; i < names.count; i++)
         project->has_trickles |= text_starts(names.items[i], "trickle_up_");
+    if (project->has_trickles && !project->pending)
+        project->pending = PURPOSE_TRICKLE;
     strings_free(&names);
     free(directory);
 }

@@ -70,8 +70,8 @@ struct version *version_read(const struct xml_node *node, unsigned view, struct 
 bool workunit_read(const struct xml_node *node, unsigned view, struct workunit *workunit,
                    struct error *error)
 {
-    static const char *const extras[] = { "plan_class", "sub_appname", "avg_ncpus", "flops",
-                                          "cmdline",    "coproc",      NULL };
+    static const char *const extras[] = { "plan_class", "sub_appname", "avg_ncpus",       "flops",
+                                          "cmdline",    "coproc",      "job_keyword_ids", NULL };
     *workunit = (struct workunit){ .baggage = elements_text(node, extras) };
     bool has_terms = xml_child(node, "avg_ncpus");
     if ((!has_terms || (workunit->terms = version_read(node, view, error))) &&

@@ -3,6 +3,7 @@ import email.utils
 import gzip
 import hashlib
 import random
+import subprocess
 import time
 
 from harness import Response, SystemTest, to_xml, wait_until
@@ -139,6 +140,32 @@ class Files(SystemTest):
         self.assertEqual(len(daemon.log_lines(
             f"No file can be exchanged with {stranger.url[:-1]}: .*certificate.*self.signed")), 1)
 
+    def test_an_expired_root_does_not_spoil_another_chain(self):
+        work = self.directory()
+
+        def certify(name, subject, key, issuer, days=30):
+            """`issuer` names a certificate and its key, or is None for a root."""
+            authority = ["-CA", f"{issuer}.pem", "-CAkey", f"{issuer}.key"] if issuer else ["-key", key]
+            (work / "extensions").write_text("subjectAltName=IP:127.0.0.1" if name == "leaf"
+                                             else "basicConstraints=critical,CA:TRUE")
+            for words in (["req", "-new", "-key", key, "-subj", f"/CN={subject}", "-out", "request"],
+                          ["x509", "-req", "-in", "request", *authority, "-days", str(days),
+                           "-extfile", "extensions", "-out", f"{name}.pem"]):
+                subprocess.run(["openssl", *words], cwd=work, check=True, capture_output=True)
+            return (work / f"{name}.pem").read_text()
+
+        for name in ("old", "new", "leaf"):
+            subprocess.run(["openssl", "genpkey", "-algorithm", "ec", "-pkeyopt",
+                            "ec_paramgen_curve:P-256", "-out", f"{name}.key"], cwd=work, check=True)
+        roots = certify("old", "old", "old.key", None, -1) + certify("new", "new", "new.key", None)
+        (work / "chain").write_text(certify("leaf", "leaf", "leaf.key", "new")
+                                    + certify("cross", "new", "new.key", "old"))
+        project = self.mock_project(tls=True)
+        project.server.socket.context.load_cert_chain(work / "chain", work / "leaf.key")
+        self.certificates[:] = [roots]
+        self.daemon(project)
+        self.assertEqual(project.wait_requests(1).findtext("authenticator"), project.key)
+
 
 class Replies(SystemTest):
     def test_preferences_reach_a_running_app(self):
@@ -170,6 +197,8 @@ class Replies(SystemTest):
         self.assertIn(" nm done ", request.findtext("job_log"))
         self.assertIn("power_on", request.findtext("time_stats_log"))
         self.assertEqual(request.findtext("in_progress_results/ip_result/name"), "busy")
+        project.extra = ""
+        self.assertEqual(last_request_after_update(daemon, project).findtext("job_log").strip(), "")
 
     def test_a_project_that_moves_keeps_its_tasks_and_is_attached_once(self):
         project, new = self.mock_project(), self.mock_project(tls=True)

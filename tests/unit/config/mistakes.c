@@ -87,6 +87,18 @@ TEST_LOOP(a_mistake_gives_one_notice_and_the_last_good_settings_stay, COUNT(mist
     desk_free(desk);
 }
 
+TEST(an_emptied_file_gives_the_defaults_and_says_so)
+{
+    struct desk *desk = desk_new();
+    put(OPTIONS_FILE, CLEAN);
+    assert_clean(desk);
+    put(OPTIONS_FILE, "\r\n");
+    desk_read(desk);
+    ck_assert_int_eq(desk_read(desk)->options.ncpus, -1);
+    ck_assert_int_eq(stage_logged(desk->stage, "cc_config.xml: it is empty"), 1);
+    desk_free(desk);
+}
+
 TEST(the_last_good_settings_outlast_a_restart)
 {
     struct desk *desk = desk_new();
