@@ -1,6 +1,7 @@
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DLOCALEDIR='"$(localedir)"' $(DEPS_CFLAGS)
-AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+# Nothing reads errno after a function of libm. Without it, boinccmd need not load that library.
+AM_CFLAGS = -std=c11 -pthread -fno-math-errno $(WARNINGS)
 ARFLAGS = cr
 
 bin_PROGRAMS =

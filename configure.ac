@@ -22,6 +22,8 @@ PKG_CHECK_MODULES([UV], [libuv >= 1.44])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.20])
 PKG_CHECK_MODULES([MD], [libmd])
+dnl Each shared library adds a twentieth to the time of a boinccmd query.
+AC_CHECK_LIB([:libmd.a], [MD5End], [MD_LIBS=-l:libmd.a])
 PKG_CHECK_MODULES([MHD], [libmicrohttpd >= 0.9.74])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 

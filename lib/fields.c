@@ -80,7 +80,7 @@ static void write_field(const struct field *field, const void *record, struct bu
     case FIELD_REAL: {
         double value = FIELD_VALUE(double, field, record);
         if (field->flags & AS_WHOLE)
-            xml_int(out, field->name, llround(value));
+            xml_int(out, field->name, llrint(value));
         else if (always || value != 0)
             xml_real(out, field->name, value);
         break;

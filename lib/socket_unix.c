@@ -1,3 +1,4 @@
+#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
@@ -45,6 +46,9 @@ bool socket_connect(struct socket *stream, const char *host, int port, struct er
         snprintf(address.sun_path, sizeof address.sun_path, "%s", host);
         return connect_to(stream, &address, sizeof address, error);
     }
+    struct sockaddr_in numeric = { .sin_family = AF_INET, .sin_port = htons((uint16_t)port) };
+    if (inet_pton(AF_INET, host, &numeric.sin_addr) == 1) /* the usual case needs no resolver */
+        return connect_to(stream, &numeric, sizeof numeric, error);
     char service[12];
     snprintf(service, sizeof service, "%d", port);
     struct addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV }, *found;
