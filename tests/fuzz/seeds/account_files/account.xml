@@ -1,0 +1,22 @@
+<account>
+<master_url>https://alpha.test/</master_url>
+<authenticator>key</authenticator>
+<project_name>Alpha</project_name>
+<project_preferences>
+<resource_share>50</resource_share>
+<no_cpu>0</no_cpu>
+<project_specific>
+<colour>red</colour>
+</project_specific>
+<venue name="home">
+<resource_share>10</resource_share>
+<no_cuda/>
+</venue>
+</project_preferences>
+<gui_urls>
+<gui_url>
+<name>n</name>
+<url>https://alpha.test/u</url>
+</gui_url>
+</gui_urls>
+</account>

@@ -1,0 +1,10 @@
+<acct_mgr>
+<name>M</name>
+<url>https://manager.test/</url>
+<send_gui_rpc_info/>
+<signing_key>
+1024
+00
+.
+</signing_key>
+</acct_mgr>

@@ -1,0 +1,3 @@
+<account_out>
+<authenticator>abc</authenticator>
+</account_out>

@@ -1,0 +1,20 @@
+<app_config>
+<project_max_concurrent>2</project_max_concurrent>
+<report_results_immediately/>
+<app>
+<name>app_0_1</name>
+<max_concurrent>1</max_concurrent>
+<fraction_done_exact/>
+<gpu_versions>
+<gpu_usage>0.5</gpu_usage>
+<cpu_usage>0.1</cpu_usage>
+</gpu_versions>
+</app>
+<app_version>
+<app_name>app_0_0</app_name>
+<plan_class></plan_class>
+<avg_ncpus>2</avg_ncpus>
+<ngpus>0</ngpus>
+<cmdline>-t 2</cmdline>
+</app_version>
+</app_config>

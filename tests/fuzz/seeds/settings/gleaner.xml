@@ -1,0 +1,8 @@
+<gleaner>
+<lookahead>none</lookahead>
+<project>
+<url>https://alpha.test/</url>
+<allow_plain_http/>
+<unconfined/>
+</project>
+</gleaner>
