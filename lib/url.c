@@ -31,7 +31,7 @@ static const char *fault_in(const char *url)
         return _("it must begin with https:// or http://");
     if (!*rest || strchr("/.:", *rest))
         return _("it names no host");
-    if (strlen(rest) > URL_LONGEST)
+    if (strlen(rest) + (rest[strlen(rest) - 1] != '/') > URL_LONGEST)
         return _("it is too long");
     for (; *rest; rest++)
         if ((unsigned char)*rest <= ' ' || strchr("<>\"", *rest))

@@ -270,6 +270,15 @@ const struct xml_node *xml_reader_finish(struct xml_reader *reader, const char *
     return reader->root;
 }
 
+bool xml_is_well_formed(const struct buf *text)
+{
+    xmlDoc *document = xmlReadMemory(buf_text(text), (int)text->size, NULL, "UTF-8",
+                                     XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
+    bool well_formed = document != NULL;
+    xmlFreeDoc(document);
+    return well_formed;
+}
+
 void xml_decode(struct buf *text)
 {
     const unsigned char *bytes = (const unsigned char *)buf_text(text);

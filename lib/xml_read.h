@@ -46,5 +46,8 @@ bool xml_reader_feed(struct xml_reader *, const char *data, size_t size, struct 
 const struct xml_node *xml_reader_finish(struct xml_reader *, const char *data, size_t size,
                                          struct error *);
 
+/* Whether a text that begins with its root element needs no repair. */
+bool xml_is_well_formed(const struct buf *);
+
 /* Converts a file that a person saved, perhaps as UTF-16, to UTF-8. */
 void xml_decode(struct buf *text);

@@ -13,6 +13,7 @@ read -ra libraries <<<"$(pkg-config --cflags-only-I libxml-2.0 | sed 's/-I/-isys
 files '\.[ch]$' | xargs -r clang-format --dry-run -Werror
 files '\.(sh|bash)$|^run$|^\.ci/run$' | xargs -r shellcheck
 [[ -z $(files '^tests/bench/.*\.py$') ]] || mypy --strict --no-error-summary tests/bench
+[[ -z $(files '^tests/coverage\.py$') ]] || mypy --strict --no-error-summary tests/coverage.py
 files '\.c$' | xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=c11 -I. -Ibuild/strict \
     -D_GNU_SOURCE -DLOCALEDIR='""' "${libraries[@]}" 2> >(grep -v ' generated\.$' >&2)
 echo "Format and linters: clean"

@@ -35,7 +35,7 @@ static struct errand *file_errand(struct call *call, bool (*run)(struct errand *
 }
 
 /* Managers read one element a line, and only its plainest spelling. Comments are passed on only
- * for cc_config.xml, which scripts fetch, change and send back. */
+ * for cc_config.xml, which scripts fetch, change and send back, and if they leave it XML. */
 static bool read_document(struct errand *errand)
 {
     enum document document = (enum document)errand->numbers[0];
@@ -53,8 +53,10 @@ static bool read_document(struct errand *errand)
     const char *start = document == OPTIONS ? config_root_in(text->data, root) : NULL;
     if (tree && start)
         config_mend(start, &errand->reply);
-    else if (tree)
+    if (tree && !(start && xml_is_well_formed(&errand->reply))) {
+        buf_truncate(&errand->reply, 0);
         xml_tree(&errand->reply, tree);
+    }
     xml_reader_free(reader);
     return tree || error_wrap(&errand->error, "%s", documents[document].file);
 }

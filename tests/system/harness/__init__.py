@@ -18,6 +18,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from . import sanitizers
 from .base import BUILD, PATIENCE, SOURCE, Port, built, is_alive, to_xml, wait_until
 from .daemon import Daemon, Rpc
 from .demo import DemoProject
@@ -40,6 +41,8 @@ class SystemTest(unittest.TestCase):
         self.certificates, self.daemons = [], []
         self.addCleanup(shutil.rmtree, self.tmp, ignore_errors=True)
         self.addCleanup(self._keep_evidence)
+        sanitizers.report_to(self.tmp)
+        self.addCleanup(sanitizers.assert_no_report)
 
     def _keep_evidence(self):
         tails = ["\n".join(daemon.log().splitlines()[-40:]) for daemon in self.daemons[-4:]]
