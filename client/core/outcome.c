@@ -115,7 +115,11 @@ void outcome_on_staged(struct client *client, struct task *task, const struct st
     operation_end(client, task->project);
     if (!error->code && !staged->missing && task->slot_unprepared) {
         task->slot_unprepared = false;
-        record_changed(client, &task->record);
+        /* Until this is saved, the slot itself says whose it is, but not that it is a rerun's. */
+        if (task->disk_reruns)
+            record_changed(client, &task->record);
+        else
+            record_touched(client, &task->record);
     }
     bool fit = !task->failure && !error->code && !staged->missing && !staged->ending.finished;
     if (fit && task->job.running && task->job.queue == QUEUE_STARTED && !client->quitting) {

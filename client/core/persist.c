@@ -6,6 +6,7 @@
 #include "client/core/trace.h"
 
 #define TOUCH_DELAY 300.0
+#define FORGET_DELAY 1.0 /* nothing waits on it, so it can share the next commit */
 
 void record_adopt(struct client *client, struct record *record)
 {
@@ -36,7 +37,7 @@ void record_forget(struct client *client, struct record *record)
     if (link_is_listed(&record->unsaved))
         list_remove(&client->unsaved, &record->unsaved);
     client->ports.store.forget(client->ports.store.self, record);
-    client->save_by = client->now;
+    client->save_by = fmin(client->save_by, client->now + FORGET_DELAY);
 }
 
 void persist_account(struct client *client, struct project *project)
