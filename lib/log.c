@@ -35,7 +35,7 @@ void log_vsay(struct log *log, enum log_priority priority, const char *project, 
     struct buf text = { 0 };
     buf_vprintf(&text, format, args);
     buf_truncate(&text, LONGEST);
-    if (!log->kept)
+    if (!log->room)
         log_keep(log, LOG_KEPT);
     log->count += log->count < log->room;
     struct message *message = &log->kept[++log->last_seqno % log->room];

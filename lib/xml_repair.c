@@ -194,14 +194,30 @@ static bool take_markup(struct xml_repair *repair, struct span *in, struct buf *
     return true;
 }
 
+/* Servers wrap a post in CDATA whatever it holds, so in a text element the last end counts. */
+static bool ends_again(const struct xml_repair *repair, struct span in)
+{
+    if (repair->mode != REPAIR_CDATA || repair->outer_mode != REPAIR_TEXT)
+        return false;
+    for (; in.at < in.end; in.at++) {
+        struct span rest = in;
+        if (take(&rest, "]]>"))
+            return true;
+        if (take(&rest, "<![CDATA[") || (take(&rest, "</") && take(&rest, repair->awaited)))
+            return false;
+    }
+    return false;
+}
+
 /* Repairs one construct or byte, and returns where the next begins. */
 static const char *step(struct xml_repair *repair, struct span in, struct buf *out)
 {
     enum xml_repair_mode mode = repair->mode;
     if (mode == REPAIR_COMMENT || mode == REPAIR_CDATA) {
-        if (take(&in, mode == REPAIR_COMMENT ? "-->" : "]]>")) {
+        struct span rest = in;
+        if (take(&rest, mode == REPAIR_COMMENT ? "-->" : "]]>") && !ends_again(repair, rest)) {
             repair->mode = repair->outer_mode;
-            return in.at;
+            return rest.at;
         }
     } else if (*in.at == '<' && take_markup(repair, &in, out)) {
         return in.at;

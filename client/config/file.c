@@ -232,6 +232,14 @@ static bool is_twin(const struct xml_node *a, const struct xml_node *b)
     return same;
 }
 
+static bool holds(const struct xml_node *node, const struct xml_node *sought)
+{
+    XML_EACH (child, node)
+        if (holds(child, sought))
+            return true;
+    return node == sought;
+}
+
 /* The element below `good` that stands where `sought` does below `now`. */
 static const struct xml_node *find_twin(const struct xml_node *now, const struct xml_node *good,
                                         const struct xml_node *sought)
@@ -239,13 +247,12 @@ static const struct xml_node *find_twin(const struct xml_node *now, const struct
     if (!good || now == sought)
         return good;
     XML_EACH (child, now) {
-        if (!child->child || (child->next && child->next->line < sought->line))
+        if (!holds(child, sought))
             continue;
         const struct xml_node *twin = good->child;
         while (twin && !is_twin(child, twin))
             twin = twin->next;
-        if ((twin = find_twin(child, twin, sought)))
-            return twin;
+        return find_twin(child, twin, sought);
     }
     return NULL;
 }

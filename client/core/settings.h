@@ -47,6 +47,8 @@ struct proxy {
     char *no_proxy;
 };
 
+/* The members keep the order of their rows. */
+/* NOLINTBEGIN(clang-analyzer-optin.performance.Padding) */
 #define SWITCH(name, ...) bool name;
 #define NUMBER(type, name, ...) type name;
 #define TEXT(name, ...) char *name;
@@ -75,6 +77,7 @@ struct options {
 #undef LIST
 #undef GROUP
 #undef INERT
+/* NOLINTEND(clang-analyzer-optin.performance.Padding) */
 
 struct settings {
     struct prefs prefs;

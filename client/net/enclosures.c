@@ -24,7 +24,7 @@ static void add_body(struct buf *out, const struct buf *body, const char *elemen
 {
     for (size_t i = 0; i < body->size; i++) {
         const char *at = body->data + i;
-        buf_putc(out, *at ? *at : ' ');
+        buf_add(out, *at ? at : " ", 1);
         if (text_starts(at, "</") && text_starts(at + 2, element))
             buf_putc(out, ' ');
     }

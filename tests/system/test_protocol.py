@@ -232,7 +232,7 @@ class Replies(SystemTest):
 
         def item(title, age):
             return (f"<item><title>{title}</title><guid>{hashlib.md5(title.encode()).hexdigest()}"
-                    f"</guid><description><![CDATA[<b>{title}</b>]]></description><pubDate>"
+                    f"</guid><description><![CDATA[<b>{title}</b> a[b[0]]>1]]></description><pubDate>"
                     f"{email.utils.formatdate(time.time() - age, usegmt=True)}</pubDate></item>")
 
         project.routes["news"] = lambda _: (
@@ -247,5 +247,5 @@ class Replies(SystemTest):
         daemon.write_config(log_flags={"notice_debug": 1})
         daemon.wait_log(r"\[notice\] feed: read")
         self.assertEqual([node.text for node in daemon.rpc("get_notices").iter("description")],
-                         ["<b>Résultats & news</b>"])
+                         ["<b>Résultats & news</b> a[b[0]]>1"])
         self.assertEqual([hit.query for hit in project.hits if hit.path == "news"], ["a=1&b=2"])

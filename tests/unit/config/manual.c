@@ -16,7 +16,8 @@ static void add_row(struct buf *out, const struct guide *guide)
 
 TEST(the_manual_has_every_setting)
 {
-    static const char path[] = SOURCE_DIR "/docs/settings.md";
+    const char *source = getenv("srcdir"); /* as make check sets it */
+    char *path = text_format("%s/docs/settings.md", source ? source : ".");
     static const struct {
         const char *header;
         const struct guide *guide;
@@ -43,4 +44,5 @@ TEST(the_manual_has_every_setting)
     ck_assert_msg(text_equal(made.data, contents(path)),
                   "docs/settings.md is out of date: run this test with UPDATE_MANUAL=1");
     buf_free(&made);
+    free(path);
 }

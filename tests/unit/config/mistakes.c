@@ -87,6 +87,22 @@ TEST_LOOP(a_mistake_gives_one_notice_and_the_last_good_settings_stay, COUNT(mist
     desk_free(desk);
 }
 
+TEST(a_bad_value_takes_the_last_good_one_of_its_own_element)
+{
+    struct desk *desk = desk_new();
+    const char *format = "<global_preferences><day_prefs><day_of_week>1</day_of_week><end_hour>5"
+                         "</end_hour></day_prefs><day_prefs><day_of_week>2</day_of_week><end_hour>"
+                         "%s</end_hour></day_prefs></global_preferences>";
+    for (int i = 0; i < 2; i++) {
+        char *text = text_format(format, i ? "14:30" : "9");
+        put(OVERRIDE_FILE, text);
+        ck_assert_double_eq(desk_read(desk)->prefs.days[2].tasks.end, 9);
+        free(text);
+    }
+    ck_assert_int_eq(desk_notices(desk), 1);
+    desk_free(desk);
+}
+
 TEST(an_emptied_file_gives_the_defaults_and_says_so)
 {
     struct desk *desk = desk_new();
