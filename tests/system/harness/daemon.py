@@ -126,10 +126,10 @@ class Daemon:
         finally:
             if self.process:
                 self.kill()
-            self._kill_apps()
+            self.kill_apps()
             self.reservation.close()
 
-    def _kill_apps(self):
+    def kill_apps(self):
         for entry in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
                 if os.readlink(entry / "cwd").startswith(f"{self.dir.resolve()}/slots/"):
