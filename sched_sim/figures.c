@@ -39,14 +39,14 @@ double figures_received(const struct world *world, const struct site *site)
 /* From the root mean square of the computing time since each project last ran. */
 static double monotony(const struct world *world)
 {
-    double minutes = world->client->settings.prefs.cpu_scheduling_period_minutes;
+
     double count = (double)world->site_count, computed = world->available[CPU], sum = 0;
     for (size_t i = 0; i < world->site_count; i++) {
         const struct tally *tally = &world->sites[i].tally;
         double cubes = tally->idle_cubes + pow(computed - tally->stopped_at, 3);
         sum += sqrt(ratio(cubes / 3, computed));
     }
-    double x = ratio(sum, count * count * 60 * (minutes >= 1e-4 ? minutes : 60));
+    double x = ratio(sum, count * count * world->client->workload.slice);
     return x / (1 + x);
 }
 

@@ -94,12 +94,6 @@ static void catch_up(struct world *world, struct sim_job *job)
     used[job->task->job.lane->resource] += job->gpus * seconds;
 }
 
-static double slice_length(const struct world *world)
-{
-    double minutes = world->client->settings.prefs.cpu_scheduling_period_minutes;
-    return 60 * (minutes >= 1e-4 ? minutes : 60);
-}
-
 static void resume(struct world *world, struct sim_job *job)
 {
     const struct lane *lane = job->task->job.lane;
@@ -112,7 +106,7 @@ static void resume(struct world *world, struct sim_job *job)
     double stop = lesser(job->total, lesser(job->fails_at, job->postpones_at));
     heap_set(&job->pace->ends, &job->end, job->mark + stop - job->done);
     heap_set(&world->reports, &job->report, world->now + FIRST_REPORT);
-    world_set_alarm(world, &job->slice, slice_length(world));
+    world_set_alarm(world, &job->slice, world->client->workload.slice);
     count_running(world, job, 1);
 }
 
@@ -163,7 +157,7 @@ static void on_slice(struct world *world, struct alarm *alarm)
         world_set_alarm(world, alarm, (period - fmod(job->done, period)) / job->pace->rate);
     } else {
         report(world, job, true);
-        world_set_alarm(world, alarm, slice_length(world));
+        world_set_alarm(world, alarm, world->client->workload.slice);
     }
 }
 

@@ -21,8 +21,10 @@ struct client *client_new(struct log *log, uint64_t seed, double now)
     client->batch = 1;
     client->save_by = INFINITY;
     client->machine.time = (struct time_stats){ 1, -1, 1, 1, 1, now, now };
-    for (size_t i = 0; i < ACTIVITIES; i++)
+    for (size_t i = 0; i < ACTIVITIES; i++) {
         client->machine.modes[i].permanent = MODE_AUTO;
+        client->machine.absences[i].mean = -1;
+    }
     workload_resource(&client->workload, "CPU");
     machine_refresh(client);
     return client;

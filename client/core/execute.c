@@ -115,8 +115,8 @@ static bool may_stay_in_memory(const struct client *client, const struct task *t
 {
     if (client->quitting || task->job.lane->resource != CPU || task->job.why == WAIT_MEMORY)
         return false;
-    return task->checkpoint.elapsed <= 0 || client->disk_failing ||
-           client->settings.prefs.leave_apps_in_memory;
+    return task->checkpoint.elapsed <= 0 || task->job.why == WAIT_DISPLACED ||
+           client->disk_failing || client->settings.prefs.leave_apps_in_memory;
 }
 
 static void preempt(struct client *client, struct task *task)
@@ -171,7 +171,7 @@ static void stage_ahead(struct client *client, const struct lane *lane)
 void execute_plan(struct client *client)
 {
     client->replan = false;
-    run_plan_make(&client->plan, &client->workload);
+    run_plan_make(&client->plan, &client->workload, client->now);
     LIST_EACH (task, &client->slotted, struct task, link) {
         const struct job *job = &task->job;
         if (!job->chosen || (job->running && job->assigned != job->devices))

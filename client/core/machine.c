@@ -64,11 +64,27 @@ static void average(double *mean, double weight, bool value)
 static void update_availability(struct client *client)
 {
     const struct time_stats *time = &client->machine.time;
+    const struct absence *absences = client->machine.absences;
+    client->workload.offline_wait = greater(absences[ACTIVITY_NETWORK].mean, 0);
     for (int r = 0; r < client->workload.resource_count; r++) {
         double part = time->on_frac * (r == CPU ? time->active_frac : time->gpu_active_frac);
         if (r == CPU && client->settings.prefs.cpu_usage_limit > 0)
             part *= client->settings.prefs.cpu_usage_limit / 100;
+        client->workload.resources[r].wait =
+            greater(absences[r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU].mean, 0);
         client->workload.resources[r].availability = fmin(fmax(part, 0.01), 1);
+    }
+}
+
+static void account_absences(struct client *client, double seconds, bool on)
+{
+    const struct time_stats *time = &client->machine.time;
+    const double parts[ACTIVITIES] = { time->active_frac, time->gpu_active_frac, 1 };
+    for (enum activity activity = 0; activity < ACTIVITIES; activity++) {
+        struct absence *absence = &client->machine.absences[activity];
+        absence_assume(absence, time->on_frac * parts[activity]);
+        if (seconds > 0 && (on || seconds <= LONGEST_ABSENCE))
+            absence_advance(absence, seconds, !on || client_suspend_reason(client, activity));
     }
 }
 
@@ -76,6 +92,7 @@ void machine_account(struct client *client, double seconds, bool on)
 {
     struct time_stats *time = &client->machine.time;
     time->now = client->now;
+    account_absences(client, seconds, on);
     if (seconds <= 0 || (!on && seconds > LONGEST_ABSENCE))
         return;
     double weight = -expm1(-seconds / AVAILABILITY_MEMORY);
@@ -145,6 +162,9 @@ void machine_refresh(struct client *client)
     workload->fetch_minimal_work = options->fetch_minimal_work;
     workload->fetch_on_update = options->fetch_on_update;
     workload->background_always = options->dont_suspend_nci && !client->quitting;
+    workload->slice =
+        60 *
+        (prefs->cpu_scheduling_period_minutes >= 1e-4 ? prefs->cpu_scheduling_period_minutes : 60);
     workload->lookahead = client->settings.lookahead;
     workload->forecast.outdated = client->replan = true;
 

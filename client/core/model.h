@@ -43,6 +43,7 @@ struct machine {
     struct devices devices;
     struct mode modes[ACTIVITIES];
     struct time_stats time;
+    struct absence absences[ACTIVITIES];
     double bwup, bwdown;
     double slots_bytes;
     struct proxy proxy;           /* as a manager set it; one in cc_config.xml wins */

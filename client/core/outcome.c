@@ -170,14 +170,13 @@ void outcome_on_exit(struct client *client, struct task *task, const struct endi
 static void note_checkpoint(struct client *client, struct task *task, double cpu_time,
                             double elapsed)
 {
-    double minutes = client->settings.prefs.cpu_scheduling_period_minutes;
+
     task->checkpoint = (struct checkpoint){ cpu_time, elapsed, task->job.fraction };
     task->early_exits = task->false_starts = 0;
     TRACE(client, checkpoint_debug, task->project, "[checkpoint] %s: %.1f s of CPU time",
           task->name, cpu_time);
     record_touched(client, &task->record);
-    if (task->job.running &&
-        client->now - task->slice_start >= 60 * (minutes >= 1e-4 ? minutes : 60) - SLACK) {
+    if (task->job.running && client->now - task->slice_start >= client->workload.slice - SLACK) {
         task->job.slice_over = true;
         client->replan = true;
     }

@@ -61,13 +61,10 @@ static void count_success(struct client *client, struct task *task)
     project->failures_in_a_row = 0;
     project->supplier.failing_until = 0;
     forgive_version(client, task->version);
-    if (!project->standing.dont_use_dcf)
-        estimate_correct(&task->job);
+    estimate_correct(&task->job, !project->standing.dont_use_dcf);
     TRACE(client, dcf_debug, project, "[dcf] %f", project->supplier.correction);
-    if (task->peak_memory > task->version->peak_memory) {
-        task->version->peak_memory = task->peak_memory;
-        record_touched(client, &task->version->record);
-    }
+    task->version->peak_memory = greater(task->version->peak_memory, task->peak_memory);
+    record_touched(client, &task->version->record);
 }
 
 static void count_failure(struct client *client, struct task *task)

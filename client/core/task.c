@@ -133,7 +133,7 @@ void task_begin(struct client *client, struct task *task)
 {
     double peak = fmax(task->version->peak_memory, task->peak_memory);
     task->job.memory = peak > 0 ? peak : task->workunit.rsc_memory_bound;
-    estimate_note_arrival(&task->job);
+    estimate_note_arrival(&task->job, task->received);
     if (task->completed > 0) {
         await_uploads(client, task);
     } else if (task_is_virtual(task)) {

@@ -6,6 +6,7 @@
 struct ask {
     double seconds, instances;
     double delay; /* until an instance is free of urgent work */
+    bool steers;  /* the delay is meant to keep some apps out: see room.h */
 };
 
 /* Never empty. */

@@ -4,14 +4,43 @@
 
 #include "client/policy/estimate.h"
 
-#define OPTIMISM 0.9 /* a job is given up only if it is late even when this much is left */
+#define RESERVE_PART 0.125 /* of a job's whole time, for what has never happened yet */
 
-struct job_set {
-    struct job **jobs;
+struct claim {
+    struct job *job;
+    double deadline, seconds; /* of wall time, by a cautious estimate */
+};
+
+struct claims {
+    struct claim *items;
     size_t count;
 };
 
-bool deadline_goes_before(const struct job *a, const struct job *b)
+/* One long absence, such as a holiday, must not rule for weeks. */
+static double capped(const struct workload *workload, double wait)
+{
+    return lesser(wait, greater(DAY, workload->buffer_min) / 2);
+}
+
+double deadline_contact_wait(const struct workload *workload, const struct supplier *supplier)
+{
+    return capped(workload, workload->offline_wait + supplier->outage.mean);
+}
+
+/* Computing that takes x on average takes x +- sqrt(2 x wait) on a host that comes and goes. This
+ * leaves room for two such deviations, and then for two waits to report. */
+double deadline_budget(const struct workload *workload, const struct lane *lane, double seconds)
+{
+    double wait = capped(workload, workload->resources[lane->resource].wait);
+    double left = seconds - 2 * deadline_contact_wait(workload, lane->supplier) -
+                  lesser(workload->buffer_min, RESERVE_PART * lane->latency);
+    if (wait <= 0 || left <= 0)
+        return left;
+    double root = sqrt(2 * wait + left) - sqrt(2 * wait);
+    return root * root;
+}
+
+static bool is_due_before(const struct job *a, const struct job *b)
 {
     if (a->deadline != b->deadline)
         return a->deadline < b->deadline;
@@ -20,20 +49,29 @@ bool deadline_goes_before(const struct job *a, const struct job *b)
     return a->order < b->order;
 }
 
-static int by_deadline(const void *left, const void *right)
+bool deadline_goes_before(const struct job *a, const struct job *b)
 {
-    const struct job *a = *(struct job *const *)left, *b = *(struct job *const *)right;
-    return deadline_goes_before(a, b) ? -1 : a != b;
+    return a->critical != b->critical ? a->critical : is_due_before(a, b);
 }
 
-static void mark_late(struct lane *lane, enum job_queue queue, double now)
+static int by_deadline(const void *left, const void *right)
+{
+    const struct claim *a = left, *b = right;
+    if (a->deadline != b->deadline)
+        return a->deadline < b->deadline ? -1 : 1;
+    return is_due_before(a->job, b->job) ? -1 : a->job != b->job;
+}
+
+/* A started job gets the benefit of the doubt that the host stays on. */
+static void mark_late(struct lane *lane, enum job_queue queue, double availability, double now)
 {
     struct list *list = &lane->queues[queue];
     size_t count = list->count;
     LIST_EACH (job, list, struct job, link) {
         if (!count--)
             break;
-        job->late = now + OPTIMISM * estimate_remaining(job, now) > job->deadline;
+        double left = estimate_hopeful(job, now) / (queue == QUEUE_STARTED ? 1 : availability);
+        job->late = now + left > job->deadline;
         lane->has_late |= job->late;
         if (job->late && queue != QUEUE_STARTED) {
             list_remove(list, &job->link);
@@ -42,30 +80,91 @@ static void mark_late(struct lane *lane, enum job_queue queue, double now)
     }
 }
 
-/* A project with k misses offers its k earliest deadlines, since running those first is what makes
- * room for the rest. */
-static void list_urgent(struct workload *workload, const struct supplier *supplier, int resource,
-                        double now)
+static bool competes(const struct workload *workload, const struct lane *lane, int resource)
 {
-    struct job_set set = { 0 };
-    size_t misses = (size_t)supplier->supplies[resource].misses;
-    LIST_EACH (lane, &supplier->lanes, struct lane, link) {
-        if (lane->resource != resource || lane->background || !lane_is_usable(workload, lane))
+    return lane->resource == resource && !lane->background && lane_is_usable(workload, lane);
+}
+
+/* Only a job that is due before the whole queue is surely done can be in danger. */
+static struct claims list_claims(const struct workload *workload, int resource, double now)
+{
+    struct claims claims = { 0 };
+    double availability = workload->resources[resource].availability, horizon = 0;
+    EACH_LANE (lane, workload)
+        if (lane->resource == resource)
+            horizon = greater(horizon, (lane->drained + lane->longest) * estimate_caution(lane));
+    horizon = 2 * horizon + workload->forecast.life;
+    EACH_LANE (lane, workload) {
+        if (!competes(workload, lane, resource) ||
+            deadline_budget(workload, lane, lane->first_deadline - now) > horizon)
             continue;
         for (size_t q = 0; q < COUNT(lane->queues); q++)
             LIST_EACH (job, &lane->queues[q], struct job, link)
-                *ARRAY_ADD(set.jobs, set.count) = job;
+                if (!job->late)
+                    *ARRAY_ADD(claims.items, claims.count) =
+                        (struct claim){ job, job->deadline,
+                                        estimate_cautious(job, now) / availability };
     }
-    if (set.count)
-        qsort(set.jobs, set.count, sizeof *set.jobs, by_deadline);
-    for (size_t i = 0; i < set.count && i < misses; i++) {
-        struct job *job = set.jobs[i];
-        if (job->late)
-            continue;
-        list_append(&job->lane->urgent, &job->urgent_link);
-        workload->forecast.busy[resource] += estimate_remaining(job, now) * lane_width(job->lane);
+    if (claims.count)
+        qsort(claims.items, claims.count, sizeof *claims.items, by_deadline);
+    return claims;
+}
+
+/* Adds a job to a line in which `concurrency` such jobs run at once. If the jobs before it leave it
+ * no slack, all of them are urgent. */
+static void line_up(struct line *line, const struct claim *claim, double concurrency, double slack)
+{
+    line->places += 1 / concurrency;
+    if (line->places > 1 + SLACK && line->seconds > slack)
+        line->urgent_until = claim->deadline;
+    line->seconds += claim->seconds / concurrency;
+}
+
+static void list_urgent(struct workload *workload, const struct claims *claims, int resource,
+                        const struct line *all)
+{
+    struct line busy = { 0 };
+    for (int critical = 1; critical >= 0; critical--)
+        for (size_t i = 0; i < claims->count; i++) {
+            struct job *job = claims->items[i].job;
+            struct lane *lane = job->lane;
+            double until = greater(lane->line.urgent_until, lane->supplier->line.urgent_until);
+            if (job->critical != critical ||
+                (!critical && job->deadline > greater(until, all->urgent_until)))
+                continue;
+            list_append(&lane->urgent, &job->urgent_link);
+            line_up(&busy, &claims->items[i],
+                    workload->resources[resource].count / lane_width(lane), INFINITY);
+        }
+    workload->forecast.busy[resource] = busy.places >= 1 - SLACK ? busy.seconds : 0;
+}
+
+/* Shares rule for as long as running the earliest deadlines first would still meet them all, on the
+ * whole resource and within each limit. A job that has no slack of its own is critical. */
+static void find_urgent(struct workload *workload, int resource, double now)
+{
+    struct claims claims = list_claims(workload, resource, now);
+    struct line all = { 0 };
+    if (!claims.count)
+        return;
+    EACH_LANE (lane, workload) {
+        lane->line = lane->supplier->line = all;
+        lane->capacity = lane_capacity(workload, lane);
     }
-    free(set.jobs);
+    for (const struct claim *claim = claims.items; claim < claims.items + claims.count; claim++) {
+        struct lane *lane = claim->job->lane;
+        struct supplier *supplier = lane->supplier;
+        double slack = deadline_budget(workload, lane, claim->deadline - now) - claim->seconds -
+                       workload->forecast.life;
+        claim->job->critical = slack < 0;
+        line_up(&all, claim, lane->capacity, slack);
+        if (lane->quota->most)
+            line_up(&lane->line, claim, lane->quota->most, slack);
+        if (supplier->quota.most)
+            line_up(&supplier->line, claim, supplier->quota.most, slack);
+    }
+    list_urgent(workload, &claims, resource, &all);
+    free(claims.items);
 }
 
 void deadlines_review(struct workload *workload, double now)
@@ -77,18 +176,8 @@ void deadlines_review(struct workload *workload, double now)
             continue;
         lane->has_late = false;
         for (enum job_queue queue = 0; queue < QUEUE_NONE; queue++)
-            mark_late(lane, queue, now);
+            mark_late(lane, queue, workload->resources[lane->resource].availability, now);
     }
-    for (int r = 0; r < workload->resource_count && !workload->round_robin_only; r++) {
-        const struct resource *resource = &workload->resources[r];
-        double width = 0;
-        for (size_t i = 0; i < workload->supplier_count; i++)
-            if (workload->suppliers[i]->supplies[r].misses)
-                list_urgent(workload, workload->suppliers[i], r, now);
-        EACH_LANE (lane, workload)
-            width += lane->resource == r ? (double)lane->urgent.count * lane_width(lane) : 0;
-        workload->forecast.busy[r] *= width > 0 && width >= resource->count
-                                          ? 1 / (resource->count * resource->availability)
-                                          : 0;
-    }
+    for (int r = 0; r < workload->resource_count && !workload->round_robin_only; r++)
+        find_urgent(workload, r, now);
 }

@@ -95,7 +95,7 @@ struct order fetch_piggyback(const struct workload *workload, const struct suppl
         if (purpose == PURPOSE_FIRST_CONTACT && !supplier->background &&
             (!why || why >= FETCH_BUFFER_FULL))
             *ask = ask_first(workload, supplier, r);
-        else if (why && (why != FETCH_RESOURCE_BACKOFF || purpose == PURPOSE_FETCH))
+        else if (why && (why < FETCH_LITTLE_ROOM || purpose == PURPOSE_FETCH))
             continue;
         else if (supplier->background)
             ask->seconds = r == CPU;
@@ -164,6 +164,8 @@ void fetch_note_request(struct supplier *supplier, const struct order *order, do
 {
     supplier->asking_since = order ? now : 0;
     supplier->asking = order ? order_resources(order) : 0;
+    for (int r = 0; order && r < RESOURCES_MAX; r++)
+        supplier->supplies[r].steered = order->asks[r].steers;
     supplier->uploads.fetched |= supplier->asking && supplier->uploads.active;
 }
 

@@ -5,6 +5,7 @@
 #include "client/policy/deadline.h"
 #include "client/policy/estimate.h"
 #include "client/policy/priority.h"
+#include "client/policy/room.h"
 #include "client/policy/vacancy.h"
 
 #define LIFE_SHORTEST (HOUR / 4)
@@ -91,12 +92,13 @@ static void begin_job(struct simulation *sim, const struct job *job, uint64_t de
     heap_set(&sim->running, &run->finish, end);
     workload->forecast.jobs++;
     lane->drained = sim->time;
-    lane->longest = greater(lane->longest, left);
+    lane->longest = greater(lane->longest, end - sim->time);
+    lane->last_deadline = greater(lane->last_deadline, job->deadline);
+    lane->work += (end - sim->time) * lane_width(lane);
+    supplier->supplies[lane->resource].work += (end - sim->time) * lane_width(lane);
     supplier->supplies[lane->resource].queued += lane_width(lane);
-    supplier->queued_fpops += (end - sim->time) * weight_of_lane(workload, lane);
+    supplier->queued_fpops += left * weight_of_lane(workload, lane);
     supplier->next_finish = lesser(supplier->next_finish, sim->now + end);
-    if (sim->now + end > job->deadline - workload->buffer_min)
-        supplier->supplies[lane->resource].misses++;
 }
 
 static void try_job(struct simulation *sim, const struct job *job)
@@ -178,16 +180,18 @@ static void reset(struct workload *workload, double now)
     workload->forecast = (struct forecast){ .at = now };
     for (size_t i = 0; i < workload->supplier_count; i++) {
         struct supplier *supplier = workload->suppliers[i];
-        supplier->queued_fpops = 0;
+        supplier->queued_fpops = supplier->next_fpops = 0;
         supplier->next_finish = INFINITY;
         for (int r = 0; r < workload->resource_count; r++) {
             struct supply *supply = &supplier->supplies[r];
             supply->outlook = (struct outlook){ .saturated = INFINITY };
             supply->queued = supply->opening = 0;
-            supply->misses = 0;
+            supply->work = 0;
         }
         LIST_EACH (lane, &supplier->lanes, struct lane, link) {
-            lane->drained = lane->longest = 0;
+            lane->drained = lane->longest = lane->work = lane->last_deadline = 0;
+            supplier->next_fpops += estimate_typical(lane) * weight_of_lane(workload, lane) /
+                                    (double)supplier->lanes.count;
             /* The simulation will not see its jobs, so any of them may be late. */
             lane->first_deadline =
                 lane->background || !lane_is_usable(workload, lane) ? 0 : INFINITY;
@@ -216,6 +220,7 @@ void forecast_make(struct workload *workload, double now)
         sim.spare = run->next_spare;
     heap_free(&sim.running);
     deadlines_review(workload, now);
+    room_review(workload, now);
 }
 
 double forecast_expiry(const struct workload *workload)

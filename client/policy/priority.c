@@ -31,10 +31,17 @@ void rec_advance(struct workload *workload, double seconds)
     for (size_t i = 0; i < workload->supplier_count; i++) {
         struct supplier *supplier = workload->suppliers[i];
         double flops = 0;
+        absence_advance(&supplier->outage, seconds, supplier->contact_failing);
         for (int r = 0; r < workload->resource_count; r++)
             flops += supplier->supplies[r].running * weight_of_instance(workload, r);
         supplier->rec = kept * supplier->rec + (1 - kept) * flops * CREDIT_PER_FLOPS_DAY;
     }
+}
+
+double work_credited(const struct workload *workload, const struct supplier *supplier)
+{
+    return supplier->rec / CREDIT_PER_FLOPS_DAY * workload->rec_half_life / M_LN2 +
+           supplier->queued_fpops + supplier->next_fpops / 2;
 }
 
 double priority_of(double credit_part, double share_part)

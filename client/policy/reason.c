@@ -12,6 +12,7 @@ const char *wait_reason_text(enum wait_reason reason)
         [WAIT_MEMORY] = N_("it needs more memory than is free"),
         [WAIT_APP_LIMIT] = N_("its app is at max_concurrent"),
         [WAIT_PROJECT_LIMIT] = N_("its project is at project_max_concurrent"),
+        [WAIT_DISPLACED] = N_("it has made room for a wider task whose turn it is"),
         [WAIT_LATE] = N_("it cannot meet its deadline, so tasks that can go first"),
     };
     return texts[reason];
@@ -45,6 +46,9 @@ const char *fetch_reason_text(enum fetch_reason reason)
         [FETCH_BUFFER_FULL] = N_("the buffer is full"),
         [FETCH_NO_FIT] = N_("its limits or its tasks' needs keep it off what falls idle"),
         [FETCH_APP_FULL] = N_("one of its apps has a full buffer at the concurrency allowed"),
+        [FETCH_TOO_SLOW] = N_("its tasks take longer here than their deadlines allow"),
+        [FETCH_DEADLINES] = N_("more of its tasks would be late, or take other projects' turns"),
+        [FETCH_LITTLE_ROOM] = N_("its deadlines leave too little room for a request of its own"),
         [FETCH_RESOURCE_BACKOFF] = N_("the last request brought no task"),
     };
     return texts[reason];
@@ -59,6 +63,7 @@ const char *report_reason_text(enum report_reason reason)
         [REPORT_MANY] = N_("many tasks wait to be reported"),
         [REPORT_IDLE] = N_("a device is idle, or about to be"),
         [REPORT_DEADLINE] = N_("a deadline is near"),
+        [REPORT_RESTOCK] = N_("the project is often down, so its work is kept in stock"),
         [REPORT_ALONE] = N_("nothing is expected to join the report"),
         [REPORT_AWAITS_RESULT] = N_("the report waits for a task that will finish soon"),
         [REPORT_AWAITS_FETCH] = N_("the report waits for a coming request for work"),

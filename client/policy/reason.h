@@ -11,6 +11,7 @@ enum wait_reason {
     WAIT_APP_LIMIT,
     WAIT_PROJECT_LIMIT,
     WAIT_LATE,
+    WAIT_DISPLACED,
     WAIT_REASONS
 };
 
@@ -42,6 +43,9 @@ enum fetch_reason {
     FETCH_BUFFER_FULL,
     FETCH_NO_FIT,
     FETCH_APP_FULL,
+    FETCH_TOO_SLOW,
+    FETCH_DEADLINES,
+    FETCH_LITTLE_ROOM, /* from here on, a request that leaves anyway still asks */
     FETCH_RESOURCE_BACKOFF,
     FETCH_REASONS
 };
@@ -54,6 +58,7 @@ enum report_reason {
     REPORT_MANY,
     REPORT_IDLE,
     REPORT_DEADLINE,
+    REPORT_RESTOCK,
     REPORT_ALONE,
     REPORT_AWAITS_RESULT,
     REPORT_AWAITS_FETCH,

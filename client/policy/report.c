@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "client/policy/deadline.h"
 #include "client/policy/fetch.h"
 #include "client/policy/forecast.h"
 #include "lib/text.h"
@@ -11,7 +12,9 @@
 #define PAUSE_A_JOB \
     0.001 /* every request lists the project's jobs, so long lists come less often */
 
-enum { BACKLOG_MOST = 1000 };
+#define STOCK_MOST 0.85 /* of the buffer */
+
+enum { BACKLOG_MOST = 1000, CONTACT_WAITS = 6 };
 
 const char *lookahead_name(enum lookahead mode)
 {
@@ -50,11 +53,27 @@ static bool expects_result(const struct supplier *supplier, double by)
            (supplier->jobs && supplier->next_finish < by);
 }
 
-/* Even near a deadline, a small part of the time left may go on gathering results. */
-static double last_safe_time(const struct workload *workload, const struct backlog *backlog)
+/* A day before the deadline or, if that is too soon, halfway to it. The waits allowed for make it
+ * rare that an absence of the host or the server covers all the rest. */
+static double last_safe_time(const struct workload *workload, const struct supplier *supplier)
 {
-    return greater(backlog->deadline - greater(DAY, workload->buffer_min),
-                   backlog->oldest + (backlog->deadline - backlog->oldest) / 16);
+    const struct backlog *backlog = &supplier->backlog;
+    double end = backlog->deadline - CONTACT_WAITS * deadline_contact_wait(workload, supplier);
+    return greater(end - DAY, (backlog->oldest + end) / 2);
+}
+
+/* When the queue of a project that is often down gets too short to last its usual outage. A report
+ * that leaves then brings new work with it. */
+static double restock_time(const struct workload *workload, const struct supplier *supplier,
+                           double now)
+{
+    double stock = lesser(CONTACT_WAITS * supplier->outage.mean, STOCK_MOST * workload->buffer_max);
+    double time = INFINITY;
+    for (int r = 0; stock > workload->buffer_min && r < workload->resource_count; r++)
+        if (!supplier->supplies[r].why &&
+            supplier->supplies[r].due > workload->resources[r].count / 2.0)
+            time = lesser(time, now + forecast_need(workload, &supplier->supplies[r], now) - stock);
+    return greater(time, supplier->answered_at + (1 - STOCK_MOST) * workload->buffer_max);
 }
 
 /* Sets `until` for a report that is held. */
@@ -69,10 +88,14 @@ static enum report_reason decide(const struct workload *workload, const struct s
         return REPORT_MANY;
     if (awaits_work(workload, supplier, now))
         return REPORT_IDLE;
-    double latest = last_safe_time(workload, backlog);
+    double latest = last_safe_time(workload, supplier);
     if (latest <= now)
         return REPORT_DEADLINE;
     enum report_reason why = REPORT_AWAITS_FLUSH;
+    double restock = restock_time(workload, supplier, now);
+    if (restock <= now)
+        return REPORT_RESTOCK;
+    latest = lesser(latest, restock);
     if (workload->lookahead == LOOKAHEAD_AUTO) {
         latest = lesser(latest, backlog->oldest + HOLD_LONGEST);
         if (expects_result(supplier, latest))

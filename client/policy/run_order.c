@@ -13,6 +13,7 @@ struct planner {
     struct run_plan *plan;
     struct workload *workload;
     struct picker picker;
+    double now;
     int skips;
     double cpus, feeder_cpus;          /* of CPU jobs, and of GPU jobs */
     uint64_t occupied[RESOURCES_MAX];  /* by the jobs that run now */
@@ -183,21 +184,43 @@ static void take_background(struct planner *planner, struct lane *lane)
 }
 
 /* Stopping a job between checkpoints would lose work, so it keeps its place for its whole slice. */
-static void take_mid_slice(struct planner *planner, int resource)
+static void take_mid_slice(struct planner *planner, int resource, bool displacing)
 {
     EACH_LANE (lane, planner->workload)
         if (lane->resource == resource && !lane->background &&
             lane_is_usable(planner->workload, lane))
             LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link)
-                if (job->running && !job->slice_over)
-                    try_job(planner, job);
+                if (job->running && !job->slice_over && !try_job(planner, job) && displacing &&
+                    (!job->why || job->why == WAIT_CPUS))
+                    job->why = WAIT_DISPLACED;
+}
+
+/* Narrow jobs end their slices one by one, and another takes each place, so a wider job would never
+ * find room. If its project is first and it has waited a slice, it displaces them. */
+static bool take_wide(struct planner *planner, int resource)
+{
+    const struct workload *workload = planner->workload;
+    double narrowest = INFINITY;
+    bool displacing = false;
+    EACH_LANE (lane, workload)
+        if (lane->resource == resource && lane->cursor && lane->rank == RANK_RUNNING)
+            narrowest = lesser(narrowest, lane_width(lane));
+    for (struct job *job; (job = picker_peek(&planner->picker, resource, true));) {
+        const struct lane *lane = job->lane;
+        if (lane_width(lane) <= narrowest + SLACK || job->late ||
+            (!job->running && planner->now < lane->turned_at + workload->slice) ||
+            !try_job(planner, job))
+            break;
+        displacing |= !job->running;
+    }
+    return displacing;
 }
 
 static void take_in_turn(struct planner *planner, int resource)
 {
     if (planner->workload->resources[resource].suspended)
         return;
-    take_mid_slice(planner, resource);
+    take_mid_slice(planner, resource, take_wide(planner, resource));
     planner->skips = 0;
     for (struct job *job;
          has_room(planner, resource) && (job = picker_peek(&planner->picker, resource, true));)
@@ -246,9 +269,9 @@ static void find_gaps(struct planner *planner, int resource)
     }
 }
 
-void run_plan_make(struct run_plan *plan, struct workload *workload)
+void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
 {
-    struct planner planner = { plan, workload, .picker = picker_begin(workload, RANK_READY) };
+    struct planner planner = { plan, workload, picker_begin(workload, RANK_READY), .now = now };
     int last = workload->resource_count - 1;
     plan->count = 0;
     plan->idle = 0;

@@ -11,7 +11,7 @@ struct run_plan {
 
 /* Replaces the plan, and sets each supply's gap. The cost follows the running jobs, not the
  * queue. */
-void run_plan_make(struct run_plan *, struct workload *);
+void run_plan_make(struct run_plan *, struct workload *, double now);
 void run_plan_free(struct run_plan *);
 
 /* Why a job that the policy can see is not running. */

@@ -2,6 +2,9 @@
 
 #include "client/policy/forecast.h"
 #include "client/policy/priority.h"
+#include "client/policy/room.h"
+
+#define PROBE_PERIOD (7 * DAY) /* after which a project that was too slow is tried again */
 
 enum { JOBS_PER_INSTANCE_MOST = 1000 };
 
@@ -32,11 +35,8 @@ static enum fetch_reason resource_reason(const struct workload *workload,
         if (need >= buffer)
             return forecast_saturated(workload, r, now) >= buffer ? FETCH_BUFFER_FULL
                                                                   : FETCH_NO_FIT;
-        /* The server picks the app, so it might send more of the one that has enough. */
-        LIST_EACH (lane, &supplier->lanes, struct lane, link)
-            if (lane->resource == r && workload->forecast.at + lane->drained > now + buffer &&
-                (need > 0 || lane_is_restricted(workload, lane)))
-                return FETCH_APP_FULL;
+        if (room_is_blocked(workload, supplier, r, need))
+            return FETCH_APP_FULL;
     }
     return supply->backoff_until > now ? FETCH_RESOURCE_BACKOFF : FETCH_ALLOWED;
 }
@@ -91,10 +91,54 @@ static enum fetch_reason project_reason(const struct workload *workload,
 bool supplier_is_source(const struct supplier *supplier, int resource)
 {
     enum fetch_reason why = supplier->why, own = supplier->supplies[resource].why;
-    return !supplier->background &&
+    return !supplier->background && supplier->supplies[resource].backoff_interval <= 0 &&
+           own != FETCH_TOO_SLOW &&
            (!why || why == FETCH_MASTER_PENDING || why == FETCH_UPLOAD_FIRST ||
             (why == FETCH_CONTACT_BACKOFF && !supplier->contact_failing)) &&
            (!own || (own >= FETCH_MINIMAL && own < FETCH_RESOURCE_BACKOFF));
+}
+
+double supply_room(const struct supply *supply)
+{
+    return lesser(supply->room, supply->due * supply->window - supply->work);
+}
+
+/* Deadlines never keep an instance idle, nor a project from having one job. */
+static enum fetch_reason deadline_reason(const struct workload *workload,
+                                         const struct supplier *supplier, int r, bool alone,
+                                         double now)
+{
+    const struct supply *supply = &supplier->supplies[r];
+    double room = supply_room(supply);
+    if (supply->hopeless && !alone && now < supplier->answered_at + PROBE_PERIOD)
+        return FETCH_TOO_SLOW;
+    if (supply->queued <= 0 || forecast_need(workload, supply, now) <= IDLE_LEAD)
+        return supply->why;
+    if (room <= 0)
+        return FETCH_DEADLINES;
+    return room < lesser(supply->work / 2, supply->outlook.shortfall) ? FETCH_LITTLE_ROOM
+                                                                      : supply->why;
+}
+
+/* Divides a resource among its sources, and then holds back those with no room for more. */
+static void survey_resource(const struct workload *workload, int r, double now)
+{
+    double shares = 0;
+    bool any_hope = false;
+    for (size_t i = 0; i < workload->supplier_count; i++)
+        if (supplier_is_source(workload->suppliers[i], r)) {
+            shares += share_of(workload, workload->suppliers[i]);
+            any_hope |= !workload->suppliers[i]->supplies[r].hopeless;
+        }
+    for (size_t i = 0; i < workload->supplier_count; i++) {
+        struct supplier *supplier = workload->suppliers[i];
+        struct supply *supply = &supplier->supplies[r];
+        double own = share_of(workload, supplier);
+        double all = shares + (supplier_is_source(supplier, r) ? 0 : own);
+        supply->due = workload->resources[r].count * (own > 0 ? own / all : 1);
+        if (!supplier->background && (!supply->why || supply->why == FETCH_RESOURCE_BACKOFF))
+            supply->why = deadline_reason(workload, supplier, r, !any_hope, now);
+    }
 }
 
 static bool is_contactable(const struct supplier *supplier)
@@ -112,24 +156,25 @@ static void insert_by_priority(struct supplier **sorted, size_t count, struct su
 
 void fetch_survey(struct workload *workload, double now)
 {
-    double credit = 0, shares = 0, buffer = workload->buffer_max * weight_of_host(workload);
+    double credit = 0, shares = 0;
     size_t instances = 0;
     for (int r = 0; r < workload->resource_count; r++)
         instances += (size_t)workload->resources[r].count;
     for (size_t i = 0; i < workload->supplier_count; i++)
         if (is_contactable(workload->suppliers[i])) {
-            credit += workload->suppliers[i]->rec;
+            credit += work_credited(workload, workload->suppliers[i]);
             shares += share_of(workload, workload->suppliers[i]);
         }
     for (size_t i = 0; i < workload->supplier_count; i++) {
         struct supplier *supplier = workload->suppliers[i];
         supplier->fetch_priority =
-            priority_of(credit > 0 ? supplier->rec / credit : 0,
-                        shares > 0 ? share_of(workload, supplier) / shares : 0) -
-            supplier->queued_fpops / buffer;
+            priority_of(credit > 0 ? work_credited(workload, supplier) / credit : 0,
+                        shares > 0 ? share_of(workload, supplier) / shares : 0);
         for (int r = 0; r < workload->resource_count; r++)
             supplier->supplies[r].why = resource_reason(workload, supplier, r, now);
         supplier->why = project_reason(workload, supplier, instances, now);
         insert_by_priority(workload->by_priority, i, supplier);
     }
+    for (int r = 0; r < workload->resource_count; r++)
+        survey_resource(workload, r, now);
 }

@@ -9,6 +9,9 @@
 /* Works out each project's priority and reasons from the forecast and the run plan. */
 void fetch_survey(struct workload *, double now);
 
+/* The most that a project may be asked for: what it can finish on time at its own share. */
+double supply_room(const struct supply *);
+
 /* Whether the project counts as a source of work for a resource: it may be asked, or is held back
  * only for the moment or by the work that it has already sent. */
 bool supplier_is_source(const struct supplier *, int resource);

@@ -4,6 +4,8 @@
 
 #include "lib/text.h"
 
+#define RARE_PART 0.05
+
 void workload_add(struct workload *workload, struct supplier *supplier, size_t place)
 {
     size_t count = ++workload->supplier_count, size = sizeof *workload->suppliers;
@@ -85,12 +87,13 @@ static void add_use(struct supply *supply, double instances)
 
 void job_set_running(struct job *job, bool running, double now)
 {
-    const struct lane *lane = job->lane;
+    struct lane *lane = job->lane;
     if (running == job->running)
         return;
     job->elapsed = job_elapsed(job, now);
     job->since = now;
     job->running = running;
+    lane->turned_at = now;
     if (lane->background)
         return;
     add_use(&lane->supplier->supplies[CPU], running ? lane->cpus : -lane->cpus);
@@ -129,13 +132,18 @@ static double within(const struct quota *quota, double jobs)
     return quota->most ? lesser(jobs, quota->most) : jobs;
 }
 
-double lane_concurrency(const struct workload *workload, const struct lane *lane)
+double lane_capacity(const struct workload *workload, const struct lane *lane)
 {
     double jobs = jobs_on(lane, lane->resource == CPU ? workload->resources[CPU].count
                                                       : __builtin_popcountll(lane->devices));
     if (lane->memory > 0)
         jobs = lesser(jobs, floor(workload->memory / lane->memory));
-    return greater(within(lane->quota, within(&lane->supplier->quota, jobs)), 1);
+    return greater(jobs, 1);
+}
+
+double lane_concurrency(const struct workload *workload, const struct lane *lane)
+{
+    return within(lane->quota, within(&lane->supplier->quota, lane_capacity(workload, lane)));
 }
 
 bool lane_is_restricted(const struct workload *workload, const struct lane *lane)
@@ -149,10 +157,20 @@ bool lane_is_restricted(const struct workload *workload, const struct lane *lane
                within(&lane->supplier->quota, jobs_on(lane, instances));
 }
 
-double lane_supplied_part(const struct lane *lane)
+static double part_supplied(const struct lane *lane)
 {
     double all = 0;
     LIST_EACH (other, &lane->supplier->lanes, struct lane, link)
         all += other->resource == lane->resource ? other->supplied : 0;
-    return all > 0 ? greater(lane->supplied / all, 0.05) : 1;
+    return all > 0 ? lane->supplied / all : 1;
+}
+
+double lane_supplied_part(const struct lane *lane)
+{
+    return greater(part_supplied(lane), RARE_PART);
+}
+
+bool lane_is_dormant(const struct lane *lane)
+{
+    return lane->work <= 0 && part_supplied(lane) < RARE_PART / 5;
 }

@@ -5,6 +5,7 @@
  * "learnt". Times are Unix seconds. */
 #pragma once
 
+#include "client/policy/absence.h"
 #include "client/policy/reason.h"
 #include "lib/heap.h"
 #include "lib/list.h"
@@ -21,6 +22,7 @@ struct resource {
     int count;           /* the instances that may be used; 0 if the host has none */
     double flops;        /* the peak of one instance */
     double availability; /* the part of wall time in which it computes */
+    double wait;         /* to expect before it computes again: see absence.h */
     bool suspended;
 };
 
@@ -50,7 +52,8 @@ struct job {
 
     /* Decided. */
     bool chosen;
-    bool late; /* it cannot meet its deadline, and yields to those that can */
+    bool late;     /* it cannot meet its deadline, and yields to those that can */
+    bool critical; /* it is urgent, and can wait for no other */
     enum wait_reason why;
     uint64_t assigned;
     struct link urgent_link;
@@ -60,6 +63,11 @@ struct job {
 struct quota {
     int most; /* 0 for no limit */
     int used; /* decided: see picker.h */
+};
+
+/* Jobs that share some instances, earliest deadline first. Scratch for deadline.c. */
+struct line {
+    double places, seconds, urgent_until;
 };
 
 /* The jobs of one app version. They need the same resources, so what keeps one from running keeps
@@ -78,13 +86,20 @@ struct lane {
     /* Learnt from its latest jobs. */
     double memory;
     double supplied; /* instance-seconds, fading as the project sends more for the resource */
+    double latency, typical; /* the seconds until a new job's deadline, and its estimate in FLOPs */
+    double pace, variance;   /* real seconds for an estimated FLOP, and their relative variance */
+    int samples;
+    double turned_at; /* when one of its jobs last started or stopped */
 
     /* Decided. */
     bool has_late;
     struct list urgent; /* the jobs to run ahead of their turn, earliest deadline first */
-    double first_deadline, longest; /* among its jobs; the longest is run time left */
-    double drained;                 /* seconds from the forecast until its last job starts */
-    enum wait_reason why;           /* of the last of its jobs that the run plan tried */
+    double first_deadline, last_deadline;
+    double longest, work;   /* wall time left: of one job, and in instance-seconds of all */
+    double spare, capacity; /* scratch for room.c and deadline.c */
+    struct line line;
+    double drained;       /* seconds from the forecast until its last job starts */
+    enum wait_reason why; /* of the last of its jobs that the run plan tried */
     struct job *next_urgent;
     struct job *cursor; /* this and the rest: see picker.h */
     int rank;
@@ -127,7 +142,11 @@ struct supply {
     double gap;     /* those idle now because no queued job fits them, if one of its own would */
     double queued;  /* the instances that all its jobs would take */
     double load;    /* see picker.h */
-    int misses;     /* jobs that the forecast finishes late */
+    double work;    /* in its queue, in instance-seconds of wall time */
+    double due;     /* the instances that its share is worth, among the sources */
+    double window, room; /* see room.h */
+    bool hopeless;       /* its jobs take longer than their deadlines allow */
+    bool steered;        /* the last request was meant to bring only some of its apps */
 };
 
 /* The finished tasks that a project has not yet acknowledged. */
@@ -150,6 +169,7 @@ struct supplier {
     bool resetting, suspended, no_new_work, master_pending, background;
     struct quota quota;
     bool contact_failing; /* its last request failed */
+    struct absence outage;
     double contact_after, failing_until;
     double answered_at;   /* of its last reply in this run of the client, or 0 */
     double request_delay; /* that came with the last work */
@@ -165,7 +185,8 @@ struct supplier {
     enum fetch_reason why;
     enum report_reason report_why;
     double fetch_priority;
-    double queued_fpops;
+    double queued_fpops, next_fpops; /* as credit counts them; the next job is a guess */
+    struct line line;
     double next_finish;        /* of one of its jobs, by the forecast */
     double recent, share_part; /* see picker.h */
 
@@ -190,6 +211,8 @@ struct workload {
     bool cpus_limited; /* the user allows fewer CPUs than the host has */
     double memory;     /* for all running jobs together */
     double buffer_min, buffer_max, rec_half_life;
+    double slice;
+    double offline_wait; /* to expect before the host has a link again */
     enum lookahead lookahead;
     bool report_immediately, prioritize_gpu, fetch_minimal_work, fetch_on_update;
     bool background_always; /* non-CPU-intensive jobs run while computing is suspended */
@@ -223,12 +246,16 @@ void uploads_count(struct uploads *, int change, double now);
 
 /* Whether the host, as it is allowed now, could run a job of this lane at all. */
 bool lane_is_usable(const struct workload *, const struct lane *);
-/* The most of its jobs that could run at one time, with the host to themselves; at least 1. */
+/* The most of its jobs that the host could run at one time, and that the user's limits then allow.
+ * Both are at least 1. */
+double lane_capacity(const struct workload *, const struct lane *);
 double lane_concurrency(const struct workload *, const struct lane *);
 /* Whether a limit of its own keeps it to less of its resource than its project could use. */
 bool lane_is_restricted(const struct workload *, const struct lane *);
 /* Its likely part of the next work that its project sends for its resource; above zero. */
 double lane_supplied_part(const struct lane *);
+/* Whether its project has lately sent only other work for its resource. */
+bool lane_is_dormant(const struct lane *);
 
 /* The instances of its own resource that one job takes. */
 static inline double lane_width(const struct lane *lane)

@@ -173,7 +173,7 @@ void scheduler_request_write(const struct client *client, const struct project *
     client_version_xml_write(out);
     xml_text(out, "client_brand", PACKAGE_STRING);
     write_shares(client, project, out);
-    xml_real(out, "duration_correction_factor", project->supplier.correction);
+    xml_real(out, "duration_correction_factor", estimate_correction_sent(&project->supplier));
     xml_int(out, "allow_multiple_clients", client->settings.options.allow_multiple_clients);
     xml_int(out, "sandbox", 0);
     xml_int(out, "dont_send_work", project->supplier.no_new_work);
