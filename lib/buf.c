@@ -36,20 +36,33 @@ void buf_printf(struct buf *buf, const char *format, ...)
     va_end(args);
 }
 
-static void add_digits(struct buf *buf, uint64_t value, size_t least)
+enum { NUMBER_LONGEST = 32 };
+
+/* Writes the digits backwards from `end`, two at a time, and returns where they begin. */
+static char *put_digits(char *end, uint64_t value)
 {
-    char digits[20];
-    size_t at = sizeof digits;
-    for (; value || sizeof digits - at < least; value /= 10)
-        digits[--at] = (char)('0' + value % 10);
-    buf_add(buf, digits + at, sizeof digits - at);
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    for (; value >= 100; value /= 100)
+        memcpy(end -= 2, pairs + 2 * (value % 100), 2);
+    memcpy(end -= 2, pairs + 2 * value, 2);
+    return end + (value < 10);
+}
+
+static void add_number(struct buf *buf, bool negative, char *start, const char *end)
+{
+    if (negative)
+        *--start = '-';
+    buf_add(buf, start, (size_t)(end - start));
 }
 
 void buf_int(struct buf *buf, int64_t value)
 {
-    if (value < 0)
-        buf_putc(buf, '-');
-    add_digits(buf, value < 0 ? -(uint64_t)value : (uint64_t)value, 1);
+    char text[NUMBER_LONGEST], *end = text + sizeof text;
+    add_number(buf, value < 0, put_digits(end, value < 0 ? -(uint64_t)value : (uint64_t)value),
+               end);
 }
 
 /* A listing of a long queue is mostly reals, and printf would take most of its time. */
@@ -60,13 +73,13 @@ void buf_real(struct buf *buf, double value)
         buf_printf(buf, "%f", isfinite(value) ? value : 0);
         return;
     }
-    uint64_t whole = (uint64_t)size;
-    uint64_t millionths = (uint64_t)llrint((size - (double)whole) * 1e6);
-    if (value < 0 && (whole || millionths))
-        buf_putc(buf, '-');
-    add_digits(buf, whole + millionths / 1000000, 1);
-    buf_putc(buf, '.');
-    add_digits(buf, millionths % 1000000, 6);
+    int64_t whole = (int64_t)size;
+    int64_t millionths = size > (double)whole ? llrint((size - (double)whole) * 1e6) : 0;
+    char text[NUMBER_LONGEST], *end = text + sizeof text;
+    char *point = put_digits(end, (uint64_t)(1000000 + millionths % 1000000));
+    *point = '.';
+    add_number(buf, value < 0 && (whole || millionths),
+               put_digits(point, (uint64_t)(whole + millionths / 1000000)), end);
 }
 
 const char *buf_text(const struct buf *buf)

@@ -3,33 +3,72 @@
 #include "lib/text.h"
 #include "lib/xml_read.h"
 
-static void start(struct buf *out, const char *name)
+/* A long listing is mostly tags, so each is written with one check for room. */
+static inline void add_tag(struct buf *out, const char *before, const char *name, size_t length,
+                           const char *after)
 {
-    buf_putc(out, '<');
-    buf_puts(out, name);
-    buf_putc(out, '>');
+    size_t opening = strlen(before), closing = strlen(after), size = opening + length + closing;
+    char *at = out->capacity - out->size > size ? out->data + out->size : buf_reserve(out, size);
+    out->size += size;
+    memcpy(at, before, opening + 1);
+    memcpy(at + opening + length, after, closing + 1);
+    memcpy(at + opening, name, length);
+}
+
+/* Returns the length of the name. */
+static size_t start(struct buf *out, const char *name)
+{
+    size_t length = strlen(name);
+    add_tag(out, "<", name, length, ">");
+    return length;
+}
+
+static void end(struct buf *out, const char *name, size_t length)
+{
+    add_tag(out, "</", name, length, ">\n");
 }
 
 void xml_open(struct buf *out, const char *name)
 {
-    start(out, name);
-    buf_putc(out, '\n');
+    add_tag(out, "<", name, strlen(name), ">\n");
 }
 
 void xml_close(struct buf *out, const char *name)
 {
-    buf_puts(out, "</");
-    buf_puts(out, name);
-    buf_puts(out, ">\n");
+    end(out, name, strlen(name));
+}
+
+/* Printable ASCII, less '&', '<' and '>'. */
+static bool is_plain(unsigned char byte)
+{
+    return ((unsigned char)(byte - ' ') < 0x7f - ' ') & (byte != '&') & ((byte | 2) != '>');
+}
+
+/* The first loop has no branch inside, so that the compiler can test a whole block at once. */
+static size_t plain_span(const char *text, size_t size)
+{
+    enum { BLOCK = 16 };
+    size_t span = 0;
+    while (size >= BLOCK && span < size) {
+        size_t from = span < size - BLOCK ? span : size - BLOCK;
+        unsigned char plain = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            plain += is_plain((unsigned char)text[from + i]);
+        if (plain < BLOCK)
+            break;
+        span = from + BLOCK;
+    }
+    while (span < size && is_plain((unsigned char)text[span]))
+        span++;
+    return span;
 }
 
 void xml_escape(struct buf *out, const char *text)
 {
-    for (text = text_or_empty(text); *text;) {
-        const char *run = text;
-        while (*text >= ' ' && *text < 0x7f && *text != '&' && *text != '<' && *text != '>')
-            text++;
-        buf_add(out, run, (size_t)(text - run));
+    for (const char *stop = text ? text + strlen(text) : NULL; text != stop;) {
+        size_t span = plain_span(text, (size_t)(stop - text));
+        buf_add(out, text, span);
+        text += span;
         if (*text == '&' || *text == '<' || *text == '>') {
             buf_puts(out, *text == '&' ? "&amp;" : *text == '<' ? "&lt;" : "&gt;");
             text++;
@@ -43,32 +82,29 @@ void xml_escape(struct buf *out, const char *text)
 
 void xml_text(struct buf *out, const char *name, const char *text)
 {
-    start(out, name);
+    size_t length = start(out, name);
     xml_escape(out, text);
-    xml_close(out, name);
+    end(out, name, length);
 }
 
 void xml_int(struct buf *out, const char *name, int64_t value)
 {
-    start(out, name);
+    size_t length = start(out, name);
     buf_int(out, value);
-    xml_close(out, name);
+    end(out, name, length);
 }
 
 void xml_real(struct buf *out, const char *name, double value)
 {
-    start(out, name);
+    size_t length = start(out, name);
     buf_real(out, value);
-    xml_close(out, name);
+    end(out, name, length);
 }
 
 void xml_flag(struct buf *out, const char *name, bool value)
 {
-    if (value) {
-        buf_putc(out, '<');
-        buf_puts(out, name);
-        buf_puts(out, "/>\n");
-    }
+    if (value)
+        add_tag(out, "<", name, strlen(name), "/>\n");
 }
 
 void xml_lines(struct buf *out, const char *name, const char *text)

@@ -33,7 +33,8 @@ struct exchange {
     size_t size;
     void (*done)(struct exchange *); /* perhaps before exchange_start returns */
 
-    struct buf reply; /* the carrier frees it */
+    struct buf reply;        /* the carrier frees it */
+    struct listing *listing; /* set if `reply` is a part that more follow; never over HTTP */
     bool hang_up;
     struct heap_node wake;
     struct errand *errand;
@@ -86,7 +87,8 @@ struct control {
 
 /* operations.c */
 void exchange_start(struct exchange *);
-void exchange_cancel(struct exchange *); /* `done` is not called after this */
+void exchange_continue(struct exchange *); /* puts the next part in `reply`, and calls `done` */
+void exchange_cancel(struct exchange *);   /* `done` is not called after this */
 void session_end(struct control *, struct session *);
 
 /* login.c */

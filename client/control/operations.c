@@ -7,7 +7,7 @@
 
 #define REPLY "boinc_gui_rpc_reply"
 
-enum { REFUSALS_MOST = 2, ERROR_LONGEST = 240 };
+enum { REFUSALS_MOST = 2, ERROR_LONGEST = 240, PART_SIZE = 120 << 10 };
 
 /* Managers do not escape the values that they send. */
 static const char *const text_elements[] = {
@@ -151,6 +151,28 @@ static void write_error(const struct error *error, struct buf *out)
     buf_free(&line);
 }
 
+static void write_part(struct exchange *exchange)
+{
+    size_t size = exchange->signature ? SIZE_MAX : PART_SIZE;
+    if (!listing_write(exchange->listing, &exchange->reply, size)) {
+        listing_free(exchange->listing);
+        exchange->listing = NULL;
+    }
+    exchange->done(exchange);
+}
+
+void exchange_continue(struct exchange *exchange)
+{
+    buf_truncate(&exchange->reply, 0);
+    write_part(exchange);
+}
+
+void call_listing(struct call *call, enum listing_kind kind, struct buf *tail)
+{
+    xml_close(tail, REPLY);
+    call->exchange->listing = listing_new(call->client, kind, call->hooks->directory, tail);
+}
+
 static void conclude(struct exchange *exchange, bool ok, const struct error *error)
 {
     struct buf *out = &exchange->reply;
@@ -254,6 +276,8 @@ void exchange_start(struct exchange *exchange)
         list_append(&control->errands, &exchange->errand->link);
         if (control->errands.count == 1)
             work_start(control->loop, &exchange->errand->work, run_errand, on_errand_done);
+    } else if (exchange->listing) {
+        write_part(exchange);
     } else {
         conclude(exchange, ok, &call.error);
     }
@@ -265,6 +289,8 @@ void exchange_cancel(struct exchange *exchange)
     if (exchange->errand)
         exchange->errand->exchange = NULL;
     exchange->errand = NULL;
+    listing_free(exchange->listing);
+    exchange->listing = NULL;
 }
 
 void session_end(struct control *control, struct session *session)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/control/control.h"
+#include "client/control/listing.h"
 #include "lib/work.h"
 #include "lib/xml_read.h"
 
@@ -54,6 +55,10 @@ extern const struct operation network_operations[];
 
 /* The attached project that a child of the request names, or NULL with the call's error set. */
 struct project *call_project(struct call *, const char *element);
+
+/* Continues the reply with every task and then with `tail`, which it takes. The handler writes
+ * nothing after this, and returns true. */
+void call_listing(struct call *, enum listing_kind, struct buf *tail);
 
 /* The part of an operation that can block. Its reply is the call's. */
 struct errand {

@@ -78,31 +78,17 @@ static bool get_project_status(struct call *call)
 
 static bool get_results(struct call *call)
 {
-    const struct client *client = call->client;
     call->hooks->catch_up(call->hooks->context, true);
     xml_open(call->out, "results");
-    if (xml_child_flag(call->request, "active_only"))
+    if (xml_child_flag(call->request, "active_only")) {
         write_started(call, false);
-    else
-        for (size_t i = 0; i < client_project_count(client); i++)
-            INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
-                view_task(client, task, call->out);
-    xml_close(call->out, "results");
+        xml_close(call->out, "results");
+    } else {
+        struct buf tail = { 0 };
+        xml_close(&tail, "results");
+        call_listing(call, LISTING_RESULTS, &tail);
+    }
     return true;
-}
-
-/* Managers take each record to belong to the last project before it. */
-static void write_project_state(const struct call *call, const struct project *project)
-{
-    view_project(call->client, project, call->hooks->directory, call->out);
-    INDEX_EACH (app, &project->apps, struct app)
-        fields_write_in("app", app_fields, IN_GUI, app, call->out);
-    LIST_EACH (version, &project->versions, struct version, link)
-        view_version(version, call->out);
-    INDEX_EACH (task, &project->tasks, struct task)
-        view_workunit(task, call->out);
-    INDEX_EACH (task, &project->tasks, struct task)
-        view_task(call->client, task, call->out);
 }
 
 static bool get_state(struct call *call)
@@ -115,14 +101,15 @@ static bool get_state(struct call *call)
     host_xml_write(client, true, out);
     fields_write_in("net_stats", net_stats_fields, IN_GUI, &client->machine, out);
     fields_write_in("time_stats", time_stats_fields, IN_GUI, &client->machine.time, out);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        write_project_state(call, client_project(client, i));
+    struct buf tail = { 0 };
+    out = &tail;
     xml_text(out, "platform_name", platforms->count ? platforms->items[0] : NULL);
     client_version_xml_write(out);
     for (size_t i = 0; i < platforms->count; i++)
         xml_text(out, "platform", platforms->items[i]);
-    prefs_write(&call->client->settings.prefs, call->out);
+    prefs_write(&client->settings.prefs, out);
     xml_close(out, "client_state");
+    call_listing(call, LISTING_STATE, &tail);
     return true;
 }
 

@@ -54,6 +54,10 @@ static void on_written(uv_write_t *write, int status)
         return;
     connection->exchange.control->unsent -= connection->unsent;
     connection->unsent = 0;
+    if (status >= 0 && connection->exchange.listing) {
+        exchange_continue(&connection->exchange);
+        return;
+    }
     buf_free(&connection->exchange.reply);
     if (status < 0 || connection->exchange.hang_up)
         drop(connection);
@@ -65,8 +69,11 @@ static void on_answered(struct exchange *exchange)
 {
     struct connection *connection = OWNER(exchange, struct connection, exchange);
     struct control *control = exchange->control;
-    buf_consume(&connection->in, exchange->size + 1);
-    connection->searched = 0;
+    if (!exchange->listing) {
+        buf_consume(&connection->in, exchange->size + 1);
+        connection->searched = 0;
+        buf_putc(&exchange->reply, RPC_END);
+    }
     list_remove(&control->connections, &connection->link);
     LIST_EACH (other, &control->connections, struct connection, link) {
         if (control->unsent <= UNSENT_MOST)
@@ -75,7 +82,6 @@ static void on_answered(struct exchange *exchange)
             drop(other);
     }
     list_append(&control->connections, &connection->link);
-    buf_putc(&exchange->reply, RPC_END);
     control->unsent += connection->unsent = exchange->reply.size;
     uv_buf_t reply = uv_buf_init(exchange->reply.data, (unsigned)exchange->reply.size);
     if (uv_write(&connection->write, &connection->socket.stream, &reply, 1, on_written) < 0)

@@ -219,3 +219,19 @@ class Operations(SystemTest):
         del project.routes["cgi"]
         daemon.do("network_available")
         self.assertEqual(project.wait_requests(1).findtext("authenticator"), project.key)
+
+
+class LongQueue(SystemTest):
+    def test_a_listing_in_many_parts_is_whole_and_the_next_request_waits_for_it(self):
+        project = self.mock_project()
+        names = [f"task_{number}" for number in range(1000)]
+        for name in names:
+            project.add_task(name, "await go")
+        daemon = self.daemon(project)
+        wait_until(lambda: list(daemon.tasks()) == names, "the queue")
+        with socket.create_connection(("127.0.0.1", daemon.port), PATIENCE) as caller:
+            caller.sendall(b"<r><get_state/></r>\3<r><get_cc_status/></r>\3")
+            caller.shutdown(socket.SHUT_WR)
+            state, status, _ = caller.makefile("rb").read().split(b"\3")
+        self.assertEqual([task.findtext("name") for task in ET.fromstring(state).iter("result")], names)
+        self.assertEqual(ET.fromstring(status)[0].tag, "cc_status")

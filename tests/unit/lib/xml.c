@@ -175,3 +175,21 @@ TEST(utf16_is_decoded)
     assert_contains(text.data, "<a>é");
     buf_free(&text);
 }
+
+TEST_LOOP(markup_is_escaped_wherever_it_stands_in_a_long_text, 50)
+{
+    static const char *const cases[][2] = {
+        { "<", "&lt;" }, { ">", "&gt;" }, { "&", "&amp;" }, { "\x03", "" }, { "\xe9", "\xc3\xa9" }
+    };
+    static const char plain[] = "0123456789 =?;%'\"/~!abcdefghijklmnopqrstuvwxyzABCD";
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char *text = text_format("%.*s%s%s", _i, plain, cases[i][0], plain + _i);
+        char *expected = text_format("%.*s%s%s", _i, plain, cases[i][1], plain + _i);
+        struct buf out = { 0 };
+        xml_escape(&out, text);
+        ck_assert_str_eq(out.data, expected);
+        buf_free(&out);
+        free(text);
+        free(expected);
+    }
+}

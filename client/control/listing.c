@@ -1,0 +1,141 @@
+#include "client/control/listing.h"
+
+#include "client/control/views.h"
+#include "client/core/records.h"
+
+/* Managers take each record to belong to the last project before it. */
+enum section { SECTION_HEAD, SECTION_WORKUNITS, SECTION_RESULTS, SECTIONS };
+
+/* It keeps ids and a name, since a record may be freed between two parts. */
+struct listing {
+    const struct client *client;
+    enum listing_kind kind;
+    const char *directory;
+    struct buf tail;
+    int64_t *projects;
+    size_t project_count, place;
+    enum section section;
+    int64_t last_id; /* when this project was begun */
+    char *next_name; /* of the task to go on from, or NULL for the first */
+    int64_t next_id;
+};
+
+struct listing *listing_new(const struct client *client, enum listing_kind kind,
+                            const char *directory, struct buf *tail)
+{
+    struct listing *listing = NEW(struct listing);
+    *listing =
+        (struct listing){ .client = client, .kind = kind, .directory = directory, .tail = *tail };
+    *tail = (struct buf){ 0 };
+    for (size_t i = 0; i < client_project_count(client); i++)
+        *ARRAY_ADD(listing->projects, listing->project_count) =
+            client_project(client, i)->record.id;
+    return listing;
+}
+
+void listing_free(struct listing *listing)
+{
+    if (!listing)
+        return;
+    buf_free(&listing->tail);
+    free(listing->projects);
+    free(listing->next_name);
+    free(listing);
+}
+
+static const struct project *find_project(const struct listing *listing)
+{
+    for (size_t i = 0; i < client_project_count(listing->client); i++)
+        if (client_project(listing->client, i)->record.id == listing->projects[listing->place])
+            return client_project(listing->client, i);
+    return NULL;
+}
+
+/* A project's tasks are in the order of their ids. */
+static const struct task *find_next(const struct listing *listing, const struct project *project)
+{
+    const struct task *next = INDEX_FIND(&project->tasks, listing->next_name, struct task);
+    if (next && next->record.id == listing->next_id)
+        return next;
+    INDEX_EACH (task, &project->tasks, struct task)
+        if (task->record.id >= listing->next_id)
+            return task;
+    return NULL;
+}
+
+static void write_head(const struct listing *listing, const struct project *project,
+                       struct buf *out)
+{
+    view_project(listing->client, project, listing->directory, out);
+    INDEX_EACH (app, &project->apps, struct app)
+        fields_write_in("app", app_fields, IN_GUI, app, out);
+    LIST_EACH (version, &project->versions, struct version, link)
+        view_version(version, out);
+}
+
+static const struct task *task_after(const struct task *task)
+{
+    return task ? OWNER(task->entry.hh.next, struct task, entry) : NULL;
+}
+
+/* A long queue is not in the processor's cache, and waiting for it would take half the time. So
+ * each step asks for a later task's texts, and for the whole of the task after that. */
+static const struct task *advance(const struct task *task)
+{
+    enum { CACHE_LINE = 64 };
+    const struct task *next = task_after(task), *second = task_after(next);
+    const char *third = (const char *)task_after(second);
+    for (size_t at = 0; third && at < sizeof *task; at += CACHE_LINE)
+        __builtin_prefetch(third + at);
+    if (second) {
+        __builtin_prefetch(second->name);
+        __builtin_prefetch(second->workunit.name);
+        __builtin_prefetch(second->workunit.app_name);
+        __builtin_prefetch(second->workunit.command_line);
+        __builtin_prefetch(second->workunit.inputs.items);
+    }
+    return next;
+}
+
+/* Returns whether it got to the end of the section. */
+static bool write_section(struct listing *listing, const struct project *project, struct buf *out,
+                          size_t size)
+{
+    if (listing->section == SECTION_HEAD)
+        listing->last_id = listing->client->last_id;
+    if (listing->kind == LISTING_RESULTS && listing->section != SECTION_RESULTS)
+        return true;
+    if (listing->section == SECTION_HEAD) {
+        write_head(listing, project, out);
+        return true;
+    }
+    for (const struct task *task = find_next(listing, project);
+         task && task->record.id <= listing->last_id; task = advance(task)) {
+        if (out->size >= size) {
+            text_set(&listing->next_name, task->name);
+            listing->next_id = task->record.id;
+            return false;
+        }
+        if (listing->section == SECTION_WORKUNITS)
+            view_workunit(task, out);
+        else
+            view_task(listing->client, task, out);
+    }
+    return true;
+}
+
+bool listing_write(struct listing *listing, struct buf *out, size_t size)
+{
+    for (; listing->place < listing->project_count; listing->place++) {
+        const struct project *project = find_project(listing);
+        for (; listing->section < SECTIONS; listing->section++) {
+            if (project && !write_section(listing, project, out, size))
+                return true;
+            text_set(&listing->next_name, NULL);
+            listing->next_id = 0;
+        }
+        listing->section = SECTION_HEAD;
+    }
+    buf_add(out, listing->tail.data, listing->tail.size);
+    return false;
+}
