@@ -69,7 +69,7 @@ bool background_redirect(struct error *error)
 
 static void rotate(int descriptor, double limit)
 {
-    if ((double)lseek(descriptor, 0, SEEK_CUR) > (limit > 0 ? limit : USUAL_LIMIT) &&
+    if ((double)lseek(descriptor, 0, SEEK_END) > (limit > 0 ? limit : USUAL_LIMIT) &&
         rename(names[descriptor][0], names[descriptor][1]) == 0)
         open_log(descriptor);
 }

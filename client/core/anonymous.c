@@ -37,6 +37,11 @@ static void declare_version(struct client *client, struct project *project,
     }
     struct version *known = project_version(project, version->app_name, version->platform,
                                             version->version_num, version->plan_class);
+    if (known && !text_equal(known->gpu_type, version->gpu_type)) {
+        known->origin = ORIGIN_WORKUNIT; /* its tasks were sent for the other device */
+        record_changed(client, &known->record);
+        known = NULL;
+    }
     if (!known) {
         *offered = NULL;
         version->project = project;

@@ -51,6 +51,12 @@ struct project *command_take_account(struct client *client, const struct account
         project = add_project(client, account->url, account->project_name);
     else if (project->authenticator && !text_equal(project->authenticator, account->authenticator))
         command_update(client, project); /* the wait that a wrong key earned no longer applies */
+    if (url_is_https(account->url) && !url_is_https(project->url) &&
+        text_equal(account->url + strlen("https"), project->url + strlen("http"))) {
+        text_set(&project->url, account->url);
+        project->supplier.master_pending = true;
+        record_changed(client, &project->record);
+    }
     text_set(&project->authenticator, account->authenticator);
     text_set(&project->prefs_xml, account->prefs_xml);
     text_set(&project->gui_urls, account->gui_urls);

@@ -3,6 +3,17 @@ import xml.etree.ElementTree as ET
 
 from harness import SystemTest, built, to_xml, wait_until
 
+IDLER = b"#!/bin/sh\nwhile :; do sleep 1; done\n"
+
+
+def take_heartbeat(slot):
+    with open(slot / "boinc_mmap_file", "r+b", buffering=0) as segment:
+        segment.seek(4 * 1024)
+        heartbeat = segment.read(1024)
+        segment.seek(4 * 1024)
+        segment.write(b"\0" * heartbeat[0])
+    return heartbeat
+
 
 def init_data(daemon, name):
     return ET.parse(daemon.slot(name) / "init_data.xml").getroot()
@@ -53,6 +64,20 @@ class Kinds(SystemTest):
         with open("/proc/sysvipc/shm") as segments:
             self.assertNotIn(key, [line.split()[0] for line in segments])
 
+    def test_only_an_app_on_an_old_api_keeps_getting_heartbeats(self):
+        project = self.mock_project()
+        for name, api in ("old", "6.12.34"), ("new", "7.2.0"):
+            project.add_version(name, program=IDLER, api_version=api)
+            project.add_task(name, app=name)
+        daemon = self.daemon(project)
+        slots = {name: daemon.slot(name) for name in ("new", "old")}
+        for slot in slots.values():
+            wait_until(lambda: take_heartbeat(slot).startswith(b"\1<heartbeat/>"))
+        for _ in range(2):
+            wait_until(lambda: daemon.tasks() and take_heartbeat(slots["old"]).startswith(b"\1"))
+        self.assertFalse(take_heartbeat(slots["new"]).startswith(b"\1"))
+        daemon.kill()
+
     def test_threads_take_cpus_and_a_non_cpu_intensive_task_takes_none(self):
         project = self.mock_project()
         project.add_version("threads", avg_ncpus=2, plan_class="mt", cmdline="say nthreads")
@@ -83,7 +108,7 @@ class Kinds(SystemTest):
 
     def test_a_sporadic_app_computes_when_both_sides_agree(self):
         project = self.mock_project()
-        project.add_version("radar", program=b"#!/bin/sh\nwhile :; do sleep 1; done\n")
+        project.add_version("radar", program=IDLER)
         project.versions["radar"]["app"]["sporadic"] = 1
         project.add_task("r", app="radar")
         project.add_task("a", "await go")
@@ -95,11 +120,7 @@ class Kinds(SystemTest):
             with open(daemon.slot("r") / "boinc_mmap_file", "r+b", buffering=0) as segment:
                 segment.seek(5 * 1024)
                 segment.write(f"\1<sporadic_ac>{wish}</sporadic_ac>\0".encode())
-                segment.seek(4 * 1024)
-                heartbeat = segment.read(1024)
-                segment.seek(4 * 1024)
-                segment.write(b"\0")
-            return heartbeat
+            return take_heartbeat(daemon.slot("r"))
 
         wait_until(lambda: b"<sporadic_ca>2<" in converse(1))
         wait_until(lambda: b"<sporadic_ca>3<" in converse(2))

@@ -11,7 +11,7 @@ import time
 import urllib.parse
 from pathlib import Path
 
-from harness import PATIENCE, Response, SystemTest, wait_until
+from harness import PATIENCE, Response, SystemTest, to_xml, wait_until
 
 
 def niceness(pid):
@@ -93,6 +93,31 @@ class Options(SystemTest):
         shy, _ = request(suppress_net_info=1, no_disk_usage=1, no_alt_platform=1)
         self.assertFalse(shy.findtext("*/domain_name") or shy.findtext("*/ip_addr"))
         self.assertEqual(shy.findall("disk_usage") + shy.findall("alt_platform"), [])
+
+    def test_what_managers_are_told(self):
+        for value in (0, 1):
+            daemon = self.daemon(options=dict(disallow_attach=value, simple_gui_only=value))
+            status = daemon.rpc("get_cc_status").find("cc_status")
+            self.assertEqual([status.findtext(tag) for tag in ("disallow_attach", "simple_gui_only")],
+                             [str(value)] * 2)
+
+    def test_the_credit_history_is_as_long_as_asked(self):
+        project = self.mock_project()
+        project.extra = "<user_total_credit>99</user_total_credit>"
+        daemon = self.daemon(project, start=False, options={"save_stats_days": 60})
+        days = [{"day": (time.time() // 86400 - ago) * 86400, "user_total_credit": ago}
+                for ago in (70, 50)]
+        daemon.write(f"statistics_{daemon.project_dir(project.url).name}.xml",
+                     to_xml({"project_statistics": {"daily_statistics": days}}))
+        daemon.start()
+        wait_until(lambda: [float(credit.text) for credit in
+                            daemon.rpc("get_statistics").iter("user_total_credit")] == [50, 99])
+
+    def test_the_error_log_is_rotated_at_its_size(self):
+        daemon = self.daemon(start=False, flags=["--redirectio"], options={"max_stderr_file_size": 10})
+        daemon.write("stderrdae.txt", "more than ten bytes")
+        daemon.start()
+        wait_until((daemon.dir / "stderrdae.old").exists)
 
     def test_priorities(self):
         project = self.mock_project()

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "client/core/managed.h"
+#include "lib/url.h"
 #include "tests/unit/config/desk.h"
 
 /* START_TIME is a Sunday at 01:46:40. */
@@ -189,6 +190,43 @@ TEST(a_project_goes_to_https_and_never_back)
     }
     ck_assert_ptr_eq(client_find_project(desk->client, "http://a.test/"), project);
     ck_assert_int_eq(task->state, TASK_RUNNING);
+    desk_free(desk);
+}
+
+TEST(an_account_file_can_move_its_project_to_https)
+{
+    struct desk *desk = desk_new();
+    for (int i = 0; i < 3; i++) {
+        char *text = text_format("<account><master_url>%s://a.test/</master_url>"
+                                 "<authenticator>key</authenticator></account>",
+                                 i == 1 ? "https" : "http");
+        put("account_a.test.xml", text);
+        config_take_accounts(&desk->config, desk->client);
+        ck_assert_uint_eq(client_project_count(desk->client), 1);
+        ck_assert_int_eq(url_is_https(client_project(desk->client, 0)->url), i > 0);
+        free(text);
+    }
+    desk_free(desk);
+}
+
+TEST(an_edit_of_app_info_can_move_a_version_to_the_gpu)
+{
+    struct desk *desk = desk_new();
+    struct project *project = stage_attach(desk->stage, "alpha", 100);
+    put("projects/alpha.test/mine", "");
+    for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+        char *text = text_format(
+            "<app_info><app><name>a</name></app><file><name>mine</name></file><app_version>"
+            "<app_name>a</app_name><file_ref><file_name>mine</file_name><main_program/></file_ref>"
+            "%s</app_version></app_info>",
+            on_gpu ? "<coproc><type>CUDA</type><count>1</count></coproc>" : "");
+        put("projects/alpha.test/app_info.xml", text);
+        config_take_app_info(&desk->config, desk->client, project);
+        ck_assert_pstr_eq(project_version(project, "a", "test", 0, NULL)->gpu_type,
+                          on_gpu ? "NVIDIA" : NULL);
+        ck_assert_int_eq(project->supplier.supplies[CPU].no_apps, on_gpu);
+        free(text);
+    }
     desk_free(desk);
 }
 

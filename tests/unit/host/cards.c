@@ -149,6 +149,19 @@ TEST_LOOP(the_best_card_decides_which_others_count, COUNT(pairs))
     ck_assert_str_eq(merge(), pairs[_i].expected);
 }
 
+TEST_LOOP(each_vendors_cards_can_be_ignored, 3)
+{
+    const char *vendor = (const char *[]){ "AMD", "Intel(R) Corporation", "Apple" }[_i];
+    struct strings *numbers[] = { &options.ignore_ati_dev, &options.ignore_intel_dev,
+                                  &options.ignore_apple_dev };
+    add_opencl(0, 0, vendor, "0:1:0");
+    add_opencl(0, 1, vendor, "0:2:0");
+    strings_add(numbers[_i], "1");
+    const char *cards = merge();
+    assert_contains(cards, ":0/0 [");
+    assert_contains(cards, ":1/1]");
+}
+
 TEST(an_unavailable_card_and_an_emulator_are_not_used)
 {
     add_cuda("0:0:0", 9999, 9999, 8);
