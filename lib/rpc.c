@@ -1,9 +1,11 @@
 #include "lib/rpc.h"
 
+#include <iconv.h>
+
 #include "lib/fs.h"
 #include "lib/xml_write.h"
 
-enum { REPLY_LIMIT = 256 << 20, READ_LEAST = 4096, LINES_LIMIT = 1 << 20 };
+enum { REPLY_LIMIT = 256 << 20, READ_LEAST = 4096, TEXT_LIMIT = 512 << 10 };
 
 bool rpc_connect(struct rpc *rpc, const char *host, int port, double patience, struct error *error)
 {
@@ -120,13 +122,35 @@ void rpc_close(struct rpc *rpc)
     *rpc = (struct rpc){ 0 };
 }
 
+bool rpc_read_text(const char *path, struct buf *text, struct error *error)
+{
+    struct buf saved = { 0 };
+    bool ok = fs_read(path, TEXT_LIMIT, &saved, error);
+    char *from = saved.data + (text_starts(saved.data, "\xef\xbb\xbf") ? 3 : 0);
+    if (ok && (text_starts(from, "\xff\xfe") || text_starts(from, "\xfe\xff"))) {
+        iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+        size_t left = saved.size - (size_t)(from - saved.data), room = 2 * left;
+        char *to = buf_reserve(text, room);
+        ok = (intptr_t)decoder != -1 && iconv(decoder, &from, &left, &to, &room) == 0;
+        text->size = (size_t)(to - text->data);
+        *to = '\0';
+        if ((intptr_t)decoder != -1)
+            iconv_close(decoder);
+        if (!ok)
+            error_system(error, ERR_READ, path);
+    } else if (ok && saved.size) {
+        buf_add(text, from, saved.size - (size_t)(from - saved.data));
+    }
+    buf_free(&saved);
+    return ok && (strlen(buf_text(text)) == text->size ||
+                  error_set(error, ERR_INVALID, _("%.300s is not text: save it as UTF-8"), path));
+}
+
 bool rpc_read_lines(const char *path, struct strings *lines, struct error *error)
 {
     struct buf text = { 0 };
-    bool ok = fs_read(path, LINES_LIMIT, &text, error);
-    if (ok && strlen(buf_text(&text)) < text.size)
-        ok = error_set(error, ERR_INVALID, _("%.300s is not UTF-8 text: save it as that"), path);
-    char *line = text.data + (text_starts(text.data, "\xef\xbb\xbf") ? 3 : 0);
+    bool ok = rpc_read_text(path, &text, error);
+    char *line = text.data;
     while (ok && text.size && *line) {
         char *end = line + strcspn(line, "\r\n");
         char *next = end + (*end != '\0') + text_starts(end, "\r\n");

@@ -37,7 +37,8 @@ void rpc_close(struct rpc *); /* leaves it zeroed */
 
 /* The MD5 of two texts, one after the other: a nonce and a password, or a password and a login. */
 struct hex128 rpc_hash(const char *first, const char *second);
-/* The trimmed lines of a file that a person keeps, such as a list of hosts. */
+/* A file that a person saved, as UTF-8 in a buffer that was empty; or its trimmed lines. */
+bool rpc_read_text(const char *path, struct buf *text, struct error *);
 bool rpc_read_lines(const char *path, struct strings *lines, struct error *);
 /* The first line of a password file, or NULL. The caller frees it. */
 char *rpc_read_password(const char *path, struct error *);

@@ -1,11 +1,10 @@
 /* The commands that are one call. */
+#include <stdio.h>
+
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
-#include "lib/fs.h"
 #include "lib/when.h"
 #include "lib/xml_write.h"
-
-enum { APP_CONFIG_LIMIT = 512 << 10 };
 
 static bool act(struct run *run, const char *operation)
 {
@@ -141,11 +140,10 @@ bool perform_set_app_config(struct run *run)
 {
     const char *path = run->invocation->arguments[1];
     struct buf text = { 0 };
-    bool ok = fs_read(path, APP_CONFIG_LIMIT, &text, &run->error);
+    bool ok = rpc_read_text(path, &text, &run->error);
     const char *root = strstr(buf_text(&text), "<app_config");
     if (ok && (!root || strchr(root, RPC_END)))
-        ok = error_set(&run->error, ERR_XML, _("%.300s is not UTF-8 text with an <app_config>"),
-                       path);
+        ok = error_set(&run->error, ERR_XML, _("%.300s has no <app_config> element"), path);
     ok = ok && root && add_project(run, "url");
     if (ok)
         buf_printf(&run->rpc.arguments, "%s\n", root);

@@ -196,6 +196,16 @@ static bool visit_all(struct fleet *fleet, struct buf *out, struct error *error)
            error_set(error, ERR_USAGE, _("%zu of %zu hosts failed"), failures, fleet->count);
 }
 
+/* A daemon that goes away is waited for, but one that was never there is a mistake. */
+static bool answers(const struct invocation *invocation, struct error *error)
+{
+    struct run run = { .invocation = invocation, .host = invocation->host };
+    bool ok = run_perform(&run);
+    *error = run.error;
+    run_free(&run);
+    return ok;
+}
+
 bool fleet_perform(const struct invocation *invocation, struct buf *out, struct error *error)
 {
     static struct fleet fleet = { .lock =
@@ -208,6 +218,8 @@ bool fleet_perform(const struct invocation *invocation, struct buf *out, struct 
         return false;
     if (!invocation->watch)
         return visit_all(&fleet, out, error);
+    if (!invocation->hosts && !answers(invocation, error))
+        return false;
     start_threads(&fleet);
     watch(&fleet, error);
     return false;

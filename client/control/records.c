@@ -10,6 +10,7 @@
 /* Anyone on the host may ask for the disk's figures, so they are measured at most this part of the
  * time. */
 #define MEASURING_SHARE 0.02
+#define MEASURING_POLL 0.01
 
 static bool get_statistics(struct call *call)
 {
@@ -148,6 +149,11 @@ static bool get_disk_usage(struct call *call)
         buf_puts(call->out, call->control->disk_reply.data);
         return true;
     }
+    LIST_EACH (other, &call->control->errands, struct errand, link)
+        if (other->run == measure_disk) {
+            call->retry_after = MEASURING_POLL;
+            return true;
+        }
     struct errand *errand = call_errand(call, measure_disk);
     errand->finish = finish_disk;
     for (size_t i = 0; i < client_project_count(call->client); i++) {
@@ -165,7 +171,7 @@ static bool get_disk_usage(struct call *call)
 const struct operation record_operations[] = {
     { "get_statistics", get_statistics, ACCESS_OPEN, 0 },
     { "get_old_results", get_old_results, ACCESS_OPEN, 0 },
-    { "get_history", get_history, ACCESS_OPEN, 0 },
+    { "get_history", get_history, ACCESS_PASSWORD, 0 },
     { "get_disk_usage", get_disk_usage, ACCESS_OPEN, 0 },
     { 0 },
 };

@@ -52,6 +52,11 @@ static void on_answered(struct exchange *exchange)
 {
     struct request *request = OWNER(exchange, struct request, exchange);
     list_remove(&request->web->begun, &request->link);
+    struct buf document = { 0 };
+    buf_puts(&document, "<?xml version=\"1.0\" encoding=\"UTF-8\" ?>\n");
+    buf_add(&document, exchange->reply.data, exchange->reply.size);
+    buf_free(&exchange->reply);
+    exchange->reply = document;
     request->answered = true;
     MHD_resume_connection(request->connection);
 }

@@ -54,6 +54,8 @@ class Commands(SystemTest):
             (["--project", "a", "detach", "when_done"], '"when_done" is not expected'),
             (["--get_messages", "x"], "SEQNO must be a whole number"),
             ([], "no command"),
+            (["--watch"], "can't connect"),
+            (["--watch", "--quit"], "cannot repeat --quit"),
             (["--get_tasks"], "can't connect to 127.0.0.1"),
         ]:
             done = run(*host, *words)
@@ -66,6 +68,8 @@ class Commands(SystemTest):
         (self.tmp / "saved").write_bytes(b"\xef\xbb\xbf password \r\nmore\r\n")
         self.assertEqual(run(*command, cwd=daemon.dir).returncode, 0)
         self.assertEqual(run(*command, "--dir", daemon.dir).returncode, 0)
+        self.assertEqual(run(*command, "--passwd_file", self.tmp / "saved").returncode, 0)
+        (self.tmp / "saved").write_text("password\r\n", "utf-16")
         self.assertEqual(run(*command, "--passwd_file", self.tmp / "saved").returncode, 0)
         self.assertEqual(run(*command, env={"BOINC_PASSWD": "password"}).returncode, 0)
         self.assertEqual(run(*command, "--passwd", "").returncode, 101)
