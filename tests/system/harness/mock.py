@@ -16,10 +16,16 @@ PLATFORM = "@PLATFORM@"  # becomes the one that the request names
 
 @dataclass
 class Response:
-    body: object = b""  # text or bytes
+    body: object = b""  # text, bytes, or an iterator of bytes to be sent as chunks
     status: int = 200
     headers: dict = field(default_factory=dict)
     cut: object = None  # hang up after this many bytes of the body
+
+
+def chunked(parts):
+    for part in parts:
+        yield b"%x\r\n%s\r\n" % (len(part), part)
+    yield b"0\r\n\r\n"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -39,10 +45,12 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection |= limit < size or response.cut is not None
         if limit == size:
             self.send_response(response.status)
-            for name, value in {"Content-Length": len(body), **response.headers}.items():
+            whole = isinstance(body, (bytes, bytearray))
+            framing = {"Content-Length": len(body)} if whole else {"Transfer-Encoding": "chunked"}
+            for name, value in {**framing, **response.headers}.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body[:response.cut])
+            self.wfile.writelines([body[:response.cut]] if whole else chunked(body))
 
     do_POST = do_GET
 
