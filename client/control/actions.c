@@ -2,6 +2,7 @@
 #include "client/control/internal.h"
 #include "client/core/command.h"
 #include "client/host/system.h"
+#include "client/net/manager.h"
 #include "lib/xml_write.h"
 
 enum project_action {
@@ -19,11 +20,15 @@ enum project_action {
 
 static bool attach_as_asked(struct call *call)
 {
-    const char *url = xml_child_text(call->request, "project_url");
-    if (!*url)
+    const struct project_init *init = &call->hooks->manager->project_init;
+    bool from_file = xml_child_flag(call->request, "use_config_file");
+    const char *url = from_file ? init->url : xml_child_text(call->request, "project_url");
+    const char *key =
+        from_file ? init->account_key : xml_child_text(call->request, "authenticator");
+    if (text_is_empty(url))
         return error_set(&call->error, ERR_URL, "Missing URL");
-    return command_attach(call->client, url, xml_child_text(call->request, "authenticator"),
-                          xml_child_text(call->request, "project_name"), &call->error) != NULL;
+    return command_attach(call->client, url, key, xml_child_text(call->request, "project_name"),
+                          &call->error) != NULL;
 }
 
 static bool project_attach(struct call *call)
@@ -46,6 +51,8 @@ static bool act_on_project(struct call *call)
     struct project *project = call_project(call, "project_url");
     if (!project)
         return false;
+    if (call->variant == DETACH && project->managed)
+        return error_set(&call->error, ERR_INVALID, "must detach using account manager");
     if (call->variant == UPDATE)
         command_update(call->client, project);
     else if (call->variant == RESET)

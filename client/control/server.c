@@ -125,10 +125,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
     } else {
         room->base[size] = '\0';
         connection->in.size += (size_t)size;
-        if (connection->unsent)
-            uv_read_stop(stream);
-        else
-            serve(connection);
+        serve(connection);
     }
 }
 
@@ -144,11 +141,11 @@ static void serve(struct connection *connection)
                 _("A control request is refused: it is longer than 1 MB"));
         drop(connection);
     } else if (end) {
+        /* A caller that has closed its half of the connection is still owed the reply. */
+        uv_read_stop(&connection->socket.stream);
         exchange->request = start;
         exchange->size = (size_t)(end - start);
         exchange_start(exchange);
-        if (!connection->unsent) /* it is still being answered, from the bytes in `in` */
-            uv_read_stop(&connection->socket.stream);
     } else {
         uv_read_start(&connection->socket.stream, on_room_wanted, on_read);
     }

@@ -9,6 +9,7 @@ from urllib.parse import parse_qs
 
 from harness import SOURCE, SystemTest, wait_until
 from harness.control import BOINCCMD, Boinccmd, run
+from test_account_manager import Manager
 
 
 class Commands(SystemTest):
@@ -121,6 +122,19 @@ class Commands(SystemTest):
                          (50, "boinccmd: bad password (-206): A & B\n"))
         self.assertIn("uses_username: 1\nname: R&D\n", cmd("--get_project_config", project.url))
         self.assertIn("404", cmd.fail("--get_project_config", project.url + "nowhere")[1])
+
+    def test_an_account_manager_and_a_proxy(self):
+        manager, project, cmd = Manager(self), self.mock_project(), Boinccmd(self.daemon())
+        manager.accounts = [manager.account(project)]
+        self.assertIn("polling for reply\n", cmd("--acct_mgr", "attach", manager.url, "me", "p<w&"))
+        self.assertEqual(cmd.json("--acct_mgr", "info")["acct_mgr_url"], manager.url)
+        cmd("--acct_mgr", "sync")
+        self.assertIn("account manager", cmd.fail("--project", project.url, "detach")[1])
+        cmd("--quit_acct_mgr")
+        cmd("--project", project.url, "detach")
+        cmd.fail("--join_acct_mgr", f"http://127.0.0.1:{self.closed_port()}/", "me", "pw")
+        cmd("--set_proxy_settings", "127.0.0.1", self.closed_port(), "a&b", "x<y", "", "", "", "", "")
+        self.assertIn("HTTP user name: a&b\n", cmd("--get_proxy_settings"))
 
     def test_app_config_is_sent_and_read_back(self):
         project = self.mock_project()
@@ -255,3 +269,25 @@ class Insight(SystemTest):
         self.assertEqual(complete("boinccmd --task a\\ b c "), ["suspend", "resume", "abort"])
         daemon = self.daemon()
         self.assertEqual(complete(f"boinccmd {shlex.join(Boinccmd(daemon).options)} --set ncp"), ["ncpus="])
+
+
+class Text(SystemTest):
+    def test_a_listing_is_boincs_to_the_byte_and_cannot_steer_a_terminal(self):
+        server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        with subprocess.Popen([BOINCCMD, "--host", f"127.0.0.1:{server.getsockname()[1]}", "--passwd", "",
+                               "--get_tasks"], stdout=subprocess.PIPE, env={"TZ": "UTC"}) as process:
+            with server.accept()[0] as caller:
+                self.assertIn(b"<get_results/>", caller.recv(999))
+                caller.sendall(
+                    b"<boinc_gui_rpc_reply><results><result><name>Zo&#195;&#171; & \x1b[2J</name><wu_name>w</wu_name>"
+                    b"<project_url>http://a/</project_url><received_time>86400.5</received_time><state>3</state>"
+                    b"<report_deadline>1e9</report_deadline><version_num>101</version_num><ready_to_report/>"
+                    b"<final_cpu_time>1.5</final_cpu_time><exit_status>-186</exit_status></result>"
+                    b"</results></boinc_gui_rpc_reply>\3")
+            self.assertEqual(process.stdout.read().decode().split("\n   "), [
+                "\n======== Tasks ========\n1) -----------", "name: Zoë &  [2J", "WU name: w",
+                "project URL: http://a/", "received: Fri Jan  2 00:00:00 1970",
+                "report deadline: Sun Sep  9 01:46:40 2001", "ready to report: yes", "state: compute error",
+                "scheduler state: uninitialized", "active_task_state: UNINITIALIZED", "app version num: 101",
+                "resources: 1 CPU", "final CPU time: 1.500000", "final elapsed time: 0.000000",
+                "exit_status: -186", "signal: 0\n"])

@@ -126,6 +126,12 @@ class Carriers(SystemTest):
         daemon, status = self.serve()
         self.assertEqual(status("--host", f"[::1]:{daemon.port}"), 0)
 
+    def test_a_caller_that_has_finished_sending_gets_all_its_replies(self):
+        caller = self.daemon().connection.socket
+        caller.sendall(b"<x><get_disk_usage/></x>\3<x><get_state/></x>\3" * 20)
+        caller.shutdown(socket.SHUT_WR)
+        self.assertEqual(b"".join(iter(lambda: caller.recv(65536), b"")).count(b"\3"), 40)
+
     def test_requests_are_read_as_they_are_really_sent(self):
         caller = self.daemon().connection
         for request in ("<x><get_cc_status /></x>", "<?xml version='1.0'?><!-- a -->\n<x><get_cc_status a='1'/></x>",
