@@ -203,7 +203,8 @@ static void take_file(struct client *client, struct project *project, struct fil
         known = file;
         *offered = NULL;
     }
-    if (known && known->executable && !known->upload_urls.count)
+    /* An input may be executable with only a checksum: the signed app decides what it runs. */
+    if (known && known->executable && known->signature && !known->upload_urls.count)
         require_signature(client, known);
 }
 

@@ -168,7 +168,8 @@ TEST(an_unsigned_program_is_not_even_fetched)
     begin(1);
     struct reply *reply = reply_new(project);
     stage_offer(stage, reply, (struct job_spec){ .input = "program" });
-    reply->files[0]->executable = true;
+    struct file_refs *program = &reply->versions[0]->files;
+    ARRAY_ADD(program->items, program->count)->file_name = xstrdup("program");
     stage_reply(stage, project, reply);
     ck_assert(!stage_has(stage, TRANSFER, NULL));
     ck_assert_int_eq(stage_logged(stage, "did not sign it"), 1);
