@@ -39,6 +39,15 @@ static bool run(const struct flags *flags, struct error *error)
            daemon_run(flags, error);
 }
 
+/* Apps and other users can read a command line for as long as its process runs. */
+static void hide_keys(const struct flags *flags, char **arguments)
+{
+    for (; *arguments; arguments++)
+        for (size_t key = 1; key < flags->attach_project.count; key += 2)
+            if (text_equal(*arguments, flags->attach_project.items[key]))
+                memset(*arguments, 'x', strlen(*arguments));
+}
+
 int main(int argc, char **argv)
 {
     struct flags flags;
@@ -49,6 +58,7 @@ int main(int argc, char **argv)
     if (argc > 2 && text_equal(argv[1], GPU_LOAD_FLAG))
         return gpu_load_main(argv[2]);
     bool understood = flags_parse(&flags, argc, argv, &error);
+    hide_keys(&flags, argv);
     bool ok = understood && run(&flags, &error);
     if (!understood)
         print_help(stderr, false);
