@@ -20,13 +20,25 @@ static bool read_some(FILE *file, const char *path, size_t most, struct buf *out
     return ok;
 }
 
+bool fs_is_in_project(const char *path)
+{
+    return text_starts(path, "projects/");
+}
+
+static FILE *open_through_links(const char *path, struct error *error)
+{
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        error_system(error, errno == ENOENT ? ERR_NOT_FOUND : ERR_OPEN, path);
+    return file;
+}
+
 bool fs_read(const char *path, size_t limit, struct buf *out, struct error *error)
 {
     size_t before = out->size;
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return error_system(error, errno == ENOENT ? ERR_NOT_FOUND : ERR_OPEN, path);
-    return read_some(file, path, limit + 1, out, error) &&
+    FILE *file =
+        fs_is_in_project(path) ? fs_open(path, FS_READ, error) : open_through_links(path, error);
+    return file && read_some(file, path, limit + 1, out, error) &&
            (out->size - before <= limit ||
             error_set(error, ERR_TOO_BIG, _("%s: it is larger than the limit of %zu bytes"), path,
                       limit));

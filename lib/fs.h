@@ -7,6 +7,8 @@
 #include "lib/crypto.h"
 #include "lib/text.h"
 
+/* Apps write there, so the next two follow a symbolic link only elsewhere. */
+bool fs_is_in_project(const char *path);
 /* ERR_NOT_FOUND if there is no such file; ERR_TOO_BIG past `limit` bytes. */
 bool fs_read(const char *path, size_t limit, struct buf *out, struct error *);
 /* Replaces a file whole or not at all, durably, and only its owner can read a new one. If `path`
@@ -51,6 +53,8 @@ double fs_tree_size(const char *path);
 /* The bytes that this user can still write to the file system of a path, and its size. */
 double fs_free_space(const char *path, double *total);
 bool fs_is_full(const char *path);
+/* Sets blocks aside for an empty file, if the file system can. Removing the file frees them. */
+void fs_reserve(const char *path, int64_t bytes);
 
 /* Takes a lock that lasts until the process ends. If another process holds it, `holder` is its id.
  */

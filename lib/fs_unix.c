@@ -95,6 +95,11 @@ FILE *fs_open(const char *path, enum fs_access access, struct error *error)
     int fd = open_safely(path, kinds[access].flags, mode, false);
     if (fd < 0 && errno == ENOENT && access != FS_READ)
         fd = open_safely(path, kinds[access].flags, mode, true);
+    if (fd < 0 && errno == ELOOP) {
+        error_set(error, ERR_OPEN, _("%s: it is a symbolic link, which an app may have made"),
+                  path);
+        return NULL;
+    }
     if (fd < 0) {
         error_system(error,
                      access != FS_READ ? ERR_WRITE
@@ -173,7 +178,7 @@ static bool rewrite(const char *path, const char *data, size_t size, struct erro
 
 bool fs_replace(const char *path, const char *data, size_t size, struct error *error)
 {
-    char *target = realpath(path, NULL);
+    char *target = fs_is_in_project(path) ? NULL : realpath(path, NULL);
     bool ok = is_linked_out_of_reach(path, target)
                   ? rewrite(path, data, size, error)
                   : replace_target(target ? target : path, data, size, error);
@@ -198,6 +203,9 @@ bool fs_copy(const char *from, const char *to, struct error *error)
               fchmod(fileno(out), status.st_mode & 0777) == 0) ||
              error_system(error, ERR_WRITE, to);
         ok = fs_close(out, to, true, error) && ok;
+        struct error ignored;
+        if (!ok) /* it may be what fills the disk */
+            fs_remove(to, &ignored);
     }
     fclose(in);
     return ok;
@@ -351,6 +359,15 @@ double fs_free_space(const char *path, double *total)
     statvfs(path, &space);
     *total = (double)space.f_blocks * (double)space.f_frsize;
     return (double)(geteuid() ? space.f_bavail : space.f_bfree) * (double)space.f_frsize;
+}
+
+void fs_reserve(const char *path, int64_t bytes)
+{
+    int fd = open_safely(path, O_WRONLY | O_CREAT, 0600, false);
+    if (fd < 0)
+        return;
+    fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, bytes);
+    close(fd);
 }
 
 static int holder_of(int fd)

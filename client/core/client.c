@@ -130,7 +130,7 @@ void client_start(struct client *client)
     if (last_run > now) { /* the clock was set back in between */
         client->now = last_run;
         client_shift_clock(client, now - last_run);
-        client->save_by = now;
+        client->save_by = machine->time.client_start_time = now;
     }
     machine_account(client, now - last_run, false);
     machine_refresh(client);
@@ -182,6 +182,11 @@ void client_shift_clock(struct client *client, double seconds)
     client->now += seconds;
     client->log->now = client->machine.time.now = client->now;
     client->save_by += seconds;
+    client->clock_moved += seconds;
+    shift(&client->machine.time.client_start_time, seconds);
+    shift(&client->machine_saved, seconds);
+    shift(&client->contact_allowed_until, seconds);
+    shift(&client->disk_recovered, seconds);
     shift(&client->throttle.until, seconds);
     client->workload.forecast.outdated = true;
     shift_heap(&client->deferrals, seconds);
@@ -212,6 +217,10 @@ void client_shift_clock(struct client *client, double seconds)
         shift(&supplier->backlog.oldest, seconds);
         for (size_t r = 0; r < RESOURCES_MAX; r++)
             shift(&supplier->supplies[r].backoff_until, seconds);
+        LIST_EACH (version, &project->versions, struct version, link)
+            shift(&version->paused_until, seconds);
+        INDEX_EACH (task, &project->tasks, struct task)
+            shift(&task->completed, seconds);
         record_changed(client, &project->record);
     }
 }

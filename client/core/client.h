@@ -39,6 +39,7 @@ struct client {
     struct log *log;
     struct rng rng;
     double now;
+    double clock_moved; /* the sum of the steps by which it was set */
 
     struct settings settings;
     struct machine machine;
@@ -58,7 +59,7 @@ struct client {
     bool finding_devices, benchmarking, quitting;
     bool disk_failing;
     int disk_faults; /* so far */
-    double disk_recovered;
+    double disk_recovered, told_of_no_room;
     bool past_start_delay;
     double contact_allowed_until; /* although the network is suspended */
     int busy;                     /* port operations in flight */

@@ -33,6 +33,12 @@ static void cannot_start(struct client *client, struct task *task, const struct 
 {
     if (error->code == ERR_DISK) {
         disk_on_fault(client, error);
+    } else if (error->code == ERR_TOO_BIG) {
+        if (fabs(client->now - client->told_of_no_room) > DAY) {
+            client->told_of_no_room = client->now;
+            say(client, task->project, LOG_ALERT, _("Task %s waits: %s"), task->name, error->text);
+        }
+        task_defer(client, task, START_RETRY, error->text);
     } else if (error->code == ERR_WRITE && ++task->false_starts <= FALSE_STARTS_MOST) {
         say(client, task->project, LOG_FAULT, _("Task %s cannot start yet: %s"), task->name,
             error->text);
@@ -58,7 +64,7 @@ bool outcome_blame_disk(struct client *client, struct task *task, bool disk_full
     task->checkpoint = (struct checkpoint){ 0 };
     task->slot_unprepared = true;
     task_fall_back(task);
-    task_enter(client, task, TASK_READY);
+    execute_stage(client, task); /* at once, since what it wrote may be what fills the disk */
     task_requeue(client, task);
     record_changed(client, &task->record);
     return true;
@@ -249,7 +255,9 @@ void outcome_on_progress(struct client *client, struct task *task, const struct 
         job->memory = job->lane->memory = fmax(task->peak_memory, task->version->peak_memory);
     }
     task->peak_disk = fmax(task->peak_disk, progress->disk);
-    if (task->state == TASK_RUNNING && !task->ending)
+    /* A task that has filled the disk is paused for just that reason. */
+    if ((task->state == TASK_RUNNING || (task->state == TASK_PAUSED && client->disk_failing)) &&
+        !task->ending)
         enforce_limits(client, task, progress->disk);
     if (task->state == TASK_RUNNING && !task->ending && progress->silence > 0)
         watch_for_hang(client, task, progress);

@@ -9,13 +9,14 @@ static void drop(struct client *client, struct task *task, int exit_status, cons
 }
 
 /* Projects often still take a result that is late, so a started task goes on unless the user has
- * said otherwise. */
+ * said otherwise. A clock that was set ahead may be wrong, and costs no task. */
 bool task_drop_if_overdue(struct client *client, struct task *task)
 {
     double days = client->settings.options.max_overdue_days;
-    if (task->slot == NO_SLOT && task->job.deadline < client->now)
+    double now = client->now - greater(client->clock_moved, 0);
+    if (task->slot == NO_SLOT && task->job.deadline < now)
         drop(client, task, EXIT_UNSTARTED_LATE, "not started by deadline");
-    else if (task->slot != NO_SLOT && days >= 0 && task->job.deadline + days * DAY < client->now)
+    else if (task->slot != NO_SLOT && days >= 0 && task->job.deadline + days * DAY < now)
         drop(client, task, EXIT_OVERDUE, "exceeded max_overdue_days");
     return task->failure != 0;
 }

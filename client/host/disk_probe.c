@@ -6,6 +6,8 @@
 #include "lib/work.h"
 
 #define PROBE_FILE "gleaner_probe"
+#define RESERVE_FILE "gleaner_reserve"
+#define RESERVE 4e6
 #define PERIOD 2.0
 #define HEADROOM 16e6 /* with less, work would only fill the disk again */
 
@@ -16,12 +18,25 @@ struct disk_probe {
     bool working, passed;
 };
 
+/* Slots are emptied and results sent only once the state is saved, so a full disk would stay full
+ * if no room had been kept back for saving it. Returns whether there is room for work. */
+static bool review_reserve(void)
+{
+    struct error ignored;
+    double total = 0, room = fs_free_space(".", &total);
+    bool roomy = room >= fmin(HEADROOM, total / 16);
+    if (roomy)
+        fs_reserve(RESERVE_FILE, llround(fmin(RESERVE, total / 64)));
+    else
+        fs_remove(RESERVE_FILE, &ignored);
+    return roomy;
+}
+
 static void try_disk(struct work *work)
 {
     struct disk_probe *probe = OWNER(work, struct disk_probe, work);
     struct error ignored;
-    double total = 0, room = fs_free_space(".", &total);
-    probe->passed = room >= fmin(HEADROOM, total / 16) &&
+    probe->passed = review_reserve() &&
                     fs_replace(PROBE_FILE, PROBE_FILE, strlen(PROBE_FILE), &ignored) &&
                     fs_remove(PROBE_FILE, &ignored);
 }
@@ -49,6 +64,7 @@ struct disk_probe *disk_probe_new(uv_loop_t *loop, struct client *client)
     probe->client = client;
     probe->timer.data = probe;
     uv_timer_init(loop, &probe->timer);
+    review_reserve();
     return probe;
 }
 

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/run/tree.h"
 #include "lib/fs.h"
 #include "lib/work.h"
 
@@ -86,7 +87,7 @@ static bool is_withheld(const struct launch *launch, const char *entry)
     for (size_t i = 0; launch->fence && i < COUNT(names); i++)
         if (text_starts(entry, names[i]))
             return true;
-    return text_starts(entry, "LD_LIBRARY_PATH=");
+    return text_starts(entry, "LD_LIBRARY_PATH=") || text_starts(entry, TREE_MARK);
 }
 
 static struct strings make_environment(const struct launch *launch)
@@ -98,6 +99,7 @@ static struct strings make_environment(const struct launch *launch)
             strings_add(&environment, *entry);
     *ARRAY_ADD(environment.items, environment.count) = text_format(
         "LD_LIBRARY_PATH=%s%s%s", launch->library_path, *libraries ? ":" : "", libraries);
+    *ARRAY_ADD(environment.items, environment.count) = tree_mark(launch->directory);
     if (launch->home)
         *ARRAY_ADD(environment.items, environment.count) = text_format("HOME=%s", launch->home);
     if (launch->temporary)

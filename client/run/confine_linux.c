@@ -43,6 +43,7 @@ struct grant {
 static const struct grant for_all[] = {
     { "/{usr,bin,sbin,lib,lib32,lib64,libx32,etc,opt,sys,proc}", READ },
     { "/{nix,gnu,snap,cvmfs,var/cache/fontconfig,run/opengl-driver*}", READ },
+    { "/etc/{resolv.conf,ssl/certs,ssl/ca-bundle.pem}", READ }, /* some systems link them out */
     { "/run/{nscd,resolvconf,NetworkManager,systemd/resolve}", READ | RESOLVE_UNIX },
     { "/dev/{null,zero,full,random,urandom}", DEVICE },
     { "/dev/shm", WRITE },

@@ -15,7 +15,8 @@ struct run {
     uv_loop_t *loop;
     struct client *client;
     char *directory;
-    struct fence *fence; /* NULL if the system cannot confine */
+    struct fence *fence;      /* NULL if the system cannot confine */
+    struct strings survivors; /* see survivors_find */
     struct list processes;
     int apps; /* also those that are starting or ending */
     uv_timer_t timer;
@@ -68,6 +69,7 @@ struct process {
     struct segment *segment;
     int pid;
     struct event exit;
+    bool was_told_to_quit; /* set at its end, for a worker to read */
 
     enum task_signal wanted, told; /* only the latest wish matters, so none is queued */
     double wanted_since;

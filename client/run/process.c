@@ -53,7 +53,8 @@ static void send_heartbeat(struct process *process)
 static void use_force(struct process *process, double now)
 {
     double written = tree_vitals(process->pid).io;
-    bool writing = written != process->written && now < process->wanted_since + WRITER_GRACE;
+    bool writing = written != process->written && process->wanted == SIGNAL_QUIT &&
+                   now < process->wanted_since + WRITER_GRACE;
     process->written = written;
     process->force_at = now + WRITE_LOOK;
     if (process->force == ASKED) {
@@ -111,6 +112,7 @@ static void tick(struct run *run, double now)
         if (process->needs_heartbeats || sporadic || process->offline != offline)
             send_heartbeat(process);
     }
+    strays_reap();
     survey_start(run, now);
     run->next_tick = now + (lively ? STATUS_PERIOD : TICK);
 }
@@ -150,7 +152,7 @@ static void report_exit(struct work *work)
 static void read_ending(struct work *work)
 {
     struct process *process = OWNER(work, struct process, work);
-    slot_read_ending(process->launch.directory, &process->exit.ending);
+    slot_read_ending(process->launch.directory, process->was_told_to_quit, &process->exit.ending);
     mail_take_trickle(process, false);
 }
 
@@ -166,10 +168,9 @@ static void on_child_ended(void *context, struct ending *ending)
     read_status(process, monotonic_now());
     list_remove(&run->processes, &process->link);
     ending_watch_stop(process);
-    char *directory = text_format("%s/%s", run->directory, process->launch.directory);
-    strays_kill(run->apps > 1 ? directory : NULL);
-    free(directory);
+    strays_kill(run->apps > 1 ? process->launch.directory : NULL);
     process_schedule(run);
+    process->was_told_to_quit = process->wanted == SIGNAL_QUIT;
     process->exit.ending = *ending;
     mail_finish(process, start_reading_ending);
 }

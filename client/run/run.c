@@ -21,7 +21,7 @@ static void do_slot_work(struct work *work)
     bool ok = event->kind == EVENT_STAGED
                   ? slot_stage(&job->plan, job->fresh, &event->staged, &error)
               : event->kind == EVENT_COLLECTED ? slot_collect(&job->plan, &event->harvest, &error)
-                                               : slot_clear(job->plan.path, &error);
+                                               : slot_clear(&job->plan, &error);
     if (!ok)
         event->error = error;
 }
@@ -49,6 +49,7 @@ static void start_for_task(struct run *run, enum event_kind kind, struct task *t
     job->plan = slot_plan_make(task);
     job->plan.stderr_head = run->client->settings.options.stderr_head;
     job->plan.any_size = run->client->settings.options.dont_check_file_sizes;
+    job->plan.survivors = &run->survivors;
     job->fresh = fresh;
     work_start(run->loop, &job->work, do_slot_work, on_slot_work);
 }
@@ -69,11 +70,12 @@ static void clear(void *self, int slot)
     struct slot_work *job = slot_work_new(run, EVENT_SLOT_CLEARED);
     job->event.slot = slot;
     job->plan.path = slot_path(slot);
+    job->plan.survivors = &run->survivors;
     work_start(run->loop, &job->work, do_slot_work, on_slot_work);
 }
 
 /* The data directory is a secret as a whole, but on Debian some of its files are links out of it.
- */
+ * One leads to the system's certificates, which apps that use the network need. */
 static struct fence *make_fence(struct log *log)
 {
     enum confinement ability = confine_ability();
@@ -88,10 +90,14 @@ static struct fence *make_fence(struct log *log)
                 _("Apps are confined to their files, but this kernel cannot keep them from "
                   "signalling this user's processes"));
     struct error ignored;
-    struct strings names = { 0 };
+    struct strings names = { 0 }, secrets = { 0 };
     fs_list(".", &names, &ignored);
-    struct fence *fence = fence_new(&names);
+    for (size_t i = 0; i < names.count; i++)
+        if (!text_equal(names.items[i], "ca-bundle.crt"))
+            strings_add(&secrets, names.items[i]);
+    struct fence *fence = fence_new(&secrets);
     strings_free(&names);
+    strings_free(&secrets);
     return fence;
 }
 
@@ -103,6 +109,8 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     run->directory = xstrdup(directory);
     run->fence = make_fence(client->log);
     strays_adopt();
+    if (fs_exists("slots"))
+        run->survivors = survivors_find();
     run->saves = saves_open(loop, mail_on_saved, run);
     run->timer.data = run;
     uv_timer_init(loop, &run->timer);
@@ -124,6 +132,7 @@ void run_close(struct run *run)
     if (run->fence)
         fence_free(run->fence);
     saves_close(run->saves);
+    strings_free(&run->survivors);
     free(run->directory);
     handle_close_and_free(&run->timer);
 }

@@ -74,7 +74,7 @@ void slot_plan_free(struct slot_plan *plan)
 
 /* An app of a client that was killed still holds the slot's lock. It may be about to finish, or
  * be writing a checkpoint, so it is asked to quit before it is killed. */
-static void evict(const char *slot)
+static void evict_app(const char *slot)
 {
     struct fixed_path lock = path_in(slot, "boinc_lockfile");
     int holder = fs_lock_holder(lock.text);
@@ -84,7 +84,7 @@ static void evict(const char *slot)
     struct segment *segment = segment_open(slot, &ignored);
     bool told = !segment;
     for (double began = monotonic_now(); holder && monotonic_now() < began + SURVIVOR_PATIENCE;) {
-        told = told || channel_send(segment, CHANNEL_CONTROL, "<quit/>");
+        told = told || channel_send(segment, CHANNEL_CONTROL, "<resume/><quit/>");
         if (holder > 0 && monotonic_now() > began + SURVIVOR_GRACE)
             tree_kill(holder);
         uv_sleep(20);
@@ -93,10 +93,16 @@ static void evict(const char *slot)
     segment_close(segment);
 }
 
-bool slot_clear(const char *path, struct error *error)
+static void evict(const struct slot_plan *plan)
 {
-    evict(path);
-    return fs_remove(path, error);
+    evict_app(plan->path);
+    survivors_kill(plan->survivors, plan->path);
+}
+
+bool slot_clear(const struct slot_plan *plan, struct error *error)
+{
+    evict(plan);
+    return fs_remove(plan->path, error);
 }
 
 static void read_marker(const char *slot, const char *name, struct ending *ending,
@@ -109,9 +115,14 @@ static void read_marker(const char *slot, const char *name, struct ending *endin
     buf_free(&text);
 }
 
-void slot_read_ending(const char *path, struct ending *ending)
+void slot_read_ending(const char *path, bool told_to_quit, struct ending *ending)
 {
+    struct error ignored;
     read_marker(path, FINISH_FILE, ending, finish_file_read);
+    /* A wrapper takes it for a failure when its child is ended. A true one will come again. */
+    if (told_to_quit && ending->finish_status &&
+        fs_remove(path_in(path, FINISH_FILE).text, &ignored))
+        ending->finished = false;
     if (!ending->finished)
         read_marker(path, "boinc_temporary_exit", ending, temporary_exit_file_read);
     ending->disk_full = (!ending->finished || ending->finish_status) && fs_is_full(path);
@@ -141,8 +152,24 @@ static bool write_link(const struct slot_file *file, struct error *error)
     return ok;
 }
 
+/* A copy that cannot fit would fill the disk, and so stop all other tasks too. */
+static bool copies_fit(const struct slot_plan *plan, struct error *error)
+{
+    double bytes = 0, total = 0;
+    for (size_t i = 0; i < plan->input_count; i++)
+        bytes += plan->inputs[i].copy ? (double)plan->inputs[i].size : 0;
+    if (bytes <= 0)
+        return true;
+    const char *disk = fs_exists("slots") ? "slots" : ".";
+    return bytes <= fs_free_space(disk, &total) || total <= 0 || fs_is_full(disk) ||
+           error_set(error, ERR_TOO_BIG, _("the disk has no room for %.0f MB of its inputs"),
+                     ceil(bytes / 1e6));
+}
+
 static bool furnish(const struct slot_plan *plan, struct error *error)
 {
+    if (!copies_fit(plan, error))
+        return false;
     for (size_t i = 0; i < plan->input_count; i++) {
         const struct slot_file *file = &plan->inputs[i];
         if (!(file->copy ? fs_copy(file->path, file->slot_path, error) : write_link(file, error)))
@@ -179,10 +206,10 @@ bool slot_stage(const struct slot_plan *plan, bool fresh, struct staged *staged,
                 struct error *error)
 {
     struct fixed_path done = path_in(plan->path, "boinc_setup_complete");
-    if (fresh && !(slot_clear(plan->path, error) && remove_outputs(plan, error)))
+    if (fresh && !(slot_clear(plan, error) && remove_outputs(plan, error)))
         return false;
     if (!fresh) {
-        evict(plan->path);
+        evict(plan);
         read_earlier_finish(plan, &staged->ending);
         if (staged->ending.finished)
             return true;

@@ -14,6 +14,7 @@ struct slot_file {
 
 struct slot_plan {
     char *path;
+    const struct strings *survivors; /* borrowed, for staging and clearing; see survivors_find */
     struct slot_file *inputs, *outputs;
     size_t input_count, output_count;
     bool stderr_head, any_size; /* the options stderr_head and dont_check_file_sizes */
@@ -28,10 +29,10 @@ bool slot_stage(const struct slot_plan *, bool fresh, struct staged *, struct er
 bool slot_collect(const struct slot_plan *, struct harvest *, struct error *);
 /* Collects one output if the app has asked for it to be sent before the end. */
 bool slot_collect_early(const struct slot_plan *, size_t index, struct output *);
-bool slot_clear(const char *path, struct error *);
+bool slot_clear(const struct slot_plan *, struct error *);
 
 /* Adds what the app's finish or temporary-exit file says. */
-void slot_read_ending(const char *path, struct ending *);
+void slot_read_ending(const char *path, bool told_to_quit, struct ending *);
 bool slot_is_finished(const char *path);
 /* The bytes in the slot, and in the outputs outside it. */
 double slot_disk_usage(const struct slot_plan *);

@@ -1,7 +1,11 @@
 /* A process with all that it has started, whether or not this client started it. */
 #pragma once
 
-#include "lib/base.h"
+#include "lib/text.h"
+
+/* The environment variable by which a process that has lost its parent is known for a slot's. */
+#define TREE_MARK "GLEANER_SLOT="
+char *tree_mark(const char *slot); /* its whole entry, which the caller frees */
 
 struct vitals {
     double memory;   /* resident bytes */
@@ -20,5 +24,10 @@ void tree_kill(int pid);
 
 /* Makes what an app leaves behind stay a descendant of this process, so that it can be found. */
 void strays_adopt(void);
-/* Kills those that work in `directory` (absolute), or all for NULL. */
-void strays_kill(const char *directory);
+/* Kills those of a slot, or all for NULL. */
+void strays_kill(const char *slot);
+void strays_reap(void); /* on the main thread */
+
+/* At the start: the ids of the processes that an earlier client's apps have left. */
+struct strings survivors_find(void);
+void survivors_kill(const struct strings *survivors, const char *slot);

@@ -47,11 +47,67 @@ static void add_children(struct pids *pids, int pid, long thread)
     free(children);
 }
 
+char *tree_mark(const char *slot)
+{
+    char directory[PATH_MAX];
+    return text_format(TREE_MARK "%s/%s", text_or_empty(getcwd(directory, sizeof directory)), slot);
+}
+
+/* NULL if it has none. */
+static char *mark_of(int pid)
+{
+    struct error ignored;
+    struct buf entries = { 0 };
+    char *path = text_format("/proc/%d/environ", pid), *mark = NULL;
+    fs_read(path, PROC_FILE_MOST, &entries, &ignored);
+    for (size_t at = 0; !mark && at < entries.size; at += strlen(entries.data + at) + 1)
+        if (text_starts(entries.data + at, TREE_MARK))
+            mark = xstrdup(entries.data + at);
+    buf_free(&entries);
+    free(path);
+    return mark;
+}
+
+static bool has_mark(int pid, const char *mark)
+{
+    char *own = mark ? mark_of(pid) : NULL;
+    bool same = own && text_equal(own, mark);
+    free(own);
+    return same;
+}
+
+/* Orphans are given to the main thread. Apps are children of the workers that started them, and the
+ * main thread's own helpers are in this process's group. */
+static void list_strays(struct pids *pids)
+{
+    size_t kept = pids->count = 0;
+    add_children(pids, getpid(), getpid());
+    for (size_t i = 0; i < pids->count; i++)
+        if (getpgid(pids->items[i]) != getpgrp())
+            pids->items[kept++] = pids->items[i];
+    pids->count = kept;
+}
+
+/* The root, and those of its descendants that have lost their parents. */
+static void list_roots(int root, struct pids *pids)
+{
+    struct pids strays;
+    list_strays(&strays);
+    char *mark = strays.count ? mark_of(root) : NULL;
+    pids->items[0] = root;
+    pids->count = 1;
+    for (size_t i = 0; i < strays.count && pids->count < TREE_MOST; i++) {
+        int pid = strays.items[i];
+        if (pid != root && (getpgid(pid) == root || has_mark(pid, mark)))
+            pids->items[pids->count++] = pid;
+    }
+    free(mark);
+}
+
 /* Parents come first. */
 static void list_tree(int root, struct pids *pids)
 {
-    pids->items[0] = root;
-    pids->count = 1;
+    list_roots(root, pids);
     for (size_t i = 0; i < pids->count; i++) {
         struct strings threads = list_proc(pids->items[i], "task");
         for (size_t t = 0; t < threads.count; t++)
@@ -176,16 +232,54 @@ static bool works_in(int pid, const char *directory)
            (size == (ssize_t)length || target[length] == '/');
 }
 
-/* Orphans are given to the main thread. Apps are children of the workers that started them, and the
- * main thread's own helpers are in this process's group. */
-void strays_kill(const char *directory)
+void strays_kill(const char *slot)
 {
-    struct pids pids = { .count = 0 };
-    add_children(&pids, getpid(), getpid());
+    struct pids pids;
+    list_strays(&pids);
+    char *mark = slot && pids.count ? tree_mark(slot) : NULL;
     for (size_t i = 0; i < pids.count; i++) {
         int pid = pids.items[i];
-        if (getpgid(pid) != getpgrp() && waitpid(pid, NULL, WNOHANG) == 0 &&
-            (!directory || works_in(pid, directory)))
+        if (waitpid(pid, NULL, WNOHANG) == 0 &&
+            (!mark || has_mark(pid, mark) || works_in(pid, mark + strlen(TREE_MARK))))
             tree_kill(pid);
     }
+    free(mark);
+}
+
+void strays_reap(void)
+{
+    for (siginfo_t ended = { 0 };
+         waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT | __WNOTHREAD) == 0 && ended.si_pid &&
+         getpgid(ended.si_pid) != getpgrp();
+         ended.si_pid = 0)
+        waitpid(ended.si_pid, NULL, WNOHANG);
+}
+
+struct strings survivors_find(void)
+{
+    struct error ignored;
+    struct strings names = { 0 }, found = { 0 };
+    char *any_slot = tree_mark("slots/");
+    fs_list("/proc", &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        int pid = 0;
+        char *mark = text_to_int(names.items[i], &pid) ? mark_of(pid) : NULL;
+        if (mark && text_starts(mark, any_slot))
+            strings_add(&found, names.items[i]);
+        free(mark);
+    }
+    strings_free(&names);
+    free(any_slot);
+    return found;
+}
+
+void survivors_kill(const struct strings *survivors, const char *slot)
+{
+    char *mark = survivors->count ? tree_mark(slot) : NULL;
+    for (size_t i = 0; i < survivors->count; i++) {
+        int pid = 0;
+        if (text_to_int(survivors->items[i], &pid) && has_mark(pid, mark)) /* ids are reused */
+            tree_kill(pid);
+    }
+    free(mark);
 }

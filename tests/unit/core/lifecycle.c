@@ -212,6 +212,35 @@ TEST_LOOP(a_wait_keeps_its_length_when_the_clock_is_set, 2)
     stage_free(stage);
 }
 
+TEST(a_clock_that_is_set_ahead_costs_no_task)
+{
+    struct stage *stage = stage_new(1, 0);
+    struct project *project = stage_attach(stage, "alpha", 100);
+    struct task *first = stage_give(stage, project, (struct job_spec){ .deadline = 7 * DAY });
+    struct task *next = stage_give(stage, project, (struct job_spec){ .deadline = 7 * DAY });
+    client_shift_clock(stage->client, 30 * DAY);
+    stage_wait(stage, 60);
+    stage_finish(stage, first);
+    ck_assert_int_eq(next->state, TASK_RUNNING);
+    client_shift_clock(stage->client, -30 * DAY);
+    ck_assert_double_le(first->completed, stage->client->now);
+    stage_free(stage);
+}
+
+TEST(a_clock_that_is_set_back_does_not_lengthen_the_start_delay)
+{
+    struct stage *stage = stage_new(1, 0);
+    stage->client->settings.options.start_delay = 60;
+    stage->client->past_start_delay = false;
+    client_shift_clock(stage->client, -30 * DAY);
+    stage_settle(stage);
+    stage_wait(stage, 59);
+    ck_assert_int_eq(client_suspend_reason(stage->client, ACTIVITY_TASKS), SUSPEND_START_DELAY);
+    stage_wait(stage, 1);
+    ck_assert_int_eq(client_suspend_reason(stage->client, ACTIVITY_TASKS), SUSPEND_NONE);
+    stage_free(stage);
+}
+
 TEST(while_the_host_sleeps_waits_pass_and_tasks_do_not_run)
 {
     struct stage *stage = stage_new(1, 0);

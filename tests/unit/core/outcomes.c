@@ -223,6 +223,17 @@ TEST(a_full_disk_pauses_work_with_one_notice_and_costs_no_task)
     stage_free(stage);
 }
 
+TEST(a_task_that_is_paused_by_the_disk_it_has_filled_is_ended)
+{
+    struct task *task = running_task((struct job_spec){ 0 });
+    task->workunit.rsc_disk_bound = 1e6;
+    stage_post(stage, disk_fault(EVENT_DISK_FAULT, NULL));
+    ck_assert_int_eq(task->state, TASK_PAUSED);
+    report(task, (struct progress){ .disk = 1e9 });
+    ck_assert_int_eq(task->exit_status, EXIT_DISK_LIMIT);
+    stage_free(stage);
+}
+
 TEST(outputs_that_cannot_be_saved_are_collected_again)
 {
     struct task *task = running_task((struct job_spec){ .has_output = true });
