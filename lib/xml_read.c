@@ -79,6 +79,20 @@ static bool within_memory_limit(struct xml_reader *reader)
     return false;
 }
 
+static bool within_shape_limits(struct xml_reader *reader, int line)
+{
+    if (reader->depth == XML_DEPTH_LIMIT)
+        error_set(&reader->error, ERR_XML, _("elements are nested more than %d deep"),
+                  XML_DEPTH_LIMIT);
+    else if (xmlDictSize(reader->parser->dict) > XML_NAMES_LIMIT)
+        error_set(&reader->error, ERR_TOO_BIG, _("its tags have more than %d different names"),
+                  XML_NAMES_LIMIT);
+    else
+        return true;
+    stop(reader, line);
+    return false;
+}
+
 /* Undoes the repair's one character a byte. Higher characters came from references; they stay. */
 static void on_characters(void *context, const xmlChar *text, int length)
 {
@@ -112,13 +126,7 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix, 
     (void)prefix, (void)uri, (void)namespace_count, (void)namespaces, (void)defaulted_count;
     struct xml_reader *reader = context;
     int line = xmlSAX2GetLineNumber(reader->parser);
-    if (reader->depth == XML_DEPTH_LIMIT) {
-        error_set(&reader->error, ERR_XML, _("elements are nested more than %d deep"),
-                  XML_DEPTH_LIMIT);
-        stop(reader, line);
-        return;
-    }
-    if (!within_memory_limit(reader))
+    if (!within_shape_limits(reader, line) || !within_memory_limit(reader))
         return;
     bool streamed = reader->handler && reader->depth == reader->stream_depth;
     if (streamed) {
