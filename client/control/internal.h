@@ -90,6 +90,7 @@ void exchange_start(struct exchange *);
 void exchange_continue(struct exchange *); /* puts the next part in `reply`, and calls `done` */
 void exchange_cancel(struct exchange *);   /* `done` is not called after this */
 void session_end(struct control *, struct session *);
+void log_long_request(const struct control *);
 
 /* login.c */
 bool login_read_password(struct control *, struct error *);

@@ -300,3 +300,9 @@ void session_end(struct control *control, struct session *session)
     free(session->program);
     *session = (struct session){ 0 };
 }
+
+void log_long_request(const struct control *control)
+{
+    log_say(control->client->log, LOG_INFO, NULL,
+            _("A control request is refused: it is longer than 1 MB"));
+}

@@ -137,8 +137,7 @@ static void serve(struct connection *connection)
         memchr(start + connection->searched, RPC_END, connection->in.size - connection->searched);
     connection->searched = connection->in.size;
     if ((end ? (size_t)(end - start) : connection->in.size) > REQUEST_LIMIT) {
-        log_say(exchange->control->client->log, LOG_INFO, NULL,
-                _("A control request is refused: it is longer than 1 MB"));
+        log_long_request(exchange->control);
         drop(connection);
     } else if (end) {
         /* A caller that has closed its half of the connection is still owed the reply. */

@@ -1,5 +1,6 @@
 /* GUI RPC over HTTP. libmicrohttpd has a thread, which parks each whole request for the loop. */
 #include <microhttpd.h>
+#include <stdatomic.h>
 
 #include "client/control/internal.h"
 
@@ -13,6 +14,7 @@ struct web {
     uv_mutex_t lock;   /* for the next two */
     struct list parked;
     bool closing;
+    atomic_bool cut_off; /* a request, for the loop to log */
 };
 
 struct request {
@@ -89,6 +91,14 @@ static enum MHD_Result park(struct request *request)
     return open ? MHD_YES : MHD_NO;
 }
 
+/* libmicrohttpd sends no response in the middle of a body. */
+static enum MHD_Result cut_off(struct web *web)
+{
+    web->cut_off = true;
+    uv_async_send(&web->bell);
+    return MHD_NO;
+}
+
 /* Called for the headers, for each part of the body, at its end, and again once it is resumed. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
@@ -110,7 +120,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (*size) {
         buf_add(&request->body, data, *size);
         *size = 0;
-        return request->body.size <= REQUEST_LIMIT ? MHD_YES : MHD_NO;
+        return request->body.size <= REQUEST_LIMIT ? MHD_YES : cut_off(request->web);
     }
     if (!request->was_parked)
         return park(request);
@@ -149,7 +159,10 @@ static struct request *unpark(struct web *web)
 
 static void on_bell(uv_async_t *bell)
 {
-    for (struct request *request; (request = unpark(bell->data));)
+    struct web *web = bell->data;
+    if (atomic_exchange(&web->cut_off, false))
+        log_long_request(web->control);
+    for (struct request *request; (request = unpark(web));)
         exchange_start(&request->exchange);
 }
 
