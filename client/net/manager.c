@@ -173,12 +173,12 @@ static double starved_at(struct manager *manager)
     const struct client *client = manager->net->client;
     if (!manager->login.dynamic || manager->failures || !client->plan.idle) {
         manager->idle_since = 0;
-        manager->idle_patience = SHORTEST_WAIT;
+        manager->idle_calls = 0;
         return INFINITY;
     }
     if (manager->idle_since <= 0 || manager->idle_since > client->now)
         manager->idle_since = client->now;
-    return manager->idle_since + manager->idle_patience;
+    return manager->idle_since + fmin(SHORTEST_WAIT * exp2(manager->idle_calls), DAY);
 }
 
 void manager_take_reply(struct manager *manager)
@@ -204,8 +204,7 @@ double manager_review(struct manager *manager)
     double starved = starved_at(manager), due = fmin(manager->login.next_rpc_time, starved);
     if (due > client->now)
         return due;
-    if (starved <= client->now)
-        manager->idle_patience = fmin(2 * manager->idle_patience, DAY);
+    manager->idle_calls += starved <= client->now;
     manager->idle_since = 0;
     call(manager, &manager->login);
     return INFINITY;

@@ -18,8 +18,8 @@ struct manager {
     struct http_call call;
     struct manager_login attempt, wish; /* of the call in flight, and of one that is asked for */
     bool ended, disowned;
-    int failures, unsaved;
-    double idle_since, idle_patience;
+    int failures, unsaved, idle_calls;
+    double idle_since;
 };
 
 void manager_open(struct manager *, struct net *, struct config *, int control_port);

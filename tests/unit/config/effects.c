@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "client/core/managed.h"
+#include "client/net/manager.h"
 #include "lib/url.h"
 #include "tests/unit/config/desk.h"
 
@@ -249,6 +250,22 @@ TEST(a_manager_replaces_only_weak_keys_and_aborts_only_what_has_not_started)
     command_manage(desk->client, &account, NULL);
     ck_assert_str_eq(project->authenticator, "2_weak");
     strings_free(&account.no_rsc);
+    desk_free(desk);
+}
+
+TEST_LOOP(only_a_dynamic_manager_is_called_early_for_an_idle_device, 2)
+{
+    struct desk *desk = desk_new();
+    struct net net = { .client = desk->client };
+    struct manager manager = { .net = &net,
+                               .login = { .url = "https://manager.test/",
+                                          .authenticator = "token",
+                                          .next_rpc_time = START_TIME + DAY,
+                                          .dynamic = _i } };
+    ck_assert_double_eq(manager_review(&manager), START_TIME + (_i ? 600 : DAY));
+    stage_give(desk->stage, stage_attach(desk->stage, "alpha", 100),
+               (struct job_spec){ .cpus = 4 });
+    ck_assert_double_eq(manager_review(&manager), START_TIME + DAY);
     desk_free(desk);
 }
 
