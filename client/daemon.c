@@ -100,6 +100,7 @@ static void reconfigure(struct daemon *daemon)
     configure(daemon);
     net_configure(daemon->net);
     run_tell_settings(daemon->run);
+    host_tell_settings(daemon->host);
     watch_renew(daemon->watch);
 }
 
@@ -156,6 +157,9 @@ static void on_before_sleep(uv_prepare_t *handle)
 {
     struct daemon *daemon = handle->data;
     double due = step(daemon);
+    double host_wait = host_review(daemon->host);
+    if (!run_is_ticking(daemon->run)) /* else the host's chores share that wake-up */
+        due = fmin(due, daemon->client->now + host_wait);
     const struct options *options = &daemon->client->settings.options;
     statistics_review(&daemon->statistics, daemon->client);
     fflush(stdout);

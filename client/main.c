@@ -6,6 +6,7 @@
 #include "client/config/files.h"
 #include "client/daemon.h"
 #include "client/host/gpu_load.h"
+#include "client/host/input.h"
 #include "client/host/probe.h"
 #include "config.h"
 
@@ -57,6 +58,8 @@ int main(int argc, char **argv)
         probe_main(argv[2]);
     if (argc > 2 && text_equal(argv[1], GPU_LOAD_FLAG))
         return gpu_load_main(argv[2]);
+    if (argc > 2 && text_equal(argv[1], DISPLAY_FLAG))
+        return display_main(argv[2]);
     bool understood = flags_parse(&flags, argc, argv, &error);
     hide_keys(&flags, argv);
     bool ok = understood && run(&flags, &error);

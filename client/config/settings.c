@@ -81,7 +81,8 @@ static void read_own(struct config *config, struct settings *settings)
     static const char *const groups[] = { "project", "lookahead", NULL };
     static const struct xml_dialect dialect = { .root = "gleaner", .fold_case = true };
     struct config_file file = config_file_open(config, OWN_FILE, &dialect);
-    config_file_read(&file, file.root, &(struct section){ no_fields, NULL, groups }, settings);
+    config_file_read(&file, file.root, &(struct section){ own_fields, own_guide, groups },
+                     &settings->own);
     XML_EACH (node, file.root)
         if (xml_is(node, "lookahead") && !lookahead_parse(node->text, &settings->lookahead))
             config_file_fault(&file, node,

@@ -65,6 +65,26 @@ static void write_reason(const char *kind, const char *subject, const struct pro
     free(text);
 }
 
+/* The setting that would end a suspension which the sensors have caused, or NULL. */
+static const char *cure_for(const struct client *client, enum activity activity,
+                            enum suspend_reason why)
+{
+    switch (why) {
+    case SUSPEND_BATTERIES:
+        return "run_on_batteries=1";
+    case SUSPEND_BATTERY_LOW:
+        return "min_battery_pct=0";
+    case SUSPEND_IN_USE:
+        return activity == ACTIVITY_GPU ? "run_gpu_if_user_active=1" : "run_if_user_active=1";
+    case SUSPEND_NO_INPUT:
+        return "suspend_if_no_recent_input=0";
+    case SUSPEND_CPU_BUSY:
+        return client->guest.in_use ? "suspend_cpu_usage=0" : "niu_suspend_cpu_usage=0";
+    default:
+        return NULL;
+    }
+}
+
 static struct reason suspension(const struct client *client, enum activity activity)
 {
     static const char *const commands[] = { "--set_run_mode", "--set_gpu_mode",
@@ -83,8 +103,17 @@ static struct reason suspension(const struct client *client, enum activity activ
         reason.until =
             client->machine.time.client_start_time + client->settings.options.start_delay;
         buf_puts(&reason.remedy, "--set start_delay=0");
+    } else if (cure_for(client, activity, why)) {
+        buf_printf(&reason.remedy, "--set %s", cure_for(client, activity, why));
     } else if (why != SUSPEND_DISK) {
         buf_printf(&reason.remedy, "%s always", commands[activity]);
+    }
+    if (why == SUSPEND_EXCLUSIVE_APP) {
+        const struct readings *readings = &client->guest.readings;
+        reason.text = activity == ACTIVITY_GPU
+                          ? _("GPUs are suspended while an exclusive app runs")
+                          : _("computing is suspended while an exclusive app runs");
+        reason.detail = activity == ACTIVITY_GPU ? readings->gpu_program : readings->program;
     }
     return reason;
 }
@@ -246,10 +275,14 @@ static struct reason policy_reason(const struct client *client, const struct tas
     if (why == WAIT_SUSPENDED)
         return suspension(client, activity_of(task->job.lane->resource));
     struct reason reason = { .text = _(wait_reason_text(why)) };
-    if (why == WAIT_MEMORY && client->settings.prefs.ram_max_used_idle_pct < 100)
-        buf_puts(&reason.remedy, "--set ram_max_used_idle_pct=100");
+    bool in_use = client->guest.in_use;
+    if (why == WAIT_MEMORY && client->guest.short_of_memory) {
+        reason.text = _("the host is short of memory");
+        buf_puts(&reason.remedy, "--set min_free_memory_pct=0");
+    } else if (why == WAIT_MEMORY && client_limits(client).memory < 1)
+        buf_printf(&reason.remedy, "--set ram_max_used_%s_pct=100", in_use ? "busy" : "idle");
     else if (why == WAIT_CPUS && client->workload.cpus_limited)
-        buf_puts(&reason.remedy, "--set max_ncpus_pct=100");
+        buf_printf(&reason.remedy, "--set %smax_ncpus_pct=100", in_use ? "" : "niu_");
     else if (why == WAIT_APP_LIMIT || why == WAIT_PROJECT_LIMIT)
         prescribe(&reason, client, "--set_app_config", task->project, NULL, "FILE");
     return reason;

@@ -9,10 +9,10 @@
 #include "lib/when.h"
 #include "lib/xml_write.h"
 
-static const struct field own_fields[] = {
+static const struct field lookahead_fields[] = {
     { "lookahead", offsetof(struct settings, lookahead), FIELD_INT, IN_FILE }, { 0 }
 };
-static const struct guide own_guide[] = {
+static const struct guide lookahead_guide[] = {
     { .name = "lookahead",
       .help = "How long a report waits for others to join it: none, auto or infinite" },
     { 0 }
@@ -38,7 +38,8 @@ static const struct family {
       OPTIONS_FILE,
       "cc_config",
       "log_flags" },
-    { { own_fields, own_guide, NULL }, 0, OWN_FILE, "gleaner", NULL },
+    { { own_fields, own_guide, NULL }, offsetof(struct settings, own), OWN_FILE, "gleaner", NULL },
+    { { lookahead_fields, lookahead_guide, NULL }, 0, OWN_FILE, "gleaner", NULL },
 };
 
 struct setting {
@@ -138,8 +139,9 @@ static void write_setting(const struct sources *sources, const struct call *call
     value->flags = IN_GUI | AS_NUMBER;
     xml_open(call->out, "setting");
     xml_text(call->out, "name", setting->guide->name);
-    xml_text(call->out, "type", types[setting->field == own_fields ? FIELD_TEXT : value->type]);
-    if (setting->field == own_fields)
+    xml_text(call->out, "type",
+             types[setting->field == lookahead_fields ? FIELD_TEXT : value->type]);
+    if (setting->field == lookahead_fields)
         xml_text(call->out, "value", lookahead_name(call->client->settings.lookahead));
     else
         fields_write(value, IN_GUI, (const char *)&call->client->settings + setting->family->offset,
@@ -182,6 +184,8 @@ static double time_unit(const char *name)
 {
     static const char *const in_seconds[] = { "start_delay", "disk_interval",
                                               "http_transfer_timeout", NULL };
+    if (text_equal(name, "idle_time_to_run") || text_equal(name, "suspend_if_no_recent_input"))
+        return 60;
     return strstr(name, "_days")      ? DAY
            : strstr(name, "_minutes") ? 60
                                       : xml_name_is_listed(in_seconds, name);
@@ -193,7 +197,7 @@ static bool add_value(const struct setting *setting, const char *typed, struct s
 {
     const struct field *field = setting->field;
     struct settings trial = { 0 };
-    if (field == own_fields) {
+    if (field == lookahead_fields) {
         strings_add(values, typed);
         return lookahead_parse(typed, &trial.lookahead) ||
                error_set(error, ERR_INVALID,

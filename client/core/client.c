@@ -36,7 +36,7 @@ static void event_free(struct event *event)
         strings_free(&event->schedulers);
     } else if (event->kind == EVENT_REPLY) {
         reply_free(event->reply);
-    } else if (event->kind == EVENT_DEVICES) {
+    } else if (event->kind == EVENT_DEVICES || event->kind == EVENT_MORE_DEVICES) {
         devices_free(&event->devices);
     } else if (event->kind == EVENT_COLLECTED) {
         free(event->harvest.outputs);
@@ -118,6 +118,7 @@ void client_configure(struct client *client, struct settings *settings)
     client->log->flags = settings->log_flags;
     log_keep(client->log, settings->options.max_event_log_lines);
     *settings = (struct settings){ 0 };
+    guest_decide(client);
     machine_refresh(client);
 }
 
@@ -291,6 +292,12 @@ static void dispatch(struct client *client, struct event *event)
         break;
     case EVENT_DEVICES:
         machine_on_devices(client, &event->devices);
+        break;
+    case EVENT_MORE_DEVICES:
+        latecomers_on_devices(client, &event->devices);
+        break;
+    case EVENT_READINGS:
+        guest_on_readings(client, &event->readings);
         break;
     case EVENT_BENCHMARKED:
         machine_on_benchmark(client, &event->speed);

@@ -65,6 +65,7 @@ struct client {
     int busy;                     /* port operations in flight */
 
     struct curfew curfew;
+    struct manners guest;
     struct throttle throttle;
     struct traffic traffic;
     int sporadic_cpus, sporadic_cpus_ceded; /* in use by sporadic tasks, and kept from the rest */

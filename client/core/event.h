@@ -1,6 +1,7 @@
 /* What the ports tell the core. Whatever an event owns passes to the core with it. */
 #pragma once
 
+#include "client/core/guest.h"
 #include "client/core/reply.h"
 #include "lib/crypto.h"
 
@@ -23,6 +24,8 @@ enum event_kind {
     EVENT_DISK,        /* project, disk */
     EVENT_DISK_FAULT,  /* only the error */
     EVENT_DISK_READY,
+    EVENT_MORE_DEVICES, /* devices: all of them, from a search that the core did not ask for */
+    EVENT_READINGS,     /* readings, as client_watchlist asks for them */
 };
 
 /* What an app last said, and what it was last seen to use. 0 means no news. */
@@ -105,6 +108,7 @@ struct event {
         struct devices devices;
         struct speed speed;
         struct disk disk;
+        struct readings readings;
     };
     struct error error; /* if set, the operation failed and the payload is empty */
 };

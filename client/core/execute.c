@@ -116,7 +116,8 @@ static bool may_stay_in_memory(const struct client *client, const struct task *t
     if (client->quitting || task->job.lane->resource != CPU || task->job.why == WAIT_MEMORY)
         return false;
     return task->checkpoint.elapsed <= 0 || task->job.why == WAIT_DISPLACED ||
-           client->disk_failing || client->settings.prefs.leave_apps_in_memory;
+           client->disk_failing ||
+           (client->settings.prefs.leave_apps_in_memory && !client->guest.short_of_memory);
 }
 
 static void preempt(struct client *client, struct task *task)

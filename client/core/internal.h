@@ -16,7 +16,23 @@ void machine_refresh(struct client *);
 void machine_account(struct client *, double seconds, bool on);
 double machine_review_modes(struct client *);
 void machine_on_devices(struct client *, struct devices *);
+void machine_take_devices(struct client *, struct devices *);
 void machine_on_benchmark(struct client *, const struct speed *);
+
+/* latecomers.c */
+void latecomers_on_devices(struct client *, struct devices *);
+
+/* guest.c */
+void guest_on_readings(struct client *, const struct readings *);
+/* Applies the settings to the last readings. True if the machine must be refreshed. */
+bool guest_decide(struct client *);
+
+/* memory.c */
+double memory_expected(const struct task *);
+void memory_learn(struct client *, const struct task *); /* from one that has succeeded */
+bool memory_judge(struct client *);                      /* true if the budget has changed */
+bool memory_is_tight(const struct client *);
+double memory_budget(const struct client *); /* for all running tasks together, now */
 
 /* disk.c */
 void disk_measure(struct client *, struct project *); /* unless the figure is recent */

@@ -26,7 +26,11 @@ enum suspend_reason client_suspend_reason(const struct client *client, enum acti
         activity == ACTIVITY_NETWORK ? client->curfew.network : client->curfew.tasks;
     if (curfew && activity != ACTIVITY_GPU && client_mode(client, activity) == MODE_AUTO)
         return curfew;
-    return activity == ACTIVITY_GPU ? client_suspend_reason(client, ACTIVITY_TASKS) : SUSPEND_NONE;
+    if (activity == ACTIVITY_GPU && client_suspend_reason(client, ACTIVITY_TASKS))
+        return client_suspend_reason(client, ACTIVITY_TASKS);
+    if (activity == ACTIVITY_NETWORK || client_mode(client, activity) != MODE_AUTO)
+        return SUSPEND_NONE;
+    return activity == ACTIVITY_GPU ? client->guest.gpu : client->guest.tasks;
 }
 
 static double review_start_delay(struct client *client)
@@ -68,8 +72,8 @@ static void update_availability(struct client *client)
     client->workload.offline_wait = greater(absences[ACTIVITY_NETWORK].mean, 0);
     for (int r = 0; r < client->workload.resource_count; r++) {
         double part = time->on_frac * (r == CPU ? time->active_frac : time->gpu_active_frac);
-        if (r == CPU && client->settings.prefs.cpu_usage_limit > 0)
-            part *= client->settings.prefs.cpu_usage_limit / 100;
+        if (r == CPU)
+            part *= client_limits(client).cpu_time;
         client->workload.resources[r].wait =
             greater(absences[r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU].mean, 0);
         client->workload.resources[r].availability = fmin(fmax(part, 0.01), 1);
@@ -113,8 +117,7 @@ static void count_cpus(struct client *client)
     const struct host_info *info = &client->machine.info;
     struct resource *cpu = &client->workload.resources[CPU];
     int present = settings->options.ncpus > 0 ? settings->options.ncpus : info->p_ncpus;
-    double percent = settings->prefs.max_ncpus_pct;
-    cpu->count = percent > 0 && percent < 100 ? (int)(present * percent / 100 + SLACK) : present;
+    cpu->count = (int)(present * client_limits(client).cpus + SLACK);
     if (cpu->count < 1)
         cpu->count = 1;
     client->sporadic_cpus_ceded =
@@ -151,8 +154,7 @@ void machine_refresh(struct client *client)
         workload->resources[r].suspended =
             client_suspend_reason(client, r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU);
 
-    double percent = prefs->ram_max_used_idle_pct, memory = client->machine.info.m_nbytes;
-    workload->memory = memory > 0 ? memory * (percent > 0 ? percent / 100 : 1) : INFINITY;
+    workload->memory = memory_budget(client);
     workload->buffer_min = fmax(prefs->work_buf_min_days * DAY, 180);
     workload->buffer_max = workload->buffer_min + fmax(prefs->work_buf_additional_days * DAY, 0);
     workload->rec_half_life =
@@ -195,6 +197,11 @@ void machine_on_devices(struct client *client, struct devices *devices)
 {
     operation_end(client, NULL);
     client->finding_devices = false;
+    machine_take_devices(client, devices);
+}
+
+void machine_take_devices(struct client *client, struct devices *devices)
+{
     devices_free(&client->machine.devices);
     client->machine.devices = *devices;
     *devices = (struct devices){ 0 };

@@ -204,7 +204,7 @@ struct version {
     int origin;         /* an enum origin */
     char *user_cmdline; /* borrowed from the settings; see version_in_force */
     struct file_refs files;
-    double peak_memory; /* of its finished tasks */
+    double peak_memory, peak_memory_bound; /* the most that its finished tasks used, and declared */
     size_t tasks;
     double last_used;
     int failures, failure_status, same_failures; /* of its tasks in a row */

@@ -201,10 +201,10 @@ static void enforce_limits(struct client *client, struct task *task, double disk
              workunit->rsc_fpops_bound / 1e9, lane->flops / 1e9);
     else if (workunit->rsc_disk_bound > 0 && disk > workunit->rsc_disk_bound)
         fail(client, task, EXIT_DISK_LIMIT, "Disk usage limit exceeded");
-    else if (task->memory > client->workload.memory)
+    else if (task->memory > client_memory_limit(client))
         fail(client, task, EXIT_MEMORY_LIMIT,
              "resident set size > client RAM limit: %.2f MB > %.2f MB", task->memory / 1048576,
-             client->workload.memory / 1048576);
+             client_memory_limit(client) / 1048576);
 }
 
 /* Each hang doubles the patience, in case the app was only waiting for something. */
@@ -251,8 +251,9 @@ void outcome_on_progress(struct client *client, struct task *task, const struct 
         TRACE(client, mem_usage_debug, task->project, "[mem_usage] %s: %.0f bytes", task->name,
               task->memory);
         task->peak_memory = fmax(task->peak_memory, task->memory);
-        client->replan |= task->peak_memory > job->memory;
-        job->memory = job->lane->memory = fmax(task->peak_memory, task->version->peak_memory);
+        double expected = memory_expected(task);
+        client->replan |= expected > job->memory;
+        job->memory = job->lane->memory = expected;
     }
     task->peak_disk = fmax(task->peak_disk, progress->disk);
     /* A task that has filled the disk is paused for just that reason. */

@@ -33,6 +33,13 @@ const struct field log_flags_fields[] = {
     { 0 },
 };
 
+#undef RECORD
+#define RECORD struct own_settings
+const struct field own_fields[] = {
+#include "client/core/own.def"
+    { 0 },
+};
+
 #undef SWITCH
 #undef NUMBER
 #undef TEXT
@@ -41,7 +48,6 @@ const struct field log_flags_fields[] = {
 #undef INERT
 
 #define ANY INFINITY
-#define NO_ACTIVITY_SENSOR "Gleaner does not sense whether the host is in use"
 #define NO_VIRTUAL_APPS "Gleaner runs no VirtualBox, container or WSL app"
 #define NO_CERTIFICATES "Apps are checked against the project's signing key, not X.509 certificates"
 #define NO_DIAL_UP "Gleaner does not dial"
@@ -66,6 +72,11 @@ const struct guide options_guide[] = {
 
 const struct guide log_flags_guide[] = {
 #include "lib/log_flags.def"
+    { 0 },
+};
+
+const struct guide own_guide[] = {
+#include "client/core/own.def"
     { 0 },
 };
 
@@ -122,6 +133,7 @@ struct settings settings_default(void)
     preset(prefs_guide, prefs_fields, &settings.prefs);
     preset(options_guide, options_fields, &settings.options);
     preset(log_flags_guide, log_flags_fields, &settings.log_flags);
+    preset(own_guide, own_fields, &settings.own);
     return settings;
 }
 
@@ -130,6 +142,7 @@ void settings_free(struct settings *settings)
     fields_free(prefs_fields, &settings->prefs);
     fields_free(options_fields, &settings->options);
     fields_free(proxy_fields, &settings->options.proxy);
+    fields_free(own_fields, &settings->own);
     overrides_free(&settings->overrides);
     strings_free(&settings->plain_http);
     strings_free(&settings->unconfined);

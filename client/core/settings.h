@@ -71,6 +71,11 @@ struct options {
     struct retries retries;
 };
 
+/* gleaner.xml */
+struct own_settings {
+#include "client/core/own.def"
+};
+
 #undef SWITCH
 #undef NUMBER
 #undef TEXT
@@ -83,6 +88,7 @@ struct settings {
     struct prefs prefs;
     struct options options;
     struct log_flags log_flags;
+    struct own_settings own;
     struct overrides overrides;
     enum lookahead lookahead;
     struct strings plain_http; /* the https:// projects whose scheduler may be plain HTTP */
@@ -103,9 +109,9 @@ struct guide {
     bool inert; /* then `help` says why */
 };
 
-extern const struct field prefs_fields[], options_fields[], log_flags_fields[];
+extern const struct field prefs_fields[], options_fields[], log_flags_fields[], own_fields[];
 extern const struct field proxy_fields[], project_prefs_fields[];
-extern const struct guide prefs_guide[], options_guide[], log_flags_guide[];
+extern const struct guide prefs_guide[], options_guide[], log_flags_guide[], own_guide[];
 
 struct settings settings_default(void);
 void settings_free(struct settings *);

@@ -63,7 +63,7 @@ static void count_success(struct client *client, struct task *task)
     forgive_version(client, task->version);
     estimate_correct(&task->job, !project->standing.dont_use_dcf);
     TRACE(client, dcf_debug, project, "[dcf] %f", project->supplier.correction);
-    task->version->peak_memory = greater(task->version->peak_memory, task->peak_memory);
+    memory_learn(client, task);
     record_touched(client, &task->version->record);
 }
 

@@ -131,8 +131,7 @@ void task_fall_back(struct task *task)
 
 void task_begin(struct client *client, struct task *task)
 {
-    double peak = fmax(task->version->peak_memory, task->peak_memory);
-    task->job.memory = peak > 0 ? peak : task->workunit.rsc_memory_bound;
+    task->job.memory = memory_expected(task);
     estimate_note_arrival(&task->job, task->received);
     if (task->completed > 0) {
         await_uploads(client, task);

@@ -42,7 +42,7 @@ static void end_rest(struct client *client, double seconds)
 double throttle_review(struct client *client)
 {
     struct throttle *throttle = &client->throttle;
-    double part = client->settings.prefs.cpu_usage_limit / 100;
+    double part = client_limits(client).cpu_time;
     bool limited = part > 0 && part < 1;
     if (!limited && !throttle->rest)
         return INFINITY;

@@ -1,9 +1,12 @@
 #include "client/host/host.h"
 
+#include <math.h>
+
 #include "client/config/files.h"
 #include "client/host/benchmark.h"
 #include "client/host/disk_probe.h"
 #include "client/host/search.h"
+#include "client/host/sensors.h"
 #include "client/host/system.h"
 #include "lib/fs.h"
 #include "lib/work.h"
@@ -15,6 +18,9 @@ struct host {
     void (*reconfigure)(void *);
     void *context;
     struct search *search;
+    struct sensors *sensors;
+    double opened;
+    int gpu_retries;
 
     struct work prefs_work;
     char *prefs_writing, *prefs_next; /* one write at a time, so that the newest lands last */
@@ -132,6 +138,8 @@ struct host *host_open(uv_loop_t *loop, struct client *client, void (*reconfigur
     *host = (struct host){
         .loop = loop, .client = client, .reconfigure = reconfigure, .context = context
     };
+    host->sensors = sensors_open(loop, client);
+    host->opened = monotonic_now();
     host->disk_probe = disk_probe_new(loop, client);
     client->ports.host = (struct host_port){ .self = host,
                                              .find_devices = find_devices,
@@ -140,6 +148,29 @@ struct host *host_open(uv_loop_t *loop, struct client *client, void (*reconfigur
                                              .await_disk = await_disk,
                                              .offer_prefs = offer_prefs };
     return host;
+}
+
+static double review_gpus(struct host *host)
+{
+    if (host->search || host->client->quitting)
+        return INFINITY;
+    double wait =
+        host->opened + client_gpu_search_time(host->client, host->gpu_retries) - monotonic_now();
+    if (wait > 0 && !sensors_saw_gpu(host->sensors))
+        return wait;
+    host->gpu_retries += wait <= 0;
+    search_again(&host->search, host->loop, host->client);
+    return 0;
+}
+
+double host_review(struct host *host)
+{
+    return fmin(sensors_review(host->sensors), review_gpus(host));
+}
+
+void host_tell_settings(struct host *host)
+{
+    sensors_hurry(host->sensors);
 }
 
 void host_hurry(struct host *host)
@@ -152,6 +183,7 @@ void host_close(struct host *host)
 {
     while (host->prefs_writing)
         uv_run(host->loop, UV_RUN_ONCE);
+    sensors_close(host->sensors);
     disk_probe_free(host->disk_probe);
     free(host);
 }

@@ -10,6 +10,10 @@ struct host;
 /* Sets client->ports.host. `reconfigure` is called, perhaps within a step, when the
  * settings should be read again. */
 struct host *host_open(uv_loop_t *, struct client *, void (*reconfigure)(void *), void *context);
+/* Starts the readings and the searches for late GPUs that are due. Returns the seconds until the
+ * next. */
+double host_review(struct host *);
+void host_tell_settings(struct host *);
 /* Cuts short any search for devices. */
 void host_hurry(struct host *);
 void host_close(struct host *);

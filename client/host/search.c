@@ -27,6 +27,7 @@ struct search {
     uv_timer_t timer;
     struct search **owner;
     struct client *client;
+    struct log *log, held;      /* the first is the client's, or the second */
     struct probe *probes[APIS]; /* those not heard yet */
     struct devices found[APIS];
 };
@@ -42,7 +43,7 @@ static void on_closed(uv_handle_t *handle)
 
 static void complain(const struct probe *probe, const char *problem)
 {
-    log_say(probe->search->client->log, LOG_ALERT, NULL, _("Looking for %s devices: %s"),
+    log_say(probe->search->log, LOG_ALERT, NULL, _("Looking for %s devices: %s"),
             api_names[probe->api], problem);
 }
 
@@ -62,6 +63,28 @@ static void hear(struct probe *probe)
     probe->search = NULL;
 }
 
+static size_t count_views(const struct devices *devices)
+{
+    size_t views = 0;
+    for (size_t i = 0; i < devices->count; i++)
+        views += (size_t)devices->items[i].has_cuda + devices->items[i].has_opencl;
+    return views;
+}
+
+static void post_if_more(struct search *search, struct devices *found)
+{
+    struct client *client = search->client;
+    const struct devices *known = &client->machine.devices;
+    if (found->count < known->count || count_views(found) <= count_views(known)) {
+        devices_free(found);
+        return;
+    }
+    for (const struct message *said = log_after(&search->held, 0); said;
+         said = log_after(&search->held, said->seqno))
+        log_say(client->log, LOG_INFO, NULL, "%s", said->text);
+    client_post(client, &(struct event){ .kind = EVENT_MORE_DEVICES, .devices = *found });
+}
+
 static void finish_if_heard(struct search *search)
 {
     if (search->probes[API_CUDA] || search->probes[API_OPENCL])
@@ -69,15 +92,19 @@ static void finish_if_heard(struct search *search)
     struct client *client = search->client;
     struct event event = { .kind = EVENT_DEVICES };
     event.devices = cards_merge(&search->found[API_CUDA], &search->found[API_OPENCL],
-                                &client->settings.options, client->log);
+                                &client->settings.options, search->log);
     bool usable = false;
     for (size_t i = 0; i < event.devices.count; i++)
         usable |= event.devices.items[i].usable;
     if (!usable && !client->quitting)
-        log_say(client->log, LOG_INFO, NULL,
+        log_say(search->log, LOG_INFO, NULL,
                 client->settings.options.no_gpus ? _("GPUs are turned off by no_gpus")
                                                  : _("No usable GPU was found"));
-    client_post(client, &event);
+    if (search->log == client->log)
+        client_post(client, &event);
+    else
+        post_if_more(search, &event.devices);
+    log_free(&search->held);
     *search->owner = NULL;
     handle_close_and_free(&search->timer);
 }
@@ -185,12 +212,13 @@ static void on_overdue(uv_timer_t *timer)
     search_cut_short(search);
 }
 
-void search_start(struct search **owner, uv_loop_t *loop, struct client *client)
+static void begin(struct search **owner, uv_loop_t *loop, struct client *client, bool again)
 {
     const struct options *options = &client->settings.options;
     struct search *search = *owner = NEW(struct search);
     search->owner = owner;
     search->client = client;
+    search->log = again ? &search->held : client->log;
     search->timer.data = search;
     uv_timer_init(loop, &search->timer);
     timer_after(&search->timer, on_overdue, PROBE_PATIENCE);
@@ -199,4 +227,14 @@ void search_start(struct search **owner, uv_loop_t *loop, struct client *client)
     if (!options->no_gpus && !options->no_opencl)
         start_probe(search, API_OPENCL);
     finish_if_heard(search);
+}
+
+void search_start(struct search **owner, uv_loop_t *loop, struct client *client)
+{
+    begin(owner, loop, client, false);
+}
+
+void search_again(struct search **owner, uv_loop_t *loop, struct client *client)
+{
+    begin(owner, loop, client, true);
 }

@@ -2,6 +2,7 @@
 
 #include <gnu/libc-version.h>
 #include <malloc.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -10,6 +11,7 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "client/host/gauges.h"
 #include "lib/fs.h"
 
 static char *read_text(const char *path, size_t most)
@@ -145,6 +147,9 @@ struct host_info system_describe(void)
     info.m_swap = (double)memory.totalswap * memory.mem_unit;
     info.d_free = fs_free_space(".", &info.d_total);
     describe_cpu(&info);
+    struct allowance allowance = gauge_allowance();
+    info.p_ncpus = (int)fmin(info.p_ncpus, ceil(allowance.cpus));
+    info.m_nbytes = fmin(info.m_nbytes, allowance.memory);
     describe_os(&info);
     describe_network(&info);
     list_platforms(&info.platforms);

@@ -135,7 +135,7 @@ bool app_command(const struct client *client, const struct task *task, struct st
 
 void heartbeat_write(const struct client *client, const struct task *task, struct buf *out)
 {
-    double most = client->workload.memory;
+    double most = client_memory_limit(client);
     buf_printf(out, "<heartbeat/><wss>%.0f</wss><max_wss>%.0f</max_wss>%s", task->memory,
                isfinite(most) ? most : 0,
                client_suspend_reason(client, ACTIVITY_NETWORK) ? "<network_suspended/>" : "");

@@ -17,6 +17,7 @@ struct vitals {
 
 /* These can block. */
 double tree_memory(int pid);
+double tree_cpu_time(int pid);
 struct vitals tree_vitals(int pid);
 
 void tree_terminate(int pid);

@@ -197,20 +197,35 @@ static void add_gpu_time(struct vitals *vitals, int pid)
     strings_free(&descriptors);
 }
 
-struct vitals tree_vitals(int pid)
+static double cpu_time_of(const struct pids *pids)
 {
     enum { USER_TIME = 14, CHILDREN_SYSTEM_TIME = 17 };
+    double ticks = 0;
+    for (size_t i = 0; i < pids->count; i++) {
+        char *stat = read_proc("/proc/%d/stat", pids->items[i]);
+        for (int field = USER_TIME; field <= CHILDREN_SYSTEM_TIME; field++)
+            ticks += strtod(stat_field(stat, field), NULL);
+        free(stat);
+    }
+    return ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+double tree_cpu_time(int pid)
+{
     struct pids pids;
     list_tree(pid, &pids);
-    struct vitals vitals = { .memory = memory_of(&pids) };
+    return cpu_time_of(&pids);
+}
+
+struct vitals tree_vitals(int pid)
+{
+    struct pids pids;
+    list_tree(pid, &pids);
+    struct vitals vitals = { .memory = memory_of(&pids), .cpu_time = cpu_time_of(&pids) };
     for (size_t i = 0; i < pids.count; i++) {
-        char *stat = read_proc("/proc/%d/stat", pids.items[i]);
         char *io = read_proc("/proc/%d/io", pids.items[i]);
-        for (int field = USER_TIME; field <= CHILDREN_SYSTEM_TIME; field++)
-            vitals.cpu_time += strtod(stat_field(stat, field), NULL) / (double)sysconf(_SC_CLK_TCK);
         vitals.io += sum_lines(io, "wchar") + sum_lines(io, "read_bytes");
         free(io);
-        free(stat);
         add_threads(&vitals, pids.items[i]);
         add_gpu_time(&vitals, pids.items[i]);
     }

@@ -25,6 +25,9 @@ int cuInit(unsigned flags)
         sscanf(line, "%d %d.%d %lf %lf %63[^\n]", &card->bus, &card->major, &card->minor,
                &card->memory, &card->free, card->name);
     }
+    const char *awaited = getenv("MOCK_READY_WITH"); /* a file */
+    if (awaited && access(awaited, F_OK) != 0)
+        return UNKNOWN;
     return fails(__func__) ? UNKNOWN : count ? 0 : NO_DEVICE;
 }
 

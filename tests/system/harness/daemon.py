@@ -55,7 +55,9 @@ class Daemon:
     """
 
     def __init__(self, directory, options=None, log_flags=None, prefs=None, flags=(), env=None):
-        self.dir, self.flags, self.env = directory, list(flags), {**os.environ, **(env or {})}
+        self.dir, self.flags = directory, list(flags)
+        self.root = directory.with_suffix(".root")  # of /sys, /proc and /dev, as its sensors see them
+        self.env = {**os.environ, "GLEANER_SYSTEM_ROOT": str(self.root), **(env or {})}
         self.log_path = directory.with_suffix(".log")
         self.reservation = Port()
         self.port = self.reservation.number

@@ -1,0 +1,65 @@
+/* What is sensed of the host and its owner, and the limits that follow from it. */
+#pragma once
+
+#include "lib/base.h"
+#include "lib/codes.h"
+
+struct client;
+
+enum sense {
+    SENSE_INPUT = 1,
+    SENSE_LOAD = 2,
+    SENSE_POWER = 4,
+    SENSE_PROGRAMS = 8,
+    SENSE_MEMORY = 16,
+    SENSE_GPUS = 32, /* drivers that become ready */
+};
+
+/* Zeroed, it describes a host that holds nothing back. */
+struct readings {
+    double span; /* the seconds since the last readings */
+
+    bool has_input; /* there was some, `idle` seconds ago */
+    bool sees_input;
+    bool blind; /* the host has a keyboard or a mouse that cannot be watched */
+    double idle;
+
+    bool has_load;
+    double load; /* the part of all the CPUs that other programs used in the span */
+
+    bool has_battery, on_batteries;
+    double charge; /* in percent */
+
+    char program[64], gpu_program[64]; /* an exclusive one that runs */
+    double memory_total, memory_available;
+};
+
+/* What the settings in force make worth sensing. */
+struct watchlist {
+    unsigned senses;
+    double period;
+    double load_limit; /* a load that is known to be lower need not be exact */
+};
+
+struct manners {
+    struct readings readings;
+    bool in_use, busy, said_blind;
+    double load_doubt; /* for how long the load has contradicted `busy` */
+    double program_grace, gpu_program_grace;
+    enum suspend_reason tasks, gpu; /* in the mode auto */
+    bool short_of_memory;
+    double memory_cap, memory_calm; /* while it is short; the second is in seconds */
+};
+
+/* The preferences that depend on whether the host is in use, as parts of 1. */
+struct limits {
+    double cpus, cpu_time, memory;
+    double load; /* 0 for none */
+};
+
+struct watchlist client_watchlist(const struct client *);
+struct limits client_limits(const struct client *);
+/* The bytes that tasks may use at the best of times. A task that alone needs more fails. */
+double client_memory_limit(const struct client *);
+/* The seconds after the start at which to look for GPUs again, having done so `retries` times. */
+double client_gpu_search_time(const struct client *, int retries);

@@ -1,0 +1,29 @@
+/* Single measurements of the host. All can block. One file a platform implements this. */
+#pragma once
+
+#include "client/core/guest.h"
+#include "lib/text.h"
+
+/* What a container or a service manager allows this process; INFINITY for no limit. */
+struct allowance {
+    double cpus, memory;
+};
+
+struct allowance gauge_allowance(void);
+
+/* The seconds that all the CPUs together have spent since the host booted. */
+struct cpu_times {
+    double total, busy;
+    double eager; /* the part of `busy` that was not at low priority */
+};
+
+struct cpu_times gauge_cpu_times(void);
+
+void gauge_power(struct readings *);
+void gauge_memory(struct readings *);
+void gauge_programs(const struct strings *names, const struct strings *gpu_names,
+                    struct readings *);
+/* The nodes that GPU drivers make as they become ready. */
+size_t gauge_gpu_nodes(void);
+/* A descriptor with urgent data whenever programs stall for memory, or -1. */
+int gauge_open_pressure(void);

@@ -1,0 +1,173 @@
+/* The formats are those of the kernel's admin-guide/cgroup-v2, scheduler/sched-bwc,
+ * filesystems/proc, accounting/psi and ABI/testing/sysfs-class-power. */
+#include "client/host/gauges.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "client/host/sysfs.h"
+
+/* fmin passes over the NAN of a file that is missing or says "max". */
+static void limit_by_group(struct allowance *allowance, const char *group)
+{
+    static const char *const memory_files[] = { "memory.max", "memory.high",
+                                                "memory.limit_in_bytes" };
+    for (size_t i = 0; i < COUNT(memory_files); i++)
+        allowance->memory = fmin(allowance->memory, sysfs_number(group, memory_files[i]));
+    char *both = sysfs_read("%s/cpu.max", group), *rest = NULL;
+    double quota = strtod(both, &rest);
+    const double cpus[] = { quota > 0 ? quota / strtod(rest, NULL) : NAN,
+                            sysfs_number(group, "cpu.cfs_quota_us") /
+                                sysfs_number(group, "cpu.cfs_period_us") };
+    for (size_t i = 0; i < COUNT(cpus); i++)
+        if (cpus[i] > 0)
+            allowance->cpus = fmin(allowance->cpus, cpus[i]);
+    free(both);
+}
+
+/* Every ancestor's limit holds too. A container sees its own group at the top of the mount,
+ * whatever path it is told. */
+static void limit_by_hierarchy(struct allowance *allowance, const char *controllers,
+                               const char *path)
+{
+    char *group = text_format("/sys/fs/cgroup/%s%s", controllers, path);
+    for (char *end = group + strlen(group), *top = end - strlen(path); end && end >= top;
+         end = strrchr(group, '/')) {
+        *end = '\0';
+        limit_by_group(allowance, group);
+    }
+    free(group);
+}
+
+struct allowance gauge_allowance(void)
+{
+    struct allowance allowance = { INFINITY, INFINITY };
+    char *groups = sysfs_read("/proc/self/cgroup"), *rest = groups;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        strsep(&line, ":");
+        const char *controllers = strsep(&line, ":");
+        if (line && (!*controllers || strstr(controllers, "cpu") || strstr(controllers, "memory")))
+            limit_by_hierarchy(&allowance, controllers, line);
+    }
+    free(groups);
+    return allowance;
+}
+
+struct cpu_times gauge_cpu_times(void)
+{
+    enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STOLEN, COLUMNS };
+    struct cpu_times times = { 0 };
+    char *text = sysfs_read("/proc/stat"), *at = text + strcspn(text, " ");
+    for (int column = USER; column < COLUMNS; column++) {
+        double seconds = strtod(at, &at) / (double)sysconf(_SC_CLK_TCK);
+        bool busy = column != IDLE && column != IO_WAIT && column != STOLEN;
+        times.total += seconds;
+        times.busy += busy ? seconds : 0;
+        times.eager += busy && column != NICE ? seconds : 0;
+    }
+    free(text);
+    return times;
+}
+
+void gauge_power(struct readings *readings)
+{
+    struct strings names = sysfs_list("/sys/class/power_supply");
+    bool online = false, discharging = false;
+    double charges = 0, weights = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        char *supply = text_format("/sys/class/power_supply/%s", names.items[i]);
+        bool of_host = !sysfs_says(supply, "scope", "Device");
+        bool stores = sysfs_says(supply, "type", "Battery") || sysfs_says(supply, "type", "UPS");
+        if (of_host && !stores) {
+            online |= sysfs_number(supply, "online") > 0;
+        } else if (of_host && !sysfs_says(supply, "present", "0")) {
+            double charge = sysfs_number(supply, "capacity");
+            double weight = fmax(sysfs_number(supply, "energy_full"), 1);
+            readings->has_battery = true;
+            discharging |= sysfs_says(supply, "status", "Discharging");
+            charges += isnan(charge) ? 0 : charge * weight;
+            weights += isnan(charge) ? 0 : weight;
+        }
+        free(supply);
+    }
+    readings->on_batteries = discharging && !online;
+    readings->charge = weights > 0 ? charges / weights : 100;
+    strings_free(&names);
+}
+
+void gauge_memory(struct readings *readings)
+{
+    char *text = sysfs_read("/proc/meminfo");
+    const char *total = strstr(text, "MemTotal:"), *available = strstr(text, "MemAvailable:");
+    if (total && available) {
+        readings->memory_total = 1024 * strtod(total + strcspn(total, " "), NULL);
+        readings->memory_available = 1024 * strtod(available + strcspn(available, " "), NULL);
+    }
+    free(text);
+}
+
+/* Programs under Wine have Windows paths. */
+static const char *last_part(const char *path)
+{
+    for (const char *at = path; *at; at++)
+        if (*at == '/' || *at == '\\')
+            path = at + 1;
+    return path;
+}
+
+static void match(const struct strings *names, const char *program, char *found, size_t size)
+{
+    for (size_t i = 0; *program && i < names->count; i++)
+        if (text_compare_folded(last_part(names->items[i]), program) == 0)
+            snprintf(found, size, "%s", last_part(names->items[i]));
+}
+
+/* The kernel's name for a process is that of a script, but is cut to 15 bytes; its first argument
+ * is whole, and empty once it has ended. */
+void gauge_programs(const struct strings *names, const struct strings *gpu_names,
+                    struct readings *readings)
+{
+    struct strings pids = sysfs_list("/proc");
+    for (size_t i = 0; i < pids.count; i++) {
+        if (strtol(pids.items[i], NULL, 10) <= 0)
+            continue;
+        char *command = sysfs_read("/proc/%s/cmdline", pids.items[i]);
+        char *name = *command ? sysfs_read("/proc/%s/comm", pids.items[i]) : NULL;
+        const char *spellings[] = { last_part(command), text_or_empty(name) };
+        for (size_t s = 0; s < COUNT(spellings); s++) {
+            match(names, spellings[s], readings->program, sizeof readings->program);
+            match(gpu_names, spellings[s], readings->gpu_program, sizeof readings->gpu_program);
+        }
+        free(name);
+        free(command);
+    }
+    strings_free(&pids);
+}
+
+size_t gauge_gpu_nodes(void)
+{
+    static const char *const directories[] = { "/dev/dri", "/proc/driver/nvidia/gpus",
+                                               "/etc/OpenCL/vendors" };
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT(directories); i++) {
+        struct strings names = sysfs_list(directories[i]);
+        count += names.count;
+        strings_free(&names);
+    }
+    return count;
+}
+
+int gauge_open_pressure(void)
+{
+    static const char trigger[] = "some 200000 2000000"; /* a tenth of the shortest window */
+    char *path = sysfs_path("/proc/pressure/memory");
+    int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    free(path);
+    if (fd >= 0 && write(fd, trigger, sizeof trigger) < 0) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}

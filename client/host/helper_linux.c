@@ -1,0 +1,51 @@
+#include "client/host/helper.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+bool helper_start(struct helper *helper, const char *flag, const char *word)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+        return false;
+    char *words[] = { "gleaner", (char *)flag, (char *)word, NULL };
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t pid = 0;
+    bool started = posix_spawn(&pid, "/proc/self/exe", &actions, NULL, words, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (started)
+        *helper = (struct helper){ pid, ends[0] };
+    else
+        close(ends[0]);
+    return started;
+}
+
+/* One that is stuck in a driver cannot be killed, and is not waited for long. */
+void helper_stop(struct helper *helper)
+{
+    enum { LOOKS = 100, PAUSE_US = 5000 };
+    if (!helper->pid)
+        return;
+    close(helper->fd);
+    if (waitpid(helper->pid, NULL, WNOHANG) == 0) {
+        kill(helper->pid, SIGKILL);
+        for (int i = 0; i < LOOKS && waitpid(helper->pid, NULL, WNOHANG) == 0; i++)
+            usleep(PAUSE_US);
+    }
+    *helper = (struct helper){ 0 };
+}
+
+bool helper_rest(double seconds)
+{
+    fflush(stdout);
+    return poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, (int)(seconds * 1000)) <= 0;
+}

@@ -1,0 +1,253 @@
+/* Input devices serve X11, Wayland and the console alike, if they may be read. What they report is
+ * thrown away unseen. Failing them, an X server or the idle_detect service may tell. */
+#include "client/host/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/input.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "client/host/helper.h"
+#include "client/host/probe.h"
+#include "client/host/sysfs.h"
+#include "lib/work.h"
+
+#define DISPLAY_RETRY 60.0 /* a display may be opened to this user at a login */
+#define DISPLAY_PERIOD 2.0
+#define SERVICE_STALE 60
+
+enum { READS_MOST = 256 };
+
+struct source {
+    char *name;
+    int fd;
+    struct helper display;
+};
+
+struct input {
+    int epoll;
+    struct source *sources;
+    size_t count;
+    double began, last; /* on the monotonic clock; `last` is -INFINITY before any input */
+    double displays_due;
+};
+
+struct input *input_new(void)
+{
+    struct input *input = NEW(struct input);
+    *input = (struct input){ .epoll = epoll_create1(EPOLL_CLOEXEC),
+                             .began = monotonic_now(),
+                             .last = -INFINITY };
+    return input;
+}
+
+int input_descriptor(const struct input *input)
+{
+    return input->epoll;
+}
+
+static bool has_source(const struct input *input, const char *name)
+{
+    for (size_t i = 0; i < input->count; i++)
+        if (text_equal(input->sources[i].name, name))
+            return true;
+    return false;
+}
+
+static void add_source(struct input *input, const char *name, int fd, struct helper display)
+{
+    *ARRAY_ADD(input->sources, input->count) = (struct source){ xstrdup(name), fd, display };
+    epoll_ctl(input->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN });
+}
+
+static void drop_source(struct input *input, struct source *source)
+{
+    epoll_ctl(input->epoll, EPOLL_CTL_DEL, source->fd, NULL);
+    if (source->display.pid)
+        helper_stop(&source->display);
+    else
+        close(source->fd);
+    free(source->name);
+    *source = input->sources[--input->count];
+}
+
+static bool drain(struct input *input)
+{
+    bool any = false;
+    for (size_t i = input->count; i-- > 0;) {
+        struct input_event events[64];
+        ssize_t size = 1;
+        for (int reads = 0; size > 0 && reads < READS_MOST; reads++) {
+            size = read(input->sources[i].fd, events, sizeof events);
+            any |= size > 0;
+        }
+        if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR))
+            drop_source(input, &input->sources[i]);
+        explicit_bzero(events, sizeof events);
+    }
+    return any;
+}
+
+/* Lids, power buttons and accelerometers are input devices too. */
+static bool is_handled(const char *name)
+{
+    char *text = sysfs_read("/sys/class/input/%s/device/capabilities/ev", name);
+    unsigned long kinds = strtoul(text, NULL, 16);
+    free(text);
+    return kinds & 1UL << EV_KEY && kinds & (1UL << EV_REP | 1UL << EV_REL | 1UL << EV_ABS);
+}
+
+/* True if the host has such devices, and none can be read. */
+static bool open_devices(struct input *input)
+{
+    struct strings names = sysfs_list("/sys/class/input");
+    bool refused = false, opened = false;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (has_source(input, name)) {
+            opened = true;
+        } else if (text_starts(name, "event") && is_handled(name)) {
+            char *path = sysfs_path("/dev/input/%s", name);
+            int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+            *(fd < 0 ? &refused : &opened) = true;
+            if (fd >= 0)
+                add_source(input, name, fd, (struct helper){ 0 });
+            free(path);
+        }
+    }
+    strings_free(&names);
+    return refused && !opened;
+}
+
+/* The one that the daemon was started on, or with `all` each on this host. */
+static void open_displays(struct input *input, bool all)
+{
+    struct strings sockets = sysfs_list("/tmp/.X11-unix");
+    const char *own = text_or_empty(getenv("DISPLAY"));
+    for (size_t i = 0; i < sockets.count; i++) {
+        char *name = text_format(":%ld", strtol(sockets.items[i] + 1, NULL, 10));
+        bool is_own = text_starts(own, name) && strchr(".", own[strlen(name)]);
+        struct helper display;
+        if ((all || is_own) && !has_source(input, name) &&
+            helper_start(&display, DISPLAY_FLAG, name))
+            add_source(input, name, display.fd, display);
+        free(name);
+    }
+    strings_free(&sockets);
+}
+
+/* The kernel sets a terminal's access time when typed text is read, to within 8 seconds. */
+static double terminals_idle(const char *directory, const char *prefix,
+                             const struct strings *ignored)
+{
+    struct strings names = sysfs_list(directory);
+    double least = INFINITY, now = (double)time(NULL);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        if (!text_starts(name, prefix) || !strspn(name + strlen(prefix), "0123456789"))
+            continue;
+        char *device = text_format("%s/%s", directory, name), *path = sysfs_path("%s", device);
+        bool counts = true;
+        for (size_t n = 0; n < ignored->count; n++)
+            counts &= !text_starts(device, ignored->items[n]);
+        struct stat status;
+        if (counts && stat(path, &status) == 0 && (double)status.st_atime <= now + 1)
+            least = fmin(least, fmax(now - (double)status.st_atime, 0));
+        free(path);
+        free(device);
+    }
+    strings_free(&names);
+    return least;
+}
+
+/* The service keeps two times in shared memory: of its last update, and of the last input. */
+static double service_idle(void)
+{
+    int64_t times[2], now = time(NULL);
+    char *path = sysfs_path("/dev/shm/idle_detect_shmem");
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOFOLLOW);
+    free(path);
+    if (fd < 0)
+        return INFINITY;
+    bool fresh = read(fd, times, sizeof times) == sizeof times && times[0] > now - SERVICE_STALE &&
+                 times[0] < now + SERVICE_STALE;
+    close(fd);
+    return fresh ? fmax((double)now - (double)times[1], 0) : INFINITY;
+}
+
+bool input_read(struct input *input, const struct strings *ignored_terminals,
+                struct readings *readings)
+{
+    double now = monotonic_now(), told = service_idle();
+    bool news = drain(input), refused = open_devices(input);
+    bool watched = input->count || isfinite(told), tried = input->displays_due > 0;
+    size_t before = input->count;
+    if (!watched && now >= input->displays_due) {
+        open_displays(input, refused);
+        input->displays_due = now + DISPLAY_RETRY;
+    }
+    double typed = fmin(terminals_idle("/dev/pts", "", ignored_terminals),
+                        terminals_idle("/dev", "tty", ignored_terminals));
+    input->last = news ? now : input->last;
+    readings->idle = fmin(now - input->last, fmin(typed, told));
+    readings->has_input = isfinite(readings->idle);
+    readings->sees_input = watched || (!refused && readings->has_input);
+    readings->blind = refused && !watched && (tried || input->count == before);
+    if (!readings->has_input)
+        readings->idle = now - input->began;
+    return news;
+}
+
+void input_release(struct input *input)
+{
+    while (input->count)
+        drop_source(input, input->sources);
+    input->displays_due = 0;
+    input->began = monotonic_now();
+    input->last = -INFINITY;
+}
+
+void input_free(struct input *input)
+{
+    input_release(input);
+    close(input->epoll);
+    free(input->sources);
+    free(input);
+}
+
+/* Xwayland sees only the input that goes to X programs. */
+int display_main(const char *name)
+{
+    struct { /* XScreenSaverInfo */
+        unsigned long window;
+        int state, kind;
+        unsigned long until_or_since, idle_ms, event_mask;
+    } info;
+    void *(*open_display)(const char *) = NULL;
+    int (*has_extension)(void *, const char *, int *, int *, int *) = NULL;
+    unsigned long (*root_of)(void *) = NULL;
+    int (*query)(void *, unsigned long, void *) = NULL;
+    const struct symbol symbols[] = { { "XOpenDisplay", &open_display, false },
+                                      { "XQueryExtension", &has_extension, false },
+                                      { "XDefaultRootWindow", &root_of, false },
+                                      { "XScreenSaverQueryInfo", &query, false },
+                                      { 0 } };
+    int unused = 0;
+    void *display =
+        probe_load((const char *[]){ "libXss.so.1", NULL }, symbols) ? open_display(name) : NULL;
+    if (!display || has_extension(display, "XWAYLAND", &unused, &unused, &unused))
+        return EXIT_FAILURE;
+    for (double span = DISPLAY_RETRY; query(display, root_of(display), &info);
+         span = DISPLAY_PERIOD + 1) {
+        if ((double)info.idle_ms / 1000 < span)
+            putchar('.');
+        if (!helper_rest(DISPLAY_PERIOD))
+            break;
+    }
+    return EXIT_SUCCESS;
+}

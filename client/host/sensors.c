@@ -1,0 +1,199 @@
+#include "client/host/sensors.h"
+
+#include <math.h>
+#include <unistd.h>
+
+#include "client/host/gauges.h"
+#include "client/host/input.h"
+#include "client/run/tree.h"
+#include "lib/work.h"
+
+#define SHORTEST_LOAD_SPAN 2.0 /* the kernel counts in hundredths of a second */
+
+struct load_mark {
+    struct cpu_times times;
+    double at;
+    double own; /* the CPU time of the daemon and its apps, or NAN */
+};
+
+struct sensors {
+    uv_poll_t input_poll, pressure_poll;
+    struct client *client;
+    uv_loop_t *loop;
+    int pressure;
+    bool has_input_poll, reading, hurried, stalled, saw_gpu;
+    double read_at;
+
+    /* The worker's, while it is reading. */
+    struct work work;
+    struct watchlist list;
+    struct strings programs, gpu_programs, ignored_terminals;
+    struct input *input;
+    struct load_mark mark;
+    size_t gpu_nodes;
+    bool input_flows, more_gpu_nodes;
+    struct readings readings;
+};
+
+/* Work at low priority is no load: it is mostly the tasks'. Only when the rest is above the limit
+ * is it worth finding out how much of it is theirs too. */
+static void read_load(struct sensors *sensors)
+{
+    struct load_mark old = sensors->mark, mark = { gauge_cpu_times(), sensors->read_at, NAN };
+    double total = mark.times.total - old.times.total;
+    if (old.at > 0 && (mark.at - old.at < SHORTEST_LOAD_SPAN || total <= 0))
+        return;
+    double load = old.at > 0 ? (mark.times.eager - old.times.eager) / total : 0;
+    if (load > sensors->list.load_limit) {
+        mark.own = tree_cpu_time((int)uv_os_getpid());
+        load = fmin(load, (mark.times.busy - old.times.busy - (mark.own - old.own)) / total);
+        load = fmax(load, 0);
+    }
+    sensors->readings.has_load = old.at > 0;
+    sensors->readings.load = load;
+    sensors->mark = mark;
+}
+
+static void read_all(struct work *work)
+{
+    struct sensors *sensors = OWNER(work, struct sensors, work);
+    struct readings *readings = &sensors->readings;
+    unsigned senses = sensors->list.senses;
+    if (senses & SENSE_INPUT)
+        sensors->input_flows = input_read(sensors->input, &sensors->ignored_terminals, readings);
+    else
+        input_release(sensors->input);
+    if (senses & SENSE_LOAD)
+        read_load(sensors);
+    else
+        sensors->mark.at = 0;
+    if (senses & SENSE_POWER)
+        gauge_power(readings);
+    if (senses & SENSE_PROGRAMS)
+        gauge_programs(&sensors->programs, &sensors->gpu_programs, readings);
+    if (senses & SENSE_MEMORY)
+        gauge_memory(readings);
+    if (senses & SENSE_GPUS) {
+        size_t nodes = gauge_gpu_nodes();
+        sensors->more_gpu_nodes = nodes > sensors->gpu_nodes;
+        sensors->gpu_nodes = nodes;
+    }
+}
+
+static void on_news(uv_poll_t *poll, int status, int kinds)
+{
+    (void)status, (void)kinds;
+    struct sensors *sensors = poll->data;
+    uv_poll_stop(poll);
+    sensors->stalled |= poll == &sensors->pressure_poll;
+    sensors->hurried = true;
+}
+
+/* A descriptor that has just had news is left until the next reading, or a moving mouse would keep
+ * the daemon awake. */
+static void listen_for(uv_poll_t *poll, int kinds, bool wanted)
+{
+    if (wanted)
+        uv_poll_start(poll, kinds, on_news);
+    else
+        uv_poll_stop(poll);
+}
+
+static void on_read(struct work *work)
+{
+    struct sensors *sensors = OWNER(work, struct sensors, work);
+    unsigned senses = sensors->list.senses;
+    sensors->reading = false;
+    sensors->saw_gpu |= sensors->more_gpu_nodes;
+    strings_free(&sensors->programs);
+    strings_free(&sensors->gpu_programs);
+    strings_free(&sensors->ignored_terminals);
+    if (sensors->has_input_poll)
+        listen_for(&sensors->input_poll, UV_READABLE,
+                   senses & SENSE_INPUT && !sensors->input_flows);
+    if (sensors->pressure >= 0)
+        listen_for(&sensors->pressure_poll, UV_PRIORITIZED,
+                   senses & SENSE_MEMORY && !sensors->stalled);
+    sensors->stalled = false;
+    client_post(sensors->client,
+                &(struct event){ .kind = EVENT_READINGS, .readings = sensors->readings });
+}
+
+static void copy_strings(struct strings *to, const struct strings *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        strings_add(to, from->items[i]);
+}
+
+static void start_reading(struct sensors *sensors, struct watchlist list, double now)
+{
+    const struct options *options = &sensors->client->settings.options;
+    copy_strings(&sensors->programs, &options->exclusive_app);
+    copy_strings(&sensors->gpu_programs, &options->exclusive_gpu_app);
+    copy_strings(&sensors->ignored_terminals, &options->ignore_tty);
+    sensors->readings = (struct readings){ .span = now - sensors->read_at };
+    sensors->list = list;
+    sensors->read_at = now;
+    sensors->reading = true;
+    sensors->hurried = sensors->more_gpu_nodes = false;
+    work_start(sensors->loop, &sensors->work, read_all, on_read);
+}
+
+double sensors_review(struct sensors *sensors)
+{
+    struct watchlist list = client_watchlist(sensors->client);
+    if (sensors->reading || sensors->client->quitting || !(list.senses | sensors->list.senses))
+        return INFINITY;
+    double now = monotonic_now(), due = list.period * (floor(sensors->read_at / list.period) + 1);
+    if (now < due && !sensors->hurried && !(list.senses & ~sensors->list.senses))
+        return due - now;
+    start_reading(sensors, list, now);
+    return INFINITY;
+}
+
+void sensors_hurry(struct sensors *sensors)
+{
+    sensors->hurried = true;
+}
+
+bool sensors_saw_gpu(struct sensors *sensors)
+{
+    bool saw = sensors->saw_gpu;
+    sensors->saw_gpu = false;
+    return saw;
+}
+
+struct sensors *sensors_open(uv_loop_t *loop, struct client *client)
+{
+    struct sensors *sensors = NEW(struct sensors);
+    *sensors = (struct sensors){ .client = client,
+                                 .loop = loop,
+                                 .pressure = gauge_open_pressure(),
+                                 .read_at = monotonic_now(),
+                                 .input = input_new(),
+                                 .gpu_nodes = gauge_gpu_nodes() };
+    sensors->has_input_poll =
+        uv_poll_init(loop, &sensors->input_poll, input_descriptor(sensors->input)) == 0;
+    if (sensors->pressure >= 0 &&
+        uv_poll_init(loop, &sensors->pressure_poll, sensors->pressure) != 0) {
+        close(sensors->pressure);
+        sensors->pressure = -1;
+    }
+    sensors->input_poll.data = sensors->pressure_poll.data = sensors;
+    return sensors;
+}
+
+void sensors_close(struct sensors *sensors)
+{
+    while (sensors->reading)
+        uv_run(sensors->loop, UV_RUN_ONCE);
+    if (sensors->has_input_poll)
+        uv_close((uv_handle_t *)&sensors->input_poll, NULL);
+    if (sensors->pressure >= 0) {
+        uv_close((uv_handle_t *)&sensors->pressure_poll, NULL);
+        close(sensors->pressure);
+    }
+    uv_run(sensors->loop, UV_RUN_NOWAIT); /* finishes the closing */
+    input_free(sensors->input);
+    free(sensors);
+}

@@ -1,0 +1,17 @@
+/* Takes the readings that the core's watchlist asks for, on a worker, and posts EVENT_READINGS. */
+#pragma once
+
+#include <uv.h>
+
+#include "client/core/client.h"
+
+struct sensors;
+
+struct sensors *sensors_open(uv_loop_t *, struct client *);
+/* Starts a reading if one is due, and returns the seconds until the next. They fall on multiples
+ * of their period, so that they share wake-ups with whatever else does. */
+double sensors_review(struct sensors *);
+void sensors_hurry(struct sensors *); /* makes one due */
+/* Whether a GPU driver has become ready since this was last asked. */
+bool sensors_saw_gpu(struct sensors *);
+void sensors_close(struct sensors *);

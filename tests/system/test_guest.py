@@ -1,0 +1,129 @@
+"""Giving way to the host's owner. Each daemon senses a staged /sys, /proc and /dev."""
+import json
+import os
+import struct
+import subprocess
+import time
+
+from harness import BUILD, SystemTest, mock_gpus, wait_until
+
+BATTERIES, IN_USE, EXCLUSIVE_APP = 1, 2, 512
+KEYBOARD, POWER_BUTTON = "120013", "3"
+
+
+def stage(daemon, files):
+    for name, content in files.items():
+        path = daemon.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else f"{content}\n".encode())
+
+
+def boinccmd(daemon, *words):
+    return subprocess.run([BUILD / "client/boinccmd/boinccmd", "--host", f"127.0.0.1:{daemon.port}",
+                           "--dir", daemon.dir, *words], check=True, capture_output=True,
+                          text=True).stdout
+
+
+def reason(daemon):
+    return int(daemon.rpc("get_cc_status").findtext(".//task_suspend_reason"))
+
+
+class GuestTest(SystemTest):
+    def host(self, files, **options):
+        """A daemon with one task that waits to be released."""
+        self.project = self.mock_project()
+        self.project.add_task("a", "await go")
+        daemon = self.daemon(self.project, start=False, **options)
+        stage(daemon, files)
+        return daemon
+
+    def expect(self, daemon, number):
+        """Reading the settings makes the daemon read its sensors too."""
+        daemon.do("read_cc_config")
+        wait_until(lambda: reason(daemon) == number, f"suspend reason {number}")
+
+
+class Host(GuestTest):
+    def test_servers_are_told_the_cgroups_limits(self):
+        self.host({"proc/self/cgroup": "0::/", "sys/fs/cgroup/cpu.max": "100000 100000",
+                   "sys/fs/cgroup/memory.max": 2 ** 29}, options={"ncpus": None}).start()
+        host = self.project.wait_requests(1).find("host_info")
+        self.assertEqual((int(host.findtext("p_ncpus")), float(host.findtext("m_nbytes"))), (1, 2 ** 29))
+
+    def test_the_affinity_mask_counts_when_it_is_the_smaller(self):
+        daemon = self.host({"proc/self/cgroup": "0::/", "sys/fs/cgroup/cpu.max": "6400000 100000"},
+                           options={"ncpus": None})
+        command = daemon.command()
+        daemon.command = lambda: ["taskset", "-c", str(min(os.sched_getaffinity(0))), *command]
+        daemon.start()
+        self.assertEqual(self.project.wait_requests(1).findtext("host_info/p_ncpus"), "1")
+
+    def test_a_gpu_whose_driver_comes_late_is_used(self):
+        ready = self.tmp / "ready"
+        daemon = self.host({}, options={"no_gpus": 0},
+                           env={**mock_gpus(["1 8.6 24 20 Late"]), "MOCK_READY_WITH": str(ready)}).start()
+        daemon.wait_running("a")
+        ready.touch()
+        stage(daemon, {"dev/dri/renderD128": ""})
+        daemon.do("read_cc_config")
+        daemon.wait_log("NVIDIA GPU 0: Late")
+        wait_until(lambda: any(request.find("coprocs/coproc_cuda") is not None
+                               for request in self.project.requests), "a request for the card")
+
+
+class Owner(GuestTest):
+    AWAY = {"run_if_user_active": 0}
+
+    def test_a_key_suspends_and_the_settings_say_for_how_long(self):
+        daemon = self.host({"sys/class/input/event3/device/capabilities/ev": KEYBOARD}, prefs=self.AWAY)
+        (daemon.root / "dev/input").mkdir(parents=True)
+        os.mkfifo(daemon.root / "dev/input/event3")
+        keyboard = os.open(daemon.root / "dev/input/event3", os.O_RDWR)
+        self.addCleanup(os.close, keyboard)
+        daemon.start().wait_running("a")
+        os.write(keyboard, bytes(24))
+        daemon.wait_log("Suspending computation: computer is in use")
+        self.assertIn("--set run_if_user_active=1", boinccmd(daemon, "--why"))
+        boinccmd(daemon, "--set", "idle_time_to_run=0")
+        daemon.wait_running("a")
+
+    def test_typing_in_a_terminal_counts_unless_it_is_ignored(self):
+        daemon = self.host({"dev/pts/4": ""}, prefs=self.AWAY).start()
+        self.expect(daemon, IN_USE)
+        boinccmd(daemon, "--set", "ignore_tty=/dev/pts/")
+        self.expect(daemon, 0)
+
+    def test_an_unreadable_keyboard_is_told_of_once_until_another_source_works(self):
+        daemon = self.host({"sys/class/input/event0/device/capabilities/ev": KEYBOARD},
+                           prefs=self.AWAY).start()
+        daemon.wait_running("a")
+        self.expect(daemon, 0)
+        self.assertIn("cannot be watched", boinccmd(daemon, "--status"))
+        stage(daemon, {"dev/shm/idle_detect_shmem": struct.pack("qq", *[int(time.time())] * 2)})
+        self.expect(daemon, IN_USE)
+        self.assertNotIn("cannot be watched", boinccmd(daemon, "--status"))
+        self.assertEqual(len(daemon.log_lines("cannot be watched")), 1)
+
+    def test_a_server_with_only_a_power_button_is_not_told(self):
+        daemon = self.host({"sys/class/input/event0/device/capabilities/ev": POWER_BUTTON},
+                           prefs=self.AWAY).start()
+        daemon.wait_running("a")
+        self.assertFalse(daemon.log_lines("cannot be watched"))
+
+    def test_batteries_and_their_threshold(self):
+        battery = "sys/class/power_supply/BAT0/"
+        daemon = self.host({battery + "type": "Battery", battery + "status": "Discharging",
+                            battery + "capacity": 40}, prefs={"run_on_batteries": 0}).start()
+        self.expect(daemon, BATTERIES)
+        boinccmd(daemon, "--set", "run_on_batteries=1")
+        self.expect(daemon, 0)
+        boinccmd(daemon, "--set", "min_battery_pct=50")
+        self.assertIn("battery low", json.dumps(json.loads(boinccmd(daemon, "--why", "--json"))))
+
+    def test_an_exclusive_app_is_named(self):
+        daemon = self.host({"proc/77/cmdline": b"/usr/games/Chess\0--easy\0"},
+                           options={"exclusive_app": "chess"}).start()
+        self.expect(daemon, EXCLUSIVE_APP)
+        self.assertIn("exclusive app runs: chess", boinccmd(daemon, "--why"))
+        boinccmd(daemon, "--set_run_mode", "always")
+        daemon.wait_running("a")
