@@ -7,6 +7,8 @@
 #include "client/core/records.h"
 #include "lib/url.h"
 
+enum { REFUSALS_TOLD = 100 };
+
 static void swap_text(char **a, char **b)
 {
     char *kept = *a;
@@ -254,7 +256,7 @@ static void take_version(struct client *client, struct project *project, struct 
 }
 
 static void take_task(struct client *client, struct project *project, const struct reply *reply,
-                      struct offered_task *offered, struct intake *intake)
+                      struct offered_task *offered, struct intake *intake, size_t *refused)
 {
     struct task *task = offered->task,
                 *known = INDEX_FIND(&project->tasks, task->name, struct task);
@@ -268,7 +270,8 @@ static void take_task(struct client *client, struct project *project, const stru
         return;
     if (!task_link(project, reply, offered, platform_or_native(client, offered->platform),
                    &error)) {
-        say(client, project, LOG_ALERT, _("Task %s is refused: %s"), task->name, error.text);
+        if (++*refused <= REFUSALS_TOLD)
+            say(client, project, LOG_ALERT, _("Task %s is refused: %s"), task->name, error.text);
         return;
     }
     offered->task = NULL;
@@ -305,6 +308,7 @@ static void tidy_files(struct client *client, struct project *project, const str
 struct intake intake_reply(struct client *client, struct project *project, struct reply *reply)
 {
     struct intake intake = { 0 };
+    size_t refused = 0;
     struct strings file_names = { 0 };
     take_account(client, project, reply);
     take_key(client, project, reply);
@@ -319,7 +323,12 @@ struct intake intake_reply(struct client *client, struct project *project, struc
         take_version(client, project, &reply->versions[i]);
     project_refresh(client, project);
     for (size_t i = 0; i < reply->task_count; i++)
-        take_task(client, project, reply, &reply->tasks[i], &intake);
+        take_task(client, project, reply, &reply->tasks[i], &intake, &refused);
+    if (refused > REFUSALS_TOLD)
+        say(client, project, LOG_ALERT,
+            ngettext("%zu more task is refused", "%zu more tasks are refused",
+                     refused - REFUSALS_TOLD),
+            refused - REFUSALS_TOLD);
 
     /* Only now, so that the files which the new tasks share with the old are kept. */
     intake.acknowledged = take_acks(client, project, reply);
