@@ -17,7 +17,7 @@ fuzz() {
     local log=$build/logs/$1
     mkdir -p "$build"/{logs,found,corpus/"$1"}
     if FUZZ_TARGET=$1 "$build/tests/fuzz/fuzz" -max_total_time="$seconds" -max_len=12000 \
-        -timeout=120 -print_funcs=0 -artifact_prefix="$build/found/$1-" \
+        -timeout=120 -entropic=0 -print_funcs=0 -artifact_prefix="$build/found/$1-" \
         "$build/corpus/$1" "$PWD/tests/fuzz/seeds/$1" >"$log" 2>&1; then
         printf 'ok     %9d runs  %s\n' "$(awk '/^Done/ { print $2 }' "$log")" "$1"
     else
