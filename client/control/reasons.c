@@ -27,11 +27,10 @@ static void add_word(struct buf *out, const char *word)
 static const char *handle_of(const struct client *client, const struct project *project)
 {
     const char *title = project_title(project);
+    size_t namesakes = 0;
     for (size_t i = 0; i < client_project_count(client); i++)
-        if (client_project(client, i) != project &&
-            text_compare_folded(project_title(client_project(client, i)), title) == 0)
-            return project->url;
-    return *title == '-' ? project->url : title;
+        namesakes += text_compare_folded(project_title(client_project(client, i)), title) == 0;
+    return namesakes > 1 || *title == '-' ? project->url : title;
 }
 
 /* `item` is a task or a file of the project, or NULL. */
