@@ -11,6 +11,7 @@
 #include "client/core/command.h"
 #include "client/handover/handover.h"
 #include "client/handover/inspect.h"
+#include "client/host/disk_probe.h"
 #include "client/host/host.h"
 #include "client/host/system.h"
 #include "client/net/feeds.h"
@@ -255,8 +256,10 @@ static bool open_state(struct daemon *daemon, struct error *error)
 {
     struct client *client = daemon->client;
     describe_host(client); /* adoption needs the platform */
-    if (!claim_directory(daemon, error) ||
-        !store_mend(STORE_FILE, fs_time(STATE_FILE), &daemon->log, &daemon->was_damaged, error) ||
+    if (!claim_directory(daemon, error))
+        return false;
+    disk_review_reserve();
+    if (!store_mend(STORE_FILE, fs_time(STATE_FILE), &daemon->log, &daemon->was_damaged, error) ||
         !adopt_newer_state(client, &daemon->config, error))
         return false;
     daemon->store = store_open(&daemon->loop, client, STORE_FILE, error);

@@ -258,7 +258,7 @@ static void dispatch(struct client *client, struct event *event)
         contact_on_reply(client, event->project, event->reply, error);
         break;
     case EVENT_TRANSFERRED:
-        transfer_on_end(client, event->transfer, event->bytes, error);
+        transfer_on_end(client, event->transfer, event->offset, event->bytes, error);
         break;
     case EVENT_STAGED:
         outcome_on_staged(client, event->task, &event->staged, error);

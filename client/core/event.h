@@ -8,7 +8,7 @@
 enum event_kind {
     EVENT_MASTER_READ,  /* project, schedulers */
     EVENT_REPLY,        /* project, reply */
-    EVENT_TRANSFERRED,  /* transfer, bytes */
+    EVENT_TRANSFERRED,  /* transfer, bytes, offset */
     EVENT_STAGED,       /* task, staged */
     EVENT_STARTED,      /* task, pid */
     EVENT_PROGRESS,     /* task, progress */
@@ -97,7 +97,9 @@ struct event {
     union {
         struct strings schedulers;
         struct reply *reply;
-        double bytes;
+        struct {
+            double bytes, offset; /* how many were moved, and from where in the file */
+        };
         struct staged staged;
         int pid;
         bool is_ending;

@@ -146,7 +146,8 @@ void transfer_retry(struct client *, struct transfer *);
 void transfer_abort(struct client *, struct transfer *);
 void transfers_cancel(struct client *);
 double transfers_review(struct client *);
-void transfer_on_end(struct client *, struct transfer *, double bytes, const struct error *);
+void transfer_on_end(struct client *, struct transfer *, double offset, double bytes,
+                     const struct error *);
 
 /* schedule.c, throttle.c, sporadic.c */
 double schedule_review(struct client *);

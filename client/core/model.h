@@ -310,7 +310,8 @@ struct transfer {
     bool aborted, checks_signature;
     bool standalone; /* it goes on with no task waiting for it */
     double created, began, seconds;
-    void *call; /* the net port's */
+    double reached; /* the place in the file at which its cuts were last forgiven */
+    void *call;     /* the net port's */
 };
 
 /* Each constructor gives a record with default values that belongs to no project yet. */

@@ -5,8 +5,9 @@
 #include "client/policy/backoff.h"
 
 #define QUICK_PAUSE 1.0
+#define HEADWAY_UNSIZED 1e6
 
-enum { QUICK_TRIES_MOST = 4, DOWNLOAD_FAILURES_MOST = 20 };
+enum { QUICK_TRIES_MOST = 4, DOWNLOAD_FAILURES_MOST = 20, HEADWAYS_MOST = 1000 };
 
 static bool is_stalled(const struct transfer *transfer)
 {
@@ -322,9 +323,20 @@ static bool is_permanent(int code)
            code == ERR_URL || code == ERR_FILE_NAME;
 }
 
-void transfer_on_end(struct client *client, struct transfer *transfer, double bytes,
+/* An attempt that gets a good way further is no failure, and a file has room for only so many. */
+static void note_headway(struct transfer *transfer, double reached)
+{
+    double size = transfer->file->nbytes;
+    if (reached < transfer->reached + (size > 0 ? size / HEADWAYS_MOST : HEADWAY_UNSIZED))
+        return;
+    transfer->reached = reached;
+    transfer->cuts = 0;
+}
+
+void transfer_on_end(struct client *client, struct transfer *transfer, double offset, double bytes,
                      const struct error *error)
 {
+    note_headway(transfer, offset + bytes);
     operation_end(client, transfer->file->project);
     transfer->seconds += client->now - transfer->began;
     server_note(client, transfer, error);

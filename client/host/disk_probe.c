@@ -18,9 +18,7 @@ struct disk_probe {
     bool working, passed;
 };
 
-/* Slots are emptied and results sent only once the state is saved, so a full disk would stay full
- * if no room had been kept back for saving it. Returns whether there is room for work. */
-static bool review_reserve(void)
+bool disk_review_reserve(void)
 {
     struct error ignored;
     double total = 0, room = fs_free_space(".", &total);
@@ -36,7 +34,7 @@ static void try_disk(struct work *work)
 {
     struct disk_probe *probe = OWNER(work, struct disk_probe, work);
     struct error ignored;
-    probe->passed = review_reserve() &&
+    probe->passed = disk_review_reserve() &&
                     fs_replace(PROBE_FILE, PROBE_FILE, strlen(PROBE_FILE), &ignored) &&
                     fs_remove(PROBE_FILE, &ignored);
 }
@@ -64,7 +62,6 @@ struct disk_probe *disk_probe_new(uv_loop_t *loop, struct client *client)
     probe->client = client;
     probe->timer.data = probe;
     uv_timer_init(loop, &probe->timer);
-    review_reserve();
     return probe;
 }
 

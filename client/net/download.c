@@ -168,6 +168,7 @@ static void on_settled(struct work *work)
     client_post(download->net->client, &(struct event){ .kind = EVENT_TRANSFERRED,
                                                         .transfer = download->transfer,
                                                         .bytes = (double)download->call.moved,
+                                                        .offset = (double)download->call.offset,
                                                         .error = download->call.error });
     http_call_reset(&download->call);
     free(download->path);

@@ -33,6 +33,7 @@ static void finish(struct upload *upload)
     client_post(upload->net->client, &(struct event){ .kind = EVENT_TRANSFERRED,
                                                       .transfer = upload->transfer,
                                                       .bytes = (double)upload->call.moved,
+                                                      .offset = (double)upload->call.offset,
                                                       .error = *error });
     http_call_reset(&upload->call);
     free(upload->path);

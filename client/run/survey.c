@@ -16,7 +16,8 @@
 
 struct sample {
     int pid;
-    char *slot;            /* set if its vitals are wanted */
+    char *slot;
+    bool silent;           /* so its vitals are wanted */
     struct slot_plan plan; /* has a path if its disk use is wanted */
     struct vitals vitals;
     double disk;
@@ -53,7 +54,6 @@ void survey_note_status(struct process *process, const struct progress *progress
         ending_set(process, false);
     if (computes || (progress->fraction > 0 && progress->fraction != health->reported.fraction)) {
         health->reported = *progress;
-        health->finished_at = 0;
         note_life(health, now);
     } else if (process->wanted != SIGNAL_RESUME) {
         note_life(health, now);
@@ -65,9 +65,9 @@ static void take_samples(struct work *work)
     struct survey *survey = OWNER(work, struct survey, work);
     for (size_t i = 0; i < survey->count; i++) {
         struct sample *sample = &survey->samples[i];
-        if (sample->slot) {
+        sample->finished = slot_is_finished(sample->slot);
+        if (sample->silent) {
             sample->vitals = tree_vitals(sample->pid);
-            sample->finished = slot_is_finished(sample->slot);
             sample->cards_idle = sample->cards.count > 0;
             for (size_t card = 0; card < sample->cards.count; card++)
                 sample->cards_idle &= gpu_is_idle(sample->cards.items[card]);
@@ -98,20 +98,22 @@ static void use_sample(struct process *process, const struct sample *sample, dou
 {
     struct health *health = &process->health;
     struct progress progress = { .memory = sample->vitals.memory, .disk = sample->disk };
-    if (sample->slot && now - health->alive_at > SILENCE) {
+    bool silent = sample->silent && now - health->alive_at > SILENCE;
+    if (silent) {
         progress.silence = measure_silence(health, &sample->vitals, now);
         if (!sample->cards_idle && sample->vitals.gpu_time <= 0)
             health->gpu_busy_at = now;
         progress.gpu_silence = fmin(progress.silence, now - health->gpu_busy_at);
     }
-    if (sample->finished && now - health->alive_at > SILENCE) {
-        if (health->finished_at <= 0)
-            health->finished_at = now;
+    if (!sample->finished || health->finished_at <= 0)
+        health->finished_at = sample->finished ? now : 0;
+    if (sample->finished && silent) {
         ending_set(process, true);
         process->ending.confirmed = true;
-        if (progress.silence >= LINGER_IDLE || now - health->finished_at >= LINGER_LONGEST)
-            tree_kill(process->pid);
     }
+    if (sample->finished &&
+        (progress.silence >= LINGER_IDLE || now - health->finished_at >= LINGER_LONGEST))
+        tree_kill(process->pid);
     process_post_progress(process, &progress);
 }
 
@@ -168,8 +170,9 @@ void survey_start(struct run *run, double now)
         sample->pid = process->pid;
         /* Rounded, so that tasks which started at different times come to share a wake-up. */
         health->memory_read = MEMORY_PERIOD * round(now / MEMORY_PERIOD);
+        sample->slot = xstrdup(process->launch.directory);
+        sample->silent = silent;
         if (silent) {
-            sample->slot = xstrdup(process->launch.directory);
             health->sampled = now;
             if (health->measured > 0)
                 list_cards(process, &sample->cards);

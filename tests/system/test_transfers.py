@@ -31,6 +31,16 @@ class Transfers(SystemTest):
         project, _ = self.download(self.cut, self.cut)
         self.assertEqual(self.ranges_once_done(project), [None, "bytes=100000-", "bytes=200000-"])
 
+    def test_a_download_goes_on_at_once_for_as_long_as_it_gets_further(self):
+        project, daemon = self.download(*[lambda _, usual: dataclasses.replace(usual, cut=10_000)] * 29)
+        self.assertEqual(len(self.ranges_once_done(project)), 30)
+        self.assertEqual(daemon.log_lines("next try"), [])
+
+    def test_a_download_that_gets_no_further_backs_off(self):
+        project, daemon = self.download(*[lambda *_: Response(DATA, cut=10_000)] * 29)
+        daemon.wait_log("Download of a_in failed.*next try")
+        self.assertEqual(sum(hit.path == "download/a_in" for hit in project.hits), 4)
+
     def test_a_server_that_ignores_the_range_sends_the_whole(self):
         project, _ = self.download(self.cut, lambda *_: Response(DATA))
         self.assertEqual(self.ranges_once_done(project), [None, "bytes=100000-"])

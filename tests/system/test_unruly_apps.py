@@ -143,6 +143,18 @@ class SmallDisk(SystemTest):
         self.assertEqual(project.wait_report("next").exit_status, 0)
         self.assertEqual(len(daemon.log_lines("will run again")), 3)
 
+    def test_the_daemon_starts_on_it_when_it_is_full(self):
+        project = self.mock_project()
+        project.add_task("a", "await go write out done", outputs=["out"])
+        daemon = self.daemon_on(16, project)
+        daemon.wait_running("a")
+        daemon.stop()
+        subprocess.run(f"cat /dev/zero > {daemon.dir}/filler", shell=True, capture_output=True, check=False)
+        daemon.start()
+        (daemon.dir / "filler").unlink()
+        daemon.release("a")
+        self.assertEqual(project.wait_report("a").exit_status, 0)
+
     def test_a_copy_that_does_not_fit_holds_up_only_its_task(self):
         project = self.mock_project()
         task = project.add_task("big", inputs={"in": bytes(10 << 20)})
