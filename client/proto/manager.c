@@ -206,6 +206,18 @@ static bool read_verdict(const struct xml_node *root, struct error *error)
                  : error_set(error, number, _("it answered with error %d"), number);
 }
 
+/* Each may cost a signature check, a project or a notice, and all of that on the loop. */
+static bool is_moderate(const struct xml_node *root, struct error *error)
+{
+    enum { ITEMS_MOST = 1000 };
+    size_t count = 0;
+    XML_EACH (node, root)
+        count += xml_is(node, "account") || xml_is(node, "message");
+    return count <= ITEMS_MOST ||
+           error_set(error, ERR_TOO_BIG, _("its reply holds more than %d accounts and messages"),
+                     ITEMS_MOST);
+}
+
 bool manager_reply_read(const struct buf *text, struct manager_reply *reply, struct error *error)
 {
     static const struct xml_dialect dialect = { "acct_mgr_reply", texts, blocks, false };
@@ -213,7 +225,7 @@ bool manager_reply_read(const struct buf *text, struct manager_reply *reply, str
     const struct xml_node *root = xml_reader_finish(reader, text->data, text->size, error);
     reply->repeat_sec = DEFAULT_REPEAT;
     reply->login.dynamic = reply->login.no_project_notices = false;
-    bool ok = root && read_verdict(root, error) &&
+    bool ok = root && read_verdict(root, error) && is_moderate(root, error) &&
               fields_read(reply_fields_of_manager, FROM_SERVER, reply, root, error) &&
               fields_read(manager_url_fields, FROM_SERVER, &reply->login, root, error) &&
               fields_read(manager_login_fields, FROM_SERVER, &reply->login, root, error);

@@ -244,3 +244,10 @@ class TinyRecords(Capped):
 
     def test_more_names_than_the_limit(self):
         self.send("<n@/>", 1_000_000, "more than 10000 different names", growth=0)
+
+    def test_more_accounts_than_the_limit(self):
+        reply = f"<acct_mgr_reply>{'<account><url>x</url></account>' * 100_000}</acct_mgr_reply>"
+        self.project.routes["rpc.php"] = lambda _: reply
+        daemon = self.start()
+        daemon.do("acct_mgr_rpc", url=self.project.url, name="n", password="p")
+        self.wait_log(daemon, "more than 1000 accounts")
