@@ -105,6 +105,8 @@ bool orders_say_exit(struct orders *orders, double *due)
         if (client->now >= orders->app_started + flags->exit_after_app_start)
             return true;
     }
+    if (client->quit_when_finished && client_has_finished(client))
+        return true;
     return client->settings.options.exit_when_idle && work_has_run_out(client);
 }
 

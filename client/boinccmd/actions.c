@@ -101,6 +101,13 @@ bool perform_mode(struct run *run)
     return perform_plain(run);
 }
 
+bool perform_finish(struct run *run)
+{
+    for (const char *const *word = run->invocation->arguments; *word; word++)
+        xml_flag(&run->rpc.arguments, *word, true);
+    return run_call_gleaner(run, "finish", "success") != NULL;
+}
+
 bool perform_set_proxy(struct run *run)
 {
     static const struct {

@@ -90,6 +90,8 @@ const struct command commands[] = {
     MODE("set_run_mode", N_("whether tasks run: from now on, or for that long")),
     MODE("set_gpu_mode", N_("likewise for GPUs")),
     MODE("set_network_mode", N_("likewise for the network")),
+    ACTION("finish", "[checkpoint|quit] [quit]", N_("start no more tasks until --set_run_mode, and let those that run end or reach a checkpoint; then perhaps quit"),
+           perform_finish, NULL),
     ACTION("read_cc_config", NULL, N_("read cc_config.xml and each app_config.xml again"), perform_read_cc_config, "read_cc_config"),
     PLAIN("read_global_prefs_override", N_("read the preferences again")),
     QUERY("get_proxy_settings", N_("the proxy in use"), "get_proxy_settings", "proxy_info", proxy),

@@ -111,9 +111,21 @@ static bool set_mode(struct call *call)
     for (enum run_mode mode = MODE_ALWAYS; mode <= MODE_RESTORE; mode++)
         if (xml_child_flag(call->request, names[mode])) {
             command_set_mode(call->client, (enum activity)call->variant, mode, duration);
+            if (call->variant == ACTIVITY_TASKS && mode != MODE_RESTORE &&
+                (mode != MODE_NEVER || duration <= 0))
+                command_finish(call->client, FINISH_NONE, false);
             return true;
         }
     return error_set(&call->error, ERR_INVALID, "Missing mode");
+}
+
+static bool finish(struct call *call)
+{
+    call->hooks->catch_up(call->hooks->context, true); /* so that no old checkpoint counts */
+    command_finish(call->client,
+                   xml_child_flag(call->request, "checkpoint") ? FINISH_CHECKPOINT : FINISH_TASKS,
+                   xml_child_flag(call->request, "quit"));
+    return true;
 }
 
 static bool network_available(struct call *call)
@@ -207,6 +219,7 @@ const struct operation action_operations[] = {
     { "set_run_mode", set_mode, ACCESS_PASSWORD, ACTIVITY_TASKS },
     { "set_gpu_mode", set_mode, ACCESS_PASSWORD, ACTIVITY_GPU },
     { "set_network_mode", set_mode, ACCESS_PASSWORD, ACTIVITY_NETWORK },
+    { "finish", finish, ACCESS_PASSWORD, 0 },
     { "network_available", network_available, ACCESS_PASSWORD, 0 },
     { "run_benchmarks", run_benchmarks, ACCESS_PASSWORD, 0 },
     { "set_host_info", set_host_info, ACCESS_PASSWORD, 0 },

@@ -84,12 +84,21 @@ static const char *cure_for(const struct client *client, enum activity activity,
     }
 }
 
+static struct reason finishing(void)
+{
+    struct reason reason = { .text = _(fetch_reason_text(FETCH_FINISHING)) };
+    buf_puts(&reason.remedy, "--set_run_mode auto");
+    return reason;
+}
+
 static struct reason suspension(const struct client *client, enum activity activity)
 {
     static const char *const commands[] = { "--set_run_mode", "--set_gpu_mode",
                                             "--set_network_mode" };
     static const char *const texts[] = { N_("computing is suspended"), N_("GPUs are suspended"),
                                          N_("the network is suspended") };
+    if (client->finished && activity != ACTIVITY_NETWORK)
+        return finishing();
     if (activity == ACTIVITY_GPU && client_suspend_reason(client, ACTIVITY_TASKS))
         activity = ACTIVITY_TASKS;
     enum suspend_reason why = client_suspend_reason(client, activity);
@@ -194,6 +203,8 @@ static struct reason fetch_reason(const struct client *client, const struct proj
     case FETCH_MINIMAL:
         buf_puts(&reason.remedy, "--set fetch_minimal_work=0");
         break;
+    case FETCH_FINISHING:
+        return finishing();
     case FETCH_BUFFER_FULL:
         return until_queue_is_short(client, project, reason.text);
     case FETCH_RESOURCE_SUSPENDED:
@@ -304,6 +315,8 @@ static struct reason task_reason(const struct client *client, const struct task 
     } else if (project->supplier.suspended) {
         reason.text = _(fetch_reason_text(FETCH_SUSPENDED));
         prescribe(&reason, client, "--project", project, NULL, "resume");
+    } else if (client->machine.finish && !task->finishes) {
+        reason = finishing();
     } else if (task->deferral) {
         reason = (struct reason){ .text = _("it is postponed"),
                                   .detail = task->deferral,

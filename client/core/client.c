@@ -335,6 +335,7 @@ double client_step(struct client *client)
     }
     if (client->replan)
         execute_plan(client);
+    finish_review(client);
     sporadic_review(client);
     due = fmin(due, throttle_review(client));
     slots_review(client);

@@ -57,6 +57,7 @@ struct client {
     int transfers_moving;
     size_t transfer_turn; /* the project that was served last */
     bool finding_devices, benchmarking, quitting;
+    bool finished, quit_when_finished; /* see command_finish */
     bool disk_failing;
     int disk_faults; /* so far */
     double disk_recovered, told_of_no_room;
@@ -107,6 +108,8 @@ void client_post(struct client *, const struct event *);
 double client_step(struct client *);
 /* After command_quit: no process or operation is left, and all is on disk. */
 bool client_has_quit(const struct client *);
+/* After command_finish: no task runs, and all that can be sent soon has been. */
+bool client_has_finished(const struct client *);
 
 static inline size_t client_project_count(const struct client *client)
 {

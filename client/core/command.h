@@ -31,6 +31,8 @@ void command_abort_transfer(struct client *, struct transfer *);
 
 /* A duration of 0 sets the permanent mode. */
 void command_set_mode(struct client *, enum activity, enum run_mode, double duration);
+/* Starts no more tasks, until it is called with FINISH_NONE. Quitting is left to the driver. */
+void command_finish(struct client *, enum finish, bool then_quit);
 /* Adds to the bytes of a day, or with a `when` of 0 to today's. */
 void command_count_traffic(struct client *, struct traffic_day);
 /* Ends every wait that a failure of the network has caused. */

@@ -19,6 +19,10 @@ void machine_on_devices(struct client *, struct devices *);
 void machine_take_devices(struct client *, struct devices *);
 void machine_on_benchmark(struct client *, const struct speed *);
 
+/* finish.c */
+void finish_on_checkpoint(struct client *, struct task *);
+void finish_review(struct client *);
+
 /* latecomers.c */
 void latecomers_on_devices(struct client *, struct devices *);
 

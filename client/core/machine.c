@@ -17,6 +17,8 @@ enum suspend_reason client_suspend_reason(const struct client *client, enum acti
 {
     if (client->quitting || client_mode(client, activity) == MODE_NEVER)
         return SUSPEND_USER;
+    if (activity == ACTIVITY_TASKS && client->finished)
+        return SUSPEND_USER;
     if (activity == ACTIVITY_TASKS && client->settings.options.start_delay > 0 &&
         !client->past_start_delay)
         return SUSPEND_START_DELAY;
@@ -159,7 +161,9 @@ void machine_refresh(struct client *client)
     workload->buffer_max = workload->buffer_min + fmax(prefs->work_buf_additional_days * DAY, 0);
     workload->rec_half_life =
         (options->rec_half_life_days > 0 ? options->rec_half_life_days : 10) * DAY;
-    workload->report_immediately = client->curfew.near || options->report_results_immediately;
+    workload->report_immediately =
+        client->machine.finish || client->curfew.near || options->report_results_immediately;
+    workload->finishing = client->machine.finish;
     workload->prioritize_gpu = options->prioritize_gpu;
     workload->fetch_minimal_work = options->fetch_minimal_work;
     workload->fetch_on_update = options->fetch_on_update;

@@ -37,11 +37,14 @@ struct time_stats {
     double client_start_time, now;
 };
 
+enum finish { FINISH_NONE, FINISH_TASKS, FINISH_CHECKPOINT };
+
 struct machine {
     struct record record;
     struct host_info info;
     struct devices devices;
     struct mode modes[ACTIVITIES];
+    int finish; /* an enum finish */
     struct time_stats time;
     struct absence absences[ACTIVITIES];
     double bwup, bwdown;
@@ -282,6 +285,7 @@ struct task {
     int disk_faults; /* the client's count when the process started */
     bool ending;     /* its work is done, and its process about to exit */
     bool resting;    /* for the CPU throttle */
+    bool finishes;   /* it may run although the machine is finishing */
     bool wants_to_compute;
     enum sporadic_state sporadic;
     double sporadic_since;

@@ -179,6 +179,7 @@ static void note_checkpoint(struct client *client, struct task *task, double cpu
 
     task->checkpoint = (struct checkpoint){ cpu_time, elapsed, task->job.fraction };
     task->early_exits = task->false_starts = 0;
+    finish_on_checkpoint(client, task);
     TRACE(client, checkpoint_debug, task->project, "[checkpoint] %s: %.1f s of CPU time",
           task->name, cpu_time);
     record_touched(client, &task->record);

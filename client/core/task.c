@@ -38,7 +38,8 @@ static void place_job(struct client *client, struct task *task)
 {
     job_set_absence(&task->job, task->stalled > 0,
                     task->state == TASK_COLLECTING || (task->ending && task_has_process(task)));
-    job_enqueue(&client->workload, &task->job, queue_for(task));
+    bool held = client->machine.finish && !task->finishes;
+    job_enqueue(&client->workload, &task->job, held ? QUEUE_NONE : queue_for(task));
 }
 
 void task_requeue(struct client *client, struct task *task)

@@ -27,6 +27,7 @@ const char *fetch_reason_text(enum fetch_reason reason)
         [FETCH_SUSPENDED] = N_("the project is suspended"),
         [FETCH_MASTER_PENDING] = N_("its scheduler's address is not known yet"),
         [FETCH_NO_NEW_WORK] = N_("it is set to no new tasks"),
+        [FETCH_FINISHING] = N_("boinccmd --finish lets no more tasks start"),
         [FETCH_DOWNLOAD_STALLED] = N_("a download is stalled"),
         [FETCH_JOB_SUSPENDED] = N_("one of its tasks is suspended"),
         [FETCH_TOO_MANY_UPLOADS] = N_("too many of its results wait to be uploaded"),

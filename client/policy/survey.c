@@ -67,6 +67,8 @@ static enum fetch_reason project_reason(const struct workload *workload,
         return FETCH_MASTER_PENDING;
     if (supplier->no_new_work)
         return FETCH_NO_NEW_WORK;
+    if (workload->finishing)
+        return FETCH_FINISHING;
     if (supplier->stalled_jobs && (supplier->background || supplier->stalled_jobs > 2 * instances ||
                                    first_need(workload, supplier, now) > IDLE_LEAD))
         return FETCH_DOWNLOAD_STALLED;

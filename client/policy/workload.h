@@ -215,6 +215,7 @@ struct workload {
     double offline_wait; /* to expect before the host has a link again */
     enum lookahead lookahead;
     bool report_immediately, prioritize_gpu, fetch_minimal_work, fetch_on_update;
+    bool finishing;         /* the user wants no more jobs started */
     bool background_always; /* non-CPU-intensive jobs run while computing is suspended */
     bool round_robin_only;  /* no job runs ahead of its turn */
 

@@ -102,7 +102,7 @@ void process_schedule(struct run *run)
 static void tick(struct run *run, double now)
 {
     bool offline = client_suspend_reason(run->client, ACTIVITY_NETWORK);
-    bool lively = now < run->watched_until;
+    bool lively = now < run->watched_until || run->client->machine.finish == FINISH_CHECKPOINT;
     LIST_EACH (process, &run->processes, struct process, link) {
         read_status(process, now);
         ending_watch_start(process);

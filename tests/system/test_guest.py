@@ -5,9 +5,9 @@ import struct
 import subprocess
 import time
 
-from harness import BUILD, SystemTest, mock_gpus, wait_until
+from harness import BUILD, PATIENCE, SystemTest, mock_gpus, wait_until
 
-BATTERIES, IN_USE, EXCLUSIVE_APP = 1, 2, 512
+BATTERIES, IN_USE, USER_REQUEST, EXCLUSIVE_APP = 1, 2, 4, 512
 KEYBOARD, POWER_BUTTON = "120013", "3"
 
 
@@ -127,3 +127,42 @@ class Owner(GuestTest):
         self.assertIn("exclusive app runs: chess", boinccmd(daemon, "--why"))
         boinccmd(daemon, "--set_run_mode", "always")
         daemon.wait_running("a")
+
+
+class Finish(GuestTest):
+    def busy_host(self, script):
+        self.project = self.mock_project()
+        for name in "ab":
+            self.project.add_task(name, script)
+        daemon = self.daemon(self.project, options={"ncpus": 1, "report_results_immediately": 0})
+        daemon.wait_running("a")
+        wait_until(lambda: len(daemon.tasks()) == 2, "both tasks")
+        return daemon
+
+    def test_the_running_task_is_reported_and_no_other_starts_until_a_mode_is_set(self):
+        daemon = self.busy_host("await go")
+        boinccmd(daemon, "--finish")
+        self.project.add_task("c", "")
+        daemon.restart().release("a")
+        self.assertEqual(self.project.wait_report("a").exit_status, 0)
+        wait_until(lambda: list(daemon.tasks()) == ["b"], "the acknowledgement")
+        self.assertEqual(reason(daemon), USER_REQUEST)
+        self.assertFalse(daemon.log_lines("Starting task b"))
+        self.assertIn("--finish lets no more tasks start", boinccmd(daemon, "--why"))
+        boinccmd(daemon, "--set_run_mode", "auto")
+        daemon.wait_running("b")
+
+    def test_it_quits_after_the_report(self):
+        daemon = self.busy_host("await go")
+        boinccmd(daemon, "--finish", "quit")
+        daemon.release("a")
+        self.assertEqual(daemon.process.wait(PATIENCE), 0)
+        self.assertEqual(self.project.wait_report("a").exit_status, 0)
+
+    def test_a_task_stops_at_its_next_checkpoint_and_goes_on_from_there(self):
+        daemon = self.busy_host("await go spin 0.3 checkpoint await end")
+        boinccmd(daemon, "--finish", "checkpoint", "quit")
+        daemon.release("a")
+        self.assertEqual(daemon.process.wait(PATIENCE), 0)
+        boinccmd(daemon.start(), "--set_run_mode", "auto")
+        daemon.wait_log("Resuming task a from its checkpoint")

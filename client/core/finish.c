@@ -1,0 +1,77 @@
+/* boinccmd --finish: the tasks that have a process go on to their end or their next checkpoint, and
+ * the policy sees no others. */
+#include "client/core/command.h"
+#include "client/core/internal.h"
+
+#define REPORT_PATIENCE 300.0 /* a result that must wait longer is left for the next start */
+
+static bool is_under_way(const struct client *client, const struct task *task)
+{
+    return task->job.running ||
+           (task->state == TASK_PAUSED && client_mode(client, ACTIVITY_TASKS) != MODE_NEVER);
+}
+
+void command_finish(struct client *client, enum finish finish, bool then_quit)
+{
+    bool was_finishing = client->machine.finish;
+    if (!finish && !was_finishing)
+        return;
+    client->machine.finish = (int)finish;
+    client->quit_when_finished = then_quit;
+    client->finished = false;
+    record_changed(client, &client->machine.record);
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (!was_finishing || !finish) {
+            task->finishes = finish && is_under_way(client, task);
+            record_changed(client, &task->record);
+        }
+    for (size_t i = 0; i < client_project_count(client); i++)
+        INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
+            task_requeue(client, task);
+    say(client, NULL, LOG_INFO,
+        finish == FINISH_TASKS ? _("Finishing the running tasks, and starting no more")
+        : finish               ? _("Stopping each task at its next checkpoint")
+                               : _("Starting tasks again"));
+    machine_refresh(client);
+}
+
+void finish_on_checkpoint(struct client *client, struct task *task)
+{
+    if (client->machine.finish != FINISH_CHECKPOINT || !task->finishes || task->ending)
+        return;
+    task->finishes = false;
+    record_changed(client, &task->record);
+    task_requeue(client, task);
+    if (task_has_process(task))
+        execute_stop(client, task, SIGNAL_QUIT);
+}
+
+void finish_review(struct client *client)
+{
+    if (!client->machine.finish || client->finished || client->quitting)
+        return;
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (task->finishes || task->state == TASK_STOPPING || task->state == TASK_COLLECTING)
+            return;
+    client->finished = true;
+    say(client, NULL, LOG_INFO,
+        _("No task is left to finish. Computing resumes after: boinccmd --set_run_mode auto"));
+    machine_refresh(client);
+}
+
+static bool is_sending(const struct client *client, const struct project *project)
+{
+    const struct supplier *supplier = &project->supplier;
+    return supplier->uploads.active || project->contact.state != CONTACT_IDLE ||
+           (project->reportable.count && !project->contact_failures && !project->master_failures &&
+            !supplier->suspended && supplier->contact_after < client->now + REPORT_PATIENCE);
+}
+
+bool client_has_finished(const struct client *client)
+{
+    for (size_t i = 0; i < client_project_count(client); i++)
+        if (is_sending(client, client_project(client, i)) &&
+            !client_suspend_reason(client, ACTIVITY_NETWORK))
+            return false;
+    return client->finished;
+}
