@@ -2,13 +2,12 @@
 
 #include <math.h>
 
+#include "client/policy/deadline.h"
 #include "client/policy/estimate.h"
 #include "client/policy/forecast.h"
 #include "client/policy/priority.h"
 #include "client/policy/room.h"
 #include "client/policy/survey.h"
-
-#define INFINITE_PORTIONS 8 /* with infinite lookahead, fewer requests come before even shares */
 
 enum { LEVEL_STEPS = 40 };
 
@@ -48,8 +47,9 @@ static double level_part(const struct workload *workload, const struct supplier 
     return lacking(workload, supplier, high) / flops;
 }
 
-/* Its level part of the shortfall, but no less than its share of the whole buffer, or many small
- * projects would each be asked for a job at a time. */
+/* Its level part of the shortfall. Requests have a cost too, so it is no less than its share of the
+ * whole buffer, than what lasts the link's usual outage, or than half, unless that is more than its
+ * share earns in a half-life. With infinite lookahead it is all. Priority evens that out later. */
 static double fair_seconds(const struct workload *workload, const struct supplier *supplier,
                            int resource)
 {
@@ -57,8 +57,12 @@ static double fair_seconds(const struct workload *workload, const struct supplie
     double shortfall = supply->outlook.shortfall;
     if (supplier_is_lean(workload, supplier))
         return shortfall;
-    double portion = supply->due * supplier_buffer(workload, supplier) *
-                     (workload->lookahead == LOOKAHEAD_INFINITE ? INFINITE_PORTIONS : 1);
+    double portion = greater(supply->due * supplier_buffer(workload, supplier),
+                             lesser(shortfall / 2, supply->due * workload->rec_half_life));
+    if (workload->lookahead == LOOKAHEAD_INFINITE)
+        portion = shortfall;
+    portion = greater(portion,
+                      workload->resources[resource].count * CONTACT_WAITS * workload->offline_wait);
     return lesser(shortfall, greater(portion, shortfall * level_part(workload, supplier, resource,
                                                                      shortfall)));
 }
@@ -74,10 +78,11 @@ static void fit_restricted_apps(const struct workload *workload, const struct su
     ask->delay = greater(ask->delay, steering);
     LIST_EACH (lane, &supplier->lanes, struct lane, link)
         if (lane->resource == resource && lane_is_restricted(workload, lane) &&
-            !lane_is_dormant(lane) && !(ask->steers && lane->drained > buffer / 2)) {
+            !lane_is_dormant(lane) && !(ask->steers && room_is_stocked(workload, lane))) {
             double instances =
                 lane_concurrency(workload, lane) * lane_width(lane) / lane_supplied_part(lane);
-            ask->seconds = lesser(ask->seconds, instances * (buffer - lane->drained));
+            ask->seconds =
+                lesser(ask->seconds, instances * (buffer - lane_backlog(workload, lane)));
             ask->instances = lesser(ask->instances, instances);
         }
 }
@@ -106,7 +111,7 @@ struct ask ask_size(const struct workload *workload, const struct supplier *supp
             greater(idle_for(supply), supplier_is_lean(workload, supplier)
                                           ? supply->opening
                                           : lesser(supply->due - supply->queued, supply->opening)),
-        .delay = workload->forecast.busy[resource],
+        .delay = idle_for(supply) > 0 ? 0 : workload->forecast.busy[resource],
     };
     ask.seconds = lesser(ask.seconds, supply_room(supply));
     fit_restricted_apps(workload, supplier, resource, &ask);

@@ -4,11 +4,13 @@
 
 #include "client/policy/estimate.h"
 
+#define CONTACT_PART 0.33  /* of a job's whole time at most: no margin outlasts every outage */
 #define RESERVE_PART 0.125 /* of a job's whole time, for what has never happened yet */
 
 struct claim {
     struct job *job;
     double deadline, seconds; /* of wall time, by a cautious estimate */
+    double ahead, slack; /* the wait for the claims before it, and what it could bear beyond that */
 };
 
 struct claims {
@@ -32,8 +34,10 @@ double deadline_contact_wait(const struct workload *workload, const struct suppl
 double deadline_budget(const struct workload *workload, const struct lane *lane, double seconds)
 {
     double wait = capped(workload, workload->resources[lane->resource].wait);
-    double left = seconds - 2 * deadline_contact_wait(workload, lane->supplier) -
-                  lesser(workload->buffer_min, RESERVE_PART * lane->latency);
+    double left =
+        seconds -
+        lesser(2 * deadline_contact_wait(workload, lane->supplier), CONTACT_PART * lane->latency) -
+        lesser(workload->buffer_min, RESERVE_PART * lane->latency);
     if (wait <= 0 || left <= 0)
         return left;
     double root = sqrt(2 * wait + left) - sqrt(2 * wait);
@@ -85,7 +89,7 @@ static bool competes(const struct workload *workload, const struct lane *lane, i
     return lane->resource == resource && !lane->background && lane_is_usable(workload, lane);
 }
 
-/* Only a job that is due before the whole queue is surely done can be in danger. */
+/* Only a job that is due before the queue and a new buffer are surely done can be in danger. */
 static struct claims list_claims(const struct workload *workload, int resource, double now)
 {
     struct claims claims = { 0 };
@@ -93,7 +97,7 @@ static struct claims list_claims(const struct workload *workload, int resource, 
     EACH_LANE (lane, workload)
         if (lane->resource == resource)
             horizon = greater(horizon, (lane->drained + lane->longest) * estimate_caution(lane));
-    horizon = 2 * horizon + workload->forecast.life;
+    horizon = 2 * horizon + workload->buffer_max + workload->forecast.life;
     EACH_LANE (lane, workload) {
         if (!competes(workload, lane, resource) ||
             deadline_budget(workload, lane, lane->first_deadline - now) > horizon)
@@ -103,7 +107,7 @@ static struct claims list_claims(const struct workload *workload, int resource, 
                 if (!job->late)
                     *ARRAY_ADD(claims.items, claims.count) =
                         (struct claim){ job, job->deadline,
-                                        estimate_cautious(job, now) / availability };
+                                        .seconds = estimate_cautious(job, now) / availability };
     }
     if (claims.count)
         qsort(claims.items, claims.count, sizeof *claims.items, by_deadline);
@@ -133,10 +137,33 @@ static void list_urgent(struct workload *workload, const struct claims *claims, 
                 (!critical && job->deadline > greater(until, all->urgent_until)))
                 continue;
             list_append(&lane->urgent, &job->urgent_link);
-            line_up(&busy, &claims->items[i],
-                    workload->resources[resource].count / lane_width(lane), INFINITY);
+            if (critical)
+                line_up(&busy, &claims->items[i],
+                        workload->resources[resource].count / lane_width(lane), INFINITY);
         }
     workload->forecast.busy[resource] = busy.places >= 1 - SLACK ? busy.seconds : 0;
+}
+
+/* Finds where each lane's next new job would stand in the line. */
+static void place_new_jobs(struct workload *workload, struct claims *claims, int resource,
+                           double length, double now)
+{
+    for (size_t i = claims->count - 1; i-- > 0;)
+        claims->items[i].slack = lesser(claims->items[i].slack, claims->items[i + 1].slack);
+    EACH_LANE (lane, workload) {
+        if (lane->resource != resource)
+            continue;
+        size_t low = 0, high = claims->count;
+        while (low < high) {
+            size_t middle = (low + high) / 2;
+            if (claims->items[middle].deadline <= now + lane->latency)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        lane->ahead = low < claims->count ? claims->items[low].ahead : length;
+        lane->spare = low < claims->count ? claims->items[low].slack : INFINITY;
+    }
 }
 
 /* Shares rule for as long as running the earliest deadlines first would still meet them all, on the
@@ -151,19 +178,23 @@ static void find_urgent(struct workload *workload, int resource, double now)
         lane->line = lane->supplier->line = all;
         lane->capacity = lane_capacity(workload, lane);
     }
-    for (const struct claim *claim = claims.items; claim < claims.items + claims.count; claim++) {
+    for (struct claim *claim = claims.items; claim < claims.items + claims.count; claim++) {
         struct lane *lane = claim->job->lane;
         struct supplier *supplier = lane->supplier;
         double slack = deadline_budget(workload, lane, claim->deadline - now) - claim->seconds -
                        workload->forecast.life;
         claim->job->critical = slack < 0;
+        claim->ahead = all.seconds;
         line_up(&all, claim, lane->capacity, slack);
+        /* A long job need not wait in line: it gets an instance of its own once it is critical. */
+        claim->slack = claim->job->critical ? INFINITY : slack + claim->seconds - all.seconds;
         if (lane->quota->most)
             line_up(&lane->line, claim, lane->quota->most, slack);
         if (supplier->quota.most)
             line_up(&supplier->line, claim, supplier->quota.most, slack);
     }
     list_urgent(workload, &claims, resource, &all);
+    place_new_jobs(workload, &claims, resource, all.seconds, now);
     free(claims.items);
 }
 

@@ -7,6 +7,8 @@
 /* The seconds of wall time in which a lane's jobs can be expected to get their usual computing,
  * if they are to be reported within `seconds`. It may be negative. */
 double deadline_budget(const struct workload *, const struct lane *, double seconds);
+enum { CONTACT_WAITS = 6 }; /* this many such waits outlast nearly every absence */
+
 /* The wait to expect before a project can be reached. */
 double deadline_contact_wait(const struct workload *, const struct supplier *);
 

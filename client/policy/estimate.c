@@ -116,7 +116,10 @@ void estimate_note_arrival(const struct job *job, double received)
 void estimate_correct(const struct job *job, bool for_project)
 {
     struct lane *lane = job->lane;
-    double seen = plausible(job->elapsed / estimate_static(job)), held = estimate_correction(lane);
+    double held = estimate_correction(lane), own = estimate_static(job);
+    /* A job whose estimate is far below the usual says little about the others. */
+    double seen =
+        plausible(held + (job->elapsed - held * own) / greater(own, lane->typical / lane->flops));
     double weight = greater(1.0 / (lane->samples + 2), LEAST_WEIGHT);
     double pull = seen > held && !lane->samples          ? 1
                   : seen > held * estimate_caution(lane) ? 0.5

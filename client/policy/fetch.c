@@ -24,6 +24,20 @@ static double low_mark(const struct workload *workload, const struct supplier *s
     return lesser(workload->buffer_min, workload->buffer_max - REVIEW_SHORTEST);
 }
 
+static double need_of(const struct workload *workload, const struct supplier *supplier,
+                      int resource, double now)
+{
+    return forecast_need(workload, &supplier->supplies[resource], now);
+}
+
+/* Projects that are confined to different instances reach the low mark at different times. So that
+ * this does not overturn their order, one that is halfway there goes before any that has arrived.
+ */
+static double middle_mark(const struct workload *workload, const struct supplier *supplier)
+{
+    return (low_mark(workload, supplier) + supplier_buffer(workload, supplier)) / 2;
+}
+
 /* The next in line steps in for a project that waits for its upload only if an instance is idle. */
 static bool is_in_line(const struct supplier *supplier, int resource, double need)
 {
@@ -35,13 +49,12 @@ static bool is_in_line(const struct supplier *supplier, int resource, double nee
 static bool is_outranked(const struct workload *workload, const struct supplier *supplier,
                          int resource, double now)
 {
-    double need = forecast_need(workload, &supplier->supplies[resource], now);
+    double need = need_of(workload, supplier, resource, now);
     bool low = need < low_mark(workload, supplier);
     for (size_t i = 0; workload->by_priority[i] != supplier; i++) {
         const struct supplier *other = workload->by_priority[i];
         if (is_in_line(other, resource, need) &&
-            (!low ||
-             forecast_need(workload, &other->supplies[resource], now) < low_mark(workload, other)))
+            (!low || need_of(workload, other, resource, now) < middle_mark(workload, other)))
             return true;
     }
     return false;
@@ -58,24 +71,36 @@ static bool is_on_order(const struct workload *workload, int resource, bool star
     return false;
 }
 
-static bool is_its_turn(const struct workload *workload, const struct supplier *supplier,
-                        int resource, double now)
+bool fetch_is_first(const struct workload *workload, const struct supplier *supplier, int resource,
+                    double now)
 {
-    bool starved = forecast_need(workload, &supplier->supplies[resource], now) <= 0;
+    bool starved = need_of(workload, supplier, resource, now) <= 0;
     return !is_on_order(workload, resource, starved) &&
            !is_outranked(workload, supplier, resource, now);
 }
 
-static bool is_needed(const struct workload *workload, const struct supplier *supplier, double now)
+static bool is_low(const struct workload *workload, int resource, double now)
+{
+    for (size_t i = 0; i < workload->supplier_count; i++) {
+        const struct supplier *supplier = workload->suppliers[i];
+        if (!supplier->why && !supplier->supplies[resource].why && !supplier->background &&
+            need_of(workload, supplier, resource, now) < low_mark(workload, supplier))
+            return true;
+    }
+    return false;
+}
+
+static bool is_needed(const struct workload *workload, const struct supplier *supplier,
+                      unsigned low, double now)
 {
     if (supplier->why || supplier->asking_since)
         return false;
     if (supplier->background)
         return !supplier->supplies[CPU].why;
     for (int r = 0; r < workload->resource_count; r++)
-        if (!supplier->supplies[r].why &&
-            forecast_need(workload, &supplier->supplies[r], now) < low_mark(workload, supplier) &&
-            is_its_turn(workload, supplier, r, now))
+        if (low >> r & 1 && !supplier->supplies[r].why &&
+            need_of(workload, supplier, r, now) < middle_mark(workload, supplier) &&
+            fetch_is_first(workload, supplier, r, now))
             return true;
     return false;
 }
@@ -99,7 +124,7 @@ struct order fetch_piggyback(const struct workload *workload, const struct suppl
             continue;
         else if (supplier->background)
             ask->seconds = r == CPU;
-        else if (insists || is_its_turn(workload, supplier, r, now))
+        else if (insists || fetch_is_first(workload, supplier, r, now))
             *ask = ask_size(workload, supplier, r);
     }
     return order;
@@ -107,9 +132,12 @@ struct order fetch_piggyback(const struct workload *workload, const struct suppl
 
 struct supplier *fetch_choose(const struct workload *workload, double now, struct order *order)
 {
+    unsigned low = 0;
+    for (int r = 0; r < workload->resource_count; r++)
+        low |= (unsigned)is_low(workload, r, now) << r;
     for (size_t i = 0; i < workload->supplier_count; i++) {
         struct supplier *supplier = workload->by_priority[i];
-        if (is_needed(workload, supplier, now)) {
+        if (is_needed(workload, supplier, low, now)) {
             *order = fetch_piggyback(workload, supplier, PURPOSE_FETCH, now);
             return supplier;
         }
@@ -121,7 +149,7 @@ double fetch_expected(const struct workload *workload, const struct supplier *su
 {
     double soonest = INFINITY;
     for (int r = 0; r < workload->resource_count; r++) {
-        double need = forecast_need(workload, &supplier->supplies[r], now);
+        double need = need_of(workload, supplier, r, now);
         if (supplier_is_source(supplier, r) && !supplier->supplies[r].why &&
             !is_outranked(workload, supplier, r, now))
             soonest = lesser(soonest, now + need - low_mark(workload, supplier));

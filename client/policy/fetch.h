@@ -14,6 +14,8 @@ struct supplier *fetch_choose(const struct workload *, double now, struct order 
 /* The order that rides with a request made for another purpose (R21, R27). It may be empty. */
 struct order fetch_piggyback(const struct workload *, const struct supplier *, enum purpose,
                              double now);
+/* Whether no other project is before it for a resource, or has been asked for it. */
+bool fetch_is_first(const struct workload *, const struct supplier *, int resource, double now);
 /* When the passing of time alone may next change fetch_choose's answer. */
 double fetch_review_time(const struct workload *, double now);
 /* When the project is expected to be asked for work, or INFINITY. */

@@ -43,7 +43,8 @@ double supplier_buffer(const struct workload *workload, const struct supplier *s
         supplier->request_delay > 0 ? supplier->request_delay + IDLE_LEAD : 0;
     if (workload->fetch_minimal_work)
         return 1;
-    return greater(supplier_is_lean(workload, supplier) ? 2 * IDLE_LEAD : workload->buffer_max,
+    double lean = greater(2 * IDLE_LEAD, lesser(workload->forecast.outage, workload->buffer_min));
+    return greater(supplier_is_lean(workload, supplier) ? lean : workload->buffer_max,
                    until_next_request);
 }
 
@@ -93,7 +94,7 @@ static void begin_job(struct simulation *sim, const struct job *job, uint64_t de
     workload->forecast.jobs++;
     lane->drained = sim->time;
     lane->longest = greater(lane->longest, end - sim->time);
-    lane->last_deadline = greater(lane->last_deadline, job->deadline);
+
     lane->work += (end - sim->time) * lane_width(lane);
     supplier->supplies[lane->resource].work += (end - sim->time) * lane_width(lane);
     supplier->supplies[lane->resource].queued += lane_width(lane);
@@ -175,9 +176,20 @@ static void advance(struct simulation *sim, double until)
     sim->time = until;
 }
 
+static double outage_left(const struct workload *workload, double now)
+{
+    double left = INFINITY;
+    for (size_t i = 0; i < workload->supplier_count; i++) {
+        const struct supplier *supplier = workload->suppliers[i];
+        if (supplier->share > 0 && !supplier->suspended && !supplier->no_new_work)
+            left = lesser(left, supplier->contact_failing ? supplier->contact_after - now : 0);
+    }
+    return isfinite(left) ? left : 0;
+}
+
 static void reset(struct workload *workload, double now)
 {
-    workload->forecast = (struct forecast){ .at = now };
+    workload->forecast = (struct forecast){ .at = now, .outage = outage_left(workload, now) };
     for (size_t i = 0; i < workload->supplier_count; i++) {
         struct supplier *supplier = workload->suppliers[i];
         supplier->queued_fpops = supplier->next_fpops = 0;
@@ -189,7 +201,8 @@ static void reset(struct workload *workload, double now)
             supply->work = 0;
         }
         LIST_EACH (lane, &supplier->lanes, struct lane, link) {
-            lane->drained = lane->longest = lane->work = lane->last_deadline = 0;
+            lane->drained = lane->longest = lane->work = lane->ahead = 0;
+            lane->spare = INFINITY;
             supplier->next_fpops += estimate_typical(lane) * weight_of_lane(workload, lane) /
                                     (double)supplier->lanes.count;
             /* The simulation will not see its jobs, so any of them may be late. */
@@ -220,7 +233,7 @@ void forecast_make(struct workload *workload, double now)
         sim.spare = run->next_spare;
     heap_free(&sim.running);
     deadlines_review(workload, now);
-    room_review(workload, now);
+    room_review(workload);
 }
 
 double forecast_expiry(const struct workload *workload)

@@ -20,7 +20,7 @@ static void seek(struct lane *lane, const struct link *link)
                 return;
         }
         lane->cursor = NULL;
-        if (lane->rank == RANK_COMING)
+        if (lane->rank < RANK_RUNNING || lane->rank >= RANK_COMING)
             return;
     }
 }

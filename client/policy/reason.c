@@ -47,6 +47,8 @@ const char *fetch_reason_text(enum fetch_reason reason)
         [FETCH_BUFFER_FULL] = N_("the buffer is full"),
         [FETCH_NO_FIT] = N_("its limits or its tasks' needs keep it off what falls idle"),
         [FETCH_APP_FULL] = N_("one of its apps has a full buffer at the concurrency allowed"),
+        [FETCH_RATIONED] =
+            N_("its server may be rationing tasks, and another device needs them more"),
         [FETCH_TOO_SLOW] = N_("its tasks take longer here than their deadlines allow"),
         [FETCH_DEADLINES] = N_("more of its tasks would be late, or take other projects' turns"),
         [FETCH_LITTLE_ROOM] = N_("its deadlines leave too little room for a request of its own"),
@@ -64,7 +66,7 @@ const char *report_reason_text(enum report_reason reason)
         [REPORT_MANY] = N_("many tasks wait to be reported"),
         [REPORT_IDLE] = N_("a device is idle, or about to be"),
         [REPORT_DEADLINE] = N_("a deadline is near"),
-        [REPORT_RESTOCK] = N_("the project is often down, so its work is kept in stock"),
+        [REPORT_RESTOCK] = N_("the project is often out of reach, so work is kept in stock"),
         [REPORT_ALONE] = N_("nothing is expected to join the report"),
         [REPORT_AWAITS_RESULT] = N_("the report waits for a task that will finish soon"),
         [REPORT_AWAITS_FETCH] = N_("the report waits for a coming request for work"),

@@ -44,6 +44,7 @@ enum fetch_reason {
     FETCH_BUFFER_FULL,
     FETCH_NO_FIT,
     FETCH_APP_FULL,
+    FETCH_RATIONED,
     FETCH_TOO_SLOW,
     FETCH_DEADLINES,
     FETCH_LITTLE_ROOM, /* from here on, a request that leaves anyway still asks */

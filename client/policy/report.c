@@ -14,7 +14,7 @@
 
 #define STOCK_MOST 0.85 /* of the buffer */
 
-enum { BACKLOG_MOST = 1000, CONTACT_WAITS = 6 };
+enum { BACKLOG_MOST = 1000 };
 
 const char *lookahead_name(enum lookahead mode)
 {
@@ -62,17 +62,21 @@ static double last_safe_time(const struct workload *workload, const struct suppl
     return greater(end - DAY, (backlog->oldest + end) / 2);
 }
 
-/* When the queue of a project that is often down gets too short to last its usual outage. A report
- * that leaves then brings new work with it. */
+/* When the queue gets too short to last a usual outage of the link, or of the main project. A
+ * report that leaves then brings new work with it. */
 static double restock_time(const struct workload *workload, const struct supplier *supplier,
                            double now)
 {
-    double stock = lesser(CONTACT_WAITS * supplier->outage.mean, STOCK_MOST * workload->buffer_max);
     double time = INFINITY;
-    for (int r = 0; stock > workload->buffer_min && r < workload->resource_count; r++)
-        if (!supplier->supplies[r].why &&
-            supplier->supplies[r].due > workload->resources[r].count / 2.0)
-            time = lesser(time, now + forecast_need(workload, &supplier->supplies[r], now) - stock);
+    for (int r = 0; r < workload->resource_count; r++) {
+        const struct supply *supply = &supplier->supplies[r];
+        bool is_main = supply->due > workload->resources[r].count / 2.0;
+        double wait = is_main ? deadline_contact_wait(workload, supplier) : workload->offline_wait;
+        double stock = lesser(CONTACT_WAITS * wait, STOCK_MOST * workload->buffer_max);
+        if (!supply->why && stock > workload->buffer_min &&
+            fetch_is_first(workload, supplier, r, now))
+            time = lesser(time, now + forecast_need(workload, supply, now) - stock);
+    }
     return greater(time, supplier->answered_at + (1 - STOCK_MOST) * workload->buffer_max);
 }
 

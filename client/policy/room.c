@@ -15,38 +15,12 @@ static bool is_supplied(const struct workload *workload, const struct lane *lane
            lane_is_usable(workload, lane) && !lane_is_dormant(lane);
 }
 
-/* The queued work that is due by a time, taking each lane's deadlines to be spread evenly. */
-static double work_due(const struct workload *workload, int resource, double time)
-{
-    double work = 0;
-    EACH_LANE (lane, workload)
-        if (lane->resource == resource && lane->work > 0 && time >= lane->first_deadline)
-            work += lane->work * (time >= lane->last_deadline
-                                      ? 1
-                                      : (time - lane->first_deadline) /
-                                            (lane->last_deadline - lane->first_deadline));
-    return work;
-}
-
-/* The work with this lane's latency that makes neither itself nor a later job late. */
-static double room_on_resource(const struct workload *workload, const struct lane *lane,
-                               double window, double now)
-{
-    double deadline = now + lane->latency;
-    double room = workload->resources[lane->resource].count * window -
-                  work_due(workload, lane->resource, deadline);
-    EACH_LANE (other, workload)
-        if (other->resource == lane->resource && other->work > 0 && other->last_deadline > deadline)
-            room = lesser(room, other->spare);
-    return room;
-}
-
-static void review_supply(const struct workload *workload, struct supplier *supplier, int resource,
-                          double now)
+static void review_supply(const struct workload *workload, struct supplier *supplier, int resource)
 {
     struct supply *supply = &supplier->supplies[resource];
     size_t known = 0, hopeless = 0;
     supply->window = supply->room = INFINITY;
+    supply->fits_one = true;
     LIST_EACH (lane, &supplier->lanes, struct lane, link) {
         if (!is_supplied(workload, lane, resource))
             continue;
@@ -60,7 +34,10 @@ static void review_supply(const struct workload *workload, struct supplier *supp
         double window =
             deadline_budget(workload, lane, lane->latency) - length * estimate_caution(lane);
         double alone = lane_concurrency(workload, lane) * lane_width(lane) * window - lane->work;
-        double room = lesser(alone, room_on_resource(workload, lane, window, now));
+        double delay = length / lane_capacity(workload, lane); /* that one job causes */
+        double room = lesser(alone, lane_capacity(workload, lane) * lane_width(lane) *
+                                        lesser(window - lane->ahead, lane->spare - delay));
+        supply->fits_one &= lane->ahead + length <= lane->latency && delay <= lane->spare;
         double part = lane_supplied_part(lane);
         supply->window = lesser(supply->window, window / part);
         supply->room = lesser(supply->room, room / part / estimate_caution(lane));
@@ -68,16 +45,11 @@ static void review_supply(const struct workload *workload, struct supplier *supp
     supply->hopeless = known && hopeless == known;
 }
 
-void room_review(struct workload *workload, double now)
+void room_review(struct workload *workload)
 {
-    EACH_LANE (lane, workload)
-        if (lane->work > 0)
-            lane->spare = workload->resources[lane->resource].count *
-                              deadline_budget(workload, lane, lane->last_deadline - now) -
-                          work_due(workload, lane->resource, lane->last_deadline);
     for (size_t i = 0; i < workload->supplier_count; i++)
         for (int r = 0; r < workload->resource_count; r++)
-            review_supply(workload, workload->suppliers[i], r, now);
+            review_supply(workload, workload->suppliers[i], r);
 }
 
 /* A server sends a job if estimated_delay and its own estimate fit the latency. */
@@ -86,16 +58,22 @@ static double server_slack(const struct lane *lane, double part_of_usual)
     return lane->latency - part_of_usual * lane->typical / lane->flops;
 }
 
+bool room_is_stocked(const struct workload *workload, const struct lane *lane)
+{
+    return lane_is_restricted(workload, lane) &&
+           lane_backlog(workload, lane) > supplier_buffer(workload, lane->supplier) / 2;
+}
+
 double room_steering_delay(const struct workload *workload, const struct supplier *supplier,
                            int resource)
 {
-    double buffer = supplier_buffer(workload, supplier), refused = 0, admitted = 0;
+    double refused = 0, admitted = 0;
     if (supplier->supplies[resource].backoff_interval > 0)
         return 0;
     LIST_EACH (lane, &supplier->lanes, struct lane, link) {
         if (!is_supplied(workload, lane, resource))
             continue;
-        if (lane->drained > buffer / 2 && lane_is_restricted(workload, lane))
+        if (room_is_stocked(workload, lane))
             refused = greater(refused, server_slack(lane, SHORT_JOB));
         else
             admitted = greater(admitted, server_slack(lane, 1 / SHORT_JOB));
@@ -103,20 +81,15 @@ double room_steering_delay(const struct workload *workload, const struct supplie
     return admitted > refused ? refused : 0;
 }
 
-bool room_is_blocked(const struct workload *workload, const struct supplier *supplier, int resource,
-                     double need)
+bool room_is_blocked(const struct workload *workload, const struct supplier *supplier, int resource)
 {
-    double buffer = supplier_buffer(workload, supplier);
+    double buffer = greater(supplier_buffer(workload, supplier), workload->buffer_max);
     LIST_EACH (lane, &supplier->lanes, struct lane, link) {
-        if (lane->resource != resource || lane->drained <= buffer)
-            continue;
-        if (!lane_is_restricted(workload, lane)) {
-            if (need > 0)
-                return true;
-        } else if (lane->drained > 2 * buffer + lane->longest || /* the server pays no heed */
-                   room_steering_delay(workload, supplier, resource) <= 0) {
+        double backlog = lane->resource == resource ? lane_backlog(workload, lane) : 0;
+        bool unheeded = backlog > 2 * buffer + lane->longest;
+        if (backlog > buffer &&
+            (unheeded || room_steering_delay(workload, supplier, resource) <= 0))
             return true;
-        }
     }
     return false;
 }

@@ -161,11 +161,12 @@ static struct job *most_urgent(const struct workload *workload, int resource)
     return first;
 }
 
-static void take_urgent(struct planner *planner, int resource)
+static void take_urgent(struct planner *planner, int resource, bool only_critical)
 {
     planner->skips = 0;
-    for (struct job *job;
-         has_room(planner, resource) && (job = most_urgent(planner->workload, resource));) {
+    for (struct job *job; has_room(planner, resource) &&
+                          (job = most_urgent(planner->workload, resource)) &&
+                          (job->critical || !only_critical);) {
         bool taken = job->queue != QUEUE_COMING && try_job(planner, job);
         job->lane->next_urgent =
             taken || may_skip(planner, job) ? LIST_NEXT(job, struct job, urgent_link) : NULL;
@@ -206,13 +207,16 @@ static bool take_wide(struct planner *planner, int resource)
         if (lane->resource == resource && lane->cursor && lane->rank == RANK_RUNNING)
             narrowest = lesser(narrowest, lane_width(lane));
     for (struct job *job; (job = picker_peek(&planner->picker, resource, true));) {
-        const struct lane *lane = job->lane;
-        if (lane_width(lane) <= narrowest + SLACK || job->late ||
-            (!job->running && planner->now < lane->turned_at + workload->slice) ||
-            !try_job(planner, job))
+        struct lane *lane = job->lane;
+        if (lane_width(lane) <= narrowest + SLACK || job->late)
             break;
-        displacing |= !job->running;
+        bool has_waited = job->running || planner->now >= lane->turned_at + workload->slice;
+        if (has_waited && try_job(planner, job))
+            displacing |= !job->running;
+        else
+            picker_pass(&planner->picker, lane);
     }
+    picker_next_round(&planner->picker);
     return displacing;
 }
 
@@ -280,12 +284,12 @@ void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
         if (lane->background)
             take_background(&planner, lane);
     for (int r = last; r > CPU; r--)
-        take_urgent(&planner, r);
+        take_urgent(&planner, r, false);
     if (!workload->prioritize_gpu)
-        take_urgent(&planner, CPU);
+        take_urgent(&planner, CPU, true);
     for (int r = last; r > CPU; r--)
         take_in_turn(&planner, r);
-    take_urgent(&planner, CPU);
+    take_urgent(&planner, CPU, false);
     take_in_turn(&planner, CPU);
     for (int r = last; r >= CPU; r--)
         find_gaps(&planner, r);

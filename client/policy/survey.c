@@ -1,9 +1,12 @@
 #include "client/policy/survey.h"
 
+#include <math.h>
+
 #include "client/policy/forecast.h"
 #include "client/policy/priority.h"
 #include "client/policy/room.h"
 
+#define WINDOW_USED 0.8        /* a fuller one would leave its jobs always at the edge of urgency */
 #define PROBE_PERIOD (7 * DAY) /* after which a project that was too slow is tried again */
 
 enum { JOBS_PER_INSTANCE_MOST = 1000 };
@@ -35,7 +38,7 @@ static enum fetch_reason resource_reason(const struct workload *workload,
         if (need >= buffer)
             return forecast_saturated(workload, r, now) >= buffer ? FETCH_BUFFER_FULL
                                                                   : FETCH_NO_FIT;
-        if (room_is_blocked(workload, supplier, r, need))
+        if (room_is_blocked(workload, supplier, r))
             return FETCH_APP_FULL;
     }
     return supply->backoff_until > now ? FETCH_RESOURCE_BACKOFF : FETCH_ALLOWED;
@@ -102,20 +105,37 @@ bool supplier_is_source(const struct supplier *supplier, int resource)
 
 double supply_room(const struct supply *supply)
 {
-    return lesser(supply->room, supply->due * supply->window - supply->work);
+    return lesser(supply->room, WINDOW_USED * supply->due * supply->window - supply->work);
 }
 
-/* Deadlines never keep an instance idle, nor a project from having one job. */
-static enum fetch_reason deadline_reason(const struct workload *workload,
-                                         const struct supplier *supplier, int r, bool alone,
-                                         double now)
+/* A server's limit on tasks in progress may cover all resources, so the tasks that wait for one can
+ * keep another idle. */
+static bool starves_another(const struct workload *workload, const struct supplier *supplier, int r,
+                            double now)
+{
+    LIST_EACH (lane, &supplier->lanes, struct lane, link) {
+        const struct supply *other = &supplier->supplies[lane->resource];
+        if (lane->resource != r && other->backoff_interval > 0 &&
+            forecast_need(workload, other, now) <= IDLE_LEAD &&
+            weight_of_instance(workload, lane->resource) > weight_of_instance(workload, r))
+            return supplier->supplies[r].queued > 2 * supplier->supplies[r].due;
+    }
+    return false;
+}
+
+/* These never keep an instance idle, nor a project from using its share of the instances. */
+static enum fetch_reason room_reason(const struct workload *workload,
+                                     const struct supplier *supplier, int r, bool alone, double now)
 {
     const struct supply *supply = &supplier->supplies[r];
     double room = supply_room(supply);
     if (supply->hopeless && !alone && now < supplier->answered_at + PROBE_PERIOD)
         return FETCH_TOO_SLOW;
-    if (supply->queued <= 0 || forecast_need(workload, supply, now) <= IDLE_LEAD)
+    if ((supply->fits_one && supply->queued < greater(floor(supply->due), SLACK)) ||
+        forecast_need(workload, supply, now) <= IDLE_LEAD)
         return supply->why;
+    if (starves_another(workload, supplier, r, now))
+        return FETCH_RATIONED;
     if (room <= 0)
         return FETCH_DEADLINES;
     return room < lesser(supply->work / 2, supply->outlook.shortfall) ? FETCH_LITTLE_ROOM
@@ -139,7 +159,7 @@ static void survey_resource(const struct workload *workload, int r, double now)
         double all = shares + (supplier_is_source(supplier, r) ? 0 : own);
         supply->due = workload->resources[r].count * (own > 0 ? own / all : 1);
         if (!supplier->background && (!supply->why || supply->why == FETCH_RESOURCE_BACKOFF))
-            supply->why = deadline_reason(workload, supplier, r, !any_hope, now);
+            supply->why = room_reason(workload, supplier, r, !any_hope, now);
     }
 }
 

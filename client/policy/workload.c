@@ -5,6 +5,7 @@
 #include "lib/text.h"
 
 #define RARE_PART 0.05
+#define NEARLY_ALL 0.97 /* three jobs of 0.33 fill a GPU */
 
 void workload_add(struct workload *workload, struct supplier *supplier, size_t place)
 {
@@ -136,6 +137,8 @@ double lane_capacity(const struct workload *workload, const struct lane *lane)
 {
     double jobs = jobs_on(lane, lane->resource == CPU ? workload->resources[CPU].count
                                                       : __builtin_popcountll(lane->devices));
+    if (workload->cpus_limited && lane->cpus > 0)
+        jobs = lesser(jobs, floor(workload->resources[CPU].count / lane->cpus + SLACK));
     if (lane->memory > 0)
         jobs = lesser(jobs, floor(workload->memory / lane->memory));
     return greater(jobs, 1);
@@ -149,12 +152,18 @@ double lane_concurrency(const struct workload *workload, const struct lane *lane
 bool lane_is_restricted(const struct workload *workload, const struct lane *lane)
 {
     const struct resource *resource = &workload->resources[lane->resource];
-    int instances =
+    double instances =
         resource->count - __builtin_popcountll(all_devices(resource) &
                                                lane->supplier->supplies[lane->resource].excluded);
+    double jobs = within(&lane->supplier->quota, instances / lane_width(lane));
     return !lane->background && lane_is_usable(workload, lane) &&
-           lane_concurrency(workload, lane) <
-               within(&lane->supplier->quota, jobs_on(lane, instances));
+           lane_concurrency(workload, lane) < NEARLY_ALL * jobs;
+}
+
+double lane_backlog(const struct workload *workload, const struct lane *lane)
+{
+    return greater(
+        lane->work / (lane_concurrency(workload, lane) * lane_width(lane)) - lane->longest, 0);
 }
 
 static double part_supplied(const struct lane *lane)

@@ -94,9 +94,12 @@ struct lane {
     /* Decided. */
     bool has_late;
     struct list urgent; /* the jobs to run ahead of their turn, earliest deadline first */
-    double first_deadline, last_deadline;
-    double longest, work;   /* wall time left: of one job, and in instance-seconds of all */
-    double spare, capacity; /* scratch for room.c and deadline.c */
+    double first_deadline;
+    double longest, work; /* wall time left: of one job, and in instance-seconds of all */
+    /* Earliest deadline first, a new job would wait `ahead` seconds, and the jobs that are due
+     * after it could wait `spare` more. */
+    double ahead, spare;
+    double capacity; /* this and the line: scratch for deadline.c */
     struct line line;
     double drained;       /* seconds from the forecast until its last job starts */
     enum wait_reason why; /* of the last of its jobs that the run plan tried */
@@ -146,6 +149,7 @@ struct supply {
     double due;     /* the instances that its share is worth, among the sources */
     double window, room; /* see room.h */
     bool hopeless;       /* its jobs take longer than their deadlines allow */
+    bool fits_one;       /* one more job would be on time, and leave the others so */
     bool steered;        /* the last request was meant to bring only some of its apps */
 };
 
@@ -195,11 +199,12 @@ struct supplier {
 
 struct forecast {
     double at, life;
+    double outage;   /* seconds until any project that is not a backup can be reached */
     size_t jobs;     /* in it */
     size_t finished; /* of those, since */
     bool outdated;
     struct outlook resources[RESOURCES_MAX];
-    double busy[RESOURCES_MAX]; /* seconds until an instance is free of urgent jobs */
+    double busy[RESOURCES_MAX]; /* seconds until an instance is free of critical jobs */
 };
 
 /* How long a report may wait for something to join it. */
@@ -251,7 +256,9 @@ bool lane_is_usable(const struct workload *, const struct lane *);
  * Both are at least 1. */
 double lane_capacity(const struct workload *, const struct lane *);
 double lane_concurrency(const struct workload *, const struct lane *);
-/* Whether a limit of its own keeps it to less of its resource than its project could use. */
+/* The seconds until its last job would start at that concurrency, by the last forecast. */
+double lane_backlog(const struct workload *, const struct lane *);
+/* Whether its limits or its needs keep it to less of its resource than its project could use. */
 bool lane_is_restricted(const struct workload *, const struct lane *);
 /* Its likely part of the next work that its project sends for its resource; above zero. */
 double lane_supplied_part(const struct lane *);

@@ -161,6 +161,23 @@ class BesideTheDaemon(SystemTest):
 
         wait_until(lambda: finished() == [4, 4], "the emulator to finish all eight tasks")
 
+    def test_a_learnt_pace_outlasts_a_restart(self):
+        project = self.mock_project()
+        project.extra = "<dont_use_dcf/>"
+        for name in "abcd":
+            project.add_task(name, "await go", workunit={"rsc_fpops_est": 1e13})
+        daemon = self.daemon(project, options={"ncpus": 1})
+        daemon.release("a")
+        project.wait_report("a")
+
+        def estimate():
+            return float(daemon.tasks()["d"].findtext("estimated_cpu_time_remaining"))
+
+        learnt = estimate()
+        self.assertAlmostEqual(learnt, 5000, delta=100)  # halfway from 10000 s to almost none
+        daemon.restart()
+        self.assertAlmostEqual(estimate(), learnt, delta=1)
+
     def test_app_config_and_lookahead_apply_while_the_daemon_runs(self):
         project = self.mock_project()
         for name in "abcd":

@@ -1,0 +1,149 @@
+/* The mechanisms that keep shares and deadlines, each on a host that needs it. */
+#include "client/policy/deadline.h"
+#include "client/policy/estimate.h"
+#include "tests/unit/policy/sketch.h"
+
+static void add_project(struct sketch *sketch, const char *name, double share, double seconds,
+                        double cpus, const char *tags)
+{
+    sketch_project(sketch, name, share, "");
+    sketch_app(sketch, "a", seconds, cpus, 0, tags);
+}
+
+static void assert_sound(struct figures figures, double violation)
+{
+    ck_assert_double_lt(figures.values[IDLE] + figures.values[WASTED], 0.001);
+    ck_assert_double_lt(figures.values[SHARE_VIOLATION], violation);
+}
+
+static const struct lane *lane_of(const struct sketch *sketch, size_t site)
+{
+    return LIST_FIRST(&sketch->world.sites[site].project->supplier.lanes, struct lane, link);
+}
+
+TEST(many_projects_get_their_unequal_shares)
+{
+    struct sketch *sketch = sketch_new(4, 0, 0);
+    for (char name[] = "a"; *name <= 'l'; ++*name)
+        add_project(sketch, name, *name < 'd' ? 500 : 20, 2 * HOUR, 1, "");
+    assert_sound(sketch_run(sketch, 10 * DAY), 0.15);
+    ck_assert_double_le(sketch->world.first_requests[0].order.asks[CPU].seconds, 4 * 0.3 * DAY + 1);
+    sketch_free(sketch);
+}
+
+TEST(a_limit_on_one_app_leaves_its_project_its_share)
+{
+    struct sketch *sketch = sketch_new(10, 0, 0);
+    add_project(sketch, "alpha", 200, 6 * HOUR, 1, "<max_concurrent>1</max_concurrent>");
+    sketch_app(sketch, "b", HOUR, 1, 0, "");
+    add_project(sketch, "beta", 100, 2 * HOUR, 1, "");
+    struct figures figures = sketch_run(sketch, 10 * DAY);
+    assert_sound(figures, 0.1);
+    ck_assert_int_eq(figures.deadlines_missed, 0);
+    sketch_free(sketch);
+}
+
+TEST_LOOP(a_versions_pace_is_learnt_and_the_queue_is_sized_by_it, 2)
+{
+    struct sketch *sketch = sketch_new(4, 0, 0);
+    add_project(sketch, "alpha", 100, 2 * HOUR, 1,
+                _i ? "<fpops><mean>1.8e12</mean><std_dev>9e11</std_dev></fpops>"
+                   : "<fpops><mean>2.88e13</mean></fpops>");
+    assert_sound(sketch_run(sketch, 15 * DAY), 0.001);
+    const struct lane *lane = lane_of(sketch, 0);
+    ck_assert_double_eq_tol(estimate_correction(lane) / (_i ? 4 : 0.25), 1, (_i ? 0.5 : 0.01));
+    ck_assert(_i ? estimate_caution(lane) > 1.3 : estimate_caution(lane) < 1.05);
+    ck_assert_double_eq_tol((double)lane->supplier->jobs * 2 * HOUR / 4, 0.6 * DAY, 0.25 * DAY);
+    sketch_free(sketch);
+}
+
+TEST(a_buffer_longer_than_the_deadlines_costs_neither_them_nor_the_shares)
+{
+    struct sketch *sketch = sketch_new(6, 0, 0);
+    sketch_set(sketch, "work_buf_min_days=4");
+    add_project(sketch, "alpha", 100, 2 * HOUR, 1, "<latency_bound>130000</latency_bound>");
+    add_project(sketch, "beta", 100, 5 * HOUR, 1, "<latency_bound>900000</latency_bound>");
+    sketch_job(sketch, "a", 5 * HOUR, 900000);
+    struct figures figures = sketch_run(sketch, 20 * DAY);
+    assert_sound(figures, 0.1);
+    ck_assert_double_lt(figures.values[MONOTONY], 0.8);
+    sketch_free(sketch);
+}
+
+TEST(a_project_whose_jobs_cannot_be_on_time_is_left_alone)
+{
+    struct sketch *sketch = sketch_new(1, 0, 0);
+    add_project(sketch, "alpha", 100, 10 * HOUR, 1,
+                "<fpops><mean>2e13</mean></fpops><latency_bound>30000</latency_bound>");
+    add_project(sketch, "beta", 100, HOUR, 1, "");
+    sketch_run(sketch, 6 * DAY);
+    ck_assert_int_le(sketch->world.sites[0].tally.jobs_finished, 2);
+    ck_assert_int_eq(sketch->world.sites[0].project->supplier.supplies[CPU].why, FETCH_TOO_SLOW);
+    sketch_free(sketch);
+}
+
+TEST(wide_jobs_take_turns_with_narrow_ones_and_leave_no_gap)
+{
+    struct sketch *sketch = sketch_new(10, 0, 0);
+    add_project(sketch, "alpha", 100, 3 * HOUR, 7, "");
+    add_project(sketch, "beta", 100, 2 * HOUR, 4, "");
+    add_project(sketch, "gamma", 100, 2.7 * HOUR, 1, "");
+    struct figures figures = sketch_run(sketch, 10 * DAY);
+    assert_sound(figures, 0.1);
+    ck_assert_double_lt(figures.values[MONOTONY], 0.3);
+    sketch_free(sketch);
+}
+
+TEST_LOOP(deadlines_move_earlier_only_on_a_host_that_is_often_away, 2)
+{
+    struct sketch *sketch = sketch_new(2, 0, 0);
+    if (_i)
+        buf_puts(&sketch->state,
+                 "<time_stats><on_frac>0.5</on_frac><on_lambda>21600</on_lambda></time_stats>");
+    add_project(sketch, "alpha", 100, HOUR, 1, "<latency_bound>259200</latency_bound>");
+    ck_assert_int_eq(sketch_run(sketch, 30 * DAY).deadlines_missed, 0);
+    const struct workload *workload = &sketch->world.client->workload;
+    double budget = deadline_budget(workload, lane_of(sketch, 0), 3 * DAY);
+    ck_assert_double_eq_tol(workload->offline_wait, _i ? 3 * HOUR : 0, (_i ? 1.5 * HOUR : SLACK));
+    ck_assert_double_eq_tol(budget, _i ? 1.5 * DAY : 2.9 * DAY, (_i ? 0.5 * DAY : SLACK));
+    sketch_free(sketch);
+}
+
+TEST(work_from_a_project_that_is_often_down_is_kept_in_stock)
+{
+    struct sketch *sketch = sketch_new(4, 0, 0);
+    sketch_set(sketch, "lookahead=infinite");
+    sketch_set(sketch, "work_buf_min_days=0.01");
+    sketch_set(sketch, "work_buf_additional_days=1");
+    add_project(sketch, "backup", 0, HOUR, 1, "");
+    sketch_project(sketch, "main", 100,
+                   "<available><frac>0.6</frac><lambda>30000</lambda></available>");
+    sketch_app(sketch, "a", HOUR, 1, 0, "");
+    assert_sound(sketch_run(sketch, 60 * DAY), 0.2);
+    sketch_free(sketch);
+}
+
+TEST(a_backup_project_is_asked_once_for_all_that_idles_until_the_next_try)
+{
+    struct sketch *sketch = sketch_new(16, 0, 0);
+    add_project(sketch, "backup", 0, HOUR, 1, "<size_std_dev>1e12</size_std_dev>");
+    sketch_project(sketch, "main", 100, "<available><frac>0</frac></available>");
+    sketch_app(sketch, "a", HOUR, 1, 0, "");
+    struct figures figures = sketch_run(sketch, 5 * DAY);
+    ck_assert_double_lt(figures.values[IDLE], 0.001);
+    ck_assert_double_lt(figures.values[RPCS_PER_JOB], 0.25);
+    sketch_free(sketch);
+}
+
+TEST(a_limit_on_tasks_in_progress_is_not_spent_on_cpus_while_the_gpu_idles)
+{
+    struct sketch *sketch = sketch_new(4, 1, 0);
+    sketch_set(sketch, "work_buf_min_days=3");
+    add_project(sketch, "alpha", 100, 4 * HOUR, 1, "<latency_bound>150000</latency_bound>");
+    sketch_project(sketch, "beta", 100, "<max_jobs_in_progress>16</max_jobs_in_progress>");
+    sketch_app(sketch, "a", 4 * HOUR, 1, 0, "");
+    sketch_app(sketch, "b", HOUR, 0.1, 1, "");
+    sketch_run(sketch, 20 * DAY);
+    ck_assert_double_gt(sketch_part(sketch, 1, 1), 0.85);
+    sketch_free(sketch);
+}
