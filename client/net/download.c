@@ -40,12 +40,15 @@ static void expect_plain(struct download *download)
     download->most = download->plain_most;
 }
 
-/* Takes up a whole file that was never recorded, or a part that BOINC or an export left. */
+/* Takes up a whole file that was never recorded, or a part that BOINC or an export left. The whole
+ * one is checked under its real name, since a task that resumes may be opening it. */
 static bool take_leftover(struct download *download, struct error *error)
 {
     if (download->plain_size && fs_size(download->path) == download->plain_size) {
         expect_plain(download);
-        return fs_rename(download->path, download->partial, error);
+        bool ok = fs_remove(download->partial, error);
+        text_set(&download->partial, download->path);
+        return ok;
     }
     return fs_size(download->handed_over) <= 0 || fs_size(download->partial) > 0 ||
            fs_rename(download->handed_over, download->partial, error);

@@ -81,6 +81,28 @@ class Crashes(SystemTest):
         self.assertEqual(project.wait_report("a").stderr.count("begun"), 1)
         self.assertEqual(project.uploads["a_out"], b"done")
 
+    def test_a_download_that_was_not_recorded_is_checked_without_leaving_its_place(self):
+        project = self.mock_project()
+        project.add_task("a", "await go")
+        project.add_task("b", "copy sound one copy spoilt two", outputs=["one", "two"],
+                         inputs={"sound": "text", "spoilt": "more"})
+        daemon = self.daemon(project, options={"ncpus": 1})
+        sound, spoilt = (daemon.project_dir(project.url) / name for name in ("b_sound", "b_spoilt"))
+        daemon.wait_running("a")
+        wait_until(lambda: len(daemon.log_lines("Finished download of b_")) == 2, "the downloads")
+        daemon.kill()
+        with sqlite3.connect(daemon.dir / "gleaner.db") as database:
+            database.execute("UPDATE file SET present = 0")
+        database.close()
+        spoilt.write_text("less")
+        last_renamed = sound.stat().st_ctime_ns
+        daemon.start()
+        wait_until(lambda: len(daemon.log_lines("Finished download of b_")) == 4, "the checks")
+        self.assertEqual(sound.stat().st_ctime_ns, last_renamed)
+        daemon.release("a")
+        project.wait_report("b")
+        self.assertEqual(project.uploads, {"b_one": b"text", "b_two": b"more"})
+
     def test_files_that_a_power_cut_emptied_are_not_trusted(self):
         project = self.mock_project()
         project.add_task("a", "await go copy in out", inputs={"in": "text"}, outputs=["out"])
