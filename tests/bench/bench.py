@@ -85,6 +85,14 @@ def raise_loopback() -> None:
         fcntl.ioctl(handle, siocsifflags, struct.pack("16sH22x", b"lo", up))
 
 
+def hide_displays() -> None:
+    """BOINC would ask each X server every second whether its user is idle, and pay for that."""
+    sockets = Path("/tmp/.X11-unix")
+    if sockets.is_dir() and subprocess.run(["mount", "-t", "tmpfs", "none", sockets],
+                                           check=False).returncode:
+        raise Failure(f"cannot hide {sockets} from the daemons")
+
+
 def measure(case: Case, contenders: list[Contender], options: argparse.Namespace) -> list[Samples]:
     """The samples of each contender. They take turns, so that a change of load meets both."""
     def attempt(number: int, contender: Contender) -> Samples:
@@ -109,6 +117,7 @@ def compare(options: argparse.Namespace) -> int:
         raise Failure("--sealed is only for the benchmark's own use")
     signal.signal(signal.SIGINT, lambda *_: os._exit(130))  # the namespace ends with this process
     raise_loopback()
+    hide_displays()
     contenders = [Contender.at("Gleaner", options.client), Contender.at("BOINC", options.peer)]
     names = [contender.title for contender in contenders]
     setting = report.setting(options.rounds)
