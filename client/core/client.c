@@ -190,6 +190,7 @@ void client_shift_clock(struct client *client, double seconds)
     shift(&client->disk_recovered, seconds);
     shift(&client->throttle.until, seconds);
     client->workload.forecast.outdated = true;
+    shift(&client->workload.forecast.at, seconds);
     shift_heap(&client->deferrals, seconds);
     shift_heap(&client->retries, seconds);
     for (size_t i = 0; i < ACTIVITIES; i++)
@@ -333,7 +334,7 @@ double client_step(struct client *client)
         tasks_drop_overdue(client);
         client->replan = true;
     }
-    if (client->replan)
+    if (client->replan || client->workload.forecast.outdated)
         execute_plan(client);
     finish_review(client);
     sporadic_review(client);

@@ -119,7 +119,7 @@ static double owed_at(const struct client *client, struct project *project, enum
 /* A forecast that has aged may say whether to ask, but the figures sent come from a fresh one. */
 static bool refresh_forecast(struct client *client)
 {
-    if (client->workload.forecast.at == client->now)
+    if (client->workload.forecast.at == client->now && !client->workload.forecast.outdated)
         return false;
     forecast_make(&client->workload, client->now);
     tasks_drop_overdue(client);

@@ -162,7 +162,8 @@ void outcome_on_exit(struct client *client, struct task *task, const struct endi
     bool was_stopped = task->state == TASK_STOPPING;
     operation_end(client, task->project);
     task->pid = 0;
-    task->ending = false;
+    /* One that has succeeded stays out of the queue, whose forecast its return would outdate. */
+    task->ending &= !error->code && ending->finished && !ending->finish_status;
     task->memory = 0;
     task->cpu_time = fmax(task->cpu_time, task->run_cpu_base + ending->cpu_time);
     task_enter(client, task, TASK_READY);

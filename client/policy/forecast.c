@@ -10,8 +10,9 @@
 
 #define LIFE_SHORTEST (HOUR / 4)
 #define LIFE_LONGEST HOUR
+#define PAUSE_A_JOB 1e-4 /* some hundred times what simulating it takes */
 
-enum { FINISHED_PART = 32 };
+enum { FINISHED_PART = 32, LONG_QUEUE = 1000 };
 
 /* A job while it runs in the simulation. */
 struct run {
@@ -239,8 +240,11 @@ void forecast_make(struct workload *workload, double now)
 double forecast_expiry(const struct workload *workload)
 {
     const struct forecast *forecast = &workload->forecast;
-    if (forecast->outdated || forecast->finished > forecast->jobs / FINISHED_PART)
+    if (forecast->finished > forecast->jobs / FINISHED_PART ||
+        (forecast->outdated && forecast->jobs < LONG_QUEUE))
         return -INFINITY;
+    if (forecast->outdated)
+        return forecast->at + PAUSE_A_JOB * (double)forecast->jobs;
     return forecast->jobs ? forecast->at + forecast->life : INFINITY;
 }
 

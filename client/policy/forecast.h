@@ -11,7 +11,8 @@
 void forecast_make(struct workload *, double now);
 
 /* When the forecast must be made again; `now` or earlier means at once. A finished job does not
- * outdate it until a fixed part of the queue has finished, which keeps the cost a job constant. */
+ * outdate it until a fixed part of the queue has finished, which keeps the cost a job constant.
+ * The other changes to a long queue share a forecast if they come in quick succession. */
 double forecast_expiry(const struct workload *);
 
 /* The seconds until an instance falls idle, by the last forecast. */
