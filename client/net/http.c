@@ -12,7 +12,7 @@
 enum { CONNECT_SECONDS = 45, REDIRECTS_MOST = 50, IDLE_CONNECTIONS = 64, BUFFER_SIZE = 128 << 10 };
 
 enum { PACED_PIECE = 16 << 10 };
-enum { RESEND_MOST = 32 << 10 };
+enum { RESEND_MOST = 32 << 10, COUNT_STEP = 64 << 10 };
 
 struct http {
     uv_async_t wake_loop;
@@ -26,13 +26,14 @@ struct http {
     double wait; /* until a call that is held at its gate should be looked at again */
 
     struct pace up, down;
-    void (*observer)(void *, const struct http_call *);
-    void *observer_context;
+    struct http_observer observer;
+    atomic_bool capped; /* then bytes are counted as they move, and not only when a call ends */
 
     uv_mutex_t lock; /* guards the rest */
     struct list arriving, ended;
     struct route route;
     double up_rate, down_rate;
+    double uncounted_up, uncounted_down;
     bool stopping;
 };
 
@@ -58,6 +59,35 @@ static bool must_wait(struct http_call *call, struct pace *pace, size_t bytes)
     return true;
 }
 
+static void count_bytes(struct http_call *call)
+{
+    struct http *http = call->private.http;
+    curl_off_t up = 0, down = 0;
+    long request = 0, headers = 0;
+    curl_easy_getinfo(call->private.easy, CURLINFO_SIZE_UPLOAD_T, &up);
+    curl_easy_getinfo(call->private.easy, CURLINFO_SIZE_DOWNLOAD_T, &down);
+    curl_easy_getinfo(call->private.easy, CURLINFO_REQUEST_SIZE, &request);
+    curl_easy_getinfo(call->private.easy, CURLINFO_HEADER_SIZE, &headers);
+    uv_mutex_lock(&http->lock);
+    /* libcurl's figures begin again after a redirect. */
+    http->uncounted_up += fmax((double)(up + request) - call->wire_up, 0);
+    http->uncounted_down += fmax((double)(down + headers) - call->wire_down, 0);
+    if (http->uncounted_up + http->uncounted_down >= COUNT_STEP)
+        uv_async_send(&http->wake_loop);
+    uv_mutex_unlock(&http->lock);
+    call->wire_up = (double)(up + request);
+    call->wire_down = (double)(down + headers);
+}
+
+/* On a fast link libcurl moves megabytes before it returns, so a cap is also minded in between. */
+static bool may_go_on(struct http_call *call)
+{
+    if (call->private.http->capped)
+        count_bytes(call);
+    return !call->private.cancelled ||
+           error_set(&call->error, ERR_CANCELLED, _("it was cancelled"));
+}
+
 static size_t on_write(const char *data, size_t one, size_t size, void *context)
 {
     (void)one;
@@ -65,7 +95,8 @@ static size_t on_write(const char *data, size_t one, size_t size, void *context)
     if (!call->body.size && must_wait(call, &call->private.http->down, size))
         return CURL_WRITEFUNC_PAUSE;
     curl_easy_getinfo(call->private.easy, CURLINFO_RESPONSE_CODE, &call->status);
-    if (!within_limit(call, size) || (call->receive && !call->receive(call, data, size)))
+    if (!may_go_on(call) || !within_limit(call, size) ||
+        (call->receive && !call->receive(call, data, size)))
         return 0;
     if (!call->receive)
         buf_add(&call->reply, data, size);
@@ -85,6 +116,8 @@ static size_t on_read(char *out, size_t one, size_t room, void *context)
         call->private.body_sent += size;
         return size;
     }
+    if (!may_go_on(call))
+        return CURL_READFUNC_ABORT;
     size_t left = call->file ? (size_t)(call->file_size - call->offset - call->moved) : 0;
     struct pace *pace = &call->private.http->up;
     room = pace->rate > 0 && room > PACED_PIECE ? PACED_PIECE : room;
@@ -218,18 +251,6 @@ static void explain(struct http_call *call, CURLcode result)
                   "%s", detail);
 }
 
-static void count_bytes(struct http_call *call)
-{
-    curl_off_t up = 0, down = 0;
-    long request = 0, headers = 0;
-    curl_easy_getinfo(call->private.easy, CURLINFO_SIZE_UPLOAD_T, &up);
-    curl_easy_getinfo(call->private.easy, CURLINFO_SIZE_DOWNLOAD_T, &down);
-    curl_easy_getinfo(call->private.easy, CURLINFO_REQUEST_SIZE, &request);
-    curl_easy_getinfo(call->private.easy, CURLINFO_HEADER_SIZE, &headers);
-    call->wire_up = (double)(up + request);
-    call->wire_down = (double)(down + headers);
-}
-
 static void end_call(struct http *http, struct http_call *call)
 {
     if (call->private.easy) {
@@ -340,12 +361,16 @@ static void on_calls_ended(uv_async_t *handle)
     struct http *http = handle->data;
     uv_mutex_lock(&http->lock);
     struct list ended = http->ended;
+    double up = http->uncounted_up, down = http->uncounted_down;
     http->ended = (struct list){ 0 };
+    http->uncounted_up = http->uncounted_down = 0;
     uv_mutex_unlock(&http->lock);
+    if (http->observer.moved && up + down > 0)
+        http->observer.moved(http->observer.context, up, down);
     for (struct http_call *call; (call = CALL_OF(&ended));) {
         list_remove(&ended, &call->private.link);
-        if (http->observer)
-            http->observer(http->observer_context, call);
+        if (http->observer.ended)
+            http->observer.ended(http->observer.context, call);
         call->done(call);
     }
 }
@@ -394,15 +419,14 @@ void http_configure(struct http *http, const struct settings *settings, const st
     route_set(&http->route, &settings->options, proxy);
     http->up_rate = settings->prefs.max_bytes_sec_up;
     http->down_rate = settings->prefs.max_bytes_sec_down;
+    http->capped = settings->prefs.daily_xfer_limit_mb > 0;
     uv_mutex_unlock(&http->lock);
     curl_multi_wakeup(http->multi);
 }
 
-void http_observe(struct http *http, void (*observer)(void *, const struct http_call *),
-                  void *context)
+void http_observe(struct http *http, struct http_observer observer)
 {
     http->observer = observer;
-    http->observer_context = context;
 }
 
 void http_start(struct http *http, struct http_call *call, const struct options *options)

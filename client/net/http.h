@@ -59,8 +59,14 @@ void http_free(struct http *); /* when no call is in flight */
 
 /* Sets the proxy of later calls, and the limits on speed of all. */
 void http_configure(struct http *, const struct settings *, const struct proxy *);
-/* Has every call shown to `observer`, on the loop, just before its `done`. */
-void http_observe(struct http *, void (*observer)(void *, const struct http_call *), void *context);
+
+/* Both are called on the loop. */
+struct http_observer {
+    void *context;
+    void (*moved)(void *, double up, double down);   /* bytes of all calls, since the last time */
+    void (*ended)(void *, const struct http_call *); /* just before its `done` */
+};
+void http_observe(struct http *, struct http_observer);
 
 void http_start(struct http *, struct http_call *, const struct options *);
 /* Makes the call end soon with ERR_CANCELLED, as will any that is later made with its struct. */

@@ -48,7 +48,7 @@ struct net *net_open(uv_loop_t *loop, struct client *client, struct scribe *scri
                          .traffic_saved = client->now,
                          .http = http_new(loop, agent, fs_exists(bundle) ? bundle : NULL) };
     traffic_load(client);
-    http_observe(net->http, traffic_note, net);
+    http_observe(net->http, (struct http_observer){ net, traffic_count, traffic_note });
     net_configure(net);
     free(agent);
     client->ports.net = (struct net_port){ .self = net,

@@ -109,10 +109,13 @@ void traffic_note(void *context, const struct http_call *call)
         log_call(client, call);
     if (call->distrusted && call->is_transfer)
         warn_of_distrust(net, call);
-    if (call->wire_up + call->wire_down <= 0)
-        return;
-    command_count_traffic(client,
-                          (struct traffic_day){ .up = call->wire_up, .down = call->wire_down });
+}
+
+void traffic_count(void *context, double up, double down)
+{
+    struct net *net = context;
+    struct client *client = net->client;
+    command_count_traffic(client, (struct traffic_day){ .up = up, .down = down });
     net->traffic_unsaved = true;
     bool capped = client->settings.prefs.daily_xfer_limit_mb > 0;
     if (client->now > net->traffic_saved + (capped ? SAVE_PERIOD_UNDER_CAP : SAVE_PERIOD))

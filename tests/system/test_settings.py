@@ -260,6 +260,25 @@ class Network(SystemTest):
         self.assertEqual(project.wait_report("up").state, 5)
         self.assertGreater(time.monotonic() - began, 1.5)
 
+    def test_the_transfer_cap_stops_a_file_halfway(self):
+        project, data, lifted = self.mock_project(), bytes(2 << 20), threading.Event()
+        self.addCleanup(lifted.set)
+
+        def slowly():
+            yield data[:1 << 20]
+            lifted.wait()
+
+        project.add_task("a", "copy in out", inputs={"in": data}, outputs=["out"])
+        project.routes["download/a_in"] = lambda _: None if lifted.is_set() else Response(slowly())
+        daemon = self.daemon(project, prefs=dict(daily_xfer_limit_mb=0.8, daily_xfer_period_days=1))
+        daemon.wait_log("the transfer limit is reached")
+        wait_until(lambda: daemon.rpc("get_file_transfers").find(".//file_xfer") is None)
+        lifted.set()
+        daemon.write_prefs()
+        self.assertEqual(project.wait_report("a").state, 5)
+        self.assertEqual(project.uploads["a_out"], data)
+        self.assertIn("Range", [hit for hit in project.hits if hit.path == "download/a_in"][-1].headers)
+
     def test_the_transfer_cap_outlasts_a_restart(self):
         project = self.mock_project()
         project.add_task("a", "await go write out x", inputs={"in": bytes(1 << 20)}, outputs=["out"])
@@ -268,7 +287,7 @@ class Network(SystemTest):
         daemon.wait_log("the transfer limit is reached")
         days = daemon.restart().rpc("get_daily_xfer_history")
         self.assertGreater(sum(float(down.text) for down in days.iter("down")), 1 << 19)
-        self.assertEqual(daemon.rpc("get_cc_status").findtext(".//network_suspend_reason"), "16384")
+        self.assertEqual(daemon.rpc("get_cc_status").findtext(".//network_suspend_reason"), "2048")
         self.assertIn("<dx>", Path(daemon.dir, "daily_xfer_history.xml").read_text())
         daemon.write_prefs()
         daemon.release("a")
