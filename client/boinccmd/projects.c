@@ -12,7 +12,8 @@ static enum match match(const struct xml_node *project, const char *given, const
     const char *name = xml_child_text(project, "project_name");
     if (text_equal(url, given))
         return MATCH_URL;
-    if (as_url && url_same_project(url, as_url))
+    if (as_url && (url_same_project(url, as_url) ||
+                   url_same_project(xml_child_text(project, "moved_to"), as_url)))
         return MATCH_SITE;
     size_t same = 0;
     while (given[same] && text_lower(given[same]) == text_lower(name[same]))

@@ -27,7 +27,7 @@ static const struct member project[] = SHAPE(
     FLAG(dont_request_more_work), FLAG(detach_when_done), FLAG(non_cpu_intensive),
     REAL(disk_usage), INT(njobs_success), INT(njobs_error), REAL(elapsed_time), TEXT(project_dir),
     LIST(rsc_backoff_time, rsc_backoff_time, backoff), LIST(no_rsc_pref, no_rsc_pref, NULL),
-    LIST(no_rsc_apps, no_rsc_apps, NULL), WITHIN(gui_urls, links));
+    LIST(no_rsc_apps, no_rsc_apps, NULL), TEXT(moved_to), WITHIN(gui_urls, links));
 
 static const struct member active_task[] = SHAPE(
     INT(active_task_state), INT(scheduler_state), INT(slot), INT(pid), REAL(fraction_done),

@@ -57,6 +57,8 @@ void view_project(const struct client *client, const struct project *project, co
         if (supply->barred_by_preferences)
             xml_text(out, "no_rsc_pref", name);
     }
+    if (project->moved_to)
+        xml_text(out, "moved_to", project->moved_to);
     if (project->gui_urls)
         write_links(project, out);
     char *path = text_format("%s/projects/%s", directory, project->escaped);

@@ -18,14 +18,20 @@ static void swap_text(char **a, char **b)
 
 /* A project that takes another name keeps its directory, to which its slots are linked, and so all
  * its tasks. It never goes from HTTPS to plain HTTP. */
-static void take_url(struct client *client, struct project *project, const char *given)
+static void take_url(struct client *client, struct project *project, struct reply *reply)
 {
     struct error unused;
-    char *url = given ? url_canonical(given, &unused) : NULL;
+    char *url = reply->master_url ? url_canonical(reply->master_url, &unused) : NULL;
     const char *current = project->moved_to ? project->moved_to : project->url;
     const struct project *owner = url ? client_find_project(client, url) : NULL;
-    if (url && !text_equal(url, current) && (!owner || owner == project) &&
-        (url_is_https(url) || !url_is_https(current))) {
+    if (owner && owner != project) {
+        char *text = text_format(
+            _("The project is attached twice, as it has moved to %s. Detach the old address when "
+              "its tasks are done: boinccmd --project %s detach_when_done"),
+            url, project->url);
+        strings_add(&reply->notices, text);
+        free(text);
+    } else if (url && !text_equal(url, current) && (url_is_https(url) || !url_is_https(current))) {
         char *escaped = url_escaped(url);
         bool same_name = text_equal(escaped, project->escaped);
         say(client, project, LOG_INFO, _("The project has moved to %s"), url);
@@ -79,7 +85,7 @@ static void take_account(struct client *client, struct project *project, struct 
         project->rpc_seqno = 0;
         persist_account(client, project);
     }
-    take_url(client, project, reply->master_url);
+    take_url(client, project, reply);
     if (reply->feeds)
         swap_text(&project->feeds, &reply->feeds);
     project->send_full_workload = reply->send_full_workload;

@@ -124,7 +124,8 @@ const char *project_title(const struct project *project)
 bool project_is_listed(const struct project *project, const struct strings *urls)
 {
     for (size_t i = 0; i < urls->count; i++)
-        if (url_same_project(urls->items[i], project->url))
+        if (url_same_project(urls->items[i], project->url) ||
+            (project->moved_to && url_same_project(urls->items[i], project->moved_to)))
             return true;
     return false;
 }

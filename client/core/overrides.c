@@ -77,7 +77,7 @@ static uint64_t excluded_devices(const struct client *client, const struct proje
     uint64_t excluded = 0;
     for (size_t i = 0; r != CPU && i < overrides->exclusion_count; i++) {
         const struct gpu_exclusion *rule = &overrides->exclusions[i];
-        if (!url_same_project(rule->url, project->url) ||
+        if (client_find_project(client, rule->url) != project ||
             (rule->type && text_compare_folded(rule->type, resource->name) != 0) ||
             (rule->app && !text_equal(rule->app, app)))
             continue;

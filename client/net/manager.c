@@ -90,6 +90,39 @@ static bool check_key(struct manager_reply *reply, struct error *error)
     return true;
 }
 
+static const struct project *project_of(const struct client *client,
+                                        const struct managed_account *account)
+{
+    struct error unused;
+    char *url = url_canonical(account->url, &unused);
+    const struct project *project = url ? client_find_project(client, url) : NULL;
+    free(url);
+    return project;
+}
+
+static bool is_parting(const struct managed_account *account)
+{
+    return account->detach || account->detach_when_done;
+}
+
+/* A manager moves a project by dropping its old URL and adding the new, which here are one. */
+static void take_accounts(struct client *client, const struct manager_reply *reply)
+{
+    struct strings staying = { 0 };
+    for (int parting = 0; parting < 2; parting++)
+        for (size_t i = 0; i < reply->account_count; i++) {
+            const struct managed_account *account = &reply->accounts[i];
+            const struct project *project = project_of(client, account);
+            if (is_parting(account) != parting ||
+                (parting && project && strings_contain(&staying, project->url)))
+                continue;
+            if (project && !parting)
+                strings_add(&staying, project->url);
+            command_manage(client, account, reply->login.signing_key);
+        }
+    strings_free(&staying);
+}
+
 static void obey(struct manager *manager, struct manager_reply *reply)
 {
     struct client *client = manager->net->client;
@@ -98,8 +131,7 @@ static void obey(struct manager *manager, struct manager_reply *reply)
         command_unmanage(client);
     for (size_t i = 0; i < reply->messages.count; i++)
         log_say(client->log, LOG_ALERT, NULL, "%s: %s", title(login), reply->messages.items[i]);
-    for (size_t i = 0; i < reply->account_count; i++)
-        command_manage(client, &reply->accounts[i], login->signing_key);
+    take_accounts(client, reply);
     take_prefs(manager, reply);
     if (login->authenticator)
         text_set(&login->password_hash, NULL);
