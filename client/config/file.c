@@ -108,10 +108,23 @@ static void note_refusal(const struct config_file *file, const struct error *cau
         error_set(&file->config->refusal, cause->code, "%s: %s", file->path, cause->text);
 }
 
+/* A server or a manager may replace the file, so its bytes are also kept elsewhere. */
+static void keep_unreadable(const struct config_file *file)
+{
+    struct buf text = { 0 };
+    struct error unused;
+    char *kept = text_format("unreadable/%s", file->path);
+    if (file->config->scribe && !file->quiet && fs_read(file->path, FILE_LIMIT, &text, &unused))
+        scribe_replace(file->config->scribe, kept, &text);
+    buf_free(&text);
+    free(kept);
+}
+
 static void fall_back(struct config_file *file, const struct error *cause)
 {
     struct error error;
     note_refusal(file, cause);
+    keep_unreadable(file);
     error_set(&error, cause->code, "%.350s. %s", cause->text,
               file->good_root ? _("Its last good settings stay in force") : _("It is ignored"));
     config_file_complain(file, &error);

@@ -56,7 +56,7 @@ struct section {
 };
 
 struct config_file config_file_open(struct config *, const char *path, const struct xml_dialect *);
-/* For a file with a key or a password, of which no copy is kept. */
+/* For a file with a key or a password, of which no last good text is kept. */
 struct config_file config_file_open_secret(struct config *, const char *path,
                                            const struct xml_dialect *);
 /* Reads the children of `parent`, which may be NULL. It complains of bad values, and of unknown

@@ -99,11 +99,9 @@ static void sources_read(struct sources *sources, const struct call *call)
     }
     const struct xml_node *root =
         read_good(sources, READ_SERVERS, call, PREFS_FILE, families->root);
-    const struct project *project =
-        client_find_project(call->client, xml_child_text(root, "source_project"));
+    const char *usual = config_venue(call->client, xml_child_text(root, "source_project"));
     const char *chosen = xml_child_text(sources->blocks[0], "host_venue");
-    const struct xml_node *venue =
-        venue_find(root, *chosen || !project ? chosen : project->standing.host_venue);
+    const struct xml_node *venue = venue_find(root, *chosen ? chosen : usual);
     sources->blocks[READ_SERVERS] = venue ? venue : root;
 }
 

@@ -29,6 +29,7 @@ struct ledger {
     struct day *days;
     size_t count;
     double contact; /* the project's last, as noted */
+    bool stays;     /* the file does, when the project goes */
 };
 
 static bool take_day(void *context, const struct xml_node *node, struct error *error)
@@ -41,7 +42,7 @@ static bool take_day(void *context, const struct xml_node *node, struct error *e
     return true;
 }
 
-/* A file that is cut short still gives the days before the cut. */
+/* A file that is cut short still gives the days before the cut, and a copy of it is kept. */
 static struct ledger *open_ledger(struct statistics *statistics, const struct project *project)
 {
     static const struct xml_dialect dialect = { .root = "project_statistics" };
@@ -55,7 +56,10 @@ static struct ledger *open_ledger(struct statistics *statistics, const struct pr
     if (fs_read(ledger->path, FILE_LIMIT, &text, &unused)) {
         struct xml_reader *reader = xml_reader_new(&dialect);
         xml_reader_stream(reader, 1, take_day, ledger);
-        xml_reader_finish(reader, text.data, text.size, &unused);
+        char *kept = text_format("unreadable/%s", ledger->path);
+        if (!xml_reader_finish(reader, text.data, text.size, &unused) && text.size)
+            scribe_replace(statistics->scribe, kept, &text);
+        free(kept);
         xml_reader_free(reader);
     }
     buf_free(&text);
@@ -109,8 +113,9 @@ void statistics_review(struct statistics *statistics, const struct client *clien
         struct ledger *ledger = INDEX_FIND(&statistics->ledgers, project->url, struct ledger);
         if (!ledger)
             ledger = open_ledger(statistics, project);
-        bool is_news = ledger->contact != project->last_contact &&
-                       (project->hostid || project->standing.userid);
+        bool is_known = project->hostid || project->standing.userid;
+        bool is_news = is_known && ledger->contact != project->last_contact;
+        ledger->stays = project->keeps_files || !is_known;
         ledger->contact = project->last_contact;
         if (is_news && note_day(ledger, client, &project->standing)) {
             struct buf text = { 0 };
@@ -122,7 +127,7 @@ void statistics_review(struct statistics *statistics, const struct client *clien
         return;
     INDEX_EACH (ledger, &statistics->ledgers, struct ledger) {
         const struct project *project = client_find_project(client, ledger->url);
-        if (!project)
+        if (!project && !ledger->stays)
             scribe_remove(statistics->scribe, ledger->path);
         if (!project || !text_equal(project->url, ledger->url))
             close_ledger(statistics, ledger);

@@ -12,6 +12,7 @@
 
 #define RETRY_SECONDS 2.0
 
+enum { ACCOUNT_LIMIT = 16 << 20 };
 enum { FORMAT_VERSION = 1, APPLICATION_ID = 0x474c4e52 /* "GLNR" */ };
 
 /* A batch's rows are packed as: an operation, a kind, and values that each begin with a tag. */
@@ -145,8 +146,11 @@ static void forget(void *self, const struct record *record)
         if (!file->present)
             change_file(store, file_partial_path(file), NULL);
     } else if (record->kind == RECORD_PROJECT && !((const struct project *)record)->keeps_files) {
-        change_file(store, account_path((const struct project *)record), NULL);
-        change_file(store, project_path((const struct project *)record), NULL);
+        const struct project *project = (const struct project *)record;
+        change_file(store, account_path(project), NULL);
+        /* If the project never took the account, what its directory holds was there before. */
+        if (project->hostid || project->standing.userid || project->code_sign_key)
+            change_file(store, project_path(project), NULL);
     }
 }
 
@@ -199,6 +203,27 @@ static bool write_rows(struct store *store, const struct buf *rows, struct error
     return ok || error_wrap(error, STORE_FILE);
 }
 
+/* An account file with a mistake is its user's to mend. The database has the key meanwhile. */
+static bool must_stay(const char *path)
+{
+    struct buf text = { 0 };
+    struct account account = { 0 };
+    struct error unused;
+    if (!text_starts(path, "account_") || !fs_read(path, ACCOUNT_LIMIT, &text, &unused) ||
+        !text.size) {
+        buf_free(&text);
+        return false;
+    }
+    xml_decode(&text);
+    struct xml_reader *reader = xml_reader_new(&account_dialect);
+    const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, &unused);
+    bool sound = root && account_read(root, &account, &unused);
+    account_free(&account);
+    xml_reader_free(reader);
+    buf_free(&text);
+    return !sound;
+}
+
 /* A file is written before the rows that rely on it, and removed after those that did. A removal
  * that a later write of the same batch overtakes is skipped. */
 static bool write_batch(struct store *store, struct error *error)
@@ -208,7 +233,7 @@ static bool write_batch(struct store *store, struct error *error)
     bool ok = true;
     for (size_t i = 0; ok && i < batch->file_count; i++) {
         const struct file_change *change = &batch->files[i];
-        if (change->content)
+        if (change->content && !must_stay(change->path))
             ok = fs_replace(change->path, change->content, strlen(change->content), error);
     }
     ok = ok && write_rows(store, &batch->rows, error);
@@ -217,7 +242,7 @@ static bool write_batch(struct store *store, struct error *error)
         struct error ignored;
         if (change->content)
             strings_add(&written, change->path);
-        else if (!strings_contain(&written, change->path))
+        else if (!strings_contain(&written, change->path) && !must_stay(change->path))
             fs_remove(change->path, &ignored);
     }
     strings_free(&written);
