@@ -96,5 +96,8 @@ bool file_name_is_safe(const char *name)
     for (const char *at = name; *at; at++)
         if ((unsigned char)*at < ' ' || strchr("%\\<>", *at))
             return false;
-    return !strstr(name, "..");
+    /* With an app_info.xml of its own, a server could run programs that it has not signed. */
+    const char *slash = strrchr(name, '/');
+    return !strstr(name, "..") &&
+           text_compare_folded(slash ? slash + 1 : name, "app_info.xml") != 0;
 }

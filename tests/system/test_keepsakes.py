@@ -58,3 +58,12 @@ class Keepsakes(SystemTest):
         daemon.wait_log("acct_mgr_login.xml: ")
         self.assertEqual(call(daemon), (0, None))
         self.assertEqual(manager.requests[-1].findtext("name"), "Vol@Example.org")
+
+    def test_a_project_cannot_send_an_app_info(self):
+        project = self.mock_project()
+        for task, name in enumerate(["app_info.xml", "./App_Info.xml"]):
+            project.add_task(f"t{task}", "await go", workunit={"file_ref": {"file_name": name}})[
+                "file_info"] = [project.add_file(name, "<app_info/>")]
+        daemon = self.daemon(project)
+        wait_until(lambda: len(daemon.log_lines(r"Task t\d is refused.*not a safe file name")) == 2)
+        self.assertFalse(list(daemon.project_dir(project.url).glob("*.xml")))
