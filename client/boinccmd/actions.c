@@ -101,6 +101,15 @@ bool perform_mode(struct run *run)
     return perform_plain(run);
 }
 
+bool perform_gpu(struct run *run)
+{
+    const char *const *arguments = run->invocation->arguments;
+    xml_text(&run->rpc.arguments, "name", arguments[0]);
+    xml_text(&run->rpc.arguments, "verb", arguments[1]);
+    xml_text(&run->rpc.arguments, "value", arguments[2]);
+    return run_call_gleaner(run, "set_gpu", "success") != NULL;
+}
+
 bool perform_finish(struct run *run)
 {
     for (const char *const *word = run->invocation->arguments; *word; word++)

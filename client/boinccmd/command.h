@@ -95,7 +95,7 @@ bool perform_task_summary(struct run *), perform_get_app_config(struct run *);
 bool perform_plain(struct run *), perform_read_cc_config(struct run *);
 bool perform_project(struct run *), perform_task(struct run *), perform_transfer(struct run *);
 bool perform_mode(struct run *), perform_set_proxy(struct run *), perform_set_host(struct run *);
-bool perform_finish(struct run *);
+bool perform_finish(struct run *), perform_gpu(struct run *);
 bool perform_set_app_config(struct run *), perform_graphics(struct run *);
 bool perform_attach(struct run *), perform_project_config(struct run *);
 bool perform_account(struct run *), perform_manager(struct run *);

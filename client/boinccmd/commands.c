@@ -89,6 +89,8 @@ const struct command commands[] = {
     HEADING(N_("The daemon")),
     MODE("set_run_mode", N_("whether tasks run: from now on, or for that long")),
     MODE("set_gpu_mode", N_("likewise for GPUs")),
+    ACTION("gpu", "GPU suspend|resume|tasks [COUNT]", N_("act on one card, such as 0 or NVIDIA:0; tasks sets how many run on it at once, or with 0 leaves that to each app"),
+           perform_gpu, NULL),
     MODE("set_network_mode", N_("likewise for the network")),
     ACTION("finish", "[checkpoint|quit] [quit]", N_("start no more tasks until --set_run_mode, and let those that run end or reach a checkpoint; then perhaps quit"),
            perform_finish, NULL),

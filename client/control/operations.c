@@ -40,11 +40,11 @@ static const char *const raw_elements[] = { "set_cc_config", "set_global_prefs_o
 
 static const struct operation *find_operation(const char *name)
 {
-    static const struct operation *const tables[] = { query_operations,    message_operations,
-                                                      login_operations,    action_operations,
-                                                      file_operations,     site_operations,
-                                                      record_operations,   setting_operations,
-                                                      overview_operations, network_operations };
+    static const struct operation *const tables[] = {
+        query_operations,    message_operations, login_operations,  action_operations,
+        file_operations,     site_operations,    record_operations, setting_operations,
+        overview_operations, network_operations, card_operations
+    };
     for (size_t i = 0; i < COUNT(tables); i++)
         for (const struct operation *operation = tables[i]; operation->name; operation++)
             if (text_equal(operation->name, name))

@@ -4,6 +4,7 @@
 #include "client/control/operations.h"
 #include "client/control/reasons.h"
 #include "client/control/views.h"
+#include "client/policy/cards.h"
 #include "client/policy/estimate.h"
 #include "config.h"
 #include "lib/xml_write.h"
@@ -47,7 +48,9 @@ static void write_device(const struct client *client, int resource, int instance
         if (task->job.running && is_here)
             write_running(client, task, out);
         if (task->job.running && !lane->background)
-            busy += resource == CPU ? lane->cpus : is_here ? fmin(lane->gpus, 1) : 0;
+            busy += resource == CPU ? lane->cpus
+                    : is_here       ? card_load(&client->workload, lane, instance)
+                                    : 0;
     }
     xml_real(out, "busy", fmin(busy, count));
     xml_close(out, "device");

@@ -131,6 +131,32 @@ static enum activity activity_of(int resource)
     return resource == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU;
 }
 
+/* Its text is NULL unless the user has suspended one of these cards. */
+static struct reason card_suspension(const struct client *client, int resource, uint64_t devices)
+{
+    const struct resource *kind = &client->workload.resources[resource];
+    struct reason reason = { 0 };
+    for (int i = 0; resource != CPU && i < kind->count && !reason.text; i++)
+        if (devices & device_bit(i) && kind->cards[i].suspended) {
+            char *name =
+                text_format("%s:%d", kind->name,
+                            devices_instance(&client->machine.devices, kind->name, i)->number);
+            reason.text = _("the GPU is suspended");
+            buf_puts(&reason.remedy, "--gpu");
+            add_word(&reason.remedy, name);
+            add_word(&reason.remedy, "resume");
+            free(name);
+        }
+    return reason;
+}
+
+static struct reason unless_cards_are_suspended(const struct client *client, int resource,
+                                                struct reason otherwise)
+{
+    struct reason reason = card_suspension(client, resource, UINT64_MAX);
+    return reason.text ? reason : otherwise;
+}
+
 static struct reason stall(const struct client *client, const struct transfer *transfer)
 {
     struct reason reason = { .text = transfer_is_upload(transfer) ? _("an upload has failed")
@@ -203,6 +229,8 @@ static struct reason fetch_reason(const struct client *client, const struct proj
     case FETCH_MINIMAL:
         buf_puts(&reason.remedy, "--set fetch_minimal_work=0");
         break;
+    case FETCH_EXCLUDED:
+        return unless_cards_are_suspended(client, resource, reason);
     case FETCH_FINISHING:
         return finishing();
     case FETCH_BUFFER_FULL:
@@ -285,6 +313,8 @@ static struct reason policy_reason(const struct client *client, const struct tas
     if (why == WAIT_SUSPENDED)
         return suspension(client, activity_of(task->job.lane->resource));
     struct reason reason = { .text = _(wait_reason_text(why)) };
+    if (why == WAIT_NO_DEVICE)
+        return unless_cards_are_suspended(client, task->job.lane->resource, reason);
     bool in_use = client->guest.in_use;
     if (why == WAIT_MEMORY && client->guest.short_of_memory) {
         reason.text = _("the host is short of memory");
@@ -388,10 +418,10 @@ static const struct task *waiting_for(const struct project *project, int resourc
 void reasons_for_device(const struct client *client, int resource, int instance, const char *name,
                         struct buf *out)
 {
-    struct reason reason = { 0 };
-    if (client_suspend_reason(client, activity_of(resource))) {
-        reason = suspension(client, activity_of(resource));
-    } else if (!client_project_count(client)) {
+    struct reason reason = client_suspend_reason(client, activity_of(resource))
+                               ? suspension(client, activity_of(resource))
+                               : card_suspension(client, resource, device_bit(instance));
+    if (!reason.text && !client_project_count(client)) {
         reason.text = _("no project is attached");
         buf_puts(&reason.remedy, "--project_attach URL KEY");
     }

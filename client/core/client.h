@@ -124,6 +124,7 @@ static inline struct project *client_project(const struct client *client, size_t
 struct project *client_find_project(const struct client *, const char *canonical_url);
 enum run_mode client_mode(const struct client *, enum activity);
 enum suspend_reason client_suspend_reason(const struct client *, enum activity);
+struct card_terms client_card_terms(const struct client *, const struct device *);
 /* The bytes that all projects together may use, and those that they do. */
 double client_disk_allowed(const struct client *);
 double client_disk_used(const struct client *);

@@ -33,6 +33,8 @@ void command_abort_transfer(struct client *, struct transfer *);
 void command_set_mode(struct client *, enum activity, enum run_mode, double duration);
 /* Starts no more tasks, until it is called with FINISH_NONE. Quitting is left to the driver. */
 void command_finish(struct client *, enum finish, bool then_quit);
+/* Keeps all of the terms but the speed. */
+void command_set_card(struct client *, const struct device *, struct card_terms);
 /* Adds to the bytes of a day, or with a `when` of 0 to today's. */
 void command_count_traffic(struct client *, struct traffic_day);
 /* Ends every wait that a failure of the network has caused. */

@@ -3,6 +3,7 @@
 
 #include "client/core/internal.h"
 #include "client/core/trace.h"
+#include "client/policy/cards.h"
 
 static struct task *task_of(struct job *job)
 {
@@ -38,6 +39,7 @@ void execute_stage(struct client *client, struct task *task)
 static void begin_slice(struct client *client, struct task *task)
 {
     task->job.devices = task->job.assigned;
+    task->job.speed = cards_speed(&client->workload, task->job.lane, task->job.devices);
     task->slice_start = client->now;
     job_set_running(&task->job, true, client->now);
 }

@@ -138,9 +138,12 @@ static void count_gpus(struct client *client)
     for (size_t i = 0; i < devices->count; i++) {
         const struct device *device = &devices->items[i];
         int r = device->usable ? workload_resource(workload, device->type) : -1;
-        if (r > CPU && workload->resources[r].count < DEVICES_MAX &&
-            workload->resources[r].count++ == 0)
-            workload->resources[r].flops = device->peak_flops;
+        if (r <= CPU || workload->resources[r].count == DEVICES_MAX)
+            continue;
+        struct resource *resource = &workload->resources[r];
+        resource->cards[resource->count] = client_card_terms(client, device);
+        if (resource->count++ == 0)
+            resource->flops = device->peak_flops;
     }
 }
 

@@ -43,6 +43,7 @@ struct machine {
     struct record record;
     struct host_info info;
     struct devices devices;
+    struct strings card_orders; /* see cards.c */
     struct mode modes[ACTIVITIES];
     int finish; /* an enum finish */
     struct time_stats time;

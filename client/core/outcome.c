@@ -194,7 +194,7 @@ static void enforce_limits(struct client *client, struct task *task, double disk
 {
     const struct workunit *workunit = &task->workunit;
     const struct lane *lane = task->job.lane;
-    double limit = workunit->rsc_fpops_bound / lane->flops;
+    double limit = workunit->rsc_fpops_bound / lane->flops / fmin(estimate_speed(&task->job), 1);
     if (limit < SHORTEST_TIME_LIMIT)
         limit = FALLBACK_TIME_LIMIT;
     if (workunit->rsc_fpops_bound > 0 && !lane->background &&

@@ -75,6 +75,8 @@ static uint64_t excluded_devices(const struct client *client, const struct proje
     const struct overrides *overrides = &client->settings.overrides;
     const struct resource *resource = &client->workload.resources[r];
     uint64_t excluded = 0;
+    for (int instance = 0; r != CPU && instance < resource->count; instance++)
+        excluded |= resource->cards[instance].suspended ? device_bit(instance) : 0;
     for (size_t i = 0; r != CPU && i < overrides->exclusion_count; i++) {
         const struct gpu_exclusion *rule = &overrides->exclusions[i];
         if (client_find_project(client, rule->url) != project ||

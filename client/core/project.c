@@ -41,7 +41,8 @@ static uint64_t suitable_devices(const struct client *client, const struct versi
     for (int i = 0; i < client->workload.resources[version->lane.resource].count; i++) {
         const struct device *device =
             devices_instance(&client->machine.devices, version->gpu_type, i);
-        if (device && (device->has_opencl || !needs_opencl) && (device->has_cuda || !needs_cuda))
+        if (device && (device->has_opencl || !needs_opencl) && (device->has_cuda || !needs_cuda) &&
+            (i == 0 || device->memory <= 0 || device->memory >= version->gpu_ram))
             suitable |= device_bit(i);
     }
     return suitable;

@@ -17,6 +17,7 @@ const struct field machine_fields[] = {
     MACHINE("gpu_mode", modes[ACTIVITY_GPU].permanent),
     MACHINE("network_mode", modes[ACTIVITY_NETWORK].permanent),
     MACHINE("finish", finish),
+    MACHINE("card_order", card_orders),
     MACHINE("venue", venue),
     MACHINE("adopted", adopted),
     MACHINE("baggage", baggage),

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "client/policy/cards.h"
 #include "client/policy/deadline.h"
 #include "client/policy/estimate.h"
 #include "client/policy/forecast.h"
@@ -88,13 +89,14 @@ static void fit_restricted_apps(const struct workload *workload, const struct su
 }
 
 /* What the server counts for each second that its jobs will really take. */
-static double server_seconds(const struct supplier *supplier, int resource)
+static double server_seconds(const struct workload *workload, const struct supplier *supplier,
+                             int resource)
 {
     double real = 0, estimated = 0;
     LIST_EACH (lane, &supplier->lanes, struct lane, link)
         if (lane->resource == resource) {
             estimated += lane->supplied;
-            real += lane->supplied * estimate_correction(lane);
+            real += lane->supplied * estimate_correction(lane) / cards_mean_speed(workload, lane);
         }
     return estimate_correction_sent(supplier) *
            (real > 0 ? estimated / real : 1 / supplier->correction);
@@ -119,7 +121,7 @@ struct ask ask_size(const struct workload *workload, const struct supplier *supp
     bool blind = supplier->correction < 0.02 || supplier->correction > 80;
     ask.seconds = blind || workload->fetch_minimal_work
                       ? 1
-                      : greater(ask.seconds * server_seconds(supplier, resource), 1);
+                      : greater(ask.seconds * server_seconds(workload, supplier, resource), 1);
     return ask;
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "client/policy/cards.h"
 #include "client/policy/estimate.h"
 
 #define CONTACT_PART 0.33  /* of a job's whole time at most: no margin outlasts every outage */
@@ -176,7 +177,7 @@ static void find_urgent(struct workload *workload, int resource, double now)
         return;
     EACH_LANE (lane, workload) {
         lane->line = lane->supplier->line = all;
-        lane->capacity = lane_capacity(workload, lane);
+        lane->capacity = lane_capacity(workload, lane) * cards_mean_speed(workload, lane);
     }
     for (struct claim *claim = claims.items; claim < claims.items + claims.count; claim++) {
         struct lane *lane = claim->job->lane;

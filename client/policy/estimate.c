@@ -31,9 +31,14 @@ double estimate_correction_sent(const struct supplier *supplier)
     return lesser(supplier->correction, 1);
 }
 
+double estimate_speed(const struct job *job)
+{
+    return job->speed > 0 ? job->speed : 1;
+}
+
 static double corrected(const struct job *job)
 {
-    return estimate_static(job) * estimate_correction(job->lane);
+    return estimate_static(job) * estimate_correction(job->lane) / estimate_speed(job);
 }
 
 double estimate_fraction(const struct job *job, double now)
@@ -118,8 +123,8 @@ void estimate_correct(const struct job *job, bool for_project)
     struct lane *lane = job->lane;
     double held = estimate_correction(lane), own = estimate_static(job);
     /* A job whose estimate is far below the usual says little about the others. */
-    double seen =
-        plausible(held + (job->elapsed - held * own) / greater(own, lane->typical / lane->flops));
+    double seen = plausible(held + (job->elapsed * estimate_speed(job) - held * own) /
+                                       greater(own, lane->typical / lane->flops));
     double weight = greater(1.0 / (lane->samples + 2), LEAST_WEIGHT);
     double pull = seen > held && !lane->samples          ? 1
                   : seen > held * estimate_caution(lane) ? 0.5

@@ -7,6 +7,8 @@
 double estimate_static(const struct job *);
 /* What experience says that the static estimates of a lane must be multiplied by. */
 double estimate_correction(const struct lane *);
+/* Of the cards that it runs on, against the best; 1 for a CPU job or one that has not run. */
+double estimate_speed(const struct job *);
 /* The run time left; always above zero. */
 double estimate_remaining(const struct job *, double now);
 /* The app's own figure or, if it gives none, one that agrees with the time left. */

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "client/policy/cards.h"
 #include "client/policy/deadline.h"
 #include "client/policy/estimate.h"
 #include "client/policy/priority.h"
@@ -54,9 +55,11 @@ static void occupy(struct simulation *sim, const struct run *run, int jobs)
     const struct lane *lane = run->job->lane;
     if (lane->resource == CPU || !sim->workload->resources[lane->resource].suspended)
         sim->used[CPU] += jobs * lane->cpus;
-    sim->used[lane->resource] += jobs * lane->gpus;
+    if (lane->resource != CPU)
+        sim->used[lane->resource] += jobs * cards_width(sim->workload, lane, run->devices);
     for (uint64_t devices = run->devices; devices; devices &= devices - 1)
-        sim->loads[lane->resource][__builtin_ctzll(devices)] += jobs * lesser(lane->gpus, 1);
+        sim->loads[lane->resource][__builtin_ctzll(devices)] +=
+            jobs * card_load(sim->workload, lane, __builtin_ctzll(devices));
     picker_charge(&sim->picker, run->job, jobs);
 }
 
@@ -88,17 +91,19 @@ static void begin_job(struct simulation *sim, const struct job *job, uint64_t de
     struct run *run = sim->spare ? sim->spare : NEW(struct run);
     sim->spare = run->next_spare;
     *run = (struct run){ .job = job, .devices = devices };
-    double left = estimate_remaining(job, sim->now);
-    double end = sim->time + left / workload->resources[lane->resource].availability;
+    double width = cards_width(workload, lane, devices);
+    double left = estimate_remaining(job, sim->now) * estimate_speed(job); /* on the best card */
+    double end = sim->time + left / cards_speed(workload, lane, devices) /
+                                 workload->resources[lane->resource].availability;
     occupy(sim, run, 1);
     heap_set(&sim->running, &run->finish, end);
     workload->forecast.jobs++;
     lane->drained = sim->time;
     lane->longest = greater(lane->longest, end - sim->time);
 
-    lane->work += (end - sim->time) * lane_width(lane);
-    supplier->supplies[lane->resource].work += (end - sim->time) * lane_width(lane);
-    supplier->supplies[lane->resource].queued += lane_width(lane);
+    lane->work += (end - sim->time) * width;
+    supplier->supplies[lane->resource].work += (end - sim->time) * width;
+    supplier->supplies[lane->resource].queued += width;
     supplier->queued_fpops += left * weight_of_lane(workload, lane);
     supplier->next_finish = lesser(supplier->next_finish, sim->now + end);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "client/policy/cards.h"
 #include "client/policy/deadline.h"
 #include "client/policy/vacancy.h"
 
@@ -92,7 +93,7 @@ static uint64_t find_devices(const struct planner *planner, const struct job *jo
         int best = -1, highest = -1;
         for (uint64_t rest = lane->devices & ~found; rest; rest &= rest - 1) {
             int device = __builtin_ctzll(rest);
-            int score = loads[device] + lesser(lane->gpus, 1) <= 1 + SLACK
+            int score = loads[device] + card_load(planner->workload, lane, device) <= 1 + SLACK
                             ? appeal(planner, job, device)
                             : -1;
             if (score > highest) {
@@ -123,7 +124,8 @@ static void choose(struct planner *planner, struct job *job, uint64_t devices)
         return;
     *(lane->resource == CPU ? &planner->cpus : &planner->feeder_cpus) += lane->cpus;
     for (; devices; devices &= devices - 1)
-        planner->loads[lane->resource][__builtin_ctzll(devices)] += lesser(lane->gpus, 1);
+        planner->loads[lane->resource][__builtin_ctzll(devices)] +=
+            card_load(planner->workload, lane, __builtin_ctzll(devices));
 }
 
 static bool try_job(struct planner *planner, struct job *job)

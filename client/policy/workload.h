@@ -16,6 +16,13 @@ enum { CPU = 0, RESOURCES_MAX = 8, DEVICES_MAX = 64 };
 #define DAY 86400.0
 #define SLACK 1e-6 /* sums of fractions such as 1/3 must still fit */
 
+/* See cards.h. */
+struct card_terms {
+    double speed; /* as a part of the first card's; 0 is the same */
+    int jobs;     /* that run on it at one time; 0 leaves that to their lanes */
+    bool suspended;
+};
+
 /* The CPU, or all usable GPUs of one type. */
 struct resource {
     char *name;          /* as servers spell it */
@@ -24,6 +31,7 @@ struct resource {
     double availability; /* the part of wall time in which it computes */
     double wait;         /* to expect before it computes again: see absence.h */
     bool suspended;
+    struct card_terms cards[DEVICES_MAX];
 };
 
 enum job_queue {
@@ -47,6 +55,7 @@ struct job {
     uint64_t devices; /* the GPUs that it runs on, one bit each */
     double elapsed;   /* run time up to `since` */
     double since;
+    double speed;            /* cards_speed where it last ran, or 0 */
     double fraction;         /* as last reported by the app, or 0 */
     double fraction_elapsed; /* the run time at that report */
 

@@ -129,6 +129,35 @@ class Owner(GuestTest):
         daemon.wait_running("a")
 
 
+class Cards(GuestTest):
+    def test_one_card_is_suspended_and_the_other_takes_two_tasks(self):
+        project = self.mock_project()
+        project.add_version(coproc={"type": "NVIDIA", "count": 1}, avg_ncpus=0.1, plan_class="cuda")
+        for name in "abcd":
+            project.add_task(name, "await go")
+        daemon = self.daemon(project, options={"no_gpus": 0},
+                             env=mock_gpus(["1 8.6 24 20 Twin", "2 8.6 24 20 Twin"]))
+
+        def expect(*counts):
+            wait_until(lambda: counts == tuple(
+                len(device.findall("task")) for device in daemon.rpc("get_overview").iter("device"))[1:],
+                f"{counts} tasks on the cards")
+
+        expect(1, 1)
+        boinccmd(daemon, "--gpu", "0", "suspend")
+        boinccmd(daemon, "--gpu", "nvidia:1", "tasks", "2")
+        expect(0, 2)
+        daemon.restart()
+        expect(0, 2)
+        self.assertIn("--gpu NVIDIA:0 resume", boinccmd(daemon, "--why"))
+        boinccmd(daemon, "--gpu", "0", "resume")
+        expect(1, 2)
+        for words, complaint in (("2 suspend", "choose from NVIDIA:0, NVIDIA:1"), ("0 tasks", "a count")):
+            with self.assertRaises(subprocess.CalledProcessError) as caught:
+                boinccmd(daemon, "--gpu", *words.split())
+            self.assertIn(complaint, caught.exception.stderr)
+
+
 class Finish(GuestTest):
     def busy_host(self, script):
         self.project = self.mock_project()
