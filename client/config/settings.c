@@ -1,4 +1,7 @@
 /* cc_config.xml and gleaner.xml. */
+#include <limits.h>
+#include <math.h>
+
 #include "client/config/files.h"
 #include "client/policy/report.h"
 #include "lib/url.h"
@@ -12,6 +15,83 @@ static const struct section options_section = { options_fields, options_guide, o
 static const struct section log_flags_section = { log_flags_fields, log_flags_guide,
                                                   (const char *const[]){ "android_debug", NULL } };
 
+struct coproc {
+    char *type, *device_nums;
+    int count;
+    double peak_flops;
+    bool non_gpu;
+};
+
+/* Devices that the list does not reach are numbered by their place. */
+static bool declare(const struct coproc *coproc, struct devices *declared)
+{
+    const char *rest = text_or_empty(coproc->device_nums);
+    size_t before = declared->count;
+    for (int i = 0; i < coproc->count; i++) {
+        char *end = NULL;
+        long number = strtol(rest, &end, 10);
+        if (number < 0 || number > INT_MAX)
+            break;
+        *ARRAY_ADD(declared->items, declared->count) =
+            (struct device){ .type = xstrdup(coproc->type),
+                             .name = xstrdup(coproc->type),
+                             .number = end > rest ? (int)number : i,
+                             .opencl_index = -1,
+                             .peak_flops = coproc->peak_flops,
+                             .non_gpu = coproc->non_gpu,
+                             .usable = true };
+        rest = end + strspn(end, ", \t\r\n");
+    }
+    while (*rest && declared->count > before)
+        device_free(&declared->items[--declared->count]);
+    return !*rest;
+}
+
+static void read_coproc(struct config_file *file, const struct xml_node *node,
+                        struct devices *declared)
+{
+    static const struct field fields[] = {
+        FIELD(struct coproc, type, IN_FILE),        FIELD(struct coproc, count, IN_FILE),
+        FIELD(struct coproc, device_nums, IN_FILE), FIELD(struct coproc, peak_flops, IN_FILE),
+        FIELD(struct coproc, non_gpu, IN_FILE),     { 0 },
+    };
+    static const struct guide ranges[] = { { .name = "count", .most = DEVICES_MAX },
+                                           { .name = "peak_flops", .most = INFINITY },
+                                           { 0 } };
+    struct coproc coproc = { .count = 1 };
+    config_file_read(file, node, &(struct section){ fields, ranges, NULL }, &coproc);
+    if (text_equal(coproc.type, "CUDA"))
+        text_set(&coproc.type, "NVIDIA");
+    if (!coproc.type || text_equal(coproc.type, "CPU") ||
+        devices_instance(declared, coproc.type, 0))
+        config_file_fault(file, node, _("<coproc> needs a <type> of its own"));
+    else if (!declare(&coproc, declared))
+        config_file_fault(
+            file, node, _("<coproc> needs a device number for each of its <count>, not \"%.60s\""),
+            coproc.device_nums);
+    fields_free(fields, &coproc);
+}
+
+/* Options that are kept as text, though not any text will do. */
+static void check_words(struct config_file *file, const struct xml_node *node)
+{
+    static const char *const schemes[] = {
+        "", "default", "basic", "digest", "gss-negotiate", "ntlm"
+    };
+    int number = 0;
+    bool known = !xml_is(node, "force_auth");
+    for (size_t i = 0; i < COUNT(schemes); i++)
+        known |= text_compare_folded(node->text, schemes[i]) == 0;
+    if (!known)
+        config_file_fault(
+            file, node, _("force_auth must be basic, digest, gss-negotiate or ntlm, not \"%.60s\""),
+            node->text);
+    if (text_starts(node->name, "ignore_") && text_equal(strrchr(node->name, '_'), "_dev") &&
+        *node->text && !text_to_int(node->text, &number))
+        config_file_fault(file, node, _("%s must be one device's number, not \"%.60s\""),
+                          node->name, node->text);
+}
+
 static void read_option_groups(struct config_file *file, const struct xml_node *parent,
                                struct settings *settings)
 {
@@ -21,6 +101,10 @@ static void read_option_groups(struct config_file *file, const struct xml_node *
             config_read_exclusion(file, node, &settings->overrides);
         else if (xml_is(node, "proxy_info"))
             config_file_read(file, node, &proxy_section, &settings->options.proxy);
+        else if (xml_is(node, "coproc"))
+            read_coproc(file, node, &settings->declared);
+        else
+            check_words(file, node);
 }
 
 static const char *home_of(const char *name)

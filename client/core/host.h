@@ -49,6 +49,7 @@ struct device {
     double peak_flops, memory, free_memory;
     bool has_cuda, has_opencl;
     bool usable;
+    bool non_gpu; /* declared as such by the user */
     struct cuda_info cuda;
     struct opencl_info opencl;
 };

@@ -144,6 +144,7 @@ void settings_free(struct settings *settings)
     fields_free(proxy_fields, &settings->options.proxy);
     fields_free(own_fields, &settings->own);
     overrides_free(&settings->overrides);
+    devices_free(&settings->declared);
     strings_free(&settings->plain_http);
     strings_free(&settings->unconfined);
 }

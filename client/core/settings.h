@@ -11,6 +11,7 @@
  *     INERT(type, name, default, reason)              is read and passed on, but has no effect */
 #pragma once
 
+#include "client/core/host.h"
 #include "client/core/overrides.h"
 #include "client/policy/workload.h"
 #include "lib/fields.h"
@@ -90,6 +91,7 @@ struct settings {
     struct log_flags log_flags;
     struct own_settings own;
     struct overrides overrides;
+    struct devices declared; /* by <coproc> */
     enum lookahead lookahead;
     struct strings plain_http; /* the https:// projects whose scheduler may be plain HTTP */
     struct strings unconfined; /* the projects whose apps are not confined */

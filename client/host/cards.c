@@ -284,3 +284,23 @@ struct devices cards_merge(struct devices *cuda, struct devices *opencl,
     free(cards.items);
     return devices;
 }
+
+void cards_add_declared(struct devices *devices, const struct settings *settings, struct log *log)
+{
+    size_t found = devices->count;
+    for (size_t i = 0; i < settings->declared.count; i++) {
+        const struct device *declared = &settings->declared.items[i];
+        bool wanted = declared->non_gpu || !settings->options.no_gpus;
+        for (size_t j = 0; j < found; j++)
+            wanted &= !is_type(&devices->items[j], declared->type);
+        if (!wanted)
+            continue;
+        struct device *device = ARRAY_ADD(devices->items, devices->count);
+        *device = *declared;
+        device->type = xstrdup(declared->type);
+        device->name = xstrdup(declared->name);
+        device->peak_flops = declared->peak_flops > 0 ? declared->peak_flops : FLOPS_UNKNOWN;
+        log_say(log, LOG_INFO, NULL, _("%s device %d: declared in cc_config.xml"), device->type,
+                device->number);
+    }
+}

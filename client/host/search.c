@@ -93,6 +93,7 @@ static void finish_if_heard(struct search *search)
     struct event event = { .kind = EVENT_DEVICES };
     event.devices = cards_merge(&search->found[API_CUDA], &search->found[API_OPENCL],
                                 &client->settings.options, search->log);
+    cards_add_declared(&event.devices, &client->settings, search->log);
     bool usable = false;
     for (size_t i = 0; i < event.devices.count; i++)
         usable |= event.devices.items[i].usable;

@@ -167,3 +167,20 @@ class Assignment(GpuTest):
         self.client.env = working
         self.client.restart().release(name)
         self.assertEqual(self.project.wait_report(name).exit_status, 0)
+
+
+class Declared(GpuTest):
+    def test_devices_from_cc_config_are_offered_and_used(self):
+        project = self.mock_project()
+        project.add_version("dig", coproc={"type": "miner", "count": 1}, avg_ncpus=0.1)
+        for name in "ab":
+            project.add_task(name, "await go", app="dig")
+        daemon = self.host(project, no_gpus=1, coproc=[
+            {"type": "miner", "count": 2, "device_nums": "3 5", "peak_flops": 7e9, "non_gpu": 1},
+            {"type": "card"}])
+        numbers = {ET.parse(daemon.slot(name) / "init_data.xml").findtext("gpu_device_num")
+                   for name in "ab"}
+        self.assertEqual(numbers, {"3", "5"})
+        self.assertEqual([(gpu.findtext("type"), gpu.findtext("count"),
+                           float(gpu.findtext("peak_flops")))
+                          for gpu in project.requests[0].find("coprocs")], [("miner", "2", 7e9)])
