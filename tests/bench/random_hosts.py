@@ -120,10 +120,10 @@ def share_floor(run: dict[str, Any], host: Host, weight: dict[str, float]) -> fl
     total, shares = sum(used.values()), sum(each["share"] for each in run["projects"])
 
     def cut(full: tuple[str, ...]) -> float:
-        return sum(used[name] for name in full) + sum(
+        return float(sum(used[name] for name in full) + sum(
             min(float(total * each["share"] / shares),
                 sum(host.reach.get((each["name"], name), 0) * weight[name] * seconds[name]
-                    for name in weight if name not in full)) for each in run["projects"])
+                    for name in weight if name not in full)) for each in run["projects"]))
 
     flow = min(cut(full) for size in range(len(weight) + 1) for full in combinations(weight, size))
     return float(2 * (1 - flow / total)) if total else 0
@@ -153,12 +153,13 @@ def emulate(program: Path, host: Host, directory: Path, lookahead: str) -> Figur
 def compare(title: str, runs: dict[int, tuple[Figures, Figures]]) -> None:
     print(f"{title:<18}{'before':>9}{'after':>9}   the hosts that change most for the worse")
     for name in FIGURES:
-        mean = geometric_mean if name == "requests" else fmean
         pairs = {seed: (old[name], new[name]) for seed, (old, new) in runs.items()}
         change = {seed: new / old if name == "requests" else new - old
                   for seed, (old, new) in pairs.items()}
         worst = sorted(change, key=change.__getitem__, reverse=True)[:3]
-        print(f"  {name:<16}" + "".join(f"{mean(side):9.4g}" for side in zip(*pairs.values())),
+        means = [geometric_mean(side) if name == "requests" else fmean(side)
+                 for side in zip(*pairs.values())]
+        print(f"  {name:<16}" + "".join(f"{mean:9.4g}" for mean in means),
               "  " + ", ".join(f"{seed}: {pairs[seed][0]:.3g} to {pairs[seed][1]:.3g}"
                                for seed in worst))
 
