@@ -50,18 +50,29 @@ bool perform_plain(struct run *run)
     return act(run, run->invocation->command->operation);
 }
 
-bool perform_read_cc_config(struct run *run)
+/* Fails if the reading brings an alert about a file with this in its name. */
+static bool read_again(struct run *run, const char *file, const char *receipt)
 {
     const struct xml_node *before = run_call(run, "get_message_count", "seqno");
     if (!before || !perform_plain(run))
         return false;
-    run_say(run, "retval 0\n");
+    run_say(run, "%s", receipt);
     xml_text(&run->rpc.arguments, "seqno", before->text);
     const struct xml_node *messages = run_call(run, "get_messages", "msgs");
     XML_EACH (message, messages)
-        if (is_alert(message) && strstr(xml_child_text(message, "body"), "_config.xml"))
+        if (is_alert(message) && strstr(xml_child_text(message, "body"), file))
             return error_set(&run->error, ERR_XML, "%s", xml_child_text(message, "body"));
     return messages != NULL;
+}
+
+bool perform_read_cc_config(struct run *run)
+{
+    return read_again(run, "_config.xml", "retval 0\n");
+}
+
+bool perform_read_override(struct run *run)
+{
+    return read_again(run, "global_prefs_override.xml", "");
 }
 
 bool perform_project(struct run *run)

@@ -93,6 +93,7 @@ bool perform_get(struct run *), perform_set(struct run *);
 bool perform_query(struct run *), perform_query_after(struct run *);
 bool perform_task_summary(struct run *), perform_get_app_config(struct run *);
 bool perform_plain(struct run *), perform_read_cc_config(struct run *);
+bool perform_read_override(struct run *);
 bool perform_project(struct run *), perform_task(struct run *), perform_transfer(struct run *);
 bool perform_mode(struct run *), perform_set_proxy(struct run *), perform_set_host(struct run *);
 bool perform_finish(struct run *), perform_gpu(struct run *);

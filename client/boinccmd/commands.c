@@ -95,7 +95,7 @@ const struct command commands[] = {
     ACTION("finish", "[checkpoint|quit] [quit]", N_("start no more tasks until --set_run_mode, and let those that run end or reach a checkpoint; then perhaps quit"),
            perform_finish, NULL),
     ACTION("read_cc_config", NULL, N_("read cc_config.xml and each app_config.xml again"), perform_read_cc_config, "read_cc_config"),
-    PLAIN("read_global_prefs_override", N_("read the preferences again")),
+    ACTION("read_global_prefs_override", NULL, N_("read the preferences again"), perform_read_override, "read_global_prefs_override"),
     QUERY("get_proxy_settings", N_("the proxy in use"), "get_proxy_settings", "proxy_info", proxy),
     ACTION("set_proxy_settings", "HTTP_HOST PORT USER PASSWORD SOCKS_HOST PORT USER PASSWORD NO_PROXY",
            N_("use a proxy; give \"\" for what does not apply"), perform_set_proxy, NULL),

@@ -92,6 +92,7 @@ static void take_account(struct client *client, struct project *project, struct 
     take_log_request(client, &project->send_job_log, reply->send_job_log);
     take_log_request(client, &project->send_time_stats_log, reply->send_time_stats_log);
     project->ended = reply->ended;
+    project->strict_memory_bound = reply->strict_memory_bound;
     project->supplier.background = reply->non_cpu_intensive;
     strings_move(&project->no_apps, &reply->no_apps);
 }

@@ -67,6 +67,13 @@ static void average(double *mean, double weight, bool value)
     *mean += weight * (value - *mean);
 }
 
+static enum activity activity_of(const struct client *client, int resource)
+{
+    const struct device *device =
+        devices_instance(&client->machine.devices, client->workload.resources[resource].name, 0);
+    return resource == CPU || (device && device->non_gpu) ? ACTIVITY_TASKS : ACTIVITY_GPU;
+}
+
 static void update_availability(struct client *client)
 {
     const struct time_stats *time = &client->machine.time;
@@ -156,8 +163,7 @@ void machine_refresh(struct client *client)
     count_gpus(client);
     update_availability(client);
     for (int r = 0; r < workload->resource_count; r++)
-        workload->resources[r].suspended =
-            client_suspend_reason(client, r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU);
+        workload->resources[r].suspended = client_suspend_reason(client, activity_of(client, r));
 
     workload->memory = memory_budget(client);
     workload->buffer_min = fmax(prefs->work_buf_min_days * DAY, 180);

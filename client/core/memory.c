@@ -13,7 +13,7 @@ double memory_expected(const struct task *task)
     double bound = task->workunit.rsc_memory_bound, shown = version->peak_memory;
     if (version->peak_memory_bound > 0 && bound > version->peak_memory_bound)
         shown *= bound / version->peak_memory_bound; /* it is a larger task than any so far */
-    bool far_too_high = shown > 0 && shown <= bound / 2;
+    bool far_too_high = shown > 0 && shown <= bound / 2 && !task->project->strict_memory_bound;
     return fmax(task->peak_memory, far_too_high ? shown : fmax(bound, version->peak_memory));
 }
 

@@ -111,10 +111,11 @@ struct project {
     struct strings schedulers;
     struct strings no_apps; /* resource names */
     bool ended, detach_when_done;
-    char *moved_to; /* the URL that it now gives itself, if that is another name */
-    char *baggage;  /* as the machine's */
-    char *feeds;    /* the content of <rss_feeds> */
-    bool anonymous; /* it has an app_info.xml */
+    bool strict_memory_bound; /* its tasks may grow to their bound, whatever earlier ones used */
+    char *moved_to;           /* the URL that it now gives itself, if that is another name */
+    char *baggage;            /* as the machine's */
+    char *feeds;              /* the content of <rss_feeds> */
+    bool anonymous;           /* it has an app_info.xml */
     bool send_full_workload;
     int send_job_log, send_time_stats_log; /* the lines after this time are wanted, unless 0 */
     bool has_trickles, fresh_trickles;     /* the second: some came after the last request left */

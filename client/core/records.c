@@ -70,6 +70,7 @@ const struct field project_fields[] = {
     PROJECT("non_cpu_intensive", supplier.background, SHARED),
     PROJECT("detach_when_done", detach_when_done, SHARED),
     PROJECT("ended", ended, SHARED),
+    PROJECT("strict_memory_bound", strict_memory_bound, IN_STORE | IN_STATE),
     PROJECT("njobs_success", jobs_succeeded, SHARED),
     PROJECT("njobs_error", jobs_failed, SHARED),
     PROJECT("elapsed_time", elapsed_total, SHARED),

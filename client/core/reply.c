@@ -9,6 +9,7 @@ const struct field reply_fields[] = {
     REPLY("next_rpc_delay", next_rpc_delay),
     REPLY("project_is_down", project_is_down),
     REPLY("ended", ended),
+    REPLY("strict_memory_bound", strict_memory_bound),
     REPLY("non_cpu_intensive", non_cpu_intensive),
     REPLY("code_sign_key", code_sign_key),
     REPLY("code_sign_key_signature", code_sign_key_signature),

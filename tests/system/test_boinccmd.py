@@ -122,6 +122,12 @@ class Commands(SystemTest):
                          (50, "boinccmd: bad password (-206): A & B\n"))
         self.assertIn("uses_username: 1\nname: R&D\n", cmd("--get_project_config", project.url))
         self.assertIn("404", cmd.fail("--get_project_config", project.url + "nowhere")[1])
+        terms = "<h3>Rules</h3>Be kind.<br>See <a href=r.php?a=1&b=2>more</a>&nbsp;here."
+        project.routes["get_project_config.php"] = lambda _: (
+            '<?xml version="1.0" encoding="ISO-8859-1" ?><project_config><name>Café</name><br />'
+            f"<b>Warning</b>: late<br /><terms_of_use>{terms}</terms_of_use></project_config>")
+        config = cmd.json("--get_project_config", project.url)
+        self.assertEqual((config["name"], config["terms_of_use"]), ("Café", terms))
 
     def test_an_account_manager_and_a_proxy(self):
         manager, project, cmd = Manager(self), self.mock_project(), Boinccmd(self.daemon())
@@ -209,6 +215,9 @@ class Insight(SystemTest):
         self.assertIn("mended first", cmd.fail("--set", "ncpus=1")[1])
         self.assertIn("never closed", cmd.fail("--read_cc_config")[1])
         self.assertEqual((daemon.dir / "cc_config.xml").read_text(), "<cc_config><options>")
+        cmd("--read_global_prefs_override")
+        daemon.write_prefs({"max_ncpus_pct": "half"})
+        self.assertIn("max_ncpus_pct", cmd.fail("--read_global_prefs_override")[1])
 
     def test_history_outlasts_a_restart_and_a_detach(self):
         project = self.mock_project()

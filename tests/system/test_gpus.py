@@ -178,9 +178,11 @@ class Declared(GpuTest):
         daemon = self.host(project, no_gpus=1, coproc=[
             {"type": "miner", "count": 2, "device_nums": "3 5", "peak_flops": 7e9, "non_gpu": 1},
             {"type": "card"}])
+        daemon.do("set_gpu_mode", never=True)
         numbers = {ET.parse(daemon.slot(name) / "init_data.xml").findtext("gpu_device_num")
                    for name in "ab"}
         self.assertEqual(numbers, {"3", "5"})
+        self.assertEqual(set(daemon.running()), {"a", "b"})
         self.assertEqual([(gpu.findtext("type"), gpu.findtext("count"),
                            float(gpu.findtext("peak_flops")))
                           for gpu in project.requests[0].find("coprocs")], [("miner", "2", 7e9)])

@@ -215,6 +215,14 @@ class Replies(SystemTest):
         last_request_after_update(daemon, new)
         self.assertEqual(len(daemon.log_lines("has moved")), 1)
 
+    def test_strict_memory_bound_lasts_while_replies_have_it(self):
+        project = self.mock_project()
+        daemon = self.daemon(project)
+        for project.extra in "<strict_memory_bound/>\n", "":
+            last_request_after_update(daemon, project)
+            state = (daemon.restart().dir / "client_state.xml").read_text()
+            self.assertEqual(state.count("<strict_memory_bound/>"), bool(project.extra))
+
     def test_a_new_key_is_taken_only_if_the_old_one_signed_it(self):
         project = self.mock_project()
         daemon = self.daemon(project)

@@ -73,6 +73,17 @@ TEST(a_bound_that_proves_far_too_high_gives_way_to_the_peak)
     stage_free(stage);
 }
 
+TEST(a_strict_bound_stands_whatever_the_peak)
+{
+    struct stage *stage = stage_new(8, 0);
+    struct project *project = give_many(stage, 12, 6 * GB);
+    project->strict_memory_bound = true;
+    ck_assert_int_eq(running(stage, project, 0.5 * GB), 2);
+    stage_finish(stage, first_task(stage));
+    ck_assert_int_eq(running(stage, project, 0.5 * GB), 2);
+    stage_free(stage);
+}
+
 TEST(tasks_give_way_to_a_shortage_of_memory_and_come_back_when_they_fit)
 {
     struct stage *stage = stage_new(4, 0);
