@@ -9,6 +9,7 @@
 #include <stdalign.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -175,19 +176,45 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
+struct reaping {
+    struct work work;
+    int pid;
+};
+
+static void reap(struct work *work)
+{
+    waitpid(OWNER(work, struct reaping, work)->pid, NULL, 0);
+}
+
+static void on_reaped(struct work *work)
+{
+    free(OWNER(work, struct reaping, work));
+}
+
+/* Reaping waits for the app's last threads to leave /proc, which on a busy host can take seconds
+ * at their priority. So the loop only reads the outcome. The C library's waitid gives no usage. */
+static siginfo_t read_outcome(uv_loop_t *loop, int pid, struct rusage *usage)
+{
+    siginfo_t outcome = { 0 };
+    syscall(SYS_waitid, P_PID, pid, &outcome, WEXITED | WNOWAIT, usage);
+    struct reaping *reaping = NEW(struct reaping);
+    reaping->pid = pid;
+    work_start(loop, &reaping->work, reap, on_reaped);
+    return outcome;
+}
+
 static void on_ended(uv_poll_t *poll, int poll_status, int events)
 {
     (void)poll_status, (void)events;
     struct child *child = poll->data;
-    int status = 0;
     struct rusage usage = { 0 };
     kill(-child->pid, SIGKILL); /* before the reaping, while the group's id cannot be reused */
-    wait4(child->pid, &status, 0, &usage);
+    siginfo_t outcome = read_outcome(poll->loop, child->pid, &usage);
     struct ending ending = { .cpu_time = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime) };
-    if (WIFEXITED(status)) {
-        ending.code = WEXITSTATUS(status);
+    if (outcome.si_code == CLD_EXITED) {
+        ending.code = outcome.si_status;
     } else {
-        int number = WTERMSIG(status);
+        int number = outcome.si_status;
         bool outside = number == SIGKILL || number == SIGTERM || number == SIGINT ||
                        number == SIGHUP || number == SIGQUIT;
         ending.kind = outside ? ENDED_INTERRUPTED : ENDED_CRASHED;
