@@ -49,6 +49,7 @@ void view_project(const struct client *client, const struct project *project, co
     fields_write(project_fields, IN_GUI, project, out);
     fields_write(standing_fields, IN_GUI, &project->standing, out);
     xml_flag(out, "scheduler_rpc_in_progress", project->contact.state != CONTACT_IDLE);
+    xml_flag(out, "trickle_up_pending", project->has_trickles);
     for (int r = 0; r < client->workload.resource_count; r++) {
         const struct supply *supply = &project->supplier.supplies[r];
         const char *name = client->workload.resources[r].name;

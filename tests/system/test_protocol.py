@@ -36,6 +36,7 @@ class Trickles(SystemTest):
         self.assertEqual([message.findtext(tag) for tag in ("result_name", "variety", "n")],
                          ["a", "step", "1"])
         self.assertEqual(last_request_after_update(daemon, project).findtext("msg_from_host/n"), "1")
+        self.assertIsNotNone(daemon.rpc("get_project_status").find(".//trickle_up_pending"))
         project.extra = "<message_ack/>\n"
         daemon.release("a")
         project.wait_report("a")
