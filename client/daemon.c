@@ -388,5 +388,6 @@ bool daemon_run(const struct flags *flags, struct error *error)
     }
     bool ok = started && export_state(daemon->client, error);
     stop(daemon);
+    uv_library_shutdown(); /* ends the workers before exit cleans up the libraries that they used */
     return ok;
 }

@@ -303,12 +303,3 @@ void xml_decode(struct buf *text)
     xmlBufferFree(out);
     xmlCharEncCloseFunc(encoding);
 }
-
-#ifdef __SANITIZE_ADDRESS__
-/* At exit libxml2 forgets what it keeps for each thread, before libuv's workers have ended. */
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:xmlGetGlobalState\n";
-}
-#endif

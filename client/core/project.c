@@ -7,6 +7,7 @@
 #include "lib/url.h"
 
 #define UNUSED_VERSION_LIFE (60 * DAY)
+#define WIDTH_MOST 1e4 /* more processors than any host has; sums of these stay exact */
 
 static void insert_alphabetically(struct client *client, struct project *project)
 {
@@ -62,6 +63,8 @@ void version_refresh(struct client *client, struct version *version)
                        version->project->supplier.background;
     fresh.fraction_exact = version->app->fraction_done_exact;
     overrides_apply_to_version(client, version, &fresh);
+    fresh.cpus = fmin(fresh.cpus, WIDTH_MOST);
+    fresh.gpus = fmin(fresh.gpus, WIDTH_MOST);
 
     /* A running job leaves its project's account at the old figures and rejoins at the new. */
     struct lane old = *lane;

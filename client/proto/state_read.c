@@ -93,6 +93,13 @@ static bool name_project(const struct client *client, struct project *project, s
            error_set(error, ERR_ALREADY_ATTACHED, _("%.200s is listed twice"), url);
 }
 
+/* A count that nothing could have reached starts again, since it will be added to. */
+static void mend_count(int *count)
+{
+    if (*count < 0 || *count > 1 << 30)
+        *count = 0;
+}
+
 static bool read_project(struct state_reader *reader, const struct xml_node *node,
                          struct error *error)
 {
@@ -108,6 +115,9 @@ static bool read_project(struct state_reader *reader, const struct xml_node *nod
     project->supplier.master_pending |= !project->schedulers.count;
     if (project->pending < PURPOSE_NONE || project->pending > PURPOSE_PROJECT)
         project->pending = PURPOSE_NONE;
+    mend_count(&project->rpc_seqno);
+    mend_count(&project->contact_failures);
+    mend_count(&project->master_failures);
     client_restore(reader->client, reader->made = &project->record);
     ARRAY_ADD(reader->sections, reader->section_count)->project = reader->project = project;
     reply_free(reader->offers);

@@ -1,6 +1,7 @@
 #include "tests/unit/harness.h"
 
 #include <string.h>
+#include <uv.h>
 
 enum { TIMEOUT_SECONDS = 120 }; /* only a hang should reach it, also on a busy machine */
 
@@ -28,6 +29,7 @@ void harness_add(const TTest *test, int rounds)
 
 int main(void)
 {
+    atexit(uv_library_shutdown); /* so that its workers free what they hold of other libraries */
     srunner_run_all(runner, CK_ENV);
     int failed = srunner_ntests_failed(runner);
     srunner_free(runner);

@@ -53,7 +53,7 @@ static bool has_room(const struct workload *workload, const struct use *use,
                      const struct lane *lane)
 {
     int free_gpus = 0;
-    for (int device = 0; device < workload->resources[lane->resource].count; device++)
+    for (int device = 0; device < DEVICES_MAX; device++)
         free_gpus += lane->devices & device_bit(device) &&
                      use->loads[lane->resource][device] + fmin(lane->gpus, 1) <= 1 + SLACK;
     bool has_cpus = use->cpus + use->feeders + lane->cpus <= workload->resources[CPU].count + SLACK;
