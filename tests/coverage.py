@@ -19,10 +19,12 @@ PARTS = {"core": ("client/core/",), "policy": ("client/policy/",),
 def read_counts(build: Path) -> dict[str, dict[int, int]]:
     """How often each line of each file ran. An object that no test loaded counts too."""
     notes = sorted(build.rglob("*.gcno"))
-    output = subprocess.run(["gcov", "--json-format", "--stdout", *notes], cwd=build, check=True,
-                            capture_output=True, text=True).stdout
+    gcov = subprocess.run(["gcov", "--json-format", "--stdout", *notes], cwd=build,
+                          capture_output=True, text=True)
+    if gcov.returncode:
+        sys.exit(gcov.stderr)
     counts: dict[str, dict[int, int]] = defaultdict(lambda: defaultdict(int))
-    for report in output.splitlines():
+    for report in gcov.stdout.splitlines():
         for file in json.loads(report)["files"]:
             name = os.path.relpath((build / file["file"]).resolve(), SOURCE)
             for line in file["lines"]:
