@@ -1,0 +1,46 @@
+/* A layer between the core and its ports that counts each call and forwards it. Like the core it
+ * makes no system call, so the daemon and the emulator share it. */
+#pragma once
+
+#include "client/core/client.h"
+
+enum port_operation {
+#define CALL(port, name, ...) OPERATION_##port##_##name,
+#define ASK CALL
+#include "client/monitor/operations.def"
+#undef CALL
+#undef ASK
+    PORT_OPERATIONS
+};
+
+struct call_counts {
+    int64_t calls, completed, errors; /* a cancelled call is completed, and no error */
+    double bytes;                     /* over the network */
+    double seconds;                   /* from call to answer, summed over the completed ones */
+};
+
+/* A zeroed one with its client set is disabled. */
+struct monitor {
+    struct client *client;
+    int users;
+    struct ports saved;
+    struct index accounts; /* by the project's URL */
+    struct flight *flights;
+};
+
+/* The first user wraps the client's ports, which must then stay as they are, and the last to leave
+ * restores them. A call is counted, with its answer, if the monitor was enabled when it was made. */
+void monitor_enable(struct monitor *);
+void monitor_disable(struct monitor *);
+void monitor_free(struct monitor *); /* before the client */
+
+/* Visits each operation that was called, first those for no project (NULL), then by project. */
+struct monitor_row {
+    const struct project *project;
+    const char *port, *operation;
+    const struct call_counts *counts;
+};
+void monitor_each(const struct monitor *, void (*visit)(const struct monitor_row *, void *context),
+                  void *context);
+struct call_counts monitor_counts(const struct monitor *, const struct project *,
+                                  enum port_operation);
