@@ -14,6 +14,7 @@
 #include "client/host/disk_probe.h"
 #include "client/host/host.h"
 #include "client/host/system.h"
+#include "client/monitor/monitor.h"
 #include "client/net/feeds.h"
 #include "client/net/manager.h"
 #include "client/net/net.h"
@@ -48,6 +49,7 @@ struct daemon {
     struct feeds feeds;
     struct run *run;
     struct host *host;
+    struct monitor monitor;
     struct control *control;
     struct statistics statistics;
     struct orders orders;
@@ -282,6 +284,7 @@ static bool open_control(struct daemon *daemon, struct error *error)
                                    .flags = daemon->flags,
                                    .config = &daemon->config,
                                    .net = daemon->net,
+                                   .monitor = &daemon->monitor,
                                    .history = store_history(daemon->store),
                                    .statistics = &daemon->statistics };
     daemon->control = control_open(&daemon->loop, daemon->client, &hooks, error);
@@ -301,6 +304,8 @@ static bool start(struct daemon *daemon, struct error *error)
     daemon->run = run_open(&daemon->loop, client, daemon->directory);
     daemon->host = host_open(&daemon->loop, client, mark_settings_stale, daemon);
     journal_open(client, daemon->config.scribe);
+    daemon->monitor.client = client;
+    monitor_enable(&daemon->monitor);
     inspect_slots(client);
     client_start(client);
     config_take_accounts(&daemon->config, client);
@@ -337,6 +342,7 @@ static void stop(struct daemon *daemon)
     uv_prepare_stop(&daemon->before_sleep);
     if (daemon->control)
         control_close(daemon->control);
+    monitor_free(&daemon->monitor);
     if (daemon->host) {
         journal_close(daemon->client);
         manager_close(&daemon->manager);

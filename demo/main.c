@@ -12,7 +12,7 @@
 
 struct choices {
     struct batch batch;
-    char *serve;
+    char *serve, *name;
     int port;
     bool times, help, version;
 };
@@ -40,6 +40,7 @@ static const struct choice {
       N_("run only the project, for a client in this directory") },
     { CHOICE("times", times), NULL, 0,
       N_("with --serve, say when each task was sent, began and ended") },
+    { CHOICE("name", name), "TEXT", 0, N_("with --serve, the project's name") },
     { CHOICE("port", port), "N", UINT16_MAX, N_("the project's port (any free one)") },
     { CHOICE("help", help), NULL, 0, N_("print this text") },
     { CHOICE("version", version), NULL, 0, N_("print the version") },
@@ -130,10 +131,14 @@ static bool serve(struct project *project, struct choices *choices, struct error
                  "and in that directory:\n"
                  "  boinccmd --project_attach %s %s\n"),
                directory, project->url, project->accounts[0].key.text);
+        project->name = choices->name ? choices->name : project->name;
         project->on_report = print_report;
         project->context = choices;
         while (fflush(stdout) == 0 && !interruption)
             project_serve(project, 200);
+        printf(_("Served %zu scheduler requests, %zu downloads, %zu uploads, %zu file bytes\n"),
+               project->totals.scheduler_requests, project->totals.downloads,
+               project->totals.uploads, project->totals.file_bytes);
         ok = fs_remove(bundle, error);
     }
     free(bundle);
@@ -179,5 +184,6 @@ int main(int argc, char **argv)
     else if (!ok || !(ok = run(&choices, &error)))
         fprintf(stderr, "gleaner-demo: %s\n", error.text);
     free(choices.serve);
+    free(choices.name);
     return ok ? EXIT_SUCCESS : interruption ? 128 + interruption : EXIT_FAILURE;
 }

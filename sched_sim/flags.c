@@ -30,6 +30,7 @@ static const struct option {
     FLAG(sweep, "NAME=A,B,C", N_("compare these values, and print a table")),
     FLAG(seeds, "N", N_("run each value of a sweep with this many seeds; 5 by default")),
     FLAG(json, NULL, N_("print the raw figures as JSON")),
+    FLAG(monitor, NULL, N_("also print the client's calls on its ports, counted")),
     FLAG(report, "FILE", N_("write a page of plots")),
     FLAG(delta, "SECONDS", N_("sample the plots this often; 60 by default")),
     FLAG(rec_half_life, "SECONDS", N_("the half-life of recent credit")),
@@ -119,6 +120,7 @@ struct conditions sim_flags_conditions(const struct sim_flags *flags)
 {
     return (struct conditions){ .duration = flags->duration,
                                 .seed = (uint64_t)flags->seed,
+                                .monitor = flags->monitor,
                                 .existing_jobs_only = flags->existing_jobs_only,
                                 .server_uses_workload = flags->server_uses_workload,
                                 .round_robin_only = flags->cpu_sched_rr_only };

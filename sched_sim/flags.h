@@ -9,7 +9,7 @@ struct sim_flags {
     int seeds;
     struct strings set;
     bool existing_jobs_only, server_uses_workload, cpu_sched_rr_only, include_empty_projects;
-    bool json, help, version;
+    bool monitor, json, help, version;
 };
 
 bool sim_flags_parse(struct sim_flags *, int argc, char **argv, struct error *);

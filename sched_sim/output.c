@@ -63,6 +63,15 @@ void output_conditions(const struct world *world, struct buf *out)
                workload->buffer_max / DAY);
 }
 
+static void summarise_calls(const struct monitor_row *row, void *out)
+{
+    const struct call_counts *counts = row->counts;
+    text_add_printable(out, row->project ? project_title(row->project) : "---");
+    buf_printf(out, _(": %s %s: %lld calls, %lld done, %lld errors, %.0f bytes, %.0f s\n"),
+               row->port, row->operation, (long long)counts->calls, (long long)counts->completed,
+               (long long)counts->errors, counts->bytes, counts->seconds);
+}
+
 void output_summary(const struct world *world, struct buf *out)
 {
     const struct workload *workload = &world->client->workload;
@@ -80,6 +89,10 @@ void output_summary(const struct world *world, struct buf *out)
     output_figures(world, out);
     for (size_t i = 0; i < world->site_count; i++)
         summarise_project(world, &world->sites[i], out);
+    if (world->conditions.monitor) {
+        buf_putc(out, '\n');
+        monitor_each(&world->monitor, summarise_calls, out);
+    }
 }
 
 /* Resources' names come from the scenario, so they are escaped like any text. */
@@ -165,6 +178,20 @@ static void write_resources(const struct world *world, struct buf *out)
     json_close(out, '}');
 }
 
+static void write_calls(const struct monitor_row *row, void *out)
+{
+    json_open(out, NULL, '{');
+    json_text(out, "project", row->project ? project_title(row->project) : NULL);
+    json_text(out, "port", row->port);
+    json_text(out, "name", row->operation);
+    json_int(out, "calls", row->counts->calls);
+    json_int(out, "completed", row->counts->completed);
+    json_int(out, "errors", row->counts->errors);
+    json_real(out, "bytes", row->counts->bytes);
+    json_real(out, "seconds", row->counts->seconds);
+    json_close(out, '}');
+}
+
 void output_json(const struct world *world, struct buf *out)
 {
     struct figures figures = figures_of(world);
@@ -176,6 +203,11 @@ void output_json(const struct world *world, struct buf *out)
     for (size_t i = 0; i < world->site_count; i++)
         write_project(world, &world->sites[i], out);
     json_close(out, ']');
+    if (world->conditions.monitor) {
+        json_open(out, "operations", '[');
+        monitor_each(&world->monitor, write_calls, out);
+        json_close(out, ']');
+    }
     json_open(out, "first_requests", '[');
     for (size_t i = 0; i < world->first_request_count; i++)
         write_request(world, &world->first_requests[i], out);

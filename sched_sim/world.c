@@ -141,6 +141,9 @@ static void begin(struct world *world)
         site->sampled_at = site->day_start = world->now;
     }
     client->ports = ports_of(world);
+    world->monitor.client = client;
+    if (world->conditions.monitor)
+        monitor_enable(&world->monitor);
     client->workload.round_robin_only = world->conditions.round_robin_only;
     for (enum activity activity = 0; activity < ACTIVITIES; activity++)
         command_set_mode(client, activity, activity == ACTIVITY_NETWORK ? MODE_NEVER : MODE_AUTO,
@@ -221,5 +224,6 @@ void world_free(struct world *world)
         heap_free(&world->paces[i].ends);
     heap_free(&world->reports);
     heap_free(&world->alarms);
+    monitor_free(&world->monitor);
     free(world->sites);
 }

@@ -1,6 +1,7 @@
 /* The emulated host and servers around a real client core. Time jumps from event to event. */
 #pragma once
 
+#include "client/monitor/monitor.h"
 #include "sched_sim/chance.h"
 
 struct world;
@@ -53,7 +54,7 @@ struct logged_request {
 struct conditions {
     double duration;
     uint64_t seed;
-    bool existing_jobs_only, server_uses_workload, round_robin_only;
+    bool existing_jobs_only, server_uses_workload, round_robin_only, monitor;
     /* If set, is called each time the client has come to rest, with when the next event is. */
     void (*observe)(void *context, const struct world *, double until);
     void *context;
@@ -70,6 +71,7 @@ struct world {
     struct site *sites; /* one for each of the scenario's projects */
     size_t site_count;
     struct heap alarms;
+    struct monitor monitor;
     int64_t last_given; /* the id of the last record that came from the scenario */
 
     struct pace paces[PACES];

@@ -89,7 +89,7 @@ const struct xml_node *overview_of_boinc(struct run *);
 
 /* The commands. */
 bool perform_status(struct run *), perform_why(struct run *), perform_history(struct run *);
-bool perform_get(struct run *), perform_set(struct run *);
+bool perform_get(struct run *), perform_set(struct run *), perform_monitor(struct run *);
 bool perform_query(struct run *), perform_query_after(struct run *);
 bool perform_task_summary(struct run *), perform_get_app_config(struct run *);
 bool perform_plain(struct run *), perform_read_cc_config(struct run *);

@@ -38,6 +38,8 @@ const struct command commands[] = {
       perform_why, NULL, NULL, print_why, why_shape },
     { "history", "[PROJECT]", N_("finished tasks, with times and outcomes; see --since and --until"),
       perform_history, NULL, NULL, print_history, history_shape },
+    { "monitor", "[on|off]", N_("the daemon's calls on the network, processes and disk, counted; or switch the counting"),
+      perform_monitor, NULL, NULL, print_monitor, monitor_shape },
     ACTION("get", "[SETTING]", N_("a preference or option, or all, and the file that it comes from"), perform_get, NULL),
     ACTION("set", "SETTING=VALUE", N_("check, store and apply one; an empty VALUE takes it out of its file"), perform_set, NULL),
 

@@ -67,7 +67,7 @@ printer print_state, print_tasks, print_projects, print_urls, print_simple, prin
 printer print_old_tasks, print_disk, print_traffic, print_messages, print_count, print_notices;
 printer print_modes, print_version, print_proxy, print_manager, print_app_config;
 printer print_project_config, print_account, print_host;
-printer print_status, print_why, print_history;
+printer print_status, print_why, print_history, print_monitor;
 void print_status_heading(struct buf *); /* for the rows that --hosts gives */
 /* One of a few fixed words for how a task of the history ended. */
 const char *task_outcome_text(const struct xml_node *task);

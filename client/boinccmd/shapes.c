@@ -117,6 +117,11 @@ const struct member status_shape[] = SHAPE(
     LIST(projects, project, queue), LIST(reasons, reason, reason), LIST(alerts, alert, alert));
 const struct member why_shape[] = SHAPE(REAL(now), LIST(reasons, reason, reason));
 
+static const struct member operation[] = SHAPE(
+    TEXT(project), TEXT(port), TEXT(name), INT(calls), INT(completed), INT(errors), REAL(bytes),
+    REAL(seconds));
+const struct member monitor_shape[] = SHAPE(FLAG(enabled), LIST(operations, operation, operation));
+
 static const struct member disk_project[] = SHAPE(TEXT(master_url), REAL(disk_usage));
 const struct member disk_shape[] = SHAPE(
     REAL(d_total), REAL(d_free), REAL(d_boinc), REAL(d_allowed),

@@ -9,6 +9,7 @@ struct config;
 struct flags;
 struct history;
 struct manager;
+struct monitor;
 struct net;
 struct statistics;
 
@@ -24,6 +25,7 @@ struct control_hooks {
     const struct flags *flags;
     struct config *config;
     struct net *net;
+    struct monitor *monitor;
     const struct history *history;
     struct statistics *statistics;
 };

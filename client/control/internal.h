@@ -80,6 +80,7 @@ struct control {
     struct site_call *catalogue_call;
     double catalogue_tried;
     int attach_error;
+    bool monitor_off;
     char language[24]; /* as HTTP spells it */
     struct buf disk_reply;
     double disk_reply_until;

@@ -162,6 +162,7 @@ void client_advance(struct client *client, double now)
         return;
     double seconds = now - client->now;
     client->now = client->log->now = now;
+    client->awake += seconds;
     rec_advance(&client->workload, seconds);
     machine_account(client, seconds, true);
 }
@@ -319,6 +320,8 @@ double client_step(struct client *client)
 {
     for (size_t i = 0; i < client->event_count; i++) {
         struct event event = client->events[i]; /* handling it may post more, and move the queue */
+        if (client->tap.see)
+            client->tap.see(client->tap.self, &event);
         dispatch(client, &event);
         event_free(&event);
     }

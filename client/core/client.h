@@ -34,11 +34,20 @@ struct traffic {
     size_t count;
 };
 
+/* Sees each event just before the core takes it. May be left zeroed. */
+struct tap {
+    void *self;
+    void (*see)(void *self, const struct event *);
+};
+
 struct client {
     struct ports ports;
+    struct tap tap;
     struct log *log;
     struct rng rng;
     double now;
+    double
+        awake; /* seconds since client_new, whatever the clock was set to, less the host's sleep */
     double clock_moved; /* the sum of the steps by which it was set */
 
     struct settings settings;

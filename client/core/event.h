@@ -97,9 +97,7 @@ struct event {
     union {
         struct strings schedulers;
         struct reply *reply;
-        struct {
-            double bytes, offset; /* how many were moved, and from where in the file */
-        };
+        double offset; /* in the file, from which its bytes were moved */
         struct staged staged;
         int pid;
         bool is_ending;
@@ -112,5 +110,6 @@ struct event {
         struct disk disk;
         struct readings readings;
     };
+    double bytes;       /* that the operation moved over the network */
     struct error error; /* if set, the operation failed and the payload is empty */
 };

@@ -3,7 +3,9 @@
  * An operation starts something and returns at once; it never calls back into the core, except to
  * post events. One marked "->" is answered by exactly one such event, also when it fails or is
  * cancelled (ERR_CANCELLED), and the core keeps its subject alive until then. A port reads the
- * model only on the core's thread, and copies what its workers need. */
+ * model only on the core's thread, and copies what its workers need.
+ *
+ * Each operation also has a row in monitor/operations.def. */
 #pragma once
 
 #include "client/core/event.h"

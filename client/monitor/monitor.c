@@ -25,15 +25,15 @@ struct account {
 };
 
 struct flight_key {
-    uintptr_t answer, subject;
+    char text[24]; /* the answer's kind and its subject */
 };
 
 /* A call that waits for its answer. */
 struct flight {
+    struct entry entry;
     struct flight_key key;
     struct call_counts *counts;
     double began;
-    UT_hash_handle hh;
 };
 
 static const struct project *project_of(const struct record *record)
@@ -72,24 +72,26 @@ static struct call_counts *count_call(struct monitor *monitor, enum port_operati
     return &account->counts[operation];
 }
 
-/* NOLINTBEGIN(readability-function-cognitive-complexity,clang-analyzer-*): uthash's macros */
+static struct flight_key key_of(enum event_kind answer, uintptr_t subject)
+{
+    struct flight_key key = { { (char)('A' + answer) } };
+    for (char *digit = key.text + 1; subject; subject >>= 4)
+        *digit++ = (char)('a' + (subject & 15));
+    return key;
+}
+
 static void take_off(struct monitor *monitor, struct call_counts *counts, struct flight_key key)
 {
     struct flight *flight = NEW(struct flight);
     *flight = (struct flight){ .key = key, .counts = counts, .began = monitor->client->awake };
-    HASH_ADD(hh, monitor->flights, key, sizeof key, flight);
+    index_add(&monitor->flights, &flight->entry, flight->key.text);
 }
 
-/* The caller frees it. */
-static struct flight *land(struct monitor *monitor, struct flight_key key)
+static void land(struct monitor *monitor, struct flight *flight)
 {
-    struct flight *flight = NULL;
-    HASH_FIND(hh, monitor->flights, &key, sizeof key, flight);
-    if (flight)
-        HASH_DEL(monitor->flights, flight);
-    return flight;
+    index_remove(&monitor->flights, &flight->entry);
+    free(flight);
 }
-/* NOLINTEND(readability-function-cognitive-complexity,clang-analyzer-*) */
 
 /* A row names its subject as the event does. */
 static uintptr_t subject_of(const struct event *event)
@@ -111,7 +113,8 @@ static uintptr_t subject_of(const struct event *event)
 static void on_event(void *self, const struct event *event)
 {
     struct monitor *monitor = self;
-    struct flight *flight = land(monitor, (struct flight_key){ event->kind, subject_of(event) });
+    struct flight_key key = key_of(event->kind, subject_of(event));
+    struct flight *flight = INDEX_FIND(&monitor->flights, key.text, struct flight);
     if (!flight)
         return;
     struct call_counts *counts = flight->counts;
@@ -119,22 +122,22 @@ static void on_event(void *self, const struct event *event)
     counts->errors += event->error.code && event->error.code != ERR_CANCELLED;
     counts->bytes += event->bytes;
     counts->seconds += monitor->client->awake - flight->began;
-    free(flight);
+    land(monitor, flight);
 }
 
-#define WRAPPER(port, name, parameters, arguments, owner, then)                           \
-    static void port##_##name parameters                                                  \
-    {                                                                                     \
-        struct monitor *monitor = self;                                                   \
+#define WRAPPER(port, name, parameters, arguments, owner, then)                          \
+    static void port##_##name parameters                                                 \
+    {                                                                                    \
+        struct monitor *monitor = self;                                                  \
         struct call_counts *counts = count_call(self, OPERATION_##port##_##name, owner); \
-        (then);                                                                           \
-        self = monitor->saved.port.self;                                                  \
-        monitor->saved.port.name arguments;                                               \
+        (then);                                                                          \
+        self = monitor->saved.port.self;                                                 \
+        monitor->saved.port.name arguments;                                              \
     }
 #define CALL(...) WRAPPER(__VA_ARGS__, counts->completed++)
 #define ASK(port, name, parameters, arguments, owner, answer, subject) \
     WRAPPER(port, name, parameters, arguments, owner,                  \
-            take_off(monitor, counts, (struct flight_key){ answer, (uintptr_t)(subject) }))
+            take_off(monitor, counts, key_of(answer, (uintptr_t)(subject))))
 #include "client/monitor/operations.def"
 #undef CALL
 #undef ASK
@@ -179,8 +182,8 @@ void monitor_free(struct monitor *monitor)
         monitor_disable(monitor);
     if (monitor->client)
         monitor->client->tap = (struct tap){ 0 };
-    while (monitor->flights)
-        free(land(monitor, monitor->flights->key));
+    INDEX_EACH (flight, &monitor->flights, struct flight)
+        land(monitor, flight);
     INDEX_EACH (account, &monitor->accounts, struct account) {
         index_remove(&monitor->accounts, &account->entry);
         free(account->url);

@@ -25,11 +25,12 @@ struct monitor {
     int users;
     struct ports saved;
     struct index accounts; /* by the project's URL */
-    struct flight *flights;
+    struct index flights;
 };
 
 /* The first user wraps the client's ports, which must then stay as they are, and the last to leave
- * restores them. A call is counted, with its answer, if the monitor was enabled when it was made. */
+ * restores them. A call is counted, with its answer, if the monitor was enabled when it was made.
+ */
 void monitor_enable(struct monitor *);
 void monitor_disable(struct monitor *);
 void monitor_free(struct monitor *); /* before the client */

@@ -46,6 +46,7 @@ static void exchange_end(struct exchange *exchange, struct event *event)
 {
     event->project = exchange->project;
     event->error = exchange->call.error;
+    event->bytes = exchange->call.wire_up + exchange->call.wire_down;
     exchange->project->contact.call = NULL;
     client_post(exchange->net->client, event);
     reply_reader_free(exchange->reader);

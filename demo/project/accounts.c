@@ -28,7 +28,7 @@ void page_master(const struct request *request, struct buf *out)
 void page_config(const struct request *request, struct buf *out)
 {
     xml_open(out, "project_config");
-    xml_text(out, "name", PROJECT_NAME);
+    xml_text(out, "name", request->project->name);
     xml_text(out, "master_url", request->project->url);
     xml_text(out, "web_rpc_url_base", request->project->url);
     xml_int(out, "min_passwd_length", 6);

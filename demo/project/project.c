@@ -46,6 +46,7 @@ struct project *project_open(const struct batch *batch, const char *programs, in
                              struct error *error)
 {
     struct project *project = NEW(struct project);
+    project->name = PROJECT_NAME;
     project->pause = batch->pause;
     make_ballast(project, (size_t)(batch->ballast_mb * 1e6));
     account_add(project, NULL, NULL, "Volunteer");

@@ -42,8 +42,13 @@ struct account {
     struct hex128 key;
 };
 
+struct totals {
+    size_t scheduler_requests, downloads, uploads, file_bytes;
+};
+
 struct project {
     char *url;
+    const char *name; /* borrowed */
     struct keys keys;
     double pause;
     struct program programs[KINDS];
@@ -56,6 +61,7 @@ struct project {
     struct strings hosts; /* cross-project ids; a host's id here is its place + 1 */
     char *devices[KINDS]; /* what a host has for each kind, or NULL */
     struct MHD_Daemon *server;
+    struct totals totals;
 
     /* Called once for each job, when it is reported and checked. */
     void (*on_report)(void *context, const struct job *);

@@ -317,7 +317,8 @@ void page_scheduler(const struct request *request, struct buf *out)
             account = &project->accounts[i];
 
     xml_open(out, "scheduler_reply");
-    xml_text(out, "project_name", PROJECT_NAME);
+    xml_text(out, "project_name", request->project->name);
+    request->project->totals.scheduler_requests++;
     if (account) {
         serve_account(project, account, root, out);
     } else {

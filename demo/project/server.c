@@ -63,6 +63,9 @@ static enum MHD_Result send_file(const struct request *request, const struct buf
         MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_RANGE);
     char *rest = NULL, extent[80];
     size_t start = text_starts(text_or_empty(range), "bytes=") ? strtoul(range + 6, &rest, 10) : 0;
+    request->project->totals.downloads++;
+    request->project->totals.file_bytes +=
+        file->size - (text_equal(rest, "-") && start < file->size ? start : 0);
     if (!text_equal(rest, "-"))
         return respond(request, MHD_HTTP_OK, file->data, file->size, NULL, NULL);
     if (start >= file->size)

@@ -56,6 +56,8 @@ void page_upload(const struct request *request, struct buf *out)
     } else if (!job || job->state != JOB_SENT) {
         write_status(out, REFUSED, "no such file is expected");
     } else if (upload) {
+        request->project->totals.uploads++;
+        request->project->totals.file_bytes += (size_t)(end - data);
         store(job, upload, data, (size_t)(end - data), out);
     } else {
         write_status(out, DONE, NULL);

@@ -44,6 +44,13 @@ class Emulator(SystemTest):
         self.assertIn(f"Share violation {words[5]}\n", (self.tmp / "out_results.txt").read_text())
         self.assertIn("alpha\n  Share 50.0%", (self.tmp / "out_summary.txt").read_text())
 
+    def test_the_monitor_adds_its_counts_and_changes_nothing_else(self):
+        run = self.figures("--monitor")
+        requests = [row["completed"] for row in run.pop("operations") if row["name"] == "call_scheduler"]
+        self.assertEqual(requests, [project["rpcs"] for project in run["projects"]])
+        self.assertEqual(run, self.figures())
+        self.assertIn("alpha: run start: ", self.emulate("--monitor").stdout)
+
     def test_only_the_seed_changes_the_result(self):
         self.assertEqual(self.figures(), self.figures("--delta", 7, "--report", "page.html"))
         self.assertNotEqual(self.figures(), self.figures("--seed", 2))

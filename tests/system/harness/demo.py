@@ -32,6 +32,12 @@ class DemoProject:
         wait_until(lambda: len(self.verdicts()) >= count, f"{count} reports", patience)
         return self.verdicts()
 
+    def totals(self):
+        """Ends the project, and returns what it served, such as {"downloads": 3}."""
+        self.close()
+        line = self.output.read_text().partition("Served ")[2].strip()
+        return {name: int(count) for count, name in re.findall(r"(\d+) ([a-z ]+)", line)}
+
     def close(self):
         self.process.terminate()
         self.process.wait(PATIENCE)

@@ -1,0 +1,45 @@
+/* The monitor's counts, and the user's switch for it. */
+#include "client/control/internal.h"
+#include "client/monitor/monitor.h"
+#include "lib/xml_write.h"
+
+static void write_row(const struct monitor_row *row, void *out)
+{
+    xml_open(out, "operation");
+    xml_text(out, "project", row->project ? project_title(row->project) : NULL);
+    xml_text(out, "port", row->port);
+    xml_text(out, "name", row->operation);
+    xml_int(out, "calls", row->counts->calls);
+    xml_int(out, "completed", row->counts->completed);
+    xml_int(out, "errors", row->counts->errors);
+    xml_real(out, "bytes", row->counts->bytes);
+    xml_real(out, "seconds", row->counts->seconds);
+    xml_close(out, "operation");
+}
+
+static bool get_monitor(struct call *call)
+{
+    xml_open(call->out, "monitor");
+    xml_flag(call->out, "enabled", call->hooks->monitor->users);
+    monitor_each(call->hooks->monitor, write_row, call->out);
+    xml_close(call->out, "monitor");
+    return true;
+}
+
+/* The daemon begins as the monitor's one user, and this gives up or takes back that use. */
+static bool set_monitor(struct call *call)
+{
+    if (!xml_child(call->request, "enabled"))
+        return error_set(&call->error, ERR_INVALID, "Missing enabled");
+    bool off = !xml_child_flag(call->request, "enabled");
+    if (off != call->control->monitor_off)
+        (off ? monitor_disable : monitor_enable)(call->hooks->monitor);
+    call->control->monitor_off = off;
+    return get_monitor(call);
+}
+
+const struct operation count_operations[] = {
+    { "get_monitor", get_monitor, ACCESS_OPEN, 0 },
+    { "set_monitor", set_monitor, ACCESS_PASSWORD, 0 },
+    { 0 },
+};
