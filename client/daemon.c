@@ -27,6 +27,7 @@
 #include "config.h"
 #include "lib/fs.h"
 #include "lib/scribe.h"
+#include "lib/when.h"
 #include "lib/work.h"
 
 #define LOCK_PATIENCE 2.0   /* a daemon that is being restarted may still be closing */
@@ -185,8 +186,20 @@ static void on_replies_overdue(uv_timer_t *timer)
     timer_after(timer, on_exit_overdue, EXIT_PATIENCE);
 }
 
+static void say_device_time(const struct client *client)
+{
+    struct buf line = { 0 };
+    duration_write(&line, client->timebook.elapsed);
+    buf_puts(&line, "; ");
+    timebook_describe(client, "; ", &line);
+    if (client->timebook.elapsed > 0)
+        log_say(client->log, LOG_INFO, NULL, _("Device time over %s"), line.data);
+    buf_free(&line);
+}
+
 static void begin_exit(struct daemon *daemon)
 {
+    say_device_time(daemon->client);
     log_say(&daemon->log, LOG_INFO, NULL, _("Exiting"));
     run_watch(daemon->run);
     command_quit(daemon->client);

@@ -86,6 +86,8 @@ void output_summary(const struct world *world, struct buf *out)
                        100 * world->available[r] / duration);
     }
     buf_putc(out, '\n');
+    timebook_describe(world->client, "\n", out);
+    buf_puts(out, "\n\n");
     output_figures(world, out);
     for (size_t i = 0; i < world->site_count; i++)
         summarise_project(world, &world->sites[i], out);
@@ -178,6 +180,25 @@ static void write_resources(const struct world *world, struct buf *out)
     json_close(out, '}');
 }
 
+static void write_device(const struct client *client, const struct device_sheet *sheet,
+                         struct buf *out)
+{
+    char *title = device_title(client, sheet->resource, sheet->instance);
+    json_open(out, NULL, '{');
+    json_text(out, "name", title);
+    json_open(out, "time", '[');
+    for (size_t i = 0; i < sheet->part_count; i++) {
+        json_open(out, NULL, '{');
+        json_text(out, "state", device_state_key(sheet->parts[i].state));
+        json_text(out, "cause", sheet->parts[i].cause);
+        json_real(out, "seconds", sheet->parts[i].seconds);
+        json_close(out, '}');
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+    free(title);
+}
+
 static void write_calls(const struct monitor_row *row, void *out)
 {
     json_open(out, NULL, '{');
@@ -199,6 +220,10 @@ void output_json(const struct world *world, struct buf *out)
     for (enum figure figure = 0; figure < FIGURES; figure++)
         json_real(out, figure_key(figure), figures.values[figure]);
     write_resources(world, out);
+    json_open(out, "devices", '[');
+    for (size_t i = 0; i < world->client->timebook.sheet_count; i++)
+        write_device(world->client, &world->client->timebook.sheets[i], out);
+    json_close(out, ']');
     json_open(out, "projects", '[');
     for (size_t i = 0; i < world->site_count; i++)
         write_project(world, &world->sites[i], out);

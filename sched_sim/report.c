@@ -306,6 +306,16 @@ static void add_projects(const struct page *page)
     buf_puts(page->out, "</tr></table>\n");
 }
 
+static void add_device_time(const struct page *page)
+{
+    struct buf lines = { 0 };
+    timebook_describe(page->world->client, "\n", &lines);
+    buf_printf(page->out, "<h2>%s</h2>\n<p style='white-space:pre-line'>", _("Device time"));
+    xml_escape(page->out, buf_text(&lines));
+    buf_puts(page->out, "</p>\n");
+    buf_free(&lines);
+}
+
 static void add_head(const struct page *page)
 {
     static const char *const colours[] = { "#3b7dd8", "#e8912d", "#2fa37a", "#9467c8",
@@ -337,6 +347,7 @@ void report_write(const struct world *world, const struct trace *trace, struct b
                    figures.values[figure]);
     buf_puts(out, "</dl>\n");
     add_projects(&page);
+    add_device_time(&page);
     add_devices(&page);
     add_queue(&page);
     add_shares(&page);

@@ -105,6 +105,13 @@ static void print_device(const struct xml_node *reply, const struct xml_node *de
     add_text(out, xml_child_text(device, "model"));
     buf_printf(out, busy > 0 ? _(": %.3g of %.0f busy\n") : _(": idle\n"), busy,
                number_in(device, "instances"));
+    if (*xml_child_text(device, "time_summary")) {
+        buf_puts(out, _("  in the last "));
+        duration_write(out, number_in(reply, "elapsed"));
+        buf_puts(out, ": ");
+        add_text(out, xml_child_text(device, "time_summary"));
+        buf_putc(out, '\n');
+    }
     struct grid grid = { .columns = 4 };
     size_t count = 0;
     XML_EACH (task, device)

@@ -103,8 +103,10 @@ const struct member history_shape[] = SHAPE(LIST(tasks, old_result, finished));
 static const struct member running[] = SHAPE(
     TEXT(name), TEXT(project), REAL(fraction_done), REAL(elapsed_time), REAL(remaining_time),
     REAL(report_deadline));
+static const struct member time_part[] = SHAPE(TEXT(state), TEXT(cause), REAL(seconds));
 static const struct member device[] = SHAPE(
-    TEXT(name), TEXT(model), INT(instances), REAL(busy), LIST(tasks, task, running));
+    TEXT(name), TEXT(model), INT(instances), REAL(busy), LIST(tasks, task, running),
+    LIST(time, time, time_part));
 static const struct member queue[] = SHAPE(
     TEXT(name), TEXT(master_url), INT(running), INT(waiting), INT(downloading), INT(uploading),
     INT(to_report), INT(overdue), REAL(remaining_time), FLAG(suspended), FLAG(no_new_work));
@@ -113,7 +115,7 @@ static const struct member reason[] = SHAPE(
     TEXT(command));
 static const struct member alert[] = SHAPE(TEXT(project), TEXT(text));
 const struct member status_shape[] = SHAPE(
-    TEXT(program), TEXT(host_name), REAL(now), LIST(devices, device, device),
+    TEXT(program), TEXT(host_name), REAL(now), REAL(elapsed), LIST(devices, device, device),
     LIST(projects, project, queue), LIST(reasons, reason, reason), LIST(alerts, alert, alert));
 const struct member why_shape[] = SHAPE(REAL(now), LIST(reasons, reason, reason));
 

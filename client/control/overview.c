@@ -23,6 +23,22 @@ static void write_running(const struct client *client, const struct task *task, 
     xml_close(out, "task");
 }
 
+static void write_time(const struct timebook *timebook, const struct device_sheet *sheet,
+                       struct buf *out)
+{
+    struct buf summary = { 0 };
+    timebook_describe_sheet(timebook, sheet, &summary);
+    xml_text(out, "time_summary", summary.data);
+    buf_free(&summary);
+    for (size_t i = 0; i < sheet->part_count; i++) {
+        xml_open(out, "time");
+        xml_text(out, "state", device_state_key(sheet->parts[i].state));
+        xml_text(out, "cause", sheet->parts[i].cause);
+        xml_real(out, "seconds", sheet->parts[i].seconds);
+        xml_close(out, "time");
+    }
+}
+
 /* All CPUs are one device, and each GPU is its own. The reasons why it idles go to `reasons`. */
 static void write_device(const struct client *client, int resource, int instance, struct buf *out,
                          struct buf *reasons)
@@ -30,8 +46,7 @@ static void write_device(const struct client *client, int resource, int instance
     const struct resource *kind = &client->workload.resources[resource];
     const struct device *card =
         resource == CPU ? NULL : devices_instance(&client->machine.devices, kind->name, instance);
-    char *name = resource == CPU ? xstrdup(kind->name)
-                                 : text_format("%s %d", kind->name, card ? card->number : instance);
+    char *name = device_title(client, resource, instance);
     int count = resource == CPU ? kind->count : 1;
     double busy = 0;
     xml_open(out, "device");
@@ -53,6 +68,9 @@ static void write_device(const struct client *client, int resource, int instance
                                     : 0;
     }
     xml_real(out, "busy", fmin(busy, count));
+    const struct device_sheet *sheet = timebook_sheet(&client->timebook, resource, instance);
+    if (sheet)
+        write_time(&client->timebook, sheet, out);
     xml_close(out, "device");
     if (resource == CPU ? busy <= count - 1 : busy <= 0)
         reasons_for_device(client, resource, instance, name, reasons);
@@ -126,6 +144,7 @@ static bool get_overview(struct call *call)
     xml_text(out, "program", PACKAGE_STRING);
     xml_text(out, "host_name", client->machine.info.domain_name);
     xml_real(out, "now", client->now);
+    xml_real(out, "elapsed", client->timebook.elapsed);
     for (int r = 0; r < workload->resource_count; r++)
         for (int i = 0; i < (r == CPU ? 1 : workload->resources[r].count); i++)
             write_device(client, r, i, out, &reasons);

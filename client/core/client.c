@@ -52,6 +52,7 @@ void client_free(struct client *client)
         project_free(client_project(client, i));
     workload_free(&client->workload);
     run_plan_free(&client->plan);
+    timebook_free(&client->timebook);
     heap_free(&client->deferrals);
     heap_free(&client->retries);
     settings_free(&client->settings);
@@ -161,6 +162,7 @@ void client_advance(struct client *client, double now)
     if (now <= client->now)
         return;
     double seconds = now - client->now;
+    timebook_advance(client, seconds);
     client->now = client->log->now = now;
     client->awake += seconds;
     rec_advance(&client->workload, seconds);
@@ -230,6 +232,7 @@ void client_shift_clock(struct client *client, double seconds)
 
 void client_note_sleep(struct client *client, double seconds)
 {
+    timebook_note_sleep(client, seconds);
     client->now += seconds;
     client->log->now = client->now;
     client->workload.forecast.outdated = true;

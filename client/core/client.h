@@ -6,6 +6,7 @@
 #pragma once
 
 #include "client/core/ports.h"
+#include "client/core/timebook.h"
 #include "client/policy/run_order.h"
 
 struct slot {
@@ -77,6 +78,7 @@ struct client {
     struct curfew curfew;
     struct manners guest;
     struct throttle throttle;
+    struct timebook timebook;
     struct traffic traffic;
     int sporadic_cpus, sporadic_cpus_ceded; /* in use by sporadic tasks, and kept from the rest */
 

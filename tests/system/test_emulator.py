@@ -51,6 +51,12 @@ class Emulator(SystemTest):
         self.assertEqual(run, self.figures())
         self.assertIn("alpha: run start: ", self.emulate("--monitor").stdout)
 
+    def test_device_time_sums_to_the_duration_and_is_in_each_report(self):
+        parts = self.figures("--report", "page.html")["devices"][0]["time"]
+        self.assertAlmostEqual(sum(part["seconds"] for part in parts), 10 * 86400, 2)
+        for name in "page.html", "summary.txt":
+            self.assertRegex((self.tmp / name).read_text(), r"CPU: [\d.]+% busy.*host asleep or off")
+
     def test_only_the_seed_changes_the_result(self):
         self.assertEqual(self.figures(), self.figures("--delta", 7, "--report", "page.html"))
         self.assertNotEqual(self.figures(), self.figures("--seed", 2))

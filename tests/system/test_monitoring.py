@@ -36,3 +36,22 @@ class Monitor(SystemTest):
         self.assertEqual(project.wait_report("a").exit_status, 0)
         self.assertRegex(boinccmd("--monitor", "on"), r"(?s)is on.* run +start +1 +1 +0 ")
         self.assertNotIn("collect", counts(boinccmd))
+
+
+class DeviceTime(SystemTest):
+    def test_it_is_in_the_status_in_json_and_in_the_log(self):
+        project = self.mock_project()
+        project.add_task("a", "await go")
+        daemon = self.daemon(project)
+        boinccmd = Boinccmd(daemon)
+        daemon.wait_running("a")
+        wait_until(lambda: "% starved" in boinccmd("--status"), "the idle CPU to count")
+        boinccmd("--set_run_mode", "never")
+        wait_until(lambda: "% suspended (user request)" in boinccmd("--status"), "the suspension")
+        status = boinccmd.json("--status")
+        parts = status["devices"][0]["time"]
+        self.assertAlmostEqual(sum(part["seconds"] for part in parts), status["elapsed"], 4)
+        self.assertLessEqual({"busy", "initial_idle", "starved", "suspended"},
+                             {part["state"] for part in parts})
+        daemon.stop()
+        self.assertEqual(len(daemon.log_lines(r"Device time over \w+; CPU: [\d.]+% busy, ")), 1)
