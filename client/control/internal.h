@@ -23,6 +23,14 @@ struct signature {
     bool from_web_page, accepted;
 };
 
+/* An HTTP request's line and headers, and the status and type of its answer. */
+struct visit {
+    const char *path, *bearer; /* the second is NULL if absent */
+    bool is_post;
+    unsigned status;
+    const char *type;
+};
+
 /* One request on its way to a reply. The carrier sets the first group. */
 struct exchange {
     struct control *control;
@@ -75,6 +83,9 @@ struct control {
     } tickets[TICKETS_MOST];
     int last_ticket;
 
+    /* visits.c */
+    struct hex128 token_digest; /* of the metrics token; empty if there is none */
+
     /* Some operations' own. */
     struct list site_calls;
     struct site_call *catalogue_call;
@@ -124,6 +135,11 @@ bool guest_list_admits(const struct guest_list *, const struct address *);
 struct web *web_open(struct control *);
 void web_adopt(struct web *, intptr_t socket, const struct sockaddr *peer); /* takes the socket */
 void web_close(struct web *);
+
+/* visits.c */
+void visits_prepare(struct control *); /* reads files, so only at the start */
+/* Fills in the exchange's reply, or returns false if the request is one of GUI RPC. */
+bool visit_answer(struct exchange *, struct visit *);
 
 /* site.c */
 void site_call_abandon(struct control *, struct site_call **);

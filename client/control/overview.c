@@ -79,17 +79,10 @@ static void write_device(const struct client *client, int resource, int instance
 
 static void write_queue(const struct client *client, const struct project *project, struct buf *out)
 {
-    enum { RUNNING, WAITING, DOWNLOADING, UPLOADING, FINISHED, STAGES };
-    static const char *const names[STAGES] = { "running", "waiting", "downloading", "uploading",
-                                               "to_report" };
     int counts[STAGES] = { 0 }, late = 0;
     double seconds = 0;
     INDEX_EACH (task, &project->tasks, struct task) {
-        counts[task->job.running                 ? RUNNING
-               : task->state == TASK_REPORTABLE  ? FINISHED
-               : task->state >= TASK_COLLECTING  ? UPLOADING
-               : task->state <= TASK_DOWNLOADING ? DOWNLOADING
-                                                 : WAITING]++;
+        counts[view_stage(task)]++;
         seconds += task->state < TASK_COLLECTING ? estimate_remaining(&task->job, client->now) : 0;
         late += task->job.deadline < client->now;
     }
@@ -97,7 +90,7 @@ static void write_queue(const struct client *client, const struct project *proje
     xml_text(out, "name", project_title(project));
     xml_text(out, "master_url", project->url);
     for (size_t i = 0; i < STAGES; i++)
-        xml_int(out, names[i], counts[i]);
+        xml_int(out, stage_names[i], counts[i]);
     xml_int(out, "overdue", late);
     xml_real(out, "remaining_time", seconds);
     xml_flag(out, "suspended", project->supplier.suspended);

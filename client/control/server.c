@@ -330,8 +330,10 @@ struct control *control_open(uv_loop_t *loop, struct client *client,
     control->hooks = *hooks;
     control->timer.data = control;
     uv_timer_init(loop, &control->timer);
-    if (login_read_password(control, error) && listen_as_told(control, error))
+    if (login_read_password(control, error) && listen_as_told(control, error)) {
+        visits_prepare(control);
         return control;
+    }
     control_close(control);
     return NULL;
 }

@@ -113,6 +113,18 @@ static int process_state(const struct task *task)
     }
 }
 
+const char *const stage_names[STAGES] = { "running", "waiting", "downloading", "uploading",
+                                          "to_report" };
+
+enum task_stage view_stage(const struct task *task)
+{
+    return task->job.running                 ? STAGE_RUNNING
+           : task->state == TASK_REPORTABLE  ? STAGE_TO_REPORT
+           : task->state >= TASK_COLLECTING  ? STAGE_UPLOADING
+           : task->state <= TASK_DOWNLOADING ? STAGE_DOWNLOADING
+                                             : STAGE_WAITING;
+}
+
 double view_fraction(const struct client *client, const struct task *task)
 {
     return task->ending ? 1 : estimate_fraction(&task->job, client->now);

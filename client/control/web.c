@@ -1,4 +1,5 @@
-/* GUI RPC over HTTP. libmicrohttpd has a thread, which parks each whole request for the loop. */
+/* HTTP on the control port. libmicrohttpd has a thread, which parks each whole request for the
+ * loop. */
 #include <microhttpd.h>
 #include <stdatomic.h>
 
@@ -23,6 +24,7 @@ struct request {
     struct link link;
     struct buf body;
     struct signature signature;
+    struct visit visit;
     struct exchange exchange;
     bool was_parked, answered;
 };
@@ -35,6 +37,8 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    if (status == MHD_HTTP_UNAUTHORIZED)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     enum MHD_Result result = MHD_queue_response(connection, status, response);
     MHD_destroy_response(response);
     return result;
@@ -50,17 +54,33 @@ static const char *header(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
+static const char *bearer_of(struct MHD_Connection *connection)
+{
+    const char *value = text_or_empty(header(connection, MHD_HTTP_HEADER_AUTHORIZATION));
+    for (const char *scheme = "bearer "; *scheme; scheme++)
+        if (text_lower(*value++) != *scheme)
+            return NULL;
+    return value + strspn(value, " ");
+}
+
+static void resume(struct request *request)
+{
+    list_remove(&request->web->begun, &request->link);
+    request->answered = true;
+    MHD_resume_connection(request->connection);
+}
+
 static void on_answered(struct exchange *exchange)
 {
     struct request *request = OWNER(exchange, struct request, exchange);
-    list_remove(&request->web->begun, &request->link);
     struct buf document = { 0 };
     buf_puts(&document, "<?xml version=\"1.0\" encoding=\"UTF-8\" ?>\n");
     buf_add(&document, exchange->reply.data, exchange->reply.size);
     buf_free(&exchange->reply);
     exchange->reply = document;
-    request->answered = true;
-    MHD_resume_connection(request->connection);
+    request->visit.status = MHD_HTTP_OK;
+    request->visit.type = "text/xml; charset=utf-8";
+    resume(request);
 }
 
 static enum MHD_Result park(struct request *request)
@@ -104,10 +124,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *path, const char *method, const char *version,
                                   const char *data, size_t *size, void **state)
 {
-    (void)path, (void)version;
+    (void)version;
     struct request *request = *state;
     if (!request) {
-        if (!text_equal(method, MHD_HTTP_METHOD_POST))
+        bool is_post = text_equal(method, MHD_HTTP_METHOD_POST);
+        if (!is_post && !text_equal(method, MHD_HTTP_METHOD_GET) &&
+            !text_equal(method, MHD_HTTP_METHOD_HEAD))
             return refuse(connection, MHD_HTTP_FORBIDDEN, "Access denied\n");
         if (strtod(text_or_empty(header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH)), NULL) >
             REQUEST_LIMIT)
@@ -115,6 +137,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         *state = request = NEW(struct request);
         request->web = context;
         request->connection = connection;
+        request->visit =
+            (struct visit){ .path = path, .bearer = bearer_of(connection), .is_post = is_post };
         return MHD_YES;
     }
     if (*size) {
@@ -125,10 +149,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!request->was_parked)
         return park(request);
     struct buf *reply = &request->exchange.reply;
-    enum MHD_Result result =
-        request->answered
-            ? respond(connection, MHD_HTTP_OK, "text/xml; charset=utf-8", reply->data, reply->size)
-            : MHD_NO;
+    enum MHD_Result result = request->answered
+                                 ? respond(connection, request->visit.status, request->visit.type,
+                                           reply->data, reply->size)
+                                 : MHD_NO;
     buf_free(reply);
     return result;
 }
@@ -163,7 +187,10 @@ static void on_bell(uv_async_t *bell)
     if (atomic_exchange(&web->cut_off, false))
         log_long_request(web->control);
     for (struct request *request; (request = unpark(web));)
-        exchange_start(&request->exchange);
+        if (visit_answer(&request->exchange, &request->visit))
+            resume(request);
+        else
+            exchange_start(&request->exchange);
 }
 
 struct web *web_open(struct control *control)
