@@ -171,3 +171,13 @@ char *rpc_read_password(const char *path, struct error *error)
     strings_free(&lines);
     return password;
 }
+
+struct hex128 rpc_account_hash(const char *password, const char *login)
+{
+    char *lower = xstrdup(login);
+    for (char *at = lower; *at; at++)
+        *at = text_lower(*at);
+    struct hex128 hash = rpc_hash(password, lower);
+    free(lower);
+    return hash;
+}

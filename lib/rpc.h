@@ -37,6 +37,8 @@ void rpc_close(struct rpc *); /* leaves it zeroed */
 
 /* The MD5 of two texts, one after the other: a nonce and a password, or a password and a login. */
 struct hex128 rpc_hash(const char *first, const char *second);
+/* What a project's web site takes in place of an account's password. */
+struct hex128 rpc_account_hash(const char *password, const char *login);
 /* A file that a person saved, as UTF-8 in a buffer that was empty; or its trimmed lines. */
 bool rpc_read_text(const char *path, struct buf *text, struct error *);
 bool rpc_read_lines(const char *path, struct strings *lines, struct error *);

@@ -91,11 +91,7 @@ bool perform_account(struct run *run)
     const char *operation = run->invocation->command->operation;
     if (!project_add_site(run, "url", arguments[0]))
         return false;
-    char *login = xstrdup(arguments[1]);
-    for (char *at = login; *at; at++)
-        *at = text_lower(*at);
-    struct hex128 hash = rpc_hash(arguments[2], login);
-    free(login);
+    struct hex128 hash = rpc_account_hash(arguments[2], arguments[1]);
     xml_text(&run->rpc.arguments, "email_addr", arguments[1]);
     xml_text(&run->rpc.arguments, "passwd_hash", hash.text);
     if (arguments[3])

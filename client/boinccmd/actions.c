@@ -45,6 +45,14 @@ bool perform_get_app_config(struct run *run)
     return add_project(run, "url") && run_show(run, run_call(run, "get_app_config", "app_config"));
 }
 
+bool perform_set_share(struct run *run)
+{
+    if (!add_project(run, "project_url"))
+        return false;
+    xml_text(&run->rpc.arguments, "share", run->invocation->arguments[1]);
+    return run_call_gleaner(run, "set_project_share", "success") != NULL;
+}
+
 bool perform_plain(struct run *run)
 {
     return act(run, run->invocation->command->operation);

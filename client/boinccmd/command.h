@@ -58,6 +58,8 @@ const struct option *option_find(const char *word);
 char *command_parameter(const struct command *, size_t place, bool *optional);
 
 /* run.c */
+/* Splits "NAME", "NAME:PORT", "IPV6" or "[IPV6]:PORT" in place. */
+bool split_host(char **host, int *port);
 bool run_connect(struct run *);
 bool run_perform(struct run *); /* connects, performs and hangs up */
 void run_free(struct run *);
@@ -101,3 +103,4 @@ bool perform_set_app_config(struct run *), perform_graphics(struct run *);
 bool perform_attach(struct run *), perform_project_config(struct run *);
 bool perform_account(struct run *), perform_manager(struct run *);
 bool perform_join_manager(struct run *), perform_quit_manager(struct run *);
+bool perform_web(struct run *), perform_set_share(struct run *);

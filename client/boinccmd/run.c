@@ -51,8 +51,7 @@ static char *find_password(struct run *run)
     return password || invocation->dir ? password : xstrdup("");
 }
 
-/* Splits "NAME", "NAME:PORT", "IPV6" or "[IPV6]:PORT" in place. */
-static bool split_host(char **host, int *port)
+bool split_host(char **host, int *port)
 {
     char *colon = strrchr(*host, ':');
     if (**host == '[') {

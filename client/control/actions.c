@@ -68,6 +68,20 @@ static bool act_on_project(struct call *call)
     return true;
 }
 
+static bool set_project_share(struct call *call)
+{
+    struct project *project = call_project(call, "project_url");
+    const char *text = xml_child_text(call->request, "share");
+    double share = -1;
+    if (!project)
+        return false;
+    if (!text_equal(text, "default") && (!text_to_real(text, &share) || share < 0 || share > 1e9))
+        return error_set(&call->error, ERR_INVALID,
+                         "A share is a number from 0 to 1e9, or \"default\"");
+    command_set_share(call->client, project, share);
+    return true;
+}
+
 static bool act_on_task(struct call *call)
 {
     struct project *project = call_project(call, "project_url");
@@ -211,6 +225,7 @@ const struct operation action_operations[] = {
     { "project_allowmorework", act_on_project, ACCESS_PASSWORD, MORE_WORK },
     { "project_detach_when_done", act_on_project, ACCESS_PASSWORD, LEAVE_WHEN_DONE },
     { "project_dont_detach_when_done", act_on_project, ACCESS_PASSWORD, STAY },
+    { "set_project_share", set_project_share, ACCESS_PASSWORD, 0 },
     { "suspend_result", act_on_task, ACCESS_PASSWORD, SUSPEND },
     { "resume_result", act_on_task, ACCESS_PASSWORD, RESUME },
     { "abort_result", act_on_task, ACCESS_PASSWORD, ABORT },

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/control/operations.h"
+#include "client/control/page.h"
 
 enum { REQUEST_LIMIT = 1 << 20, LISTENERS_MOST = 8, PENALTIES = 251, TICKETS_MOST = 64 };
 
@@ -21,12 +22,15 @@ union stream {
 struct signature {
     const char *id, *seqno, *hash; /* NULL if absent */
     bool from_web_page, accepted;
+    bool by_page; /* it is the daemon's own page's, and has this in their place: */
+    const char *token;
 };
 
 /* An HTTP request's line and headers, and the status and type of its answer. */
 struct visit {
-    const char *path, *bearer; /* the second is NULL if absent */
-    bool is_post;
+    const char *path;
+    const char *host, *origin, *bearer; /* NULL if absent */
+    bool is_post, is_tls;
     unsigned status;
     const char *type;
 };
@@ -62,7 +66,7 @@ struct control {
     struct guest_list *guest_list;
     uint64_t guest_readings;
     double refusal_logged;
-    struct web *web;
+    struct web *webs[2]; /* plain and TLS, each once it is needed */
 
     /* operations.c */
     uv_timer_t timer;
@@ -85,6 +89,7 @@ struct control {
 
     /* visits.c */
     struct hex128 token_digest; /* of the metrics token; empty if there is none */
+    struct page page;
 
     /* Some operations' own. */
     struct list site_calls;
@@ -108,6 +113,7 @@ void log_long_request(const struct control *);
 bool login_read_password(struct control *, struct error *);
 /* Gives an HTTP request its session, if it has earned one. It may set `retry_after`. */
 void login_by_signature(struct call *);
+bool login_by_password(struct call *, const char *guess); /* likewise */
 
 /* peers.c */
 #define GUESTS_FILE "remote_hosts.cfg"
@@ -131,8 +137,8 @@ bool guests_are_listed(void);
 void guest_list_read(struct guest_list *); /* looks up names, so it blocks */
 bool guest_list_admits(const struct guest_list *, const struct address *);
 
-/* web.c: GUI RPC over HTTP. */
-struct web *web_open(struct control *);
+/* web.c: HTTP. */
+struct web *web_open(struct control *, bool tls);
 void web_adopt(struct web *, intptr_t socket, const struct sockaddr *peer); /* takes the socket */
 void web_close(struct web *);
 

@@ -121,9 +121,19 @@ static bool is_signed(struct call *call, struct ticket *ticket)
     return true;
 }
 
+bool login_by_password(struct call *call, const char *guess)
+{
+    struct hex128 proof = rpc_hash(call->control->password, ""), guessed = rpc_hash(guess, "");
+    return !must_wait(call) && judge(call, &proof, guessed.text);
+}
+
 void login_by_signature(struct call *call)
 {
     struct signature *signature = call->exchange->signature;
+    if (signature->by_page) {
+        page_resume_login(call, signature->token);
+        return;
+    }
     int id = 0;
     /* An empty password is one that any web page knows. */
     if (!signature->id || !text_to_int(signature->id, &id) || id <= 0 ||

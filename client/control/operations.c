@@ -43,7 +43,8 @@ static const struct operation *find_operation(const char *name)
     static const struct operation *const tables[] = {
         query_operations,    message_operations, login_operations,  action_operations,
         file_operations,     site_operations,    record_operations, setting_operations,
-        overview_operations, network_operations, count_operations,  card_operations
+        overview_operations, network_operations, count_operations,  page_operations,
+        search_operations,   card_operations
     };
     for (size_t i = 0; i < COUNT(tables); i++)
         for (const struct operation *operation = tables[i]; operation->name; operation++)

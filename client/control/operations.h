@@ -52,6 +52,7 @@ extern const struct operation login_operations[], query_operations[], action_ope
 extern const struct operation message_operations[], file_operations[], site_operations[];
 extern const struct operation record_operations[], setting_operations[], overview_operations[];
 extern const struct operation network_operations[], count_operations[], card_operations[];
+extern const struct operation page_operations[], search_operations[];
 
 /* The attached project that a child of the request names, or NULL with the call's error set. */
 struct project *call_project(struct call *, const char *element);

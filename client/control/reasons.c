@@ -361,6 +361,13 @@ static struct reason task_reason(const struct client *client, const struct task 
     return reason;
 }
 
+void reason_for_task(const struct client *client, const struct task *task, struct buf *out)
+{
+    struct reason reason = task_reason(client, task);
+    if (reason.text)
+        write_reason("task", NULL, task->project, &reason, NULL, out);
+}
+
 /* The tasks that wait for one reason. */
 struct group {
     struct entry entry;

@@ -7,4 +7,5 @@
 void reasons_for_device(const struct client *, int resource, int instance, const char *name,
                         struct buf *);
 void reasons_for_tasks(const struct client *, const struct project *, struct buf *);
+void reason_for_task(const struct client *, const struct task *, struct buf *); /* if it waits */
 void reasons_for_project(const struct client *, const struct project *, struct buf *);

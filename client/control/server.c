@@ -7,7 +7,7 @@
 
 #define REFUSAL_LOG_PERIOD 60.0
 
-enum { READ_SIZE = 4096, CONNECTIONS_MOST = 512, UNSENT_MOST = 128 << 20 };
+enum { READ_SIZE = 4096, CONNECTIONS_MOST = 512, UNSENT_MOST = 128 << 20, TLS_HANDSHAKE = 22 };
 
 struct connection {
     union stream socket;
@@ -104,14 +104,15 @@ static void tell_protocol(struct connection *connection)
     uv_os_fd_t descriptor;
     uv_fileno(&connection->socket.handle, &descriptor);
     int first = socket_peek((intptr_t)descriptor);
-    connection->is_raw = first < 'A' || first > 'Z';
+    bool tls = first == TLS_HANDSHAKE && control->page.key.size;
+    connection->is_raw = !tls && (first < 'A' || first > 'Z');
     if (connection->is_raw)
         return;
-    if (!control->web)
-        control->web = web_open(control);
-    intptr_t copy = control->web ? socket_duplicate((intptr_t)descriptor) : -1;
+    if (!control->webs[tls])
+        control->webs[tls] = web_open(control, tls);
+    intptr_t copy = control->webs[tls] ? socket_duplicate((intptr_t)descriptor) : -1;
     if (copy >= 0)
-        web_adopt(control->web, copy, (const struct sockaddr *)&connection->peer);
+        web_adopt(control->webs[tls], copy, (const struct sockaddr *)&connection->peer);
     drop(connection);
 }
 
@@ -344,8 +345,10 @@ void control_close(struct control *control)
         uv_close(&control->listeners[i].handle, NULL);
     LIST_EACH (connection, &control->connections, struct connection, link)
         drop(connection);
-    if (control->web)
-        web_close(control->web);
+    for (size_t i = 0; i < COUNT(control->webs); i++)
+        if (control->webs[i])
+            web_close(control->webs[i]);
+    page_close(control);
     for (size_t i = 0; i < TICKETS_MOST; i++)
         session_end(control, &control->tickets[i].session);
     site_call_abandon(control, &control->catalogue_call);

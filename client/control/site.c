@@ -126,7 +126,9 @@ static void add_login(struct buf *url, const struct call *call)
         return;
     }
     add_parameter(url, "email_addr", login);
-    add_parameter(url, "passwd_hash", hash);
+    struct hex128 own = rpc_account_hash(xml_child_text(request, "password"), login);
+    add_parameter(url, "passwd_hash",
+                  xml_child(request, "password") ? own.text : hash); /* browsers have no MD5 */
     if (call->variant != SITE_CREATE)
         return;
     add_parameter(url, "user_name", xml_child_text(request, "user_name"));

@@ -5,8 +5,9 @@
 #include "lib/rpc.h"
 
 #define TOKEN_FILE "metrics_token"
+#define PAGE_PATH "/page/"
 
-enum { OK = 200, UNAUTHORIZED = 401, FORBIDDEN = 403 };
+enum { OK = 200, UNAUTHORIZED = 401, FORBIDDEN = 403, NOT_FOUND = 404 };
 
 /* Without a token there are no metrics, which is no reason not to compute. */
 static void read_token(struct control *control)
@@ -27,6 +28,7 @@ static void read_token(struct control *control)
 void visits_prepare(struct control *control)
 {
     read_token(control);
+    page_open(&control->page, control->client->log);
 }
 
 static bool refuse(struct exchange *exchange, struct visit *visit, unsigned status, const char *why)
@@ -52,11 +54,27 @@ static bool serve_metrics(struct exchange *exchange, struct visit *visit)
     return true;
 }
 
+static bool serve_page(struct exchange *exchange, struct visit *visit, const char *name)
+{
+    const char *refusal = page_refusal(&exchange->control->page, visit, &exchange->peer);
+    if (refusal)
+        return refuse(exchange, visit, FORBIDDEN, refusal);
+    if (visit->is_post && text_equal(name, "rpc")) {
+        *exchange->signature = (struct signature){ .by_page = true, .token = visit->bearer };
+        return false;
+    }
+    visit->status = OK;
+    visit->type = page_file(name, &exchange->reply);
+    return visit->type || refuse(exchange, visit, NOT_FOUND, _("There is no such page"));
+}
+
 bool visit_answer(struct exchange *exchange, struct visit *visit)
 {
+    if (text_starts(visit->path, PAGE_PATH))
+        return serve_page(exchange, visit, visit->path + strlen(PAGE_PATH));
     if (visit->is_post)
         return false;
     if (text_equal(visit->path, "/metrics"))
         return serve_metrics(exchange, visit);
-    return refuse(exchange, visit, FORBIDDEN, "Access denied");
+    return serve_page(exchange, visit, text_equal(visit->path, "/") ? "index.html" : "");
 }

@@ -7,10 +7,16 @@
 
 enum { CONNECTIONS_MOST = 512, IDLE_SECONDS = 15 };
 
+#define CONTENT_POLICY                                                                      \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src " \
+    "'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "                 \
+    "require-trusted-types-for 'script'; trusted-types 'none'"
+
 struct web {
     uv_async_t bell;
     struct control *control;
     struct MHD_Daemon *server;
+    bool tls;
     struct list begun; /* the loop's */
     uv_mutex_t lock;   /* for the next two */
     struct list parked;
@@ -37,6 +43,9 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    MHD_add_response_header(response, "Content-Security-Policy", CONTENT_POLICY);
+    MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+    MHD_add_response_header(response, "Referrer-Policy", "same-origin");
     if (status == MHD_HTTP_UNAUTHORIZED)
         MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
     enum MHD_Result result = MHD_queue_response(connection, status, response);
@@ -137,8 +146,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         *state = request = NEW(struct request);
         request->web = context;
         request->connection = connection;
-        request->visit =
-            (struct visit){ .path = path, .bearer = bearer_of(connection), .is_post = is_post };
+        request->visit = (struct visit){ .path = path,
+                                         .host = header(connection, MHD_HTTP_HEADER_HOST),
+                                         .origin = header(connection, "Origin"),
+                                         .bearer = bearer_of(connection),
+                                         .is_tls = request->web->tls,
+                                         .is_post = is_post };
         return MHD_YES;
     }
     if (*size) {
@@ -193,16 +206,24 @@ static void on_bell(uv_async_t *bell)
             exchange_start(&request->exchange);
 }
 
-struct web *web_open(struct control *control)
+struct web *web_open(struct control *control, bool tls)
 {
     struct web *web = NEW(struct web);
+    struct MHD_OptionItem pair[] = {
+        { MHD_OPTION_HTTPS_MEM_CERT, 0, control->page.certificate.data },
+        { MHD_OPTION_HTTPS_MEM_KEY, 0, control->page.key.data },
+        { MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1" },
+        { MHD_OPTION_END, 0, NULL },
+    };
     web->control = control;
-    web->server = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET |
-                                       MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ITC,
-                                   0, NULL, NULL, on_request, web, MHD_OPTION_NOTIFY_COMPLETED,
-                                   on_request_over, NULL, MHD_OPTION_CONNECTION_LIMIT,
-                                   (unsigned)CONNECTIONS_MOST, MHD_OPTION_CONNECTION_TIMEOUT,
-                                   (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    web->tls = tls;
+    web->server = MHD_start_daemon(
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+            MHD_USE_ITC | (tls ? MHD_USE_TLS : 0),
+        0, NULL, NULL, on_request, web, MHD_OPTION_NOTIFY_COMPLETED, on_request_over, NULL,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS_MOST, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)IDLE_SECONDS, MHD_OPTION_ARRAY, tls ? pair : &pair[COUNT(pair) - 1],
+        MHD_OPTION_END);
     if (!web->server) {
         free(web);
         return NULL;

@@ -107,6 +107,13 @@ void command_no_new_work(struct client *client, struct project *project, bool no
     record_changed(client, &project->record);
 }
 
+void command_set_share(struct client *client, struct project *project, double share)
+{
+    project->user_share = share;
+    record_changed(client, &project->record);
+    machine_refresh(client);
+}
+
 void command_detach_when_done(struct client *client, struct project *project, bool detach)
 {
     project->detach_when_done = detach;

@@ -22,6 +22,8 @@ void command_reset(struct client *, struct project *);
 void command_update(struct client *, struct project *);
 void command_suspend_project(struct client *, struct project *, bool suspended);
 void command_no_new_work(struct client *, struct project *, bool no_new_work);
+/* A negative share gives the choice back to the project or the account manager. */
+void command_set_share(struct client *, struct project *, double share);
 void command_detach_when_done(struct client *, struct project *, bool detach);
 
 void command_suspend_task(struct client *, struct task *, bool suspended);

@@ -9,7 +9,7 @@ struct project *project_new(void)
     project->record.kind = RECORD_PROJECT;
     project->supplier.share = 100;
     project->supplier.correction = 1;
-    project->manager_share = -1;
+    project->manager_share = project->user_share = -1;
     return project;
 }
 

@@ -124,6 +124,7 @@ struct project {
 
     bool managed;         /* by the account manager */
     double manager_share; /* or negative */
+    double user_share;    /* likewise; it wins over the manager's and the project's */
     struct strings manager_no_rsc;
 
     struct contact contact;

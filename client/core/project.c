@@ -81,8 +81,9 @@ void version_refresh(struct client *client, struct version *version)
 void project_refresh(struct client *client, struct project *project)
 {
     struct supplier *supplier = &project->supplier;
-    supplier->share = fmax(
-        project->manager_share >= 0 ? project->manager_share : project->prefs.resource_share, 0);
+    supplier->share = project->user_share >= 0      ? project->user_share
+                      : project->manager_share >= 0 ? project->manager_share
+                                                    : fmax(project->prefs.resource_share, 0);
     if (project->standing.dont_use_dcf)
         supplier->correction = 1;
     for (int r = 0; r < client->workload.resource_count; r++) {

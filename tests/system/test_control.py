@@ -98,7 +98,7 @@ class Carriers(SystemTest):
         self.assertEqual(send(body, signed(body, 1))[0].tag, "unauthorized")
         self.assertEqual(send(body, signed(body, 2, "guess"))[0].tag, "unauthorized")
         self.assertEqual(send(body, signed(body, 2))[0].tag, "disk_usage_summary")
-        self.assertEqual([send(None, method=method) for method in ("GET", "OPTIONS")], [403, 403])
+        self.assertEqual([send(None, method=method) for method in ("PUT", "OPTIONS")], [403, 403])
         self.assertEqual(send(None, {"Content-Length": 2 << 20}), 413)
 
     def serve(self, *flags):

@@ -1,0 +1,112 @@
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+#include "client/control/internal.h"
+#include "client/web/assets.h"
+#include "lib/fs.h"
+
+enum { PEM_LIMIT = 1 << 20, LOOPBACK_NET = 127 };
+
+static X509 *parse_certificate(const struct buf *text)
+{
+    BIO *bio = BIO_new_mem_buf(buf_text(text), (int)text->size);
+    X509 *certificate = PEM_read_bio_X509(bio, NULL, NULL, NULL);
+    BIO_free(bio);
+    return certificate;
+}
+
+static bool check_pair(const struct page *page, struct error *error)
+{
+    X509 *certificate = parse_certificate(&page->certificate);
+    BIO *bio = BIO_new_mem_buf(buf_text(&page->key), (int)page->key.size);
+    EVP_PKEY *key = PEM_read_bio_PrivateKey(bio, NULL, NULL, "");
+    const char *problem = !certificate ? _(PAGE_CERTIFICATE_FILE " holds no PEM certificate")
+                          : !key       ? _(PAGE_KEY_FILE " holds no PEM key without a passphrase")
+                          : X509_check_private_key(certificate, key) != 1
+                              ? _(PAGE_KEY_FILE " is not the key of " PAGE_CERTIFICATE_FILE)
+                              : NULL;
+    EVP_PKEY_free(key);
+    BIO_free(bio);
+    X509_free(certificate);
+    return !problem || error_set(error, ERR_INVALID, "%s", problem);
+}
+
+void page_open(struct page *page, struct log *log)
+{
+    struct error error;
+    if ((!fs_exists(PAGE_CERTIFICATE_FILE) && !fs_exists(PAGE_KEY_FILE)) ||
+        (fs_read(PAGE_CERTIFICATE_FILE, PEM_LIMIT, &page->certificate, &error) &&
+         fs_read(PAGE_KEY_FILE, PEM_LIMIT, &page->key, &error) && check_pair(page, &error)))
+        return;
+    log_say(log, LOG_ALERT, NULL, _("The control port offers no TLS: %s"), error.text);
+    buf_free(&page->certificate);
+    buf_free(&page->key);
+}
+
+void page_close(struct control *control)
+{
+    for (size_t i = 0; i < PAGE_LOGINS_MOST; i++)
+        session_end(control, &control->page.logins[i].session);
+    buf_free(&control->page.certificate);
+    buf_free(&control->page.key);
+}
+
+static bool is_loopback_name(const char *name)
+{
+    unsigned char bytes[4];
+    return text_compare_folded(name, "localhost") == 0 || text_equal(name, "::1") ||
+           (uv_inet_pton(AF_INET, name, bytes) == 0 && bytes[0] == LOOPBACK_NET);
+}
+
+static bool is_certified_name(const struct page *page, const char *name)
+{
+    X509 *certificate = parse_certificate(&page->certificate);
+    bool covered = X509_check_ip_asc(certificate, name, 0) == 1 ||
+                   (*name != '.' && X509_check_host(certificate, name, 0, 0, NULL) == 1);
+    X509_free(certificate);
+    return covered;
+}
+
+/* Any other name may be one that a stranger has pointed at this host. A tunnel changes the port. */
+static bool is_own_host(const struct page *page, const struct visit *visit)
+{
+    const char *host = text_or_empty(visit->host);
+    bool bracketed = *host == '[';
+    char *name = xstrndup(host + bracketed, strcspn(host + bracketed, bracketed ? "]" : ":"));
+    bool own =
+        *name && (is_loopback_name(name) || (visit->is_tls && is_certified_name(page, name)));
+    free(name);
+    return own;
+}
+
+const char *page_refusal(const struct page *page, const struct visit *visit,
+                         const struct address *peer)
+{
+    const char *scheme = visit->is_tls ? "https://" : "http://";
+    if (!visit->is_tls && !address_is_local(peer))
+        return _("Other hosts get this page only over HTTPS, which needs " PAGE_CERTIFICATE_FILE
+                 " and " PAGE_KEY_FILE " in the data directory");
+    if (!is_own_host(page, visit))
+        return _("The Host header names neither loopback nor a name in the page's certificate");
+    if (visit->origin && !(text_starts(visit->origin, scheme) &&
+                           text_equal(visit->origin + strlen(scheme), visit->host)))
+        return _("The request comes from another site");
+    return NULL;
+}
+
+const char *page_file(const char *name, struct buf *out)
+{
+    static const char *const types[][2] = { { ".html", "text/html; charset=utf-8" },
+                                            { ".js", "text/javascript; charset=utf-8" },
+                                            { ".css", "text/css; charset=utf-8" },
+                                            { ".svg", "image/svg+xml" } };
+    const struct asset *asset = assets;
+    while (asset->name && !text_equal(asset->name, name))
+        asset++;
+    for (size_t i = 0; asset->name && i < COUNT(types); i++)
+        if (text_equal(strrchr(name, '.'), types[i][0])) {
+            buf_add(out, asset_bytes + asset->start, asset->size);
+            return types[i][1];
+        }
+    return NULL;
+}

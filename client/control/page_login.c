@@ -1,0 +1,88 @@
+/* The page's logins. A token goes in a header, not in a cookie, which a browser would also send to
+ * every other port of the host and with other sites' requests. */
+#include "client/control/internal.h"
+#include "lib/xml_write.h"
+
+#define CODE_LIFE 120.0
+#define LOGIN_LIFE (12 * HOUR) /* since its last use */
+
+void page_resume_login(struct call *call, const char *token)
+{
+    double now = monotonic_now();
+    for (size_t i = 0; i < PAGE_LOGINS_MOST; i++) {
+        struct page_login *login = &call->control->page.logins[i];
+        if (*login->token.text && secret_matches(&login->token, text_or_empty(token)) &&
+            now < login->used + LOGIN_LIFE) {
+            login->used = now;
+            call->session = &login->session;
+        }
+    }
+}
+
+static bool give_code(struct call *call)
+{
+    struct page *page = &call->control->page;
+    page->code = random_secret();
+    page->code_until = monotonic_now() + CODE_LIFE;
+    xml_open(call->out, "page_code");
+    xml_text(call->out, "code", page->code.text);
+    xml_flag(call->out, "tls", page->key.size);
+    xml_close(call->out, "page_code");
+    return true;
+}
+
+static bool take_code(struct call *call, const char *code)
+{
+    struct page *page = &call->control->page;
+    if (monotonic_now() >= page->code_until || !secret_matches(&page->code, code))
+        return error_set(&call->error, ERR_AUTHENTICATOR,
+                         _("That link is used up or too old. Run boinccmd --web again"));
+    page->code_until = 0;
+    return true;
+}
+
+static bool take_password(struct call *call, const char *password)
+{
+    if (!*call->control->password)
+        return error_set(&call->error, ERR_AUTHENTICATOR,
+                         _("This daemon has no password. Run boinccmd --web to log in"));
+    return login_by_password(call, password) ||
+           error_set(&call->error, ERR_AUTHENTICATOR, _("That is not the password"));
+}
+
+static bool log_in(struct call *call)
+{
+    const struct signature *signature = call->exchange->signature;
+    const char *code = xml_child_text(call->request, "code");
+    if (!signature || !signature->by_page)
+        return error_set(&call->error, ERR_INVALID, _("Only the web page logs in this way"));
+    if (*code ? !take_code(call, code)
+              : !take_password(call, xml_child_text(call->request, "password")))
+        return call->retry_after > 0;
+    struct page_login *logins = call->control->page.logins, *login = logins;
+    for (struct page_login *other = logins; other < logins + PAGE_LOGINS_MOST; other++)
+        login = other->used < login->used ? other : login;
+    session_end(call->control, &login->session);
+    *login = (struct page_login){ random_secret(), monotonic_now(), { .authorized = true } };
+    xml_text(call->out, "token", login->token.text);
+    return true;
+}
+
+static bool log_out(struct call *call)
+{
+    for (size_t i = 0; i < PAGE_LOGINS_MOST; i++) {
+        struct page_login *login = &call->control->page.logins[i];
+        if (call->session == &login->session) {
+            session_end(call->control, &login->session);
+            *login = (struct page_login){ 0 };
+        }
+    }
+    return true;
+}
+
+const struct operation page_operations[] = {
+    { "get_page_code", give_code, ACCESS_PASSWORD, 0 },
+    { "page_log_in", log_in, ACCESS_ANYONE, 0 },
+    { "page_log_out", log_out, ACCESS_PASSWORD, 0 },
+    { 0 },
+};

@@ -1,0 +1,61 @@
+/* A screenful of a deep queue. */
+#include "client/control/operations.h"
+#include "client/control/reasons.h"
+#include "client/control/views.h"
+#include "lib/xml_write.h"
+
+enum { FOUND_MOST = 1000 };
+
+struct search {
+    const struct call *call;
+    const char *text, *stage;
+    int offset, limit, count;
+};
+
+static void consider(struct search *search, const struct task *task)
+{
+    const char *stage = stage_names[view_stage(task)];
+    if ((*search->stage && !text_equal(search->stage, stage)) ||
+        (!strcasestr(task->name, search->text) &&
+         !strcasestr(project_title(task->project), search->text)))
+        return;
+    int place = search->count++;
+    if (place < search->offset || place - search->offset >= search->limit)
+        return;
+    struct buf *out = search->call->out;
+    xml_open(out, "found");
+    xml_text(out, "project", project_title(task->project));
+    xml_text(out, "stage", stage);
+    view_task(search->call->client, task, out);
+    reason_for_task(search->call->client, task, out);
+    xml_close(out, "found");
+}
+
+/* The tasks that have a slot come first. */
+static bool find_results(struct call *call)
+{
+    const struct client *client = call->client;
+    struct search search = { call, xml_child_text(call->request, "text"),
+                             xml_child_text(call->request, "stage"), .limit = FOUND_MOST };
+    text_to_int(xml_child_text(call->request, "offset"), &search.offset);
+    text_to_int(xml_child_text(call->request, "limit"), &search.limit);
+    if (search.offset < 0 || search.limit < 0 || search.limit > FOUND_MOST)
+        return error_set(&call->error, ERR_INVALID,
+                         _("the offset must be 0 or more, and the limit from 0 to %d"), FOUND_MOST);
+    call->hooks->catch_up(call->hooks->context, true);
+    xml_open(call->out, "found_results");
+    LIST_EACH (task, &client->slotted, struct task, link)
+        consider(&search, task);
+    for (size_t i = 0; i < client_project_count(client); i++)
+        INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
+            if (task->slot == NO_SLOT)
+                consider(&search, task);
+    xml_int(call->out, "count", search.count);
+    xml_close(call->out, "found_results");
+    return true;
+}
+
+const struct operation search_operations[] = {
+    { "find_results", find_results, ACCESS_OPEN, 0 },
+    { 0 },
+};

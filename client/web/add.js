@@ -1,0 +1,60 @@
+// Adding a project or an account manager.
+import { Field, Form, html, useEffect, useState } from "./parts.js";
+import { call, callAndWait } from "./rpc.js";
+
+const withScheme = url => url.includes("://") ? url.trim() : `https://${url.trim()}`;
+
+// A project may name another address for itself, but cannot take an account off HTTPS.
+const noWeaker = (named, typed) => named && (/^https:/i.test(named) || !/^https:/i.test(typed)) ? named : typed;
+
+const Address = ({ list, focus }) => html`<${Field} label="Address" name="url" inputmode="url" list=${list} focus=${focus} />`;
+
+function Account({ url, config }) {
+  const [way, setWay] = useState("lookup_account");
+  const terms = config.text("terms_of_use"), creating = way === "create_account";
+  const closed = config.flag("account_creation_disabled") || config.flag("client_account_creation_disabled");
+  async function attach(fields) {
+    const account = { ...fields, url: noWeaker(config.text("web_rpc_url_base"), url) };
+    const authenticator = fields.key?.trim() ?? (await callAndWait(way, account)).text("authenticator");
+    await callAndWait("project_attach", {
+      project_url: noWeaker(config.text("master_url"), url), project_name: config.text("name"), authenticator });
+    location.hash = "overview";
+  }
+  return html`<h2>${config.text("name")} <small>${url}</small></h2>
+    <${Form} submit=${attach} button="Add the project">
+      <label>Account<select id="way" value=${way} onChange=${event => setWay(event.target.value)}>
+        <option value="lookup_account">I have an account</option>
+        <option value="create_account" disabled=${closed}>Create an account</option>
+        <option value="key">I have an account key</option></select></label>
+      ${way === "key" ? html`<${Field} key="key" label="Account key" name="key" autocomplete="off" />` : html`
+        <${Field} focus label=${config.flag("uses_username") ? "User name" : "E-mail address"} name="email_addr" autocomplete="username" />
+        <${Field} label="Password" name="password" type="password" autocomplete=${creating ? "new-password" : "off"}
+          minlength=${creating ? config.number("min_passwd_length") : 0} />`}
+      ${creating && html`<${Field} label="Name to show" name="user_name" />`}
+      ${creating && terms && html`<pre class="terms" tabindex="0">${terms}</pre>
+        <${Field} label="I accept these terms" name="consented_to_terms" type="checkbox" value="1" />`}
+    <//>`;
+}
+
+export function Add() {
+  const [site, setSite] = useState(null), [catalogue, setCatalogue] = useState(null);
+  useEffect(() => { call("get_all_projects_list").then(setCatalogue, () => setCatalogue(null)); }, []);
+  async function look(fields) {
+    const url = withScheme(fields.url);
+    setSite({ url, config: await callAndWait("get_project_config", { url }) });
+  }
+  async function join(fields) {
+    await callAndWait("acct_mgr_rpc", { ...fields, url: withScheme(fields.url) });
+    location.hash = "projects";
+  }
+  return html`<div class="columns">
+    <section class="card" id="project">${site ? html`<${Account} ...${site} />
+      <p><button onClick=${() => setSite(null)}>Choose another</button></p>` : html`<h2>A project</h2>
+      <${Form} submit=${look} button="Continue"><${Address} list="all-project" focus /><//>`}</section>
+    <section class="card" id="manager"><h2>An account manager</h2>
+      <${Form} submit=${join} button="Use the account manager"><${Address} list="all-account_manager" />
+        <${Field} label="Name or e-mail address" name="name" />
+        <${Field} label="Password" name="password" type="password" autocomplete="off" /><//></section></div>
+    ${["project", "account_manager"].map(kind => html`<datalist id="all-${kind}">
+      ${catalogue?.all(kind).map(entry => html`<option value=${entry.text("url")}>${entry.text("name")}</option>`)}</datalist>`)}`;
+}

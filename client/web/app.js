@@ -1,0 +1,75 @@
+// The frame: login, navigation and messages about actions.
+import { Add } from "./add.js";
+import { Log, Notices } from "./messages.js";
+import { Overview, Why } from "./overview.js";
+import { Field, Form, act, html, useEffect, useRef, useState } from "./parts.js";
+import { Plots } from "./plots.js";
+import { Projects } from "./projects.js";
+import { isLoggedIn, logIn, logOut } from "./rpc.js";
+import { Settings } from "./settings.js";
+import { Tasks } from "./tasks.js";
+
+const VIEWS = {
+  overview: ["Overview", Overview], tasks: ["Tasks", Tasks], projects: ["Projects", Projects],
+  why: ["Why", Why], plots: ["Plots", Plots], notices: ["Notices", Notices], log: ["Log", Log],
+  settings: ["Settings", Settings], add: ["Add a project", Add],
+};
+
+// The detail of the last such event.
+function useEvent(kind) {
+  const [detail, setDetail] = useState();
+  useEffect(() => addEventListener(kind, event => setDetail(event.detail ?? {})), []);
+  return [detail, setDetail];
+}
+
+const Brand = () => html`<span class="brand"><img src="/page/icon.svg" alt="" /> Gleaner</span>`;
+
+const Login = () => html`<main class="login card"><h1><${Brand} /></h1>
+  <${Form} submit=${logIn} button="Log in">
+    <${Field} focus label="Password" name="password" type="password" autocomplete="current-password" />
+  <//>
+  <p class="soft">It is in gui_rpc_auth.cfg in the data directory. Or run <code>boinccmd --web</code>, which logs you in.</p>
+</main>`;
+
+function Frame({ trouble }) {
+  const name = Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "overview";
+  const [title, View] = VIEWS[name], heading = useRef();
+  useEffect(() => {
+    document.title = `${title} · Gleaner`;
+    if (!heading.current.parentNode.contains(document.activeElement))
+      heading.current.focus({ preventScroll: true });
+  }, [name]);
+  return html`
+    <header><${Brand} />
+      <nav>${Object.entries(VIEWS).filter(([key]) => key !== "add").map(([key, [label]]) =>
+        html`<a href="#${key}" aria-current=${key === name ? "page" : null}>${label}</a>`)}</nav>
+      <button onClick=${() => act(logOut)}>Log out</button>
+    </header>
+    <main><h1 ref=${heading} tabindex="-1">${title}</h1>
+      ${trouble && html`<p class="card bad" role="alert">${trouble}</p>`}
+      <${View} />
+    </main>`;
+}
+
+async function spendCode() {
+  const code = location.hash.match(/^#code=(\w+)$/)?.[1];
+  if (code) {
+    history.replaceState(null, "", "/");
+    await act(() => logIn({ code }));
+  }
+}
+
+function App() {
+  useEvent("login");
+  const [route] = useEvent("hashchange"), [trouble] = useEvent("trouble");
+  const [toast, setToast] = useEvent("toast");
+  useEffect(() => { spendCode(); }, [route]);
+  useEffect(() => {
+    const timer = setTimeout(setToast, toast?.failed ? 15000 : 3000);
+    return () => clearTimeout(timer);
+  }, [toast]);
+  return html`${isLoggedIn() ? html`<${Frame} trouble=${trouble} />` : html`<${Login} />`}
+    <div role="status">${toast?.text && html`<p class="toast card ${toast.failed ? "bad" : ""}">${toast.text}</p>`}</div>`;
+}
+
+preact.render(html`<${App} />`, document.body);

@@ -1,0 +1,64 @@
+// The devices, the modes and the queue; and why things wait.
+import { DeviceTime, Progress, Reason, Table, act, count, duration, html, useLive } from "./parts.js";
+import { call } from "./rpc.js";
+
+const MODES = [["always", "Always"], ["auto", "By preferences"], ["never", "Suspended"]];
+const ACTIVITIES = [["Computing", "task", "run"], ["GPUs", "gpu", "gpu"], ["Network", "network", "network"]];
+
+function Modes({ status }) {
+  const set = (activity, mode, seconds = 0) =>
+    act(() => call(`set_${activity}_mode`, { [mode]: 1, duration: seconds }));
+  const paused = status.number("task_mode_delay");
+  return html`<section class="controls">
+    ${ACTIVITIES.map(([label, key, activity]) => html`<label>${label}
+      <select value=${MODES[status.number(`${key}_mode`) - 1][0]} onChange=${event => set(activity, event.target.value)}>
+        ${MODES.map(([mode, text]) => html`<option value=${mode}>${text}</option>`)}</select></label>`)}
+    <button onClick=${() => paused > 0 ? set("run", "restore") : set("run", "never", 3600)}>
+      ${paused > 0 ? `Undo (${duration(paused)} left)` : "Pause for an hour"}</button>
+  </section>`;
+}
+
+function Device({ device, overview }) {
+  const name = device.text("name"), busy = device.number("busy"), elapsed = overview.number("elapsed");
+  const tasks = device.all("task").map(task => [
+    task.text("project") + task.text("name"), task.text("name"), task.text("project"),
+    html`<${Progress} part=${task.number("fraction_done")} />`, duration(task.number("remaining_time"))]);
+  return html`<section class="card">
+    <h2>${name} <small>${device.text("model")}</small>
+      <span class="badge">${busy > 0 ? `${+busy.toFixed(2)} of ${device.text("instances")} busy` : "Idle"}</span></h2>
+    <${Table} columns=${["Task", "Project", "Progress", "Left"]} rows=${tasks} />
+    <ul class="plain">${overview.all("reason").filter(reason => reason.text("subject") === name)
+      .map(reason => html`<${Reason} reason=${reason} />`)}</ul>
+    <h3>The last ${duration(elapsed)}</h3><${DeviceTime} device=${device} elapsed=${elapsed} />
+  </section>`;
+}
+
+export function Overview() {
+  const data = useLive(() => Promise.all([call("get_overview"), call("get_cc_status")]));
+  if (!data)
+    return null;
+  const [overview, status] = data, alerts = overview.all("alert");
+  const queue = overview.all("project").map(project => [
+    project.text("master_url"), project.text("name"),
+    ...["running", "waiting", "downloading", "uploading", "to_report"].map(key => count(project.number(key))),
+    duration(project.number("remaining_time"))]);
+  return html`<${Modes} status=${status} />
+    ${!queue.length && html`<p class="card">Nothing to compute yet. <a href="#add">Add a project</a> to begin.</p>`}
+    ${alerts.length > 0 && html`<section class="card"><h2>Needs attention</h2><ul class="plain">
+      ${alerts.slice(0, 6).map(alert => html`<li><b>${alert.text("project")}</b> ${alert.text("text")}</li>`)}</ul></section>`}
+    ${overview.all("device").map(device => html`<${Device} device=${device} overview=${overview} />`)}
+    ${queue.length > 0 && html`<section class="card"><h2>Queue</h2><${Table} rows=${queue}
+      columns=${["Project", "Running", "Waiting", "Downloading", "Uploading", "To report", "Work left"]} /></section>`}
+    <p class="soft">${overview.text("program")} on ${overview.text("host_name")}</p>`;
+}
+
+export function Why() {
+  const reasons = useLive(() => call("get_reasons"), 5)?.all("reason");
+  const kinds = { device: "Idle devices", task: "Waiting tasks", project: "Projects that are not asked for work" };
+  return reasons && Object.entries(kinds).map(([kind, title]) => {
+    const own = reasons.filter(reason => reason.text("kind") === kind);
+    return html`<section class="card"><h2>${title}</h2><ul class="plain">
+      ${own.length ? own.slice(0, 200).map(reason => html`<${Reason} reason=${reason} />`) : html`<li class="soft">None</li>`}
+      ${own.length > 200 && html`<li class="soft">and ${count(own.length - 200)} more</li>`}</ul></section>`;
+  });
+}

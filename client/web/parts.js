@@ -1,0 +1,132 @@
+// What the views share. Preact puts every value in the page as text.
+import { call } from "./rpc.js";
+
+export const html = htm.bind(preact.h);
+export const { useEffect, useRef, useState } = preactHooks;
+
+export const count = value => Math.round(value).toLocaleString();
+export const percent = part => `${(100 * part).toFixed(1)}%`;
+export const date = time =>
+  new Date(time * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const sentence = text => text.charAt(0).toUpperCase() + text.slice(1).replaceAll("_", " ");
+export const projectTitle = project => project.text("project_name") || project.text("master_url");
+
+const ABORTED = 6;
+export const failure = task => task.number("state") === ABORTED ? "Aborted"
+  : task.number("exit_status") ? `Failed (${task.text("exit_status")})` : "";
+
+export function duration(seconds) {
+  const whole = Math.max(0, Math.round(seconds));
+  for (const [large, size, small, step] of [["d", 86400, "h", 3600], ["h", 3600, "min", 60], ["min", 60, "s", 1]])
+    if (whole >= size)
+      return `${Math.floor(whole / size)} ${large} ${Math.floor(whole % size / step)} ${small}`;
+  return `${whole} s`;
+}
+
+const announce = (kind, detail) => dispatchEvent(new CustomEvent(kind, { detail }));
+
+// The latest result of `load`, which runs every `seconds` while the page is seen, after each
+// action, and when one of `inputs` changes.
+export function useLive(load, seconds = 2, inputs = []) {
+  const [data, setData] = useState(null);
+  useEffect(() => {
+    let timer, turn = 0;
+    async function refresh() {
+      const mine = ++turn;
+      clearTimeout(timer);
+      try {
+        const fresh = await load();
+        if (mine === turn)
+          setData(fresh);
+        announce("trouble", "");
+      } catch (error) {
+        announce("trouble", error.message);
+      }
+      if (mine === turn && !document.hidden)
+        timer = setTimeout(refresh, seconds * 1000);
+    }
+    const listeners = new AbortController();
+    addEventListener("changed", refresh, { signal: listeners.signal });
+    document.addEventListener("visibilitychange", refresh, { signal: listeners.signal });
+    refresh();
+    return () => { turn++; clearTimeout(timer); listeners.abort(); };
+  }, inputs);
+  return data;
+}
+
+// Runs something that changes the daemon, and says how it went.
+export async function act(work, success = "") {
+  try {
+    await work();
+    announce("toast", { text: success });
+  } catch (error) {
+    announce("toast", { text: error.message, failed: true });
+  }
+  announce("changed");
+}
+
+// A button for one operation. With `question`, it asks first.
+export function Action({ operation, fields, question, of, children }) {
+  const press = () => (!question || confirm(question)) && act(() => call(operation, fields));
+  return html`<button type="button" class=${question ? "danger" : ""} onClick=${press}
+    aria-label=${of && `${children}: ${of}`}>${children}</button>`;
+}
+
+// Hands its fields to `submit`, and shows what that throws.
+export function Form({ submit, button, children }) {
+  const [state, setState] = useState({});
+  async function onSubmit(event) {
+    event.preventDefault();
+    if (state.busy)
+      return;
+    setState({ busy: true });
+    try {
+      await submit(Object.fromEntries(new FormData(event.target)));
+      setState({});
+      announce("changed");
+    } catch (error) {
+      setState({ error: error.message });
+    }
+  }
+  return html`<form class="stack" onSubmit=${onSubmit}>${children}
+    ${state.error && html`<p class="bad" role="alert">${state.error}</p>`}
+    <button class="primary" aria-busy=${state.busy}>${state.busy ? "Working…" : button}</button>
+  </form>`;
+}
+
+export function Field({ label, focus, ...attributes }) {
+  const input = useRef();
+  useEffect(() => { if (focus) input.current.focus(); }, []);
+  return html`<label>${label}<input ref=${input} required autocapitalize="none" ...${attributes} /></label>`;
+}
+
+// On a phone each row becomes a card, whose cells are named by their column.
+export const Table = ({ columns, rows, empty }) => !rows.length ? html`<p class="soft">${empty}</p>` : html`
+  <table class="rows">
+    <thead><tr>${columns.map(column => html`<th scope="col">${column}</th>`)}</tr></thead>
+    <tbody>${rows.map(([key, ...cells]) => html`<tr key=${key}>
+      ${cells.map((cell, i) => html`<td data-column=${columns[i]}>${cell}</td>`)}</tr>`)}</tbody>
+  </table>`;
+
+export const Progress = ({ part }) =>
+  html`<span class="progress"><progress value=${part} aria-label="Done" /> ${percent(part)}</span>`;
+
+export function Reason({ reason }) {
+  const tasks = reason.texts("task"), until = reason.number("until");
+  const about = [reason.text("subject"), reason.text("project"),
+                 tasks.length > 1 ? `${count(tasks.length)} tasks` : tasks[0]].filter(Boolean);
+  return html`<li><b>${about.join(", ")}:</b> ${reason.text("text")}${until > 0 && `, until ${date(until)}`}
+    ${reason.text("command") && html`<br /><code>boinccmd ${reason.text("command")}</code>`}</li>`;
+}
+
+// Where a device's time went.
+export function DeviceTime({ device, elapsed }) {
+  const parts = device.all("time").map(part => ({
+    state: part.text("state"), cause: part.text("cause"), share: part.number("seconds") / elapsed,
+  })).filter(part => part.share >= 0.0005);
+  return html`
+    <div class="bar" aria-hidden="true">
+      ${parts.map(part => html`<span class=${part.state} style=${{ flexGrow: 100 * part.share }} />`)}</div>
+    <ul class="legend">${parts.map(part => html`<li><i class=${part.state} />
+      ${percent(part.share)} ${part.state.replace("_", " ")}${part.cause && ` (${part.cause})`}</li>`)}</ul>`;
+}

@@ -1,0 +1,39 @@
+// Every preference and option, from the daemon's own list.
+import { act, html, useLive, useState } from "./parts.js";
+import { call } from "./rpc.js";
+
+const USUAL = ["max_ncpus_pct", "cpu_usage_limit", "run_if_user_active", "run_gpu_if_user_active",
+  "run_on_batteries", "suspend_cpu_usage", "start_hour", "end_hour", "work_buf_min_days",
+  "work_buf_additional_days", "ram_max_used_idle_pct", "disk_max_used_gb", "max_bytes_sec_down", "max_bytes_sec_up"];
+const OWN_FILES = ["global_prefs_override.xml", "cc_config.xml", "gleaner.xml"];
+
+function Setting({ setting }) {
+  const name = setting.text("name"), type = setting.text("type"), source = setting.text("source");
+  const value = type === "real" ? String(setting.number("value")) : setting.texts("value").join(", ");
+  const save = (text, input) => act(() => call("set_setting", { name, value: text }).finally(() => {
+    if (input)
+      input.value = input.defaultValue;
+  }), `${name} is saved`);
+  return html`<li class="setting">
+    <label for=${name}>${setting.text("help")}<small>${name} · ${source}</small></label>
+    ${OWN_FILES.includes(source) && html`<button aria-label="Reset ${name}" onClick=${() => save("")}>Reset</button>`}
+    ${type === "switch"
+      ? html`<input id=${name} type="checkbox" checked=${setting.flag("value")} onChange=${event => save(+event.target.checked)} />`
+      : html`<input id=${name} ref=${input => input && input.defaultValue !== value && (input.value = input.defaultValue = value)}
+          onChange=${event => save(event.target.value, event.target)} />`}
+  </li>`;
+}
+
+export function Settings() {
+  const [text, setText] = useState("");
+  const all = useLive(() => call("get_settings"), 10)?.all("setting").filter(setting => !setting.flag("inert") &&
+    `${setting.text("name")} ${setting.text("help")}`.toLowerCase().includes(text.toLowerCase()));
+  const list = settings => html`<ul class="plain">
+    ${settings.map(setting => html`<${Setting} key=${setting.text("name")} setting=${setting} />`)}</ul>`;
+  return html`<section class="controls">
+      <label>Find a setting<input type="search" onInput=${event => setText(event.target.value)} /></label></section>
+    ${all && (text ? html`<section class="card">${all.length ? list(all) : "No setting matches."}</section>` : html`
+      <section class="card">${list(USUAL.flatMap(name => all.filter(setting => setting.text("name") === name)))}</section>
+      <details class="card"><summary>All other settings</summary>
+        ${list(all.filter(setting => !USUAL.includes(setting.text("name"))))}</details>`)}`;
+}
