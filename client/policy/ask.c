@@ -62,8 +62,8 @@ static double fair_seconds(const struct workload *workload, const struct supplie
                              lesser(shortfall / 2, supply->due * workload->rec_half_life));
     if (workload->lookahead == LOOKAHEAD_INFINITE)
         portion = shortfall;
-    portion = greater(portion,
-                      workload->resources[resource].count * CONTACT_WAITS * workload->offline_wait);
+    portion = greater(portion, workload->resources[resource].count * CONTACT_WAITS *
+                                   deadline_link_wait(workload));
     return lesser(shortfall, greater(portion, shortfall * level_part(workload, supplier, resource,
                                                                      shortfall)));
 }

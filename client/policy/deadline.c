@@ -30,6 +30,11 @@ double deadline_contact_wait(const struct workload *workload, const struct suppl
     return capped(workload, workload->offline_wait + supplier->outage.mean);
 }
 
+double deadline_link_wait(const struct workload *workload)
+{
+    return greater(workload->offline_wait - workload->resources[CPU].wait, 0);
+}
+
 /* Computing that takes x on average takes x +- sqrt(2 x wait) on a host that comes and goes. This
  * leaves room for two such deviations, and then for two waits to report. */
 double deadline_budget(const struct workload *workload, const struct lane *lane, double seconds)

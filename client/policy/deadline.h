@@ -11,6 +11,8 @@ enum { CONTACT_WAITS = 6 }; /* this many such waits outlast nearly every absence
 
 /* The wait to expect before a project can be reached. */
 double deadline_contact_wait(const struct workload *, const struct supplier *);
+/* The part of the wait for a link in which the host computes, and so uses up its queue. */
+double deadline_link_wait(const struct workload *);
 
 /* Part of making a forecast: fills each lane's urgent list and the busy times, and moves the
  * unstarted jobs that are bound to be late to the end of their queues. */

@@ -12,7 +12,8 @@
 #define PAUSE_A_JOB \
     0.001 /* every request lists the project's jobs, so long lists come less often */
 
-#define STOCK_MOST 0.85 /* of the buffer */
+#define GATHERING_PART 0.02 /* of the time left, that even a pressing report may wait */
+#define STOCK_MOST 0.85     /* of the buffer */
 
 enum { BACKLOG_MOST = 1000 };
 
@@ -59,7 +60,8 @@ static double last_safe_time(const struct workload *workload, const struct suppl
 {
     const struct backlog *backlog = &supplier->backlog;
     double end = backlog->deadline - CONTACT_WAITS * deadline_contact_wait(workload, supplier);
-    return greater(end - DAY, (backlog->oldest + end) / 2);
+    return greater(greater(end - DAY, (backlog->oldest + end) / 2),
+                   backlog->oldest + GATHERING_PART * (backlog->deadline - backlog->oldest));
 }
 
 /* When the queue gets too short to last a usual outage of the link, or of the main project. A
@@ -71,7 +73,7 @@ static double restock_time(const struct workload *workload, const struct supplie
     for (int r = 0; r < workload->resource_count; r++) {
         const struct supply *supply = &supplier->supplies[r];
         bool is_main = supply->due > workload->resources[r].count / 2.0;
-        double wait = is_main ? deadline_contact_wait(workload, supplier) : workload->offline_wait;
+        double wait = deadline_link_wait(workload) + (is_main ? supplier->outage.mean : 0);
         double stock = lesser(CONTACT_WAITS * wait, STOCK_MOST * workload->buffer_max);
         if (!supply->why && stock > workload->buffer_min &&
             fetch_is_first(workload, supplier, r, now))

@@ -6,7 +6,9 @@
 #include "client/policy/priority.h"
 #include "client/policy/room.h"
 
-#define WINDOW_USED 0.8        /* a fuller one would leave its jobs always at the edge of urgency */
+#define WINDOW_USED 0.8 /* a fuller one would leave its jobs always at the edge of urgency */
+#define FAR_AHEAD \
+    (-1.5) /* the priority of a project that has had half as much again as its share */
 #define PROBE_PERIOD (7 * DAY) /* after which a project that was too slow is tried again */
 
 enum { JOBS_PER_INSTANCE_MOST = 1000 };
@@ -123,7 +125,8 @@ static bool starves_another(const struct workload *workload, const struct suppli
     return false;
 }
 
-/* These never keep an instance idle, nor a project from using its share of the instances. */
+/* These never keep an instance idle, nor a project that is not far ahead from using its share of
+ * the instances. */
 static enum fetch_reason room_reason(const struct workload *workload,
                                      const struct supplier *supplier, int r, bool alone, double now)
 {
@@ -131,7 +134,8 @@ static enum fetch_reason room_reason(const struct workload *workload,
     double room = supply_room(supply);
     if (supply->hopeless && !alone && now < supplier->answered_at + PROBE_PERIOD)
         return FETCH_TOO_SLOW;
-    if ((supply->fits_one && supply->queued < greater(floor(supply->due), SLACK)) ||
+    if ((supply->fits_one && supplier->fetch_priority > FAR_AHEAD &&
+         supply->queued < greater(floor(supply->due), SLACK)) ||
         forecast_need(workload, supply, now) <= IDLE_LEAD)
         return supply->why;
     if (starves_another(workload, supplier, r, now))

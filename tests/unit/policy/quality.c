@@ -119,7 +119,7 @@ TEST(work_from_a_project_that_is_often_down_is_kept_in_stock)
     sketch_project(sketch, "main", 100,
                    "<available><frac>0.6</frac><lambda>30000</lambda></available>");
     sketch_app(sketch, "a", HOUR, 1, 0, "");
-    assert_sound(sketch_run(sketch, 60 * DAY), 0.2);
+    assert_sound(sketch_run(sketch, 200 * DAY), 0.175);
     sketch_free(sketch);
 }
 
@@ -132,6 +132,28 @@ TEST(a_backup_project_is_asked_once_for_all_that_idles_until_the_next_try)
     struct figures figures = sketch_run(sketch, 5 * DAY);
     ck_assert_double_lt(figures.values[IDLE], 0.001);
     ck_assert_double_lt(figures.values[RPCS_PER_JOB], 0.25);
+    sketch_free(sketch);
+}
+
+TEST(a_small_share_does_not_take_the_host_by_always_being_urgent)
+{
+    struct sketch *sketch = sketch_new(12, 0, 0);
+    buf_puts(&sketch->state,
+             "<time_stats><on_frac>0.45</on_frac><on_lambda>9000</on_lambda></time_stats>");
+    add_project(sketch, "alpha", 400, 12 * HOUR, 1, "<latency_bound>250000</latency_bound>");
+    add_project(sketch, "beta", 25, 3 * HOUR, 8, "<latency_bound>100000</latency_bound>");
+    ck_assert_double_lt(sketch_run(sketch, 20 * DAY).values[SHARE_VIOLATION], 0.2);
+    sketch_free(sketch);
+}
+
+TEST(reports_are_gathered_even_when_an_outage_could_outlast_the_deadline)
+{
+    struct sketch *sketch = sketch_new(32, 0, 0);
+    sketch_project(sketch, "alpha", 100,
+                   "<available><frac>0.6</frac><lambda>60000</lambda></available>");
+    sketch_app(sketch, "a", HOUR, 1, 0,
+               "<latency_bound>86400</latency_bound><size_std_dev>1e12</size_std_dev>");
+    ck_assert_double_lt(sketch_run(sketch, 20 * DAY).values[RPCS_PER_JOB], 0.2);
     sketch_free(sketch);
 }
 

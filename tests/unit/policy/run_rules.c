@@ -58,7 +58,7 @@ TEST(r12_no_gpu_idles_behind_jobs_that_are_excluded_from_it)
     struct project *first = join(stage, "first", 100, 1), *last = join(stage, "last", 100, 1e6);
     set_running(stage, false);
     exclude_gpu(stage, first, 1);
-    queue_jobs(stage, first, 1000, gpu_day);
+    queue_jobs(stage, first, 20, gpu_day);
     queue_jobs(stage, last, 1, gpu_day);
     set_running(stage, true);
     ck_assert_uint_eq(a_running_task(first)->job.devices, device_bit(0));
