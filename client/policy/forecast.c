@@ -45,7 +45,8 @@ double supplier_buffer(const struct workload *workload, const struct supplier *s
         supplier->request_delay > 0 ? supplier->request_delay + IDLE_LEAD : 0;
     if (workload->fetch_minimal_work)
         return 1;
-    double lean = greater(2 * IDLE_LEAD, lesser(workload->forecast.outage, workload->buffer_min));
+    double outage = greater(workload->forecast.outage, CONTACT_WAITS * supplier->outage.mean);
+    double lean = greater(2 * IDLE_LEAD, lesser(outage, workload->buffer_min));
     return greater(supplier_is_lean(workload, supplier) ? lean : workload->buffer_max,
                    until_next_request);
 }

@@ -6,9 +6,8 @@
 #include "client/policy/priority.h"
 #include "client/policy/room.h"
 
-#define WINDOW_USED 0.8 /* a fuller one would leave its jobs always at the edge of urgency */
-#define FAR_AHEAD \
-    (-1.5) /* the priority of a project that has had half as much again as its share */
+#define WINDOW_USED 0.8        /* a fuller one would leave its jobs always at the edge of urgency */
+#define FAR_AHEAD (-1.5)       /* the priority at half as much again as a project's share */
 #define PROBE_PERIOD (7 * DAY) /* after which a project that was too slow is tried again */
 
 enum { JOBS_PER_INSTANCE_MOST = 1000 };
@@ -146,6 +145,23 @@ static enum fetch_reason room_reason(const struct workload *workload,
                                                                       : supply->why;
 }
 
+/* Projects that are far ahead would take each bit of room as it comes, and a project that needs
+ * more of it for one job would never get in. */
+static void keep_room(const struct workload *workload, int r, double now)
+{
+    bool crowded_out = false;
+    for (size_t i = 0; i < workload->supplier_count; i++) {
+        struct supplier *supplier = workload->by_priority[i];
+        struct supply *supply = &supplier->supplies[r];
+        crowded_out |= !supplier->why && supply->why == FETCH_DEADLINES && !supply->fits_one &&
+                       supplier->fetch_priority > 1 / FAR_AHEAD;
+        if (crowded_out && supplier->fetch_priority < FAR_AHEAD &&
+            (!supply->why || supply->why == FETCH_LITTLE_ROOM) &&
+            forecast_need(workload, supply, now) > IDLE_LEAD)
+            supply->why = FETCH_DEADLINES;
+    }
+}
+
 /* Divides a resource among its sources, and then holds back those with no room for more. */
 static void survey_resource(const struct workload *workload, int r, double now)
 {
@@ -165,6 +181,7 @@ static void survey_resource(const struct workload *workload, int r, double now)
         if (!supplier->background && (!supply->why || supply->why == FETCH_RESOURCE_BACKOFF))
             supply->why = room_reason(workload, supplier, r, !any_hope, now);
     }
+    keep_room(workload, r, now);
 }
 
 static bool is_contactable(const struct supplier *supplier)
