@@ -115,7 +115,10 @@ struct ask ask_size(const struct workload *workload, const struct supplier *supp
                                           : lesser(supply->due - supply->queued, supply->opening)),
         .delay = idle_for(supply) > 0 ? 0 : workload->forecast.busy[resource],
     };
-    ask.seconds = lesser(ask.seconds, supply_room(supply));
+    /* With no room it is asked only so as not to idle; a little more saves a request for each job.
+     */
+    double least = supply->due * lesser(workload->buffer_min, HOUR);
+    ask.seconds = lesser(ask.seconds, greater(supply_room(supply), least));
     fit_restricted_apps(workload, supplier, resource, &ask);
     /* With estimates this far off, a request for a length of time could bring any amount. */
     bool blind = supplier->correction < 0.02 || supplier->correction > 80;
