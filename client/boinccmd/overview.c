@@ -105,13 +105,6 @@ static void print_device(const struct xml_node *reply, const struct xml_node *de
     add_text(out, xml_child_text(device, "model"));
     buf_printf(out, busy > 0 ? _(": %.3g of %.0f busy\n") : _(": idle\n"), busy,
                number_in(device, "instances"));
-    if (*xml_child_text(device, "time_summary")) {
-        buf_puts(out, _("  in the last "));
-        duration_write(out, number_in(reply, "elapsed"));
-        buf_puts(out, ": ");
-        add_text(out, xml_child_text(device, "time_summary"));
-        buf_putc(out, '\n');
-    }
     struct grid grid = { .columns = 4 };
     size_t count = 0;
     XML_EACH (task, device)
@@ -123,6 +116,13 @@ static void print_device(const struct xml_node *reply, const struct xml_node *de
     XML_EACH (reason, reply)
         if (xml_is(reason, "reason") && text_equal(xml_child_text(reason, "subject"), name))
             print_reason(reason, false, now, out);
+    if (*xml_child_text(device, "time_summary")) {
+        buf_puts(out, _("  in the last "));
+        duration_write(out, number_in(reply, "elapsed"));
+        buf_puts(out, ": ");
+        add_text(out, xml_child_text(device, "time_summary"));
+        buf_putc(out, '\n');
+    }
 }
 
 static void print_queue(const struct xml_node *reply, struct buf *out)
