@@ -161,9 +161,7 @@ static void on_before_sleep(uv_prepare_t *handle)
 {
     struct daemon *daemon = handle->data;
     double due = step(daemon);
-    double host_wait = host_review(daemon->host);
-    if (!run_is_ticking(daemon->run)) /* else the host's chores share that wake-up */
-        due = fmin(due, daemon->client->now + host_wait);
+    due = fmin(due, daemon->client->now + host_review(daemon->host, run_tick(daemon->run)));
     const struct options *options = &daemon->client->settings.options;
     statistics_review(&daemon->statistics, daemon->client);
     fflush(stdout);

@@ -8,6 +8,7 @@
 #include "client/host/gpu_load.h"
 #include "client/host/input.h"
 #include "client/host/probe.h"
+#include "client/host/thermal.h"
 #include "config.h"
 
 static void print_help(FILE *stream, bool man)
@@ -58,6 +59,8 @@ int main(int argc, char **argv)
         probe_main(argv[2]);
     if (argc > 2 && text_equal(argv[1], GPU_LOAD_FLAG))
         return gpu_load_main(argv[2]);
+    if (argc > 2 && text_equal(argv[1], CARDS_FLAG))
+        return cards_main(argv[2]);
     if (argc > 2 && text_equal(argv[1], DISPLAY_FLAG))
         return display_main(argv[2]);
     bool understood = flags_parse(&flags, argc, argv, &error);

@@ -74,6 +74,8 @@ static void write_device(const struct client *client, int resource, int instance
     xml_close(out, "device");
     if (resource == CPU ? busy <= count - 1 : busy <= 0)
         reasons_for_device(client, resource, instance, name, reasons);
+    if (busy > 0)
+        reasons_for_rest(client, card, name, reasons);
     free(name);
 }
 

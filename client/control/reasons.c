@@ -447,3 +447,22 @@ void reasons_for_device(const struct client *client, int resource, int instance,
         buf_free(&names);
     }
 }
+
+void reasons_for_rest(const struct client *client, const struct device *card, const char *name,
+                      struct buf *out)
+{
+    struct restraint restraint = client_restraint(client, card);
+    double cpu_time = card ? 1 : client_limits(client).cpu_time;
+    if (cpu_time < restraint.part)
+        restraint =
+            (struct restraint){ client->guest.in_use ? "cpu_usage_limit" : "niu_cpu_usage_limit",
+                                cpu_time };
+    if (!restraint.setting)
+        return;
+    char *text = text_format(_("its tasks run for %.0f%% of the time, to keep to %s"),
+                             100 * restraint.part, restraint.setting);
+    struct reason reason = { .text = text };
+    buf_printf(&reason.remedy, "--set %s=0", restraint.setting);
+    write_reason("device", name, NULL, &reason, NULL, out);
+    free(text);
+}

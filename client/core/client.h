@@ -5,6 +5,7 @@
  * client_step, and sleep until the time that the step returned or the next event. */
 #pragma once
 
+#include "client/core/heat.h"
 #include "client/core/ports.h"
 #include "client/core/timebook.h"
 #include "client/policy/run_order.h"
@@ -21,8 +22,9 @@ struct curfew {
 };
 
 struct throttle {
-    double until; /* the end of this part of the cycle */
-    double rest;  /* its length if it is a rest, else 0 */
+    double until; /* of this turn or the gap after it; 0 while no task is held back */
+    bool between_turns;
+    double debts[RESOURCES_MAX]; /* the turns of rest that each resource's tasks owe */
 };
 
 struct traffic_day {
@@ -78,6 +80,7 @@ struct client {
     struct curfew curfew;
     struct manners guest;
     struct throttle throttle;
+    struct heat heat;
     struct timebook timebook;
     struct traffic traffic;
     int sporadic_cpus, sporadic_cpus_ceded; /* in use by sporadic tasks, and kept from the rest */

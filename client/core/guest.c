@@ -3,6 +3,7 @@
 
 #include "client/core/internal.h"
 
+#define HEAT_PERIOD 2.0
 #define KEEN_PERIOD 10.0
 #define CALM_PERIOD 60.0
 #define IDLE_PERIOD 600.0
@@ -99,6 +100,12 @@ struct watchlist client_watchlist(const struct client *client)
             (guest->readings.has_battery && !settings->prefs.run_on_batteries) ||
             memory_is_tight(client);
     list.period = keen ? KEEN_PERIOD : working ? CALM_PERIOD : IDLE_PERIOD;
+    if (working && heat_is_limited(client) && !client_suspend_reason(client, ACTIVITY_TASKS)) {
+        const struct own_settings *own = &settings->own;
+        list.senses |= own->max_cpu_temperature > 0 ? SENSE_CPU_HEAT : 0;
+        list.senses |= own->max_gpu_temperature > 0 || own->max_gpu_watts > 0 ? SENSE_CARDS : 0;
+        list.period = HEAT_PERIOD;
+    }
     if (client_mode(client, ACTIVITY_TASKS) == MODE_NEVER || client->quitting)
         list.senses = 0;
     return list;
@@ -213,6 +220,7 @@ void guest_on_readings(struct client *client, const struct readings *fresh)
     judge_program(readings->gpu_program, last.gpu_program, sizeof last.gpu_program,
                   &guest->gpu_program_grace, fresh->span);
     judge_load(client);
+    heat_judge(client, client_watchlist(client).senses & (SENSE_CPU_HEAT | SENSE_CARDS));
     bool memory_changed = memory_judge(client);
     if (guest_decide(client) || memory_changed)
         machine_refresh(client);

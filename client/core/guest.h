@@ -12,7 +12,16 @@ enum sense {
     SENSE_POWER = 4,
     SENSE_PROGRAMS = 8,
     SENSE_MEMORY = 16,
-    SENSE_GPUS = 32, /* drivers that become ready */
+    SENSE_CPU_HEAT = 64,
+    SENSE_CARDS = 128, /* their heat and power */
+    SENSE_GPUS = 32,   /* drivers that become ready */
+};
+
+enum { CARDS_SENSED = 64 };
+
+/* Degrees Celsius, and the mean over the span. 0 is unknown. */
+struct card_readings {
+    float temperature, watts;
 };
 
 /* Zeroed, it describes a host that holds nothing back. */
@@ -32,6 +41,9 @@ struct readings {
 
     char program[64], gpu_program[64]; /* an exclusive one that runs */
     double memory_total, memory_available;
+
+    double cpu_temperature;                   /* 0 is unknown */
+    struct card_readings cards[CARDS_SENSED]; /* in the order of the machine's devices */
 };
 
 /* What the settings in force make worth sensing. */

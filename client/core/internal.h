@@ -31,6 +31,11 @@ void guest_on_readings(struct client *, const struct readings *);
 /* Applies the settings to the last readings. True if the machine must be refreshed. */
 bool guest_decide(struct client *);
 
+/* heat.c */
+bool heat_is_limited(const struct client *);
+void heat_judge(struct client *, bool sensed);                /* after each of the readings */
+double heat_part(const struct client *, const struct task *); /* of the time, that it may run */
+
 /* memory.c */
 double memory_expected(const struct task *);
 void memory_learn(struct client *, const struct task *); /* from one that has succeeded */

@@ -81,8 +81,8 @@ static void update_availability(struct client *client)
     client->workload.offline_wait = greater(absences[ACTIVITY_NETWORK].mean, 0);
     for (int r = 0; r < client->workload.resource_count; r++) {
         double part = time->on_frac * (r == CPU ? time->active_frac : time->gpu_active_frac);
-        if (r == CPU)
-            part *= client_limits(client).cpu_time;
+        part *= r == CPU ? fmin(client_limits(client).cpu_time, 1 - client->heat.usual_cpu_rest)
+                         : 1 - client->heat.usual_gpu_rest;
         client->workload.resources[r].wait =
             greater(absences[r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU].mean, 0);
         client->workload.resources[r].availability = fmin(fmax(part, 0.01), 1);

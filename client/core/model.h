@@ -285,10 +285,11 @@ struct task {
     double memory, peak_memory, peak_disk;
     int early_exits; /* since the last checkpoint */
     int hangs, false_starts, disk_reruns;
-    int disk_faults; /* the client's count when the process started */
-    bool ending;     /* its work is done, and its process about to exit */
-    bool resting;    /* for the CPU throttle */
-    bool finishes;   /* it may run although the machine is finishing */
+    int disk_faults;          /* the client's count when the process started */
+    bool ending;              /* its work is done, and its process about to exit */
+    bool resting, rests_next; /* see throttle.c */
+    double rest_debt;
+    bool finishes; /* it may run although the machine is finishing */
     bool wants_to_compute;
     enum sporadic_state sporadic;
     double sporadic_since;

@@ -56,6 +56,7 @@ void task_enter(struct client *client, struct task *task, enum task_state state)
     task->project->supplier.uploading -= task->state == TASK_UPLOADING;
     task->project->supplier.uploading += state == TASK_UPLOADING;
     task->state = state;
+    task->resting &= state == TASK_RUNNING;
     task->ending &= state < TASK_COLLECTING;
     if (state != TASK_STAGING && state != TASK_RUNNING)
         job_set_running(&task->job, false, client->now);

@@ -1,58 +1,101 @@
-/* The preference cpu_usage_limit: CPU tasks rest for a part of each short cycle. A resting task
- * stays TASK_RUNNING and keeps its place, so a cycle needs no plan. */
+/* Holds tasks to a part of the time, for cpu_usage_limit and for the limits on heat and power. Time
+ * passes in turns, and in each as few tasks rest as keep the whole to its part, so the load is
+ * level. A resting task stays TASK_RUNNING and keeps its place, so a turn needs no plan. */
 #include <math.h>
 
 #include "client/core/internal.h"
 
-/* A suspended app looks for its resume once a second. So a rest is a whole number of seconds, and
+/* A suspended app looks for its resume once a second. So a turn is a whole number of seconds, and
  * the resume is sent a little before its end. */
-#define SHORTEST_REST 2.0
-#define SHORTEST_RUN 1.0
+#define TURN 2.0
 #define RESUME_LEAD 0.3
 
-static bool is_throttled(const struct task *task)
+static double part_for(const struct client *client, const struct task *task, double cpu_time)
 {
     const struct lane *lane = task->job.lane;
-    return task->state == TASK_RUNNING && !task->ending && lane->resource == CPU &&
-           !lane->background && !task->version->dont_throttle;
+    if (task->state != TASK_RUNNING || task->ending || lane->background)
+        return 1;
+    double part = heat_part(client, task);
+    return lane->resource != CPU || task->version->dont_throttle ? part : fmin(part, cpu_time);
 }
 
-static bool begin_rest(struct client *client)
+static int by_debt(const void *left, const void *right)
 {
-    bool any = false;
-    LIST_EACH (task, &client->slotted, struct task, link)
-        if (is_throttled(task)) {
-            any = task->resting = true;
-            client->ports.run.signal(client->ports.run.self, task, SIGNAL_PAUSE);
-        }
-    return any;
+    const struct task *a = *(struct task *const *)left, *b = *(struct task *const *)right;
+    return a->rest_debt != b->rest_debt ? (a->rest_debt > b->rest_debt ? -1 : 1)
+                                        : a->slot - b->slot;
 }
 
-static void end_rest(struct client *client, double seconds)
+/* The resource's debt says how many rest, so that short tasks do too; their own say which. */
+static bool choose_resters(struct client *client, int resource)
 {
+    double *debt = &client->throttle.debts[resource], cpu_time = client_limits(client).cpu_time;
+    struct task **tasks = NULL;
+    size_t count = 0;
+    LIST_EACH (task, &client->slotted, struct task, link) {
+        if (task->job.lane->resource != resource)
+            continue;
+        double owed = 1 - part_for(client, task, cpu_time);
+        task->rests_next = false;
+        task->rest_debt = owed > 0 ? task->rest_debt + owed : 0;
+        *debt += owed;
+        if (owed > 0)
+            *ARRAY_ADD(tasks, count) = task;
+    }
+    if (!count)
+        return false;
+    qsort(tasks, count, sizeof(struct task *), by_debt);
+    double mean = 0;
+    for (size_t i = 0; i < count; i++) {
+        tasks[i]->rests_next = *debt >= 0.5;
+        tasks[i]->rest_debt -= tasks[i]->rests_next;
+        *debt -= tasks[i]->rests_next;
+        mean += tasks[i]->rest_debt / (double)count;
+    }
+    for (size_t i = 0; i < count; i++) /* so that a newcomer starts level with the others */
+        tasks[i]->rest_debt -= mean;
+    free(tasks);
+    return true;
+}
+
+static bool end_turn(struct client *client)
+{
+    bool limited = false;
+    for (int r = 0; r < client->workload.resource_count; r++)
+        limited |= choose_resters(client, r);
     LIST_EACH (task, &client->slotted, struct task, link) {
         if (task->resting && task->state == TASK_RUNNING) {
-            task->job.elapsed -= fmin(seconds, job_elapsed(&task->job, client->now));
-            client->ports.run.signal(client->ports.run.self, task, SIGNAL_RESUME);
+            task->job.elapsed -= fmin(TURN, job_elapsed(&task->job, client->now));
+            if (!task->rests_next)
+                client->ports.run.signal(client->ports.run.self, task, SIGNAL_RESUME);
         }
-        task->resting = false;
+        task->resting &= task->rests_next;
     }
+    return limited;
+}
+
+static void begin_turn(struct client *client)
+{
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (task->rests_next && !task->resting && task->state == TASK_RUNNING && !task->ending) {
+            task->resting = true;
+            client->ports.run.signal(client->ports.run.self, task, SIGNAL_PAUSE);
+        }
 }
 
 double throttle_review(struct client *client)
 {
     struct throttle *throttle = &client->throttle;
-    double part = client_limits(client).cpu_time;
-    bool limited = part > 0 && part < 1;
-    if (!limited && !throttle->rest)
+    if (client->now < throttle->until)
+        return throttle->until;
+    if (throttle->until <= 0 && client_limits(client).cpu_time >= 1 && !client->heat.holding)
         return INFINITY;
-    if (throttle->rest && (client->now >= throttle->until || !limited)) {
-        end_rest(client, throttle->rest);
-        double run = limited ? throttle->rest * part / (1 - part) : 0;
-        *throttle = (struct throttle){ .until = client->now + RESUME_LEAD + run };
-    } else if (client->now >= throttle->until && begin_rest(client)) {
-        double rest = fmax(ceil(SHORTEST_RUN * (1 - part) / part), SHORTEST_REST);
-        *throttle = (struct throttle){ .rest = rest, .until = client->now + rest - RESUME_LEAD };
+    if (throttle->between_turns) {
+        begin_turn(client);
+        throttle->until = client->now + TURN - RESUME_LEAD;
+    } else {
+        throttle->until = end_turn(client) ? client->now + RESUME_LEAD : 0;
     }
-    return throttle->until > client->now ? throttle->until : INFINITY;
+    throttle->between_turns = !throttle->between_turns && throttle->until > 0;
+    return throttle->until > 0 ? throttle->until : INFINITY;
 }

@@ -163,9 +163,10 @@ static double review_gpus(struct host *host)
     return 0;
 }
 
-double host_review(struct host *host)
+double host_review(struct host *host, double tick)
 {
-    return fmin(sensors_review(host->sensors), review_gpus(host));
+    double search_wait = review_gpus(host);
+    return fmin(sensors_review(host->sensors, tick), isinf(tick) ? search_wait : INFINITY);
 }
 
 void host_tell_settings(struct host *host)

@@ -11,8 +11,8 @@ struct host;
  * settings should be read again. */
 struct host *host_open(uv_loop_t *, struct client *, void (*reconfigure)(void *), void *context);
 /* Starts the readings and the searches for late GPUs that are due. Returns the seconds until the
- * next. */
-double host_review(struct host *);
+ * next that cannot await a wake-up which comes every `tick` seconds anyway. */
+double host_review(struct host *, double tick);
 void host_tell_settings(struct host *);
 /* Cuts short any search for devices. */
 void host_hurry(struct host *);

@@ -5,10 +5,11 @@
 
 #include "client/host/gauges.h"
 #include "client/host/input.h"
+#include "client/host/thermal.h"
 #include "client/run/tree.h"
 #include "lib/work.h"
 
-#define SHORTEST_LOAD_SPAN 2.0 /* the kernel counts in hundredths of a second */
+#define SHORTEST_LOAD_SPAN 1.5 /* the kernel counts in hundredths of a second */
 
 struct load_mark {
     struct cpu_times times;
@@ -30,6 +31,7 @@ struct sensors {
     struct strings programs, gpu_programs, ignored_terminals;
     struct input *input;
     struct load_mark mark;
+    struct thermal thermal;
     size_t gpu_nodes;
     bool input_flows, more_gpu_nodes;
     struct readings readings;
@@ -73,6 +75,12 @@ static void read_all(struct work *work)
         gauge_programs(&sensors->programs, &sensors->gpu_programs, readings);
     if (senses & SENSE_MEMORY)
         gauge_memory(readings);
+    if (senses & SENSE_CPU_HEAT)
+        readings->cpu_temperature = thermal_read_cpu();
+    if (senses & SENSE_CARDS)
+        thermal_read_cards(&sensors->thermal, readings);
+    else
+        thermal_release(&sensors->thermal);
     if (senses & SENSE_GPUS) {
         size_t nodes = gauge_gpu_nodes();
         sensors->more_gpu_nodes = nodes > sensors->gpu_nodes;
@@ -132,6 +140,8 @@ static void start_reading(struct sensors *sensors, struct watchlist list, double
     copy_strings(&sensors->gpu_programs, &options->exclusive_gpu_app);
     copy_strings(&sensors->ignored_terminals, &options->ignore_tty);
     sensors->readings = (struct readings){ .span = now - sensors->read_at };
+    if (list.senses & SENSE_CARDS)
+        thermal_choose_cards(&sensors->thermal, &sensors->client->machine.devices);
     sensors->list = list;
     sensors->read_at = now;
     sensors->reading = true;
@@ -139,14 +149,14 @@ static void start_reading(struct sensors *sensors, struct watchlist list, double
     work_start(sensors->loop, &sensors->work, read_all, on_read);
 }
 
-double sensors_review(struct sensors *sensors)
+double sensors_review(struct sensors *sensors, double tick)
 {
     struct watchlist list = client_watchlist(sensors->client);
     if (sensors->reading || sensors->client->quitting || !(list.senses | sensors->list.senses))
         return INFINITY;
     double now = monotonic_now(), due = list.period * (floor(sensors->read_at / list.period) + 1);
     if (now < due && !sensors->hurried && !(list.senses & ~sensors->list.senses))
-        return due - now;
+        return list.period < tick ? due - now : INFINITY;
     start_reading(sensors, list, now);
     return INFINITY;
 }
@@ -195,5 +205,6 @@ void sensors_close(struct sensors *sensors)
     }
     uv_run(sensors->loop, UV_RUN_NOWAIT); /* finishes the closing */
     input_free(sensors->input);
+    thermal_release(&sensors->thermal);
     free(sensors);
 }

@@ -126,6 +126,11 @@ static void on_timer(uv_timer_t *timer)
     process_schedule(run);
 }
 
+double run_tick(const struct run *run)
+{
+    return run->processes.count ? TICK : INFINITY;
+}
+
 void run_watch(struct run *run)
 {
     double now = monotonic_now();

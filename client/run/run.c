@@ -124,11 +124,6 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     return run;
 }
 
-bool run_is_ticking(const struct run *run)
-{
-    return run->processes.count > 0;
-}
-
 void run_close(struct run *run)
 {
     while (run->surveying || run->deliveries)

@@ -13,7 +13,7 @@ void run_close(struct run *); /* when no app is left */
 
 /* Has each app read its init_data.xml again if its preferences have changed. */
 void run_tell_settings(struct run *);
-/* Whether it will wake the loop within its tick, as it does while any app runs. */
-bool run_is_ticking(const struct run *);
+/* The seconds within which it will wake the loop; INFINITY while no app runs. */
+double run_tick(const struct run *);
 /* Someone is watching: posts each app's latest status, and keeps it fresh for a few seconds. */
 void run_watch(struct run *);

@@ -4,6 +4,7 @@ import os
 import struct
 import subprocess
 import time
+from pathlib import Path
 
 from harness import BUILD, PATIENCE, SystemTest, mock_gpus, wait_until
 
@@ -127,6 +128,39 @@ class Owner(GuestTest):
         self.assertIn("exclusive app runs: chess", boinccmd(daemon, "--why"))
         boinccmd(daemon, "--set_run_mode", "always")
         daemon.wait_running("a")
+
+
+class Heat(GuestTest):
+    def expect_why(self, daemon, text):
+        wait_until(lambda: text in boinccmd(daemon, "--why"), text)
+
+    def test_the_cpus_own_sensor_counts(self):
+        daemon = self.host({"sys/class/hwmon/hwmon0/name": "nvme", "sys/class/hwmon/hwmon0/temp1_input": 99000,
+                            "sys/class/hwmon/hwmon1/name": "coretemp",
+                            "sys/class/hwmon/hwmon1/temp3_input": 69000}).start()
+        daemon.wait_running("a")
+        boinccmd(daemon, "--set", "max_cpu_temperature=70")
+        self.assertNotIn("max_cpu_temperature", boinccmd(daemon, "--why"))
+        stage(daemon, {"sys/class/hwmon/hwmon1/temp3_input": 95000})
+        self.expect_why(daemon, "to keep to max_cpu_temperature")
+
+    def gpu_host(self, kind, plan_class, **cards):
+        project = self.mock_project()
+        project.add_version(coproc={"type": kind, "count": 1}, avg_ncpus=0.1, plan_class=plan_class)
+        project.add_task("a", "await go")
+        return self.daemon(project, options={"no_gpus": 0}, env=mock_gpus(**cards))
+
+    def test_nvml_gives_a_cards_power(self):
+        daemon = self.gpu_host("NVIDIA", "cuda", cuda=["3 8.6 24 20 Hot"])
+        boinccmd(daemon, "--set", "max_gpu_watts=200")
+        self.expect_why(daemon, "to keep to max_gpu_watts")
+        self.assertNotIn("nvidia-ml", Path(f"/proc/{daemon.process.pid}/maps").read_text())
+
+    def test_hwmon_gives_another_cards_temperature(self):
+        daemon = self.gpu_host("ATI", "opencl_ati", opencl=["0 gpu 5 16 AMD cl_khr_pci_bus_info Radeon"])
+        stage(daemon, {"sys/bus/pci/devices/0000:05:00.0/hwmon/hwmon2/temp1_input": 88000})
+        boinccmd(daemon, "--set", "max_gpu_temperature=75")
+        self.expect_why(daemon, "to keep to max_gpu_temperature")
 
 
 class Cards(GuestTest):

@@ -177,3 +177,15 @@ int nvmlDeviceGetUtilizationRates(const struct card *card, unsigned percent[2])
     percent[0] = percent[1] = card->bus % 2 ? 0 : 100; /* cards on even buses are always working */
     return 0;
 }
+
+int nvmlDeviceGetTemperature(const struct card *card, int sensor, unsigned *degrees)
+{
+    *degrees = (unsigned)(60 + card->bus);
+    return sensor ? UNKNOWN : 0;
+}
+
+int nvmlDeviceGetPowerUsage(const struct card *card, unsigned *milliwatts)
+{
+    *milliwatts = 100000U * (unsigned)card->bus;
+    return 0;
+}

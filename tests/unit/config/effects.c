@@ -114,11 +114,12 @@ TEST_LOOP(a_throttled_task_rests_and_its_time_counts_for_less, 3)
     stage_wait(desk->stage, 1000);
     ck_assert_double_eq_tol(job_elapsed(&task->job, desk->client->now), 10 * percent, 10);
     set_prefs(desk, "");
+    stage_wait(desk->stage, 2);
     int count = 0;
     while (stage_has(desk->stage, SIGNAL, task))
         ck_assert_int_eq(stage_take(desk->stage, SIGNAL, task).detail,
                          count++ % 2 ? SIGNAL_RESUME : SIGNAL_PAUSE);
-    ck_assert(count >= 200 && count % 2 == 0);
+    ck_assert(count >= 100 && count % 2 == 0);
     free(prefs);
     desk_free(desk);
 }

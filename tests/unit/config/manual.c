@@ -25,7 +25,7 @@ TEST(the_manual_has_every_setting)
     } tables[] = { { "| Option | Default | Range | Meaning |\n", options_guide, 67 },
                    { "| Log flag | Default | Range | Logs |\n", log_flags_guide, 41 },
                    { "| Preference | Default | Range | Meaning |\n", prefs_guide, 38 },
-                   { "| Setting | Default | Range | Meaning |\n", own_guide, 2 } };
+                   { "| Setting | Default | Range | Meaning |\n", own_guide, 5 } };
     struct buf made = { 0 };
     const char *manual = contents(path), *rest = manual;
     for (size_t i = 0; i < COUNT(tables); i++) {

@@ -1,0 +1,128 @@
+#include <math.h>
+
+#include "client/core/internal.h"
+
+/* Rest for each degree above the limit, and for each degree-second. A die answers a change of load
+ * with up to 30 degrees within one reading, so a higher gain would ring. */
+#define HEAT_GAIN 0.02
+#define HEAT_SETTLING 0.001
+/* Power follows the load at once, so only its sum counts: the mean then equals the limit. */
+#define POWER_SETTLING 0.05
+#define SPAN_MOST 5.0
+#define HABIT HOUR
+#define SENSOR_PATIENCE 20.0
+
+enum limit { CPU_HEAT, GPU_HEAT, GPU_POWER, LIMITS };
+
+static const char *const setting_names[LIMITS] = { "max_cpu_temperature", "max_gpu_temperature",
+                                                   "max_gpu_watts" };
+
+static double within_one(double part)
+{
+    return fmin(fmax(part, 0), 1);
+}
+
+/* A reading of 0 is none. True if the limit is set and there is none. */
+static bool govern(struct governor *governor, enum limit kind, double reading, double limit,
+                   double span)
+{
+    if (limit <= 0)
+        *governor = (struct governor){ 0 };
+    if (limit <= 0 || reading <= 0)
+        return limit > 0;
+    double excess = reading - limit;
+    double push = kind == GPU_POWER ? POWER_SETTLING * excess / limit : HEAT_SETTLING * excess;
+    governor->settled = within_one(governor->settled + push * span);
+    governor->rest = within_one(governor->settled + (kind == GPU_POWER ? 0 : HEAT_GAIN * excess));
+    return false;
+}
+
+/* After a gap that is more than a hiccup, the user is told and the limit lapses. */
+static void note_sensor(struct client *client, enum limit kind, bool missing, double span)
+{
+    double *unsensed = &client->heat.unsensed[kind];
+    bool was_told = *unsensed >= SENSOR_PATIENCE;
+    *unsensed = missing ? *unsensed + span : 0;
+    if (was_told == (*unsensed >= SENSOR_PATIENCE))
+        return;
+    struct notices *notices = &client->log->notices;
+    notices_mark(notices, NULL, setting_names[kind]);
+    notices->alert_source = setting_names[kind];
+    if (missing)
+        say(client, NULL, LOG_ALERT, _("%s is not kept to on a device that has no sensor for it"),
+            setting_names[kind]);
+    notices->alert_source = NULL;
+    notices_sweep(notices);
+}
+
+static bool govern_or_lapse(const struct client *client, struct governor *governor, enum limit kind,
+                            double reading, double span)
+{
+    const struct own_settings *own = &client->settings.own;
+    const double limits[LIMITS] = { own->max_cpu_temperature, own->max_gpu_temperature,
+                                    own->max_gpu_watts };
+    bool missing = govern(governor, kind, reading, limits[kind], span);
+    if (missing && client->heat.unsensed[kind] >= SENSOR_PATIENCE)
+        *governor = (struct governor){ 0 };
+    return missing;
+}
+
+void heat_judge(struct client *client, bool sensed)
+{
+    struct heat *heat = &client->heat;
+    const struct readings *readings = &client->guest.readings;
+    const struct devices *devices = &client->machine.devices;
+    double span = sensed ? fmin(readings->span, SPAN_MOST) : 0, gpu_rest = 0, cards = 0;
+    bool missing[LIMITS] = { govern_or_lapse(client, &heat->cpu, CPU_HEAT,
+                                             readings->cpu_temperature, span) };
+    for (size_t i = 0; i < devices->count && i < CARDS_SENSED; i++) {
+        struct card_governors *card = &heat->cards[i];
+        const struct card_readings *seen = &readings->cards[i];
+        if (!devices->items[i].usable)
+            continue;
+        missing[GPU_HEAT] |=
+            govern_or_lapse(client, &card->heat, GPU_HEAT, seen->temperature, span);
+        missing[GPU_POWER] |= govern_or_lapse(client, &card->power, GPU_POWER, seen->watts, span);
+        gpu_rest += fmax(card->heat.rest, card->power.rest);
+        cards++;
+    }
+    for (enum limit kind = 0; kind < LIMITS; kind++)
+        note_sensor(client, kind, missing[kind], span);
+    heat->holding = heat->cpu.rest > 0 || gpu_rest > 0;
+    heat->usual_cpu_rest += (heat->cpu.rest - heat->usual_cpu_rest) * span / HABIT;
+    heat->usual_gpu_rest += (gpu_rest / fmax(cards, 1) - heat->usual_gpu_rest) * span / HABIT;
+    if (!heat_is_limited(client))
+        heat->usual_cpu_rest = heat->usual_gpu_rest = 0;
+}
+
+bool heat_is_limited(const struct client *client)
+{
+    const struct own_settings *own = &client->settings.own;
+    return own->max_cpu_temperature > 0 || own->max_gpu_temperature > 0 || own->max_gpu_watts > 0;
+}
+
+struct restraint client_restraint(const struct client *client, const struct device *device)
+{
+    size_t place = device ? (size_t)(device - client->machine.devices.items) : 0;
+    if (place >= CARDS_SENSED)
+        return (struct restraint){ NULL, 1 };
+    const struct card_governors *card = &client->heat.cards[place];
+    enum limit kind = !device                              ? CPU_HEAT
+                      : card->heat.rest > card->power.rest ? GPU_HEAT
+                                                           : GPU_POWER;
+    double rest = device ? fmax(card->heat.rest, card->power.rest) : client->heat.cpu.rest;
+    return (struct restraint){ rest > 0 ? setting_names[kind] : NULL, 1 - rest };
+}
+
+double heat_part(const struct client *client, const struct task *task)
+{
+    if (task->job.lane->resource == CPU)
+        return client_restraint(client, NULL).part;
+    double part = 1;
+    for (uint64_t rest = task->job.devices; rest; rest &= rest - 1) {
+        const struct device *card = devices_instance(
+            &client->machine.devices, task->version->gpu_type, __builtin_ctzll(rest));
+        part = card ? fmin(part, client_restraint(client, card).part) : part;
+    }
+    return part;
+}
