@@ -223,6 +223,7 @@ static void start_handles(struct daemon *daemon)
 {
     const int numbers[COUNT(daemon->signals)] = { SIGTERM, SIGINT, SIGHUP };
     uv_loop_init(&daemon->loop);
+    work_prepare(&daemon->loop);
     daemon->before_sleep.data = daemon->exit_timer.data = daemon;
     uv_timer_init(&daemon->loop, &daemon->alarm);
     uv_timer_init(&daemon->loop, &daemon->exit_timer);

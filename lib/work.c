@@ -22,6 +22,26 @@ void work_start(uv_loop_t *loop, struct work *work, void (*run)(struct work *),
     uv_queue_work(loop, &work->request, on_worker, on_loop);
 }
 
+static void do_nothing(uv_work_t *request)
+{
+    (void)request;
+}
+
+static void free_request(uv_work_t *request, int status)
+{
+    (void)status;
+    free(request);
+}
+
+/* With libuv's four workers, a few long copies would hold up every commit and start. It reads the
+ * variable at the first request, after which apps need not inherit it. */
+void work_prepare(uv_loop_t *loop)
+{
+    uv_os_setenv("UV_THREADPOOL_SIZE", "12");
+    uv_queue_work(loop, NEW(uv_work_t), do_nothing, free_request);
+    uv_os_unsetenv("UV_THREADPOOL_SIZE");
+}
+
 double monotonic_now(void)
 {
     return (double)uv_hrtime() / 1e9;

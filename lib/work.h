@@ -5,6 +5,9 @@
 
 #include "lib/base.h"
 
+/* Call once, before any work is started. */
+void work_prepare(uv_loop_t *);
+
 /* Embedded in a struct that holds copies of all that `run` needs. */
 struct work {
     uv_work_t request;

@@ -54,6 +54,7 @@ void execute_launch(struct client *client, struct task *task)
     job_set_running(&task->job, false, client->now);
     task_fall_back(task);
     task->run_cpu_base = task->cpu_time;
+    task->has_run = true;
     task->disk_faults = client->disk_faults;
     begin_slice(client, task);
     if (task->job.devices)

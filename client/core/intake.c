@@ -134,7 +134,7 @@ static void take_aborts(struct client *client, struct project *project, const st
 {
     for (size_t i = 0; i < names->count; i++) {
         struct task *task = INDEX_FIND(&project->tasks, names->items[i], struct task);
-        if (!task || task->state >= TASK_COLLECTING || (if_unstarted && task->slot != NO_SLOT))
+        if (!task || task->state >= TASK_COLLECTING || (if_unstarted && task_has_begun(task)))
             continue;
         say(client, project, LOG_INFO, _("Task %s is no longer wanted by the project"), task->name);
         task_fail(client, task, RESULT_ABORTED, EXIT_ABORTED_BY_PROJECT, "aborted by project");

@@ -26,7 +26,7 @@ static void take_key(struct client *client, struct project *project, const char 
 static void abort_unstarted(struct client *client, struct project *project)
 {
     INDEX_EACH (task, &project->tasks, struct task)
-        if (task->state <= TASK_READY && task->slot == NO_SLOT)
+        if (!task_has_begun(task))
             task_fail(client, task, RESULT_ABORTED, EXIT_ABORTED_BY_PROJECT,
                       "aborted by account manager");
 }

@@ -191,6 +191,11 @@ bool task_has_process(const struct task *task)
     return task->state >= TASK_RUNNING && task->state <= TASK_STOPPING;
 }
 
+bool task_has_begun(const struct task *task)
+{
+    return task->state > TASK_READY || task->checkpoint.elapsed > 0 || task->has_run;
+}
+
 enum result_state task_result_state(const struct task *task)
 {
     if (task->failure)

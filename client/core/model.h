@@ -278,6 +278,7 @@ struct task {
     char *deferral;         /* the reason for it */
 
     int slot, pid;
+    bool has_run;
     bool slot_unprepared; /* it may still hold what an earlier task left */
     struct checkpoint checkpoint;
     double cpu_time, slice_start;
@@ -285,6 +286,7 @@ struct task {
     double memory, peak_memory, peak_disk;
     int early_exits; /* since the last checkpoint */
     int hangs, false_starts, disk_reruns;
+    double hung_at;           /* its checkpoint's run time at the last hang */
     int disk_faults;          /* the client's count when the process started */
     bool ending;              /* its work is done, and its process about to exit */
     bool resting, rests_next; /* see throttle.c */
@@ -354,6 +356,8 @@ const char *transfer_url(const struct transfer *); /* the one being tried */
 bool task_is_virtual(const struct task *);
 void task_unfinish(struct task *); /* as if it had never run */
 bool task_has_process(const struct task *);
+/* Whether it has work to lose. A slot alone is none, as one may be staged ahead. */
+bool task_has_begun(const struct task *);
 enum result_state task_result_state(const struct task *);
 
 /* Paths relative to the data directory. The caller frees them. */

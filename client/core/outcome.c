@@ -219,6 +219,9 @@ static void watch_for_hang(struct client *client, struct task *task,
     if (progress->silence < ldexp(patience, task->hangs) || task->job.lane->background)
         return;
     record_changed(client, &task->record);
+    if (task->checkpoint.elapsed > task->hung_at + HOUR) /* an hour's good work clears its record */
+        task->hangs = 0;
+    task->hung_at = task->checkpoint.elapsed;
     if (++task->hangs >= HANGS_MOST) {
         fail(client, task, EXIT_ABORTED_BY_CLIENT,
              "the app hung %d times: it made no progress and used no CPU, GPU or disk for %.0f "

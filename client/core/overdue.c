@@ -14,9 +14,9 @@ bool task_drop_if_overdue(struct client *client, struct task *task)
 {
     double days = client->settings.options.max_overdue_days;
     double now = client->now - greater(client->clock_moved, 0);
-    if (task->slot == NO_SLOT && task->job.deadline < now)
+    if (!task_has_begun(task) && task->job.deadline < now)
         drop(client, task, EXIT_UNSTARTED_LATE, "not started by deadline");
-    else if (task->slot != NO_SLOT && days >= 0 && task->job.deadline + days * DAY < now)
+    else if (task_has_begun(task) && days >= 0 && task->job.deadline + days * DAY < now)
         drop(client, task, EXIT_OVERDUE, "exceeded max_overdue_days");
     return task->failure != 0;
 }

@@ -224,6 +224,7 @@ const struct field task_fields[] = {
     TASK("slot", slot, 0),
     TASK("slot_unprepared", slot_unprepared, 0),
     TASK("hangs", hangs, 0),
+    TASK("has_run", has_run, 0),
     TASK("disk_reruns", disk_reruns, 0),
     TASK("checkpoint_cpu_time", checkpoint.cpu_time, 0),
     TASK("checkpoint_elapsed_time", checkpoint.elapsed, 0),

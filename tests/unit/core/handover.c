@@ -78,6 +78,7 @@ TEST(the_next_tasks_copies_are_made_while_the_last_still_runs)
     stage->client->replan = true;
     stage_settle(stage);
     ck_assert(second->state == TASK_READY && second->slot == 1 && third->slot == NO_SLOT);
+    ck_assert(task_has_begun(first) && !task_has_begun(second));
     stage_finish(stage, first);
     ck_assert(second->state == TASK_RUNNING && third->slot != NO_SLOT);
     stage_free(stage);

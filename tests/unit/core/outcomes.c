@@ -264,3 +264,17 @@ TEST_LOOP(a_start_that_fails_is_retried_only_if_the_cause_may_pass, 2)
     ck_assert_str_eq(task->message, "couldn't start app: why");
     stage_free(stage);
 }
+
+TEST(hangs_that_are_far_apart_never_add_up_to_a_failure)
+{
+    struct task *task = running_task((struct job_spec){ .seconds = 10 * DAY });
+    for (int hang = 1; hang <= 5; hang++) {
+        stage_wait(stage, 2 * HOUR);
+        report(task, (struct progress){ .cpu_time = hang, .checkpoint_cpu_time = hang });
+        report(task, (struct progress){ .silence = HOUR });
+        stage_exit(stage, task, (struct ending){ ENDED_INTERRUPTED });
+    }
+    ck_assert_int_eq(stage_logged(stage, "has hung"), 5);
+    ck_assert_int_eq(task->state, TASK_RUNNING);
+    stage_free(stage);
+}
