@@ -128,7 +128,7 @@ static void advance_sheet(const struct client *client, struct device_sheet *shee
     add_holds(client, sheet, holds);
     sheet->has_worked |= holds[COMPUTING] > 0;
     struct time_part parts[HOLDS] = { { DEVICE_BUSY, NULL, 0 },
-                                      { DEVICE_SUSPENDED, N_("CPU throttle"), 0 },
+                                      { DEVICE_SUSPENDED, N_("throttle"), 0 },
                                       { DEVICE_WAITING, N_("staging"), 0 } };
     for (size_t i = 0; sheet->has_worked && i < HOLDS; i++) {
         double share = holds[i] / instances > left - SLACK ? left : holds[i] / instances;

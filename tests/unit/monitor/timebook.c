@@ -58,6 +58,16 @@ TEST(each_stretch_goes_to_its_part)
     stage_free(stage);
 }
 
+TEST(a_throttled_task_is_suspended_while_it_rests)
+{
+    struct stage *stage = stage_new(1, 0);
+    stage->client->settings.prefs.niu_cpu_usage_limit = 50;
+    stage_give(stage, stage_attach_idle(stage, "alpha", 100), (struct job_spec){ 0 });
+    stage_wait(stage, 400);
+    ck_assert_double_eq_tol(booked(stage->client, CPU, 0, DEVICE_SUSPENDED, "throttle"), 200, 40);
+    stage_free(stage);
+}
+
 TEST(each_card_has_its_own_sheet)
 {
     struct stage *stage = stage_new(4, 2);
