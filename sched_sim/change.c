@@ -41,6 +41,9 @@ static bool set(struct scenario *scenario, struct settings *settings, const char
     field = field_find(options_fields, IN_FILE, name);
     if (field)
         return set_field(field, options_guide, &settings->options, value, error);
+    field = field_find(own_fields, IN_FILE, name);
+    if (field)
+        return set_field(field, own_guide, &settings->own, value, error);
     if (text_equal(name, "lookahead"))
         return lookahead_parse(value, &settings->lookahead) ||
                error_set(error, ERR_INVALID, _("lookahead must be none, auto or infinite"));

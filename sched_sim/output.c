@@ -89,6 +89,10 @@ void output_summary(const struct world *world, struct buf *out)
     timebook_describe(world->client, "\n", out);
     buf_puts(out, "\n\n");
     output_figures(world, out);
+    if (world->priced_hours > 0)
+        buf_printf(out,
+                   _("Computing for %.1f hours at a mean price of %.4g costs %.4g a kilowatt\n"),
+                   world->priced_hours, world->cost / world->priced_hours, world->cost);
     for (size_t i = 0; i < world->site_count; i++)
         summarise_project(world, &world->sites[i], out);
     if (world->conditions.monitor) {
@@ -219,6 +223,8 @@ void output_json(const struct world *world, struct buf *out)
     json_open(out, NULL, '{');
     for (enum figure figure = 0; figure < FIGURES; figure++)
         json_real(out, figure_key(figure), figures.values[figure]);
+    if (world->client->settings.prices.count)
+        json_real(out, "cost_per_kilowatt", world->cost);
     write_resources(world, out);
     json_open(out, "devices", '[');
     for (size_t i = 0; i < world->client->timebook.sheet_count; i++)

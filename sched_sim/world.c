@@ -165,6 +165,19 @@ static double next_event(const struct world *world, double due)
     return is_up(world, HOST_ON) ? lesser(next, due) : next;
 }
 
+static void add_cost(struct world *world, double until)
+{
+    if (!world->client->settings.prices.count || world->client->workload.resources[CPU].suspended)
+        return;
+    for (double time = world->now; time < until;) {
+        double end = lesser(TARIFF_SLOT * (floor(time / TARIFF_SLOT) + 1), until);
+        double price = client_price(world->client, (time + end) / 2), hours = (end - time) / HOUR;
+        world->priced_hours += isnan(price) ? 0 : hours;
+        world->cost += isnan(price) ? 0 : price * hours;
+        time = end;
+    }
+}
+
 /* Returns whether the host's availability has changed. */
 static bool advance(struct world *world, double until)
 {
@@ -173,6 +186,7 @@ static bool advance(struct world *world, double until)
     bool changed = false;
     for (int r = 0; r < workload->resource_count; r++)
         world->available[r] += workload->resources[r].suspended ? 0 : seconds;
+    add_cost(world, until);
     jobs_advance(world, seconds);
     if (!is_up(world, HOST_ON))
         client_note_sleep(world->client, seconds);

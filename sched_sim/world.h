@@ -78,6 +78,7 @@ struct world {
     double cpus, feeder_cpus; /* that the running jobs want */
     struct heap reports;      /* jobs whose progress the client will see when it next wakes */
 
+    double priced_hours, cost; /* of computing at a known price, and of a kilowatt in those hours */
     double available[RESOURCES_MAX]; /* seconds in which each resource could compute */
     struct outlook first_decision[RESOURCES_MAX];
     struct logged_request first_requests[FIRST_REQUESTS];

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "client/config/files.h"
+#include "client/config/prices.h"
 #include "client/policy/report.h"
 #include "lib/url.h"
 
@@ -182,6 +183,7 @@ struct settings config_read(struct config *config, const struct client *client)
     struct settings settings = settings_default();
     read_options(config, &settings);
     read_own(config, &settings);
+    config_read_prices(config, &settings);
     config_read_prefs(config, client, &settings.prefs);
     config_read_app_configs(config, client, &settings.overrides);
     return settings;

@@ -111,6 +111,11 @@ static struct reason suspension(const struct client *client, enum activity activ
         reason.until =
             client->machine.time.client_start_time + client->settings.options.start_delay;
         buf_puts(&reason.remedy, "--set start_delay=0");
+    } else if (why == SUSPEND_TIME_OF_DAY && activity == ACTIVITY_TASKS && client->tariff.off) {
+        reason.detail = client->tariff.data == PRICES_MISSING ? _("prices.csv has no price for now")
+                                                              : _("the price of power is too high");
+        reason.until = client->tariff.off_until;
+        buf_puts(&reason.remedy, "--set_run_mode always");
     } else if (cure_for(client, activity, why)) {
         buf_printf(&reason.remedy, "--set %s", cure_for(client, activity, why));
     } else if (why != SUSPEND_DISK) {
@@ -451,6 +456,11 @@ void reasons_for_device(const struct client *client, int resource, int instance,
 void reasons_for_rest(const struct client *client, const struct device *card, const char *name,
                       struct buf *out)
 {
+    if (!card && client->tariff.quiet && client_limits(client).cpus < 1) {
+        struct reason quiet = { .text = _("fewer CPUs are used in the quiet hours") };
+        buf_puts(&quiet.remedy, "--set quiet_ncpus_pct=100");
+        write_reason("device", name, NULL, &quiet, NULL, out);
+    }
     struct restraint restraint = client_restraint(client, card);
     double cpu_time = card ? 1 : client_limits(client).cpu_time;
     if (cpu_time < restraint.part)

@@ -119,6 +119,7 @@ void client_configure(struct client *client, struct settings *settings)
     client->log->flags = settings->log_flags;
     log_keep(client->log, settings->options.max_event_log_lines);
     *settings = (struct settings){ 0 };
+    client->tariff.midnight = 0;
     guest_decide(client);
     machine_refresh(client);
 }
@@ -332,6 +333,7 @@ double client_step(struct client *client)
 
     double due = fmin(machine_review_modes(client), task_review_deferrals(client));
     due = fmin(due, schedule_review(client));
+    due = fmin(due, tariff_review(client));
     for (size_t i = client_project_count(client); i-- > 0;)
         project_review(client, client_project(client, i));
     if (forecast_expiry(&client->workload) <= client->now) {

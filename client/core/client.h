@@ -24,6 +24,7 @@ struct curfew {
 struct throttle {
     double until; /* of this turn or the gap after it; 0 while no task is held back */
     bool between_turns;
+    int rests[RESOURCES_MAX];    /* in this turn */
     double debts[RESOURCES_MAX]; /* the turns of rest that each resource's tasks owe */
 };
 
@@ -79,6 +80,7 @@ struct client {
 
     struct curfew curfew;
     struct manners guest;
+    struct tariff tariff;
     struct throttle throttle;
     struct heat heat;
     struct timebook timebook;

@@ -30,7 +30,10 @@ static struct limits limits_when(const struct prefs *prefs, bool in_use)
 
 struct limits client_limits(const struct client *client)
 {
-    return limits_when(&client->settings.prefs, client->guest.in_use);
+    struct limits limits = limits_when(&client->settings.prefs, client->guest.in_use);
+    if (client->tariff.quiet)
+        limits.cpus = fmin(limits.cpus, part_of(client->settings.own.quiet_ncpus_pct));
+    return limits;
 }
 
 double client_memory_limit(const struct client *client)

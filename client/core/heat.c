@@ -7,7 +7,8 @@
 #define HEAT_GAIN 0.02
 #define HEAT_SETTLING 0.001
 /* Power follows the load at once, so only its sum counts: the mean then equals the limit. */
-#define POWER_SETTLING 0.05
+#define POWER_SETTLING 0.1
+#define POWER_DEBT_MOST 1.5 /* one turn at full power can owe more than resting all the time */
 #define SPAN_MOST 5.0
 #define HABIT HOUR
 #define SENSOR_PATIENCE 20.0
@@ -32,7 +33,8 @@ static bool govern(struct governor *governor, enum limit kind, double reading, d
         return limit > 0;
     double excess = reading - limit;
     double push = kind == GPU_POWER ? POWER_SETTLING * excess / limit : HEAT_SETTLING * excess;
-    governor->settled = within_one(governor->settled + push * span);
+    double most = kind == GPU_POWER ? POWER_DEBT_MOST : 1;
+    governor->settled = fmin(fmax(governor->settled + push * span, 0), most);
     governor->rest = within_one(governor->settled + (kind == GPU_POWER ? 0 : HEAT_GAIN * excess));
     return false;
 }

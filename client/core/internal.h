@@ -158,8 +158,9 @@ double transfers_review(struct client *);
 void transfer_on_end(struct client *, struct transfer *, double offset, double bytes,
                      const struct error *);
 
-/* schedule.c, throttle.c, sporadic.c */
+/* schedule.c, tariff.c, throttle.c, sporadic.c */
 double schedule_review(struct client *);
+double tariff_review(struct client *);
 double throttle_review(struct client *);
 void sporadic_review(struct client *);
 

@@ -32,6 +32,9 @@ enum suspend_reason client_suspend_reason(const struct client *client, enum acti
         return client_suspend_reason(client, ACTIVITY_TASKS);
     if (activity == ACTIVITY_NETWORK || client_mode(client, activity) != MODE_AUTO)
         return SUSPEND_NONE;
+    if (activity == ACTIVITY_GPU ? client->tariff.quiet && !client->settings.own.quiet_use_gpus
+                                 : client->tariff.off)
+        return SUSPEND_TIME_OF_DAY;
     return activity == ACTIVITY_GPU ? client->guest.gpu : client->guest.tasks;
 }
 
@@ -78,13 +81,16 @@ static void update_availability(struct client *client)
 {
     const struct time_stats *time = &client->machine.time;
     const struct absence *absences = client->machine.absences;
+    bool planned = client_mode(client, ACTIVITY_TASKS) == MODE_AUTO;
     client->workload.offline_wait = greater(absences[ACTIVITY_NETWORK].mean, 0);
     for (int r = 0; r < client->workload.resource_count; r++) {
-        double part = time->on_frac * (r == CPU ? time->active_frac : time->gpu_active_frac);
+        double active = r == CPU ? time->active_frac : time->gpu_active_frac;
+        double part = time->on_frac * fmin(active, 1 - (planned ? client->tariff.off_part : 0));
         part *= r == CPU ? fmin(client_limits(client).cpu_time, 1 - client->heat.usual_cpu_rest)
                          : 1 - client->heat.usual_gpu_rest;
         client->workload.resources[r].wait =
-            greater(absences[r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU].mean, 0);
+            greater(absences[r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU].mean,
+                    planned ? client->tariff.wait : 0);
         client->workload.resources[r].availability = fmin(fmax(part, 0.01), 1);
     }
 }

@@ -143,6 +143,7 @@ void settings_free(struct settings *settings)
     fields_free(options_fields, &settings->options);
     fields_free(proxy_fields, &settings->options.proxy);
     fields_free(own_fields, &settings->own);
+    free(settings->prices.items);
     overrides_free(&settings->overrides);
     devices_free(&settings->declared);
     strings_free(&settings->plain_http);

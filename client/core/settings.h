@@ -13,6 +13,7 @@
 
 #include "client/core/host.h"
 #include "client/core/overrides.h"
+#include "client/core/tariff.h"
 #include "client/policy/workload.h"
 #include "lib/fields.h"
 #include "lib/log.h"
@@ -90,6 +91,7 @@ struct settings {
     struct options options;
     struct log_flags log_flags;
     struct own_settings own;
+    struct prices prices;
     struct overrides overrides;
     struct devices declared; /* by <coproc> */
     enum lookahead lookahead;

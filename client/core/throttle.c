@@ -32,6 +32,7 @@ static bool choose_resters(struct client *client, int resource)
     double *debt = &client->throttle.debts[resource], cpu_time = client_limits(client).cpu_time;
     struct task **tasks = NULL;
     size_t count = 0;
+    client->throttle.rests[resource] = 0;
     LIST_EACH (task, &client->slotted, struct task, link) {
         if (task->job.lane->resource != resource)
             continue;
@@ -50,6 +51,7 @@ static bool choose_resters(struct client *client, int resource)
         tasks[i]->rests_next = *debt >= 0.5;
         tasks[i]->rest_debt -= tasks[i]->rests_next;
         *debt -= tasks[i]->rests_next;
+        client->throttle.rests[resource] += tasks[i]->rests_next;
         mean += tasks[i]->rest_debt / (double)count;
     }
     for (size_t i = 0; i < count; i++) /* so that a newcomer starts level with the others */
@@ -74,24 +76,36 @@ static bool end_turn(struct client *client)
     return limited;
 }
 
-static void begin_turn(struct client *client)
+/* First the chosen tasks, and then any that take the place of one which has ended meanwhile. */
+static void fill_rests(struct client *client)
 {
+    double cpu_time = client_limits(client).cpu_time;
+    int open[RESOURCES_MAX];
+    memcpy(open, client->throttle.rests, sizeof open);
     LIST_EACH (task, &client->slotted, struct task, link)
-        if (task->rests_next && !task->resting && task->state == TASK_RUNNING && !task->ending) {
-            task->resting = true;
-            client->ports.run.signal(client->ports.run.self, task, SIGNAL_PAUSE);
-        }
+        open[task->job.lane->resource] -= task->resting && !task->ending;
+    for (int chosen = 1; chosen >= 0; chosen--)
+        LIST_EACH (task, &client->slotted, struct task, link)
+            if (open[task->job.lane->resource] > 0 && !task->resting &&
+                task->rests_next == chosen && part_for(client, task, cpu_time) < 1) {
+                open[task->job.lane->resource]--;
+                task->resting = true;
+                client->ports.run.signal(client->ports.run.self, task, SIGNAL_PAUSE);
+            }
 }
 
 double throttle_review(struct client *client)
 {
     struct throttle *throttle = &client->throttle;
-    if (client->now < throttle->until)
+    if (client->now < throttle->until) {
+        if (!throttle->between_turns)
+            fill_rests(client);
         return throttle->until;
+    }
     if (throttle->until <= 0 && client_limits(client).cpu_time >= 1 && !client->heat.holding)
         return INFINITY;
     if (throttle->between_turns) {
-        begin_turn(client);
+        fill_rests(client);
         throttle->until = client->now + TURN - RESUME_LEAD;
     } else {
         throttle->until = end_turn(client) ? client->now + RESUME_LEAD : 0;

@@ -19,6 +19,7 @@
 
 #define DISPLAY_RETRY 60.0 /* a display may be opened to this user at a login */
 #define DISPLAY_PERIOD 2.0
+#define CLOCK_DOUBT 5.0
 #define SERVICE_STALE 60
 
 enum { READS_MOST = 256 };
@@ -141,7 +142,8 @@ static void open_displays(struct input *input, bool all)
     strings_free(&sockets);
 }
 
-/* The kernel sets a terminal's access time when typed text is read, to within 8 seconds. */
+/* The kernel sets a terminal's access time when typed text is read, to within 8 seconds. Its being
+ * made, as at a boot, is no input. */
 static double terminals_idle(const char *directory, const char *prefix,
                              const struct strings *ignored)
 {
@@ -156,7 +158,8 @@ static double terminals_idle(const char *directory, const char *prefix,
         for (size_t n = 0; n < ignored->count; n++)
             counts &= !text_starts(device, ignored->items[n]);
         struct stat status;
-        if (counts && stat(path, &status) == 0 && (double)status.st_atime <= now + 1)
+        if (counts && stat(path, &status) == 0 && status.st_atime > status.st_ctime &&
+            (double)status.st_atime <= now + CLOCK_DOUBT)
             least = fmin(least, fmax(now - (double)status.st_atime, 0));
         free(path);
         free(device);

@@ -90,6 +90,8 @@ class Owner(GuestTest):
 
     def test_typing_in_a_terminal_counts_unless_it_is_ignored(self):
         daemon = self.host({"dev/pts/4": ""}, prefs=self.AWAY).start()
+        daemon.wait_running("a")  # a terminal that has only been made is not in use
+        os.utime(daemon.root / "dev/pts/4", (time.time() + 3, time.time()))
         self.expect(daemon, IN_USE)
         boinccmd(daemon, "--set", "ignore_tty=/dev/pts/")
         self.expect(daemon, 0)
@@ -161,6 +163,30 @@ class Heat(GuestTest):
         stage(daemon, {"sys/bus/pci/devices/0000:05:00.0/hwmon/hwmon2/temp1_input": 88000})
         boinccmd(daemon, "--set", "max_gpu_temperature=75")
         self.expect_why(daemon, "to keep to max_gpu_temperature")
+
+
+class Prices(GuestTest):
+    def test_a_refreshed_file_applies_by_itself(self):
+        daemon = self.host({})
+        daemon.write("prices.csv", "from;price\r\n00:00;0,41\r\n".encode("utf-16"))
+        daemon.start().wait_running("a")
+        boinccmd(daemon, "--set", "max_price=0.2")
+        self.assertIn("the price of power is too high", boinccmd(daemon, "--why"))
+        daemon.write("new.csv", "00:00,0.1\n")
+        (daemon.dir / "new.csv").replace(daemon.dir / "prices.csv")
+        daemon.wait_log("Resuming computation")
+
+    def test_the_emulator_shows_the_cost_and_the_work(self):
+        daemon = self.host({}).start()
+        daemon.wait_running("a")
+        daemon.stop()
+        daemon.write("prices.csv", "00:00,1\n06:00,3\n")
+        always, cheap = (json.loads(subprocess.check_output(
+            [BUILD / "sched_sim/sched_sim", "--dir", daemon.dir, "--duration", "86400", "--json",
+             "--set", f"cheapest_hours={hours}"], cwd=self.tmp)) for hours in (0, 6))
+        self.assertAlmostEqual(always["cost_per_kilowatt"], 6 + 18 * 3, delta=1)
+        self.assertAlmostEqual(cheap["cost_per_kilowatt"], 6, delta=0.2)
+        self.assertAlmostEqual(cheap["resources"][0]["available_seconds"], 6 * 3600, delta=600)
 
 
 class Cards(GuestTest):

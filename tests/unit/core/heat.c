@@ -47,6 +47,20 @@ TEST_LOOP(a_cpu_limit_keeps_the_load_level_and_treats_tasks_alike, 4)
     stage_free(stage);
 }
 
+TEST(a_task_that_follows_a_resting_one_takes_over_its_rest)
+{
+    struct stage *stage = busy_host(1, 0);
+    struct task *first = LIST_FIRST(&stage->client->slotted, struct task, link);
+    struct task *second = stage_give(stage, first->project, (struct job_spec){ 0 });
+    stage->client->settings.prefs.niu_cpu_usage_limit = 10;
+    stage_settle(stage);
+    stage_wait(stage, 1);
+    ck_assert(first->resting);
+    stage_finish(stage, first);
+    ck_assert(second->state == TASK_RUNNING && second->resting);
+    stage_free(stage);
+}
+
 /* A heat sink that warms slowly, a die on it that warms at once, and a sensor that lags. */
 static const struct {
     int cpus;

@@ -1,0 +1,35 @@
+/* The hours in which power is cheap or clean enough to compute, and the user's quiet hours. */
+#pragma once
+
+#include "lib/base.h"
+
+#define TARIFF_SLOT 300.0 /* a price is looked at this often */
+
+enum { SLOTS_A_DAY = 288, DAYS_PLANNED = 3 };
+
+struct price {
+    double start, end;
+    double value; /* NAN if it is not known */
+};
+
+/* In order of time. */
+struct prices {
+    struct price *items;
+    size_t count;
+    bool daily; /* the times are seconds from local midnight, and hold for every day */
+};
+
+enum price_data { PRICES_CURRENT, PRICES_STALE, PRICES_MISSING };
+
+struct tariff {
+    double midnight; /* at which the plan begins, or 0 if it is to be made */
+    bool on[DAYS_PLANNED * SLOTS_A_DAY];
+    enum price_data data;
+    bool off, quiet;
+    double off_until;      /* 0 if that is beyond the plan */
+    double off_part, wait; /* of the coming two days, and the mean wait for an hour that is on */
+};
+
+struct client;
+/* Outside the data, that of the same hour on the nearest day within it. NAN if there is none. */
+double client_price(const struct client *, double time);

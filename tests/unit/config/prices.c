@@ -1,0 +1,126 @@
+/* prices.csv, and the hours that follow from it. */
+#include "client/config/prices.h"
+
+#include <math.h>
+#include <time.h>
+
+#include "tests/unit/config/desk.h"
+
+#define NOON 1801396800.0            /* on 31 January 2027, in UTC */
+#define MIDNIGHT (START_TIME - 6400) /* on 9 September 2001 */
+
+static void live_at(const char *zone)
+{
+    setenv("TZ", zone, 1);
+    tzset();
+}
+
+/* Each has 0.25 from noon and -1.5 from half past, for a reader an hour east of UTC. */
+static const char *const spellings[] = {
+    "time,price\n2027-01-31 13:00,0.25\n2027-01-31 13:30,-1.5",
+    "\xef\xbb\xbfPrices for 2027\r\n\r\nVon;Preis\r\n31.01.2027 13:00;0,250 "
+    "\xe2\x82\xac\r\n31.01.2027 13:30;-1,500 \xe2\x82\xac\r\nMittel;0,1\r\n",
+    "value,from,to\n-1.5,2027-01-31T12:30:00Z,2027-01-31T13:00:00Z\n0.25,2027-01-31T12:00:00.000Z,"
+    "2027-01-31T12:30:00Z\n",
+    "2027-01-31T07:00-05:00\t.25\r2027-01-31T17:00:00+04:30\t-1.5e0\r",
+    "\"1/31/2027\",\"1:00 PM\",\"$0.25\"\n\"1/31/2027\",\"1:30:00 PM\",\"-$1.50\"\n,,\n",
+    "\"31/01/2027 13:00 - 31/01/2027 13:30\",\"0,25\",EUR,SE3\n\"31/01/2027 13:30 - 31/01/2027 "
+    "14:00\",\"-1,5\",EUR,SE3",
+    "2027-01-31;13:00-13:30;0.25\n2027-01-31;13:30-14:00;-1.5",
+    "1801396800,0.25\n1801398600,-1.5\n",
+};
+
+TEST_LOOP(prices_are_read_as_they_are_saved, COUNT(spellings))
+{
+    struct prices prices;
+    struct error error;
+    live_at("CET-1");
+    ck_assert_msg(prices_parse(spellings[_i], 0, &prices, &error), "%s", error.text);
+    ck_assert(prices.count == 2 && prices.items[0].start == NOON && prices.items[0].value == 0.25);
+    ck_assert(prices.items[1].end == NOON + HOUR && prices.items[1].value == -1.5);
+    free(prices.items);
+}
+
+static const char *const mistakes[][2] = {
+    { "01/02/2027 00:00,1\n01/02/2027 01:00,2", "day/month" },
+    { "from,net,gross\n2027-01-31 00:00,1,1.2", "line 2: it has several numbers" },
+    { "2027-01-31 00:00,1\n2027-13-31 01:00,2", "line 2" },
+    { "2027-01-31 00:00,\"1,500\"", "not clearly a number" },
+    { "00:00,1\n00:00,2\n01:00,1\n01:00,3", "the same time" },
+    { "<html>Service unavailable</html>", "no line has" },
+};
+
+TEST_LOOP(what_is_unclear_is_named, COUNT(mistakes))
+{
+    struct prices prices;
+    struct error error;
+    ck_assert(!prices_parse(mistakes[_i][0], 0, &prices, &error));
+    assert_contains(error.text, mistakes[_i][1]);
+}
+
+static struct desk *desk_with(const char *settings, const char *prices)
+{
+    struct desk *desk = desk_new();
+    char *text = text_format("<gleaner>%s</gleaner>", settings);
+    live_at("UTC");
+    put(OWN_FILE, text);
+    if (prices)
+        put(PRICES_FILE, prices);
+    free(text);
+    desk_read(desk);
+    stage_settle(desk->stage);
+    return desk;
+}
+
+static bool computes_at(struct desk *desk, double hour)
+{
+    stage_wait(desk->stage, MIDNIGHT + hour * HOUR - desk->client->now);
+    return !client_suspend_reason(desk->client, ACTIVITY_TASKS);
+}
+
+TEST(the_cheapest_hours_are_used_and_planned_for)
+{
+    struct desk *desk =
+        desk_with("<cheapest_hours>6</cheapest_hours>", "04:00,2\n08:00,9\n20:00,1\n22:00,5");
+    ck_assert_double_eq_tol(desk->client->workload.resources[CPU].availability, 0.25, 0.001);
+    ck_assert_double_gt(desk->client->workload.resources[CPU].wait, 2 * HOUR);
+    ck_assert(!computes_at(desk, 3.99) && computes_at(desk, 4.01) && computes_at(desk, 7.99));
+    ck_assert(!computes_at(desk, 8.01) && computes_at(desk, 21) && !computes_at(desk, 26));
+    ck_assert_int_eq(desk_notices(desk), 0);
+    desk_free(desk);
+}
+
+TEST(stale_prices_repeat_their_last_day_and_a_broken_file_keeps_them)
+{
+    struct desk *desk = desk_with("<max_price>3</max_price><price_column>3</price_column>",
+                                  "2001-09-09 00:00,7,3\n2001-09-09 12:00,0,4");
+    ck_assert(computes_at(desk, 11) && !computes_at(desk, 13) && desk_notices(desk) == 0);
+    ck_assert(computes_at(desk, 35) && !computes_at(desk, 37) && desk_notices(desk) == 1);
+    put(PRICES_FILE, "oops");
+    desk_read(desk);
+    desk_read(desk);
+    ck_assert(computes_at(desk, 59) && desk_notices(desk) == 2);
+    desk_free(desk);
+}
+
+TEST(a_rule_with_no_prices_waits_and_says_so)
+{
+    struct desk *desk = desk_with("<max_price>3</max_price>", NULL);
+    ck_assert(!computes_at(desk, 50) && desk_notices(desk) == 1);
+    desk_free(desk);
+}
+
+TEST(quiet_hours_use_fewer_cpus_and_no_gpu)
+{
+    struct desk *desk = desk_with(
+        "<quiet_start_hour>22.5</quiet_start_hour><quiet_end_hour>7</quiet_end_hour>", NULL);
+    const double hours[] = { 6.99, 7.01, 22.49, 22.51 };
+    for (size_t i = 0; i < COUNT(hours); i++) {
+        bool quiet = i % 3 == 0;
+        ck_assert(computes_at(desk, hours[i]));
+        ck_assert_int_eq(desk->client->workload.resources[CPU].count, quiet ? 2 : 4);
+        ck_assert_int_eq(client_suspend_reason(desk->client, ACTIVITY_GPU),
+                         quiet ? SUSPEND_TIME_OF_DAY : 0);
+    }
+    desk_free(desk);
+}
