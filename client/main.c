@@ -57,8 +57,8 @@ int main(int argc, char **argv)
     locale_init();
     if (argc > 1 && text_equal(argv[1], PROBE_FLAG))
         probe_main(argv[2]);
-    if (argc > 2 && text_equal(argv[1], GPU_LOAD_FLAG))
-        return gpu_load_main(argv[2]);
+    if (argc > 3 && text_equal(argv[1], GPU_LOAD_FLAG))
+        return gpu_load_main(argv[2], argv[3]);
     if (argc > 2 && text_equal(argv[1], CARDS_FLAG))
         return cards_main(argv[2]);
     if (argc > 2 && text_equal(argv[1], DISPLAY_FLAG))

@@ -36,6 +36,7 @@ struct progress {
     int sporadic;       /* 1 if a sporadic app does not want to compute, 2 if it does */
     double silence;     /* for how long its processes have shown no sign of life */
     double gpu_silence; /* for how much of that its GPU is known to have been idle */
+    bool gpu_vacant;    /* it is ending, and nearly all of its GPU's memory is free */
 };
 
 enum ending_kind {

@@ -65,14 +65,17 @@ void execute_launch(struct client *client, struct task *task)
     client->ports.run.start(client->ports.run.self, task);
 }
 
-/* An app's stated need of GPU memory is its least, so both together get only half the card. */
+/* Either the card is seen to be all but empty, or both apps state their need. A stated need is an
+ * app's least, so both together get only half the card. */
 static bool can_share_gpu(const struct client *client, const struct task *a, const struct task *b)
 {
     const struct device *card = devices_instance(&client->machine.devices, a->version->gpu_type,
                                                  __builtin_ctzll(a->job.devices));
     double one = a->version->gpu_ram, other = b->version->gpu_ram;
-    return card && !card->cuda.exclusive && one > 0 && other > 0 &&
-           one + other <= card->free_memory / 2;
+    if (!card || card->cuda.exclusive)
+        return false;
+    return (a->gpu_vacant && other <= card->memory * 7 / 8) ||
+           (one > 0 && other > 0 && one + other <= card->free_memory / 2);
 }
 
 /* The plan no longer counts a task that is ending or stopping, but its memory is free only once its
@@ -195,6 +198,7 @@ void execute_on_ending(struct client *client, struct task *task, bool ending)
     if (task->state != TASK_RUNNING)
         return;
     task->ending = ending;
+    task->gpu_vacant = false;
     job_set_running(&task->job, !ending, client->now);
     task_requeue(client, task);
 }

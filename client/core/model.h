@@ -289,6 +289,7 @@ struct task {
     double hung_at;           /* its checkpoint's run time at the last hang */
     int disk_faults;          /* the client's count when the process started */
     bool ending;              /* its work is done, and its process about to exit */
+    bool gpu_vacant;          /* meanwhile: see struct progress */
     bool resting, rests_next; /* see throttle.c */
     double rest_debt;
     bool finishes; /* it may run although the machine is finishing */

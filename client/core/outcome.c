@@ -260,6 +260,8 @@ void outcome_on_progress(struct client *client, struct task *task, const struct 
         client->replan |= expected > job->memory;
         job->memory = job->lane->memory = expected;
     }
+    task->gpu_vacant |= progress->gpu_vacant;
+    client->replan |= progress->gpu_vacant;
     task->peak_disk = fmax(task->peak_disk, progress->disk);
     /* A task that has filled the disk is paused for just that reason. */
     if ((task->state == TASK_RUNNING || (task->state == TASK_PAUSED && client->disk_failing)) &&

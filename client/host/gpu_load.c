@@ -5,8 +5,12 @@
 
 #define PATIENCE 10.0
 
-int gpu_load_main(const char *uuid)
+int gpu_load_main(const char *quality, const char *uuid)
 {
+    bool about_memory = text_equal(quality, GPU_VACANT);
+    struct {
+        unsigned long long total, free, used;
+    } memory = { 0, 0, 1 };
     struct {
         unsigned gpu, memory;
     } percent = { 100, 100 };
@@ -15,14 +19,19 @@ int gpu_load_main(const char *uuid)
     int (*measure)(void *, void *) = NULL;
     const struct symbol symbols[] = { { "nvmlInit_v2", &init, false },
                                       { "nvmlDeviceGetHandleByUUID", &find, false },
-                                      { "nvmlDeviceGetUtilizationRates", &measure, false },
+                                      { about_memory ? "nvmlDeviceGetMemoryInfo"
+                                                     : "nvmlDeviceGetUtilizationRates",
+                                        &measure, false },
                                       { 0 } };
     void *card = NULL;
     char *name = text_format("GPU-%s", uuid);
     bool known = probe_load((const char *[]){ "libnvidia-ml.so.1", NULL }, symbols) &&
-                 init() == 0 && find(name, &card) == 0 && measure(card, &percent) == 0;
+                 init() == 0 && find(name, &card) == 0 &&
+                 measure(card, about_memory ? (void *)&memory : &percent) == 0;
     free(name);
-    return known && percent.gpu == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return known && (about_memory ? memory.used <= memory.total / 16 : percent.gpu == 0)
+               ? EXIT_SUCCESS
+               : EXIT_FAILURE;
 }
 
 static void on_ended(uv_process_t *process, int64_t status, int signal)
@@ -37,15 +46,15 @@ static void on_overdue(uv_timer_t *timer)
     uv_stop(timer->loop);
 }
 
-bool gpu_is_idle(const char *uuid)
+bool gpu_is(const char *quality, const char *uuid)
 {
-    bool idle = false;
+    bool yes = false;
     char program[4096] = "";
     size_t size = sizeof program;
     uv_loop_t loop;
     if (uv_exepath(program, &size) != 0 || uv_loop_init(&loop) != 0)
         return false;
-    char *words[] = { program, GPU_LOAD_FLAG, (char *)uuid, NULL };
+    char *words[] = { program, GPU_LOAD_FLAG, (char *)quality, (char *)uuid, NULL };
     uv_process_t process;
     uv_timer_t timer = { .data = &process };
     uv_timer_init(&loop, &timer);
@@ -53,12 +62,12 @@ bool gpu_is_idle(const char *uuid)
     int status =
         uv_spawn(&loop, &process,
                  &(uv_process_options_t){ .exit_cb = on_ended, .file = program, .args = words });
-    process.data = &idle;
+    process.data = &yes;
     if (status == 0)
         uv_run(&loop, UV_RUN_DEFAULT);
     uv_close((uv_handle_t *)&process, NULL);
     uv_close((uv_handle_t *)&timer, NULL);
     uv_run(&loop, UV_RUN_DEFAULT);
     uv_loop_close(&loop);
-    return idle;
+    return yes;
 }

@@ -44,6 +44,7 @@ static void look(struct process *process)
         return;
     ending_watch_stop(process);
     ending_set(process, true);
+    survey_ending_gpu(process);
     process_schedule(process->run);
 }
 

@@ -21,7 +21,7 @@ struct run {
     int apps; /* also those that are starting or ending */
     uv_timer_t timer;
     double next_tick, watched_until;
-    bool surveying;
+    int surveying; /* surveys in flight */
     struct saves *saves;
     int deliveries; /* in flight */
 };
@@ -105,6 +105,8 @@ void mail_deliver(void *self, struct task *, const char *name, const char *text)
 void survey_begin(struct process *, double now);
 void survey_note_status(struct process *, const struct progress *, double now);
 void survey_start(struct run *, double now);
+void survey_ending_gpu(
+    struct process *); /* finds out whether its cards have room for the next task */
 
 /* ending.c */
 void ending_watch_start(struct process *); /* again at each tick */

@@ -22,7 +22,7 @@ struct sample {
     struct vitals vitals;
     double disk;
     struct strings cards; /* the NVIDIA ones to ask about */
-    bool finished, cards_idle;
+    bool finished, cards_idle, cards_vacant;
 };
 
 struct survey {
@@ -60,6 +60,16 @@ void survey_note_status(struct process *process, const struct progress *progress
     }
 }
 
+/* Frees the list. */
+static bool all_cards_are(const char *quality, struct strings *cards)
+{
+    bool all = cards->count > 0;
+    for (size_t i = 0; all && i < cards->count; i++)
+        all = gpu_is(quality, cards->items[i]);
+    strings_free(cards);
+    return all;
+}
+
 static void take_samples(struct work *work)
 {
     struct survey *survey = OWNER(work, struct survey, work);
@@ -68,12 +78,10 @@ static void take_samples(struct work *work)
         sample->finished = slot_is_finished(sample->slot);
         if (sample->silent) {
             sample->vitals = tree_vitals(sample->pid);
-            sample->cards_idle = sample->cards.count > 0;
-            for (size_t card = 0; card < sample->cards.count; card++)
-                sample->cards_idle &= gpu_is_idle(sample->cards.items[card]);
-            strings_free(&sample->cards);
+            sample->cards_idle = all_cards_are(GPU_IDLE, &sample->cards);
         } else {
             sample->vitals.memory = tree_memory(sample->pid);
+            sample->cards_vacant = all_cards_are(GPU_VACANT, &sample->cards);
         }
         if (sample->plan.path)
             sample->disk = slot_disk_usage(&sample->plan);
@@ -97,7 +105,9 @@ static double measure_silence(struct health *health, const struct vitals *vitals
 static void use_sample(struct process *process, const struct sample *sample, double now)
 {
     struct health *health = &process->health;
-    struct progress progress = { .memory = sample->vitals.memory, .disk = sample->disk };
+    struct progress progress = { .memory = sample->vitals.memory,
+                                 .disk = sample->disk,
+                                 .gpu_vacant = sample->cards_vacant };
     bool silent = sample->silent && now - health->alive_at > SILENCE;
     if (silent) {
         progress.silence = measure_silence(health, &sample->vitals, now);
@@ -129,7 +139,7 @@ static void on_samples(struct work *work)
                 next = i + 1;
                 break;
             }
-    survey->run->surveying = false;
+    survey->run->surveying--;
     for (size_t i = 0; i < survey->count; i++)
         free(survey->samples[i].slot);
     free(survey->samples);
@@ -154,6 +164,13 @@ static void list_cards(const struct process *process, struct strings *uuids)
         if (card && card->has_cuda && card->uuid)
             strings_add(uuids, card->uuid);
     }
+}
+
+static void begin_survey(const struct survey *survey)
+{
+    struct survey *started = memcpy(NEW(struct survey), survey, sizeof *survey);
+    survey->run->surveying++;
+    work_start(survey->run->loop, &started->work, take_samples, on_samples);
 }
 
 void survey_start(struct run *run, double now)
@@ -182,9 +199,17 @@ void survey_start(struct run *run, double now)
             health->disk_read = now;
         }
     }
-    if (!survey.count)
+    if (survey.count)
+        begin_survey(&survey);
+}
+
+void survey_ending_gpu(struct process *process)
+{
+    struct sample sample = { .pid = process->pid };
+    list_cards(process, &sample.cards);
+    if (!sample.cards.count)
         return;
-    struct survey *started = memcpy(NEW(struct survey), &survey, sizeof survey);
-    run->surveying = true;
-    work_start(run->loop, &started->work, take_samples, on_samples);
+    struct survey survey = { .run = process->run };
+    *ARRAY_ADD(survey.samples, survey.count) = sample;
+    begin_survey(&survey);
 }

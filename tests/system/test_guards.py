@@ -1,6 +1,7 @@
 """What an app may not do, and what happens when it hangs."""
 import re
 import stat
+import time
 import unittest
 
 from harness import SystemTest, is_alive, mock_gpus, to_xml, wait_until
@@ -124,6 +125,26 @@ class HandOver(SystemTest):
         self.assertNotIn("a", project.reports)
         (slot / "end").touch()
         self.assertEqual(project.wait_report("a").exit_status, 0)
+
+    def test_a_gpu_is_handed_over_only_if_it_is_nearly_empty(self):
+        for free, early in (23, True), (7, False):
+            project = self.mock_project()
+            project.add_version("gpu", coproc={"type": "NVIDIA", "count": 1}, plan_class="cuda")
+            project.add_task("a", "await go say 'called boinc_finish(0)' "
+                                  "write boinc_finish_called 0 await end", app="gpu")
+            project.add_task("b", "await go", app="gpu")
+            daemon = self.daemon(project, options={"no_gpus": 0},
+                                 env=mock_gpus([f"1 8.6 24 {free} Card"], [], ""))
+            slot = daemon.slot("a")
+            (slot / "go").touch()
+            if early:
+                daemon.wait_running("b")
+            else:
+                wait_until((slot / "boinc_finish_called").exists)
+                time.sleep(1)
+                self.assertEqual(daemon.log_lines("Starting task b"), [])
+            (slot / "end").touch()
+            daemon.wait_running("b")
 
     def test_a_false_sign_restores_the_limit(self):
         project = self.mock_project()

@@ -83,3 +83,15 @@ TEST(the_next_tasks_copies_are_made_while_the_last_still_runs)
     ck_assert(second->state == TASK_RUNNING && third->slot != NO_SLOT);
     stage_free(stage);
 }
+
+TEST(a_gpu_that_is_seen_to_be_vacant_is_handed_over_whatever_the_apps_state)
+{
+    queue_two((struct job_spec){ .gpus = 1 });
+    say_ending(true);
+    ck_assert_int_eq(second->state, TASK_READY);
+    stage_post(stage, (struct event){ .kind = EVENT_PROGRESS,
+                                      .task = first,
+                                      .progress = { .gpu_vacant = true } });
+    ck_assert_int_eq(second->state, TASK_RUNNING);
+    stage_free(stage);
+}
