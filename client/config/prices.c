@@ -7,6 +7,9 @@
 #include "lib/xml_read.h"
 
 #define DIGITS "0123456789"
+#define GAPS " '-/:\xc2\xa0\xe2\x80\xaf\x99" /* what may part two runs of digits */
+#define MINUS_SIGN "\xe2\x88\x92"
+#define FULL_WIDTH "\xef\xbc" /* begins each such digit */
 
 enum { FILE_LIMIT = 4 << 20, CELLS_MOST = 100 };
 enum { REPEATS_MOST = 12 }; /* the hour that comes twice when the clocks go back */
@@ -112,23 +115,35 @@ static bool take_time(struct row *row, const char *cell, bool month_first)
     return has_date || has_clock;
 }
 
-/* A currency or a unit may stand beside the number. */
+/* With both marks, the last is the decimal one. Between semicolons, a lone comma is. */
+static char *plain_number(const char *text, size_t length, char separator)
+{
+    char *number = xstrndup(text, length), *to = number;
+    const char *comma = strrchr(number, ','), *point = strrchr(number, '.');
+    char thousands = (char)(!comma || !point ? '\0' : comma < point ? ',' : '.');
+    for (const char *at = number; *at; at++)
+        if (*at != thousands)
+            *to++ = (char)(*at == ',' && (thousands || separator == ';') ? '.' : *at);
+    *to = '\0';
+    return number;
+}
+
+/* A currency or a unit may stand beside the number. A name such as SE3, or #DIV/0!, is none. */
 static void take_value(struct row *row, char *cell, char separator)
 {
-    char *number = cell + strcspn(cell, DIGITS ".,");
-    bool negative =
-        strcspn(cell, "-(") < (size_t)(number - cell) || text_starts(cell, "\xe2\x88\x92");
-    bool is_word =
-        text_lower(*cell) >= 'a' && text_lower(*cell) <= 'z' && number > cell && number[-1] != ' ';
-    if (is_word || !strpbrk(number, DIGITS) || !strspn(number + (*number == '.'), DIGITS))
+    char *number = cell + strcspn(cell, DIGITS ".,"), lead = text_lower(*cell);
+    bool is_name = ((lead >= 'a' && lead <= 'z') || lead == '#') && number[-1] != ' ';
+    if (strstr(cell, FULL_WIDTH))
+        row->unreadable = cell;
+    if (is_name || !strspn(number + (*number == '.'), DIGITS))
         return;
-    char *end = number + strspn(number, DIGITS ".,"), *comma = strchr(number, ',');
+    char *end = number + strspn(number, DIGITS ".,");
     if (text_lower(*end) == 'e' && strspn(end + 1, "+-" DIGITS))
         end += 1 + strspn(end + 1, "+-" DIGITS);
-    if (separator == ';' && comma && comma < end && !memchr(number, '.', (size_t)(end - number)))
-        *comma = '.';
-    char *digits = xstrndup(number, (size_t)(end - number));
-    if (strspn(end + (*end != 0), DIGITS) || !text_to_real(digits, &row->value))
+    bool negative = strcspn(cell, "-(") < (size_t)(number - cell) || strstr(cell, MINUS_SIGN) ||
+                    text_equal(end, "-");
+    char *digits = plain_number(number, (size_t)(end - number), separator);
+    if (strspn(end + strspn(end, GAPS), DIGITS) || !text_to_real(digits, &row->value))
         row->unreadable = cell;
     row->value *= negative ? -1 : 1;
     row->values++;
@@ -167,7 +182,7 @@ static bool read_row(struct reading *reading, char *line, struct error *error)
         return !strspn(first, DIGITS) || (!prices->count && !row.unreadable) ||
                error_set(error, ERR_INVALID, _("\"%.40s\" is not a time such as 2027-01-31 18:00"),
                          first);
-    if (!row.values && !prices->count)
+    if (!row.values && !row.unreadable && !prices->count)
         return true;
     if (row.values > 1)
         return error_set(error, ERR_INVALID,
