@@ -1,11 +1,12 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
+#include <zlib.h>
 
 #include "client/control/internal.h"
 #include "client/web/assets.h"
 #include "lib/fs.h"
 
-enum { PEM_LIMIT = 1 << 20, LOOPBACK_NET = 127 };
+enum { PEM_LIMIT = 1 << 20, LOOPBACK_NET = 127, GZIP_WINDOW = 16 + MAX_WBITS };
 
 static X509 *parse_certificate(const struct buf *text)
 {
@@ -94,6 +95,23 @@ const char *page_refusal(const struct page *page, const struct visit *visit,
     return NULL;
 }
 
+static bool unpack(const struct asset *asset, struct buf *out)
+{
+    size_t end = asset->start + asset->size;
+    unsigned char *bytes = xcalloc(end, 1);
+    z_stream stream = { .next_in = (Bytef *)assets_packed,
+                        .avail_in = (uInt)assets_packed_size,
+                        .next_out = bytes,
+                        .avail_out = (uInt)end };
+    bool ok = inflateInit2(&stream, GZIP_WINDOW) == Z_OK &&
+              inflate(&stream, Z_SYNC_FLUSH) >= Z_OK && !stream.avail_out;
+    inflateEnd(&stream);
+    if (ok)
+        buf_add(out, bytes + asset->start, asset->size);
+    free(bytes);
+    return ok;
+}
+
 const char *page_file(const char *name, struct buf *out)
 {
     static const char *const types[][2] = { { ".html", "text/html; charset=utf-8" },
@@ -104,9 +122,7 @@ const char *page_file(const char *name, struct buf *out)
     while (asset->name && !text_equal(asset->name, name))
         asset++;
     for (size_t i = 0; asset->name && i < COUNT(types); i++)
-        if (text_equal(strrchr(name, '.'), types[i][0])) {
-            buf_add(out, asset_bytes + asset->start, asset->size);
-            return types[i][1];
-        }
+        if (text_equal(strrchr(name, '.'), types[i][0]))
+            return unpack(asset, out) ? types[i][1] : NULL;
     return NULL;
 }

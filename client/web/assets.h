@@ -4,9 +4,12 @@
 #include <stddef.h>
 
 struct asset {
-    const char *name; /* without its directory */
-    size_t start, size;
+    const char *name;   /* without its directory */
+    size_t start, size; /* once unpacked */
 };
 
-extern const unsigned char asset_bytes[];
+/* All files in one gzip stream: the kernel maps these pages along with their neighbours, so they
+ * take memory even if nobody opens the page. */
+extern const unsigned char assets_packed[];
+extern const size_t assets_packed_size;
 extern const struct asset assets[]; /* ends with a zeroed row */

@@ -164,6 +164,7 @@ class Routine(SystemTest):
         browser.type("max_ncpus_pct", SELECT_ALL + "50" + ENTER)
         wait_until(lambda: "= 50" in boinccmd("--get", "max_ncpus_pct"), "the preference")
 
+        queue.extra = '<message priority="notice">News &lt;img src=x&gt; for all</message>'
         for number in range(60):
             queue.add_task(f"job{number:02}", "await go")
         browser.press("Projects")
@@ -184,6 +185,9 @@ class Routine(SystemTest):
         browser.press("Abort")
         browser.command("/alert/accept")
         self.assertNotEqual(queue.wait_report("job59").exit_status, 0)
+        browser.press("Notices")
+        browser.wait_text("for all")
+        self.assertIsNone(browser.run("return document.querySelector('main img')"))
         browser.press("Overview")
         browser.press("Pause for an hour")
         browser.wait_text("computing is suspended: user request")
