@@ -75,6 +75,17 @@ void say(struct client *client, const struct project *project, enum log_priority
     va_end(args);
 }
 
+void say_standing(struct client *client, const char *source, const char *text)
+{
+    struct notices *notices = &client->log->notices;
+    notices_mark(notices, NULL, source);
+    notices->alert_source = source;
+    if (text)
+        say(client, NULL, LOG_ALERT, "%s", text);
+    notices->alert_source = NULL;
+    notices_sweep(notices);
+}
+
 void operation_begin(struct client *client, struct project *project)
 {
     client->busy++;

@@ -143,19 +143,14 @@ static void judge_program(char *name, const char *last, size_t size, double *gra
 
 static void tell_of_blindness(struct client *client)
 {
-    struct notices *notices = &client->log->notices;
     bool blind = client->guest.readings.blind && input_is_vital(client);
     if (blind == client->guest.said_blind)
         return;
     client->guest.said_blind = blind;
-    notices_mark(notices, NULL, BLIND_NOTICE);
-    notices->alert_source = BLIND_NOTICE;
-    if (blind)
-        say(client, NULL, LOG_ALERT,
-            _("The keyboard and the mouse cannot be watched, so only typing in a terminal counts "
-              "as use of this computer. Add the daemon's user to the group \"input\""));
-    notices->alert_source = NULL;
-    notices_sweep(notices);
+    const char *text =
+        _("The keyboard and the mouse cannot be watched, so only typing in a terminal counts "
+          "as use of this computer. Add the daemon's user to the group \"input\"");
+    say_standing(client, BLIND_NOTICE, blind ? text : NULL);
 }
 
 static enum suspend_reason reason_for_tasks(const struct client *client)

@@ -47,14 +47,10 @@ static void note_sensor(struct client *client, enum limit kind, bool missing, do
     *unsensed = missing ? *unsensed + span : 0;
     if (was_told == (*unsensed >= SENSOR_PATIENCE))
         return;
-    struct notices *notices = &client->log->notices;
-    notices_mark(notices, NULL, setting_names[kind]);
-    notices->alert_source = setting_names[kind];
-    if (missing)
-        say(client, NULL, LOG_ALERT, _("%s is not kept to on a device that has no sensor for it"),
-            setting_names[kind]);
-    notices->alert_source = NULL;
-    notices_sweep(notices);
+    char *text = text_format(_("%s is not kept to on a device that has no sensor for it"),
+                             setting_names[kind]);
+    say_standing(client, setting_names[kind], missing ? text : NULL);
+    free(text);
 }
 
 static bool govern_or_lapse(const struct client *client, struct governor *governor, enum limit kind,

@@ -6,6 +6,8 @@
 /* client.c */
 void say(struct client *, const struct project *, enum log_priority, const char *format, ...)
     PRINTF(4, 5);
+/* Puts a notice in the place of the source's last one. NULL only withdraws that. */
+void say_standing(struct client *, const char *source, const char *text);
 /* Bracket each port operation that will be answered. The project may be NULL. */
 void operation_begin(struct client *, struct project *);
 void operation_end(struct client *, struct project *);

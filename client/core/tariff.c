@@ -76,19 +76,16 @@ static void look_ahead(struct tariff *tariff, int slot)
 
 static void tell_of_data(struct client *client, enum price_data data)
 {
-    struct notices *notices = &client->log->notices;
+    static const char *const texts[] = {
+        [PRICES_STALE] =
+            N_("prices.csv has no price for now, so those of its nearest day are used"),
+        [PRICES_MISSING] =
+            N_("prices.csv has no price for this hour of any day, so computing waits"),
+    };
     if (data == client->tariff.data)
         return;
     client->tariff.data = data;
-    notices_mark(notices, NULL, NOTICE_SOURCE);
-    notices->alert_source = NOTICE_SOURCE;
-    if (data)
-        say(client, NULL, LOG_ALERT,
-            data == PRICES_STALE
-                ? _("prices.csv has no price for now, so those of its nearest day are used")
-                : _("prices.csv has no price for this hour of any day, so computing waits"));
-    notices->alert_source = NULL;
-    notices_sweep(notices);
+    say_standing(client, NOTICE_SOURCE, data ? _(texts[data]) : NULL);
 }
 
 /* Returns the next time at which the decision, or the state of the data, may change. */
