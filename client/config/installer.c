@@ -72,7 +72,7 @@ bool config_read_manager(struct config *config, struct manager_login *login)
     file = config_file_open_secret(config, MANAGER_LOGIN_FILE, &manager_login_dialect);
     config_file_read(&file, file.root, &(struct section){ manager_login_fields, NULL, others },
                      login);
-    sound &= !login->url || file.root || !file.reader; /* an empty file is not read */
+    sound &= !login->url || file.root || !file.memory->stamp; /* an empty one may be mid-save */
     config_file_close(&file);
     return sound;
 }

@@ -53,7 +53,9 @@ class Keepsakes(SystemTest):
     def test_a_mistake_in_the_login_file_leaves_the_login_in_force(self):
         manager, daemon = Manager(self), self.daemon()
         join(daemon, manager)
-        wait_until((daemon.dir / "acct_mgr_url.xml").exists)
+        wait_until(lambda: all((daemon.dir / f"acct_mgr_{name}.xml").exists() for name in ("url", "login")))
+        daemon.write("acct_mgr_login.xml", "")
+        daemon.do("read_cc_config")
         daemon.write("acct_mgr_login.xml", "<acct_mgr_login><login>")
         daemon.wait_log("acct_mgr_login.xml: ")
         self.assertEqual(call(daemon), (0, None))
