@@ -1,5 +1,6 @@
 #include "client/host/gpu_load.h"
 
+#include "client/host/helper.h"
 #include "client/host/probe.h"
 #include "lib/work.h"
 
@@ -49,19 +50,17 @@ static void on_overdue(uv_timer_t *timer)
 bool gpu_is(const char *quality, const char *uuid)
 {
     bool yes = false;
-    char program[4096] = "";
-    size_t size = sizeof program;
     uv_loop_t loop;
-    if (uv_exepath(program, &size) != 0 || uv_loop_init(&loop) != 0)
+    if (uv_loop_init(&loop) != 0)
         return false;
-    char *words[] = { program, GPU_LOAD_FLAG, (char *)quality, (char *)uuid, NULL };
+    char *words[] = { "gleaner", GPU_LOAD_FLAG, (char *)quality, (char *)uuid, NULL };
     uv_process_t process;
     uv_timer_t timer = { .data = &process };
     uv_timer_init(&loop, &timer);
     timer_after(&timer, on_overdue, PATIENCE);
-    int status =
-        uv_spawn(&loop, &process,
-                 &(uv_process_options_t){ .exit_cb = on_ended, .file = program, .args = words });
+    int status = uv_spawn(
+        &loop, &process,
+        &(uv_process_options_t){ .exit_cb = on_ended, .file = OWN_PROGRAM, .args = words });
     process.data = &yes;
     if (status == 0)
         uv_run(&loop, UV_RUN_DEFAULT);

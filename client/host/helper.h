@@ -4,6 +4,9 @@
 
 #include "lib/base.h"
 
+/* The running program, even after an upgrade has replaced its file. */
+#define OWN_PROGRAM "/proc/self/exe"
+
 /* Zeroed, it is not running. */
 struct helper {
     int pid;

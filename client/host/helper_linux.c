@@ -19,7 +19,7 @@ bool helper_start(struct helper *helper, const char *flag, const char *word)
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     pid_t pid = 0;
-    bool started = posix_spawn(&pid, "/proc/self/exe", &actions, NULL, words, environ) == 0;
+    bool started = posix_spawn(&pid, OWN_PROGRAM, &actions, NULL, words, environ) == 0;
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (started)

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "client/host/cards.h"
+#include "client/host/helper.h"
 #include "client/host/probe.h"
 #include "lib/work.h"
 
@@ -158,17 +159,14 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
 
 static int spawn(struct probe *probe, uv_loop_t *loop)
 {
-    char program[PATH_LONGEST] = "";
-    size_t size = sizeof program;
-    uv_exepath(program, &size);
-    char *words[] = { program, PROBE_FLAG, (char *)api_names[probe->api], NULL };
+    char *words[] = { "gleaner", PROBE_FLAG, (char *)api_names[probe->api], NULL };
     uv_stdio_container_t streams[] = {
         { .flags = UV_IGNORE },
         { .flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&probe->pipe },
         { .flags = UV_IGNORE },
     };
     uv_process_options_t options = { .exit_cb = on_ended,
-                                     .file = program,
+                                     .file = OWN_PROGRAM,
                                      .args = words,
                                      .stdio_count = COUNT(streams),
                                      .stdio = streams };

@@ -68,7 +68,7 @@ void ending_watch_start(struct process *process)
         job->fraction > 0 && job->fraction < 1 && estimate_remaining(job, now) < NEAR_END;
     if (near_end)
         ending->wakes_left = WAKES_NEAR_END;
-    else if (!process->status_read)
+    else if (process->status_read == 0)
         ending->wakes_left = WAKES_AT_START;
     else if (ending->stderr_watch && ending->wakes_left < WAKES_AT_START)
         ending->wakes_left++;

@@ -1,6 +1,7 @@
 /* libFuzzer's entry points. FUZZ_TARGET names the target; without it the names are printed. */
 #include <libxml/parser.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "lib/fs.h"
 #include "tests/fuzz/targets.h"
@@ -53,6 +54,7 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
         exit(EXIT_SUCCESS);
     ck_assert_msg(chosen, "there is no target %s\n", name);
     xmlInitParser();
+    atexit(uv_library_shutdown); /* so that its workers free what they hold of libxml2 */
     enter_scratch_directory();
     return 0;
 }
