@@ -45,8 +45,8 @@ static const struct option {
 static bool check(const struct sim_flags *flags, struct error *error)
 {
     const char *problem =
-        flags->duration <= 0 || flags->duration > DURATION_LONGEST
-            ? _("--duration must be above 0, and at most 100 years")
+        flags->duration < 1 || flags->duration > DURATION_LONGEST
+            ? _("--duration must be from 1 second to 100 years")
         : flags->delta <= 0         ? _("--delta must be above 0")
         : flags->rec_half_life <= 0 ? _("--rec_half_life must be above 0")
         : flags->seeds < 1          ? _("--seeds must be at least 1")

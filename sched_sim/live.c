@@ -7,13 +7,11 @@
 #include "lib/fs.h"
 #include "sched_sim/scenario.h"
 
-#define APP_EFFICIENCY 0.2 /* of a GPU's peak */
-
 /* With no journal beside it the database is at rest, and SQLite is told so, or it would make one.
- */
+ * A reader of a journal writes to its index, or makes that, unless it is told not to. */
 static bool read_database(struct client *client, struct error *error)
 {
-    const char *uri = fs_exists(STORE_FILE "-wal") ? "file:" STORE_FILE "?mode=ro"
+    const char *uri = fs_exists(STORE_FILE "-wal") ? "file:" STORE_FILE "?mode=ro&readonly_shm=1"
                                                    : "file:" STORE_FILE "?immutable=1";
     struct table tables[RECORD_KINDS];
     sqlite3 *database = NULL;
@@ -27,7 +25,16 @@ static bool read_database(struct client *client, struct error *error)
     return ok || error_wrap(error, STORE_FILE);
 }
 
-/* The database does not list devices. A type of GPU that has app versions counts as one card. */
+static void add_cards(struct scenario *scenario, const struct strings *lines)
+{
+    for (size_t i = 0; i < lines->count; i++) {
+        char *rest = NULL;
+        int number = (int)strtol(lines->items[i], &rest, 10);
+        double peak_flops = strtod(rest, &rest);
+        scenario_add_gpu(scenario, rest + strspn(rest, " "), number, peak_flops);
+    }
+}
+
 static void describe_from_database(struct scenario *scenario)
 {
     struct client *client = scenario->client;
@@ -44,11 +51,8 @@ static void describe_from_database(struct scenario *scenario)
         struct sim_project *added = scenario_add_project(scenario, project);
         INDEX_EACH (app, &project->apps, struct app)
             scenario_add_app(added, app);
-        LIST_EACH (version, &project->versions, struct version, link)
-            if (version->gpu_type && !devices_instance(&scenario->devices, version->gpu_type, 0))
-                scenario_add_gpus(scenario, version->gpu_type, 1,
-                                  version->lane.flops / version->lane.gpus / APP_EFFICIENCY);
     }
+    add_cards(scenario, &client->machine.cards_used);
 }
 
 static void warn(void *context, const struct error *problem)

@@ -6,6 +6,7 @@
 
 #include "client/config/files.h"
 #include "client/core/records.h"
+#include "client/host/cards.h"
 #include "client/policy/backoff.h"
 #include "client/policy/estimate.h"
 #include "client/proto/state_read.h"
@@ -204,6 +205,16 @@ static void smooth_throttle(struct client *client, struct prefs *prefs)
             version->flops *= version->gpu_type || version->dont_throttle ? 1 : part;
 }
 
+/* What the daemon's search for devices would make of cc_config.xml. */
+static void select_cards(struct scenario *scenario, const struct settings *settings)
+{
+    for (size_t i = 0; i < scenario->devices.count; i++) {
+        struct device *card = &scenario->devices.items[i];
+        card->usable = !settings->options.no_gpus && !card_is_ignored(card, &settings->options);
+    }
+    cards_add_declared(&scenario->devices, settings, scenario->log);
+}
+
 static void read_log_flags(struct scenario *scenario, const struct source *source,
                            struct log_flags *flags)
 {
@@ -283,6 +294,7 @@ bool scenario_load(struct scenario *scenario, const struct source *source, uint6
     settings.options.skip_cpu_benchmarks = true;
     settings.options.exit_when_idle = settings.options.exit_after_finish = false;
     settings.options.exit_before_start = false;
+    select_cards(scenario, &settings);
     smooth_throttle(client, &settings.prefs);
     client->machine.time.now = client->now;
     client_configure(client, &settings);

@@ -74,7 +74,7 @@ struct xml_node;
 bool scenario_read_tags(void *context, const struct xml_node *, struct record *, struct error *);
 struct sim_project *scenario_add_project(struct scenario *, struct project *);
 struct sim_app *scenario_add_app(struct sim_project *, const struct app *);
-void scenario_add_gpus(struct scenario *, const char *type, int count, double peak_flops);
+void scenario_add_gpu(struct scenario *, const char *type, int number, double peak_flops);
 
 /* live.c: reads the current directory's state and accounts, and changes nothing in it. */
 struct config;

@@ -5,10 +5,11 @@
 #include "sched_sim/scenario.h"
 
 #define DEFAULT_LAMBDA HOUR
+#define JOB_SHORTEST 0.01 /* seconds; a day of shorter ones would take hours to emulate */
 
 enum { CPUS_MOST = 65536 };
 /* In a field's flags: the values that it may take, other than any that is not negative. */
-enum { UP_TO_ONE = 1 << 16, POSITIVE = 1 << 17 };
+enum { UP_TO_ONE = 1 << 16, POSITIVE = 1 << 17, PERIOD = 1 << 18 };
 
 static bool check_range(const struct field *field, const void *record, const struct xml_node *node,
                         struct error *error)
@@ -18,8 +19,9 @@ static bool check_range(const struct field *field, const void *record, const str
                                               : 1;
     const char *range = field->flags & UP_TO_ONE && (value < 0 || value > 1) ? _("from 0 to 1")
                         : field->flags & POSITIVE && value <= 0              ? _("above 0")
-                        : value < 0                                          ? _("at least 0")
-                                                                             : NULL;
+                        : field->flags & PERIOD && value < 1 ? _("at least 1 second")
+                        : value < 0                          ? _("at least 0")
+                                                             : NULL;
     return !range || error_set(error, ERR_INVALID, _("line %d: %s must be %s, not %.60s"),
                                node->line, node->name, range, node->text);
 }
@@ -36,17 +38,16 @@ static bool read_checked(const struct field *fields, void *record, const struct 
     return true;
 }
 
-void scenario_add_gpus(struct scenario *scenario, const char *type, int count, double peak_flops)
+void scenario_add_gpu(struct scenario *scenario, const char *type, int number, double peak_flops)
 {
-    for (int i = 0; i < count; i++)
-        *ARRAY_ADD(scenario->devices.items, scenario->devices.count) =
-            (struct device){ .type = xstrdup(type),
-                             .number = i,
-                             .opencl_index = i,
-                             .peak_flops = peak_flops,
-                             .has_cuda = true,
-                             .has_opencl = true,
-                             .usable = true };
+    *ARRAY_ADD(scenario->devices.items, scenario->devices.count) =
+        (struct device){ .type = xstrdup(type),
+                         .number = number,
+                         .opencl_index = number,
+                         .peak_flops = peak_flops,
+                         .has_cuda = true,
+                         .has_opencl = true,
+                         .usable = true };
 }
 
 static bool read_coproc(struct scenario *scenario, const struct xml_node *node, struct error *error)
@@ -73,8 +74,9 @@ static bool read_coproc(struct scenario *scenario, const struct xml_node *node, 
     if (coproc.count > DEVICES_MAX)
         return error_set(error, ERR_TOO_BIG, _("line %d: more than %d GPUs of one type"),
                          node->line, DEVICES_MAX);
-    scenario_add_gpus(scenario, text_equal(type, "CUDA") ? "NVIDIA" : type, coproc.count,
-                      coproc.peak_flops);
+    for (int i = 0; i < coproc.count; i++)
+        scenario_add_gpu(scenario, text_equal(type, "CUDA") ? "NVIDIA" : type, i,
+                         coproc.peak_flops);
     return true;
 }
 
@@ -96,7 +98,7 @@ static bool read_host(struct scenario *scenario, const struct xml_node *node, st
 static bool read_times(struct scenario *scenario, const struct xml_node *node, struct error *error)
 {
 #define FRAC(name, phase) FIELD_AS(name, struct scenario, host[phase].frac, IN_FILE | UP_TO_ONE)
-#define LAMBDA(name, phase) FIELD_AS(name, struct scenario, host[phase].lambda, IN_FILE | POSITIVE)
+#define LAMBDA(name, phase) FIELD_AS(name, struct scenario, host[phase].lambda, IN_FILE | PERIOD)
     static const struct field fields[] = {
         FRAC("on_frac", HOST_ON),
         FRAC("active_frac", HOST_ACTIVE),
@@ -125,7 +127,7 @@ static bool read_project(struct sim_project *project, const struct xml_node *nod
                          struct error *error)
 {
     static const struct field pattern[] = { FIELD(struct pattern, frac, IN_FILE | UP_TO_ONE),
-                                            FIELD(struct pattern, lambda, IN_FILE | POSITIVE),
+                                            FIELD(struct pattern, lambda, IN_FILE | PERIOD),
                                             { 0 } };
     static const struct field fields[] = {
         FIELD(struct sim_project, request_delay, IN_FILE),
@@ -181,12 +183,21 @@ static bool read_app(struct sim_app *app, const struct xml_node *node, struct er
                         error);
 }
 
-static bool check_version(struct version *version, const struct xml_node *node, struct error *error)
+static bool check_version(const struct scenario *scenario, struct version *version,
+                          const struct xml_node *node, struct error *error)
 {
     static const struct field fields[] = { FIELD(struct version, avg_ncpus, IN_FILE),
                                            FIELD(struct version, flops, IN_FILE),
                                            { 0 } };
-    return read_checked(fields, version, node, error);
+    if (!read_checked(fields, version, node, error))
+        return false;
+    const struct sim_app *app =
+        scenario_app(&scenario->projects[scenario->project_count - 1], version->app);
+    double size = !app ? 0 : app->fpops_est > 0 ? app->fpops_est : app->fpops.mean;
+    return size <= 0 || size >= JOB_SHORTEST * version->flops ||
+           error_set(error, ERR_INVALID,
+                     _("line %d: a job of %g FLOPs would take under %g seconds at %g flops"),
+                     node->line, size, JOB_SHORTEST, version->flops);
 }
 
 bool scenario_read_tags(void *context, const struct xml_node *node, struct record *record,
@@ -207,7 +218,7 @@ bool scenario_read_tags(void *context, const struct xml_node *node, struct recor
                                          (struct app *)record),
                         node, error);
     case RECORD_VERSION:
-        return check_version((struct version *)record, node, error);
+        return check_version(scenario, (struct version *)record, node, error);
     default:
         return true;
     }

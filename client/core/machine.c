@@ -219,8 +219,23 @@ void machine_on_devices(struct client *client, struct devices *devices)
     machine_take_devices(client, devices);
 }
 
+static void note_cards(struct client *client, const struct devices *devices)
+{
+    struct strings *lines = &client->machine.cards_used;
+    if (lines->count || devices->count)
+        record_touched(client, &client->machine.record);
+    strings_free(lines);
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct device *device = &devices->items[i];
+        if (device->usable)
+            *ARRAY_ADD(lines->items, lines->count) =
+                text_format("%d %.0f %s", device->number, device->peak_flops, device->type);
+    }
+}
+
 void machine_take_devices(struct client *client, struct devices *devices)
 {
+    note_cards(client, devices);
     devices_free(&client->machine.devices);
     client->machine.devices = *devices;
     *devices = (struct devices){ 0 };

@@ -44,6 +44,7 @@ struct machine {
     struct host_info info;
     struct devices devices;
     struct strings card_orders; /* see cards.c */
+    struct strings cards_used;  /* "NUMBER PEAK_FLOPS TYPE", for those who read the store */
     struct mode modes[ACTIVITIES];
     int finish; /* an enum finish */
     struct time_stats time;

@@ -18,6 +18,7 @@ const struct field machine_fields[] = {
     MACHINE("network_mode", modes[ACTIVITY_NETWORK].permanent),
     MACHINE("finish", finish),
     MACHINE("card_order", card_orders),
+    MACHINE("card_used", cards_used),
     MACHINE("venue", venue),
     MACHINE("adopted", adopted),
     MACHINE("baggage", baggage),

@@ -144,7 +144,7 @@ static void rate(struct device *device, struct log *log)
     device->peak_flops = FLOPS_UNKNOWN;
 }
 
-static bool is_ignored(const struct device *device, const struct options *options)
+bool card_is_ignored(const struct device *device, const struct options *options)
 {
     const struct strings *numbers = is_type(device, "NVIDIA")      ? &options->ignore_nvidia_dev
                                     : is_type(device, "ATI")       ? &options->ignore_ati_dev
@@ -268,7 +268,7 @@ struct devices cards_merge(struct devices *cuda, struct devices *opencl,
 {
     struct cards cards = gather(cuda, opencl);
     for (size_t i = 0; i < cards.count; i++) {
-        cards.items[i].ignored = is_ignored(&cards.items[i].device, options);
+        cards.items[i].ignored = card_is_ignored(&cards.items[i].device, options);
         if (!is_type(&cards.items[i].device, "CPU"))
             rate(&cards.items[i].device, log);
     }

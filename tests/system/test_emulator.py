@@ -4,7 +4,7 @@ import json
 import subprocess
 from html.parser import HTMLParser
 
-from harness import SystemTest, built, wait_until
+from harness import SystemTest, built, mock_gpus, wait_until
 
 STATE = """<client_state>
 <host_info><p_ncpus>4</p_ncpus><p_fpops>1e9</p_fpops></host_info>
@@ -23,6 +23,11 @@ STATE = """<client_state>
 def sched_sim(*words, cwd):
     return subprocess.run([built("sched_sim/sched_sim"), *map(str, words)], cwd=cwd, text=True,
                           capture_output=True, timeout=60, check=False)
+
+
+def contents(directory):
+    return {path: hashlib.md5(path.read_bytes()).digest()
+            for path in directory.rglob("*") if path.is_file()}
 
 
 class Emulator(SystemTest):
@@ -67,6 +72,14 @@ class Emulator(SystemTest):
         used = {project["name"]: project["used"]["CPU"] for project in run["projects"]}
         self.assertAlmostEqual(used["alpha"] / sum(used.values()), 0.75, delta=0.04)
 
+    def test_the_options_that_turn_gpus_off_apply(self):
+        (self.tmp / "in_client_state.xml").write_text(STATE.replace(
+            "</host_info>", "<coprocs><coproc_cuda><count>3</count></coproc_cuda></coprocs></host_info>"))
+        for change, instances in [("no_gpus=0", [4, 3]), ("no_gpus=1", [4]),
+                                  ("ignore_nvidia_dev=1", [4, 2])]:
+            resources = self.figures("--set", change)["resources"]
+            self.assertEqual([each["instances"] for each in resources], instances, change)
+
     def test_a_sweep_compares_values_over_seeds(self):
         rows = self.figures("--sweep", "lookahead=none,auto,infinite", "--seeds", 3)
         requests = [row["rpcs_per_job"]["mean"] for row in rows]
@@ -90,7 +103,7 @@ class Emulator(SystemTest):
         self.assertIn("[work_fetch] CPU: may be asked", (self.tmp / "log.txt").read_text())
 
     def test_mistakes_are_named(self):
-        for words, complaint in [(["--duration", 0], "--duration must be above 0"),
+        for words, complaint in [(["--duration", 0], "--duration must be from 1 second"),
                                  (["--delta", -1], "--delta must be above 0"),
                                  (["--fast"], "unknown option --fast"),
                                  (["--lookahead", "far"], "none, auto or infinite"),
@@ -106,6 +119,9 @@ class Emulator(SystemTest):
         for name, text, complaint in [
                 ("client_state.xml", STATE.replace("0.8", "80"), "line 3: on_frac must be from 0"),
                 ("client_state.xml", STATE.replace("7.2e12", "big"), "line 9: fpops_est must be"),
+                ("client_state.xml", STATE.replace("7.2e12", "7200"), "line 10: a job of 7200 FLOPs"),
+                ("client_state.xml", STATE.replace("</on_frac>", "</on_frac><on_lambda>1e-6</on_lambda>"),
+                 "line 3: on_lambda must be at least 1"),
                 ("client_state.xml", STATE.replace("</app>", "</ap>", 1), "line 5"),
                 ("client_state.xml", STATE.replace(">b</app_name>", ">c</app_name>"), "line 10"),
                 ("cc_config.xml", "<cc_config>\n<options>\n</cc_config>", "line 3"),
@@ -141,15 +157,11 @@ class BesideTheDaemon(SystemTest):
         daemon.write(f"projects/{daemon.project_dir(projects[1].url).name}/app_config.xml",
                      "<app_config><project_max_concurrent>3</project_max_concurrent></app_config>")
 
-        def contents():
-            return {path: hashlib.md5(path.read_bytes()).digest()
-                    for path in daemon.dir.rglob("*") if path.is_file()}
-
-        before = contents()
+        before = contents(daemon.dir)
         runs = [sched_sim(*source, "--json", "--duration", 60, "--existing_jobs_only", cwd=cwd)
                 for source, cwd in [(["--dir", "."], daemon.dir),
                                     (["--infile_prefix", f"{daemon.dir}/"], self.tmp)]]
-        self.assertEqual(contents(), before)
+        self.assertEqual(contents(daemon.dir), before)
         for project in projects:
             project.requests.clear()
         daemon.start()
@@ -173,6 +185,19 @@ class BesideTheDaemon(SystemTest):
             return [project["jobs_finished"] for project in json.loads(run.stdout)["projects"]]
 
         wait_until(lambda: finished() == [4, 4], "the emulator to finish all eight tasks")
+
+    def test_a_killed_daemons_directory_gives_its_cards_and_is_left_as_it_is(self):
+        project = self.mock_project()
+        daemon = self.daemon(project, options={"no_gpus": 0},
+                             env=mock_gpus(["1 8.6 24 20 Twin", "2 8.6 24 23 Twin"], [], ""))
+        project.wait_requests(1)
+        daemon.kill()
+        before = contents(daemon.dir)
+        run = sched_sim("--dir", daemon.dir, "--json", cwd=self.tmp)
+        self.assertEqual(contents(daemon.dir), before)
+        self.assertEqual(json.loads(run.stdout)["resources"][1],
+                         {"name": "NVIDIA", "instances": 2, "flops": 1.5e9 * 40 * 128 * 2,
+                          "available_seconds": 86400})
 
     def test_a_learnt_pace_outlasts_a_restart(self):
         project = self.mock_project()
