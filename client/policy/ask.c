@@ -119,6 +119,9 @@ struct ask ask_size(const struct workload *workload, const struct supplier *supp
      */
     double least = supply->due * lesser(workload->buffer_min, HOUR);
     ask.seconds = lesser(ask.seconds, greater(supply_room(supply), least));
+    /* Until its deadlines are known, a long buffer could be filled with jobs that expire in it. */
+    if (isinf(supply->window))
+        ask.seconds = lesser(ask.seconds, workload->resources[resource].count * DAY);
     fit_restricted_apps(workload, supplier, resource, &ask);
     /* With estimates this far off, a request for a length of time could bring any amount. */
     bool blind = supplier->correction < 0.02 || supplier->correction > 80;

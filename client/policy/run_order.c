@@ -6,6 +6,8 @@
 #include "client/policy/deadline.h"
 #include "client/policy/vacancy.h"
 
+#define DOWNLOAD_PATIENCE 600.0
+
 /* Memory and downloads differ from job to job, so a lane is not given up at the first that fails.
  */
 enum { SKIPS_MOST = 256 };
@@ -254,24 +256,34 @@ static void begin(struct planner *planner)
     }
 }
 
+static bool has_job_coming(const struct planner *planner, const struct supplier *supplier,
+                           const struct vacancy *vacancy)
+{
+    LIST_EACH (lane, &supplier->lanes, struct lane, link)
+        if (lane->resource == vacancy->resource && lane->queues[QUEUE_COMING].head)
+            return vacancy_for(&planner->picker, supplier, vacancy) > 0;
+    return false;
+}
+
 /* Room that is left although jobs are queued counts as idle for work fetch, unless a job that is
- * being downloaded will take it. */
+ * being downloaded will take it. If that takes long, it counts for the other projects. */
 static void find_gaps(struct planner *planner, int resource)
 {
     const struct workload *workload = planner->workload;
     struct vacancy vacancy = { resource, free_instances(planner, resource),
                                planner->loads[resource], true };
-    bool open = vacancy.instances > SLACK;
+    bool open = vacancy.instances > SLACK, awaited = false;
+    double *until = &planner->plan->awaited_until[resource];
     planner->plan->idle |= (unsigned)open << resource;
-    for (size_t i = 0; open && i < workload->supplier_count; i++)
-        LIST_EACH (lane, &workload->suppliers[i]->lanes, struct lane, link)
-            if (lane->resource == resource && lane->queues[QUEUE_COMING].head &&
-                vacancy_for(&planner->picker, lane->supplier, &vacancy) > 0)
-                open = false;
+    for (size_t i = 0; open && !awaited && i < workload->supplier_count; i++)
+        awaited = has_job_coming(planner, workload->suppliers[i], &vacancy);
+    *until = !awaited ? 0 : *until > 0 ? *until : planner->now + DOWNLOAD_PATIENCE;
+    open &= !awaited || planner->now >= *until;
     for (size_t i = 0; i < workload->supplier_count; i++) {
         struct supplier *supplier = workload->suppliers[i];
-        supplier->supplies[resource].gap =
-            open ? vacancy_for(&planner->picker, supplier, &vacancy) : 0;
+        supplier->supplies[resource].gap = open && !has_job_coming(planner, supplier, &vacancy)
+                                               ? vacancy_for(&planner->picker, supplier, &vacancy)
+                                               : 0;
     }
 }
 

@@ -7,6 +7,8 @@ struct run_plan {
     struct job **jobs; /* each has `assigned` set, and a started one `chosen` */
     size_t count, capacity;
     unsigned idle; /* the resources with room left, one bit each */
+
+    double awaited_until[RESOURCES_MAX]; /* how long that room is kept for downloads, or 0 */
 };
 
 /* Replaces the plan, and sets each supply's gap. The cost follows the running jobs, not the

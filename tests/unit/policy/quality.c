@@ -169,3 +169,28 @@ TEST(a_limit_on_tasks_in_progress_is_not_spent_on_cpus_while_the_gpu_idles)
     ck_assert_double_gt(sketch_part(sketch, 1, 1), 0.85);
     sketch_free(sketch);
 }
+
+TEST(a_slow_download_does_not_keep_other_projects_from_the_idle_cpus)
+{
+    struct sketch *sketch = sketch_new(4, 0, 0);
+    add_project(sketch, "alpha", 100, HOUR, 1, "<download_seconds>20000</download_seconds>");
+    add_project(sketch, "beta", 100, 2 * HOUR, 1, "");
+    struct figures figures = sketch_run(sketch, 2 * DAY);
+    ck_assert_double_lt(figures.values[IDLE], 0.1);
+    ck_assert_double_lt(figures.values[RPCS_PER_JOB], 1);
+    sketch_free(sketch);
+}
+
+TEST(a_long_buffer_is_not_filled_before_the_deadlines_are_known)
+{
+    struct sketch *sketch = sketch_new(4, 0, 0);
+    sketch_set(sketch, "work_buf_min_days=10");
+    sketch_set(sketch, "work_buf_additional_days=10");
+    add_project(sketch, "alpha", 100, HOUR, 1, "");
+    add_project(sketch, "beta", 100, 2 * HOUR, 1, "");
+    assert_sound(sketch_run(sketch, 20 * DAY), 0.2);
+    for (size_t i = 0; i < 2; i++)
+        ck_assert_int_le(sketch->world.sites[i].tally.jobs_fetched,
+                         2 * sketch->world.sites[i].tally.jobs_finished);
+    sketch_free(sketch);
+}
