@@ -200,13 +200,36 @@ static void take_mid_slice(struct planner *planner, int resource, bool displacin
                     job->why = WAIT_DISPLACED;
 }
 
+static struct job *first_waiting(const struct lane *lane)
+{
+    LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link)
+        if (!job->running)
+            return job;
+    return LIST_FIRST(&lane->queues[QUEUE_READY], struct job, link);
+}
+
+/* Displaced jobs take time to leave. Were the choice made afresh meanwhile, they could win their
+ * places back, and be displaced again without end. */
+static bool take_promised(struct planner *planner, int resource)
+{
+    bool displacing = false;
+    EACH_LANE (lane, planner->workload) {
+        if (lane->resource != resource || !lane->promised)
+            continue;
+        struct job *job = first_waiting(lane);
+        lane->promised = job && lane_is_usable(planner->workload, lane) && try_job(planner, job);
+        displacing |= lane->promised;
+    }
+    return displacing;
+}
+
 /* Narrow jobs end their slices one by one, and another takes each place, so a wider job would never
  * find room. If its project is first and it has waited a slice, it displaces them. */
 static bool take_wide(struct planner *planner, int resource)
 {
     const struct workload *workload = planner->workload;
     double narrowest = INFINITY;
-    bool displacing = false;
+    bool displacing = take_promised(planner, resource);
     EACH_LANE (lane, workload)
         if (lane->resource == resource && lane->cursor && lane->rank == RANK_RUNNING)
             narrowest = lesser(narrowest, lane_width(lane));
@@ -215,10 +238,10 @@ static bool take_wide(struct planner *planner, int resource)
         if (lane_width(lane) <= narrowest + SLACK || job->late)
             break;
         bool has_waited = job->running || planner->now >= lane->turned_at + workload->slice;
-        if (has_waited && try_job(planner, job))
-            displacing |= !job->running;
-        else
+        if (!has_waited || !try_job(planner, job))
             picker_pass(&planner->picker, lane);
+        else if (!job->running)
+            displacing = lane->promised = true;
     }
     picker_next_round(&planner->picker);
     return displacing;

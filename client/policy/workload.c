@@ -95,6 +95,7 @@ void job_set_running(struct job *job, bool running, double now)
     job->since = now;
     job->running = running;
     lane->turned_at = now;
+    lane->promised &= !running;
     if (lane->background)
         return;
     add_use(&lane->supplier->supplies[CPU], running ? lane->cpus : -lane->cpus);

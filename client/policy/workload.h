@@ -99,6 +99,7 @@ struct lane {
     double pace, variance;   /* real seconds for an estimated FLOP, and their relative variance */
     int samples;
     double turned_at; /* when one of its jobs last started or stopped */
+    bool promised;    /* others were stopped for its next job, which has yet to start */
 
     /* Decided. */
     bool has_late;
