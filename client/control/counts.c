@@ -29,9 +29,11 @@ static bool get_monitor(struct call *call)
 /* The daemon begins as the monitor's one user, and this gives up or takes back that use. */
 static bool set_monitor(struct call *call)
 {
-    if (!xml_child(call->request, "enabled"))
-        return error_set(&call->error, ERR_INVALID, "Missing enabled");
-    bool off = !xml_child_flag(call->request, "enabled");
+    bool enabled = true;
+    const char *text = xml_child_text(call->request, "enabled");
+    if (!xml_child(call->request, "enabled") || (*text && !text_to_bool(text, &enabled)))
+        return error_set(&call->error, ERR_INVALID, _("enabled must be 0 or 1"));
+    bool off = !enabled;
     if (off != call->control->monitor_off)
         (off ? monitor_disable : monitor_enable)(call->hooks->monitor);
     call->control->monitor_off = off;

@@ -31,15 +31,29 @@ static void consider(struct search *search, const struct task *task)
     xml_close(out, "found");
 }
 
+static bool read_count(const struct call *call, const char *name, int *count)
+{
+    const char *text = xml_child_text(call->request, name);
+    return !*text || (text_to_int(text, count) && *count >= 0);
+}
+
+static bool is_stage(const char *name)
+{
+    for (size_t i = 0; i < COUNT(stage_names); i++)
+        if (text_equal(name, stage_names[i]))
+            return true;
+    return false;
+}
+
 /* The tasks that have a slot come first. */
 static bool find_results(struct call *call)
 {
     const struct client *client = call->client;
     struct search search = { call, xml_child_text(call->request, "text"),
                              xml_child_text(call->request, "stage"), .limit = FOUND_MOST };
-    text_to_int(xml_child_text(call->request, "offset"), &search.offset);
-    text_to_int(xml_child_text(call->request, "limit"), &search.limit);
-    if (search.offset < 0 || search.limit < 0 || search.limit > FOUND_MOST)
+    if (*search.stage && !is_stage(search.stage))
+        return error_set(&call->error, ERR_INVALID, _("there is no stage %s"), search.stage);
+    if (!read_count(call, "offset", &search.offset) || !read_count(call, "limit", &search.limit) || search.limit > FOUND_MOST)
         return error_set(&call->error, ERR_INVALID,
                          _("the offset must be 0 or more, and the limit from 0 to %d"), FOUND_MOST);
     call->hooks->catch_up(call->hooks->context, true);

@@ -126,9 +126,11 @@ static void add_login(struct buf *url, const struct call *call)
         return;
     }
     add_parameter(url, "email_addr", login);
-    struct hex128 own = rpc_account_hash(xml_child_text(request, "password"), login);
-    add_parameter(url, "passwd_hash",
-                  xml_child(request, "password") ? own.text : hash); /* browsers have no MD5 */
+    /* Browsers have no MD5, so the page sends the password, percent-encoded to keep its spaces. */
+    char *password = curl_easy_unescape(NULL, xml_child_text(request, "password"), 0, NULL);
+    struct hex128 own = rpc_account_hash(text_or_empty(password), login);
+    curl_free(password);
+    add_parameter(url, "passwd_hash", xml_child(request, "password") ? own.text : hash);
     if (call->variant != SITE_CREATE)
         return;
     add_parameter(url, "user_name", xml_child_text(request, "user_name"));

@@ -14,7 +14,8 @@ function Account({ url, config }) {
   const terms = config.text("terms_of_use"), creating = way === "create_account";
   const closed = config.flag("account_creation_disabled") || config.flag("client_account_creation_disabled");
   async function attach(fields) {
-    const account = { ...fields, url: noWeaker(config.text("web_rpc_url_base"), url) };
+    const account = { ...fields, password: encodeURIComponent(fields.password ?? ""),
+                      url: noWeaker(config.text("web_rpc_url_base"), url) };
     const authenticator = fields.key?.trim() ?? (await callAndWait(way, account)).text("authenticator");
     await callAndWait("project_attach", {
       project_url: noWeaker(config.text("master_url"), url), project_name: config.text("name"), authenticator });

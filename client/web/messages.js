@@ -3,12 +3,21 @@ import { date, html, useLive, useRef, useState } from "./parts.js";
 import { call } from "./rpc.js";
 
 const LINES_SHOWN = 300, LINES_KEPT = 5000;
-const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: " " };
+const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: " ", lsquo: "\u2018", rsquo: "\u2019",
+  ldquo: "\u201c", rdquo: "\u201d", laquo: "\xab", raquo: "\xbb", ndash: "\u2013", mdash: "\u2014", hellip: "\u2026",
+  bull: "\u2022", copy: "\xa9", deg: "\xb0", euro: "\u20ac", szlig: "\xdf", times: "\xd7" };
+const ACCENTS = { grave: "\u0300", acute: "\u0301", circ: "\u0302", tilde: "\u0303", uml: "\u0308", ring: "\u030a",
+  caron: "\u030c", cedil: "\u0327" };
+
+// The content policy forbids the browser's own parser.
+const characterOf = (whole, code, name) => code ? String.fromCodePoint(Number("0" + code))
+  : Object.hasOwn(ENTITIES, name) ? ENTITIES[name]
+  : Object.hasOwn(ACCENTS, name.slice(1)) ? (name[0] + ACCENTS[name.slice(1)]).normalize() : whole;
 
 // A project's news is HTML, of which only the words are shown.
-const wordsOf = markup => markup.replace(/<(br|\/p|\/li)\b[^<>]*>/gi, "\n").replace(/<[^<>]*>/g, "")
-  .replace(/&(?:#(\d{1,6})|(\w+));/g, (whole, code, name) =>
-    code ? String.fromCodePoint(code) : Object.hasOwn(ENTITIES, name) ? ENTITIES[name] : whole).trim();
+const wordsOf = markup => markup.replace(/<(style|script)\b[^]*?(?:<\/\1>|$)/gi, "")
+  .replace(/<(br|\/p|\/li|\/div|\/h[1-6]|\/tr)\b[^<>]*>/gi, "\n").replace(/<[^<>]*>/g, "")
+  .replace(/&(?:#(\d{1,6}|x[\da-f]{1,5})|(\w+));/gi, characterOf).trim();
 
 export function Notices() {
   const notices = useLive(() => call("get_notices"), 10)?.all("notice").filter(notice => notice.number("seqno") >= 0);

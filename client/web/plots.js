@@ -40,10 +40,12 @@ function creditLines(statistics, projects, figure) {
 
 const midnight = daysAgo => new Date(new Date().setDate(new Date().getDate() - daysAgo)).setHours(0, 0, 0, 0) / 1000;
 
+const CALLED_OFF = [202, 203]; // by the project or the user, which is no failure
+
 function historyLines(tasks) {
   const days = Array.from({ length: DAYS }, (_, i) => midnight(DAYS - 1 - i));
   const counts = [days.map(() => 0), days.map(() => 0)];
-  for (const task of tasks) {
+  for (const task of tasks.filter(task => !CALLED_OFF.includes(task.number("exit_status")))) {
     const time = task.number("completed_time");
     counts[+(task.number("exit_status") !== 0)][Math.max(0, days.findLastIndex(day => day <= time))]++;
   }

@@ -112,7 +112,11 @@ class Operations(SystemTest):
         self.assertEqual(find(offset=28, limit=5), (["job28", "job29"], 30))
         self.assertEqual(find(text="JOB1", limit=1), (["job10"], 10))
         self.assertEqual(find(stage="running"), (["job00"], 1))
-        self.assertEqual(daemon.rpc("find_results", offset=-1)[0].tag, "error")
+        for bad in {"offset": -1}, {"limit": "many"}, {"stage": "Running"}:
+            self.assertEqual(daemon.rpc("find_results", **bad)[0].tag, "error")
+
+    def test_an_unreadable_wish_does_not_switch_the_monitor(self):
+        self.assertEqual(self.daemon().rpc("set_monitor", enabled="yes please")[0].tag, "error")
 
 
 class Routine(SystemTest):
@@ -145,12 +149,12 @@ class Routine(SystemTest):
         browser.type("Address", project.url + ENTER, "//*[@id='project']")
         browser.wait_text(SCRIPT)
         browser.type("E-mail", "Someone@example.test", "//*[@id='project']")
-        browser.type("Password", "a <secret> &amp;" + ENTER, "//*[@id='project']")
+        browser.type("Password", " a <secret> 100%25 &amp; " + ENTER, "//*[@id='project']")
         browser.wait_text("Not found")
         browser.press("Create an account")
         browser.type("Name to show", "Someone" + ENTER)
         self.assertEqual(project.wait_verdicts(1), {"cpu_1": "right"})
-        boinccmd("--lookup_account", project.url, "someone@example.test", "a <secret> &amp;")
+        boinccmd("--lookup_account", project.url, "someone@example.test", " a <secret> 100%25 &amp; ")
         browser.press("Plots")
         browser.find("//tr[td='cpu_1' and td='Success']")
         browser.find("//canvas")
