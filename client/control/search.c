@@ -53,7 +53,8 @@ static bool find_results(struct call *call)
                              xml_child_text(call->request, "stage"), .limit = FOUND_MOST };
     if (*search.stage && !is_stage(search.stage))
         return error_set(&call->error, ERR_INVALID, _("there is no stage %s"), search.stage);
-    if (!read_count(call, "offset", &search.offset) || !read_count(call, "limit", &search.limit) || search.limit > FOUND_MOST)
+    if (!read_count(call, "offset", &search.offset) || !read_count(call, "limit", &search.limit) ||
+        search.limit > FOUND_MOST)
         return error_set(&call->error, ERR_INVALID,
                          _("the offset must be 0 or more, and the limit from 0 to %d"), FOUND_MOST);
     call->hooks->catch_up(call->hooks->context, true);
