@@ -125,8 +125,8 @@ class Routine(SystemTest):
             browser.press(view)
             browser.find(f"//h1[.='{view}']/following-sibling::*[self::p or contains(@class, 'card')]")
             self.assertLessEqual(browser.run("return document.documentElement.scrollWidth - document.body.clientWidth"), 0, view)
-            self.assertEqual(browser.run("return [document.title, document.body.querySelector('script')]"),
-                             [f"{view} · Gleaner", None])
+            wait_until(lambda: browser.run("return document.title") == f"{view} · Gleaner", "the title")
+            self.assertIsNone(browser.run("return document.body.querySelector('script')"))
             if "GLEANER_SCREENSHOTS" in os.environ:
                 Path(os.environ["GLEANER_SCREENSHOTS"], f"{device}-{view}.png").write_bytes(browser.screenshot())
 
