@@ -19,3 +19,4 @@ include sched_sim/local.am
 include demo/local.am
 include po/local.am
 include tests/local.am
+include win_build/local.am

@@ -12,6 +12,10 @@ AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
+AC_CHECK_DECL([_WIN32], [windows=yes], [windows=no])
+AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
+AS_IF([test "$windows" = yes], [AC_CHECK_TOOL([WINDRES], [windres])])
+
 AC_SEARCH_LIBS([exp2], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([gettext], [intl], [], [AC_MSG_ERROR([gettext is needed])])
@@ -21,9 +25,11 @@ PKG_CHECK_MODULES([CRYPTO], [libcrypto >= 3.0])
 PKG_CHECK_MODULES([UV], [libuv >= 1.44])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.20])
-PKG_CHECK_MODULES([MD], [libmd])
-dnl Each shared library adds a twentieth to the time of a boinccmd query.
-AC_CHECK_LIB([:libmd.a], [MD5End], [MD_LIBS=-l:libmd.a])
+AS_IF([test "$windows" = yes], [MD_LIBS=$CRYPTO_LIBS], [
+    PKG_CHECK_MODULES([MD], [libmd])
+    dnl Each shared library adds a twentieth to the time of a boinccmd query.
+    AC_CHECK_LIB([:libmd.a], [MD5End], [MD_LIBS=-l:libmd.a])
+])
 PKG_CHECK_MODULES([MHD], [libmicrohttpd >= 0.9.74])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 
