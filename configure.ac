@@ -18,7 +18,6 @@ AS_IF([test "$windows" = yes], [AC_CHECK_TOOL([WINDRES], [windres])])
 
 AC_SEARCH_LIBS([exp2], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
-AC_SEARCH_LIBS([gettext], [intl], [], [AC_MSG_ERROR([gettext is needed])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash is needed (Debian: uthash-dev)])])
 PKG_CHECK_MODULES([XML], [libxml-2.0 >= 2.9])
 PKG_CHECK_MODULES([CRYPTO], [libcrypto >= 3.0])

@@ -1,19 +1,7 @@
 #include "lib/base.h"
 
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "config.h"
-
-void locale_init(void)
-{
-    setlocale(LC_CTYPE, "");
-    setlocale(LC_MESSAGES, "");
-    bindtextdomain(PACKAGE_TARNAME, LOCALEDIR);
-    bind_textdomain_codeset(PACKAGE_TARNAME, "UTF-8");
-    textdomain(PACKAGE_TARNAME);
-}
 
 static void *granted(void *memory)
 {

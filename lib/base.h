@@ -1,7 +1,6 @@
 /* What every file uses: small macros, translation and allocation. */
 #pragma once
 
-#include <libintl.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,7 +9,12 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 
-#define _(text) gettext(text)
+const char *translate(const char *text) __attribute__((format_arg(1)));
+const char *translate_plural(const char *one, const char *many, uint64_t count)
+    __attribute__((format_arg(1), format_arg(2)));
+
+#define _(text) translate(text)
+#define ngettext(one, many, count) translate_plural(one, many, count)
 #define N_(text) text /* marks text in a table; _() translates it where it is shown */
 
 /* The struct that has `pointer` as its `member`, or NULL for NULL. */
@@ -21,7 +25,7 @@ static inline void *owner_at(const void *member, size_t offset)
     return member ? (char *)member - offset : NULL;
 }
 
-/* Sets up translation. Numbers stay in the C locale, because programs parse them. */
+/* Has _() speak the user's language. It comes first in main(); lib/language.h has the rest. */
 void locale_init(void);
 
 /* Running out of memory is fatal, so the size of every input is capped before it is kept. */

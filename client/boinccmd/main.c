@@ -28,26 +28,13 @@ static bool perform(const struct invocation *invocation, struct buf *out, struct
     return ok;
 }
 
-/* Loading a locale is a tenth of a query's time, and English needs none. */
-static bool may_need_translation(void)
-{
-    static const char *const variables[] = { "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG" };
-    for (size_t i = 0; i < COUNT(variables); i++) {
-        const char *locale = getenv(variables[i]);
-        if (!text_is_empty(locale))
-            return *locale != 'C' && !text_starts(locale, "en_US");
-    }
-    return false;
-}
-
 int main(int argc, char **argv)
 {
     struct invocation invocation = { 0 };
     struct buf out = { 0 };
     struct error error = { 0 };
     bool understood = true, ok = true;
-    if (may_need_translation())
-        locale_init();
+    locale_init();
     if (argc > 3 && text_equal(argv[1], "--complete")) {
         complete(argc - 2, argv + 2, &out);
     } else {

@@ -3,7 +3,7 @@
 # pure parts, and may have no variable of their own.
 set -euo pipefail
 archive=client/libcore.a
-pure='^(__|_GLOBAL_OFFSET_TABLE_|mem|str|qsort|bsearch|free$|abort$|[a-z]*gettext$|v?snprintf$)'
+pure='^(__|_GLOBAL_OFFSET_TABLE_|mem|str|qsort|bsearch|free$|abort$|translate(_plural)?$|v?snprintf$)'
 pure+='|^(fm[ai][xn]|fmod|fabs|l*round|ceil|floor|exp[m12]*|log[12p]*|ldexp|pow|sqrt|erfc?|nextafter|llrint)$'
 pure+='|^(x[a-z]*alloc|xstrn?dup|md5_of|signature_check|suspend_reason_text|suspend_reason_text)$'
 pure+='|^(array|buf|error|fields?|file_name|heap|index|list|log|notices?|strings|text|url)_'
