@@ -30,6 +30,7 @@ static const struct choice {
     { CHOICE("opencl_cpu", batch.counts[KIND_OPENCL_CPU]), "N", 1000,
       N_("OpenCL tasks for the CPU (1)") },
     { CHOICE("size", batch.size), "X", 10, N_("scale the work of CPU and CUDA tasks (1)") },
+    { CHOICE("cuda_size", batch.cuda_size), "X", 1000, N_("scale that of CUDA tasks further (1)") },
     { CHOICE("pause", batch.pause), "SECONDS", 3600,
       N_("rest after each of a task's 20 steps (0)") },
     { CHOICE("problems", batch.problems), "N", 100000,
@@ -88,6 +89,8 @@ static bool parse(struct choices *choices, int argc, char **argv, struct error *
     }
     if (choices->batch.size < 1e-6)
         return error_set(error, ERR_INVALID, _("--size must be at least 0.000001"));
+    if (choices->batch.cuda_size < 1)
+        return error_set(error, ERR_INVALID, _("--cuda_size must be at least 1"));
     return optind == argc || error_set(error, ERR_INVALID, _("unknown option %s"), argv[optind]);
 }
 
@@ -171,7 +174,7 @@ static bool run(struct choices *choices, struct error *error)
 
 int main(int argc, char **argv)
 {
-    struct choices choices = { .batch = { .counts = { 4, 2, 2, 1 }, .size = 1 } };
+    struct choices choices = { .batch = { .counts = { 4, 2, 2, 1 }, .size = 1, .cuda_size = 1 } };
     struct error error;
     locale_init();
     xmlInitParser();

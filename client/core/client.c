@@ -298,6 +298,9 @@ static void dispatch(struct client *client, struct event *event)
     case EVENT_EXITED:
         outcome_on_exit(client, event->task, &event->ending, error);
         break;
+    case EVENT_CAP_FAILED:
+        throttle_on_cap_failure(client, error);
+        break;
     case EVENT_COLLECTED:
         task_on_collected(client, event->task, &event->harvest, error);
         break;

@@ -24,6 +24,8 @@ struct curfew {
 struct throttle {
     double until; /* of this turn or the gap after it; 0 while no task is held back */
     bool between_turns;
+    bool can_cap; /* set by the run port */
+    bool any_capped;
     int rests[RESOURCES_MAX];    /* in this turn */
     double debts[RESOURCES_MAX]; /* the turns of rest that each resource's tasks owe */
 };

@@ -16,6 +16,7 @@ enum event_kind {
     EVENT_TRICKLE,      /* task: a message of its is in the project's directory */
     EVENT_EARLY_OUTPUT, /* task, early: it asks for an output to be sent now */
     EVENT_EXITED,       /* task, ending */
+    EVENT_CAP_FAILED,   /* only the error */
     EVENT_COLLECTED,    /* task, harvest */
     EVENT_SLOT_CLEARED, /* slot */
     EVENT_COMMITTED,

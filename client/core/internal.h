@@ -164,6 +164,7 @@ void transfer_on_end(struct client *, struct transfer *, double offset, double b
 double schedule_review(struct client *);
 double tariff_review(struct client *);
 double throttle_review(struct client *);
+void throttle_on_cap_failure(struct client *, const struct error *);
 void sporadic_review(struct client *);
 
 /* mail.c */

@@ -35,6 +35,9 @@ struct run_port {
     void (*start)(void *self, struct task *);
     /* Quit and abort end the process, by force if need be. */
     void (*signal)(void *self, struct task *, enum task_signal);
+    /* Holds the process to the time of so many CPUs, or with INFINITY frees it. Only a port that
+     * sets throttle.can_cap needs this. If it fails, it posts EVENT_CAP_FAILED. */
+    void (*cap)(void *self, struct task *, double cpus);
     /* Writes a file into the task's slot, and tells the app if it runs. */
     void (*deliver)(void *self, struct task *, const char *name, const char *text);
     /* Puts the outputs durably in the project's directory. It can be repeated. -> EVENT_COLLECTED

@@ -1,6 +1,7 @@
-/* Holds tasks to a part of the time, for cpu_usage_limit and for the limits on heat and power. Time
- * passes in turns, and in each as few tasks rest as keep the whole to its part, so the load is
- * level. A resting task stays TASK_RUNNING and keeps its place, so a turn needs no plan. */
+/* Holds tasks to a part of the time, for cpu_usage_limit and for the limits on heat and power.
+ * Where it can, the kernel caps each CPU task. For the others, time passes in turns, and in each as
+ * few tasks rest as keep the whole to its part, so the load is level. A resting task stays
+ * TASK_RUNNING and keeps its place, so a turn needs no plan. */
 #include <math.h>
 
 #include "client/core/internal.h"
@@ -9,14 +10,49 @@
  * the resume is sent a little before its end. */
 #define TURN 2.0
 #define RESUME_LEAD 0.3
+#define CAP_LEAST 0.02 /* the kernel takes no less than 1% of a CPU */
 
-static double part_for(const struct client *client, const struct task *task, double cpu_time)
+static double allowed_part(const struct client *client, const struct task *task, double cpu_time)
 {
     const struct lane *lane = task->job.lane;
     if (task->state != TASK_RUNNING || task->ending || lane->background)
         return 1;
     double part = heat_part(client, task);
     return lane->resource != CPU || task->version->dont_throttle ? part : fmin(part, cpu_time);
+}
+
+/* The part of the turns in which it works. */
+static double part_for(const struct client *client, const struct task *task, double cpu_time)
+{
+    return task->job.withheld > 0 ? 1 : allowed_part(client, task, cpu_time);
+}
+
+/* An app that declares part of a CPU may use a whole one, and keeps its part of that. */
+static void set_caps(struct client *client, double cpu_time)
+{
+    struct throttle *throttle = &client->throttle;
+    throttle->any_capped = false;
+    LIST_EACH (task, &client->slotted, struct task, link) {
+        const struct lane *lane = task->job.lane;
+        double part = allowed_part(client, task, cpu_time);
+        bool capped = throttle->can_cap && lane->resource == CPU && part >= CAP_LEAST && part < 1;
+        double withheld = capped ? 1 - part : 0;
+        throttle->any_capped |= capped;
+        if (withheld == task->job.withheld)
+            continue;
+        job_withhold(&task->job, withheld, client->now);
+        if (task_has_process(task))
+            client->ports.run.cap(client->ports.run.self, task,
+                                  capped ? part * fmax(ceil(lane->cpus), 1) : INFINITY);
+    }
+}
+
+void throttle_on_cap_failure(struct client *client, const struct error *error)
+{
+    if (client->throttle.can_cap)
+        say(client, NULL, LOG_INFO,
+            _("Tasks take turns to rest, because they cannot be capped: %s"), error->text);
+    client->throttle.can_cap = false;
 }
 
 static int by_debt(const void *left, const void *right)
@@ -97,12 +133,16 @@ static void fill_rests(struct client *client)
 double throttle_review(struct client *client)
 {
     struct throttle *throttle = &client->throttle;
+    double cpu_time = client_limits(client).cpu_time;
+    bool limited = cpu_time < 1 || client->heat.holding;
+    if (throttle->any_capped || (throttle->can_cap && limited))
+        set_caps(client, cpu_time);
     if (client->now < throttle->until) {
         if (!throttle->between_turns)
             fill_rests(client);
         return throttle->until;
     }
-    if (throttle->until <= 0 && client_limits(client).cpu_time >= 1 && !client->heat.holding)
+    if (throttle->until <= 0 && !limited)
         return INFINITY;
     if (throttle->between_turns) {
         fill_rests(client);

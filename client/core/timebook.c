@@ -111,13 +111,12 @@ static void add_holds(const struct client *client, const struct device_sheet *sh
         const struct lane *lane = job->lane;
         if (!job->running || lane->background)
             continue;
-        double *hold = &holds[task->resting                 ? RESTING
-                              : task->state == TASK_STAGING ? STAGING
-                                                            : COMPUTING];
-        if (sheet->resource == CPU)
-            *hold += lane->cpus;
-        else if (lane->resource == sheet->resource && job->devices & device_bit(sheet->instance))
-            *hold += lane->gpus;
+        bool on_card =
+            lane->resource == sheet->resource && job->devices & device_bit(sheet->instance);
+        double held = sheet->resource == CPU ? lane->cpus : on_card ? lane->gpus : 0;
+        double rest = task->resting ? 1 : job->withheld;
+        holds[RESTING] += held * rest;
+        holds[task->state == TASK_STAGING ? STAGING : COMPUTING] += held * (1 - rest);
     }
 }
 

@@ -104,7 +104,14 @@ void job_set_running(struct job *job, bool running, double now)
 
 double job_elapsed(const struct job *job, double now)
 {
-    return job->elapsed + (job->running ? now - job->since : 0);
+    return job->elapsed + (job->running ? (now - job->since) * (1 - job->withheld) : 0);
+}
+
+void job_withhold(struct job *job, double part, double now)
+{
+    double before = job_elapsed(job, now);
+    job->withheld = part;
+    job->elapsed += before - job_elapsed(job, now);
 }
 
 void uploads_count(struct uploads *uploads, int change, double now)

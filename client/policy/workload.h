@@ -55,6 +55,7 @@ struct job {
     uint64_t devices; /* the GPUs that it runs on, one bit each */
     double elapsed;   /* run time up to `since` */
     double since;
+    double withheld;         /* the part of the time since then that a cap keeps from it */
     double speed;            /* cards_speed where it last ran, or 0 */
     double fraction;         /* as last reported by the app, or 0 */
     double fraction_elapsed; /* the run time at that report */
@@ -256,6 +257,7 @@ void job_set_absence(struct job *, bool stalled, bool finishing);
 /* Starts or stops its clock, and its project's. */
 void job_set_running(struct job *, bool running, double now);
 double job_elapsed(const struct job *, double now);
+void job_withhold(struct job *, double part, double now); /* from now on */
 
 /* Counts an upload that becomes active, or with -1 one that stops being so. */
 void uploads_count(struct uploads *, int change, double now);

@@ -23,7 +23,9 @@ struct run {
     double next_tick, watched_until;
     int surveying; /* surveys in flight */
     struct saves *saves;
-    int deliveries; /* in flight */
+    int deliveries;                /* in flight */
+    struct cap_groups *cap_groups; /* NULL if the system gives none */
+    bool capping;
 };
 
 /* See survey.c. */
@@ -75,6 +77,7 @@ struct process {
     double wanted_since;
     double force_at, written; /* when to use more force, and its I/O at the last look */
     enum { ASKED, MEASURED, TERMINATED, KILLED } force;
+    double cap, cap_given; /* in CPUs */
     bool needs_heartbeats, offline;
     double status_read;
     int segment_key; /* of a System V segment, or -1 */
@@ -90,6 +93,10 @@ void process_post_progress(const struct process *, const struct progress *);
 void process_schedule(struct run *); /* after a change to when a process next needs attention */
 
 void process_write_init_data(const struct process *, struct buf *);
+
+/* caps.c */
+void caps_order(void *self, struct task *, double cpus);
+void caps_review(struct run *); /* after a start */
 
 /* mail.c */
 void mail_prepare(struct process *);

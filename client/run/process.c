@@ -221,6 +221,7 @@ static void on_launched(struct work *work)
     survey_begin(process, now);
     list_append(&run->processes, &process->link);
     child_watch(process->child, run->loop, on_child_ended, process);
+    caps_review(run);
     client_post(
         run->client,
         &(struct event){ .kind = EVENT_STARTED, .task = process->task, .pid = process->pid });
@@ -279,6 +280,7 @@ void process_start(void *self, struct task *task)
     process->exit.kind = EVENT_EXITED;
     process->exit.task = task;
     process->wanted = process->told = SIGNAL_RESUME;
+    process->cap = process->cap_given = INFINITY;
     process->needs_heartbeats =
         !version_api_from(task->version, 7, 2); /* later ones watch our id */
     process->launch.directory = slot_path(task->slot);

@@ -1,4 +1,5 @@
 /* The run port's table, and its operations on slots. process.c has those on processes. */
+#include "client/run/cap.h"
 #include "client/run/internal.h"
 #include "client/run/saves.h"
 #include "client/run/slot.h"
@@ -112,12 +113,15 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     if (fs_exists("slots"))
         run->survivors = survivors_find();
     run->saves = saves_open(loop, mail_on_saved, run);
+    run->cap_groups = cap_groups_find();
+    client->throttle.can_cap = run->cap_groups;
     run->timer.data = run;
     uv_timer_init(loop, &run->timer);
     client->ports.run = (struct run_port){ .self = run,
                                            .stage = stage,
                                            .start = process_start,
                                            .signal = process_signal,
+                                           .cap = caps_order,
                                            .deliver = mail_deliver,
                                            .collect = collect,
                                            .clear = clear };
@@ -126,9 +130,11 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
 
 void run_close(struct run *run)
 {
-    while (run->surveying || run->deliveries)
+    while (run->surveying || run->deliveries || run->capping)
         uv_run(run->loop, UV_RUN_ONCE);
     strays_kill(NULL);
+    if (run->cap_groups)
+        cap_groups_close(run->cap_groups);
     if (run->fence)
         fence_free(run->fence);
     saves_close(run->saves);

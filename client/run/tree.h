@@ -20,6 +20,9 @@ double tree_memory(int pid);
 double tree_cpu_time(int pid);
 struct vitals tree_vitals(int pid);
 
+/* Visits each process before it looks for that one's children. Only Linux's caps need it. */
+void tree_visit(int pid, void (*visit)(void *context, int pid), void *context);
+
 void tree_terminate(int pid);
 void tree_kill(int pid);
 

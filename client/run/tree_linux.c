@@ -105,15 +105,28 @@ static void list_roots(int root, struct pids *pids)
 }
 
 /* Parents come first. */
-static void list_tree(int root, struct pids *pids)
+static void walk_tree(int root, struct pids *pids, void (*visit)(void *, int), void *context)
 {
     list_roots(root, pids);
     for (size_t i = 0; i < pids->count; i++) {
+        if (visit)
+            visit(context, pids->items[i]);
         struct strings threads = list_proc(pids->items[i], "task");
         for (size_t t = 0; t < threads.count; t++)
             add_children(pids, pids->items[i], strtol(threads.items[t], NULL, 10));
         strings_free(&threads);
     }
+}
+
+static void list_tree(int root, struct pids *pids)
+{
+    walk_tree(root, pids, NULL, NULL);
+}
+
+void tree_visit(int pid, void (*visit)(void *, int), void *context)
+{
+    struct pids pids;
+    walk_tree(pid, &pids, visit, context);
 }
 
 static void signal_tree(int pid, int number)

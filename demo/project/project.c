@@ -27,7 +27,8 @@ static void add_job(struct project *project, enum kind kind, unsigned number,
     struct job *job = ARRAY_ADD(project->jobs, project->job_count);
     job->name = text_format("%s_%u", sciences[kind].name, number + 1);
     job->kind = kind;
-    job->problem = sciences[kind].pose(problem, batch->size);
+    job->problem =
+        sciences[kind].pose(problem, batch->size * (kind == KIND_CUDA ? batch->cuda_size : 1));
     job->input_owner = project->jobs[project->first_jobs[kind] + problem].name;
     buf_printf(&job->input, "%" PRIu64 " %" PRIu64 "\n", job->problem.first, job->problem.size);
 }

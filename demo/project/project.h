@@ -10,9 +10,10 @@
 
 struct batch {
     int counts[KINDS];
-    double size;  /* scales the work of a job */
-    double pause; /* seconds for which an app rests after each step */
-    int problems; /* the jobs of a kind take turns at this many, unless 0 */
+    double size;      /* scales the work of a job */
+    double cuda_size; /* and that of a CUDA job once more */
+    double pause;     /* seconds for which an app rests after each step */
+    int problems;     /* the jobs of a kind take turns at this many, unless 0 */
     double ballast_mb;
 };
 

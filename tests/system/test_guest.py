@@ -72,6 +72,51 @@ class Host(GuestTest):
                                for request in self.project.requests), "a request for the card")
 
 
+class Caps(GuestTest):
+    """In a staged cgroup, a file holds all that was written to it."""
+
+    def limited(self, mark=b"1", controllers="cpuset cpu memory"):
+        daemon = self.host({"proc/self/cgroup": "0::/unit", "sys/fs/cgroup/unit/cgroup.procs": 4242,
+                            "sys/fs/cgroup/unit/cgroup.controllers": controllers})
+        self.group = daemon.root / "sys/fs/cgroup/unit"
+        try:
+            os.setxattr(self.group, "user.delegate", mark)
+        except OSError:
+            self.skipTest("the file system has no extended attributes")
+        daemon.start().wait_running("a")
+        self.assertFalse((self.group / "main").exists())
+        return daemon
+
+    def lines(self, name):
+        path = self.group / name
+        return path.read_text().splitlines() if path.exists() else []
+
+    def test_a_delegated_cgroup_holds_each_app_to_the_limit(self):
+        daemon = self.limited()
+        for percent, quotas in (25, ["25000 100000"]), (100, ["25000 100000", "max 100000"]):
+            boinccmd(daemon, "--set", f"cpu_usage_limit={percent}")
+            boinccmd(daemon, "--set", f"niu_cpu_usage_limit={percent}")
+            wait_until(lambda: self.lines("slot_0/cpu.max") == quotas, "the quota")
+        pid = daemon.rpc("get_results").findtext(".//pid")
+        self.assertEqual(self.lines("slot_0/cgroup.procs"), [pid])
+        self.assertEqual(self.lines("main/cgroup.procs"), ["4242"])
+        daemon.stop()
+        self.assertEqual(self.lines("cgroup.subtree_control"), ["+cpu", "-cpu"])
+
+    def test_a_cgroup_that_refuses_leaves_the_limit_to_turns(self):
+        daemon = self.limited()
+        (self.group / "cgroup.subtree_control").mkdir()
+        boinccmd(daemon, "--set", "niu_cpu_usage_limit=25")
+        daemon.wait_log("Tasks take turns to rest")
+
+    def test_a_cgroup_that_is_not_delegated_or_has_no_cpu_controller_is_left_alone(self):
+        for options in {"mark": b"0"}, {"controllers": "cpuset memory"}:
+            daemon = self.limited(**options)
+            boinccmd(daemon, "--set", "niu_cpu_usage_limit=25")
+            daemon.stop()
+            self.assertEqual(sorted(os.listdir(self.group)), ["cgroup.controllers", "cgroup.procs"])
+
+
 class Owner(GuestTest):
     AWAY = {"run_if_user_active": 0}
 

@@ -47,6 +47,55 @@ TEST_LOOP(a_cpu_limit_keeps_the_load_level_and_treats_tasks_alike, 4)
     stage_free(stage);
 }
 
+static struct task *limit_one_task(struct stage *stage, double percent)
+{
+    stage->client->throttle.can_cap = true;
+    stage->client->settings.prefs.niu_cpu_usage_limit = percent;
+    stage_settle(stage);
+    return LIST_FIRST(&stage->client->slotted, struct task, link);
+}
+
+TEST(a_capped_task_is_never_paused_and_its_clock_runs_at_its_part)
+{
+    struct stage *stage = busy_host(1, 0);
+    stage_wait(stage, 100);
+    struct task *task = limit_one_task(stage, 30);
+    ck_assert_int_eq(stage_take(stage, CAP, task).detail, 30);
+    ck_assert_double_gt(stage->due - stage->client->now, 2);
+    stage_wait(stage, 100);
+    ck_assert_double_eq_tol(job_elapsed(&task->job, stage->client->now), 130, 1e-3);
+    limit_one_task(stage, 100);
+    ck_assert_int_eq(stage_take(stage, CAP, task).detail, 0);
+    stage_wait(stage, 100);
+    ck_assert_double_eq_tol(job_elapsed(&task->job, stage->client->now), 230, 1e-3);
+    ck_assert(!stage_has(stage, SIGNAL, NULL) && !stage_has(stage, CAP, NULL));
+    stage_free(stage);
+}
+
+TEST(a_cap_grows_with_the_tasks_cpus_and_is_lifted_for_its_quit)
+{
+    struct stage *stage = stage_new(4, 0);
+    stage_give(stage, stage_attach(stage, "alpha", 100), (struct job_spec){ .cpus = 4 });
+    struct task *task = limit_one_task(stage, 50);
+    ck_assert_int_eq(stage_take(stage, CAP, task).detail, 200);
+    command_quit(stage->client);
+    stage_settle(stage);
+    ck_assert_int_eq(stage_take(stage, CAP, task).detail, 0);
+    stage_free(stage);
+}
+
+TEST_LOOP(tasks_take_turns_where_a_cap_fails_or_would_be_too_small, 2)
+{
+    struct stage *stage = busy_host(1, 0);
+    struct task *task = limit_one_task(stage, _i ? 1 : 10);
+    if (!_i)
+        stage_post(stage, (struct event){ .kind = EVENT_CAP_FAILED, .error = { ERR_WRITE, "no" } });
+    stage_wait(stage, 1);
+    ck_assert(task->resting && task->job.withheld == 0);
+    ck_assert_int_eq(stage_logged(stage, "cannot be capped: no"), !_i);
+    stage_free(stage);
+}
+
 TEST(a_task_that_follows_a_resting_one_takes_over_its_rest)
 {
     struct stage *stage = busy_host(1, 0);

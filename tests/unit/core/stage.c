@@ -48,6 +48,11 @@ static void signal_task(void *self, struct task *task, enum task_signal signal)
     note(self, SIGNAL, task, (int)signal);
 }
 
+static void cap(void *self, struct task *task, double cpus)
+{
+    note(self, CAP, task, isinf(cpus) ? 0 : (int)lround(100 * cpus));
+}
+
 static void collect(void *self, struct task *task)
 {
     note(self, COLLECT, task, 0);
@@ -116,6 +121,7 @@ struct stage *stage_new(int cpus, int gpus)
                  .stage = stage_slot,
                  .start = start,
                  .signal = signal_task,
+                 .cap = cap,
                  .collect = collect,
                  .clear = clear },
         .store = { .self = stage,
@@ -131,7 +137,7 @@ struct stage *stage_new(int cpus, int gpus)
                   .offer_prefs = offer_prefs },
     };
     stage->manual[CALL_SCHEDULER] = stage->manual[START] = true;
-    stage->manual[SIGNAL] = stage->manual[CANCEL] = true;
+    stage->manual[SIGNAL] = stage->manual[CAP] = stage->manual[CANCEL] = true;
     struct settings settings = settings_default();
     struct host_info info = { .p_ncpus = cpus, .m_nbytes = 16e9, .d_total = 1e12, .d_free = 1e12 };
     strings_add(&info.platforms, "test");

@@ -16,6 +16,7 @@ enum request_kind {
     STAGE,
     START,
     SIGNAL,
+    CAP,
     COLLECT,
     CLEAR,
     COMMIT,
@@ -25,7 +26,7 @@ enum request_kind {
 struct request {
     enum request_kind kind;
     void *subject;
-    int detail; /* the signal, the slot, or whether the slot is fresh */
+    int detail; /* the signal, the slot, whether it is fresh, or a cap in % of a CPU (0 for none) */
 };
 
 struct stage {

@@ -1,0 +1,185 @@
+/* Caps by cgroup v2, after the kernel's admin-guide/cgroup-v2 and systemd's CGROUP_DELEGATION.
+ *
+ *     the delegated group ─┬─ main      the daemon, and each app until it is first capped
+ *                          └─ slot_N    cpu.max
+ *
+ * A move between groups waits for a grace period of the kernel's, so nothing is made or moved
+ * before the first cap. */
+#include "client/run/cap.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "client/host/sysfs.h"
+#include "client/run/tree.h"
+#include "lib/fs.h"
+
+#define MAIN "main"
+#define SLOT "slot_"
+enum { PERIOD_US = 100000, DIVIDE_TRIES = 3 };
+
+struct cap_groups {
+    char *top;  /* as sysfs.h takes it */
+    char *path; /* the same, as the system does */
+    bool divided;
+};
+
+/* Root can write to every group, and a user to all that their own systemd manages. One is meant for
+ * this process if systemd has marked it, or if it was handed over from a parent that was not. */
+static bool is_delegated(const char *path)
+{
+    char mark = '0', *parent = text_format("%s/..", path);
+    struct stat own, above;
+    bool given = stat(path, &own) == 0 && stat(parent, &above) == 0 && own.st_uid == geteuid() &&
+                 above.st_uid != own.st_uid;
+    free(parent);
+    given |= getxattr(path, "user.delegate", &mark, 1) == 1 && mark == '1';
+    return given && access(path, W_OK) == 0;
+}
+
+static bool has_cpu_controller(const char *group)
+{
+    char *names = sysfs_read("%s/cgroup.controllers", group), *rest = names;
+    bool found = false;
+    for (const char *name; (name = strsep(&rest, " "));)
+        found |= text_equal(name, "cpu");
+    free(names);
+    return found;
+}
+
+struct cap_groups *cap_groups_find(void)
+{
+    char *lines = sysfs_read("/proc/self/cgroup");
+    struct cap_groups found = { 0 }, *groups = NULL;
+    if (text_starts(lines, "0::/")) { /* it comes last, so there is no controller on v1 */
+        found.top = text_format("/sys/fs/cgroup%s", lines + strlen("0::"));
+        found.path = sysfs_path("%s", found.top);
+    }
+    if (found.path && is_delegated(found.path) && has_cpu_controller(found.top)) {
+        *(groups = NEW(struct cap_groups)) = found;
+    } else {
+        free(found.top);
+        free(found.path);
+    }
+    free(lines);
+    return groups;
+}
+
+/* Leaves errno set if it fails. */
+static PRINTF(3, 4) bool tell(const char *group, const char *file, const char *format, ...)
+{
+    struct buf line = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&line, format, args);
+    va_end(args);
+    buf_puts(&line, "\n");
+    char *path = text_format("%s/%s", group, file);
+    int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    int failure = fd < 0 || write(fd, line.data, line.size) < 0 ? errno : 0;
+    if (fd >= 0)
+        close(fd);
+    free(path);
+    buf_free(&line);
+    errno = failure;
+    return !failure;
+}
+
+struct move {
+    const char *to;
+    int failure; /* errno */
+};
+
+static void move_process(void *context, int pid)
+{
+    struct move *move = context;
+    if (!tell(move->to, "cgroup.procs", "%d", pid) && errno != ESRCH)
+        move->failure = errno;
+}
+
+static void move_all(const char *from, const char *to)
+{
+    struct error ignored;
+    struct buf pids = { 0 };
+    char *path = text_format("%s/cgroup.procs", from);
+    fs_read(path, 1 << 20, &pids, &ignored);
+    char *text = buf_take(&pids), *at = text;
+    for (long pid; (pid = strtol(at, &at, 10)) > 0;)
+        move_process(&(struct move){ to, 0 }, (int)pid);
+    free(text);
+    free(path);
+}
+
+static bool make_group(const char *path)
+{
+    return mkdir(path, 0755) == 0 || errno == EEXIST;
+}
+
+/* Only a group with no process of its own can share out its time, and one may start meanwhile. */
+static bool divide(struct cap_groups *groups, struct error *error)
+{
+    char *leaf = text_format("%s/" MAIN, groups->path);
+    for (int tries = 0; !groups->divided && tries < DIVIDE_TRIES && make_group(leaf); tries++) {
+        move_all(groups->path, leaf);
+        groups->divided = tell(groups->path, "cgroup.subtree_control", "+cpu");
+    }
+    bool ok = groups->divided || error_system(error, ERR_WRITE, groups->path);
+    free(leaf);
+    return ok;
+}
+
+/* A group's weight takes the place of its processes' priorities. cpu.idle came in Linux 5.15. */
+static bool set_quota(const char *group, double cpus)
+{
+    if (mkdir(group, 0755) == 0 && !tell(group, "cpu.idle", "1"))
+        tell(group, "cpu.weight", "1");
+    return isinf(cpus) ? tell(group, "cpu.max", "max %d", PERIOD_US)
+                       : tell(group, "cpu.max", "%ld %d", lround(cpus * PERIOD_US), PERIOD_US);
+}
+
+static bool holds(const char *top, int slot, int pid)
+{
+    char *pids = sysfs_read("%s/" SLOT "%d/cgroup.procs", top, slot), *at = pids;
+    long listed = 0;
+    while ((listed = strtol(at, &at, 10)) > 0 && listed != pid)
+        continue;
+    free(pids);
+    return listed == pid;
+}
+
+bool cap_groups_set(struct cap_groups *groups, int slot, int pid, double cpus, struct error *error)
+{
+    if (!groups->divided && !divide(groups, error))
+        return false;
+    char *group = text_format("%s/" SLOT "%d", groups->path, slot);
+    struct move move = { group, set_quota(group, cpus) ? 0 : errno };
+    if (!move.failure && !holds(groups->top, slot, pid))
+        tree_visit(pid, move_process, &move);
+    errno = move.failure;
+    bool ok = !move.failure || error_system(error, ERR_WRITE, group);
+    free(group);
+    return ok;
+}
+
+void cap_groups_close(struct cap_groups *groups)
+{
+    struct strings names = groups->divided ? sysfs_list(groups->top) : (struct strings){ 0 };
+    if (groups->divided)
+        tell(groups->path, "cgroup.subtree_control", "-cpu");
+    for (size_t i = 0; i < names.count; i++) {
+        char *group = text_format("%s/%s", groups->path, names.items[i]);
+        if (text_equal(names.items[i], MAIN) || text_starts(names.items[i], SLOT)) {
+            move_all(group, groups->path);
+            rmdir(group);
+        }
+        free(group);
+    }
+    strings_free(&names);
+    free(groups->top);
+    free(groups->path);
+    free(groups);
+}

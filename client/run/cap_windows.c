@@ -1,0 +1,20 @@
+/* Windows has no cgroups, so its tasks take turns to rest. */
+#include "client/run/cap.h"
+
+#include <stdlib.h>
+
+struct cap_groups *cap_groups_find(void)
+{
+    return NULL;
+}
+
+bool cap_groups_set(struct cap_groups *groups, int slot, int pid, double cpus, struct error *error)
+{
+    (void)groups, (void)slot, (void)pid, (void)cpus, (void)error;
+    abort();
+}
+
+void cap_groups_close(struct cap_groups *groups)
+{
+    (void)groups;
+}

@@ -1,0 +1,63 @@
+/* Passes the core's caps on to the kernel, all that have changed on one worker. */
+#include "client/run/cap.h"
+#include "client/run/internal.h"
+
+struct cap_order {
+    int slot, pid;
+    double cpus;
+};
+
+struct capping {
+    struct work work;
+    struct run *run;
+    struct cap_order *orders;
+    size_t count;
+    struct event failure;
+};
+
+static void set_caps(struct work *work)
+{
+    struct capping *job = OWNER(work, struct capping, work);
+    for (const struct cap_order *order = job->orders; order < job->orders + job->count; order++)
+        cap_groups_set(job->run->cap_groups, order->slot, order->pid, order->cpus,
+                       &job->failure.error);
+}
+
+static void on_caps_set(struct work *work)
+{
+    struct capping *job = OWNER(work, struct capping, work);
+    if (job->failure.error.code)
+        client_post(job->run->client, &job->failure);
+    job->run->capping = false;
+    caps_review(job->run);
+    free(job->orders);
+    free(job);
+}
+
+void caps_review(struct run *run)
+{
+    if (!run->cap_groups || run->capping)
+        return;
+    struct capping job = { .run = run, .failure.kind = EVENT_CAP_FAILED };
+    LIST_EACH (process, &run->processes, struct process, link) {
+        if (process->cap != process->cap_given)
+            *ARRAY_ADD(job.orders, job.count) =
+                (struct cap_order){ process->task->slot, process->pid, process->cap };
+        process->cap_given = process->cap;
+    }
+    if (!job.count)
+        return;
+    struct capping *started = NEW(struct capping);
+    *started = job;
+    run->capping = true;
+    work_start(run->loop, &started->work, set_caps, on_caps_set);
+}
+
+void caps_order(void *self, struct task *task, double cpus)
+{
+    struct process *process = task->process;
+    if (!process)
+        return;
+    process->cap = cpus;
+    caps_review(self);
+}
