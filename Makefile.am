@@ -17,6 +17,7 @@ include client/local.am
 include client/boinccmd/local.am
 include sched_sim/local.am
 include demo/local.am
+include packaging/local.am
 include po/local.am
 include tests/local.am
 include win_build/local.am

@@ -24,6 +24,7 @@
 #include "client/store/journal.h"
 #include "client/store/statistics.h"
 #include "client/store/store.h"
+#include "client/supervisor.h"
 #include "config.h"
 #include "lib/fs.h"
 #include "lib/scribe.h"
@@ -166,7 +167,8 @@ static void on_before_sleep(uv_prepare_t *handle)
     statistics_review(&daemon->statistics, daemon->client);
     fflush(stdout);
     background_rotate(options->max_stdout_file_size, options->max_stderr_file_size);
-    timer_after(&daemon->alarm, on_alarm, fmin(due - daemon->client->now, LONGEST_SLEEP));
+    double longest = fmin(supervisor_pulse(), LONGEST_SLEEP);
+    timer_after(&daemon->alarm, on_alarm, fmin(due - daemon->client->now, longest));
     if (client_has_quit(daemon->client))
         uv_stop(&daemon->loop);
 }
@@ -197,6 +199,7 @@ static void say_device_time(const struct client *client)
 
 static void begin_exit(struct daemon *daemon)
 {
+    supervisor_stopping();
     say_device_time(daemon->client);
     log_say(&daemon->log, LOG_INFO, NULL, _("Exiting"));
     run_watch(daemon->run);
@@ -331,6 +334,7 @@ static bool start(struct daemon *daemon, struct error *error)
 
     statistics_review(&daemon->statistics, client);
     orders_begin(&daemon->orders);
+    supervisor_ready();
     double due = INFINITY;
     if (flags_ask_one_deed(daemon->flags) || orders_say_exit(&daemon->orders, &due))
         begin_exit(daemon);
@@ -383,6 +387,7 @@ bool daemon_run(const struct flags *flags, struct error *error)
     struct daemon *daemon = NEW(struct daemon);
     uint64_t seed = 0;
     system_prepare_process();
+    supervisor_open();
     xmlInitParser(); /* before there is a second thread */
     random_bytes(&seed, sizeof seed);
     daemon->flags = flags;

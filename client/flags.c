@@ -76,7 +76,7 @@ static const struct flag table[] = {
     RETRY(file_xfer_giveup_period, "DURATION", N_("give up a transfer that has failed for this long (90d)")),
 
     HEADING(N_("Accepted, with no effect")),
-    IGNORED("check_all_logins", N_("Gleaner does not sense whether the host is in use")),
+    IGNORED("check_all_logins", N_("typing in any terminal counts as use already")),
     { FIELD_AS("pers_giveup", struct flags, ignored_number, 0), "DURATION", N_("BOINC does not use it either") },
     IGNORED("launched_by_manager", N_("for Windows and macOS, where the daemon ends with its manager")),
     IGNORED("saver", N_("for the screen saver of Windows and macOS")),

@@ -14,7 +14,7 @@ struct choices {
     struct batch batch;
     char *serve, *name;
     int port;
-    bool times, help, version;
+    bool times, help, man, version;
 };
 
 #define CHOICE(name, member) FIELD_AS(name, struct choices, member, 0)
@@ -44,15 +44,16 @@ static const struct choice {
     { CHOICE("name", name), "TEXT", 0, N_("with --serve, the project's name") },
     { CHOICE("port", port), "N", UINT16_MAX, N_("the project's port (any free one)") },
     { CHOICE("help", help), NULL, 0, N_("print this text") },
+    { CHOICE("man", man), NULL, 0, N_("print it as a man page") },
     { CHOICE("version", version), NULL, 0, N_("print the version") },
 };
 
 static volatile sig_atomic_t interruption;
 
-static void print_help(void)
+static void print_help(bool man)
 {
     struct buf text = { 0 };
-    struct usage usage = { &text, USAGE_HELP };
+    struct usage usage = { &text, man ? USAGE_MAN : USAGE_HELP };
     usage_begin(&usage, "gleaner-demo",
                 _("compute a batch of tasks for a small project on this machine"), "[OPTION]...");
     usage_section(&usage, _("Options"));
@@ -180,8 +181,8 @@ int main(int argc, char **argv)
     xmlInitParser();
     setvbuf(stdout, NULL, _IOFBF, 0); /* bars are replaced in one write, or they flicker */
     bool ok = parse(&choices, argc, argv, &error);
-    if (ok && choices.help)
-        print_help();
+    if (ok && (choices.help || choices.man))
+        print_help(choices.man);
     else if (ok && choices.version)
         puts(PACKAGE_STRING);
     else if (!ok || !(ok = run(&choices, &error)))

@@ -39,6 +39,7 @@ static const struct option {
     FLAG(cpu_sched_rr_only, NULL, N_("run no job ahead of its turn for its deadline")),
     FLAG(include_empty_projects, NULL, N_("keep the projects that have no CPU-intensive app")),
     FLAG(help, NULL, N_("print this text")),
+    FLAG(man, NULL, N_("print it as a man page")),
     FLAG(version, NULL, N_("print the version")),
 };
 
@@ -86,17 +87,14 @@ void sim_flags_free(struct sim_flags *flags)
         fields_free((const struct field[]){ options[i].field, { 0 } }, flags);
 }
 
-void sim_flags_help(struct buf *out)
+void sim_flags_help(struct buf *out, bool man)
 {
-    struct usage usage = { out, USAGE_HELP };
+    struct usage usage = { out, man ? USAGE_MAN : USAGE_HELP };
     usage_begin(&usage, "sched_sim", _("Shows what Gleaner will fetch and run on a host"),
                 "[OPTION]...");
     usage_section(&usage, _("Options"));
-    for (size_t i = 0; i < COUNT(options); i++) {
-        char *name = text_format("--%s", options[i].field.name);
-        usage_option(&usage, name, text_or_empty(options[i].argument), _(options[i].help));
-        free(name);
-    }
+    for (size_t i = 0; i < COUNT(options); i++)
+        usage_option(&usage, options[i].field.name, options[i].argument, _(options[i].help));
 }
 
 struct source sim_flags_source(const struct sim_flags *flags)

@@ -9,12 +9,12 @@ struct sim_flags {
     int seeds;
     struct strings set;
     bool existing_jobs_only, server_uses_workload, cpu_sched_rr_only, include_empty_projects;
-    bool monitor, json, help, version;
+    bool monitor, json, help, man, version;
 };
 
 bool sim_flags_parse(struct sim_flags *, int argc, char **argv, struct error *);
 void sim_flags_free(struct sim_flags *);
-void sim_flags_help(struct buf *);
+void sim_flags_help(struct buf *, bool man);
 
 /* The caller frees its changes. */
 struct source sim_flags_source(const struct sim_flags *);

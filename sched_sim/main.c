@@ -120,8 +120,8 @@ int main(int argc, char **argv)
     struct buf out = { 0 };
     locale_init();
     bool ok = sim_flags_parse(&flags, argc, argv, &error);
-    if (ok && flags.help)
-        sim_flags_help(&out);
+    if (ok && (flags.help || flags.man))
+        sim_flags_help(&out, flags.man);
     else if (ok && flags.version)
         buf_printf(&out, "sched_sim (%s)\n", PACKAGE_STRING);
     else if (ok)

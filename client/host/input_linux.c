@@ -1,24 +1,30 @@
 /* Input devices serve X11, Wayland and the console alike, if they may be read. What they report is
- * thrown away unseen. Failing them, an X server or the idle_detect service may tell. */
+ * thrown away unseen. Failing them, the relay, an X server or the idle_detect service may tell. */
 #include "client/host/input.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/input.h>
 #include <math.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/inotify.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "client/host/helper.h"
 #include "client/host/probe.h"
+#include "client/host/relay.h"
 #include "client/host/sysfs.h"
 #include "lib/work.h"
 
 #define DISPLAY_RETRY 60.0 /* a display may be opened to this user at a login */
 #define DISPLAY_PERIOD 2.0
+#define RELAY_PERIOD 1.0
 #define CLOCK_DOUBT 5.0
 #define SERVICE_STALE 60
 
@@ -125,6 +131,21 @@ static bool open_devices(struct input *input)
     return refused && !opened;
 }
 
+static bool open_relay(struct input *input)
+{
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    char *path = sysfs_path(RELAY_SOCKET);
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+    free(path);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    bool opened = fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    if (opened)
+        add_source(input, RELAY_SOCKET, fd, (struct helper){ 0 });
+    else if (fd >= 0)
+        close(fd);
+    return opened;
+}
+
 /* The one that the daemon was started on, or with `all` each on this host. */
 static void open_displays(struct input *input, bool all)
 {
@@ -191,7 +212,9 @@ bool input_read(struct input *input, const struct strings *ignored_terminals,
     bool watched = input->count || isfinite(told), tried = input->displays_due > 0;
     size_t before = input->count;
     if (!watched && now >= input->displays_due) {
-        open_displays(input, refused);
+        bool relayed = refused && open_relay(input);
+        if (!relayed || tried) /* a relay that was tried may be one that sees nothing */
+            open_displays(input, refused);
         input->displays_due = now + DISPLAY_RETRY;
     }
     double typed = fmin(terminals_idle("/dev/pts", "", ignored_terminals),
@@ -221,6 +244,31 @@ void input_free(struct input *input)
     close(input->epoll);
     free(input->sources);
     free(input);
+}
+
+int relay_main(void)
+{
+    struct input *input = input_new();
+    int arrivals = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    char *directory = sysfs_path("/dev/input"), changes[4096];
+    inotify_add_watch(arrivals, directory, IN_CREATE | IN_ATTRIB);
+    free(directory);
+    struct pollfd waits[] = { { .fd = STDOUT_FILENO },
+                              { .fd = input->epoll, .events = POLLIN },
+                              { .fd = arrivals, .events = POLLIN } };
+    open_devices(input);
+    bool sees = input->count > 0;
+    while (sees && poll(waits, COUNT(waits), -1) > 0 && !waits[0].revents) {
+        if (drain(input))
+            putchar('.');
+        if (!helper_rest(RELAY_PERIOD))
+            break;
+        if (read(arrivals, changes, sizeof changes) > 0)
+            open_devices(input);
+    }
+    close(arrivals);
+    input_free(input);
+    return sees ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 /* Xwayland sees only the input that goes to X programs. */

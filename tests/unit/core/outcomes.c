@@ -187,6 +187,7 @@ TEST(an_app_that_keeps_failing_is_paused_before_it_burns_the_queue)
         stage_exit(stage, task, (struct ending){ .code = 1 });
     ck_assert_int_eq(project->jobs_failed, 6); /* five, and the one that had taken the core */
     ck_assert_int_eq(stage_logged(stage, "keeps failing"), 1);
+    ck_assert_int_eq(stage_logged(stage, "the drop-in unconfined.conf"), 1);
     stage_wait(stage, 120);
     stage_finish(stage, first_running());
     ck_assert_int_eq(project->supplier.supplies[CPU].deferred, 0);
