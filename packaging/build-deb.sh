@@ -3,7 +3,9 @@
 set -euo pipefail
 
 tarball=$(realpath "${1:?usage: build-deb.sh TARBALL}")
-work=$(mktemp -d "${tarball%/*}/deb.XXXXXX")
+work=${tarball%/*}/unpacked
+rm -rf "$work"
+mkdir "$work"
 trap 'rm -rf "$work"' EXIT
 
 tar -xf "$tarball" -C "$work"

@@ -11,7 +11,7 @@ chosen=("$@")
 read -ra libraries <<<"$(pkg-config --cflags-only-I libxml-2.0 | sed 's/-I/-isystem /g')"
 
 files '\.[ch]$' | xargs -r clang-format --dry-run -Werror
-files '\.(sh|bash)$|^run$|^\.ci/run$' | xargs -r shellcheck
+files '\.(sh|bash|(pre|post)(inst|rm))$|^run$|^\.ci/run$' | xargs -r shellcheck
 [[ -z $(files '^tests/bench/.*\.py$') ]] || mypy --strict --no-error-summary tests/bench
 [[ -z $(files '^tests/coverage\.py$') ]] || mypy --strict --no-error-summary tests/coverage.py
 files '\.c$' | xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=c11 -I. -Ibuild/strict \
