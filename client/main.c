@@ -10,6 +10,7 @@
 #include "client/host/probe.h"
 #include "client/host/thermal.h"
 #include "config.h"
+#include "lib/platform.h"
 
 static void print_help(FILE *stream, bool man)
 {
@@ -54,6 +55,7 @@ int main(int argc, char **argv)
 {
     struct flags flags;
     struct error error;
+    platform_init();
     locale_init();
     if (argc > 1 && text_equal(argv[1], PROBE_FLAG))
         probe_main(argv[2]);

@@ -7,7 +7,10 @@
 #include <stdlib.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-#define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#ifndef PRINTF_STYLE
+#define PRINTF_STYLE printf
+#endif
+#define PRINTF(format_at, first_at) __attribute__((format(PRINTF_STYLE, format_at, first_at)))
 
 const char *translate(const char *text) __attribute__((format_arg(1)));
 const char *translate_plural(const char *one, const char *many, uint64_t count)

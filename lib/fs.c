@@ -1,7 +1,5 @@
 /* The part of fs.h that is the same on every platform. */
-#include "lib/fs.h"
-
-#include <errno.h>
+#include "lib/fs_system.h"
 
 enum { BLOCK = 64 << 10 };
 
@@ -25,19 +23,11 @@ bool fs_is_in_project(const char *path)
     return text_starts(path, "projects/");
 }
 
-static FILE *open_through_links(const char *path, struct error *error)
-{
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        error_system(error, errno == ENOENT ? ERR_NOT_FOUND : ERR_OPEN, path);
-    return file;
-}
-
 bool fs_read(const char *path, size_t limit, struct buf *out, struct error *error)
 {
     size_t before = out->size;
     FILE *file =
-        fs_is_in_project(path) ? fs_open(path, FS_READ, error) : open_through_links(path, error);
+        fs_is_in_project(path) ? fs_open(path, FS_READ, error) : fs_open_through_links(path, error);
     return file && read_some(file, path, limit + 1, out, error) &&
            (out->size - before <= limit ||
             error_set(error, ERR_TOO_BIG, _("%s: it is larger than the limit of %zu bytes"), path,
@@ -59,6 +49,13 @@ bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *
     return file && read_some(file, path, most, out, error);
 }
 
+bool fs_close(FILE *file, const char *path, bool durable, struct error *error)
+{
+    bool ok = ((fflush(file) == 0 && !ferror(file)) || error_system(error, ERR_WRITE, path)) &&
+              (!durable || fs_system_sync(file, path, error));
+    return fclose(file) == 0 ? ok : ok && error_system(error, ERR_WRITE, path);
+}
+
 static bool write_new(const char *path, enum fs_access access, const char *data, size_t size,
                       struct error *error)
 {
@@ -77,6 +74,70 @@ bool fs_write(const char *path, const char *data, size_t size, struct error *err
 bool fs_write_private(const char *path, const char *data, size_t size, struct error *error)
 {
     return write_new(path, FS_CREATE_PRIVATE, data, size, error);
+}
+
+char *fs_parent(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? xstrndup(path, slash > path ? (size_t)(slash - path) : 1) : xstrdup(".");
+}
+
+bool fs_sync_parent(const char *path, struct error *error)
+{
+    char *parent = fs_parent(path);
+    bool ok = fs_sync(parent, error);
+    free(parent);
+    return ok;
+}
+
+bool fs_replace_target(const char *path, const char *data, size_t size, struct error *error)
+{
+    char *draft = text_format("%s%%new", path);
+    FILE *file = fs_open(draft, FS_CREATE_PRIVATE, error);
+    bool ok = file != NULL;
+    if (ok) {
+        fs_system_keep_mode(file, path);
+        fwrite(data, 1, size, file);
+        ok = fs_close(file, path, true, error) && fs_rename(draft, path, error) &&
+             fs_sync_parent(path, error);
+    }
+    struct error ignored;
+    if (!ok && file)
+        fs_remove(draft, &ignored);
+    free(draft);
+    return ok;
+}
+
+bool fs_copy(const char *from, const char *to, struct error *error)
+{
+    FILE *in = fs_open(from, FS_READ, error);
+    if (!in)
+        return false;
+    FILE *out = fs_open(to, FS_CREATE, error);
+    bool ok = out != NULL;
+    if (ok) {
+        struct error ignored;
+        ok = fs_system_copy(in, out, to, error);
+        ok = fs_close(out, to, ok, ok ? error : &ignored) && ok;
+        if (!ok) /* it may be what fills the disk */
+            fs_remove(to, &ignored);
+    }
+    fclose(in);
+    return ok;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+bool fs_list(const char *directory, struct strings *names, struct error *error)
+{
+    if (!fs_system_list(directory, names, error))
+        return false;
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, compare_names);
+    return true;
 }
 
 bool fs_is_full(const char *path)

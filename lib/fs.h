@@ -14,6 +14,8 @@ bool fs_read(const char *path, size_t limit, struct buf *out, struct error *);
 /* Replaces a file whole or not at all, durably, and only its owner can read a new one. If `path`
  * is a symbolic link, its target is replaced, or rewritten if no file can be made beside it. */
 bool fs_replace(const char *path, const char *data, size_t size, struct error *);
+/* Opens, for reading, a file that the user named. */
+FILE *fs_open_through_links(const char *path, struct error *);
 
 /* Apps write to slots/N and projects/NAME. So the rest take only regular files, and in a relative
  * path follow no symbolic link below the first two levels. */

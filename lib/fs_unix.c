@@ -1,5 +1,3 @@
-#include "lib/fs.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +8,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { TREE_DEPTH_LIMIT = 200 }; /* each level holds a descriptor */
+#include "lib/fs_system.h"
 
 /* A path's last name, and the directory that it is relative to. */
 struct place {
@@ -40,7 +38,6 @@ static void leave(struct place place)
 /* Walks to a path's directory, making what is missing if `create`. */
 static struct place locate(const char *path, bool create)
 {
-    enum { TRUSTED_LEVELS = 2 };
     struct place place = { AT_FDCWD, path };
     int levels = 0;
     for (const char *at = path; *at; at++)
@@ -67,12 +64,6 @@ static int open_safely(const char *path, int flags, mode_t mode, bool create)
         fd = openat(place.directory, place.name, flags, mode);
     leave(place);
     return fd;
-}
-
-static char *parent_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? xstrndup(path, slash > path ? (size_t)(slash - path) : 1) : xstrdup(".");
 }
 
 bool fs_make_parents(const char *path, struct error *error)
@@ -118,11 +109,17 @@ FILE *fs_open(const char *path, enum fs_access access, struct error *error)
     return file;
 }
 
-bool fs_close(FILE *file, const char *path, bool durable, struct error *error)
+FILE *fs_open_through_links(const char *path, struct error *error)
 {
-    bool ok = (fflush(file) == 0 && !ferror(file) && (!durable || fdatasync(fileno(file)) == 0)) ||
-              error_system(error, ERR_WRITE, path);
-    return fclose(file) == 0 ? ok : ok && error_system(error, ERR_WRITE, path);
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        error_system(error, errno == ENOENT ? ERR_NOT_FOUND : ERR_OPEN, path);
+    return file;
+}
+
+bool fs_system_sync(FILE *file, const char *path, struct error *error)
+{
+    return fdatasync(fileno(file)) == 0 || error_system(error, ERR_WRITE, path);
 }
 
 void fs_write_behind(FILE *file)
@@ -135,22 +132,10 @@ bool fs_seek(FILE *file, int64_t offset)
     return fseeko(file, offset, SEEK_SET) == 0;
 }
 
-static bool replace_target(const char *path, const char *data, size_t size, struct error *error)
+void fs_system_keep_mode(FILE *draft, const char *path)
 {
-    char *draft = text_format("%s%%new", path);
-    FILE *file = fs_open(draft, FS_CREATE_PRIVATE, error);
-    bool ok = file != NULL;
-    if (ok) {
-        struct stat old;
-        fchmod(fileno(file), stat(path, &old) == 0 ? old.st_mode & 0777 : 0600);
-        fwrite(data, 1, size, file);
-        ok = fs_close(file, path, true, error) && fs_rename(draft, path, error) &&
-             fs_sync_parent(path, error);
-    }
-    if (!ok)
-        unlink(draft);
-    free(draft);
-    return ok;
+    struct stat old;
+    fchmod(fileno(draft), stat(path, &old) == 0 ? old.st_mode & 0777 : 0600);
 }
 
 /* Debian links the daemon's settings into a directory in which its user cannot make a file. */
@@ -159,7 +144,7 @@ static bool is_linked_out_of_reach(const char *path, const char *target)
     struct stat status;
     if (strchr(path, '/') || lstat(path, &status) != 0 || !S_ISLNK(status.st_mode))
         return false;
-    char *parent = target ? parent_of(target) : NULL;
+    char *parent = target ? fs_parent(target) : NULL;
     bool barred = !parent || access(parent, W_OK) != 0;
     free(parent);
     return barred;
@@ -181,34 +166,21 @@ bool fs_replace(const char *path, const char *data, size_t size, struct error *e
     char *target = fs_is_in_project(path) ? NULL : realpath(path, NULL);
     bool ok = is_linked_out_of_reach(path, target)
                   ? rewrite(path, data, size, error)
-                  : replace_target(target ? target : path, data, size, error);
+                  : fs_replace_target(target ? target : path, data, size, error);
     free(target);
     return ok;
 }
 
-bool fs_copy(const char *from, const char *to, struct error *error)
+bool fs_system_copy(FILE *in, FILE *out, const char *to, struct error *error)
 {
-    FILE *in = fs_open(from, FS_READ, error);
-    if (!in)
-        return false;
-    FILE *out = fs_open(to, FS_CREATE, error);
-    bool ok = out != NULL;
-    if (ok) {
-        struct stat status;
-        /* A clone shares the blocks and is instant, but only some file systems can make one. */
-        ssize_t sent = ioctl(fileno(out), FICLONE, fileno(in)) != 0;
-        while (sent > 0)
-            sent = sendfile(fileno(out), fileno(in), NULL, 1 << 30);
-        ok = (sent == 0 && fstat(fileno(in), &status) == 0 &&
-              fchmod(fileno(out), status.st_mode & 0777) == 0) ||
-             error_system(error, ERR_WRITE, to);
-        ok = fs_close(out, to, true, error) && ok;
-        struct error ignored;
-        if (!ok) /* it may be what fills the disk */
-            fs_remove(to, &ignored);
-    }
-    fclose(in);
-    return ok;
+    struct stat status;
+    /* A clone shares the blocks and is instant, but only some file systems can make one. */
+    ssize_t sent = ioctl(fileno(out), FICLONE, fileno(in)) != 0;
+    while (sent > 0)
+        sent = sendfile(fileno(out), fileno(in), NULL, 1 << 30);
+    return (sent == 0 && fstat(fileno(in), &status) == 0 &&
+            fchmod(fileno(out), status.st_mode & 0777) == 0) ||
+           error_system(error, ERR_WRITE, to);
 }
 
 int64_t fs_size(const char *path)
@@ -251,14 +223,6 @@ bool fs_sync(const char *path, struct error *error)
         (fd >= 0 && (fsync(fd) == 0 || errno == EINVAL)) || error_system(error, ERR_WRITE, path);
     if (fd >= 0)
         close(fd);
-    return ok;
-}
-
-bool fs_sync_parent(const char *path, struct error *error)
-{
-    char *parent = parent_of(path);
-    bool ok = fs_sync(parent, error);
-    free(parent);
     return ok;
 }
 
@@ -313,12 +277,7 @@ bool fs_remove(const char *path, struct error *error)
     return gone || error_system(error, ERR_WRITE, path);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-bool fs_list(const char *path, struct strings *names, struct error *error)
+bool fs_system_list(const char *path, struct strings *names, struct error *error)
 {
     DIR *directory = opendir(path);
     if (!directory)
@@ -326,8 +285,6 @@ bool fs_list(const char *path, struct strings *names, struct error *error)
     for (const char *name; (name = next_name(directory));)
         strings_add(names, name);
     closedir(directory);
-    if (names->count)
-        qsort(names->items, names->count, sizeof *names->items, compare_names);
     return true;
 }
 

@@ -1,8 +1,7 @@
 #include "lib/rpc.h"
 
-#include <iconv.h>
-
 #include "lib/fs.h"
+#include "lib/platform.h"
 #include "lib/xml_write.h"
 
 enum { REPLY_LIMIT = 256 << 20, READ_LEAST = 4096, TEXT_LIMIT = 512 << 10 };
@@ -128,16 +127,8 @@ bool rpc_read_text(const char *path, struct buf *text, struct error *error)
     bool ok = fs_read(path, TEXT_LIMIT, &saved, error);
     char *from = saved.data + (text_starts(saved.data, "\xef\xbb\xbf") ? 3 : 0);
     if (ok && (text_starts(from, "\xff\xfe") || text_starts(from, "\xfe\xff"))) {
-        iconv_t decoder = iconv_open("UTF-8", "UTF-16");
-        size_t left = saved.size - (size_t)(from - saved.data), room = 2 * left;
-        char *to = buf_reserve(text, room);
-        ok = (intptr_t)decoder != -1 && iconv(decoder, &from, &left, &to, &room) == 0;
-        text->size = (size_t)(to - text->data);
-        *to = '\0';
-        if ((intptr_t)decoder != -1)
-            iconv_close(decoder);
-        if (!ok)
-            error_system(error, ERR_READ, path);
+        ok = platform_decode_utf16(from, saved.size - (size_t)(from - saved.data), text) ||
+             error_system(error, ERR_READ, path);
     } else if (ok && saved.size) {
         buf_add(text, from, saved.size - (size_t)(from - saved.data));
     }

@@ -1,6 +1,6 @@
 #include "lib/url.h"
 
-#include "lib/text.h"
+#include "lib/platform.h"
 
 enum { URL_LONGEST = 230, NAME_LONGEST = 1000 }; /* "sched_request_URL.xml" must fit in 255 */
 
@@ -98,6 +98,6 @@ bool file_name_is_safe(const char *name)
             return false;
     /* With an app_info.xml of its own, a server could run programs that it has not signed. */
     const char *slash = strrchr(name, '/');
-    return !strstr(name, "..") &&
+    return !strstr(name, "..") && platform_takes_name(name) &&
            text_compare_folded(slash ? slash + 1 : name, "app_info.xml") != 0;
 }

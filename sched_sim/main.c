@@ -2,6 +2,7 @@
 
 #include "config.h"
 #include "lib/fs.h"
+#include "lib/platform.h"
 #include "sched_sim/output.h"
 #include "sched_sim/progress.h"
 #include "sched_sim/sweep.h"
@@ -118,6 +119,7 @@ int main(int argc, char **argv)
     struct sim_flags flags;
     struct error error;
     struct buf out = { 0 };
+    platform_init();
     locale_init();
     bool ok = sim_flags_parse(&flags, argc, argv, &error);
     if (ok && (flags.help || flags.man))

@@ -113,16 +113,6 @@ build_libmicrohttpd() {
     describe libmicrohttpd "" "-lmicrohttpd -lws2_32"
 }
 
-build_gettext() {
-    cd gettext-runtime
-    ./configure --host="$host" --prefix="$prefix" --disable-{shared,java,csharp,libasprintf} \
-        --disable-dependency-tracking --enable-threads=windows CFLAGS=-O1
-    make -j"$jobs" -C intl
-    cp intl/.libs/libintl.a "$prefix/lib"
-    cp intl/libintl.h "$prefix/include"
-    cp intl/COPYING.LIB "$prefix/licenses/gettext-LGPL.txt"
-}
-
 build_check() {
     cmake -G Ninja -B b -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER="$cc" -DBUILD_TESTING=OFF
     ninja -C b check
@@ -144,7 +134,7 @@ build() {
 
 cd "$prefix/src"
 cp -u /usr/include/ut{hash,list}.h "$prefix/include"
-for package in ${LIBRARIES:-libuv1 libxml2 openssl curl sqlite3 libmicrohttpd gettext check}; do
+for package in ${LIBRARIES:-libuv1 libxml2 openssl curl sqlite3 libmicrohttpd check}; do
     [[ ! -e $prefix/done/$package ]] || continue
     [[ -d apt ]] || prepare_apt
     echo "Building $package for Windows" >&2

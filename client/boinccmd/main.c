@@ -4,6 +4,7 @@
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
 #include "config.h"
+#include "lib/platform.h"
 
 static bool perform(const struct invocation *invocation, struct buf *out, struct error *error)
 {
@@ -34,6 +35,7 @@ int main(int argc, char **argv)
     struct buf out = { 0 };
     struct error error = { 0 };
     bool understood = true, ok = true;
+    platform_init();
     locale_init();
     if (argc > 3 && text_equal(argv[1], "--complete")) {
         complete(argc - 2, argv + 2, &out);

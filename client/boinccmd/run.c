@@ -4,33 +4,23 @@
 #include "client/boinccmd/command.h"
 #include "lib/fs.h"
 #include "lib/json.h"
-
-#define PROPERTIES_FILE "/etc/boinc-client/config.properties"
+#include "lib/platform.h"
 
 /* The given directory, else the first usual one that holds the file. The caller frees the path. */
 static char *find_in_data_directory(const struct invocation *invocation, const char *name)
 {
-    static const char *const usual[] = { "/var/lib/gleaner", "/var/lib/boinc",
-                                         "/var/lib/boinc-client" };
     if (invocation->dir)
         return text_format("%s/%s", invocation->dir, name);
     if (fs_exists(name))
         return xstrdup(name);
-    struct strings lines = { 0 }, places = { 0 };
-    struct error ignored;
-    rpc_read_lines(PROPERTIES_FILE, &lines, &ignored);
-    for (size_t i = 0; i < lines.count; i++)
-        if (text_starts(lines.items[i], "data_dir="))
-            strings_add(&places, strchr(lines.items[i], '=') + 1);
-    for (size_t i = 0; i < COUNT(usual); i++)
-        strings_add(&places, usual[i]);
+    struct strings places = { 0 };
+    platform_data_directories(&places);
     char *path = NULL;
     for (size_t i = 0; !path && i < places.count; i++) {
         path = text_format("%s/%s", places.items[i], name);
         if (!fs_exists(path))
             text_set(&path, NULL);
     }
-    strings_free(&lines);
     strings_free(&places);
     return path ? path : xstrdup(name);
 }

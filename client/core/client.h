@@ -18,7 +18,7 @@ struct slot {
 /* What the preferences forbid at this hour. */
 struct curfew {
     enum suspend_reason tasks, network;
-    bool near; /* one is about to begin */
+    bool imminent; /* one is about to begin */
 };
 
 struct throttle {

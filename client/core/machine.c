@@ -177,7 +177,7 @@ void machine_refresh(struct client *client)
     workload->rec_half_life =
         (options->rec_half_life_days > 0 ? options->rec_half_life_days : 10) * DAY;
     workload->report_immediately =
-        client->machine.finish || client->curfew.near || options->report_results_immediately;
+        client->machine.finish || client->curfew.imminent || options->report_results_immediately;
     workload->finishing = client->machine.finish;
     workload->prioritize_gpu = options->prioritize_gpu;
     workload->fetch_minimal_work = options->fetch_minimal_work;

@@ -112,15 +112,16 @@ double schedule_review(struct client *client)
     if (has_hours(prefs)) {
         curfew.tasks = is_off(prefs, time, false) ? SUSPEND_TIME_OF_DAY : SUSPEND_NONE;
         curfew.network = is_off(prefs, time, true) ? SUSPEND_TIME_OF_DAY : SUSPEND_NONE;
-        curfew.near = (!curfew.tasks && is_off(prefs, time + REPORT_AHEAD, false)) ||
-                      (!curfew.network && is_off(prefs, time + REPORT_AHEAD, true));
+        curfew.imminent = (!curfew.tasks && is_off(prefs, time + REPORT_AHEAD, false)) ||
+                          (!curfew.network && is_off(prefs, time + REPORT_AHEAD, true));
         wait = fmin(steady_for(prefs, time), steady_for(prefs, time + REPORT_AHEAD));
     }
     if (!curfew.network && is_over_cap(client)) {
         curfew.network = SUSPEND_TRANSFER_CAP;
         wait = fmin(wait, DAY - fmod(time, DAY) + SLACK);
     }
-    if (curfew.tasks != old.tasks || curfew.network != old.network || curfew.near != old.near) {
+    if (curfew.tasks != old.tasks || curfew.network != old.network ||
+        curfew.imminent != old.imminent) {
         announce(client, &old, &curfew);
         client->curfew = curfew;
         machine_refresh(client);

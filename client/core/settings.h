@@ -53,6 +53,7 @@ struct proxy {
 /* NOLINTBEGIN(clang-analyzer-optin.performance.Padding) */
 #define SWITCH(name, ...) bool name;
 #define NUMBER(type, name, ...) type name;
+#undef TEXT /* Windows has one */
 #define TEXT(name, ...) char *name;
 #define LIST(name, ...) struct strings name;
 #define GROUP(name, ...)

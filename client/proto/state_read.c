@@ -6,6 +6,7 @@
 #include "client/core/link.h"
 #include "client/core/records.h"
 #include "client/proto/record_read.h"
+#include "lib/fs.h"
 #include "lib/url.h"
 
 enum { STATE_VIEW = FROM_SERVER | IN_STORE, SLOTS_MOST = 1 << 20, CHUNK_SIZE = 32 << 10 };
@@ -408,9 +409,9 @@ static bool feed(struct xml_reader *xml, FILE *file, struct error *error)
 bool state_read(struct client *client, const char *path, const struct state_hooks *hooks,
                 struct error *error)
 {
-    FILE *file = fopen(path, "rb");
+    FILE *file = fs_open_through_links(path, error);
     if (!file)
-        return error_system(error, errno == ENOENT ? ERR_NOT_FOUND : ERR_OPEN, path);
+        return false;
     struct state_reader reader = { .client = client, .hooks = hooks };
     struct xml_reader *xml = xml_reader_new(&dialect);
     xml_reader_stream(xml, 1, on_element, &reader);

@@ -16,7 +16,7 @@ enum { ACCOUNT_LIMIT = 16 << 20 };
 enum { FORMAT_VERSION = 1, APPLICATION_ID = 0x474c4e52 /* "GLNR" */ };
 
 /* A batch's rows are packed as: an operation, a kind, and values that each begin with a tag. */
-enum operation { SAVE, DELETE, ARCHIVE, OPERATIONS }; /* only tasks are archived */
+enum operation { SAVE, ERASE, ARCHIVE, OPERATIONS }; /* only tasks are archived */
 enum tag { TAG_NULL, TAG_INT, TAG_REAL, TAG_TEXT };
 
 struct file_change {
@@ -137,7 +137,7 @@ static void forget(void *self, const struct record *record)
     const struct task *task = record->kind == RECORD_TASK ? (const struct task *)record : NULL;
     if (task && task->state == TASK_REPORTABLE && !task->project->supplier.resetting)
         archive(store, task);
-    pack_head(&store->open.rows, DELETE, record);
+    pack_head(&store->open.rows, ERASE, record);
     if (record->kind == RECORD_FILE) {
         const struct file *file = (const struct file *)record;
         if (file->is_users || file->project->keeps_files)
@@ -373,7 +373,7 @@ static bool prepare_statements(struct store *store, enum record_kind kind, struc
 {
     const struct table *table = &store->tables[kind];
     struct buf sql[OPERATIONS] = { 0 };
-    buf_printf(&sql[DELETE], "DELETE FROM %s WHERE id = ?", table->name);
+    buf_printf(&sql[ERASE], "DELETE FROM %s WHERE id = ?", table->name);
     buf_printf(&sql[SAVE], "REPLACE INTO %s (", table->name);
     table_list_columns(table, &sql[SAVE]);
     for (size_t i = 0; i < FIXED_COLUMNS + table->count; i++)

@@ -1,0 +1,91 @@
+#include "lib/platform.h"
+
+#include <errno.h>
+
+#include "lib/windows.h"
+
+static UINT former_code_page;
+
+static void restore_console(void)
+{
+    fflush(stdout);
+    SetConsoleOutputCP(former_code_page);
+}
+
+/* The manifest makes UTF-8 the code page of arguments and paths, but a console has its own. */
+void platform_init(void)
+{
+    setvbuf(stdout, NULL, _IOFBF, 16 << 10); /* or a console would get one byte at a time */
+    former_code_page = GetConsoleOutputCP();
+    if (former_code_page && former_code_page != CP_UTF8 && SetConsoleOutputCP(CP_UTF8))
+        atexit(restore_console);
+    const DWORD streams[] = { STD_OUTPUT_HANDLE, STD_ERROR_HANDLE };
+    DWORD mode = 0;
+    for (size_t i = 0; i < COUNT(streams); i++)
+        if (GetConsoleMode(GetStdHandle(streams[i]), &mode))
+            SetConsoleMode(GetStdHandle(streams[i]), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+}
+
+void platform_data_directories(struct strings *places)
+{
+    const wchar_t *shared = _wgetenv(L"ProgramData");
+    char *root = text_from_wide(shared ? shared : L"C:\\ProgramData");
+    char *found[] = { registry_text(GLEANER_KEY, L"DATADIR"), registry_text(BOINC_KEY, L"DATADIR"),
+                      text_format("%s\\BOINC", root) };
+    for (size_t i = 0; i < COUNT(found); i++) {
+        if (!text_is_empty(found[i]))
+            strings_add(places, found[i]);
+        free(found[i]);
+    }
+    free(root);
+}
+
+/* These are devices in every directory, and with any extension. */
+static bool is_device(const char *name)
+{
+    static const char *const plain[] = { "con", "prn", "aux", "nul", "conin$", "conout$" };
+    static const char *const raised[] = { "\xc2\xb9", "\xc2\xb2", "\xc2\xb3" };
+    size_t length = strcspn(name, "./");
+    while (length && name[length - 1] == ' ')
+        length--;
+    for (size_t i = 0; i < COUNT(plain); i++)
+        if (length == strlen(plain[i]) && _strnicmp(name, plain[i], length) == 0)
+            return true;
+    if (_strnicmp(name, "com", 3) != 0 && _strnicmp(name, "lpt", 3) != 0)
+        return false;
+    for (size_t i = 0; length == 5 && i < COUNT(raised); i++)
+        if (text_starts(name + 3, raised[i]))
+            return true;
+    return length == 4 && name[3] >= '0' && name[3] <= '9';
+}
+
+/* A colon leads to a drive or a file's hidden stream, and dots and spaces at the end are dropped.
+ */
+bool platform_takes_name(const char *name)
+{
+    for (const char *part = name; *part; part += strspn(part, "/")) {
+        size_t length = strcspn(part, "/");
+        if (is_device(part) ||
+            (length && !text_starts(part, "./") && strchr(". ", part[length - 1])))
+            return false;
+        part += length;
+    }
+    return !strpbrk(name, "\\:*?\"<>|");
+}
+
+bool platform_decode_utf16(const char *bytes, size_t size, struct buf *out)
+{
+    bool big_endian = *bytes == '\xfe';
+    int count = (int)(size / 2), room = 3 * count;
+    wchar_t *wide = xcalloc((size_t)count, sizeof *wide);
+    memcpy(wide, bytes, (size_t)count * sizeof *wide);
+    for (int i = 0; big_endian && i < count; i++)
+        wide[i] = __builtin_bswap16(wide[i]);
+    int made = WideCharToMultiByte(CP_UTF8, WC_ERR_INVALID_CHARS, wide + 1, count - 1,
+                                   buf_reserve(out, (size_t)room), room, NULL, NULL);
+    out->size += (size_t)made;
+    out->data[out->size] = '\0';
+    free(wide);
+    errno = EILSEQ;
+    return size % 2 == 0 && (made || count == 1);
+}
