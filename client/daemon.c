@@ -27,6 +27,7 @@
 #include "client/supervisor.h"
 #include "config.h"
 #include "lib/fs.h"
+#include "lib/retell.h"
 #include "lib/scribe.h"
 #include "lib/when.h"
 #include "lib/work.h"
@@ -80,7 +81,8 @@ static void print_message(void *context, const struct message *message)
     struct tm local;
     if (localtime_r(&seconds, &local))
         strftime(stamp, sizeof stamp, "%d-%b-%Y %H:%M:%S", &local);
-    printf("%s [%s] %s\n", stamp, message->project ? message->project : "---", message->text);
+    printf("%s [%s] ", stamp, message->project ? message->project : "---");
+    retell_line(stdout, "", message->text);
 }
 
 static void configure(struct daemon *daemon)

@@ -10,11 +10,14 @@
 #include "client/host/probe.h"
 #include "client/host/thermal.h"
 #include "config.h"
+#include "lib/language.h"
 #include "lib/platform.h"
+#include "lib/retell.h"
 
 static void print_help(FILE *stream, bool man)
 {
     struct buf text = { 0 };
+    language_speak(language_of_user());
     flags_write_help(&text, man);
     fputs(text.data, stream);
     buf_free(&text);
@@ -57,6 +60,7 @@ int main(int argc, char **argv)
     struct error error;
     platform_init();
     locale_init();
+    language_speak(NULL);
     if (argc > 1 && text_equal(argv[1], PROBE_FLAG))
         probe_main(argv[2]);
     if (argc > 3 && text_equal(argv[1], GPU_LOAD_FLAG))
@@ -71,7 +75,7 @@ int main(int argc, char **argv)
     if (!understood)
         print_help(stderr, false);
     if (!ok)
-        fprintf(stderr, "gleaner: %s\n", error.text);
+        retell_line(stderr, "gleaner: ", error.text);
     flags_free(&flags);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,10 +1,10 @@
 #include "demo/screen.h"
 
-#include <langinfo.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "lib/language.h"
 #include "lib/text.h"
 
 enum { LABEL_WIDTH = 18, BAR_WIDTH = 24, BAR_LINE_WIDTH = 68 };
@@ -21,7 +21,7 @@ struct screen screen_open(void)
         ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && !text_equal(getenv("TERM"), "dumb");
     return (struct screen){ .live = terminal && (!size.ws_col || size.ws_col > BAR_LINE_WIDTH),
                             .colour = terminal && text_is_empty(getenv("NO_COLOR")),
-                            .unicode = text_equal(nl_langinfo(CODESET), "UTF-8") };
+                            .unicode = language_locale_is_utf8() };
 }
 
 static const char *style(const struct screen *screen, const char *code)
@@ -59,9 +59,12 @@ void screen_item(struct screen *screen, enum mark mark, const char *label, const
                   [MARK_BAD] = { "\033[31m", "✗", "!" },
                   [MARK_ABSENT] = { DIM, "-", "-" } };
     const char *plain = style(screen, PLAIN);
-    screen_line(screen, "  %s%s%s %-*s %s%s%s", style(screen, marks[mark].colour),
-                screen->unicode ? marks[mark].sign : marks[mark].ascii, plain, LABEL_WIDTH, label,
+    struct buf padded = { 0 };
+    text_add_padded(&padded, -LABEL_WIDTH, label);
+    screen_line(screen, "  %s%s%s %s %s%s%s", style(screen, marks[mark].colour),
+                screen->unicode ? marks[mark].sign : marks[mark].ascii, plain, padded.data,
                 style(screen, mark == MARK_ABSENT ? DIM : ""), text, plain);
+    buf_free(&padded);
 }
 
 void screen_bar(struct screen *screen, const char *label, double fraction, const char *remark)

@@ -104,7 +104,10 @@ static bool watch(struct tour *tour, const volatile sig_atomic_t *interruption, 
         }
     }
     return tour->right == tour->expected ||
-           error_set(error, ERR_INVALID, _("%zu of %zu tasks did not give the right answer"),
+           error_set(error, ERR_INVALID,
+                     ngettext("%zu of %zu tasks did not give the right answer",
+                              "%zu of %zu tasks did not give the right answer",
+                              tour->expected - tour->right),
                      tour->expected - tour->right, tour->expected);
 }
 
@@ -119,8 +122,10 @@ static void introduce(struct tour *tour)
 
 static void conclude(struct tour *tour, double seconds)
 {
-    char *verdict = text_format(_("%zu of %zu results are right, after %.1f seconds"), tour->right,
-                                tour->expected, seconds);
+    char *verdict =
+        text_format(ngettext("%zu of %zu results are right, after %.1f seconds",
+                             "%zu of %zu results are right, after %.1f seconds", tour->right),
+                    tour->right, tour->expected, seconds);
     screen_heading(&tour->screen, verdict);
     screen_line(&tour->screen,
                 _("  The project checked each by another method. The directory is removed.\n"

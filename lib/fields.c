@@ -26,19 +26,18 @@ bool field_parse(const struct field *field, void *record, const char *text, stru
         break;
     case FIELD_REAL:
         if (!text_to_real(*text ? text : "0", &FIELD_VALUE(double, field, record)))
-            complaint = _("a number such as 1500 or 1.5");
+            complaint = _("%s must be a number such as 1500 or 1.5, not \"%.60s\"");
         break;
     case FIELD_INT:
         if (!text_to_int(*text ? text : "0", &FIELD_VALUE(int, field, record)))
-            complaint = _("a whole number");
+            complaint = _("%s must be a whole number, not \"%.60s\"");
         break;
     case FIELD_BOOL:
         if (!text_to_bool(*text ? text : "1", &FIELD_VALUE(bool, field, record)))
-            complaint = _("1 or 0");
+            complaint = _("%s must be 1 or 0, not \"%.60s\"");
         break;
     }
-    return !complaint || error_set(error, ERR_INVALID, _("%s must be %s, not \"%.60s\""),
-                                   field->name, complaint, text);
+    return !complaint || error_set(error, ERR_INVALID, complaint, field->name, text);
 }
 
 bool field_read(const struct field *field, void *record, const struct xml_node *node,

@@ -66,18 +66,28 @@ const struct catalogue *language_of_user(void)
     return users;
 }
 
+static const char *locale_for(const char *category)
+{
+    const char *locale = getenv("LC_ALL");
+    locale = text_is_empty(locale) ? getenv(category) : locale;
+    return text_or_empty(text_is_empty(locale) ? getenv("LANG") : locale);
+}
+
+bool language_locale_is_utf8(void)
+{
+    const char *set = strchr(locale_for("LC_CTYPE"), '.');
+    return set && text_lower(set[1]) == 'u' && text_lower(set[2]) == 't';
+}
+
 /* As for gettext, LANGUAGE comes before the locale unless that is plain C. */
 static char *wishes_of_user(void)
 {
-    static const char *const variables[] = { "LC_ALL", "LC_MESSAGES", "LANG" };
-    const char *locale = NULL, *list = getenv("LANGUAGE");
-    for (size_t i = 0; text_is_empty(locale) && i < COUNT(variables); i++)
-        locale = getenv(variables[i]);
+    const char *locale = locale_for("LC_MESSAGES"), *list = getenv("LANGUAGE");
     if (text_equal(locale, "C") || text_equal(locale, "POSIX"))
         return NULL;
     if (text_is_empty(locale) && text_is_empty(list))
         return language_wishes_of_system();
-    return text_format("%s:%s", text_or_empty(list), text_or_empty(locale));
+    return text_format("%s:%s", text_or_empty(list), locale);
 }
 
 void locale_init(void)
@@ -86,11 +96,13 @@ void locale_init(void)
     catalogue_free(users);
     spoken = users = language_find(wishes);
     free(wishes);
+    if (users && !language_locale_is_utf8())
+        language_fit_terminal();
 }
 
-void language_use_english(void)
+void language_speak(const struct catalogue *catalogue)
 {
-    spoken = NULL;
+    spoken = catalogue;
 }
 
 const char *translate_plural(const char *one, const char *many, uint64_t count)

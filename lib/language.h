@@ -10,9 +10,15 @@ struct catalogue *language_find(const char *wishes);
 
 /* The user's language, which locale_init() looks for. */
 const struct catalogue *language_of_user(void);
-/* Has _() speak English from now on, for text that may be stored or sent. Before any thread. */
-void language_use_english(void);
+/* Has _() speak this language from now on. Whatever may be stored or sent is made in English, and
+ * retold to those who read it. No other thread may be running. */
+void language_speak(const struct catalogue *);
+bool language_locale_is_utf8(void);
 
-/* Each platform has these two. The caller frees the text, which may be NULL. */
+/* Each platform has the rest. The caller frees the text of these two, which may be NULL. */
 char *language_wishes_of_system(void);
 char *language_program_path(void);
+/* Has what is printed to a terminal converted to the locale's character set. */
+void language_fit_terminal(void);
+/* Has libraries take this thread's text for UTF-8, as libcurl must for international host names. */
+void language_thread_uses_utf8(void);

@@ -21,3 +21,12 @@ char *language_program_path(void)
         *at = '/';
     return path;
 }
+
+/* The console and libcurl take UTF-8 as it is. */
+void language_fit_terminal(void)
+{
+}
+
+void language_thread_uses_utf8(void)
+{
+}

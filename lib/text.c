@@ -136,6 +136,20 @@ void text_add_printable(struct buf *out, const char *text)
     }
 }
 
+size_t text_width(const char *text, size_t length)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < length; i++)
+        width += (text[i] & 0xc0) != 0x80;
+    return width;
+}
+
+void text_add_padded(struct buf *out, int width, const char *text)
+{
+    int extra = (int)(strlen(text) - text_width(text, strlen(text)));
+    buf_printf(out, "%*s", width < 0 ? width - extra : width + extra, text);
+}
+
 void strings_add(struct strings *strings, const char *text)
 {
     *ARRAY_ADD(strings->items, strings->count) = xstrdup(text);

@@ -45,6 +45,11 @@ size_t text_add_character(struct buf *, const char *text);
 /* Appends text that is safe on one line of a terminal or log: controls become spaces. */
 void text_add_printable(struct buf *, const char *text);
 
+/* The columns that UTF-8 takes, at one a character. */
+size_t text_width(const char *text, size_t length);
+/* Appends spaces as printf's "%*s" does, with the width in columns. */
+void text_add_padded(struct buf *, int width, const char *text);
+
 struct strings {
     char **items;
     size_t count;

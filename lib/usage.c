@@ -18,8 +18,8 @@ static void add_roff(struct buf *out, const char *text)
 static void add_wrapped(struct buf *out, const char *text, int indent)
 {
     for (size_t column = (size_t)indent; *text; text += *text == ' ') {
-        size_t length = strcspn(text, " ");
-        if (column > (size_t)indent && column + 1 + length > HELP_WIDTH) {
+        size_t length = strcspn(text, " "), width = text_width(text, length);
+        if (column > (size_t)indent && column + 1 + width > HELP_WIDTH) {
             buf_printf(out, "\n%*s", indent, "");
             column = (size_t)indent;
         } else if (column > (size_t)indent) {
@@ -27,7 +27,7 @@ static void add_wrapped(struct buf *out, const char *text, int indent)
             column++;
         }
         buf_add(out, text, length);
-        column += length;
+        column += width;
         text += length;
     }
     buf_putc(out, '\n');

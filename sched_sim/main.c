@@ -2,7 +2,9 @@
 
 #include "config.h"
 #include "lib/fs.h"
+#include "lib/language.h"
 #include "lib/platform.h"
+#include "lib/retell.h"
 #include "sched_sim/output.h"
 #include "sched_sim/progress.h"
 #include "sched_sim/sweep.h"
@@ -62,11 +64,13 @@ static bool save_results(const struct session *session, const struct world *worl
                   { "results.txt", output_figures },
                   { "summary.txt", output_summary } };
     struct buf text = { 0 };
+    language_speak(NULL); /* scripts read these */
     for (size_t i = 0; session->prefix && i < COUNT(files); i++) {
         files[i].write(world, &text);
         if (!save(session->prefix, files[i].name, &text, error))
             return false;
     }
+    language_speak(language_of_user());
     if (!session->flags->report)
         return true;
     report_write(world, &session->trace, &text);
@@ -88,7 +92,9 @@ static bool emulate(struct session *session, struct scenario *scenario, struct b
         scenario->log->context = session;
     }
     struct world world;
+    language_speak(session->log ? NULL : language_of_user());
     world_run(&world, scenario, &conditions);
+    language_speak(language_of_user());
     meter_end(&session->meter);
     scenario->log->sink = NULL;
     (session->flags->json ? output_json : output_summary)(&world, out);
@@ -131,7 +137,7 @@ int main(int argc, char **argv)
     if (ok && (fputs(buf_text(&out), stdout) == EOF || fflush(stdout) == EOF))
         ok = error_system(&error, ERR_WRITE, _("standard output"));
     if (!ok)
-        fprintf(stderr, "sched_sim: %s\n", error.text);
+        retell_line(stderr, "sched_sim: ", error.text);
     buf_free(&out);
     sim_flags_free(&flags);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -5,8 +5,9 @@
 
 const char *figure_label(enum figure figure)
 {
-    static const char *const labels[FIGURES] = { "wasted fraction", "Idle fraction",
-                                                 "Share violation", "Monotony", "RPCs per job" };
+    static const char *const labels[FIGURES] = { N_("wasted fraction"), N_("Idle fraction"),
+                                                 N_("Share violation"), N_("Monotony"),
+                                                 N_("RPCs per job") };
     return labels[figure];
 }
 

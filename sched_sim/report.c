@@ -1,6 +1,7 @@
 /* The HTML report: inline SVG, with no script and nothing fetched. */
 #include <math.h>
 
+#include "lib/language.h"
 #include "lib/xml_write.h"
 #include "sched_sim/output.h"
 #include "sched_sim/trace.h"
@@ -321,10 +322,10 @@ static void add_head(const struct page *page)
     static const char *const colours[] = { "#3b7dd8", "#e8912d", "#2fa37a", "#9467c8",
                                            "#d9b930", "#4bb8d4", "#d877ad", "#8c6a4f" };
     buf_printf(page->out,
-               "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>"
+               "<!DOCTYPE html>\n<html lang='%.2s'><head><meta charset='utf-8'>"
                "<meta name='viewport' content='width=device-width,initial-scale=1'>"
                "<title>%s</title>\n<style>%s",
-               _("Gleaner emulation"), style);
+               language_of_user() ? language_of_user()->name : "en", _("Gleaner emulation"), style);
     for (size_t site = 0; site < page->world->site_count; site++)
         if (site < COUNT(colours))
             buf_printf(page->out, ".p%zu{color:%s}", site, colours[site]);
@@ -343,7 +344,7 @@ void report_write(const struct world *world, const struct trace *trace, struct b
     output_conditions(world, out);
     buf_printf(out, ". %s</p>\n<dl>", _("Lower is better for each figure."));
     for (enum figure figure = 0; figure < FIGURES; figure++)
-        buf_printf(out, "<div><dt>%s</dt><dd>%.3f</dd></div>", figure_label(figure),
+        buf_printf(out, "<div><dt>%s</dt><dd>%.3f</dd></div>", _(figure_label(figure)),
                    figures.values[figure]);
     buf_puts(out, "</dl>\n");
     add_projects(&page);

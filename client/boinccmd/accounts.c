@@ -26,24 +26,24 @@ static void wait_more(struct wait *wait)
 static const char *outcome_text(int code)
 {
     static const struct word words[] = {
-        { -107, "connect() failed" },
-        { -112, "unexpected XML tag or syntax" },
-        { -113, "can't resolve hostname" },
-        { -136, "no database rows found in lookup/enumerate" },
-        { -137, "database lookup not unique" },
-        { -183, "project down" },
-        { -184, "transient HTTP error" },
-        { -188, "bad username" },
-        { -189, "invalid URL" },
+        { -107, N_("connect() failed") },
+        { -112, N_("unexpected XML tag or syntax") },
+        { -113, N_("can't resolve hostname") },
+        { -136, N_("no database rows found in lookup/enumerate") },
+        { -137, N_("database lookup not unique") },
+        { -183, N_("project down") },
+        { -184, N_("transient HTTP error") },
+        { -188, N_("bad username") },
+        { -189, N_("invalid URL") },
         { -199, "retry" },
-        { -204, "operation in progress" },
-        { -205, "bad email address" },
-        { -206, "bad password" },
-        { -207, "email already registered" },
-        { -208, "account creation disabled" },
-        { -224, "permanent HTTP error" },
-        { -242, "This project requires to consent to its terms of use" },
-        { 0, "unknown error" },
+        { -204, N_("operation in progress") },
+        { -205, N_("bad email address") },
+        { -206, N_("bad password") },
+        { -207, N_("email already registered") },
+        { -208, N_("account creation disabled") },
+        { -224, N_("permanent HTTP error") },
+        { -242, N_("This project requires to consent to its terms of use") },
+        { 0, N_("unknown error") },
     };
     return word_for(words, code);
 }
@@ -54,7 +54,7 @@ static bool fail_as(struct run *run, int code, const struct xml_node *outcome)
         xml_child_text(outcome, xml_child(outcome, "message") ? "message" : "error_msg");
     run_say(run, "poll status: %s\n", outcome_text(code));
     return error_set(&run->error, code % 256 ? code : ERR_REFUSED, "%s (%d)%s%s",
-                     code == -136 ? _("no such account") : outcome_text(code), code,
+                     code == -136 ? _("no such account") : _(outcome_text(code)), code,
                      *detail ? ": " : "", detail);
 }
 

@@ -71,10 +71,13 @@ static void render(const struct host *host, const struct run *run, struct buf *o
         return;
     }
     struct buf text = { 0 };
-    buf_puts(&text, host->failed ? _("failed: ") : run->out.size ? run->out.data : _("ok\n"));
     if (host->failed) {
-        add_text(&text, run->error.text);
-        buf_putc(&text, '\n');
+        struct buf cause = { 0 };
+        add_message(&cause, run->error.text);
+        buf_printf(&text, _("failed: %s\n"), buf_text(&cause));
+        buf_free(&cause);
+    } else {
+        buf_puts(&text, run->out.size ? run->out.data : _("ok\n"));
     }
     buf_puts(&text, buf_text(&run->notes));
     for (const char *line = text.data, *end; (end = strchr(line, '\n')); line = end + 1) {
@@ -115,7 +118,7 @@ static void add_heading(const struct fleet *fleet, struct buf *out)
 {
     const struct invocation *invocation = fleet->invocation;
     if (invocation->hosts && !invocation->json && invocation->command->perform == perform_status) {
-        buf_printf(out, "%-*s  ", fleet->width, _("Host"));
+        text_add_padded(out, -fleet->width - 2, _("Host"));
         print_status_heading(out);
     }
 }
@@ -193,7 +196,9 @@ static bool visit_all(struct fleet *fleet, struct buf *out, struct error *error)
     if (fleet->invocation->json)
         gather(fleet, out);
     return !failures ||
-           error_set(error, ERR_USAGE, _("%zu of %zu hosts failed"), failures, fleet->count);
+           error_set(error, ERR_USAGE,
+                     ngettext("%zu of %zu hosts failed", "%zu of %zu hosts failed", failures),
+                     failures, fleet->count);
 }
 
 /* A daemon that goes away is waited for, but one that was never there is a mistake. */

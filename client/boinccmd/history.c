@@ -11,12 +11,12 @@ const char *task_outcome_text(const struct xml_node *task)
 {
     int state = (int)number_in(task, "state"), status = (int)number_in(task, "exit_status");
     if (state == RESULT_ABORTED)
-        return "aborted";
+        return N_("aborted");
     if (state == RESULT_UPLOAD_FAILED || status == ERR_TASK_UPLOAD)
-        return "upload failed";
+        return N_("upload failed");
     if (status == ERR_TASK_DOWNLOAD)
-        return "download failed";
-    return status || state == RESULT_COMPUTE_ERROR ? "error" : "success";
+        return N_("download failed");
+    return status || state == RESULT_COMPUTE_ERROR ? N_("error") : N_("success");
 }
 
 void print_history(const struct xml_node *reply, struct buf *out)
@@ -41,7 +41,7 @@ void print_history(const struct xml_node *reply, struct buf *out)
         grid_end_cell(&grid);
         duration_write(&grid.cells, number_in(task, "cpu_time"));
         grid_end_cell(&grid);
-        buf_puts(&grid.cells, outcome);
+        buf_puts(&grid.cells, _(outcome));
         if (number_in(task, "exit_status") != 0)
             buf_printf(&grid.cells, " (%.0f)", number_in(task, "exit_status"));
         grid_add(&grid, reported <= 0                                   ? _(", not yet reported")
@@ -52,10 +52,9 @@ void print_history(const struct xml_node *reply, struct buf *out)
         elapsed += seconds;
     }
     grid_print(&grid, 1 << 4 | 1 << 5, false, out);
-    buf_printf(out, ngettext("%zu task, %zu successful, ", "%zu tasks, %zu successful, ", count),
-               count, good);
-    duration_write(out, elapsed);
-    buf_puts(out, _(" in all\n"));
+    buf_printf(out, ngettext("%zu task", "%zu tasks", count), count);
+    buf_printf(out, ngettext(", %zu successful", ", %zu successful", good), good);
+    add_with_duration(out, _(", %s in all\n"), elapsed);
 }
 
 static bool add_date(struct run *run, const char *element, const char *given, bool day_end)

@@ -1,6 +1,8 @@
 /* Formats values, and lines them up. */
 #include "client/boinccmd/print.h"
+#include "lib/language.h"
 #include "lib/log.h"
+#include "lib/retell.h"
 #include "lib/when.h"
 
 enum { COLUMNS_MOST = 32, GUTTER = 2 };
@@ -40,6 +42,22 @@ void add_text(struct buf *out, const char *text)
     buf_add(out, text, (size_t)(end - text));
     if (*end)
         text_add_printable(out, end);
+}
+
+void add_message(struct buf *out, const char *english)
+{
+    struct buf text = { 0 };
+    retell(&text, language_of_user(), english);
+    add_text(out, buf_text(&text));
+    buf_free(&text);
+}
+
+void add_with_duration(struct buf *out, const char *format, double seconds)
+{
+    struct buf duration = { 0 };
+    duration_write(&duration, seconds);
+    buf_printf(out, format, duration.data);
+    buf_free(&duration);
 }
 
 void add_lines(struct buf *out, const char *text)
@@ -150,9 +168,8 @@ void grid_add(struct grid *grid, const char *text)
 /* In characters. Moves `*cell` on to the next one. */
 static size_t measure(const char **cell)
 {
-    size_t width = 0;
-    while (*(*cell)++)
-        width += ((*cell)[-1] & 0xc0) != 0x80;
+    size_t length = strlen(*cell), width = text_width(*cell, length);
+    *cell += length + 1;
     return width;
 }
 

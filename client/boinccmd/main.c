@@ -4,6 +4,7 @@
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
 #include "config.h"
+#include "lib/language.h"
 #include "lib/platform.h"
 
 static bool perform(const struct invocation *invocation, struct buf *out, struct error *error)
@@ -16,6 +17,8 @@ static bool perform(const struct invocation *invocation, struct buf *out, struct
         buf_puts(out, "boinccmd,  built from BOINC " BOINC_VERSION " (" PACKAGE_STRING ")\n");
         return true;
     }
+    if (invocation->json)
+        language_speak(NULL);
     if (invocation->hosts || invocation->watch)
         return fleet_perform(invocation, out, error);
     struct run run = { .invocation = invocation, .host = invocation->host };
@@ -47,7 +50,7 @@ int main(int argc, char **argv)
         ok = error_system(&error, ERR_WRITE, _("standard output"));
     if (!ok) {
         buf_truncate(&out, 0);
-        add_text(&out, error.text);
+        add_message(&out, error.text);
         fprintf(stderr, "boinccmd: %s\n%s", out.data,
                 understood ? "" : _("\"boinccmd --help\" lists the commands.\n"));
     }

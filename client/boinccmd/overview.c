@@ -5,24 +5,22 @@
 
 enum { BAR_WIDTH = 20, TASKS_SHOWN = 16, ALERTS_SHOWN = 6, NAMES_SHOWN = 3 };
 
-static size_t count_children(const struct xml_node *parent, const char *name)
-{
-    size_t count = 0;
-    XML_EACH (node, parent)
-        count += xml_is(node, name);
-    return count;
-}
-
 static void add_names(const struct xml_node *reason, struct buf *out)
 {
+    struct buf names = { 0 };
     size_t count = 0;
     XML_EACH (node, reason)
         if (xml_is(node, "task") && count++ < NAMES_SHOWN) {
-            buf_puts(out, count > 1 ? ", " : " ");
-            add_text(out, node->text);
+            buf_puts(&names, count > 1 ? ", " : "");
+            add_text(&names, node->text);
         }
+    size_t more = count - NAMES_SHOWN;
     if (count > NAMES_SHOWN)
-        buf_printf(out, _(" and %zu more"), count - NAMES_SHOWN);
+        buf_printf(out, ngettext(", tasks %s and %zu more", ", tasks %s and %zu more", more),
+                   names.data, more);
+    else if (count)
+        buf_printf(out, ngettext(", task %s", ", tasks %s", count), names.data);
+    buf_free(&names);
 }
 
 static void print_reason(const struct xml_node *reason, bool with_subject, double now,
@@ -36,19 +34,15 @@ static void print_reason(const struct xml_node *reason, bool with_subject, doubl
     add_text(out, subject);
     buf_puts(out, *subject && *project ? ", " : "");
     add_text(out, project);
-    if (xml_child(reason, "task")) {
-        buf_puts(out, ngettext(", task", ", tasks", count_children(reason, "task")));
-        add_names(reason, out);
-    }
+    add_names(reason, out);
     buf_puts(out, *subject || *project ? ": " : "");
-    add_text(out, xml_child_text(reason, "text"));
+    add_message(out, xml_child_text(reason, "text"));
     if (until > now) {
-        buf_puts(out, _("\n      ends in "));
-        duration_write(out, until - now);
+        add_with_duration(out, _("\n      ends in %s"), until - now);
         date_write(out, until - now < 20 * 3600 ? " (%H:%M)" : " (%Y-%m-%d %H:%M)", until);
     }
     if (*command) {
-        buf_puts(out, _("\n      to change it: boinccmd "));
+        buf_printf(out, _("\n      to change it: %s"), "boinccmd ");
         add_text(out, command);
     }
     buf_putc(out, '\n');
@@ -84,8 +78,7 @@ static void add_progress(struct grid *grid, const struct xml_node *task, double 
         buf_putc(&grid->cells, i + 0.5 < fraction * BAR_WIDTH ? '#' : '.');
     buf_printf(&grid->cells, "] %5.1f%%", 100 * fraction);
     grid_end_cell(grid);
-    duration_write(&grid->cells, left);
-    buf_puts(&grid->cells, _(" left"));
+    add_with_duration(&grid->cells, _("%s left"), left);
     grid_end_cell(grid);
     grid_add(grid, xml_child_text(task, "project"));
     add_text(&grid->cells, xml_child_text(task, "name"));
@@ -112,15 +105,14 @@ static void print_device(const struct xml_node *reply, const struct xml_node *de
             add_progress(&grid, task, now);
     grid_print(&grid, 1 << 1, false, out);
     if (count > TASKS_SHOWN)
-        buf_printf(out, _("  and %zu more\n"), count - TASKS_SHOWN);
+        buf_printf(out, ngettext("  and %zu more\n", "  and %zu more\n", count - TASKS_SHOWN),
+                   count - TASKS_SHOWN);
     XML_EACH (reason, reply)
         if (xml_is(reason, "reason") && text_equal(xml_child_text(reason, "subject"), name))
             print_reason(reason, false, now, out);
     if (*xml_child_text(device, "time_summary")) {
-        buf_puts(out, _("  in the last "));
-        duration_write(out, number_in(reply, "elapsed"));
-        buf_puts(out, ": ");
-        add_text(out, xml_child_text(device, "time_summary"));
+        add_with_duration(out, _("  in the last %s: "), number_in(reply, "elapsed"));
+        add_message(out, xml_child_text(device, "time_summary"));
         buf_putc(out, '\n');
     }
 }
@@ -163,19 +155,25 @@ static void print_alerts(const struct xml_node *reply, struct buf *out)
         buf_puts(out, count == 1 ? _("\nNeeds attention\n  ") : "  ");
         add_text(out, xml_child_text(alert, "project"));
         buf_puts(out, *xml_child_text(alert, "project") ? ": " : "");
-        add_text(out, xml_child_text(alert, "text"));
+        add_message(out, xml_child_text(alert, "text"));
         buf_putc(out, '\n');
     }
     if (count > ALERTS_SHOWN)
-        buf_printf(out, _("  and %zu more: boinccmd --get_notices\n"), count - ALERTS_SHOWN);
+        buf_printf(out,
+                   ngettext("  and %zu more: boinccmd --get_notices\n",
+                            "  and %zu more: boinccmd --get_notices\n", count - ALERTS_SHOWN),
+                   count - ALERTS_SHOWN);
 }
 
 void print_status(const struct xml_node *reply, struct buf *out)
 {
-    add_text(out, xml_child_text(reply, "program"));
-    buf_puts(out, *xml_child_text(reply, "host_name") ? _(" on ") : "");
-    add_text(out, xml_child_text(reply, "host_name"));
-    date_write(out, ", %Y-%m-%d %H:%M:%S\n", number_in(reply, "now"));
+    struct buf program = { 0 }, host = { 0 };
+    add_text(&program, xml_child_text(reply, "program"));
+    add_text(&host, xml_child_text(reply, "host_name"));
+    buf_printf(out, host.size ? _("%s on %s, ") : "%s, ", buf_text(&program), buf_text(&host));
+    buf_free(&program);
+    buf_free(&host);
+    date_write(out, "%Y-%m-%d %H:%M:%S\n", number_in(reply, "now"));
     XML_EACH (device, reply)
         if (xml_is(device, "device"))
             print_device(reply, device, out);
@@ -184,12 +182,29 @@ void print_status(const struct xml_node *reply, struct buf *out)
     print_alerts(reply, out);
 }
 
-#define ROW "%9s  %7s  %7s  %7s  %9s  %s\n"
+static const struct {
+    const char *title;
+    int width;
+} row[] = { { N_("CPUs busy"), 9 },
+            { N_("GPUs"), 7 },
+            { N_("Running"), 7 },
+            { N_("Waiting"), 7 },
+            { N_("Finished"), 9 } };
+
+/* Rows are printed as hosts answer, so a column is as wide as its title and no wider. */
+static void add_cell(size_t column, const char *text, struct buf *out)
+{
+    const char *title = _(row[column].title);
+    int width = (int)text_width(title, strlen(title));
+    text_add_padded(out, width > row[column].width ? width : row[column].width, text);
+    buf_puts(out, "  ");
+}
 
 void print_status_heading(struct buf *out)
 {
-    buf_printf(out, ROW, _("CPUs busy"), _("GPUs"), _("Running"), _("Waiting"), _("Finished"),
-               _("Attention"));
+    for (size_t i = 0; i < COUNT(row); i++)
+        add_cell(i, _(row[i].title), out);
+    buf_printf(out, "%s\n", _("Attention"));
 }
 
 /* A host as one row of a fleet's table. */
@@ -211,9 +226,10 @@ static void print_status_row(const struct xml_node *reply, struct buf *out)
     buf_printf(&cells[3], "%.0f", waiting);
     buf_printf(&cells[4], "%.0f", finished);
     const struct xml_node *alert = xml_child(reply, "alert");
-    add_text(&cells[5], xml_child_text(alert ? alert : xml_child(reply, "reason"), "text"));
-    buf_printf(out, ROW, cells[0].data, cells[1].data, cells[2].data, cells[3].data, cells[4].data,
-               cells[5].size ? cells[5].data : "-");
+    add_message(&cells[5], xml_child_text(alert ? alert : xml_child(reply, "reason"), "text"));
+    for (size_t i = 0; i < COUNT(row); i++)
+        add_cell(i, cells[i].data, out);
+    buf_printf(out, "%s\n", cells[5].size ? cells[5].data : "-");
     for (size_t i = 0; i < COUNT(cells); i++)
         buf_free(&cells[i]);
 }

@@ -114,8 +114,8 @@ const struct xml_node *overview_of_boinc(struct run *run)
     XML_EACH (project, state)
         if (xml_is(project, "project"))
             write_queue(project, now, &out);
-    write_suspension(status, "task_suspend_reason", _("Computing is suspended"), &out);
-    write_suspension(status, "network_suspend_reason", _("The network is suspended"), &out);
+    write_suspension(status, "task_suspend_reason", N_("Computing is suspended"), &out);
+    write_suspension(status, "network_suspend_reason", N_("The network is suspended"), &out);
     xml_close(&out, "overview");
     *ARRAY_ADD(run->rpc.replies.items, run->rpc.replies.count) = out.data;
     return xml_scan(&run->rpc.arena, out.data, &run->error);

@@ -45,6 +45,10 @@ bool is_alert(const struct xml_node *message);
 /* Appends text that cannot steer a terminal. Only add_lines keeps line breaks. */
 void add_text(struct buf *, const char *text);
 void add_lines(struct buf *, const char *text);
+/* Likewise for a message of the daemon's, in the user's language. */
+void add_message(struct buf *, const char *english);
+/* Appends a format whose one conversion is %s, with a duration there. */
+void add_with_duration(struct buf *, const char *format, double seconds);
 void add_value(struct buf *, const char *text, enum style);
 void add_pieces(struct buf *, const struct xml_node *record, const struct piece *);
 

@@ -121,7 +121,8 @@ void run_free(struct run *run)
 const struct xml_node *run_call(struct run *run, const char *operation, const char *element)
 {
     const struct xml_node *reply = rpc_call(&run->rpc, operation, element, &run->error);
-    if (!reply && run->error.code == ERR_AUTHENTICATOR && strstr(run->error.text, _("password")))
+    if (!reply && run->error.code == ERR_AUTHENTICATOR &&
+        text_equal(run->error.text, _("the daemon wants its password")))
         error_set(&run->error, ERR_AUTHENTICATOR,
                   _("the daemon wants its password, which is in %s in its data directory: give "
                     "--dir, --passwd_file or BOINC_PASSWD"),

@@ -41,12 +41,14 @@ static void write_text(const struct xml_node *setting, struct buf *out)
             buf_puts(out, count++ ? "," : "");
             add_text(out, node->text);
         }
-    buf_puts(out, text_equal(source, "default") ? "  (" : _("  (from "));
-    add_text(out, source);
-    if (xml_child_flag(setting, "inert")) {
-        buf_puts(out, _("; no effect: "));
-        add_text(out, xml_child_text(setting, "help"));
-    }
+    struct buf note = { 0 };
+    add_text(&note, _(source));
+    buf_printf(out, text_equal(source, "default") ? "  (%s" : _("  (from %s"), buf_text(&note));
+    buf_truncate(&note, 0);
+    add_text(&note, _(xml_child_text(setting, "help")));
+    if (xml_child_flag(setting, "inert"))
+        buf_printf(out, _("; no effect: %s"), buf_text(&note));
+    buf_free(&note);
     buf_puts(out, ")\n");
 }
 

@@ -4,13 +4,14 @@
 
 #include "client/config/files.h"
 #include "client/config/installer.h"
+#include "lib/retell.h"
 
 static void print_mistake(void *context, const struct message *message)
 {
     if (message->priority == LOG_INFO)
         return;
     ++*(int *)context;
-    puts(message->text);
+    retell_line(stdout, "", message->text);
 }
 
 bool config_check(struct error *error)
@@ -34,8 +35,11 @@ bool config_check(struct error *error)
     settings_free(&settings);
     if (!mistakes)
         INDEX_EACH (file, &config.files, struct config_memory)
-            if (file->stamp)
-                printf(_("%s is sound\n"), file->path);
+            if (file->stamp) {
+                char *verdict = text_format(_("%s is sound"), file->path);
+                retell_line(stdout, "", verdict);
+                free(verdict);
+            }
     fflush(stdout);
     config_free(&config);
     client_free(client);

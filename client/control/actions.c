@@ -3,6 +3,7 @@
 #include "client/core/command.h"
 #include "client/host/system.h"
 #include "client/net/manager.h"
+#include "lib/language.h"
 #include "lib/xml_write.h"
 
 enum project_action {
@@ -26,7 +27,7 @@ static bool attach_as_asked(struct call *call)
     const char *key =
         from_file ? init->account_key : xml_child_text(call->request, "authenticator");
     if (text_is_empty(url))
-        return error_set(&call->error, ERR_URL, "Missing URL");
+        return error_set(&call->error, ERR_URL, N_("Missing URL"));
     return command_attach(call->client, url, key, xml_child_text(call->request, "project_name"),
                           &call->error) != NULL;
 }
@@ -52,7 +53,7 @@ static bool act_on_project(struct call *call)
     if (!project)
         return false;
     if (call->variant == DETACH && project->managed)
-        return error_set(&call->error, ERR_INVALID, "must detach using account manager");
+        return error_set(&call->error, ERR_INVALID, N_("must detach using account manager"));
     if (call->variant == UPDATE)
         command_update(call->client, project);
     else if (call->variant == RESET)
@@ -77,7 +78,7 @@ static bool set_project_share(struct call *call)
         return false;
     if (!text_equal(text, "default") && (!text_to_real(text, &share) || share < 0 || share > 1e9))
         return error_set(&call->error, ERR_INVALID,
-                         "A share is a number from 0 to 1e9, or \"default\"");
+                         N_("A share is a number from 0 to 1e9, or \"default\""));
     command_set_share(call->client, project, share);
     return true;
 }
@@ -90,7 +91,7 @@ static bool act_on_task(struct call *call)
     struct task *task =
         INDEX_FIND(&project->tasks, xml_child_text(call->request, "name"), struct task);
     if (!task)
-        return error_set(&call->error, ERR_NOT_FOUND, "no such result");
+        return error_set(&call->error, ERR_NOT_FOUND, N_("no such result"));
     if (call->variant == ABORT)
         command_abort_task(call->client, task);
     else
@@ -106,7 +107,7 @@ static bool act_on_transfer(struct call *call)
     struct file *file =
         INDEX_FIND(&project->files, xml_child_text(call->request, "filename"), struct file);
     if (!file || !file->transfer)
-        return error_set(&call->error, ERR_NOT_FOUND, "No such transfer waiting");
+        return error_set(&call->error, ERR_NOT_FOUND, N_("No such transfer waiting"));
     (call->variant == ABORT ? command_abort_transfer : command_retry_transfer)(call->client,
                                                                                file->transfer);
     return true;
@@ -121,7 +122,7 @@ static bool set_mode(struct call *call)
     const char *text = xml_child_text(call->request, "duration");
     double duration = 0;
     if (*text && (!text_to_real(text, &duration) || duration < 0))
-        return error_set(&call->error, ERR_INVALID, "Bad duration");
+        return error_set(&call->error, ERR_INVALID, N_("Bad duration"));
     for (enum run_mode mode = MODE_ALWAYS; mode <= MODE_RESTORE; mode++)
         if (xml_child_flag(call->request, names[mode])) {
             command_set_mode(call->client, (enum activity)call->variant, mode, duration);
@@ -186,7 +187,20 @@ static bool reset_host_info(struct call *call)
     return true;
 }
 
-/* Projects are asked for their pages and terms in it. */
+static bool find_catalogue(struct errand *errand)
+{
+    errand->catalogue = language_find(errand->text.data);
+    return true;
+}
+
+static void keep_catalogue(struct errand *errand, struct call *call)
+{
+    struct catalogue *old = call->session->catalogue;
+    call->session->catalogue = errand->catalogue;
+    errand->catalogue = old;
+}
+
+/* This manager gets its notices in it, and projects are asked for their pages and terms in it. */
 static bool set_language(struct call *call)
 {
     const char *language = xml_child_text(call->request, "language");
@@ -198,6 +212,9 @@ static bool set_language(struct call *call)
     for (size_t i = 0; i < length; i++)
         kept[i] = (char)(language[i] == '_' ? '-' : language[i]);
     kept[length] = '\0';
+    struct errand *errand = call_errand(call, find_catalogue);
+    buf_puts(&errand->text, kept);
+    errand->finish = keep_catalogue;
     return true;
 }
 

@@ -28,7 +28,7 @@ static const struct device *find_card(struct call *call)
         error_set(&call->error, ERR_NOT_FOUND,
                   matches      ? _("several GPUs have the number %.40s; choose from %.300s")
                   : known.size ? _("there is no GPU %.40s; choose from %.300s")
-                               : _("there is no GPU %.40s: none is in use%s"),
+                               : _("there is no GPU %.40s: none is in use"),
                   given, buf_text(&known));
     buf_free(&known);
     return matches == 1 ? found : NULL;

@@ -1,5 +1,6 @@
 /* The event log and the notices. */
 #include "client/control/operations.h"
+#include "lib/retell.h"
 #include "lib/xml_write.h"
 
 static int seqno_asked(const struct call *call)
@@ -54,10 +55,12 @@ static bool get_message_count(struct call *call)
 }
 
 /* Managers show a description as HTML, so plain text is escaped once more for that. */
-static void write_notice(const struct notice *notice, struct buf *out)
+static void write_notice(const struct notice *notice, const struct call *call)
 {
-    struct buf plain = { 0 }, html = { 0 };
-    const char *text = unmarked(notice->description, &plain);
+    struct buf *out = call->out, plain = { 0 }, told = { 0 }, html = { 0 };
+    retell(&told, notice->is_html ? NULL : call->session->catalogue,
+           unmarked(notice->description, &plain));
+    const char *text = buf_text(&told);
     xml_escape(&html, text);
     xml_open(out, "notice");
     xml_text(out, "title", notice->title);
@@ -73,6 +76,7 @@ static void write_notice(const struct notice *notice, struct buf *out)
     xml_int(out, "seqno", notice->seqno);
     xml_close(out, "notice");
     buf_free(&plain);
+    buf_free(&told);
     buf_free(&html);
 }
 
@@ -83,13 +87,13 @@ static bool get_notices(struct call *call)
     int seqno = seqno_asked(call), *known = &call->session->notice_removals;
     xml_open(call->out, "notices");
     if (*known && *known != notices->removals + 1) {
-        write_notice(&(struct notice){ .seqno = -1, .is_html = true }, call->out);
+        write_notice(&(struct notice){ .seqno = -1, .is_html = true }, call);
         seqno = 0;
     }
     *known = notices->removals + 1;
     INDEX_EACH (notice, &notices->all, struct notice)
         if (notice->seqno > seqno && (call->variant || !notice->is_private))
-            write_notice(notice, call->out);
+            write_notice(notice, call);
     xml_close(call->out, "notices");
     return true;
 }

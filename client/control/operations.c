@@ -60,7 +60,8 @@ struct project *call_project(struct call *call, const char *element)
     struct project *project = url ? client_find_project(call->client, url) : NULL;
     free(url);
     if (!project)
-        error_set(&call->error, ERR_NOT_FOUND, *given ? "No such project" : "Missing project URL");
+        error_set(&call->error, ERR_NOT_FOUND,
+                  *given ? N_("No such project") : "Missing project URL");
     return project;
 }
 
@@ -214,6 +215,7 @@ static void errand_free(struct errand *errand)
     strings_free(&errand->words);
     buf_free(&errand->text);
     buf_free(&errand->reply);
+    catalogue_free(errand->catalogue);
     free(errand);
 }
 
@@ -299,6 +301,7 @@ void session_end(struct control *control, struct session *session)
     for (size_t i = 0; i < SITE_CALL_KINDS; i++)
         site_call_abandon(control, &session->site_calls[i]);
     free(session->program);
+    catalogue_free(session->catalogue);
     *session = (struct session){ 0 };
 }
 

@@ -3,6 +3,7 @@
 
 #include "client/control/control.h"
 #include "client/control/listing.h"
+#include "lib/catalogue.h"
 #include "lib/work.h"
 #include "lib/xml_read.h"
 
@@ -16,6 +17,7 @@ struct session {
     char *program;       /* as it named itself */
     int notice_removals; /* the notices' count of them, plus 1, when it last had the list */
     struct site_call *site_calls[SITE_CALL_KINDS];
+    struct catalogue *catalogue; /* of the language that it has set */
 };
 
 struct call {
@@ -69,6 +71,7 @@ struct errand {
     struct strings words;          /* for `run`, as are the next two */
     struct buf text;
     double numbers[4];
+    struct catalogue *catalogue;
     struct buf reply;
     struct error error;
 

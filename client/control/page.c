@@ -21,10 +21,10 @@ static bool check_pair(const struct page *page, struct error *error)
     X509 *certificate = parse_certificate(&page->certificate);
     BIO *bio = BIO_new_mem_buf(buf_text(&page->key), (int)page->key.size);
     EVP_PKEY *key = PEM_read_bio_PrivateKey(bio, NULL, NULL, "");
-    const char *problem = !certificate ? _(PAGE_CERTIFICATE_FILE " holds no PEM certificate")
-                          : !key       ? _(PAGE_KEY_FILE " holds no PEM key without a passphrase")
+    const char *problem = !certificate ? _("web_cert.pem holds no PEM certificate")
+                          : !key       ? _("web_key.pem holds no PEM key without a passphrase")
                           : X509_check_private_key(certificate, key) != 1
-                              ? _(PAGE_KEY_FILE " is not the key of " PAGE_CERTIFICATE_FILE)
+                              ? _("web_key.pem is not the key of web_cert.pem")
                               : NULL;
     EVP_PKEY_free(key);
     BIO_free(bio);
@@ -85,8 +85,8 @@ const char *page_refusal(const struct page *page, const struct visit *visit,
 {
     const char *scheme = visit->is_tls ? "https://" : "http://";
     if (!visit->is_tls && !address_is_local(peer))
-        return _("Other hosts get this page only over HTTPS, which needs " PAGE_CERTIFICATE_FILE
-                 " and " PAGE_KEY_FILE " in the data directory");
+        return _("Other hosts get this page only over HTTPS, which needs web_cert.pem and "
+                 "web_key.pem in the data directory");
     if (!is_own_host(page, visit))
         return _("The Host header names neither loopback nor a name in the page's certificate");
     if (visit->origin && !(text_starts(visit->origin, scheme) &&

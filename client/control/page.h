@@ -3,6 +3,7 @@
 
 #include "client/control/operations.h"
 
+#define PAGE_PATH "/page/"
 #define PAGE_CERTIFICATE_FILE "web_cert.pem"
 #define PAGE_KEY_FILE "web_key.pem"
 
@@ -29,6 +30,10 @@ void page_close(struct control *);
 const char *page_refusal(const struct page *, const struct visit *, const struct address *peer);
 /* Appends a file and returns its type, or NULL if there is none by that name. */
 const char *page_file(const char *name, struct buf *);
+
+/* page_words.c: puts an answer into the language that an Accept-Language header asks for. It reads
+ * files, and so runs on the HTTP server's thread. */
+void page_translate(const struct visit *, const char *languages, struct buf *reply);
 
 /* page_login.c: gives the call the session that this token stands for, if any. */
 void page_resume_login(struct call *, const char *token);

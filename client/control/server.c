@@ -186,7 +186,7 @@ static void on_guests_read(struct work *work)
             serve(connection);
         } else if (connection->asked < list->number) {
             turn_away(connection,
-                      list->error.code ? list->error.text : _("it is not in " GUESTS_FILE));
+                      list->error.code ? list->error.text : _("it is not in remote_hosts.cfg"));
         }
     free(list->guests);
     free(list);
@@ -208,7 +208,7 @@ static void admit(struct connection *connection)
     struct control *control = connection->exchange.control;
     bool local = address_is_local(&connection->exchange.peer);
     if (!local && !*control->password) {
-        turn_away(connection, _("there is no password in " RPC_PASSWORD_FILE));
+        turn_away(connection, _("there is no password in gui_rpc_auth.cfg"));
     } else if (local || control->client->settings.options.allow_remote_gui_rpc) {
         serve(connection);
     } else {
@@ -297,12 +297,12 @@ static bool listen_on(struct control *control, const char *address, struct error
     if (status == 0)
         status = uv_listen(&listener->stream, CONNECTIONS_MOST, on_connection);
     return status == 0 ||
-           error_set(
-               error, ERR_BIND, _("cannot listen on control port %d of %s: %s%s"), port, address,
-               uv_strerror(status),
-               status == UV_EADDRINUSE
-                   ? _(". Is BOINC or another Gleaner running? --gui_rpc_port chooses another port")
-                   : "");
+           error_set(error, ERR_BIND,
+                     status == UV_EADDRINUSE
+                         ? _("cannot listen on control port %d of %s: %s. Is BOINC or another "
+                             "Gleaner running? --gui_rpc_port chooses another port")
+                         : _("cannot listen on control port %d of %s: %s"),
+                     port, address, uv_strerror(status));
 }
 
 static bool listen_as_told(struct control *control, struct error *error)

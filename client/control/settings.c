@@ -14,7 +14,7 @@ static const struct field lookahead_fields[] = {
 };
 static const struct guide lookahead_guide[] = {
     { .name = "lookahead",
-      .help = "How long a report waits for others to join it: none, auto or infinite" },
+      .help = N_("How long a report waits for others to join it: none, auto or infinite") },
     { 0 }
 };
 
@@ -117,11 +117,11 @@ static const char *source_of(const struct sources *sources, const struct call *c
     const struct family *family = setting->family;
     const char *name = setting->guide->name;
     if (family->section.fields == options_fields && flags_set_option(call->hooks->flags, name))
-        return "command line";
+        return N_("command line");
     if (xml_child(sources->blocks[family - families], name))
         return family->file;
     return family == families && xml_child(sources->blocks[READ_SERVERS], name) ? PREFS_FILE
-                                                                                : "default";
+                                                                                : N_("default");
 }
 
 static void write_setting(const struct sources *sources, const struct call *call,

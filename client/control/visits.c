@@ -5,7 +5,6 @@
 #include "lib/rpc.h"
 
 #define TOKEN_FILE "metrics_token"
-#define PAGE_PATH "/page/"
 
 enum { OK = 200, UNAUTHORIZED = 401, FORBIDDEN = 403, NOT_FOUND = 404 };
 
@@ -45,8 +44,8 @@ static bool serve_metrics(struct exchange *exchange, struct visit *visit)
     struct hex128 digest = rpc_hash(text_or_empty(visit->bearer), "");
     if (!*control->token_digest.text || !secret_matches(&control->token_digest, digest.text))
         return refuse(exchange, visit, UNAUTHORIZED,
-                      _("Send \"Authorization: Bearer\" with the token in " TOKEN_FILE
-                        " in the data directory"));
+                      _("Send \"Authorization: Bearer\" with the token in metrics_token in the "
+                        "data directory"));
     control->hooks.catch_up(control->hooks.context, false);
     metrics_write(control->client, control->hooks.monitor, &exchange->reply);
     visit->status = OK;

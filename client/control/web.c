@@ -162,6 +162,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (!request->was_parked)
         return park(request);
     struct buf *reply = &request->exchange.reply;
+    if (request->answered)
+        page_translate(&request->visit, header(connection, MHD_HTTP_HEADER_ACCEPT_LANGUAGE), reply);
     enum MHD_Result result = request->answered
                                  ? respond(connection, request->visit.status, request->visit.type,
                                            reply->data, reply->size)

@@ -21,13 +21,13 @@ static bool may_attach(const struct client *client, const char *url, const char 
 {
     /* Managers recognise these two errors by their English text. */
     if (!*key)
-        return error_set(error, ERR_AUTHENTICATOR, "Missing authenticator");
+        return error_set(error, ERR_AUTHENTICATOR, N_("Missing authenticator"));
     char *escaped = url_escaped(url);
     bool taken = client_find_project(client, url);
     for (size_t i = 0; i < client_project_count(client); i++)
         taken |= text_equal(client_project(client, i)->escaped, escaped);
     free(escaped);
-    return !taken || error_set(error, ERR_ALREADY_ATTACHED, "Already attached to project");
+    return !taken || error_set(error, ERR_ALREADY_ATTACHED, N_("Already attached to project"));
 }
 
 struct project *command_attach(struct client *client, const char *url, const char *authenticator,

@@ -46,16 +46,19 @@ static void log_request(struct client *client, const struct project *project)
 {
     const struct contact *contact = &project->contact;
     struct buf text = { 0 };
-    if (contact->reported)
-        buf_printf(&text,
-                   ngettext("; reporting %zu task", "; reporting %zu tasks", contact->reported),
+    buf_puts(&text, purpose_text(contact->purpose));
+    if (contact->reported) {
+        buf_puts(&text, "; ");
+        buf_printf(&text, ngettext("reporting %zu task", "reporting %zu tasks", contact->reported),
                    contact->reported);
+    }
     for (int r = 0; r < client->workload.resource_count; r++)
-        if (contact->order.asks[r].seconds > 0)
-            buf_printf(&text, _("; asking for %.0f seconds of %s work"),
+        if (contact->order.asks[r].seconds > 0) {
+            buf_puts(&text, "; ");
+            buf_printf(&text, _("asking for %.0f seconds of %s work"),
                        contact->order.asks[r].seconds, client->workload.resources[r].name);
-    say(client, project, LOG_INFO, _("Sending scheduler request: %s%s"),
-        purpose_text(contact->purpose), buf_text(&text));
+        }
+    say(client, project, LOG_INFO, _("Sending scheduler request: %s"), text.data);
     buf_free(&text);
 }
 

@@ -44,7 +44,7 @@ static void cannot_start(struct client *client, struct task *task, const struct 
             error->text);
         task_defer(client, task, START_RETRY, error->text);
     } else {
-        fail(client, task, ERR_TASK_START, "couldn't start app: %s", error->text);
+        fail(client, task, ERR_TASK_START, _("couldn't start app: %s"), error->text);
     }
 }
 
@@ -73,8 +73,8 @@ bool outcome_blame_disk(struct client *client, struct task *task, bool disk_full
 static void restart_later(struct client *client, struct task *task, const struct ending *ending)
 {
     if (++task->early_exits > EARLY_EXITS_MOST) {
-        fail(client, task, ERR_TOO_MANY_EXITS, "too many %s",
-             ending->postponed ? "boinc_temporary_exit()s" : "exit(0)s");
+        fail(client, task, ERR_TOO_MANY_EXITS,
+             ending->postponed ? _("too many boinc_temporary_exit()s") : _("too many exit(0)s"));
     } else if (ending->postponed) {
         say(client, task->project, LOG_INFO, _("Task %s postponed for %.0f seconds: %s"),
             task->name, ending->delay, ending->reason);
@@ -103,10 +103,11 @@ static void judge(struct client *client, struct task *task, const struct ending 
         return;
     } else if (failed && (status || ending->finished)) {
         fail(client, task, status ? status : ending->finish_status,
-             "process exited with code %d (0x%x, %d)%s%s", status, (unsigned)status, status - 256,
-             *ending->reason ? ": " : "", ending->reason);
+             *ending->reason ? _("process exited with code %d (0x%x, %d): %s")
+                             : _("process exited with code %d (0x%x, %d)"),
+             status, (unsigned)status, status - 256, ending->reason);
     } else if (failed) {
-        fail(client, task, ending->code, "process got signal %d", ending->code);
+        fail(client, task, ending->code, _("process got signal %d"), ending->code);
     } else {
         task_fall_back(task);
         record_touched(client, &task->record);
@@ -143,8 +144,8 @@ void outcome_on_staged(struct client *client, struct task *task, const struct st
             _("Task %s waits for %s, which app_info.xml names"), task->name, staged->missing->name);
         task_defer(client, task, MISSING_FILE_RETRY, _("a file of app_info.xml is missing"));
     } else if (staged->missing && ++task->false_starts > FALSE_STARTS_MOST) {
-        fail(client, task, ERR_TASK_START, "couldn't start app: input file %s keeps disappearing",
-             staged->missing->name);
+        fail(client, task, ERR_TASK_START,
+             _("couldn't start app: input file %s keeps disappearing"), staged->missing->name);
     } else if (staged->missing) {
         if (staged->missing->present)
             say(client, task->project, LOG_INFO,
@@ -199,13 +200,13 @@ static void enforce_limits(struct client *client, struct task *task, double disk
         limit = FALLBACK_TIME_LIMIT;
     if (workunit->rsc_fpops_bound > 0 && !lane->background &&
         job_elapsed(&task->job, client->now) > limit)
-        fail(client, task, EXIT_TIME_LIMIT, "exceeded elapsed time limit %.2f (%.2fG/%.2fG)", limit,
-             workunit->rsc_fpops_bound / 1e9, lane->flops / 1e9);
+        fail(client, task, EXIT_TIME_LIMIT, _("exceeded elapsed time limit %.2f (%.2fG/%.2fG)"),
+             limit, workunit->rsc_fpops_bound / 1e9, lane->flops / 1e9);
     else if (workunit->rsc_disk_bound > 0 && disk > workunit->rsc_disk_bound)
-        fail(client, task, EXIT_DISK_LIMIT, "Disk usage limit exceeded");
+        fail(client, task, EXIT_DISK_LIMIT, _("Disk usage limit exceeded"));
     else if (task->memory > client_memory_limit(client))
         fail(client, task, EXIT_MEMORY_LIMIT,
-             "resident set size > client RAM limit: %.2f MB > %.2f MB", task->memory / 1048576,
+             _("resident set size > client RAM limit: %.2f MB > %.2f MB"), task->memory / 1048576,
              client_memory_limit(client) / 1048576);
 }
 
@@ -224,8 +225,8 @@ static void watch_for_hang(struct client *client, struct task *task,
     task->hung_at = task->checkpoint.elapsed;
     if (++task->hangs >= HANGS_MOST) {
         fail(client, task, EXIT_ABORTED_BY_CLIENT,
-             "the app hung %d times: it made no progress and used no CPU, GPU or disk for %.0f "
-             "seconds",
+             _("the app hung %d times: it made no progress and used no CPU, GPU or disk for %.0f "
+               "seconds"),
              task->hangs, progress->silence);
         return;
     }

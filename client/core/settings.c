@@ -48,10 +48,11 @@ const struct field own_fields[] = {
 #undef INERT
 
 #define ANY INFINITY
-#define NO_VIRTUAL_APPS "Gleaner runs no VirtualBox, container or WSL app"
-#define NO_CERTIFICATES "Apps are checked against the project's signing key, not X.509 certificates"
-#define NO_DIAL_UP "Gleaner does not dial"
-#define ANDROID_ONLY "It is for Android"
+#define NO_VIRTUAL_APPS N_("Gleaner runs no VirtualBox, container or WSL app")
+#define NO_CERTIFICATES \
+    N_("Apps are checked against the project's signing key, not X.509 certificates")
+#define NO_DIAL_UP N_("Gleaner does not dial")
+#define ANDROID_ONLY N_("It is for Android")
 
 #define SWITCH(name, preset, help) { #name, preset, help, -ANY, ANY, false },
 #define NUMBER(type, name, preset, least, most, help) { #name, preset, help, least, most, false },

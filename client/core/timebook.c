@@ -6,9 +6,11 @@
 static const struct {
     const char *key, *text;
 } states[DEVICE_STATES] = {
-    { "busy", N_("busy") },           { "initial_idle", N_("initial idle") },
-    { "starved", N_("starved") },     { "waiting", N_("waiting") },
-    { "suspended", N_("suspended") },
+    { "busy", N_("%.1f%% busy") },
+    { "initial_idle", N_("%.1f%% initial idle") },
+    { "starved", N_("%.1f%% starved") },
+    { "waiting", N_("%.1f%% waiting (%s)") },
+    { "suspended", N_("%.1f%% suspended (%s)") },
 };
 
 static void book(struct device_sheet *sheet, struct time_part part)
@@ -196,9 +198,8 @@ void timebook_describe_sheet(const struct timebook *timebook, const struct devic
         double percent = 100 * part->seconds / timebook->elapsed;
         if (percent < 0.05)
             continue;
-        buf_printf(out, "%s%.1f%% %s", shown++ ? ", " : "", percent, _(states[part->state].text));
-        if (part->cause)
-            buf_printf(out, " (%s)", _(part->cause));
+        buf_puts(out, shown++ ? ", " : "");
+        buf_printf(out, _(states[part->state].text), percent, _(part->cause));
     }
 }
 

@@ -209,23 +209,33 @@ static const char *objection(const struct card *card, const struct device *best,
     return NULL;
 }
 
+static void PRINTF(3, 4) add_clause(struct buf *text, const char *joint, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    buf_puts(text, joint);
+    buf_vprintf(text, format, args);
+    va_end(args);
+}
+
 static void log_card(const struct device *device, const char *why_unused, struct log *log)
 {
     const struct cuda_info *cuda = &device->cuda;
     struct buf text = { 0 };
-    buf_printf(&text, _("%s GPU %d: %s, %.2f GB"), device->type, device->number,
-               text_or_empty(device->name), device->memory / GB);
-    if (device->free_memory > 0)
-        buf_printf(&text, _(" (%.2f GB free)"), device->free_memory / GB);
-    buf_printf(&text, _(", %.2f TFLOPS peak"), device->peak_flops / 1e12);
+    buf_printf(&text, "%s GPU %d: %s, ", device->type, device->number, text_or_empty(device->name));
+    buf_printf(&text, device->free_memory > 0 ? _("%.2f GB (%.2f GB free)") : "%.2f GB",
+               device->memory / GB, device->free_memory / GB);
+    add_clause(&text, ", ", _("%.2f TFLOPS peak"), device->peak_flops / 1e12);
     if (device->has_cuda)
-        buf_printf(&text, _("; CUDA %d.%d, compute capability %d.%d"), cuda->version / 1000,
+        add_clause(&text, "; ", _("CUDA %d.%d, compute capability %d.%d"), cuda->version / 1000,
                    cuda->version % 1000 / 10, cuda->major, cuda->minor);
-    if (device->has_opencl)
-        buf_printf(&text, _("; %s, driver %s"), text_or_empty(device->opencl.opencl_device_version),
+    if (device->has_opencl) {
+        buf_printf(&text, "; %s", text_or_empty(device->opencl.opencl_device_version));
+        add_clause(&text, ", ", _("driver %s"),
                    text_or_empty(device->opencl.opencl_driver_version));
+    }
     if (why_unused)
-        buf_printf(&text, _("; not used: %s"), why_unused);
+        add_clause(&text, "; ", _("not used: %s"), why_unused);
     log_say(log, LOG_INFO, NULL, "%s", text.data);
     buf_free(&text);
 }

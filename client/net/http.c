@@ -7,6 +7,7 @@
 #include "client/net/gate.h"
 #include "client/net/route.h"
 #include "lib/fs.h"
+#include "lib/language.h"
 #include "lib/work.h"
 
 enum { CONNECT_SECONDS = 45, REDIRECTS_MOST = 50, IDLE_CONNECTIONS = 64, BUFFER_SIZE = 128 << 10 };
@@ -338,6 +339,7 @@ static void release_held(struct http *http)
 
 static void run_network(void *context)
 {
+    language_thread_uses_utf8();
     struct http *http = context;
     while (take_arrivals(http)) {
         int count = 0;

@@ -1,4 +1,5 @@
 // Adding a project or an account manager.
+import { _ } from "./language.js";
 import { Field, Form, html, useEffect, useState } from "./parts.js";
 import { call, callAndWait } from "./rpc.js";
 
@@ -7,7 +8,7 @@ const withScheme = url => url.includes("://") ? url.trim() : `https://${url.trim
 // A project may name another address for itself, but cannot take an account off HTTPS.
 const noWeaker = (named, typed) => named && (/^https:/i.test(named) || !/^https:/i.test(typed)) ? named : typed;
 
-const Address = ({ list, focus }) => html`<${Field} label="Address" name="url" inputmode="url" list=${list} focus=${focus} />`;
+const Address = ({ list, focus }) => html`<${Field} label=${_("Address")} name="url" inputmode="url" list=${list} focus=${focus} />`;
 
 function Account({ url, config }) {
   const [way, setWay] = useState("lookup_account");
@@ -22,18 +23,18 @@ function Account({ url, config }) {
     location.hash = "overview";
   }
   return html`<h2>${config.text("name")} <small>${url}</small></h2>
-    <${Form} submit=${attach} button="Add the project">
-      <label>Account<select id="way" value=${way} onChange=${event => setWay(event.target.value)}>
-        <option value="lookup_account">I have an account</option>
-        <option value="create_account" disabled=${closed}>Create an account</option>
-        <option value="key">I have an account key</option></select></label>
-      ${way === "key" ? html`<${Field} key="key" label="Account key" name="key" autocomplete="off" />` : html`
-        <${Field} focus label=${config.flag("uses_username") ? "User name" : "E-mail address"} name="email_addr" autocomplete="username" />
-        <${Field} label="Password" name="password" type="password" autocomplete=${creating ? "new-password" : "off"}
+    <${Form} submit=${attach} button=${_("Add the project")}>
+      <label>${_("Account")}<select id="way" value=${way} onChange=${event => setWay(event.target.value)}>
+        <option value="lookup_account">${_("I have an account")}</option>
+        <option value="create_account" disabled=${closed}>${_("Create an account")}</option>
+        <option value="key">${_("I have an account key")}</option></select></label>
+      ${way === "key" ? html`<${Field} key="key" label=${_("Account key")} name="key" autocomplete="off" />` : html`
+        <${Field} focus label=${config.flag("uses_username") ? _("User name") : _("E-mail address")} name="email_addr" autocomplete="username" />
+        <${Field} label=${_("Password")} name="password" type="password" autocomplete=${creating ? "new-password" : "off"}
           minlength=${creating ? config.number("min_passwd_length") : 0} />`}
-      ${creating && html`<${Field} label="Name to show" name="user_name" />`}
+      ${creating && html`<${Field} label=${_("Name to show")} name="user_name" />`}
       ${creating && terms && html`<pre class="terms" tabindex="0">${terms}</pre>
-        <${Field} label="I accept these terms" name="consented_to_terms" type="checkbox" value="1" />`}
+        <${Field} label=${_("I accept these terms")} name="consented_to_terms" type="checkbox" value="1" />`}
     <//>`;
 }
 
@@ -50,12 +51,12 @@ export function Add() {
   }
   return html`<div class="columns">
     <section class="card" id="project">${site ? html`<${Account} ...${site} />
-      <p><button onClick=${() => setSite(null)}>Choose another</button></p>` : html`<h2>A project</h2>
-      <${Form} submit=${look} button="Continue"><${Address} list="all-project" focus /><//>`}</section>
-    <section class="card" id="manager"><h2>An account manager</h2>
-      <${Form} submit=${join} button="Use the account manager"><${Address} list="all-account_manager" />
-        <${Field} label="Name or e-mail address" name="name" />
-        <${Field} label="Password" name="password" type="password" autocomplete="off" /><//></section></div>
+      <p><button onClick=${() => setSite(null)}>${_("Choose another")}</button></p>` : html`<h2>${_("A project")}</h2>
+      <${Form} submit=${look} button=${_("Continue")}><${Address} list="all-project" focus /><//>`}</section>
+    <section class="card" id="manager"><h2>${_("An account manager")}</h2>
+      <${Form} submit=${join} button=${_("Use the account manager")}><${Address} list="all-account_manager" />
+        <${Field} label=${_("Name or e-mail address")} name="name" />
+        <${Field} label=${_("Password")} name="password" type="password" autocomplete="off" /><//></section></div>
     ${["project", "account_manager"].map(kind => html`<datalist id="all-${kind}">
       ${catalogue?.all(kind).map(entry => html`<option value=${entry.text("url")}>${entry.text("name")}</option>`)}</datalist>`)}`;
 }

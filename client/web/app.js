@@ -1,5 +1,6 @@
 // The frame: login, navigation and messages about actions.
 import { Add } from "./add.js";
+import { _ } from "./language.js";
 import { Log, Notices } from "./messages.js";
 import { Overview, Why } from "./overview.js";
 import { Field, Form, act, html, useEffect, useRef, useState } from "./parts.js";
@@ -10,9 +11,10 @@ import { Settings } from "./settings.js";
 import { Tasks } from "./tasks.js";
 
 const VIEWS = {
-  overview: ["Overview", Overview], tasks: ["Tasks", Tasks], projects: ["Projects", Projects],
-  why: ["Why", Why], plots: ["Plots", Plots], notices: ["Notices", Notices], log: ["Log", Log],
-  settings: ["Settings", Settings], add: ["Add a project", Add],
+  overview: [_("Overview"), Overview], tasks: [_("Tasks"), Tasks], projects: [_("Projects"), Projects],
+  why: [_("Why"), Why], plots: [_("Plots"), Plots],
+  notices: [_("Notices"), Notices], log: [_("Log"), Log], settings: [_("Settings"), Settings],
+  add: [_("Add a project"), Add],
 };
 
 // The detail of the last such event.
@@ -25,10 +27,11 @@ function useEvent(kind) {
 const Brand = () => html`<span class="brand"><img src="/page/icon.svg" alt="" /> Gleaner</span>`;
 
 const Login = () => html`<main class="login card"><h1><${Brand} /></h1>
-  <${Form} submit=${logIn} button="Log in">
-    <${Field} focus label="Password" name="password" type="password" autocomplete="current-password" />
+  <${Form} submit=${logIn} button=${_("Log in")}>
+    <${Field} focus label=${_("Password")} name="password" type="password" autocomplete="current-password" />
   <//>
-  <p class="soft">It is in gui_rpc_auth.cfg in the data directory. Or run <code>boinccmd --web</code>, which logs you in.</p>
+  <p class="soft">${_("It is in gui_rpc_auth.cfg in the data directory. Or run {command}, which logs you in.",
+    { command: html`<code>boinccmd --web</code>` })}</p>
 </main>`;
 
 function Frame({ trouble }) {
@@ -43,7 +46,7 @@ function Frame({ trouble }) {
     <header><${Brand} />
       <nav>${Object.entries(VIEWS).filter(([key]) => key !== "add").map(([key, [label]]) =>
         html`<a href="#${key}" aria-current=${key === name ? "page" : null}>${label}</a>`)}</nav>
-      <button onClick=${() => act(logOut)}>Log out</button>
+      <button onClick=${() => act(logOut)}>${_("Log out")}</button>
     </header>
     <main><h1 ref=${heading} tabindex="-1">${title}</h1>
       ${trouble && html`<p class="card bad" role="alert">${trouble}</p>`}

@@ -1,5 +1,6 @@
 // Notices and the event log.
-import { date, html, useLive, useRef, useState } from "./parts.js";
+import { _, count, date, moment } from "./language.js";
+import { html, useLive, useRef, useState } from "./parts.js";
 import { call } from "./rpc.js";
 
 const LINES_SHOWN = 300, LINES_KEPT = 5000;
@@ -21,13 +22,13 @@ const wordsOf = markup => markup.replace(/<(style|script)\b[^]*?(?:<\/\1>|$)/gi,
 
 export function Notices() {
   const notices = useLive(() => call("get_notices"), 10)?.all("notice").filter(notice => notice.number("seqno") >= 0);
-  return notices && (!notices.length ? html`<p class="soft">No notices.</p>` : notices.reverse().map(notice => html`
+  return notices && (!notices.length ? html`<p class="soft">${_("No notices.")}</p>` : notices.reverse().map(notice => html`
     <article class="card">
       <h2>${notice.text("title") || notice.text("project_name") || "Gleaner"} <small>
         ${notice.text("title") && notice.text("project_name")} ${date(notice.number("create_time"))}</small></h2>
       <p class="lines">${notice.text("plain_text") || wordsOf(notice.text("description"))}</p>
       ${/^https?:\/\//i.test(notice.text("link")) &&
-        html`<a href=${notice.text("link")} target="_blank" rel="noreferrer">More</a>`}
+        html`<a href=${notice.text("link")} target="_blank" rel="noreferrer">${_("More")}</a>`}
     </article>`));
 }
 
@@ -41,8 +42,9 @@ export function Log() {
     return kept.current = [...fresh.reverse(), ...kept.current].slice(0, LINES_KEPT);
   })?.filter(line => `${line.project} ${line.body}`.toLowerCase().includes(text.toLowerCase()));
   return html`<section class="controls">
-      <label>Find in the log<input type="search" onInput=${event => setText(event.target.value)} /></label></section>
+      <label>${_("Find in the log")}<input type="search" onInput=${event => setText(event.target.value)} /></label></section>
     <ul class="card plain log">${lines?.slice(0, LINES_SHOWN).map(line => html`<li key=${line.seqno} class=${line.alert ? "bad" : ""}>
-      <time>${new Date(line.time * 1000).toLocaleString()}</time> <b>${line.project}</b> ${line.body}</li>`)}</ul>
-    ${lines?.length > LINES_SHOWN && html`<p class="soft">The latest ${LINES_SHOWN} of ${lines.length} lines. Search to see older ones.</p>`}`;
+      <time>${moment(line.time)}</time> <b>${line.project}</b> ${line.body}</li>`)}</ul>
+    ${lines?.length > LINES_SHOWN && html`<p class="soft">${_("The latest {shown} of {all} lines. Search to see older ones.",
+      { shown: count(LINES_SHOWN), all: count(lines.length) })}</p>`}`;
 }

@@ -1,9 +1,10 @@
 // The devices, the modes and the queue; and why things wait.
-import { DeviceTime, Progress, Reason, Table, act, count, duration, html, useLive } from "./parts.js";
+import { _, count, decimal, duration, ngettext } from "./language.js";
+import { DeviceTime, Progress, Reason, Table, act, html, useLive } from "./parts.js";
 import { call } from "./rpc.js";
 
-const MODES = [["always", "Always"], ["auto", "By preferences"], ["never", "Suspended"]];
-const ACTIVITIES = [["Computing", "task", "run"], ["GPUs", "gpu", "gpu"], ["Network", "network", "network"]];
+const MODES = [["always", _("Always")], ["auto", _("By preferences")], ["never", _("Suspended")]];
+const ACTIVITIES = [[_("Computing"), "task", "run"], [_("GPUs"), "gpu", "gpu"], [_("Network"), "network", "network"]];
 
 function Modes({ status }) {
   const set = (activity, mode, seconds = 0) =>
@@ -14,7 +15,7 @@ function Modes({ status }) {
       <select value=${MODES[status.number(`${key}_mode`) - 1][0]} onChange=${event => set(activity, event.target.value)}>
         ${MODES.map(([mode, text]) => html`<option value=${mode}>${text}</option>`)}</select></label>`)}
     <button onClick=${() => paused > 0 ? set("run", "restore") : set("run", "never", 3600)}>
-      ${paused > 0 ? `Undo (${duration(paused)} left)` : "Pause for an hour"}</button>
+      ${paused > 0 ? _("Undo ({time} left)", { time: duration(paused) }) : _("Pause for an hour")}</button>
   </section>`;
 }
 
@@ -25,11 +26,12 @@ function Device({ device, overview }) {
     html`<${Progress} part=${task.number("fraction_done")} />`, duration(task.number("remaining_time"))]);
   return html`<section class="card">
     <h2>${name} <small>${device.text("model")}</small>
-      <span class="badge">${busy > 0 ? `${+busy.toFixed(2)} of ${device.text("instances")} busy` : "Idle"}</span></h2>
-    <${Table} columns=${["Task", "Project", "Progress", "Left"]} rows=${tasks} />
+      <span class="badge">${busy > 0 ? _("{busy} of {all} busy", { busy: decimal(busy), all: device.text("instances") })
+        : _("Idle")}</span></h2>
+    <${Table} columns=${[_("Task"), _("Project"), _("Progress"), _("Left")]} rows=${tasks} />
     <ul class="plain">${overview.all("reason").filter(reason => reason.text("subject") === name)
       .map(reason => html`<${Reason} reason=${reason} />`)}</ul>
-    <h3>The last ${duration(elapsed)}</h3><${DeviceTime} device=${device} elapsed=${elapsed} />
+    <h3>${_("The last {time}", { time: duration(elapsed) })}</h3><${DeviceTime} device=${device} elapsed=${elapsed} />
   </section>`;
 }
 
@@ -43,22 +45,23 @@ export function Overview() {
     ...["running", "waiting", "downloading", "uploading", "to_report"].map(key => count(project.number(key))),
     duration(project.number("remaining_time"))]);
   return html`<${Modes} status=${status} />
-    ${!queue.length && html`<p class="card">Nothing to compute yet. <a href="#add">Add a project</a> to begin.</p>`}
-    ${alerts.length > 0 && html`<section class="card"><h2>Needs attention</h2><ul class="plain">
+    ${!queue.length && html`<p class="card">${_("Nothing to compute yet.")} <a href="#add">${_("Add a project")}</a></p>`}
+    ${alerts.length > 0 && html`<section class="card"><h2>${_("Needs attention")}</h2><ul class="plain">
       ${alerts.slice(0, 6).map(alert => html`<li><b>${alert.text("project")}</b> ${alert.text("text")}</li>`)}</ul></section>`}
     ${overview.all("device").map(device => html`<${Device} device=${device} overview=${overview} />`)}
-    ${queue.length > 0 && html`<section class="card"><h2>Queue</h2><${Table} rows=${queue}
-      columns=${["Project", "Running", "Waiting", "Downloading", "Uploading", "To report", "Work left"]} /></section>`}
-    <p class="soft">${overview.text("program")} on ${overview.text("host_name")}</p>`;
+    ${queue.length > 0 && html`<section class="card"><h2>${_("Queue")}</h2><${Table} rows=${queue}
+      columns=${[_("Project"), _("Running"), _("Waiting"), _("Downloading"), _("Uploading"), _("To report"), _("Work left")]} /></section>`}
+    <p class="soft">${_("{program} on {host}", { program: overview.text("program"), host: overview.text("host_name") })}</p>`;
 }
 
 export function Why() {
   const reasons = useLive(() => call("get_reasons"), 5)?.all("reason");
-  const kinds = { device: "Idle devices", task: "Waiting tasks", project: "Projects that are not asked for work" };
+  const kinds = { device: _("Idle devices"), task: _("Waiting tasks"),
+    project: _("Projects that are not asked for work") };
   return reasons && Object.entries(kinds).map(([kind, title]) => {
     const own = reasons.filter(reason => reason.text("kind") === kind);
     return html`<section class="card"><h2>${title}</h2><ul class="plain">
-      ${own.length ? own.slice(0, 200).map(reason => html`<${Reason} reason=${reason} />`) : html`<li class="soft">None</li>`}
-      ${own.length > 200 && html`<li class="soft">and ${count(own.length - 200)} more</li>`}</ul></section>`;
+      ${own.length ? own.slice(0, 200).map(reason => html`<${Reason} reason=${reason} />`) : html`<li class="soft">${_("None")}</li>`}
+      ${own.length > 200 && html`<li class="soft">${ngettext("and {count} more", "and {count} more", own.length - 200)}</li>`}</ul></section>`;
   });
 }

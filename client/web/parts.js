@@ -1,27 +1,15 @@
 // What the views share. Preact puts every value in the page as text.
+import { N_, _, date, ngettext, percent } from "./language.js";
 import { call } from "./rpc.js";
 
 export const html = htm.bind(preact.h);
 export const { useEffect, useRef, useState } = preactHooks;
 
-export const count = value => Math.round(value).toLocaleString();
-export const percent = part => `${(100 * part).toFixed(1)}%`;
-export const date = time =>
-  new Date(time * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-export const sentence = text => text.charAt(0).toUpperCase() + text.slice(1).replaceAll("_", " ");
 export const projectTitle = project => project.text("project_name") || project.text("master_url");
 
 const ABORTED = 6;
-export const failure = task => task.number("state") === ABORTED ? "Aborted"
-  : task.number("exit_status") ? `Failed (${task.text("exit_status")})` : "";
-
-export function duration(seconds) {
-  const whole = Math.max(0, Math.round(seconds));
-  for (const [large, size, small, step] of [["d", 86400, "h", 3600], ["h", 3600, "min", 60], ["min", 60, "s", 1]])
-    if (whole >= size)
-      return `${Math.floor(whole / size)} ${large} ${Math.floor(whole % size / step)} ${small}`;
-  return `${whole} s`;
-}
+export const failure = task => task.number("state") === ABORTED ? _("Aborted")
+  : task.number("exit_status") ? _("Failed ({status})", { status: task.text("exit_status") }) : "";
 
 const announce = (kind, detail) => dispatchEvent(new CustomEvent(kind, { detail }));
 
@@ -90,7 +78,7 @@ export function Form({ submit, button, children }) {
   }
   return html`<form class="stack" onSubmit=${onSubmit}>${children}
     ${state.error && html`<p class="bad" role="alert">${state.error}</p>`}
-    <button class="primary" aria-busy=${state.busy}>${state.busy ? "Working…" : button}</button>
+    <button class="primary" aria-busy=${state.busy}>${state.busy ? _("Working…") : button}</button>
   </form>`;
 }
 
@@ -109,15 +97,19 @@ export const Table = ({ columns, rows, empty }) => !rows.length ? html`<p class=
   </table>`;
 
 export const Progress = ({ part }) =>
-  html`<span class="progress"><progress value=${part} aria-label="Done" /> ${percent(part)}</span>`;
+  html`<span class="progress"><progress value=${part} aria-label=${_("Progress")} /> ${percent(part)}</span>`;
 
 export function Reason({ reason }) {
   const tasks = reason.texts("task"), until = reason.number("until");
   const about = [reason.text("subject"), reason.text("project"),
-                 tasks.length > 1 ? `${count(tasks.length)} tasks` : tasks[0]].filter(Boolean);
-  return html`<li><b>${about.join(", ")}:</b> ${reason.text("text")}${until > 0 && `, until ${date(until)}`}
+                 tasks.length > 1 ? ngettext("{count} task", "{count} tasks", tasks.length) : tasks[0]].filter(Boolean);
+  return html`<li><b>${about.join(", ")}:</b> ${reason.text("text")}${until > 0 &&
+      `, ${_("until {date}", { date: date(until) })}`}
     ${reason.text("command") && html`<br /><code>boinccmd ${reason.text("command")}</code>`}</li>`;
 }
+
+const STATES = { busy: N_("{part} busy"), initial_idle: N_("{part} initial idle"), starved: N_("{part} starved"),
+  waiting: N_("{part} waiting ({cause})"), suspended: N_("{part} suspended ({cause})") };
 
 // Where a device's time went.
 export function DeviceTime({ device, elapsed }) {
@@ -128,5 +120,5 @@ export function DeviceTime({ device, elapsed }) {
     <div class="bar" aria-hidden="true">
       ${parts.map(part => html`<span class=${part.state} style=${{ flexGrow: 100 * part.share }} />`)}</div>
     <ul class="legend">${parts.map(part => html`<li><i class=${part.state} />
-      ${percent(part.share)} ${part.state.replace("_", " ")}${part.cause && ` (${part.cause})`}</li>`)}</ul>`;
+      ${_(STATES[part.state], { part: percent(part.share), cause: _(part.cause) })}</li>`)}</ul>`;
 }

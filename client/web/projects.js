@@ -1,5 +1,6 @@
 // The attached projects and the account manager.
-import { Action, act, count, html, projectTitle, useLive } from "./parts.js";
+import { _, count, wholePercent } from "./language.js";
+import { Action, act, html, projectTitle, useLive } from "./parts.js";
 import { call, callAndWait } from "./rpc.js";
 
 function Project({ project, shares }) {
@@ -8,39 +9,39 @@ function Project({ project, shares }) {
   const share = project.number("resource_share"), own = project.number("user_share") >= 0;
   const button = (verb, label, question) =>
     html`<${Action} operation="project_${verb}" fields=${fields} of=${title} question=${question}>${label}<//>`;
-  const setShare = value => act(() => call("set_project_share", { ...fields, share: value || "default" }), "Share saved");
-  const facts = [["Account", project.text("user_name") || "–"],
-    ["Credit", count(project.number("user_total_credit"))], ["From this host", count(project.number("host_total_credit"))],
-    ["Finished", count(project.number("njobs_success"))], ["Failed", count(project.number("njobs_error"))]];
+  const setShare = value => act(() => call("set_project_share", { ...fields, share: value || "default" }), _("Share saved"));
+  const facts = [[_("Account"), project.text("user_name") || "–"],
+    [_("Credit"), count(project.number("user_total_credit"))], [_("From this host"), count(project.number("host_total_credit"))],
+    [_("Finished"), count(project.number("njobs_success"))], [_("Failed"), count(project.number("njobs_error"))]];
   return html`<section class="card">
     <h2>${title} <small>${fields.project_url}</small>
-      ${(suspended || full) && html`<span class="badge">${suspended ? "Suspended" : "No new tasks"}</span>`}</h2>
+      ${(suspended || full) && html`<span class="badge">${suspended ? _("Suspended") : _("No new tasks")}</span>`}</h2>
     <dl>${facts.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>
     <div class="controls">
-      <label>Share${shares > 0 && ` (${Math.round(100 * share / shares)}%)`}
+      <label>${_("Share")}${shares > 0 && ` (${wholePercent(share / shares)})`}
         <input key=${share} type="number" min="0" step="any" defaultValue=${share}
           onChange=${event => event.target.reportValidity() && setShare(event.target.value)} /></label>
-      ${own && html`<button onClick=${() => setShare("")}>Use the project's share</button>`}
-      ${button("update", "Update")}
-      ${suspended ? button("resume", "Resume") : button("suspend", "Suspend")}
-      ${full ? button("allowmorework", "Allow new tasks") : button("nomorework", "No new tasks")}
-      ${button("reset", "Reset", `Reset ${title}? Its tasks are lost.`)}
-      ${button("detach", "Remove", `Remove ${title}? Its tasks are lost.`)}
+      ${own && html`<button onClick=${() => setShare("")}>${_("Use the project's share")}</button>`}
+      ${button("update", _("Update"))}
+      ${suspended ? button("resume", _("Resume")) : button("suspend", _("Suspend"))}
+      ${full ? button("allowmorework", _("Allow new tasks")) : button("nomorework", _("No new tasks"))}
+      ${button("reset", _("Reset"), _("Reset {project}? Its tasks are lost.", { project: title }))}
+      ${button("detach", _("Remove"), _("Remove {project}? Its tasks are lost.", { project: title }))}
     </div></section>`;
 }
 
 const Manager = ({ manager }) => html`<section class="card">
-  <h2>${manager.text("acct_mgr_name")} <small>${manager.text("acct_mgr_url")}</small><span class="badge">Account manager</span></h2>
+  <h2>${manager.text("acct_mgr_name")} <small>${manager.text("acct_mgr_url")}</small><span class="badge">${_("Account manager")}</span></h2>
   <span class="buttons">
-    <button onClick=${() => act(() => callAndWait("acct_mgr_rpc", { use_config_file: 1 }), "Synchronised")}>Synchronise</button>
-    <${Action} operation="acct_mgr_rpc" fields=${{ url: "" }} question="Stop using the account manager? Its projects stay.">Leave<//>
+    <button onClick=${() => act(() => callAndWait("acct_mgr_rpc", { use_config_file: 1 }), _("Synchronised"))}>${_("Synchronise")}</button>
+    <${Action} operation="acct_mgr_rpc" fields=${{ url: "" }} question=${_("Stop using the account manager? Its projects stay.")}>${_("Leave")}<//>
   </span></section>`;
 
 export function Projects() {
   const data = useLive(() => Promise.all([call("get_project_status"), call("acct_mgr_info")]));
   const projects = data?.[0].all("project") ?? [];
   const shares = projects.reduce((sum, project) => sum + project.number("resource_share"), 0);
-  return html`<p><a class="button primary" href="#add">Add a project or an account manager</a></p>
+  return html`<p><a class="button primary" href="#add">${_("Add a project or an account manager")}</a></p>
     ${data?.[1].text("acct_mgr_url") && html`<${Manager} manager=${data[1]} />`}
     ${projects.map(project => html`<${Project} key=${project.text("master_url")} project=${project} shares=${shares} />`)}`;
 }

@@ -1,4 +1,6 @@
 // The daemon's control operations, as boinccmd calls them.
+import { _ } from "./language.js";
+
 const IN_PROGRESS = -204;
 
 export const isLoggedIn = () => Boolean(sessionStorage.token);
@@ -38,8 +40,8 @@ function post(body) {
     request.timeout = 60000;
     request.onload = () => request.responseXML
       ? resolve(new Reply(request.responseXML.documentElement))
-      : reject(new Error(request.status === 200 ? "The reply cannot be read" : request.responseText));
-    request.onerror = request.ontimeout = () => reject(new Error("Gleaner does not answer"));
+      : reject(new Error(request.status === 200 ? _("The reply cannot be read") : request.responseText));
+    request.onerror = request.ontimeout = () => reject(new Error(_("Gleaner does not answer")));
     request.send(body);
   });
 }
@@ -49,7 +51,7 @@ export async function call(operation, fields = {}) {
   const reply = await post(encode(operation, fields));
   if (reply.has("unauthorized")) {
     setToken("");
-    throw new Error("The login has ended");
+    throw new Error(_("The login has ended"));
   }
   if (reply.has("error"))
     throw new Error(reply.one("error").text("error_msg") || reply.text("error"));
@@ -64,7 +66,7 @@ export async function callAndWait(operation, fields) {
     if (!code)
       return reply;
     if (code !== IN_PROGRESS)
-      throw new Error(reply.text("error_msg") || reply.text("message") || `Error ${code}`);
+      throw new Error(reply.text("error_msg") || reply.text("message") || _("Error {code}", { code }));
     await new Promise(resolve => setTimeout(resolve, 200));
   }
 }

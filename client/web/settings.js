@@ -1,4 +1,5 @@
 // Every preference and option, from the daemon's own list.
+import { _ } from "./language.js";
 import { act, html, useLive, useState } from "./parts.js";
 import { call } from "./rpc.js";
 
@@ -7,16 +8,19 @@ const USUAL = ["max_ncpus_pct", "cpu_usage_limit", "run_if_user_active", "run_gp
   "work_buf_additional_days", "ram_max_used_idle_pct", "disk_max_used_gb", "max_bytes_sec_down", "max_bytes_sec_up"];
 const OWN_FILES = ["global_prefs_override.xml", "cc_config.xml", "gleaner.xml"];
 
+// The manual has the same text, with Markdown's marks.
+const helpOf = setting => _(setting.text("help")).replace(/\[(.*?)\]\(.*?\)/g, "$1").replaceAll("\x60", "");
+
 function Setting({ setting }) {
   const name = setting.text("name"), type = setting.text("type"), source = setting.text("source");
   const value = type === "real" ? String(setting.number("value")) : setting.texts("value").join(", ");
   const save = (text, input) => act(() => call("set_setting", { name, value: text }).finally(() => {
     if (input)
       input.value = input.defaultValue;
-  }), `${name} is saved`);
+  }), _("{name} is saved", { name }));
   return html`<li class="setting">
-    <label for=${name}>${setting.text("help")}<small>${name} · ${source}</small></label>
-    ${OWN_FILES.includes(source) && html`<button aria-label="Reset ${name}" onClick=${() => save("")}>Reset</button>`}
+    <label for=${name}>${helpOf(setting)}<small>${name} · ${_(source)}</small></label>
+    ${OWN_FILES.includes(source) && html`<button aria-label=${_("Reset {name}", { name })} onClick=${() => save("")}>${_("Reset")}</button>`}
     ${type === "switch"
       ? html`<input id=${name} type="checkbox" checked=${setting.flag("value")} onChange=${event => save(+event.target.checked)} />`
       : html`<input id=${name} ref=${input => input && input.defaultValue !== value && (input.value = input.defaultValue = value)}
@@ -27,13 +31,13 @@ function Setting({ setting }) {
 export function Settings() {
   const [text, setText] = useState("");
   const all = useLive(() => call("get_settings"), 10)?.all("setting").filter(setting => !setting.flag("inert") &&
-    `${setting.text("name")} ${setting.text("help")}`.toLowerCase().includes(text.toLowerCase()));
+    `${setting.text("name")} ${helpOf(setting)}`.toLowerCase().includes(text.toLowerCase()));
   const list = settings => html`<ul class="plain">
     ${settings.map(setting => html`<${Setting} key=${setting.text("name")} setting=${setting} />`)}</ul>`;
   return html`<section class="controls">
-      <label>Find a setting<input type="search" onInput=${event => setText(event.target.value)} /></label></section>
-    ${all && (text ? html`<section class="card">${all.length ? list(all) : "No setting matches."}</section>` : html`
+      <label>${_("Find a setting")}<input type="search" onInput=${event => setText(event.target.value)} /></label></section>
+    ${all && (text ? html`<section class="card">${all.length ? list(all) : _("No setting matches.")}</section>` : html`
       <section class="card">${list(USUAL.flatMap(name => all.filter(setting => setting.text("name") === name)))}</section>
-      <details class="card"><summary>All other settings</summary>
+      <details class="card"><summary>${_("All other settings")}</summary>
         ${list(all.filter(setting => !USUAL.includes(setting.text("name"))))}</details>`)}`;
 }

@@ -119,6 +119,6 @@ void job_check(struct job *job)
     job->state = job->output.size && answer == reference ? JOB_RIGHT : JOB_WRONG;
     job->outcome = job->state == JOB_RIGHT
                        ? science->explain(&job->problem, answer)
-                       : text_format(_("the answer is %" PRIu64 ", and should be %" PRIu64), answer,
-                                     reference);
+                       : text_format(_("the answer is %llu, and should be %llu"),
+                                     (unsigned long long)answer, (unsigned long long)reference);
 }

@@ -1,4 +1,5 @@
 #include "demo/project/science.h"
+#include "lib/language.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,7 +16,7 @@ static struct figure grouped(uint64_t number)
     char digits[24], *out = figure.text;
     for (int i = 0, length = sprintf(digits, "%" PRIu64, number); i < length; i++) {
         if (i && (length - i) % 3 == 0)
-            *out++ = ',';
+            *out++ = language_of_user() ? ' ' : ','; /* elsewhere a comma is a decimal point */
         *out++ = digits[i];
     }
     return figure;
@@ -112,8 +113,8 @@ static uint64_t solve_vectors(const struct problem *problem)
 
 static char *explain_vectors(const struct problem *problem, uint64_t answer)
 {
-    return text_format(_("%s doubles added, checksum %016" PRIx64), grouped(problem->size).text,
-                       answer);
+    return text_format(_("%s doubles added, checksum %016llx"), grouped(problem->size).text,
+                       (unsigned long long)answer);
 }
 
 const struct science sciences[KINDS] = {
