@@ -35,6 +35,10 @@ struct child;
 struct child *child_start(struct launch *, struct error *);
 int child_pid(const struct child *);
 
+/* Where the system shares the CPUs among sessions before it looks at priorities, makes the daemon's
+ * whole session give way, or stop doing so. False if it should be tried again later. */
+bool children_give_way(bool);
+
 /* Calls back once the app has ended and its process group is killed. Only `kind`, `code` and
  * `cpu_time` of the ending are set. The child is freed afterwards. */
 typedef void child_handler(void *context, struct ending *);

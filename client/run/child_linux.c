@@ -171,6 +171,19 @@ int child_pid(const struct child *child)
     return child->pid;
 }
 
+/* See "The autogroup feature" in sched(7). A session that the daemon does not lead is a shell's,
+ * with the user's own programs in it. The kernel takes ten such writes a second from all users. */
+bool children_give_way(bool yes)
+{
+    int fd = getsid(0) == getpid() ? open("/proc/self/autogroup", O_WRONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return true;
+    bool settled =
+        dprintf(fd, "%d", niceness[yes ? PRIORITY_IDLE : PRIORITY_NORMAL]) > 0 || errno != EAGAIN;
+    close(fd);
+    return settled;
+}
+
 static double seconds_of(struct timeval time)
 {
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;

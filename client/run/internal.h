@@ -25,7 +25,7 @@ struct run {
     struct saves *saves;
     int deliveries;                /* in flight */
     struct cap_groups *cap_groups; /* NULL if the system gives none */
-    bool capping;
+    bool capping, giving_way;
 };
 
 /* See survey.c. */

@@ -13,6 +13,7 @@
 #define STATUS_PERIOD 1.0 /* an app refills an empty status channel this soon */
 #define WATCH_LINGER 3.0
 #define MESSAGE_RETRY 0.1
+#define GIVE_WAY_RETRY 0.2
 #define TERMINATE_AFTER 5.0
 #define WRITE_LOOK 1.0    /* for this long before each use of force, its writing is watched */
 #define KILL_AFTER 3.0    /* it was terminated */
@@ -91,12 +92,24 @@ static double press(struct process *process, double now)
     return fmin(due, process->force_at);
 }
 
+/* Only while an app of the lowest priority works, since it slows the daemon on a full host too. */
+static double give_way(struct run *run, double now)
+{
+    bool wanted = false;
+    LIST_EACH (process, &run->processes, struct process, link)
+        wanted |= process->launch.priority == PRIORITY_IDLE && process->wanted == SIGNAL_RESUME;
+    if (wanted != run->giving_way && !children_give_way(wanted))
+        return now + GIVE_WAY_RETRY;
+    run->giving_way = wanted;
+    return INFINITY;
+}
+
 void process_schedule(struct run *run)
 {
     double now = monotonic_now(), due = run->processes.count ? run->next_tick : INFINITY;
     LIST_EACH (process, &run->processes, struct process, link)
         due = fmin(due, fmin(press(process, now), ending_review(process, now)));
-    timer_after(&run->timer, on_timer, due - now);
+    timer_after(&run->timer, on_timer, fmin(due, give_way(run, now)) - now);
 }
 
 static void tick(struct run *run, double now)
@@ -304,6 +317,8 @@ void process_signal(void *self, struct task *task, enum task_signal signal)
     process->wanted = signal;
     process->wanted_since = monotonic_now();
     process->force_at = process->wanted_since + TERMINATE_AFTER - WRITE_LOOK;
-    if (link_is_listed(&process->link) && isfinite(press(process, process->wanted_since)))
-        timer_after(&((struct run *)self)->timer, on_timer, 0);
+    if (!link_is_listed(&process->link))
+        return;
+    press(process, process->wanted_since);
+    timer_after(&((struct run *)self)->timer, on_timer, 0);
 }

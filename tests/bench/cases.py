@@ -1,6 +1,10 @@
 """What is measured. Every figure is a cost or a delay, so less is better."""
 import argparse
+import os
 import random
+import signal
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +13,12 @@ from typing import NamedTuple
 from programs import Times, Trial
 
 STEPS = 20  # of a demo task; the app rests after each
+OWNER = """import hashlib, time
+block, count, began = bytes(1 << 16), 0, time.monotonic()
+while time.monotonic() < began + 1:
+    hashlib.md5(block).digest()
+    count += 1
+print(count / (time.monotonic() - began))"""
 
 
 class Figure(NamedTuple):
@@ -100,6 +110,29 @@ def transfer(trial: Trial, _number: int, _: argparse.Namespace) -> Samples:
             Figure("CPU", "ms"): [cpu_ms]}
 
 
+def owner_speed(width: int) -> float:
+    """The work that so many programs of the owner's do at once, in a second."""
+    workers = [subprocess.Popen([sys.executable, "-S", "-c", OWNER], stdout=subprocess.PIPE)
+               for _ in range(width)]
+    return sum(float(worker.communicate()[0]) for worker in workers)
+
+
+def foreground(trial: Trial, _number: int, options: argparse.Namespace) -> Samples:
+    cores = len(os.sched_getaffinity(0))
+    trial.begin(cores, cpu=20 * cores, problems=1, size=10)
+    trial.wait("every core to be busy", lambda: trial.starts() >= cores)
+    samples: Samples = {}
+    for _ in range(3 * options.rounds):
+        for title, width in ("Run time of one thread", 1), ("Run time on every core", cores):
+            beside = owner_speed(width)
+            trial.signal_all(signal.SIGSTOP)
+            alone = owner_speed(width)
+            trial.signal_all(signal.SIGCONT)
+            samples.setdefault(Figure(title, "%"), []).append(100 * alone / beside)
+    trial.times()
+    return samples
+
+
 def gpu(trial: Trial, number: int, options: argparse.Namespace) -> Samples:
     count = 2 * options.rounds + 1
     trial.begin(2, cuda=count, size=10, pause=lasting(5, number))
@@ -120,5 +153,7 @@ CASES = {case.name: case for case in [
     Case("idle", "a minute of minding 8 long tasks", idle, overlaps=True),
     Case("queue", "a deep queue of 3 s tasks on 16 cores", queue, repeats_itself=True),
     Case("transfer", "a task with an input of 300 MB", transfer),
+    Case("owner", "a foreground program, while tasks fill every core", foreground,
+         repeats_itself=True),
     Case("gpu", "CUDA tasks of 5 s, on a host with one NVIDIA card", gpu, repeats_itself=True),
 ]}

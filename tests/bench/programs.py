@@ -101,7 +101,8 @@ class Trial:
     def spawn(self, output: Path, *command: object) -> subprocess.Popen[bytes]:
         with output.open("ab") as stream:
             process = subprocess.Popen(list(map(str, command)), cwd=self.data, env=ENVIRONMENT,
-                                       stdin=subprocess.DEVNULL, stdout=stream, stderr=stream)
+                                       stdin=subprocess.DEVNULL, stdout=stream, stderr=stream,
+                                       start_new_session=True)
         self.running.append(process)
         return process
 
@@ -195,6 +196,14 @@ class Trial:
         return Costs(time.clock_gettime(process_clock) * 1000,
                      sum(figure_in(each / "io", "write_bytes") for each in threads) / 1000,
                      sum(figure_in(each / "status", "voluntary_ctxt_switches") for each in threads))
+
+    def signal_all(self, number: int) -> None:
+        """To the daemon and its apps: all that works in the data directory, but the project."""
+        for place in Path("/proc").glob("[0-9]*/cwd"):
+            pid = int(place.parent.name)
+            with contextlib.suppress(OSError):
+                if pid != self.project.pid and place.readlink().is_relative_to(self.data):
+                    os.kill(pid, number)
 
     def memory_mb(self) -> float:
         return figure_in(Path(f"/proc/{self.daemon.pid}/status"), "VmRSS") * 1024 / 1e6

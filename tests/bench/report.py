@@ -18,6 +18,8 @@ def number(value: float) -> str:
 
 
 def summary(values: list[float], unit: str) -> str:
+    if unit == "%":
+        return f"{median(values):.1f}% ({min(values):.1f} to {max(values):.1f})"
     middle = f"{number(median(values))} {unit}".rstrip()
     return f"{middle} ({number(min(values))} to {number(max(values))})"
 

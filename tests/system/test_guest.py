@@ -72,6 +72,31 @@ class Host(GuestTest):
                                for request in self.project.requests), "a request for the card")
 
 
+class Session(GuestTest):
+    def setUp(self):
+        super().setUp()
+        if not os.path.exists("/proc/self/autogroup"):
+            self.skipTest("the kernel has no autogroups")
+
+    @staticmethod
+    def nice(pid):
+        return int(Path(f"/proc/{pid}/autogroup").read_text().split()[-1])
+
+    def test_the_daemons_own_session_gives_way_while_a_task_works(self):
+        daemon = self.host({}, options={"no_priority_change": 0})
+        command = daemon.command()
+        daemon.command = lambda: ["setsid", *command]
+        daemon.start().wait_running("a")
+        for mode, nice in ("always", 19), ("never", 0), ("always", 19):
+            boinccmd(daemon, "--set_run_mode", mode)
+            wait_until(lambda: self.nice(daemon.process.pid) == nice, f"a nice value of {nice}")
+
+    def test_a_session_with_other_programs_in_it_keeps_its_share(self):
+        before = self.nice("self")
+        self.host({}, options={"no_priority_change": 0}).start().wait_running("a")
+        self.assertEqual(self.nice("self"), before)
+
+
 class Caps(GuestTest):
     """In a staged cgroup, a file holds all that was written to it."""
 
