@@ -6,15 +6,12 @@
 
 #include "client/background.h"
 
-#define USUAL_LIMIT (2.0 * 1024 * 1024)
-
-static const char *const names[][2] = {
-    [STDOUT_FILENO] = { "stdoutdae.txt", "stdoutdae.old" },
-    [STDERR_FILENO] = { "stderrdae.txt", "stderrdae.old" },
-};
-
 static int parent = -1; /* hears of a good start */
-static bool redirected;
+
+static struct {
+    uv_signal_t signals[3];
+    void (*stop)(void *);
+} stopping;
 
 static bool reopen(int descriptor, const char *path, int access)
 {
@@ -26,13 +23,9 @@ static bool reopen(int descriptor, const char *path, int access)
     return opened >= 0;
 }
 
-static bool open_log(int descriptor)
+bool background_enter(const struct flags *flags, struct error *error)
 {
-    return reopen(descriptor, names[descriptor][0], O_WRONLY | O_CREAT | O_APPEND);
-}
-
-bool background_enter(struct error *error)
-{
+    (void)flags;
     int ends[2], status = 0;
     pid_t child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (child < 0)
@@ -50,10 +43,8 @@ bool background_enter(struct error *error)
     return true;
 }
 
-void background_ready(void)
+void background_release_parent(void)
 {
-    if (redirected)
-        open_log(STDERR_FILENO);
     if (parent >= 0) {
         send(parent, "", 1, MSG_NOSIGNAL);
         close(parent);
@@ -61,23 +52,41 @@ void background_ready(void)
     parent = -1;
 }
 
-bool background_redirect(struct error *error)
+bool background_reopen(FILE *stream, const char *path, struct error *error)
 {
-    redirected = open_log(STDOUT_FILENO);
-    return redirected || error_system(error, ERR_OPEN, names[STDOUT_FILENO][0]);
+    return reopen(fileno(stream), path, O_WRONLY | O_CREAT | O_APPEND) ||
+           error_system(error, ERR_OPEN, path);
 }
 
-static void rotate(int descriptor, double limit)
+char *background_usual_directory(const struct flags *flags)
 {
-    if ((double)lseek(descriptor, 0, SEEK_END) > (limit > 0 ? limit : USUAL_LIMIT) &&
-        rename(names[descriptor][0], names[descriptor][1]) == 0)
-        open_log(descriptor);
+    (void)flags;
+    return NULL;
 }
 
-void background_rotate(double out_limit, double error_limit)
+bool background_exclude_boinc(struct error *error)
 {
-    if (redirected) {
-        rotate(STDOUT_FILENO, out_limit);
-        rotate(STDERR_FILENO, error_limit);
+    (void)error;
+    return true;
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    (void)number;
+    stopping.stop(handle->data);
+}
+
+void background_heed_stop(uv_loop_t *loop, void (*stop)(void *), void *context)
+{
+    const int numbers[COUNT(stopping.signals)] = { SIGTERM, SIGINT, SIGHUP };
+    stopping.stop = stop;
+    for (size_t i = 0; i < COUNT(numbers); i++) {
+        stopping.signals[i].data = context;
+        uv_signal_init(loop, &stopping.signals[i]);
+        uv_signal_start(&stopping.signals[i], on_signal, numbers[i]);
     }
+}
+
+void background_ignore_stop(void)
+{
 }

@@ -60,7 +60,6 @@ struct daemon {
     uv_loop_t loop;
     uv_prepare_t before_sleep;
     uv_timer_t alarm, exit_timer;
-    uv_signal_t signals[3];
     double clock_offset; /* the wall clock less the time since boot */
     double time_asleep;
     bool was_damaged, settings_stale, stuck;
@@ -218,26 +217,15 @@ static void quit(void *context)
         begin_exit(daemon);
 }
 
-static void on_signal(uv_signal_t *handle, int number)
-{
-    (void)number;
-    quit(handle->data);
-}
-
 static void start_handles(struct daemon *daemon)
 {
-    const int numbers[COUNT(daemon->signals)] = { SIGTERM, SIGINT, SIGHUP };
     uv_loop_init(&daemon->loop);
     work_prepare(&daemon->loop);
     daemon->before_sleep.data = daemon->exit_timer.data = daemon;
     uv_timer_init(&daemon->loop, &daemon->alarm);
     uv_timer_init(&daemon->loop, &daemon->exit_timer);
     uv_prepare_init(&daemon->loop, &daemon->before_sleep);
-    for (size_t i = 0; i < COUNT(numbers); i++) {
-        daemon->signals[i].data = daemon;
-        uv_signal_init(&daemon->loop, &daemon->signals[i]);
-        uv_signal_start(&daemon->signals[i], on_signal, numbers[i]);
-    }
+    background_heed_stop(&daemon->loop, quit, daemon);
 }
 
 static bool claim_directory(struct daemon *daemon, struct error *error)
@@ -253,7 +241,7 @@ static bool claim_directory(struct daemon *daemon, struct error *error)
             return error_set(error, ERR_OPEN, _("another client (process %d) is using %.300s"),
                              holder, daemon->directory);
     }
-    return true;
+    return background_exclude_boinc(error);
 }
 
 static void introduce(struct daemon *daemon)
@@ -376,6 +364,7 @@ static void stop(struct daemon *daemon)
         store_close(daemon->store);
     scribe_free(daemon->config.scribe);
     config_free(&daemon->config);
+    background_ignore_stop();
     uv_walk(&daemon->loop, close_handle, NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);

@@ -31,6 +31,12 @@ static const struct flag table[] = {
     FLAG(man, NULL, N_("print it as a man page")),
     FLAG(version, NULL, N_("print the version")),
 
+    HEADING(N_("On Windows")),
+    FLAG(install_service, NULL, N_("install or upgrade the service, with the other options, and start it")),
+    FLAG(remove_service, NULL, N_("stop and remove the service, and keep its data")),
+    FLAG(service, NULL, N_("how the service manager starts the daemon")),
+    FLAG(detach_phase_two, NULL, N_("how --daemon starts it")),
+
     HEADING(N_("The control port")),
     FLAG(gui_rpc_port, "N", N_("listen on this port, and not on 31416")),
     FLAG(gui_rpc_address, "ADDRESS", N_("listen on this IPv4 or IPv6 address alone; it may be repeated")),
@@ -84,7 +90,6 @@ static const struct flag table[] = {
     IGNORED("insecure", N_("for the account sandbox of macOS; apps stay confined")),
     IGNORED("detach_console", N_("for the Windows console")),
     IGNORED("detach", N_("likewise")),
-    IGNORED("detach_phase_two", N_("likewise")),
 };
 /* clang-format on */
 

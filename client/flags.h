@@ -7,6 +7,7 @@ struct flags {
     char *dir;
     bool check_config, export_state, help, man, version;
     bool daemon, redirectio;
+    bool install_service, remove_service, service, detach_phase_two;
     int gui_rpc_port;
     struct strings gui_rpc_address;
     bool no_gui_rpc, gui_rpc_unix_domain;

@@ -9,6 +9,7 @@
 #include "client/host/input.h"
 #include "client/host/probe.h"
 #include "client/host/thermal.h"
+#include "client/service.h"
 #include "config.h"
 #include "lib/language.h"
 #include "lib/platform.h"
@@ -23,7 +24,18 @@ static void print_help(FILE *stream, bool man)
     buf_free(&text);
 }
 
-static bool run(const struct flags *flags, struct error *error)
+static bool enter_directory(const struct flags *flags, struct error *error)
+{
+    char *path = flags->dir ? xstrdup(flags->dir) : background_usual_directory(flags);
+    int status = path ? uv_chdir(path) : 0;
+    if (status != 0)
+        error_set(error, ERR_OPEN, _("cannot use %.300s as the data directory: %s"), path,
+                  uv_strerror(status));
+    free(path);
+    return status == 0;
+}
+
+static bool run(const struct flags *flags, char **arguments, struct error *error)
 {
     if (flags->help || flags->man) {
         print_help(stdout, flags->man);
@@ -34,14 +46,16 @@ static bool run(const struct flags *flags, struct error *error)
         puts(BOINC_VERSION " (" PACKAGE_STRING ")");
         return true;
     }
-    int status = flags->dir ? uv_chdir(flags->dir) : 0;
-    if (status != 0)
-        return error_set(error, ERR_OPEN, _("cannot use %.300s as the data directory: %s"),
-                         flags->dir, uv_strerror(status));
+    if (flags->install_service)
+        return service_install(flags, arguments, error);
+    if (flags->remove_service)
+        return service_remove(error);
     if (flags->check_config)
-        return config_check(error);
-    return (!flags->daemon || background_enter(error)) &&
-           (!(flags->daemon || flags->redirectio) || background_redirect(error)) &&
+        return enter_directory(flags, error) && config_check(error);
+    return (!flags->service || service_enter(error)) &&
+           (!flags->daemon || background_enter(flags, error)) && enter_directory(flags, error) &&
+           (!(flags->service || flags->daemon || flags->redirectio) ||
+            background_redirect(error)) &&
            daemon_run(flags, error);
 }
 
@@ -71,7 +85,8 @@ int main(int argc, char **argv)
         return display_main(argv[2]);
     bool understood = flags_parse(&flags, argc, argv, &error);
     hide_keys(&flags, argv);
-    bool ok = understood && run(&flags, &error);
+    bool ok = understood && run(&flags, argv, &error);
+    service_end(ok ? NULL : &error);
     if (!understood)
         print_help(stderr, false);
     if (!ok)

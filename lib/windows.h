@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <winsock2.h>
 
+#include "lib/buf.h"
 #include "lib/error.h"
 
 /* Between UTF-8 and UTF-16. The caller frees the result. */
@@ -11,6 +12,11 @@ wchar_t *wide_from(const char *);
 char *text_from_wide(const wchar_t *);
 /* The same for a path, which comes out absolute and free of the limit of 260 characters. */
 wchar_t *wide_path(const char *);
+/* Whether two paths lead to one file or directory. */
+bool paths_are_one(const char *, const char *);
+
+/* Appends a space and a word, quoted so that the program gets it back as it is. */
+void command_line_add(struct buf *, const char *word);
 
 /* Like error_system, for GetLastError. With no subject there is only the system's text. */
 bool error_windows(struct error *, int code, const char *subject);

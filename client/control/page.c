@@ -1,3 +1,4 @@
+#include <microhttpd.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 #include <zlib.h>
@@ -21,8 +22,10 @@ static bool check_pair(const struct page *page, struct error *error)
     X509 *certificate = parse_certificate(&page->certificate);
     BIO *bio = BIO_new_mem_buf(buf_text(&page->key), (int)page->key.size);
     EVP_PKEY *key = PEM_read_bio_PrivateKey(bio, NULL, NULL, "");
-    const char *problem = !certificate ? _("web_cert.pem holds no PEM certificate")
-                          : !key       ? _("web_key.pem holds no PEM key without a passphrase")
+    const char *problem = MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES
+                              ? _("this build of Gleaner has none")
+                          : !certificate ? _("web_cert.pem holds no PEM certificate")
+                          : !key         ? _("web_key.pem holds no PEM key without a passphrase")
                           : X509_check_private_key(certificate, key) != 1
                               ? _("web_key.pem is not the key of web_cert.pem")
                               : NULL;

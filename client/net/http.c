@@ -6,6 +6,7 @@
 
 #include "client/net/gate.h"
 #include "client/net/route.h"
+#include "client/net/trust.h"
 #include "lib/fs.h"
 #include "lib/language.h"
 #include "lib/work.h"
@@ -161,15 +162,6 @@ static int on_rewind(void *context, curl_off_t offset, int origin)
                : CURL_SEEKFUNC_FAIL;
 }
 
-static void set_trust(const struct http *http, CURL *easy)
-{
-    /* A directory of certificates is read on demand; a bundle is parsed whole at each connect. */
-    char *directory = NULL;
-    curl_easy_getinfo(easy, CURLINFO_CAPATH, &directory);
-    if (http->ca_file || directory)
-        curl_easy_setopt(easy, CURLOPT_CAINFO, http->ca_file);
-}
-
 static void set_request(const struct http *http, struct http_call *call, CURL *easy)
 {
     if (!call->no_encoding)
@@ -217,7 +209,7 @@ static CURL *make_handle(const struct http *http, struct http_call *call)
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)BUFFER_SIZE);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_write);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
-    set_trust(http, easy);
+    trust_apply(easy, http->ca_file);
     set_request(http, call, easy);
     return easy;
 }

@@ -260,6 +260,16 @@ static void batch_free(struct batch *batch)
     *batch = (struct batch){ 0 };
 }
 
+/* On Windows, one that SQLite makes is as open as its directory. */
+static void keep_log_private(const char *database)
+{
+    struct error unused;
+    char *path = text_format("%s-wal", database);
+    if (!fs_exists(path))
+        fs_write_private(path, "", 0, &unused);
+    free(path);
+}
+
 static bool connect_database(struct store *store, struct error *error);
 
 static void disconnect(struct store *store)
@@ -395,6 +405,7 @@ static bool connect_database(struct store *store, struct error *error)
     /* It holds account keys, so it starts as a file that only its owner can read. */
     if (!fs_exists(path) && !fs_replace(path, "", 0, error))
         return false;
+    keep_log_private(path);
     bool ok = (sqlite3_open_v2(path, &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                                NULL) == SQLITE_OK ||
                database_error(store->database, error)) &&
