@@ -9,6 +9,7 @@
 #include "client/config/watch.h"
 #include "client/control/control.h"
 #include "client/core/command.h"
+#include "client/enrolment.h"
 #include "client/handover/handover.h"
 #include "client/handover/inspect.h"
 #include "client/host/disk_probe.h"
@@ -22,6 +23,7 @@
 #include "client/run/run.h"
 #include "client/store/identity.h"
 #include "client/store/journal.h"
+#include "client/store/remote.h"
 #include "client/store/statistics.h"
 #include "client/store/store.h"
 #include "client/supervisor.h"
@@ -49,6 +51,7 @@ struct daemon {
     struct store *store;
     struct net *net;
     struct manager manager;
+    struct enrolment enrolment;
     struct feeds feeds;
     struct run *run;
     struct host *host;
@@ -88,7 +91,7 @@ static void configure(struct daemon *daemon)
 {
     daemon->projects_configured = client_project_count(daemon->client);
     struct settings settings = config_read(&daemon->config, daemon->client);
-    flags_apply(daemon->flags, &settings.options);
+    flags_apply(daemon->flags, &settings);
     client_configure(daemon->client, &settings);
     daemon->settings_stale = false;
     if (daemon->client->settings.options.lower_client_priority)
@@ -103,6 +106,7 @@ static void reconfigure(struct daemon *daemon)
         config_review_account(&daemon->config, client, client_project(client, i));
         config_take_app_info(&daemon->config, client, client_project(client, i));
     }
+    enrolment_review(&daemon->enrolment, &daemon->manager);
     configure(daemon);
     net_configure(daemon->net);
     run_tell_settings(daemon->run);
@@ -206,7 +210,8 @@ static void begin_exit(struct daemon *daemon)
     run_watch(daemon->run);
     command_quit(daemon->client);
     host_hurry(daemon->host);
-    timer_after(&daemon->exit_timer, on_replies_overdue, REPLY_PATIENCE);
+    timer_after(&daemon->exit_timer, on_replies_overdue,
+                allotment_is_leaving(&daemon->client->allotment) ? 0 : REPLY_PATIENCE);
 }
 
 static void quit(void *context)
@@ -266,6 +271,8 @@ static bool open_state(struct daemon *daemon, struct error *error)
     if (!claim_directory(daemon, error))
         return false;
     disk_review_reserve();
+    if (remote_holds("."))
+        remote_lock_databases();
     if (!store_mend(STORE_FILE, fs_time(STATE_FILE), &daemon->log, &daemon->was_damaged, error) ||
         !adopt_newer_state(client, &daemon->config, error))
         return false;
@@ -299,14 +306,14 @@ static bool open_control(struct daemon *daemon, struct error *error)
 static bool start(struct daemon *daemon, struct error *error)
 {
     struct client *client = daemon->client;
-    if (!open_state(daemon, error))
+    if (!orders_allot(&daemon->orders, error) || !open_state(daemon, error))
         return false;
     introduce(daemon);
     configure(daemon);
     daemon->net = net_open(&daemon->loop, client, daemon->config.scribe);
     if (!open_control(daemon, error))
         return false;
-    daemon->run = run_open(&daemon->loop, client, daemon->directory);
+    daemon->run = run_open(&daemon->loop, client, daemon->directory, daemon->flags->attach_file);
     daemon->host = host_open(&daemon->loop, client, mark_settings_stale, daemon);
     journal_open(client, daemon->config.scribe);
     daemon->monitor.client = client;
@@ -317,6 +324,8 @@ static bool start(struct daemon *daemon, struct error *error)
     if (daemon->was_damaged)
         identity_restore(client);
     manager_open(&daemon->manager, daemon->net, &daemon->config, daemon->flags->gui_rpc_port);
+    daemon->enrolment.path = daemon->flags->attach_file;
+    enrolment_review(&daemon->enrolment, &daemon->manager);
     daemon->feeds.net = daemon->net;
     daemon->watch = watch_open(&daemon->loop, &daemon->config, mark_settings_stale, daemon);
     daemon->settings_stale = client_project_count(client) > 0; /* for their own files */
@@ -359,6 +368,7 @@ static void stop(struct daemon *daemon)
     }
     if (daemon->net)
         net_close(daemon->net);
+    enrolment_free(&daemon->enrolment);
     statistics_free(&daemon->statistics);
     if (daemon->store)
         store_close(daemon->store);
@@ -400,7 +410,9 @@ bool daemon_run(const struct flags *flags, struct error *error)
         fflush(stdout);
         _Exit(EXIT_FAILURE);
     }
-    bool ok = started && export_state(daemon->client, error);
+    bool ok =
+        started && export_state(daemon->client, error) && orders_conclude(&daemon->orders, error);
+    fflush(stdout);
     stop(daemon);
     uv_library_shutdown(); /* ends the workers before exit cleans up the libraries that they used */
     return ok;

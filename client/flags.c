@@ -1,5 +1,7 @@
 #include "client/flags.h"
 
+#include <uv.h>
+
 #include "lib/url.h"
 #include "lib/usage.h"
 #include "lib/when.h"
@@ -16,6 +18,8 @@ struct flag {
     { FIELD_AS(#member, struct flags, options.member, IN_FILE), arguments, help }
 #define RETRY(member, arguments, help) \
     { FIELD_AS(#member, struct flags, options.retries.member, 0), arguments, help }
+#define TERM(name, member, arguments, help) \
+    { FIELD_AS(name, struct flags, allotment.member, 0), arguments, help }
 #define IGNORED(name, help) { FIELD_AS(name, struct flags, ignored, 0), NULL, help }
 
 static const struct flag table[] = {
@@ -46,12 +50,14 @@ static const struct flag table[] = {
 
     HEADING(N_("Projects")),
     FLAG(attach_project, "URL KEY", N_("attach this project")),
+    FLAG(attach_file, "FILE", N_("stay attached to what this file names, with a line \"URL KEY\" for each")),
     FLAG(update_prefs, "URL", N_("contact this project, for its preferences")),
     FLAG(detach_project, "URL", N_("detach this project, and exit")),
     FLAG(reset_project, "URL", N_("drop this project's tasks and files, and exit")),
     FLAG(show_projects, NULL, N_("list the projects, and exit")),
     OPTION(fetch_minimal_work, NULL, N_("fetch only one task for each device")),
     OPTION(no_info_fetch, NULL, N_("fetch no project list or news")),
+    OPTION(device_name, "NAME", N_("give servers this as the host's name")),
     OPTION(suppress_net_info, NULL, N_("keep the host's name and address from servers")),
     OPTION(unsigned_apps_ok, NULL, N_("run apps that have no signature")),
 
@@ -61,6 +67,15 @@ static const struct flag table[] = {
     OPTION(start_delay, "DURATION", N_("run no task for this long")),
     FLAG(run_cpu_benchmarks, NULL, N_("measure the CPU's speed now")),
     OPTION(skip_cpu_benchmarks, NULL, N_("do not measure the CPU's speed")),
+
+    HEADING(N_("An allotment, as in a container or a batch job")),
+    FLAG(allotted, NULL, N_("give no way to the machine's other users; the next four imply it")),
+    TERM("cpus", cpus, "N", N_("act as if the host had at most this many CPUs")),
+    TERM("memory", memory, "SIZE", N_("and at most this much memory, such as 512M or 32G")),
+    FLAG(wall_time, "LIMIT", N_("compute what fits in this time, report it and exit: 12:00:00, 2-12, 90 minutes")),
+    TERM("end_time", end, "TIME", N_("likewise up to this local time, or these Unix seconds")),
+    TERM("keep_tasks", keep_tasks, NULL, N_("keep unfinished tasks for a later job, and give none back")),
+    TERM("grace", grace, "DURATION", N_("when told to stop, send what is finished and exit within this time")),
 
     HEADING(N_("Exiting")),
     OPTION(exit_when_idle, NULL, N_("report at once, and exit when the work runs out")),
@@ -101,15 +116,42 @@ static const struct flag *find_flag(const char *name)
     return NULL;
 }
 
+/* The units are powers of 1024, as in Slurm and Podman. */
+static bool size_parse(const char *text, double *bytes, struct error *error)
+{
+    static const char units[] = "kmgt";
+    char *number = xstrndup(text, strspn(text, "0123456789.,"));
+    const char *rest = text + strlen(number);
+    rest += *rest == ' ';
+    const char *unit = *rest ? strchr(units, text_lower(*rest++)) : NULL;
+    rest += text_lower(*rest) == 'i';
+    rest += text_lower(*rest) == 'b';
+    bool ok = unit && !*rest && text_to_real(number, bytes) && *bytes > 0;
+    free(number);
+    if (ok)
+        *bytes *= (double)(UINT64_C(1024) << 10 * (unit - units));
+    return ok ||
+           error_set(error, ERR_INVALID, _("\"%.60s\" is not a size such as 512M or 32G"), text);
+}
+
+static const struct {
+    const char *argument;
+    bool (*parse)(const char *, double *, struct error *);
+} quantities[] = { { "DURATION", duration_parse },
+                   { "LIMIT", wall_time_parse },
+                   { "TIME", instant_parse },
+                   { "SIZE", size_parse } };
+
 static bool take_value(struct flags *flags, const struct flag *flag, const char *word,
                        struct error *error)
 {
     const struct field *field = &flag->field;
     if (text_is_empty(word))
         return error_set(error, ERR_INVALID, _("--%s needs %s"), field->name, flag->arguments);
-    if (text_equal(flag->arguments, "DURATION"))
-        return duration_parse(word, &FIELD_VALUE(double, field, flags), error) ||
-               error_wrap(error, "--%s", field->name);
+    for (size_t i = 0; i < COUNT(quantities); i++)
+        if (text_equal(flag->arguments, quantities[i].argument))
+            return quantities[i].parse(word, &FIELD_VALUE(double, field, flags), error) ||
+                   error_wrap(error, "--%s", field->name);
     return field_parse(field, flags, word, error) &&
            (field->type != FIELD_INT || FIELD_VALUE(int, field, flags) > 0 ||
             error_set(error, ERR_INVALID, _("%s must be at least 1"), field->name));
@@ -124,6 +166,18 @@ static bool check_urls(const struct strings *pairs, struct error *error)
         free(url);
     }
     return true;
+}
+
+/* The daemon changes to its data directory. Links stay as they are, as they may be swapped. */
+static void make_absolute(char **path)
+{
+    char directory[4096];
+    size_t size = sizeof directory;
+    if (!*path || strchr("/\\", **path) || (*path)[1] == ':' || uv_cwd(directory, &size) != 0)
+        return;
+    char *whole = text_format("%s/%s", directory, *path);
+    free(*path);
+    *path = whole;
 }
 
 bool flags_parse(struct flags *flags, int argc, char **argv, struct error *error)
@@ -144,6 +198,11 @@ bool flags_parse(struct flags *flags, int argc, char **argv, struct error *error
     }
     if (flags->gui_rpc_port > UINT16_MAX)
         return error_set(error, ERR_INVALID, _("gui_rpc_port must be from 1 to 65535"));
+    const struct allotment_terms *terms = &flags->allotment;
+    flags->allotted |= terms->cpus || terms->memory > 0 || terms->end > 0 || flags->wall_time > 0;
+    /* Else a server takes two allotments on one machine for one host that has lost its tasks. */
+    flags->options.allow_multiple_clients |= flags->allotted;
+    make_absolute(&flags->attach_file);
     return check_urls(&flags->attach_project, error);
 }
 
@@ -152,6 +211,8 @@ bool flags_set_option(const struct flags *flags, const char *name)
     const struct flag *flag = find_flag(name);
     if (!flag || !(flag->field.flags & IN_FILE))
         return false;
+    if (flag->field.type == FIELD_TEXT)
+        return FIELD_VALUE(char *, &flag->field, flags);
     return flag->arguments ? FIELD_VALUE(double, &flag->field, flags) > 0
                            : FIELD_VALUE(bool, &flag->field, flags);
 }
@@ -161,8 +222,26 @@ bool flags_ask_one_deed(const struct flags *flags)
     return flags->detach_project || flags->reset_project || flags->show_projects;
 }
 
-void flags_apply(const struct flags *flags, struct options *options)
+/* The machine's load, free memory and terminals are its other tenants'. */
+static void ignore_tenants(struct settings *settings)
 {
+    struct prefs *prefs = &settings->prefs;
+    prefs->suspend_cpu_usage = prefs->niu_suspend_cpu_usage = 0;
+    prefs->idle_time_to_run = prefs->suspend_if_no_recent_input = 0;
+    prefs->run_if_user_active = prefs->run_gpu_if_user_active = true;
+    prefs->ram_max_used_busy_pct = prefs->ram_max_used_idle_pct;
+    prefs->max_ncpus_pct = prefs->niu_max_ncpus_pct;
+    prefs->cpu_usage_limit = prefs->niu_cpu_usage_limit;
+    settings->own.min_free_memory_pct = 0;
+}
+
+void flags_apply(const struct flags *flags, struct settings *settings)
+{
+    struct options *options = &settings->options;
+    if (flags->allotted)
+        ignore_tenants(settings);
+    if (flags->allotment.cpus && options->ncpus > flags->allotment.cpus)
+        options->ncpus = flags->allotment.cpus;
     for (const struct field *field = options_fields; field->name; field++)
         if (flags_set_option(flags, field->name))
             fields_copy((struct field[2]){ *field }, EVERYWHERE, options, &flags->options);

@@ -5,10 +5,12 @@
 #include "client/background.h"
 #include "client/config/files.h"
 #include "client/daemon.h"
+#include "client/enrolment.h"
 #include "client/host/gpu_load.h"
 #include "client/host/input.h"
 #include "client/host/probe.h"
 #include "client/host/thermal.h"
+#include "client/orders.h"
 #include "client/service.h"
 #include "config.h"
 #include "lib/language.h"
@@ -46,6 +48,8 @@ static bool run(const struct flags *flags, char **arguments, struct error *error
         puts(BOINC_VERSION " (" PACKAGE_STRING ")");
         return true;
     }
+    if (!enrolment_check(flags->attach_file, error))
+        return false;
     if (flags->install_service)
         return service_install(flags, arguments, error);
     if (flags->remove_service)
@@ -92,5 +96,7 @@ int main(int argc, char **argv)
     if (!ok)
         retell_line(stderr, "gleaner: ", error.text);
     flags_free(&flags);
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    return ok                                                                ? EXIT_SUCCESS
+           : error.code == BATCH_UNREPORTED || error.code == BATCH_FRUITLESS ? error.code
+                                                                             : EXIT_FAILURE;
 }

@@ -4,6 +4,7 @@
 
 #include "client/core/command.h"
 #include "lib/url.h"
+#include "lib/when.h"
 
 #define DRAIN_PATIENCE 30.0
 
@@ -20,11 +21,38 @@ static void act_on(struct client *client, const char *given,
     free(url);
 }
 
+bool orders_allot(struct orders *orders, struct error *error)
+{
+    struct client *client = orders->client;
+    struct allotment_terms terms = orders->flags->allotment;
+    double by_limit = client->now + orders->flags->wall_time;
+    if (terms.end > 0 && terms.end <= client->now)
+        return error_set(error, ERR_INVALID, _("the time of --end_time has passed"));
+    if (by_limit > client->now && (terms.end <= 0 || by_limit < terms.end))
+        terms.end = by_limit;
+    command_allot(client, terms);
+    return true;
+}
+
+static void announce_end(const struct client *client)
+{
+    struct buf text = { 0 };
+    date_write(&text, "%Y-%m-%d %H:%M:%S", client->allotment.terms.end);
+    log_say(client->log, LOG_INFO, NULL,
+            client->allotment.terms.keep_tasks
+                ? _("The allotment ends at %s; unfinished tasks will be kept")
+                : _("The allotment ends at %s; tasks that cannot end by then will be given back"),
+            buf_text(&text));
+    buf_free(&text);
+}
+
 void orders_begin(struct orders *orders)
 {
     const struct flags *flags = orders->flags;
     struct client *client = orders->client;
     struct error error;
+    if (client->allotment.terms.end > 0)
+        announce_end(client);
     /* A service's command line names its project at every start. */
     for (size_t i = 0; i < flags->attach_project.count; i += 2)
         if (!command_attach(client, flags->attach_project.items[i],
@@ -90,6 +118,8 @@ bool orders_say_exit(struct orders *orders, double *due)
     const struct flags *flags = orders->flags;
     struct client *client = orders->client;
     double end = orders->drain_until;
+    if (allotment_is_leaving(&client->allotment))
+        return client_has_left(client);
     if (end > 0) {
         *due = fmin(*due, end);
         return has_drained(client) || client->now >= end;
@@ -113,6 +143,8 @@ bool orders_say_exit(struct orders *orders, double *due)
 bool orders_delay_exit(struct orders *orders)
 {
     struct client *client = orders->client;
+    if (command_leave(client))
+        return true;
     if (!client->settings.options.abort_jobs_on_exit || orders->drain_until > 0 ||
         flags_ask_one_deed(orders->flags))
         return false;
@@ -126,4 +158,22 @@ bool orders_delay_exit(struct orders *orders)
                 command_abort_task(client, task);
     }
     return true;
+}
+
+bool orders_conclude(const struct orders *orders, struct error *error)
+{
+    const struct client *client = orders->client;
+    if (client->allotment.terms.end <= 0 || !client->quitting)
+        return true;
+    struct allotment_outcome outcome = allotment_outcome(client);
+    struct buf summary = { 0 };
+    allotment_describe(client, &summary);
+    log_say(client->log, LOG_INFO, NULL, "%s", summary.data);
+    buf_free(&summary);
+    if (outcome.unsent)
+        return error_set(error, BATCH_UNREPORTED,
+                         _("not all tasks could be reported; the next start in this data directory "
+                           "will send them"));
+    return outcome.has_computed ||
+           error_set(error, BATCH_FRUITLESS, _("nothing was computed; the log says why"));
 }

@@ -13,10 +13,18 @@ struct orders {
     double drain_until; /* when aborted tasks are no longer waited for, or 0 */
 };
 
+/* Before the host is described. */
+bool orders_allot(struct orders *, struct error *);
 /* After the client has started and has its accounts. */
 void orders_begin(struct orders *);
 /* Whether it is time to exit. If it is not, `due` may be brought forward. */
 bool orders_say_exit(struct orders *, double *due);
-/* Called when an exit is wanted. True if tasks are first to be aborted and reported, in which case
+/* Called when an exit is wanted. True if results are first to be sent, in which case
  * orders_say_exit tells when that is over. */
 bool orders_delay_exit(struct orders *);
+
+/* The codes of a batch's errors, which are the daemon's exit statuses. */
+enum { BATCH_UNREPORTED = 2, BATCH_FRUITLESS = 3 };
+
+/* At the exit: logs a batch's summary, and fails if it has not gone well. */
+bool orders_conclude(const struct orders *, struct error *);

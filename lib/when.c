@@ -6,6 +6,7 @@
 #include "lib/text.h"
 
 #define SECONDS_MOST 1e11
+#define DIGITS "0123456789"
 
 /* Any beginning of a unit's name stands for it, but "m" is minutes and "ms" nothing. */
 static double unit_seconds(const char *word, size_t length)
@@ -47,6 +48,38 @@ bool duration_parse(const char *text, double *seconds, struct error *error)
                          _("\"%.60s\" is not a duration such as 90, 15m, 2h or 1d12h"), text);
     *seconds = total;
     return true;
+}
+
+/* The numbers count from minutes if there are one or two and no days, and else from hours. */
+static bool read_time_limit(const char *text, double *seconds)
+{
+    const char *dash = strchr(text, '-'), *at = dash ? dash + 1 : text;
+    double total = dash ? 86400 * strtod(text, NULL) : 0;
+    double unit = dash || strchr(at, ':') != strrchr(at, ':') ? 3600 : 60;
+    if (dash && (dash == text || text + strspn(text, DIGITS) != dash))
+        return false;
+    for (; unit >= 1 && strspn(at, DIGITS); unit /= 60) {
+        total += unit * strtod(at, NULL);
+        at += strspn(at, DIGITS);
+        *seconds = total;
+        if (*at++ != ':')
+            return !at[-1] && total <= SECONDS_MOST;
+    }
+    return false;
+}
+
+bool wall_time_parse(const char *text, double *seconds, struct error *error)
+{
+    *seconds = 0;
+    bool has_unit = text[strspn(text, DIGITS ".,")];
+    return text_compare_folded(text, "unlimited") == 0 ||
+           text_compare_folded(text, "infinite") == 0 ||
+           ((read_time_limit(text, seconds) ||
+             (has_unit && duration_parse(text, seconds, error))) &&
+            *seconds > 0) ||
+           error_set(error, ERR_INVALID,
+                     _("\"%.60s\" is not a time such as 90 (minutes), 12:00:00, 2-12 or 36h"),
+                     text);
 }
 
 void duration_write(struct buf *out, double seconds)
@@ -107,6 +140,19 @@ bool date_parse(const char *text, double now, bool day_end, double *time, struct
     local.tm_mday += day_end && count == 3;
     *time = (double)mktime(&local);
     return true;
+}
+
+bool instant_parse(const char *text, double *time, struct error *error)
+{
+    int parts[6];
+    size_t digits = strspn(text, DIGITS);
+    if (digits == 10 && !text[digits])
+        return text_to_real(text, time);
+    return (read_date(text, parts) >= 5 && date_parse(text, 0, false, time, error)) ||
+           error_set(
+               error, ERR_INVALID,
+               _("\"%.60s\" is neither a local time such as 2027-01-31T18:00 nor Unix seconds"),
+               text);
 }
 
 void date_write(struct buf *out, const char *format, double time)

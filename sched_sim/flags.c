@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "lib/usage.h"
+#include "lib/when.h"
 
 #define DURATION_LONGEST (100 * 365 * DAY)
 #define SEED_LARGEST 0x1p53
@@ -24,6 +25,8 @@ static const struct option {
             "--dir "
             "they are written only if it is given")),
     FLAG(duration, "SECONDS", N_("emulate this long; 86400 by default")),
+    FLAG(wall_time, "LIMIT", N_("emulate a batch job of this length, as with gleaner --wall_time")),
+    FLAG(keep_tasks, NULL, N_("that job keeps its unfinished tasks")),
     FLAG(seed, "N", N_("seed the random numbers; 1 by default")),
     FLAG(lookahead, "MODE", N_("none, auto or infinite")),
     FLAG(set, "NAME=VALUE", N_("change a preference, an option or share:PROJECT; may be repeated")),
@@ -78,6 +81,8 @@ bool sim_flags_parse(struct sim_flags *flags, int argc, char **argv, struct erro
         if (!field_parse(&option->field, flags, is_here ? "./" : value, error))
             return false;
     }
+    if (flags->wall_time && !wall_time_parse(flags->wall_time, &flags->duration, error))
+        return error_wrap(error, "--wall_time");
     return check(flags, error);
 }
 
@@ -118,6 +123,8 @@ struct conditions sim_flags_conditions(const struct sim_flags *flags)
 {
     return (struct conditions){ .duration = flags->duration,
                                 .seed = (uint64_t)flags->seed,
+                                .is_batch = flags->wall_time,
+                                .keep_tasks = flags->keep_tasks,
                                 .monitor = flags->monitor,
                                 .existing_jobs_only = flags->existing_jobs_only,
                                 .server_uses_workload = flags->server_uses_workload,

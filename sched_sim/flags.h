@@ -4,12 +4,12 @@
 #include "sched_sim/world.h"
 
 struct sim_flags {
-    char *infile_prefix, *outfile_prefix, *dir, *lookahead, *report, *sweep;
+    char *infile_prefix, *outfile_prefix, *dir, *lookahead, *report, *sweep, *wall_time;
     double duration, delta, rec_half_life, seed;
     int seeds;
     struct strings set;
     bool existing_jobs_only, server_uses_workload, cpu_sched_rr_only, include_empty_projects;
-    bool monitor, json, help, man, version;
+    bool keep_tasks, monitor, json, help, man, version;
 };
 
 bool sim_flags_parse(struct sim_flags *, int argc, char **argv, struct error *);

@@ -299,7 +299,7 @@ void jobs_settle(struct world *world, const struct task *task, bool reported)
         tally->max_report_delay = greater(tally->max_report_delay, world->now - task->completed);
     tally->deadlines_missed += late;
     tally->deadlines_met += reported && !late && !task->failure;
-    if (late && job) {
+    if ((late || task->exit_status == EXIT_ABORTED_BY_USER) && job) { /* or given back */
         tally->wasted[CPU] += job->used[0];
         tally->wasted[task->job.lane->resource] += job->used[1];
     }

@@ -90,6 +90,12 @@ void output_summary(const struct world *world, struct buf *out)
     timebook_describe(world->client, "\n", out);
     buf_puts(out, "\n\n");
     output_figures(world, out);
+    if (world->conditions.is_batch) {
+        buf_printf(out, _("The job ends after %.0f of %.0f seconds\n"), world->now - world->start,
+                   duration);
+        allotment_describe(world->client, out);
+        buf_putc(out, '\n');
+    }
     if (world->priced_hours > 0)
         buf_printf(out,
                    _("Computing for %.1f hours at a mean price of %.4g costs %.4g a kilowatt\n"),
@@ -218,6 +224,17 @@ static void write_calls(const struct monitor_row *row, void *out)
     json_close(out, '}');
 }
 
+static void write_batch(const struct world *world, struct buf *out)
+{
+    struct allotment_outcome outcome = allotment_outcome(world->client);
+    json_open(out, "batch", '{');
+    json_real(out, "seconds", world->now - world->start);
+    json_int(out, "given_back", (int64_t)world->client->allotment.returned);
+    json_int(out, "kept", (int64_t)outcome.unfinished);
+    json_int(out, "unreported", (int64_t)outcome.unsent);
+    json_close(out, '}');
+}
+
 void output_json(const struct world *world, struct buf *out)
 {
     struct figures figures = figures_of(world);
@@ -226,6 +243,8 @@ void output_json(const struct world *world, struct buf *out)
         json_real(out, figure_key(figure), figures.values[figure]);
     if (world->client->settings.prices.count)
         json_real(out, "cost_per_kilowatt", world->cost);
+    if (world->conditions.is_batch)
+        write_batch(world, out);
     write_resources(world, out);
     json_open(out, "devices", '[');
     for (size_t i = 0; i < world->client->timebook.sheet_count; i++)

@@ -128,7 +128,9 @@ static void begin(struct world *world)
     struct client *client = world->client;
     struct rng seeds = { ~world->conditions.seed };
     for (size_t i = 0; i < HOST_PHASES; i++)
-        world->phases[i] = phase_new(world->scenario->host[i], &seeds);
+        world->phases[i] = phase_new(world->conditions.is_batch ? (struct pattern){ 1, HOUR }
+                                                                : world->scenario->host[i],
+                                     &seeds);
     world->site_count = world->scenario->project_count;
     world->sites = xcalloc(world->site_count + 1, sizeof *world->sites);
     for (size_t i = 0; i < world->site_count; i++) {
@@ -148,6 +150,10 @@ static void begin(struct world *world)
     for (enum activity activity = 0; activity < ACTIVITIES; activity++)
         command_set_mode(client, activity, activity == ACTIVITY_NETWORK ? MODE_NEVER : MODE_AUTO,
                          0);
+    if (world->conditions.is_batch)
+        command_allot(client,
+                      (struct allotment_terms){ .end = world->start + world->conditions.duration,
+                                                .keep_tasks = world->conditions.keep_tasks });
     client_start(client);
     world->last_given = client->last_id;
     client_step(client);
@@ -207,6 +213,8 @@ void world_run(struct world *world, struct scenario *scenario, const struct cond
     begin(world);
     for (;;) {
         double until = greater(lesser(next_event(world, settle(world)), end), world->now);
+        if (client_has_left(client))
+            break;
         if (conditions->observe)
             conditions->observe(conditions->context, world, until);
         bool changed = advance(world, until);

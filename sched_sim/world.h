@@ -55,6 +55,7 @@ struct conditions {
     double duration;
     uint64_t seed;
     bool existing_jobs_only, server_uses_workload, round_robin_only, monitor;
+    bool is_batch, keep_tasks; /* the duration is an allotment */
     /* If set, is called each time the client has come to rest, with when the next event is. */
     void (*observe)(void *context, const struct world *, double until);
     void *context;

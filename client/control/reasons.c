@@ -97,6 +97,9 @@ static struct reason suspension(const struct client *client, enum activity activ
                                             "--set_network_mode" };
     static const char *const texts[] = { N_("computing is suspended"), N_("GPUs are suspended"),
                                          N_("the network is suspended") };
+    if (allotment_is_leaving(&client->allotment) && activity != ACTIVITY_NETWORK)
+        return (struct reason){ .text = _(report_reason_text(REPORT_CLOSING)),
+                                .until = client->allotment.quit_at };
     if (client->finished && activity != ACTIVITY_NETWORK)
         return finishing();
     if (activity == ACTIVITY_GPU && client_suspend_reason(client, ACTIVITY_TASKS))

@@ -143,10 +143,12 @@ void client_start(struct client *client)
     double now = client->now, last_run = machine->time.now;
     if (last_run > now) { /* the clock was set back in between */
         client->now = last_run;
+        allotment_shift(client, last_run - now); /* whose times are by the new clock already */
         client_shift_clock(client, now - last_run);
         client->save_by = machine->time.client_start_time = now;
     }
     machine_account(client, now - last_run, false);
+    allotment_begin(client);
     machine_refresh(client);
 
     client->finding_devices = true;
@@ -206,6 +208,7 @@ void client_shift_clock(struct client *client, double seconds)
     shift(&client->throttle.until, seconds);
     client->workload.forecast.outdated = true;
     shift(&client->workload.forecast.at, seconds);
+    allotment_shift(client, seconds);
     shift_heap(&client->deferrals, seconds);
     shift_heap(&client->retries, seconds);
     for (size_t i = 0; i < ACTIVITIES; i++)
@@ -350,6 +353,7 @@ double client_step(struct client *client)
     due = fmin(due, tariff_review(client));
     for (size_t i = client_project_count(client); i-- > 0;)
         project_review(client, client_project(client, i));
+    allotment_review(client, forecast_expiry(&client->workload) <= client->now);
     if (forecast_expiry(&client->workload) <= client->now) {
         forecast_make(&client->workload, client->now);
         trace_forecast(client);
@@ -364,6 +368,7 @@ double client_step(struct client *client)
     slots_review(client);
     due = fmin(due, transfers_review(client));
     due = fmin(due, contact_review(client));
+    due = fmin(due, allotment_review_idleness(client));
     due = fmin(due, persist_review(client));
     due = fmin(due, forecast_expiry(&client->workload));
     return client->event_count || client->replan ? client->now : fmax(due, client->now);

@@ -5,6 +5,7 @@
  * client_step, and sleep until the time that the step returned or the next event. */
 #pragma once
 
+#include "client/core/allotment.h"
 #include "client/core/heat.h"
 #include "client/core/ports.h"
 #include "client/core/timebook.h"
@@ -80,6 +81,7 @@ struct client {
     double contact_allowed_until; /* although the network is suspended */
     int busy;                     /* port operations in flight */
 
+    struct allotment allotment;
     struct curfew curfew;
     struct manners guest;
     struct tariff tariff;

@@ -44,20 +44,38 @@ struct project *command_attach(struct client *client, const char *url, const cha
     return project;
 }
 
+/* Returns whether the URL or the key is new. */
+static bool take_login(struct client *client, struct project *project, const char *url,
+                       const char *key)
+{
+    bool is_new = project->authenticator && !text_equal(project->authenticator, key);
+    if (is_new)
+        command_update(client, project); /* the wait that a wrong key earned no longer applies */
+    if (url_is_https(url) && !url_is_https(project->url) &&
+        text_equal(url + strlen("https"), project->url + strlen("http"))) {
+        text_set(&project->url, url);
+        project->supplier.master_pending = is_new = true;
+        record_changed(client, &project->record);
+    }
+    text_set(&project->authenticator, key);
+    return is_new;
+}
+
+void command_renew_account(struct client *client, struct project *project, const char *url,
+                           const char *key)
+{
+    if (!take_login(client, project, url, key))
+        return;
+    say(client, project, LOG_INFO, _("Its account key or its URL has been replaced"));
+    persist_account(client, project);
+}
+
 struct project *command_take_account(struct client *client, const struct account *account)
 {
     struct project *project = client_find_project(client, account->url);
     if (!project)
         project = add_project(client, account->url, account->project_name);
-    else if (project->authenticator && !text_equal(project->authenticator, account->authenticator))
-        command_update(client, project); /* the wait that a wrong key earned no longer applies */
-    if (url_is_https(account->url) && !url_is_https(project->url) &&
-        text_equal(account->url + strlen("https"), project->url + strlen("http"))) {
-        text_set(&project->url, account->url);
-        project->supplier.master_pending = true;
-        record_changed(client, &project->record);
-    }
-    text_set(&project->authenticator, account->authenticator);
+    take_login(client, project, account->url, account->authenticator);
     text_set(&project->prefs_xml, account->prefs_xml);
     text_set(&project->gui_urls, account->gui_urls);
     fields_copy(project_prefs_fields, EVERYWHERE, &project->prefs, &account->prefs);

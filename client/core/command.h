@@ -16,6 +16,8 @@ struct project *command_attach(struct client *, const char *url, const char *aut
                                const char *name, struct error *);
 /* Attaches or updates the project of an account file. */
 struct project *command_take_account(struct client *, const struct account *);
+/* Takes a new key, or the https:// form of the URL, and has the account file written. */
+void command_renew_account(struct client *, struct project *, const char *url, const char *key);
 void command_detach(struct client *, struct project *);
 /* Drops the project's tasks, apps and files, and keeps the account. */
 void command_reset(struct client *, struct project *);

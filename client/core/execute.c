@@ -23,6 +23,12 @@ void execute_stop(struct client *client, struct task *task, enum task_signal sig
     signal_task(client, task, signal);
 }
 
+void execute_kill(struct client *client, struct task *task)
+{
+    execute_stop(client, task, SIGNAL_QUIT);
+    signal_task(client, task, SIGNAL_KILL);
+}
+
 void execute_stage(struct client *client, struct task *task)
 {
     if (task->slot == NO_SLOT) {
@@ -105,7 +111,7 @@ static void run(struct client *client, struct task *task)
     job->slice_over = false;
     if (job->running || task->state == TASK_STOPPING || !room_is_vacated(client, task))
         return;
-    if (task_drop_if_overdue(client, task))
+    if (task_drop_if_overdue(client, task) || allotment_drop_if_unwanted(client, task))
         return;
     if (task->state == TASK_READY) {
         execute_stage(client, task);
@@ -119,7 +125,8 @@ static void run(struct client *client, struct task *task)
 
 static bool may_stay_in_memory(const struct client *client, const struct task *task)
 {
-    if (client->quitting || task->job.lane->resource != CPU || task->job.why == WAIT_MEMORY)
+    if (client->quitting || allotment_is_leaving(&client->allotment) ||
+        task->job.lane->resource != CPU || task->job.why == WAIT_MEMORY)
         return false;
     return task->checkpoint.elapsed <= 0 || task->job.why == WAIT_DISPLACED ||
            client->disk_failing ||

@@ -49,7 +49,8 @@ struct device {
     double peak_flops, memory, free_memory;
     bool has_cuda, has_opencl;
     bool usable;
-    bool non_gpu; /* declared as such by the user */
+    bool non_gpu;            /* declared as such by the user */
+    const char *withheld_by; /* a variable of the environment that rules it out; not owned */
     struct cuda_info cuda;
     struct opencl_info opencl;
 };

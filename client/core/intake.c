@@ -5,6 +5,7 @@
 #include "client/core/internal.h"
 #include "client/core/link.h"
 #include "client/core/records.h"
+#include "client/policy/closing.h"
 #include "lib/url.h"
 
 enum { REFUSALS_TOLD = 100 };
@@ -294,7 +295,9 @@ static void take_task(struct client *client, struct project *project, const stru
     }
     intake->tasks++;
     /* A job that cannot run must not make the request look like a success, or more would follow. */
-    intake->resources |= (unsigned)lane_is_usable(&client->workload, lane) << lane->resource;
+    if (lane_is_usable(&client->workload, lane) &&
+        !closing_rules_out(&client->workload, &task->job, client->now))
+        intake->resources |= 1U << lane->resource;
 }
 
 static void tidy_files(struct client *client, struct project *project, const struct strings *names,

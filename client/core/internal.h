@@ -21,6 +21,16 @@ void machine_on_devices(struct client *, struct devices *);
 void machine_take_devices(struct client *, struct devices *);
 void machine_on_benchmark(struct client *, const struct speed *);
 
+/* allotment.c */
+void allotment_limit_host(const struct client *, struct host_info *);
+void allotment_begin(struct client *);
+void allotment_shift(struct client *, double seconds);
+void allotment_count(struct client *, const struct task *); /* one whose computing is over */
+bool allotment_drop_if_unwanted(struct client *, struct task *);
+/* The first goes before the plan, and the second after the survey of work fetch. */
+void allotment_review(struct client *, bool queue_has_changed);
+double allotment_review_idleness(struct client *);
+
 /* finish.c */
 void finish_on_checkpoint(struct client *, struct task *);
 void finish_review(struct client *);
@@ -123,6 +133,7 @@ void tasks_drop_overdue(struct client *); /* those that the last forecast saw */
 void execute_plan(struct client *);
 void execute_stage(struct client *, struct task *);
 void execute_stop(struct client *, struct task *, enum task_signal);
+void execute_kill(struct client *, struct task *);
 void execute_launch(struct client *, struct task *);
 void execute_on_ending(struct client *, struct task *, bool ending);
 
@@ -156,6 +167,7 @@ void transfer_hurry(struct task *);
 void transfer_retry(struct client *, struct transfer *);
 void transfer_abort(struct client *, struct transfer *);
 void transfers_cancel(struct client *);
+void transfers_cancel_downloads(struct client *);
 double transfers_review(struct client *);
 void transfer_on_end(struct client *, struct transfer *, double offset, double bytes,
                      const struct error *);

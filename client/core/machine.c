@@ -17,7 +17,8 @@ enum suspend_reason client_suspend_reason(const struct client *client, enum acti
 {
     if (client->quitting || client_mode(client, activity) == MODE_NEVER)
         return SUSPEND_USER;
-    if (activity == ACTIVITY_TASKS && client->finished)
+    if (activity == ACTIVITY_TASKS &&
+        (client->finished || allotment_is_leaving(&client->allotment)))
         return SUSPEND_USER;
     if (activity == ACTIVITY_TASKS && client->settings.options.start_delay > 0 &&
         !client->past_start_delay)
@@ -182,10 +183,14 @@ void machine_refresh(struct client *client)
     workload->prioritize_gpu = options->prioritize_gpu;
     workload->fetch_minimal_work = options->fetch_minimal_work;
     workload->fetch_on_update = options->fetch_on_update;
-    workload->background_always = options->dont_suspend_nci && !client->quitting;
+    workload->background_always =
+        options->dont_suspend_nci && !client->quitting && !allotment_is_leaving(&client->allotment);
     workload->slice =
         60 *
         (prefs->cpu_scheduling_period_minutes >= 1e-4 ? prefs->cpu_scheduling_period_minutes : 60);
+    if (workload->closing_is_final) /* taking turns would leave more jobs half done */
+        workload->slice =
+            fmax(workload->slice, workload->closing - client->machine.time.client_start_time);
     workload->lookahead = client->settings.lookahead;
     workload->forecast.outdated = client->replan = true;
 
@@ -206,6 +211,7 @@ void client_describe_host(struct client *client, struct host_info *info)
         info->p_membw = old->p_membw;
         info->p_calculated = old->p_calculated;
     }
+    allotment_limit_host(client, info);
     host_info_free(old);
     *old = *info;
     *info = (struct host_info){ 0 };

@@ -160,7 +160,7 @@ void outcome_on_staged(struct client *client, struct task *task, const struct st
 void outcome_on_exit(struct client *client, struct task *task, const struct ending *ending,
                      const struct error *error)
 {
-    bool was_stopped = task->state == TASK_STOPPING;
+    bool was_stopped = task->state == TASK_STOPPING || allotment_is_leaving(&client->allotment);
     operation_end(client, task->project);
     task->pid = 0;
     /* One that has succeeded stays out of the queue, whose forecast its return would outdate. */

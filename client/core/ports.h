@@ -23,7 +23,7 @@ struct net_port {
     void (*cancel_transfer)(void *self, struct transfer *);
 };
 
-enum task_signal { SIGNAL_PAUSE, SIGNAL_RESUME, SIGNAL_QUIT, SIGNAL_ABORT };
+enum task_signal { SIGNAL_PAUSE, SIGNAL_RESUME, SIGNAL_QUIT, SIGNAL_ABORT, SIGNAL_KILL };
 
 struct run_port {
     void *self;
@@ -33,7 +33,7 @@ struct run_port {
     /* Posts EVENT_STARTED and then any number of EVENT_PROGRESS and EVENT_ENDING. -> EVENT_EXITED
      */
     void (*start)(void *self, struct task *);
-    /* Quit and abort end the process, by force if need be. */
+    /* Quit and abort end the process, by force if need be. A kill follows one of them. */
     void (*signal)(void *self, struct task *, enum task_signal);
     /* Holds the process to the time of so many CPUs, or with INFINITY frees it. Only a port that
      * sets throttle.can_cap needs this. If it fails, it posts EVENT_CAP_FAILED. */

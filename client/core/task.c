@@ -180,6 +180,7 @@ static void complete(struct client *client, struct task *task)
         task->slot = NO_SLOT;
     }
     streak_count(client, task);
+    allotment_count(client, task);
     await_uploads(client, task);
 }
 

@@ -189,12 +189,23 @@ void transfer_abort(struct client *client, struct transfer *transfer)
         transfer_give_up(client, transfer, &error);
 }
 
-void transfers_cancel(struct client *client)
+static void cancel_moving(struct client *client, bool uploads_too)
 {
     if (client->transfers_moving)
         LIST_EACH (transfer, &client->transfers, struct transfer, link)
-            if (transfer->state == TRANSFER_MOVING)
+            if (transfer->state == TRANSFER_MOVING &&
+                (uploads_too || !transfer_is_upload(transfer)))
                 client->ports.net.cancel_transfer(client->ports.net.self, transfer);
+}
+
+void transfers_cancel(struct client *client)
+{
+    cancel_moving(client, true);
+}
+
+void transfers_cancel_downloads(struct client *client)
+{
+    cancel_moving(client, false);
 }
 
 static void wait_for(struct client *client, struct transfer *transfer, double seconds)
@@ -262,7 +273,8 @@ double transfers_review(struct client *client)
         transfer_enter(client, OWNER(node, struct transfer, retry), TRANSFER_QUEUED);
     int most = client->settings.options.max_file_xfers;
     for (size_t class = 0; class < TRANSFER_CLASSES; class ++) {
-        if (client->disk_failing && class != TRANSFER_UP)
+        if ((client->disk_failing || allotment_is_leaving(&client->allotment)) &&
+            class != TRANSFER_UP)
             continue;
         struct transfer *transfer = NULL;
         while ((client->transfers_moving < most || !client->transfers_moving) &&

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "client/host/visible.h"
+
 #define GB 1073741824.0
 #define FLOPS_MOST 1e15
 #define CLOCK_MOST 1e10
@@ -75,8 +77,6 @@ static int next_number(const struct cards *cards, const char *type)
 static void add_opencl_view(struct cards *cards, struct device *view)
 {
     uint64_t platform = UINT64_C(1) << (view->number & 63);
-    if (!view->type)
-        view->type = xstrdup(type_for_vendor(view->opencl.vendor));
     struct card *card = is_type(view, "CPU") ? NULL : find_card(cards, view, platform);
     if (!card) {
         view->number = next_number(cards, view->type);
@@ -200,6 +200,8 @@ static bool is_equivalent(const struct device *device, const struct device *best
 static const char *objection(const struct card *card, const struct device *best,
                              const struct options *options)
 {
+    if (card->device.withheld_by)
+        return card->device.withheld_by;
     if (card->ignored)
         return _("cc_config.xml says to ignore it");
     if (!is_available(&card->device))
@@ -234,7 +236,9 @@ static void log_card(const struct device *device, const char *why_unused, struct
         add_clause(&text, ", ", _("driver %s"),
                    text_or_empty(device->opencl.opencl_driver_version));
     }
-    if (why_unused)
+    if (device->withheld_by)
+        add_clause(&text, "; ", _("not used, as %s leaves it out"), device->withheld_by);
+    else if (why_unused)
         add_clause(&text, "; ", _("not used: %s"), why_unused);
     log_say(log, LOG_INFO, NULL, "%s", text.data);
     buf_free(&text);
@@ -266,6 +270,10 @@ static struct cards gather(struct devices *cuda, struct devices *opencl)
         else
             device_free(&cuda->items[i]); /* an emulator */
     for (size_t i = 0; i < opencl->count; i++)
+        if (!opencl->items[i].type)
+            opencl->items[i].type = xstrdup(type_for_vendor(opencl->items[i].opencl.vendor));
+    visible_mark(opencl);
+    for (size_t i = 0; i < opencl->count; i++)
         add_opencl_view(&cards, &opencl->items[i]);
     cuda->count = opencl->count = 0;
     devices_free(cuda);
@@ -278,7 +286,8 @@ struct devices cards_merge(struct devices *cuda, struct devices *opencl,
 {
     struct cards cards = gather(cuda, opencl);
     for (size_t i = 0; i < cards.count; i++) {
-        cards.items[i].ignored = card_is_ignored(&cards.items[i].device, options);
+        cards.items[i].ignored =
+            cards.items[i].device.withheld_by || card_is_ignored(&cards.items[i].device, options);
         if (!is_type(&cards.items[i].device, "CPU"))
             rate(&cards.items[i].device, log);
     }

@@ -304,6 +304,25 @@ void manager_leave(struct manager *manager)
     save(manager);
 }
 
+void manager_enrol(struct manager *manager, const char *url, const char *name, const char *password)
+{
+    struct manager_login *login = &manager->login, wanted = { 0 };
+    if (login->url && !text_equal(url, login->url))
+        manager_leave(manager);
+    manager_login_copy(&wanted, login);
+    text_set(&wanted.url, url);
+    text_set(&wanted.login, name);
+    set_password(&wanted, password);
+    if (manager->failures || !text_equal(name, login->login) ||
+        !text_equal(wanted.password_hash, login->password_hash)) {
+        hang_up(manager);
+        wanted.next_rpc_time = manager->failures = 0;
+        manager_login_copy(login, &wanted);
+        save(manager);
+    }
+    manager_login_free(&wanted);
+}
+
 void manager_open(struct manager *manager, struct net *net, struct config *config, int control_port)
 {
     manager->net = net;

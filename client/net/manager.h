@@ -33,5 +33,8 @@ void manager_close(struct manager *);
 /* The password is in clear, or "hash:" and its hash. */
 bool manager_join(struct manager *, const char *url, const char *name, const char *password,
                   struct error *);
+/* Like manager_join, for when nobody is there to see it fail: the login is saved at once, and tried
+ * until it works. The URL is canonical. */
+void manager_enrol(struct manager *, const char *url, const char *name, const char *password);
 bool manager_sync(struct manager *, struct error *);
 void manager_leave(struct manager *);

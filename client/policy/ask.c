@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "client/policy/cards.h"
+#include "client/policy/closing.h"
 #include "client/policy/deadline.h"
 #include "client/policy/estimate.h"
 #include "client/policy/forecast.h"
@@ -123,6 +124,7 @@ struct ask ask_size(const struct workload *workload, const struct supplier *supp
     if (isinf(supply->window))
         ask.seconds = lesser(ask.seconds, workload->resources[resource].count * DAY);
     fit_restricted_apps(workload, supplier, resource, &ask);
+    closing_trim(workload, supplier, resource, &ask);
     /* With estimates this far off, a request for a length of time could bring any amount. */
     bool blind = supplier->correction < 0.02 || supplier->correction > 80;
     ask.seconds = blind || workload->fetch_minimal_work

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "client/policy/cards.h"
+#include "client/policy/closing.h"
 #include "client/policy/deadline.h"
 #include "client/policy/estimate.h"
 #include "client/policy/priority.h"
@@ -150,7 +151,8 @@ static void offer_vacancy(const struct simulation *sim, const struct vacancy *va
         struct supplier *supplier = workload->suppliers[i];
         struct supply *supply = &supplier->supplies[vacancy->resource];
         struct outlook *outlook = &supply->outlook;
-        double horizon = supplier_buffer(workload, supplier);
+        double horizon = lesser(supplier_buffer(workload, supplier),
+                                closing_horizon(workload, supplier, vacancy->resource, sim->now));
         if (sim->time >= horizon && outlook->saturated <= sim->time)
             continue;
         double room = vacancy_for(&sim->picker, supplier, vacancy);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "client/policy/closing.h"
 #include "client/policy/deadline.h"
 #include "client/policy/fetch.h"
 #include "client/policy/forecast.h"
@@ -97,6 +98,9 @@ static enum report_reason decide(const struct workload *workload, const struct s
     double latest = last_safe_time(workload, supplier);
     if (latest <= now)
         return REPORT_DEADLINE;
+    latest = lesser(latest, closing_report_time(workload));
+    if (latest <= now)
+        return REPORT_CLOSING;
     enum report_reason why = REPORT_AWAITS_FLUSH;
     double restock = restock_time(workload, supplier, now);
     if (restock <= now)

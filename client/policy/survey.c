@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "client/policy/closing.h"
 #include "client/policy/forecast.h"
 #include "client/policy/priority.h"
 #include "client/policy/room.h"
@@ -29,6 +30,9 @@ static enum fetch_reason resource_reason(const struct workload *workload,
         return FETCH_NO_APPS;
     if (supply->deferred)
         return FETCH_JOB_DEFERRED;
+    enum fetch_reason closing = closing_reason(workload, supplier, r, now);
+    if (closing)
+        return closing;
     if (!supplier->background) {
         double need = forecast_need(workload, supply, now);
         double buffer = supplier_buffer(workload, supplier);

@@ -234,6 +234,8 @@ struct workload {
     bool finishing;         /* the user wants no more jobs started */
     bool background_always; /* non-CPU-intensive jobs run while computing is suspended */
     bool round_robin_only;  /* no job runs ahead of its turn */
+    double closing;         /* when jobs are to have ended, or 0: see closing.h */
+    bool closing_is_final;  /* those that have not cannot go on later */
 
     struct supplier **suppliers; /* alphabetical */
     size_t supplier_count;

@@ -12,6 +12,7 @@
 #define TICK 10.0         /* well inside the 30 s after which an old app gives up on heartbeats */
 #define STATUS_PERIOD 1.0 /* an app refills an empty status channel this soon */
 #define WATCH_LINGER 3.0
+#define STOP_SPREAD 0.3 /* between the signals to an app and to the daemon, when all get one */
 #define MESSAGE_RETRY 0.1
 #define GIVE_WAY_RETRY 0.2
 #define TERMINATE_AFTER 5.0
@@ -179,6 +180,30 @@ static void start_reading_ending(struct process *process)
     work_start(process->run->loop, &process->work, read_ending, report_exit);
 }
 
+static void settle_ending(struct process *process)
+{
+    process->was_told_to_quit =
+        process->wanted == SIGNAL_QUIT || allotment_is_leaving(&process->run->client->allotment);
+    mail_finish(process, start_reading_ending);
+}
+
+static void on_spread_over(uv_timer_t *timer)
+{
+    settle_ending(timer->data);
+    timer->data = timer;
+    handle_close_and_free(timer);
+}
+
+/* A batch system or a shutdown signals every process, and an app may answer with any status. It
+ * has not failed if the daemon turns out to be stopping too. */
+static void await_stop(struct process *process)
+{
+    uv_timer_t *timer = NEW(uv_timer_t);
+    timer->data = process;
+    uv_timer_init(process->run->loop, timer);
+    timer_after(timer, on_spread_over, STOP_SPREAD);
+}
+
 static void on_child_ended(void *context, struct ending *ending)
 {
     struct process *process = context;
@@ -188,9 +213,9 @@ static void on_child_ended(void *context, struct ending *ending)
     ending_watch_stop(process);
     strays_kill(run->apps > 1 ? process->launch.directory : NULL);
     process_schedule(run);
-    process->was_told_to_quit = process->wanted == SIGNAL_QUIT;
     process->exit.ending = *ending;
-    mail_finish(process, start_reading_ending);
+    bool is_clean = ending->kind == ENDED_BY_ITSELF && !ending->code;
+    (is_clean || process->wanted >= SIGNAL_QUIT ? settle_ending : await_stop)(process);
 }
 
 static void launch(struct work *work)
@@ -314,6 +339,12 @@ void process_signal(void *self, struct task *task, enum task_signal signal)
     struct process *process = task->process;
     if (!process)
         return;
+    if (signal == SIGNAL_KILL) {
+        process->force = TERMINATED;
+        process->force_at = process->wanted_since = -INFINITY;
+        timer_after(&((struct run *)self)->timer, on_timer, 0);
+        return;
+    }
     process->wanted = signal;
     process->wanted_since = monotonic_now();
     process->force_at = process->wanted_since + TERMINATE_AFTER - WRITE_LOOK;

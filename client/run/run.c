@@ -77,7 +77,7 @@ static void clear(void *self, int slot)
 
 /* The data directory is a secret as a whole, but on Debian some of its files are links out of it.
  * One leads to the system's certificates, which apps that use the network need. */
-static struct fence *make_fence(struct log *log)
+static struct fence *make_fence(struct log *log, const char *secret)
 {
     enum confinement ability = confine_ability();
     if (ability == CONFINE_NOTHING) {
@@ -96,19 +96,22 @@ static struct fence *make_fence(struct log *log)
     for (size_t i = 0; i < names.count; i++)
         if (!text_equal(names.items[i], "ca-bundle.crt"))
             strings_add(&secrets, names.items[i]);
+    if (secret)
+        strings_add(&secrets, secret);
     struct fence *fence = fence_new(&secrets);
     strings_free(&names);
     strings_free(&secrets);
     return fence;
 }
 
-struct run *run_open(uv_loop_t *loop, struct client *client, const char *directory)
+struct run *run_open(uv_loop_t *loop, struct client *client, const char *directory,
+                     const char *secret)
 {
     struct run *run = NEW(struct run);
     run->loop = loop;
     run->client = client;
     run->directory = xstrdup(directory);
-    run->fence = make_fence(client->log);
+    run->fence = make_fence(client->log, secret);
     strays_adopt();
     if (fs_exists("slots"))
         run->survivors = survivors_find();

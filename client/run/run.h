@@ -7,8 +7,9 @@
 
 struct run;
 
-/* Sets client->ports.run. `directory` is the data directory's absolute path. */
-struct run *run_open(uv_loop_t *, struct client *, const char *directory);
+/* Sets client->ports.run. `directory` is the data directory's absolute path. `secret` is a file
+ * elsewhere that confined apps must not read, or NULL. */
+struct run *run_open(uv_loop_t *, struct client *, const char *directory, const char *secret);
 void run_close(struct run *); /* when no app is left */
 
 /* Has each app read its init_data.xml again if its preferences have changed. */

@@ -1,0 +1,156 @@
+#include "client/config/secret.h"
+
+#include "lib/fs.h"
+#include "lib/url.h"
+#include "lib/xml_read.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+
+enum { FILE_LIMIT = 64 << 10 };
+
+static bool refuse(struct error *error, const char *text)
+{
+    return error_set(error, ERR_INVALID, "%s", text);
+}
+
+/* Cuts the next word off the line. Quotes let it hold spaces. "" if there is none. */
+static char *take_word(char **line)
+{
+    char *word = *line + strspn(*line, " \t");
+    char *end = *word == '"' || *word == '\'' ? strchr(word + 1, *word) : NULL;
+    word += end != NULL;
+    end = end ? end : word + strcspn(word, " \t");
+    *line = end + (*end != '\0');
+    *end = '\0';
+    return word;
+}
+
+static char *take_rest(char *line)
+{
+    char *rest = text_trim(line);
+    size_t length = strlen(rest);
+    if (length < 2 || !strchr("\"'", *rest) || rest[length - 1] != *rest)
+        return rest;
+    rest[length - 1] = '\0';
+    return rest + 1;
+}
+
+static bool add_entry(struct secret *secret, enum secret_kind kind, const char *given,
+                      const char *name, const char *key, struct error *error)
+{
+    /* Without its scheme, a misplaced key would pass for a host's name. */
+    char *url = strstr(given, "://") ? url_canonical(given, error) : NULL;
+    if (!url)
+        return refuse(error, _("a URL such as https://project.example/ must come first"));
+    struct secret_entry *entry = ARRAY_ADD(secret->entries, secret->count);
+    *entry = (struct secret_entry){ kind, url, xstrdup(name), xstrdup(key) };
+    if (kind == SECRET_MANAGER && (!*name || !*key))
+        return refuse(error, _("an account manager needs a name and a password"));
+    if (kind == SECRET_PROJECT && !*key)
+        return refuse(error, _("the account key must follow the URL"));
+    if (kind == SECRET_PROJECT && key[strspn(key, KEY_CHARACTERS)])
+        return refuse(error, _("the account key holds a character that no key has"));
+    for (const struct secret_entry *other = secret->entries; other < entry; other++) {
+        bool same_url = url_same_project(other->url, url);
+        if (same_url && (other->kind != kind || !text_equal(other->key, key)))
+            return refuse(error, _("an earlier line says otherwise for this URL"));
+        if (!same_url && kind == SECRET_MANAGER && other->kind == kind)
+            return refuse(error, _("only one account manager can be joined"));
+    }
+    return true;
+}
+
+static bool read_line(char *line, struct secret *secret, struct error *error)
+{
+    const char *first = take_word(&line);
+    if (!*first || *first == '#')
+        return true;
+    if (text_compare_folded(first, "manager") == 0) {
+        const char *url = take_word(&line), *name = take_word(&line);
+        return add_entry(secret, SECRET_MANAGER, url, name, take_rest(line), error);
+    }
+    bool detaches = text_compare_folded(first, "detach") == 0;
+    const char *second = take_word(&line), *more = take_word(&line);
+    if (detaches) /* its key may still stand after it */
+        return add_entry(secret, SECRET_DETACH, second, "", "", error);
+    if (*more && *more != '#' && strstr(first, "://"))
+        return refuse(error, _("a project is \"URL KEY\", and an account manager is \"manager URL "
+                               "NAME PASSWORD\""));
+    return add_entry(secret, SECRET_PROJECT, first, "", second, error);
+}
+
+static bool read_lines(char *text, struct secret *secret, struct error *error)
+{
+    for (int number = 1; *text; number++) {
+        char *line = text + (text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+        char *end = line + strcspn(line, "\r\n");
+        text = end + (text_starts(end, "\r\n") ? 2 : *end != '\0');
+        *end = '\0';
+        if (!read_line(line, secret, error))
+            return error_wrap(error, _("line %d"), number);
+    }
+    return true;
+}
+
+/* An account file, as projects offer with a weak key, or a project_init.xml. */
+static bool read_xml(const struct buf *text, struct secret *secret, struct error *error)
+{
+    static const char *const forms[][3] = { { "account", "master_url", "authenticator" },
+                                            { "project_init", "url", "account_key" } };
+    const char *const *form = forms[strstr(text->data, "<project_init") != NULL];
+    const struct xml_dialect dialect = { .root = form[0], .fold_case = true };
+    struct xml_reader *reader = xml_reader_new(&dialect);
+    const struct xml_node *root = xml_reader_finish(reader, text->data, text->size, error);
+    const char *url = xml_child_text(root, form[1]), *key = xml_child_text(root, form[2]);
+    const char *another = strstr(text->data, "</account>");
+    bool ok = *url && *key && !(another && strstr(another, "<account>"))
+                  ? add_entry(secret, SECRET_PROJECT, url, "", key, error)
+                  : refuse(error, _("it is XML, but neither one whole account file nor a "
+                                    "project_init.xml with a key"));
+    xml_reader_free(reader);
+    return ok;
+}
+
+bool secret_parse(struct buf *text, struct secret *secret, struct error *error)
+{
+    xml_decode(text);
+    const char *bytes = buf_text(text);
+    if (strlen(bytes) != text->size)
+        return refuse(error, _("it is not text; save it as UTF-8"));
+    bool is_xml = bytes[strspn(bytes, " \t\r\n" BYTE_ORDER_MARK)] == '<';
+    if (*bytes && !(is_xml ? read_xml(text, secret, error) : read_lines(text->data, secret, error)))
+        return false;
+    return secret->count || refuse(error, _("it names no project. Write \"URL KEY\" on a line"));
+}
+
+bool secret_read(const char *path, struct secret *secret, struct error *error)
+{
+    struct buf text = { 0 };
+    bool ok = fs_read(path, FILE_LIMIT, &text, error) &&
+              (secret_parse(&text, secret, error) || error_wrap(error, "%.200s", path));
+    buf_free(&text);
+    return ok;
+}
+
+bool secret_equal(const struct secret *a, const struct secret *b)
+{
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++) {
+        const struct secret_entry *one = &a->entries[i], *other = &b->entries[i];
+        same = one->kind == other->kind && text_equal(one->url, other->url) &&
+               text_equal(one->name, other->name) && text_equal(one->key, other->key);
+    }
+    return same;
+}
+
+void secret_free(struct secret *secret)
+{
+    for (size_t i = 0; i < secret->count; i++) {
+        free(secret->entries[i].url);
+        free(secret->entries[i].name);
+        free(secret->entries[i].key);
+    }
+    free(secret->entries);
+    *secret = (struct secret){ 0 };
+}

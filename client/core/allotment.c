@@ -1,0 +1,288 @@
+#include <math.h>
+
+#include "client/core/command.h"
+#include "client/core/internal.h"
+#include "client/policy/backoff.h"
+#include "client/policy/closing.h"
+#include "client/policy/estimate.h"
+
+#define USUAL_GRACE 25.0     /* Slurm's KillWait is 30 seconds */
+#define LEAVING_PART 0.25    /* of a short allotment, at most */
+#define IDLE_PATIENCE 1200.0 /* outlasts the first back-offs of a project that had no work */
+#define UNHURRIED_LEAVE 600.0
+#define APPS_PART 0.6 /* of the leaving, in which apps may save their work and exit */
+#define QUIT_SECONDS 3.0
+#define LOOK_PART (1.0 / 16) /* of the time left, between looks at the whole queue */
+#define LOOK_SHORTEST 5.0
+
+enum { RETRIES = 8 };
+
+void command_allot(struct client *client, struct allotment_terms terms)
+{
+    struct allotment *allotment = &client->allotment;
+    allotment->terms = terms;
+    if (terms.end <= 0)
+        return;
+    if (terms.grace <= 0)
+        allotment->terms.grace = USUAL_GRACE;
+    double seconds = terms.end - client->now;
+    double last = fmin(allotment->terms.grace, LEAVING_PART * seconds);
+    allotment->stop_at = terms.end - last;
+    client->workload.closing = terms.end - closing_margin(seconds, last);
+    client->workload.closing_is_final = !terms.keep_tasks;
+}
+
+void allotment_limit_host(const struct client *client, struct host_info *info)
+{
+    const struct allotment_terms *terms = &client->allotment.terms;
+    if (terms->cpus && terms->cpus < info->p_ncpus)
+        info->p_ncpus = terms->cpus;
+    if (terms->memory > 0)
+        info->m_nbytes = fmin(info->m_nbytes, terms->memory);
+}
+
+/* The waits that an earlier allotment earned would use this one up. And tasks that never outlive an
+ * allotment are not delayed by the gaps between them. */
+void allotment_begin(struct client *client)
+{
+    struct machine *machine = &client->machine;
+    if (client->allotment.terms.end <= 0)
+        return;
+    command_retry_all(client);
+    for (size_t i = 0; i < client_project_count(client); i++)
+        for (size_t r = 0; r < RESOURCES_MAX; r++)
+            backoff_resource_clear(&client_project(client, i)->supplier.supplies[r]);
+    if (!client->workload.closing_is_final)
+        return;
+    machine->time.on_frac = machine->time.active_frac = machine->time.gpu_active_frac = 1;
+    for (size_t i = 0; i < ACTIVITIES; i++)
+        machine->absences[i] = (struct absence){ 0 };
+}
+
+void allotment_shift(struct client *client, double seconds)
+{
+    struct allotment *allotment = &client->allotment;
+    double *times[] = { &allotment->terms.end, &allotment->stop_at,      &allotment->idle_since,
+                        &allotment->look_at,   &allotment->quit_at,      &allotment->kill_at,
+                        &allotment->retry_at,  &client->workload.closing };
+    for (size_t i = 0; i < COUNT(times); i++)
+        *times[i] += *times[i] > 0 ? seconds : 0;
+}
+
+void allotment_count(struct client *client, const struct task *task)
+{
+    client->allotment.succeeded += !task->failure;
+    client->allotment.failed += task->failure && task->failure != RESULT_ABORTED;
+}
+
+/* With this status a server sends the task to another host, and counts no error against it. */
+static void give_back(struct client *client, struct task *task)
+{
+    if (client->log->flags.task)
+        say(client, task->project, LOG_INFO, _("Task %s is given back: it cannot end in time"),
+            task->name);
+    client->allotment.returned++;
+    client->workload.forecast.outdated = true;
+    task->report_immediately = true;
+    task_fail(client, task, RESULT_ABORTED, EXIT_ABORTED_BY_USER,
+              "given back: the host's allotment of time ends first");
+}
+
+/* Unless the estimates learn from it, more of its kind are fetched. */
+static void learn_from_overrun(const struct task *task)
+{
+    struct job whole = task->job;
+    whole.elapsed = whole.fraction_elapsed / whole.fraction;
+    estimate_correct(&whole, false);
+}
+
+static bool is_unwanted(const struct client *client, const struct task *task)
+{
+    const struct allotment *allotment = &client->allotment;
+    if (task->failure || task->ending || task->state == TASK_STAGING ||
+        task->state >= TASK_STOPPING || task_is_virtual(task))
+        return false;
+    if (!allotment_is_leaving(allotment))
+        return closing_rules_out(&client->workload, &task->job, client->now);
+    /* An app is asked to quit first, since it may be just about to finish. */
+    return !task_has_process(task) &&
+           (allotment->returns_begun ||
+            (client->workload.closing_is_final && !task_has_begun(task)));
+}
+
+bool allotment_drop_if_unwanted(struct client *client, struct task *task)
+{
+    if (!is_unwanted(client, task))
+        return false;
+    if (task->job.running && task->job.fraction > 0)
+        learn_from_overrun(task);
+    give_back(client, task);
+    return true;
+}
+
+static void leave_within(struct client *client, double seconds, bool is_over)
+{
+    struct allotment *allotment = &client->allotment;
+    if (allotment->terms.end > 0)
+        seconds = fmax(fmin(seconds, allotment->terms.end - client->now), 0);
+    double quit_at = client->now + seconds - fmin(QUIT_SECONDS, LEAVING_PART * seconds);
+    if (allotment_is_leaving(allotment) && allotment->quit_at <= quit_at)
+        return;
+    allotment->quit_at = quit_at;
+    allotment->kill_at = client->now + APPS_PART * seconds;
+    allotment->look_at = allotment->retry_at = client->now;
+    allotment->retry_period = seconds / RETRIES;
+    allotment->returns_begun |= (is_over && client->workload.closing_is_final) ||
+                                client->settings.options.abort_jobs_on_exit;
+    client->workload.closing = client->now;
+    machine_refresh(client);
+    transfers_cancel_downloads(client);
+}
+
+bool command_leave(struct client *client)
+{
+    double grace = client->allotment.terms.grace;
+    if (grace <= 0)
+        return false;
+    if (!allotment_is_leaving(&client->allotment))
+        say(client, NULL, LOG_INFO,
+            _("Stopping the tasks and sending what is finished, within %.0f seconds"), grace);
+    leave_within(client, grace, false);
+    return true;
+}
+
+/* Nothing will be sent later, so a failure is tried again for as long as there is time. */
+static bool insists(const struct client *client)
+{
+    return client->workload.closing_is_final || client->allotment.returns_begun;
+}
+
+static void press_on(struct client *client)
+{
+    struct allotment *allotment = &client->allotment;
+    bool kills = client->now >= allotment->kill_at;
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (!allotment_drop_if_unwanted(client, task) && kills && task_has_process(task))
+            execute_kill(client, task);
+    if (kills)
+        allotment->kill_at = INFINITY;
+    if (client->now >= allotment->retry_at) {
+        command_retry_all(client);
+        allotment->retry_at = insists(client) ? client->now + allotment->retry_period : INFINITY;
+    }
+    /* The pause that a server demands is between requests for work; it takes reports at any time.
+     */
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct supplier *supplier = &client_project(client, i)->supplier;
+        if (supplier->backlog.count && !supplier->contact_failing)
+            supplier->contact_after = 0;
+    }
+}
+
+void allotment_review(struct client *client, bool queue_has_changed)
+{
+    struct allotment *allotment = &client->allotment;
+    if (client->workload.closing <= 0 || client->quitting)
+        return;
+    if (!allotment_is_leaving(allotment) && client->now >= allotment->stop_at) {
+        say(client, NULL, LOG_INFO, _("The allotment is about to end"));
+        leave_within(client, INFINITY, true);
+    }
+    if (queue_has_changed || client->now >= allotment->look_at) {
+        allotment->look_at =
+            client->now + fmax(LOOK_PART * (client->workload.closing - client->now), LOOK_SHORTEST);
+        for (size_t i = 0; i < client_project_count(client); i++)
+            INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
+                allotment_drop_if_unwanted(client, task);
+    }
+    if (allotment_is_leaving(allotment))
+        press_on(client);
+}
+
+static bool is_idle(const struct client *client)
+{
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        const struct project *project = client_project(client, i);
+        const struct supplier *supplier = &project->supplier;
+        if (index_count(&project->tasks) > supplier->uploading + project->reportable.count ||
+            supplier->uploads.active)
+            return false;
+    }
+    return !client->finding_devices && !client->benchmarking;
+}
+
+/* An account manager may yet name a project. */
+static double next_request(const struct client *client)
+{
+    return client_project_count(client) ? closing_next_request(&client->workload, client->now)
+                                        : client->now;
+}
+
+double allotment_review_idleness(struct client *client)
+{
+    struct allotment *allotment = &client->allotment;
+    if (client->workload.closing <= 0 || client->quitting)
+        return INFINITY;
+    if (allotment_is_leaving(allotment))
+        return client_has_left(client)
+                   ? INFINITY
+                   : fmin(allotment->quit_at, fmin(allotment->kill_at, allotment->retry_at));
+    double due = fmin(allotment->stop_at, allotment->look_at);
+    if (!is_idle(client)) {
+        allotment->idle_since = 0;
+        return due;
+    }
+    if (allotment->idle_since <= 0)
+        allotment->idle_since = client->now;
+    if (next_request(client) < allotment->idle_since + IDLE_PATIENCE)
+        return fmin(due, allotment->idle_since + IDLE_PATIENCE);
+    say(client, NULL, LOG_INFO, _("No more work is to be had that fits the allotment"));
+    leave_within(client, UNHURRIED_LEAVE, true);
+    return client->now;
+}
+
+static bool is_sending(const struct client *client, const struct project *project)
+{
+    const struct supplier *supplier = &project->supplier;
+    bool may_report = !supplier->suspended && (insists(client) || !supplier->contact_failing);
+    return supplier->uploads.active || project->contact.state > CONTACT_MASTER ||
+           (project->reportable.count && (may_report || project->contact.state)) ||
+           (supplier->uploading && insists(client));
+}
+
+bool client_has_left(const struct client *client)
+{
+    if (!allotment_is_leaving(&client->allotment))
+        return false;
+    if (client->now >= client->allotment.quit_at)
+        return true;
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (task->state > TASK_READY)
+            return false;
+    for (size_t i = 0; i < client_project_count(client); i++)
+        if (is_sending(client, client_project(client, i)) &&
+            !client_suspend_reason(client, ACTIVITY_NETWORK))
+            return false;
+    return true;
+}
+
+struct allotment_outcome allotment_outcome(const struct client *client)
+{
+    struct allotment_outcome outcome = { .has_computed = client->allotment.succeeded };
+    for (size_t i = 0; i < client_project_count(client); i++)
+        INDEX_EACH (task, &client_project(client, i)->tasks, struct task) {
+            bool is_over = task->failure || task->state >= TASK_COLLECTING;
+            ++*(is_over ? &outcome.unsent : &outcome.unfinished);
+            outcome.has_computed |= !is_over && task_has_begun(task);
+        }
+    return outcome;
+}
+
+void allotment_describe(const struct client *client, struct buf *out)
+{
+    const struct allotment *allotment = &client->allotment;
+    struct allotment_outcome outcome = allotment_outcome(client);
+    buf_printf(out, _("Tasks: %zu finished, %zu failed, %zu given back, %zu kept; %zu unreported"),
+               allotment->succeeded, allotment->failed, allotment->returned, outcome.unfinished,
+               outcome.unsent);
+}
