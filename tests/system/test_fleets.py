@@ -134,10 +134,10 @@ class Allotments(SystemTest):
 
     def test_opencl_is_held_to_the_cards_that_cuda_shows(self):
         both = [f"0 gpu {bus} 24 NVIDIA cl_khr_pci_bus_info Twin" for bus in (1, 2)]
-        second = ["2 8.6 24 23 Twin"]
-        self.assertEqual(self.assigned("NVIDIA", second, both, CUDA_VISIBLE_DEVICES="1"), (1, 0, 1))
-        self.assertEqual(self.assigned("NVIDIA", second, both[1:], CUDA_VISIBLE_DEVICES="1"), (1, 0, 0))
-        self.assertEqual(self.assigned("NVIDIA", [], both, CUDA_VISIBLE_DEVICES=""), (0,))
+        cuda = [f"{bus} 8.6 24 23 Twin" for bus in (1, 2)]
+        self.assertEqual(self.assigned("NVIDIA", cuda, both, CUDA_VISIBLE_DEVICES="1"), (1, 0, 1))
+        self.assertEqual(self.assigned("NVIDIA", cuda, both[1:], CUDA_VISIBLE_DEVICES="1"), (1, 0, 0))
+        self.assertEqual(self.assigned("NVIDIA", cuda, both, CUDA_VISIBLE_DEVICES=""), (0,))
 
     def test_amds_variables_are_applied_once(self):
         cards = [f"0 gpu {bus} 16 AMD cl_khr_pci_bus_info Radeon" for bus in (5, 6, 7)]

@@ -1,5 +1,6 @@
 /* Stands in for both libcuda and NVML. Each line of MOCK_CUDA is a card: its PCI bus, compute
- * capability, total and free gigabytes, and name. Its one kernel is the demo's. */
+ * capability, total and free gigabytes, and name. Its one kernel is the demo's. Like the real
+ * driver, it shows only the cards in CUDA_VISIBLE_DEVICES. */
 #include <math.h>
 #include <stdint.h>
 
@@ -16,6 +17,16 @@ static struct card {
 } cards[8], *current;
 static int count;
 
+static void keep_visible(const char *list)
+{
+    struct card all[8];
+    int present = count;
+    memcpy(all, cards, sizeof all);
+    for (count = 0; count < present && *list >= '0' && *list - '0' < present;
+         list += strspn(list, ","))
+        cards[count++] = all[*list++ - '0'];
+}
+
 int cuInit(unsigned flags)
 {
     (void)flags;
@@ -25,6 +36,8 @@ int cuInit(unsigned flags)
         sscanf(line, "%d %d.%d %lf %lf %63[^\n]", &card->bus, &card->major, &card->minor,
                &card->memory, &card->free, card->name);
     }
+    if (getenv("CUDA_VISIBLE_DEVICES"))
+        keep_visible(getenv("CUDA_VISIBLE_DEVICES"));
     const char *awaited = getenv("MOCK_READY_WITH"); /* a file */
     if (awaited && access(awaited, F_OK) != 0)
         return UNKNOWN;
