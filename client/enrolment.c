@@ -28,7 +28,7 @@ static void apply(const struct secret_entry *entry, struct manager *manager)
     }
 }
 
-static void tell(struct enrolment *enrolment, struct log *log, const struct error *fault)
+static void tell_of(struct enrolment *enrolment, struct log *log, const struct error *fault)
 {
     if (text_equal(fault->text, enrolment->fault.text))
         return;
@@ -49,7 +49,7 @@ void enrolment_review(struct enrolment *enrolment, struct manager *manager)
     struct error error;
     config_needs(manager->config, enrolment->path); /* has it watched */
     bool sound = secret_read(enrolment->path, &secret, &error);
-    tell(enrolment, manager->config->log, sound ? &(struct error){ 0 } : &error);
+    tell_of(enrolment, manager->config->log, sound ? &(struct error){ 0 } : &error);
     if (!sound || secret_equal(&secret, &enrolment->applied)) {
         secret_free(&secret);
         return;

@@ -7,6 +7,21 @@ files() {
     git ls-files --cached --others --exclude-standard -- "${chosen[@]}" | grep -E "$1" || true
 }
 
+# tidy FLAG...: checks the files that are named on standard input.
+tidy() {
+    xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=c11 -I. -Ibuild/strict -D_GNU_SOURCE \
+        -DLOCALEDIR='""' "${libraries[@]}" "$@" 2> >(grep -v ' generated\.$' >&2)
+}
+
+# The libraries' headers suit Windows too, and are parted here from those of this system's own.
+gather_windows_headers() {
+    mkdir -p "$1"
+    ln -sf /usr/include/{uv,uv.h,uthash.h,utlist.h,check.h,check_stdint.h} "$1"
+    ln -sf /usr/include/*/curl "$1"
+    cp -rsf /usr/include/{,*/}openssl "$1"
+}
+
+windows='(^|[/_])windows(/.*)?\.c$'
 chosen=("$@")
 read -ra libraries <<<"$(pkg-config --cflags-only-I libxml-2.0 | sed 's/-I/-isystem /g')"
 
@@ -14,6 +29,8 @@ files '\.[ch]$' | xargs -r clang-format --dry-run -Werror
 files '\.(sh|bash|(pre|post)(inst|rm))$|^run$|^\.ci/run$' | xargs -r shellcheck
 [[ -z $(files '^tests/bench/.*\.py$') ]] || mypy --strict --no-error-summary tests/bench
 [[ -z $(files '^tests/coverage\.py$') ]] || mypy --strict --no-error-summary tests/coverage.py
-files '\.c$' | xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=c11 -I. -Ibuild/strict \
-    -D_GNU_SOURCE -DLOCALEDIR='""' "${libraries[@]}" 2> >(grep -v ' generated\.$' >&2)
+files '\.c$' | { grep -Ev "$windows" || true; } | tidy
+gather_windows_headers build/windows-headers
+files "$windows" | tidy --target=x86_64-w64-mingw32 -isystem /usr/share/mingw-w64/include \
+    -isystem build/windows-headers -include lib/posix_windows.h
 echo "Format and linters: clean"

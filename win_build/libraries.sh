@@ -114,10 +114,13 @@ build_libmicrohttpd() {
 }
 
 build_check() {
-    cmake -G Ninja -B b -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER="$cc" -DBUILD_TESTING=OFF
-    ninja -C b check
+    cmake -B b -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER="$cc" -DBUILD_TESTING=OFF \
+        -DCMAKE_C_FLAGS=-D__USE_MINGW_ANSI_STDIO=1
+    make -j"$jobs" -C b check
     cp b/src/libcheck.a "$prefix/lib"
-    cp b/src/check.h b/check_stdint.h "$prefix/include"
+    cp b/check_stdint.h "$prefix/include"
+    sed "s/CK_ATTRIBUTE_FORMAT(printf/CK_ATTRIBUTE_FORMAT(__MINGW_PRINTF_FORMAT/" b/src/check.h \
+        >"$prefix/include/check.h"
     describe check "" -lcheck
 }
 

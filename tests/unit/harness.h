@@ -7,6 +7,13 @@
 
 void harness_add(const TTest *, int rounds);
 
+/* Makes an empty directory, where syncs cost nothing if the system has such a place. */
+struct scratch {
+    char path[512];
+};
+struct scratch scratch_directory(void);
+void set_time_zone(const char *zone);
+
 /* Runs `rounds` times, with `_i` counting from 0: once for each row of a table, or each seed. */
 #define TEST_LOOP(name, rounds)                                        \
     static void name(int);                                             \

@@ -258,8 +258,8 @@ static void audit(void)
 TEST_LOOP(every_task_is_accounted_for, 4)
 {
     struct error error;
-    char directory[] = "/dev/shm/gleaner-chaos-XXXXXX"; /* syncs cost nothing there */
-    ck_assert(mkdtemp(directory) && chdir(directory) == 0);
+    struct scratch directory = scratch_directory();
+    ck_assert_int_eq(chdir(directory.path), 0);
     const char *seed = getenv("GLEANER_TEST_SEED");
     world = NEW(struct world);
     world->rng.state = (uint64_t)_i + 4 * (seed ? strtoull(seed, NULL, 10) : 0);
@@ -280,5 +280,5 @@ TEST_LOOP(every_task_is_accounted_for, 4)
     stage_free(world->stage);
     free(world->pending);
     free(world);
-    ck_assert(chdir("/") == 0 && fs_remove(directory, &error));
+    ck_assert(chdir("/") == 0 && fs_remove(directory.path, &error));
 }

@@ -7,8 +7,8 @@
 struct desk *desk_new(void)
 {
     struct desk *desk = NEW(struct desk);
-    snprintf(desk->path, sizeof desk->path, "/tmp/gleaner-test-XXXXXX");
-    ck_assert(mkdtemp(desk->path) && chdir(desk->path) == 0);
+    desk->directory = scratch_directory();
+    ck_assert_int_eq(chdir(desk->directory.path), 0);
     desk->stage = stage_new(4, 0);
     desk->client = desk->stage->client;
     desk->config.log = &desk->stage->log;
@@ -18,7 +18,7 @@ struct desk *desk_new(void)
 void desk_free(struct desk *desk)
 {
     struct error error;
-    ck_assert(chdir("/") == 0 && fs_remove(desk->path, &error));
+    ck_assert(chdir("/") == 0 && fs_remove(desk->directory.path, &error));
     config_free(&desk->config);
     stage_free(desk->stage);
     free(desk);

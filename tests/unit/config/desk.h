@@ -5,7 +5,7 @@
 #include "tests/unit/core/stage.h"
 
 struct desk {
-    char path[64];
+    struct scratch directory;
     struct stage *stage;
     struct client *client;
     struct config config;

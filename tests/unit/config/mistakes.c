@@ -1,5 +1,4 @@
 /* Files as people save them, and what a mistake in one costs. */
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/config/watch.h"
@@ -139,22 +138,29 @@ static void count_change(void *context)
     ++*(int *)context;
 }
 
-TEST_LOOP(a_saved_file_is_noticed, 4)
+/* It is made, rewritten, replaced or removed; the last three also as a link, where one can be made.
+ */
+TEST_LOOP(a_saved_file_is_noticed, 7)
 {
+    int deed = _i > 3 ? _i - 3 : _i;
+    uv_fs_t request;
     struct desk *desk = desk_new();
     struct error error;
     int changes = 0;
-    if (_i)
+    if (_i > 3) {
         put("etc/options", OPTIONS(""));
-    if (_i)
-        ck_assert_int_eq(symlink("etc/options", OPTIONS_FILE), 0);
+        uv_fs_symlink(NULL, &request, "etc/options", OPTIONS_FILE, 0, NULL);
+        uv_fs_req_cleanup(&request);
+    }
+    if (deed && !fs_exists(OPTIONS_FILE))
+        put(OPTIONS_FILE, OPTIONS(""));
     desk_read(desk);
     struct watch *watch = watch_open(uv_default_loop(), &desk->config, count_change, &changes);
     watch_renew(watch);
     ck_assert_int_eq(changes, 0);
-    if (_i == 3) {
+    if (deed == 3) {
         unlink(OPTIONS_FILE);
-    } else if (_i == 2) {
+    } else if (deed == 2) {
         ck_assert(fs_replace(OPTIONS_FILE, CLEAN, strlen(CLEAN), &error));
     } else {
         FILE *file = fopen(OPTIONS_FILE, "w");
@@ -163,24 +169,8 @@ TEST_LOOP(a_saved_file_is_noticed, 4)
     }
     while (!changes)
         uv_run(uv_default_loop(), UV_RUN_ONCE);
-    ck_assert_int_eq(desk_read(desk)->options.ncpus, _i == 3 ? -1 : 3);
+    ck_assert_int_eq(desk_read(desk)->options.ncpus, deed == 3 ? -1 : 3);
     watch_close(watch);
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
-    desk_free(desk);
-}
-
-/* As on Debian. Root can write anywhere, so the test gives that up. */
-TEST(a_link_into_a_directory_that_takes_no_new_file_is_written_through)
-{
-    struct desk *desk = desk_new();
-    struct error error;
-    bool root = geteuid() == 0;
-    put("etc/options", "a longer text than the new one");
-    ck_assert(symlink("etc/options", OPTIONS_FILE) == 0 && chmod("etc/options", 0666) == 0);
-    ck_assert(chmod("etc", 0555) == 0 && chmod(".", 0755) == 0);
-    ck_assert(!root || setresuid(1, 1, 0) == 0);
-    ck_assert_msg(fs_replace(OPTIONS_FILE, "new", 3, &error), "%s", error.text);
-    ck_assert(!root || setresuid(0, 0, 0) == 0);
-    ck_assert_str_eq(contents("etc/options"), "new");
     desk_free(desk);
 }

@@ -9,12 +9,6 @@
 #define NOON 1801396800.0            /* on 31 January 2027, in UTC */
 #define MIDNIGHT (START_TIME - 6400) /* on 9 September 2001 */
 
-static void live_at(const char *zone)
-{
-    setenv("TZ", zone, 1);
-    tzset();
-}
-
 /* Each has 0.25 from noon and -1.5 from half past, for a reader an hour east of UTC. */
 static const char *const spellings[] = {
     "time,price\n2027-01-31 13:00,0.25\n2027-01-31 13:30,-1.5",
@@ -35,7 +29,7 @@ TEST_LOOP(prices_are_read_as_they_are_saved, COUNT(spellings))
 {
     struct prices prices;
     struct error error;
-    live_at("CET-1");
+    set_time_zone("CET-1");
     ck_assert_msg(prices_parse(spellings[_i], 0, &prices, &error), "%s", error.text);
     ck_assert(prices.count == 2 && prices.items[0].start == NOON && prices.items[0].value == 0.25);
     ck_assert(prices.items[1].end == NOON + HOUR && prices.items[1].value == -1.5);
@@ -64,7 +58,7 @@ static struct desk *desk_with(const char *settings, const char *prices)
 {
     struct desk *desk = desk_new();
     char *text = text_format("<gleaner>%s</gleaner>", settings);
-    live_at("UTC");
+    set_time_zone("UTC");
     put(OWN_FILE, text);
     if (prices)
         put(PRICES_FILE, prices);

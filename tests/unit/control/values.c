@@ -61,8 +61,7 @@ TEST_LOOP(dates_are_read, COUNT(dates))
 {
     struct error error;
     double time = -1;
-    setenv("TZ", "UTC", 1);
-    tzset();
+    set_time_zone("UTC");
     ck_assert_int_eq(date_parse(dates[_i].text, 2e9, dates[_i].day_end, &time, &error),
                      dates[_i].time >= 0);
     ck_assert_double_eq(time, dates[_i].time);

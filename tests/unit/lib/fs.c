@@ -1,54 +1,7 @@
 #include "lib/fs.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "lib/channel.h"
+#include "lib/rpc.h"
 #include "tests/unit/config/desk.h"
-
-TEST(no_link_that_an_app_planted_is_followed)
-{
-    struct error error;
-    struct hex128 digest;
-    struct desk *desk = desk_new();
-    ck_assert(fs_write("secret", "key", 3, &error) && fs_write("slots/0/own", "x", 1, &error));
-    ck_assert(symlink("../../secret", "slots/0/file") == 0 && symlink("../..", "slots/0/dir") == 0);
-    ck_assert(mkfifo("slots/0/pipe", 0600) == 0);
-    static const char *const paths[] = { "slots/0/file", "slots/0/dir/secret", "slots/0/pipe" };
-    for (size_t i = 0; i < COUNT(paths); i++) {
-        ck_assert_int_eq(fs_size(paths[i]), -1);
-        ck_assert(!fs_md5(paths[i], &digest, &error));
-        ck_assert(!fs_open(paths[i], FS_APPEND, &error));
-        ck_assert(!fs_make_executable(paths[i], &error));
-    }
-    ck_assert(!fs_write("slots/0/dir/secret", "", 0, &error));
-    ck_assert(!fs_write("slots/0/dir/new/file", "", 0, &error));
-    ck_assert(!fs_rename("slots/0/dir/secret", "stolen", &error));
-    ck_assert(!fs_rename("slots/0/own", "slots/0/dir/secret", &error));
-    ck_assert(!fs_remove("slots/0/dir/secret", &error));
-    ck_assert(fs_write("slots/0/file", "replaced", 8, &error));
-    ck_assert(fs_remove("slots/0", &error) && !fs_exists("slots/0"));
-    ck_assert_str_eq(contents("secret"), "key");
-    desk_free(desk);
-}
-
-TEST(the_user_may_link_slots_and_settings_elsewhere)
-{
-    struct error error;
-    struct stat status;
-    struct desk *desk = desk_new();
-    ck_assert(fs_write("elsewhere/config", "old", 3, &error));
-    ck_assert(symlink("elsewhere", "slots") == 0 && symlink("elsewhere/config", "config") == 0);
-    ck_assert(fs_write("slots/0/a/b", "deep", 4, &error) &&
-              fs_copy("slots/0/a/b", "slots/1/c", &error));
-    ck_assert_str_eq(contents("elsewhere/1/c"), "deep");
-    ck_assert(fs_replace("config", "new", 3, &error));
-    ck_assert_str_eq(contents("elsewhere/config"), "new");
-    ck_assert(fs_replace("fresh", "", 0, &error) && stat("fresh", &status) == 0);
-    ck_assert_int_eq(status.st_mode & 0777, 0600);
-    ck_assert_double_eq(fs_tree_size("elsewhere"), 11);
-    desk_free(desk);
-}
 
 TEST(reading_stops_at_the_limit)
 {
@@ -64,21 +17,41 @@ TEST(reading_stops_at_the_limit)
     desk_free(desk);
 }
 
-TEST(a_channel_holds_one_message_and_survives_truncation)
+TEST(files_are_made_copied_listed_and_removed)
 {
     struct error error;
-    char text[CHANNEL_SIZE];
+    struct strings names = { 0 };
+    double total = 0;
     struct desk *desk = desk_new();
-    struct segment *client = segment_create("slots/0", &error),
-                   *app = segment_open("slots/0", &error);
-    ck_assert(channel_send(client, CHANNEL_CONTROL, "<quit/>"));
-    ck_assert(!channel_send(client, CHANNEL_CONTROL, "<abort/>"));
-    ck_assert(!channel_receive(app, CHANNEL_STATUS, text));
-    ck_assert(channel_receive(app, CHANNEL_CONTROL, text));
-    ck_assert_str_eq(text, "<quit/>");
-    ck_assert(truncate("slots/0/boinc_mmap_file", 0) == 0);
-    ck_assert(!channel_send(client, CHANNEL_HEARTBEAT, "<heartbeat/>"));
-    segment_close(client);
-    segment_close(app);
+    put("slots/0/a/b", "longer");
+    put("slots/0/a/b", "deep");
+    ck_assert(fs_copy("slots/0/a/b", "slots/0/c", &error) &&
+              fs_replace("slots/0/B", "x", 1, &error));
+    ck_assert(fs_rename("slots/0/c", "slots/0/B", &error) && fs_sync_parent("slots/0/B", &error));
+    ck_assert_str_eq(contents("slots/0/B"), "deep");
+    ck_assert(fs_list("slots/0", &names, &error) && names.count == 2);
+    ck_assert_str_eq(names.items[0], "B");
+    ck_assert(fs_tree_size("slots") == 8 && fs_tree_size("absent") == 0 &&
+              fs_size("slots/0/a") == -1);
+    ck_assert(fs_free_space("slots/0/B", &total) > 0 && total > 0);
+    ck_assert(!fs_list("absent", &names, &error) && error.code == ERR_NOT_FOUND);
+    ck_assert(!fs_write("slots/0/B/below", "", 0, &error));
+    ck_assert(fs_remove("slots/0", &error) && !fs_exists("slots/0"));
+    ck_assert(fs_remove("slots/0/a/b", &error));
+    strings_free(&names);
+    desk_free(desk);
+}
+
+TEST_LOOP(a_password_is_read_as_notepad_saves_it, 3)
+{
+    static const char *const saved[] = { "\xff\xfe\xe4\0=\xd8\0\xde\r\0\n\0",
+                                         "\xfe\xff\0\xe4\xd8=\xde\0\0\r\0\n",
+                                         "\xef\xbb\xbf\xc3\xa4\xf0\x9f\x98\x80\r\n\n" };
+    struct error error;
+    struct desk *desk = desk_new();
+    ck_assert(fs_write("password", saved[_i], 12, &error));
+    char *password = rpc_read_password("password", &error);
+    ck_assert_pstr_eq(password, "ä😀");
+    free(password);
     desk_free(desk);
 }

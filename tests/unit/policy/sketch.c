@@ -7,8 +7,7 @@
 struct sketch *sketch_new(int cpus, int gpus, double memory)
 {
     struct sketch *sketch = NEW(struct sketch);
-    *sketch = (struct sketch){ .directory = "/tmp/gleaner-sketch-XXXXXX", .conditions.seed = 1 };
-    ck_assert_ptr_nonnull(mkdtemp(sketch->directory));
+    *sketch = (struct sketch){ .directory = scratch_directory(), .conditions.seed = 1 };
     buf_printf(&sketch->state,
                "<client_state>\n<host_info><p_ncpus>%d</p_ncpus><p_fpops>%f</p_fpops>"
                "<m_nbytes>%f</m_nbytes><coprocs><coproc_cuda><count>%d</count>"
@@ -59,7 +58,7 @@ void sketch_job(struct sketch *sketch, const char *app, double seconds, double d
 void sketch_file(struct sketch *sketch, const char *name, const char *text)
 {
     struct error error;
-    char *path = text_format("%s/%s", sketch->directory, name);
+    char *path = text_format("%s/%s", sketch->directory.path, name);
     ck_assert_msg(fs_write(path, text, strlen(text), &error), "%s", error.text);
     free(path);
 }
@@ -89,11 +88,11 @@ struct figures sketch_run(struct sketch *sketch, double seconds)
     struct error error, unused;
     buf_puts(&sketch->state, "</client_state>\n");
     sketch_file(sketch, "client_state.xml", sketch->state.data);
-    char *prefix = text_format("%s/", sketch->directory);
+    char *prefix = text_format("%s/", sketch->directory.path);
     sketch->source.prefix = sketch->source.log_prefix = prefix;
     bool loaded =
         scenario_load(&sketch->scenario, &sketch->source, sketch->conditions.seed, &error);
-    fs_remove(sketch->directory, &unused);
+    fs_remove(sketch->directory.path, &unused);
     free(prefix);
     ck_assert_msg(loaded, "%s", error.text);
     sketch->conditions.duration = seconds;

@@ -5,7 +5,7 @@
 #include "tests/unit/harness.h"
 
 struct sketch {
-    char directory[32];
+    struct scratch directory;
     struct buf state;
     int jobs;
     struct source source;

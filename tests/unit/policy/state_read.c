@@ -2,8 +2,8 @@
 #include "client/proto/state_read.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
+#include "lib/fs.h"
 #include "tests/unit/harness.h"
 
 #define PROJECT                                                                                   \
@@ -23,14 +23,17 @@ static struct log messages;
 static struct client *read_text(const char *body, const struct state_hooks *hooks,
                                 struct error *error)
 {
-    char path[] = "/tmp/gleaner-state-XXXXXX";
-    FILE *file = fdopen(mkstemp(path), "w");
+    struct error unused;
+    struct scratch directory = scratch_directory();
+    char *path = text_format("%s/gleaner-state", directory.path);
+    FILE *file = fopen(path, "wb");
     fprintf(file, "<client_state>\n%s</client_state>\n", body);
     fclose(file);
     struct client *client = client_new(&messages, 1, 1e9);
     *error = (struct error){ 0 };
     ck_assert(state_read(client, path, hooks, error) == !error->code);
-    unlink(path);
+    fs_remove(directory.path, &unused);
+    free(path);
     return client;
 }
 
@@ -82,7 +85,7 @@ TEST(a_bad_record_is_an_error_or_is_left_out)
         PROJECT RESULT("bad", "<report_deadline>soon</report_deadline>") RESULT("good", "");
     struct error error;
     client_free(read_text(body, &(struct state_hooks){ 0 }, &error));
-    assert_contains(error.text, "/tmp/gleaner-state-");
+    assert_contains(error.text, "/gleaner-state");
     assert_contains(error.text, "line 7: report_deadline must be a number");
 
     int problems = 0;
