@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # libraries.sh PREFIX: builds static Windows libraries from Debian's source packages. A library that
-# is in PREFIX already is left alone. Most are compiled here directly, with the configuration that
-# they ship for Windows, since their own configure scripts take longer than the compiling.
+# PREFIX has by the same recipe is left alone; remove PREFIX to take in Debian's updates. Most are
+# compiled here directly, with the configuration that they ship for Windows, since their own
+# configure scripts take longer than the compiling.
 set -euo pipefail
 
 mkdir -p "$1"/{lib/pkgconfig,include,licenses,done,src}
@@ -15,16 +16,24 @@ jobs=$(nproc)
 apt_sources() {
     local apt=$prefix/src/apt
     apt-get -qq -o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts="$apt/none" \
-        -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt/cache" "$@"
+        -o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt/cache" \
+        -o APT::Sandbox::User="$(id -un)" "$@"
 }
 
-prepare_apt() {
-    mkdir -p "$prefix"/src/apt/{lists/partial,cache/archives/partial,none}
+debian_archives() {
     # shellcheck disable=SC2016 # the variables are apt's
-    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
-        'Origin: Debian' 'Identifier: Packages' | sort -u >"$prefix/src/apt/sources.list"
-    [[ -s $prefix/src/apt/sources.list ]] || {
-        echo "apt knows no Debian archive: this needs Debian, after \"apt-get update\"" >&2
+    apt-get "$@" indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+        'Origin: Debian' 'Identifier: Packages' 'Component: main' | sort -u | grep .
+}
+
+# A container often comes without apt's lists, which alone tell Debian's archives from others.
+prepare_apt() {
+    local apt=$prefix/src/apt
+    local own=(-o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt/cache")
+    mkdir -p "$apt"/{lists/partial,cache/archives/partial,none}
+    { debian_archives || { apt-get -qq "${own[@]}" update >&2; debian_archives "${own[@]}"; }; } \
+        >"$apt/sources.list" || {
+        echo "apt names no Debian archive, from which the libraries' sources would come" >&2
         return 1
     }
     apt_sources update
@@ -137,9 +146,12 @@ build() {
 
 cd "$prefix/src"
 cp -u /usr/include/ut{hash,list}.h "$prefix/include"
-for package in ${LIBRARIES:-libuv1 libxml2 openssl curl sqlite3 libmicrohttpd check}; do
-    [[ ! -e $prefix/done/$package ]] || continue
-    [[ -d apt ]] || prepare_apt
+prepared=false
+for package in libuv1 libxml2 openssl curl sqlite3 libmicrohttpd check; do
+    recipe=$({ declare -p cflags && declare -f "build_$package"; } | md5sum)
+    [[ ! -e $prefix/done/$package || $(<"$prefix/done/$package") != "$recipe" ]] || continue
+    $prepared || prepare_apt
+    prepared=true
     echo "Building $package for Windows" >&2
     rm -rf "$package"
     build "$package" >"$package.log" 2>&1 &
@@ -147,5 +159,6 @@ for package in ${LIBRARIES:-libuv1 libxml2 openssl curl sqlite3 libmicrohttpd ch
         tail -n 20 "$package.log" >&2
         exit 1
     }
-    touch "$prefix/done/$package"
+    rm -rf "$package"
+    echo "$recipe" >"$prefix/done/$package"
 done
