@@ -125,7 +125,7 @@ static void begin_exit(struct daemon *daemon);
 static double step(struct daemon *daemon)
 {
     struct client *client = daemon->client;
-    double now = wall_now(), asleep = system_time_asleep(), offset = now - monotonic_now() - asleep;
+    double now = wall_now(), asleep = clock_time_asleep(), offset = now - monotonic_now() - asleep;
     if (asleep - daemon->time_asleep > CLOCK_STEP)
         client_note_sleep(client, asleep - daemon->time_asleep);
     daemon->time_asleep = asleep;
@@ -393,7 +393,7 @@ bool daemon_run(const struct flags *flags, struct error *error)
     random_bytes(&seed, sizeof seed);
     daemon->flags = flags;
     daemon->log.sink = print_message;
-    daemon->time_asleep = system_time_asleep();
+    daemon->time_asleep = clock_time_asleep();
     daemon->clock_offset = wall_now() - monotonic_now() - daemon->time_asleep;
     daemon->client = client_new(&daemon->log, seed, wall_now());
     start_handles(daemon);

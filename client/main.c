@@ -7,9 +7,8 @@
 #include "client/daemon.h"
 #include "client/enrolment.h"
 #include "client/host/gpu_load.h"
-#include "client/host/input.h"
+#include "client/host/helper.h"
 #include "client/host/probe.h"
-#include "client/host/thermal.h"
 #include "client/orders.h"
 #include "client/service.h"
 #include "config.h"
@@ -83,10 +82,9 @@ int main(int argc, char **argv)
         probe_main(argv[2]);
     if (argc > 3 && text_equal(argv[1], GPU_LOAD_FLAG))
         return gpu_load_main(argv[2], argv[3]);
-    if (argc > 2 && text_equal(argv[1], CARDS_FLAG))
-        return cards_main(argv[2]);
-    if (argc > 2 && text_equal(argv[1], DISPLAY_FLAG))
-        return display_main(argv[2]);
+    for (const struct helper_role *role = helper_roles; argc > 2 && role->flag; role++)
+        if (text_equal(argv[1], role->flag))
+            return role->main(argv[2]);
     bool understood = flags_parse(&flags, argc, argv, &error);
     hide_keys(&flags, argv);
     bool ok = understood && run(&flags, argv, &error);

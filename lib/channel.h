@@ -20,11 +20,15 @@ enum { CHANNEL_SIZE = 1024 };
 
 struct segment;
 
-/* Both can block. The first makes a slot's segment anew; the second opens the one it has. */
-struct segment *segment_create(const char *slot_path, struct error *);
+/* What <comm_obj_name> calls the segment of a key. */
+#define SEGMENT_NAME "boinc_%d"
+
+/* Whether an app finds its segment by a key in init_data.xml, and not as a file in its slot. */
+bool segment_needs_key(bool before_api_6);
+/* Both can block. The first makes a slot's segment anew, with its key or -1; the second opens the
+ * one that an earlier client made. */
+struct segment *segment_create(const char *slot_path, int key, struct error *);
 struct segment *segment_open(const char *slot_path, struct error *);
-/* A System V segment, which apps older than API 6 need. One of that key is replaced. */
-struct segment *segment_create_keyed(int key, struct error *);
 void segment_close(struct segment *);
 
 /* False if the last message has not been taken yet. */

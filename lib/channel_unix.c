@@ -1,6 +1,6 @@
 /* The app maps the file. The client uses pread and pwrite, which see the same pages, because a
  * mapping would let an app that truncates the file kill the client with SIGBUS. */
-#include "lib/channel.h"
+#include "lib/segment.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -16,7 +16,7 @@ struct segment {
 
 static struct segment *attach(const char *slot_path, bool anew, struct error *error)
 {
-    static const char zeros[CHANNELS * CHANNEL_SIZE];
+    static const char zeros[SEGMENT_SIZE];
     char *path = text_format("%s/boinc_mmap_file", slot_path);
     struct segment *segment = NULL;
     if (!anew || fs_write(path, zeros, sizeof zeros, error)) {
@@ -30,9 +30,9 @@ static struct segment *attach(const char *slot_path, bool anew, struct error *er
     return segment;
 }
 
-struct segment *segment_create(const char *slot_path, struct error *error)
+bool segment_needs_key(bool before_api_6)
 {
-    return attach(slot_path, true, error);
+    return before_api_6;
 }
 
 struct segment *segment_open(const char *slot_path, struct error *error)
@@ -40,10 +40,11 @@ struct segment *segment_open(const char *slot_path, struct error *error)
     return attach(slot_path, false, error);
 }
 
-struct segment *segment_create_keyed(int key, struct error *error)
+/* A System V segment. One of that key is replaced. */
+static struct segment *create_keyed(int key, struct error *error)
 {
     shmctl(shmget(key, 0, 0), IPC_RMID, NULL);
-    int id = shmget(key, CHANNELS * CHANNEL_SIZE, IPC_CREAT | IPC_EXCL | 0600);
+    int id = shmget(key, SEGMENT_SIZE, IPC_CREAT | IPC_EXCL | 0600);
     char *memory = shmat(id, NULL, 0);
     if (id < 0 || (intptr_t)memory == -1) {
         error_system(error, ERR_OPEN, _("System V shared memory"));
@@ -53,6 +54,11 @@ struct segment *segment_create_keyed(int key, struct error *error)
     struct segment *segment = NEW(struct segment);
     *segment = (struct segment){ id, memory };
     return segment;
+}
+
+struct segment *segment_create(const char *slot_path, int key, struct error *error)
+{
+    return key < 0 ? attach(slot_path, true, error) : create_keyed(key, error);
 }
 
 void segment_close(struct segment *segment)
@@ -66,7 +72,7 @@ void segment_close(struct segment *segment)
     free(segment);
 }
 
-static bool get(const struct segment *segment, void *out, size_t size, size_t at)
+bool segment_get(const struct segment *segment, void *out, size_t size, size_t at)
 {
     if (!segment->memory)
         return pread(segment->fd, out, size, (off_t)at) == (ssize_t)size;
@@ -75,32 +81,11 @@ static bool get(const struct segment *segment, void *out, size_t size, size_t at
     return true;
 }
 
-static bool put(struct segment *segment, const void *data, size_t size, size_t at)
+bool segment_put(struct segment *segment, const void *data, size_t size, size_t at)
 {
     if (!segment->memory)
         return pwrite(segment->fd, data, size, (off_t)at) == (ssize_t)size;
     atomic_thread_fence(memory_order_seq_cst);
     memcpy(segment->memory + at, data, size);
     return true;
-}
-
-static bool flag_is(const struct segment *segment, size_t at, bool full)
-{
-    char flag = 0;
-    return get(segment, &flag, 1, at) && (flag != 0) == full;
-}
-
-bool channel_send(struct segment *segment, enum channel channel, const char *text)
-{
-    size_t size = strlen(text) + 1, at = (size_t)channel * CHANNEL_SIZE;
-    return size < CHANNEL_SIZE && flag_is(segment, at, false) && put(segment, text, size, at + 1) &&
-           put(segment, "\1", 1, at);
-}
-
-bool channel_receive(struct segment *segment, enum channel channel, char text[CHANNEL_SIZE])
-{
-    size_t at = (size_t)channel * CHANNEL_SIZE;
-    text[CHANNEL_SIZE - 1] = '\0';
-    return flag_is(segment, at, true) && get(segment, text, CHANNEL_SIZE - 1, at + 1) &&
-           put(segment, "", 1, at);
 }

@@ -142,3 +142,13 @@ PSID own_sid(void)
     InitOnceExecuteOnce(&once, read_user, &user, NULL);
     return user.head.User.Sid;
 }
+
+ACL *own_acl_make(struct own_acl *room)
+{
+    SID system = { SID_REVISION, 1, { SECURITY_NT_AUTHORITY }, { SECURITY_LOCAL_SYSTEM_RID } };
+    ACL *acl = (ACL *)room;
+    InitializeAcl(acl, sizeof *room, ACL_REVISION);
+    AddAccessAllowedAce(acl, ACL_REVISION, GENERIC_ALL, own_sid());
+    AddAccessAllowedAce(acl, ACL_REVISION, GENERIC_ALL, &system);
+    return acl;
+}

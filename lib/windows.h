@@ -31,3 +31,15 @@ char *registry_text(const wchar_t *key, const wchar_t *name);
 
 /* The account that this process runs under. It lasts as long as the process. */
 PSID own_sid(void);
+
+/* A list that admits that account and the system, in room of the caller's. */
+struct own_acl {
+    DWORD room[(sizeof(ACL) + 2 * (sizeof(ACCESS_ALLOWED_ACE) + SECURITY_MAX_SID_SIZE)) / 4];
+};
+
+ACL *own_acl_make(struct own_acl *);
+
+static inline double seconds_of_filetime(FILETIME time)
+{
+    return ((double)time.dwHighDateTime * 0x1p32 + time.dwLowDateTime) / 1e7;
+}

@@ -42,11 +42,6 @@ void work_prepare(uv_loop_t *loop)
     uv_os_unsetenv("UV_THREADPOOL_SIZE");
 }
 
-double monotonic_now(void)
-{
-    return (double)uv_hrtime() / 1e9;
-}
-
 void timer_after(uv_timer_t *timer, uv_timer_cb callback, double seconds)
 {
     uv_update_time(timer->loop);

@@ -4,6 +4,7 @@
 #include <uv.h>
 
 #include "lib/base.h"
+#include "lib/clock.h"
 
 /* Call once, before any work is started. */
 void work_prepare(uv_loop_t *);
@@ -18,8 +19,6 @@ struct work {
 void work_start(uv_loop_t *, struct work *, void (*run)(struct work *),
                 void (*done)(struct work *));
 
-/* Seconds on a clock that is never set. */
-double monotonic_now(void);
 /* Starts a one-shot timer, or for INFINITY stops it. */
 void timer_after(uv_timer_t *, uv_timer_cb, double seconds);
 /* Closes a handle and then frees its `data`. libuv finishes closing handles last first, so any

@@ -148,8 +148,11 @@ static void tell_of_blindness(struct client *client)
         return;
     client->guest.said_blind = blind;
     const char *text =
-        _("The keyboard and the mouse cannot be watched, so only typing in a terminal counts "
-          "as use of this computer. Add the daemon's user to the group \"input\"");
+        client->guest.readings.has_no_terminals
+            ? _("The keyboard and the mouse cannot be watched, so this computer never counts as in "
+                "use")
+            : _("The keyboard and the mouse cannot be watched, so only typing in a terminal counts "
+                "as use of this computer. Add the daemon's user to the group \"input\"");
     say_standing(client, BLIND_NOTICE, blind ? text : NULL);
 }
 

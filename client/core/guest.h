@@ -30,7 +30,8 @@ struct readings {
 
     bool has_input; /* there was some, `idle` seconds ago */
     bool sees_input;
-    bool blind; /* the host has a keyboard or a mouse that cannot be watched */
+    bool blind;            /* the host has a keyboard or a mouse that cannot be watched */
+    bool has_no_terminals; /* so nothing stands in for those */
     double idle;
 
     bool has_load;

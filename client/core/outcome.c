@@ -91,9 +91,10 @@ static void restart_later(struct client *client, struct task *task, const struct
 static void judge(struct client *client, struct task *task, const struct ending *ending,
                   bool was_stopped)
 {
-    int status = ending->finished && ending->finish_status ? ending->finish_status & 0xff
-                 : ending->kind == ENDED_BY_ITSELF         ? ending->code
-                                                           : 0;
+    int status = ending->kind == ENDED_BY_ITSELF ? ending->code : 0;
+    /* Windows keeps all the bits of a status, and Unix the lowest eight. */
+    if (ending->finished && ending->finish_status && ending->finish_status != status)
+        status = ending->finish_status & 0xff;
     bool speaks_for_itself = ending->finished || (!was_stopped && !ending->postponed);
     bool failed =
         speaks_for_itself && (status || ending->finished || ending->kind == ENDED_CRASHED);
@@ -105,7 +106,7 @@ static void judge(struct client *client, struct task *task, const struct ending 
         fail(client, task, status ? status : ending->finish_status,
              *ending->reason ? _("process exited with code %d (0x%x, %d): %s")
                              : _("process exited with code %d (0x%x, %d)"),
-             status, (unsigned)status, status - 256, ending->reason);
+             status, (unsigned)status, (int)((unsigned)status - 256), ending->reason);
     } else if (failed) {
         fail(client, task, ending->code, _("process got signal %d"), ending->code);
     } else {

@@ -49,12 +49,21 @@ static double memory_kernel(void *memory)
     return COPY_SIZE / 2.0;
 }
 
+/* A round that began within a step of a coarse clock would be charged for all of it. */
+static double await_clock_step(void)
+{
+    double before = system_thread_time(), now = before;
+    while (now == before)
+        now = system_thread_time();
+    return now;
+}
+
 /* The best of several rounds, since a disturbance can only slow one down. */
 static double rate_of(double (*kernel)(void *), void *memory, int rounds)
 {
     double best = 0;
     for (int round = 0; round < rounds; round++) {
-        double began = system_thread_time(), seconds = 0, operations = 0;
+        double began = await_clock_step(), seconds = 0, operations = 0;
         while (seconds < ROUND_SECONDS) {
             operations += kernel(memory);
             seconds = system_thread_time() - began;

@@ -4,7 +4,7 @@
 #include "client/core/guest.h"
 #include "lib/text.h"
 
-/* What a container or a service manager allows this process; INFINITY for no limit. */
+/* What a container or a service manager allows this process; INFINITY for no limit. Linux only. */
 struct allowance {
     double cpus, memory;
 };
@@ -23,6 +23,9 @@ void gauge_power(struct readings *);
 void gauge_memory(struct readings *);
 void gauge_programs(const struct strings *names, const struct strings *gpu_names,
                     struct readings *);
+/* For gauge_programs: notes a running program, if either list names it. */
+void gauge_note_program(const char *path, const struct strings *names,
+                        const struct strings *gpu_names, struct readings *);
 /* The nodes that GPU drivers make as they become ready. */
 size_t gauge_gpu_nodes(void);
 /* A descriptor with urgent data whenever programs stall for memory, or -1. */

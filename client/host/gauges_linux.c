@@ -108,22 +108,6 @@ void gauge_memory(struct readings *readings)
     free(text);
 }
 
-/* Programs under Wine have Windows paths. */
-static const char *last_part(const char *path)
-{
-    for (const char *at = path; *at; at++)
-        if (*at == '/' || *at == '\\')
-            path = at + 1;
-    return path;
-}
-
-static void match(const struct strings *names, const char *program, char *found, size_t size)
-{
-    for (size_t i = 0; *program && i < names->count; i++)
-        if (text_compare_folded(last_part(names->items[i]), program) == 0)
-            snprintf(found, size, "%s", last_part(names->items[i]));
-}
-
 /* The kernel's name for a process is that of a script, but is cut to 15 bytes; its first argument
  * is whole, and empty once it has ended. */
 void gauge_programs(const struct strings *names, const struct strings *gpu_names,
@@ -135,11 +119,8 @@ void gauge_programs(const struct strings *names, const struct strings *gpu_names
             continue;
         char *command = sysfs_read("/proc/%s/cmdline", pids.items[i]);
         char *name = *command ? sysfs_read("/proc/%s/comm", pids.items[i]) : NULL;
-        const char *spellings[] = { last_part(command), text_or_empty(name) };
-        for (size_t s = 0; s < COUNT(spellings); s++) {
-            match(names, spellings[s], readings->program, sizeof readings->program);
-            match(gpu_names, spellings[s], readings->gpu_program, sizeof readings->gpu_program);
-        }
+        gauge_note_program(command, names, gpu_names, readings);
+        gauge_note_program(text_or_empty(name), names, gpu_names, readings);
         free(name);
         free(command);
     }

@@ -26,8 +26,7 @@ int gpu_load_main(const char *quality, const char *uuid)
                                       { 0 } };
     void *card = NULL;
     char *name = text_format("GPU-%s", uuid);
-    bool known = probe_load((const char *[]){ "libnvidia-ml.so.1", NULL }, symbols) &&
-                 init() == 0 && find(name, &card) == 0 &&
+    bool known = probe_load_driver(DRIVER_NVML, symbols) && init() == 0 && find(name, &card) == 0 &&
                  measure(card, about_memory ? (void *)&memory : &percent) == 0;
     free(name);
     return known && (about_memory ? memory.used <= memory.total / 16 : percent.gpu == 0)
@@ -60,7 +59,7 @@ bool gpu_is(const char *quality, const char *uuid)
     timer_after(&timer, on_overdue, PATIENCE);
     int status = uv_spawn(
         &loop, &process,
-        &(uv_process_options_t){ .exit_cb = on_ended, .file = OWN_PROGRAM, .args = words });
+        &(uv_process_options_t){ .exit_cb = on_ended, .file = own_program(), .args = words });
     process.data = &yes;
     if (status == 0)
         uv_run(&loop, UV_RUN_DEFAULT);

@@ -8,6 +8,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/host/input.h"
+#include "client/host/thermal.h"
+
+const struct helper_role helper_roles[] = { { CARDS_FLAG, cards_main },
+                                            { DISPLAY_FLAG, display_main },
+                                            { 0 } };
+
+const char *own_program(void)
+{
+    return "/proc/self/exe";
+}
+
 bool helper_start(struct helper *helper, const char *flag, const char *word)
 {
     int ends[2];
@@ -19,7 +31,7 @@ bool helper_start(struct helper *helper, const char *flag, const char *word)
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     pid_t pid = 0;
-    bool started = posix_spawn(&pid, OWN_PROGRAM, &actions, NULL, words, environ) == 0;
+    bool started = posix_spawn(&pid, own_program(), &actions, NULL, words, environ) == 0;
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (started)
@@ -27,6 +39,11 @@ bool helper_start(struct helper *helper, const char *flag, const char *word)
     else
         close(ends[0]);
     return started;
+}
+
+bool helper_hear(const struct helper *helper, char *text, size_t room)
+{
+    return read(helper->fd, text, room) != 0;
 }
 
 /* One that is stuck in a driver cannot be killed, and is not waited for long. */

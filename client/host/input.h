@@ -1,6 +1,8 @@
 /* When the host's owner last used a keyboard, a mouse or a terminal. */
 #pragma once
 
+#include <uv.h>
+
 #include "client/core/guest.h"
 #include "lib/text.h"
 
@@ -10,12 +12,12 @@ struct input;
 
 struct input *input_new(void);
 /* Becomes readable at the first input after the last input_read. */
-int input_descriptor(const struct input *);
+uv_os_sock_t input_descriptor(const struct input *);
 /* Can block. True if the descriptor had news, in which case more is likely to follow. */
 bool input_read(struct input *, const struct strings *ignored_terminals, struct readings *);
 /* Lets go of the devices until the next input_read. Can block. */
 void input_release(struct input *);
 void input_free(struct input *);
 
-/* The helper that prints a byte for input on an X display. It ends if it cannot tell. */
+/* On Linux, the helper that prints a byte for input on an X display. It ends if it cannot tell. */
 int display_main(const char *name);

@@ -53,7 +53,7 @@ struct input *input_new(void)
     return input;
 }
 
-int input_descriptor(const struct input *input)
+uv_os_sock_t input_descriptor(const struct input *input)
 {
     return input->epoll;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "client/core/host.h"
+#include "client/host/driver.h"
 
 #define PROBE_FLAG "--detect_gpus"
 #define PROBE_END "<findings_end/>"
@@ -30,6 +31,7 @@ struct symbol {
 /* Loads the first library that exists. Both lists end with a zeroed row. False if there is none,
  * which is normal, or if it is broken, which is reported. */
 bool probe_load(const char *const *names, const struct symbol *);
+bool probe_load_driver(enum driver, const struct symbol *);
 void probe_report(struct device *); /* also frees it */
 void probe_complain(const char *format, ...) PRINTF(1, 2);
 

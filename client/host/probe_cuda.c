@@ -173,16 +173,14 @@ static void report_card(int ordinal)
 
 void probe_cuda(void)
 {
-    if (!probe_load((const char *[]){ "libcuda.so.1", "libcuda.so", NULL }, cuda_symbols))
+    if (!probe_load_driver(DRIVER_CUDA, cuda_symbols))
         return;
     int count = 0, status = cuda.init(0);
     if (status == 0)
         status = cuda.count(&count);
     if (status != 0 && status != CUDA_ERROR_NO_DEVICE && status != CUDA_ERROR_STUB_LIBRARY)
         probe_complain(_("the driver does not start (CUDA error %d)"), status);
-    nvml.ready = count > 0 &&
-                 probe_load((const char *[]){ "libnvidia-ml.so.1", NULL }, nvml_symbols) &&
-                 nvml.init() == 0;
+    nvml.ready = count > 0 && probe_load_driver(DRIVER_NVML, nvml_symbols) && nvml.init() == 0;
     for (int ordinal = 0; ordinal < count; ordinal++)
         report_card(ordinal);
 }

@@ -173,7 +173,7 @@ void probe_opencl(void)
 {
     void *platforms[LISTED_MOST];
     uint32_t count = 0;
-    if (!probe_load((const char *[]){ "libOpenCL.so.1", "libOpenCL.so", NULL }, symbols))
+    if (!probe_load_driver(DRIVER_OPENCL, symbols))
         return;
     int32_t status = cl.platforms(LISTED_MOST, platforms, &count);
     if (status != 0 && status != PLATFORM_NOT_FOUND)

@@ -21,6 +21,7 @@ struct probe {
     char room[READ_SIZE];
     struct buf output;
     int open_handles, signal;
+    unsigned exception; /* which Windows gives as the exit status */
     bool exited, silent;
 };
 
@@ -119,9 +120,11 @@ static void review(struct probe *probe)
     if (!search || !(complete || (probe->exited && probe->silent)))
         return;
     if (!complete) {
-        char *problem = probe->signal
-                            ? text_format(_("the driver crashed (signal %d)"), probe->signal)
-                            : xstrdup(_("the driver ended the search"));
+        char *problem =
+            probe->signal ? text_format(_("the driver crashed (signal %d)"), probe->signal)
+            : probe->exception
+                ? text_format(_("the driver crashed (exception 0x%x)"), probe->exception)
+                : xstrdup(_("the driver ended the search"));
         complain(probe, problem);
         free(problem);
     }
@@ -131,8 +134,8 @@ static void review(struct probe *probe)
 
 static void on_ended(uv_process_t *process, int64_t status, int signal)
 {
-    (void)status;
     struct probe *probe = process->data;
+    probe->exception = status > UINT8_MAX ? (unsigned)status : 0;
     probe->exited = true;
     probe->signal = signal;
     uv_close((uv_handle_t *)process, on_closed);
@@ -166,7 +169,7 @@ static int spawn(struct probe *probe, uv_loop_t *loop)
         { .flags = UV_IGNORE },
     };
     uv_process_options_t options = { .exit_cb = on_ended,
-                                     .file = OWN_PROGRAM,
+                                     .file = own_program(),
                                      .args = words,
                                      .stdio_count = COUNT(streams),
                                      .stdio = streams };

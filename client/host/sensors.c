@@ -183,7 +183,7 @@ struct sensors *sensors_open(uv_loop_t *loop, struct client *client)
                                  .input = input_new(),
                                  .gpu_nodes = gauge_gpu_nodes() };
     sensors->has_input_poll =
-        uv_poll_init(loop, &sensors->input_poll, input_descriptor(sensors->input)) == 0;
+        uv_poll_init_socket(loop, &sensors->input_poll, input_descriptor(sensors->input)) == 0;
     if (sensors->pressure >= 0 &&
         uv_poll_init(loop, &sensors->pressure_poll, sensors->pressure) != 0) {
         close(sensors->pressure);

@@ -5,9 +5,9 @@
 
 /* All but the speeds. Servers tell hosts apart by these texts, so they are spelt as BOINC does. */
 struct host_info system_describe(void);
-/* The seconds for which the host has slept since it booted. */
-double system_time_asleep(void);
-/* The CPU time of the calling thread, in seconds. */
+/* For system_describe: the CPU, the memory, the operating system and the platforms. */
+void system_describe_platform(struct host_info *);
+/* The CPU time of the calling thread, in seconds. It may go in steps of a clock tick. */
 double system_thread_time(void);
 /* Readies the process for being a daemon with many children. */
 void system_prepare_process(void);

@@ -96,24 +96,6 @@ static void describe_os(struct host_info *info)
     free(release);
 }
 
-static void describe_network(struct host_info *info)
-{
-    char text[UV_MAXHOSTNAMESIZE] = "";
-    size_t size = sizeof text;
-    uv_os_gethostname(text, &size);
-    text_set(&info->domain_name, text);
-    text_set(&info->ip_addr, "127.0.0.1");
-    uv_interface_address_t *interfaces = NULL;
-    int count = 0;
-    if (uv_interface_addresses(&interfaces, &count) != 0)
-        return;
-    for (int i = count - 1; i >= 0; i--)
-        if (!interfaces[i].is_internal && interfaces[i].address.address4.sin_family == AF_INET &&
-            uv_ip4_name(&interfaces[i].address.address4, text, sizeof text) == 0)
-            text_set(&info->ip_addr, text);
-    uv_free_interface_addresses(interfaces, count);
-}
-
 static void list_platforms(struct strings *platforms)
 {
 #if defined __x86_64__
@@ -135,42 +117,24 @@ static void list_platforms(struct strings *platforms)
 #endif
 }
 
-struct host_info system_describe(void)
+void system_describe_platform(struct host_info *info)
 {
-    struct host_info info = { .host_cpid = xstrdup(random_secret().text) };
     struct sysinfo memory = { 0 };
-
     sysinfo(&memory);
-
-    info.timezone = system_timezone((double)time(NULL));
-    info.m_nbytes = (double)memory.totalram * memory.mem_unit;
-    info.m_swap = (double)memory.totalswap * memory.mem_unit;
-    info.d_free = fs_free_space(".", &info.d_total);
-    describe_cpu(&info);
+    describe_cpu(info);
     struct allowance allowance = gauge_allowance();
-    info.p_ncpus = (int)fmin(info.p_ncpus, ceil(allowance.cpus));
-    info.m_nbytes = fmin(info.m_nbytes, allowance.memory);
-    describe_os(&info);
-    describe_network(&info);
-    list_platforms(&info.platforms);
-    return info;
-}
-
-static double seconds_on(clockid_t clock)
-{
-    struct timespec time = { 0 };
-    clock_gettime(clock, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+    info->p_ncpus = (int)fmin(info->p_ncpus, ceil(allowance.cpus));
+    info->m_nbytes = fmin((double)memory.totalram * memory.mem_unit, allowance.memory);
+    info->m_swap = (double)memory.totalswap * memory.mem_unit;
+    describe_os(info);
+    list_platforms(&info->platforms);
 }
 
 double system_thread_time(void)
 {
-    return seconds_on(CLOCK_THREAD_CPUTIME_ID);
-}
-
-double system_time_asleep(void)
-{
-    return seconds_on(CLOCK_BOOTTIME) - seconds_on(CLOCK_MONOTONIC);
+    struct timespec time = { 0 };
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 void system_prepare_process(void)

@@ -1,4 +1,4 @@
-/* Temperatures and power, from hwmon and NVML. They are only read. */
+/* Temperatures and power, from the system and NVML. They are only read. */
 #pragma once
 
 #include "client/core/guest.h"
@@ -15,9 +15,16 @@ struct thermal {
     double restart_at;
 };
 
+/* 0 for a figure that no working sensor would give. */
+static inline double thermal_credible(double degrees)
+{
+    return degrees > 0 && degrees < 150 ? degrees : 0;
+}
+
 void thermal_choose_cards(struct thermal *, const struct devices *);
-/* These can block. */
+/* These can block. One file a platform implements the first two. */
 double thermal_read_cpu(void); /* its hottest sensor, or 0 */
+struct card_readings thermal_read_card(const char *pci_address);
 void thermal_read_cards(struct thermal *, struct readings *);
 void thermal_release(struct thermal *);
 

@@ -1,21 +1,13 @@
-/* hwmon gives millidegrees and microwatts; NVML gives degrees, milliwatts and millijoules. */
+/* hwmon gives millidegrees and microwatts. */
 #include "client/host/thermal.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <unistd.h>
 
-#include "client/host/probe.h"
 #include "client/host/sysfs.h"
-#include "lib/work.h"
-
-#define NVML_PERIOD 0.5
-#define NVML_RETRY 60.0
-#define HOTTEST_CREDIBLE 150.0
 
 static double credible(double millidegrees)
 {
-    return millidegrees > 0 && millidegrees < 1000 * HOTTEST_CREDIBLE ? millidegrees / 1000 : 0;
+    return thermal_credible(millidegrees / 1000);
 }
 
 /* Some AMD processors add an offset to Tctl, and then give the true figure as Tdie. */
@@ -57,138 +49,20 @@ double thermal_read_cpu(void)
     return hottest;
 }
 
-void thermal_choose_cards(struct thermal *thermal, const struct devices *devices)
+struct card_readings thermal_read_card(const char *address)
 {
-    struct buf uuids = { 0 };
-    strings_free(&thermal->addresses);
-    for (size_t i = 0; i < devices->count && i < CARDS_SENSED; i++) {
-        const struct device *card = &devices->items[i];
-        bool by_nvml = card->usable && card->uuid && text_equal(card->type, "NVIDIA");
-        if (by_nvml)
-            buf_printf(&uuids, "%zu=GPU-%s ", i, card->uuid);
-        strings_add(&thermal->addresses,
-                    card->usable && !by_nvml ? text_or_empty(card->pci_address) : "");
-    }
-    free(thermal->uuids);
-    thermal->uuids = buf_take(&uuids);
-}
-
-static void read_monitor(const char *address, struct card_readings *card)
-{
+    struct card_readings card = { 0 };
     char *parent = text_format("/sys/bus/pci/devices/%s.0/hwmon", address);
     struct strings names = sysfs_list(parent);
     if (names.count) {
         char *monitor = text_format("%s/%s", parent, names.items[0]);
         double mean = sysfs_number(monitor, "power1_average");
-        card->temperature = (float)credible(sysfs_number(monitor, "temp1_input"));
-        card->watts =
+        card.temperature = (float)credible(sysfs_number(monitor, "temp1_input"));
+        card.watts =
             (float)fmax((mean > 0 ? mean : sysfs_number(monitor, "power1_input")) / 1e6, 0);
         free(monitor);
     }
     strings_free(&names);
     free(parent);
-}
-
-/* Each write of the helper's is whole lines, so each read of all that waits is too. */
-static void hear_nvml(struct thermal *thermal, struct readings *readings)
-{
-    enum { PIPE_SIZE = 64 << 10 };
-    char *text = xcalloc(PIPE_SIZE + 1, 1), *rest = text;
-    int counts[CARDS_SENSED] = { 0 };
-    if (read(thermal->nvml.fd, text, PIPE_SIZE) == 0)
-        helper_stop(&thermal->nvml);
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        char *at = line;
-        size_t place = strtoul(line, &at, 10);
-        if (at == line || place >= CARDS_SENSED)
-            continue;
-        struct card_readings *card = &readings->cards[place];
-        card->temperature = (float)credible(1000 * strtod(at, &at));
-        card->watts += (strtof(at, NULL) - card->watts) / (float)++counts[place];
-    }
-    free(text);
-}
-
-void thermal_read_cards(struct thermal *thermal, struct readings *readings)
-{
-    double now = monotonic_now();
-    if (!text_equal(thermal->uuids, thermal->watched) ||
-        (!thermal->nvml.pid && now >= thermal->restart_at)) {
-        helper_stop(&thermal->nvml);
-        text_set(&thermal->watched, thermal->uuids);
-        thermal->restart_at = now + NVML_RETRY;
-        if (thermal->watched)
-            helper_start(&thermal->nvml, CARDS_FLAG, thermal->watched);
-    }
-    if (thermal->nvml.pid)
-        hear_nvml(thermal, readings);
-    for (size_t i = 0; i < thermal->addresses.count; i++)
-        if (!text_is_empty(thermal->addresses.items[i]))
-            read_monitor(thermal->addresses.items[i], &readings->cards[i]);
-}
-
-void thermal_release(struct thermal *thermal)
-{
-    helper_stop(&thermal->nvml);
-    strings_free(&thermal->addresses);
-    free(thermal->uuids);
-    free(thermal->watched);
-    *thermal = (struct thermal){ 0 };
-}
-
-struct nvml {
-    int (*init)(void);
-    int (*find)(const char *, void **);
-    int (*temperature)(void *, int sensor, unsigned *);
-    int (*power)(void *, unsigned *);
-    int (*energy)(void *, unsigned long long *); /* may be NULL, or fail before Volta */
-};
-
-struct watched_card {
-    void *handle;
-    unsigned long long energy;
-    double at;
-};
-
-/* Energy gives the exact mean, where samples of the power could fall in step with the rests. */
-static void print_card(const struct nvml *nvml, size_t place, struct watched_card *card)
-{
-    unsigned degrees = 0, milliwatts = 0;
-    unsigned long long energy = 0;
-    nvml->temperature(card->handle, 0, &degrees);
-    if (nvml->energy)
-        nvml->energy(card->handle, &energy);
-    double now = monotonic_now(), watts = (double)(energy - card->energy) / 1e3 / (now - card->at);
-    if (!card->energy || energy < card->energy)
-        watts = nvml->power(card->handle, &milliwatts) == 0 ? milliwatts / 1e3 : 0;
-    card->energy = energy;
-    card->at = now;
-    printf("%zu %u %.1f\n", place, degrees, watts);
-}
-
-int cards_main(const char *uuids)
-{
-    struct nvml nvml = { 0 };
-    const struct symbol symbols[] = { { "nvmlInit_v2", &nvml.init, false },
-                                      { "nvmlDeviceGetHandleByUUID", &nvml.find, false },
-                                      { "nvmlDeviceGetTemperature", &nvml.temperature, false },
-                                      { "nvmlDeviceGetPowerUsage", &nvml.power, false },
-                                      { "nvmlDeviceGetTotalEnergyConsumption", &nvml.energy, true },
-                                      { 0 } };
-    if (!probe_load((const char *[]){ "libnvidia-ml.so.1", NULL }, symbols) || nvml.init() != 0)
-        return EXIT_FAILURE;
-    struct watched_card cards[CARDS_SENSED] = { 0 };
-    char *words = xstrdup(uuids), *rest = words;
-    for (char *word; (word = strsep(&rest, " "));) {
-        size_t place = strtoul(word, &word, 10);
-        if (*word == '=' && place < CARDS_SENSED && nvml.find(word + 1, &cards[place].handle) != 0)
-            cards[place].handle = NULL;
-    }
-    free(words);
-    do {
-        for (size_t i = 0; i < CARDS_SENSED; i++)
-            if (cards[i].handle)
-                print_card(&nvml, i, &cards[i]);
-    } while (helper_rest(NVML_PERIOD));
-    return EXIT_SUCCESS;
+    return card;
 }

@@ -5,6 +5,7 @@
 
 #include "client/proto/host_xml.h"
 #include "client/proto/record_write.h"
+#include "lib/channel.h"
 #include "lib/xml_write.h"
 
 #define DEFAULT_POSTPONEMENT 300.0
@@ -82,6 +83,8 @@ void init_data_write(const struct client *client, const struct task *task, const
     xml_text(out, "boinc_dir", directory);
     xml_text(out, "project_dir", project_directory);
     xml_int(out, "shm_key", segment_key);
+    if (segment_key >= 0)
+        buf_printf(out, "<comm_obj_name>" SEGMENT_NAME "</comm_obj_name>\n", segment_key);
     xml_int(out, "using_sandbox", 0);
     xml_int(out, "no_priority_change", client->settings.options.no_priority_change);
     xml_int(out, "process_priority", client->settings.options.process_priority);
@@ -112,6 +115,20 @@ void command_line_split(const char *line, struct strings *words)
     }
 }
 
+char *app_arguments(const struct client *client, const struct task *task)
+{
+    const char *parts[] = { task->workunit.command_line, version_in_force(task->version).cmdline };
+    struct buf line = { 0 };
+    for (size_t i = 0; i < COUNT(parts); i++)
+        if (!text_is_empty(parts[i]))
+            buf_printf(&line, "%s%s", line.size ? " " : "", parts[i]);
+    /* Newer apps take their device from init_data.xml. */
+    int instance = version_api_from(task->version, 7, 5) ? DEVICES_MAX : 0;
+    for (const struct device *device; (device = next_device(client, task, &instance));)
+        buf_printf(&line, "%s--device %d", line.size ? " " : "", device->number);
+    return buf_take(&line);
+}
+
 bool app_command(const struct client *client, const struct task *task, struct strings *words,
                  struct error *error)
 {
@@ -122,14 +139,9 @@ bool app_command(const struct client *client, const struct task *task, struct st
                 "../../projects/%s/%s", task->project->escaped, version->files.items[i].file->name);
     if (!words->count)
         return error_set(error, ERR_EXEC, _("the app has no main program"));
-    command_line_split(task->workunit.command_line, words);
-    command_line_split(version_in_force(version).cmdline, words);
-    /* Newer apps take their device from init_data.xml. */
-    int instance = version_api_from(version, 7, 5) ? DEVICES_MAX : 0;
-    for (const struct device *device; (device = next_device(client, task, &instance));) {
-        strings_add(words, "--device");
-        *ARRAY_ADD(words->items, words->count) = text_format("%d", device->number);
-    }
+    char *arguments = app_arguments(client, task);
+    command_line_split(arguments, words);
+    free(arguments);
     return true;
 }
 

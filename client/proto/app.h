@@ -4,9 +4,11 @@
 #include "client/core/client.h"
 
 /* init_data.xml. `directory` is the data directory's absolute path. `segment_key` is that of a
- * System V segment, or -1 for the mapped file. */
+ * System V or Windows segment, or -1 for the mapped file. */
 void init_data_write(const struct client *, const struct task *, const char *directory,
                      int client_pid, int segment_key, struct buf *);
+/* The arguments of a task's program, as one line. The caller frees it. */
+char *app_arguments(const struct client *, const struct task *);
 /* The program's path from the slot, then its arguments. Fails if no file is the main program. */
 bool app_command(const struct client *, const struct task *, struct strings *words, struct error *);
 /* Splits at white space. A word that begins with a quote runs to the matching one. */

@@ -19,6 +19,7 @@ enum child_priority {
 
 struct launch {
     struct strings words; /* the program's path from `directory`, then its arguments */
+    char *arguments;      /* the same arguments before they were split */
     char *directory;
     char *library_path;        /* searched for shared libraries first */
     char *home, *temporary;    /* absolute, or NULL to leave them as they are */
@@ -28,6 +29,9 @@ struct launch {
     int64_t stderr_size; /* set by child_start: what earlier runs wrote */
     enum child_priority priority;
 };
+
+/* The data directory as apps are to be told it, from its absolute path. The caller frees it. */
+char *child_data_directory(const char *);
 
 struct child;
 
@@ -39,7 +43,7 @@ int child_pid(const struct child *);
  * whole session give way, or stop doing so. False if it should be tried again later. */
 bool children_give_way(bool);
 
-/* Calls back once the app has ended and its process group is killed. Only `kind`, `code` and
- * `cpu_time` of the ending are set. The child is freed afterwards. */
+/* Calls back once the app has ended and its process group or job is killed. Only `kind`, `code`,
+ * `cpu_time` and perhaps `reason` of the ending are set. The child is freed afterwards. */
 typedef void child_handler(void *context, struct ending *);
 void child_watch(struct child *, uv_loop_t *, child_handler *, void *context);

@@ -166,6 +166,11 @@ struct child *child_start(struct launch *launch, struct error *error)
     return NULL;
 }
 
+char *child_data_directory(const char *directory)
+{
+    return xstrdup(directory);
+}
+
 int child_pid(const struct child *child)
 {
     return child->pid;

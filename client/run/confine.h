@@ -7,6 +7,7 @@
 
 enum confinement {
     CONFINE_NOTHING,
+    CONFINE_PRIVILEGES, /* it has those of a plain user, and no desktop */
     CONFINE_FILES,
     CONFINE_FILES_AND_SIGNALS,
 };
@@ -23,7 +24,8 @@ void fence_free(struct fence *);
 /* Whether apps may use the system's temporary directory. They may not if it holds a secret. */
 bool fence_shares_tmp(const struct fence *);
 
-/* Can block. The rules for one app, as a descriptor for the caller to close, or -1. */
+/* The rest is for Linux. Can block. The rules for one app, as a descriptor for the caller to close,
+ * or -1. */
 int confine_prepare(const struct fence *, const char *slot, const char *project, bool gpu,
                     struct error *);
 /* Binds the calling process for good. It makes only system calls. */

@@ -14,7 +14,7 @@
 struct run {
     uv_loop_t *loop;
     struct client *client;
-    char *directory;
+    char *directory;          /* the data directory, as apps are told it */
     struct fence *fence;      /* NULL if the system cannot confine */
     struct strings survivors; /* see survivors_find */
     struct list processes;
@@ -79,8 +79,9 @@ struct process {
     enum { ASKED, MEASURED, TERMINATED, KILLED } force;
     double cap, cap_given; /* in CPUs */
     bool needs_heartbeats, offline;
+    bool held; /* by tree_hold */
     double status_read;
-    int segment_key; /* of a System V segment, or -1 */
+    int segment_key; /* or -1 */
     struct mailbox mail;
     struct health health;
     struct ending_watch ending;
@@ -105,7 +106,7 @@ void mail_post(struct process *);                          /* what that has take
 void mail_on_saved(void *run, int id);
 void mail_tick(struct process *);
 void mail_finish(struct process *, void (*then)(struct process *)); /* once no worker has it */
-void mail_free(struct mailbox *);
+void mail_free(struct process *);
 void mail_deliver(void *self, struct task *, const char *name, const char *text);
 
 /* survey.c */

@@ -142,10 +142,11 @@ void mail_finish(struct process *process, void (*then)(struct process *))
         then(process);
 }
 
-void mail_free(struct mailbox *mail)
+void mail_free(struct process *process)
 {
-    free(mail->trickle);
-    free(mail->stem);
+    saves_forget(process->run->saves, process->mail.watch);
+    free(process->mail.trickle);
+    free(process->mail.stem);
 }
 
 struct delivery {

@@ -15,10 +15,13 @@
 #define STOP_SPREAD 0.3 /* between the signals to an app and to the daemon, when all get one */
 #define MESSAGE_RETRY 0.1
 #define GIVE_WAY_RETRY 0.2
+#define HOLD_AFTER 3.0 /* a wrapper has had time to suspend its children by then */
 #define TERMINATE_AFTER 5.0
 #define WRITE_LOOK 1.0    /* for this long before each use of force, its writing is watched */
 #define KILL_AFTER 3.0    /* it was terminated */
 #define WRITER_GRACE 30.0 /* an app that keeps writing may be saving a checkpoint */
+
+enum { PATH_LONGEST = 4096 };
 
 static void on_timer(uv_timer_t *timer);
 
@@ -71,6 +74,17 @@ static void use_force(struct process *process, double now)
     }
 }
 
+/* Not a GPU app, which could be stopped within its driver, nor an unconfined one, whose other
+ * processes may be what suspends a virtual machine. */
+static void review_hold(struct process *process, double now)
+{
+    bool held = process->wanted == SIGNAL_PAUSE && now > process->wanted_since + HOLD_AFTER &&
+                process->launch.fence && !process->launch.uses_gpu;
+    if (held != process->held)
+        tree_hold(process->pid, held);
+    process->held = held;
+}
+
 /* Passes on the core's latest wish, with more force as time passes. Returns when to look again. */
 static double press(struct process *process, double now)
 {
@@ -80,6 +94,7 @@ static double press(struct process *process, double now)
                                             [SIGNAL_QUIT] = "<resume/><quit/>",
                                             [SIGNAL_ABORT] = "<resume/><abort/>" };
     double waited = now - process->wanted_since, due = INFINITY;
+    review_hold(process, now);
     if (process->told != process->wanted) {
         if (channel_send(process->segment, CHANNEL_CONTROL, messages[process->wanted]))
             process->told = process->wanted;
@@ -160,7 +175,7 @@ static void report_exit(struct work *work)
     struct process *process = OWNER(work, struct process, work);
     process->task->process = NULL;
     mail_post(process);
-    mail_free(&process->mail);
+    mail_free(process);
     client_post(process->run->client, &process->exit);
     segment_close(process->segment);
     free(process->launch.directory);
@@ -225,9 +240,7 @@ static void launch(struct work *work)
     char *path = text_format("%s/init_data.xml", process->launch.directory);
     if (!error->code &&
         fs_write_private(path, process->init_data.data, process->init_data.size, error))
-        process->segment = process->segment_key < 0
-                               ? segment_create(process->launch.directory, error)
-                               : segment_create_keyed(process->segment_key, error);
+        process->segment = segment_create(process->launch.directory, process->segment_key, error);
     if (process->segment)
         mail_take_trickle(process, true);
     if (process->segment)
@@ -235,6 +248,7 @@ static void launch(struct work *work)
     free(path);
     buf_free(&process->init_data);
     strings_free(&process->launch.words);
+    free(process->launch.arguments);
     free(process->launch.library_path);
     free(process->launch.project_directory);
     free(process->launch.home);
@@ -293,9 +307,11 @@ static void plan_confinement(const struct run *run, const struct task *task, str
 }
 
 /* The same at each start, so that a crash leaves no segment behind for good. */
-static int key_for_slot(const struct run *run, int slot)
+static int key_for_slot(int slot)
 {
-    char *name = text_format("%s/%d", run->directory, slot);
+    char directory[PATH_LONGEST] = "";
+    uv_cwd(directory, &(size_t){ sizeof directory });
+    char *name = text_format("%s/%d", directory, slot);
     struct hex128 digest = md5_of(name, strlen(name));
     free(name);
     digest.text[7] = '\0';
@@ -327,8 +343,9 @@ void process_start(void *self, struct task *task)
     plan_confinement(run, task, &process->launch);
     run->apps++;
     app_command(run->client, task, &process->launch.words, &process->exit.error);
+    process->launch.arguments = app_arguments(run->client, task);
     process->segment_key =
-        version_api_from(task->version, 6, 0) ? -1 : key_for_slot(run, task->slot);
+        segment_needs_key(!version_api_from(task->version, 6, 0)) ? key_for_slot(task->slot) : -1;
     process_write_init_data(process, &process->init_data);
     mail_prepare(process);
     work_start(run->loop, &process->work, launch, on_launched);

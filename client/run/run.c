@@ -86,6 +86,9 @@ static struct fence *make_fence(struct log *log, const char *secret)
                   "can use all that this user can"));
         return NULL;
     }
+    if (ability == CONFINE_PRIVILEGES)
+        log_say(log, LOG_INFO, NULL,
+                _("Apps run without privileges, but can use the files that this account can"));
     if (ability == CONFINE_FILES)
         log_say(log, LOG_INFO, NULL,
                 _("Apps are confined to their files, but this kernel cannot keep them from "
@@ -110,7 +113,7 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     struct run *run = NEW(struct run);
     run->loop = loop;
     run->client = client;
-    run->directory = xstrdup(directory);
+    run->directory = child_data_directory(directory);
     run->fence = make_fence(client->log, secret);
     strays_adopt();
     if (fs_exists("slots"))

@@ -39,9 +39,14 @@ struct saves *saves_open(uv_loop_t *loop, void (*saved)(void *, int), void *cont
     return saves;
 }
 
-int saves_await(const struct saves *saves, const char *path)
+int saves_await(struct saves *saves, const char *path)
 {
     return inotify_add_watch(saves->fd, path, IN_CLOSE_WRITE | IN_ONESHOT | IN_DONT_FOLLOW);
+}
+
+void saves_forget(struct saves *saves, int id)
+{
+    inotify_rm_watch(saves->fd, id);
 }
 
 void saves_close(struct saves *saves)

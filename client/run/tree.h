@@ -23,6 +23,8 @@ struct vitals tree_vitals(int pid);
 /* Visits each process before it looks for that one's children. Only Linux's caps need it. */
 void tree_visit(int pid, void (*visit)(void *context, int pid), void *context);
 
+/* Stops, or lets go on, what a suspended app has started, where its API does not see to that. */
+void tree_hold(int pid, bool held);
 void tree_terminate(int pid);
 void tree_kill(int pid);
 

@@ -139,6 +139,12 @@ static void signal_tree(int pid, int number)
             kill(pids.items[i], number);
 }
 
+/* The API here stops an app's descendants itself. */
+void tree_hold(int pid, bool held)
+{
+    (void)pid, (void)held;
+}
+
 void tree_terminate(int pid)
 {
     signal_tree(pid, SIGTERM);

@@ -1,0 +1,27 @@
+/* Whole paths, in directories that only an administrator can write to. */
+#include "client/host/driver.h"
+
+#include "lib/windows.h"
+
+struct strings driver_names(enum driver driver)
+{
+    static const char *const files[] = {
+        [DRIVER_CUDA] = "nvcuda.dll", [DRIVER_NVML] = "nvml.dll", [DRIVER_OPENCL] = "OpenCL.dll"
+    };
+    /* What a driver loads in turn must not come from the current directory, where apps can write.
+     */
+    SetDllDirectoryW(L"");
+    struct strings names = { 0 };
+    wchar_t wide[MAX_PATH] = L"";
+    GetSystemDirectoryW(wide, COUNT(wide));
+    char *system = text_from_wide(wide);
+    *ARRAY_ADD(names.items, names.count) = text_format("%s\\%s", system, files[driver]);
+    char *programs =
+        registry_text(L"SOFTWARE\\Microsoft\\Windows\\CurrentVersion", L"ProgramFilesDir");
+    if (programs && driver == DRIVER_NVML) /* where older drivers have it */
+        *ARRAY_ADD(names.items, names.count) =
+            text_format("%s\\NVIDIA Corporation\\NVSMI\\%s", programs, files[driver]);
+    free(programs);
+    free(system);
+    return names;
+}

@@ -1,0 +1,72 @@
+#include "client/host/helper.h"
+
+#include <fcntl.h>
+#include <io.h>
+#include <uv.h>
+
+#include "client/host/thermal.h"
+#include "client/run/job_windows.h"
+#include "client/run/tree_windows.h"
+
+enum { PIPE_SIZE = 64 << 10, PATH_SIZE = 4 * MAX_PATH };
+
+const struct helper_role helper_roles[] = { { CARDS_FLAG, cards_main }, { 0 } };
+
+static char own_path[PATH_SIZE];
+
+static void find_own_path(void)
+{
+    size_t size = sizeof own_path;
+    uv_exepath(own_path, &size);
+}
+
+const char *own_program(void)
+{
+    static uv_once_t once = UV_ONCE_INIT;
+    uv_once(&once, find_own_path);
+    return own_path;
+}
+
+/* A word of the daemon's holds no quote. */
+bool helper_start(struct helper *helper, const char *flag, const char *word)
+{
+    HANDLE ours = NULL, theirs = NULL;
+    if (!CreatePipe(&ours, &theirs, NULL, PIPE_SIZE))
+        return false;
+    char *line = text_format("gleaner %s \"%s\"", flag, word);
+    wchar_t *program = wide_from(own_program());
+    int pid = job_start(&(struct job_start){ .program = program, .line = line, .output = theirs });
+    free(program);
+    free(line);
+    CloseHandle(theirs);
+    if (pid)
+        *helper = (struct helper){ pid, _open_osfhandle((intptr_t)ours, O_RDONLY | O_BINARY) };
+    else
+        CloseHandle(ours);
+    return pid;
+}
+
+bool helper_hear(const struct helper *helper, char *text, size_t room)
+{
+    HANDLE pipe = (HANDLE)_get_osfhandle(helper->fd); /* NOLINT(performance-no-int-to-ptr) */
+    DWORD waiting = 0;
+    return PeekNamedPipe(pipe, NULL, 0, NULL, &waiting, NULL) &&
+           (!waiting || ReadFile(pipe, text, (DWORD)room, &waiting, NULL));
+}
+
+void helper_stop(struct helper *helper)
+{
+    if (!helper->pid)
+        return;
+    _close(helper->fd);
+    tree_close(helper->pid);
+    *helper = (struct helper){ 0 };
+}
+
+/* Its job ends it if the daemon goes. */
+bool helper_rest(double seconds)
+{
+    bool heard = fflush(stdout) == 0;
+    Sleep((DWORD)(seconds * 1000));
+    return heard;
+}

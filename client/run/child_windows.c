@@ -1,0 +1,225 @@
+#include "client/run/child.h"
+
+#include "client/run/confine_windows.h"
+#include "client/run/tree_windows.h"
+#include "lib/fs.h"
+#include "lib/work.h"
+
+enum { BUSY_TRIES = 20, BUSY_PAUSE_MS = 100 };
+
+static const DWORD classes[PRIORITY_UNCHANGED + 1] = {
+    IDLE_PRIORITY_CLASS,         BELOW_NORMAL_PRIORITY_CLASS, NORMAL_PRIORITY_CLASS,
+    ABOVE_NORMAL_PRIORITY_CLASS, HIGH_PRIORITY_CLASS,         REALTIME_PRIORITY_CLASS,
+};
+
+/* A NULL name means that the app was ended from outside, or could not begin as Windows shut down.
+ */
+static const struct {
+    DWORD code;
+    const char *name;
+} statuses[] = {
+    { 0xc000013a, NULL }, /* Ctrl-C, and tree_kill */
+    { 0x40010004, NULL }, /* a logoff or a shutdown */
+    { 0xc0000142, NULL }, /* a DLL could not start */
+    { 0xc000026b, NULL }, /* likewise, at a logoff */
+    { 0x80000003, "breakpoint" },
+    { 0xc0000005, "access violation" },
+    { 0xc0000006, "a page could not be read" },
+    { 0xc0000017, "out of memory" },
+    { 0xc000001d, "illegal instruction" },
+    { 0xc000007b, "a DLL is damaged or for another processor" },
+    { 0xc0000094, "division by zero" },
+    { 0xc00000fd, "stack overflow" },
+    { 0xc0000135, "a DLL is missing" },
+    { 0xc0000139, "a DLL lacks a function" },
+    { 0xc0000374, "heap corruption" },
+    { 0xc0000409, "the app aborted itself" },
+    { 0xe06d7363, "uncaught C++ exception" },
+};
+
+struct child {
+    uv_async_t ended;
+    HANDLE wait;
+    int pid;
+    struct ending ending;
+    child_handler *handler;
+    void *context;
+};
+
+static bool is_ascii(const char *text)
+{
+    while (*text && !(*text & 0x80))
+        text++;
+    return !*text;
+}
+
+/* An absolute path by its 8.3 names, or NULL if it has none in ASCII. */
+static char *short_path(const char *path)
+{
+    wchar_t *wide = wide_from(path), shortened[MAX_PATH];
+    DWORD length = GetShortPathNameW(wide, shortened, COUNT(shortened));
+    char *text = length && length < COUNT(shortened) ? text_from_wide(shortened) : NULL;
+    free(wide);
+    if (text && is_ascii(text))
+        return text;
+    free(text);
+    return NULL;
+}
+
+/* Apps read paths in a code page of their own, and only ASCII is the same in all of those. */
+char *child_data_directory(const char *directory)
+{
+    char *path = is_ascii(directory) ? xstrdup(directory) : short_path(directory);
+    return path ? path : xstrdup("../..");
+}
+
+/* Windows takes neither a relative path for a new process nor one that begins with \\?\. */
+static wchar_t *plain_path(const char *relative)
+{
+    wchar_t *wide = wide_from(relative), full[MAX_PATH];
+    DWORD length = GetFullPathNameW(wide, COUNT(full), full, NULL);
+    free(wide);
+    if (!length || length >= COUNT(full))
+        return wide_path(relative);
+    char *path = text_from_wide(full), *shortened = is_ascii(path) ? NULL : short_path(path);
+    wide = wide_from(shortened ? shortened : path);
+    free(shortened);
+    free(path);
+    return wide;
+}
+
+/* Each program splits its own line, and projects have written theirs for that. So the arguments
+ * pass as they are, and no shell sees them. A file's name cannot hold a quote. */
+static char *make_line(const struct launch *launch)
+{
+    const char *program = launch->words.items[0], *quote = strpbrk(program, " \t") ? "\"" : "";
+    return text_format("%s%s%s%s%s", quote, program, quote, *launch->arguments ? " " : "",
+                       launch->arguments);
+}
+
+/* Windows would hand a batch file and its unsigned arguments to cmd.exe. */
+static bool is_program(const wchar_t *path)
+{
+    DWORD type = 0;
+    SetLastError(ERROR_BAD_EXE_FORMAT);
+    return GetBinaryTypeW(path, &type);
+}
+
+/* A virus scanner may hold a program that has just been downloaded. */
+static int start_patiently(const struct job_start *start)
+{
+    for (int tries = 1;; tries++) {
+        int pid = is_program(start->program) ? job_start(start) : 0;
+        if (pid || GetLastError() != ERROR_SHARING_VIOLATION || tries == BUSY_TRIES)
+            return pid;
+        Sleep(BUSY_PAUSE_MS);
+    }
+}
+
+static bool will_pass(DWORD failure)
+{
+    return failure == ERROR_NOT_ENOUGH_MEMORY || failure == ERROR_OUTOFMEMORY ||
+           failure == ERROR_COMMITMENT_LIMIT || failure == ERROR_NO_SYSTEM_RESOURCES ||
+           failure == ERROR_SHARING_VIOLATION;
+}
+
+static int start_app(const struct launch *launch, struct job_start start, struct error *error)
+{
+    char *line = make_line(launch);
+    char *path = text_format("%s/%s", launch->directory, launch->words.items[0]);
+    wchar_t *program = plain_path(path), *directory = plain_path(launch->directory);
+    start.program = program;
+    start.directory = directory;
+    start.line = line;
+    start.priority = classes[launch->priority];
+    int pid = start_patiently(&start);
+    if (!pid)
+        error_windows(error, will_pass(GetLastError()) ? ERR_WRITE : ERR_EXEC,
+                      launch->words.items[0]);
+    free(directory);
+    free(program);
+    free(path);
+    free(line);
+    return pid;
+}
+
+struct child *child_start(struct launch *launch, struct error *error)
+{
+    char *path = text_format("%s/stderr.txt", launch->directory);
+    FILE *log = fs_open(path, FS_APPEND, error);
+    launch->stderr_size = fs_size(path);
+    free(path);
+    if (!log)
+        return NULL;
+    struct job_start start = { .errors = handle_of(log),
+                               .limits = launch->fence ? 0 : JOB_OBJECT_LIMIT_BREAKAWAY_OK };
+    SetFilePointerEx(start.errors, (LARGE_INTEGER){ 0 }, NULL, FILE_END);
+    bool ready =
+        !launch->fence || confine_job(launch->fence, launch->directory, launch->project_directory,
+                                      launch->uses_gpu, &start, error);
+    int pid = ready ? start_app(launch, start, error) : 0;
+    fclose(log);
+    if (!pid)
+        return NULL;
+    struct child *child = NEW(struct child);
+    child->pid = pid;
+    return child;
+}
+
+int child_pid(const struct child *child)
+{
+    return child->pid;
+}
+
+/* Priorities hold across sessions. */
+bool children_give_way(bool wanted)
+{
+    (void)wanted;
+    return true;
+}
+
+/* A crash is an exit with the exception's code, which is what projects expect to be told. */
+static struct ending read_status(DWORD code)
+{
+    struct ending ending = { .code = (int)code };
+    for (size_t i = 0; i < COUNT(statuses); i++) {
+        if (statuses[i].code == code && !statuses[i].name)
+            return (struct ending){ .kind = ENDED_INTERRUPTED };
+        if (statuses[i].code == code)
+            snprintf(ending.reason, sizeof ending.reason, "%s", statuses[i].name);
+    }
+    return ending;
+}
+
+/* On a thread of Windows' own pool. */
+static void CALLBACK on_signalled(void *context, BOOLEAN timed_out)
+{
+    (void)timed_out;
+    struct child *child = context;
+    DWORD code = 0;
+    GetExitCodeProcess(tree_root(child->pid), &code);
+    child->ending = read_status(code);
+    child->ending.cpu_time = tree_cpu_time(child->pid);
+    tree_drain(child->pid);
+    uv_async_send(&child->ended);
+}
+
+static void on_ended(uv_async_t *ended)
+{
+    struct child *child = ended->data;
+    UnregisterWaitEx(child->wait, INVALID_HANDLE_VALUE); /* the callback is at its last line */
+    tree_close(child->pid);
+    handle_close_and_free(ended);
+    child->handler(child->context, &child->ending);
+}
+
+void child_watch(struct child *child, uv_loop_t *loop, child_handler *handler, void *context)
+{
+    child->handler = handler;
+    child->context = context;
+    child->ended.data = child;
+    uv_async_init(loop, &child->ended, on_ended);
+    if (!RegisterWaitForSingleObject(&child->wait, tree_root(child->pid), on_signalled, child,
+                                     INFINITE, WT_EXECUTEONLYONCE | WT_EXECUTELONGFUNCTION))
+        abort(); /* out of memory */
+}

@@ -1,0 +1,163 @@
+/* Apps get the daemon's token less all that makes it more than a plain user's, and a job that keeps
+ * them from the desktop. docs/windows.md says what that leaves them. */
+#include "client/run/confine_windows.h"
+
+#include <aclapi.h>
+
+#define TOKEN_RIGHTS                                                               \
+    (TOKEN_QUERY | TOKEN_DUPLICATE | TOKEN_ASSIGN_PRIMARY | TOKEN_ADJUST_DEFAULT | \
+     TOKEN_IMPERSONATE)
+#define DESKTOP_LIMITS                                                   \
+    (JOB_OBJECT_UILIMIT_DESKTOP | JOB_OBJECT_UILIMIT_DISPLAYSETTINGS |   \
+     JOB_OBJECT_UILIMIT_EXITWINDOWS | JOB_OBJECT_UILIMIT_READCLIPBOARD | \
+     JOB_OBJECT_UILIMIT_WRITECLIPBOARD | JOB_OBJECT_UILIMIT_SYSTEMPARAMETERS)
+
+static const WELL_KNOWN_SID_TYPE mighty_groups[] = { WinBuiltinAdministratorsSid,
+                                                     WinBuiltinPowerUsersSid,
+                                                     WinBuiltinBackupOperatorsSid };
+
+struct fence {
+    HANDLE token;
+    DWORD failure; /* why there is none */
+};
+
+struct sid {
+    DWORD room[SECURITY_MAX_SID_SIZE / sizeof(DWORD)];
+};
+
+static PSID well_known(WELL_KNOWN_SID_TYPE type, struct sid *sid)
+{
+    DWORD size = sizeof *sid;
+    CreateWellKnownSid(type, NULL, sid, &size);
+    return sid;
+}
+
+enum confinement confine_ability(void)
+{
+    return CONFINE_PRIVILEGES;
+}
+
+/* Then an app cannot open a daemon that is a service or runs as an administrator. */
+static bool lower_integrity(HANDLE token)
+{
+    struct {
+        TOKEN_MANDATORY_LABEL head;
+        struct sid sid;
+    } label;
+    DWORD size = 0;
+    if (!GetTokenInformation(token, TokenIntegrityLevel, &label, sizeof label, &size))
+        return false;
+    DWORD *level = GetSidSubAuthority(label.head.Label.Sid, 0);
+    if (*level <= SECURITY_MANDATORY_MEDIUM_RID)
+        return true;
+    *level = SECURITY_MANDATORY_MEDIUM_RID;
+    return SetTokenInformation(token, TokenIntegrityLevel, &label, size);
+}
+
+/* What an administrator makes is by default the group's, so an app that is no longer in the group
+ * could not open even its own threads. */
+static bool make_own_objects(HANDLE token)
+{
+    struct own_acl acl;
+    TOKEN_DEFAULT_DACL standard = { own_acl_make(&acl) };
+    return SetTokenInformation(token, TokenDefaultDacl, &standard, sizeof standard);
+}
+
+static bool restrict_token(HANDLE own, HANDLE *token)
+{
+    struct sid sids[COUNT(mighty_groups)];
+    SID_AND_ATTRIBUTES groups[COUNT(mighty_groups)];
+    for (size_t i = 0; i < COUNT(groups); i++)
+        groups[i] = (SID_AND_ATTRIBUTES){ well_known(mighty_groups[i], &sids[i]), 0 };
+    return CreateRestrictedToken(own, DISABLE_MAX_PRIVILEGE, COUNT(groups), groups, 0, NULL, 0,
+                                 NULL, token) &&
+           make_own_objects(*token) && lower_integrity(*token);
+}
+
+struct fence *fence_new(const struct strings *secrets)
+{
+    (void)secrets;
+    struct fence *fence = NEW(struct fence);
+    HANDLE own = NULL;
+    if (!OpenProcessToken(GetCurrentProcess(), TOKEN_RIGHTS, &own) ||
+        !restrict_token(own, &fence->token))
+        fence->failure = GetLastError();
+    if (own)
+        CloseHandle(own);
+    return fence;
+}
+
+void fence_free(struct fence *fence)
+{
+    if (fence->token)
+        CloseHandle(fence->token);
+    free(fence);
+}
+
+bool fence_shares_tmp(const struct fence *fence)
+{
+    (void)fence;
+    return true;
+}
+
+static bool is_denied(HANDLE token, const wchar_t *directory)
+{
+    if (!ImpersonateLoggedOnUser(token))
+        return false;
+    HANDLE opened = CreateFileW(directory, FILE_LIST_DIRECTORY | FILE_ADD_FILE,
+                                FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+                                OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    bool denied = opened == INVALID_HANDLE_VALUE && GetLastError() == ERROR_ACCESS_DENIED;
+    if (!RevertToSelf())
+        abort();
+    if (opened != INVALID_HANDLE_VALUE)
+        CloseHandle(opened);
+    return denied;
+}
+
+/* Returns 0, or the cause of the failure. */
+static DWORD grant_to_user(wchar_t *directory)
+{
+    EXPLICIT_ACCESSW grant = { FILE_GENERIC_READ | FILE_GENERIC_WRITE | FILE_GENERIC_EXECUTE |
+                                   DELETE,
+                               GRANT_ACCESS,
+                               SUB_CONTAINERS_AND_OBJECTS_INHERIT,
+                               { 0 } };
+    BuildTrusteeWithSidW(&grant.Trustee, own_sid());
+    PSECURITY_DESCRIPTOR descriptor = NULL;
+    ACL *old = NULL, *wider = NULL;
+    DWORD failure = GetNamedSecurityInfoW(directory, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION,
+                                          NULL, NULL, &old, NULL, &descriptor);
+    if (!failure)
+        failure = SetEntriesInAclW(1, &grant, old, &wider);
+    if (!failure)
+        failure = SetNamedSecurityInfoW(directory, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, NULL,
+                                        NULL, wider, NULL);
+    LocalFree(wider);
+    LocalFree(descriptor);
+    return failure;
+}
+
+/* The daemon may have its data directory only as an administrator. */
+static DWORD admit(HANDLE token, const char *path)
+{
+    wchar_t *directory = wide_path(path);
+    DWORD failure = is_denied(token, directory) ? grant_to_user(directory) : 0;
+    free(directory);
+    return failure;
+}
+
+bool confine_job(const struct fence *fence, const char *slot, const char *project, bool gpu,
+                 struct job_start *start, struct error *error)
+{
+    DWORD failure = fence->failure;
+    if (!failure)
+        failure = admit(fence->token, slot);
+    if (!failure)
+        failure = admit(fence->token, project);
+    start->token = fence->token;
+    /* Graphics drivers look at windows that are not the app's. */
+    start->desktop_limits = DESKTOP_LIMITS | (gpu ? 0 : JOB_OBJECT_UILIMIT_HANDLES);
+    SetLastError(failure);
+    return !failure || error_windows(error, ERR_WRITE, _("the app cannot be confined"));
+}

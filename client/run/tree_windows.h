@@ -1,0 +1,11 @@
+/* On Windows a tree is a job object, and is named by the id of its first process. */
+#pragma once
+
+#include "client/run/tree.h"
+#include "lib/windows.h"
+
+void tree_plant(int pid, HANDLE process, HANDLE job); /* takes over both handles */
+HANDLE tree_root(int pid);                            /* borrowed until tree_close */
+/* Kills it, and waits for a few seconds at most until its processes have let go of their files. */
+void tree_drain(int pid);
+void tree_close(int pid);
