@@ -12,8 +12,10 @@ STRICT = ["--read-only", "--cap-drop", "all", "--security-opt", "no-new-privileg
 
 
 def podman(*words, check=True):
-    return subprocess.run(["podman", *os.environ.get("PODMAN_OPTIONS", "").split(), *map(str, words)], text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300, check=check)
+    run = subprocess.run(["podman", *os.environ.get("PODMAN_OPTIONS", "").split(), *map(str, words)], text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300, check=False)
+    assert not (check and run.returncode), run.stdout
+    return run
 
 
 class Container(SystemTest):
@@ -29,7 +31,7 @@ class Container(SystemTest):
                 self.addCleanup(podman, *kind.split(), name)
         trust = ["--volume", f"{self.tmp}/ca.crt:/var/lib/gleaner/ca-bundle.crt:ro"] if project.certificate else []
         podman("run", "--detach", "--replace", "--name", name, *OPTIONS, *STRICT, "--network", "host", *trust,
-               "--secret", f"{name},target=gleaner", "--volume", f"{name}:/var/lib/gleaner", *options, IMAGE, *flags)
+               "--secret", f"{name},target=/run/gleaner/accounts", "--volume", f"{name}:/var/lib/gleaner", *options, IMAGE, *flags)
 
     def log(self):
         return podman("logs", self.name).stdout
@@ -45,28 +47,30 @@ class Container(SystemTest):
 
     def test_the_demo(self):
         run = podman("run", "--rm", *OPTIONS, *STRICT, "--network", "none", "--entrypoint", "gleaner-demo", IMAGE)
-        print(run.stdout.splitlines()[-1], "... ", end="", flush=True)
+        self.assertRegex(run.stdout, "4 of 4 results are right")
 
     def test_no_secret_is_a_clear_error(self):
         run = podman("run", "--rm", *OPTIONS, "--network", "none", IMAGE, check=False)
         self.assertEqual(run.returncode, 1)
-        self.assertIn("/run/secrets/gleaner: No such file", run.stdout)
+        self.assertIn("/run/gleaner/accounts: No such file", run.stdout)
 
     def test_a_new_container_goes_on_from_the_checkpoints(self):
         project = self.demo_project(cpu=2, pause=0.6)
-        self.start(project)
+        (self.tmp / "prefs").write_text("<global_preferences><disk_interval>1</disk_interval></global_preferences>")
+        prefs = ["--volume", f"{self.tmp}/prefs:/var/lib/gleaner/global_prefs_override.xml:ro"]
+        self.start(project, *prefs)
         wait_until(lambda: "checkpoint" in podman("exec", self.name, "ls", "slots/0", check=False).stdout, "a checkpoint", 120)
         podman("healthcheck", "run", self.name)
         self.assertNotIn(project.key, self.log() + podman("inspect", "--type", "container", self.name).stdout)
         self.stop()
-        self.start(project)
+        self.start(project, *prefs)
         self.assertEqual(project.wait_verdicts(2), {"cpu_1": "right", "cpu_2": "right"})
         self.assertIn("from its checkpoint", self.log())
         self.assertNotIn("Attached to", self.log())
 
     def test_limits_identity_confinement_orphans_and_an_app_that_will_not_quit(self):
         project = self.mock_project()
-        project.add_version("script", program=b"#!/bin/sh\ncat /run/secrets/gleaner >&2; env >&2; id -u >&2\n"
+        project.add_version("script", program=b"#!/bin/sh\ncat /run/gleaner/accounts >&2; env >&2; id -u >&2\n"
                             b"(setsid sleep 0.1 &); sleep 1; echo 0 >boinc_finish_called\n")
         project.add_version("deaf", program=b"#!/bin/sh\ntrap '' TERM; while :; do echo >>log; sleep 0.1; done\n")
         project.add_task("a", app="script")

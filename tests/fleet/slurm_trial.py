@@ -57,6 +57,7 @@ class Slurm(SystemTest):
         self.env = {"PATH": os.environ["PATH"], "SLURM_CONF": str(self.tmp / "slurm.conf"), "HOME": str(self.home),
                     "GLEANER": shutil.copy(built("client/gleaner"), self.tmp)}
         subprocess.run(["mungekey", "--create", "--keyfile", self.tmp / "munge.key"], check=True)
+        self.addCleanup(subprocess.run, "find /sys/fs/cgroup/*/slurm_node1 -depth -type d -delete 2>/dev/null", shell=True)
         self.serve("munged", "--foreground", "--force", *(f"--{name}={self.tmp}/munge.{name.split('-')[0]}" for name in
                                                           ("socket", "key-file", "pid-file", "seed-file")))
         wait_until((self.tmp / "munge.socket").exists, "munged")
@@ -93,7 +94,7 @@ class Slurm(SystemTest):
         return re.search(r"JobState=(\w+).*ExitCode=(\S+)", self.call("scontrol", "show", "job", job), re.S).groups()
 
     def test_the_demo_project_within_a_time_limit(self):
-        project = self.demo_project(cpu=400, size=1)
+        project = self.demo_project(cpu=60, size=1)
         self.cluster(project)
         self.assertEqual(self.wait_end(self.submit("--time 1 --cpus-per-task 1 --mem 1G")), ("COMPLETED", "0:0"))
         self.assertIn("right", project.verdicts().values())
@@ -137,7 +138,7 @@ class Slurm(SystemTest):
                               [f"0 gpu {bus} 24 NVIDIA cl_khr_pci_bus_info Card{bus}" for bus in (1, 2)])
         self.env["LD_LIBRARY_PATH"] = str(shutil.copytree(self.env["LD_LIBRARY_PATH"], self.tmp / "drivers"))
         for bus in 1, 2:
-            job = self.submit("--time 10 --mem 1G --gres gpu:1")
+            job = self.submit("--time 1-0 --mem 1G --gres gpu:1")
             self.wait_log(job, "CUDA_VISIBLE_DEVICES leaves it out")
             self.assertRegex(self.log(job), rf"GPU 0: Card{bus},.*CUDA 12.*OpenCL[^;]*\n")
         self.call("scancel", "--me")

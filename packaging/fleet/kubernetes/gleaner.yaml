@@ -68,8 +68,7 @@ spec:
       containers:
         - name: gleaner
           image: gleaner
-          # Mounted apart from /run/secrets, where Kubernetes puts its own.
-          args: [--attach_file, /run/gleaner/accounts, --grace, "55", --device_name, $(NODE_NAME)]
+          args: [--grace, "55", --device_name, $(NODE_NAME)]
           env:
             - name: NODE_NAME
               valueFrom:
