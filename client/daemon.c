@@ -300,6 +300,8 @@ static bool open_control(struct daemon *daemon, struct error *error)
                                    .history = store_history(daemon->store),
                                    .statistics = &daemon->statistics };
     daemon->control = control_open(&daemon->loop, daemon->client, &hooks, error);
+    if (daemon->flags->gui_rpc_port == CONTROL_PORT)
+        supervisor_take_boincs_name();
     return daemon->control != NULL;
 }
 

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stddef.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -42,6 +43,11 @@ void supervisor_open(void)
     unsetenv("NOTIFY_SOCKET");
     unsetenv("WATCHDOG_USEC");
     unsetenv("WATCHDOG_PID");
+}
+
+void supervisor_take_boincs_name(void)
+{
+    prctl(PR_SET_NAME, "boinc");
 }
 
 /* False if the manager is too busy to take it. */

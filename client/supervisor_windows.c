@@ -81,6 +81,11 @@ void supervisor_open(void)
 {
 }
 
+/* A process is known by the name of its file. */
+void supervisor_take_boincs_name(void)
+{
+}
+
 void supervisor_ready(void)
 {
     report(SERVICE_RUNNING, 0, false);

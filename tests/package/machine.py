@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).parents[1] / "system"))
 from harness import BUILD, SOURCE, Rpc, to_xml, wait_until
 from harness.daemon import STEADY_PREFS
 
-GLEANER = SOURCE / "build/dist/trial.deb"
+GLEANER = Path("/opt/gleaner.deb")
 BOINC = Path("/opt/boinc-client.deb")
 DATA = Path("/var/lib/boinc-client")
 SETTINGS = Path("/etc/boinc-client")
@@ -128,6 +128,6 @@ def wait_resumed(slots, times=1):
 
 
 def prepare():
-    sh(f"useradd -m owner; dpkg -x {BOINC} /opt/boinc")
+    sh(f"useradd -m owner; dpkg -x {BOINC} /opt/boinc; cp {SOURCE}/build/dist/gleaner_*.deb {GLEANER}")
     shutil.copytree(BUILD / "tests/system/drivers", "/opt/drivers",
                     ignore=shutil.ignore_patterns("*.o", ".*"))

@@ -29,8 +29,6 @@ make_machine() {
 
 mkdir -p "$work"
 [[ -f $work/disk ]] || make_machine
-cp build/dist/gleaner_*.deb build/dist/trial.deb
-trap 'rm -f build/dist/trial.deb' EXIT
 
 timeout --foreground 2h qemu-system-x86_64 -accel tcg -smp 2 -m 3G -nic none -nographic -no-reboot \
     -kernel "$work/vmlinuz" -initrd "$work/initrd.img" \

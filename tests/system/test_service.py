@@ -76,6 +76,21 @@ class Notifications(SystemTest):
         self.assertNotRegex(environment, b"NOTIFY_SOCKET|WATCHDOG_")
 
 
+class Name(SystemTest):
+    def name(self, daemon):
+        return Path(f"/proc/{daemon.process.pid}/comm").read_text().strip()
+
+    def test_on_the_usual_port_it_has_the_name_that_boinc_manager_looks_for(self):
+        self.assertEqual(self.name(self.daemon()), "gleaner")
+        alone = ["unshare", "-Urn", "sh", "-c", 'ip link set lo up && exec "$@"', ""]
+        if subprocess.run([*alone, "true"], capture_output=True).returncode:
+            self.skipTest("there is no network namespace to be had")
+        daemon = self.daemon(start=False)
+        daemon.port = 31416
+        daemon.process = subprocess.Popen(alone + daemon.command(), env=daemon.env, stdout=subprocess.DEVNULL)
+        wait_until(lambda: self.name(daemon) == "boinc", "the name")
+
+
 class Relay(SystemTest):
     def plug_in(self, host, name, kind):
         stage(host, {f"sys/class/input/{name}/device/capabilities/ev": kind})
