@@ -10,7 +10,8 @@ struct gate {
     struct entry entry;
     char *server;
     size_t calls, running, width;
-    double widened;
+    double admitted_at; /* of the last call */
+    double waited;      /* for how long any call was held, up to then and since the last widening */
 };
 
 struct gate *gate_join(struct index *gates, const char *url)
@@ -23,7 +24,7 @@ struct gate *gate_join(struct index *gates, const char *url)
     } else {
         gate = NEW(struct gate);
         gate->server = server;
-        gate->width = 2;
+        gate->width = 1;
         index_add(gates, &gate->entry, server);
     }
     gate->calls++;
@@ -42,13 +43,15 @@ void gate_leave(struct index *gates, struct gate *gate, bool was_admitted)
 
 double gate_admit(struct gate *gate, double since, double now)
 {
+    double waited = gate->waited + now - fmax(since, gate->admitted_at);
     if (gate->running >= gate->width) {
-        double wait = fmax(since, gate->widened) + PATIENCE - now;
-        if (wait > 0)
-            return wait;
+        if (waited < PATIENCE)
+            return PATIENCE - waited;
         gate->width *= 2;
-        gate->widened = now;
+        waited = 0;
     }
+    gate->waited = waited;
+    gate->admitted_at = now;
     gate->running++;
     return 0;
 }
