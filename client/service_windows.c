@@ -111,13 +111,19 @@ static bool is_flag(const char *word, const char *name)
     return *word == '-' && text_equal(word + 1 + (word[1] == '-'), name);
 }
 
-static wchar_t *command_line(const char *program, const char *directory, char **arguments)
+/* A service starts in Windows' own directory, so it is given whole paths. */
+static wchar_t *command_line(const char *program, const char *directory, const struct flags *flags,
+                             char **arguments)
 {
     struct buf line = { 0 };
     buf_printf(&line, "\"%s\" --service --dir", program);
     command_line_add(&line, directory);
+    if (flags->attach_file) {
+        buf_puts(&line, " --attach_file");
+        command_line_add(&line, flags->attach_file);
+    }
     while (*++arguments)
-        if (is_flag(*arguments, "dir") && arguments[1])
+        if ((is_flag(*arguments, "dir") || is_flag(*arguments, "attach_file")) && arguments[1])
             arguments++;
         else if (!is_flag(*arguments, "install_service"))
             command_line_add(&line, *arguments);
@@ -229,15 +235,16 @@ static bool prepare_directory(const char *directory, struct error *error)
     return ok;
 }
 
-static bool set_up(SC_HANDLE manager, SC_HANDLE *service, const char *directory, char **arguments,
-                   struct error *error)
+static bool set_up(SC_HANDLE manager, SC_HANDLE *service, const char *directory,
+                   const struct flags *flags, char **arguments, struct error *error)
 {
     bool ready = (!*service || stop(*service, "Gleaner", error)) &&
                  (!directory_is_boincs(directory) || disable_boinc(manager, error));
     char *program = ready ? programs_install(error) : NULL;
     if (!program)
         return false;
-    wchar_t *line = command_line(program, directory, arguments), *wide = wide_from(directory);
+    wchar_t *line = command_line(program, directory, flags, arguments),
+            *wide = wide_from(directory);
     bool ok = enrol(manager, service, line, error) && prepare_directory(directory, error) &&
               start(*service, directory, error) &&
               remember(L"DATADIR", REG_SZ, wide, (wcslen(wide) + 1) * sizeof *wide, error);
@@ -275,8 +282,8 @@ bool service_install(const struct flags *flags, char **arguments, struct error *
     struct error unused;
     char *directory = choose_directory(flags);
     bool is_new = !service;
-    bool ok =
-        check_directory(directory, error) && set_up(manager, &service, directory, arguments, error);
+    bool ok = check_directory(directory, error) &&
+              set_up(manager, &service, directory, flags, arguments, error);
     if (!ok && is_new)
         take_down(manager, service, &unused);
     free(directory);

@@ -11,7 +11,8 @@ programs=(client/gleaner.exe client/boinccmd/boinccmd.exe sched_sim/sched_sim.ex
 compile() {
     win_build/libraries.sh "$libraries"
     mkdir -p "$build"
-    [[ -f $build/Makefile ]] || (cd "$build" && ../../win_build/configure.sh "$libraries")
+    [[ $build/Makefile -nt win_build/configure.sh ]] ||
+        (cd "$build" && ../../win_build/configure.sh "$libraries")
     echo "Building for Windows" >&2
     make -s -C "$build" -j"$(nproc)"
 }
