@@ -77,18 +77,20 @@ void background_release_parent(void)
     parent = NULL;
 }
 
-/* Without a console a standard stream has no descriptor at all, until it is opened on something. */
+/* Without a console a standard stream has no descriptor, and freopen may refuse it. */
 bool background_reopen(FILE *stream, const char *path, struct error *error)
 {
     FILE *file = fs_open(path, FS_APPEND, error);
     if (!file)
         return false;
-    bool ok = (freopen("NUL", "w", stream) && _dup2(_fileno(file), _fileno(stream)) == 0) ||
-              error_system(error, ERR_OPEN, path);
+    int descriptor = stream == stdout ? STDOUT_FILENO : STDERR_FILENO;
+    fflush(stream);
+    bool ok = _dup2(_fileno(file), descriptor) == 0 || error_system(error, ERR_OPEN, path);
     fclose(file);
     if (ok) {
-        _setmode(_fileno(stream), _O_TEXT);
-        setvbuf(stream, NULL, stream == stderr ? _IONBF : _IOFBF, BUFSIZ);
+        stream->_file = descriptor;
+        clearerr(stream);
+        _setmode(descriptor, _O_TEXT);
         SetHandleInformation(handle_of(stream), HANDLE_FLAG_INHERIT, 0);
     }
     return ok;

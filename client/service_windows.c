@@ -263,6 +263,7 @@ static bool take_down(SC_HANDLE manager, SC_HANDLE service, struct error *error)
     if (service && !DeleteService(service))
         return error_windows(error, ERR_WRITE, "DeleteService");
     restore_boinc(manager);
+    programs_remove();
     return true;
 }
 
@@ -282,9 +283,9 @@ bool service_install(const struct flags *flags, char **arguments, struct error *
     struct error unused;
     char *directory = choose_directory(flags);
     bool is_new = !service;
-    bool ok = check_directory(directory, error) &&
-              set_up(manager, &service, directory, flags, arguments, error);
-    if (!ok && is_new)
+    bool suits = check_directory(directory, error);
+    bool ok = suits && set_up(manager, &service, directory, flags, arguments, error);
+    if (suits && !ok && is_new)
         take_down(manager, service, &unused);
     free(directory);
     if (service)
@@ -301,10 +302,8 @@ bool service_remove(struct error *error)
     SC_HANDLE service = OpenServiceW(manager, SERVICE_NAME, SERVICE_ALL_ACCESS);
     bool ok = service ? take_down(manager, service, error)
                       : error_windows(error, ERR_NOT_FOUND, "Gleaner");
-    if (ok) {
-        programs_remove();
+    if (ok)
         puts(_("The service is removed. Its data directory stays, and BOINC can carry on in it"));
-    }
     if (service)
         CloseServiceHandle(service);
     CloseServiceHandle(manager);
