@@ -92,13 +92,14 @@ static bool disable_boinc(SC_HANDLE manager, struct error *error)
     return lock && CloseHandle(lock);
 }
 
-static void restore_boinc(SC_HANDLE manager)
+static void restore_boinc(SC_HANDLE manager, bool may_run)
 {
     DWORD start = 0, size = sizeof start;
     if (RegGetValueW(HKEY_LOCAL_MACHINE, GLEANER_KEY, BOINC_START, RRF_RT_REG_DWORD, NULL, &start,
                      &size) != 0)
         return;
     SC_HANDLE boinc = OpenServiceW(manager, L"BOINC", SERVICE_ALL_ACCESS);
+    start = may_run ? start : SERVICE_DEMAND_START;
     if (boinc && set_start(boinc, start) && start == SERVICE_AUTO_START)
         StartServiceW(boinc, 0, NULL);
     if (boinc)
@@ -256,13 +257,12 @@ static bool set_up(SC_HANDLE manager, SC_HANDLE *service, const char *directory,
     return ok;
 }
 
-static bool take_down(SC_HANDLE manager, SC_HANDLE service, struct error *error)
+static bool take_down(SC_HANDLE service, struct error *error)
 {
     if (service && !stop(service, "Gleaner", error))
         return false;
     if (service && !DeleteService(service))
         return error_windows(error, ERR_WRITE, "DeleteService");
-    restore_boinc(manager);
     programs_remove();
     return true;
 }
@@ -285,13 +285,23 @@ bool service_install(const struct flags *flags, char **arguments, struct error *
     bool is_new = !service;
     bool suits = check_directory(directory, error);
     bool ok = suits && set_up(manager, &service, directory, flags, arguments, error);
-    if (suits && !ok && is_new)
-        take_down(manager, service, &unused);
+    if (suits && !ok && is_new && take_down(service, &unused))
+        restore_boinc(manager, true);
     free(directory);
     if (service)
         CloseServiceHandle(service);
     CloseServiceHandle(manager);
     return ok;
+}
+
+/* After a crash client_state.xml is old, and BOINC would delete the tasks that it does not find
+ * there. An orderly exit writes it. */
+static bool hand_back(SC_HANDLE service, struct error *error)
+{
+    if (settled_status(service, STOP_PATIENCE_MS).dwCurrentState == SERVICE_STOPPED)
+        StartServiceW(service, 0, NULL);
+    bool ran = settled_status(service, START_PATIENCE_MS).dwCurrentState == SERVICE_RUNNING;
+    return stop(service, "Gleaner", error) && ran && !settled_status(service, 0).dwWin32ExitCode;
 }
 
 bool service_remove(struct error *error)
@@ -300,10 +310,15 @@ bool service_remove(struct error *error)
     if (!manager)
         return false;
     SC_HANDLE service = OpenServiceW(manager, SERVICE_NAME, SERVICE_ALL_ACCESS);
-    bool ok = service ? take_down(manager, service, error)
-                      : error_windows(error, ERR_NOT_FOUND, "Gleaner");
+    bool current = service && hand_back(service, error);
+    bool ok = service ? take_down(service, error) : error_windows(error, ERR_NOT_FOUND, "Gleaner");
     if (ok)
-        puts(_("The service is removed. Its data directory stays, and BOINC can carry on in it"));
+        restore_boinc(manager, current);
+    if (ok)
+        puts(current ? _("The service is removed. Its data directory stays, and BOINC can carry on "
+                         "in it")
+                     : _("The service is removed. Before BOINC is started, run: gleaner "
+                         "--export_state"));
     if (service)
         CloseServiceHandle(service);
     CloseServiceHandle(manager);
