@@ -15,3 +15,9 @@ bool error_set(struct error *, int code, const char *format, ...) PRINTF(3, 4);
 bool error_wrap(struct error *, const char *format, ...) PRINTF(2, 3);
 /* "subject: " and the system's text for errno. A full or failing disk makes the code ERR_DISK. */
 bool error_system(struct error *, int code, const char *subject);
+
+/* Whether the code says that a file is not the one that was described. */
+static inline bool error_is_mismatch(int code)
+{
+    return code == ERR_MD5 || code == ERR_SIGNATURE || code == ERR_WRONG_SIZE;
+}

@@ -324,11 +324,6 @@ static void back_off(struct client *client, struct transfer *transfer, const str
     wait_for(client, transfer, seconds);
 }
 
-static bool is_mismatch(int code)
-{
-    return code == ERR_MD5 || code == ERR_SIGNATURE || code == ERR_WRONG_SIZE;
-}
-
 static bool is_permanent(int code)
 {
     return code == ERR_HTTP_PERMANENT || code == ERR_UPLOAD_PERMANENT || code == ERR_NOT_FOUND ||
@@ -362,7 +357,7 @@ void transfer_on_end(struct client *client, struct transfer *transfer, double of
         transfer_abort(client, transfer);
     } else if (error->code == ERR_CANCELLED || unchecked) {
         transfer_enter(client, transfer, TRANSFER_QUEUED);
-    } else if (is_mismatch(error->code)) {
+    } else if (error_is_mismatch(error->code)) {
         /* A proxy or a bad link can garble a file that is sound on the server. */
         transfer->url++;
         if (++transfer->mismatches < QUICK_TRIES_MOST)

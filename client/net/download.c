@@ -5,6 +5,7 @@
 #include "client/net/net.h"
 #include "lib/fs.h"
 #include "lib/gunzip.h"
+#include "lib/url.h"
 #include "lib/work.h"
 
 enum { WRITE_BEHIND = 8 << 20 };
@@ -85,9 +86,35 @@ static bool open_output(struct download *download)
     return download->out != NULL;
 }
 
+/* A network that wants a login answers all plain HTTP with its own page. That is no fault of the
+ * file, so it counts as no connection. */
+static bool may_be_portal(const struct http_call *call)
+{
+    return call->is_page && call->status == 200 && !url_is_https(call->url);
+}
+
+static bool blame_portal(struct error *error)
+{
+    return error_set(error, ERR_CONNECT,
+                     _("a web page came in its place; does the network need a login?"));
+}
+
+static bool begins_like_partial(const struct download *download, const char *data, size_t size)
+{
+    struct buf head = { 0 };
+    struct error ignored;
+    bool same = !fs_read_head(download->partial, size, &head, &ignored) ||
+                memcmp(buf_text(&head), data, head.size) == 0;
+    buf_free(&head);
+    return same;
+}
+
 static bool receive(struct http_call *call, const char *data, size_t size)
 {
     struct download *download = download_of(call);
+    if (!download->out && call->offset && may_be_portal(call) &&
+        !begins_like_partial(download, data, size))
+        return blame_portal(&call->error);
     if (!download->out && !open_output(download))
         return false;
     if (download->running_md5)
@@ -160,6 +187,8 @@ static void settle(struct work *work)
     else if (fs_sync(download->partial, error) &&
              (!download->executable || fs_make_executable(download->partial, error)))
         fs_rename(download->partial, download->path, error);
+    if (may_be_portal(call) && error_is_mismatch(error->code))
+        blame_portal(error);
     if (!error->code && download->link)
         write_link(download);
 }

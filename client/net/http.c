@@ -90,13 +90,21 @@ static bool may_go_on(struct http_call *call)
            error_set(&call->error, ERR_CANCELLED, _("it was cancelled"));
 }
 
+static void note_answer(struct http_call *call)
+{
+    const char *type = NULL;
+    curl_easy_getinfo(call->private.easy, CURLINFO_RESPONSE_CODE, &call->status);
+    curl_easy_getinfo(call->private.easy, CURLINFO_CONTENT_TYPE, &type);
+    call->is_page = type && curl_strnequal(type, "text/html", strlen("text/html"));
+}
+
 static size_t on_write(const char *data, size_t one, size_t size, void *context)
 {
     (void)one;
     struct http_call *call = context;
     if (!call->body.size && must_wait(call, &call->private.http->down, size))
         return CURL_WRITEFUNC_PAUSE;
-    curl_easy_getinfo(call->private.easy, CURLINFO_RESPONSE_CODE, &call->status);
+    note_answer(call);
     if (!may_go_on(call) || !within_limit(call, size) ||
         (call->receive && !call->receive(call, data, size)))
         return 0;
@@ -340,7 +348,7 @@ static void run_network(void *context)
             char *owner = NULL;
             curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
             struct http_call *call = (void *)owner;
-            curl_easy_getinfo(message->easy_handle, CURLINFO_RESPONSE_CODE, &call->status);
+            note_answer(call);
             if (!call->error.code)
                 explain(call, message->data.result);
             end_call(http, call);

@@ -31,6 +31,7 @@ struct http_call {
     void (*done)(struct http_call *); /* on the loop, exactly once */
 
     long status;
+    bool is_page;              /* the reply is labelled as HTML */
     bool distrusted;           /* the server's certificate */
     double wire_up, wire_down; /* bytes, with the headers */
     struct buf reply;

@@ -3,7 +3,7 @@ import dataclasses
 import random
 import re
 
-from harness import Response, SystemTest
+from harness import Response, SystemTest, wait_until
 
 DATA = random.Random(1).randbytes(300_000)
 FILLED = bytes(i % 251 for i in range(300_000))
@@ -50,6 +50,37 @@ class Transfers(SystemTest):
         daemon.wait_log("Download of a_in failed: .*503")
         daemon.restart().rpc("retry_file_transfer", project_url=project.url, filename="a_in")
         self.assertEqual(self.ranges_once_done(project), [None, "bytes=100000-", "bytes=100000-"])
+
+    def test_a_captive_portal_costs_no_try_and_no_byte(self):
+        project = self.mock_project()
+        project.add_task("a", "copy in out", inputs={"in": DATA, "tiny": "x", "same": "y" * 12}, outputs=["out"])
+        page, offline = Response("<p>Log in</p", headers={"Content-Type": "text/HTML; charset=utf-8"}), True
+        answers = [self.cut]
+        project.routes["login"] = lambda _: page
+        project.routes["download/a_in"] = lambda hit: (
+            answers.pop()(hit, project.usual(hit)) if answers else page if offline else None)
+        project.routes["download/a_tiny"] = lambda _: (
+            Response("", 302, {"Location": f"{project.url}login"}) if offline else None)
+        project.routes["download/a_same"] = lambda _: page if offline else None
+        daemon = self.daemon(project)
+
+        def retry():
+            for name in "a_in", "a_tiny", "a_same":
+                daemon.rpc("retry_file_transfer", project_url=project.url, filename=name)
+
+        wait_until(lambda: retry() or project.reports or all(
+            len(daemon.log_lines(f"{name} failed: a web page came")) > 4 for name in ("a_in", "a_tiny", "a_same")))
+        offline = False
+        wait_until(lambda: retry() or project.reports, "the report")
+        self.assertEqual(self.ranges_once_done(project)[-1], "bytes=100000-")
+
+    def test_a_file_that_is_labelled_as_a_page_is_still_taken(self):
+        project = self.mock_project()
+        project.add_task("a", "copy in out", inputs={"in": DATA}, outputs=["out"])
+        cuts = [None, 100_000]
+        project.routes["download/a_in"] = lambda _: Response(DATA, headers={"Content-Type": "text/html"}, cut=cuts.pop())
+        self.daemon(project)
+        self.assertEqual(self.ranges_once_done(project), [None, "bytes=100000-"])
 
     def test_an_upload_is_resumed(self):
         project = self.mock_project(tls=True)
