@@ -28,6 +28,7 @@ struct state_reader {
     size_t section_count;
     struct project *project; /* that the coming records belong to, or NULL if it was left out */
     struct reply *offers;    /* holds its workunits */
+    bool anonymous;          /* as the state has it */
     struct record *made;     /* from the element in hand */
     struct index slots;      /* the numbers that are taken */
 };
@@ -123,6 +124,7 @@ static bool read_project(struct state_reader *reader, const struct xml_node *nod
     ARRAY_ADD(reader->sections, reader->section_count)->project = reader->project = project;
     reply_free(reader->offers);
     reader->offers = reply_new(project);
+    reader->anonymous = project->anonymous;
     return true;
 }
 
@@ -190,6 +192,25 @@ static bool read_file(struct state_reader *reader, const struct xml_node *node, 
     return true;
 }
 
+/* The state leaves the user's own files to app_info.xml, which may be broken or gone. Tasks then
+ * finish with the version as the state has it, as with any that the user has withdrawn. */
+static void assume_own_files(struct state_reader *reader, struct version *version)
+{
+    for (size_t i = 0; i < version->files.count; i++) {
+        const struct file_ref *ref = &version->files.items[i];
+        if (!file_name_is_safe(ref->file_name) ||
+            index_find(&reader->project->files, ref->file_name))
+            continue;
+        struct file *file = file_new();
+        file->name = xstrdup(ref->file_name);
+        file->is_users = file->present = true;
+        file->executable = ref->main_program;
+        file->project = reader->project;
+        client_restore(reader->client, &file->record);
+        version->origin = ORIGIN_WITHDRAWN;
+    }
+}
+
 static bool read_version(struct state_reader *reader, const struct xml_node *node,
                          struct error *error)
 {
@@ -203,6 +224,8 @@ static bool read_version(struct state_reader *reader, const struct xml_node *nod
         version_free(version);
         return true;
     }
+    if (reader->anonymous)
+        assume_own_files(reader, version);
     if (!version_link(reader->project, version, error)) {
         version_free(version);
         return false;

@@ -194,6 +194,27 @@ class Adoption(SystemTest):
         self.assertEqual(old.project.wait_report("a").state, 5)
         self.assertFalse(daemon.log_lines("Left out"))
 
+    def test_and_keeps_them_while_its_app_info_is_broken(self):
+        old = BoincDirectory(self)
+        old.fields, old.files = {"anonymous_platform": True}, []
+        sound = to_xml({"app_info": {
+            "app": {"name": "app"}, "file_info": {"name": "program", "executable": True},
+            "app_version": {"app_name": "app", "version_num": 100, "platform": "some-platform",
+                            "file_ref": {"file_name": "program", "main_program": True}}}})
+        old.daemon.write(f"{old.home}/app_info.xml", sound.replace("</app>", "</ap>"))
+        old.add_task("a", "write out mine")
+        old.add_task("b", "await go write out mine")
+        daemon = old.start()
+        daemon.wait_log("app_info.xml: line")
+        self.assertEqual(old.project.wait_report("a").state, 5)
+        self.assertIsNone(old.project.requests[-1].find("app_versions/app_version"))
+        daemon.stop()
+        daemon.write(f"{old.home}/app_info.xml", sound)
+        daemon.start().release("b")
+        self.assertEqual(old.project.wait_report("b").state, 5)
+        self.assertIsNotNone(old.project.requests[-1].find("app_versions/app_version"))
+        self.assertFalse(daemon.log_lines("Left out"))
+
     def test_nothing_is_deleted_that_belongs_to_no_attached_project(self):
         old = BoincDirectory(self)
         old.add_task("a", state=4, output=b"result")
