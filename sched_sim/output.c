@@ -213,14 +213,7 @@ static void write_device(const struct client *client, const struct device_sheet 
 static void write_calls(const struct monitor_row *row, void *out)
 {
     json_open(out, NULL, '{');
-    json_text(out, "project", row->project ? project_title(row->project) : NULL);
-    json_text(out, "port", row->port);
-    json_text(out, "name", row->operation);
-    json_int(out, "calls", row->counts->calls);
-    json_int(out, "completed", row->counts->completed);
-    json_int(out, "errors", row->counts->errors);
-    json_real(out, "bytes", row->counts->bytes);
-    json_real(out, "seconds", row->counts->seconds);
+    monitor_write_row(row, (struct row_writer){ json_text, json_int, json_real }, out);
     json_close(out, '}');
 }
 

@@ -10,6 +10,7 @@
 #include "client/policy/backoff.h"
 #include "client/policy/estimate.h"
 #include "client/proto/state_read.h"
+#include "lib/retell.h"
 
 #define START_TIME HOUR
 #define DEFAULT_LATENCY (10 * DAY)
@@ -263,7 +264,7 @@ static void print_warnings(const struct log *log)
     for (const struct message *message = log_after(log, 0); message;
          message = log_after(log, message->seqno))
         if (message->priority != LOG_INFO)
-            fprintf(stderr, _("sched_sim: warning: %s\n"), message->text);
+            retell_line(stderr, _("sched_sim: warning: "), message->text);
 }
 
 bool scenario_load(struct scenario *scenario, const struct source *source, uint64_t seed,
@@ -299,5 +300,5 @@ bool scenario_load(struct scenario *scenario, const struct source *source, uint6
     client->machine.time.now = client->now;
     client_configure(client, &settings);
     prepare_projects(scenario, source);
-    return true;
+    return scenario_check_jobs(scenario, error);
 }

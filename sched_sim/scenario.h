@@ -82,3 +82,5 @@ bool scenario_read_live(struct scenario *, struct config *, struct error *);
 
 /* change.c: applies one NAME=VALUE to the settings or to a project's share. */
 bool scenario_change(struct scenario *, struct settings *, const char *change, struct error *);
+/* Refuses jobs so small that emulating them would not end, wherever their figures came from. */
+bool scenario_check_jobs(const struct scenario *, struct error *);

@@ -5,11 +5,12 @@
 #include "sched_sim/scenario.h"
 
 #define DEFAULT_LAMBDA HOUR
-#define JOB_SHORTEST 0.01 /* seconds; a day of shorter ones would take hours to emulate */
+#define JOB_SHORTEST 0.01  /* seconds; a day of shorter ones would take hours to emulate */
+#define JOB_NARROWEST 0.01 /* of a device; likewise */
 
 enum { CPUS_MOST = 65536 };
 /* In a field's flags: the values that it may take, other than any that is not negative. */
-enum { UP_TO_ONE = 1 << 16, POSITIVE = 1 << 17, PERIOD = 1 << 18 };
+enum { UP_TO_ONE = 1 << 16, POSITIVE = 1 << 17, PERIOD = 1 << 18, STATE = 1 << 19 };
 
 static bool check_range(const struct field *field, const void *record, const struct xml_node *node,
                         struct error *error)
@@ -17,13 +18,17 @@ static bool check_range(const struct field *field, const void *record, const str
     double value = field->type == FIELD_REAL  ? FIELD_VALUE(double, field, record)
                    : field->type == FIELD_INT ? FIELD_VALUE(int, field, record)
                                               : 1;
-    const char *range = field->flags & UP_TO_ONE && (value < 0 || value > 1) ? _("from 0 to 1")
-                        : field->flags & POSITIVE && value <= 0              ? _("above 0")
-                        : field->flags & PERIOD && value < 1 ? _("at least 1 second")
-                        : value < 0                          ? _("at least 0")
-                                                             : NULL;
-    return !range || error_set(error, ERR_INVALID, _("line %d: %s must be %s, not %.60s"),
-                               node->line, node->name, range, node->text);
+    const char *complaint =
+        field->flags & UP_TO_ONE && (value < 0 || value > 1)
+            ? _("line %d: %s must be from 0 to 1, not %.60s")
+        : field->flags & POSITIVE && value <= 0 ? _("line %d: %s must be above 0, not %.60s")
+        : field->flags & PERIOD && value < 1 ? _("line %d: %s must be at least 1 second, not %.60s")
+        : field->flags & STATE && (value < RESULT_NEW || value > RESULT_UPLOAD_FAILED)
+            ? _("line %d: %s must be from 0 to 7, not %.60s")
+        : value < 0 ? _("line %d: %s must be at least 0, not %.60s")
+                    : NULL;
+    return !complaint ||
+           error_set(error, ERR_INVALID, complaint, node->line, node->name, node->text);
 }
 
 static bool read_checked(const struct field *fields, void *record, const struct xml_node *parent,
@@ -183,14 +188,42 @@ static bool read_app(struct sim_app *app, const struct xml_node *node, struct er
                         error);
 }
 
+/* The client mends such figures where a server sends them, but in a scenario they are mistakes. */
+static bool check_figures(const struct xml_node *node, struct error *error)
+{
+    struct figure {
+        double real;
+        int whole;
+    } unused;
+#define FIGURE(name, flags) FIELD_AS(name, struct figure, real, IN_FILE | (flags))
+    static const struct field fields[] = {
+        FIGURE("avg_ncpus", 0),
+        FIGURE("flops", 0),
+        FIGURE("gpu_ram", 0),
+        FIGURE("count", 0),
+        FIGURE("rsc_fpops_est", 0),
+        FIGURE("rsc_fpops_bound", 0),
+        FIGURE("rsc_memory_bound", 0),
+        FIGURE("rsc_disk_bound", 0),
+        FIGURE("final_cpu_time", 0),
+        FIGURE("final_elapsed_time", 0),
+        FIGURE("checkpoint_cpu_time", 0),
+        FIGURE("checkpoint_elapsed_time", 0),
+        FIGURE("checkpoint_fraction_done", UP_TO_ONE),
+        FIGURE("working_set_size_smoothed", 0),
+        FIELD_AS("state", struct figure, whole, IN_FILE | STATE),
+        { 0 },
+    };
+    XML_EACH (child, node)
+        if ((xml_is(child, "coproc") || xml_is(child, "active_task")) &&
+            !read_checked(fields, &unused, child, error))
+            return false;
+    return read_checked(fields, &unused, node, error);
+}
+
 static bool check_version(const struct scenario *scenario, struct version *version,
                           const struct xml_node *node, struct error *error)
 {
-    static const struct field fields[] = { FIELD(struct version, avg_ncpus, IN_FILE),
-                                           FIELD(struct version, flops, IN_FILE),
-                                           { 0 } };
-    if (!read_checked(fields, version, node, error))
-        return false;
     const struct sim_app *app =
         scenario_app(&scenario->projects[scenario->project_count - 1], version->app);
     double size = !app ? 0 : app->fpops_est > 0 ? app->fpops_est : app->fpops.mean;
@@ -206,6 +239,10 @@ bool scenario_read_tags(void *context, const struct xml_node *node, struct recor
     struct scenario *scenario = context;
     if (xml_is(node, "time_stats"))
         return read_times(scenario, node, error);
+    static const char *const of_jobs[] = { "app_version", "workunit", "result", "active_task_set",
+                                           NULL };
+    if (xml_name_is_listed(of_jobs, node->name) && !check_figures(node, error))
+        return false;
     if (!record)
         return true;
     switch (record->kind) {
@@ -222,4 +259,30 @@ bool scenario_read_tags(void *context, const struct xml_node *node, struct recor
     default:
         return true;
     }
+}
+
+static bool check_lane(const struct sim_app *app, const struct lane *lane, struct error *error)
+{
+    double width = lane->resource == CPU ? lane->cpus : lane->gpus;
+    double seconds = fmin(app->fpops_est, app->fpops.mean) / lane->flops;
+    if (width < JOB_NARROWEST && !lane->background)
+        return error_set(error, ERR_INVALID,
+                         _("its jobs use %g of a device, and must use at least %g"), width,
+                         JOB_NARROWEST);
+    return seconds >= JOB_SHORTEST || error_set(error, ERR_INVALID,
+                                                _("its jobs take %g seconds, in truth or by their "
+                                                  "estimate, and must take at least %g"),
+                                                seconds, JOB_SHORTEST);
+}
+
+bool scenario_check_jobs(const struct scenario *scenario, struct error *error)
+{
+    for (size_t i = 0; i < scenario->project_count; i++) {
+        const struct sim_project *project = &scenario->projects[i];
+        LIST_EACH (version, &project->project->versions, struct version, link)
+            if (!check_lane(scenario_app(project, version->app), &version->lane, error))
+                return error_wrap(error, "%s: %s", project_title(project->project),
+                                  version->app_name);
+    }
+    return true;
 }

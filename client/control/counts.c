@@ -6,14 +6,7 @@
 static void write_row(const struct monitor_row *row, void *out)
 {
     xml_open(out, "operation");
-    xml_text(out, "project", row->project ? project_title(row->project) : NULL);
-    xml_text(out, "port", row->port);
-    xml_text(out, "name", row->operation);
-    xml_int(out, "calls", row->counts->calls);
-    xml_int(out, "completed", row->counts->completed);
-    xml_int(out, "errors", row->counts->errors);
-    xml_real(out, "bytes", row->counts->bytes);
-    xml_real(out, "seconds", row->counts->seconds);
+    monitor_write_row(row, (struct row_writer){ xml_text, xml_int, xml_real }, out);
     xml_close(out, "operation");
 }
 

@@ -205,6 +205,18 @@ void monitor_each(const struct monitor *monitor,
     }
 }
 
+void monitor_write_row(const struct monitor_row *row, struct row_writer write, struct buf *out)
+{
+    write.text(out, "project", row->project ? project_title(row->project) : NULL);
+    write.text(out, "port", row->port);
+    write.text(out, "name", row->operation);
+    write.whole(out, "calls", row->counts->calls);
+    write.whole(out, "completed", row->counts->completed);
+    write.whole(out, "errors", row->counts->errors);
+    write.real(out, "bytes", row->counts->bytes);
+    write.real(out, "seconds", row->counts->seconds);
+}
+
 struct call_counts monitor_counts(const struct monitor *monitor, const struct project *project,
                                   enum port_operation operation)
 {

@@ -43,5 +43,12 @@ struct monitor_row {
 };
 void monitor_each(const struct monitor *, void (*visit)(const struct monitor_row *, void *context),
                   void *context);
+/* Writes a row's fields in XML or JSON, whose functions these are. */
+struct row_writer {
+    void (*text)(struct buf *, const char *name, const char *);
+    void (*whole)(struct buf *, const char *name, int64_t);
+    void (*real)(struct buf *, const char *name, double);
+};
+void monitor_write_row(const struct monitor_row *, struct row_writer, struct buf *);
 struct call_counts monitor_counts(const struct monitor *, const struct project *,
                                   enum port_operation);

@@ -20,6 +20,12 @@ STATE = """<client_state>
 """
 
 
+def with_job(estimate=1e12, state=2):
+    return STATE.replace("</client_state>", (
+        f"<workunit><name>w</name><app_name>b</app_name><rsc_fpops_est>{estimate}</rsc_fpops_est></workunit>\n"
+        f"<result><name>r</name><wu_name>w</wu_name><state>{state}</state></result>\n</client_state>"))
+
+
 def sched_sim(*words, cwd):
     return subprocess.run([built("sched_sim/sched_sim"), *map(str, words)], cwd=cwd, text=True,
                           capture_output=True, timeout=60, check=False)
@@ -53,6 +59,8 @@ class Emulator(SystemTest):
         run = self.figures("--monitor")
         requests = [row["completed"] for row in run.pop("operations") if row["name"] == "call_scheduler"]
         self.assertEqual(requests, [project["rpcs"] for project in run["projects"]])
+        self.assertEqual(list(self.figures("--monitor")["operations"][0]),
+                         ["project", "port", "name", "calls", "completed", "errors", "bytes", "seconds"])
         self.assertEqual(run, self.figures())
         self.assertIn("alpha: run start: ", self.emulate("--monitor").stdout)
 
@@ -115,6 +123,16 @@ class Emulator(SystemTest):
             self.assertEqual((run.returncode, run.stdout), (1, ""), words)
             self.assertIn(complaint, run.stderr)
 
+    def test_jobs_too_small_to_emulate_are_refused(self):
+        for text, complaint in [
+                (STATE.replace("<flops>", "<avg_ncpus>1e-6</avg_ncpus><flops>"), ": b: its jobs use 1e-06 of a device"),
+                (STATE.replace("</name>", "</name><fpops><mean>1</mean></fpops>"), ": b: its jobs take 1e-09 seconds"),
+                (STATE.replace("1e9</p_f", "1e30</p_f").replace("<flops>1e9</flops>", ""), "its jobs take 3.6e-18 seconds")]:
+            (self.tmp / "in_client_state.xml").write_text(text)
+            self.assertIn(complaint, self.emulate().stderr)
+        (self.tmp / "in_client_state.xml").write_text(with_job())
+        self.assertEqual(self.emulate().returncode, 0)
+
     def test_a_malformed_scenario_is_named_with_its_line(self):
         for name, text, complaint in [
                 ("client_state.xml", STATE.replace("0.8", "80"), "line 3: on_frac must be from 0"),
@@ -124,6 +142,13 @@ class Emulator(SystemTest):
                  "line 3: on_lambda must be at least 1"),
                 ("client_state.xml", STATE.replace("</app>", "</ap>", 1), "line 5"),
                 ("client_state.xml", STATE.replace(">b</app_name>", ">c</app_name>"), "line 10"),
+                ("client_state.xml", STATE.replace("</flops>", "</flops><coproc><count>-1</count></coproc>"),
+                 "line 6: count must be at least 0"),
+                ("client_state.xml", STATE.replace("</p_fpops>", "</p_fpops><coprocs><coproc_ati><count>-2</count></coproc_ati></coprocs>"),
+                 "line 2: count must be at least 0"),
+                ("client_state.xml", with_job(estimate=-5), "line 11: rsc_fpops_est must be at least 0"),
+                ("client_state.xml", with_job(state=9), "line 12: state must be from 0 to 7, not 9"),
+                ("client_state.xml", with_job(state="done"), "line 12: state must be a whole number"),
                 ("cc_config.xml", "<cc_config>\n<options>\n</cc_config>", "line 3"),
                 ("cc_config.xml", "<cc_config><options>\n<ncpus>x</ncpus></options></cc_config>",
                  "line 2: ncpus must be")]:
