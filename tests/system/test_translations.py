@@ -12,8 +12,9 @@ import xml.etree.ElementTree as ET
 from harness import BUILD, PATIENCE, SOURCE, Rpc, SystemTest, built, wait_until
 from harness.control import BOINCCMD, Boinccmd, run
 from harness.web import fetch
-from test_emulator import SCHED_SIM, scenario
+from test_emulator import STATE
 
+SCHED_SIM = BUILD / "sched_sim/sched_sim"
 GERMAN = "de_DE.UTF-8"
 CATALOGUES = sorted(SOURCE.glob("po/*.po"))
 MISTAKE = "<cc_config><options>\n<ncpu>1</ncpu><no_gpus>1</no_gpus></options></cc_config>"
@@ -186,7 +187,8 @@ class Locales(SystemTest):
 
     def check_the_emulator(self, env):
         def emulate(env):
-            place = scenario(self.directory())
+            place = self.directory()
+            (place / "client_state.xml").write_text(STATE)
             printed = output(SCHED_SIM, "--infile_prefix", f"{place}/", "--json", "--duration", "20000", env=env, cwd=place)
             return printed, [(place / name).read_bytes() for name in ("results.dat", "results.txt", "summary.txt")]
         self.assertEqual(emulate(env), emulate(speaking("C")))

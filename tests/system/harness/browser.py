@@ -17,7 +17,7 @@ ENTER, SELECT_ALL = "\ue007", "\ue009a\ue000"
 
 
 class Browser:
-    def __init__(self, directory):
+    def __init__(self, directory, languages="en-US"):
         chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
         if not (chromium and driver):
             raise unittest.SkipTest("chromium and chromedriver are not both installed")
@@ -26,7 +26,8 @@ class Browser:
         self.process = subprocess.Popen([driver, f"--port={self.port.number}"],
                                         stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         self.options = {"binary": chromium, "args": [
-            *FLAGS, f"--user-data-dir={directory}", *["--no-sandbox"] * (os.geteuid() == 0)]}
+            *FLAGS, f"--user-data-dir={directory}", f"--accept-lang={languages}",
+            *["--no-sandbox"] * (os.geteuid() == 0)]}
 
     def start(self):
         wait_until(self._is_ready, "chromedriver")
