@@ -115,32 +115,37 @@ static size_t on_write(const char *data, size_t one, size_t size, void *context)
     return size;
 }
 
-static size_t on_read(char *out, size_t one, size_t room, void *context)
+static size_t read_file_part(struct http_call *call, char *out, size_t room)
 {
-    (void)one;
-    struct http_call *call = context;
-    size_t size = call->body.size - call->private.body_sent;
-    if (size) {
-        size = size < room ? size : room;
-        memcpy(out, call->body.data + call->private.body_sent, size);
-        call->private.body_sent += size;
-        return size;
-    }
-    if (!may_go_on(call))
-        return CURL_READFUNC_ABORT;
     size_t left = call->file ? (size_t)(call->file_size - call->offset - call->moved) : 0;
     struct pace *pace = &call->private.http->up;
     room = pace->rate > 0 && room > PACED_PIECE ? PACED_PIECE : room;
     room = left < room ? left : room;
     if (room && must_wait(call, pace, room))
         return CURL_READFUNC_PAUSE;
-    size = left ? fread(out, 1, room, call->file) : 0;
-    if (left && !size) {
+    size_t size = room ? fread(out, 1, room, call->file) : 0;
+    if (room && !size) {
         error_set(&call->error, ERR_READ, _("the file cannot be read to its end"));
         return CURL_READFUNC_ABORT;
     }
     call->moved += (long long)size;
     return size;
+}
+
+/* Unless it is paced, the file follows the body in the same packet. */
+static size_t on_read(char *out, size_t one, size_t room, void *context)
+{
+    (void)one;
+    struct http_call *call = context;
+    size_t size = call->body.size - call->private.body_sent;
+    size = size < room ? size : room;
+    memcpy(out, call->body.data + call->private.body_sent, size);
+    call->private.body_sent += size;
+    if (size && call->private.http->up.rate > 0)
+        return size;
+    size_t more =
+        may_go_on(call) ? read_file_part(call, out + size, room - size) : CURL_READFUNC_ABORT;
+    return more > room ? more : size + more;
 }
 
 /* Whether the connection broke, with no answer, after much of a file had gone. */
@@ -214,7 +219,8 @@ static CURL *make_handle(const struct http *http, struct http_call *call)
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)options->http_transfer_timeout);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, (long)options->http_transfer_timeout_bps);
-    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)BUFFER_SIZE);
+    if (!call->body.size && call->limit > BUFFER_SIZE) /* each call allocates it anew */
+        curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)BUFFER_SIZE);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_write);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
     trust_apply(easy, http->ca_file);
