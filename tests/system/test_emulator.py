@@ -127,7 +127,7 @@ class Emulator(SystemTest):
         for text, complaint in [
                 (STATE.replace("<flops>", "<avg_ncpus>1e-6</avg_ncpus><flops>"), ": b: its jobs use 1e-06 of a device"),
                 (STATE.replace("</name>", "</name><fpops><mean>1</mean></fpops>"), ": b: its jobs take 1e-09 seconds"),
-                (STATE.replace("1e9</p_f", "1e30</p_f").replace("<flops>1e9</flops>", ""), "its jobs take 3.6e-18 seconds")]:
+                (STATE.replace("1e9</p_f", "1e30</p_f").replace("<flops>1e9</flops>", ""), "its jobs take 7.2e-18 seconds")]:
             (self.tmp / "in_client_state.xml").write_text(text)
             self.assertIn(complaint, self.emulate().stderr)
         (self.tmp / "in_client_state.xml").write_text(with_job())

@@ -71,7 +71,7 @@ TEST(a_channel_holds_one_message_and_survives_truncation)
     struct error error;
     char text[CHANNEL_SIZE];
     struct desk *desk = desk_new();
-    struct segment *client = segment_create("slots/0", &error),
+    struct segment *client = segment_create("slots/0", -1, &error),
                    *app = segment_open("slots/0", &error);
     ck_assert(channel_send(client, CHANNEL_CONTROL, "<quit/>"));
     ck_assert(!channel_send(client, CHANNEL_CONTROL, "<abort/>"));
