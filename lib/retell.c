@@ -77,7 +77,7 @@ static const char *take_value(struct value *value, const char *text, const char 
     bool first = percent == format, quoted = !first && percent[-1] == '"';
     if (*letter != 's') {
         end = end_of_number(text, *letter);
-    } else if (first ? is_joint(letter + 1, ":;")
+    } else if (first ? is_joint(letter + 1, ":;.")
                      : percent[-1] == '(' || (percent > format + 1 && is_joint(percent - 2, ":"))) {
         value->conversion = 0;
         end = end_of_string(text, letter + 1, "", false);

@@ -3,8 +3,8 @@
  *
  * A message is a chain of clauses, joined by ": ", "; ", ", " or ". ". Each clause that fits a
  * format of the catalogue is replaced, and the rest is kept. A %s after ": " or "(", or at the
- * start before ": " or "; ", holds clauses in its turn. Any other holds a name, which is never
- * touched. */
+ * start before a joint other than ", ", holds clauses in its turn. Any other holds a name, which is
+ * never touched. */
 #pragma once
 
 #include <stdio.h>
