@@ -64,17 +64,17 @@ class Container(SystemTest):
         self.assertNotIn(project.key, self.log() + podman("inspect", "--type", "container", self.name).stdout)
         self.stop()
         self.start(project, *prefs)
+        wait_until(lambda: "Resuming after step" in podman("exec", self.name, "cat", "slots/0/stderr.txt").stdout, "the app")
         self.assertEqual(project.wait_verdicts(2), {"cpu_1": "right", "cpu_2": "right"})
-        self.assertIn("from its checkpoint", self.log())
         self.assertNotIn("Attached to", self.log())
 
     def test_limits_identity_confinement_orphans_and_an_app_that_will_not_quit(self):
         project = self.mock_project()
-        project.add_version("script", program=b"#!/bin/sh\ncat /run/gleaner/accounts >&2; env >&2; id -u >&2\n"
+        project.add_version("script", program=b"#!/bin/sh\ntrap '' TERM; while [ \"$1\" = deaf ]; do echo >>log; sleep 0.1; done\n"
+                            b"cat /run/gleaner/accounts >&2; env >&2; id -u >&2\n"
                             b"(setsid sleep 0.1 &); sleep 1; echo 0 >boinc_finish_called\n")
-        project.add_version("deaf", program=b"#!/bin/sh\ntrap '' TERM; while :; do echo >>log; sleep 0.1; done\n")
         project.add_task("a", app="script")
-        project.add_task("b", app="deaf")
+        project.add_task("b", "deaf", app="script")
         project.extra = "<request_delay>3600</request_delay>\n"
         self.start(project, "--cpus", "1", "--memory", "512m", flags=["--skip_cpu_benchmarks"])
         wait_until(lambda: "Starting task b" in self.log(), "the second task")
