@@ -170,8 +170,7 @@ static void press_on(struct client *client)
         command_retry_all(client);
         allotment->retry_at = insists(client) ? client->now + allotment->retry_period : INFINITY;
     }
-    /* The pause that a server demands is between requests for work; it takes reports at any time.
-     */
+    /* The pause that a server demands is for work; it takes reports at any time. */
     for (size_t i = 0; i < client_project_count(client); i++) {
         struct supplier *supplier = &client_project(client, i)->supplier;
         if (supplier->backlog.count && !supplier->contact_failing)
@@ -199,23 +198,40 @@ void allotment_review(struct client *client, bool queue_has_changed)
         press_on(client);
 }
 
-static bool is_idle(const struct client *client)
+static bool has_busy_slot(const struct client *client)
+{
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (task->state > TASK_READY)
+            return true;
+    return false;
+}
+
+static bool has_unfinished(const struct client *client)
 {
     for (size_t i = 0; i < client_project_count(client); i++) {
         const struct project *project = client_project(client, i);
-        const struct supplier *supplier = &project->supplier;
-        if (index_count(&project->tasks) > supplier->uploading + project->reportable.count ||
-            supplier->uploads.active)
-            return false;
+        if (index_count(&project->tasks) > project->supplier.uploading + project->reportable.count)
+            return true;
     }
-    return !client->finding_devices && !client->benchmarking;
+    return false;
 }
 
-/* An account manager may yet name a project. */
-static double next_request(const struct client *client)
+/* Nothing is going on, and not because the user has said so. */
+static bool is_idle(const struct client *client)
 {
-    return client_project_count(client) ? closing_next_request(&client->workload, client->now)
-                                        : client->now;
+    for (size_t i = 0; i < client_project_count(client); i++)
+        if (client_project(client, i)->supplier.uploads.active)
+            return false;
+    return !has_busy_slot(client) && !client->transfers_moving && !client->finding_devices &&
+           !client->benchmarking && !client_suspend_reason(client, ACTIVITY_TASKS);
+}
+
+/* A task that waits may yet run, and an account manager may yet name a project. */
+static double next_chance(const struct client *client)
+{
+    return has_unfinished(client) || !client_project_count(client)
+               ? client->now
+               : closing_next_request(&client->workload, client->now);
 }
 
 double allotment_review_idleness(struct client *client)
@@ -234,7 +250,7 @@ double allotment_review_idleness(struct client *client)
     }
     if (allotment->idle_since <= 0)
         allotment->idle_since = client->now;
-    if (next_request(client) < allotment->idle_since + IDLE_PATIENCE)
+    if (next_chance(client) < allotment->idle_since + IDLE_PATIENCE)
         return fmin(due, allotment->idle_since + IDLE_PATIENCE);
     say(client, NULL, LOG_INFO, _("No more work is to be had that fits the allotment"));
     leave_within(client, UNHURRIED_LEAVE, true);
@@ -256,14 +272,11 @@ bool client_has_left(const struct client *client)
         return false;
     if (client->now >= client->allotment.quit_at)
         return true;
-    LIST_EACH (task, &client->slotted, struct task, link)
-        if (task->state > TASK_READY)
-            return false;
     for (size_t i = 0; i < client_project_count(client); i++)
         if (is_sending(client, client_project(client, i)) &&
             !client_suspend_reason(client, ACTIVITY_NETWORK))
             return false;
-    return true;
+    return !has_busy_slot(client);
 }
 
 struct allotment_outcome allotment_outcome(const struct client *client)

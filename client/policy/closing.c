@@ -8,8 +8,9 @@
 #define MARGIN_PART 0.02
 #define MARGIN_MOST 600.0
 #define REPORT_LEAD 600.0
-#define OVERRUN 1.5       /* of the time left: few apps' progress is even */
-#define TREND_KNOWN 0.02  /* the fraction done from which it says something */
+#define OVERRUN 1.5      /* of the time left: few apps' progress is even */
+#define TREND_KNOWN 0.02 /* the fraction done from which it says something */
+#define SHRUNK 0.5
 #define STOCKED_PART 0.5  /* of the window is fetched for, as estimates may be low */
 #define RESTOCK_PART 0.25 /* and more only once the queue is down to this */
 
@@ -40,7 +41,10 @@ static double length_of(const struct workload *workload, const struct lane *lane
 {
     bool counts = workload->closing_is_final && lane->resource == resource && !lane->background &&
                   lane_is_usable(workload, lane) && !lane_is_dormant(lane);
-    return counts ? wall_seconds(workload, lane, estimate_typical(lane)) : 0;
+    /* The mean would take many jobs to follow a project that has turned to much shorter ones. */
+    bool has_shrunk = lane->latest > 0 && lane->latest < SHRUNK * lane->typical;
+    double part = has_shrunk ? lane->latest / lane->typical : 1;
+    return counts ? part * wall_seconds(workload, lane, estimate_typical(lane)) : 0;
 }
 
 /* The seconds within which a job of the project's quickest app must start. */

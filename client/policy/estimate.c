@@ -106,6 +106,7 @@ void estimate_note_arrival(const struct job *job, double received)
     struct lane *lane = job->lane;
     lane->memory = job->memory;
     follow(&lane->typical, job->fpops);
+    lane->latest = job->fpops;
     if (job->deadline > received)
         follow(&lane->latency, job->deadline - received);
     if (lane->supplier->supplies[lane->resource].steered)

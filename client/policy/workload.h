@@ -97,6 +97,7 @@ struct lane {
     double memory;
     double supplied; /* instance-seconds, fading as the project sends more for the resource */
     double latency, typical; /* the seconds until a new job's deadline, and its estimate in FLOPs */
+    double latest;           /* the estimate of the last to arrive */
     double pace, variance;   /* real seconds for an estimated FLOP, and their relative variance */
     int samples;
     double turned_at; /* when one of its jobs last started or stopped */

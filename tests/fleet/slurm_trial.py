@@ -44,8 +44,8 @@ class Slurm(SystemTest):
         accounts.write_text(f"{project.url} {project.key}\n")
         self.pool = self.home / ".local/state/gleaner/node1"
         if project.certificate:
-            (self.pool / "0").mkdir(parents=True)
-            (self.pool / "0/ca-bundle.crt").write_text(project.certificate)
+            (self.pool / "cpu0").mkdir(parents=True)
+            (self.pool / "cpu0/ca-bundle.crt").write_text(project.certificate)
         for path in [self.home, *self.home.rglob("*")]:
             os.chown(path, NOBODY, NOBODY)
         (self.tmp / "slurm.conf").write_text(CONFIG.format(
@@ -114,8 +114,8 @@ class Slurm(SystemTest):
         for request in hosts().values():
             self.assertEqual([request.findtext(name) for name in ("host_info/p_ncpus", "allow_multiple_clients")], ["1", "1"])
             self.assertEqual(float(request.findtext("host_info/m_nbytes")), 600 * 2 ** 20)
-        for number in "01":
-            subprocess.run([built("client/boinccmd/boinccmd"), "--dir", self.pool / number, "--unix_domain", "--status"],
+        for name in "cpu0", "cpu1":
+            subprocess.run([built("client/boinccmd/boinccmd"), "--dir", self.pool / name, "--unix_domain", "--status"],
                            check=True, stdout=subprocess.DEVNULL)
         self.call("scancel", jobs[0])
         self.wait_end(jobs[0])
@@ -130,6 +130,12 @@ class Slurm(SystemTest):
 
     def test_two_jobs_in_cgroups(self):
         self.check_two_jobs(tracking="cgroup", binding="cgroup")
+
+    def test_an_array_with_no_limit_of_time(self):
+        project = self.mock_project()
+        self.cluster(project)
+        self.submit("--array 1-2 --mem 1G")
+        wait_until(lambda: len({request.findtext("host_info/host_cpid") for request in project.requests}) == 2, "both jobs")
 
     def test_a_job_sees_only_its_own_card(self):
         project = self.mock_project()
@@ -157,12 +163,12 @@ class Slurm(SystemTest):
         self.cluster(project, tracking="cgroup")
         job = self.submit("--time 2:00:00 --cpus-per-task 2 --mem 1G")
         self.wait_log(job, "Starting task", 3)
-        wait_until(lambda: any(self.pool.glob("0/slots/*/script_place")), "the checkpoint")
+        wait_until(lambda: any(self.pool.glob("cpu0/slots/*/script_place")), "the checkpoint")
         self.call("scontrol", "requeue", job)
         self.wait_log(job, "1 finished, 0 failed, 2 given back, 2 kept; 0 unreported")
         self.assertEqual({name: report.exit_status for name, report in project.reports.items()},
                          {"done": 0, "waiting": 203, "long": 203})
-        for slot in self.pool.glob("0/slots/*"):
+        for slot in self.pool.glob("cpu0/slots/*"):
             (slot / "go").touch()
         self.wait_log(job, "Starting Gleaner", 2)
         self.assertEqual(self.wait_end(job), ("COMPLETED", "0:0"))

@@ -123,6 +123,8 @@ TEST(a_later_job_tries_for_one_task_of_a_project_that_was_too_slow)
     stage_settle(stage);
     ck_assert_double_eq(asked()->seconds, 1);
     ck_assert_double_eq(asked()->instances, 1);
+    give(60); /* its tasks have become short */
+    ck_assert_double_ge(asked()->instances, 3);
     stage_free(stage);
 }
 
@@ -254,6 +256,19 @@ TEST(a_project_with_no_work_is_asked_again_but_not_for_the_whole_job)
             stage_reply(stage, project, NULL);
     ck_assert_int_ge(calls, 3);
     ck_assert_double_le(client->now, START_TIME + 1210);
+    stage_free(stage);
+}
+
+TEST(a_task_that_cannot_run_does_not_hold_the_job)
+{
+    begin(1, (struct allotment_terms){ .end = DAY });
+    struct task *task = stage_give(stage, project, (struct job_spec){ .memory = 1e12 });
+    command_no_new_work(client, project, true);
+    acknowledge();
+    stage_wait(stage, 1190);
+    ck_assert_int_eq(task->state, TASK_READY);
+    stage_wait(stage, 20);
+    ck_assert(is_given_back(task));
     stage_free(stage);
 }
 
