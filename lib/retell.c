@@ -16,6 +16,7 @@ struct telling {
 /* How the start of a text fits a format. */
 struct fit {
     struct catalogue_entry entry;
+    bool plural;
     size_t length;  /* of the text that it covers; 0 if it does not fit */
     size_t literal; /* of that, what the format spells out */
     struct value {
@@ -118,6 +119,7 @@ static void try_formats(const struct catalogue *catalogue, const char *begun, co
             break;
         for (const char *form = fit.entry.english; form < fit.entry.english_end;
              form += strlen(form) + 1) {
+            fit.plural = form != fit.entry.english;
             try_format(&fit, form, text);
             if (fit.length && (strchr(form, ' ') || (whole && !text[fit.length])) &&
                 (fit.length > best->length ||
@@ -127,13 +129,13 @@ static void try_formats(const struct catalogue *catalogue, const char *begun, co
     }
 }
 
-/* A plural goes by the first number. */
+/* A plural goes by the first number, or without one by the English. */
 static size_t form_for(const struct catalogue *catalogue, const struct fit *fit)
 {
     for (const struct value *value = fit->values; value < fit->values + fit->count; value++)
         if (value->conversion && value->conversion != 's')
             return catalogue_form(catalogue, strtoull(value->text, NULL, 10));
-    return 0;
+    return catalogue_form(catalogue, fit->plural ? 2 : 1);
 }
 
 static void tell(struct telling *, const char *text);

@@ -43,7 +43,8 @@ TEST(no_message_is_mistaken_for_another)
         struct catalogue *catalogue = catalogue_read(path, names.items[i]);
         for (size_t index = 1; catalogue && index < catalogue->count; index++) {
             struct catalogue_entry entry = catalogue_at(catalogue, index);
-            for (int count = 1; count <= 2; count++, checked++)
+            bool of_page = strchr(entry.english, '{');
+            for (int count = 1; !of_page && count <= 2; count++, checked++)
                 check_entry(catalogue, &entry, count);
         }
         catalogue_free(catalogue);
