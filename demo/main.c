@@ -12,7 +12,7 @@
 
 struct choices {
     struct batch batch;
-    char *serve, *name;
+    char *serve, *name, *windows_apps;
     int port;
     bool times, help, man, version;
 };
@@ -42,6 +42,8 @@ static const struct choice {
     { CHOICE("times", times), NULL, 0,
       N_("with --serve, say when each task was sent, began and ended") },
     { CHOICE("name", name), "TEXT", 0, N_("with --serve, the project's name") },
+    { CHOICE("windows_apps", windows_apps), "DIRECTORY", 0,
+      N_("with --serve, offer Windows hosts the apps there") },
     { CHOICE("port", port), "N", UINT16_MAX, N_("the project's port (any free one)") },
     { CHOICE("help", help), NULL, 0, N_("print this text") },
     { CHOICE("man", man), NULL, 0, N_("print it as a man page") },
@@ -161,7 +163,8 @@ static bool run(struct choices *choices, struct error *error)
         sigaction(signals[i], &(struct sigaction){ .sa_handler = on_signal }, NULL);
     char *apps =
         locate((const char *[]){ "apps", "../lib/gleaner/demo", "../libexec/gleaner/demo", NULL });
-    struct project *project = project_open(&choices->batch, apps, choices->port, error);
+    struct project *project = project_open(
+        &choices->batch, (const char *[]){ apps, choices->windows_apps }, choices->port, error);
     free(apps);
     if (!project)
         return false;
@@ -189,5 +192,6 @@ int main(int argc, char **argv)
         fprintf(stderr, "gleaner-demo: %s\n", error.text);
     free(choices.serve);
     free(choices.name);
+    free(choices.windows_apps);
     return ok ? EXIT_SUCCESS : interruption ? 128 + interruption : EXIT_FAILURE;
 }

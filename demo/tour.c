@@ -30,7 +30,9 @@ static const char *why_unused(const struct project *project, enum kind kind)
     };
     if (!project->devices[kind])
         return _(absences[kind]);
-    return project->programs[kind].signature ? NULL : _("not used: the OpenCL app was not built");
+    return project->programs[SYSTEM_NATIVE][kind].signature
+               ? NULL
+               : _("not used: the OpenCL app was not built");
 }
 
 static void introduce_devices(struct tour *tour)

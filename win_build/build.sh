@@ -75,6 +75,7 @@ tests)
     make -s -C "$build" -j"$(nproc)" check TESTS=
     start_wine
     unit_tests
+    GLEANER_WINDOWS_BUILD=$build tests/system/run.py --windows
     ;;
 *)
     echo "Usage: ./run windows [tests]" >&2

@@ -39,7 +39,8 @@ static bool create(const struct job_start *start, STARTUPINFOEXW *startup,
                    PROCESS_INFORMATION *made)
 {
     /* Its own hidden console keeps the daemon's Ctrl-C from it. */
-    DWORD flags = start->priority | CREATE_NO_WINDOW | EXTENDED_STARTUPINFO_PRESENT;
+    DWORD flags =
+        start->priority | CREATE_SUSPENDED | CREATE_NO_WINDOW | EXTENDED_STARTUPINFO_PRESENT;
     wchar_t *line = wide_from(start->line);
     bool ok = start->token
                   ? CreateProcessAsUserW(start->token, start->program, line, NULL, NULL, TRUE,
@@ -91,6 +92,9 @@ int job_start(const struct job_start *start)
         SetLastError(failure);
         return 0;
     }
+    if (start->priority) /* Wine passes over the flag */
+        SetPriorityClass(made.hProcess, start->priority);
+    ResumeThread(made.hThread);
     CloseHandle(made.hThread);
     tree_plant((int)made.dwProcessId, made.hProcess, job);
     return (int)made.dwProcessId;

@@ -8,6 +8,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "demo/apps/system.h"
+
 #define CHECKPOINT "checkpoint"
 
 void app_fail(const char *format, ...)
@@ -58,7 +60,7 @@ static void checkpoint(uint64_t steps, uint64_t sum)
 {
     FILE *file = fopen(CHECKPOINT ".new", "w");
     if (!file || fprintf(file, "%" PRIu64 " %" PRIu64 "\n", steps, sum) < 0 || fclose(file) != 0 ||
-        rename(CHECKPOINT ".new", CHECKPOINT) != 0)
+        !system_replace(CHECKPOINT ".new", CHECKPOINT))
         app_fail("cannot write a checkpoint: %s", strerror(errno));
     boinc_checkpoint_completed();
 }

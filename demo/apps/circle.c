@@ -1,8 +1,7 @@
 /* The CUDA app: counts the points of the integer grid in a circle of radius `size`, by trying every
  * one. It loads the driver itself and hands it PTX, so it is built with no toolkit. */
-#include <dlfcn.h>
-
 #include "demo/apps/app.h"
+#include "demo/apps/system.h"
 
 enum { BLOCK = 128 };
 
@@ -60,16 +59,8 @@ typedef int cuLaunchKernel_type(void *function, unsigned grid_x, unsigned grid_y
 
 enum { CU_CTX_SCHED_BLOCKING_SYNC = 4 }; /* waiting for the GPU takes no CPU */
 
-static void *driver, *kernel;
+static void *kernel;
 static uint64_t total_address;
-
-static void *find(const char *name)
-{
-    void *function = dlsym(driver, name);
-    if (!function)
-        app_fail("the CUDA driver has no %s", name);
-    return function;
-}
 
 static void check(const char *name, int status)
 {
@@ -77,7 +68,7 @@ static void check(const char *name, int status)
         app_fail("%s failed with CUDA error %d", name, status);
 }
 
-#define CALL(name, ...) check(#name, ((name##_type *)find(#name))(__VA_ARGS__))
+#define CALL(name, ...) check(#name, ((name##_type *)system_cuda_function(#name))(__VA_ARGS__))
 
 static const char *open_gpu(void)
 {
@@ -86,9 +77,6 @@ static const char *open_gpu(void)
     void *context = NULL, *module = NULL;
     if (number < 0)
         app_fail("the client assigned no GPU");
-    driver = dlopen("libcuda.so.1", RTLD_NOW);
-    if (!driver)
-        app_fail("%s", dlerror());
     CALL(cuInit, 0);
     CALL(cuDeviceGet, &device, number);
     CALL(cuDeviceGetName, name, sizeof name, device);

@@ -7,11 +7,15 @@
 
 enum { PROGRAM_LIMIT = 64 << 20 };
 
-static bool load_program(struct project *project, enum kind kind, const char *directory,
-                         struct error *error)
+static bool load_program(struct project *project, enum system system, enum kind kind,
+                         const char *directory, struct error *error)
 {
-    struct program *program = &project->programs[kind];
-    char *path = text_format("%s/%s", directory, sciences[kind].program);
+    struct program *program = &project->programs[system][kind];
+    program->name =
+        text_format("%s%s", sciences[kind].program, system == SYSTEM_WINDOWS ? ".exe" : "");
+    if (!directory)
+        return true;
+    char *path = text_format("%s/%s", directory, program->name);
     bool loaded = fs_read(path, PROGRAM_LIMIT, &program->bytes, error);
     free(path);
     if (loaded)
@@ -43,8 +47,8 @@ static void make_ballast(struct project *project, size_t size)
     project->ballast_md5 = md5_of(project->ballast.data, size);
 }
 
-struct project *project_open(const struct batch *batch, const char *programs, int port,
-                             struct error *error)
+struct project *project_open(const struct batch *batch, const char *const programs[SYSTEMS],
+                             int port, struct error *error)
 {
     struct project *project = NEW(struct project);
     project->name = PROJECT_NAME;
@@ -53,9 +57,11 @@ struct project *project_open(const struct batch *batch, const char *programs, in
     account_add(project, NULL, NULL, "Volunteer");
     bool ok = keys_make(&project->keys, error);
     for (enum kind kind = 0; ok && kind < KINDS; kind++) {
-        ok = load_program(project, kind, programs, error);
+        for (enum system system = 0; ok && system < SYSTEMS; system++)
+            ok = load_program(project, system, kind, programs[system], error);
         project->first_jobs[kind] = project->job_count;
-        for (int i = 0; project->programs[kind].signature && i < batch->counts[kind]; i++)
+        for (int i = 0; project->programs[SYSTEM_NATIVE][kind].signature && i < batch->counts[kind];
+             i++)
             add_job(project, kind, (unsigned)i, batch);
     }
     if (ok && server_start(project, port, error))
@@ -80,8 +86,11 @@ void project_close(struct project *project)
         free(account->name);
     }
     for (size_t kind = 0; kind < KINDS; kind++) {
-        buf_free(&project->programs[kind].bytes);
-        free(project->programs[kind].signature);
+        for (size_t system = 0; system < SYSTEMS; system++) {
+            buf_free(&project->programs[system][kind].bytes);
+            free(project->programs[system][kind].signature);
+            free(project->programs[system][kind].name);
+        }
         free(project->devices[kind]);
     }
     buf_free(&project->ballast);

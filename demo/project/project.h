@@ -33,7 +33,10 @@ struct job {
     double sent, began, ended; /* by the wall clock; the last two are the app's word */
 };
 
+enum system { SYSTEM_NATIVE, SYSTEM_WINDOWS, SYSTEMS };
+
 struct program {
+    char *name;
     struct buf bytes; /* empty if it was not built */
     char *signature;
 };
@@ -52,7 +55,7 @@ struct project {
     const char *name; /* borrowed */
     struct keys keys;
     double pause;
-    struct program programs[KINDS];
+    struct program programs[SYSTEMS][KINDS];
     struct buf ballast;
     struct hex128 ballast_md5;
     struct job *jobs; /* by kind, then by number */
@@ -69,8 +72,10 @@ struct project {
     void *context;
 };
 
-/* Port 0 is any free one. `programs` is the directory of the apps. */
-struct project *project_open(const struct batch *, const char *programs, int port, struct error *);
+/* Port 0 is any free one. `programs` are the directories of the apps; that for Windows may be NULL.
+ */
+struct project *project_open(const struct batch *, const char *const programs[SYSTEMS], int port,
+                             struct error *);
 /* Answers what has arrived, waiting at most that long for something to. */
 void project_serve(struct project *, int milliseconds);
 void project_close(struct project *);

@@ -99,10 +99,16 @@ static void write_version_key(const struct visit *visit, const struct science *s
         xml_text(visit->out, "plan_class", science->plan_class);
 }
 
+static const struct program *program_for(const struct visit *visit, enum kind kind)
+{
+    bool windows = text_starts(xml_child_text(visit->request, "platform_name"), "windows_");
+    return &visit->project->programs[windows ? SYSTEM_WINDOWS : SYSTEM_NATIVE][kind];
+}
+
 static void write_app(const struct visit *visit, enum kind kind, const char *gpu)
 {
     const struct science *science = &sciences[kind];
-    const struct program *program = &visit->project->programs[kind];
+    const struct program *program = program_for(visit, kind);
     struct buf *out = visit->out;
     xml_open(out, "app");
     xml_text(out, "name", science->name);
@@ -112,8 +118,8 @@ static void write_app(const struct visit *visit, enum kind kind, const char *gpu
     xml_close(out, "app");
 
     xml_open(out, "file_info");
-    xml_text(out, "name", science->program);
-    write_url(visit, "download/", science->program);
+    xml_text(out, "name", program->name);
+    write_url(visit, "download/", program->name);
     xml_int(out, "nbytes", (int64_t)program->bytes.size);
     xml_flag(out, "executable", true);
     xml_lines(out, "file_signature", program->signature);
@@ -132,7 +138,7 @@ static void write_app(const struct visit *visit, enum kind kind, const char *gpu
         xml_real(out, "count", 1);
         xml_close(out, "coproc");
     }
-    write_ref(out, science->program, NULL);
+    write_ref(out, program->name, NULL);
     xml_close(out, "app_version");
 }
 
@@ -194,7 +200,8 @@ static void write_result(const struct visit *visit, const struct job *job)
 /* A job that the host was sent and does not list was lost on the way, and is sent again. */
 static void send_jobs(const struct visit *visit, enum kind kind)
 {
-    struct offer offer = find_offer(visit->request, kind);
+    struct offer offer = program_for(visit, kind)->signature ? find_offer(visit->request, kind)
+                                                             : (struct offer){ 0 };
     size_t sent = 0;
     if (offer.device && !visit->project->devices[kind])
         visit->project->devices[kind] = describe_device(offer.device, kind);

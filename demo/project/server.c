@@ -47,9 +47,11 @@ static enum MHD_Result refuse(const struct request *request, unsigned status)
 
 static const struct buf *find_file(const struct project *project, const char *name)
 {
-    for (size_t kind = 0; kind < KINDS; kind++)
-        if (text_equal(name, sciences[kind].program) && project->programs[kind].signature)
-            return &project->programs[kind].bytes;
+    for (size_t i = 0; i < (size_t)SYSTEMS * KINDS; i++) {
+        const struct program *program = &project->programs[i / KINDS][i % KINDS];
+        if (program->signature && text_equal(name, program->name))
+            return &program->bytes;
+    }
     if (text_equal(name, BALLAST))
         return &project->ballast;
     const struct job *job = project_job(project, name, "_in");

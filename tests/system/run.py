@@ -2,6 +2,7 @@
 """Runs the system tests: every test_*.py in this directory, several tests at a time.
 
     tests/system/run.py [WORD]...   only the tests whose full name holds one of the words
+    tests/system/run.py --windows [WORD]...   instead those in windows/, which need Wine
 
 GLEANER_BUILD names the build directory (default build/obj), and GLEANER_TEST_JOBS says how many
 tests run at once.
@@ -28,7 +29,10 @@ def run_one(test):
 
 
 def main(words):
-    found = flatten(unittest.defaultTestLoader.discover(str(Path(__file__).resolve().parent)))
+    directory = Path(__file__).resolve().parent
+    if words[:1] == ["--windows"]:
+        directory, words = directory / "windows", words[1:]
+    found = flatten(unittest.defaultTestLoader.discover(str(directory)))
     tests = [test for test in found if not words or any(word in test.id() for word in words)]
     counts = {"ok": 0, "FAILED": 0, "skipped": 0}
     pool = ThreadPoolExecutor(int(os.environ.get("GLEANER_TEST_JOBS", 12)))

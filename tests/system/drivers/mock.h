@@ -6,8 +6,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
+
+#ifdef _WIN32
+static inline void crash(void)
+{
+    __builtin_trap();
+}
+#else
+#include <sys/resource.h>
+
+static inline void crash(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+    abort();
+}
+#endif
 
 static inline bool has_fault(const char *call, const char *fault)
 {
@@ -19,12 +33,10 @@ static inline bool has_fault(const char *call, const char *fault)
 
 static inline bool fails(const char *call)
 {
-    if (has_fault(call, "crash")) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
-        abort();
-    }
+    if (has_fault(call, "crash"))
+        crash();
     while (has_fault(call, "hang"))
-        pause();
+        sleep(1);
     if (has_fault(call, "chatter"))
         fwrite("<oops> & \0\xff\n", 1, 12, stdout);
     return has_fault(call, "fail");

@@ -36,6 +36,8 @@ def mock_gpus(cuda=(), opencl=(), faults=""):
 class SystemTest(unittest.TestCase):
     """Whatever these methods start is stopped when the test ends."""
 
+    daemon_class = Daemon
+
     def setUp(self):
         self.tmp = Path(tempfile.mkdtemp(prefix="gleaner-test-"))
         self.certificates, self.daemons = [], []
@@ -50,6 +52,9 @@ class SystemTest(unittest.TestCase):
 
     def directory(self):
         return Path(tempfile.mkdtemp(dir=self.tmp))
+
+    def daemon_directory(self):
+        return self.directory()
 
     def closed_port(self):
         """A port on loopback that refuses connections and that nothing else can be given."""
@@ -70,7 +75,7 @@ class SystemTest(unittest.TestCase):
 
     def daemon(self, *projects, start=True, **options):
         """A daemon that is attached to `projects`, and trusts every project made so far."""
-        daemon = Daemon(self.directory(), **options)
+        daemon = self.daemon_class(self.daemon_directory(), **options)
         self.daemons.append(daemon)
         self.addCleanup(daemon.close)
         if any(self.certificates):

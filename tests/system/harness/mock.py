@@ -94,6 +94,7 @@ class MockProject:
         self.hits, self.requests, self.reports, self.uploads = [], [], {}, {}
         self.files, self.versions, self.waiting, self.sent = {}, {}, [], []
         self.lock, self.certificate = threading.RLock(), ""
+        self.program = None  # the bytes of an app to stand in for the script app
         self.server = Server(("127.0.0.1", 0), Handler)
         self.server.project = self
         if tls:
@@ -118,7 +119,7 @@ class MockProject:
     def add_version(self, app="app", program=None, file=None, **fields):
         """`fields` go in <app_version>, as in coproc={"type": "NVIDIA", "count": 0.5}, and `file`
         in the program's <file_info>. The program is the script app unless its bytes are given."""
-        program = program or built("tests/system/script_app").read_bytes()
+        program = program or self.program or built("tests/system/script_app").read_bytes()
         self.versions[app] = {
             "app": {"name": app, "user_friendly_name": app},
             "file_info": self.add_file(f"{app}_program", program, executable=1, **(file or {})),

@@ -45,13 +45,21 @@ static struct device *add_opencl(int platform, int index, const char *vendor, co
     return device;
 }
 
-/* Each card as TYPE:NUMBER/OPENCL_INDEX, in brackets if it is not usable. */
+/* Each card as TYPE:NUMBER/OPENCL_INDEX, in brackets if it is not usable. It uses up the options,
+ * and starts a new log. */
 static const char *merge(void)
 {
     static struct buf text;
     buf_truncate(&text, 0);
     devices_free(&cards);
+    log_free(&events);
+    events = (struct log){ 0 };
     cards = cards_merge(&cuda, &opencl, &options, &events);
+    struct strings *lists[] = { &options.ignore_nvidia_dev, &options.ignore_ati_dev,
+                                &options.ignore_intel_dev, &options.ignore_apple_dev };
+    for (size_t i = 0; i < COUNT(lists); i++)
+        strings_free(lists[i]);
+    options.use_all_gpus = false;
     for (size_t i = 0; i < cards.count; i++) {
         const struct device *card = &cards.items[i];
         buf_printf(&text, card->usable ? "%s%s:%d/%d" : "%s[%s:%d/%d]", i ? " " : "", card->type,
