@@ -105,18 +105,25 @@ void language_speak(const struct catalogue *catalogue)
     spoken = catalogue;
 }
 
-const char *translate_plural(const char *one, const char *many, uint64_t count)
+static bool look_up(const char *english, struct catalogue_entry *entry)
 {
-    size_t index = spoken ? catalogue_seek(spoken, one) : 0;
-    if (spoken && index < spoken->count) {
-        struct catalogue_entry entry = catalogue_at(spoken, index);
-        if (strcmp(entry.english, one) == 0)
-            return catalogue_text(&entry, one == many ? 0 : catalogue_form(spoken, count));
-    }
-    return count == 1 ? one : many;
+    size_t index = spoken && english ? catalogue_seek(spoken, english) : 0;
+    if (!index || index == spoken->count)
+        return false;
+    *entry = catalogue_at(spoken, index);
+    return strcmp(entry->english, english) == 0;
 }
 
 const char *translate(const char *text)
 {
-    return text ? translate_plural(text, text, 1) : NULL;
+    struct catalogue_entry entry;
+    return look_up(text, &entry) ? entry.translation : text;
+}
+
+const char *translate_plural(const char *one, const char *many, uint64_t count)
+{
+    struct catalogue_entry entry;
+    if (look_up(one, &entry))
+        return catalogue_text(&entry, catalogue_form(spoken, count));
+    return count == 1 ? one : many;
 }

@@ -96,7 +96,7 @@ static bool may_be_portal(const struct http_call *call)
 static bool blame_portal(struct error *error)
 {
     return error_set(error, ERR_CONNECT,
-                     _("a web page came in its place; does the network need a login?"));
+                     _("a web page came in its place, as from a network that wants a login"));
 }
 
 static bool begins_like_partial(const struct download *download, const char *data, size_t size)

@@ -64,14 +64,19 @@ class Transfers(SystemTest):
         project.routes["download/a_same"] = lambda _: page if offline else None
         daemon = self.daemon(project)
 
-        def retry():
-            for name in "a_in", "a_tiny", "a_same":
+        def retry(names):
+            for name in names:
                 daemon.rpc("retry_file_transfer", project_url=project.url, filename=name)
 
-        wait_until(lambda: retry() or project.reports or all(
-            len(daemon.log_lines(f"{name} failed: a web page came")) > 4 for name in ("a_in", "a_tiny", "a_same")))
+        def each_has_failed_often():
+            behind = [name for name in names if len(daemon.log_lines(f"{name} failed: a web page came")) <= 4]
+            retry(behind)
+            return not behind or project.reports
+
+        names = "a_in", "a_tiny", "a_same"
+        wait_until(each_has_failed_often)
         offline = False
-        wait_until(lambda: retry() or project.reports, "the report")
+        wait_until(lambda: retry(names) or project.reports, "the report")
         self.assertEqual(self.ranges_once_done(project)[-1], "bytes=100000-")
 
     def test_a_file_that_is_labelled_as_a_page_is_still_taken(self):

@@ -86,10 +86,10 @@ class Choice(SystemTest):
             self.assertIn("Aufruf:", output(self.tmp / "link", "--help", env=speaking(GERMAN)))
 
     def test_the_demo_passes_in_german(self):
-        text = output(built("demo/gleaner-demo"), "--cpu=1", "--cuda=0", "--opencl=0", "--opencl_cpu=0", "--size=0.01",
+        text = output(built("demo/gleaner-demo"), "--cpu=2", "--cuda=0", "--opencl=0", "--opencl_cpu=0", "--size=0.01",
                       env=speaking(GERMAN, TMPDIR=str(self.tmp)))
         self.assertIn("✓ cpu_1              664 579 Primzahlen", text)
-        self.assertIn("1 von 1 Ergebnissen ist richtig", text)
+        self.assertIn("2 von 2 Ergebnissen sind richtig", text)
 
 
 class Readers(SystemTest):

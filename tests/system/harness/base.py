@@ -9,6 +9,7 @@ from xml.sax.saxutils import escape
 SOURCE = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("GLEANER_BUILD", SOURCE / "build/obj")).resolve()
 PATIENCE = float(os.environ.get("GLEANER_TEST_PATIENCE", 60))  # only a failing test waits this long
+os.environ.update(LC_ALL="C.UTF-8", LANGUAGE="")  # tests read English, whatever their user does
 
 
 def built(path):
