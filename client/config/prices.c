@@ -1,13 +1,14 @@
 #include "client/config/prices.h"
 
 #include <math.h>
-#include <time.h>
 
+#include "client/config/moment.h"
 #include "lib/fs.h"
 #include "lib/xml_read.h"
 
 #define DIGITS "0123456789"
-#define GAPS " '-/:\xc2\xa0\xe2\x80\xaf\x99" /* what may part two runs of digits */
+#define THOUSANDS " '\xc2\xa0\xe2\x80\xaf\x99"
+#define GAPS THOUSANDS "-/:" /* what may part two runs of digits */
 #define MINUS_SIGN "\xe2\x88\x92"
 #define FULL_WIDTH "\xef\xbc" /* begins each such digit */
 
@@ -16,103 +17,56 @@ enum { REPEATS_MOST = 12 }; /* the hour that comes twice when the clocks go back
 
 struct reading {
     int column;
-    bool month_first; /* in a date such as 01/02/2027 */
-    struct prices prices;
+    bool month_first;                  /* in a date such as 01/02/2027 */
+    struct zone zones[CELLS_MOST + 1]; /* that the headings name */
+    bool has_ranges;
+    size_t leaps;         /* of a day or more, within a row or from one to the next */
+    struct prices prices; /* until they are arranged, an `end` is the row's other time, or NAN */
 };
 
-/* Skips up to `most` digits, and gives -1 if there are none. */
-static int take_number(const char **at, size_t most)
-{
-    int number = strspn(*at, DIGITS) ? 0 : -1;
-    for (; most > 0 && strspn(*at, DIGITS); most--)
-        number = 10 * number + *(*at)++ - '0';
-    return number;
-}
-
-static bool take_mark(const char **at, const char *marks)
-{
-    bool found = **at && strchr(marks, **at);
-    *at += found;
-    return found;
-}
-
-static bool take_date(const char **text, bool month_first, struct tm *when)
-{
-    const char *at = *text;
-    char mark[2] = { at[strspn(at, DIGITS)] };
-    int first = take_number(&at, 4), second = take_mark(&at, "-/.") ? take_number(&at, 2) : -1;
-    int third = take_mark(&at, mark) ? take_number(&at, 4) : -1;
-    bool year_first = first > 1970, swapped = !year_first && month_first && *mark != '.';
-    int year = year_first ? first : third, month = swapped ? first : second;
-    int day = year_first ? third : swapped ? second : first;
-    if (year <= 1970 || month < 1 || month > 12 || day < 1 || day > 31)
-        return false;
-    *when = (struct tm){ .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day };
-    *text = at + strspn(at, "T ,");
-    return true;
-}
-
-static bool take_clock(const char **text, struct tm *when)
-{
-    const char *at = *text;
-    int hour = take_number(&at, 2), minute = take_mark(&at, ":") ? take_number(&at, 2) : -1;
-    int second = take_mark(&at, ":") ? take_number(&at, 2) : 0;
-    if (hour < 0 || hour > 24 || minute < 0 || minute > 59 || second < 0)
-        return false;
-    if (take_mark(&at, "."))
-        at += strspn(at, DIGITS);
-    const char *half = at + strspn(at, " \xe2\x80\xaf");
-    if (*half && strchr("AaPp", *half) && text_lower(half[1]) == 'm') {
-        hour = hour % 12 + 12 * (text_lower(*half) == 'p');
-        at = half + 2;
-    }
-    when->tm_hour = hour;
-    when->tm_min = minute;
-    when->tm_sec = second;
-    *text = at;
-    return true;
-}
-
-/* Seconds east of UTC, or NAN for local time. "00:00-01:00" is a range, so a zone to the west needs
- * the seconds before it, or ISO 8601's T. */
-static double zone_of(const char *at, bool may_be_west)
-{
-    if (*at == 'Z' || strstr(at, "UTC") || strstr(at, "GMT"))
-        at += strcspn(at, "+-");
-    else if (at[strspn(at, " ")] != '+' && !(*at == '-' && may_be_west))
-        return NAN;
-    at += strspn(at, " ");
-    double sign = *at == '-' ? -1 : 1;
-    int hours = take_mark(&at, "+-") ? take_number(&at, 2) : -1;
-    take_mark(&at, ":");
-    return hours < 0 ? 0 : sign * (hours * HOUR + 60 * fmax(take_number(&at, 2), 0));
-}
-
 struct row {
-    struct tm when;
-    bool has_date, has_clock;
-    double zone, epoch, value;
+    struct moment start, end;
+    double value;
     int values;
     const char *unreadable;
 };
 
-/* The first date and the first clock are the row's start; later ones are its end. */
-static bool take_time(struct row *row, const char *cell, bool month_first)
+/* A date and a clock may be in one cell or in two. False if the moment has such a part already. */
+static bool complete(struct moment *moment, const struct moment *part)
 {
-    struct tm when = row->when;
-    const char *at = cell;
-    if (strspn(cell, DIGITS) == 10 && !cell[10]) {
-        row->epoch = row->epoch > 0 ? row->epoch : strtod(cell, NULL);
-        return true;
+    bool whole = part->has_date && part->has_clock;
+    if (whole ? moment->has_date && moment->has_clock
+              : (part->has_date ? moment->has_date : moment->has_clock))
+        return false;
+    moment->wall = part->wall + (whole ? 0 : moment->wall);
+    moment->has_date |= part->has_date;
+    moment->has_clock |= part->has_clock;
+    moment->zone = whole || part->zone.kind != ZONE_LOCAL ? part->zone : moment->zone;
+    return true;
+}
+
+static bool take_time(struct reading *reading, struct row *row, const char *cell, int column)
+{
+    struct moment found[2];
+    size_t count = moments_read(cell, reading->month_first, found);
+    for (size_t i = 0; i < count; i++) {
+        found[i].zone = found[i].zone.kind == ZONE_LOCAL ? reading->zones[column] : found[i].zone;
+        if (i > 0 || !complete(&row->start, &found[i]))
+            complete(&row->end, &found[i]);
     }
-    bool has_date = take_date(&at, month_first, &when), has_clock = take_clock(&at, &when);
-    if ((has_date && !row->has_date) || (has_clock && !has_date && !row->has_clock)) {
-        row->when = when;
-        row->zone = zone_of(at, strchr(cell, 'T') || (has_date && at - cell > 16));
-        row->has_date |= has_date;
-        row->has_clock = has_clock;
-    }
-    return has_date || has_clock;
+    reading->has_ranges |= count > 1;
+    return count > 0;
+}
+
+/* From the row's first time to its second, or NAN. One in another zone is the first over again. */
+static double length_of(const struct row *row)
+{
+    const struct moment *start = &row->start, *end = &row->end;
+    if (!end->has_clock || (end->has_date && end->zone.kind != start->zone.kind))
+        return NAN;
+    if (end->has_date)
+        return end->wall - end->zone.east - (start->wall - start->zone.east);
+    return DAY - fmod(start->wall - end->wall + DAY, DAY);
 }
 
 /* With both marks, the last is the decimal one. Between semicolons, a lone comma is. */
@@ -128,6 +82,18 @@ static char *plain_number(const char *text, size_t length, char separator)
     return number;
 }
 
+/* Takes the spaces or apostrophes out of "1 234 567,8". */
+static void join_thousands(char *number)
+{
+    char *end = number + strspn(number, DIGITS);
+    const char *rest = end;
+    for (size_t gap; (gap = strspn(rest, THOUSANDS)) && strspn(rest + gap, DIGITS) == 3; end += 3) {
+        memmove(end, rest + gap, 3);
+        rest += gap + 3;
+    }
+    memmove(end, rest, strlen(rest) + 1);
+}
+
 /* A currency or a unit may stand beside the number. A name such as SE3, or #DIV/0!, is none. */
 static void take_value(struct row *row, char *cell, char separator)
 {
@@ -137,6 +103,7 @@ static void take_value(struct row *row, char *cell, char separator)
         row->unreadable = cell;
     if (is_name || !strspn(number + (*number == '.'), DIGITS))
         return;
+    join_thousands(number);
     char *end = number + strspn(number, DIGITS ".,");
     if (text_lower(*end) == 'e' && strspn(end + 1, "+-" DIGITS))
         end += 1 + strspn(end + 1, "+-" DIGITS);
@@ -164,21 +131,50 @@ static char *take_cell(char **line, char separator)
     return text_trim(cell);
 }
 
+/* A tab or a semicolon within quotes is text, and a tab at an end or after a comma is padding. */
+static char separator_of(const char *line)
+{
+    bool quoted = false;
+    for (const char *at = line + strspn(line, " \t"); *at; at++) {
+        quoted ^= *at == '"';
+        if (!quoted && (*at == ';' || (*at == '\t' && at[-1] != ',' && at[strspn(at, " \t")])))
+            return *at;
+    }
+    return ',';
+}
+
+static void add_price(struct reading *reading, const struct row *row)
+{
+    struct prices *prices = &reading->prices;
+    size_t count = prices->count;
+    double last = count ? prices->items[count - 1].start : 0, length = length_of(row);
+    double step = count > 1 ? last - prices->items[count - 2].start : 0;
+    double start = fmod(row->start.wall, DAY);
+    if (row->start.has_date)
+        start = moment_instant(&row->start, last + step);
+    if ((count && fabs(start - last) >= DAY - HOUR) || fabs(length) >= DAY - HOUR)
+        reading->leaps++;
+    *ARRAY_ADD(prices->items, prices->count) = (struct price){ start, start + length, row->value };
+}
+
 static bool read_row(struct reading *reading, char *line, struct error *error)
 {
     struct prices *prices = &reading->prices;
-    struct row row = { .zone = NAN, .value = NAN };
-    char separator = (char)(strchr(line, '\t') ? '\t' : strchr(line, ';') ? ';' : ',');
+    struct row row = { .value = NAN };
+    char separator = separator_of(line);
     const char *first = NULL;
     for (int column = 1; line && column <= CELLS_MOST; column++) {
         char *cell = take_cell(&line, separator);
         first = text_is_empty(first) ? cell : first;
-        if (!take_time(&row, cell, reading->month_first) &&
-            (!reading->column || column == reading->column))
+        if (take_time(reading, &row, cell, column))
+            continue;
+        if (!prices->count && zone_in_heading(cell).kind != ZONE_LOCAL)
+            reading->zones[column] = zone_in_heading(cell);
+        if (!reading->column || column == reading->column)
             take_value(&row, cell, separator);
     }
-    bool dated = row.has_date || row.epoch > 0;
-    if (!dated && !row.has_clock) /* a title, a header or a total */
+    bool dated = row.start.has_date;
+    if (!dated && !row.start.has_clock) /* a title, a header or a total */
         return !strspn(first, DIGITS) || (!prices->count && !row.unreadable) ||
                error_set(error, ERR_INVALID, _("\"%.40s\" is not a time such as 2027-01-31 18:00"),
                          first);
@@ -194,12 +190,7 @@ static bool read_row(struct reading *reading, char *line, struct error *error)
     if (prices->count && prices->daily == dated)
         return error_set(error, ERR_INVALID, _("either all times or none must have a date"));
     prices->daily = !dated;
-    row.when.tm_isdst = -1;
-    double start = row.epoch > 0     ? row.epoch
-                   : !dated          ? fmod(row.when.tm_hour * HOUR + row.when.tm_min * 60, DAY)
-                   : isnan(row.zone) ? (double)mktime(&row.when)
-                                     : (double)timegm(&row.when) - row.zone;
-    *ARRAY_ADD(prices->items, prices->count) = (struct price){ .start = start, .value = row.value };
+    add_price(reading, &row);
     return true;
 }
 
@@ -209,28 +200,62 @@ static int by_start(const void *left, const void *right)
     return (gap > 0) - (gap < 0);
 }
 
-/* A price lasts until the next, for at most a day. The last lasts as long as the one before it. */
-static bool arrange(struct prices *prices, struct error *error)
+/* Seconds from one price's end to another's start that are no gap, as after "00:00-00:59". */
+static bool adjoins(double end, double start)
 {
+    return start >= end && start - end <= 60;
+}
+
+/* A row's second time may be its end, its start, or such as the time at which it was published. */
+static void find_ends(const struct reading *reading)
+{
+    struct price *items = reading->prices.items;
+    size_t count = reading->prices.count, ends = 0, starts = 0;
+    for (size_t i = 1; i < count; i++) {
+        ends += adjoins(items[i - 1].end, items[i].start);
+        starts += adjoins(items[i - 1].start, items[i].end) && items[i].end < items[i].start;
+    }
+    bool believed = reading->has_ranges || reading->prices.daily || 2 * ends >= count;
+    for (struct price *item = items; item < items + count; item++)
+        if (2 * starts >= count && item->end < item->start)
+            *item = (struct price){ item->end, item->start, item->value };
+        else if (!believed || item->end <= item->start)
+            item->end = NAN;
+}
+
+/* A price lasts until its end, and at most until the next one, or for a day. */
+static void end_price(struct price *price, double next)
+{
+    price->end =
+        fmin(adjoins(price->end, next) ? next : fmin(price->end, next), price->start + DAY);
+}
+
+static bool arrange(struct reading *reading, struct error *error)
+{
+    struct prices *prices = &reading->prices;
     struct price *items = prices->items;
     size_t kept = 0, repeats = 0;
     if (!prices->count)
         return error_set(error, ERR_INVALID,
                          _("no line has both a time, such as 2027-01-31 18:00, and a number"));
     qsort(items, prices->count, sizeof *items, by_start);
+    find_ends(reading);
     for (size_t i = 1; i < prices->count; i++)
         if (items[i].start == items[kept].start) {
             repeats += fabs(items[i].value - items[kept].value) > 0;
             items[kept].value = fmax(items[kept].value, items[i].value);
+            items[kept].end = fmax(items[kept].end, items[i].end);
         } else {
-            items[kept].end = fmin(items[i].start, items[kept].start + DAY);
+            end_price(&items[kept], items[i].start);
             items[++kept] = items[i];
         }
-    prices->count = kept + 1;
-    items[kept].end =
-        prices->daily
-            ? items[0].start + DAY
-            : items[kept].start + (kept ? items[kept - 1].end - items[kept - 1].start : HOUR);
+    double usual = kept ? items[kept - 1].end - items[kept - 1].start : HOUR;
+    double unstated = isnan(items[kept].end) ? items[kept].start + usual : INFINITY;
+    end_price(&items[kept], prices->daily ? items[0].start + DAY : unstated);
+    prices->count = 0;
+    for (size_t i = 0; i <= kept; i++)
+        if (!isnan(items[i].value))
+            items[prices->count++] = items[i];
     return (repeats <= REPEATS_MOST && 4 * repeats <= kept) ||
            error_set(
                error, ERR_INVALID,
@@ -248,7 +273,7 @@ static bool read_rows(struct reading *reading, const char *text, struct error *e
         free(line);
         text += length + (text_starts(text + length, "\r\n") ? 2 : text[length] != '\0');
     }
-    return ok && arrange(&reading->prices, error);
+    return ok && arrange(reading, error);
 }
 
 static bool have_same_times(const struct prices *a, const struct prices *b)
@@ -265,7 +290,9 @@ bool prices_parse(const char *text, int column, struct prices *prices, struct er
     struct error unused;
     bool by_day = read_rows(&day, text, error), by_month = read_rows(&month, text, &unused);
     bool ok = by_day || by_month;
-    if (by_day && by_month && !have_same_times(&day.prices, &month.prices))
+    if (by_day && by_month && !day.leaps != !month.leaps) /* one runs on through a midnight */
+        by_day = !day.leaps;
+    else if (by_day && by_month && !have_same_times(&day.prices, &month.prices))
         ok = error_set(error, ERR_INVALID,
                        _("its dates could be day/month or month/day; write them as 2027-01-31"));
     *prices = !ok ? (struct prices){ 0 } : by_day ? day.prices : month.prices;
@@ -284,14 +311,16 @@ void config_read_prices(struct config *config, struct settings *settings)
     struct config_file file = { .path = memory->path, .config = config };
     int column = settings->own.price_column;
     struct error error = { 0 }, unused;
-    bool ok = exists && fs_read(path, FILE_LIMIT, &file.text, &error);
+    bool missed =
+        memory->good && (settings->own.max_price != 0 || settings->own.cheapest_hours > 0);
+    bool ok = (exists || missed) && fs_read(path, FILE_LIMIT, &file.text, &error);
     xml_decode(&file.text);
     ok = ok && prices_parse(buf_text(&file.text), column, &settings->prices, &error);
     if (ok)
         text_set(&memory->good, buf_text(&file.text));
     else if (memory->good)
         prices_parse(memory->good, column, &settings->prices, &unused);
-    const char *complaint = ok || !exists ? "" : error.text;
+    const char *complaint = ok ? "" : error.text;
     struct hex128 digest = md5_of(complaint, strlen(complaint));
     if (!text_equal(digest.text, memory->seen.text)) {
         notices_mark(&config->log->notices, NULL, file.path);

@@ -2,11 +2,14 @@
 #include "client/config/prices.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "tests/unit/config/desk.h"
 
-#define NOON 1801396800.0            /* on 31 January 2027, in UTC */
+#define NOON 1801396800.0           /* on 31 January 2027, in UTC */
+#define CLOCKS_FORWARD 1806195600.0 /* in Europe, in that year */
+#define CLOCKS_BACK 1824944400.0
 #define MIDNIGHT (START_TIME - 6400) /* on 9 September 2001 */
 
 /* Each has 0.25 from noon and -1.5 from half past, for a reader an hour east of UTC. */
@@ -23,6 +26,20 @@ static const char *const spellings[] = {
     "2027-01-31;13:00-13:30;0.25\n2027-01-31;13:30-14:00;-1.5",
     "2027-01-31 12:30;#DIV/0!\n2027-01-31 13:00;0.000,25 gCO2\n2027-01-31 13:30;1,5-",
     "1801396800,0.25\n1801398600,-1.5\n",
+    "start_timestamp,end_timestamp,marketprice,unit\n1801396800000,1801398600000,0.25,Eur/MWh\n"
+    "1801398600000,1801400400000,-1.5,Eur/MWh",
+    "Datetime (UTC),Zone id,gCO2\n2027-01-31 12:00:00,SE,0.25\n2027-01-31 12:30:00,SE,-1.5",
+    "HourUTC;HourDK;Price\n2027-01-31 12:30;2027-01-31 13:30;-1,5\n"
+    "2027-01-31 12:00;2027-01-31 13:00;0,25",
+    "Saved at 10:00 UTC\nStart,Price\n31.01.27 13.00,0.25\n31.01.27 13.30,-1.5",
+    "Date;Time (EET);Price\n31-Jan-27;14:00;0,25\n31-Jan-27;14:30;-1,5\n31-Jan-27;15:00;n/e",
+    "\"Sun, Jan 31, 2027 1 PM\",\"a;b\",0.25\t\n\"January 31, 2027 1:30 PM\",,\t-1.5",
+    "2027-01-31 07:00:00 -0500,0.25\n2027-01-31 13:30 (CET),-1.5",
+    "end,start,price\n2027-01-31 13:30,2027-01-31 13:00,0.25\n2027-01-31 14:00,2027-01-31 "
+    "13:30,-1.5",
+    "day,start,price\n2027-01-31,2027-01-31 13:00,0.25\n2027-01-31,2027-01-31 13:30,-1.5",
+    "at,updated,gCO2\n2027-01-31T12:00Z,2027-01-31T12:09Z,0.25\n2027-01-31T12:30Z,2027-01-31T12:"
+    "41Z,-1.5",
 };
 
 TEST_LOOP(prices_are_read_as_they_are_saved, COUNT(spellings))
@@ -36,12 +53,52 @@ TEST_LOOP(prices_are_read_as_they_are_saved, COUNT(spellings))
     free(prices.items);
 }
 
+/* For a reader in Helsinki. Each price is its start, in hours from `from`, its hours and its value.
+ */
+static const struct {
+    const char *text;
+    double from;
+    const char *prices;
+} timetables[] = {
+    { "MTU (CET/CEST),Price\n31.10.2027 01:00 - 31.10.2027 02:00,1\n31.10.2027 02:00 - 31.10.2027 "
+      "03:00,2\n"
+      "31.10.2027 02:00 - 31.10.2027 03:00,3\n31.10.2027 03:00 - 31.10.2027 04:00,4",
+      CLOCKS_BACK, "-2+1=1 -1+1=2 0+1=3 1+1=4 " },
+    { "2027-10-31 04:00,6\n2027-10-31 03:30,5\n2027-10-31 03:00,4\n2027-10-31 03:30,3\n"
+      "2027-10-31 03:00,2\n2027-10-31 02:30,1",
+      CLOCKS_BACK, "-1.5+0.5=1 -1+0.5=2 -0.5+0.5=3 0+0.5=4 0.5+0.5=5 1+0.5=6 " },
+    { "Date;Hours (CET);NOK\n28-03-2027;01 - 02;1 234,5\n28-03-2027;02 - 03;\n28-03-2027;03 - 04;3",
+      CLOCKS_FORWARD, "-1+1=1234.5 0+1=3 " },
+    { "MTU (UTC),Price\n01/02/2027 23:00:00 - 02/02/2027 00:00:00,1", NOON, "35+1=1 " },
+    { "2/1/27 23:00,1\n2/2/27 0:00,2", NOON, "33+1=1 34+1=2 " },
+    { "2027-01-31T12:00Z,2027-01-31T12:59Z,1\n2027-01-31T13:00Z,2027-01-31T14:00Z,2\n"
+      "2027-01-31T14:00Z,2027-01-31T15:00Z,3\n2027-01-31T18:00Z,2027-01-31T18:15Z,4",
+      NOON, "0+1=1 1+1=2 2+1=3 6+0.25=4 " },
+    { "22:00-06:00,1\n12:00,14:00,2", 0, "12+2=2 22+8=1 " },
+};
+
+TEST_LOOP(each_price_has_its_own_span, COUNT(timetables))
+{
+    struct prices prices;
+    struct error error;
+    struct buf found = { 0 };
+    set_time_zone("EET-2EEST,M3.5.0/3,M10.5.0/4");
+    ck_assert_msg(prices_parse(timetables[_i].text, 0, &prices, &error), "%s", error.text);
+    for (const struct price *price = prices.items; price < prices.items + prices.count; price++)
+        buf_printf(&found, "%g+%g=%g ", (price->start - timetables[_i].from) / HOUR,
+                   (price->end - price->start) / HOUR, price->value);
+    ck_assert_str_eq(buf_text(&found), timetables[_i].prices);
+    buf_free(&found);
+    free(prices.items);
+}
+
 static const char *const mistakes[][2] = {
     { "01/02/2027 00:00,1\n01/02/2027 01:00,2", "day/month" },
     { "from,net,gross\n2027-01-31 00:00,1,1.2", "line 2: it has several numbers" },
     { "2027-01-31 00:00,1\n2027-13-31 01:00,2", "line 2" },
     { "2027-01-31 00:00,\"1,500\"", "not clearly a number" },
-    { "2027-01-31 00:00;1 234,5", "not clearly a number" },
+    { "2027-01-31 00:00;12 34,5", "not clearly a number" },
+    { "01/02/2027 00:00,1\n01/03/2027 00:00,2", "day/month" },
     { "00:00,1\n00:00,2\n01:00,1\n01:00,3", "the same time" },
     { "<html>Service unavailable</html>", "no line has" },
 };
@@ -99,6 +156,24 @@ TEST(stale_prices_repeat_their_last_day_and_a_broken_file_keeps_them)
     desk_free(desk);
 }
 
+TEST(a_file_that_goes_missing_leaves_its_prices_and_a_notice)
+{
+    struct desk *desk = desk_with("<max_price>3</max_price>", "00:00,1\n12:00,5");
+    ck_assert_int_eq(remove(PRICES_FILE), 0);
+    desk_read(desk);
+    ck_assert(computes_at(desk, 11) && !computes_at(desk, 13) && desk_notices(desk) == 1);
+    desk_free(desk);
+}
+
+TEST(an_hour_with_no_figure_takes_that_of_the_nearest_day_before_or_after)
+{
+    struct desk *desk = desk_with("<max_price>3</max_price>",
+                                  "2001-09-09 00:00,5\n2001-09-09 06:00,-\n2001-09-10 00:00,5\n"
+                                  "2001-09-10 06:00,1\n2001-09-10 12:00,-\n2001-12-31 00:00,-");
+    ck_assert(computes_at(desk, 7) && !computes_at(desk, 13) && computes_at(desk, 24 * 30 + 7));
+    desk_free(desk);
+}
+
 TEST(a_rule_with_no_prices_waits_and_says_so)
 {
     struct desk *desk = desk_with("<max_price>3</max_price>", NULL);
@@ -118,5 +193,29 @@ TEST(quiet_hours_use_fewer_cpus_and_no_gpu)
         ck_assert_int_eq(client_suspend_reason(desk->client, ACTIVITY_GPU),
                          quiet ? SUSPEND_TIME_OF_DAY : 0);
     }
+    desk_free(desk);
+}
+
+TEST(quiet_hours_from_0_to_24_are_the_whole_day)
+{
+    struct desk *desk = desk_with("<quiet_end_hour>24</quiet_end_hour>", NULL);
+    for (int hour = 2; hour < 30; hour++)
+        ck_assert(computes_at(desk, hour) && desk->client->workload.resources[CPU].count == 2);
+    desk_free(desk);
+}
+
+TEST(quiet_hours_and_those_of_the_preferences_are_planned_for)
+{
+    struct desk *desk = desk_with("<quiet_start_hour>18</quiet_start_hour>", NULL);
+    const struct resource *cpu = &desk->client->workload.resources[CPU];
+    ck_assert_double_eq_tol(cpu->availability, (18 + 6 * 0.5) / 24, 0.001);
+    ck_assert_double_eq_tol(desk->client->tariff.gpus.off_part, 0.25, 0.001);
+    put("global_prefs_override.xml", "<global_preferences><start_hour>12</start_hour>"
+                                     "<end_hour>21</end_hour></global_preferences>");
+    desk_read(desk);
+    stage_settle(desk->stage);
+    ck_assert_double_eq_tol(cpu->availability, (6 + 3 * 0.5) / 24, 0.001);
+    ck_assert_double_eq_tol(cpu->wait, 15 * 7.5 / 24 * HOUR, 0.2 * HOUR);
+    ck_assert_double_eq_tol(desk->client->tariff.gpus.off_part, 0.75, 0.001);
     desk_free(desk);
 }

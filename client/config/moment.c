@@ -1,0 +1,273 @@
+#include "client/config/moment.h"
+
+#include <math.h>
+#include <time.h>
+
+#include "client/policy/workload.h"
+#include "lib/text.h"
+
+#define DIGITS "0123456789"
+#define SPACES " \xc2\xa0\xe2\x80\xaf" /* also those that do not break */
+#define DASHES "-\xe2\x80\x93"
+
+static bool is_letter(char c)
+{
+    return text_lower(c) >= 'a' && text_lower(c) <= 'z';
+}
+
+/* Skips up to `most` digits, and gives -1 if there are none. */
+static int take_number(const char **at, size_t most)
+{
+    int number = **at >= '0' && **at <= '9' ? 0 : -1;
+    for (; most > 0 && **at >= '0' && **at <= '9'; most--)
+        number = 10 * number + *(*at)++ - '0';
+    return number;
+}
+
+static bool take_mark(const char **at, const char *marks)
+{
+    bool found = **at && strchr(marks, **at);
+    *at += found;
+    return found;
+}
+
+/* In any letter case. */
+static bool take_word(const char **at, const char *word)
+{
+    size_t length = 0;
+    while (word[length] && text_lower((*at)[length]) == text_lower(word[length]))
+        length++;
+    *at += word[length] ? 0 : length;
+    return !word[length];
+}
+
+/* Skips a word that begins as one of the names does, and gives its place from 1, or else 0. */
+static int take_name(const char **at, const char *const *names)
+{
+    for (int i = 0; is_letter(**at) && names[i]; i++)
+        if (take_word(at, names[i])) {
+            while (is_letter(**at))
+                ++*at;
+            return i + 1;
+        }
+    return 0;
+}
+
+struct date_part {
+    int number;
+    size_t digits; /* 0 for a month's name */
+};
+
+static struct date_part take_date_part(const char **at)
+{
+    static const char *const months[] = { "jan", "feb", "mar", "apr", "may", "jun", "jul",
+                                          "aug", "sep", "oct", "nov", "dec", NULL };
+    size_t digits = strspn(*at, DIGITS);
+    return (struct date_part){ digits ? take_number(at, 4) : take_name(at, months), digits };
+}
+
+static double midnight_of(int year, int month, int day)
+{
+    return (double)timegm(
+        &(struct tm){ .tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day });
+}
+
+static bool take_date(const char **text, bool month_first, double *midnight)
+{
+    static const char *const weekdays[] = { "mon", "tue", "wed", "thu", "fri", "sat", "sun", NULL };
+    const char *at = *text;
+    if (take_name(&at, weekdays))
+        at += strspn(at, ", ");
+    struct date_part parts[3] = { 0 };
+    char marks[2] = { 0 };
+    for (size_t i = 0; i < 3; i++) {
+        if ((parts[i] = take_date_part(&at)).number < 0)
+            return false;
+        if (i < 2) {
+            marks[i] = *at;
+            at += strspn(at, "-/., ");
+        }
+    }
+    bool named = !parts[0].digits || !parts[1].digits, year_first = parts[0].digits == 4;
+    bool swapped = named ? !parts[0].digits : !year_first && month_first && *marks != '.';
+    struct date_part year = parts[year_first ? 0 : 2];
+    int month = parts[swapped ? 0 : 1].number, day = parts[year_first ? 2 : swapped].number;
+    year.number += year.digits == 2 && (named || *marks != '-') ? 2000 : 0;
+    if (year.number <= 1970 || year.digits > 4 || month < 1 || month > 12 || day < 1 || day > 31 ||
+        (!named && (marks[0] != marks[1] || !strchr("-/.", *marks))))
+        return false;
+    *midnight = midnight_of(year.number, month, day);
+    *text = at + strspn(at, "T ,");
+    return true;
+}
+
+/* After a date, "18.00" is a clock too. */
+static bool take_clock(const char **text, bool after_date, double *seconds)
+{
+    const char *at = *text, *marks = after_date ? ":." : ":";
+    int hour = take_number(&at, 2), minute = take_mark(&at, marks) ? take_number(&at, 2) : -1;
+    int second = take_mark(&at, marks) ? take_number(&at, 2) : 0;
+    if (take_mark(&at, "."))
+        at += strspn(at, DIGITS);
+    const char *half = at + strspn(at, SPACES);
+    bool morning = take_word(&half, "am"), evening = !morning && take_word(&half, "pm");
+    if (hour < 0 || hour > 24 || (minute < 0 && !morning && !evening) || minute > 59 || second < 0)
+        return false;
+    hour = morning || evening ? hour % 12 + 12 * evening : hour;
+    *seconds = hour * HOUR + fmax(minute, 0) * 60 + second;
+    *text = morning || evening ? half : at;
+    return true;
+}
+
+static double take_offset(const char **at)
+{
+    double sign = **at == '-' ? -1 : 1;
+    if (!**at || !strspn(*at + 1, DIGITS) || !take_mark(at, "+-"))
+        return 0;
+    int hours = take_number(at, 2);
+    take_mark(at, ":");
+    return sign * (hours * HOUR + 60 * fmax(take_number(at, 2), 0));
+}
+
+/* Markets say "CET" all the year round. */
+static bool take_zone_name(const char **text, struct zone *zone)
+{
+    static const struct {
+        const char *name;
+        struct zone zone;
+    } names[] = {
+        { "GMT/BST", { ZONE_EUROPEAN, 0 } },    { "BST", { ZONE_EUROPEAN, 0 } },
+        { "UTC", { ZONE_FIXED, 0 } },           { "GMT", { ZONE_FIXED, 0 } },
+        { "CET", { ZONE_EUROPEAN, HOUR } },     { "CEST", { ZONE_EUROPEAN, HOUR } },
+        { "MEZ", { ZONE_EUROPEAN, HOUR } },     { "MESZ", { ZONE_EUROPEAN, HOUR } },
+        { "EET", { ZONE_EUROPEAN, 2 * HOUR } }, { "EEST", { ZONE_EUROPEAN, 2 * HOUR } },
+        { "WET", { ZONE_EUROPEAN, 0 } },
+    };
+    for (size_t i = 0; i < COUNT(names); i++) {
+        const char *at = *text;
+        if (take_word(&at, names[i].name) && !is_letter(*at)) {
+            *zone = names[i].zone;
+            zone->east += zone->kind == ZONE_FIXED ? take_offset(&at) : 0;
+            *text = at;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* "00:00-01:00" is a range, so a zone to the west that has a colon needs `may_be_west`. */
+static struct zone take_zone(const char **text, bool may_be_west)
+{
+    struct zone zone = { ZONE_FIXED, 0 };
+    const char *at = *text + strspn(*text, " (");
+    size_t digits = *at ? strspn(at + 1, DIGITS) : 0;
+    bool west = *at == '-' && digits &&
+                (digits == 4 || (may_be_west && strspn(at + 1, DIGITS ":") <= strlen("05:00")));
+    if (west || *at == '+')
+        zone.east = take_offset(&at);
+    else if (!take_mark(&at, "Z") && !take_zone_name(&at, &zone))
+        return (struct zone){ 0 };
+    *text = at + strspn(at, ")");
+    return zone;
+}
+
+static bool take_moment(const char **at, bool month_first, struct moment *moment)
+{
+    double midnight = 0, seconds = 0;
+    bool has_date = take_date(at, month_first, &midnight);
+    const char *clock = *at;
+    bool has_clock = take_clock(at, has_date, &seconds);
+    *moment = (struct moment){ has_date, has_clock, midnight + seconds, { 0 } };
+    if (has_clock)
+        moment->zone = take_zone(at, has_date && (clock[-1] == 'T' || *at - clock > 5));
+    return has_date || has_clock;
+}
+
+/* Seconds or milliseconds. */
+static bool read_unix_time(const char *cell, struct moment *moment)
+{
+    size_t digits = strspn(cell, DIGITS);
+    if ((digits != 10 && digits != 13) || cell[digits + strspn(cell + digits, ".0")])
+        return false;
+    double number = (double)strtoll(cell, NULL, 10);
+    *moment =
+        (struct moment){ true, true, digits == 13 ? number / 1000 : number, { ZONE_FIXED, 0 } };
+    return true;
+}
+
+static bool take_dash(const char **at)
+{
+    *at += strspn(*at, SPACES);
+    bool found = take_word(at, "to") || take_mark(at, "/") || strspn(*at, DASHES);
+    *at += strspn(*at, SPACES DASHES);
+    return found;
+}
+
+/* Such as "00 - 01". */
+static bool read_hours(const char *at, struct moment found[2])
+{
+    int from = take_number(&at, 2), to = *at != '/' && take_dash(&at) ? take_number(&at, 2) : -1;
+    found[0] = (struct moment){ .has_clock = true, .wall = from * HOUR };
+    found[1] = (struct moment){ .has_clock = true, .wall = to * HOUR };
+    return from >= 0 && from < 24 && to >= 0 && to <= 24 && !*at;
+}
+
+size_t moments_read(const char *cell, bool month_first, struct moment found[2])
+{
+    if (read_unix_time(cell, found))
+        return 1;
+    if (read_hours(cell, found))
+        return 2;
+    if (!take_moment(&cell, month_first, &found[0]))
+        return 0;
+    if (!take_dash(&cell) || !take_moment(&cell, month_first, &found[1]))
+        return 1;
+    if (found[0].zone.kind == ZONE_LOCAL)
+        found[0].zone = found[1].zone;
+    return 2;
+}
+
+/* After a digit, as in "Saved at 10:00 UTC", a zone is not that of the rows. */
+struct zone zone_in_heading(const char *heading)
+{
+    struct zone zone = { 0 };
+    for (const char *at = heading, *end = at + strcspn(at, DIGITS); at < end; at++) {
+        bool capital = *at != text_lower(*at);
+        bool begins = at == heading || !is_letter(at[-1]) || (capital && at[-1] >= 'a');
+        if (begins && take_zone_name(&at, &zone))
+            break;
+    }
+    return zone;
+}
+
+/* 01:00 UTC on the last Sunday of March or October. 1 January 1970 was a Thursday. */
+static double european_change(int year, int month)
+{
+    double last = midnight_of(year, month, 31);
+    return last - fmod(last / DAY + 4, 7) * DAY + HOUR;
+}
+
+static double offset_at(struct zone zone, double instant)
+{
+    time_t whole = (time_t)instant;
+    struct tm when;
+    if (zone.kind == ZONE_LOCAL)
+        return localtime_r(&whole, &when) ? (double)(timegm(&when) - whole) : 0;
+    int year = 1970 + (int)(instant / (365.2425 * DAY)); /* a day's error does no harm in winter */
+    bool summer = zone.kind == ZONE_EUROPEAN && instant >= european_change(year, 3) &&
+                  instant < european_change(year, 10);
+    return zone.east + summer * HOUR;
+}
+
+double moment_instant(const struct moment *moment, double expected)
+{
+    double before = offset_at(moment->zone, moment->wall - DAY);
+    double after = offset_at(moment->zone, moment->wall + DAY);
+    double first = moment->wall - before, second = moment->wall - after;
+    if (before == after || offset_at(moment->zone, second) != after)
+        return first;
+    return offset_at(moment->zone, first) == before &&
+                   fabs(first - expected) <= fabs(second - expected)
+               ? first
+               : second;
+}
