@@ -119,6 +119,10 @@ static struct reason suspension(const struct client *client, enum activity activ
                                                               : _("the price of power is too high");
         reason.until = client->tariff.off_until;
         buf_puts(&reason.remedy, "--set_run_mode always");
+    } else if (why == SUSPEND_TIME_OF_DAY && activity == ACTIVITY_GPU) {
+        reason.detail = _("these are the quiet hours");
+        reason.until = client->tariff.quiet_until;
+        buf_puts(&reason.remedy, "--set quiet_use_gpus=1");
     } else if (cure_for(client, activity, why)) {
         buf_printf(&reason.remedy, "--set %s", cure_for(client, activity, why));
     } else if (why != SUSPEND_DISK) {
@@ -315,6 +319,12 @@ static struct reason report_reason(const struct client *client, const struct pro
     return reason;
 }
 
+static bool quiet_limits_cpus(const struct client *client)
+{
+    double quiet = client->settings.own.quiet_ncpus_pct / 100;
+    return client->tariff.quiet && quiet < 1 && client_limits(client).cpus == quiet;
+}
+
 static struct reason policy_reason(const struct client *client, const struct task *task)
 {
     enum wait_reason why = run_wait_reason(&client->workload, &task->job);
@@ -329,6 +339,8 @@ static struct reason policy_reason(const struct client *client, const struct tas
         buf_puts(&reason.remedy, "--set min_free_memory_pct=0");
     } else if (why == WAIT_MEMORY && client_limits(client).memory < 1)
         buf_printf(&reason.remedy, "--set ram_max_used_%s_pct=100", in_use ? "busy" : "idle");
+    else if (why == WAIT_CPUS && quiet_limits_cpus(client))
+        buf_puts(&reason.remedy, "--set quiet_ncpus_pct=100");
     else if (why == WAIT_CPUS && client->workload.cpus_limited)
         buf_printf(&reason.remedy, "--set %smax_ncpus_pct=100", in_use ? "" : "niu_");
     else if (why == WAIT_APP_LIMIT || why == WAIT_PROJECT_LIMIT)
@@ -459,8 +471,9 @@ void reasons_for_device(const struct client *client, int resource, int instance,
 void reasons_for_rest(const struct client *client, const struct device *card, const char *name,
                       struct buf *out)
 {
-    if (!card && client->tariff.quiet && client_limits(client).cpus < 1) {
-        struct reason quiet = { .text = _("fewer CPUs are used in the quiet hours") };
+    if (!card && quiet_limits_cpus(client)) {
+        struct reason quiet = { .text = _("fewer CPUs are used in the quiet hours"),
+                                .until = client->tariff.quiet_until };
         buf_puts(&quiet.remedy, "--set quiet_ncpus_pct=100");
         write_reason("device", name, NULL, &quiet, NULL, out);
     }

@@ -174,6 +174,8 @@ void transfer_on_end(struct client *, struct transfer *, double offset, double b
 
 /* schedule.c, tariff.c, throttle.c, sporadic.c */
 double schedule_review(struct client *);
+bool schedule_has_hours(const struct client *);
+bool schedule_lets_compute(const struct client *, double time);
 double tariff_review(struct client *);
 double throttle_review(struct client *);
 void throttle_on_cap_failure(struct client *, const struct error *);

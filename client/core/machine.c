@@ -78,20 +78,35 @@ static enum activity activity_of(const struct client *client, int resource)
     return resource == CPU || (device && device->non_gpu) ? ACTIVITY_TASKS : ACTIVITY_GPU;
 }
 
+static struct prospect prospect_for(const struct client *client, int resource)
+{
+    if (client_mode(client, ACTIVITY_TASKS) != MODE_AUTO)
+        return (struct prospect){ 0 };
+    return resource != CPU && client_mode(client, ACTIVITY_GPU) == MODE_AUTO ? client->tariff.gpus
+                                                                             : client->tariff.tasks;
+}
+
+/* Of the CPUs that are allowed now, the part that the quiet hours leave on average. */
+static double part_left_by_quiet(const struct client *client)
+{
+    double quiet = client->settings.own.quiet_ncpus_pct / 100 / client_limits(client).cpus;
+    return quiet > 0 && quiet < 1 ? 1 - client->tariff.quiet_part * (1 - quiet) : 1;
+}
+
 static void update_availability(struct client *client)
 {
     const struct time_stats *time = &client->machine.time;
     const struct absence *absences = client->machine.absences;
-    bool planned = client_mode(client, ACTIVITY_TASKS) == MODE_AUTO;
     client->workload.offline_wait = greater(absences[ACTIVITY_NETWORK].mean, 0);
     for (int r = 0; r < client->workload.resource_count; r++) {
         double active = r == CPU ? time->active_frac : time->gpu_active_frac;
-        double part = time->on_frac * fmin(active, 1 - (planned ? client->tariff.off_part : 0));
+        struct prospect prospect = prospect_for(client, r);
+        double part = time->on_frac * fmin(active, 1 - prospect.off_part);
+        part *= r == CPU ? part_left_by_quiet(client) : 1;
         part *= r == CPU ? fmin(client_limits(client).cpu_time, 1 - client->heat.usual_cpu_rest)
                          : 1 - client->heat.usual_gpu_rest;
         client->workload.resources[r].wait =
-            greater(absences[r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU].mean,
-                    planned ? client->tariff.wait : 0);
+            greater(absences[r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU].mean, prospect.wait);
         client->workload.resources[r].availability = fmin(fmax(part, 0.01), 1);
     }
 }

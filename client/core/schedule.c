@@ -32,8 +32,14 @@ static bool is_off(const struct prefs *prefs, double time, bool network)
     return hour < hours.start && hour >= hours.end;
 }
 
-static bool has_hours(const struct prefs *prefs)
+bool schedule_lets_compute(const struct client *client, double time)
 {
+    return !is_off(&client->settings.prefs, time + client->machine.info.timezone, false);
+}
+
+bool schedule_has_hours(const struct client *client)
+{
+    const struct prefs *prefs = &client->settings.prefs;
     bool any = prefs->start_hour != prefs->end_hour || prefs->net_start_hour != prefs->net_end_hour;
     for (size_t i = 0; i < WEEKDAYS; i++)
         any |= prefs->days[i].has_tasks || prefs->days[i].has_network;
@@ -109,7 +115,7 @@ double schedule_review(struct client *client)
     const struct prefs *prefs = &client->settings.prefs;
     double time = local_time(client), wait = INFINITY;
     struct curfew curfew = { 0 }, old = client->curfew;
-    if (has_hours(prefs)) {
+    if (schedule_has_hours(client)) {
         curfew.tasks = is_off(prefs, time, false) ? SUSPEND_TIME_OF_DAY : SUSPEND_NONE;
         curfew.network = is_off(prefs, time, true) ? SUSPEND_TIME_OF_DAY : SUSPEND_NONE;
         curfew.imminent = (!curfew.tasks && is_off(prefs, time + REPORT_AHEAD, false)) ||

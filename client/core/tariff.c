@@ -4,7 +4,7 @@
 
 #define NOTICE_SOURCE "prices"
 
-enum { DAYS_SEARCHED = 7, SLOTS = DAYS_PLANNED * SLOTS_A_DAY };
+enum { DAYS_SEARCHED = 7, DAYS_AHEAD = 14, SLOTS = DAYS_PLANNED * SLOTS_A_DAY };
 
 static double listed_price(const struct prices *prices, double time)
 {
@@ -31,8 +31,10 @@ double client_price(const struct client *client, double time)
     else if (time < first)
         time += DAY * ceil((first - time) / DAY);
     double price = NAN;
-    for (int day = 0; day <= DAYS_SEARCHED && isnan(price); day++)
+    for (int day = 0; day <= DAYS_SEARCHED && isnan(price); day++) {
         price = listed_price(prices, time - day * DAY);
+        price = isnan(price) ? listed_price(prices, time + day * DAY) : price;
+    }
     return price;
 }
 
@@ -62,16 +64,69 @@ static void plan_day(const struct client *client, double midnight, bool *on)
             (own->cheapest_hours <= 0 || i * TARIFF_SLOT < own->cheapest_hours * HOUR - SLACK);
 }
 
-static void look_ahead(struct tariff *tariff, int slot)
+static bool has_price_rule(const struct own_settings *own)
 {
-    const double horizon = (DAYS_PLANNED - 1) * SLOTS_A_DAY;
-    int waited = 0;
-    tariff->off_part = tariff->wait = 0;
-    for (int i = slot; i < slot + (int)horizon; i++) {
-        waited = tariff->on[i] ? 0 : waited + 1;
-        tariff->off_part += !tariff->on[i] / horizon;
-        tariff->wait += waited * TARIFF_SLOT / horizon;
+    return own->max_price != 0 || own->cheapest_hours > 0;
+}
+
+static double quiet_length(const struct own_settings *own)
+{
+    double length = (own->quiet_end_hour - own->quiet_start_hour) * HOUR;
+    return length < 0 ? length + DAY : length;
+}
+
+/* Since the quiet hours last began. `time` counts from a midnight. */
+static double quiet_age(const struct own_settings *own, double time)
+{
+    return fmod(time - own->quiet_start_hour * HOUR + DAY, DAY);
+}
+
+static void add_to_prospect(struct prospect *prospect, double *waited, bool on)
+{
+    *waited = on ? 0 : *waited + TARIFF_SLOT;
+    prospect->off_part += !on / (double)(DAYS_AHEAD * SLOTS_A_DAY);
+    prospect->wait += *waited / (DAYS_AHEAD * SLOTS_A_DAY);
+}
+
+/* The hours of the preferences repeat each week. The next two days' prices are taken to repeat. */
+static void look_ahead(struct client *client, int slot)
+{
+    struct tariff *tariff = &client->tariff;
+    const struct own_settings *own = &client->settings.own;
+    double waited = 0, gpus_waited = 0, on_slots = 0, quiet_slots = 0;
+    for (int i = 0; i < DAYS_AHEAD * SLOTS_A_DAY; i++) {
+        double time = (slot + i + 0.5) * TARIFF_SLOT;
+        bool on = (!has_price_rule(own) || tariff->on[slot + i % (SLOTS - SLOTS_A_DAY)]) &&
+                  schedule_lets_compute(client, tariff->midnight + time);
+        bool quiet = quiet_age(own, time) < quiet_length(own);
+        add_to_prospect(&tariff->tasks, &waited, on);
+        add_to_prospect(&tariff->gpus, &gpus_waited, on && (!quiet || own->quiet_use_gpus));
+        on_slots += on;
+        quiet_slots += on && quiet;
     }
+    tariff->quiet_part = quiet_slots / fmax(on_slots, 1);
+}
+
+static int slot_now(const struct client *client)
+{
+    return (int)((client->now + SLACK - client->tariff.midnight) / TARIFF_SLOT);
+}
+
+/* True if any hour is, or was, planned to be off or quiet. */
+static bool make_plan(struct client *client, double midnight)
+{
+    struct tariff *tariff = &client->tariff;
+    const struct own_settings *own = &client->settings.own;
+    bool was_planned = tariff->gpus.off_part > 0 || tariff->quiet_part > 0;
+    bool planned = has_price_rule(own) || quiet_length(own) > 0 || schedule_has_hours(client);
+    tariff->midnight = midnight;
+    tariff->tasks = tariff->gpus = (struct prospect){ 0 };
+    tariff->quiet_part = 0;
+    for (size_t day = 0; day < DAYS_PLANNED && has_price_rule(own); day++)
+        plan_day(client, midnight + (double)day * DAY, tariff->on + day * SLOTS_A_DAY);
+    if (planned)
+        look_ahead(client, slot_now(client));
+    return planned || was_planned;
 }
 
 static void tell_of_data(struct client *client, enum price_data data)
@@ -93,14 +148,7 @@ static double review_prices(struct client *client, double midnight)
 {
     struct tariff *tariff = &client->tariff;
     const struct prices *prices = &client->settings.prices;
-    if (tariff->midnight != midnight) {
-        tariff->midnight = midnight;
-        for (size_t day = 0; day < DAYS_PLANNED; day++)
-            plan_day(client, midnight + (double)day * DAY, tariff->on + day * SLOTS_A_DAY);
-        look_ahead(tariff, (int)((client->now + SLACK - midnight) / TARIFF_SLOT));
-        machine_refresh(client);
-    }
-    int slot = (int)((client->now + SLACK - midnight) / TARIFF_SLOT), next = slot + 1;
+    int slot = slot_now(client), next = slot + 1;
     while (next < SLOTS && tariff->on[next] == tariff->on[slot])
         next++;
     tariff->off = !tariff->on[slot];
@@ -114,10 +162,10 @@ static double review_prices(struct client *client, double midnight)
 
 static double review_quiet(struct client *client, double midnight)
 {
-    double start = client->settings.own.quiet_start_hour * HOUR;
-    double length = fmod(client->settings.own.quiet_end_hour * HOUR - start + DAY, DAY);
-    double into = fmod(client->now + SLACK - midnight - start + DAY, DAY);
+    double length = quiet_length(&client->settings.own);
+    double into = quiet_age(&client->settings.own, client->now + SLACK - midnight);
     client->tariff.quiet = into < length;
+    client->tariff.quiet_until = length < DAY ? client->now + SLACK + length - into : 0;
     /* The time zone can change at any whole hour. */
     return length > 0 ? client->now + SLACK + fmin((into < length ? length : DAY) - into, HOUR)
                       : INFINITY;
@@ -129,21 +177,20 @@ double tariff_review(struct client *client)
     const struct own_settings *own = &client->settings.own;
     double zone = client->machine.info.timezone;
     double midnight = DAY * floor((client->now + SLACK + zone) / DAY) - zone;
-    bool was_off = tariff->off, was_quiet = tariff->quiet, was_planned = tariff->off_part > 0;
+    bool was_off = tariff->off, was_quiet = tariff->quiet;
+    bool replanned = tariff->midnight != midnight && make_plan(client, midnight);
     double due = review_quiet(client, midnight);
-    if (own->max_price != 0 || own->cheapest_hours > 0) {
+    if (has_price_rule(own)) {
         due = fmin(due, fmin(review_prices(client, midnight), midnight + DAY));
-        was_planned = false;
     } else {
         tariff->off = false;
-        tariff->off_part = tariff->wait = 0;
         tell_of_data(client, PRICES_CURRENT);
     }
     if (tariff->off != was_off && client_mode(client, ACTIVITY_TASKS) == MODE_AUTO)
         say(client, NULL, LOG_INFO,
             tariff->off ? _("Suspending computation: the price of power")
                         : _("Resuming computation"));
-    if (tariff->off != was_off || tariff->quiet != was_quiet || was_planned)
+    if (tariff->off != was_off || tariff->quiet != was_quiet || replanned)
         machine_refresh(client);
     return due;
 }

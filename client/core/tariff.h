@@ -21,13 +21,19 @@ struct prices {
 
 enum price_data { PRICES_CURRENT, PRICES_STALE, PRICES_MISSING };
 
+/* Of the time ahead: the part that will be off, and the mean wait for an hour that is on. */
+struct prospect {
+    double off_part, wait;
+};
+
 struct tariff {
     double midnight; /* at which the plan begins, or 0 if it is to be made */
     bool on[DAYS_PLANNED * SLOTS_A_DAY];
     enum price_data data;
     bool off, quiet;
-    double off_until;      /* 0 if that is beyond the plan */
-    double off_part, wait; /* of the coming two days, and the mean wait for an hour that is on */
+    double off_until, quiet_until; /* the first is 0 if that is beyond the plan */
+    struct prospect tasks, gpus;   /* in the mode auto */
+    double quiet_part;             /* of the hours that will be on */
 };
 
 struct client;
