@@ -23,14 +23,17 @@ static double within_one(double part)
     return fmin(fmax(part, 0), 1);
 }
 
-/* A reading of 0 is none. True if the limit is set and there is none. */
+/* A reading of 0 is none. After a gap that is more than a hiccup the limit lapses, and this returns
+ * true. */
 static bool govern(struct governor *governor, enum limit kind, double reading, double limit,
                    double span)
 {
-    if (limit <= 0)
+    double unsensed = limit > 0 && reading <= 0 ? governor->unsensed + span : 0;
+    if (limit <= 0 || unsensed >= SENSOR_PATIENCE)
         *governor = (struct governor){ 0 };
+    governor->unsensed = unsensed;
     if (limit <= 0 || reading <= 0)
-        return limit > 0;
+        return unsensed >= SENSOR_PATIENCE;
     double excess = reading - limit;
     double push = kind == GPU_POWER ? POWER_SETTLING * excess / limit : HEAT_SETTLING * excess;
     double most = kind == GPU_POWER ? POWER_DEBT_MOST : 1;
@@ -39,30 +42,15 @@ static bool govern(struct governor *governor, enum limit kind, double reading, d
     return false;
 }
 
-/* After a gap that is more than a hiccup, the user is told and the limit lapses. */
-static void note_sensor(struct client *client, enum limit kind, bool missing, double span)
+static void note_sensor(struct client *client, enum limit kind, bool missing)
 {
-    double *unsensed = &client->heat.unsensed[kind];
-    bool was_told = *unsensed >= SENSOR_PATIENCE;
-    *unsensed = missing ? *unsensed + span : 0;
-    if (was_told == (*unsensed >= SENSOR_PATIENCE))
+    if (client->heat.told[kind] == missing)
         return;
+    client->heat.told[kind] = missing;
     char *text = text_format(_("%s is not kept to on a device that has no sensor for it"),
                              setting_names[kind]);
     say_standing(client, setting_names[kind], missing ? text : NULL);
     free(text);
-}
-
-static bool govern_or_lapse(const struct client *client, struct governor *governor, enum limit kind,
-                            double reading, double span)
-{
-    const struct own_settings *own = &client->settings.own;
-    const double limits[LIMITS] = { own->max_cpu_temperature, own->max_gpu_temperature,
-                                    own->max_gpu_watts };
-    bool missing = govern(governor, kind, reading, limits[kind], span);
-    if (missing && client->heat.unsensed[kind] >= SENSOR_PATIENCE)
-        *governor = (struct governor){ 0 };
-    return missing;
 }
 
 void heat_judge(struct client *client, bool sensed)
@@ -71,21 +59,23 @@ void heat_judge(struct client *client, bool sensed)
     const struct readings *readings = &client->guest.readings;
     const struct devices *devices = &client->machine.devices;
     double span = sensed ? fmin(readings->span, SPAN_MOST) : 0, gpu_rest = 0, cards = 0;
-    bool missing[LIMITS] = { govern_or_lapse(client, &heat->cpu, CPU_HEAT,
-                                             readings->cpu_temperature, span) };
+    const struct own_settings *own = &client->settings.own;
+    bool missing[LIMITS] = { govern(&heat->cpu, CPU_HEAT, readings->cpu_temperature,
+                                    own->max_cpu_temperature, span) };
     for (size_t i = 0; i < devices->count && i < CARDS_SENSED; i++) {
         struct card_governors *card = &heat->cards[i];
         const struct card_readings *seen = &readings->cards[i];
         if (!devices->items[i].usable)
             continue;
         missing[GPU_HEAT] |=
-            govern_or_lapse(client, &card->heat, GPU_HEAT, seen->temperature, span);
-        missing[GPU_POWER] |= govern_or_lapse(client, &card->power, GPU_POWER, seen->watts, span);
+            govern(&card->heat, GPU_HEAT, seen->temperature, own->max_gpu_temperature, span);
+        missing[GPU_POWER] |=
+            govern(&card->power, GPU_POWER, seen->watts, own->max_gpu_watts, span);
         gpu_rest += fmax(card->heat.rest, card->power.rest);
         cards++;
     }
     for (enum limit kind = 0; kind < LIMITS; kind++)
-        note_sensor(client, kind, missing[kind], span);
+        note_sensor(client, kind, missing[kind]);
     heat->holding = heat->cpu.rest > 0 || gpu_rest > 0;
     heat->usual_cpu_rest += (heat->cpu.rest - heat->usual_cpu_rest) * span / HABIT;
     heat->usual_gpu_rest += (gpu_rest / fmax(cards, 1) - heat->usual_gpu_rest) * span / HABIT;

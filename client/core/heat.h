@@ -3,10 +3,11 @@
 
 #include "client/core/guest.h"
 
-/* All are parts of the time that tasks rest, so a zeroed one holds nothing back. */
+/* It deals in parts of the time that tasks rest, so a zeroed one holds nothing back. */
 struct governor {
     double rest;
-    double settled; /* what the error so far calls for */
+    double settled;  /* what the error so far calls for */
+    double unsensed; /* the seconds since its last reading */
 };
 
 struct card_governors {
@@ -17,8 +18,8 @@ struct heat {
     struct governor cpu;
     struct card_governors cards[CARDS_SENSED]; /* in the order of the machine's devices */
     double usual_cpu_rest, usual_gpu_rest;
-    double unsensed[3]; /* the seconds for which each limit has lacked a sensor */
-    bool holding;       /* any of them back */
+    bool told[3]; /* that each limit lacks a sensor */
+    bool holding; /* any of them back */
 };
 
 /* Which setting holds a device back, and to what part of the time. The name is NULL if none does.

@@ -171,7 +171,22 @@ TEST(a_limit_whose_sensor_fails_lapses_with_one_notice)
     for (int i = 0; i < 30; i++) {
         struct readings readings = { .span = 2, .cpu_temperature = i ? 0 : 90 };
         stage_post(stage, (struct event){ .kind = EVENT_READINGS, .readings = readings });
-        ck_assert_int_eq(client_restraint(stage->client, NULL).part < 1, i <= 10);
+        ck_assert_int_eq(client_restraint(stage->client, NULL).part < 1, i < 10);
+    }
+    ck_assert_int_eq(stage_logged(stage, "no sensor"), 1);
+    stage_free(stage);
+}
+
+TEST(a_card_with_no_sensor_leaves_another_its_limit_through_a_hiccup)
+{
+    struct stage *stage = busy_host(2, 2);
+    stage->client->settings.own.max_gpu_temperature = 70;
+    const struct device *cards = stage->client->machine.devices.items;
+    for (int i = 0; i < 30; i++) {
+        struct readings readings = { .span = 2, .cards = { { .temperature = i % 2 ? 0 : 90 } } };
+        stage_post(stage, (struct event){ .kind = EVENT_READINGS, .readings = readings });
+        ck_assert_double_lt(client_restraint(stage->client, &cards[0]).part, 0.6);
+        ck_assert_double_eq(client_restraint(stage->client, &cards[1]).part, 1);
     }
     ck_assert_int_eq(stage_logged(stage, "no sensor"), 1);
     stage_free(stage);
