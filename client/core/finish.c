@@ -5,10 +5,17 @@
 
 #define REPORT_PATIENCE 300.0 /* a result that must wait longer is left for the next start */
 
+/* Nothing but another order would let it end. */
+static bool is_stopped_by_user(const struct client *client, const struct task *task)
+{
+    return task->suspended || task->project->supplier.suspended ||
+           client_mode(client, ACTIVITY_TASKS) == MODE_NEVER ||
+           (task->job.lane->resource != CPU && client_mode(client, ACTIVITY_GPU) == MODE_NEVER);
+}
+
 static bool is_under_way(const struct client *client, const struct task *task)
 {
-    return task->job.running ||
-           (task->state == TASK_PAUSED && client_mode(client, ACTIVITY_TASKS) != MODE_NEVER);
+    return task->job.running || (task->state == TASK_PAUSED && !is_stopped_by_user(client, task));
 }
 
 void command_finish(struct client *client, enum finish finish, bool then_quit)

@@ -8,6 +8,9 @@
 #include <unistd.h>
 
 #include "client/host/sysfs.h"
+#include "lib/fs.h"
+
+enum { KERNEL_NAME_MOST = 15 };
 
 /* fmin passes over the NAN of a file that is missing or says "max". */
 static void limit_by_group(struct allowance *allowance, const char *group)
@@ -84,7 +87,8 @@ void gauge_power(struct readings *readings)
             online |= sysfs_number(supply, "online") > 0;
         } else if (of_host && !sysfs_says(supply, "present", "0")) {
             double charge = sysfs_number(supply, "capacity");
-            double weight = fmax(sysfs_number(supply, "energy_full"), 1);
+            double weight = sysfs_number(supply, "energy_full");
+            weight = fmax(weight > 0 ? weight : sysfs_number(supply, "charge_full"), 1);
             readings->has_battery = true;
             discharging |= sysfs_says(supply, "status", "Discharging");
             charges += isnan(charge) ? 0 : charge * weight;
@@ -108,8 +112,25 @@ void gauge_memory(struct readings *readings)
     free(text);
 }
 
-/* The kernel's name for a process is that of a script, but is cut to 15 bytes; its first argument
- * is whole, and empty once it has ended. */
+/* A script's name is the kernel's for its process, cut to 15 bytes. The whole of it is among its
+ * interpreter's arguments. */
+static void note_long_script(const char *pid, const char *name, const struct strings *names,
+                             const struct strings *gpu_names, struct readings *readings)
+{
+    struct error ignored;
+    struct buf words = { 0 };
+    char *path = sysfs_path("/proc/%s/cmdline", pid);
+    fs_read_head(path, 8 << 10, &words, &ignored);
+    for (size_t at = 0; at < words.size; at += strlen(buf_text(&words) + at) + 1) {
+        const char *word = buf_text(&words) + at, *slash = strrchr(word, '/');
+        if (text_starts(slash ? slash + 1 : word, name))
+            gauge_note_program(word, names, gpu_names, readings);
+    }
+    buf_free(&words);
+    free(path);
+}
+
+/* A process's first argument is empty once it has ended. */
 void gauge_programs(const struct strings *names, const struct strings *gpu_names,
                     struct readings *readings)
 {
@@ -121,6 +142,8 @@ void gauge_programs(const struct strings *names, const struct strings *gpu_names
         char *name = *command ? sysfs_read("/proc/%s/comm", pids.items[i]) : NULL;
         gauge_note_program(command, names, gpu_names, readings);
         gauge_note_program(text_or_empty(name), names, gpu_names, readings);
+        if (name && strlen(name) == KERNEL_NAME_MOST && !strstr(command, name))
+            note_long_script(pids.items[i], name, names, gpu_names, readings);
         free(name);
         free(command);
     }

@@ -21,6 +21,7 @@ struct host {
     struct sensors *sensors;
     double opened;
     int gpu_retries;
+    bool sought_all_gpus; /* use_all_gpus at the last search */
 
     struct work prefs_work;
     char *prefs_writing, *prefs_next; /* one write at a time, so that the newest lands last */
@@ -78,6 +79,7 @@ static void measure_disk(void *self, struct project *project)
 static void find_devices(void *self)
 {
     struct host *host = self;
+    host->sought_all_gpus = host->client->settings.options.use_all_gpus;
     search_start(&host->search, host->loop, host->client);
 }
 
@@ -156,7 +158,9 @@ static double review_gpus(struct host *host)
         return INFINITY;
     double wait =
         host->opened + client_gpu_search_time(host->client, host->gpu_retries) - monotonic_now();
-    if (wait > 0 && !sensors_saw_gpu(host->sensors))
+    bool all = host->client->settings.options.use_all_gpus, widened = all && !host->sought_all_gpus;
+    host->sought_all_gpus = all;
+    if (wait > 0 && !widened && !sensors_saw_gpu(host->sensors))
         return wait;
     host->gpu_retries += wait <= 0;
     search_again(&host->search, host->loop, host->client);

@@ -30,10 +30,15 @@
 
 enum { READS_MOST = 256 };
 
+/* How much of the owner's input a source sees. Whoever is logged in may read a game pad, but not
+ * the keyboard beside it. */
+enum cover { COVERS_NOTHING, COVERS_PAD, COVERS_DESK };
+
 struct source {
     char *name;
     int fd;
     struct helper display;
+    enum cover cover;
 };
 
 struct input {
@@ -66,10 +71,19 @@ static bool has_source(const struct input *input, const char *name)
     return false;
 }
 
-static void add_source(struct input *input, const char *name, int fd, struct helper display)
+static void add_source(struct input *input, const char *name, int fd, struct helper display,
+                       enum cover cover)
 {
-    *ARRAY_ADD(input->sources, input->count) = (struct source){ xstrdup(name), fd, display };
+    *ARRAY_ADD(input->sources, input->count) = (struct source){ xstrdup(name), fd, display, cover };
     epoll_ctl(input->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN });
+}
+
+static enum cover best_cover(const struct input *input)
+{
+    enum cover best = COVERS_NOTHING;
+    for (size_t i = 0; i < input->count; i++)
+        best = input->sources[i].cover > best ? input->sources[i].cover : best;
+    return best;
 }
 
 static void drop_source(struct input *input, struct source *source)
@@ -101,34 +115,39 @@ static bool drain(struct input *input)
 }
 
 /* Lids, power buttons and accelerometers are input devices too. */
-static bool is_handled(const char *name)
+static enum cover cover_of(const char *name)
 {
     char *text = sysfs_read("/sys/class/input/%s/device/capabilities/ev", name);
     unsigned long kinds = strtoul(text, NULL, 16);
     free(text);
-    return kinds & 1UL << EV_KEY && kinds & (1UL << EV_REP | 1UL << EV_REL | 1UL << EV_ABS);
+    if (!(kinds & 1UL << EV_KEY))
+        return COVERS_NOTHING;
+    return kinds & (1UL << EV_REP | 1UL << EV_REL) ? COVERS_DESK
+           : kinds & 1UL << EV_ABS                 ? COVERS_PAD
+                                                   : COVERS_NOTHING;
 }
 
-/* True if the host has such devices, and none can be read. */
-static bool open_devices(struct input *input)
+/* Gives the best cover of those that cannot be read. */
+static enum cover open_devices(struct input *input)
 {
     struct strings names = sysfs_list("/sys/class/input");
-    bool refused = false, opened = false;
+    enum cover refused = COVERS_NOTHING;
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
-        if (has_source(input, name)) {
-            opened = true;
-        } else if (text_starts(name, "event") && is_handled(name)) {
-            char *path = sysfs_path("/dev/input/%s", name);
-            int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-            *(fd < 0 ? &refused : &opened) = true;
-            if (fd >= 0)
-                add_source(input, name, fd, (struct helper){ 0 });
-            free(path);
-        }
+        enum cover cover = text_starts(name, "event") && !has_source(input, name) ? cover_of(name)
+                                                                                  : COVERS_NOTHING;
+        if (!cover)
+            continue;
+        char *path = sysfs_path("/dev/input/%s", name);
+        int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        if (fd >= 0)
+            add_source(input, name, fd, (struct helper){ 0 }, cover);
+        else if (cover > refused)
+            refused = cover;
+        free(path);
     }
     strings_free(&names);
-    return refused && !opened;
+    return refused;
 }
 
 static bool open_relay(struct input *input)
@@ -140,7 +159,7 @@ static bool open_relay(struct input *input)
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     bool opened = fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
     if (opened)
-        add_source(input, RELAY_SOCKET, fd, (struct helper){ 0 });
+        add_source(input, RELAY_SOCKET, fd, (struct helper){ 0 }, COVERS_DESK);
     else if (fd >= 0)
         close(fd);
     return opened;
@@ -157,7 +176,7 @@ static void open_displays(struct input *input, bool all)
         struct helper display;
         if ((all || is_own) && !has_source(input, name) &&
             helper_start(&display, DISPLAY_FLAG, name))
-            add_source(input, name, display.fd, display);
+            add_source(input, name, display.fd, display, COVERS_DESK);
         free(name);
     }
     strings_free(&sockets);
@@ -208,8 +227,10 @@ bool input_read(struct input *input, const struct strings *ignored_terminals,
                 struct readings *readings)
 {
     double now = monotonic_now(), told = service_idle();
-    bool news = drain(input), refused = open_devices(input);
-    bool watched = input->count || isfinite(told), tried = input->displays_due > 0;
+    bool news = drain(input);
+    enum cover denied = open_devices(input);
+    bool refused = denied > best_cover(input);
+    bool watched = (input->count && !refused) || isfinite(told), tried = input->displays_due > 0;
     size_t before = input->count;
     if (!watched && now >= input->displays_due) {
         bool relayed = refused && open_relay(input);

@@ -73,11 +73,20 @@ static size_t count_views(const struct devices *devices)
     return views;
 }
 
+static size_t count_usable(const struct devices *devices)
+{
+    size_t usable = 0;
+    for (size_t i = 0; i < devices->count; i++)
+        usable += devices->items[i].usable;
+    return usable;
+}
+
 static void post_if_more(struct search *search, struct devices *found)
 {
     struct client *client = search->client;
     const struct devices *known = &client->machine.devices;
-    if (found->count < known->count || count_views(found) <= count_views(known)) {
+    if (found->count < known->count || count_views(found) < count_views(known) ||
+        (count_views(found) == count_views(known) && count_usable(found) <= count_usable(known))) {
         devices_free(found);
         return;
     }
@@ -96,10 +105,7 @@ static void finish_if_heard(struct search *search)
     event.devices = cards_merge(&search->found[API_CUDA], &search->found[API_OPENCL],
                                 &client->settings.options, search->log);
     cards_add_declared(&event.devices, &client->settings, search->log);
-    bool usable = false;
-    for (size_t i = 0; i < event.devices.count; i++)
-        usable |= event.devices.items[i].usable;
-    if (!usable && !client->quitting)
+    if (!count_usable(&event.devices) && !client->quitting)
         log_say(search->log, LOG_INFO, NULL,
                 client->settings.options.no_gpus ? _("GPUs are turned off by no_gpus")
                                                  : _("No usable GPU was found"));

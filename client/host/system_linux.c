@@ -3,6 +3,7 @@
 #include <gnu/libc-version.h>
 #include <malloc.h>
 #include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -63,11 +64,20 @@ static char *cpu_model(const char *cpuinfo)
     return buf_take(&model);
 }
 
+/* Not uv_available_parallelism: since libuv 1.49 it rounds a cgroup's quota down, and some versions
+ * scale it by the group's weight, which for the service is the lowest. */
+static int cpus_in_affinity_mask(void)
+{
+    cpu_set_t masks[8]; /* the kernel takes up to 8192 CPUs */
+    return sched_getaffinity(0, sizeof masks, masks) == 0 ? CPU_COUNT_S(sizeof masks, masks)
+                                                          : (int)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 static void describe_cpu(struct host_info *info)
 {
     char *cpuinfo = read_text("/proc/cpuinfo", 8 << 10); /* the first CPU's entry is enough */
     char *cache = value_of(cpuinfo, "cache size", ':');
-    info->p_ncpus = (int)uv_available_parallelism();
+    info->p_ncpus = cpus_in_affinity_mask();
     info->p_model = cpu_model(cpuinfo);
     info->p_vendor = value_of(cpuinfo, "vendor_id", ':');
     info->p_features = value_of(cpuinfo, "flags", ':');

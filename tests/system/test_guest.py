@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import BUILD, PATIENCE, SystemTest, mock_gpus, wait_until
 
 BATTERIES, IN_USE, USER_REQUEST, EXCLUSIVE_APP = 1, 2, 4, 512
-KEYBOARD, POWER_BUTTON = "120013", "3"
+KEYBOARD, GAME_PAD, POWER_BUTTON = "120013", "20000b", "3"
 
 
 def stage(daemon, files):
@@ -145,12 +145,16 @@ class Caps(GuestTest):
 class Owner(GuestTest):
     AWAY = {"run_if_user_active": 0}
 
+    def device(self, daemon, name):
+        (daemon.root / "dev/input").mkdir(parents=True)
+        os.mkfifo(daemon.root / "dev/input" / name)
+        descriptor = os.open(daemon.root / "dev/input" / name, os.O_RDWR)
+        self.addCleanup(os.close, descriptor)
+        return descriptor
+
     def test_a_key_suspends_and_the_settings_say_for_how_long(self):
         daemon = self.host({"sys/class/input/event3/device/capabilities/ev": KEYBOARD}, prefs=self.AWAY)
-        (daemon.root / "dev/input").mkdir(parents=True)
-        os.mkfifo(daemon.root / "dev/input/event3")
-        keyboard = os.open(daemon.root / "dev/input/event3", os.O_RDWR)
-        self.addCleanup(os.close, keyboard)
+        keyboard = self.device(daemon, "event3")
         daemon.start().wait_running("a")
         os.write(keyboard, bytes(24))
         daemon.wait_log("Suspending computation: computer is in use")
@@ -177,6 +181,14 @@ class Owner(GuestTest):
         self.assertNotIn("cannot be watched", boinccmd(daemon, "--status"))
         self.assertEqual(len(daemon.log_lines("cannot be watched")), 1)
 
+    def test_a_readable_game_pad_does_not_stand_in_for_the_keyboard(self):
+        daemon = self.host({"sys/class/input/event0/device/capabilities/ev": KEYBOARD,
+                            "sys/class/input/event1/device/capabilities/ev": GAME_PAD}, prefs=self.AWAY)
+        pad = self.device(daemon, "event1")
+        daemon.start().wait_log("cannot be watched")
+        os.write(pad, bytes(24))
+        self.expect(daemon, IN_USE)
+
     def test_a_server_with_only_a_power_button_is_not_told(self):
         daemon = self.host({"sys/class/input/event0/device/capabilities/ev": POWER_BUTTON},
                            prefs=self.AWAY).start()
@@ -200,6 +212,15 @@ class Owner(GuestTest):
         self.assertIn("exclusive app runs: chess", boinccmd(daemon, "--why"))
         boinccmd(daemon, "--set_run_mode", "always")
         daemon.wait_running("a")
+
+    def test_a_script_with_a_long_name_is_known_and_its_editor_is_not(self):
+        script = b"/opt/render-the-whole-film.sh\0"
+        daemon = self.host({"proc/7/cmdline": b"vi\0" + script, "proc/7/comm": "vi"},
+                           options={"exclusive_app": "render-the-whole-film.sh"}).start()
+        daemon.wait_running("a")
+        self.expect(daemon, 0)
+        stage(daemon, {"proc/8/cmdline": b"/bin/sh\0-e\0" + script, "proc/8/comm": "render-the-whol"})
+        self.expect(daemon, EXCLUSIVE_APP)
 
 
 class Heat(GuestTest):
@@ -287,6 +308,21 @@ class Cards(GuestTest):
                 boinccmd(daemon, "--gpu", *words.split())
             self.assertIn(complaint, caught.exception.stderr)
 
+    def test_a_weaker_card_is_used_as_soon_as_the_user_allows_it(self):
+        project = self.mock_project()
+        project.add_version(coproc={"type": "NVIDIA", "count": 1}, avg_ncpus=0.1, plan_class="cuda")
+        for name in "ab":
+            project.add_task(name, "await go")
+        daemon = self.daemon(project, options={"no_gpus": 0},
+                             env=mock_gpus(["1 8.6 24 20 Strong", "2 6.1 4 3 Weak"]))
+        pid = daemon.pid("a")
+        self.assertEqual(list(daemon.running()), ["a"])
+        boinccmd(daemon, "--set", "use_all_gpus=1")
+        daemon.wait_running("b")
+        self.assertEqual(daemon.pid("a"), pid)
+        boinccmd(daemon, "--set", "quiet_end_hour=24")
+        self.assertRegex(boinccmd(daemon, "--why"), "the quiet hours\n.*--set quiet_use_gpus=1")
+
 
 class Finish(GuestTest):
     def busy_host(self, script):
@@ -317,6 +353,15 @@ class Finish(GuestTest):
         daemon.release("a")
         self.assertEqual(daemon.process.wait(PATIENCE), 0)
         self.assertEqual(self.project.wait_report("a").exit_status, 0)
+
+    def test_it_does_not_wait_for_a_task_that_the_user_had_suspended(self):
+        daemon = self.busy_host("await go")
+        boinccmd(daemon, "--set", "leave_apps_in_memory=1")
+        boinccmd(daemon, "--task", self.project.url, "a", "suspend")
+        daemon.wait_running("b")
+        boinccmd(daemon, "--finish", "quit")
+        daemon.release("b")
+        self.assertEqual(daemon.process.wait(PATIENCE), 0)
 
     def test_a_task_stops_at_its_next_checkpoint_and_goes_on_from_there(self):
         daemon = self.busy_host("await go spin 0.3 checkpoint await end")
