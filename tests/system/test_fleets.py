@@ -189,8 +189,8 @@ class Stopping(SystemTest):
 class Batches(SystemTest):
     def test_what_fits_is_reported_and_the_rest_given_back(self):
         project = self.mock_project()
-        project.add_task("long", "await go", workunit=LONG)
         project.add_task("short", "write out yes", outputs=["out"])
+        project.add_task("long", "await go", workunit=LONG)
         daemon = self.daemon(project, start=False, options={"report_results_immediately": None})
         self.assertEqual(run_through(daemon, "--wall_time", "2:00:00"), 0)
         self.assertEqual({name: report.exit_status for name, report in project.reports.items()},
