@@ -1,6 +1,7 @@
 #include "sched_sim/progress.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "lib/work.h"
 
@@ -9,7 +10,7 @@
 
 static bool is_terminal(void)
 {
-    return uv_guess_handle(fileno(stderr)) == UV_TTY;
+    return uv_guess_handle(STDERR_FILENO) == UV_TTY;
 }
 
 struct meter meter_new(double runs)
