@@ -135,9 +135,12 @@ static char *take_cell(char **line, char separator)
 static char separator_of(const char *line)
 {
     bool quoted = false;
-    for (const char *at = line + strspn(line, " \t"); *at; at++) {
+    const char *end = line + strlen(line);
+    while (end > line && strchr(" \t", end[-1]))
+        end--;
+    for (const char *at = line + strspn(line, " \t"); at < end; at++) {
         quoted ^= *at == '"';
-        if (!quoted && (*at == ';' || (*at == '\t' && at[-1] != ',' && at[strspn(at, " \t")])))
+        if (!quoted && (*at == ';' || (*at == '\t' && at[-1] != ',')))
             return *at;
     }
     return ',';
