@@ -2,6 +2,7 @@
  * and the progress that the job reports. Work is in seconds at full speed. */
 #include <math.h>
 
+#include "client/policy/cards.h"
 #include "sched_sim/world.h"
 
 #define INSTANT 1e-4       /* ends this close together are one event */
@@ -21,6 +22,7 @@ struct sim_job {
     struct pace *pace; /* NULL unless it runs */
     double mark, feeder_mark;
     double cpus, gpus;
+    double speed;   /* on its cards, which may be weak or shared */
     double used[2]; /* of the CPU, and of its GPU type */
     bool is_alive, awaits_checkpoint;
     struct heap_node end, report;
@@ -85,7 +87,7 @@ static void catch_up(struct world *world, struct sim_job *job)
     double *used = job->site->tally.used, feeder_time = world->paces[PACE_FEEDER].time;
     double seconds = job->pace->time - job->mark;
     double cpu = job->cpus * (job->gpus > 0 ? feeder_time - job->feeder_mark : seconds);
-    job->done += seconds;
+    job->done += seconds * job->speed;
     job->mark = job->pace->time;
     job->feeder_mark = feeder_time;
     job->used[0] += cpu;
@@ -96,17 +98,21 @@ static void catch_up(struct world *world, struct sim_job *job)
 
 static void resume(struct world *world, struct sim_job *job)
 {
+    const struct workload *workload = &world->client->workload;
     const struct lane *lane = job->task->job.lane;
+    uint64_t devices = job->task->job.devices;
     job->pace = &world->paces[lane->resource == CPU && !lane->background ? PACE_CPU : PACE_GPU];
     job->cpus = lane->background ? 0 : lane->cpus;
-    job->gpus = lane->background ? 0 : lane->gpus;
+    job->gpus =
+        lane->background || lane->resource == CPU ? 0 : cards_width(workload, lane, devices);
+    job->speed = cards_speed(workload, lane, devices);
     job->mark = job->pace->time;
     job->feeder_mark = world->paces[PACE_FEEDER].time;
     job->awaits_checkpoint = false;
     double stop = lesser(job->total, lesser(job->fails_at, job->postpones_at));
-    heap_set(&job->pace->ends, &job->end, job->mark + stop - job->done);
+    heap_set(&job->pace->ends, &job->end, job->mark + (stop - job->done) / job->speed);
     heap_set(&world->reports, &job->report, world->now + FIRST_REPORT);
-    world_set_alarm(world, &job->slice, world->client->workload.slice);
+    world_set_alarm(world, &job->slice, workload->slice);
     count_running(world, job, 1);
 }
 
@@ -143,7 +149,7 @@ static void report(struct world *world, struct sim_job *job, bool with_checkpoin
                                  .progress = { .cpu_time = work,
                                                .checkpoint_cpu_time = saves ? work : 0,
                                                .fraction = work / job->total,
-                                               .age = job->done - work,
+                                               .age = (job->done - work) / job->speed,
                                                .memory = job->app->working_set } });
 }
 
@@ -154,7 +160,8 @@ static void on_slice(struct world *world, struct alarm *alarm)
     catch_up(world, job);
     job->awaits_checkpoint = period > 0 && !job->awaits_checkpoint && job->pace->rate > 0;
     if (job->awaits_checkpoint) {
-        world_set_alarm(world, alarm, (period - fmod(job->done, period)) / job->pace->rate);
+        world_set_alarm(world, alarm,
+                        (period - fmod(job->done, period)) / job->pace->rate / job->speed);
     } else {
         report(world, job, true);
         world_set_alarm(world, alarm, world->client->workload.slice);
@@ -167,8 +174,9 @@ static void end_process(struct world *world, struct sim_job *job, struct ending 
     if (!ending.finished && !ending.code) {
         double *lost = job->site->tally.lost;
         report(world, job, true);
-        lost[CPU] += job->cpus * (job->done - job->saved);
-        lost[job->task->job.lane->resource] += job->gpus * (job->done - job->saved);
+        double seconds = (job->done - job->saved) / job->speed;
+        lost[CPU] += job->cpus * seconds;
+        lost[job->task->job.lane->resource] += job->gpus * seconds;
     }
     job->is_alive = false;
     client_post(world->client,

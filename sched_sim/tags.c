@@ -76,12 +76,15 @@ static bool read_coproc(struct scenario *scenario, const struct xml_node *node, 
         return true;
     if (!read_checked(fields, &coproc, node, error))
         return false;
-    if (coproc.count > DEVICES_MAX)
+    type = text_equal(type, "CUDA") ? "NVIDIA" : type;
+    int earlier = 0;
+    for (size_t i = 0; i < scenario->devices.count; i++)
+        earlier += text_equal(scenario->devices.items[i].type, type);
+    if (coproc.count > DEVICES_MAX - earlier)
         return error_set(error, ERR_TOO_BIG, _("line %d: more than %d GPUs of one type"),
                          node->line, DEVICES_MAX);
     for (int i = 0; i < coproc.count; i++)
-        scenario_add_gpu(scenario, text_equal(type, "CUDA") ? "NVIDIA" : type, i,
-                         coproc.peak_flops);
+        scenario_add_gpu(scenario, type, earlier + i, coproc.peak_flops);
     return true;
 }
 

@@ -132,7 +132,7 @@ TEST(fault_6_a_guard_stops_estimates_of_almost_nothing)
 {
     struct sketch *sketch = sketch_new(2, 0, 0);
     sketch_project(sketch, "alpha", 100, "<max_jobs_per_rpc>100</max_jobs_per_rpc>");
-    sketch_app(sketch, "a", HOUR, 1, 0, "<fpops><mean>1</mean></fpops>");
+    sketch_app(sketch, "a", HOUR, 1, 0, "<fpops><mean>2e7</mean></fpops>");
     sketch_run(sketch, 30);
     ck_assert_double_le(jobs_of(&sketch->world, 0, "a"), 2100);
     ck_assert_int_eq(project_at(&sketch->world, 0)->supplier.why, FETCH_TOO_MANY_JOBS);

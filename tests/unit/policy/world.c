@@ -132,3 +132,21 @@ TEST_LOOP(each_trouble_costs_what_it_should, COUNT(troubles))
     ck_assert_int_le(finished, troubles[_i].most);
     sketch_free(sketch);
 }
+
+TEST(a_card_of_a_quarter_of_the_speed_does_a_quarter_of_the_jobs)
+{
+    struct sketch *sketch = sketch_new(2, 0, 0);
+    buf_truncate(&sketch->state,
+                 (size_t)(strstr(sketch->state.data, "<coprocs>") - sketch->state.data));
+    buf_puts(&sketch->state,
+             "<coprocs><coproc_cuda><peak_flops>4e12</peak_flops></coproc_cuda>"
+             "<coproc_cuda><peak_flops>1e12</peak_flops></coproc_cuda></coprocs></host_info>");
+    sketch_project(sketch, "alpha", 100, "<no_rsc_apps>CPU</no_rsc_apps>");
+    sketch_app(sketch, "a", HOUR, 0.1, 1,
+               "<checkpoint_period><mean>300</mean></checkpoint_period>");
+    sketch_run(sketch, 4 * DAY + 60);
+    ck_assert_int_eq(sketch->world.sites[0].tally.jobs_finished, 96 + 24);
+    ck_assert_int_eq(sketch->world.sites[0].tally.deadlines_missed, 0);
+    ck_assert_double_eq_tol(sketch_part(sketch, 0, 1), 1, 0.001);
+    sketch_free(sketch);
+}
