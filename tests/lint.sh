@@ -26,7 +26,7 @@ chosen=("$@")
 read -ra libraries <<<"$(pkg-config --cflags-only-I libxml-2.0 | sed 's/-I/-isystem /g')"
 
 files '\.[ch]$' | xargs -r clang-format --dry-run -Werror
-files '\.(sh|bash|(pre|post)(inst|rm))$|^run$|^\.ci/run$' | xargs -r shellcheck
+files '\.(sh|bash|sbatch|(pre|post)(inst|rm))$|^run$|^\.ci/run$' | xargs -r shellcheck
 [[ -z $(files '^tests/bench/.*\.py$') ]] || mypy --strict --no-error-summary tests/bench
 [[ -z $(files '^tests/coverage\.py$') ]] || mypy --strict --no-error-summary tests/coverage.py
 files '\.c$' | { grep -Ev "$windows" || true; } | tidy

@@ -36,8 +36,9 @@ int cuInit(unsigned flags)
         sscanf(line, "%d %d.%d %lf %lf %63[^\n]", &card->bus, &card->major, &card->minor,
                &card->memory, &card->free, card->name);
     }
-    if (getenv("CUDA_VISIBLE_DEVICES"))
-        keep_visible(getenv("CUDA_VISIBLE_DEVICES"));
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    if (visible)
+        keep_visible(visible);
     const char *awaited = getenv("MOCK_READY_WITH"); /* a file */
     if (awaited && access(awaited, F_OK) != 0)
         return UNKNOWN;
