@@ -87,6 +87,23 @@ class Takeover(SystemTest):
         self.assertIn("Gleaner stays installed", refusal.stdout)
         self.assertEqual((is_installed("gleaner"), unit("ActiveState")), (True, "active"))
 
+    def test_what_a_purged_boinc_left_is_taken_up(self):
+        have_boinc()
+        sh("echo boinc-client boinc-client/remove_boinc_dir boolean false | debconf-set-selections; "
+           f"dpkg --purge --force-depends boinc-client; chown -hR 4321 {DATA}; dpkg -i {GLEANER}")
+        self.assertIn("Took over client_state.xml", journal())
+        sh("boinccmd --set ncpus=1")
+
+    def test_the_service_of_a_source_installation(self):
+        wipe()
+        self.addCleanup(sh, "systemctl disable --now gleaner; rm -r /usr/local/lib/systemd "
+                            "/usr/local/share/systemd /usr/local/bin/*")
+        sh(f"cp -dR {SOURCE}/build/staged/usr/local /usr; "
+           "useradd --system --user-group --home-dir /var/lib/boinc boinc; "
+           "install -d -o boinc -g boinc /var/lib/boinc; systemctl enable --now gleaner")
+        self.assertEqual(sh("pidof gleaner").strip(), unit("MainPID"))
+        sh("boinccmd --status && boinccmd --set_run_mode auto")
+
     def test_on_a_fresh_host(self):
         wipe()
         self.assertIn("adduser $USER boinc", sh(f"dpkg -i {GLEANER}"))

@@ -29,6 +29,8 @@ make_machine() {
 
 mkdir -p "$work"
 [[ -f $work/disk ]] || make_machine
+rm -rf build/staged
+make -s -C build/obj install DESTDIR="$PWD/build/staged" >/dev/null
 
 timeout --foreground 2h qemu-system-x86_64 -accel tcg -smp 2 -m 3G -nic none -nographic -no-reboot \
     -kernel "$work/vmlinuz" -initrd "$work/initrd.img" \
