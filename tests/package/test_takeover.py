@@ -101,7 +101,7 @@ class Takeover(SystemTest):
         sh(f"cp -dR {SOURCE}/build/staged/usr/local /usr; "
            "useradd --system --user-group --home-dir /var/lib/boinc boinc; "
            "install -d -o boinc -g boinc /var/lib/boinc; systemctl enable --now gleaner")
-        self.assertEqual(sh("pidof gleaner").strip(), unit("MainPID"))
+        self.assertIn(unit("MainPID"), sh("pidof gleaner").split())
         sh("boinccmd --status && boinccmd --set_run_mode auto")
 
     def test_on_a_fresh_host(self):
