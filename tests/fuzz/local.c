@@ -97,6 +97,17 @@ static void account_files(const struct buf *input)
                                              { NULL } });
 }
 
+static void secret(const struct buf *input)
+{
+    struct secret accounts = { 0 };
+    struct error error;
+    struct buf text = { 0 };
+    buf_add(&text, input->data, input->size);
+    secret_parse(&text, &accounts, &error);
+    secret_free(&accounts);
+    buf_free(&text);
+}
+
 /* Requests as on the wire, each ended by RPC_END. */
 static void control(const struct buf *input)
 {
@@ -117,6 +128,7 @@ const struct target local_targets[] = {
     { "app_config", app_config },
     { "app_info", app_info },
     { "account_files", account_files },
+    { "secret", secret },
     { "control", control },
     { 0 },
 };
