@@ -15,6 +15,7 @@ struct spread {
 struct row {
     char *value;
     struct spread figures[FIGURES];
+    struct spread jobs, cost; /* only where there are prices */
 };
 
 /* By Welford's method. */
@@ -54,6 +55,10 @@ static bool run_row(const struct sim_flags *flags, const char *name, struct row 
             struct figures figures = figures_of(&world);
             for (enum figure figure = 0; figure < FIGURES; figure++)
                 spread_add(&row->figures[figure], figures.values[figure]);
+            if (world.client->settings.prices.count) {
+                spread_add(&row->jobs, (double)figures.jobs_finished);
+                spread_add(&row->cost, world.cost);
+            }
             world_free(&world);
         }
         scenario_free(&scenario);
@@ -78,6 +83,17 @@ static void write_table(const char *name, const struct row *rows, size_t count, 
     }
     buf_printf(out, _("\nMean ± standard deviation over %.0f seeds. Lower is better.\n"),
                rows->figures->count);
+    for (size_t i = 0; i < count && rows[i].cost.count > 0; i++)
+        buf_printf(out, _("%s=%s: finished jobs %.0f, cost of a kilowatt %.4g\n"), name,
+                   rows[i].value, rows[i].jobs.mean, rows[i].cost.mean);
+}
+
+static void write_spread(struct buf *out, const char *key, const struct spread *spread)
+{
+    json_open(out, key, '{');
+    json_real(out, "mean", spread->mean);
+    json_real(out, "std_dev", deviation(spread));
+    json_close(out, '}');
 }
 
 static void write_json(const struct row *rows, size_t count, struct buf *out)
@@ -86,11 +102,11 @@ static void write_json(const struct row *rows, size_t count, struct buf *out)
     for (size_t i = 0; i < count; i++) {
         json_open(out, NULL, '{');
         json_text(out, "value", rows[i].value);
-        for (enum figure figure = 0; figure < FIGURES; figure++) {
-            json_open(out, figure_key(figure), '{');
-            json_real(out, "mean", rows[i].figures[figure].mean);
-            json_real(out, "std_dev", deviation(&rows[i].figures[figure]));
-            json_close(out, '}');
+        for (enum figure figure = 0; figure < FIGURES; figure++)
+            write_spread(out, figure_key(figure), &rows[i].figures[figure]);
+        if (rows[i].cost.count > 0) {
+            write_spread(out, "jobs_finished", &rows[i].jobs);
+            write_spread(out, "cost_per_kilowatt", &rows[i].cost);
         }
         json_close(out, '}');
     }

@@ -130,7 +130,7 @@ void client_configure(struct client *client, struct settings *settings)
     client->log->flags = settings->log_flags;
     log_keep(client->log, settings->options.max_event_log_lines);
     *settings = (struct settings){ 0 };
-    client->tariff.midnight = 0;
+    client->tariff.has_plan = false;
     guest_decide(client);
     machine_refresh(client);
 }

@@ -119,6 +119,7 @@ static bool make_plan(struct client *client, double midnight)
     const struct own_settings *own = &client->settings.own;
     bool was_planned = tariff->gpus.off_part > 0 || tariff->quiet_part > 0;
     bool planned = has_price_rule(own) || quiet_length(own) > 0 || schedule_has_hours(client);
+    tariff->has_plan = true;
     tariff->midnight = midnight;
     tariff->tasks = tariff->gpus = (struct prospect){ 0 };
     tariff->quiet_part = 0;
@@ -178,7 +179,8 @@ double tariff_review(struct client *client)
     double zone = client->machine.info.timezone;
     double midnight = DAY * floor((client->now + SLACK + zone) / DAY) - zone;
     bool was_off = tariff->off, was_quiet = tariff->quiet;
-    bool replanned = tariff->midnight != midnight && make_plan(client, midnight);
+    bool replanned =
+        (!tariff->has_plan || tariff->midnight != midnight) && make_plan(client, midnight);
     double due = review_quiet(client, midnight);
     if (has_price_rule(own)) {
         due = fmin(due, fmin(review_prices(client, midnight), midnight + DAY));

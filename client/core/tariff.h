@@ -27,7 +27,8 @@ struct prospect {
 };
 
 struct tariff {
-    double midnight; /* at which the plan begins, or 0 if it is to be made */
+    bool has_plan;
+    double midnight; /* at which it begins */
     bool on[DAYS_PLANNED * SLOTS_A_DAY];
     enum price_data data;
     bool off, quiet;

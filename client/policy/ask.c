@@ -99,7 +99,7 @@ static double server_seconds(const struct workload *workload, const struct suppl
             estimated += lane->supplied;
             real += lane->supplied * estimate_correction(lane) / cards_mean_speed(workload, lane);
         }
-    return estimate_correction_sent(supplier) *
+    return estimate_correction_sent(supplier) * (1 - workload->resources[resource].untold) *
            (real > 0 ? estimated / real : 1 / supplier->correction);
 }
 

@@ -29,6 +29,7 @@ struct resource {
     int count;           /* the instances that may be used; 0 if the host has none */
     double flops;        /* the peak of one instance */
     double availability; /* the part of wall time in which it computes */
+    double untold;       /* the part of the time that servers count on, in which it will not */
     double wait;         /* to expect before it computes again: see absence.h */
     bool suspended;
     struct card_terms cards[DEVICES_MAX];

@@ -278,6 +278,11 @@ class Prices(GuestTest):
         self.assertAlmostEqual(always["cost_per_kilowatt"], 6 + 18 * 3, delta=1)
         self.assertAlmostEqual(cheap["cost_per_kilowatt"], 6, delta=0.2)
         self.assertAlmostEqual(cheap["resources"][0]["available_seconds"], 6 * 3600, delta=600)
+        rows = json.loads(subprocess.check_output(
+            [BUILD / "sched_sim/sched_sim", "--dir", daemon.dir, "--json", "--sweep", "cheapest_hours=0,6",
+             "--seeds", "1"], cwd=self.tmp))
+        for row, single in zip(rows, (always, cheap), strict=True):
+            self.assertAlmostEqual(row["cost_per_kilowatt"]["mean"], single["cost_per_kilowatt"], delta=1)
 
 
 class Cards(GuestTest):

@@ -150,3 +150,18 @@ TEST(a_card_of_a_quarter_of_the_speed_does_a_quarter_of_the_jobs)
     ck_assert_double_eq_tol(sketch_part(sketch, 0, 1), 1, 0.001);
     sketch_free(sketch);
 }
+
+TEST_LOOP(a_host_that_begins_to_compute_six_hours_a_day_fetches_for_six, 2)
+{
+    struct sketch *sketch = sketch_new(8, 0, 0);
+    sketch_project(sketch, "alpha", 100, "");
+    sketch_app(sketch, "a", 2 * HOUR, 1, 0, "<latency_bound>259200</latency_bound>");
+    sketch_file(sketch, "prices.csv", "00:00,1\n06:00,3");
+    sketch_set(sketch, "work_buf_min_days=2");
+    sketch_set(sketch, "%s", _i ? "cheapest_hours=6" : "end_hour=6");
+    struct figures figures = sketch_run(sketch, 10 * DAY);
+    ck_assert_double_eq_tol(sketch->world.available[CPU], 60 * HOUR, 60);
+    ck_assert_int_eq(figures.deadlines_missed, 0);
+    ck_assert_double_lt(figures.values[IDLE], 0.01);
+    sketch_free(sketch);
+}
