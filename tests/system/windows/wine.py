@@ -24,10 +24,14 @@ def windows_path(path):
     return "Z:" + str(path).replace("/", "\\")
 
 
+def attempt(*words):
+    return subprocess.run(["wine", *map(str, words)], stdin=subprocess.DEVNULL, text=True,
+                          capture_output=True, timeout=PATIENCE)
+
+
 def wine(*words):
     """Runs a program that must succeed, and returns its output."""
-    done = subprocess.run(["wine", *map(str, words)], stdin=subprocess.DEVNULL, text=True,
-                          capture_output=True, timeout=PATIENCE)
+    done = attempt(*words)
     assert done.returncode == 0, f"{words} exited with {done.returncode}: {done.stderr}"
     return done.stdout
 
