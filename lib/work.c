@@ -37,7 +37,7 @@ static void free_request(uv_work_t *request, int status)
  * variable at the first request, after which apps need not inherit it. */
 void work_prepare(uv_loop_t *loop)
 {
-    uv_os_setenv("UV_THREADPOOL_SIZE", "12");
+    putenv("UV_THREADPOOL_SIZE=12"); /* on Windows, getenv would not see uv_os_setenv */
     uv_queue_work(loop, NEW(uv_work_t), do_nothing, free_request);
     uv_os_unsetenv("UV_THREADPOOL_SIZE");
 }

@@ -9,7 +9,8 @@ mkdir -p "$1"/{lib/pkgconfig,include,licenses,done,src}
 prefix=$(realpath "$1")
 host=x86_64-w64-mingw32
 cc=$host-gcc
-cflags=(-O2 -w -ffunction-sections -fdata-sections -fstack-protector-strong -I"$prefix/include")
+cflags=(-O2 -DNDEBUG -fstack-protector-strong -I"$prefix/include"
+    -Werror={attributes,implicit-function-declaration,int-conversion})
 jobs=$(nproc)
 
 # Runs apt-get on the source packages of this machine's Debian, with lists of its own.
@@ -61,7 +62,7 @@ describe() {
 # It reads no configuration and loads no module: on Windows any user can make a missing directory.
 build_openssl() {
     ./Configure mingw64 --cross-compile-prefix="$host-" --prefix="$prefix" --libdir=lib \
-        --openssldir="C:/Program Files/Gleaner" -O1 -ffunction-sections -fdata-sections \
+        --openssldir="C:/Program Files/Gleaner" -O1 -fstack-protector-strong \
         no-{shared,tests,module,dso,legacy,engine,autoload-config,ui-console,makedepend,filenames} \
         no-{aria,bf,blake2,camellia,cast,cmac,cmp,cms,comp,ct,dgram,dsa,dtls,ec2m,idea,mdc2,ocb} \
         no-{ocsp,psk,rc2,rc4,rmd160,scrypt,seed,siphash,siv,sm2,sm3,sm4,srp,srtp,ts,whirlpool}
@@ -74,7 +75,7 @@ build_openssl() {
 }
 
 build_curl() {
-    local flags=(-Iinclude -Ilib -DBUILDING_LIBCURL -DCURL_STATICLIB -DNDEBUG -DHTTP_ONLY -DHAVE_LIBZ
+    local flags=(-Iinclude -Ilib -DBUILDING_LIBCURL -DCURL_STATICLIB -DHTTP_ONLY -DHAVE_LIBZ
         -DUSE_OPENSSL -DCURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG -DUSE_WINDOWS_SSPI -DUSE_WIN32_IDN
         -DENABLE_IPV6 -DUNICODE -D_UNICODE -DCURL_DISABLE_LDAP)
     "$cc" "${cflags[@]}" "${flags[@]}" lib/curl_setup.h # precompiled, for it includes windows.h
@@ -89,7 +90,7 @@ build_libxml2() {
         -e "s/@LIBXML_VERSION_NUMBER@/$(IFS=. && read -ra part <<<"$version" && printf %d%02d%02d "${part[@]}")/" \
         -e 's/@WITH_(THREADS|TREE|OUTPUT|PUSH|SAX1|ISO8859X)@/1/; s/@WITH_\w+@/0/' \
         include/libxml/xmlversion.h.in >include/libxml/xmlversion.h
-    archive xml2 -I. -Iinclude -DLIBXML_STATIC -DHAVE_WIN32_THREADS -DHAVE_COMPILER_TLS -- \
+    archive xml2 -I. -Iinclude -DLIBXML_STATIC -DHAVE_WIN32_THREADS -- \
         {SAX2,buf,chvalid,dict,encoding,entities,error,globals,hash,list,parser,parserInternals}.c \
         {threads,tree,uri,valid,xmlIO,xmlmemory,xmlsave,xmlstring}.c
     cp -r include/libxml "$prefix/include"
@@ -114,7 +115,7 @@ build_sqlite3() {
 build_libmicrohttpd() {
     sed '/define MSVC /d; s/static __forceinline/static inline/; s/_MSC_VER/1900/' \
         w32/common/MHD_config.h >MHD_config.h
-    archive microhttpd -I. -Isrc/include -DBUILDING_MHD_LIB -DNDEBUG -- \
+    archive microhttpd -I. -Isrc/include -DBUILDING_MHD_LIB -- \
         src/microhttpd/{base64,basicauth,connection,daemon,digestauth,internal,md5,memorypool}.c \
         src/microhttpd/{postprocessor,reason_phrase,response,sha256,sysfdsetsize,tsearch}.c \
         src/microhttpd/mhd_{compat,itc,mono_clock,send,sockets,str,threads}.c

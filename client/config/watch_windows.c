@@ -59,7 +59,9 @@ static int take_post(struct sentry *sentry, const char *directory)
     post->listener.data = post;
     index_add(&sentry->posts, &post->entry, post->directory);
     uv_fs_event_init(sentry->loop, &post->listener);
-    int status = uv_fs_event_start(&post->listener, on_change, directory, 0);
+    char whole[4096] = ""; /* libuv finds a changed file's name by comparing whole paths */
+    GetFullPathNameA(directory, sizeof whole, whole, NULL);
+    int status = uv_fs_event_start(&post->listener, on_change, whole, 0);
     if (status != 0)
         leave(post);
     return status;

@@ -6,6 +6,7 @@ import contextlib
 import os
 import shutil
 import subprocess
+import tempfile
 import threading
 from pathlib import Path
 
@@ -25,8 +26,15 @@ def windows_path(path):
 
 
 def attempt(*words):
-    return subprocess.run(["wine", *map(str, words)], stdin=subprocess.DEVNULL, text=True,
-                          capture_output=True, timeout=PATIENCE)
+    """The output goes to files, since Wine hands its own descriptors on to a detached process."""
+    with tempfile.TemporaryFile("w+", errors="replace") as out, \
+            tempfile.TemporaryFile("w+", errors="replace") as errors:
+        done = subprocess.run(["wine", *map(str, words)], stdin=subprocess.DEVNULL, stdout=out,
+                              stderr=errors, timeout=PATIENCE)
+        out.seek(0)
+        errors.seek(0)
+        done.stdout, done.stderr = out.read(), errors.read()
+        return done
 
 
 def wine(*words):
