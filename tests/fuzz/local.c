@@ -1,4 +1,5 @@
 /* The targets for the data directory's files and for control requests. */
+#include "client/config/secret.h"
 #include "client/handover/handover.h"
 #include "client/proto/state_read.h"
 #include "lib/rpc.h"
