@@ -165,10 +165,10 @@ static bool read_row(struct reading *reading, char *line, struct error *error)
     struct prices *prices = &reading->prices;
     struct row row = { .value = NAN };
     char separator = separator_of(line);
-    const char *first = NULL;
+    const char *first = "";
     for (int column = 1; line && column <= CELLS_MOST; column++) {
         char *cell = take_cell(&line, separator);
-        first = text_is_empty(first) ? cell : first;
+        first = *first ? first : cell;
         if (take_time(reading, &row, cell, column))
             continue;
         if (!prices->count && zone_in_heading(cell).kind != ZONE_LOCAL)
@@ -317,6 +317,10 @@ void config_read_prices(struct config *config, struct settings *settings)
     bool missed =
         memory->good && (settings->own.max_price != 0 || settings->own.cheapest_hours > 0);
     bool ok = (exists || missed) && fs_read(path, FILE_LIMIT, &file.text, &error);
+    if (text_starts(error.text, path)) { /* the complaint names the file itself */
+        const char *cause = error.text + strlen(path) + strspn(error.text + strlen(path), ": ");
+        memmove(error.text, cause, strlen(cause) + 1);
+    }
     xml_decode(&file.text);
     ok = ok && prices_parse(buf_text(&file.text), column, &settings->prices, &error);
     if (ok)

@@ -1,5 +1,6 @@
 /* libuv's own file events always include IN_MODIFY, so every commit to the database would wake the
  * loop. This asks inotify only for names that come and go, and for the saving of the files. */
+#include <limits.h>
 #include <stdalign.h>
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -11,21 +12,48 @@ enum { NAMES = IN_CREATE | IN_MOVED_TO, SAVES = IN_CLOSE_WRITE | IN_ATTRIB | IN_
 
 struct sentry {
     uv_poll_t poll;
-    int fd, top; /* the watch on the data directory */
+    int fd, top;        /* the watch on the data directory */
+    bool awaits_target; /* of a link, in the data directory */
     struct watch *watch;
 };
+
+/* Where a symbolic link points, or NULL if the path is none. */
+static char *target_of(const char *path)
+{
+    char target[PATH_MAX] = { 0 };
+    const char *slash = strrchr(path, '/');
+    if (readlink(path, target, sizeof target - 1) <= 0)
+        return NULL;
+    return *target == '/'
+               ? xstrdup(target)
+               : text_format("./%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, target);
+}
+
+static int arm_nearest(const struct sentry *sentry, const char *path)
+{
+    char *rest = xstrdup(path), *slash = NULL;
+    uint32_t mask = SAVES;
+    int number = -1;
+    while ((number = inotify_add_watch(sentry->fd, rest, mask)) < 0 &&
+           (slash = strrchr(rest, '/'))) {
+        *slash = '\0';
+        mask = NAMES | IN_ONESHOT;
+    }
+    free(rest);
+    return number;
+}
 
 /* A symbolic link is followed, so a file in /etc is watched where it is. For one that is absent,
  * the nearest directory that exists is. */
 void sentry_arm(struct sentry *sentry, const char *path)
 {
-    char *rest = xstrdup(path), *slash = NULL;
-    uint32_t mask = SAVES;
-    while (inotify_add_watch(sentry->fd, rest, mask) < 0 && (slash = strrchr(rest, '/'))) {
-        *slash = '\0';
-        mask = NAMES | IN_ONESHOT;
+    char *target = target_of(path);
+    arm_nearest(sentry, path);
+    if (target && arm_nearest(sentry, target) == sentry->top) {
+        inotify_add_watch(sentry->fd, ".", NAMES | IN_DELETE); /* as it was */
+        sentry->awaits_target = true;
     }
-    free(rest);
+    free(target);
 }
 
 static void on_events(uv_poll_t *poll, int status, int kinds)
@@ -41,7 +69,8 @@ static void on_events(uv_poll_t *poll, int status, int kinds)
         if (event->len ? index_find(&watch->config->files, event->name) != NULL
                        : event->mask != IN_IGNORED)
             watch_look_within(watch, SETTLE);
-        else if (event->wd != sentry->top || (event->len && text_equal(event->name, "projects")))
+        else if (event->wd != sentry->top || sentry->awaits_target ||
+                 (event->len && text_equal(event->name, "projects")))
             watch_look_within(watch, REST);
     }
 }

@@ -267,6 +267,18 @@ class Prices(GuestTest):
         (daemon.dir / "new.csv").replace(daemon.dir / "prices.csv")
         daemon.wait_log("Resuming computation")
 
+    def test_a_link_applies_once_its_target_is_there(self):
+        for beside in False, True:
+            daemon = self.host({})
+            target = (daemon.dir if beside else self.directory()) / "feed.csv"
+            (daemon.dir / "prices.csv").symlink_to(target.name if beside else target)
+            daemon.start().wait_running("a")
+            boinccmd(daemon, "--set", "max_price=0.2")
+            daemon.wait_log("Suspending computation")
+            time.sleep(0.5)  # lets the look that follows a saved setting pass
+            target.write_text("00:00,0.1\n")
+            daemon.wait_log("Resuming computation")
+
     def test_the_emulator_shows_the_cost_and_the_work(self):
         daemon = self.host({}).start()
         daemon.wait_running("a")
