@@ -77,12 +77,22 @@ static const struct {
     { "22:00-06:00,1\n12:00,14:00,2", 0, "12+2=2 22+8=1 " },
 };
 
+/* Windows' C library does not take the dates of summer time from TZ. */
+static bool clocks_go_back_at(double instant)
+{
+    time_t before = (time_t)instant - 1, after = before + 1;
+    bool was_summer = localtime(&before)->tm_isdst;
+    return was_summer && !localtime(&after)->tm_isdst;
+}
+
 TEST_LOOP(each_price_has_its_own_span, COUNT(timetables))
 {
     struct prices prices;
     struct error error;
     struct buf found = { 0 };
     set_time_zone("EET-2EEST,M3.5.0/3,M10.5.0/4");
+    if (_i == 1 && !clocks_go_back_at(CLOCKS_BACK))
+        return;
     ck_assert_msg(prices_parse(timetables[_i].text, 0, &prices, &error), "%s", error.text);
     for (const struct price *price = prices.items; price < prices.items + prices.count; price++)
         buf_printf(&found, "%g+%g=%g ", (price->start - timetables[_i].from) / HOUR,
