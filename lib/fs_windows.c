@@ -143,11 +143,13 @@ static HANDLE open_wide(const wchar_t *path, DWORD rights, DWORD disposition,
                         PSECURITY_DESCRIPTOR descriptor)
 {
     SECURITY_ATTRIBUTES security = { sizeof security, descriptor, FALSE };
+    /* Else a new file would be made at the end of a link that leads nowhere. */
+    DWORD flags =
+        disposition == CREATE_NEW ? FILE_FLAG_OPEN_REPARSE_POINT : FILE_FLAG_BACKUP_SEMANTICS;
     HANDLE handle = NULL;
     DWORD wait = 0;
     do
-        handle = CreateFileW(path, rights, SHARE_ALL, &security, disposition,
-                             FILE_FLAG_BACKUP_SEMANTICS, NULL);
+        handle = CreateFileW(path, rights, SHARE_ALL, &security, disposition, flags, NULL);
     while (handle == INVALID_HANDLE_VALUE && GetLastError() == ERROR_SHARING_VIOLATION &&
            should_retry(&wait));
     return handle;
@@ -405,11 +407,12 @@ bool fs_rename(const char *from, const char *to, struct error *error)
 bool fs_sync(const char *path, struct error *error)
 {
     HANDLE handle = open_any(path, FILE_APPEND_DATA | SYNCHRONIZE);
-    bool flushed = handle != INVALID_HANDLE_VALUE && FlushFileBuffers(handle);
-    bool ok = flushed ||
-              (!was_absent() && !error_windows(error, ERR_WRITE, path) && error->code != ERR_DISK);
+    struct error fault = { 0 };
+    if (handle == INVALID_HANDLE_VALUE || !FlushFileBuffers(handle))
+        fail(&fault, ERR_OPEN, path);
+    bool ok = fault.code != ERR_NOT_FOUND && fault.code != ERR_DISK;
     if (!ok)
-        fail(error, ERR_WRITE, path);
+        *error = fault;
     if (handle != INVALID_HANDLE_VALUE)
         CloseHandle(handle);
     return ok;

@@ -103,7 +103,8 @@ TEST(open_and_read_only_files_are_moved_replaced_and_removed)
     put("slots/0/d/fixed", "");
     ck_assert(SetFileAttributesA("moved", FILE_ATTRIBUTE_READONLY) &&
               SetFileAttributesA("slots/0/d/fixed", FILE_ATTRIBUTE_READONLY));
-    ck_assert(fs_sync("moved", &error) && fs_replace("moved", "new", 3, &error));
+    error.code = 0;
+    ck_assert(fs_sync("moved", &error) && !error.code && fs_replace("moved", "new", 3, &error));
     ck_assert_str_eq(contents("moved"), "new");
     ck_assert(fs_remove("slots/0", &error) && !fs_exists("slots/0"));
     ck_assert(!fs_sync("absent", &error) && !fs_open("slots", FS_READ, &error));
