@@ -1,7 +1,4 @@
 /* Access lists, command lines and what stands in for POSIX. */
-#include <libxml/parser.h>
-#include <uv.h>
-
 #include "lib/access_windows.h"
 #include "lib/text.h"
 #include "lib/when.h"
@@ -90,27 +87,4 @@ TEST(text_is_found_in_either_case)
 {
     ck_assert_str_eq(strcasestr("a Task", "tAS"), "Task");
     ck_assert(strcasestr("", "") && !strcasestr("task", "tasks"));
-}
-
-static void look_for_error(void *found)
-{
-    *(bool *)found = xmlGetLastError() != NULL;
-}
-
-/* The main thread always has its own, so the error is made on another. */
-static void make_error(void *found)
-{
-    uv_thread_t thread;
-    xmlReadMemory("<", 1, NULL, NULL, XML_PARSE_NOERROR);
-    if (xmlGetLastError() && uv_thread_create(&thread, look_for_error, found) == 0)
-        uv_thread_join(&thread);
-}
-
-TEST(each_thread_has_its_own_xml_state)
-{
-    bool seen = true;
-    uv_thread_t thread;
-    xmlInitParser();
-    ck_assert(uv_thread_create(&thread, make_error, &seen) == 0 && uv_thread_join(&thread) == 0);
-    ck_assert(!seen);
 }

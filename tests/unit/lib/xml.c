@@ -1,3 +1,6 @@
+#include <libxml/parser.h>
+#include <uv.h>
+
 #include "lib/rng.h"
 #include "lib/text.h"
 #include "lib/xml_read.h"
@@ -192,4 +195,27 @@ TEST_LOOP(markup_is_escaped_wherever_it_stands_in_a_long_text, 50)
         free(text);
         free(expected);
     }
+}
+
+static void look_for_error(void *found)
+{
+    *(bool *)found = xmlGetLastError() != NULL;
+}
+
+/* The main thread always has its own, so the error is made on another. */
+static void make_error(void *found)
+{
+    uv_thread_t thread;
+    xmlReadMemory("<", 1, NULL, NULL, XML_PARSE_NOERROR);
+    if (xmlGetLastError() && uv_thread_create(&thread, look_for_error, found) == 0)
+        uv_thread_join(&thread);
+}
+
+TEST(each_thread_has_its_own_xml_state)
+{
+    bool seen = true;
+    uv_thread_t thread;
+    xmlInitParser();
+    ck_assert(uv_thread_create(&thread, make_error, &seen) == 0 && uv_thread_join(&thread) == 0);
+    ck_assert(!seen);
 }
