@@ -7,6 +7,7 @@ static void *granted(void *memory)
 {
     if (!memory) {
         fputs(_("Out of memory\n"), stderr);
+        fflush(stderr);
         abort();
     }
     return memory;

@@ -4,7 +4,8 @@
 #include "lib/error.h"
 #include "lib/text.h"
 
-/* Comes first in main(). From then on a terminal takes UTF-8 and escape sequences. */
+/* Comes first in main(). From then on a terminal takes UTF-8 and escape sequences, and
+ * standard error may be buffered. */
 void platform_init(void);
 
 /* Adds the places where an installed client may have its data directory, the likeliest first. */

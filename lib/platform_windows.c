@@ -1,6 +1,8 @@
 #include "lib/platform.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <io.h>
 
 #include "lib/windows.h"
 
@@ -8,22 +10,30 @@ static UINT former_code_page;
 
 static void restore_console(void)
 {
-    fflush(stdout);
+    fflush(NULL);
     SetConsoleOutputCP(former_code_page);
+}
+
+/* In text mode the C library may recode what goes to a console, which ends lines by itself.
+ * With no buffer it would send parts of characters. */
+static void prepare_if_console(FILE *stream)
+{
+    DWORD mode = 0;
+    if (_fileno(stream) < 0 || !GetConsoleMode(handle_of(stream), &mode))
+        return;
+    SetConsoleMode(handle_of(stream), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+    _setmode(_fileno(stream), _O_BINARY);
+    setvbuf(stream, NULL, _IOFBF, 16 << 10);
 }
 
 /* The manifest makes UTF-8 the code page of arguments and paths, but a console has its own. */
 void platform_init(void)
 {
-    setvbuf(stdout, NULL, _IOFBF, 16 << 10); /* or a console would get one byte at a time */
     former_code_page = GetConsoleOutputCP();
     if (former_code_page && former_code_page != CP_UTF8 && SetConsoleOutputCP(CP_UTF8))
         atexit(restore_console);
-    const DWORD streams[] = { STD_OUTPUT_HANDLE, STD_ERROR_HANDLE };
-    DWORD mode = 0;
-    for (size_t i = 0; i < COUNT(streams); i++)
-        if (GetConsoleMode(GetStdHandle(streams[i]), &mode))
-            SetConsoleMode(GetStdHandle(streams[i]), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+    prepare_if_console(stdout);
+    prepare_if_console(stderr);
 }
 
 void platform_data_directories(struct strings *places)

@@ -30,10 +30,12 @@ void meter_show(struct meter *meter, double part_of_run)
     meter->shown = true;
     fprintf(stderr, _("sched_sim: %.0f%% done"), 100 * part);
     fputc(is_terminal() ? '\r' : '\n', stderr);
+    fflush(stderr);
 }
 
 void meter_end(const struct meter *meter)
 {
     if (meter->shown && is_terminal())
         fputs("\033[K", stderr);
+    fflush(stderr);
 }

@@ -118,6 +118,7 @@ static bool is_denied(HANDLE token, const wchar_t *directory)
 /* Returns 0, or the cause of the failure. */
 static DWORD grant_to_user(wchar_t *directory)
 {
+    /* NOLINTNEXTLINE(misc-redundant-expression): the three share their standard rights */
     EXPLICIT_ACCESSW grant = { FILE_GENERIC_READ | FILE_GENERIC_WRITE | FILE_GENERIC_EXECUTE |
                                    DELETE,
                                GRANT_ACCESS,

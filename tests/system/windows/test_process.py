@@ -1,13 +1,17 @@
 """The daemon's process, files, port and certificates on Windows."""
+import contextlib
 import hashlib
 import http.client
 import json
+import os
+import pty
 import signal
 import ssl
 import struct
+import subprocess
 
 from harness import PATIENCE, Rpc, wait_until
-from wine import GLEANER, WindowsTest, attempt, wine
+from wine import BUILD, GLEANER, WindowsTest, attempt, wine
 
 ROOTS = r"HKLM\Software\Microsoft\SystemCertificates\Root\Certificates"
 
@@ -90,3 +94,25 @@ class Certificates(WindowsTest):
         for project in unknown, misnamed:
             daemon.wait_log(f"{project.server.server_port}.*not trusted")
             self.assertEqual(project.hits, [])
+
+
+class Console(WindowsTest):
+    def shown(self, *words, **env):
+        ours, theirs = pty.openpty()
+        with open(ours, "rb", buffering=0) as screen:
+            process = subprocess.Popen(["wine", BUILD / "client/boinccmd/boinccmd.exe", *words],
+                                       stdin=theirs, stdout=theirs, stderr=theirs,
+                                       env={**os.environ, **env}, start_new_session=True)
+            os.close(theirs)
+            output = b""
+            with contextlib.suppress(OSError):  # at its end
+                while part := screen.read(4096):
+                    output += part
+        process.wait(PATIENCE)
+        return output.decode(errors="replace")
+
+    def test_letters_reach_it_whole_on_both_streams(self):
+        port = str(self.closed_port())
+        self.assertIn("Größe-Пётр", self.shown("--host", f"localhost:{port}", "--passwd_file",
+                                               "Größe-Пётр", "--status"))
+        self.assertIn("für", self.shown("--help", LANGUAGE="de"))
