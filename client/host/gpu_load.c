@@ -57,9 +57,11 @@ bool gpu_is(const char *quality, const char *uuid)
     uv_timer_t timer = { .data = &process };
     uv_timer_init(&loop, &timer);
     timer_after(&timer, on_overdue, PATIENCE);
-    int status = uv_spawn(
-        &loop, &process,
-        &(uv_process_options_t){ .exit_cb = on_ended, .file = own_program(), .args = words });
+    int status = uv_spawn(&loop, &process,
+                          &(uv_process_options_t){ .exit_cb = on_ended,
+                                                   .file = own_program(),
+                                                   .args = words,
+                                                   .flags = UV_PROCESS_WINDOWS_HIDE });
     process.data = &yes;
     if (status == 0)
         uv_run(&loop, UV_RUN_DEFAULT);

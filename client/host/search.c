@@ -177,6 +177,7 @@ static int spawn(struct probe *probe, uv_loop_t *loop)
     uv_process_options_t options = { .exit_cb = on_ended,
                                      .file = own_program(),
                                      .args = words,
+                                     .flags = UV_PROCESS_WINDOWS_HIDE,
                                      .stdio_count = COUNT(streams),
                                      .stdio = streams };
     return uv_spawn(loop, &probe->process, &options);

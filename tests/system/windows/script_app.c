@@ -118,6 +118,12 @@ static int be_child(const char *megabytes)
     return EXIT_FAILURE;
 }
 
+static void do_hang(char **words)
+{
+    (void)words;
+    Sleep(INFINITE);
+}
+
 static void do_deaf(char **words)
 {
     (void)words;
@@ -151,6 +157,7 @@ static const struct command {
     { "trickle", 1, do_trickle },       /* TEXT, with no word to the client */
     { "describe", 0, do_describe },     /* how it was started, on stderr */
     { "spawn", 1, do_spawn },           /* MEGABYTES for a detached child to keep resident */
+    { "hang", 0, do_hang },             /* does nothing until it is ended */
     { "deaf", 0, do_deaf },             /* obeys no suspend, quit or abort from here on */
     { "crash", 1, do_crash },           /* CODE of an exception */
     { "exit", 1, do_exit },             /* STATUS, with no finish file */

@@ -85,6 +85,14 @@ class Ending(WindowsTest):
         wait_until(lambda: len(daemon.log_lines("will restart")) >= 2, "two restarts")
         self.assertEqual(project.reports, {})
 
+    def test_an_app_that_hangs_is_restarted(self):
+        project = self.mock_project()
+        project.add_task("a", "checkpoint hang")
+        daemon = self.daemon(project)
+        pid = daemon.pid("a")
+        wait_until(lambda: daemon.pid("a") != pid, "the restart", patience=2 * PATIENCE)
+        daemon.wait_log("has hung")
+
     def test_each_trickle_is_taken_as_it_is_written(self):
         project = self.mock_project()
         project.add_task("a", "trickle first await next trickle second await go")
