@@ -4,6 +4,7 @@
 
 #include "client/policy/estimate.h"
 #include "client/run/internal.h"
+#include "client/run/saves.h"
 #include "client/run/slot.h"
 #include "lib/fs.h"
 
@@ -48,10 +49,9 @@ static void look(struct process *process)
     process_schedule(process->run);
 }
 
-static void on_written(uv_fs_event_t *watch, const char *name, int events, int status)
+static void on_written(void *context)
 {
-    (void)name, (void)events, (void)status;
-    struct process *process = watch->data;
+    struct process *process = context;
     if (--process->ending.wakes_left <= 0)
         ending_watch_stop(process);
     look(process);
@@ -75,10 +75,7 @@ void ending_watch_start(struct process *process)
     if (ending->stderr_watch || ending->wakes_left <= 0 || ending->since > 0 || ending->distrusted)
         return;
     char *path = text_format("%s/stderr.txt", process->launch.directory);
-    ending->stderr_watch = NEW(uv_fs_event_t);
-    ending->stderr_watch->data = process;
-    uv_fs_event_init(process->run->loop, ending->stderr_watch);
-    uv_fs_event_start(ending->stderr_watch, on_written, path, 0);
+    ending->stderr_watch = saves_follow(process->run->saves, path, on_written, process);
     if (fs_size(path) > process->launch.stderr_size) /* it may have been quicker than the watch */
         look(process);
     free(path);
@@ -86,11 +83,8 @@ void ending_watch_start(struct process *process)
 
 void ending_watch_stop(struct process *process)
 {
-    uv_fs_event_t *watch = process->ending.stderr_watch;
-    if (watch) {
-        watch->data = watch;
-        handle_close_and_free(watch);
-    }
+    if (process->ending.stderr_watch)
+        saves_unfollow(process->ending.stderr_watch);
     process->ending.stderr_watch = NULL;
 }
 

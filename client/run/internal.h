@@ -38,7 +38,7 @@ struct health {
 
 /* See ending.c. */
 struct ending_watch {
-    uv_fs_event_t *stderr_watch; /* NULL while the app writes too much to be followed */
+    struct file_watch *stderr_watch; /* NULL while the app writes too much to be followed */
     int wakes_left;
     double since; /* when it said that it was finishing, or 0 */
     bool confirmed, distrusted;

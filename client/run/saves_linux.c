@@ -8,8 +8,15 @@
 
 struct saves {
     uv_poll_t poll;
+    uv_loop_t *loop;
     int fd;
     void (*saved)(void *, int);
+    void *context;
+};
+
+struct file_watch {
+    uv_fs_event_t event;
+    void (*written)(void *);
     void *context;
 };
 
@@ -31,6 +38,7 @@ struct saves *saves_open(uv_loop_t *loop, void (*saved)(void *, int), void *cont
 {
     struct saves *saves = NEW(struct saves);
     *saves = (struct saves){ .poll.data = saves,
+                             .loop = loop,
                              .fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC),
                              .saved = saved,
                              .context = context };
@@ -47,6 +55,28 @@ int saves_await(struct saves *saves, const char *path)
 void saves_forget(struct saves *saves, int id)
 {
     inotify_rm_watch(saves->fd, id);
+}
+
+static void on_written(uv_fs_event_t *event, const char *name, int events, int status)
+{
+    (void)name, (void)events, (void)status;
+    const struct file_watch *watch = event->data;
+    watch->written(watch->context);
+}
+
+struct file_watch *saves_follow(struct saves *saves, const char *path, void (*written)(void *),
+                                void *context)
+{
+    struct file_watch *watch = NEW(struct file_watch);
+    *watch = (struct file_watch){ .event.data = watch, .written = written, .context = context };
+    uv_fs_event_init(saves->loop, &watch->event);
+    uv_fs_event_start(&watch->event, on_written, path, 0);
+    return watch;
+}
+
+void saves_unfollow(struct file_watch *watch)
+{
+    handle_close_and_free(&watch->event);
 }
 
 void saves_close(struct saves *saves)

@@ -1,153 +1,197 @@
-/* Windows tells only of changes anywhere in a directory, and not of a file's closing. So a thread
- * for each file sifts them, and the loop sleeps on. */
+/* Windows tells only of changes anywhere in a directory, late if the file is still open, and not of
+ * a file's closing. So one timer, on a thread of Windows' pool, asks for the files' sizes, through
+ * handles that are in no app's way. The loop sleeps on. */
 #include "client/run/saves.h"
-
-#include <stdatomic.h>
 
 #include "lib/list.h"
 #include "lib/text.h"
 #include "lib/windows.h"
 #include "lib/work.h"
 
-enum { LOOK_MS = 100, STACK_SIZE = 64 << 10 };
+#define SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
 
-struct watch {
+enum { LOOK_MS = 250, LEEWAY_MS = 50 };
+
+struct file_watch {
     struct link link;
     struct saves *saves;
-    int id;
-    wchar_t *path;
-    HANDLE stop, changes, thread;
-    atomic_bool saved;
+    char *path;
+    HANDLE file;
+    int64_t size;
+    bool has_news;
+    int id;                  /* if its saving is awaited */
+    void (*written)(void *); /* otherwise */
+    void *context;
 };
 
 struct saves {
     uv_async_t news;
-    SRWLOCK lock;
+    PTP_TIMER timer;
+    SRWLOCK lock; /* for the rest */
     struct list watches;
     int last_id;
     void (*saved)(void *, int);
     void *context;
 };
 
-enum file_state { FILE_EMPTY, FILE_BEING_WRITTEN, FILE_SAVED };
-
-static enum file_state look_at(const wchar_t *path)
+static int64_t size_of(HANDLE file)
 {
-    WIN32_FILE_ATTRIBUTE_DATA facts;
-    if (!GetFileAttributesExW(path, GetFileExInfoStandard, &facts) ||
-        !(facts.nFileSizeLow | facts.nFileSizeHigh))
-        return FILE_EMPTY;
-    HANDLE file = CreateFileW(path, GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL,
-                              OPEN_EXISTING, FILE_FLAG_OPEN_REPARSE_POINT, NULL);
-    if (file == INVALID_HANDLE_VALUE)
-        return FILE_BEING_WRITTEN;
-    CloseHandle(file);
-    return FILE_SAVED;
+    LARGE_INTEGER size = { 0 };
+    GetFileSizeEx(file, &size);
+    return size.QuadPart;
 }
 
-/* The pause bounds the cost of an app that writes all the time. */
-static DWORD WINAPI sift(void *context)
+static HANDLE open_file(const char *path, DWORD access, DWORD sharing)
 {
-    struct watch *watch = context;
-    const HANDLE events[] = { watch->stop, watch->changes };
-    for (enum file_state state; (state = look_at(watch->path)) != FILE_SAVED;)
-        if ((state == FILE_EMPTY &&
-             (WaitForMultipleObjects(COUNT(events), events, FALSE, INFINITE) != WAIT_OBJECT_0 + 1 ||
-              !FindNextChangeNotification(watch->changes))) ||
-            WaitForSingleObject(watch->stop, LOOK_MS) != WAIT_TIMEOUT)
-            return 0;
-    watch->saved = true;
-    uv_async_send(&watch->saves->news);
-    return 0;
+    wchar_t *wide = wide_path(path);
+    HANDLE file =
+        CreateFileW(wide, access, sharing, NULL, OPEN_EXISTING, FILE_FLAG_OPEN_REPARSE_POINT, NULL);
+    free(wide);
+    return file;
 }
 
-static void end_watch(struct watch *watch)
+static bool has_no_writer(const char *path)
 {
-    if (watch->thread) {
-        SetEvent(watch->stop);
-        WaitForSingleObject(watch->thread, INFINITE);
-        CloseHandle(watch->thread);
+    HANDLE file = open_file(path, GENERIC_READ, SHARE_ALL & ~FILE_SHARE_WRITE);
+    return file != INVALID_HANDLE_VALUE && CloseHandle(file);
+}
+
+static void CALLBACK look(PTP_CALLBACK_INSTANCE instance, void *context, PTP_TIMER timer)
+{
+    (void)instance, (void)timer;
+    struct saves *saves = context;
+    AcquireSRWLockExclusive(&saves->lock);
+    LIST_EACH (watch, &saves->watches, struct file_watch, link) {
+        int64_t size = size_of(watch->file);
+        if (size == watch->size || (watch->id && !has_no_writer(watch->path)))
+            continue;
+        watch->size = size;
+        watch->has_news = true;
+        uv_async_send(&saves->news);
     }
-    if (watch->changes != INVALID_HANDLE_VALUE)
-        FindCloseChangeNotification(watch->changes);
-    CloseHandle(watch->stop);
+    ReleaseSRWLockExclusive(&saves->lock);
+}
+
+/* These two are called under the lock. */
+static void add(struct file_watch *watch)
+{
+    struct saves *saves = watch->saves;
+    list_append(&saves->watches, &watch->link);
+    if (saves->watches.count == 1)
+        SetThreadpoolTimer(saves->timer, &(FILETIME){ 0 }, LOOK_MS, LEEWAY_MS);
+}
+
+static void drop(struct file_watch *watch)
+{
+    struct saves *saves = watch->saves;
+    list_remove(&saves->watches, &watch->link);
+    if (!saves->watches.count)
+        SetThreadpoolTimer(saves->timer, NULL, 0, 0);
+    CloseHandle(watch->file);
     free(watch->path);
     free(watch);
 }
 
-/* Ends the watch of that id, or of that path, or else one that has news. Returns its id, or 0. */
-static int take(struct saves *saves, int id, const wchar_t *path)
+/* Copies out one that has news, since whoever is told may end watches. */
+static bool take_news(struct saves *saves, struct file_watch *copy)
 {
-    struct watch *found = NULL;
+    struct file_watch *found = NULL;
     AcquireSRWLockExclusive(&saves->lock);
-    LIST_EACH (watch, &saves->watches, struct watch, link)
-        if (id ? watch->id == id : path ? wcscmp(watch->path, path) == 0 : watch->saved)
-            found = watch;
-    if (found)
-        list_remove(&saves->watches, &found->link);
+    LIST_EACH (watch, &saves->watches, struct file_watch, link)
+        found = watch->has_news ? watch : found;
+    bool any = found;
+    if (found) {
+        found->has_news = false;
+        *copy = *found;
+        if (found->id)
+            drop(found);
+    }
     ReleaseSRWLockExclusive(&saves->lock);
-    id = found ? found->id : 0;
-    if (found)
-        end_watch(found);
-    return id;
+    return any;
 }
 
 static void on_news(uv_async_t *news)
 {
     struct saves *saves = news->data;
-    for (int id; (id = take(saves, 0, NULL));)
-        saves->saved(saves->context, id);
+    for (struct file_watch watch; take_news(saves, &watch);)
+        if (watch.id)
+            saves->saved(saves->context, watch.id);
+        else
+            watch.written(watch.context);
 }
 
 struct saves *saves_open(uv_loop_t *loop, void (*saved)(void *, int), void *context)
 {
     struct saves *saves = NEW(struct saves);
-    *saves = (struct saves){ .news.data = saves, .saved = saved, .context = context };
+    *saves = (struct saves){ .news.data = saves,
+                             .timer = CreateThreadpoolTimer(look, saves, NULL),
+                             .saved = saved,
+                             .context = context };
+    if (!saves->timer)
+        abort(); /* out of memory */
     InitializeSRWLock(&saves->lock);
     uv_async_init(loop, &saves->news, on_news);
     return saves;
 }
 
-static HANDLE watch_directory_of(wchar_t *path)
+/* A file that cannot be opened never has news. */
+static struct file_watch *watch_new(struct saves *saves, const char *path)
 {
-    wchar_t *last = wcsrchr(path, '\\');
-    *last = '\0';
-    HANDLE changes = FindFirstChangeNotificationW(
-        path, FALSE,
-        FILE_NOTIFY_CHANGE_SIZE | FILE_NOTIFY_CHANGE_LAST_WRITE | FILE_NOTIFY_CHANGE_FILE_NAME);
-    *last = '\\';
-    return changes;
+    struct file_watch *watch = NEW(struct file_watch);
+    watch->saves = saves;
+    watch->path = xstrdup(path);
+    watch->file = open_file(path, FILE_READ_ATTRIBUTES, SHARE_ALL);
+    watch->size = size_of(watch->file);
+    return watch;
 }
 
-/* A file that holds something already could not be taken, and would be reported again and again. */
 int saves_await(struct saves *saves, const char *path)
 {
-    struct watch *watch = NEW(struct watch);
-    watch->saves = saves;
-    watch->path = wide_path(path);
-    take(saves, 0, watch->path);
-    watch->stop = CreateEventW(NULL, TRUE, FALSE, NULL);
-    watch->changes = watch_directory_of(watch->path);
+    struct file_watch *watch = watch_new(saves, path);
+    if (watch->size && !has_no_writer(path))
+        watch->size = 0;
     AcquireSRWLockExclusive(&saves->lock);
-    if (watch->stop && watch->changes != INVALID_HANDLE_VALUE && look_at(watch->path) != FILE_SAVED)
-        watch->thread =
-            CreateThread(NULL, STACK_SIZE, sift, watch, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
-    int id = watch->id = watch->thread ? ++saves->last_id : -1;
-    if (id > 0)
-        list_append(&saves->watches, &watch->link);
+    LIST_EACH (old, &saves->watches, struct file_watch, link)
+        if (old->id && text_equal(old->path, path))
+            drop(old);
+    int id = watch->id = ++saves->last_id;
+    add(watch);
     ReleaseSRWLockExclusive(&saves->lock);
-    if (id < 0)
-        end_watch(watch);
     return id;
 }
 
 void saves_forget(struct saves *saves, int id)
 {
-    if (id > 0)
-        take(saves, id, NULL);
+    AcquireSRWLockExclusive(&saves->lock);
+    LIST_EACH (watch, &saves->watches, struct file_watch, link)
+        if (id && watch->id == id)
+            drop(watch);
+    ReleaseSRWLockExclusive(&saves->lock);
+}
+
+struct file_watch *saves_follow(struct saves *saves, const char *path, void (*written)(void *),
+                                void *context)
+{
+    struct file_watch *watch = watch_new(saves, path);
+    watch->written = written;
+    watch->context = context;
+    AcquireSRWLockExclusive(&saves->lock);
+    add(watch);
+    ReleaseSRWLockExclusive(&saves->lock);
+    return watch;
+}
+
+void saves_unfollow(struct file_watch *watch)
+{
+    struct saves *saves = watch->saves;
+    AcquireSRWLockExclusive(&saves->lock);
+    drop(watch);
+    ReleaseSRWLockExclusive(&saves->lock);
 }
 
 void saves_close(struct saves *saves)
 {
+    WaitForThreadpoolTimerCallbacks(saves->timer, TRUE);
+    CloseThreadpoolTimer(saves->timer);
     handle_close_and_free(&saves->news);
 }

@@ -93,6 +93,15 @@ class Ending(WindowsTest):
         wait_until(lambda: daemon.pid("a") != pid, "the restart", patience=2 * PATIENCE)
         daemon.wait_log("has hung")
 
+    def test_the_next_task_starts_when_the_last_says_that_it_has_finished(self):
+        project = self.mock_project()
+        for name in "ab":
+            project.add_task(name, 'await soon say "called boinc_finish" await go')
+        daemon = self.daemon(project, options={"ncpus": 1})
+        daemon.release("a", "soon")
+        daemon.wait_log("Starting task b")
+        self.assertEqual(project.reports, {})
+
     def test_each_trickle_is_taken_as_it_is_written(self):
         project = self.mock_project()
         project.add_task("a", "trickle first await next trickle second await go")
