@@ -25,6 +25,7 @@ struct tree {
     int pid;
     HANDLE root, job;
     struct handles held;
+    _Atomic double cpu_time; /* the most that was seen */
 };
 
 static SRWLOCK lock = SRWLOCK_INIT;
@@ -94,27 +95,58 @@ static void close_all(struct handles *handles)
     *handles = (struct handles){ 0 };
 }
 
-static double time_of_process(HANDLE process)
+/* Each is followed by its threads. The caller frees them. */
+static SYSTEM_PROCESS_INFORMATION *list_processes(void)
+{
+    for (ULONG size = 512 << 10;; size *= 2) {
+        SYSTEM_PROCESS_INFORMATION *all = xcalloc(size, 1);
+        if (NtQuerySystemInformation(SystemProcessInformation, all, size, NULL) != TOO_SMALL)
+            return all;
+        free(all);
+    }
+}
+
+/* NULL if it has ended. */
+static const SYSTEM_PROCESS_INFORMATION *find_listed(const SYSTEM_PROCESS_INFORMATION *entry,
+                                                     HANDLE process)
+{
+    uintptr_t pid = GetProcessId(process);
+    while ((uintptr_t)entry->UniqueProcessId != pid && entry->NextEntryOffset)
+        entry = (const void *)((const char *)entry + entry->NextEntryOffset);
+    return (uintptr_t)entry->UniqueProcessId == pid ? entry : NULL;
+}
+
+static double time_of_daemon(void)
 {
     FILETIME unused, kernel = { 0 }, user = { 0 };
-    GetProcessTimes(process, &unused, &unused, &kernel, &user);
+    GetProcessTimes(GetCurrentProcess(), &unused, &unused, &kernel, &user);
     return seconds_of_filetime(kernel) + seconds_of_filetime(user);
 }
 
-/* The job also counts the processes that have ended. Under Wine it counts nothing. */
-static double time_of_tree(const struct tree *tree)
+/* Under Wine a job counts nothing, and GetProcessTimes gives the caller's own for any process. */
+static double time_of_members(const struct tree *tree)
+{
+    struct handles members = open_members(tree, 0);
+    SYSTEM_PROCESS_INFORMATION *all = list_processes();
+    double seconds = 0;
+    for (size_t i = 0; i < members.count; i++) {
+        const SYSTEM_PROCESS_INFORMATION *entry = find_listed(all, members.items[i]);
+        if (entry)
+            seconds += (double)(entry->UserTime.QuadPart + entry->KernelTime.QuadPart) / 1e7;
+    }
+    free(all);
+    close_all(&members);
+    return seconds;
+}
+
+/* The job also counts the processes that have ended. */
+static double time_of_tree(struct tree *tree)
 {
     JOBOBJECT_BASIC_ACCOUNTING_INFORMATION total = { 0 };
     QueryInformationJobObject(tree->job, JobObjectBasicAccountingInformation, &total, sizeof total,
                               NULL);
     double seconds = (double)(total.TotalUserTime.QuadPart + total.TotalKernelTime.QuadPart) / 1e7;
-    if (seconds > 0)
-        return seconds;
-    struct handles members = open_members(tree, 0);
-    for (size_t i = 0; i < members.count; i++)
-        seconds += time_of_process(members.items[i]);
-    close_all(&members);
-    return fmax(seconds, time_of_process(tree->root));
+    return tree->cpu_time = fmax(tree->cpu_time, seconds > 0 ? seconds : time_of_members(tree));
 }
 
 /* The daemon's own tree is itself and all the others. */
@@ -122,7 +154,7 @@ double tree_cpu_time(int pid)
 {
     bool all = (DWORD)pid == GetCurrentProcessId();
     AcquireSRWLockShared(&lock);
-    double seconds = all ? closed_cpu_time + time_of_process(GetCurrentProcess()) : 0;
+    double seconds = all ? closed_cpu_time + time_of_daemon() : 0;
     LIST_EACH (tree, &trees, struct tree, link)
         seconds += all || tree->pid == pid ? time_of_tree(tree) : 0;
     ReleaseSRWLockShared(&lock);
@@ -148,17 +180,6 @@ double tree_memory(int pid)
     return bytes;
 }
 
-/* Each is followed by its threads. The caller frees them. */
-static SYSTEM_PROCESS_INFORMATION *list_processes(void)
-{
-    for (ULONG size = 512 << 10;; size *= 2) {
-        SYSTEM_PROCESS_INFORMATION *all = xcalloc(size, 1);
-        if (NtQuerySystemInformation(SystemProcessInformation, all, size, NULL) != TOO_SMALL)
-            return all;
-        free(all);
-    }
-}
-
 static bool has_ready_thread(const SYSTEM_PROCESS_INFORMATION *process)
 {
     enum { READY = 1, STANDBY = 3, DEFERRED_READY = 7 };
@@ -177,11 +198,8 @@ static bool wants_cpu(const struct handles *members)
     SYSTEM_PROCESS_INFORMATION *all = list_processes();
     bool wants = false;
     for (size_t i = 0; i < members->count; i++) {
-        uintptr_t pid = GetProcessId(members->items[i]);
-        const SYSTEM_PROCESS_INFORMATION *process = all;
-        while ((uintptr_t)process->UniqueProcessId != pid && process->NextEntryOffset)
-            process = (const void *)((const char *)process + process->NextEntryOffset);
-        wants |= (uintptr_t)process->UniqueProcessId == pid && has_ready_thread(process);
+        const SYSTEM_PROCESS_INFORMATION *entry = find_listed(all, members->items[i]);
+        wants |= entry && has_ready_thread(entry);
     }
     free(all);
     return wants;
