@@ -119,8 +119,7 @@ static bool is_denied(HANDLE token, const wchar_t *directory)
 static DWORD grant_to_user(wchar_t *directory)
 {
     /* NOLINTNEXTLINE(misc-redundant-expression): the three share their standard rights */
-    EXPLICIT_ACCESSW grant = { FILE_GENERIC_READ | FILE_GENERIC_WRITE | FILE_GENERIC_EXECUTE |
-                                   DELETE,
+    EXPLICIT_ACCESSW grant = { GENERIC_READ | GENERIC_WRITE | GENERIC_EXECUTE | DELETE,
                                GRANT_ACCESS,
                                SUB_CONTAINERS_AND_OBJECTS_INHERIT,
                                { 0 } };

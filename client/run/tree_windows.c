@@ -146,7 +146,9 @@ static double time_of_tree(struct tree *tree)
     QueryInformationJobObject(tree->job, JobObjectBasicAccountingInformation, &total, sizeof total,
                               NULL);
     double seconds = (double)(total.TotalUserTime.QuadPart + total.TotalKernelTime.QuadPart) / 1e7;
-    return tree->cpu_time = fmax(tree->cpu_time, seconds > 0 ? seconds : time_of_members(tree));
+    seconds = fmax(tree->cpu_time, seconds > 0 ? seconds : time_of_members(tree));
+    tree->cpu_time = seconds;
+    return seconds;
 }
 
 /* The daemon's own tree is itself and all the others. */

@@ -1,10 +1,11 @@
 /* A Windows app that does what its command line says, as tests/system/script_app.c does on Linux.
  * Like most projects' apps it has no manifest, so its paths are not UTF-8. */
-#include <boinc/boinc_api.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <windows.h>
+
+#include "demo/apps/windows/boinc/boinc_api.h"
 
 #define PLACE_FILE "script_place"
 
