@@ -87,9 +87,12 @@ bool error_windows(struct error *error, int code, const char *subject)
 {
     DWORD failure = GetLastError();
     wchar_t wide[256] = L"";
-    FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS |
-                       FORMAT_MESSAGE_MAX_WIDTH_MASK,
-                   NULL, failure, 0, wide, COUNT(wide), NULL);
+    /* The text may be sent to a server, so it is English if this Windows has that. */
+    const DWORD languages[] = { MAKELANGID(LANG_ENGLISH, SUBLANG_ENGLISH_US), 0 };
+    for (size_t i = 0; i < COUNT(languages) && !*wide; i++)
+        FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS |
+                           FORMAT_MESSAGE_MAX_WIDTH_MASK,
+                       NULL, failure, languages[i], wide, COUNT(wide), NULL);
     char *text = text_from_wide(wide);
     size_t length = strlen(text);
     while (length && strchr(". \r\n", text[length - 1]))

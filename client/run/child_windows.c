@@ -22,19 +22,19 @@ static const struct {
     { 0x40010004, NULL }, /* a logoff or a shutdown */
     { 0xc0000142, NULL }, /* a DLL could not start */
     { 0xc000026b, NULL }, /* likewise, at a logoff */
-    { 0x80000003, "breakpoint" },
-    { 0xc0000005, "access violation" },
-    { 0xc0000006, "a page could not be read" },
-    { 0xc0000017, "out of memory" },
-    { 0xc000001d, "illegal instruction" },
-    { 0xc000007b, "a DLL is damaged or for another processor" },
-    { 0xc0000094, "division by zero" },
-    { 0xc00000fd, "stack overflow" },
-    { 0xc0000135, "a DLL is missing" },
-    { 0xc0000139, "a DLL lacks a function" },
-    { 0xc0000374, "heap corruption" },
-    { 0xc0000409, "the app aborted itself" },
-    { 0xe06d7363, "uncaught C++ exception" },
+    { 0x80000003, N_("breakpoint") },
+    { 0xc0000005, N_("access violation") },
+    { 0xc0000006, N_("a page could not be read") },
+    { 0xc0000017, N_("out of memory") },
+    { 0xc000001d, N_("illegal instruction") },
+    { 0xc000007b, N_("a DLL is damaged or for another processor") },
+    { 0xc0000094, N_("division by zero") },
+    { 0xc00000fd, N_("stack overflow") },
+    { 0xc0000135, N_("a DLL is missing") },
+    { 0xc0000139, N_("a DLL lacks a function") },
+    { 0xc0000374, N_("heap corruption") },
+    { 0xc0000409, N_("the app aborted itself") },
+    { 0xe06d7363, N_("uncaught C++ exception") },
 };
 
 struct child {
