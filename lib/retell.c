@@ -5,12 +5,12 @@
 
 #define DIGITS "0123456789"
 
-enum { VALUES_MOST = 10, CLAUSES_MOST = 64 /* bounds the time that any text can take */ };
+enum { VALUES_MOST = 10, READING_MOST = 16 << 10 };
 
 struct telling {
     const struct catalogue *catalogue;
     struct buf *out;
-    int clauses;
+    size_t read; /* bytes, counted again for each clause */
 };
 
 /* How the start of a text fits a format. */
@@ -160,10 +160,18 @@ static void fill_in(struct telling *telling, const struct fit *fit)
         }
 }
 
+/* A format may search all the rest of the text, so this bounds the time that any text can take. */
+static bool may_read(struct telling *telling, const char *rest)
+{
+    if (telling->read < READING_MOST)
+        telling->read += strnlen(rest, READING_MOST);
+    return telling->read < READING_MOST;
+}
+
 static void tell(struct telling *telling, const char *text)
 {
     const char *at = text;
-    while (*at && telling->clauses++ < CLAUSES_MOST) {
+    while (*at && may_read(telling, at)) {
         struct fit fit = { 0 };
         try_formats(telling->catalogue, (char[]){ *at, '\0' }, at, at == text, &fit);
         try_formats(telling->catalogue, "%", at, at == text, &fit);

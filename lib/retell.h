@@ -4,7 +4,8 @@
  * A message is a chain of clauses, joined by ": ", "; ", ", " or ". ". Each clause that fits a
  * format of the catalogue is replaced, and the rest is kept. A %s after ": " or "(", or at the
  * start before a joint other than ", ", holds clauses in its turn. Any other holds a name, which is
- * never touched. */
+ * never touched. Of a text of some kilobytes only the first clauses are retold, and of a longer one
+ * none. */
 #pragma once
 
 #include <stdio.h>

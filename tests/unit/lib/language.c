@@ -103,11 +103,16 @@ TEST(endless_clauses_are_kept_whole)
 {
     struct catalogue *catalogue = load(compile(sample[0][1], false));
     struct buf text = { 0 }, told = { 0 };
-    for (int i = 0; i < 10000; i++)
+    for (int i = 0; i < 270; i++) /* as long as the log keeps */
         buf_puts(&text, "Task a failed: ");
     retell(&told, catalogue, text.data);
     ck_assert(text_starts(told.data, "Aufgabe a scheiterte: Aufgabe a "));
     ck_assert_str_eq(told.data + told.size - 15, "Task a failed: ");
+    for (int i = 0; i < 100000; i++)
+        buf_puts(&text, "Task a failed: ");
+    buf_free(&told);
+    retell(&told, catalogue, text.data);
+    ck_assert(text_equal(told.data, text.data));
     buf_free(&text);
     buf_free(&told);
     catalogue_free(catalogue);
