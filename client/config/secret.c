@@ -1,5 +1,7 @@
 #include "client/config/secret.h"
 
+#include <uv.h>
+
 #include "lib/fs.h"
 #include "lib/url.h"
 #include "lib/xml_read.h"
@@ -36,6 +38,12 @@ static char *take_rest(char *line)
     return rest + 1;
 }
 
+static bool says_the_same(const struct secret_entry *one, const struct secret_entry *other)
+{
+    return one->kind == other->kind && text_equal(one->name, other->name) &&
+           text_equal(one->key, other->key);
+}
+
 static bool add_entry(struct secret *secret, enum secret_kind kind, const char *given,
                       const char *name, const char *key, struct error *error)
 {
@@ -53,7 +61,7 @@ static bool add_entry(struct secret *secret, enum secret_kind kind, const char *
         return refuse(error, _("the account key holds a character that no key has"));
     for (const struct secret_entry *other = secret->entries; other < entry; other++) {
         bool same_url = url_same_project(other->url, url);
-        if (same_url && (other->kind != kind || !text_equal(other->key, key)))
+        if (same_url && !says_the_same(other, entry))
             return refuse(error, _("an earlier line says otherwise for this URL"));
         if (!same_url && kind == SECRET_MANAGER && other->kind == kind)
             return refuse(error, _("only one account manager can be joined"));
@@ -124,10 +132,20 @@ bool secret_parse(struct buf *text, struct secret *secret, struct error *error)
     return secret->count || refuse(error, _("it names no project. Write \"URL KEY\" on a line"));
 }
 
+/* It is read again and again, and a pipe would then be empty or keep the daemon waiting. */
+static bool check_kind(const char *path, struct error *error)
+{
+    uv_fs_t request;
+    bool odd = uv_fs_stat(NULL, &request, path, NULL) == 0 &&
+               (request.statbuf.st_mode & S_IFMT) != S_IFREG;
+    uv_fs_req_cleanup(&request);
+    return !odd || error_set(error, ERR_OPEN, _("%s: it is not a regular file"), path);
+}
+
 bool secret_read(const char *path, struct secret *secret, struct error *error)
 {
     struct buf text = { 0 };
-    bool ok = fs_read(path, FILE_LIMIT, &text, error) &&
+    bool ok = check_kind(path, error) && fs_read(path, FILE_LIMIT, &text, error) &&
               (secret_parse(&text, secret, error) || error_wrap(error, "%.200s", path));
     buf_free(&text);
     return ok;
@@ -136,11 +154,9 @@ bool secret_read(const char *path, struct secret *secret, struct error *error)
 bool secret_equal(const struct secret *a, const struct secret *b)
 {
     bool same = a->count == b->count;
-    for (size_t i = 0; same && i < a->count; i++) {
-        const struct secret_entry *one = &a->entries[i], *other = &b->entries[i];
-        same = one->kind == other->kind && text_equal(one->url, other->url) &&
-               text_equal(one->name, other->name) && text_equal(one->key, other->key);
-    }
+    for (size_t i = 0; same && i < a->count; i++)
+        same = text_equal(a->entries[i].url, b->entries[i].url) &&
+               says_the_same(&a->entries[i], &b->entries[i]);
     return same;
 }
 

@@ -87,7 +87,9 @@ class Secrets(SystemTest):
 
     def test_mistakes_stop_the_start(self):
         daemon = self.daemon(start=False)
+        os.mkfifo(self.mount / "pipe")
         for flags, message in [(self.flags, "accounts: No such file"),
+                               (["--attach_file", self.mount / "pipe"], "pipe: it is not a regular file"),
                                (["--attach_file", self.mount], str(self.mount)),
                                (["--wall_time", "1.5"], "not a time such as"),
                                (["--end_time", "2020-01-01T10:00"], "has passed"),

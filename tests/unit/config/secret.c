@@ -76,6 +76,7 @@ static const struct {
     { TEXT("https://a.b/ hush\nhttp://a.b other"), "line 2: an earlier line" },
     { TEXT("manager https://m.b/ hush"), "a name and a password" },
     { TEXT("manager https://m.b/ a hush\nmanager https://n.b/ a hush"), "only one" },
+    { TEXT("manager https://m.b/ a hush\nmanager https://m.b/ b hush"), "an earlier line" },
     { TEXT("h\0u\0s\0h\0"), "UTF-8" },
     { TEXT("<account><authenticator>hush</hush>"), "it is XML" },
 };
