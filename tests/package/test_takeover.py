@@ -94,6 +94,13 @@ class Takeover(SystemTest):
         self.assertIn("Took over client_state.xml", journal())
         sh("boinccmd --set ncpus=1")
 
+    def test_a_moved_directory_that_is_not_boincs_keeps_its_owner(self):
+        wipe()
+        sh(f"install -d -o owner /home/owner/own; ln -s /home/owner/own {DATA}")
+        self.addCleanup(wipe)
+        self.assertIn("cannot write to /home/owner/own", sh(f"dpkg -i {GLEANER} 2>&1"))
+        self.assertEqual(Path("/home/owner/own").owner(), "owner")
+
     def test_the_service_of_a_source_installation(self):
         wipe()
         self.addCleanup(sh, "systemctl disable --now gleaner; rm -r /usr/local/lib/systemd "
