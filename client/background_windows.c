@@ -96,6 +96,13 @@ bool background_reopen(FILE *stream, const char *path, struct error *error)
     return ok;
 }
 
+/* New files inherit the directory's access list, whoever makes them. */
+bool background_act_as_owner(const char *path, struct error *error)
+{
+    (void)path, (void)error;
+    return true;
+}
+
 /* As for BOINC, a client that is one of several stays where it was started. */
 char *background_usual_directory(const struct flags *flags)
 {

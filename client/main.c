@@ -11,6 +11,7 @@
 #include "client/host/probe.h"
 #include "client/orders.h"
 #include "client/service.h"
+#include "client/store/store.h"
 #include "config.h"
 #include "lib/language.h"
 #include "lib/platform.h"
@@ -55,8 +56,10 @@ static bool run(const struct flags *flags, char **arguments, struct error *error
         return service_remove(error);
     if (flags->check_config)
         return enter_directory(flags, error) && config_check(error);
+    bool is_visit = flags->export_state || flags_ask_one_deed(flags);
     return (!flags->service || service_enter(error)) &&
            (!flags->daemon || background_enter(flags, error)) && enter_directory(flags, error) &&
+           (!is_visit || background_act_as_owner(STORE_FILE, error)) &&
            (!(flags->service || flags->daemon || flags->redirectio) ||
             background_redirect(error)) &&
            daemon_run(flags, error);

@@ -1,5 +1,6 @@
 """Taking a directory over from BOINC, and handing it back."""
 import hashlib
+import os
 import re
 import subprocess
 import xml.etree.ElementTree as ET
@@ -264,3 +265,17 @@ class HandBack(SystemTest):
         self.assertEqual(run(daemon, "--export_state").returncode, 0)
         self.assertEqual(exported(daemon).findtext("result/name"), "a")
         self.assertEqual(exported(daemon).findtext("project/hostid"), "1")
+
+    def test_what_root_exports_belongs_to_the_clients_user(self):
+        if os.geteuid() != 0:
+            self.skipTest("this takes root")
+        daemon = self.daemon(self.mock_project())
+        daemon.stop()
+        subprocess.run(["chown", "-R", "4321:8765", daemon.dir], check=True)
+        self.tmp.chmod(0o755)
+        for flag in "--export_state", "--show_projects":
+            # The leak check cannot trace a process that has changed its user.
+            subprocess.run(["env", "ASAN_OPTIONS=detect_leaks=0", *daemon.command(), flag],
+                           capture_output=True, timeout=PATIENCE, check=True)
+            owners = {(path.stat().st_uid, path.stat().st_gid) for path in daemon.dir.rglob("*")}
+            self.assertEqual(owners, {(4321, 8765)}, flag)
