@@ -19,7 +19,7 @@ def output(*command, **options):
 def make(*words):
     """Neither the flags nor the directories of a make that runs the tests apply."""
     env = {name: value for name, value in os.environ.items() if not name.startswith(("MAKE", "MFLAGS"))}
-    output("make", "-s", "-C", BUILD, *words, env=env)
+    return output("make", "-s", "-C", BUILD, *words, env=env)
 
 
 class Installed(SystemTest):
@@ -79,6 +79,11 @@ class Tarball(SystemTest):
         make("distdir-am", f"distdir={tree}", f"top_distdir={tree}")
         tracked = output("git", "-c", "safe.directory=*", "ls-files", cwd=SOURCE).splitlines()
         self.assertEqual([name for name in tracked if not (tree / name).exists()], [".gitignore"])
+
+    def test_no_directory_that_it_takes_whole_can_hold_objects(self):
+        names = make("--eval", "extra:; @echo $(EXTRA_DIST)", "extra").split()
+        self.assertIn("docs", names)
+        self.assertEqual([name for name in names if any((SOURCE / name).rglob("*.c"))], [])
 
     def test_the_package_has_the_programs_version(self):
         version = re.search(r"\(Gleaner (.*)\)", output(BUILD / "client/gleaner", "--version"))[1]
