@@ -30,7 +30,7 @@ static const struct flag table[] = {
     OPTION(allow_multiple_clients, NULL, N_("tell servers that this host runs several clients")),
     FLAG(check_config, NULL, N_("print the mistakes in the configuration files, and exit")),
     FLAG(export_state, NULL, N_("write client_state.xml for BOINC to take over, and exit")),
-    IGNORED("detect_gpus", N_("write the GPUs to coproc_info.xml, and exit; it must come first")),
+    IGNORED("detect_gpus", N_("print what the GPU drivers say, and exit; it must come first")),
     FLAG(help, NULL, N_("print this text")),
     FLAG(man, NULL, N_("print it as a man page")),
     FLAG(version, NULL, N_("print the version")),

@@ -57,7 +57,7 @@ static void print_help(bool man)
     struct buf text = { 0 };
     struct usage usage = { &text, man ? USAGE_MAN : USAGE_HELP };
     usage_begin(&usage, "gleaner-demo",
-                _("compute a batch of tasks for a small project on this machine"), "[OPTION]...");
+                _("Computes a batch of tasks for a small project on this machine"), "[OPTION]...");
     usage_section(&usage, _("Options"));
     for (size_t i = 0; i < COUNT(table); i++)
         usage_option(&usage, table[i].field.name, text_or_empty(table[i].argument),

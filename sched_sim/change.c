@@ -54,6 +54,9 @@ static bool set(struct scenario *scenario, struct settings *settings, const char
             text_equal(project->url, title))
             return set_share(project, value, error);
     }
+    if (title != name)
+        return error_set(error, ERR_NOT_FOUND, _("no attached project is called \"%.200s\""),
+                         title);
     return error_set(error, ERR_NOT_FOUND,
                      _("\"%.100s\" is not a preference, an option, or share:PROJECT"), name);
 }

@@ -2,11 +2,13 @@
 
 #include <math.h>
 
+#include "lib/fs.h"
 #include "lib/usage.h"
 #include "lib/when.h"
 
 #define DURATION_LONGEST (100 * 365 * DAY)
 #define SEED_LARGEST 0x1p53
+#define USUAL_PREFIX "../../"
 
 #define FLAG(member, argument, help)                       \
     {                                                      \
@@ -24,7 +26,8 @@ static const struct option {
          N_("put this before results.dat, results.txt and summary.txt; ./ by default, and with "
             "--dir "
             "they are written only if it is given")),
-    FLAG(duration, "SECONDS", N_("emulate this long; 86400 by default")),
+    FLAG(duration, "DURATION",
+         N_("emulate this long, in seconds or such as 12h or 10d; 1d by default")),
     FLAG(wall_time, "LIMIT", N_("emulate a batch job of this length, as with gleaner --wall_time")),
     FLAG(keep_tasks, NULL, N_("that job keeps its unfinished tasks")),
     FLAG(seed, "N", N_("seed the random numbers; 1 by default")),
@@ -35,8 +38,8 @@ static const struct option {
     FLAG(json, NULL, N_("print the raw figures as JSON")),
     FLAG(monitor, NULL, N_("also print the client's calls on its ports, counted")),
     FLAG(report, "FILE", N_("write a page of plots")),
-    FLAG(delta, "SECONDS", N_("sample the plots this often; 60 by default")),
-    FLAG(rec_half_life, "SECONDS", N_("the half-life of recent credit")),
+    FLAG(delta, "DURATION", N_("sample the plots this often; 60 by default")),
+    FLAG(rec_half_life, "DURATION", N_("the half-life of recent credit")),
     FLAG(existing_jobs_only, NULL, N_("servers send nothing")),
     FLAG(server_uses_workload, NULL, N_("servers test deadlines against the client's whole queue")),
     FLAG(cpu_sched_rr_only, NULL, N_("run no job ahead of its turn for its deadline")),
@@ -62,6 +65,26 @@ static bool check(const struct sim_flags *flags, struct error *error)
     return !problem || error_set(error, ERR_INVALID, "%s", problem);
 }
 
+static bool check_source(const struct sim_flags *flags, struct error *error)
+{
+    static const char usual[] = USUAL_PREFIX "client_state.xml";
+    return flags->help || flags->man || flags->version || flags->dir || flags->infile_prefix ||
+           fs_exists(usual) ||
+           error_set(error, ERR_NOT_FOUND,
+                     _("there is no %s; give --dir or --infile_prefix, or see --help"), usual);
+}
+
+static bool parse_value(const struct option *option, struct sim_flags *flags, const char *value,
+                        struct error *error)
+{
+    double number = 0;
+    if (text_equal(option->argument, "DURATION") && !text_to_real(value, &number))
+        return duration_parse(value, &FIELD_VALUE(double, &option->field, flags), error) ||
+               error_wrap(error, "--%s", option->field.name);
+    bool is_here = !*value && strstr(option->field.name, "_prefix");
+    return field_parse(&option->field, flags, is_here ? "./" : value, error);
+}
+
 bool sim_flags_parse(struct sim_flags *flags, int argc, char **argv, struct error *error)
 {
     *flags = (struct sim_flags){
@@ -76,14 +99,12 @@ bool sim_flags_parse(struct sim_flags *flags, int argc, char **argv, struct erro
             return error_set(error, ERR_INVALID, _("unknown option %.100s; see --help"), *word);
         if (option->argument && !word[1])
             return error_set(error, ERR_INVALID, _("%s needs a value"), *word);
-        const char *value = option->argument ? *++word : "";
-        bool is_here = !*value && strstr(option->field.name, "_prefix");
-        if (!field_parse(&option->field, flags, is_here ? "./" : value, error))
+        if (!parse_value(option, flags, option->argument ? *++word : "", error))
             return false;
     }
     if (flags->wall_time && !wall_time_parse(flags->wall_time, &flags->duration, error))
         return error_wrap(error, "--wall_time");
-    return check(flags, error);
+    return check(flags, error) && check_source(flags, error);
 }
 
 void sim_flags_free(struct sim_flags *flags)
@@ -104,7 +125,7 @@ void sim_flags_help(struct buf *out, bool man)
 
 struct source sim_flags_source(const struct sim_flags *flags)
 {
-    struct source source = { .prefix = flags->infile_prefix ? flags->infile_prefix : "../../",
+    struct source source = { .prefix = flags->infile_prefix ? flags->infile_prefix : USUAL_PREFIX,
                              .directory = flags->dir,
                              .log_prefix = flags->outfile_prefix,
                              .include_empty_projects = flags->include_empty_projects };

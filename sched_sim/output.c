@@ -58,7 +58,7 @@ static void summarise_project(const struct world *world, const struct site *site
 void output_conditions(const struct world *world, struct buf *out)
 {
     const struct workload *workload = &world->client->workload;
-    buf_printf(out, _("%.3g days, seed %llu, lookahead %s, buffer %.3g to %.3g days"),
+    buf_printf(out, _("%.3g-day run, seed %llu, lookahead %s, buffer %.3g to %.3g days"),
                world->conditions.duration / DAY, (unsigned long long)world->conditions.seed,
                lookahead_name(workload->lookahead), workload->buffer_min / DAY,
                workload->buffer_max / DAY);
@@ -76,7 +76,7 @@ static void summarise_calls(const struct monitor_row *row, void *out)
 void output_summary(const struct world *world, struct buf *out)
 {
     const struct workload *workload = &world->client->workload;
-    double duration = world->conditions.duration;
+    double duration = world->conditions.duration, elapsed = world->now - world->start;
     output_conditions(world, out);
     buf_putc(out, '\n');
     for (int r = 0; r < workload->resource_count; r++) {
@@ -84,15 +84,14 @@ void output_summary(const struct world *world, struct buf *out)
         if (resource->count)
             buf_printf(out, _("%d x %s of %.1f GFLOPS, available %.0f%% of the time\n"),
                        resource->count, resource->name, resource->flops / 1e9,
-                       100 * world->available[r] / duration);
+                       elapsed > 0 ? 100 * world->available[r] / elapsed : 0);
     }
     buf_putc(out, '\n');
     timebook_describe(world->client, "\n", out);
     buf_puts(out, "\n\n");
     output_figures(world, out);
     if (world->conditions.is_batch) {
-        buf_printf(out, _("The job ends after %.0f of %.0f seconds\n"), world->now - world->start,
-                   duration);
+        buf_printf(out, _("The job ends after %.0f of %.0f seconds\n"), elapsed, duration);
         allotment_describe(world->client, out);
         buf_putc(out, '\n');
     }

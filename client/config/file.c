@@ -132,6 +132,17 @@ static void fall_back(struct config_file *file, const struct error *cause)
     file->leans = file->quiet = true; /* what is wrong with the older text has been said */
 }
 
+/* A notice begins with the file's name, so its cause does not repeat it. */
+static bool read_text(struct config_file *file, struct error *error)
+{
+    if (fs_read(file->path, FILE_LIMIT, &file->text, error))
+        return true;
+    size_t length = strlen(file->path);
+    if (text_starts(error->text, file->path) && text_starts(error->text + length, ": "))
+        memmove(error->text, error->text + length + 2, strlen(error->text) - length - 1);
+    return false;
+}
+
 struct config_file config_file_open(struct config *config, const char *path,
                                     const struct xml_dialect *dialect)
 {
@@ -141,7 +152,7 @@ struct config_file config_file_open(struct config *config, const char *path,
     struct config_file file = { .path = path = memory->path, .config = config, .memory = memory };
     struct error error = { 0 }, unused;
     config_restamp(file.memory);
-    bool readable = fs_read(path, FILE_LIMIT, &file.text, &error);
+    bool readable = read_text(&file, &error);
     struct hex128 digest = readable ? md5_of(buf_text(&file.text), file.text.size)
                                     : md5_of(error.text, strlen(error.text));
     file.quiet = text_equal(digest.text, file.memory->seen.text);

@@ -1,6 +1,7 @@
 #include "client/store/tables.h"
 
 #include <assert.h>
+#include <uv.h>
 
 #include "client/core/records.h"
 
@@ -29,7 +30,9 @@ static const struct {
 
 bool database_error(sqlite3 *database, struct error *error)
 {
-    int code = sqlite3_errcode(database);
+    int code = sqlite3_errcode(database), cause = sqlite3_system_errno(database);
+    if (code == SQLITE_CANTOPEN && cause)
+        return error_set(error, ERR_DATABASE, "%s", uv_strerror(uv_translate_sys_error(cause)));
     return error_set(error,
                      code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? ERR_DAMAGED : ERR_DATABASE,
                      "%s", sqlite3_errmsg(database));

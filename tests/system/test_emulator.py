@@ -1,6 +1,7 @@
 """sched_sim as people run it, and beside the daemon."""
 import hashlib
 import json
+import os
 import subprocess
 from html.parser import HTMLParser
 
@@ -115,13 +116,35 @@ class Emulator(SystemTest):
                                  (["--delta", -1], "--delta must be above 0"),
                                  (["--fast"], "unknown option --fast"),
                                  (["--lookahead", "far"], "none, auto or infinite"),
-                                 (["--set", "share:gamma=1"], "share:gamma"),
+                                 (["--set", "share:gamma=1"], 'no attached project is called "gamma"'),
+                                 (["--duration", "soon"], '--duration: "soon" is not a duration'),
                                  (["--sweep", "max_ncpus_pct=50,many"], "must be a number"),
                                  (["--outfile_prefix", "no/"], "no/results.dat"),
                                  (["--infile_prefix", "no/"], "no/client_state.xml")]:
             run = self.emulate(*words)
             self.assertEqual((run.returncode, run.stdout), (1, ""), words)
             self.assertIn(complaint, run.stderr)
+
+    def test_with_nothing_to_emulate_it_names_the_flags(self):
+        run = sched_sim(cwd=self.directory())
+        self.assertEqual(run.returncode, 1)
+        self.assertIn("give --dir or --infile_prefix", run.stderr)
+
+    def test_a_file_that_cannot_be_read_is_named_once_with_the_cause(self):
+        (self.tmp / "in_gleaner.xml").symlink_to("in_gleaner.xml")
+        self.assertRegex(self.emulate().stderr, r"^sched_sim: in_gleaner.xml: Too many levels")
+        (self.tmp / "gleaner.db").write_bytes(b"")
+        (self.tmp / "gleaner.db").chmod(0)
+        if os.geteuid() != 0:
+            self.assertIn("gleaner.db: permission denied", sched_sim("--dir", ".", cwd=self.tmp).stderr)
+
+    def test_a_duration_may_have_units(self):
+        self.assertEqual(self.figures("--duration", "1d12h"), self.figures("--duration", 1.296e5))
+
+    def test_a_batch_that_ends_early_was_available_until_then(self):
+        (self.tmp / "in_client_state.xml").write_text(with_job())
+        summary = self.emulate("--wall_time", "10d", "--existing_jobs_only").stdout
+        self.assertRegex(summary, r"available 100% of the time(.|\n)*ends after \d{4} of 864000")
 
     def test_jobs_too_small_to_emulate_are_refused(self):
         for text, complaint in [
