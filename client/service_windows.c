@@ -200,6 +200,29 @@ static char *choose_directory(const struct flags *flags)
     return xstrdup(whole);
 }
 
+static bool is_registered(const char *directory)
+{
+    char *boincs = registry_text(BOINC_KEY, L"DATADIR"),
+         *own = registry_text(GLEANER_KEY, L"DATADIR");
+    bool registered =
+        (boincs && paths_are_one(directory, boincs)) || (own && paths_are_one(directory, own));
+    free(own);
+    free(boincs);
+    return registered;
+}
+
+/* Through a junction in ProgramData, any user could have the service given any directory. */
+static bool check_origin(const char *directory, const struct flags *flags, struct error *error)
+{
+    DWORD attributes = GetFileAttributesA(directory);
+    return attributes == INVALID_FILE_ATTRIBUTES || !(attributes & FILE_ATTRIBUTE_REPARSE_POINT) ||
+           flags->dir || is_registered(directory) ||
+           error_set(error, ERR_INVALID,
+                     _("%.300s is a link, which any user could have made: name the data directory "
+                       "with --dir"),
+                     directory);
+}
+
 /* All that is in it will be closed to other users, which must not happen to a whole drive. */
 static bool check_directory(const char *directory, struct error *error)
 {
@@ -224,14 +247,8 @@ static bool check_directory(const char *directory, struct error *error)
 static bool prepare_directory(const char *directory, struct error *error)
 {
     char *inside = text_format("%s\\" ERROR_LOG, directory);
-    char *boincs = registry_text(BOINC_KEY, L"DATADIR"),
-         *own = registry_text(GLEANER_KEY, L"DATADIR");
-    bool registered =
-        (boincs && paths_are_one(directory, boincs)) || (own && paths_are_one(directory, own));
     bool ok = fs_make_parents(inside, error) &&
-              access_close_directory(directory, ACCOUNT_SID, registered, error);
-    free(own);
-    free(boincs);
+              access_close_directory(directory, ACCOUNT_SID, is_registered(directory), error);
     free(inside);
     return ok;
 }
@@ -283,7 +300,7 @@ bool service_install(const struct flags *flags, char **arguments, struct error *
     struct error unused;
     char *directory = choose_directory(flags);
     bool is_new = !service;
-    bool suits = check_directory(directory, error);
+    bool suits = check_origin(directory, flags, error) && check_directory(directory, error);
     bool ok = suits && set_up(manager, &service, directory, flags, arguments, error);
     if (suits && !ok && is_new && take_down(service, &unused))
         restore_boinc(manager, true);

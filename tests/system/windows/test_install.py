@@ -60,6 +60,15 @@ class Installing(WindowsTest):
             self.assertIn(reason, done.stderr)
             self.assertFalse(exists("Gleaner") or INSTALLED.exists())
 
+    def test_a_link_in_the_usual_place_is_not_followed(self):
+        self.daemon(start=False)  # takes the prefix's room
+        attempt("reg", "delete", r"HKLM\SOFTWARE\Gleaner", "/f")
+        link = PREFIX / "drive_c/ProgramData/BOINC"
+        link.symlink_to(self.directory())
+        self.addCleanup(link.unlink)
+        self.assertIn("BOINC is a link", attempt(GLEANER, "--install_service").stderr)
+        self.assertFalse(exists("Gleaner") or any(link.iterdir()))
+
     def test_boincs_service_is_taken_over_and_given_back(self):
         """Another Gleaner stands in for BOINC."""
         project, service = self.busy_service(start=False)
