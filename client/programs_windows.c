@@ -4,6 +4,9 @@
 #include "lib/language.h"
 #include "lib/windows.h"
 
+/* BOINC Manager connects to its own host only if it finds a process of this name. */
+#define SERVICE_PROGRAM "boinc.exe"
+
 static const char *const companions[] = { "boinccmd.exe", "sched_sim.exe", "README.txt",
                                           "LICENSE.txt",  "licenses",      "locale" };
 
@@ -56,17 +59,22 @@ char *programs_install(struct error *error)
             ok = copy_tree(own, to, companions[i], error);
         }
     }
-    if (!ok)
-        text_set(&daemon, NULL);
+    char *service = text_format("%s\\" SERVICE_PROGRAM, to);
+    if (ok)
+        clear(to, SERVICE_PROGRAM);
+    if (!ok || !fs_copy(daemon, service, error))
+        text_set(&service, NULL);
+    free(daemon);
     free(to);
     free(own);
-    return daemon;
+    return service;
 }
 
 void programs_remove(void)
 {
     char *directory = home();
     clear(directory, "gleaner.exe");
+    clear(directory, SERVICE_PROGRAM);
     for (size_t i = 0; i < COUNT(companions); i++)
         clear(directory, companions[i]);
     if (!RemoveDirectoryA(directory)) /* this too takes only an empty one */

@@ -27,6 +27,7 @@ class Installing(WindowsTest):
         project, service = self.busy_service()
         service.wait_running("a")
         self.assertEqual(setting("Gleaner", "ObjectName"), r"NT SERVICE\Gleaner")
+        self.assertIn(r"Gleaner\boinc.exe", setting("Gleaner", "ImagePath"))
         self.assertIn("a", wine(BUILD / "client/boinccmd/boinccmd.exe", "--host",
                                 f"localhost:{service.port}", "--get_tasks").split())
         wine(GLEANER, "--install_service", "--gui_rpc_port", service.port, "--no_info_fetch",
@@ -45,7 +46,7 @@ class Installing(WindowsTest):
         service.installed = False
         self.assertIn("BOINC can carry on", wine(GLEANER, "--remove_service"))
         self.assertIn("<name>a</name>", (service.dir / "client_state.xml").read_text())
-        self.assertFalse(exists("Gleaner") or INSTALLED.exists())
+        self.assertFalse(exists("Gleaner") or INSTALLED.exists() or INSTALLED.with_name("boinc.exe").exists())
 
     def test_what_cannot_be_installed_is_named_and_leaves_nothing(self):
         service = self.daemon(start=False)
