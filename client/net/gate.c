@@ -10,8 +10,8 @@ struct gate {
     struct entry entry;
     char *server;
     size_t calls, running, width;
-    double admitted_at; /* of the last call */
-    double waited;      /* for how long any call was held, up to then and since the last widening */
+    double changed; /* when it last widened, or at a width of one let a call in */
+    double waited;  /* before then, for that one place */
 };
 
 struct gate *gate_join(struct index *gates, const char *url)
@@ -43,15 +43,17 @@ void gate_leave(struct index *gates, struct gate *gate, bool was_admitted)
 
 double gate_admit(struct gate *gate, double since, double now)
 {
-    double waited = gate->waited + now - fmax(since, gate->admitted_at);
+    double waited = gate->waited + now - fmax(since, gate->changed);
     if (gate->running >= gate->width) {
         if (waited < PATIENCE)
             return PATIENCE - waited;
         gate->width *= 2;
-        waited = 0;
+        gate->waited = 0;
+        gate->changed = now;
+    } else if (gate->width == 1) {
+        gate->waited = waited;
+        gate->changed = now;
     }
-    gate->waited = waited;
-    gate->admitted_at = now;
     gate->running++;
     return 0;
 }

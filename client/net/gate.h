@@ -1,6 +1,6 @@
 /* Decides when a call may start, so that a burst of small ones shares a few connections and does
- * not pay for a TLS handshake each. A server gets one call at a time, and twice as many each time
- * that calls have been kept waiting for another tenth of a second in all. */
+ * not pay for a TLS handshake each. A server gets one call at a time until calls have waited for
+ * a tenth of a second in all, and then twice as many each time that one alone has. */
 #pragma once
 
 #include "lib/index.h"

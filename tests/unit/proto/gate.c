@@ -32,6 +32,10 @@ TEST(short_waits_add_up_to_another_connection)
     ck_assert(gate_admit(gate, 10, 10.06) == 0);
     ck_assert_double_eq_tol(gate_admit(gate, 20, 20), 0.04, 1e-9);
     ck_assert(gate_admit(gate, 20, 20.05) == 0);
+    gate_leave(&gates, gate, true);
+    gate_join(&gates, "https://a.test/x");
+    ck_assert(gate_admit(gate, 20.05, 20.11) == 0);
+    ck_assert_double_eq_tol(gate_admit(gate, 30, 30), 0.1, 1e-9); /* a third takes a long wait */
     for (int i = 0; i < 3; i++)
         gate_leave(&gates, gate, i < 2);
 }
