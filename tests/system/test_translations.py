@@ -155,7 +155,8 @@ class Locales(SystemTest):
             self.skipTest("the sources of locales are not installed")
         with self.lock:
             subprocess.run(["localedef", "-i", source, "-f", characters, self.tmp / locale], check=True)
-        return speaking(locale, LOCPATH=str(self.tmp))
+        # glibc's newlocale leaks its copy of LOCPATH.
+        return speaking(locale, LOCPATH=str(self.tmp), LSAN_OPTIONS="detect_leaks=0")
 
     def check_what_programs_read(self, env, started):
         project = self.mock_project(name="Größe I")
