@@ -28,6 +28,7 @@ struct batch {
     struct buf rows;
     struct file_change *files;
     size_t file_count;
+    bool renews_identity;
 };
 
 struct store {
@@ -114,10 +115,17 @@ static void save(void *self, const struct record *record)
         pack_column(rows, &table->columns[i], record);
 }
 
-/* Takes both strings. */
+/* Takes both strings. One reply can change an account thrice, and each write costs two syncs. */
 static void change_file(struct store *store, char *path, char *content)
 {
-    struct file_change *change = ARRAY_ADD(store->open.files, store->open.file_count);
+    struct batch *batch = &store->open;
+    struct file_change *change = batch->file_count ? &batch->files[batch->file_count - 1] : NULL;
+    if (change && change->content && content && text_equal(change->path, path)) {
+        free(change->path);
+        free(change->content);
+    } else {
+        change = ARRAY_ADD(batch->files, batch->file_count);
+    }
     change->path = path;
     change->content = content;
 }
@@ -159,7 +167,7 @@ static void save_account(void *self, const struct project *project)
     struct buf text = { 0 };
     account_write(project, &text);
     change_file(self, account_path(project), buf_take(&text));
-    change_file(self, xstrdup(IDENTITY_FILE), identity_text(((struct store *)self)->client));
+    ((struct store *)self)->open.renews_identity = true;
 }
 
 /* Binds the value at `at`, and returns where the next begins. */
@@ -333,6 +341,8 @@ static void start_write(uv_timer_t *retry)
 static void commit(void *self)
 {
     struct store *store = self;
+    if (store->open.renews_identity)
+        change_file(store, xstrdup(IDENTITY_FILE), identity_text(store->client));
     store->writing = store->open;
     store->open = (struct batch){ 0 };
     start_write(&store->retry);
