@@ -202,6 +202,7 @@ void client_shift_clock(struct client *client, double seconds)
     client->save_by += seconds;
     client->clock_moved += seconds;
     shift(&client->machine.time.client_start_time, seconds);
+    shift(&client->last_commit, seconds);
     shift(&client->machine_saved, seconds);
     shift(&client->contact_allowed_until, seconds);
     shift(&client->disk_recovered, seconds);

@@ -94,7 +94,7 @@ struct client {
     struct list unsaved;
     int64_t last_id;
     int64_t batch, durable_batch; /* the open one, and the last on disk */
-    double save_by, machine_saved;
+    double save_by, last_commit, machine_saved;
     bool committing;
 };
 

@@ -65,6 +65,8 @@ void disk_on_ready(struct client *);
 void record_adopt(struct client *, struct record *);
 /* Saves it with this step, and returns the batch to wait for before acting on the change. */
 int64_t record_changed(struct client *, struct record *);
+/* The same for a result, but up to a second later while other tasks have slots. */
+int64_t record_finished(struct client *, struct record *);
 /* Saves it with whatever is saved next, or within minutes. */
 void record_touched(struct client *, struct record *);
 void record_forget(struct client *, struct record *);

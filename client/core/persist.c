@@ -6,6 +6,7 @@
 #include "client/core/trace.h"
 
 #define TOUCH_DELAY 300.0
+#define RESULT_SPACING 1.0
 #define FORGET_DELAY 1.0 /* nothing waits on it, so it can share the next commit */
 
 void record_adopt(struct client *client, struct record *record)
@@ -29,6 +30,15 @@ int64_t record_changed(struct client *client, struct record *record)
 {
     record_touched(client, record);
     client->save_by = client->now;
+    return client->batch;
+}
+
+/* No device waits for a result, so those that come in quick succession share a commit. */
+int64_t record_finished(struct client *client, struct record *record)
+{
+    double due = client->slotted.count ? client->last_commit + RESULT_SPACING : client->now;
+    record_touched(client, record);
+    client->save_by = fmin(client->save_by, fmax(due, client->now));
     return client->batch;
 }
 
@@ -82,6 +92,7 @@ double persist_review(struct client *client)
         store->save(store->self, record);
     }
     client->batch++;
+    client->last_commit = client->now;
     client->save_by = INFINITY;
     client->committing = true;
     operation_begin(client, NULL);

@@ -169,16 +169,25 @@ void task_end_deferral(struct client *client, struct task *task)
     text_set(&task->deferral, NULL);
 }
 
+/* Whether a crash now would find the task as its app left it: no output is moved or packed. */
+static bool slot_vouches(const struct task *task)
+{
+    for (size_t i = 0; i < task->outputs.count; i++)
+        if (task->outputs.items[i].copy_file || task->outputs.items[i].file->gzip_when_done)
+            return false;
+    return !task->failure && !task->version->file_prefix;
+}
+
 /* The computing is over, well or badly, and nothing more is needed from the slot. */
 static void complete(struct client *client, struct task *task)
 {
     task->completed = client->now;
-    int64_t batch = record_changed(client, &task->record);
-    if (task->slot != NO_SLOT) {
-        slot_release(client, task->slot, batch);
+    if (task->slot != NO_SLOT)
         list_remove(&client->slotted, &task->link);
-        task->slot = NO_SLOT;
-    }
+    int64_t batch = (slot_vouches(task) ? record_finished : record_changed)(client, &task->record);
+    if (task->slot != NO_SLOT)
+        slot_release(client, task->slot, batch);
+    task->slot = NO_SLOT;
     streak_count(client, task);
     allotment_count(client, task);
     await_uploads(client, task);
@@ -289,7 +298,7 @@ static void take_output(struct client *client, struct task *task, const struct f
         file->present = true;
         file->nbytes = output->size;
         text_set(&file->md5, output->md5.text);
-        record_changed(client, &file->record);
+        record_touched(client, &file->record); /* it is saved with its task */
     } else if (!task->failure && (too_big || !ref->optional)) {
         say(client, task->project, LOG_ALERT,
             missing ? _("Task %s failed: it did not write its output %s")

@@ -62,8 +62,9 @@ static struct transfer *transfer_of(struct client *client, struct file *file, bo
     transfer->class = upload ? TRANSFER_UP : TRANSFER_DOWN;
     transfer->created = client->now;
     /* The batch may hold the deletion of an older file of this name, or the output's record. */
-    transfer->batch = link_is_listed(&file->record.unsaved) ? record_changed(client, &file->record)
-                                                            : client->batch - 1;
+    transfer->batch = client->batch - 1;
+    if (link_is_listed(&file->record.unsaved))
+        transfer->batch = (upload ? record_finished : record_changed)(client, &file->record);
     list_append(&client->transfers, &transfer->link);
     transfer_enter(client, transfer, TRANSFER_QUEUED);
     return transfer;

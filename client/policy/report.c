@@ -9,7 +9,7 @@
 #include "lib/text.h"
 
 #define HOLD_LONGEST (2 * HOUR)
-#define MOMENT 0.5 /* results this close together share even an immediate report */
+#define MOMENT 1.5 /* results this close together share even an immediate report */
 #define PAUSE_A_JOB \
     0.001 /* every request lists the project's jobs, so long lists come less often */
 

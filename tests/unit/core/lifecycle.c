@@ -54,10 +54,56 @@ TEST(a_result_is_on_disk_before_its_slot_is_cleared_or_its_output_sent)
     stage->manual[COMMIT] = stage->manual[CLEAR] = stage->manual[TRANSFER] = true;
     stage_finish(stage, task);
     ck_assert(next->state == TASK_RUNNING && next->slot == 1);
+    stage_wait(stage, 1);
     ck_assert(!stage_has(stage, CLEAR, NULL) && !stage_has(stage, TRANSFER, NULL));
     while (stage_has(stage, COMMIT, NULL))
         stage_grant(stage, COMMIT, NULL);
     ck_assert(stage_take(stage, CLEAR, NULL).detail == 0 && stage_has(stage, TRANSFER, NULL));
+    stage_free(stage);
+}
+
+/* Three running tasks, just after a commit. Later commits wait for the test. */
+static struct stage *stage_three(struct task **tasks)
+{
+    struct stage *stage = stage_new(3, 0);
+    struct project *project = stage_attach(stage, "alpha", 100);
+    for (int i = 0; i < 3; i++)
+        tasks[i] =
+            stage_give(stage, project, (struct job_spec){ .seconds = DAY, .has_output = true });
+    command_update(stage->client, project); /* a call stays open, so no other needs a commit */
+    stage_settle(stage);
+    ck_assert_double_eq(stage->client->last_commit, stage->client->now);
+    stage->manual[COMMIT] = stage->manual[CLEAR] = stage->manual[TRANSFER] = true;
+    return stage;
+}
+
+TEST(results_in_quick_succession_share_a_commit_within_a_second)
+{
+    struct task *tasks[3];
+    struct stage *stage = stage_three(tasks);
+    stage_finish(stage, tasks[0]);
+    stage_wait(stage, 0.5);
+    stage_finish(stage, tasks[1]);
+    ck_assert(!stage_has(stage, COMMIT, NULL));
+    stage_wait(stage, 0.5);
+    stage_grant(stage, COMMIT, NULL);
+    ck_assert(!stage_has(stage, COMMIT, NULL));
+    ck_assert_int_eq(stage_take(stage, CLEAR, NULL).detail, 0);
+    ck_assert_int_eq(stage_take(stage, CLEAR, NULL).detail, 1);
+    stage_finish(stage, tasks[2]); /* none can join the last */
+    ck_assert(stage_has(stage, COMMIT, NULL));
+    stage_free(stage);
+}
+
+TEST_LOOP(a_result_whose_output_has_left_its_slot_is_committed_at_once, 3)
+{
+    struct task *tasks[3];
+    struct stage *stage = stage_three(tasks);
+    tasks[0]->outputs.items[0].copy_file = _i == 0;
+    tasks[0]->outputs.items[0].file->gzip_when_done = _i == 1;
+    text_set(&tasks[0]->version->file_prefix, _i == 2 ? "shared" : NULL);
+    stage_finish(stage, tasks[0]);
+    ck_assert(stage_has(stage, COMMIT, NULL));
     stage_free(stage);
 }
 

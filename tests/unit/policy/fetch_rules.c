@@ -182,6 +182,7 @@ TEST(r16_the_end_of_one_upload_of_two_does_not_end_the_wait)
     struct stage *stage = stage_new(1, 0);
     struct project *project = start_uploading(stage, 3);
     stage_finish(stage, a_running_task(project));
+    stage_wait(stage, 1);
     stage_grant(stage, TRANSFER, NULL);
     ck_assert(!is_called(stage, project));
     stage_grant(stage, TRANSFER, NULL);
