@@ -4,6 +4,7 @@
 #include "client/core/internal.h"
 
 #define HEAT_PERIOD 2.0
+#define TERMINAL_PERIOD 4.0
 #define KEEN_PERIOD 10.0
 #define CALM_PERIOD 60.0
 #define IDLE_PERIOD 600.0
@@ -85,7 +86,7 @@ struct watchlist client_watchlist(const struct client *client)
     struct limits unused = limits_when(&settings->prefs, false);
     struct watchlist list = { .load_limit = client_limits(client).load };
     bool automatic = is_auto(client, ACTIVITY_TASKS), working = has_jobs(client);
-    bool keen = input_is_vital(client);
+    bool vital = input_is_vital(client), keen = vital;
     if (keen || (working && (used.memory != unused.memory || used.load != unused.load)))
         list.senses |= SENSE_INPUT;
     if (automatic && working && list.load_limit > 0)
@@ -103,6 +104,8 @@ struct watchlist client_watchlist(const struct client *client)
             (guest->readings.has_battery && !settings->prefs.run_on_batteries) ||
             memory_is_tight(client);
     list.period = keen ? KEEN_PERIOD : working ? CALM_PERIOD : IDLE_PERIOD;
+    if (vital && working && !guest->in_use && guest->readings.needs_polling)
+        list.period = TERMINAL_PERIOD;
     if (working && heat_is_limited(client) && !client_suspend_reason(client, ACTIVITY_TASKS)) {
         const struct own_settings *own = &settings->own;
         list.senses |= own->max_cpu_temperature > 0 ? SENSE_CPU_HEAT : 0;

@@ -32,6 +32,7 @@ struct readings {
     bool sees_input;
     bool blind;            /* the host has a keyboard or a mouse that cannot be watched */
     bool has_no_terminals; /* so nothing stands in for those */
+    bool needs_polling;    /* a terminal is open, and no device would tell of its user */
     double idle;
 
     bool has_load;

@@ -185,7 +185,7 @@ static void open_displays(struct input *input, bool all)
 /* The kernel sets a terminal's access time when typed text is read, to within 8 seconds. Its being
  * made, as at a boot, is no input. */
 static double terminals_idle(const char *directory, const char *prefix,
-                             const struct strings *ignored)
+                             const struct strings *ignored, bool *any)
 {
     struct strings names = sysfs_list(directory);
     double least = INFINITY, now = (double)time(NULL);
@@ -197,6 +197,7 @@ static double terminals_idle(const char *directory, const char *prefix,
         bool counts = true;
         for (size_t n = 0; n < ignored->count; n++)
             counts &= !text_starts(device, ignored->items[n]);
+        *any |= counts;
         struct stat status;
         if (counts && stat(path, &status) == 0 && status.st_atime > status.st_ctime &&
             (double)status.st_atime <= now + CLOCK_DOUBT)
@@ -238,8 +239,11 @@ bool input_read(struct input *input, const struct strings *ignored_terminals,
             open_displays(input, refused);
         input->displays_due = now + DISPLAY_RETRY;
     }
-    double typed = fmin(terminals_idle("/dev/pts", "", ignored_terminals),
-                        terminals_idle("/dev", "tty", ignored_terminals));
+    bool has_window = false, has_console = false;
+    double typed = fmin(terminals_idle("/dev/pts", "", ignored_terminals, &has_window),
+                        terminals_idle("/dev", "tty", ignored_terminals, &has_console));
+    readings->needs_polling =
+        best_cover(input) != COVERS_DESK && (has_window || (has_console && denied == COVERS_DESK));
     input->last = news ? now : input->last;
     readings->idle = fmin(now - input->last, fmin(typed, told));
     readings->has_input = isfinite(readings->idle);

@@ -189,6 +189,21 @@ TEST_LOOP(each_cause_has_its_reason_and_none_holds_in_the_mode_always, COUNT(cau
     stage_free(stage);
 }
 
+TEST(a_terminal_that_alone_shows_the_owner_is_looked_at_within_five_seconds)
+{
+    struct stage *stage = stage_new(2, 0);
+    stage->client->settings.prefs.run_if_user_active = false;
+    give_many(stage, 2, 0);
+    sense(stage, (struct readings){ .needs_polling = true });
+    ck_assert_double_lt(client_watchlist(stage->client).period, 5);
+    sense(stage, (struct readings){ .needs_polling = true, .has_input = true });
+    ck_assert_int_eq(reason(stage), SUSPEND_IN_USE);
+    ck_assert_double_eq(client_watchlist(stage->client).period, 10);
+    sense(stage, (struct readings){ .sees_input = true });
+    ck_assert_double_eq(client_watchlist(stage->client).period, 10);
+    stage_free(stage);
+}
+
 TEST(only_what_matters_is_watched)
 {
     struct stage *stage = stage_new(2, 0);
