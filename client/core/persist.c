@@ -33,7 +33,7 @@ int64_t record_changed(struct client *client, struct record *record)
     return client->batch;
 }
 
-/* No device waits for a result, so those that come in quick succession share a commit. */
+/* Results that come in quick succession share a commit. */
 int64_t record_finished(struct client *client, struct record *record)
 {
     double due = client->slotted.count ? client->last_commit + RESULT_SPACING : client->now;

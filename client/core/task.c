@@ -3,6 +3,7 @@
 
 #include "client/core/internal.h"
 #include "client/policy/estimate.h"
+#include "client/policy/report.h"
 
 #define COLLECT_RETRY 5.0
 
@@ -184,7 +185,9 @@ static void complete(struct client *client, struct task *task)
     task->completed = client->now;
     if (task->slot != NO_SLOT)
         list_remove(&client->slotted, &task->link);
-    int64_t batch = (slot_vouches(task) ? record_finished : record_changed)(client, &task->record);
+    bool can_wait = slot_vouches(task) &&
+                    !report_is_awaited(&client->workload, &task->project->supplier, client->now);
+    int64_t batch = (can_wait ? record_finished : record_changed)(client, &task->record);
     if (task->slot != NO_SLOT)
         slot_release(client, task->slot, batch);
     task->slot = NO_SLOT;

@@ -9,7 +9,8 @@
 #include "lib/text.h"
 
 #define HOLD_LONGEST (2 * HOUR)
-#define MOMENT 1.5 /* results this close together share even an immediate report */
+#define MOMENT 1.5      /* results this close together share even an immediate report */
+#define MOMENT_IDLE 0.5 /* the same, while an instance may be idle for want of the report */
 #define PAUSE_A_JOB \
     0.001 /* every request lists the project's jobs, so long lists come less often */
 
@@ -36,17 +37,22 @@ bool lookahead_parse(const char *name, enum lookahead *mode)
     return false;
 }
 
-/* A server may hold work back until it has the results. */
+/* A server may hold work back until it has the results. One that has, gets them `lead` early. */
 static bool awaits_work(const struct workload *workload, const struct supplier *supplier,
-                        double now)
+                        double lead, double now)
 {
     LIST_EACH (lane, &supplier->lanes, struct lane, link) {
         const struct supply *supply = &supplier->supplies[lane->resource];
         if ((!supply->why || supply->why == FETCH_RESOURCE_BACKOFF) &&
-            forecast_need(workload, supply, now) <= (supply->why ? IDLE_LEAD : 0))
+            forecast_need(workload, supply, now) <= (supply->why ? lead : 0))
             return true;
     }
     return false;
+}
+
+bool report_is_awaited(const struct workload *workload, const struct supplier *supplier, double now)
+{
+    return awaits_work(workload, supplier, 0, now);
 }
 
 static bool expects_result(const struct supplier *supplier, double by)
@@ -93,7 +99,7 @@ static enum report_reason decide(const struct workload *workload, const struct s
         return REPORT_IMMEDIATE;
     if (backlog->count >= BACKLOG_MOST)
         return REPORT_MANY;
-    if (awaits_work(workload, supplier, now))
+    if (awaits_work(workload, supplier, IDLE_LEAD, now))
         return REPORT_IDLE;
     double latest = last_safe_time(workload, supplier);
     if (latest <= now)
@@ -126,8 +132,9 @@ double report_time(const struct workload *workload, struct supplier *supplier, d
         supplier->report_why = backlog->count ? REPORT_PROJECT_SUSPENDED : REPORT_NOTHING;
         return INFINITY;
     }
+    double moment = report_is_awaited(workload, supplier, now) ? MOMENT_IDLE : MOMENT;
     double time =
-        backlog->oldest + (expects_result(supplier, backlog->oldest + MOMENT) ? MOMENT : 0);
+        backlog->oldest + (expects_result(supplier, backlog->oldest + moment) ? moment : 0);
     supplier->report_why = decide(workload, supplier, now, &time);
     return greater(time, supplier->answered_at + PAUSE_A_JOB * (double)supplier->jobs);
 }

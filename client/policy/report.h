@@ -6,6 +6,8 @@
 
 /* When the project's backlog calls for a request; INFINITY if it has none. Sets `report_why`. */
 double report_time(const struct workload *, struct supplier *, double now);
+/* Whether an instance is idle that the project might supply once it has its results. */
+bool report_is_awaited(const struct workload *, const struct supplier *, double now);
 
 const char *lookahead_name(enum lookahead);
 bool lookahead_parse(const char *name, enum lookahead *);

@@ -62,14 +62,16 @@ TEST(a_result_is_on_disk_before_its_slot_is_cleared_or_its_output_sent)
     stage_free(stage);
 }
 
-/* Three running tasks, just after a commit. Later commits wait for the test. */
-static struct stage *stage_three(struct task **tasks)
+/* Three running tasks and a queue, just after a commit. Later commits wait for the test. */
+static struct stage *stage_three(struct task **tasks, int queued)
 {
     struct stage *stage = stage_new(3, 0);
     struct project *project = stage_attach(stage, "alpha", 100);
     for (int i = 0; i < 3; i++)
         tasks[i] =
             stage_give(stage, project, (struct job_spec){ .seconds = DAY, .has_output = true });
+    for (int i = 0; i < queued; i++)
+        stage_give(stage, project, (struct job_spec){ .seconds = DAY });
     command_update(stage->client, project); /* a call stays open, so no other needs a commit */
     stage_settle(stage);
     ck_assert_double_eq(stage->client->last_commit, stage->client->now);
@@ -80,7 +82,7 @@ static struct stage *stage_three(struct task **tasks)
 TEST(results_in_quick_succession_share_a_commit_within_a_second)
 {
     struct task *tasks[3];
-    struct stage *stage = stage_three(tasks);
+    struct stage *stage = stage_three(tasks, 3);
     stage_finish(stage, tasks[0]);
     stage_wait(stage, 0.5);
     stage_finish(stage, tasks[1]);
@@ -90,7 +92,28 @@ TEST(results_in_quick_succession_share_a_commit_within_a_second)
     ck_assert(!stage_has(stage, COMMIT, NULL));
     ck_assert_int_eq(stage_take(stage, CLEAR, NULL).detail, 0);
     ck_assert_int_eq(stage_take(stage, CLEAR, NULL).detail, 1);
-    stage_finish(stage, tasks[2]); /* none can join the last */
+    stage_free(stage);
+}
+
+TEST(a_result_that_no_other_can_join_is_committed_at_once)
+{
+    struct stage *stage = stage_new(1, 0);
+    struct project *project = stage_attach(stage, "alpha", 100);
+    struct task *task = stage_give(stage, project, (struct job_spec){ .has_output = true });
+    project->supplier.supplies[CPU].barred_by_preferences = true; /* so no CPU waits for it */
+    command_update(stage->client, project);
+    stage_settle(stage);
+    stage->manual[COMMIT] = true;
+    stage_finish(stage, task);
+    ck_assert(stage_has(stage, COMMIT, NULL));
+    stage_free(stage);
+}
+
+TEST(a_result_that_leaves_a_cpu_idle_is_committed_at_once)
+{
+    struct task *tasks[3];
+    struct stage *stage = stage_three(tasks, 0);
+    stage_finish(stage, tasks[0]);
     ck_assert(stage_has(stage, COMMIT, NULL));
     stage_free(stage);
 }
@@ -98,7 +121,7 @@ TEST(results_in_quick_succession_share_a_commit_within_a_second)
 TEST_LOOP(a_result_whose_output_has_left_its_slot_is_committed_at_once, 3)
 {
     struct task *tasks[3];
-    struct stage *stage = stage_three(tasks);
+    struct stage *stage = stage_three(tasks, 3);
     tasks[0]->outputs.items[0].copy_file = _i == 0;
     tasks[0]->outputs.items[0].file->gzip_when_done = _i == 1;
     text_set(&tasks[0]->version->file_prefix, _i == 2 ? "shared" : NULL);

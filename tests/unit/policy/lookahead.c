@@ -142,6 +142,24 @@ TEST(results_that_end_within_moments_share_an_immediate_report)
     stage_free(stage);
 }
 
+TEST_LOOP(an_immediate_report_waits_less_for_another_result_while_a_cpu_is_idle, 2)
+{
+    bool idle = _i;
+    struct stage *stage = stage_new(2, 0);
+    struct project *project = join(stage, "alpha", 100, 0);
+    struct task *first = queue_jobs(stage, project, idle ? 2 : 4, nothing);
+    struct task *second = OWNER(first->entry.hh.next, struct task, entry);
+    stage_wait(stage, 60);
+    stage_post(stage, (struct event){ .kind = EVENT_ENDING, .task = second, .is_ending = true });
+    stage_finish(stage, first);
+    stage_wait(stage, idle ? 0.25 : 1.25);
+    ck_assert(!is_called(stage, project));
+    stage_wait(stage, 0.25);
+    ck_assert(is_called(stage, project));
+    ck_assert_uint_eq(project->contact.reported, 1);
+    stage_free(stage);
+}
+
 TEST(max_tasks_reported_splits_a_report)
 {
     struct stage *stage = stage_new(3, 0);
