@@ -296,9 +296,10 @@ static struct reason transfer_reason(const struct client *client, const struct t
 {
     if (client_suspend_reason(client, ACTIVITY_NETWORK))
         return suspension(client, ACTIVITY_NETWORK);
-    for (size_t i = 0; i < task->need_count; i++)
-        if (task->needs[i].transfer && task->needs[i].transfer->state == TRANSFER_WAITING)
-            return stall(client, task->needs[i].transfer);
+    size_t place = 0;
+    for (const struct transfer *transfer; (transfer = task_awaited(task, &place));)
+        if (transfer->state == TRANSFER_WAITING)
+            return stall(client, transfer);
     return (struct reason){ .text = task->state == TASK_UPLOADING
                                         ? _("its results are being uploaded")
                                         : _("its files are being downloaded") };

@@ -158,13 +158,22 @@ void slot_release(struct client *, int slot, int64_t after_batch);
 void slots_review(struct client *);
 void slot_on_cleared(struct client *, int slot, const struct error *);
 
+/* wait.c */
+/* Each adds one to the task's unmet needs, if a file has to be moved. */
+void wait_for_program(struct client *, struct task *);
+void wait_for_files(struct client *, struct task *, const struct file_refs *, bool upload);
+void wait_drop(struct client *, struct task *);
+void wait_on_stall(struct client *, struct transfer *);
+/* Takes the need from its transfer, and tells its tasks. `error` is NULL for success. */
+void wait_on_end(struct client *, struct need *, const struct error *);
+
 /* transfer.c */
-/* Makes the task wait for the file. task->needs must have room. */
-void transfer_need(struct client *, struct task *, struct file *, bool upload);
+/* The file's transfer, which is queued if it has none. */
+struct transfer *transfer_of(struct client *, struct file *, bool upload);
+bool transfer_is_stalled(const struct transfer *);
 /* Moves a file that no task waits for. */
 void transfer_want(struct client *, struct file *, bool upload);
 void transfer_unwant(struct client *, struct transfer *);
-void transfer_drop_needs(struct client *, struct task *);
 void transfer_hurry(struct task *);
 void transfer_retry(struct client *, struct transfer *);
 void transfer_abort(struct client *, struct transfer *);

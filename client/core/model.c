@@ -60,12 +60,24 @@ void workunit_free(struct workunit *workunit)
     workunit->terms = NULL;
 }
 
+static void waiters_free(struct waiter *waiters)
+{
+    for (size_t kind = 0; waiters && kind < WAIT_KINDS; kind++) {
+        struct wait *wait = waiters[kind].wait;
+        if (wait)
+            list_remove(&wait->waiters, &waiters[kind].link);
+        if (wait && !wait->waiters.count)
+            free(wait);
+    }
+    free(waiters);
+}
+
 void task_free(struct task *task)
 {
     fields_free(task_fields, task);
     workunit_free(&task->workunit);
     file_refs_free(&task->outputs);
-    free(task->needs);
+    waiters_free(task->waiters);
     free(task->deferral);
     free(task);
 }
@@ -184,6 +196,22 @@ void task_unfinish(struct task *task)
     text_set(&task->stderr_text, NULL);
     for (size_t i = 0; i < task->outputs.count; i++)
         task->outputs.items[i].file->present = task->outputs.items[i].file->uploaded = false;
+}
+
+struct transfer *task_awaited(const struct task *task, size_t *place)
+{
+    size_t first = 0;
+    for (size_t kind = 0; task->waiters && kind < WAIT_KINDS; kind++) {
+        const struct wait *wait = task->waiters[kind].wait;
+        size_t end = first + (wait ? wait->count : 0);
+        while (wait && *place < end) {
+            struct transfer *transfer = wait->needs[(*place)++ - first].transfer;
+            if (transfer)
+                return transfer;
+        }
+        first = end;
+    }
+    return NULL;
 }
 
 bool task_has_process(const struct task *task)

@@ -211,6 +211,7 @@ struct version {
     int origin;         /* an enum origin */
     char *user_cmdline; /* borrowed from the settings; see version_in_force */
     struct file_refs files;
+    struct wait *wait;                     /* the latest for those, which its tasks share */
     double peak_memory, peak_memory_bound; /* the most that its finished tasks used, and declared */
     size_t tasks;
     double last_used;
@@ -249,12 +250,27 @@ struct checkpoint {
     double cpu_time, elapsed, fraction;
 };
 
-/* A task's wait for one transfer. */
+/* One transfer of a wait. */
 struct need {
-    struct task *task;
+    struct wait *wait;
     struct transfer *transfer; /* NULL once met */
     struct link link;
     bool stalled;
+};
+
+/* For a list of files to be moved. It lasts as long as it has a waiter. */
+struct wait {
+    struct list waiters;
+    size_t count, unmet, stalled;
+    struct need needs[]; /* in the order of the files */
+};
+
+enum wait_kind { WAIT_FOR_PROGRAM, WAIT_FOR_FILES, WAIT_KINDS };
+
+struct waiter {
+    struct task *task;
+    struct wait *wait; /* NULL once over */
+    struct link link;
 };
 
 struct task {
@@ -272,8 +288,7 @@ struct task {
     enum task_state state;
     struct link link; /* in the client's slotted tasks, or the project's reportable ones */
     int unmet, stalled;
-    struct need *needs;
-    size_t need_count;
+    struct waiter *waiters; /* NULL, or one of each wait_kind */
     bool hurried, discarded;
     struct heap_node timer; /* ends a deferral */
     char *deferral;         /* the reason for it */
@@ -357,6 +372,8 @@ const char *transfer_url(const struct transfer *); /* the one being tried */
 /* Whether it needs VirtualBox or a container. Such a task is kept, but never touched. */
 bool task_is_virtual(const struct task *);
 void task_unfinish(struct task *); /* as if it had never run */
+/* The next transfer that the task waits for, or NULL. `place` starts at 0. */
+struct transfer *task_awaited(const struct task *, size_t *place);
 bool task_has_process(const struct task *);
 /* Whether it has work to lose. A slot alone is none, as one may be staged ahead. */
 bool task_has_begun(const struct task *);

@@ -64,43 +64,26 @@ void task_enter(struct client *client, struct task *task, enum task_state state)
     place_job(client, task);
 }
 
-static void begin_waiting(struct client *client, struct task *task, enum task_state state,
-                          size_t most)
+static void begin_waiting(struct client *client, struct task *task, enum task_state state)
 {
     task_enter(client, task, state);
-    task->needs = most ? xcalloc(most, sizeof *task->needs) : NULL;
     task->hurried = false;
     task->unmet = 1; /* its own, so that it is not released before all its needs are counted */
 }
 
-static void need_files(struct client *client, struct task *task, const struct file_refs *refs)
-{
-    for (size_t i = 0; i < refs->count; i++)
-        if (!refs->items[i].file->present)
-            transfer_need(client, task, refs->items[i].file, false);
-}
-
 void task_await_inputs(struct client *client, struct task *task)
 {
-    const struct file_refs *program = &task->version->files, *inputs = &task->workunit.inputs;
-    begin_waiting(client, task, TASK_DOWNLOADING, program->count + inputs->count);
-    need_files(client, task, program);
-    need_files(client, task, inputs);
+    begin_waiting(client, task, TASK_DOWNLOADING);
+    wait_for_program(client, task);
+    wait_for_files(client, task, &task->workunit.inputs, false);
     task_need_met(client, task);
-}
-
-static bool is_sendable(const struct file *file)
-{
-    return file->present && !file->uploaded && file->upload_urls.count;
 }
 
 static void await_uploads(struct client *client, struct task *task)
 {
-    bool wanted = !task->failure || task->failure == RESULT_COMPUTE_ERROR;
-    begin_waiting(client, task, TASK_UPLOADING, task->outputs.count);
-    for (size_t i = 0; wanted && !task->discarded && i < task->outputs.count; i++)
-        if (is_sendable(task->outputs.items[i].file))
-            transfer_need(client, task, task->outputs.items[i].file, true);
+    begin_waiting(client, task, TASK_UPLOADING);
+    if ((!task->failure || task->failure == RESULT_COMPUTE_ERROR) && !task->discarded)
+        wait_for_files(client, task, &task->outputs, true);
     task_need_met(client, task);
 }
 
@@ -117,7 +100,7 @@ void task_need_met(struct client *client, struct task *task)
 {
     if (--task->unmet > 0)
         return;
-    transfer_drop_needs(client, task);
+    wait_drop(client, task);
     if (task->state == TASK_UPLOADING) {
         become_reportable(client, task);
     } else {
@@ -214,10 +197,10 @@ void task_fail(struct client *client, struct task *task, enum result_state failu
     if (task_has_process(task)) {
         execute_stop(client, task, SIGNAL_ABORT);
     } else if (task->state == TASK_UPLOADING) {
-        transfer_drop_needs(client, task);
+        wait_drop(client, task);
         become_reportable(client, task);
     } else if (task->state <= TASK_READY) {
-        transfer_drop_needs(client, task);
+        wait_drop(client, task);
         task_end_deferral(client, task);
         (task->slot == NO_SLOT ? complete : task_collect)(client, task);
     } /* else the event that ends staging or collecting takes it further */
@@ -243,7 +226,7 @@ static void start_over(struct client *client, struct task *task)
 {
     say(client, task->project, LOG_INFO, _("An output of task %s is lost, so it will run again"),
         task->name);
-    transfer_drop_needs(client, task);
+    wait_drop(client, task);
     task_unfinish(task);
     for (size_t i = 0; i < task->outputs.count; i++)
         record_changed(client, &task->outputs.items[i].file->record);

@@ -1,4 +1,4 @@
-/* Transfers: their states, their order, their retries, and the tasks that wait for them. */
+/* Transfers: their states, their order and their retries. wait.c has the tasks that wait. */
 #include <math.h>
 
 #include "client/core/internal.h"
@@ -9,7 +9,7 @@
 
 enum { QUICK_TRIES_MOST = 4, DOWNLOAD_FAILURES_MOST = 20, HEADWAYS_MOST = 1000 };
 
-static bool is_stalled(const struct transfer *transfer)
+bool transfer_is_stalled(const struct transfer *transfer)
 {
     return transfer->state == TRANSFER_WAITING && transfer->failures &&
            !transfer_is_upload(transfer);
@@ -42,18 +42,7 @@ static void transfer_enter(struct client *client, struct transfer *transfer,
     client->transfers_moving += state == TRANSFER_MOVING;
 }
 
-/* A task whose download is stalled must not count as work on hand. */
-static void stall(struct client *client, struct need *need)
-{
-    if (need->stalled)
-        return;
-    need->stalled = true;
-    need->task->stalled++;
-    task_requeue(client, need->task);
-    client->workload.forecast.outdated = true;
-}
-
-static struct transfer *transfer_of(struct client *client, struct file *file, bool upload)
+struct transfer *transfer_of(struct client *client, struct file *file, bool upload)
 {
     if (file->transfer)
         return file->transfer;
@@ -75,24 +64,6 @@ void transfer_want(struct client *client, struct file *file, bool upload)
     transfer_of(client, file, upload)->standalone = true;
 }
 
-void transfer_need(struct client *client, struct task *task, struct file *file, bool upload)
-{
-    struct transfer *transfer = transfer_of(client, file, upload);
-    struct need *need = &task->needs[task->need_count++];
-    *need = (struct need){ .task = task, .transfer = transfer };
-    list_append(&transfer->needs, &need->link);
-    task->unmet++;
-    if (is_stalled(transfer))
-        stall(client, need);
-}
-
-static void unlink_need(struct need *need)
-{
-    list_remove(&need->transfer->needs, &need->link);
-    need->transfer = NULL;
-    need->task->stalled -= need->stalled;
-}
-
 /* Ends a transfer and tells each task that waits for it. `error` is NULL for success. */
 static void conclude(struct client *client, struct transfer *transfer, const struct error *error)
 {
@@ -104,18 +75,8 @@ static void conclude(struct client *client, struct transfer *transfer, const str
     if (transfer->standalone && transfer_is_upload(transfer))
         mail_on_uploaded(client, file, error ? error->code : 0);
     file->users++; /* a discarded task is freed at once, and its files with it */
-    while (transfer->needs.head) {
-        struct need *need = LIST_FIRST(&transfer->needs, struct need, link);
-        struct task *task = need->task;
-        unlink_need(need);
-        if (error) {
-            task_transfer_failed(client, task, file, error);
-        } else {
-            if (need->stalled)
-                task_requeue(client, task);
-            task_need_met(client, task);
-        }
-    }
+    while (transfer->needs.head)
+        wait_on_end(client, LIST_FIRST(&transfer->needs, struct need, link), error);
     free(transfer);
     file->users--;
     project_tidy_file(client, file);
@@ -132,28 +93,12 @@ void transfer_unwant(struct client *client, struct transfer *transfer)
         conclude(client, transfer, NULL);
 }
 
-void transfer_drop_needs(struct client *client, struct task *task)
-{
-    for (size_t i = 0; i < task->need_count; i++) {
-        struct transfer *transfer = task->needs[i].transfer;
-        if (!transfer)
-            continue;
-        unlink_need(&task->needs[i]);
-        if (!transfer->standalone)
-            transfer_unwant(client, transfer);
-    }
-    free(task->needs);
-    task->needs = NULL;
-    task->need_count = 0;
-    task->unmet = 0;
-}
-
 void transfer_hurry(struct task *task)
 {
     struct list *queues = task->project->transfers;
-    for (size_t i = 0; !task->hurried && i < task->need_count; i++) {
-        struct transfer *transfer = task->needs[i].transfer;
-        if (transfer && transfer->state == TRANSFER_QUEUED && transfer->class == TRANSFER_DOWN) {
+    size_t place = 0;
+    for (struct transfer *transfer; !task->hurried && (transfer = task_awaited(task, &place));) {
+        if (transfer->state == TRANSFER_QUEUED && transfer->class == TRANSFER_DOWN) {
             list_remove(&queues[TRANSFER_DOWN], &transfer->queue_link);
             transfer->class = TRANSFER_URGENT;
             list_append(&queues[TRANSFER_URGENT], &transfer->queue_link);
@@ -213,9 +158,8 @@ static void wait_for(struct client *client, struct transfer *transfer, double se
 {
     transfer_enter(client, transfer, TRANSFER_WAITING);
     heap_set(&client->retries, &transfer->retry, client->now + seconds);
-    if (is_stalled(transfer))
-        LIST_EACH (need, &transfer->needs, struct need, link)
-            stall(client, need);
+    if (transfer_is_stalled(transfer))
+        wait_on_stall(client, transfer);
 }
 
 static void start(struct client *client, struct transfer *transfer)

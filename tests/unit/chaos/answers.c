@@ -114,12 +114,13 @@ static void answer_transfer(struct world *world, struct event *event)
     if (!event->error.code && chance(world, 0.15))
         error_set(&event->error, codes[rng_next(&world->rng) % (upload ? 2 : COUNT(codes))],
                   "bad luck");
-    LIST_EACH (need, &event->transfer->needs, struct need, link) {
-        struct truth *truth = truth_of(world, need->task);
-        truth->uploaded |= upload && !event->error.code;
-        truth->excused |=
-            event->error.code == ERR_HTTP_PERMANENT || event->transfer->mismatches > 2;
-    }
+    LIST_EACH (need, &event->transfer->needs, struct need, link)
+        LIST_EACH (waiter, &need->wait->waiters, struct waiter, link) {
+            struct truth *truth = truth_of(world, waiter->task);
+            truth->uploaded |= upload && !event->error.code;
+            truth->excused |=
+                event->error.code == ERR_HTTP_PERMANENT || event->transfer->mismatches > 2;
+        }
 }
 
 static void answer_stage(struct world *world, struct event *event, bool fresh)

@@ -282,7 +282,7 @@ struct project *stage_attach_idle(struct stage *stage, const char *name, double 
     return project;
 }
 
-static void offer_file(struct reply *reply, struct file_refs *refs, const char *name, bool output)
+void stage_offer_file(struct reply *reply, struct file_refs *refs, const char *name, bool output)
 {
     struct file *file = file_new();
     file->name = xstrdup(name);
@@ -313,9 +313,9 @@ const char *stage_offer(struct stage *stage, struct reply *reply, struct job_spe
                                  .rsc_fpops_est = FLOPS * (spec.seconds > 0 ? spec.seconds : HOUR),
                                  .rsc_memory_bound = spec.memory };
     if (spec.input)
-        offer_file(reply, &workunit.inputs, spec.input, false);
+        stage_offer_file(reply, &workunit.inputs, spec.input, false);
     if (spec.has_output)
-        offer_file(reply, &task->outputs, task->name, true);
+        stage_offer_file(reply, &task->outputs, task->name, true);
     reply_add_workunit(reply, &workunit);
     ARRAY_ADD(reply->tasks, reply->task_count)->task = task;
     return task->name;

@@ -74,6 +74,8 @@ struct job_spec {
     bool has_output;
 };
 
+/* Describes a file in the reply, and adds it to `refs`. */
+void stage_offer_file(struct reply *, struct file_refs *refs, const char *name, bool output);
 /* Adds a task, with an app version for its needs, and returns its name, which the reply owns. */
 const char *stage_offer(struct stage *, struct reply *, struct job_spec);
 /* Answers the project's open scheduler call; NULL is an empty reply. */

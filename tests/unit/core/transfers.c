@@ -109,7 +109,7 @@ TEST_LOOP(a_file_is_lost_only_if_every_url_says_so, 2)
     fail_transfer(ERR_HTTP_PERMANENT, 0);
     ck_assert_int_eq(task->exit_status, _i ? 0 : ERR_TASK_DOWNLOAD);
     if (_i) {
-        command_retry_transfer(stage->client, task->needs[0].transfer);
+        command_retry_transfer(stage->client, task_awaited(task, &(size_t){ 0 }));
         stage_settle(stage);
         stage_grant(stage, TRANSFER, NULL);
         ck_assert_int_eq(task->state, TASK_RUNNING);
@@ -157,9 +157,93 @@ TEST(the_user_can_abort_a_transfer_or_suspend_them_all)
     ck_assert_str_eq(moving_name(), "");
     stage_wait(stage, 100);
     ck_assert_str_eq(moving_name(), "in");
-    command_abort_transfer(stage->client, task->needs[0].transfer);
+    command_abort_transfer(stage->client, task_awaited(task, &(size_t){ 0 }));
     fail_transfer(ERR_CANCELLED, 0);
     ck_assert_int_eq(task->exit_status, ERR_TASK_DOWNLOAD);
+    stage_free(stage);
+}
+
+/* Three tasks of a program of two files, "x" and "y". The last also needs "in". */
+static void give_program(struct task **tasks)
+{
+    begin(3);
+    stage->client->settings.options.unsigned_apps_ok = true;
+    struct reply *reply = reply_new(project);
+    for (int i = 0; i < 3; i++) {
+        stage_offer(stage, reply, (struct job_spec){ .input = i == 2 ? "in" : NULL });
+        tasks[i] = reply->tasks[i].task;
+    }
+    stage_offer_file(reply, &reply->versions[0]->files, "x", false);
+    stage_offer_file(reply, &reply->versions[0]->files, "y", false);
+    stage_reply(stage, project, reply);
+}
+
+static struct file *file_named(const char *name)
+{
+    return INDEX_FIND(&project->files, name, struct file);
+}
+
+TEST(the_tasks_of_a_program_share_one_wait_for_its_files)
+{
+    struct task *tasks[3];
+    give_program(tasks);
+    stage_grant(stage, TRANSFER, NULL);
+    struct task *late = needing(NULL);
+    ck_assert_uint_eq(file_named("y")->transfer->needs.count, 1);
+    command_abort_task(stage->client, tasks[0]);
+    ck_assert(!stage_has(stage, CANCEL, NULL));
+    ck_assert(tasks[1]->state == TASK_DOWNLOADING && late->state == TASK_DOWNLOADING);
+    stage_grant(stage, TRANSFER, NULL);
+    ck_assert(tasks[1]->state == TASK_RUNNING && late->state == TASK_RUNNING);
+    ck_assert_int_eq(tasks[2]->state, TASK_DOWNLOADING);
+    stage_grant(stage, TRANSFER, NULL);
+    ck_assert_int_eq(tasks[2]->state, TASK_RUNNING);
+    stage_free(stage);
+}
+
+TEST(a_stalled_file_of_a_program_stalls_its_tasks_until_it_has_come)
+{
+    struct task *tasks[3];
+    give_program(tasks);
+    fail_transfer(ERR_HTTP_TRANSIENT, 0);
+    needing(NULL);
+    ck_assert_uint_eq(project->supplier.stalled_jobs, 4);
+    command_abort_task(stage->client, tasks[0]);
+    stage_grant(stage, TRANSFER, NULL);
+    stage_grant(stage, TRANSFER, NULL);
+    ck_assert_uint_eq(project->supplier.stalled_jobs, 3);
+    command_retry_transfer(stage->client, file_named("x")->transfer);
+    stage_settle(stage);
+    stage_grant(stage, TRANSFER, NULL);
+    ck_assert_uint_eq(project->supplier.stalled_jobs, 0);
+    ck_assert(tasks[1]->state == TASK_RUNNING && tasks[2]->state == TASK_RUNNING);
+    stage_free(stage);
+}
+
+TEST(a_lost_file_of_a_program_fails_all_its_tasks_and_ends_their_downloads)
+{
+    struct task *tasks[3];
+    give_program(tasks);
+    fail_transfer(ERR_HTTP_PERMANENT, 0);
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(tasks[i]->exit_status, ERR_TASK_DOWNLOAD);
+    ck_assert_uint_eq(stage->client->transfers.count, 0);
+    stage_free(stage);
+}
+
+TEST(a_new_task_also_waits_for_a_file_that_its_program_has_lost_meanwhile)
+{
+    struct task *tasks[3];
+    give_program(tasks);
+    stage_grant(stage, TRANSFER, NULL);
+    file_named("x")->present = false;
+    struct task *late = needing(NULL);
+    stage_grant(stage, TRANSFER, file_named("y")->transfer);
+    ck_assert_int_eq(late->state, TASK_DOWNLOADING);
+    command_abort_task(stage->client, tasks[1]);
+    while (stage_has(stage, TRANSFER, NULL))
+        stage_grant(stage, TRANSFER, NULL);
+    ck_assert(file_named("x")->present && late->state == TASK_RUNNING);
     stage_free(stage);
 }
 
