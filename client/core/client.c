@@ -227,8 +227,11 @@ void client_shift_clock(struct client *client, double seconds)
         struct project *project = client_project(client, i);
         struct supplier *supplier = &project->supplier;
         shift(&project->next_contact, seconds);
-        for (size_t s = 0; s < project->server_count; s++)
+        for (size_t s = 0; s < project->server_count; s++) {
             shift(&project->servers[s].until, seconds);
+            shift(&project->servers[s].refusals[0].until, seconds);
+            shift(&project->servers[s].refusals[1].until, seconds);
+        }
         shift(&project->disk_measured, seconds);
         shift(&supplier->contact_after, seconds);
         shift(&supplier->failing_until, seconds);

@@ -202,7 +202,9 @@ void mail_on_uploaded(struct client *, const struct file *, int status);
 /* servers.c */
 /* Turns the transfer to a URL whose server is not backed off, or returns the seconds to wait. */
 double server_choose(const struct client *, struct transfer *);
-void server_note(struct client *, const struct transfer *, const struct error *);
+/* Turns it to the next such URL of this round. False if there is none. */
+bool server_choose_next(const struct client *, struct transfer *);
+void server_note(struct client *, const struct transfer *, bool got_further, const struct error *);
 void server_forgive(struct transfer *);
 
 /* upkeep.c */

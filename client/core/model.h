@@ -91,6 +91,10 @@ struct server {
     char *origin; /* its scheme, host and port */
     int failures; /* in a row */
     double until; /* it is left alone before this */
+    struct {
+        int count; /* in a row */
+        double until;
+    } refusals[2]; /* of downloads, and of uploads */
 };
 
 /* What a project's finished tasks have used of one kind of device. */

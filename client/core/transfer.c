@@ -276,22 +276,23 @@ static bool is_permanent(int code)
 }
 
 /* An attempt that gets a good way further is no failure, and a file has room for only so many. */
-static void note_headway(struct transfer *transfer, double reached)
+static bool note_headway(struct transfer *transfer, double reached)
 {
     double size = transfer->file->nbytes;
     if (reached < transfer->reached + (size > 0 ? size / HEADWAYS_MOST : HEADWAY_UNSIZED))
-        return;
+        return false;
     transfer->reached = reached;
     transfer->cuts = 0;
+    return true;
 }
 
 void transfer_on_end(struct client *client, struct transfer *transfer, double offset, double bytes,
                      const struct error *error)
 {
-    note_headway(transfer, offset + bytes);
+    bool got_further = note_headway(transfer, offset + bytes);
     operation_end(client, transfer->file->project);
     transfer->seconds += client->now - transfer->began;
-    server_note(client, transfer, error);
+    server_note(client, transfer, got_further, error);
     bool unchecked = !error->code && transfer->file->must_be_signed != transfer->checks_signature;
     if (!error->code && !unchecked) {
         succeed(client, transfer, bytes);
@@ -319,7 +320,7 @@ void transfer_on_end(struct client *client, struct transfer *transfer, double of
     } else {
         bool permanent = is_permanent(error->code);
         transfer->hopeful = !permanent || (transfer->url && transfer->hopeful);
-        if (++transfer->url < transfer_urls(transfer)->count)
+        if (server_choose_next(client, transfer))
             transfer_enter(client, transfer, TRANSFER_QUEUED);
         else if (transfer->hopeful)
             back_off(client, transfer, error);

@@ -117,6 +117,64 @@ TEST_LOOP(a_file_is_lost_only_if_every_url_says_so, 2)
     stage_free(stage);
 }
 
+/* Fails every attempt until none is left, by its URL, and counts them. Stops at 100. */
+static int fail_all(int at_project, int at_mirror)
+{
+    int count = 0;
+    for (; count < 100 && stage_has(stage, TRANSFER, NULL); count++) {
+        const struct transfer *moving =
+            INDEX_FIND(&project->files, moving_name(), struct file)->transfer;
+        fail_transfer(strstr(transfer_url(moving), "mirror") ? at_mirror : at_project, 0);
+    }
+    return count;
+}
+
+/* The dead mirror comes last or first, and the live server is overloaded or lacks the file. */
+TEST_LOOP(a_mirror_that_is_backed_off_is_waited_for, 4)
+{
+    begin(1);
+    struct task *task = needing("in");
+    struct strings *urls = &task->workunit.inputs.items[0].file->download_urls;
+    strings_add(urls, _i & 1 ? urls->items[0] : "https://mirror.test/");
+    if (_i & 1)
+        text_set(&urls->items[0], "https://mirror.test/");
+    for (int round = 0; round < 6; round++) {
+        int tries = fail_all(_i & 2 ? ERR_HTTP_PERMANENT : ERR_HTTP_TRANSIENT, ERR_CONNECT);
+        ck_assert(tries >= 1 && tries <= 2);
+        ck_assert_int_eq(task->state, TASK_DOWNLOADING);
+        stage_wait(stage, DAY);
+        if (round >= 2) /* as if other files had just found it dead again */
+            for (size_t i = 0; i < project->server_count; i++)
+                if (strstr(project->servers[i].origin, "mirror"))
+                    project->servers[i].until = stage->client->now + 2 * DAY;
+    }
+    stage_free(stage);
+}
+
+TEST(a_server_that_refuses_file_after_file_gets_a_pause_in_that_direction)
+{
+    begin(1);
+    struct task *done = needing(NULL);
+    struct reply *reply = reply_new(project);
+    for (char name[] = "in_a"; name[3] <= 'z'; name[3]++)
+        stage_offer(stage, reply, (struct job_spec){ .input = name });
+    command_update(stage->client, project);
+    stage_wait(stage, 10);
+    stage_reply(stage, project, reply);
+    ck_assert_int_eq(fail_all(ERR_HTTP_TRANSIENT, 0), 8);
+    stage_finish(stage, done);
+    ck_assert_str_eq(moving_name(), done->name);
+    stage_grant(stage, TRANSFER, NULL);
+    stage_wait(stage, 59);
+    ck_assert_str_eq(moving_name(), "");
+    stage_wait(stage, 61);
+    ck_assert_int_eq(fail_all(ERR_HTTP_TRANSIENT, 0), 8);
+    stage->manual[TRANSFER] = false;
+    stage_wait(stage, 600);
+    ck_assert_uint_eq(stage->client->transfers.count, 0);
+    stage_free(stage);
+}
+
 TEST(an_upload_is_tried_for_months_unless_the_server_refuses_it)
 {
     begin(1);
