@@ -310,6 +310,8 @@ static void take_reply(struct client *client, struct project *project, struct re
     project->supplier.contact_failing = false;
     if (intake.tasks)
         project->supplier.request_delay = delay;
+    if (intake.tasks || (asked && intake.acknowledged))
+        project->supplier.out_of_work = !intake.tasks;
     if (contact->reported && held && !intake.acknowledged) {
         fail(client, project, delay, _("The scheduler did not accept the reported tasks"));
     } else {

@@ -52,7 +52,7 @@ static bool awaits_work(const struct workload *workload, const struct supplier *
 
 bool report_is_awaited(const struct workload *workload, const struct supplier *supplier, double now)
 {
-    return awaits_work(workload, supplier, 0, now);
+    return !supplier->out_of_work && awaits_work(workload, supplier, 0, now);
 }
 
 static bool expects_result(const struct supplier *supplier, double by)

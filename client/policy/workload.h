@@ -192,6 +192,7 @@ struct supplier {
     double request_delay; /* that came with the last work */
     double asking_since;  /* when the request that is still unanswered left, or 0 */
     unsigned asking;      /* the resources in that request, one bit each */
+    bool out_of_work;     /* since its last work, even a report has brought none */
     size_t jobs, suspended_jobs, stalled_jobs, finishing_jobs;
     size_t uploading; /* finished jobs that are not reportable yet */
     struct uploads uploads;

@@ -1,4 +1,5 @@
 /* When results are reported. */
+#include "client/policy/report.h"
 #include "tests/unit/policy/arrange.h"
 
 static const struct job_spec nothing = { 0 };
@@ -157,6 +158,26 @@ TEST_LOOP(an_immediate_report_waits_less_for_another_result_while_a_cpu_is_idle,
     stage_wait(stage, 0.25);
     ck_assert(is_called(stage, project));
     ck_assert_uint_eq(project->contact.reported, 1);
+    stage_free(stage);
+}
+
+TEST_LOOP(no_report_is_hurried_to_a_project_that_sent_no_work_for_the_last, 2)
+{
+    struct stage *stage = stage_new(3, 0);
+    struct project *project = join(stage, "alpha", 100, 0);
+    struct task *first = queue_jobs(stage, project, 2, nothing);
+    open_fetch(stage);
+    stage_reply(stage, project, NULL);
+    stage_finish(stage, first);
+    command_update(stage->client, project);
+    stage_settle(stage);
+    struct reply *reply = reply_new(project);
+    strings_add(&reply->acks, first->name);
+    if (_i)
+        stage_offer(stage, reply, nothing);
+    stage_reply(stage, project, reply);
+    ck_assert_int_eq(
+        report_is_awaited(&stage->client->workload, &project->supplier, stage->client->now), _i);
     stage_free(stage);
 }
 
