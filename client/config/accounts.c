@@ -74,6 +74,11 @@ void config_review_account(struct config *config, struct client *client,
 {
     struct error error;
     char *name = account_path(project);
+    if (!client_has_saved_account(client, project)) {
+        config_needs(config, name); /* what is there now may hold an earlier key */
+        free(name);
+        return;
+    }
     struct config_file file = config_file_open_secret(config, name, &account_dialect);
     if (file.root && !file.quiet && !project->leaving && !take_account(client, &file, &error))
         config_file_complain(&file, &error);

@@ -142,6 +142,8 @@ static inline struct project *client_project(const struct client *client, size_t
 }
 
 struct project *client_find_project(const struct client *, const char *canonical_url);
+/* False while its account file may be older than what the client knows. */
+bool client_has_saved_account(const struct client *, const struct project *);
 enum run_mode client_mode(const struct client *, enum activity);
 enum suspend_reason client_suspend_reason(const struct client *, enum activity);
 struct card_terms client_card_terms(const struct client *, const struct device *);

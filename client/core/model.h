@@ -132,6 +132,7 @@ struct project {
     double user_share;    /* likewise; it wins over the manager's and the project's */
     struct strings manager_no_rsc;
 
+    int64_t account_batch; /* the latest that writes its account file */
     struct contact contact;
     int pending; /* an enum purpose for which a request is owed */
     int contact_failures, master_failures;

@@ -53,7 +53,12 @@ void record_forget(struct client *client, struct record *record)
 void persist_account(struct client *client, struct project *project)
 {
     client->ports.store.save_account(client->ports.store.self, project);
-    record_changed(client, &project->record);
+    project->account_batch = record_changed(client, &project->record);
+}
+
+bool client_has_saved_account(const struct client *client, const struct project *project)
+{
+    return batch_is_durable(client, project->account_batch);
 }
 
 void client_save_all(struct client *client)

@@ -137,7 +137,7 @@ double closing_next_request(const struct workload *workload, double now)
     for (size_t i = 0; i < workload->supplier_count; i++) {
         const struct supplier *supplier = workload->suppliers[i];
         double free_at = greater(greater(supplier->contact_after, supplier->failing_until), now);
-        if (supplier->asking_since)
+        if (supplier->asking_since != 0)
             return now;
         for (int r = 0; r < workload->resource_count; r++) {
             double time = greater(free_at, supplier->supplies[r].backoff_until);

@@ -93,7 +93,7 @@ static bool is_low(const struct workload *workload, int resource, double now)
 static bool is_needed(const struct workload *workload, const struct supplier *supplier,
                       unsigned low, double now)
 {
-    if (supplier->why || supplier->asking_since)
+    if (supplier->why || supplier->asking_since != 0)
         return false;
     if (supplier->background)
         return !supplier->supplies[CPU].why;

@@ -88,7 +88,7 @@ static enum fetch_reason project_reason(const struct workload *workload,
         return FETCH_TOO_MANY_JOBS;
     if (supplier->failing_until > now)
         return FETCH_JOBS_FAILING;
-    if (supplier->asking_since && now >= supplier->asking_since + ANSWER_PATIENCE)
+    if (supplier->asking_since != 0 && now >= supplier->asking_since + ANSWER_PATIENCE)
         return FETCH_UNANSWERED;
     if (supplier->contact_after > now)
         return FETCH_CONTACT_BACKOFF;

@@ -211,6 +211,21 @@ TEST(an_account_file_can_move_its_project_to_https)
     desk_free(desk);
 }
 
+TEST(an_account_file_that_is_about_to_be_replaced_is_not_taken_for_an_edit)
+{
+    struct desk *desk = desk_new();
+    struct error error;
+    put("account_a.test.xml", "<account><master_url>http://a.test/</master_url>"
+                              "<authenticator>other</authenticator></account>");
+    struct project *project = command_attach(desk->client, "http://a.test/", "new", NULL, &error);
+    config_review_account(&desk->config, desk->client, project);
+    ck_assert_str_eq(project->authenticator, "new");
+    stage_settle(desk->stage); /* now the file counts as written, so its key is the user's */
+    config_review_account(&desk->config, desk->client, project);
+    ck_assert_str_eq(project->authenticator, "other");
+    desk_free(desk);
+}
+
 TEST(an_edit_of_app_info_can_move_a_version_to_the_gpu)
 {
     struct desk *desk = desk_new();
