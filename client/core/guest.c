@@ -86,8 +86,8 @@ struct watchlist client_watchlist(const struct client *client)
     struct limits unused = limits_when(&settings->prefs, false);
     struct watchlist list = { .load_limit = client_limits(client).load };
     bool automatic = is_auto(client, ACTIVITY_TASKS), working = has_jobs(client);
-    bool vital = input_is_vital(client), keen = vital;
-    if (keen || (working && (used.memory != unused.memory || used.load != unused.load)))
+    bool vital = input_is_vital(client);
+    if (vital || (working && (used.memory != unused.memory || used.load != unused.load)))
         list.senses |= SENSE_INPUT;
     if (automatic && working && list.load_limit > 0)
         list.senses |= SENSE_LOAD;
@@ -100,9 +100,9 @@ struct watchlist client_watchlist(const struct client *client)
         list.senses |= SENSE_MEMORY;
     if (!settings->options.no_gpus)
         list.senses |= SENSE_GPUS;
-    keen |= list.senses & SENSE_PROGRAMS || guest->busy || guest->load_doubt > 0 ||
-            (guest->readings.has_battery && !settings->prefs.run_on_batteries) ||
-            memory_is_tight(client);
+    bool keen = vital || list.senses & SENSE_PROGRAMS || guest->busy || guest->load_doubt > 0 ||
+                (guest->readings.has_battery && !settings->prefs.run_on_batteries) ||
+                memory_is_tight(client);
     list.period = keen ? KEEN_PERIOD : working ? CALM_PERIOD : IDLE_PERIOD;
     if (vital && working && !guest->in_use && guest->readings.needs_polling)
         list.period = TERMINAL_PERIOD;

@@ -171,6 +171,8 @@ void wait_on_end(struct client *, struct need *, const struct error *);
 /* The file's transfer, which is queued if it has none. */
 struct transfer *transfer_of(struct client *, struct file *, bool upload);
 bool transfer_is_stalled(const struct transfer *);
+/* The seconds for which a file or its server is left alone after a failure. */
+double transfer_pause(struct client *, int doublings);
 /* Moves a file that no task waits for. */
 void transfer_want(struct client *, struct file *, bool upload);
 void transfer_unwant(struct client *, struct transfer *);

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "client/core/internal.h"
-#include "client/policy/backoff.h"
 
 #define SLOW_FAILURE 10.0
 
@@ -33,8 +32,9 @@ static struct server *find_server(const struct transfer *transfer, const char *u
 static double pause_left(const struct client *client, const struct transfer *transfer, size_t url)
 {
     const struct server *server = find_server(transfer, transfer_urls(transfer)->items[url]);
-    double until = server ? server->refusals[transfer_is_upload(transfer)].until : 0;
-    return server ? fmax(server->until, until) - client->now : 0;
+    if (!server)
+        return 0;
+    return fmax(server->until, server->refusals[transfer_is_upload(transfer)].until) - client->now;
 }
 
 /* A server that is passed over may have the file, whatever the others say. */
@@ -86,13 +86,6 @@ static void welcome_back(struct client *client, struct server *server)
                 transfer_retry(client, other);
 }
 
-static double pause_for(struct client *client, int doublings)
-{
-    const struct retries *retries = &client->settings.options.retries;
-    return client->now + backoff_doubling(&client->rng, doublings, retries->pers_retry_delay_min,
-                                          retries->pers_retry_delay_max);
-}
-
 /* The back-off begins only when a server cannot be reached again and again, or slowly. */
 static void note_silence(struct client *client, struct server *server, bool slow)
 {
@@ -101,7 +94,7 @@ static void note_silence(struct client *client, struct server *server, bool slow
     if (++server->failures < FAILURES_TOLERATED && slow)
         server->failures = FAILURES_TOLERATED;
     if (server->failures >= FAILURES_TOLERATED)
-        server->until = pause_for(client, server->failures - FAILURES_TOLERATED);
+        server->until = client->now + transfer_pause(client, server->failures - FAILURES_TOLERATED);
 }
 
 /* The pause does not grow, since the fault may lie with these files and not with the next. */
@@ -110,7 +103,7 @@ static void note_refusal(struct client *client, struct server *server, bool uplo
     if (++server->refusals[upload].count < REFUSALS_TOLERATED)
         return;
     server->refusals[upload].count = 0;
-    server->refusals[upload].until = pause_for(client, 0);
+    server->refusals[upload].until = client->now + transfer_pause(client, 0);
 }
 
 void server_note(struct client *client, const struct transfer *transfer, bool got_further,

@@ -247,6 +247,13 @@ static void succeed(struct client *client, struct transfer *transfer, double byt
     conclude(client, transfer, NULL);
 }
 
+double transfer_pause(struct client *client, int doublings)
+{
+    const struct retries *retries = &client->settings.options.retries;
+    return backoff_doubling(&client->rng, doublings, retries->pers_retry_delay_min,
+                            retries->pers_retry_delay_max);
+}
+
 static void back_off(struct client *client, struct transfer *transfer, const struct error *error)
 {
     struct file *file = transfer->file;
@@ -259,9 +266,7 @@ static void back_off(struct client *client, struct transfer *transfer, const str
         transfer_give_up(client, transfer, error);
         return;
     }
-    const struct retries *retries = &client->settings.options.retries;
-    double seconds = backoff_doubling(&client->rng, transfer->failures++,
-                                      retries->pers_retry_delay_min, retries->pers_retry_delay_max);
+    double seconds = transfer_pause(client, transfer->failures++);
     say(client, file->project, LOG_INFO,
         transfer_is_upload(transfer) ? _("Upload of %s failed: %s; next try in %.0f seconds")
                                      : _("Download of %s failed: %s; next try in %.0f seconds"),

@@ -1,5 +1,5 @@
 /* Tasks' waits for transfers. A task has one for its own files and shares one for its program's, so
- * the cost is the sum of tasks and files, and not their product. */
+ * their memory grows with the sum of tasks and files, and not their product. */
 #include "client/core/internal.h"
 
 static bool must_move(const struct file *file, bool upload)

@@ -25,6 +25,11 @@ static const char *moving_name(void)
     return "";
 }
 
+static struct file *file_named(const char *name)
+{
+    return INDEX_FIND(&project->files, name, struct file);
+}
+
 static void fail_transfer(int code, double bytes)
 {
     struct transfer *transfer = stage_take(stage, TRANSFER, NULL).subject;
@@ -122,8 +127,7 @@ static int fail_all(int at_project, int at_mirror)
 {
     int count = 0;
     for (; count < 100 && stage_has(stage, TRANSFER, NULL); count++) {
-        const struct transfer *moving =
-            INDEX_FIND(&project->files, moving_name(), struct file)->transfer;
+        const struct transfer *moving = file_named(moving_name())->transfer;
         fail_transfer(strstr(transfer_url(moving), "mirror") ? at_mirror : at_project, 0);
     }
     return count;
@@ -234,11 +238,6 @@ static void give_program(struct task **tasks)
     stage_offer_file(reply, &reply->versions[0]->files, "x", false);
     stage_offer_file(reply, &reply->versions[0]->files, "y", false);
     stage_reply(stage, project, reply);
-}
-
-static struct file *file_named(const char *name)
-{
-    return INDEX_FIND(&project->files, name, struct file);
 }
 
 TEST(the_tasks_of_a_program_share_one_wait_for_its_files)
