@@ -35,6 +35,7 @@ def main(words):
     found = flatten(unittest.defaultTestLoader.discover(str(directory)))
     tests = [test for test in found if not words or any(word in test.id() for word in words)]
     counts = {"ok": 0, "FAILED": 0, "skipped": 0}
+    failures = []  # printed last, where a reader of a long or clipped log looks
     pool = ThreadPoolExecutor(int(os.environ.get("GLEANER_TEST_JOBS", 12)))
     try:
         for future in as_completed([pool.submit(run_one, test) for test in tests]):
@@ -42,12 +43,15 @@ def main(words):
             verdict = "FAILED" if not result.wasSuccessful() else "skipped" if result.skipped else "ok"
             counts[verdict] += 1
             print(f"{verdict:7} {seconds:5.1f} s  {test.id()}", flush=True)
-            for _, text in result.errors + result.failures + result.skipped:
-                print(text, flush=True)
+            for _, reason in result.skipped:
+                print(reason, flush=True)
             if verdict == "FAILED":
                 print(getattr(test, "evidence", ""), flush=True)
+                failures += [f"{text}FAIL: {case.id()}" for case, text in result.errors + result.failures]
     finally:
         pool.shutdown(cancel_futures=True)
+        for failure in failures:
+            print(failure)
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
     print(f"{counts['ok']} passed, {counts['FAILED']} failed{skipped}")
     return 1 if counts["FAILED"] or not tests else 0

@@ -78,23 +78,27 @@ class Session(GuestTest):
         if not os.path.exists("/proc/self/autogroup"):
             self.skipTest("the kernel has no autogroups")
 
+    def start(self, *leader):
+        """In a new session: the tests' own may be the kernel's first, which has no autogroup."""
+        daemon = self.host({}, options={"no_priority_change": 0})
+        command = daemon.command()
+        daemon.command = lambda: ["setsid", *leader, *command]
+        daemon.start().wait_running("a")
+        return daemon
+
     @staticmethod
     def nice(pid):
         return int(Path(f"/proc/{pid}/autogroup").read_text().split()[-1])
 
     def test_the_daemons_own_session_gives_way_while_a_task_works(self):
-        daemon = self.host({}, options={"no_priority_change": 0})
-        command = daemon.command()
-        daemon.command = lambda: ["setsid", *command]
-        daemon.start().wait_running("a")
+        daemon = self.start()
         for mode, nice in ("always", 19), ("never", 0), ("always", 19):
             boinccmd(daemon, "--set_run_mode", mode)
             wait_until(lambda: self.nice(daemon.process.pid) == nice, f"a nice value of {nice}")
 
     def test_a_session_with_other_programs_in_it_keeps_its_share(self):
-        before = self.nice("self")
-        self.host({}, options={"no_priority_change": 0}).start().wait_running("a")
-        self.assertEqual(self.nice("self"), before)
+        daemon = self.start("timeout", "--foreground", "0")  # only waits, and passes signals on
+        self.assertEqual(self.nice(daemon.process.pid), 0)
 
 
 class Caps(GuestTest):
