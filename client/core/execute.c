@@ -162,12 +162,8 @@ static void hurry_downloads(struct client *client)
 
 static bool needs_copies(const struct task *task)
 {
-    const struct file_refs *lists[] = { &task->version->files, &task->workunit.inputs };
-    for (size_t l = 0; l < COUNT(lists); l++)
-        for (size_t i = 0; i < lists[l]->count; i++)
-            if (lists[l]->items[i].copy_file || task->version->file_prefix)
-                return true;
-    return false;
+    return task_copies_any(task, &task->version->files) ||
+           task_copies_any(task, &task->workunit.inputs);
 }
 
 /* Links take no time, but copies can take minutes: the next task's are made while others run. */

@@ -224,6 +224,24 @@ bool task_has_begun(const struct task *task)
     return task->state > TASK_READY || task->checkpoint.elapsed > 0 || task->has_run;
 }
 
+const char *task_prefix(const struct task *task, const struct file_refs *refs)
+{
+    return refs == &task->version->files ? NULL : task->version->file_prefix;
+}
+
+bool task_copies(const struct task *task, const struct file_refs *refs, size_t index)
+{
+    return refs->items[index].copy_file || task_prefix(task, refs);
+}
+
+bool task_copies_any(const struct task *task, const struct file_refs *refs)
+{
+    for (size_t i = 0; i < refs->count; i++)
+        if (task_copies(task, refs, i))
+            return true;
+    return false;
+}
+
 enum result_state task_result_state(const struct task *task)
 {
     if (task->failure)

@@ -382,6 +382,11 @@ struct transfer *task_awaited(const struct task *, size_t *place);
 bool task_has_process(const struct task *);
 /* Whether it has work to lose. A slot alone is none, as one may be staged ahead. */
 bool task_has_begun(const struct task *);
+/* These take the task's inputs, its outputs or its version's files. A version's file_prefix puts
+ * the first two in that directory of the slot, as copies. */
+const char *task_prefix(const struct task *, const struct file_refs *); /* or NULL */
+bool task_copies(const struct task *, const struct file_refs *, size_t index);
+bool task_copies_any(const struct task *, const struct file_refs *);
 enum result_state task_result_state(const struct task *);
 
 /* Paths relative to the data directory. The caller frees them. */

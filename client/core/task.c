@@ -157,9 +157,9 @@ void task_end_deferral(struct client *client, struct task *task)
 static bool slot_vouches(const struct task *task)
 {
     for (size_t i = 0; i < task->outputs.count; i++)
-        if (task->outputs.items[i].copy_file || task->outputs.items[i].file->gzip_when_done)
+        if (task_copies(task, &task->outputs, i) || task->outputs.items[i].file->gzip_when_done)
             return false;
-    return !task->failure && !task->version->file_prefix;
+    return !task->failure;
 }
 
 /* The computing is over, well or badly, and nothing more is needed from the slot. */

@@ -28,8 +28,9 @@ static struct fixed_path path_in(const char *slot, const char *name)
 }
 
 static void add_files(struct slot_file **files, size_t *count, const char *slot,
-                      const struct file_refs *refs, const char *prefix)
+                      const struct task *task, const struct file_refs *refs)
 {
+    const char *prefix = task_prefix(task, refs);
     for (size_t i = 0; i < refs->count; i++) {
         const struct file_ref *ref = &refs->items[i];
         *ARRAY_ADD(*files, *count) = (struct slot_file){
@@ -38,7 +39,7 @@ static void add_files(struct slot_file **files, size_t *count, const char *slot,
             .slot_path = text_format("%s/%s%s%s", slot, text_or_empty(prefix), prefix ? "/" : "",
                                      ref->open_name ? ref->open_name : ref->file->name),
             .size = llround(fmax(ref->file->nbytes, 0)),
-            .copy = ref->copy_file || prefix,
+            .copy = task_copies(task, refs, i),
             .gzip = ref->file->gzip_when_done,
         };
     }
@@ -46,12 +47,11 @@ static void add_files(struct slot_file **files, size_t *count, const char *slot,
 
 struct slot_plan slot_plan_make(const struct task *task)
 {
-    const char *prefix = task->version->file_prefix;
     struct slot_plan plan = { .path = slot_path(task->slot),
                               .finish_has_status = version_api_from(task->version, 7, 6) };
-    add_files(&plan.inputs, &plan.input_count, plan.path, &task->version->files, NULL);
-    add_files(&plan.inputs, &plan.input_count, plan.path, &task->workunit.inputs, prefix);
-    add_files(&plan.outputs, &plan.output_count, plan.path, &task->outputs, prefix);
+    add_files(&plan.inputs, &plan.input_count, plan.path, task, &task->version->files);
+    add_files(&plan.inputs, &plan.input_count, plan.path, task, &task->workunit.inputs);
+    add_files(&plan.outputs, &plan.output_count, plan.path, task, &task->outputs);
     return plan;
 }
 
