@@ -239,7 +239,8 @@ static void explain(struct http_call *call, CURLcode result)
     if (result == CURLE_OPERATION_TIMEDOUT && !connected)
         result = CURLE_COULDNT_CONNECT;
     call->distrusted = result == CURLE_PEER_FAILED_VERIFICATION;
-    bool permanent = status >= 400 && status < 500 && status != 408 && status != 429;
+    /* 407 is a proxy's call for a login, which says nothing of the file. */
+    bool permanent = status / 100 == 4 && status != 407 && status != 408 && status != 429;
     if (result == CURLE_HTTP_RETURNED_ERROR || (result == CURLE_OK && status / 100 != 2))
         error_set(&call->error, permanent ? ERR_HTTP_PERMANENT : ERR_HTTP_TRANSIENT,
                   _("the server answered with HTTP status %ld"), status);

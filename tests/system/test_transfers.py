@@ -79,6 +79,16 @@ class Transfers(SystemTest):
         wait_until(lambda: retry(names) or project.reports, "the report")
         self.assertEqual(self.ranges_once_done(project)[-1], "bytes=100000-")
 
+    def test_a_proxy_that_wants_a_login_fails_no_task(self):
+        project = self.mock_project()
+        project.add_task("a", "copy in out", inputs={"in": DATA}, outputs=["out"])
+        refusals = [Response("", 407, {"Proxy-Authenticate": 'Basic realm="r"'})]
+        project.routes["download/a_in"] = lambda _: refusals.pop() if refusals else None
+        daemon = self.daemon(project)
+        daemon.wait_log("Download of a_in failed: .*407")
+        daemon.rpc("retry_file_transfer", project_url=project.url, filename="a_in")
+        self.assertEqual(project.wait_report("a").state, 5)
+
     def test_a_file_that_is_labelled_as_a_page_is_still_taken(self):
         project = self.mock_project()
         project.add_task("a", "copy in out", inputs={"in": DATA}, outputs=["out"])
