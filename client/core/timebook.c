@@ -87,6 +87,8 @@ static struct time_part idle_part(const struct client *client, const struct devi
     int r = sheet->resource;
     enum suspend_reason why =
         client_suspend_reason(client, r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU);
+    if (allotment_is_leaving(&client->allotment)) /* which managers know only as the user's order */
+        return (struct time_part){ DEVICE_SUSPENDED, report_reason_text(REPORT_CLOSING), seconds };
     if (why)
         return (struct time_part){ DEVICE_SUSPENDED, suspend_reason_text((int)why), seconds };
     if (sheet->instance >= client->workload.resources[r].count)

@@ -81,6 +81,18 @@ TEST(each_card_has_its_own_sheet)
     stage_free(stage);
 }
 
+TEST(the_grace_period_is_not_put_down_to_the_user)
+{
+    struct stage *stage = stage_new(1, 0);
+    command_allot(stage->client, (struct allotment_terms){ .grace = 60 });
+    stage_attach_idle(stage, "alpha", 100);
+    ck_assert(command_leave(stage->client));
+    stage_settle(stage);
+    stage_wait(stage, 10);
+    ASSERT_CPU(DEVICE_SUSPENDED, "the allotment is about to end", 10);
+    stage_free(stage);
+}
+
 TEST_LOOP(busy_time_is_what_the_emulated_world_delivered, 3)
 {
     struct sketch *sketch = sketch_new(4, 0, 0);
