@@ -1,8 +1,6 @@
 #include <fcntl.h>
-#include <grp.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -64,15 +62,6 @@ char *background_usual_directory(const struct flags *flags)
 {
     (void)flags;
     return NULL;
-}
-
-bool background_act_as_owner(const char *path, struct error *error)
-{
-    struct stat status;
-    if (geteuid() != 0 || stat(path, &status) != 0 || status.st_uid == 0)
-        return true;
-    return (setgroups(0, NULL) == 0 && setgid(status.st_gid) == 0 && setuid(status.st_uid) == 0) ||
-           error_system(error, ERR_OPEN, path);
 }
 
 bool background_exclude_boinc(struct error *error)

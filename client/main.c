@@ -56,10 +56,9 @@ static bool run(const struct flags *flags, char **arguments, struct error *error
         return service_remove(error);
     if (flags->check_config)
         return enter_directory(flags, error) && config_check(error);
-    bool is_visit = flags->export_state || flags_ask_one_deed(flags);
     return (!flags->service || service_enter(error)) &&
            (!flags->daemon || background_enter(flags, error)) && enter_directory(flags, error) &&
-           (!is_visit || background_act_as_owner(STORE_FILE, error)) &&
+           background_act_as_owner(STORE_FILE, error) &&
            (!(flags->service || flags->daemon || flags->redirectio) ||
             background_redirect(error)) &&
            daemon_run(flags, error);

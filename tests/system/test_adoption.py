@@ -266,16 +266,18 @@ class HandBack(SystemTest):
         self.assertEqual(exported(daemon).findtext("result/name"), "a")
         self.assertEqual(exported(daemon).findtext("project/hostid"), "1")
 
-    def test_what_root_exports_belongs_to_the_clients_user(self):
+    def test_what_root_writes_belongs_to_the_clients_user(self):
         if os.geteuid() != 0:
             self.skipTest("this takes root")
-        daemon = self.daemon(self.mock_project())
+        project = self.mock_project()
+        daemon = self.daemon(project)
         daemon.stop()
+        project.add_task("a", "write out x", outputs=["out"])
         subprocess.run(["chown", "-R", "4321:8765", daemon.dir], check=True)
         self.tmp.chmod(0o755)
-        for flag in "--export_state", "--show_projects":
-            # The leak check cannot trace a process that has changed its user.
-            subprocess.run(["env", "ASAN_OPTIONS=detect_leaks=0", *daemon.command(), flag],
-                           capture_output=True, timeout=PATIENCE, check=True)
+        for flags in ["--export_state"], ["--show_projects"], ["--update_prefs", project.url, "--exit_when_idle"]:
+            subprocess.run([*daemon.command(), *flags], env=daemon.env, capture_output=True,
+                           timeout=PATIENCE, check=True)
             owners = {(path.stat().st_uid, path.stat().st_gid) for path in daemon.dir.rglob("*")}
-            self.assertEqual(owners, {(4321, 8765)}, flag)
+            self.assertEqual(owners, {(4321, 8765)}, flags)
+        self.assertEqual(project.wait_report("a").state, 5)
