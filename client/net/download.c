@@ -2,6 +2,7 @@
  */
 #include <math.h>
 
+#include "client/net/hasher.h"
 #include "client/net/net.h"
 #include "lib/fs.h"
 #include "lib/gunzip.h"
@@ -26,7 +27,7 @@ struct download {
 
     FILE *out;
     size_t unsynced;
-    struct md5 *running_md5; /* only if every byte came in this attempt */
+    struct hasher *hasher; /* only if every byte of the plain file came in this attempt */
 };
 
 static struct download *download_of(struct http_call *call)
@@ -80,8 +81,8 @@ static bool open_output(struct download *download)
     struct http_call *call = &download->call;
     if (call->status != 206)
         call->offset = 0;
-    if (!call->offset)
-        download->running_md5 = md5_new();
+    if (!call->offset && !download->packed)
+        download->hasher = hasher_new();
     download->out = fs_open(download->partial, call->offset ? FS_APPEND : FS_CREATE, &call->error);
     return download->out != NULL;
 }
@@ -117,8 +118,8 @@ static bool receive(struct http_call *call, const char *data, size_t size)
         return blame_portal(&call->error);
     if (!download->out && !open_output(download))
         return false;
-    if (download->running_md5)
-        md5_add(download->running_md5, data, size);
+    if (download->hasher)
+        hasher_add(download->hasher, data, size);
     if ((download->unsynced += size) >= WRITE_BEHIND) {
         fs_write_behind(download->out);
         download->unsynced = 0;
@@ -172,7 +173,7 @@ static void settle(struct work *work)
     if (!error->code && call->status && !download->out)
         open_output(download); /* the reply was empty */
     struct hex128 digest =
-        download->running_md5 ? md5_finish(download->running_md5) : (struct hex128){ 0 };
+        download->hasher ? hasher_finish(download->hasher) : (struct hex128){ 0 };
     if (download->out)
         fs_close(download->out, download->partial, false, error->code ? &ignored : error);
 
