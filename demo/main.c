@@ -8,6 +8,7 @@
 #include "demo/tour.h"
 #include "lib/fields.h"
 #include "lib/fs.h"
+#include "lib/platform.h"
 #include "lib/usage.h"
 
 struct choices {
@@ -180,6 +181,7 @@ int main(int argc, char **argv)
 {
     struct choices choices = { .batch = { .counts = { 4, 2, 2, 1 }, .size = 1, .cuda_size = 1 } };
     struct error error;
+    platform_init();
     locale_init();
     xmlInitParser();
     setvbuf(stdout, NULL, _IOFBF, 0); /* bars are replaced in one write, or they flicker */

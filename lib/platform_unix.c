@@ -1,13 +1,20 @@
 #include "lib/platform.h"
 
+#include <fcntl.h>
 #include <iconv.h>
+#include <unistd.h>
 
 #include "lib/rpc.h"
 
 #define PROPERTIES_FILE "/etc/boinc-client/config.properties"
 
+/* A standard descriptor that was left closed would go to the next file or socket. Messages would
+ * then be written there, and libuv aborts rather than close it. */
 void platform_init(void)
 {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
 }
 
 void platform_data_directories(struct strings *places)

@@ -22,6 +22,16 @@ class Flags(SystemTest):
             self.assertEqual(self.run_through(daemon, *flags), 1)
             self.assertIn(message, daemon.log().splitlines()[-1])
 
+    def test_it_runs_with_its_standard_descriptors_closed(self):
+        project = self.mock_project()
+        project.add_task("a", "say hello")
+        daemon = self.daemon(project, start=False)
+        command = daemon.command()
+        daemon.command = lambda: ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "", *command]
+        self.assertEqual(self.run_through(daemon, "--exit_when_idle"), 0)
+        self.assertEqual(project.reports["a"].exit_status, 0)
+        self.assertEqual((daemon.dir / "lockfile").read_text(), "")
+
     def test_attach_work_list_and_detach(self):
         project = self.mock_project()
         project.add_task("a")
