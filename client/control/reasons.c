@@ -6,10 +6,13 @@
 #include "client/policy/report.h"
 #include "lib/xml_write.h"
 
+enum { STALLS_NAMED = 10 };
+
 struct reason {
     const char *text, *detail;
     double until;      /* 0 if no time ends it */
     struct buf remedy; /* boinccmd's arguments */
+    bool is_stall;
 };
 
 /* Appends one argument, quoted for a POSIX shell if it needs that. */
@@ -174,7 +177,8 @@ static struct reason stall(const struct client *client, const struct transfer *t
     struct reason reason = { .text = transfer_is_upload(transfer) ? _("an upload has failed")
                                                                   : _("a download has failed"),
                              .detail = transfer->file->name,
-                             .until = transfer->retry.key };
+                             .until = transfer->retry.key,
+                             .is_stall = true };
     prescribe(&reason, client, "--file_transfer", transfer->file->project, transfer->file->name,
               "retry");
     return reason;
@@ -397,14 +401,25 @@ struct group {
     struct buf names;
 };
 
+/* An outage fails every file of a long queue, so those past the first few share one reason. */
+static void blur_stall(struct reason *reason)
+{
+    buf_free(&reason->remedy);
+    *reason = (struct reason){ .text = reason->text };
+    buf_puts(&reason->remedy, "--network_available");
+}
+
 void reasons_for_tasks(const struct client *client, const struct project *project, struct buf *out)
 {
     struct index groups = { 0 };
     struct buf key = { 0 };
+    size_t stalls = 0;
     INDEX_EACH (task, &project->tasks, struct task) {
         struct reason reason = task_reason(client, task);
         if (!reason.text)
             continue;
+        if (reason.is_stall && stalls >= STALLS_NAMED)
+            blur_stall(&reason);
         buf_truncate(&key, 0);
         buf_puts(&key, reason.text);
         buf_puts(&key, text_or_empty(reason.detail));
@@ -417,6 +432,7 @@ void reasons_for_tasks(const struct client *client, const struct project *projec
             group = NEW(struct group);
             *group = (struct group){ .key = xstrdup(key.data), .reason = reason };
             index_add(&groups, &group->entry, group->key);
+            stalls += reason.is_stall;
         }
         xml_text(&group->names, "task", task->name);
     }

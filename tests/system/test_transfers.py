@@ -89,6 +89,20 @@ class Transfers(SystemTest):
         daemon.rpc("retry_file_transfer", project_url=project.url, filename="a_in")
         self.assertEqual(project.wait_report("a").state, 5)
 
+    def test_an_outage_is_explained_in_a_screenful(self):
+        project, down = self.mock_project(), True
+        for number in range(40):
+            project.add_task(f"t{number}", inputs={"in": "x"})
+            project.routes[f"download/t{number}_in"] = lambda _: Response("", 503) if down else None
+        daemon = self.daemon(project)
+        wait_until(lambda: "40 transfers have failed" in daemon.connection.raw("<get_overview/>"))
+        reasons = [reason for reason in daemon.rpc("get_reasons").iter("reason") if reason.findtext("kind") == "task"]
+        self.assertEqual([len(reason.findall("task")) for reason in reasons], [1] * 10 + [30])
+        self.assertEqual(reasons[-1].findtext("command"), "--network_available")
+        down = False
+        daemon.do("network_available")
+        wait_until(lambda: len(project.reports) == 40, "the reports")
+
     def test_a_file_that_is_labelled_as_a_page_is_still_taken(self):
         project = self.mock_project()
         project.add_task("a", "copy in out", inputs={"in": DATA}, outputs=["out"])
