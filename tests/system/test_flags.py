@@ -32,6 +32,16 @@ class Flags(SystemTest):
         self.assertEqual(project.reports["a"].exit_status, 0)
         self.assertEqual((daemon.dir / "lockfile").read_text(), "")
 
+    def test_it_stops_although_its_launcher_blocked_and_ignored_signals(self):
+        project = self.mock_project()
+        project.add_task("a", "exit 7")
+        daemon = self.daemon(project, start=False)
+        command = daemon.command()
+        daemon.command = lambda: ["env", "--block-signal", "--ignore-signal=CHLD,TERM", *command]
+        daemon.start()
+        self.assertEqual(project.wait_report("a").exit_status, 7)
+        self.assertEqual(daemon.stop(), 0)
+
     def test_attach_work_list_and_detach(self):
         project = self.mock_project()
         project.add_task("a")

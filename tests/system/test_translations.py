@@ -154,7 +154,8 @@ class Locales(SystemTest):
         if not os.path.exists(f"/usr/share/i18n/locales/{source}"):
             self.skipTest("the sources of locales are not installed")
         with self.lock:
-            subprocess.run(["localedef", "-i", source, "-f", characters, self.tmp / locale], check=True)
+            subprocess.run(["localedef", "-i", source, "-f", characters, self.tmp / locale],
+                           stdin=subprocess.DEVNULL, check=True)
         # glibc's newlocale leaks its copy of LOCPATH.
         return speaking(locale, LOCPATH=str(self.tmp), LSAN_OPTIONS="detect_leaks=0")
 
