@@ -188,6 +188,15 @@ static void take_background(struct planner *planner, struct lane *lane)
             try_job(planner, job);
 }
 
+/* A job that has lost its card must start again wherever it goes, so it may not push another off.
+ */
+static bool try_in_place(struct planner *planner, struct job *job)
+{
+    return job->chosen ||
+           ((job->lane->resource == CPU || find_devices(planner, job) == job->devices) &&
+            try_job(planner, job));
+}
+
 /* Stopping a job between checkpoints would lose work, so it keeps its place for its whole slice. */
 static void take_mid_slice(struct planner *planner, int resource, bool displacing)
 {
@@ -195,7 +204,7 @@ static void take_mid_slice(struct planner *planner, int resource, bool displacin
         if (lane->resource == resource && !lane->background &&
             lane_is_usable(planner->workload, lane))
             LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link)
-                if (job->running && !job->slice_over && !try_job(planner, job) && displacing &&
+                if (job->running && !job->slice_over && !try_in_place(planner, job) && displacing &&
                     (!job->why || job->why == WAIT_CPUS))
                     job->why = WAIT_DISPLACED;
 }

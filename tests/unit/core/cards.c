@@ -55,3 +55,34 @@ TEST(a_task_stays_off_a_weaker_card_that_cannot_hold_it)
     ck_assert(task_on(stage, 0) && !task_on(stage, 1));
     stage_free(stage);
 }
+
+/* Neither task has a checkpoint. */
+TEST_LOOP(a_task_that_loses_its_card_does_not_push_another_off, 2)
+{
+    struct stage *stage = stage_new(4, 2);
+    command_set_mode(stage->client, ACTIVITY_GPU, MODE_AUTO, 0);
+    give(stage, 2, 0);
+    struct task *other = task_on(stage, 1 - _i);
+    command_set_card(stage->client, &stage->client->machine.devices.items[_i],
+                     (struct card_terms){ .suspended = true });
+    stage_settle(stage);
+    ck_assert(other->state == TASK_RUNNING && task_on(stage, 1 - _i) == other);
+    stage_free(stage);
+}
+
+TEST(an_urgent_task_costs_only_one_running_task_its_place)
+{
+    struct stage *stage = stage_new(4, 2);
+    command_set_mode(stage->client, ACTIVITY_GPU, MODE_AUTO, 0);
+    give(stage, 2, 0);
+    struct task *first = task_on(stage, 0), *second = task_on(stage, 1);
+    struct task *urgent =
+        stage_give(stage, stage_attach(stage, "beta", 100),
+                   (struct job_spec){ .gpus = 1, .seconds = 100, .deadline = 500 });
+    stage_wait(stage, 1);
+    ck_assert(urgent->job.critical && urgent->job.assigned);
+    ck_assert_int_eq((first->state == TASK_RUNNING && task_on(stage, 0) == first) +
+                         (second->state == TASK_RUNNING && task_on(stage, 1) == second),
+                     1);
+    stage_free(stage);
+}
