@@ -23,6 +23,11 @@ static inline char text_lower(char byte)
     return (char)(byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte);
 }
 
+static inline bool text_is_letter(char c)
+{
+    return text_lower(c) >= 'a' && text_lower(c) <= 'z';
+}
+
 bool text_equal(const char *, const char *);
 bool text_starts(const char *text, const char *prefix);
 /* Like strcmp, ignoring the case of ASCII letters in every locale. */

@@ -10,11 +10,6 @@
 #define SPACES " \xc2\xa0\xe2\x80\xaf" /* also those that do not break */
 #define DASHES "-\xe2\x80\x93"
 
-static bool is_letter(char c)
-{
-    return text_lower(c) >= 'a' && text_lower(c) <= 'z';
-}
-
 /* Skips up to `most` digits, and gives -1 if there are none. */
 static int take_number(const char **at, size_t most)
 {
@@ -44,13 +39,26 @@ static bool take_word(const char **at, const char *word)
 /* Skips a word that begins as one of the names does, and gives its place from 1, or else 0. */
 static int take_name(const char **at, const char *const *names)
 {
-    for (int i = 0; is_letter(**at) && names[i]; i++)
+    for (int i = 0; text_is_letter(**at) && names[i]; i++)
         if (take_word(at, names[i])) {
-            while (is_letter(**at))
+            while (text_is_letter(**at))
                 ++*at;
             return i + 1;
         }
     return 0;
+}
+
+/* Whether the text begins with one of the words, and no letter follows. Then it is skipped. */
+static bool take_whole_word(const char **text, const char *const *words)
+{
+    for (const char *at; *words; words++) {
+        at = *text;
+        if (take_word(&at, *words) && !text_is_letter(*at)) {
+            *text = at;
+            return true;
+        }
+    }
+    return false;
 }
 
 struct date_part {
@@ -101,21 +109,28 @@ static bool take_date(const char **text, bool month_first, double *midnight)
     return true;
 }
 
-/* After a date, "18.00" is a clock too. */
-static bool take_clock(const char **text, bool after_date, double *seconds)
+/* After a date, "18.00" is a clock too, and so is a final "18". `has_half` tells of an am or pm. */
+static bool take_clock(const char **text, bool after_date, double *seconds, bool *has_half)
 {
-    const char *at = *text, *marks = after_date ? ":." : ":";
-    int hour = take_number(&at, 2), minute = take_mark(&at, marks) ? take_number(&at, 2) : -1;
-    int second = take_mark(&at, marks) ? take_number(&at, 2) : 0;
-    if (take_mark(&at, "."))
+    static const char *const mornings[] = { "am", "a.m.", "a. m.", "midnight", NULL };
+    static const char *const evenings[] = { "pm", "p.m.", "p. m.", "noon", NULL };
+    const char *at = *text, *marks = after_date ? ":h." : ":h";
+    int hour = take_number(&at, 2);
+    bool bare = hour >= 0 && ((after_date && !*at) || text_equal(at, "h"));
+    int minute = hour >= 0 && take_mark(&at, marks) ? take_number(&at, 2) : -1;
+    double second = minute >= 0 && take_mark(&at, marks) ? fmax(take_number(&at, 2), 0) : 0;
+    if (minute >= 0 && take_mark(&at, "."))
         at += strspn(at, DIGITS);
     const char *half = at + strspn(at, SPACES);
-    bool morning = take_word(&half, "am"), evening = !morning && take_word(&half, "pm");
-    if (hour < 0 || hour > 24 || (minute < 0 && !morning && !evening) || minute > 59 || second < 0)
+    size_t first = hour < 0 ? COUNT(mornings) - 2 : 0; /* only the last words stand alone */
+    bool morning = take_whole_word(&half, mornings + first);
+    bool evening = !morning && take_whole_word(&half, evenings + first);
+    *has_half = morning || evening;
+    if (hour > 24 || minute > 59 || (minute < 0 && !*has_half && !bare))
         return false;
-    hour = morning || evening ? hour % 12 + 12 * evening : hour;
+    hour = *has_half ? (hour < 0 ? 0 : hour % 12) + 12 * evening : hour;
     *seconds = hour * HOUR + fmax(minute, 0) * 60 + second;
-    *text = morning || evening ? half : at;
+    *text = *has_half ? half : at;
     return true;
 }
 
@@ -127,6 +142,25 @@ static double take_offset(const char **at)
     int hours = take_number(at, 2);
     take_mark(at, ":");
     return sign * (hours * HOUR + 60 * fmax(take_number(at, 2), 0));
+}
+
+/* Some of these name several zones, and some markets keep to standard time in summer. Only the
+ * host's own name for its zone is taken. */
+static bool take_doubtful_zone(const char **text, struct zone *zone)
+{
+    static const char *const names[] = { "ET",   "EST",  "EDT",  "EPT",  "CT",   "CST",  "CDT",
+                                         "CPT",  "MT",   "MST",  "MDT",  "PT",   "PST",  "PDT",
+                                         "PPT",  "AEST", "AEDT", "ACST", "ACDT", "AWST", "NZST",
+                                         "NZDT", "JST",  "KST",  "IST",  "MSK",  NULL };
+    const char *start = *text;
+    if (!take_whole_word(text, names))
+        return false;
+    char *name = xstrndup(start, (size_t)(*text - start));
+    tzset();
+    bool is_own = !text_compare_folded(name, tzname[0]) || !text_compare_folded(name, tzname[1]);
+    *zone = (struct zone){ is_own ? ZONE_LOCAL : ZONE_UNKNOWN, 0 };
+    free(name);
+    return true;
 }
 
 /* Markets say "CET" all the year round. */
@@ -145,14 +179,14 @@ static bool take_zone_name(const char **text, struct zone *zone)
     };
     for (size_t i = 0; i < COUNT(names); i++) {
         const char *at = *text;
-        if (take_word(&at, names[i].name) && !is_letter(*at)) {
+        if (take_word(&at, names[i].name) && !text_is_letter(*at)) {
             *zone = names[i].zone;
             zone->east += zone->kind == ZONE_FIXED ? take_offset(&at) : 0;
             *text = at;
             return true;
         }
     }
-    return false;
+    return take_doubtful_zone(text, zone);
 }
 
 /* "00:00-01:00" is a range, so a zone to the west that has a colon needs `may_be_west`. */
@@ -171,12 +205,12 @@ static struct zone take_zone(const char **text, bool may_be_west)
     return zone;
 }
 
-static bool take_moment(const char **at, bool month_first, struct moment *moment)
+static bool take_moment(const char **at, bool month_first, struct moment *moment, bool *has_half)
 {
     double midnight = 0, seconds = 0;
     bool has_date = take_date(at, month_first, &midnight);
     const char *clock = *at;
-    bool has_clock = take_clock(at, has_date, &seconds);
+    bool has_clock = take_clock(at, has_date, &seconds, has_half);
     *moment = (struct moment){ has_date, has_clock, midnight + seconds, { 0 } };
     if (has_clock)
         moment->zone = take_zone(at, has_date && (clock[-1] == 'T' || *at - clock > 5));
@@ -212,18 +246,32 @@ static bool read_hours(const char *at, struct moment found[2])
     return from >= 0 && from < 24 && to >= 0 && to <= 24 && !*at;
 }
 
-size_t moments_read(const char *cell, bool month_first, struct moment found[2])
+/* In "4:00 - 9:00 pm", the start is in the half of the day that makes the range shorter. */
+static void share_half(struct moment *start, const struct moment *end)
 {
-    if (read_unix_time(cell, found))
-        return 1;
-    if (read_hours(cell, found))
-        return 2;
-    if (!take_moment(&cell, month_first, &found[0]))
+    double clock = fmod(start->wall, DAY), length = fmod(fmod(end->wall, DAY) - clock + DAY, DAY);
+    if (clock >= HOUR && clock < 13 * HOUR && length > DAY / 2)
+        start->wall += clock < DAY / 2 ? DAY / 2 : -DAY / 2;
+}
+
+size_t moments_read(const char **text, bool month_first, struct moment found[2])
+{
+    size_t whole = read_unix_time(*text, found) ? 1 : read_hours(*text, found) ? 2 : 0;
+    if (whole) {
+        *text += strlen(*text);
+        return whole;
+    }
+    bool has_half[2] = { false };
+    if (!take_moment(text, month_first, &found[0], &has_half[0]))
         return 0;
-    if (!take_dash(&cell) || !take_moment(&cell, month_first, &found[1]))
+    const char *at = *text;
+    if (!take_dash(&at) || !take_moment(&at, month_first, &found[1], &has_half[1]))
         return 1;
     if (found[0].zone.kind == ZONE_LOCAL)
         found[0].zone = found[1].zone;
+    if (has_half[1] && !has_half[0])
+        share_half(&found[0], &found[1]);
+    *text = at;
     return 2;
 }
 
@@ -233,11 +281,31 @@ struct zone zone_in_heading(const char *heading)
     struct zone zone = { 0 };
     for (const char *at = heading, *end = at + strcspn(at, DIGITS); at < end; at++) {
         bool capital = *at != text_lower(*at);
-        bool begins = at == heading || !is_letter(at[-1]) || (capital && at[-1] >= 'a');
+        bool begins = at == heading || !text_is_letter(at[-1]) || (capital && at[-1] >= 'a');
         if (begins && take_zone_name(&at, &zone))
             break;
     }
     return zone;
+}
+
+enum hour_kind hours_in_heading(const char *at)
+{
+    static const char *const words[] = { "hour of day", "hour", "hours", "time", "stunde",
+                                         "heure",       "hora", "ora",   "uur",  NULL };
+    static const char *const endings[] = { "hour ending", "hour_ending", "hourending", "HE", NULL };
+    if (take_whole_word(&at, endings))
+        return HOURS_ENDING;
+    return take_whole_word(&at, words) && strchr("(", at[strspn(at, " ")]) ? HOURS_NUMBERED
+                                                                           : HOURS_NONE;
+}
+
+bool names_weekdays(const char *at)
+{
+    static const char *const words[] = { "mon",       "monday",   "tue",      "tuesday", "wed",
+                                         "wednesday", "thu",      "thursday", "fri",     "friday",
+                                         "sat",       "saturday", "sun",      "sunday",  "weekday",
+                                         "weekdays",  "weekend",  "weekends", NULL };
+    return take_whole_word(&at, words);
 }
 
 /* 01:00 UTC on the last Sunday of March or October. 1 January 1970 was a Thursday. */
@@ -257,6 +325,19 @@ static double offset_at(struct zone zone, double instant)
     bool summer = zone.kind == ZONE_EUROPEAN && instant >= european_change(year, 3) &&
                   instant < european_change(year, 10);
     return zone.east + summer * HOUR;
+}
+
+bool zone_lag(struct zone zone, double *seconds)
+{
+    const struct zone local = { 0 };
+    double now = (double)time(NULL);
+    *seconds = offset_at(local, now) - offset_at(zone, now);
+    for (int week = 1; zone.kind != ZONE_LOCAL && week < 53; week++) {
+        double then = now + week * 7 * DAY;
+        if (offset_at(local, then) - offset_at(zone, then) != *seconds)
+            return false;
+    }
+    return true;
 }
 
 double moment_instant(const struct moment *moment, double expected)

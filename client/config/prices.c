@@ -2,23 +2,29 @@
 
 #include <math.h>
 
+#include "client/config/figure.h"
 #include "client/config/moment.h"
+#include "client/config/timetable.h"
 #include "lib/fs.h"
 #include "lib/xml_read.h"
 
 #define DIGITS "0123456789"
-#define THOUSANDS " '\xc2\xa0\xe2\x80\xaf\x99"
-#define GAPS THOUSANDS "-/:" /* what may part two runs of digits */
-#define MINUS_SIGN "\xe2\x88\x92"
-#define FULL_WIDTH "\xef\xbc" /* begins each such digit */
 
 enum { FILE_LIMIT = 4 << 20, CELLS_MOST = 100 };
-enum { REPEATS_MOST = 12 }; /* the hour that comes twice when the clocks go back */
+enum {
+    FIGURES_OF_A_DAY = 23,
+    CLOCKS_ACROSS = 3
+}; /* signs of a sheet with a column for each time */
 
 struct reading {
     int column;
-    bool month_first;                  /* in a date such as 01/02/2027 */
-    struct zone zones[CELLS_MOST + 1]; /* that the headings name */
+    bool month_first; /* in a date such as 01/02/2027 */
+    bool from_one;    /* hours are numbered so */
+    struct heading {
+        struct zone zone;
+        enum hour_kind hours;
+    } headings[CELLS_MOST + 1];
+    uint32_t numbered; /* a bit for each hour's number that stood for a clock */
     bool has_ranges;
     size_t leaps;         /* of a day or more, within a row or from one to the next */
     struct prices prices; /* until they are arranged, an `end` is the row's other time, or NAN */
@@ -26,9 +32,13 @@ struct reading {
 
 struct row {
     struct moment start, end;
+    double later; /* than `start`: a market numbers a day's hours as they pass, up to 23 or 25 */
+    const struct heading *hour_heading;
+    int hour, times;
     double value;
-    int values;
-    const char *unreadable;
+    int values, figures; /* in the chosen column, and in all */
+    const char *first, *unreadable, *weekdays;
+    bool unknown_zone;
 };
 
 /* A date and a clock may be in one cell or in two. False if the moment has such a part already. */
@@ -45,17 +55,60 @@ static bool complete(struct moment *moment, const struct moment *part)
     return true;
 }
 
-static bool take_time(struct reading *reading, struct row *row, const char *cell, int column)
+/* Gives the length of the time that the cell begins with. */
+static size_t take_time(struct reading *reading, struct row *row, const char *cell,
+                        const struct heading *heading)
 {
     struct moment found[2];
-    size_t count = moments_read(cell, reading->month_first, found);
+    const char *rest = cell;
+    size_t count = moments_read(&rest, reading->month_first, found);
     for (size_t i = 0; i < count; i++) {
-        found[i].zone = found[i].zone.kind == ZONE_LOCAL ? reading->zones[column] : found[i].zone;
+        found[i].zone = found[i].zone.kind == ZONE_LOCAL ? heading->zone : found[i].zone;
+        row->unknown_zone |= found[i].zone.kind == ZONE_UNKNOWN && !row->start.has_clock;
+        if (heading->hours == HOURS_ENDING && count == 1 && found->has_clock &&
+            !row->start.has_clock)
+            found->wall -= HOUR;
         if (i > 0 || !complete(&row->start, &found[i]))
             complete(&row->end, &found[i]);
     }
     reading->has_ranges |= count > 1;
-    return count > 0;
+    row->times += count > 0;
+    return (size_t)(rest - cell);
+}
+
+static bool take_hour(struct row *row, const char *cell, const struct heading *heading)
+{
+    int hour = 0;
+    if (!heading->hours || !*cell || cell[strspn(cell, DIGITS)] || !text_to_int(cell, &hour) ||
+        hour > 25)
+        return false;
+    row->hour = hour;
+    row->hour_heading = heading;
+    return true;
+}
+
+/* In a row that has no clock, the number of its hour stands for one. */
+static void use_hour(struct reading *reading, struct row *row)
+{
+    const struct heading *heading = row->hour_heading;
+    bool ends = heading->hours == HOURS_ENDING;
+    double clock = (row->hour - (ends || reading->from_one)) * HOUR;
+    reading->numbered |= (uint32_t)!ends << row->hour;
+    row->later = reading->from_one && row->start.has_date ? clock : 0;
+    row->unknown_zone |= heading->zone.kind == ZONE_UNKNOWN;
+    complete(&row->start, &(struct moment){ false, true, clock - row->later, heading->zone });
+}
+
+static void take_value(struct row *row, char *cell, char separator, bool is_chosen)
+{
+    double value = 0;
+    enum figure figure = figure_read(cell, separator, &value);
+    row->figures += figure == FIGURE_FOUND;
+    if (!is_chosen || figure == FIGURE_NONE)
+        return;
+    row->value = value;
+    row->values++;
+    row->unreadable = figure == FIGURE_UNCLEAR ? cell : row->unreadable;
 }
 
 /* From the row's first time to its second, or NAN. One in another zone is the first over again. */
@@ -67,54 +120,6 @@ static double length_of(const struct row *row)
     if (end->has_date)
         return end->wall - end->zone.east - (start->wall - start->zone.east);
     return DAY - fmod(start->wall - end->wall + DAY, DAY);
-}
-
-/* With both marks, the last is the decimal one. Between semicolons, a lone comma is. */
-static char *plain_number(const char *text, size_t length, char separator)
-{
-    char *number = xstrndup(text, length), *to = number;
-    const char *comma = strrchr(number, ','), *point = strrchr(number, '.');
-    char thousands = (char)(!comma || !point ? '\0' : comma < point ? ',' : '.');
-    for (const char *at = number; *at; at++)
-        if (*at != thousands)
-            *to++ = (char)(*at == ',' && (thousands || separator == ';') ? '.' : *at);
-    *to = '\0';
-    return number;
-}
-
-/* Takes the spaces or apostrophes out of "1 234 567,8". */
-static void join_thousands(char *number)
-{
-    char *end = number + strspn(number, DIGITS);
-    const char *rest = end;
-    for (size_t gap; (gap = strspn(rest, THOUSANDS)) && strspn(rest + gap, DIGITS) == 3; end += 3) {
-        memmove(end, rest + gap, 3);
-        rest += gap + 3;
-    }
-    memmove(end, rest, strlen(rest) + 1);
-}
-
-/* A currency or a unit may stand beside the number. A name such as SE3, or #DIV/0!, is none. */
-static void take_value(struct row *row, char *cell, char separator)
-{
-    char *number = cell + strcspn(cell, DIGITS ".,"), lead = text_lower(*cell);
-    bool is_name = ((lead >= 'a' && lead <= 'z') || lead == '#') && number[-1] != ' ';
-    if (strstr(cell, FULL_WIDTH))
-        row->unreadable = cell;
-    if (is_name || !strspn(number + (*number == '.'), DIGITS))
-        return;
-    join_thousands(number);
-    char *end = number + strspn(number, DIGITS ".,");
-    if (text_lower(*end) == 'e' && strspn(end + 1, "+-" DIGITS))
-        end += 1 + strspn(end + 1, "+-" DIGITS);
-    bool negative = strcspn(cell, "-(") < (size_t)(number - cell) || strstr(cell, MINUS_SIGN) ||
-                    text_equal(end, "-");
-    char *digits = plain_number(number, (size_t)(end - number), separator);
-    if (strspn(end + strspn(end, GAPS), DIGITS) || !text_to_real(digits, &row->value))
-        row->unreadable = cell;
-    row->value *= negative ? -1 : 1;
-    row->values++;
-    free(digits);
 }
 
 /* Cuts the next cell off the line, in place and without its quotes. */
@@ -134,6 +139,10 @@ static char *take_cell(char **line, char separator)
 /* A tab or a semicolon within quotes is text, and a tab at an end or after a comma is padding. */
 static char separator_of(const char *line)
 {
+    struct moment found[2];
+    const char *rest = line;
+    if (moments_read(&rest, false, found) && found->has_clock && *rest == ',')
+        return ',';
     bool quoted = false;
     const char *end = line + strlen(line);
     while (end > line && strchr(" \t", end[-1]))
@@ -146,129 +155,91 @@ static char separator_of(const char *line)
     return ',';
 }
 
-static void add_price(struct reading *reading, const struct row *row)
+static bool add_price(struct reading *reading, const struct row *row, struct error *error)
 {
     struct prices *prices = &reading->prices;
     size_t count = prices->count;
-    double last = count ? prices->items[count - 1].start : 0, length = length_of(row);
+    double last = count ? prices->items[count - 1].start : 0, length = length_of(row), lag = 0;
     double step = count > 1 ? last - prices->items[count - 2].start : 0;
-    double start = fmod(row->start.wall, DAY);
-    if (row->start.has_date)
-        start = moment_instant(&row->start, last + step);
+    if (count && prices->daily == row->start.has_date)
+        return error_set(error, ERR_INVALID, _("either all times or none must have a date"));
+    prices->daily = !row->start.has_date;
+    if (prices->daily && row->weekdays)
+        return error_set(
+            error, ERR_INVALID,
+            _("\"%.40s\" cannot be obeyed; give dates, or the same times for every day"),
+            row->weekdays);
+    if (prices->daily && !zone_lag(row->start.zone, &lag))
+        return error_set(
+            error, ERR_INVALID,
+            _("its zone's summer time is not this host's; give dates, or local times"));
+    double start = prices->daily ? fmod(row->start.wall + lag + 2 * DAY, DAY)
+                                 : moment_instant(&row->start, last + step) + row->later;
     if ((count && fabs(start - last) >= DAY - HOUR) || fabs(length) >= DAY - HOUR)
         reading->leaps++;
     *ARRAY_ADD(prices->items, prices->count) = (struct price){ start, start + length, row->value };
+    return true;
+}
+
+static struct row read_cells(struct reading *reading, char *line)
+{
+    struct row row = { .value = NAN, .first = "" };
+    char separator = separator_of(line);
+    for (int column = 1; line && column <= CELLS_MOST; column++) {
+        struct heading *heading = &reading->headings[column];
+        char *cell = take_cell(&line, separator);
+        row.first = *row.first ? row.first : cell;
+        size_t time = take_time(reading, &row, cell, heading);
+        if (time && column == 1 && !line && row.start.has_clock) /* parted only by a space */
+            take_value(&row, text_trim(cell + time), separator, true);
+        if (time || take_hour(&row, cell, heading))
+            continue;
+        if (!reading->prices.count && zone_in_heading(cell).kind != ZONE_LOCAL)
+            heading->zone = zone_in_heading(cell);
+        if (!reading->prices.count && hours_in_heading(cell))
+            heading->hours = hours_in_heading(cell);
+        row.weekdays = names_weekdays(cell) ? cell : row.weekdays;
+        take_value(&row, cell, separator, !reading->column || column == reading->column);
+    }
+    if (row.hour_heading && !row.start.has_clock)
+        use_hour(reading, &row);
+    return row;
 }
 
 static bool read_row(struct reading *reading, char *line, struct error *error)
 {
-    struct prices *prices = &reading->prices;
-    struct row row = { .value = NAN };
-    char separator = separator_of(line);
-    const char *first = "";
-    for (int column = 1; line && column <= CELLS_MOST; column++) {
-        char *cell = take_cell(&line, separator);
-        first = *first ? first : cell;
-        if (take_time(reading, &row, cell, column))
-            continue;
-        if (!prices->count && zone_in_heading(cell).kind != ZONE_LOCAL)
-            reading->zones[column] = zone_in_heading(cell);
-        if (!reading->column || column == reading->column)
-            take_value(&row, cell, separator);
-    }
-    bool dated = row.start.has_date;
+    struct row row = read_cells(reading, line);
+    bool dated = row.start.has_date, is_first = !reading->prices.count;
+    if (*row.first == '#')
+        return true;
     if (!dated && !row.start.has_clock) /* a title, a header or a total */
-        return !strspn(first, DIGITS) || (!prices->count && !row.unreadable) ||
+        return !strspn(row.first, DIGITS) || (is_first && !row.unreadable) ||
                error_set(error, ERR_INVALID, _("\"%.40s\" is not a time such as 2027-01-31 18:00"),
-                         first);
-    if (!row.values && !row.unreadable && !prices->count)
+                         row.first);
+    if (dated ? !row.start.has_clock && row.figures >= FIGURES_OF_A_DAY
+              : is_first && !row.figures && row.times >= CLOCKS_ACROSS)
+        return error_set(error, ERR_INVALID,
+                         _("its times run across the sheet; give each a row of its own"));
+    if (!row.values && is_first)
         return true;
     if (row.values > 1)
-        return error_set(error, ERR_INVALID,
-                         _("it has several numbers; set price_column to the one to use"));
+        return error_set(
+            error, ERR_INVALID,
+            _("it has several numbers; write 0,25 as 0.25, or set price_column to the one to use"));
     if (row.unreadable)
         return error_set(error, ERR_INVALID,
                          _("\"%.40s\" is not clearly a number; write it as 1234.5"),
                          row.unreadable);
-    if (prices->count && prices->daily == dated)
-        return error_set(error, ERR_INVALID, _("either all times or none must have a date"));
-    prices->daily = !dated;
-    add_price(reading, &row);
-    return true;
-}
-
-static int by_start(const void *left, const void *right)
-{
-    double gap = ((const struct price *)left)->start - ((const struct price *)right)->start;
-    return (gap > 0) - (gap < 0);
-}
-
-/* Seconds from one price's end to another's start that are no gap, as after "00:00-00:59". */
-static bool adjoins(double end, double start)
-{
-    return start >= end && start - end <= 60;
-}
-
-/* A row's second time may be its end, its start, or such as the time at which it was published. */
-static void find_ends(const struct reading *reading)
-{
-    struct price *items = reading->prices.items;
-    size_t count = reading->prices.count, ends = 0, starts = 0;
-    for (size_t i = 1; i < count; i++) {
-        ends += adjoins(items[i - 1].end, items[i].start);
-        starts += adjoins(items[i - 1].start, items[i].end) && items[i].end < items[i].start;
-    }
-    bool believed = reading->has_ranges || reading->prices.daily || 2 * ends >= count;
-    for (struct price *item = items; item < items + count; item++)
-        if (2 * starts >= count && item->end < item->start)
-            *item = (struct price){ item->end, item->start, item->value };
-        else if (!believed || item->end <= item->start)
-            item->end = NAN;
-}
-
-/* A price lasts until its end, and at most until the next one, or for a day. */
-static void end_price(struct price *price, double next)
-{
-    price->end =
-        fmin(adjoins(price->end, next) ? next : fmin(price->end, next), price->start + DAY);
-}
-
-static bool arrange(struct reading *reading, struct error *error)
-{
-    struct prices *prices = &reading->prices;
-    struct price *items = prices->items;
-    size_t kept = 0, repeats = 0;
-    if (!prices->count)
-        return error_set(error, ERR_INVALID,
-                         _("no line has both a time, such as 2027-01-31 18:00, and a number"));
-    qsort(items, prices->count, sizeof *items, by_start);
-    find_ends(reading);
-    for (size_t i = 1; i < prices->count; i++)
-        if (items[i].start == items[kept].start) {
-            repeats += fabs(items[i].value - items[kept].value) > 0;
-            items[kept].value = fmax(items[kept].value, items[i].value);
-            items[kept].end = fmax(items[kept].end, items[i].end);
-        } else {
-            end_price(&items[kept], items[i].start);
-            items[++kept] = items[i];
-        }
-    double usual = kept ? items[kept - 1].end - items[kept - 1].start : HOUR;
-    double unstated = isnan(items[kept].end) ? items[kept].start + usual : INFINITY;
-    end_price(&items[kept], prices->daily ? items[0].start + DAY : unstated);
-    prices->count = 0;
-    for (size_t i = 0; i <= kept; i++)
-        if (!isnan(items[i].value))
-            items[prices->count++] = items[i];
-    return (repeats <= REPEATS_MOST && 4 * repeats <= kept) ||
-           error_set(
-               error, ERR_INVALID,
-               _("it has several numbers for the same time; keep one region or day to a time"));
+    if (row.unknown_zone)
+        return error_set(
+            error, ERR_INVALID,
+            _("its time zone is not known; write it as UTC-5, or leave it out for local time"));
+    return add_price(reading, &row, error);
 }
 
 static bool read_rows(struct reading *reading, const char *text, struct error *error)
 {
     bool ok = true;
-    text += text_starts(text, "\xef\xbb\xbf") ? 3 : 0;
     for (int number = 1; ok && *text; number++) {
         size_t length = strcspn(text, "\r\n");
         char *line = xstrndup(text, length);
@@ -276,7 +247,29 @@ static bool read_rows(struct reading *reading, const char *text, struct error *e
         free(line);
         text += length + (text_starts(text + length, "\r\n") ? 2 : text[length] != '\0');
     }
-    return ok && arrange(reading, error);
+    return ok;
+}
+
+static bool read_sheet(struct reading *reading, const char *text, struct error *error)
+{
+    struct reading again = *reading;
+    bool ok = read_rows(reading, text, error);
+    if (ok && reading->numbered && !(reading->numbered & 1)) {
+        if (reading->numbered < 1 << 24)
+            return error_set(error, ERR_INVALID,
+                             _("its hours could count from 0 or from 1; write them as 18:00"));
+        free(reading->prices.items);
+        again.from_one = true;
+        *reading = again;
+        ok = read_rows(reading, text, error);
+    }
+    if (ok && !reading->prices.count)
+        return error_set(
+            error, ERR_INVALID,
+            reading->column ? _("no line has both a time, such as 2027-01-31 18:00, and a number "
+                                "in the column that price_column chooses")
+                            : _("no line has both a time, such as 2027-01-31 18:00, and a number"));
+    return ok && timetable_arrange(&reading->prices, reading->has_ranges, error);
 }
 
 static bool have_same_times(const struct prices *a, const struct prices *b)
@@ -291,7 +284,11 @@ bool prices_parse(const char *text, int column, struct prices *prices, struct er
 {
     struct reading day = { .column = column }, month = { .column = column, .month_first = true };
     struct error unused;
-    bool by_day = read_rows(&day, text, error), by_month = read_rows(&month, text, &unused);
+    *prices = (struct prices){ 0 };
+    text += text_starts(text, "\xef\xbb\xbf") ? 3 : 0;
+    if (text_starts(text, "{") || text_starts(text, "[{") || text_starts(text, "[\n"))
+        return error_set(error, ERR_INVALID, _("it is JSON, and must be CSV"));
+    bool by_day = read_sheet(&day, text, error), by_month = read_sheet(&month, text, &unused);
     bool ok = by_day || by_month;
     if (by_day && by_month && !day.leaps != !month.leaps) /* one runs on through a midnight */
         by_day = !day.leaps;

@@ -2,11 +2,11 @@
 #include "client/config/edit.h"
 #include "client/config/files.h"
 #include "client/config/spelling.h"
+#include "client/config/units.h"
 #include "client/control/operations.h"
 #include "client/flags.h"
 #include "client/policy/report.h"
 #include "client/proto/account.h"
-#include "lib/when.h"
 #include "lib/xml_write.h"
 
 static const struct field lookahead_fields[] = {
@@ -177,18 +177,6 @@ static bool get_settings(struct call *call)
     return true;
 }
 
-/* The seconds in the unit of a setting that is a length of time, else 0. */
-static double time_unit(const char *name)
-{
-    static const char *const in_seconds[] = { "start_delay", "disk_interval",
-                                              "http_transfer_timeout", NULL };
-    if (text_equal(name, "idle_time_to_run") || text_equal(name, "suspend_if_no_recent_input"))
-        return 60;
-    return strstr(name, "_days")      ? DAY
-           : strstr(name, "_minutes") ? 60
-                                      : xml_name_is_listed(in_seconds, name);
-}
-
 /* Adds the value as it is to be stored, in the spelling that BOINC reads too. */
 static bool add_value(const struct setting *setting, const char *typed, struct strings *values,
                       struct error *error)
@@ -202,10 +190,7 @@ static bool add_value(const struct setting *setting, const char *typed, struct s
                          _("lookahead must be none, auto or infinite, not \"%.60s\""), typed);
     }
     void *record = (char *)&trial + setting->family->offset;
-    double number = 0, unit = time_unit(field->name);
-    char *text = unit > 0 && !text_to_real(typed, &number) && duration_parse(typed, &number, error)
-                     ? text_format("%.9g", number / unit)
-                     : xstrdup(typed);
+    char *text = unit_convert(field->name, typed);
     struct xml_node node = { .name = field->name, .text = text };
     bool ok = section_read_value(&setting->family->section, field, record, &node, error);
     if (field->type != FIELD_TEXT && field->type != FIELD_STRINGS) {

@@ -200,6 +200,10 @@ class Insight(SystemTest):
         self.assertEqual(cmd("--set", "ncpus=5"), "ncpus = 5  (from cc_config.xml)\n")
         self.assertEqual(cmd.json("--status")["devices"][0]["instances"], 5)
         self.assertEqual(cmd.json("--set", "work_buf_min_days=6h")["value"], 0.25)
+        for typed, value in {"quiet_start_hour=22:30": 22.5, "quiet_end_hour=10:30pm": 22.5, "cheapest_hours=90m": 1.5,
+                             "max_gpu_temperature=75 °C": 75, "max_gpu_watts=200W": 200, "quiet_ncpus_pct=50%": 50}.items():
+            self.assertEqual(cmd.json("--set", typed)["value"], value)
+        self.assertIn("must be a number", cmd.fail("--set", "max_gpu_temperature=75F")[1])
         self.assertEqual(cmd.json("--set", "alt_platform=a, b")["value"], ["a", "b"])
         self.assertEqual(cmd("--set", "lookahead=none"), "lookahead = none  (from gleaner.xml)\n")
         cmd("--set", "task_debug=yes")

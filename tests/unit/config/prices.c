@@ -40,6 +40,11 @@ static const char *const spellings[] = {
     "day,start,price\n2027-01-31,2027-01-31 13:00,0.25\n2027-01-31,2027-01-31 13:30,-1.5",
     "at,updated,gCO2\n2027-01-31T12:00Z,2027-01-31T12:09Z,0.25\n2027-01-31T12:30Z,2027-01-31T12:"
     "41Z,-1.5",
+    "2027-01-31 13h00;Off-peak 0,25\n2027-01-31 13h30;\xe2\x80\x93"
+    "1,5",
+    "2027-01-31 13;kr0,25\n2027-01-31 1:30 p.m.;EUR -1,5",
+    "2027-01-31 13:00,0.25 # night; cheap\n2027-01-31 13:30,$(1.50)",
+    "Time (UTC-5),Price\n2027-01-31 07:00,0.25\n2027-01-31 07:30,-1.5",
 };
 
 TEST_LOOP(prices_are_read_as_they_are_saved, COUNT(spellings))
@@ -75,6 +80,19 @@ static const struct {
       "2027-01-31T14:00Z,2027-01-31T15:00Z,3\n2027-01-31T18:00Z,2027-01-31T18:15Z,4",
       NOON, "0+1=1 1+1=2 2+1=3 6+0.25=4 " },
     { "22:00-06:00,1\n12:00,14:00,2", 0, "12+2=2 22+8=1 " },
+    { "12:00 a.m.,1\n4:00 p.m.,2\n9 P.M.,3", 0, "0+16=1 16+5=2 21+3=3 " },
+    { "4:00 - 9:00 pm,1\n11:00 - 2:00 pm,2\n12:00 - 6:00 am,3", 0, "0+6=3 11+3=2 16+5=1 " },
+    { "midnight,1\nNoon,2\n18h,3", 0, "0+12=1 12+6=2 18+6=3 " },
+    { "00:00,1\n06:00 2\n#08:00,9\n# was: ,10:00,9\n12:00: 3", 0, "0+6=1 6+6=2 12+12=3 " },
+    { "Hour,Price\n0,1\n7,2\n22,3", 0, "0+7=1 7+15=2 22+2=3 " },
+    { "Date,Hour (UTC),Price\n2027-01-31,23,1\n2027-02-01,0,2", NOON, "11+1=1 12+1=2 " },
+    { "Fecha;Hora "
+      "(CET);Precio\n31/10/2027;3;1\n31/10/2027;4;2\n31/10/2027;5;\n31/10/2027;24;3\n31/10/"
+      "2027;25;4",
+      CLOCKS_BACK, "-1+1=1 0+1=2 20+1=3 21+1=4 " },
+    { "Date,HourEnding,Price\n2027-01-31,23:00,1\n2027-01-31,24:00,2", NOON, "8+1=1 9+1=2 " },
+    { "Hour Ending,Price\n1,1\n13,2", 0, "0+12=1 12+12=2 " },
+    { "Hour,Start (UTC),Price\n7,2027-01-31 12:00,1", NOON, "0+1=1 " },
 };
 
 /* Windows' C library does not take the dates of summer time from TZ. */
@@ -102,6 +120,20 @@ TEST_LOOP(each_price_has_its_own_span, COUNT(timetables))
     free(prices.items);
 }
 
+TEST(a_zone_moves_the_times_of_every_day_and_the_hosts_own_does_not)
+{
+    static const char *const texts[] = { "Time (UTC),Price\n02:00,1", "04:00+02:00,1",
+                                         "21:00 EST,1" };
+    set_time_zone("EST5");
+    for (size_t i = 0; i < COUNT(texts); i++) {
+        struct prices prices;
+        struct error error;
+        ck_assert_msg(prices_parse(texts[i], 0, &prices, &error), "%s", error.text);
+        ck_assert_double_eq(prices.items[0].start, 21 * HOUR);
+        free(prices.items);
+    }
+}
+
 static const char *const mistakes[][2] = {
     { "01/02/2027 00:00,1\n01/02/2027 01:00,2", "day/month" },
     { "from,net,gross\n2027-01-31 00:00,1,1.2", "line 2: it has several numbers" },
@@ -110,6 +142,20 @@ static const char *const mistakes[][2] = {
     { "2027-01-31 00:00;12 34,5", "not clearly a number" },
     { "01/02/2027 00:00,1\n01/03/2027 00:00,2", "day/month" },
     { "00:00,1\n00:00,2\n01:00,1\n01:00,3", "the same time" },
+    { "00:00,0,10\n06:00,0,30", "write 0,25 as 0.25" },
+    { "Date,00:00,06:00,16:00\n2027-01-31,1,2,3", "line 1: its times run across" },
+    { "2027-01-31,1,2,3,4,5,6,7,8,9,1,2,3,4,5,6,7,8,9,1,2,3,4,5,6", "run across" },
+    { "00:00,Day - 0.30", "not clearly a number" },
+    { "00:00,Night (0.10)", "not clearly a number" },
+    { "2027-01-31 12:00 AEST,1", "zone is not known" },
+    { "Time (AEST),Price\n2027-01-31 12:00,1", "zone is not known" },
+    { "Time (CET),Price\n15:00,1", "summer time" },
+    { "07:00-23:00,2\n16:00-19:00,4\n23:00-07:00,1", "within another" },
+    { "00:00-24:00,2\n00:00-06:00,1", "within another" },
+    { "22:00-08:00,2\n02:00-05:00,1", "within another" },
+    { "Mon-Fri,07:00-22:00,3\nSat-Sun,22:00-07:00,1", "line 1: \"Mon-Fri\"" },
+    { "Hour,Price\n7,1\n22,2", "from 0 or from 1" },
+    { "{\"data\": [{\"start_timestamp\": 1801396800000, \"marketprice\": 1}]}", "JSON" },
     { "<html>Service unavailable</html>", "no line has" },
 };
 
@@ -117,6 +163,7 @@ TEST_LOOP(what_is_unclear_is_named, COUNT(mistakes))
 {
     struct prices prices;
     struct error error;
+    set_time_zone("UTC");
     ck_assert(!prices_parse(mistakes[_i][0], 0, &prices, &error));
     assert_contains(error.text, mistakes[_i][1]);
 }

@@ -1,0 +1,91 @@
+#include "client/config/timetable.h"
+
+#include <math.h>
+
+#include "client/policy/workload.h"
+#include "lib/language.h"
+
+#define SLIGHT 60.0
+
+enum { REPEATS_MOST = 12 }; /* the hour that comes twice when the clocks go back */
+
+static int by_start(const void *left, const void *right)
+{
+    double gap = ((const struct price *)left)->start - ((const struct price *)right)->start;
+    return (gap > 0) - (gap < 0);
+}
+
+/* Seconds from one price's end to another's start that are no gap, as after "00:00-00:59". */
+static bool adjoins(double end, double start)
+{
+    return start >= end && start - end <= SLIGHT;
+}
+
+/* A row's second time may be its end, its start, or such as the time at which it was published. */
+static void find_ends(const struct prices *prices, bool has_ranges)
+{
+    struct price *items = prices->items;
+    size_t count = prices->count, ends = 0, starts = 0;
+    for (size_t i = 1; i < count; i++) {
+        ends += adjoins(items[i - 1].end, items[i].start);
+        starts += adjoins(items[i - 1].start, items[i].end) && items[i].end < items[i].start;
+    }
+    bool believed = has_ranges || prices->daily || 2 * ends >= count;
+    for (struct price *item = items; item < items + count; item++)
+        if (2 * starts >= count && item->end < item->start)
+            *item = (struct price){ item->end, item->start, item->value };
+        else if (!believed || item->end <= item->start)
+            item->end = NAN;
+}
+
+/* A price lasts until its end, and at most until the next one, or for a day. */
+static void end_price(struct price *price, double next)
+{
+    price->end =
+        fmin(adjoins(price->end, next) ? next : fmin(price->end, next), price->start + DAY);
+}
+
+/* Whether one span outlasts another that begins within it, so that some time has two figures. */
+static bool has_span_within_span(const struct prices *prices)
+{
+    for (size_t i = 0; i + !prices->daily < prices->count; i++) {
+        const struct price *one = &prices->items[i],
+                           *next = &prices->items[(i + 1) % prices->count];
+        double excess = one->end - next->end - (i + 1 == prices->count ? DAY : 0);
+        if ((one->start == next->start && i + 1 < prices->count ? fabs(excess) : excess) > SLIGHT &&
+            fabs(one->value - next->value) > 0)
+            return true;
+    }
+    return false;
+}
+
+bool timetable_arrange(struct prices *prices, bool has_ranges, struct error *error)
+{
+    struct price *items = prices->items;
+    size_t kept = 0, repeats = 0;
+    qsort(items, prices->count, sizeof *items, by_start);
+    find_ends(prices, has_ranges);
+    if (has_span_within_span(prices))
+        return error_set(error, ERR_INVALID,
+                         _("one span of time lies within another; give each time one figure"));
+    for (size_t i = 1; i < prices->count; i++)
+        if (items[i].start == items[kept].start) {
+            repeats += fabs(items[i].value - items[kept].value) > 0;
+            items[kept].value = fmax(items[kept].value, items[i].value);
+            items[kept].end = fmax(items[kept].end, items[i].end);
+        } else {
+            end_price(&items[kept], items[i].start);
+            items[++kept] = items[i];
+        }
+    double usual = kept ? items[kept - 1].end - items[kept - 1].start : HOUR;
+    double unstated = isnan(items[kept].end) ? items[kept].start + usual : INFINITY;
+    end_price(&items[kept], prices->daily ? items[0].start + DAY : unstated);
+    prices->count = 0;
+    for (size_t i = 0; i <= kept; i++)
+        if (!isnan(items[i].value))
+            items[prices->count++] = items[i];
+    return (repeats <= (prices->daily ? 0 : REPEATS_MOST) && 4 * repeats <= kept) ||
+           error_set(
+               error, ERR_INVALID,
+               _("it has several numbers for the same time; keep one region or day to a time"));
+}
