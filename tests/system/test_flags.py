@@ -5,12 +5,6 @@ from harness import PATIENCE, Response, Rpc, SystemTest, wait_until
 
 
 class Flags(SystemTest):
-    def run_through(self, daemon, *flags):
-        """Runs the daemon until it exits by itself."""
-        with daemon.log_path.open("ab") as log:
-            daemon.process = subprocess.Popen([*daemon.command(), *flags], stdout=log, stderr=log)
-        return daemon.process.wait(PATIENCE)
-
     def test_mistakes_are_named(self):
         daemon = self.daemon(start=False)
         for flags, message in [(["--nonsense"], "unknown option --nonsense"),
@@ -19,7 +13,7 @@ class Flags(SystemTest):
                                (["-retry_cap", "0"], "at least 1"),
                                (["--start_delay", "soon"], "not a duration"),
                                (["--daemon", "--gui_rpc_address", "here"], "not an IPv4 or IPv6")]:
-            self.assertEqual(self.run_through(daemon, *flags), 1)
+            self.assertEqual(daemon.run_through(*flags), 1)
             self.assertIn(message, daemon.log().splitlines()[-1])
 
     def test_it_runs_with_its_standard_descriptors_closed(self):
@@ -28,7 +22,7 @@ class Flags(SystemTest):
         daemon = self.daemon(project, start=False)
         command = daemon.command()
         daemon.command = lambda: ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "", *command]
-        self.assertEqual(self.run_through(daemon, "--exit_when_idle"), 0)
+        self.assertEqual(daemon.run_through("--exit_when_idle"), 0)
         self.assertEqual(project.reports["a"].exit_status, 0)
         self.assertEqual((daemon.dir / "lockfile").read_text(), "")
 
@@ -46,14 +40,14 @@ class Flags(SystemTest):
         project = self.mock_project()
         project.add_task("a")
         daemon = self.daemon(start=False, options={"report_results_immediately": None})
-        self.assertEqual(self.run_through(daemon, "-attach_project", project.url, project.key, "--exit_when_idle",
+        self.assertEqual(daemon.run_through("-attach_project", project.url, project.key, "--exit_when_idle",
                                           "--insecure", "--pers_giveup", "5"), 0)
         self.assertEqual(project.reports["a"].exit_status, 0)
-        self.assertEqual(self.run_through(daemon, "--show_projects"), 0)
+        self.assertEqual(daemon.run_through("--show_projects"), 0)
         self.assertIn(f"URL: {project.url} name: Mock", daemon.log())
-        self.assertEqual(self.run_through(daemon, "--reset_project", project.url), 0)
+        self.assertEqual(daemon.run_through("--reset_project", project.url), 0)
         self.assertFalse((daemon.project_dir(project.url) / "app_program").exists())
-        self.assertEqual(self.run_through(daemon, "--detach_project", project.url), 0)
+        self.assertEqual(daemon.run_through("--detach_project", project.url), 0)
         self.assertEqual(list(daemon.dir.glob("account_*")), [])
 
     def test_each_exit_comes_at_its_point_in_a_tasks_life(self):
@@ -61,15 +55,15 @@ class Flags(SystemTest):
         project.add_task("a", "write begun 1 await go write out done", outputs=["out"])
         daemon = self.daemon(project, start=False)
         slot = daemon.dir / "slots/0"
-        self.assertEqual(self.run_through(daemon, "--exit_before_start"), 0)
+        self.assertEqual(daemon.run_through("--exit_before_start"), 0)
         self.assertEqual([(slot / name).exists() for name in ("out", "begun")], [True, False])
-        self.assertEqual(self.run_through(daemon, "--exit_after_app_start", "0.2"), 0)
+        self.assertEqual(daemon.run_through("--exit_after_app_start", "0.2"), 0)
         self.assertTrue(daemon.log_lines("Starting task"))
         (slot / "go").touch()
-        self.assertEqual(self.run_through(daemon, "--exit_after_finish"), 0)
-        self.assertEqual(self.run_through(daemon, "--exit_before_upload"), 0)
+        self.assertEqual(daemon.run_through("--exit_after_finish"), 0)
+        self.assertEqual(daemon.run_through("--exit_before_upload"), 0)
         self.assertEqual(((daemon.project_dir(project.url) / "a_out").read_text(), project.uploads), ("done", {}))
-        self.assertEqual(self.run_through(daemon, "--exit_when_idle"), 0)
+        self.assertEqual(daemon.run_through("--exit_when_idle"), 0)
         self.assertEqual(project.uploads, {"a_out": b"done"})
 
     def test_abort_jobs_on_exit(self):
@@ -110,7 +104,7 @@ class Flags(SystemTest):
 
     def test_daemon_returns_once_the_port_is_open(self):
         daemon = self.daemon(start=False, options={"max_stdout_file_size": 10})
-        self.assertEqual(self.run_through(daemon, "--daemon", "--run_cpu_benchmarks"), 0)
+        self.assertEqual(daemon.run_through("--daemon", "--run_cpu_benchmarks"), 0)
         connection = Rpc(daemon.port, daemon.password)
         self.addCleanup(connection.close)
         wait_until(lambda: "Speed of one CPU" in connection.raw("<get_messages/>"))

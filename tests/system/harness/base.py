@@ -1,5 +1,6 @@
 """Paths, waiting, ports and XML."""
 import os
+import re
 import socket
 import time
 import unittest
@@ -10,6 +11,9 @@ SOURCE = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("GLEANER_BUILD", SOURCE / "build/obj")).resolve()
 PATIENCE = float(os.environ.get("GLEANER_TEST_PATIENCE", 60))  # only a failing test waits this long
 os.environ.update(LC_ALL="C.UTF-8", LANGUAGE="")  # tests read English, whatever their user does
+for inherited in [name for name in os.environ if re.search(
+        r"(?i:_proxy)$|_VISIBLE_DEVICES$|^GPU_DEVICE_ORDINAL$|^NOTIFY_SOCKET$|^WATCHDOG_", name)]:
+    del os.environ[inherited]  # the daemon would obey it
 
 
 def built(path):

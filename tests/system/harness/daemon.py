@@ -92,10 +92,18 @@ class Daemon:
         return [BUILD / "client/gleaner", "--dir", self.dir, "--gui_rpc_port", str(self.port),
                 "--no_info_fetch", *self.flags]
 
-    def start(self):
+    def launch(self, *flags):
         with self.log_path.open("ab") as log:
-            self.process = subprocess.Popen(self.command(), stdin=subprocess.DEVNULL, stdout=log,
-                                            stderr=log, env=self.env)
+            self.process = subprocess.Popen([*self.command(), *flags], stdin=subprocess.DEVNULL,
+                                            stdout=log, stderr=log, env=self.env)
+        return self.process
+
+    def run_through(self, *flags):
+        """Runs the daemon until it exits by itself, and returns the status."""
+        return self.launch(*flags).wait(PATIENCE)
+
+    def start(self):
+        self.launch()
         self.connection = wait_until(self._connect, "the control port")
         return self
 
