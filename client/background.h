@@ -18,8 +18,8 @@ void background_rotate(double out_limit, double error_limit);
 
 /* The data directory if none is named, or NULL for the current one. The caller frees it. */
 char *background_usual_directory(const struct flags *);
-/* If this is root and the file another user's, goes on as that user, so that what is written
- * beside the file stays readable for its client. */
+/* If this is root and the file another user's who can reach this directory, goes on as that user,
+ * so that what is written beside the file stays readable for its client. */
 bool background_act_as_owner(const char *path, struct error *);
 /* Keeps BOINC out of the current directory, where its lock file does not. */
 bool background_exclude_boinc(struct error *);

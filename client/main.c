@@ -6,6 +6,7 @@
 #include "client/config/files.h"
 #include "client/daemon.h"
 #include "client/enrolment.h"
+#include "client/handover/handover.h"
 #include "client/host/gpu_load.h"
 #include "client/host/helper.h"
 #include "client/host/probe.h"
@@ -13,6 +14,7 @@
 #include "client/service.h"
 #include "client/store/store.h"
 #include "config.h"
+#include "lib/fs.h"
 #include "lib/language.h"
 #include "lib/platform.h"
 #include "lib/retell.h"
@@ -26,6 +28,7 @@ static void print_help(FILE *stream, bool man)
     buf_free(&text);
 }
 
+/* As the user that the daemon will be, who must be able to read the secret. */
 static bool enter_directory(const struct flags *flags, struct error *error)
 {
     char *path = flags->dir ? xstrdup(flags->dir) : background_usual_directory(flags);
@@ -34,7 +37,9 @@ static bool enter_directory(const struct flags *flags, struct error *error)
         error_set(error, ERR_OPEN, _("cannot use %.300s as the data directory: %s"), path,
                   uv_strerror(status));
     free(path);
-    return status == 0;
+    return status == 0 &&
+           background_act_as_owner(fs_exists(STORE_FILE) ? STORE_FILE : STATE_FILE, error) &&
+           enrolment_check(flags->attach_file, error);
 }
 
 static bool run(const struct flags *flags, char **arguments, struct error *error)
@@ -48,17 +53,15 @@ static bool run(const struct flags *flags, char **arguments, struct error *error
         puts(BOINC_VERSION " (" PACKAGE_STRING ")");
         return true;
     }
-    if (!enrolment_check(flags->attach_file, error))
-        return false;
     if (flags->install_service)
-        return service_install(flags, arguments, error);
+        return enrolment_check(flags->attach_file, error) &&
+               service_install(flags, arguments, error);
     if (flags->remove_service)
         return service_remove(error);
     if (flags->check_config)
         return enter_directory(flags, error) && config_check(error);
     return (!flags->service || service_enter(error)) &&
            (!flags->daemon || background_enter(flags, error)) && enter_directory(flags, error) &&
-           background_act_as_owner(STORE_FILE, error) &&
            (!(flags->service || flags->daemon || flags->redirectio) ||
             background_redirect(error)) &&
            daemon_run(flags, error);

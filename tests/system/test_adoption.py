@@ -3,7 +3,9 @@ import hashlib
 import os
 import re
 import subprocess
+import tempfile
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 from harness import PATIENCE, SystemTest, built, to_xml, wait_until
 
@@ -266,18 +268,47 @@ class HandBack(SystemTest):
         self.assertEqual(exported(daemon).findtext("result/name"), "a")
         self.assertEqual(exported(daemon).findtext("project/hostid"), "1")
 
-    def test_what_root_writes_belongs_to_the_clients_user(self):
+
+class UnderRoot(SystemTest):
+    def daemon_directory(self):
+        """Which another user can reach, wherever TMPDIR is."""
+        parent = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/tmp")))
+        parent.chmod(0o755)
+        return parent / "data"
+
+    def setUp(self):
+        super().setUp()
         if os.geteuid() != 0:
             self.skipTest("this takes root")
-        project = self.mock_project()
-        daemon = self.daemon(project)
-        daemon.stop()
-        project.add_task("a", "write out x", outputs=["out"])
-        subprocess.run(["chown", "-R", "4321:8765", daemon.dir], check=True)
-        self.tmp.chmod(0o755)
-        for flags in ["--export_state"], ["--show_projects"], ["--update_prefs", project.url, "--exit_when_idle"]:
-            subprocess.run([*daemon.command(), *flags], env=daemon.env, capture_output=True,
-                           timeout=PATIENCE, check=True)
-            owners = {(path.stat().st_uid, path.stat().st_gid) for path in daemon.dir.rglob("*")}
-            self.assertEqual(owners, {(4321, 8765)}, flags)
-        self.assertEqual(project.wait_report("a").state, 5)
+        self.tmp.chmod(0o1777)  # for the sanitizers' reports
+        self.project = self.mock_project()
+        self.client = self.daemon(self.project)
+        self.client.stop()
+        subprocess.run(["chown", "-R", "4321:8765", self.client.dir], check=True)
+        self.one_round = ["--update_prefs", self.project.url, "--exit_when_idle"]
+
+    def owners_after(self, *flags):
+        self.assertEqual(self.client.run_through(*flags), 0)
+        return {(path.stat().st_uid, path.stat().st_gid) for path in self.client.dir.rglob("*")}
+
+    def test_what_root_writes_belongs_to_the_clients_user(self):
+        self.project.add_task("a", "write out x", outputs=["out"])
+        for flags in ["--export_state"], ["--show_projects"], self.one_round:
+            self.assertEqual(self.owners_after(*flags), {(4321, 8765)}, flags)
+        self.assertEqual(self.project.wait_report("a").state, 5)
+
+    def test_so_it_does_in_boincs_directory(self):
+        for path in self.client.dir.glob("gleaner.*"):
+            path.unlink()
+        self.assertEqual(self.owners_after(*self.one_round), {(4321, 8765)})
+
+    def test_a_copy_that_its_owner_cannot_reach_is_run_by_root(self):
+        self.client.dir.parent.chmod(0o700)
+        self.assertIn((0, 0), self.owners_after(*self.one_round))
+
+    def test_a_secret_that_only_root_can_read_stops_the_start(self):
+        secret = self.tmp / "secret"
+        secret.write_text(f"{self.project.url} {self.project.key}")
+        secret.chmod(0o600)
+        self.assertEqual(self.client.run_through("--attach_file", secret), 1)
+        self.assertRegex(self.client.log(), "as user 4321, who owns gleaner.db\n.*secret: Permission denied")
