@@ -135,8 +135,10 @@ bool orders_say_exit(struct orders *orders, double *due)
         if (client->now >= orders->app_started + flags->exit_after_app_start)
             return true;
     }
-    if (client->quit_when_finished && client_has_finished(client))
-        return true;
+    if (client->quit_when_finished && client_has_finished(client)) {
+        *due = client->now;
+        return !command_leave(client);
+    }
     return client->settings.options.exit_when_idle && work_has_run_out(client);
 }
 

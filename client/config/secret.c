@@ -82,7 +82,8 @@ static bool read_line(char *line, struct secret *secret, struct error *error)
     const char *second = take_word(&line), *more = take_word(&line);
     if (detaches) /* its key may still stand after it */
         return add_entry(secret, SECRET_DETACH, second, "", "", error);
-    if (*more && *more != '#' && strstr(first, "://"))
+    bool is_list = strchr(",;", first[strlen(first) - 1]);
+    if ((is_list || (*more && *more != '#')) && strstr(first, "://"))
         return refuse(error, _("a project is \"URL KEY\", and an account manager is \"manager URL "
                                "NAME PASSWORD\""));
     return add_entry(secret, SECRET_PROJECT, first, "", second, error);

@@ -401,6 +401,18 @@ struct group {
     struct buf names;
 };
 
+/* Leaves the reason's key in `key`. */
+static struct group *find_group(const struct index *groups, const struct reason *reason,
+                                struct buf *key)
+{
+    buf_truncate(key, 0);
+    buf_puts(key, reason->text);
+    buf_puts(key, text_or_empty(reason->detail));
+    buf_puts(key, buf_text(&reason->remedy));
+    buf_real(key, reason->until);
+    return INDEX_FIND(groups, key->data, struct group);
+}
+
 /* An outage fails every file of a long queue, so those past the first few share one reason. */
 static void blur_stall(struct reason *reason)
 {
@@ -418,14 +430,11 @@ void reasons_for_tasks(const struct client *client, const struct project *projec
         struct reason reason = task_reason(client, task);
         if (!reason.text)
             continue;
-        if (reason.is_stall && stalls >= STALLS_NAMED)
+        struct group *group = find_group(&groups, &reason, &key);
+        if (!group && reason.is_stall && stalls >= STALLS_NAMED) {
             blur_stall(&reason);
-        buf_truncate(&key, 0);
-        buf_puts(&key, reason.text);
-        buf_puts(&key, text_or_empty(reason.detail));
-        buf_puts(&key, buf_text(&reason.remedy));
-        buf_real(&key, reason.until);
-        struct group *group = INDEX_FIND(&groups, key.data, struct group);
+            group = find_group(&groups, &reason, &key);
+        }
         if (group) {
             buf_free(&reason.remedy);
         } else {

@@ -41,13 +41,14 @@ void allotment_limit_host(const struct client *client, struct host_info *info)
         info->m_nbytes = fmin(info->m_nbytes, terms->memory);
 }
 
-/* The waits that an earlier allotment earned would use this one up. And tasks that never outlive an
- * allotment are not delayed by the gaps between them. */
+/* The waits that an earlier allotment earned, or its order to finish, would use this one up. And
+ * tasks that never outlive an allotment are not delayed by the gaps between them. */
 void allotment_begin(struct client *client)
 {
     struct machine *machine = &client->machine;
     if (client->allotment.terms.end <= 0)
         return;
+    command_finish(client, FINISH_NONE, false);
     command_retry_all(client);
     for (size_t i = 0; i < client_project_count(client); i++)
         for (size_t r = 0; r < RESOURCES_MAX; r++)

@@ -7,10 +7,12 @@
 
 #define UNLIKE_MOST 20.0 /* peak speeds that differ more are likely to be wrong */
 
-/* The start of the card's line, which goes on "SUSPENDED JOBS". */
+/* The start of the card's line, which goes on "SUSPENDED JOBS". Numbers shift when a card goes. */
 static char *key_of(const struct device *device)
 {
-    return text_format("%s %d: ", device->type, device->number);
+    const char *identity = device->uuid ? device->uuid : device->pci_address;
+    return identity ? text_format("%s %s: ", device->type, identity)
+                    : text_format("%s %d: ", device->type, device->number);
 }
 
 static char **line_of(const struct client *client, const char *key)

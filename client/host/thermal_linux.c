@@ -5,21 +5,25 @@
 
 #include "client/host/sysfs.h"
 
-static double credible(double millidegrees)
+/* Degrees from a file such as "temp1_input", or 0 if its sensor is at fault. */
+static double degrees_in(const char *monitor, const char *input)
 {
-    return thermal_credible(millidegrees / 1000);
+    char *fault = text_format("%.*s_fault", (int)strcspn(input, "_"), input);
+    double degrees =
+        sysfs_says(monitor, fault, "1") ? 0 : thermal_credible(sysfs_number(monitor, input) / 1000);
+    free(fault);
+    return degrees;
 }
 
 /* Some AMD processors add an offset to Tctl, and then give the true figure as Tdie. */
 static double hottest_in(const char *monitor)
 {
     struct strings files = sysfs_list(monitor);
-    double hottest = sysfs_says(monitor, "temp2_label", "Tdie")
-                         ? credible(sysfs_number(monitor, "temp2_input"))
-                         : 0;
+    double hottest =
+        sysfs_says(monitor, "temp2_label", "Tdie") ? degrees_in(monitor, "temp2_input") : 0;
     for (size_t i = 0, count = hottest > 0 ? 0 : files.count; i < count; i++)
         if (text_starts(files.items[i], "temp") && strstr(files.items[i], "_input"))
-            hottest = fmax(hottest, credible(sysfs_number(monitor, files.items[i])));
+            hottest = fmax(hottest, degrees_in(monitor, files.items[i]));
     strings_free(&files);
     return hottest;
 }
@@ -57,7 +61,7 @@ struct card_readings thermal_read_card(const char *address)
     if (names.count) {
         char *monitor = text_format("%s/%s", parent, names.items[0]);
         double mean = sysfs_number(monitor, "power1_average");
-        card.temperature = (float)credible(sysfs_number(monitor, "temp1_input"));
+        card.temperature = (float)degrees_in(monitor, "temp1_input");
         card.watts =
             (float)fmax((mean > 0 ? mean : sysfs_number(monitor, "power1_input")) / 1e6, 0);
         free(monitor);

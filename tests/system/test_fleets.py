@@ -15,12 +15,6 @@ GIVEN_BACK = 203
 LONG = {"rsc_fpops_est": 1e14, "rsc_fpops_bound": 1e16}  # 28 hours
 
 
-def run_through(daemon, *flags):
-    with daemon.log_path.open("ab") as log:
-        daemon.process = subprocess.Popen([*daemon.command(), *flags], stdout=log, stderr=log, env=daemon.env)
-    return daemon.process.wait(PATIENCE)
-
-
 class Secrets(SystemTest):
     def setUp(self):
         super().setUp()
@@ -94,7 +88,7 @@ class Secrets(SystemTest):
                                (["--wall_time", "1.5"], "not a time such as"),
                                (["--end_time", "2020-01-01T10:00"], "has passed"),
                                (["--memory", "4096"], "not a size"), (["--cpus", "0"], "at least 1")]:
-            self.assertEqual(run_through(daemon, *flags), 1)
+            self.assertEqual(daemon.run_through(*flags), 1)
             self.assertIn(message, daemon.log().splitlines()[-1])
         self.assertFalse((daemon.dir / "gleaner.db").exists())
 
@@ -194,18 +188,32 @@ class Batches(SystemTest):
         project.add_task("short", "write out yes", outputs=["out"])
         project.add_task("long", "await go", workunit=LONG)
         daemon = self.daemon(project, start=False, options={"report_results_immediately": None})
-        self.assertEqual(run_through(daemon, "--wall_time", "2:00:00"), 0)
+        self.assertEqual(daemon.run_through("--wall_time", "2:00:00"), 0)
         self.assertEqual({name: report.exit_status for name, report in project.reports.items()},
                          {"short": 0, "long": GIVEN_BACK})
         self.assertEqual(project.uploads, {"short_out": b"yes"})
         self.assertFalse(daemon.log_lines("Starting task long"))
         self.assertIn("1 finished, 0 failed, 1 given back, 0 kept; 0 unreported", daemon.log().splitlines()[-1])
 
+    def test_an_order_to_finish_ends_its_own_job_and_not_the_next(self):
+        project = self.mock_project()
+        for name in "ab":
+            project.add_task(name, "await go")
+        daemon = self.daemon(project, options={"ncpus": 1}, flags=["--wall_time", "2:00:00"])
+        daemon.wait_running("a")
+        boinccmd(daemon, "--finish", "quit")
+        daemon.release("a")
+        self.assertEqual(daemon.process.wait(PATIENCE), 0)
+        self.assertEqual({name: report.exit_status for name, report in project.reports.items()},
+                         {"a": 0, "b": GIVEN_BACK})
+        project.add_task("c", "await go")
+        daemon.start().wait_running("c")
+
     def test_a_job_that_nothing_fits_says_so(self):
         project = self.mock_project()
         project.add_task("long", workunit=LONG)
         daemon = self.daemon(project, start=False)
-        self.assertEqual(run_through(daemon, "--end_time", str(int(time.time()) + 3600)), 3)
+        self.assertEqual(daemon.run_through("--end_time", str(int(time.time()) + 3600)), 3)
         self.assertIn("nothing was computed", daemon.log().splitlines()[-1])
 
     def test_a_kept_task_is_finished_by_the_next_job(self):
@@ -225,7 +233,7 @@ class Batches(SystemTest):
         daemon.wait_log("Upload of a_out failed")
         self.assertEqual(daemon.stop(), 2)
         del project.routes["file_upload_handler"]
-        run_through(daemon, "--exit_when_idle")
+        daemon.run_through("--exit_when_idle")
         self.assertEqual(project.reports["a"].exit_status, 0)
 
     def test_the_emulator_fills_the_job_and_ends_within_it(self):

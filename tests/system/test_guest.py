@@ -234,6 +234,7 @@ class Heat(GuestTest):
     def test_the_cpus_own_sensor_counts(self):
         daemon = self.host({"sys/class/hwmon/hwmon0/name": "nvme", "sys/class/hwmon/hwmon0/temp1_input": 99000,
                             "sys/class/hwmon/hwmon1/name": "coretemp",
+                            "sys/class/hwmon/hwmon1/temp9_input": 127000, "sys/class/hwmon/hwmon1/temp9_fault": 1,
                             "sys/class/hwmon/hwmon1/temp3_input": 69000}).start()
         daemon.wait_running("a")
         boinccmd(daemon, "--set", "max_cpu_temperature=70")
@@ -324,10 +325,22 @@ class Cards(GuestTest):
         self.assertIn("--gpu NVIDIA:0 resume", boinccmd(daemon, "--why"))
         boinccmd(daemon, "--gpu", "0", "resume")
         expect(1, 2)
-        for words, complaint in (("2 suspend", "choose from NVIDIA:0, NVIDIA:1"), ("0 tasks", "a count")):
+        for words, complaint in (("2 suspend", "choose from NVIDIA:0, NVIDIA:1"), ("0 tasks", "a count"),
+                                 ("0 suspend 3600", "--set_gpu_mode")):
             with self.assertRaises(subprocess.CalledProcessError) as caught:
                 boinccmd(daemon, "--gpu", *words.split())
             self.assertIn(complaint, caught.exception.stderr)
+
+    def test_an_order_stays_with_its_card_when_the_numbers_shift(self):
+        project = self.mock_project()
+        project.add_version(coproc={"type": "NVIDIA", "count": 1}, avg_ncpus=0.1, plan_class="cuda")
+        project.add_task("a", "await go")
+        cards = ["1 8.6 24 20 Twin", "2 8.6 24 20 Twin"]
+        daemon = self.daemon(project, options={"no_gpus": 0}, env=mock_gpus(cards))
+        daemon.wait_running("a")
+        boinccmd(daemon, "--gpu", "0", "suspend")
+        daemon.env.update(mock_gpus(cards[1:]))
+        daemon.restart().wait_running("a")
 
     def test_a_weaker_card_is_used_as_soon_as_the_user_allows_it(self):
         project = self.mock_project()
@@ -338,6 +351,9 @@ class Cards(GuestTest):
                              env=mock_gpus(["1 8.6 24 20 Strong", "2 6.1 4 3 Weak"]))
         pid = daemon.pid("a")
         self.assertEqual(list(daemon.running()), ["a"])
+        with self.assertRaises(subprocess.CalledProcessError) as caught:
+            boinccmd(daemon, "--gpu", "1", "resume")
+        self.assertIn("GPU 1 is left out", caught.exception.stderr)
         boinccmd(daemon, "--set", "use_all_gpus=1")
         daemon.wait_running("b")
         self.assertEqual(daemon.pid("a"), pid)

@@ -72,6 +72,7 @@ static const struct {
     { TEXT("ftp://hush k"), "line 1: a URL" },
     { TEXT("https://a.b/\nhush"), "line 1: the account key must follow" },
     { TEXT("https://a.b/ me@a.b hush"), "manager URL NAME PASSWORD" },
+    { TEXT("https://a.b/, hush"), "a project is \"URL KEY\"" },
     { TEXT("https://a.b/ hush\xc2\xa0"), "holds a character" },
     { TEXT("https://a.b/ hush\nhttp://a.b other"), "line 2: an earlier line" },
     { TEXT("manager https://m.b/ hush"), "a name and a password" },
