@@ -1,5 +1,6 @@
 #include "client/net/hasher.h"
 
+#include <string.h>
 #include <uv.h>
 
 enum { BLOCK = 256 << 10, BLOCKS = 4, WORTH_A_THREAD = 4 << 20 };
