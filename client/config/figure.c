@@ -45,16 +45,15 @@ static size_t dash_length(const char *at)
 static int sign_before(const char *cell, const char *number)
 {
     int sign = 1;
-    bool labelled = false;
+    bool labelled = false, bracketed = false;
     for (const char *at = cell; at < number; at++) {
         size_t dash = dash_length(at);
         if (dash && !(at > cell && text_is_letter(at[-1]) && text_is_letter(at[dash])))
             sign = labelled && at[dash] == ' ' ? 0 : -1;
-        else if (*at == '(' && !memchr(at, ')', (size_t)(number - at)))
-            sign = labelled ? 0 : -1;
+        bracketed = *at == '(' || (bracketed && *at != ')');
         labelled |= text_is_letter(*at);
     }
-    return sign;
+    return !bracketed ? sign : labelled ? 0 : -1;
 }
 
 enum figure figure_read(char *cell, char separator, double *value)

@@ -26,6 +26,8 @@ struct reading {
     } headings[CELLS_MOST + 1];
     uint32_t numbered; /* a bit for each hour's number that stood for a clock */
     bool has_ranges;
+    struct zone lagging; /* the latest zone of a time with no date */
+    double lag;
     size_t leaps;         /* of a day or more, within a row or from one to the next */
     struct prices prices; /* until they are arranged, an `end` is the row's other time, or NAN */
 };
@@ -155,11 +157,18 @@ static char separator_of(const char *line)
     return ',';
 }
 
+static bool find_lag(struct reading *reading, struct zone zone)
+{
+    bool known = zone.kind == reading->lagging.kind && zone.east == reading->lagging.east;
+    reading->lagging = zone;
+    return known || zone_lag(zone, &reading->lag);
+}
+
 static bool add_price(struct reading *reading, const struct row *row, struct error *error)
 {
     struct prices *prices = &reading->prices;
     size_t count = prices->count;
-    double last = count ? prices->items[count - 1].start : 0, length = length_of(row), lag = 0;
+    double last = count ? prices->items[count - 1].start : 0, length = length_of(row);
     double step = count > 1 ? last - prices->items[count - 2].start : 0;
     if (count && prices->daily == row->start.has_date)
         return error_set(error, ERR_INVALID, _("either all times or none must have a date"));
@@ -169,11 +178,11 @@ static bool add_price(struct reading *reading, const struct row *row, struct err
             error, ERR_INVALID,
             _("\"%.40s\" cannot be obeyed; give dates, or the same times for every day"),
             row->weekdays);
-    if (prices->daily && !zone_lag(row->start.zone, &lag))
+    if (prices->daily && !find_lag(reading, row->start.zone))
         return error_set(
             error, ERR_INVALID,
             _("its zone's summer time is not this host's; give dates, or local times"));
-    double start = prices->daily ? fmod(row->start.wall + lag + 2 * DAY, DAY)
+    double start = prices->daily ? fmod(row->start.wall + reading->lag + 2 * DAY, DAY)
                                  : moment_instant(&row->start, last + step) + row->later;
     if ((count && fabs(start - last) >= DAY - HOUR) || fabs(length) >= DAY - HOUR)
         reading->leaps++;

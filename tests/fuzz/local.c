@@ -1,4 +1,7 @@
 /* The targets for the data directory's files and for control requests. */
+#include <math.h>
+
+#include "client/config/prices.h"
 #include "client/config/secret.h"
 #include "client/handover/handover.h"
 #include "client/proto/state_read.h"
@@ -98,6 +101,19 @@ static void account_files(const struct buf *input)
                                              { NULL } });
 }
 
+static void prices(const struct buf *input)
+{
+    struct prices found;
+    struct error error;
+    prices_parse(buf_text(input), input->size % 4 ? 0 : 3, &found, &error);
+    for (const struct price *price = found.items; price && price < found.items + found.count;
+         price++)
+        ck_assert(isfinite(price->value) && price->start < price->end &&
+                  price->end <= price->start + DAY &&
+                  (price == found.items || price[-1].end <= price->start));
+    free(found.items);
+}
+
 static void secret(const struct buf *input)
 {
     struct secret accounts = { 0 };
@@ -129,6 +145,7 @@ const struct target local_targets[] = {
     { "app_config", app_config },
     { "app_info", app_info },
     { "account_files", account_files },
+    { "prices", prices },
     { "secret", secret },
     { "control", control },
     { 0 },
