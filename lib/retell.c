@@ -3,8 +3,6 @@
 #include "lib/language.h"
 #include "lib/text.h"
 
-#define DIGITS "0123456789"
-
 enum { VALUES_MOST = 10, READING_MOST = 16 << 10 };
 
 struct telling {

@@ -177,3 +177,10 @@ void strings_move(struct strings *to, struct strings *from)
     *to = *from;
     *from = (struct strings){ 0 };
 }
+
+size_t text_dash_length(const char *at)
+{
+    bool typeset = text_starts(at, "\xe2\x88\x92") ||
+                   (text_starts(at, "\xe2\x80") && at[2] && strchr("\x90\x91\x92\x93\x94", at[2]));
+    return typeset ? 3 : *at == '-';
+}

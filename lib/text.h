@@ -18,6 +18,8 @@ static inline bool text_is_space(char byte)
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
+#define DIGITS "0123456789"
+
 static inline char text_lower(char byte)
 {
     return (char)(byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte);
@@ -27,6 +29,9 @@ static inline bool text_is_letter(char c)
 {
     return text_lower(c) >= 'a' && text_lower(c) <= 'z';
 }
+
+/* The bytes of the hyphen, dash or minus sign that a text begins with, or 0. */
+size_t text_dash_length(const char *);
 
 bool text_equal(const char *, const char *);
 bool text_starts(const char *text, const char *prefix);

@@ -6,7 +6,6 @@
 #include "lib/text.h"
 
 #define SECONDS_MOST 1e11
-#define DIGITS "0123456789"
 
 /* Any beginning of a unit's name stands for it, but "m" is minutes and "ms" nothing. */
 static double unit_seconds(const char *word, size_t length)

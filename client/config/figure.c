@@ -2,7 +2,6 @@
 
 #include "lib/text.h"
 
-#define DIGITS "0123456789"
 #define THOUSANDS " '\xc2\xa0\xe2\x80\xaf\x99"
 #define GAPS THOUSANDS "-/:;" /* what may part two runs of digits */
 #define FULL_WIDTH "\xef\xbc" /* begins each such digit */
@@ -32,14 +31,6 @@ static void join_thousands(char *number)
     memmove(end, rest, strlen(rest) + 1);
 }
 
-/* The bytes of the hyphen, dash or minus sign that a text begins with, or 0. */
-static size_t dash_length(const char *at)
-{
-    bool typeset = text_starts(at, "\xe2\x88\x92") ||
-                   (text_starts(at, "\xe2\x80") && at[2] && strchr("\x90\x91\x92\x93\x94", at[2]));
-    return typeset ? 3 : *at == '-';
-}
-
 /* From what stands before a number: -1 for "-$" and "$(", 1 for "Off-peak ", and 0 for "Day - " and
  * "Day (", which could be either. */
 static int sign_before(const char *cell, const char *number)
@@ -47,7 +38,7 @@ static int sign_before(const char *cell, const char *number)
     int sign = 1;
     bool labelled = false, bracketed = false;
     for (const char *at = cell; at < number; at++) {
-        size_t dash = dash_length(at);
+        size_t dash = text_dash_length(at);
         if (dash && !(at > cell && text_is_letter(at[-1]) && text_is_letter(at[dash])))
             sign = labelled && at[dash] == ' ' ? 0 : -1;
         bracketed = *at == '(' || (bracketed && *at != ')');
@@ -61,16 +52,19 @@ enum figure figure_read(char *cell, char separator, double *value)
     char *number = cell + strcspn(cell, DIGITS ".,");
     if (strstr(cell, FULL_WIDTH))
         return FIGURE_UNCLEAR;
-    /* Such as SE3 or #DIV/0!, and unlike kr0,25. */
+    /* Such as SE3, T2.0TD or #DIV/0!, and unlike kr0,25. */
+    size_t run = strspn(number, DIGITS ".,");
     bool is_name = (text_is_letter(*cell) || *cell == '#') && number[-1] != ' ' &&
-                   !strspn(number + strspn(number, DIGITS), ".,");
+                   (text_is_letter(number[run]) || strspn(number, DIGITS) == run);
     if (is_name || !strspn(number + (*number == '.'), DIGITS))
         return FIGURE_NONE;
     join_thousands(number);
     char *end = number + strspn(number, DIGITS ".,");
     if (text_lower(*end) == 'e' && strspn(end + 1, "+-" DIGITS))
         end += 1 + strspn(end + 1, "+-" DIGITS);
-    int sign = *end && !end[dash_length(end)] ? -1 : sign_before(cell, number);
+    /* "10,-" is a whole sum. */
+    bool trails = *end && !end[text_dash_length(end)] && !strchr(".,", end[-1]);
+    int sign = trails ? -1 : sign_before(cell, number);
     char *digits = plain_number(number, (size_t)(end - number), separator);
     bool clear = sign && !strspn(end + strspn(end, GAPS), DIGITS) && text_to_real(digits, value);
     free(digits);

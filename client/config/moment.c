@@ -6,10 +6,6 @@
 #include "client/policy/workload.h"
 #include "lib/text.h"
 
-#define DIGITS "0123456789"
-#define SPACES " \xc2\xa0\xe2\x80\xaf" /* also those that do not break */
-#define DASHES "-\xe2\x80\x93"
-
 /* Skips up to `most` digits, and gives -1 if there are none. */
 static int take_number(const char **at, size_t most)
 {
@@ -34,6 +30,13 @@ static bool take_word(const char **at, const char *word)
         length++;
     *at += word[length] ? 0 : length;
     return !word[length];
+}
+
+/* Also those that do not break. */
+static void skip_spaces(const char **at)
+{
+    while (take_word(at, " ") || take_word(at, "\xc2\xa0") || take_word(at, "\xe2\x80\xaf"))
+        continue;
 }
 
 /* Skips a word that begins as one of the names does, and gives its place from 1, or else 0. */
@@ -109,28 +112,31 @@ static bool take_date(const char **text, bool month_first, double *midnight)
     return true;
 }
 
-/* After a date, "18.00" is a clock too, and so is a final "18". `has_half` tells of an am or pm. */
-static bool take_clock(const char **text, bool after_date, double *seconds, bool *has_half)
+/* What a clock tells of the half of the day: nothing in "4:00", all in "04:00", or an am or a pm.
+ */
+enum half { HALF_OPEN, HALF_PLAIN, HALF_MARKED };
+
+/* After a date, "18.00" is a clock too, and so is a final "18". */
+static bool take_clock(const char **text, bool after_date, double *seconds, enum half *half)
 {
     static const char *const mornings[] = { "am", "a.m.", "a. m.", "midnight", NULL };
     static const char *const evenings[] = { "pm", "p.m.", "p. m.", "noon", NULL };
     const char *at = *text, *marks = after_date ? ":h." : ":h";
     int hour = take_number(&at, 2);
-    bool bare = hour >= 0 && ((after_date && !*at) || text_equal(at, "h"));
-    int minute = hour >= 0 && take_mark(&at, marks) ? take_number(&at, 2) : -1;
-    double second = minute >= 0 && take_mark(&at, marks) ? fmax(take_number(&at, 2), 0) : 0;
-    if (minute >= 0 && take_mark(&at, "."))
+    bool bare = (after_date && !*at) || text_equal(at, "h");
+    int minute = take_mark(&at, marks) ? take_number(&at, 2) : -1;
+    double second = take_mark(&at, marks) ? fmax(take_number(&at, 2), 0) : 0;
+    if (take_mark(&at, "."))
         at += strspn(at, DIGITS);
-    const char *half = at + strspn(at, SPACES);
-    size_t first = hour < 0 ? COUNT(mornings) - 2 : 0; /* only the last words stand alone */
-    bool morning = take_whole_word(&half, mornings + first);
-    bool evening = !morning && take_whole_word(&half, evenings + first);
-    *has_half = morning || evening;
-    if (hour > 24 || minute > 59 || (minute < 0 && !*has_half && !bare))
+    const char *word = at;
+    skip_spaces(&word);
+    bool morning = take_whole_word(&word, mornings);
+    bool evening = !morning && take_whole_word(&word, evenings), marked = morning || evening;
+    if (hour < 0 || hour > 24 || minute > 59 || (minute < 0 && !marked && !bare))
         return false;
-    hour = *has_half ? (hour < 0 ? 0 : hour % 12) + 12 * evening : hour;
-    *seconds = hour * HOUR + fmax(minute, 0) * 60 + second;
-    *text = *has_half ? half : at;
+    *half = marked ? HALF_MARKED : **text == '0' || hour > 12 ? HALF_PLAIN : HALF_OPEN;
+    *seconds = (marked ? hour % 12 + 12 * evening : hour) * HOUR + fmax(minute, 0) * 60 + second;
+    *text = marked ? word : at;
     return true;
 }
 
@@ -157,7 +163,11 @@ static bool take_doubtful_zone(const char **text, struct zone *zone)
         return false;
     char *name = xstrndup(start, (size_t)(*text - start));
     tzset();
-    bool is_own = !text_compare_folded(name, tzname[0]) || !text_compare_folded(name, tzname[1]);
+    bool all_year = (!name[2] || text_lower(name[1]) == 'p') && /* as ET and EPT are for EST */
+                    text_lower(*name) == text_lower(*tzname[0]) && *tzname[0] &&
+                    text_equal(tzname[0] + 1, "ST");
+    bool is_own =
+        all_year || !text_compare_folded(name, tzname[0]) || !text_compare_folded(name, tzname[1]);
     *zone = (struct zone){ is_own ? ZONE_LOCAL : ZONE_UNKNOWN, 0 };
     free(name);
     return true;
@@ -186,7 +196,7 @@ static bool take_zone_name(const char **text, struct zone *zone)
             return true;
         }
     }
-    return take_doubtful_zone(text, zone);
+    return false;
 }
 
 /* "00:00-01:00" is a range, so a zone to the west that has a colon needs `may_be_west`. */
@@ -199,18 +209,18 @@ static struct zone take_zone(const char **text, bool may_be_west)
                 (digits == 4 || (may_be_west && strspn(at + 1, DIGITS ":") <= strlen("05:00")));
     if (west || *at == '+')
         zone.east = take_offset(&at);
-    else if (!take_mark(&at, "Z") && !take_zone_name(&at, &zone))
+    else if (!take_mark(&at, "Z") && !take_zone_name(&at, &zone) && !take_doubtful_zone(&at, &zone))
         return (struct zone){ 0 };
     *text = at + strspn(at, ")");
     return zone;
 }
 
-static bool take_moment(const char **at, bool month_first, struct moment *moment, bool *has_half)
+static bool take_moment(const char **at, bool month_first, struct moment *moment, enum half *half)
 {
     double midnight = 0, seconds = 0;
     bool has_date = take_date(at, month_first, &midnight);
     const char *clock = *at;
-    bool has_clock = take_clock(at, has_date, &seconds, has_half);
+    bool has_clock = take_clock(at, has_date, &seconds, half);
     *moment = (struct moment){ has_date, has_clock, midnight + seconds, { 0 } };
     if (has_clock)
         moment->zone = take_zone(at, has_date && (clock[-1] == 'T' || *at - clock > 5));
@@ -231,9 +241,11 @@ static bool read_unix_time(const char *cell, struct moment *moment)
 
 static bool take_dash(const char **at)
 {
-    *at += strspn(*at, SPACES);
-    bool found = take_word(at, "to") || take_mark(at, "/") || strspn(*at, DASHES);
-    *at += strspn(*at, SPACES DASHES);
+    skip_spaces(at);
+    bool found = take_word(at, "to") || take_mark(at, "/") || text_dash_length(*at);
+    while (text_dash_length(*at))
+        *at += text_dash_length(*at);
+    skip_spaces(at);
     return found;
 }
 
@@ -250,7 +262,7 @@ static bool read_hours(const char *at, struct moment found[2])
 static void share_half(struct moment *start, const struct moment *end)
 {
     double clock = fmod(start->wall, DAY), length = fmod(fmod(end->wall, DAY) - clock + DAY, DAY);
-    if (clock >= HOUR && clock < 13 * HOUR && length > DAY / 2)
+    if (length > DAY / 2)
         start->wall += clock < DAY / 2 ? DAY / 2 : -DAY / 2;
 }
 
@@ -261,31 +273,40 @@ size_t moments_read(const char **text, bool month_first, struct moment found[2])
         *text += strlen(*text);
         return whole;
     }
-    bool has_half[2] = { false };
-    if (!take_moment(text, month_first, &found[0], &has_half[0]))
+    enum half halves[2] = { HALF_PLAIN, HALF_PLAIN };
+    if (!take_moment(text, month_first, &found[0], &halves[0]))
         return 0;
     const char *at = *text;
-    if (!take_dash(&at) || !take_moment(&at, month_first, &found[1], &has_half[1]))
+    if (!take_dash(&at) || !take_moment(&at, month_first, &found[1], &halves[1]))
         return 1;
     if (found[0].zone.kind == ZONE_LOCAL)
         found[0].zone = found[1].zone;
-    if (has_half[1] && !has_half[0])
+    if (halves[0] == HALF_OPEN && halves[1] == HALF_MARKED)
         share_half(&found[0], &found[1]);
     *text = at;
     return 2;
 }
 
-/* After a digit, as in "Saved at 10:00 UTC", a zone is not that of the rows. */
+/* After a digit, as in "Saved at 10:00 UTC", a zone is not that of the rows. The doubtful names are
+ * words too, so they count only at the end of a heading that speaks of time. */
 struct zone zone_in_heading(const char *heading)
 {
-    struct zone zone = { 0 };
+    static const char *const subjects[] = { "time",  "date",     "hour", "start",
+                                            "begin", "interval", NULL };
+    bool of_time = false;
     for (const char *at = heading, *end = at + strcspn(at, DIGITS); at < end; at++) {
         bool capital = *at != text_lower(*at);
-        bool begins = at == heading || !text_is_letter(at[-1]) || (capital && at[-1] >= 'a');
-        if (begins && take_zone_name(&at, &zone))
-            break;
+        if (at > heading && text_is_letter(at[-1]) && !(capital && at[-1] >= 'a'))
+            continue;
+        struct zone zone = { 0 };
+        const char *rest = at;
+        if (take_zone_name(&rest, &zone) ||
+            (of_time && take_doubtful_zone(&rest, &zone) && (!*rest || text_equal(rest, ")"))))
+            return zone;
+        rest = at;
+        of_time |= take_name(&rest, subjects) > 0;
     }
-    return zone;
+    return (struct zone){ 0 };
 }
 
 enum hour_kind hours_in_heading(const char *at)
@@ -297,6 +318,11 @@ enum hour_kind hours_in_heading(const char *at)
         return HOURS_ENDING;
     return take_whole_word(&at, words) && strchr("(", at[strspn(at, " ")]) ? HOURS_NUMBERED
                                                                            : HOURS_NONE;
+}
+
+bool names_clock(const char *at)
+{
+    return take_whole_word(&at, (const char *const[]){ "noon", "midnight", NULL });
 }
 
 bool names_weekdays(const char *at)

@@ -29,7 +29,8 @@ struct zone zone_in_heading(const char *);
 enum hour_kind { HOURS_NONE, HOURS_NUMBERED, HOURS_ENDING };
 /* Whether a heading is such as "Hour" or "Hour ending", below which a bare number is an hour. */
 enum hour_kind hours_in_heading(const char *);
-/* Whether a cell begins with such as "Mon-Fri" or "weekends". */
+/* Whether a cell begins with "noon" or "midnight"; or with such as "Mon-Fri" or "weekends". */
+bool names_clock(const char *);
 bool names_weekdays(const char *);
 
 /* The seconds by which the host's clocks are ahead of a zone's. False if that varies in the year.

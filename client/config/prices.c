@@ -8,12 +8,10 @@
 #include "lib/fs.h"
 #include "lib/xml_read.h"
 
-#define DIGITS "0123456789"
-
 enum { FILE_LIMIT = 4 << 20, CELLS_MOST = 100 };
 enum {
     FIGURES_OF_A_DAY = 23,
-    CLOCKS_ACROSS = 3
+    CLOCKS_ACROSS = 4
 }; /* signs of a sheet with a column for each time */
 
 struct reading {
@@ -41,6 +39,7 @@ struct row {
     int values, figures; /* in the chosen column, and in all */
     const char *first, *unreadable, *weekdays;
     bool unknown_zone;
+    bool joined; /* a time and a number share a cell */
 };
 
 /* A date and a clock may be in one cell or in two. False if the moment has such a part already. */
@@ -141,12 +140,8 @@ static char *take_cell(char **line, char separator)
 /* A tab or a semicolon within quotes is text, and a tab at an end or after a comma is padding. */
 static char separator_of(const char *line)
 {
-    struct moment found[2];
-    const char *rest = line;
-    if (moments_read(&rest, false, found) && found->has_clock && *rest == ',')
-        return ',';
     bool quoted = false;
-    const char *end = line + strlen(line);
+    const char *remark = strstr(line, " # "), *end = remark ? remark : line + strlen(line);
     while (end > line && strchr(" \t", end[-1]))
         end--;
     for (const char *at = line + strspn(line, " \t"); at < end; at++) {
@@ -190,6 +185,13 @@ static bool add_price(struct reading *reading, const struct row *row, struct err
     return true;
 }
 
+static void take_heading(struct heading *heading, const char *cell)
+{
+    struct heading found = { zone_in_heading(cell), hours_in_heading(cell) };
+    heading->zone = found.zone.kind != ZONE_LOCAL ? found.zone : heading->zone;
+    heading->hours = found.hours ? found.hours : heading->hours;
+}
+
 static struct row read_cells(struct reading *reading, char *line)
 {
     struct row row = { .value = NAN, .first = "" };
@@ -199,14 +201,13 @@ static struct row read_cells(struct reading *reading, char *line)
         char *cell = take_cell(&line, separator);
         row.first = *row.first ? row.first : cell;
         size_t time = take_time(reading, &row, cell, heading);
-        if (time && column == 1 && !line && row.start.has_clock) /* parted only by a space */
-            take_value(&row, text_trim(cell + time), separator, true);
-        if (time || take_hour(&row, cell, heading))
+        double unused = 0;
+        row.joined |= time && figure_read(cell + time, separator, &unused) == FIGURE_FOUND &&
+                      row.start.has_clock;
+        if (time || (!row.start.has_clock && take_hour(&row, cell, heading)))
             continue;
-        if (!reading->prices.count && zone_in_heading(cell).kind != ZONE_LOCAL)
-            heading->zone = zone_in_heading(cell);
-        if (!reading->prices.count && hours_in_heading(cell))
-            heading->hours = hours_in_heading(cell);
+        if (!reading->prices.count)
+            take_heading(heading, cell);
         row.weekdays = names_weekdays(cell) ? cell : row.weekdays;
         take_value(&row, cell, separator, !reading->column || column == reading->column);
     }
@@ -219,16 +220,20 @@ static bool read_row(struct reading *reading, char *line, struct error *error)
 {
     struct row row = read_cells(reading, line);
     bool dated = row.start.has_date, is_first = !reading->prices.count;
-    if (*row.first == '#')
+    if (*row.first == '#' && row.first[1] == text_lower(row.first[1])) /* and not #N/A */
         return true;
     if (!dated && !row.start.has_clock) /* a title, a header or a total */
-        return !strspn(row.first, DIGITS) || (is_first && !row.unreadable) ||
+        return (!(row.values && names_clock(row.first)) &&
+                (!strspn(row.first, DIGITS) || (is_first && !row.unreadable))) ||
                error_set(error, ERR_INVALID, _("\"%.40s\" is not a time such as 2027-01-31 18:00"),
                          row.first);
     if (dated ? !row.start.has_clock && row.figures >= FIGURES_OF_A_DAY
               : is_first && !row.figures && row.times >= CLOCKS_ACROSS)
         return error_set(error, ERR_INVALID,
                          _("its times run across the sheet; give each a row of its own"));
+    if (row.joined)
+        return error_set(error, ERR_INVALID,
+                         _("a comma or a semicolon must part its time from its number"));
     if (!row.values && is_first)
         return true;
     if (row.values > 1)

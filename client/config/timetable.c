@@ -45,14 +45,15 @@ static void end_price(struct price *price, double next)
         fmin(adjoins(price->end, next) ? next : fmin(price->end, next), price->start + DAY);
 }
 
-/* Whether one span outlasts another that begins within it, so that some time has two figures. */
+/* Whether one span of the day outlasts another that begins within it. Dated spans may seem to,
+ * where the clocks change. */
 static bool has_span_within_span(const struct prices *prices)
 {
-    for (size_t i = 0; i + !prices->daily < prices->count; i++) {
-        const struct price *one = &prices->items[i],
-                           *next = &prices->items[(i + 1) % prices->count];
-        double excess = one->end - next->end - (i + 1 == prices->count ? DAY : 0);
-        if ((one->start == next->start && i + 1 < prices->count ? fabs(excess) : excess) > SLIGHT &&
+    for (size_t i = 0; prices->daily && i < prices->count; i++) {
+        bool wraps = i + 1 == prices->count;
+        const struct price *one = &prices->items[i], *next = wraps ? prices->items : one + 1;
+        double excess = one->end - next->end - wraps * DAY;
+        if ((!wraps && one->start == next->start ? fabs(excess) : excess) > SLIGHT &&
             fabs(one->value - next->value) > 0)
             return true;
     }
@@ -84,7 +85,7 @@ bool timetable_arrange(struct prices *prices, bool has_ranges, struct error *err
     for (size_t i = 0; i <= kept; i++)
         if (!isnan(items[i].value))
             items[prices->count++] = items[i];
-    return (repeats <= (prices->daily ? 0 : REPEATS_MOST) && 4 * repeats <= kept) ||
+    return (repeats <= REPEATS_MOST && 4 * repeats <= kept) ||
            error_set(
                error, ERR_INVALID,
                _("it has several numbers for the same time; keep one region or day to a time"));

@@ -27,7 +27,7 @@ static bool read_with_symbol(const char *name, const char *typed, double *number
                                               { "_temperature", "C" },
                                               { "_temperature", "\xc2\xb0"
                                                                 "C" } };
-    size_t length = strspn(typed, "0123456789.");
+    size_t length = strspn(typed, DIGITS ".");
     const char *symbol = typed + length + strspn(typed + length, " ");
     char *digits = xstrndup(typed, length);
     bool found = false;

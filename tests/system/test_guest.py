@@ -341,6 +341,9 @@ class Cards(GuestTest):
         boinccmd(daemon, "--gpu", "0", "suspend")
         daemon.env.update(mock_gpus(cards[1:]))
         daemon.restart().wait_running("a")
+        daemon.env.update(mock_gpus(cards[::-1]))
+        daemon.restart().wait_running("a")
+        self.assertIn("--gpu NVIDIA:1 resume", boinccmd(daemon, "--why"))
 
     def test_a_weaker_card_is_used_as_soon_as_the_user_allows_it(self):
         project = self.mock_project()

@@ -82,8 +82,14 @@ static const struct {
     { "22:00-06:00,1\n12:00,14:00,2", 0, "12+2=2 22+8=1 " },
     { "12:00 a.m.,1\n4:00 p.m.,2\n9 P.M.,3", 0, "0+16=1 16+5=2 21+3=3 " },
     { "4:00 - 9:00 pm,1\n11:00 - 2:00 pm,2\n12:00 - 6:00 am,3", 0, "0+6=3 11+3=2 16+5=1 " },
-    { "midnight,1\nNoon,2\n18h,3", 0, "0+12=1 12+6=2 18+6=3 " },
-    { "00:00,1\n06:00 2\n#08:00,9\n# was: ,10:00,9\n12:00: 3", 0, "0+6=1 6+6=2 12+12=3 " },
+    { "12 midnight,1\n12:00,Noon,2\n18h,3", 0, "0+12=1 12+6=2 18+6=3 " },
+    { "00:00,1\n06:00,2\n#08:00,9\n# was: ,10:00,9\n12:00,3", 0, "0+6=1 6+6=2 12+12=3 " },
+    { "Strompreis (ct/kWh)\nDate et heure;Prix\nOMIE PT\n00:00;10,-\n06:00;3;T2.0TD", 0,
+      "0+6=10 6+18=3 " },
+    { "00:00-06:00,1\n06:00-10:00 PM,2\n22:00-midnight,3", 0, "0+6=1 6+16=2 22+2=3 " },
+    { "Date,Time,Price\n2027-01-31 14:00,10", NOON, "0+1=10 " },
+    { "MTU (CET),Price\n2027-03-28 01:45-03:00,1\n2027-03-28 03:00-03:15,2", CLOCKS_FORWARD,
+      "-0.25+0.25=1 0+0.25=2 " },
     { "Hour,Price\n0,1\n7,2\n22,3", 0, "0+7=1 7+15=2 22+2=3 " },
     { "Date,Hour (UTC),Price\n2027-01-31,23,1\n2027-02-01,0,2", NOON, "11+1=1 12+1=2 " },
     { "Fecha;Hora "
@@ -123,7 +129,7 @@ TEST_LOOP(each_price_has_its_own_span, COUNT(timetables))
 TEST(a_zone_moves_the_times_of_every_day_and_the_hosts_own_does_not)
 {
     static const char *const texts[] = { "Time (UTC),Price\n02:00,1", "04:00+02:00,1",
-                                         "21:00 EST,1" };
+                                         "21:00 EST,1", "datetime_beginning_ept,lmp\n21:00,1" };
     set_time_zone("EST5");
     for (size_t i = 0; i < COUNT(texts); i++) {
         struct prices prices;
@@ -143,8 +149,11 @@ static const char *const mistakes[][2] = {
     { "01/02/2027 00:00,1\n01/03/2027 00:00,2", "day/month" },
     { "00:00,1\n00:00,2\n01:00,1\n01:00,3", "the same time" },
     { "00:00,0,10\n06:00,0,30", "write 0,25 as 0.25" },
-    { "Date,00:00,06:00,16:00\n2027-01-31,1,2,3", "line 1: its times run across" },
+    { "Date,00:00,06:00,16:00,21:00\n2027-01-31,1,2,3,4", "line 1: its times run across" },
     { "2027-01-31,1,2,3,4,5,6,7,8,9,1,2,3,4,5,6,7,8,9,1,2,3,4,5,6", "run across" },
+    { "00:00,1\n06:00 - 0.30", "line 2: a comma" },
+    { "00:00 10,5", "must part" },
+    { "midnight,1\n6am,2", "\"midnight\" is not a time" },
     { "00:00,Day - 0.30", "not clearly a number" },
     { "00:00,Night (0.10)", "not clearly a number" },
     { "2027-01-31 12:00 AEST,1", "zone is not known" },
