@@ -19,9 +19,9 @@ struct planner {
     double now;
     int skips;
     double cpus, feeder_cpus;          /* of CPU jobs, and of GPU jobs */
-    uint64_t occupied[RESOURCES_MAX];  /* by the jobs that run now */
     uint64_t contested[RESOURCES_MAX]; /* all that some queued jobs may use */
     double loads[RESOURCES_MAX][DEVICES_MAX];
+    double unplaced[RESOURCES_MAX][DEVICES_MAX]; /* the loads of running jobs not yet chosen */
 };
 
 enum wait_reason run_wait_reason(const struct workload *workload, const struct job *job)
@@ -74,16 +74,19 @@ static bool cpus_fit(const struct planner *planner, const struct lane *lane)
 }
 
 /* Higher is better: where it runs in mid-slice, a GPU that excluded jobs do not depend on, where
- * it runs, one that is partly taken, so that whole ones stay free, and one that displaces nobody.
+ * it runs, one that displaces nobody, and one that is partly taken, so that whole ones stay free.
  */
 static int appeal(const struct planner *planner, const struct job *job, int device)
 {
     int resource = job->lane->resource;
     bool its_own = job->running && job->devices & device_bit(device);
+    double load = planner->loads[resource][device];
+    bool fits_beside = load + planner->unplaced[resource][device] +
+                           card_load(planner->workload, job->lane, device) <=
+                       1 + SLACK;
     return 16 * (its_own && !job->slice_over) +
            8 * !(planner->contested[resource] & device_bit(device)) + 4 * its_own +
-           2 * (planner->loads[resource][device] > 0) +
-           !(planner->occupied[resource] & device_bit(device));
+           2 * fits_beside + (load > 0);
 }
 
 static uint64_t find_devices(const struct planner *planner, const struct job *job)
@@ -110,6 +113,14 @@ static uint64_t find_devices(const struct planner *planner, const struct job *jo
     return found;
 }
 
+static void add_load(const struct planner *planner, double *loads, const struct lane *lane,
+                     uint64_t devices, int jobs)
+{
+    for (; devices; devices &= devices - 1)
+        loads[__builtin_ctzll(devices)] +=
+            jobs * card_load(planner->workload, lane, __builtin_ctzll(devices));
+}
+
 static void choose(struct planner *planner, struct job *job, uint64_t devices)
 {
     struct run_plan *plan = planner->plan;
@@ -125,9 +136,9 @@ static void choose(struct planner *planner, struct job *job, uint64_t devices)
     if (lane->background)
         return;
     *(lane->resource == CPU ? &planner->cpus : &planner->feeder_cpus) += lane->cpus;
-    for (; devices; devices &= devices - 1)
-        planner->loads[lane->resource][__builtin_ctzll(devices)] +=
-            card_load(planner->workload, lane, __builtin_ctzll(devices));
+    add_load(planner, planner->loads[lane->resource], lane, devices, 1);
+    if (job->running)
+        add_load(planner, planner->unplaced[lane->resource], lane, job->devices, -1);
 }
 
 static bool try_job(struct planner *planner, struct job *job)
@@ -282,8 +293,8 @@ static void begin(struct planner *planner)
         LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link) {
             job->chosen = false;
             job->why = WAIT_TURN;
-            if (job->running)
-                planner->occupied[lane->resource] |= job->devices;
+            if (job->running && !lane->background)
+                add_load(planner, planner->unplaced[lane->resource], lane, job->devices, 1);
         }
     }
 }

@@ -86,3 +86,22 @@ TEST(an_urgent_task_costs_only_one_running_task_its_place)
                      1);
     stage_free(stage);
 }
+
+TEST(an_urgent_task_takes_the_room_that_a_card_has_left)
+{
+    struct stage *stage = stage_new(4, 2);
+    command_set_mode(stage->client, ACTIVITY_GPU, MODE_AUTO, 0);
+    struct project *project = stage_attach(stage, "alpha", 100);
+    struct reply *reply = reply_new(project);
+    for (int i = 0; i < 3; i++)
+        stage_offer(stage, reply, (struct job_spec){ .gpus = 0.5 });
+    stage_reply(stage, project, reply);
+    struct task *urgent =
+        stage_give(stage, stage_attach(stage, "beta", 100),
+                   (struct job_spec){ .gpus = 0.5, .seconds = 100, .deadline = 500 });
+    ck_assert(urgent->job.critical);
+    LIST_EACH (task, &stage->client->slotted, struct task, link)
+        ck_assert_int_eq(task->state, TASK_RUNNING);
+    ck_assert_int_eq(stage->client->slotted.count, 4);
+    stage_free(stage);
+}
