@@ -12,13 +12,16 @@
 
 enum { KERNEL_NAME_MOST = 15 };
 
-/* fmin passes over the NAN of a file that is missing or says "max". */
+/* A file that is missing or says "max" gives NAN, which is not above 0. */
 static void limit_by_group(struct allowance *allowance, const char *group)
 {
     static const char *const memory_files[] = { "memory.max", "memory.high",
                                                 "memory.limit_in_bytes" };
-    for (size_t i = 0; i < COUNT(memory_files); i++)
-        allowance->memory = fmin(allowance->memory, sysfs_number(group, memory_files[i]));
+    for (size_t i = 0; i < COUNT(memory_files); i++) {
+        double bytes = sysfs_number(group, memory_files[i]);
+        if (bytes > 0)
+            allowance->memory = fmin(allowance->memory, bytes);
+    }
     char *both = sysfs_read("%s/cpu.max", group), *rest = NULL;
     double quota = strtod(both, &rest);
     const double cpus[] = { quota > 0 ? quota / strtod(rest, NULL) : NAN,
@@ -53,6 +56,9 @@ struct allowance gauge_allowance(void)
         const char *controllers = strsep(&line, ":");
         if (line && (!*controllers || strstr(controllers, "cpu") || strstr(controllers, "memory")))
             limit_by_hierarchy(&allowance, controllers, line);
+        if (line &&
+            strstr(controllers, "cpuacct,cpu")) /* whose mount is named the other way round */
+            limit_by_hierarchy(&allowance, "cpu,cpuacct", line);
     }
     free(groups);
     return allowance;
@@ -74,10 +80,31 @@ struct cpu_times gauge_cpu_times(void)
     return times;
 }
 
+/* In percent, or NAN. */
+static double charge_of(const char *battery)
+{
+    double charge = sysfs_number(battery, "capacity");
+    if (isnan(charge))
+        charge = 100 * sysfs_number(battery, "energy_now") / sysfs_number(battery, "energy_full");
+    if (isnan(charge))
+        charge = 100 * sysfs_number(battery, "charge_now") / sysfs_number(battery, "charge_full");
+    return isfinite(charge) ? charge : NAN;
+}
+
+/* In microwatt-hours. Some drivers give only microampere-hours. */
+static double size_of(const char *battery)
+{
+    double energy = sysfs_number(battery, "energy_full"),
+           volts = sysfs_number(battery, "voltage_min_design") / 1e6;
+    if (isnan(volts))
+        volts = sysfs_number(battery, "voltage_now") / 1e6;
+    return fmax(energy > 0 ? energy : sysfs_number(battery, "charge_full") * fmax(volts, 1), 1);
+}
+
 void gauge_power(struct readings *readings)
 {
     struct strings names = sysfs_list("/sys/class/power_supply");
-    bool online = false, discharging = false;
+    bool online = false, has_charger = false, discharging = false, unsure = false;
     double charges = 0, weights = 0;
     for (size_t i = 0; i < names.count; i++) {
         char *supply = text_format("/sys/class/power_supply/%s", names.items[i]);
@@ -85,18 +112,18 @@ void gauge_power(struct readings *readings)
         bool stores = sysfs_says(supply, "type", "Battery") || sysfs_says(supply, "type", "UPS");
         if (of_host && !stores) {
             online |= sysfs_number(supply, "online") > 0;
+            has_charger |= sysfs_says(supply, "type", "Mains");
         } else if (of_host && !sysfs_says(supply, "present", "0")) {
-            double charge = sysfs_number(supply, "capacity");
-            double weight = sysfs_number(supply, "energy_full");
-            weight = fmax(weight > 0 ? weight : sysfs_number(supply, "charge_full"), 1);
+            double charge = charge_of(supply), weight = size_of(supply);
             readings->has_battery = true;
             discharging |= sysfs_says(supply, "status", "Discharging");
+            unsure |= sysfs_says(supply, "status", "Unknown");
             charges += isnan(charge) ? 0 : charge * weight;
             weights += isnan(charge) ? 0 : weight;
         }
         free(supply);
     }
-    readings->on_batteries = discharging && !online;
+    readings->on_batteries = (discharging || (unsure && has_charger)) && !online;
     readings->charge = weights > 0 ? charges / weights : 100;
     strings_free(&names);
 }

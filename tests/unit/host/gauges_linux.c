@@ -51,6 +51,11 @@ static const struct {
         GROUP("cpu/cpu.cfs_period_us"), "100000" },
       INFINITY,
       INFINITY },
+    { { "proc/self/cgroup", "4:cpuacct,cpu:/\n0::/", GROUP("cpu,cpuacct/cpu.cfs_quota_us"),
+        "100000", GROUP("cpu,cpuacct/cpu.cfs_period_us"), "100000", GROUP("memory.high"), "0",
+        GROUP("memory.max"), "3000" },
+      1,
+      3000 },
     { { NULL }, INFINITY, INFINITY },
 };
 
@@ -86,6 +91,17 @@ static const struct {
         BATTERY("BAT1", "Unknown", "90"), SUPPLY("BAT1/energy_full"), "10" },
       true,
       30 },
+    { { BATTERY("BAT0", "Discharging", "10"), SUPPLY("BAT0/energy_full"), "24000000",
+        BATTERY("BAT1", "Full", "100"), SUPPLY("BAT1/charge_full"), "6000000",
+        SUPPLY("BAT1/voltage_min_design"), "12000000" },
+      true,
+      77.5 },
+    { { SUPPLY("B/type"), "Battery", SUPPLY("B/status"), "Discharging", SUPPLY("B/energy_now"), "5",
+        SUPPLY("B/energy_full"), "100" },
+      true,
+      5 },
+    { { MAINS("0"), BATTERY("BAT0", "Unknown", "10") }, true, 10 },
+    { { BATTERY("BAT0", "Unknown", "10") }, false, 10 },
 };
 
 TEST_LOOP(only_the_hosts_own_battery_counts, COUNT(supplies))
