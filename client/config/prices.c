@@ -202,7 +202,8 @@ static struct row read_cells(struct reading *reading, char *line)
         row.first = *row.first ? row.first : cell;
         size_t time = take_time(reading, &row, cell, heading);
         double unused = 0;
-        row.joined |= time && figure_read(cell + time, separator, &unused) == FIGURE_FOUND &&
+        row.joined |= time && !text_is_letter(cell[time + strspn(cell + time, " ")]) &&
+                      figure_read(cell + time, separator, &unused) == FIGURE_FOUND &&
                       row.start.has_clock;
         if (time || (!row.start.has_clock && take_hour(&row, cell, heading)))
             continue;

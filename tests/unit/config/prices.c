@@ -87,7 +87,7 @@ static const struct {
     { "Strompreis (ct/kWh)\nDate et heure;Prix\nOMIE PT\n00:00;10,-\n06:00;3;T2.0TD", 0,
       "0+6=10 6+18=3 " },
     { "00:00-06:00,1\n06:00-10:00 PM,2\n22:00-midnight,3", 0, "0+6=1 6+16=2 22+2=3 " },
-    { "Date,Time,Price\n2027-01-31 14:00,10", NOON, "0+1=10 " },
+    { "2027-01-30 13:00 prices for 2 days\nDate,Time,Price\n2027-01-31 14:00,10", NOON, "0+1=10 " },
     { "MTU (CET),Price\n2027-03-28 01:45-03:00,1\n2027-03-28 03:00-03:15,2", CLOCKS_FORWARD,
       "-0.25+0.25=1 0+0.25=2 " },
     { "Hour,Price\n0,1\n7,2\n22,3", 0, "0+7=1 7+15=2 22+2=3 " },
