@@ -48,6 +48,8 @@ static void write_text(const struct xml_node *setting, struct buf *out)
     add_text(&note, _(xml_child_text(setting, "help")));
     if (xml_child_flag(setting, "inert"))
         buf_printf(out, _("; no effect: %s"), buf_text(&note));
+    if (xml_child_flag(setting, "at_start"))
+        buf_puts(out, _("; applies when the daemon starts"));
     buf_free(&note);
     buf_puts(out, ")\n");
 }

@@ -339,7 +339,9 @@ static struct reason policy_reason(const struct client *client, const struct tas
     if (why == WAIT_NO_DEVICE)
         return unless_cards_are_suspended(client, task->job.lane->resource, reason);
     bool in_use = client->guest.in_use;
-    if (why == WAIT_MEMORY && client->guest.short_of_memory) {
+    if (why == WAIT_MEMORY && task->job.memory > client->machine.info.m_nbytes) {
+        reason.text = _("it needs more memory than the host has");
+    } else if (why == WAIT_MEMORY && client->guest.short_of_memory) {
         reason.text = _("the host is short of memory");
         buf_puts(&reason.remedy, "--set min_free_memory_pct=0");
     } else if (why == WAIT_MEMORY && client_limits(client).memory < 1)

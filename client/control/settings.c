@@ -124,6 +124,14 @@ static const char *source_of(const struct sources *sources, const struct call *c
                                                                                 : N_("default");
 }
 
+/* GPUs are looked for at the start, and a later search only adds to them. */
+static bool awaits_restart(const struct client *client, const char *name)
+{
+    return text_equal(name, "no_gpus") || text_equal(name, "no_opencl") ||
+           (text_starts(name, "ignore_") && text_equal(strrchr(name, '_'), "_dev")) ||
+           (text_equal(name, "use_all_gpus") && !client->settings.options.use_all_gpus);
+}
+
 static void write_setting(const struct sources *sources, const struct call *call,
                           const struct setting *setting)
 {
@@ -147,6 +155,7 @@ static void write_setting(const struct sources *sources, const struct call *call
     xml_text(call->out, "source", source_of(sources, call, setting));
     xml_text(call->out, "help", setting->guide->help);
     xml_flag(call->out, "inert", setting->guide->inert);
+    xml_flag(call->out, "at_start", awaits_restart(call->client, setting->guide->name));
     xml_close(call->out, "setting");
 }
 

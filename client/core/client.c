@@ -218,6 +218,7 @@ void client_shift_clock(struct client *client, double seconds)
         shift(&task->job.since, seconds);
         shift(&task->slice_start, seconds);
         shift(&task->sporadic_since, seconds);
+        shift(&task->ending_since, seconds);
     }
     LIST_EACH (transfer, &client->transfers, struct transfer, link) {
         shift(&transfer->began, seconds);

@@ -49,8 +49,9 @@ enum ending_kind {
 struct ending {
     enum ending_kind kind;
     int code;
-    double cpu_time; /* of this run */
-    bool finished;   /* it wrote its finish file, with `finish_status` */
+    double cpu_time;    /* of this run */
+    double peak_memory; /* likewise, of its largest process; 0 if unknown */
+    bool finished;      /* it wrote its finish file, with `finish_status` */
     int finish_status;
     bool disk_full;
     bool postponed; /* it asked to be run again after `delay` */

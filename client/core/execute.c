@@ -109,6 +109,8 @@ static void run(struct client *client, struct task *task)
     if (job->slice_over)
         task->slice_start = client->now; /* it has won another turn */
     job->slice_over = false;
+    if (task->state == TASK_READY)
+        memory_make_room(client, task);
     if (job->running || task->state == TASK_STOPPING || !room_is_vacated(client, task))
         return;
     if (task_drop_if_overdue(client, task) || allotment_drop_if_unwanted(client, task))
@@ -200,6 +202,11 @@ void execute_on_ending(struct client *client, struct task *task, bool ending)
 {
     if (task->state != TASK_RUNNING)
         return;
+    if (ending)
+        task->ending_since = client->now;
+    else if (task->ending) /* whatever has taken its place has least to lose */
+        LIST_EACH (other, &client->slotted, struct task, link)
+            other->job.slice_over |= other->job.running && other->slice_start >= task->ending_since;
     task->ending = ending;
     task->gpu_vacant = false;
     job_set_running(&task->job, !ending, client->now);

@@ -6,6 +6,7 @@
 #define RECOVERY 60.0 /* of calm, before tasks that gave way may come back */
 #define NEWS 1.1      /* less growth of an app's peak is not worth a walk of the queue */
 #define TIGHT 4       /* times the reserve; with less, memory is watched closely */
+#define NOTABLE 0.005 /* of all memory */
 
 double memory_expected(const struct task *task)
 {
@@ -14,7 +15,10 @@ double memory_expected(const struct task *task)
     if (version->peak_memory_bound > 0 && bound > version->peak_memory_bound)
         shown *= bound / version->peak_memory_bound; /* it is a larger task than any so far */
     bool far_too_high = shown > 0 && shown <= bound / 2 && !task->project->strict_memory_bound;
-    return fmax(task->peak_memory, far_too_high ? shown : fmax(bound, version->peak_memory));
+    bool too_low = bound <= 0 || version->peak_memory > version->peak_memory_bound;
+    return fmax(task->peak_memory, far_too_high ? shown
+                                   : too_low    ? fmax(bound, version->peak_memory)
+                                                : bound);
 }
 
 void memory_learn(struct client *client, const struct task *task)
@@ -45,7 +49,8 @@ static double reserve_of(const struct client *client)
 
 struct holdings {
     double resident, budgeted;
-    bool wanting; /* a task that has run waits for memory */
+    double paused, leaving; /* parts of what is resident */
+    bool wanting;           /* a task that has run waits for memory */
 };
 
 static struct holdings holdings_of(const struct client *client)
@@ -53,10 +58,43 @@ static struct holdings holdings_of(const struct client *client)
     struct holdings sum = { 0 };
     LIST_EACH (task, &client->slotted, struct task, link) {
         sum.resident += task->memory;
+        sum.paused += task->state == TASK_PAUSED ? task->memory : 0;
+        sum.leaving += task->state == TASK_STOPPING ? task->memory : 0;
         sum.budgeted += task->job.running ? task->job.memory : 0;
         sum.wanting |= task->job.queue == QUEUE_STARTED && task->job.why == WAIT_MEMORY;
     }
     return sum;
+}
+
+/* Quits paused tasks, the largest first, until they have freed `wanted` bytes, and gives how many
+ * they free. They may have no checkpoint, so none quits that would do little. */
+static double quit_paused(struct client *client, double wanted)
+{
+    double freed = 0;
+    while (freed < wanted) {
+        struct task *largest = NULL;
+        LIST_EACH (task, &client->slotted, struct task, link)
+            if (task->state == TASK_PAUSED && (!largest || task->memory > largest->memory))
+                largest = task;
+        if (!largest || largest->memory < NOTABLE * client->machine.info.m_nbytes)
+            break;
+        freed += largest->memory;
+        execute_stop(client, largest, SIGNAL_QUIT);
+    }
+    return freed;
+}
+
+void memory_make_room(struct client *client, const struct task *task)
+{
+    struct holdings held = holdings_of(client);
+    if (client->machine.info.m_nbytes > 0)
+        quit_paused(client,
+                    held.budgeted + held.paused + task->job.memory - client->machine.info.m_nbytes);
+}
+
+bool client_lacks_memory(const struct client *client)
+{
+    return client->guest.readings.memory_available < reserve_of(client);
 }
 
 bool memory_is_tight(const struct client *client)
@@ -76,7 +114,9 @@ bool memory_judge(struct client *client)
         if (!guest->short_of_memory)
             say(client, NULL, LOG_INFO, _("The host is short of memory, so tasks give way"));
         guest->short_of_memory = true;
-        guest->memory_cap = fmax(held.budgeted + spare, 1);
+        if (client_mode(client, ACTIVITY_TASKS) != MODE_ALWAYS)
+            spare += held.leaving + quit_paused(client, -spare - held.leaving);
+        guest->memory_cap = fmax(held.budgeted + fmin(spare, 0), 1);
         guest->memory_calm = 0;
         return true;
     }

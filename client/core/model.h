@@ -307,10 +307,11 @@ struct task {
     double memory, peak_memory, peak_disk;
     int early_exits; /* since the last checkpoint */
     int hangs, false_starts, disk_reruns;
-    double hung_at;           /* its checkpoint's run time at the last hang */
-    int disk_faults;          /* the client's count when the process started */
-    bool ending;              /* its work is done, and its process about to exit */
-    bool gpu_vacant;          /* meanwhile: see struct progress */
+    double hung_at;  /* its checkpoint's run time at the last hang */
+    int disk_faults; /* the client's count when the process started */
+    bool ending;     /* its work is done, and its process about to exit */
+    bool gpu_vacant; /* meanwhile: see struct progress */
+    double ending_since;
     bool resting, rests_next; /* see throttle.c */
     double rest_debt;
     bool finishes; /* it may run although the machine is finishing */

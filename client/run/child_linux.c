@@ -221,6 +221,18 @@ static siginfo_t read_outcome(uv_loop_t *loop, int pid, struct rusage *usage)
     return outcome;
 }
 
+/* A child's figure starts from the daemon's own, so it tells something only above that. */
+static double peak_memory_of(const struct rusage *usage)
+{
+    struct error ignored;
+    struct buf status = { 0 };
+    fs_read_head("/proc/self/status", 4096, &status, &ignored);
+    const char *own = strstr(buf_text(&status), "VmHWM:");
+    bool above = own && usage->ru_maxrss > strtol(own + strlen("VmHWM:"), NULL, 10);
+    buf_free(&status);
+    return above ? 1024 * (double)usage->ru_maxrss : 0;
+}
+
 static void on_ended(uv_poll_t *poll, int poll_status, int events)
 {
     (void)poll_status, (void)events;
@@ -228,7 +240,8 @@ static void on_ended(uv_poll_t *poll, int poll_status, int events)
     struct rusage usage = { 0 };
     kill(-child->pid, SIGKILL); /* before the reaping, while the group's id cannot be reused */
     siginfo_t outcome = read_outcome(poll->loop, child->pid, &usage);
-    struct ending ending = { .cpu_time = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime) };
+    struct ending ending = { .cpu_time = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
+                             .peak_memory = peak_memory_of(&usage) };
     if (outcome.si_code == CLD_EXITED) {
         ending.code = outcome.si_status;
     } else {

@@ -200,6 +200,7 @@ static void CALLBACK on_signalled(void *context, BOOLEAN timed_out)
     GetExitCodeProcess(tree_root(child->pid), &code);
     child->ending = read_status(code);
     child->ending.cpu_time = tree_cpu_time(child->pid);
+    child->ending.peak_memory = tree_root_peak(child->pid);
     tree_drain(child->pid);
     uv_async_send(&child->ended);
 }

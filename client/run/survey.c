@@ -181,7 +181,8 @@ void survey_start(struct run *run, double now)
     LIST_EACH (process, &run->processes, struct process, link) {
         struct health *health = &process->health;
         bool silent = is_silent(process, now);
-        if (!silent && now < health->memory_read + MEMORY_PERIOD)
+        if (!silent && now < health->memory_read + MEMORY_PERIOD &&
+            !client_lacks_memory(run->client))
             continue;
         struct sample *sample = ARRAY_ADD(survey.samples, survey.count);
         sample->pid = process->pid;

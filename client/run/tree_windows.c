@@ -174,6 +174,13 @@ static double memory_of(const struct handles *members)
     return bytes;
 }
 
+double tree_root_peak(int pid)
+{
+    PROCESS_MEMORY_COUNTERS counters = { 0 };
+    GetProcessMemoryInfo(tree_root(pid), &counters, sizeof counters);
+    return (double)counters.PeakWorkingSetSize;
+}
+
 double tree_memory(int pid)
 {
     struct handles members = open_tree(pid, 0);

@@ -206,6 +206,7 @@ class Insight(SystemTest):
         self.assertIn("must be a number", cmd.fail("--set", "max_gpu_temperature=75F")[1])
         self.assertEqual(cmd.json("--set", "alt_platform=a, b")["value"], ["a", "b"])
         self.assertEqual(cmd("--set", "lookahead=none"), "lookahead = none  (from gleaner.xml)\n")
+        self.assertIn("applies when the daemon starts", cmd("--set", "ignore_nvidia_dev=0"))
         cmd("--set", "task_debug=yes")
         self.assertIn("<task_debug>1</task_debug>", (daemon.dir / "cc_config.xml").read_text())
         self.assertIn("from 0 to 100", cmd.fail("--set", "max_ncpus_pct=150")[1])

@@ -45,6 +45,14 @@ class GuestTest(SystemTest):
 
 
 class Host(GuestTest):
+    def test_a_peak_between_two_measurements_is_known(self):
+        project = self.mock_project()
+        project.add_task("a", "memory 400", workunit={"rsc_memory_bound": 5e8})
+        self.daemon(project)
+        project.wait_report("a")
+        peaks = [request.findtext("result/final_peak_working_set_size") for request in project.requests]
+        self.assertGreater(float(next(filter(None, peaks))), 4e8)
+
     def test_servers_are_told_the_cgroups_limits(self):
         self.host({"proc/self/cgroup": "0::/", "sys/fs/cgroup/cpu.max": "100000 100000",
                    "sys/fs/cgroup/memory.max": 2 ** 29}, options={"ncpus": None}).start()

@@ -35,7 +35,7 @@ TEST(a_false_sign_restores_the_limit_at_once)
     queue_two((struct job_spec){ 0 });
     say_ending(true);
     say_ending(false);
-    ck_assert_int_eq((first->state == TASK_RUNNING) + (second->state == TASK_RUNNING), 1);
+    ck_assert(first->state == TASK_RUNNING && second->state == TASK_PAUSED);
     ck_assert_int_eq(stage_take(stage, SIGNAL, NULL).detail, SIGNAL_PAUSE);
     stage_free(stage);
 }
