@@ -109,8 +109,6 @@ static void run(struct client *client, struct task *task)
     if (job->slice_over)
         task->slice_start = client->now; /* it has won another turn */
     job->slice_over = false;
-    if (task->state == TASK_READY)
-        memory_make_room(client, task);
     if (job->running || task->state == TASK_STOPPING || !room_is_vacated(client, task))
         return;
     if (task_drop_if_overdue(client, task) || allotment_drop_if_unwanted(client, task))

@@ -37,13 +37,23 @@ struct limits client_limits(const struct client *client)
     return limits;
 }
 
-double client_memory_limit(const struct client *client)
+static double memory_limit(const struct client *client, double (*choose)(double, double))
 {
     const struct prefs *prefs = &client->settings.prefs;
     double memory = client->machine.info.m_nbytes;
     return memory > 0
-               ? memory * fmax(limits_when(prefs, true).memory, limits_when(prefs, false).memory)
+               ? memory * choose(limits_when(prefs, true).memory, limits_when(prefs, false).memory)
                : INFINITY;
+}
+
+double client_memory_limit(const struct client *client)
+{
+    return memory_limit(client, fmax);
+}
+
+double client_memory_assured(const struct client *client)
+{
+    return memory_limit(client, fmin);
 }
 
 static bool is_auto(const struct client *client, enum activity activity)

@@ -75,6 +75,7 @@ struct watchlist client_watchlist(const struct client *);
 struct limits client_limits(const struct client *);
 /* The bytes that tasks may use at the best of times. A task that alone needs more fails. */
 double client_memory_limit(const struct client *);
-bool client_lacks_memory(const struct client *); /* whether or not tasks are the cause */
+double client_memory_assured(const struct client *); /* the smaller of the two */
+bool client_lacks_memory(const struct client *);     /* whether or not tasks are the cause */
 /* The seconds after the start at which to look for GPUs again, having done so `retries` times. */
 double client_gpu_search_time(const struct client *, int retries);

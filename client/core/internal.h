@@ -53,8 +53,6 @@ double memory_expected(const struct task *);
 void memory_learn(struct client *, const struct task *); /* from one that has succeeded */
 bool memory_judge(struct client *);                      /* true if the budget has changed */
 bool memory_is_tight(const struct client *);
-/* The plan does not count paused tasks. They quit if the host cannot hold them beside this one. */
-void memory_make_room(struct client *, const struct task *);
 double memory_budget(const struct client *); /* for all running tasks together, now */
 
 /* disk.c */

@@ -15,10 +15,7 @@ double memory_expected(const struct task *task)
     if (version->peak_memory_bound > 0 && bound > version->peak_memory_bound)
         shown *= bound / version->peak_memory_bound; /* it is a larger task than any so far */
     bool far_too_high = shown > 0 && shown <= bound / 2 && !task->project->strict_memory_bound;
-    bool too_low = bound <= 0 || version->peak_memory > version->peak_memory_bound;
-    return fmax(task->peak_memory, far_too_high ? shown
-                                   : too_low    ? fmax(bound, version->peak_memory)
-                                                : bound);
+    return fmax(task->peak_memory, far_too_high ? shown : fmax(bound, version->overrun_memory));
 }
 
 void memory_learn(struct client *client, const struct task *task)
@@ -27,10 +24,13 @@ void memory_learn(struct client *client, const struct task *task)
     double bound = task->workunit.rsc_memory_bound;
     if (task->peak_memory <= 0)
         return;
+    double overrun = task->peak_memory > bound ? task->peak_memory : 0;
     bool is_news = task->peak_memory > NEWS * version->peak_memory ||
+                   overrun > NEWS * version->overrun_memory ||
                    bound > NEWS * version->peak_memory_bound;
     version->peak_memory = fmax(version->peak_memory, task->peak_memory);
     version->peak_memory_bound = fmax(version->peak_memory_bound, bound);
+    version->overrun_memory = fmax(version->overrun_memory, overrun);
     if (!is_news)
         return;
     INDEX_EACH (other, &task->project->tasks, struct task)
@@ -49,8 +49,8 @@ static double reserve_of(const struct client *client)
 
 struct holdings {
     double resident, budgeted;
-    double paused, leaving; /* parts of what is resident */
-    bool wanting;           /* a task that has run waits for memory */
+    double leaving; /* of what is resident */
+    bool wanting;   /* a task that has run waits for memory */
 };
 
 static struct holdings holdings_of(const struct client *client)
@@ -58,7 +58,6 @@ static struct holdings holdings_of(const struct client *client)
     struct holdings sum = { 0 };
     LIST_EACH (task, &client->slotted, struct task, link) {
         sum.resident += task->memory;
-        sum.paused += task->state == TASK_PAUSED ? task->memory : 0;
         sum.leaving += task->state == TASK_STOPPING ? task->memory : 0;
         sum.budgeted += task->job.running ? task->job.memory : 0;
         sum.wanting |= task->job.queue == QUEUE_STARTED && task->job.why == WAIT_MEMORY;
@@ -84,12 +83,9 @@ static double quit_paused(struct client *client, double wanted)
     return freed;
 }
 
-void memory_make_room(struct client *client, const struct task *task)
+static bool gives_way(const struct client *client)
 {
-    struct holdings held = holdings_of(client);
-    if (client->machine.info.m_nbytes > 0)
-        quit_paused(client,
-                    held.budgeted + held.paused + task->job.memory - client->machine.info.m_nbytes);
+    return client->guest.short_of_memory && client_mode(client, ACTIVITY_TASKS) != MODE_ALWAYS;
 }
 
 bool client_lacks_memory(const struct client *client)
@@ -114,7 +110,7 @@ bool memory_judge(struct client *client)
         if (!guest->short_of_memory)
             say(client, NULL, LOG_INFO, _("The host is short of memory, so tasks give way"));
         guest->short_of_memory = true;
-        if (client_mode(client, ACTIVITY_TASKS) != MODE_ALWAYS)
+        if (gives_way(client))
             spare += held.leaving + quit_paused(client, -spare - held.leaving);
         guest->memory_cap = fmax(held.budgeted + fmin(spare, 0), 1);
         guest->memory_calm = 0;
@@ -137,7 +133,5 @@ double memory_budget(const struct client *client)
 {
     double memory = client->machine.info.m_nbytes;
     double budget = memory > 0 ? memory * client_limits(client).memory : INFINITY;
-    return client->guest.short_of_memory && client_mode(client, ACTIVITY_TASKS) == MODE_AUTO
-               ? fmin(budget, client->guest.memory_cap)
-               : budget;
+    return gives_way(client) ? fmin(budget, client->guest.memory_cap) : budget;
 }

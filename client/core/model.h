@@ -218,6 +218,7 @@ struct version {
     struct file_refs files;
     struct wait *wait;                     /* the latest for those, which its tasks share */
     double peak_memory, peak_memory_bound; /* the most that its finished tasks used, and declared */
+    double overrun_memory; /* the most among those that used more than they declared */
     size_t tasks;
     double last_used;
     int failures, failure_status, same_failures; /* of its tasks in a row */

@@ -167,7 +167,9 @@ void outcome_on_exit(struct client *client, struct task *task, const struct endi
     /* One that has succeeded stays out of the queue, whose forecast its return would outdate. */
     task->ending &= !error->code && ending->finished && !ending->finish_status;
     task->memory = 0;
-    task->peak_memory = fmax(task->peak_memory, ending->peak_memory);
+    /* A peak that no measurement saw was brief, and must not keep its app from ever running. */
+    task->peak_memory =
+        fmax(task->peak_memory, fmin(ending->peak_memory, client_memory_assured(client)));
     task->cpu_time = fmax(task->cpu_time, task->run_cpu_base + ending->cpu_time);
     task_enter(client, task, TASK_READY);
     client->replan = true;

@@ -191,6 +191,7 @@ const struct field version_fields[] = {
     FIELD(struct version, gpu_count, IN_STORE),
     FIELD(struct version, peak_memory, IN_STORE),
     FIELD(struct version, peak_memory_bound, IN_STORE),
+    FIELD(struct version, overrun_memory, IN_STORE),
     FIELD(struct version, last_used, IN_STORE),
     { 0 },
 };

@@ -73,18 +73,34 @@ TEST(a_bound_that_proves_far_too_high_gives_way_to_the_peak)
     stage_free(stage);
 }
 
-TEST(a_large_task_that_kept_its_bound_does_not_raise_that_of_small_ones)
+TEST(only_a_task_that_broke_its_bound_raises_that_of_others)
 {
     struct stage *stage = stage_new(8, 0);
     struct project *project = give_many(stage, 1, 9 * GB);
     running(stage, project, 8 * GB);
     stage_finish(stage, first_task(stage));
-    ck_assert_double_eq(stage_give(stage, project, (struct job_spec){ .memory = GB })->job.memory,
-                        GB);
+    struct task *small = stage_give(stage, project, (struct job_spec){ .memory = GB });
+    ck_assert_double_eq(small->job.memory, GB);
+    running(stage, project, 3 * GB);
+    stage_finish(stage, small);
+    small = stage_give(stage, project, (struct job_spec){ .memory = GB });
+    ck_assert_double_eq(small->job.memory, 3 * GB);
     stage_free(stage);
 }
 
-TEST_LOOP(a_paused_task_gives_way_first_to_a_shortage_or_to_a_task_that_would_not_fit, 2)
+TEST(a_brief_peak_above_the_limits_does_not_keep_a_task_waiting)
+{
+    struct stage *stage = stage_new(1, 0);
+    struct project *project = give_many(stage, 1, GB);
+    struct task *task = first_task(stage);
+    stage_exit(stage, task, (struct ending){ .kind = ENDED_INTERRUPTED, .peak_memory = 20 * GB });
+    sense(stage, (struct readings){ .has_input = true, .span = 600 });
+    ck_assert_int_eq(running(stage, project, 1e6), 1);
+    ck_assert_double_eq(task->job.memory, 8 * GB);
+    stage_free(stage);
+}
+
+TEST(a_paused_task_gives_way_first_to_a_shortage)
 {
     struct stage *stage = stage_new(1, 0);
     struct project *project = give_many(stage, 1, 10 * GB);
@@ -93,12 +109,10 @@ TEST_LOOP(a_paused_task_gives_way_first_to_a_shortage_or_to_a_task_that_would_no
     command_suspend_task(stage->client, paused, true);
     stage_settle(stage);
     ck_assert_int_eq(paused->state, TASK_PAUSED);
-    struct task *next =
-        stage_give(stage, project, (struct job_spec){ .memory = _i ? 10 * GB : 1e7 });
-    if (!_i)
-        sense(stage, (struct readings){ .memory_total = 16 * GB, .memory_available = 0.1 * GB });
+    struct task *next = stage_give(stage, project, (struct job_spec){ .memory = 1e7 });
+    sense(stage, (struct readings){ .memory_total = 16 * GB, .memory_available = 0.1 * GB });
     ck_assert_int_eq(paused->state, TASK_STOPPING);
-    ck_assert_int_eq(next->state, _i ? TASK_READY : TASK_RUNNING);
+    ck_assert_int_eq(next->state, TASK_RUNNING);
     ck_assert_int_eq(running(stage, project, 1e7), 1);
     stage_free(stage);
 }
