@@ -9,10 +9,9 @@
 #include "lib/xml_read.h"
 
 enum { FILE_LIMIT = 4 << 20, CELLS_MOST = 100 };
-enum {
-    FIGURES_OF_A_DAY = 23,
-    CLOCKS_ACROSS = 4
-}; /* signs of a sheet with a column for each time */
+
+/* Signs of a sheet with a column for each time. */
+enum { FIGURES_OF_A_DAY = 23, CLOCKS_ACROSS = 4 };
 
 struct reading {
     int column;
@@ -177,7 +176,7 @@ static bool add_price(struct reading *reading, const struct row *row, struct err
         return error_set(
             error, ERR_INVALID,
             _("its zone's summer time is not this host's; give dates, or local times"));
-    double start = prices->daily ? fmod(row->start.wall + reading->lag + 2 * DAY, DAY)
+    double start = prices->daily ? fmod(fmod(row->start.wall + reading->lag, DAY) + DAY, DAY)
                                  : moment_instant(&row->start, last + step) + row->later;
     if ((count && fabs(start - last) >= DAY - HOUR) || fabs(length) >= DAY - HOUR)
         reading->leaps++;
@@ -223,9 +222,10 @@ static bool read_row(struct reading *reading, char *line, struct error *error)
     bool dated = row.start.has_date, is_first = !reading->prices.count;
     if (*row.first == '#' && row.first[1] == text_lower(row.first[1])) /* and not #N/A */
         return true;
+    bool is_meant_as_time = strspn(row.first, DIGITS) ? !is_first || row.unreadable
+                                                      : row.values && names_clock(row.first);
     if (!dated && !row.start.has_clock) /* a title, a header or a total */
-        return (!(row.values && names_clock(row.first)) &&
-                (!strspn(row.first, DIGITS) || (is_first && !row.unreadable))) ||
+        return !is_meant_as_time ||
                error_set(error, ERR_INVALID, _("\"%.40s\" is not a time such as 2027-01-31 18:00"),
                          row.first);
     if (dated ? !row.start.has_clock && row.figures >= FIGURES_OF_A_DAY

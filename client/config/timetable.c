@@ -66,6 +66,7 @@ bool timetable_arrange(struct prices *prices, bool has_ranges, struct error *err
     size_t kept = 0, repeats = 0;
     qsort(items, prices->count, sizeof *items, by_start);
     find_ends(prices, has_ranges);
+    qsort(items, prices->count, sizeof *items, by_start); /* some starts may have been ends */
     if (has_span_within_span(prices))
         return error_set(error, ERR_INVALID,
                          _("one span of time lies within another; give each time one figure"));

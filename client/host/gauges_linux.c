@@ -56,8 +56,7 @@ struct allowance gauge_allowance(void)
         const char *controllers = strsep(&line, ":");
         if (line && (!*controllers || strstr(controllers, "cpu") || strstr(controllers, "memory")))
             limit_by_hierarchy(&allowance, controllers, line);
-        if (line &&
-            strstr(controllers, "cpuacct,cpu")) /* whose mount is named the other way round */
+        if (line && strstr(controllers, "cpuacct,cpu")) /* its mount has the usual order */
             limit_by_hierarchy(&allowance, "cpu,cpuacct", line);
     }
     free(groups);

@@ -199,8 +199,7 @@ static void take_background(struct planner *planner, struct lane *lane)
             try_job(planner, job);
 }
 
-/* A job that has lost its card must start again wherever it goes, so it may not push another off.
- */
+/* A job that has lost its card starts again wherever it goes, so it may not push another off. */
 static bool try_in_place(struct planner *planner, struct job *job)
 {
     return job->chosen ||
