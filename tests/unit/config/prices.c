@@ -134,8 +134,9 @@ TEST(a_zone_moves_the_times_of_every_day_and_the_hosts_own_does_not)
     for (size_t i = 0; i < COUNT(texts); i++) {
         struct prices prices;
         struct error error;
-        ck_assert_msg(prices_parse(texts[i], 0, &prices, &error), "%s", error.text);
-        ck_assert_double_eq(prices.items[0].start, 21 * HOUR);
+        bool readable = i < 2 || text_equal(tzname[0], "EST"); /* Windows names zones otherwise */
+        ck_assert_int_eq(prices_parse(texts[i], 0, &prices, &error), readable);
+        ck_assert(!readable || prices.items[0].start == 21 * HOUR);
         free(prices.items);
     }
 }
