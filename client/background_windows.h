@@ -5,7 +5,7 @@
 
 #define SERVICE_NAME L"Gleaner"
 
-enum { STOP_PATIENCE_MS = 90000 }; /* more than the daemon can take to exit */
+enum { STOP_PATIENCE_MS = 120000 }; /* more than the daemon can take to exit */
 
 /* From any thread, and at any time. */
 void background_request_stop(void);

@@ -1,5 +1,6 @@
 #include "client/daemon.h"
 
+#include <errno.h>
 #include <libxml/parser.h>
 #include <math.h>
 #include <time.h>
@@ -20,6 +21,7 @@
 #include "client/net/manager.h"
 #include "client/net/net.h"
 #include "client/orders.h"
+#include "client/output.h"
 #include "client/run/run.h"
 #include "client/store/identity.h"
 #include "client/store/journal.h"
@@ -38,12 +40,14 @@
 #define CLOCK_STEP 2.0      /* a smaller difference between the two clocks is drift */
 #define REPLY_PATIENCE 3.0  /* at exit, for a scheduler's answer */
 #define LONGEST_SLEEP 600.0 /* timers stand still while the host is suspended */
-#define EXIT_PATIENCE 35.0  /* after that, for everything else */
+#define EXIT_PATIENCE 70.0  /* after that, for everything else: an app may take 63 seconds */
+enum { THREADS_NEEDED = WORKERS + 4, DESCRIPTORS_NEEDED = 32 };
 
 struct daemon {
     const struct flags *flags;
     char directory[4096];
     struct log log;
+    struct output_queue output;
     struct client *client;
     struct config config;
     struct watch *watch;
@@ -65,7 +69,7 @@ struct daemon {
     uv_timer_t alarm, exit_timer;
     double clock_offset; /* the wall clock less the time since boot */
     double time_asleep;
-    bool was_damaged, settings_stale, stuck;
+    bool was_damaged, was_missing, settings_stale, stuck;
 };
 
 static double wall_now(void)
@@ -73,18 +77,6 @@ static double wall_now(void)
     uv_timeval64_t time = { 0 };
     uv_gettimeofday(&time);
     return (double)time.tv_sec + time.tv_usec / 1e6;
-}
-
-static void print_message(void *context, const struct message *message)
-{
-    (void)context;
-    char stamp[32] = "";
-    time_t seconds = (time_t)message->time;
-    struct tm local;
-    if (localtime_r(&seconds, &local))
-        strftime(stamp, sizeof stamp, "%d-%b-%Y %H:%M:%S", &local);
-    printf("%s [%s] ", stamp, message->project ? message->project : "---");
-    retell_line(stdout, "", message->text);
 }
 
 static void configure(struct daemon *daemon)
@@ -170,9 +162,9 @@ static void on_before_sleep(uv_prepare_t *handle)
     due = fmin(due, daemon->client->now + host_review(daemon->host, run_tick(daemon->run)));
     const struct options *options = &daemon->client->settings.options;
     statistics_review(&daemon->statistics, daemon->client);
-    fflush(stdout);
+    double output_wait = output_flush(&daemon->output);
     background_rotate(options->max_stdout_file_size, options->max_stderr_file_size);
-    double longest = fmin(supervisor_pulse(), LONGEST_SLEEP);
+    double longest = fmin(fmin(supervisor_pulse(), output_wait), LONGEST_SLEEP);
     timer_after(&daemon->alarm, on_alarm, fmin(due - daemon->client->now, longest));
     if (client_has_quit(daemon->client))
         uv_stop(&daemon->loop);
@@ -277,8 +269,10 @@ static bool open_state(struct daemon *daemon, struct error *error)
         !adopt_newer_state(client, &daemon->config, error))
         return false;
     daemon->store = store_open(&daemon->loop, client, STORE_FILE, error);
+    bool is_empty = !client->machine.record.id && !client->machine.adopted;
     if (!daemon->store || !adopt_any_state(client, &daemon->config, error))
         return false;
+    daemon->was_missing = is_empty && fs_exists(IDENTITY_FILE);
     describe_host(client); /* over what was stored of an earlier day */
     return true;
 }
@@ -299,10 +293,27 @@ static bool open_control(struct daemon *daemon, struct error *error)
                                    .monitor = &daemon->monitor,
                                    .history = store_history(daemon->store),
                                    .statistics = &daemon->statistics };
-    daemon->control = control_open(&daemon->loop, daemon->client, &hooks, error);
+    /* A daemon that was just killed gives up its lock a moment before its port. */
+    for (double began = monotonic_now();
+         !(daemon->control = control_open(&daemon->loop, daemon->client, &hooks, error));
+         uv_sleep(20))
+        if (error->cause != EADDRINUSE || monotonic_now() > began + LOCK_PATIENCE)
+            break;
     if (daemon->flags->gui_rpc_port == CONTROL_PORT)
         supervisor_take_boincs_name();
     return daemon->control != NULL;
+}
+
+static void review_identity(struct daemon *daemon)
+{
+    struct client *client = daemon->client;
+    if (identity_review(client, daemon->was_damaged || daemon->was_missing) && !daemon->was_damaged)
+        log_say(&daemon->log, LOG_ALERT, NULL,
+                _("%s was missing or out of date. This is still the same host to its projects, "
+                  "which can send again what it has lost"),
+                STORE_FILE);
+    if (client->machine.adopted && !fs_exists(IDENTITY_FILE))
+        store_renew_identity(daemon->store);
 }
 
 static bool start(struct daemon *daemon, struct error *error)
@@ -323,8 +334,7 @@ static bool start(struct daemon *daemon, struct error *error)
     inspect_slots(client);
     client_start(client);
     config_take_accounts(&daemon->config, client);
-    if (daemon->was_damaged)
-        identity_restore(client);
+    review_identity(daemon);
     manager_open(&daemon->manager, daemon->net, &daemon->config, daemon->flags->gui_rpc_port);
     daemon->enrolment.path = daemon->flags->attach_file;
     enrolment_review(&daemon->enrolment, &daemon->manager);
@@ -382,19 +392,23 @@ static void stop(struct daemon *daemon)
     uv_loop_close(&daemon->loop);
     client_free(daemon->client);
     log_free(&daemon->log);
+    output_close(&daemon->output);
     free(daemon);
 }
 
 bool daemon_run(const struct flags *flags, struct error *error)
 {
+    system_prepare_process();
+    if (!work_has_room(THREADS_NEEDED, DESCRIPTORS_NEEDED, error))
+        return false;
     struct daemon *daemon = NEW(struct daemon);
     uint64_t seed = 0;
-    system_prepare_process();
     supervisor_open();
     xmlInitParser(); /* before there is a second thread */
     random_bytes(&seed, sizeof seed);
     daemon->flags = flags;
-    daemon->log.sink = print_message;
+    daemon->log.sink = output_add;
+    daemon->log.context = &daemon->output;
     daemon->time_asleep = clock_time_asleep();
     daemon->clock_offset = wall_now() - monotonic_now() - daemon->time_asleep;
     daemon->client = client_new(&daemon->log, seed, wall_now());
@@ -409,12 +423,14 @@ bool daemon_run(const struct flags *flags, struct error *error)
         /* Workers may still be using anything, so nothing is freed. */
         log_say(&daemon->log, LOG_FAULT, NULL,
                 _("Exiting with work on the disk unfinished; the next start will redo it"));
-        fflush(stdout);
+        output_close(&daemon->output);
         _Exit(EXIT_FAILURE);
     }
+    if (started && flags->export_state)
+        review_identity(daemon);
     bool ok =
         started && export_state(daemon->client, error) && orders_conclude(&daemon->orders, error);
-    fflush(stdout);
+    output_flush(&daemon->output);
     stop(daemon);
     uv_library_shutdown(); /* ends the workers before exit cleans up the libraries that they used */
     return ok;

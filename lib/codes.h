@@ -8,6 +8,7 @@ enum { BOINC_MAJOR = 8, BOINC_MINOR = 3, BOINC_RELEASE = 0 };
 enum { CONTROL_PORT = 31416 };
 
 enum error_code {
+    ERR_SHORTAGE = -101, /* of memory, processes or descriptors */
     ERR_READ = -102,
     ERR_WRITE = -103,
     ERR_DISK = -106, /* it is full or failing */

@@ -114,6 +114,22 @@ bool signature_check(const char *key_text, const char *signature, const struct h
                               _("its signature does not match the project's signing key"));
 }
 
+bool proof_check(const struct proof *proof, const struct hex128 *digest, struct error *error)
+{
+    if (proof->signature)
+        return signature_check(proof->key, proof->signature, digest, error);
+    return !proof->md5 || text_equal(proof->md5, digest->text) ||
+           error_set(error, ERR_MD5, _("its MD5 checksum is %s, and should be %.32s"), digest->text,
+                     proof->md5);
+}
+
+void proof_free(struct proof *proof)
+{
+    free(proof->md5);
+    free(proof->signature);
+    free(proof->key);
+}
+
 void random_bytes(void *out, size_t size)
 {
     if (RAND_bytes(out, (int)size) != 1)

@@ -18,6 +18,14 @@ struct hex128 md5_of(const void *data, size_t size);
 bool signature_check(const char *key, const char *signature, const struct hex128 *digest,
                      struct error *);
 
+/* What a file's content must agree with: a signature if there is one, else a checksum, else
+ * nothing. */
+struct proof {
+    char *md5, *signature, *key;
+};
+bool proof_check(const struct proof *, const struct hex128 *digest, struct error *);
+void proof_free(struct proof *);
+
 void random_bytes(void *out, size_t size);
 struct hex128 random_secret(void);
 /* Takes as long wherever the first difference is. */

@@ -12,6 +12,7 @@ bool error_set(struct error *error, int code, const char *format, ...)
     vsnprintf(error->text, sizeof error->text, format, args);
     va_end(args);
     error->code = code;
+    error->cause = 0;
     return false;
 }
 
@@ -23,12 +24,17 @@ bool error_wrap(struct error *error, const char *format, ...)
     va_start(args, format);
     vsnprintf(context, sizeof context, format, args);
     va_end(args);
-    return error_set(error, cause.code, "%s: %s", context, cause.text);
+    error_set(error, cause.code, "%s: %s", context, cause.text);
+    error->cause = cause.cause;
+    return false;
 }
 
 bool error_system(struct error *error, int code, const char *subject)
 {
-    bool disk = errno == ENOSPC || errno == EDQUOT || errno == EIO || errno == EROFS;
-    error_set(error, disk ? ERR_DISK : code, "%s", strerror(errno));
+    int cause = errno;
+    bool disk = cause == ENOSPC || cause == EDQUOT || cause == EIO || cause == EROFS;
+    bool shortage = cause == ENOMEM || cause == EAGAIN || cause == EMFILE || cause == ENFILE;
+    error_set(error, disk ? ERR_DISK : shortage ? ERR_SHORTAGE : code, "%s", strerror(cause));
+    error->cause = cause;
     return error_wrap(error, "%s", subject);
 }

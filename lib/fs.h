@@ -36,7 +36,14 @@ bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *
 bool fs_copy(const char *from, const char *to, struct error *); /* durable; keeps the permissions */
 bool fs_md5(const char *path, struct hex128 *, struct error *);
 int64_t fs_size(const char *path); /* -1 unless it is a regular file */
-double fs_time(const char *path);  /* of its last change, or 0 */
+struct fs_status {
+    int64_t size;   /* -1 unless it is a regular file */
+    double changed; /* when it last changed in any way; on Unix no program can set this */
+    bool readable, executable; /* by its owner */
+};
+/* That there is no such file is no error. */
+bool fs_status(const char *path, struct fs_status *, struct error *);
+double fs_time(const char *path); /* of its last change, or 0 */
 bool fs_seek(FILE *, int64_t offset);
 /* Starts writing a growing file to the disk, so that the final sync has little left to do. */
 void fs_write_behind(FILE *);
@@ -45,9 +52,16 @@ bool fs_exists(const char *path);
 bool fs_rename(const char *from, const char *to, struct error *);
 bool fs_sync(const char *path, struct error *);
 bool fs_sync_parent(const char *path, struct error *); /* makes the file's name durable */
+/* Gives a file's owner the right to read it, or to run it too. */
+bool fs_make_readable(const char *path, struct error *);
 bool fs_make_executable(const char *path, struct error *);
+/* Takes all rights from users other than its owner and its group. It follows a link. */
+bool fs_hide_from_others(const char *path, struct error *);
+bool fs_is_writable(const char *directory);
+bool fs_make_writable(const char *directory, struct error *); /* and makes it, if it is missing */
 bool fs_make_parents(const char *path, struct error *);
-/* Removes a file or a whole tree. It is no error if there is none. */
+/* Removes a file or a whole tree, of any depth and with any modes. It is no error if there is none.
+ */
 bool fs_remove(const char *path, struct error *);
 /* The names in a directory, sorted. */
 bool fs_list(const char *directory, struct strings *names, struct error *);

@@ -10,6 +10,8 @@
 
 #include "lib/fs_system.h"
 
+enum { REMOVAL_DEPTH = 16 };
+
 /* A path's last name, and the directory that it is relative to. */
 struct place {
     int directory; /* AT_FDCWD, an open descriptor, or -1 with errno set */
@@ -89,6 +91,7 @@ FILE *fs_open(const char *path, enum fs_access access, struct error *error)
     if (fd < 0 && errno == ELOOP) {
         error_set(error, ERR_OPEN, _("%s: it is a symbolic link, which an app may have made"),
                   path);
+        error->cause = ELOOP;
         return NULL;
     }
     if (fd < 0) {
@@ -104,6 +107,7 @@ FILE *fs_open(const char *path, enum fs_access access, struct error *error)
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
         !(file = fdopen(fd, kinds[access].mode))) {
         error_set(error, ERR_OPEN, _("%s: it is not a regular file"), path);
+        error->cause = EISDIR;
         close(fd);
     }
     return file;
@@ -192,6 +196,22 @@ int64_t fs_size(const char *path)
     return found && S_ISREG(status.st_mode) ? status.st_size : -1;
 }
 
+bool fs_status(const char *path, struct fs_status *out, struct error *error)
+{
+    struct stat status;
+    struct place place = locate(path, false);
+    bool found = place.directory != -1 &&
+                 fstatat(place.directory, place.name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    leave(place);
+    *out = (struct fs_status){ .size = -1 };
+    if (found && S_ISREG(status.st_mode))
+        *out = (struct fs_status){ status.st_size,
+                                   (double)status.st_ctim.tv_sec +
+                                       (double)status.st_ctim.tv_nsec / 1e9,
+                                   status.st_mode & S_IRUSR, status.st_mode & S_IXUSR };
+    return found || errno == ENOENT || errno == ENOTDIR || error_system(error, ERR_READ, path);
+}
+
 double fs_time(const char *path)
 {
     struct stat status;
@@ -226,13 +246,55 @@ bool fs_sync(const char *path, struct error *error)
     return ok;
 }
 
+static bool add_rights(const char *path, mode_t rights, struct error *error)
+{
+    struct stat status;
+    errno = EINVAL; /* if it is no regular file */
+    struct place place = locate(path, false);
+    bool ok = place.directory != -1 &&
+              fstatat(place.directory, place.name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+              S_ISREG(status.st_mode) &&
+              fchmodat(place.directory, place.name, (status.st_mode & 0777) | rights,
+                       AT_SYMLINK_NOFOLLOW) == 0;
+    leave(place);
+    return ok || error_system(error, ERR_WRITE, path);
+}
+
+bool fs_make_readable(const char *path, struct error *error)
+{
+    return add_rights(path, S_IRUSR | S_IWUSR, error);
+}
+
 bool fs_make_executable(const char *path, struct error *error)
 {
-    FILE *file = fs_open(path, FS_READ, error);
-    bool ok = file && (fchmod(fileno(file), 0750) == 0 || error_system(error, ERR_WRITE, path));
-    if (file)
-        fclose(file);
-    return ok;
+    return add_rights(path, S_IRWXU | S_IRGRP | S_IXGRP, error);
+}
+
+bool fs_hide_from_others(const char *path, struct error *error)
+{
+    struct stat status;
+    return (stat(path, &status) == 0 &&
+            (!(status.st_mode & S_IRWXO) || chmod(path, status.st_mode & 0770) == 0)) ||
+           error_system(error, ERR_WRITE, path);
+}
+
+bool fs_is_writable(const char *directory)
+{
+    return access(directory, R_OK | W_OK | X_OK) == 0;
+}
+
+bool fs_make_writable(const char *directory, struct error *error)
+{
+    struct stat status;
+    if (fs_is_writable(directory))
+        return true;
+    if (stat(directory, &status) == 0)
+        chmod(directory, (status.st_mode & 07777) | S_IRWXU);
+    else if (fs_make_parents(directory, error))
+        mkdir(directory, 0777);
+    else
+        return false;
+    return fs_is_writable(directory) || error_system(error, ERR_WRITE, directory);
 }
 
 static DIR *open_below(int parent, const char *name, int depth)
@@ -252,28 +314,61 @@ static const char *next_name(DIR *directory)
     return NULL;
 }
 
-static bool remove_below(int parent, const char *name, int depth)
+/* A tree's removal holds only so many descriptors. What lies deeper is moved to its top. */
+struct removal {
+    int top, hoisted, failure;
+};
+
+static bool note_failure(struct removal *removal)
+{
+    removal->failure = removal->failure ? removal->failure : errno;
+    return false;
+}
+
+static bool hoist(struct removal *removal, int parent, const char *name)
+{
+    char free_name[32];
+    do
+        snprintf(free_name, sizeof free_name, "%%deep%d", removal->hoisted++);
+    while (faccessat(removal->top, free_name, F_OK, AT_SYMLINK_NOFOLLOW) == 0);
+    return renameat(parent, name, removal->top, free_name) == 0 || note_failure(removal);
+}
+
+static bool remove_below(struct removal *removal, int parent, const char *name, int depth)
 {
     if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
         return true;
     if (errno != EISDIR)
-        return false;
+        return note_failure(removal);
+    /* Apps unpack archives with directories that cannot be written, or even read. */
+    if (faccessat(parent, name, R_OK | W_OK | X_OK, 0) != 0)
+        fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+    if (depth == REMOVAL_DEPTH)
+        return hoist(removal, parent, name);
     DIR *directory = open_below(parent, name, depth);
     if (!directory)
-        return false;
-    fchmod(dirfd(directory), 0700); /* apps unpack archives with read-only directories */
-    for (const char *child; (child = next_name(directory));)
-        remove_below(dirfd(directory), child, depth + 1);
+        return note_failure(removal);
+    if (!depth)
+        removal->top = dirfd(directory);
+    for (int before = -1;
+         before != removal->hoisted && !(before >= 0 && (depth || removal->failure));
+         rewinddir(directory)) {
+        before = removal->hoisted;
+        for (const char *child; (child = next_name(directory));)
+            remove_below(removal, dirfd(directory), child, depth + 1);
+    }
     closedir(directory);
-    return unlinkat(parent, name, AT_REMOVEDIR) == 0;
+    return unlinkat(parent, name, AT_REMOVEDIR) == 0 || note_failure(removal);
 }
 
 bool fs_remove(const char *path, struct error *error)
 {
+    struct removal removal = { 0 };
     struct place place = locate(path, false);
-    bool gone =
-        place.directory == -1 ? errno == ENOENT : remove_below(place.directory, place.name, 0);
+    bool gone = place.directory == -1 ? errno == ENOENT || note_failure(&removal)
+                                      : remove_below(&removal, place.directory, place.name, 0);
     leave(place);
+    errno = removal.failure;
     return gone || error_system(error, ERR_WRITE, path);
 }
 

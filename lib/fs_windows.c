@@ -192,6 +192,18 @@ int64_t fs_size(const char *path)
     return regular ? join_halves(status.nFileSizeHigh, status.nFileSizeLow) : -1;
 }
 
+bool fs_status(const char *path, struct fs_status *out, struct error *error)
+{
+    (void)error;
+    BY_HANDLE_FILE_INFORMATION status;
+    wchar_t *wide = wide_path(path);
+    *out = (struct fs_status){ .size = fs_size(path), .readable = true, .executable = true };
+    if (file_read_status(wide, &status))
+        out->changed = seconds_of_filetime(status.ftLastWriteTime);
+    free(wide);
+    return true;
+}
+
 double fs_time(const char *path)
 {
     const int64_t ticks = 10000000, before_1970 = 11644473600;
@@ -276,10 +288,35 @@ bool fs_sync(const char *path, struct error *error)
     return ok;
 }
 
+bool fs_make_readable(const char *path, struct error *error)
+{
+    FILE *file = fs_open(path, FS_READ, error);
+    return file && fclose(file) == 0;
+}
+
 bool fs_make_executable(const char *path, struct error *error)
 {
-    FILE *file = fs_open(path, FS_READ, error); /* any file that can be read can be run */
-    return file && fclose(file) == 0;
+    return fs_make_readable(path, error); /* any file that can be read can be run */
+}
+
+/* A file that takes its place is private. */
+bool fs_hide_from_others(const char *path, struct error *error)
+{
+    return fs_remove(path, error);
+}
+
+/* A directory's read-only attribute does not keep files from being made in it. */
+bool fs_is_writable(const char *directory)
+{
+    return fs_exists(directory);
+}
+
+bool fs_make_writable(const char *directory, struct error *error)
+{
+    char *inside = text_format("%s/file", directory);
+    bool ok = fs_make_parents(inside, error);
+    free(inside);
+    return ok;
 }
 
 double fs_free_space(const char *path, double *total)

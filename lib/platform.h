@@ -8,6 +8,9 @@
  * standard error may be buffered. */
 void platform_init(void);
 
+/* Whether a write to standard output would return at once. True where that cannot be known. */
+bool platform_output_has_room(void);
+
 /* Adds the places where an installed client may have its data directory, the likeliest first. */
 void platform_data_directories(struct strings *);
 

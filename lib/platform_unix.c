@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include "lib/rpc.h"
@@ -15,6 +16,11 @@ void platform_init(void)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
             open("/dev/null", O_RDWR);
+}
+
+bool platform_output_has_room(void)
+{
+    return poll(&(struct pollfd){ .fd = STDOUT_FILENO, .events = POLLOUT }, 1, 0) != 0;
 }
 
 void platform_data_directories(struct strings *places)

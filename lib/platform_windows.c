@@ -36,6 +36,11 @@ void platform_init(void)
     prepare_if_console(stderr);
 }
 
+bool platform_output_has_room(void)
+{
+    return true;
+}
+
 void platform_data_directories(struct strings *places)
 {
     const wchar_t *shared = _wgetenv(L"ProgramData");

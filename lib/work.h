@@ -5,8 +5,12 @@
 
 #include "lib/base.h"
 #include "lib/clock.h"
+#include "lib/error.h"
 
-/* Call once, before any work is started. */
+/* Whether the host would now give this process so many more threads and descriptors. */
+bool work_has_room(int threads, int descriptors, struct error *);
+enum { WORKERS = 12 };
+/* Call once, before any work is started. libuv aborts if it cannot make the workers. */
 void work_prepare(uv_loop_t *);
 
 /* Embedded in a struct that holds copies of all that `run` needs. */

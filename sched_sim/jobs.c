@@ -212,7 +212,7 @@ static void stage(void *self, struct task *task, bool fresh)
 {
     (void)fresh;
     client_post(((struct world *)self)->client,
-                &(struct event){ .kind = EVENT_STAGED, .task = task, .staged = { 0 } });
+                &(struct event){ .kind = EVENT_STAGED, .task = task, .staged.bad = { 0 } });
 }
 
 static void collect(void *self, struct task *task)

@@ -93,7 +93,7 @@ static void take_example(struct sim_app *app, const struct task *task, bool live
     if (live) {
         app->fpops.mean = app->fpops_est;
         app->fpops_est *= estimate_correction(task->job.lane);
-        app->working_set = task->version->peak_memory;
+        app->working_set = task->version->memory.peak;
     }
 }
 

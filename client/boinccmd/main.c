@@ -34,7 +34,7 @@ static bool perform(const struct invocation *invocation, struct buf *out, struct
 
 int main(int argc, char **argv)
 {
-    struct invocation invocation = { 0 };
+    static struct invocation invocation; /* the threads of --watch read it until the exit */
     struct buf out = { 0 };
     struct error error = { 0 };
     bool understood = true, ok = true;
@@ -55,6 +55,7 @@ int main(int argc, char **argv)
                 understood ? "" : _("\"boinccmd --help\" lists the commands.\n"));
     }
     buf_free(&out);
-    invocation_free(&invocation);
+    if (!invocation.watch)
+        invocation_free(&invocation);
     return ok ? EXIT_SUCCESS : error.code & 0xff;
 }

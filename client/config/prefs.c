@@ -46,17 +46,27 @@ static void read_day(struct config_file *file, const struct xml_node *node, stru
     }
 }
 
-/* A file that leaves out a limit for when the host is not in use means the one for when it is. */
+/* A file that gives a limit for when the host is in use, and none for when it is not, means it for
+ * both. One that gives neither leaves both as they are. */
 static void read_block(struct config_file *file, const struct xml_node *block, struct prefs *prefs)
 {
-    prefs->niu_max_ncpus_pct = prefs->niu_cpu_usage_limit = prefs->niu_suspend_cpu_usage = -1;
+    double *const pairs[][2] = { { &prefs->max_ncpus_pct, &prefs->niu_max_ncpus_pct },
+                                 { &prefs->cpu_usage_limit, &prefs->niu_cpu_usage_limit },
+                                 { &prefs->suspend_cpu_usage, &prefs->niu_suspend_cpu_usage } };
+    double before[COUNT(pairs)][2];
+    for (size_t i = 0; i < COUNT(pairs); i++)
+        for (size_t side = 0; side < 2; side++) {
+            before[i][side] = *pairs[i][side];
+            *pairs[i][side] = -1;
+        }
     config_file_read(file, block, &prefs_section, prefs);
-    if (prefs->niu_max_ncpus_pct < 0)
-        prefs->niu_max_ncpus_pct = prefs->max_ncpus_pct;
-    if (prefs->niu_cpu_usage_limit < 0)
-        prefs->niu_cpu_usage_limit = prefs->cpu_usage_limit;
-    if (prefs->niu_suspend_cpu_usage < 0)
-        prefs->niu_suspend_cpu_usage = prefs->suspend_cpu_usage;
+    for (size_t i = 0; i < COUNT(pairs); i++) {
+        double *in_use = pairs[i][0], *not_in_use = pairs[i][1];
+        if (*not_in_use < 0)
+            *not_in_use = *in_use < 0 ? before[i][1] : *in_use;
+        if (*in_use < 0)
+            *in_use = before[i][0];
+    }
     XML_EACH (node, block)
         if (xml_is(node, "day_prefs"))
             read_day(file, node, prefs);

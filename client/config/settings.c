@@ -135,7 +135,7 @@ static void read_options(struct config *config, struct settings *settings)
 
 struct own_project {
     char *url;
-    bool allow_plain_http, unconfined;
+    bool allow_plain_http, unconfined, no_watchdog;
 };
 
 static void read_own_project(struct config_file *file, const struct xml_node *node,
@@ -145,6 +145,7 @@ static void read_own_project(struct config_file *file, const struct xml_node *no
         FIELD(struct own_project, url, IN_FILE),
         FIELD(struct own_project, allow_plain_http, IN_FILE),
         FIELD(struct own_project, unconfined, IN_FILE),
+        FIELD(struct own_project, no_watchdog, IN_FILE),
         { 0 },
     };
     struct own_project project = { 0 };
@@ -157,6 +158,8 @@ static void read_own_project(struct config_file *file, const struct xml_node *no
         strings_add(&settings->plain_http, url);
     if (url && project.unconfined)
         strings_add(&settings->unconfined, url);
+    if (url && project.no_watchdog)
+        strings_add(&settings->unwatched, url);
     free(url);
     fields_free(fields, &project);
 }

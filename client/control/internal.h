@@ -21,7 +21,7 @@ union stream {
 /* The headers by which an HTTP request proves that its sender has the password. */
 struct signature {
     const char *id, *seqno, *hash; /* NULL if absent */
-    bool from_web_page, accepted;
+    bool accepted;
     bool by_page; /* it is the daemon's own page's, and has this in their place: */
     const char *token;
 };
@@ -39,8 +39,8 @@ struct visit {
 struct exchange {
     struct control *control;
     struct address peer;
-    struct session *session;     /* NULL over HTTP, */
-    struct signature *signature; /* which has this instead */
+    struct session *session;     /* over HTTP it is set later, */
+    struct signature *signature; /* by what this proves */
     const char *request;
     size_t size;
     void (*done)(struct exchange *); /* perhaps before exchange_start returns */
@@ -48,6 +48,7 @@ struct exchange {
     struct buf reply;        /* the carrier frees it */
     struct listing *listing; /* set if `reply` is a part that more follow; never over HTTP */
     bool hang_up;
+    struct session passing; /* of an HTTP request that has not logged in */
     struct heap_node wake;
     struct errand *errand;
 };

@@ -10,6 +10,25 @@
 #define LONGEST_PENALTY 1.0
 #define PENALTY_MEMORY 600.0
 
+/* An empty password would let every user and every app of the host control the daemon. */
+static void replace_empty_password(struct control *control)
+{
+    struct error error;
+    struct log *log = control->client->log;
+    text_set(&control->password, random_secret().text);
+    if (fs_hide_from_others(RPC_PASSWORD_FILE, &error) &&
+        fs_replace(RPC_PASSWORD_FILE, control->password, strlen(control->password), &error))
+        log_say(
+            log, LOG_ALERT, NULL,
+            _("%s was empty, so it now holds a random password. A manager needs to read that file"),
+            RPC_PASSWORD_FILE);
+    else
+        log_say(
+            log, LOG_ALERT, NULL,
+            _("Nothing can control Gleaner until you write a password to %s and restart it: %s"),
+            RPC_PASSWORD_FILE, error.text);
+}
+
 bool login_read_password(struct control *control, struct error *error)
 {
     struct hex128 secret = random_secret();
@@ -18,9 +37,7 @@ bool login_read_password(struct control *control, struct error *error)
         return false;
     control->password = rpc_read_password(RPC_PASSWORD_FILE, error);
     if (control->password && !*control->password)
-        log_say(control->client->log, LOG_ALERT, NULL,
-                _("%s is empty, so every user of this host can control Gleaner, and no other host"),
-                RPC_PASSWORD_FILE);
+        replace_empty_password(control);
     return control->password != NULL;
 }
 
@@ -74,10 +91,9 @@ static bool check_proof(struct call *call)
     if (*session->nonce.text && must_wait(call))
         return true;
     struct hex128 proof = rpc_hash(session->nonce.text, call->control->password);
-    /* With no password, any will do: a tool may have found another daemon's. */
+
     session->authorized =
-        *session->nonce.text && (!*call->control->password ||
-                                 judge(call, &proof, xml_child_text(call->request, "nonce_hash")));
+        *session->nonce.text && judge(call, &proof, xml_child_text(call->request, "nonce_hash"));
     session->nonce = (struct hex128){ 0 };
     call->hang_up = !session->authorized;
     xml_flag(call->out, session->authorized ? "authorized" : "unauthorized", true);
@@ -135,9 +151,8 @@ void login_by_signature(struct call *call)
         return;
     }
     int id = 0;
-    /* An empty password is one that any web page knows. */
-    if (!signature->id || !text_to_int(signature->id, &id) || id <= 0 ||
-        (signature->from_web_page && !*call->control->password))
+
+    if (!signature->id || !text_to_int(signature->id, &id) || id <= 0)
         return;
     for (size_t i = 0; i < TICKETS_MOST; i++) {
         struct ticket *ticket = &call->control->tickets[i];

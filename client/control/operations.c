@@ -70,7 +70,7 @@ static bool may_perform(const struct call *call, enum access access)
     if (access == ACCESS_ANYONE || call->session->authorized)
         return true;
     return !call->exchange->signature && address_is_local(&call->exchange->peer) &&
-           (access == ACCESS_OPEN || !*call->control->password);
+           access == ACCESS_OPEN;
 }
 
 static bool perform(struct call *call, const struct xml_node *root)
@@ -260,12 +260,12 @@ void exchange_start(struct exchange *exchange)
 {
     struct control *control = exchange->control;
     struct call call = call_for(exchange);
-    struct session passing = { 0 };
     buf_truncate(call.out, 0);
     xml_open(call.out, REPLY);
     if (exchange->signature) {
-        call.session = &passing;
+        call.session = &exchange->passing;
         login_by_signature(&call);
+        exchange->session = call.session;
     }
     bool ok = call.retry_after > 0 || read_and_perform(&call);
     exchange->hang_up = call.hang_up;

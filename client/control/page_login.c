@@ -43,9 +43,7 @@ static bool take_code(struct call *call, const char *code)
 
 static bool take_password(struct call *call, const char *password)
 {
-    if (!*call->control->password)
-        return error_set(&call->error, ERR_AUTHENTICATOR,
-                         _("This daemon has no password. Run boinccmd --web to log in"));
+
     return login_by_password(call, password) ||
            error_set(&call->error, ERR_AUTHENTICATOR, _("That is not the password"));
 }

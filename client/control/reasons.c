@@ -206,6 +206,19 @@ static struct reason until_queue_is_short(const struct client *client,
     return reason;
 }
 
+/* Lifts the preference that binds. If that is the free space, no setting helps. */
+static const char *disk_remedy(const struct client *client)
+{
+    const struct prefs *prefs = &client->settings.prefs;
+    double allowed = client_disk_allowed(client);
+    if (prefs->disk_max_used_gb > 0 && allowed >= prefs->disk_max_used_gb * (1 << 30))
+        return "--set disk_max_used_gb=0";
+    if (prefs->disk_max_used_pct > 0 &&
+        allowed >= client->machine.info.d_total * prefs->disk_max_used_pct / 100)
+        return "--set disk_max_used_pct=100";
+    return prefs->disk_min_free_gb > 0 ? "--set disk_min_free_gb=0" : "";
+}
+
 static struct reason fetch_reason(const struct client *client, const struct project *project,
                                   int resource)
 {
@@ -241,6 +254,9 @@ static struct reason fetch_reason(const struct client *client, const struct proj
         INDEX_EACH (task, &project->tasks, struct task)
             if (task->suspended && !reason.remedy.size)
                 prescribe(&reason, client, "--task", project, task->name, "resume");
+        break;
+    case FETCH_DISK_FULL:
+        buf_puts(&reason.remedy, disk_remedy(client));
         break;
     case FETCH_MINIMAL:
         buf_puts(&reason.remedy, "--set fetch_minimal_work=0");

@@ -1,5 +1,7 @@
 /* Accepts control connections and carries their requests and replies. A caller gets its next
  * answer only once it has taken the last, so one that never reads costs one reply's memory. */
+#include <errno.h>
+
 #include "client/control/internal.h"
 #include "client/flags.h"
 #include "lib/fs.h"
@@ -207,9 +209,7 @@ static void admit(struct connection *connection)
 {
     struct control *control = connection->exchange.control;
     bool local = address_is_local(&connection->exchange.peer);
-    if (!local && !*control->password) {
-        turn_away(connection, _("there is no password in gui_rpc_auth.cfg"));
-    } else if (local || control->client->settings.options.allow_remote_gui_rpc) {
+    if (local || control->client->settings.options.allow_remote_gui_rpc) {
         serve(connection);
     } else {
         connection->asked = control->guest_readings;
@@ -296,13 +296,17 @@ static bool listen_on(struct control *control, const char *address, struct error
                              strchr(address, ':') ? UV_TCP_IPV6ONLY : 0);
     if (status == 0)
         status = uv_listen(&listener->stream, CONNECTIONS_MOST, on_connection);
-    return status == 0 ||
-           error_set(error, ERR_BIND,
-                     status == UV_EADDRINUSE
-                         ? _("cannot listen on control port %d of %s: %s. Is BOINC or another "
-                             "Gleaner running? --gui_rpc_port chooses another port")
-                         : _("cannot listen on control port %d of %s: %s"),
-                     port, address, uv_strerror(status));
+    if (status == 0)
+        return true;
+
+    error_set(error, ERR_BIND,
+              status == UV_EADDRINUSE
+                  ? _("cannot listen on control port %d of %s: %s. Is BOINC or another "
+                      "Gleaner running? --gui_rpc_port chooses another port")
+                  : _("cannot listen on control port %d of %s: %s"),
+              port, address, uv_strerror(status));
+    error->cause = status == UV_EADDRINUSE ? EADDRINUSE : 0;
+    return false;
 }
 
 static bool listen_as_told(struct control *control, struct error *error)
@@ -315,11 +319,12 @@ static bool listen_as_told(struct control *control, struct error *error)
             return false;
     if (chosen->count)
         return true;
-    bool remote = *control->password &&
-                  (control->client->settings.options.allow_remote_gui_rpc || guests_are_listed());
+    bool remote = control->client->settings.options.allow_remote_gui_rpc || guests_are_listed();
     struct error unused; /* the host may have no IPv6 */
+    if (!listen_on(control, remote ? "0.0.0.0" : "127.0.0.1", error))
+        return false;
     listen_on(control, remote ? "::" : "::1", &unused);
-    return listen_on(control, remote ? "0.0.0.0" : "127.0.0.1", error);
+    return true;
 }
 
 struct control *control_open(uv_loop_t *loop, struct client *client,

@@ -98,8 +98,7 @@ static enum MHD_Result park(struct request *request)
     struct MHD_Connection *connection = request->connection;
     request->signature = (struct signature){ .id = header(connection, "Auth-ID"),
                                              .seqno = header(connection, "Auth-Seqno"),
-                                             .hash = header(connection, "Auth-Hash"),
-                                             .from_web_page = header(connection, "Origin") };
+                                             .hash = header(connection, "Auth-Hash") };
     request->exchange = (struct exchange){
         .control = web->control,
         .peer = address_from(

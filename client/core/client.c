@@ -41,6 +41,8 @@ static void event_free(struct event *event)
     } else if (event->kind == EVENT_COLLECTED) {
         free(event->harvest.outputs);
         free(event->harvest.stderr_text);
+    } else if (event->kind == EVENT_STAGED) {
+        free(event->staged.checked);
     }
 }
 
@@ -62,6 +64,8 @@ void client_free(struct client *client)
     devices_free(&client->machine.devices);
     free(client->traffic.days);
     free(client->events);
+    for (size_t i = 0; i < client->slot_count; i++)
+        free(client->slots[i].label);
     free(client->slots);
     free(client);
 }
@@ -125,12 +129,15 @@ void client_restore(struct client *client, struct record *record)
 
 void client_configure(struct client *client, struct settings *settings)
 {
+    double assured = client_memory_assured(client);
     settings_free(&client->settings);
     client->settings = *settings;
     client->log->flags = settings->log_flags;
     log_keep(client->log, settings->options.max_event_log_lines);
     *settings = (struct settings){ 0 };
     client->tariff.has_plan = false;
+    if (assured != client_memory_assured(client))
+        memory_rebudget(client);
     guest_decide(client);
     machine_refresh(client);
 }
@@ -147,6 +154,7 @@ void client_start(struct client *client)
         client_shift_clock(client, now - last_run);
         client->save_by = machine->time.client_start_time = now;
     }
+    overdue_note_absence(client, now - last_run);
     machine_account(client, now - last_run, false);
     allotment_begin(client);
     machine_refresh(client);
@@ -201,6 +209,16 @@ void client_shift_clock(struct client *client, double seconds)
     client->log->now = client->machine.time.now = client->now;
     client->save_by += seconds;
     client->clock_moved += seconds;
+    client->machine.clock_doubt += seconds;
+    record_changed(client, &client->machine.record);
+    shift(&client->replan_at, seconds);
+    shift(&client->overdue_swept, seconds);
+    shift(&client->awaits_resent_until, seconds);
+    shift(&client->told_of_disk_limit, seconds);
+    for (size_t r = 0; r < RESOURCES_MAX; r++)
+        shift(&client->plan.awaited_until[r], seconds);
+    for (size_t i = 0; i < client->slot_count; i++)
+        shift(&client->slots[i].clear_at, seconds);
     shift(&client->machine.time.client_start_time, seconds);
     shift(&client->last_commit, seconds);
     shift(&client->machine_saved, seconds);
@@ -219,10 +237,13 @@ void client_shift_clock(struct client *client, double seconds)
         shift(&task->slice_start, seconds);
         shift(&task->sporadic_since, seconds);
         shift(&task->ending_since, seconds);
+        shift(&task->lent_since, seconds);
     }
     LIST_EACH (transfer, &client->transfers, struct transfer, link) {
         shift(&transfer->began, seconds);
         shift(&transfer->file->first_failure, seconds);
+        if (transfer->file->first_failure > 0)
+            record_touched(client, &transfer->file->record);
     }
     for (size_t i = 0; i < client_project_count(client); i++) {
         struct project *project = client_project(client, i);
@@ -242,8 +263,12 @@ void client_shift_clock(struct client *client, double seconds)
         shift(&supplier->backlog.oldest, seconds);
         for (size_t r = 0; r < RESOURCES_MAX; r++)
             shift(&supplier->supplies[r].backoff_until, seconds);
-        LIST_EACH (version, &project->versions, struct version, link)
+        LIST_EACH (version, &project->versions, struct version, link) {
             shift(&version->paused_until, seconds);
+            shift(&version->lane.turned_at, seconds);
+            shift(&version->last_used, seconds);
+            record_touched(client, &version->record);
+        }
         INDEX_EACH (task, &project->tasks, struct task)
             shift(&task->completed, seconds);
         record_changed(client, &project->record);
@@ -283,7 +308,7 @@ static void dispatch(struct client *client, struct event *event)
         contact_on_reply(client, event->project, event->reply, error);
         break;
     case EVENT_TRANSFERRED:
-        transfer_on_end(client, event->transfer, event->offset, event->bytes, error);
+        transfer_on_end(client, event);
         break;
     case EVENT_STAGED:
         outcome_on_staged(client, event->task, &event->staged, error);
@@ -292,7 +317,7 @@ static void dispatch(struct client *client, struct event *event)
         event->task->pid = event->pid;
         break;
     case EVENT_PROGRESS:
-        outcome_on_progress(client, event->task, &event->progress);
+        progress_take(client, event->task, &event->progress);
         break;
     case EVENT_ENDING:
         execute_on_ending(client, event->task, event->is_ending);
@@ -331,6 +356,7 @@ static void dispatch(struct client *client, struct event *event)
         machine_on_benchmark(client, &event->speed);
         break;
     case EVENT_DISK_FAULT:
+        client->store_failing = client->committing;
         disk_on_fault(client, error);
         break;
     case EVENT_DISK_READY:
@@ -365,12 +391,16 @@ double client_step(struct client *client)
         tasks_drop_overdue(client);
         client->replan = true;
     }
-    if (client->replan || client->workload.forecast.outdated)
+    overdue_review(client);
+    if (client->replan || client->workload.forecast.outdated ||
+        (client->replan_at > 0 && client->replan_at <= client->now))
         execute_plan(client);
+    due = fmin(due, client->replan_at > 0 ? client->replan_at : INFINITY);
     finish_review(client);
     sporadic_review(client);
     due = fmin(due, throttle_review(client));
-    slots_review(client);
+    due = fmin(due, slots_review(client));
+    due = fmin(due, disk_review(client));
     due = fmin(due, transfers_review(client));
     due = fmin(due, contact_review(client));
     due = fmin(due, allotment_review_idleness(client));

@@ -14,6 +14,16 @@
 struct slot {
     bool taken;
     int64_t clear_after; /* the batch that must be on disk before it is emptied, or 0 */
+    double clear_at;     /* and the time */
+    char *label;         /* of an unknown task whose work it holds, or NULL */
+    bool stuck;          /* it could not be emptied */
+};
+
+/* A slot that was found on disk, and the task that it names. */
+struct found_slot {
+    int slot;
+    const char *label; /* see task_slot_label */
+    bool has_run;      /* an app was started in it */
 };
 
 /* What the preferences forbid at this hour. */
@@ -70,13 +80,17 @@ struct client {
     struct heap deferrals, retries;
     struct run_plan plan;
     bool replan;
+    double replan_at; /* or 0 */
     int transfers_moving;
     size_t transfer_turn; /* the project that was served last */
     bool finding_devices, benchmarking, quitting;
     bool finished, quit_when_finished; /* see command_finish */
-    bool disk_failing;
+    bool disk_failing, store_failing;
     int disk_faults; /* so far */
-    double disk_recovered, told_of_no_room;
+    double disk_recovered, told_of_disk_limit;
+    double overdue_swept;
+    double awaits_resent_until; /* see client_note_lost_state */
+    bool told_of_shortage;
     bool past_start_delay;
     double contact_allowed_until; /* although the network is suspended */
     int busy;                     /* port operations in flight */
@@ -109,8 +123,10 @@ void client_restore(struct client *, struct record *);
 void client_configure(struct client *, struct settings *);
 /* Takes over a description of the host, but keeps the host's identity and measured speed. */
 void client_describe_host(struct client *, struct host_info *);
-/* Before the start: an app was started in this slot, for a task that may be gone (NULL). */
-void client_note_slot(struct client *, int slot, struct task *);
+/* Before the start: gives each slot to the task that it names, whatever was stored. */
+void client_take_slots(struct client *, const struct found_slot *, size_t count);
+/* Before the first step: stored records were lost, and servers may send their tasks again. */
+void client_note_lost_state(struct client *);
 void client_start(struct client *);
 
 /* Has every record saved anew, for a store that has lost some. */
@@ -149,7 +165,8 @@ enum suspend_reason client_suspend_reason(const struct client *, enum activity);
 struct card_terms client_card_terms(const struct client *, const struct device *);
 /* The bytes that all projects together may use, and those that they do. */
 double client_disk_allowed(const struct client *);
-double client_disk_used(const struct client *);
+double client_disk_used(const struct client *); /* with the downloads that have not ended */
+double client_disk_incoming(const struct client *);
 double disk_allowance(const struct prefs *, double used, double total, double free);
 /* A project's part of all the resource shares. */
 double client_share_fraction(const struct client *, const struct project *);

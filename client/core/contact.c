@@ -75,6 +75,8 @@ static void begin_request(struct client *client, struct project *project, enum p
     contact->reported = most && most < project->reportable.count ? most : project->reportable.count;
     contact->batch = record_changed(client, &project->record);
     fetch_note_request(&project->supplier, order, client->now);
+    if (order_resources(order))
+        disk_measure(client, project); /* a server sends what fits by these figures */
 }
 
 static void send_request(struct client *client, struct project *project)
@@ -143,7 +145,8 @@ static void begin_owed(struct client *client, struct project *project, enum purp
 static double review_project(struct client *client, struct project *project, bool host_known)
 {
     struct contact *contact = &project->contact;
-    if (contact->state == CONTACT_SAVING && batch_is_durable(client, contact->batch))
+    if (contact->state == CONTACT_SAVING && batch_is_durable(client, contact->batch) &&
+        !(project->measuring && order_resources(&contact->order)))
         send_request(client, project);
     if (contact->state != CONTACT_IDLE || project->supplier.resetting)
         return INFINITY;
@@ -241,9 +244,12 @@ void contact_on_master(struct client *client, struct project *project, struct st
     int failures = ++project->master_failures;
     /* The schedulers that are already known may come back before the page does. */
     project->supplier.master_pending = !project->schedulers.count;
+    /* The long wait is for a site that is gone, and no answer at all may be the host's own link. */
+    bool was_answered = error->code != ERR_CONNECT && error->code != ERR_NAME_LOOKUP;
     hold_off(client, project,
-             failures % retries->master_fetch_retry_cap ? pause_after(client, failures)
-                                                        : retries->master_fetch_interval,
+             !was_answered || failures % retries->master_fetch_retry_cap
+                 ? pause_after(client, failures)
+                 : retries->master_fetch_interval,
              failures, error->text);
 }
 
@@ -341,6 +347,7 @@ void contact_on_reply(struct client *client, struct project *project, struct rep
     }
     double delay = fmin(reply->request_delay, LONGEST_REQUEST_DELAY);
     project->last_contact = client->now;
+    overdue_note_server_time(client, reply->server_time);
     if (reply->project_is_down) {
         owe_again(project);
         fail(client, project, delay,

@@ -9,9 +9,12 @@
 
 void disk_measure(struct client *client, struct project *project)
 {
-    if (client->quitting || client->now < project->disk_measured + FIGURE_LIFE)
+    if (client->quitting || project->measuring ||
+        client->now < project->disk_measured + FIGURE_LIFE)
         return;
     project->disk_measured = client->now;
+    project->measuring = true;
+    project->disk_missed = 0;
     operation_begin(client, project);
     client->ports.host.measure_disk(client->ports.host.self, project);
 }
@@ -19,7 +22,8 @@ void disk_measure(struct client *client, struct project *project)
 void disk_on_measured(struct client *client, struct project *project, const struct disk *disk)
 {
     operation_end(client, project);
-    project->disk_bytes = disk->project;
+    project->measuring = false;
+    project->disk_bytes = disk->project + project->disk_missed;
     client->machine.slots_bytes = disk->slots;
     client->machine.info.d_total = disk->total;
     client->machine.info.d_free = disk->free;
@@ -27,9 +31,24 @@ void disk_on_measured(struct client *client, struct project *project, const stru
           disk->project, client_disk_allowed(client));
 }
 
+void disk_note(struct client *client, struct project *project, double bytes)
+{
+    project->disk_bytes = fmax(project->disk_bytes + bytes, 0);
+    project->disk_missed += fmax(bytes, 0);
+    client->machine.info.d_free = fmax(client->machine.info.d_free - bytes, 0);
+}
+
+double client_disk_incoming(const struct client *client)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < client_project_count(client); i++)
+        bytes += client_project(client, i)->disk_incoming;
+    return bytes;
+}
+
 double client_disk_used(const struct client *client)
 {
-    double used = client->machine.slots_bytes;
+    double used = client->machine.slots_bytes + client_disk_incoming(client);
     for (size_t i = 0; i < client_project_count(client); i++)
         used += client_project(client, i)->disk_bytes;
     return used;
@@ -49,7 +68,36 @@ double client_disk_allowed(const struct client *client)
 {
     const struct host_info *info = &client->machine.info;
     return disk_allowance(&client->settings.prefs, client_disk_used(client), info->d_total,
-                          info->d_free);
+                          info->d_free - client_disk_incoming(client));
+}
+
+/* A project with no task is asked while there is any room, since its next task may be smaller. */
+double disk_review(struct client *client)
+{
+    double allowed = client_disk_allowed(client), used = client_disk_used(client), due = INFINITY;
+    bool any_full = false;
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        project->supplier.disk_full =
+            client->machine.info.d_total > 0 &&
+            used + (project->tasks.head ? project->task_bytes : 0) >= allowed;
+        any_full |= project->supplier.disk_full;
+    }
+    if (!any_full || client->quitting)
+        return due;
+    if (client->told_of_disk_limit <= 0 || client->now > client->told_of_disk_limit + DAY) {
+        client->told_of_disk_limit = client->now;
+        say(client, NULL, LOG_ALERT,
+            _("No more tasks fit on the disk: projects take %.0f MB, and the preferences allow "
+              "%.0f MB"),
+            used / 1e6, allowed / 1e6);
+    }
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        struct project *project = client_project(client, i);
+        disk_measure(client, project);
+        due = project->measuring ? due : fmin(due, project->disk_measured + FIGURE_LIFE);
+    }
+    return due;
 }
 
 void disk_on_fault(struct client *client, const struct error *error)
@@ -68,6 +116,10 @@ void disk_on_fault(struct client *client, const struct error *error)
 
 void disk_on_ready(struct client *client)
 {
+    if (client->store_failing) { /* the disk takes other files, but not yet the state */
+        client->ports.host.await_disk(client->ports.host.self);
+        return;
+    }
     say(client, NULL, LOG_INFO, _("The disk can be written again, and work resumes"));
     client->disk_failing = false;
     client->disk_recovered = client->now;

@@ -8,7 +8,7 @@
 enum event_kind {
     EVENT_MASTER_READ,  /* project, schedulers */
     EVENT_REPLY,        /* project, reply */
-    EVENT_TRANSFERRED,  /* transfer, bytes, offset */
+    EVENT_TRANSFERRED,  /* transfer, bytes, offset, changed */
     EVENT_STAGED,       /* task, staged */
     EVENT_STARTED,      /* task, pid */
     EVENT_PROGRESS,     /* task, progress */
@@ -37,13 +37,24 @@ struct progress {
     int sporadic;       /* 1 if a sporadic app does not want to compute, 2 if it does */
     double silence;     /* for how long its processes have shown no sign of life */
     double gpu_silence; /* for how much of that its GPU is known to have been idle */
-    bool gpu_vacant;    /* it is ending, and nearly all of its GPU's memory is free */
+    double deadlock;    /* for how much of it no thread has waited for anything but the others */
+    double stopped; /* the seconds since the last report in which it was stopped, or already done */
+    double cpu_wait; /* those in which it was ready to run, and had no CPU */
+    bool is_alive;   /* it has shown life since the last report */
+    bool is_aside;   /* no limit is judged by it: the app may be done */
+    bool gpu_vacant; /* it is ending, and nearly all of its GPU's memory is free */
 };
 
 enum ending_kind {
     ENDED_BY_ITSELF,   /* code is its exit status */
     ENDED_INTERRUPTED, /* killed from outside, as at a shutdown */
     ENDED_CRASHED,     /* code is the signal or exception */
+};
+
+/* A file that a task needs and cannot use. */
+struct bad_file {
+    struct file *file; /* NULL if there is none */
+    bool is_damaged;   /* it is there, with other content than it should have */
 };
 
 struct ending {
@@ -56,11 +67,25 @@ struct ending {
     bool disk_full;
     bool postponed; /* it asked to be run again after `delay` */
     double delay;
-    char reason[256]; /* the app's words for either */
+    char reason[256]; /* the app's words for either, or the host's trouble */
+
+    /* What else may be the cause, if it has failed. */
+    int host_trouble; /* 0, ERR_SHORTAGE, or ERR_WRITE for a directory that cannot be written */
+    bool slot_lost;
+    struct bad_file bad;
+};
+
+struct checked_file {
+    struct file *file;
+    double changed; /* see file.checked */
 };
 
 struct staged {
-    struct file *missing; /* an input that is gone or has changed size */
+    struct bad_file bad;
+    struct checked_file *checked; /* the files whose content was read and found sound */
+    size_t checked_count;
+    bool renewed;         /* the slot did not name the task, so it was emptied */
+    bool stuck;           /* with an error: the slot cannot be emptied */
     struct ending ending; /* `finished` if an earlier run turns out to have finished */
 };
 
@@ -78,7 +103,7 @@ struct harvest {
     struct output *outputs; /* one for each of the task's */
     char *stderr_text;
     double disk;
-    bool disk_full; /* set only if an output is missing */
+    bool disk_full, out_of_reach; /* set only if an output is missing: where it was to go */
 };
 
 struct speed {
@@ -100,7 +125,10 @@ struct event {
     union {
         struct strings schedulers;
         struct reply *reply;
-        double offset; /* in the file, from which its bytes were moved */
+        struct {
+            double offset;  /* in the file, from which its bytes were moved */
+            double changed; /* of a download: see file.checked */
+        };
         struct staged staged;
         int pid;
         bool is_ending;

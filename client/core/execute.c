@@ -17,7 +17,7 @@ static void signal_task(struct client *client, struct task *task, enum task_sign
 
 void execute_stop(struct client *client, struct task *task, enum task_signal signal)
 {
-    if (task->state == TASK_STOPPING)
+    if (task->state == TASK_STOPPING && signal != SIGNAL_ABORT)
         return;
     task_enter(client, task, TASK_STOPPING);
     signal_task(client, task, signal);
@@ -61,6 +61,8 @@ void execute_launch(struct client *client, struct task *task)
     task_fall_back(task);
     task->run_cpu_base = task->cpu_time;
     task->has_run = true;
+    task->found_finished = task->stands_in = false;
+    task->silence = 0;
     task->disk_faults = client->disk_faults;
     begin_slice(client, task);
     if (task->job.devices)
@@ -97,7 +99,9 @@ static bool room_is_vacated(const struct client *client, const struct task *task
             other->job.lane->resource == job->lane->resource &&
             !(other->ending && can_share_gpu(client, other, task)))
             return false;
-        memory += leaves || other->job.running ? other->job.memory : 0;
+        memory += leaves || other->job.running ? other->job.memory
+                  : other != task              ? memory_held(other)
+                                               : 0;
         someone_leaves |= leaves;
     }
     return !someone_leaves || memory <= client->workload.memory;
@@ -113,9 +117,12 @@ static void run(struct client *client, struct task *task)
         return;
     if (task_drop_if_overdue(client, task) || allotment_drop_if_unwanted(client, task))
         return;
+    if (task->state == TASK_READY && !streak_lets_start(client, task))
+        return;
     if (task->state == TASK_READY) {
         execute_stage(client, task);
     } else if (task->state == TASK_PAUSED) {
+        task->stands_in = false;
         task_enter(client, task, TASK_RUNNING);
         signal_task(client, task, SIGNAL_RESUME);
         TRACE(client, cpu_sched, task->project, "[preempt] %s resumes", task->name);
@@ -123,13 +130,25 @@ static void run(struct client *client, struct task *task)
     begin_slice(client, task);
 }
 
+/* These causes come and go, and each restart would cost the work since the last checkpoint. */
+static bool is_suspended_briefly(const struct client *client)
+{
+    enum suspend_reason why = client_suspend_reason(client, ACTIVITY_TASKS);
+    return why == SUSPEND_CPU_BUSY || why == SUSPEND_BATTERY_LOW || why == SUSPEND_DISK;
+}
+
 static bool may_stay_in_memory(const struct client *client, const struct task *task)
 {
     if (client->quitting || allotment_is_leaving(&client->allotment) ||
-        task->job.lane->resource != CPU || task->job.why == WAIT_MEMORY)
+        task->job.why == WAIT_MEMORY)
         return false;
-    return task->checkpoint.elapsed <= 0 || task->job.why == WAIT_DISPLACED ||
-           client->disk_failing ||
+    if (task->job.lane->resource != CPU) /* it holds the card's memory, which the owner may want */
+        return is_suspended_briefly(client) && !task->suspended &&
+               !task->project->supplier.suspended && !client->guest.gpu &&
+               client_mode(client, ACTIVITY_GPU) != MODE_NEVER &&
+               !(task->job.devices & ~task->job.lane->devices);
+    return task->checkpoint.elapsed <= 0 || task->job.why == WAIT_DISPLACED || task->stands_in ||
+           is_suspended_briefly(client) ||
            (client->settings.prefs.leave_apps_in_memory && !client->guest.short_of_memory);
 }
 
@@ -181,12 +200,15 @@ static void stage_ahead(struct client *client, const struct lane *lane)
 void execute_plan(struct client *client)
 {
     client->replan = false;
+    client->replan_at = 0;
+    memory_pin(client);
     run_plan_make(&client->plan, &client->workload, client->now);
     LIST_EACH (task, &client->slotted, struct task, link) {
         const struct job *job = &task->job;
-        if (!job->chosen || (job->running && job->assigned != job->devices))
+        if (!job->chosen || ((job->running || job->paused) && job->assigned != job->devices))
             preempt(client, task);
     }
+    memory_make_room(client);
     for (size_t i = 0; i < client->plan.count; i++)
         run(client, task_of(client->plan.jobs[i]));
     for (size_t i = 0; i < client->plan.count; i++)
@@ -196,15 +218,22 @@ void execute_plan(struct client *client)
     trace_plan(client);
 }
 
+/* Whatever has taken the place has least to lose. */
+void execute_take_back(struct client *client, double since)
+{
+    LIST_EACH (other, &client->slotted, struct task, link)
+        if (other->job.running && other->slice_start >= since)
+            other->job.slice_over = other->stands_in = true;
+}
+
 void execute_on_ending(struct client *client, struct task *task, bool ending)
 {
     if (task->state != TASK_RUNNING)
         return;
     if (ending)
         task->ending_since = client->now;
-    else if (task->ending) /* whatever has taken its place has least to lose */
-        LIST_EACH (other, &client->slotted, struct task, link)
-            other->job.slice_over |= other->job.running && other->slice_start >= task->ending_since;
+    else if (task->ending)
+        execute_take_back(client, task->ending_since);
     task->ending = ending;
     task->gpu_vacant = false;
     job_set_running(&task->job, !ending, client->now);

@@ -94,6 +94,7 @@ static void take_account(struct client *client, struct project *project, struct 
     take_log_request(client, &project->send_time_stats_log, reply->send_time_stats_log);
     project->ended = reply->ended;
     project->strict_memory_bound = reply->strict_memory_bound;
+    project->verify_files = reply->verify_files;
     project->supplier.background = reply->non_cpu_intensive;
     strings_move(&project->no_apps, &reply->no_apps);
 }
@@ -173,8 +174,34 @@ static void require_signature(struct client *client, struct file *file)
     record_changed(client, &file->record);
 }
 
+static bool has_other_content(const struct file *known, const struct file *file)
+{
+    return file->download_urls.count && known->download_urls.count &&
+           ((file->md5 && known->md5 && text_compare_folded(file->md5, known->md5) != 0) ||
+            (file->nbytes > 0 && known->nbytes > 0 && file->nbytes != known->nbytes));
+}
+
+/* A server must never give one name to two contents, but some do. While tasks need the first, the
+ * second is kept beside it, under a name of its own. Apps' programs can only be replaced. */
+static bool must_stay_apart(const struct file *known, const struct file *file)
+{
+    return (known->users || known->transfer) && !known->must_be_signed && !file->executable &&
+           has_other_content(known, file);
+}
+
+static void rename_by_content(struct file *file)
+{
+    char *content = text_format("%s %s %.0f", file->name, text_or_empty(file->md5), file->nbytes);
+    free(file->name);
+    file->name = text_format("gleaner_%s", md5_of(content, strlen(content)).text);
+    file->sticky = false;
+    file->sticky_until = 0;
+    free(content);
+}
+
 static void update_file(struct client *client, struct file *known, struct file *file)
 {
+    bool changed = has_other_content(known, file);
     if (file->download_urls.count) {
         strings_move(&known->download_urls, &file->download_urls);
         known->download_gzipped = file->download_gzipped;
@@ -182,11 +209,17 @@ static void update_file(struct client *client, struct file *known, struct file *
     }
     if (file->upload_urls.count)
         strings_move(&known->upload_urls, &file->upload_urls);
-    if (file->signature)
+    if (file->signature && !text_equal(file->signature, known->signature)) {
         swap_text(&known->signature, &file->signature);
+        known->checked = 0; /* a new key may have signed it, or it may be another file */
+    }
     if (file->upload_certificate)
         swap_text(&known->upload_certificate, &file->upload_certificate);
-    if (!known->present && !known->transfer) {
+    if (changed && !known->transfer) {
+        known->present = false;
+        record_changed(client, &known->record);
+    }
+    if (!known->present && !known->transfer && !known->uploaded) {
         swap_text(&known->md5, &file->md5);
         known->nbytes = file->nbytes;
     }
@@ -201,6 +234,11 @@ static void take_file(struct client *client, struct project *project, struct fil
     struct file *file = *offered, *known = INDEX_FIND(&project->files, file->name, struct file);
     if (known && known->is_users && project->anonymous)
         return;
+    struct file *older = known && must_stay_apart(known, file) ? known : NULL;
+    if (older) {
+        rename_by_content(file);
+        known = INDEX_FIND(&project->files, file->name, struct file);
+    }
     if (file->sticky_until > 0) {
         file->sticky = true;
         file->sticky_until += client->now;
@@ -213,6 +251,8 @@ static void take_file(struct client *client, struct project *project, struct fil
         known = file;
         *offered = NULL;
     }
+    if (older)
+        older->newer = known;
     /* An input may be executable with only a checksum: the signed app decides what it runs. */
     if (known && known->executable && known->signature && !known->upload_urls.count)
         require_signature(client, known);
@@ -263,6 +303,16 @@ static void take_version(struct client *client, struct project *project, struct 
     }
 }
 
+static double own_input_bytes(const struct task *task)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < task->workunit.inputs.count; i++) {
+        const struct file *file = task->workunit.inputs.items[i].file;
+        bytes += file->users == 1 && !file->sticky ? fmax(file->nbytes, 0) : 0;
+    }
+    return bytes;
+}
+
 static void take_task(struct client *client, struct project *project, const struct reply *reply,
                       struct offered_task *offered, struct intake *intake, size_t *refused)
 {
@@ -285,19 +335,40 @@ static void take_task(struct client *client, struct project *project, const stru
     offered->task = NULL;
     task->received = client->now;
     project_add_task(client, task);
+    project->task_bytes = own_input_bytes(task);
     task_begin(client, task);
+    slot_reclaim(client, task);
+    if (task->slot != NO_SLOT)
+        task_requeue(client, task);
     const struct lane *lane = task->job.lane;
-    if (lane->resource != CPU && !lane->devices) {
+    if (lane->resource != CPU && !client->workload.resources[lane->resource].count) {
         say(client, project, LOG_ALERT, _("Task %s is refused: the host has no %s GPU for it"),
             task->name, task->version->gpu_type);
         task_fail(client, task, RESULT_ABORTED, EXIT_GPU_MISSING, "missing coprocessor");
         return;
     }
     intake->tasks++;
+    bool oversized = task->job.memory > client_memory_limit(client);
+    if (oversized && !intake->oversized++)
+        say(client, project, LOG_ALERT,
+            _("Task %s waits: it needs %.0f MB of memory, and the preferences allow %.0f MB"),
+            task->name, task->job.memory / 1048576, client_memory_limit(client) / 1048576);
     /* A job that cannot run must not make the request look like a success, or more would follow. */
-    if (lane_is_usable(&client->workload, lane) &&
+    if (!oversized && lane_is_usable(&client->workload, lane) &&
         !closing_rules_out(&client->workload, &task->job, client->now))
         intake->resources |= 1U << lane->resource;
+}
+
+static void tidy_newer_files(struct client *client, struct project *project,
+                             const struct strings *names)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        struct file *file = INDEX_FIND(&project->files, names->items[i], struct file);
+        if (file && file->newer) {
+            project_tidy_file(client, file->newer);
+            file->newer = NULL;
+        }
+    }
 }
 
 static void tidy_files(struct client *client, struct project *project, const struct strings *names,
@@ -307,6 +378,7 @@ static void tidy_files(struct client *client, struct project *project, const str
         struct file *file = INDEX_FIND(&project->files, names->items[i], struct file);
         if (!file)
             continue;
+
         if (unstick) {
             file->sticky = false;
             record_touched(client, &file->record);
@@ -340,6 +412,7 @@ struct intake intake_reply(struct client *client, struct project *project, struc
                      refused - REFUSALS_TOLD),
             refused - REFUSALS_TOLD);
 
+    tidy_newer_files(client, project, &file_names);
     /* Only now, so that the files which the new tasks share with the old are kept. */
     intake.acknowledged = take_acks(client, project, reply);
     take_aborts(client, project, &reply->aborts, false);

@@ -49,7 +49,12 @@ void heat_judge(struct client *, bool sensed);                /* after each of t
 double heat_part(const struct client *, const struct task *); /* of the time, that it may run */
 
 /* memory.c */
-double memory_expected(const struct task *);
+void memory_budget_task(struct client *, struct task *); /* sets what it is expected to need */
+void memory_rebudget(struct client *); /* every task, after a change of the limits */
+/* The first goes before a run plan, and the second once its preemptions are made. */
+void memory_pin(struct client *);
+void memory_make_room(struct client *);
+double memory_held(const struct task *);                 /* by its process */
 void memory_learn(struct client *, const struct task *); /* from one that has succeeded */
 bool memory_judge(struct client *);                      /* true if the budget has changed */
 bool memory_is_tight(const struct client *);
@@ -58,6 +63,9 @@ double memory_budget(const struct client *); /* for all running tasks together, 
 /* disk.c */
 void disk_measure(struct client *, struct project *); /* unless the figure is recent */
 void disk_on_measured(struct client *, struct project *, const struct disk *);
+/* A download has arrived or, with a negative size, is deleted. */
+void disk_note(struct client *, struct project *, double bytes);
+double disk_review(struct client *); /* holds back work that would not fit */
 void disk_on_fault(struct client *, const struct error *);
 void disk_on_ready(struct client *);
 
@@ -107,6 +115,7 @@ void task_begin(struct client *, struct task *);
 void task_await_inputs(struct client *, struct task *);
 /* Sets its times and progress back to those of its last checkpoint. */
 void task_fall_back(struct task *);
+void task_lose_progress(struct client *, struct task *); /* it is to start from the beginning */
 void task_need_met(struct client *, struct task *);
 void task_transfer_failed(struct client *, struct task *, const struct file *,
                           const struct error *);
@@ -129,6 +138,9 @@ void overrides_apply_to_version(const struct client *, struct version *, struct 
 
 /* overdue.c */
 bool task_drop_if_overdue(struct client *, struct task *);
+void overdue_note_absence(struct client *, double seconds); /* between two runs of the client */
+void overdue_note_server_time(struct client *, double time);
+void overdue_review(struct client *);
 void tasks_drop_overdue(struct client *); /* those that the last forecast saw */
 
 /* execute.c */
@@ -137,25 +149,47 @@ void execute_stage(struct client *, struct task *);
 void execute_stop(struct client *, struct task *, enum task_signal);
 void execute_kill(struct client *, struct task *);
 void execute_launch(struct client *, struct task *);
+/* A task that had given up its place needs it again. */
+void execute_take_back(struct client *, double since);
 void execute_on_ending(struct client *, struct task *, bool ending);
 
 /* outcome.c */
 void outcome_on_staged(struct client *, struct task *, const struct staged *, const struct error *);
-void outcome_on_progress(struct client *, struct task *, const struct progress *);
+
 void outcome_on_exit(struct client *, struct task *, const struct ending *, const struct error *);
-/* If a full disk may be why the task failed, has it start over and returns true. */
-bool outcome_blame_disk(struct client *, struct task *, bool disk_full);
+void outcome_fail(struct client *, struct task *, int exit_status, const char *format, ...)
+    PRINTF(4, 5);
+
+/* progress.c, watchdog.c */
+void progress_take(struct client *, struct task *, const struct progress *);
+void watchdog_review(struct client *, struct task *, const struct progress *);
+
+/* host_trouble.c */
+/* The task and the others of its app version wait, and are tried again. */
+void host_trouble_hold(struct client *, struct task *, const struct error *);
+void host_trouble_end(struct client *,
+                      struct version *); /* one of its tasks has been seen to run */
+void host_trouble_refetch(struct client *, struct task *, const struct bad_file *);
+/* If the host may be why the task has failed, has it run again and returns true. */
+bool host_trouble_excuses(struct client *, struct task *, const struct ending *);
+/* Has it run again from the beginning, unless it has too often. */
+bool host_trouble_rerun(struct client *, struct task *, const char *why);
+bool host_trouble_blames_disk(struct client *, struct task *, bool disk_full);
 
 /* streak.c */
 /* Counts a task's success or failure for its project and its app, and pauses those that keep
  * failing. */
 void streak_count(struct client *, struct task *);
 void streak_forgive(struct client *, struct project *);
+/* False while the task's app is failing, and the tasks that were just started would prove it. */
+bool streak_lets_start(struct client *, const struct task *);
 
 /* slots.c */
 int slot_take(struct client *, int wanted); /* NO_SLOT wants the lowest free one */
 void slot_release(struct client *, int slot, int64_t after_batch);
-void slots_review(struct client *);
+void slot_give_up(struct client *, struct task *, const struct error *); /* one that is stuck */
+void slot_reclaim(struct client *, struct task *); /* one that was kept for a task that is resent */
+double slots_review(struct client *);
 void slot_on_cleared(struct client *, int slot, const struct error *);
 
 /* wait.c */
@@ -182,8 +216,7 @@ void transfer_abort(struct client *, struct transfer *);
 void transfers_cancel(struct client *);
 void transfers_cancel_downloads(struct client *);
 double transfers_review(struct client *);
-void transfer_on_end(struct client *, struct transfer *, double offset, double bytes,
-                     const struct error *);
+void transfer_on_end(struct client *, const struct event *);
 
 /* schedule.c, tariff.c, throttle.c, sporadic.c */
 double schedule_review(struct client *);
@@ -223,6 +256,7 @@ void contact_on_reply(struct client *, struct project *, struct reply *, const s
 struct intake {
     size_t acknowledged;
     size_t tasks;       /* new ones */
+    size_t oversized;   /* of those, for the host's memory */
     unsigned resources; /* that they are for */
 };
 void intake_app(struct client *, struct project *, struct app **offered); /* may take it */

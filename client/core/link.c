@@ -3,6 +3,8 @@
 #include "client/core/records.h"
 #include "lib/url.h"
 
+enum { TASKS_PER_WORKUNIT_MOST = 16, TEXT_LONGEST = 128 << 10 };
+
 bool file_name_check(const char *name, struct error *error)
 {
     return file_name_is_safe(name) ||
@@ -21,8 +23,23 @@ static bool link_files(const struct project *project, struct file_refs *refs, st
         if (!ref->file)
             return error_set(error, ERR_NOT_FOUND, _("its file %s is not described"),
                              ref->file_name);
+        if (ref->file->newer) {
+            text_set(&ref->open_name, ref->open_name ? ref->open_name : ref->file_name);
+            ref->file = ref->file->newer;
+        }
         text_set(&ref->file_name, NULL);
     }
+    return true;
+}
+
+/* Tasks get copies of these texts. No system passes a longer argument to a program. */
+static bool is_short(const struct field *fields, const void *record, struct error *error)
+{
+    for (const struct field *field = fields; field->name; field++)
+        if (field->type == FIELD_TEXT &&
+            strlen(text_or_empty(FIELD_VALUE(char *, field, record))) > TEXT_LONGEST)
+            return error_set(error, ERR_TOO_BIG, _("its %s is longer than %d kB"), field->name,
+                             TEXT_LONGEST >> 10);
     return true;
 }
 
@@ -31,11 +48,10 @@ bool version_link(const struct project *project, struct version *version, struct
     version->app = INDEX_FIND(&project->apps, version->app_name, struct app);
     if (!version->app)
         return error_set(error, ERR_NOT_FOUND, _("its app is not described"));
-    return (!version->file_prefix || file_name_check(version->file_prefix, error)) &&
+    return is_short(version_fields, version, error) &&
+           (!version->file_prefix || file_name_check(version->file_prefix, error)) &&
            link_files(project, &version->files, error);
 }
-
-enum { TASKS_PER_WORKUNIT_MOST = 16 };
 
 static void copy_workunit(struct workunit *to, const struct workunit *from)
 {
@@ -59,6 +75,9 @@ bool task_link(struct project *project, const struct reply *reply,
     if (++source->uses > TASKS_PER_WORKUNIT_MOST)
         return error_set(error, ERR_TOO_BIG, _("its workunit has more than %d tasks"),
                          TASKS_PER_WORKUNIT_MOST);
+    if (!is_short(workunit_fields, &source->workunit, error) ||
+        (source->workunit.terms && !is_short(version_fields, source->workunit.terms, error)))
+        return false;
     copy_workunit(&task->workunit, &source->workunit);
     task->project = project;
     task->version = project_version(project, task->workunit.app_name, platform,

@@ -4,42 +4,94 @@
 #include "client/core/internal.h"
 
 #define RECOVERY 60.0 /* of calm, before tasks that gave way may come back */
-#define NEWS 1.1      /* less growth of an app's peak is not worth a walk of the queue */
-#define TIGHT 4       /* times the reserve; with less, memory is watched closely */
-#define NOTABLE 0.005 /* of all memory */
+#define NEWS 1.1      /* a smaller change of an app's peak is not worth a walk of the queue */
+#define PEAK_KEPT 0.9 /* the part of a peak that is remembered after each smaller task */
+#define OVERRUN_KEPT (2.0 / 3)
+#define WORTH_KEEPING 60.0 /* seconds of work that no checkpoint has saved */
+#define TIGHT 4            /* times the reserve; with less, memory is watched closely */
+#define NOTABLE 0.005      /* of all memory */
 
-double memory_expected(const struct task *task)
+/* What other tasks have used never keeps a task from running at all, or nothing could lower it. */
+static double expected_need(const struct client *client, const struct task *task)
 {
-    const struct version *version = task->version;
-    double bound = task->workunit.rsc_memory_bound, shown = version->peak_memory;
-    if (version->peak_memory_bound > 0 && bound > version->peak_memory_bound)
-        shown *= bound / version->peak_memory_bound; /* it is a larger task than any so far */
+    const struct memory_use *use = &task->version->memory;
+    double bound = task->workunit.rsc_memory_bound, shown = use->peak;
+    if (use->bound > 0 && bound > use->bound)
+        shown *= bound / use->bound; /* it is a larger task than any so far */
     bool far_too_high = shown > 0 && shown <= bound / 2 && !task->project->strict_memory_bound;
-    return fmax(task->peak_memory, far_too_high ? shown : fmax(bound, version->overrun_memory));
+    double overrun = fmin(use->overrun, client_memory_assured(client));
+    return fmax(task->peak_memory, far_too_high ? shown : fmax(bound, overrun));
+}
+
+/* Work fetch takes the latest task's need for that of the next, unless this one can never run. */
+void memory_budget_task(struct client *client, struct task *task)
+{
+    task->job.memory = expected_need(client, task);
+    if (task->job.memory <= client_memory_limit(client))
+        task->job.lane->memory = task->job.memory;
+}
+
+/* With NULL, those of every version. */
+static void rebudget_tasks(struct client *client, const struct project *project,
+                           const struct version *version)
+{
+    INDEX_EACH (task, &project->tasks, struct task)
+        if ((!version || task->version == version) && task->state < TASK_COLLECTING) {
+            double before = task->job.memory;
+            memory_budget_task(client, task);
+            client->workload.forecast.outdated |= task->job.memory < before;
+        }
+    client->replan = true;
+}
+
+void memory_rebudget(struct client *client)
+{
+    for (size_t i = 0; i < client_project_count(client); i++)
+        rebudget_tasks(client, client_project(client, i), NULL);
+}
+
+static bool is_news(double figure, double before)
+{
+    return figure > NEWS * before || before > NEWS * figure;
 }
 
 void memory_learn(struct client *client, const struct task *task)
 {
     struct version *version = task->version;
-    double bound = task->workunit.rsc_memory_bound;
-    if (task->peak_memory <= 0)
+    struct memory_use *use = &version->memory, *applied = &version->memory_applied;
+    double bound = task->workunit.rsc_memory_bound, peak = task->peak_memory;
+    if (peak <= 0)
         return;
-    double overrun = task->peak_memory > bound ? task->peak_memory : 0;
-    bool is_news = task->peak_memory > NEWS * version->peak_memory ||
-                   overrun > NEWS * version->overrun_memory ||
-                   bound > NEWS * version->peak_memory_bound;
-    version->peak_memory = fmax(version->peak_memory, task->peak_memory);
-    version->peak_memory_bound = fmax(version->peak_memory_bound, bound);
-    version->overrun_memory = fmax(version->overrun_memory, overrun);
-    if (!is_news)
-        return;
-    INDEX_EACH (other, &task->project->tasks, struct task)
-        if (other->version == version) {
-            double memory = memory_expected(other);
-            client->workload.forecast.outdated |= memory < other->job.memory;
-            other->job.memory = version->lane.memory = memory;
-        }
-    client->replan = true;
+    use->peak = fmax(PEAK_KEPT * use->peak, peak);
+    use->bound = fmax(PEAK_KEPT * use->bound, bound);
+    use->overrun = fmax(OVERRUN_KEPT * use->overrun, peak > bound ? peak : 0);
+    if (use->overrun <= fmin(bound, use->bound))
+        use->overrun = 0;
+    if (is_news(use->peak, applied->peak) || is_news(use->bound, applied->bound) ||
+        is_news(use->overrun, applied->overrun)) {
+        *applied = *use;
+        version->lane.memory = expected_need(client, task);
+        rebudget_tasks(client, task->project, version);
+    }
+}
+
+double memory_held(const struct task *task)
+{
+    return !task_has_process(task) ? 0 : task->memory > 0 ? task->memory : task->job.memory;
+}
+
+/* A task with no checkpoint cannot leave memory without losing all, so none starts in its room. */
+void memory_pin(struct client *client)
+{
+    client->workload.pinned_memory = 0;
+    LIST_EACH (task, &client->slotted, struct task, link) {
+        struct job *job = &task->job;
+        job->resident = task->state == TASK_RUNNING || task->state == TASK_PAUSED;
+        bool pins = job->resident && !task->ending && task->checkpoint.elapsed <= 0 &&
+                    job_elapsed(job, client->now) >= WORTH_KEEPING;
+        job->pinned = pins ? memory_held(task) : 0;
+        client->workload.pinned_memory += job->pinned;
+    }
 }
 
 static double reserve_of(const struct client *client)
@@ -65,22 +117,50 @@ static struct holdings holdings_of(const struct client *client)
     return sum;
 }
 
-/* Quits paused tasks, the largest first, until they have freed `wanted` bytes, and gives how many
- * they free. They may have no checkpoint, so none quits that would do little. */
-static double quit_paused(struct client *client, double wanted)
+static bool quits_before(const struct task *task, const struct task *other)
+{
+    bool pinned = task->job.pinned > 0;
+    return pinned != (other->job.pinned > 0) ? !pinned : memory_held(task) > memory_held(other);
+}
+
+/* Quits paused tasks, the largest of those with a checkpoint first, until they have freed `wanted`
+ * bytes, and gives how many they free. None quits that would do little. */
+static double quit_paused(struct client *client, double wanted, bool pinned_too)
 {
     double freed = 0;
     while (freed < wanted) {
-        struct task *largest = NULL;
+        struct task *first = NULL;
         LIST_EACH (task, &client->slotted, struct task, link)
-            if (task->state == TASK_PAUSED && (!largest || task->memory > largest->memory))
-                largest = task;
-        if (!largest || largest->memory < NOTABLE * client->machine.info.m_nbytes)
+            if (task->state == TASK_PAUSED && !task->job.chosen &&
+                (pinned_too || task->job.pinned <= 0) &&
+                memory_held(task) >=
+                    NOTABLE * fmin(client->machine.info.m_nbytes, client->workload.memory) &&
+                (!first || quits_before(task, first)))
+                first = task;
+        if (!first)
             break;
-        freed += largest->memory;
-        execute_stop(client, largest, SIGNAL_QUIT);
+        freed += memory_held(first);
+        execute_stop(client, first, SIGNAL_QUIT);
     }
     return freed;
+}
+
+/* While nothing computes, paused tasks can only be swapped out, and the host's shortage rules. */
+void memory_make_room(struct client *client)
+{
+    double planned = 0, measured = 0, limit = client->workload.memory + 1;
+    bool computes = false;
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (task->state == TASK_PAUSED || task->state == TASK_RUNNING) {
+            planned += task->job.chosen || task->ending ? 0 : memory_held(task);
+            measured += task->ending ? 0 : task->memory;
+        }
+    for (size_t i = 0; i < client->plan.count; i++) {
+        planned += client->plan.jobs[i]->memory;
+        computes |= !client->plan.jobs[i]->lane->background;
+    }
+    if (computes)
+        quit_paused(client, measured - quit_paused(client, planned - limit, false) - limit, true);
 }
 
 static bool gives_way(const struct client *client)
@@ -111,7 +191,7 @@ bool memory_judge(struct client *client)
             say(client, NULL, LOG_INFO, _("The host is short of memory, so tasks give way"));
         guest->short_of_memory = true;
         if (gives_way(client))
-            spare += held.leaving + quit_paused(client, -spare - held.leaving);
+            spare += held.leaving + quit_paused(client, -spare - held.leaving, true);
         guest->memory_cap = fmax(held.budgeted + fmin(spare, 0), 1);
         guest->memory_calm = 0;
         return true;

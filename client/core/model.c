@@ -161,6 +161,17 @@ bool version_api_from(const struct version *version, int major, int minor)
     return own_major > major || (own_major == major && own_minor >= minor);
 }
 
+struct proof file_proof(const struct file *file)
+{
+    struct proof proof = { 0 };
+    text_set(&proof.md5, file->md5);
+    if (file->must_be_signed || !file->md5) {
+        text_set(&proof.signature, file->signature);
+        text_set(&proof.key, file->project->code_sign_key);
+    }
+    return proof;
+}
+
 bool transfer_is_upload(const struct transfer *transfer)
 {
     return transfer->class == TRANSFER_UP;
@@ -186,6 +197,19 @@ static bool names_a_sandbox(const char *text)
 bool task_is_virtual(const struct task *task)
 {
     return names_a_sandbox(task->version->plan_class) || names_a_sandbox(task->workunit.baggage);
+}
+
+static bool refers_to(const struct file_refs *refs, const struct file *file)
+{
+    for (size_t i = 0; i < refs->count; i++)
+        if (refs->items[i].file == file)
+            return true;
+    return false;
+}
+
+bool task_uses(const struct task *task, const struct file *file)
+{
+    return refers_to(&task->version->files, file) || refers_to(&task->workunit.inputs, file);
 }
 
 void task_unfinish(struct task *task)
@@ -284,4 +308,9 @@ char *file_boinc_partial_path(const struct file *file)
 char *slot_path(int slot)
 {
     return text_format("slots/%d", slot);
+}
+
+char *task_slot_label(const struct task *task)
+{
+    return text_format("%s/%s", task->project->escaped, task->name);
 }

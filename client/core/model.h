@@ -5,6 +5,7 @@
 #include "client/core/host.h"
 #include "client/core/settings.h"
 #include "client/policy/fetch.h"
+#include "lib/crypto.h"
 #include "lib/index.h"
 
 enum record_kind {
@@ -51,6 +52,7 @@ struct machine {
     struct absence absences[ACTIVITIES];
     double bwup, bwdown;
     double slots_bytes;
+    double clock_doubt;           /* the seconds by which the clock may be ahead: see overdue.c */
     struct proxy proxy;           /* as a manager set it; one in cc_config.xml wins */
     char *venue;                  /* as the account manager set it */
     char *adopted;                /* the digest of the client_state.xml that it was made from */
@@ -116,6 +118,7 @@ struct project {
     struct strings schedulers;
     struct strings no_apps; /* resource names */
     bool ended, detach_when_done;
+    bool verify_files;        /* it wants every file checked at each start of an app */
     bool strict_memory_bound; /* its tasks may grow to their bound, whatever earlier ones used */
     char *moved_to;           /* the URL that it now gives itself, if that is another name */
     char *baggage;            /* as the machine's */
@@ -142,6 +145,10 @@ struct project {
     double elapsed_total;
     struct device_time cpu_usage, gpu_usage;
     double disk_bytes, disk_measured;
+    double disk_incoming; /* the bytes of its downloads that have not ended */
+    double disk_missed;   /* those that have arrived since the measurement in flight began */
+    double task_bytes;    /* of the inputs that came with its latest task alone */
+    bool measuring;
 
     struct index apps, files, tasks;
     struct list versions, reportable;
@@ -177,6 +184,8 @@ struct file {
     bool of_project;       /* an icon or the like, which belongs to no task */
     char *open_name;       /* of one of those */
     double gzipped_nbytes;
+    double checked;      /* its time of change on disk when its content was last checked, or 0 */
+    struct file *newer;  /* while a reply is taken: the other content that it gives this name */
     double sticky_until; /* or 0; in a reply, the seconds from now */
     int users;           /* the references to it */
     struct transfer *transfer;
@@ -201,6 +210,12 @@ enum origin {
     ORIGIN_WORKUNIT /* a copy with other resources */
 };
 
+/* What the recent finished tasks of an app version show of its need for memory. */
+struct memory_use {
+    double peak, bound; /* the most that they used, and that they declared */
+    double overrun;     /* the most among those that used more than they declared */
+};
+
 struct version {
     struct record record;
     struct project *project;
@@ -216,14 +231,14 @@ struct version {
     int origin;         /* an enum origin */
     char *user_cmdline; /* borrowed from the settings; see version_in_force */
     struct file_refs files;
-    struct wait *wait;                     /* the latest for those, which its tasks share */
-    double peak_memory, peak_memory_bound; /* the most that its finished tasks used, and declared */
-    double overrun_memory; /* the most among those that used more than they declared */
+    struct wait *wait;                        /* the latest for those, which its tasks share */
+    struct memory_use memory, memory_applied; /* the second is what its tasks are budgeted by */
     size_t tasks;
     double last_used;
     int failures, failure_status, same_failures; /* of its tasks in a row */
     int pauses;
     double paused_until;
+    int refused_starts; /* in a row, by the host: see host_trouble.c */
 };
 
 struct workunit {
@@ -247,7 +262,7 @@ enum task_state {
     TASK_REPORTABLE,
 };
 
-enum { NO_SLOT = -1 };
+enum { NO_SLOT = -1, SLOT_NUMBER_MOST = 100000 };
 
 /* As heartbeats spell it. */
 enum sporadic_state { SPORADIC_DONT = 1, SPORADIC_COULD, SPORADIC_COMPUTING };
@@ -307,11 +322,18 @@ struct task {
     double run_cpu_base; /* cpu_time when the process started */
     double memory, peak_memory, peak_disk;
     int early_exits; /* since the last checkpoint */
-    int hangs, false_starts, disk_reruns;
-    double hung_at;  /* its checkpoint's run time at the last hang */
-    int disk_faults; /* the client's count when the process started */
-    bool ending;     /* its work is done, and its process about to exit */
-    bool gpu_vacant; /* meanwhile: see struct progress */
+    int hangs, false_starts, reruns;
+    double cpu_wait; /* the part of its run time in which other programs had the CPUs */
+    double silence;  /* as last reported: see watchdog.c */
+    double lent_since;
+    bool was_cut_off;    /* since its last checkpoint, perhaps in the middle of a write */
+    bool read_damage;    /* a file of its was found damaged while it ran */
+    bool found_finished; /* by its slot: this client did not see it end */
+    bool stands_in;      /* it runs in the place of a task that has come back to life */
+    double hung_at;      /* its checkpoint's run time at the last hang */
+    int disk_faults;     /* the client's count when the process started */
+    bool ending;         /* its work is done, and its process about to exit */
+    bool gpu_vacant;     /* meanwhile: see struct progress */
     double ending_since;
     bool resting, rests_next; /* see throttle.c */
     double rest_debt;
@@ -344,8 +366,9 @@ struct transfer {
     bool aborted, checks_signature;
     bool standalone; /* it goes on with no task waiting for it */
     double created, began, seconds;
-    double reached; /* the place in the file at which its cuts were last forgiven */
-    void *call;     /* the net port's */
+    double incoming; /* its part of the project's disk_incoming */
+    double reached;  /* the place in the file at which its cuts were last forgiven */
+    void *call;      /* the net port's */
 };
 
 /* Each constructor gives a record with default values that belongs to no project yet. */
@@ -372,13 +395,16 @@ struct version version_in_force(const struct version *);
 /* Whether the app's BOINC API is known to be at least major.minor. */
 bool version_api_from(const struct version *, int major, int minor);
 
+struct proof file_proof(const struct file *); /* a copy */
+
 bool transfer_is_upload(const struct transfer *);
 const struct strings *transfer_urls(const struct transfer *);
 const char *transfer_url(const struct transfer *); /* the one being tried */
 
 /* Whether it needs VirtualBox or a container. Such a task is kept, but never touched. */
 bool task_is_virtual(const struct task *);
-void task_unfinish(struct task *); /* as if it had never run */
+bool task_uses(const struct task *, const struct file *); /* as an input, or in its program */
+void task_unfinish(struct task *);                        /* as if it had never run */
 /* The next transfer that the task waits for, or NULL. `place` starts at 0. */
 struct transfer *task_awaited(const struct task *, size_t *place);
 bool task_has_process(const struct task *);
@@ -397,3 +423,5 @@ char *file_path(const struct file *);
 char *file_partial_path(const struct file *);       /* a download in progress */
 char *file_boinc_partial_path(const struct file *); /* where BOINC keeps one */
 char *slot_path(int slot);
+/* How a slot names the task that it belongs to. */
+char *task_slot_label(const struct task *);

@@ -1,5 +1,12 @@
-/* Gives up the tasks whose deadlines have passed. */
+/* Gives up the tasks whose deadlines have passed. A clock that was set ahead may be wrong, and so
+ * may one that shows a long time between two runs. That time is in doubt, and costs no task, until
+ * a server has told its own. */
+#include <math.h>
+
 #include "client/core/internal.h"
+
+#define SWEEP_PERIOD HOUR
+#define DOUBT_LEAST 60.0 /* less is drift, or the time that a reply took */
 
 static void drop(struct client *client, struct task *task, int exit_status, const char *message)
 {
@@ -9,15 +16,20 @@ static void drop(struct client *client, struct task *task, int exit_status, cons
 }
 
 /* Projects often still take a result that is late, so a started task goes on unless the user has
- * said otherwise. A clock that was set ahead may be wrong, and costs no task. */
+ * said otherwise. */
 bool task_drop_if_overdue(struct client *client, struct task *task)
 {
     double days = client->settings.options.max_overdue_days;
-    double now = client->now - greater(client->clock_moved, 0);
+    double now = client->now - greater(client->machine.clock_doubt, 0);
+    struct project *project = task->project;
     if (!task_has_begun(task) && task->job.deadline < now)
         drop(client, task, EXIT_UNSTARTED_LATE, "not started by deadline");
     else if (task_has_begun(task) && days >= 0 && task->job.deadline + days * DAY < now)
         drop(client, task, EXIT_OVERDUE, "exceeded max_overdue_days");
+    else if (!task_has_begun(task) && task->job.deadline < client->now &&
+             !project->supplier.answered_at && !project->pending &&
+             project->contact.state == CONTACT_IDLE)
+        project->pending = PURPOSE_PROJECT; /* to learn the time */
     return task->failure != 0;
 }
 
@@ -27,4 +39,32 @@ void tasks_drop_overdue(struct client *client)
         for (size_t q = 0; lane->first_deadline < client->now && q < COUNT(lane->queues); q++)
             LIST_EACH (job, &lane->queues[q], struct job, link)
                 task_drop_if_overdue(client, OWNER(job, struct task, job));
+}
+
+/* The forecast does not see tasks that are postponed, or whose downloads fail. */
+void overdue_review(struct client *client)
+{
+    if (client->now < client->overdue_swept + SWEEP_PERIOD)
+        return;
+    client->overdue_swept = client->now;
+    for (size_t i = 0; i < client_project_count(client); i++)
+        INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
+            if ((task->stalled || task->deferral) && task->state <= TASK_READY && !task->suspended)
+                task_drop_if_overdue(client, task);
+}
+
+void overdue_note_absence(struct client *client, double seconds)
+{
+    if (seconds > HOUR)
+        client->machine.clock_doubt = greater(client->machine.clock_doubt, 0) + seconds;
+}
+
+void overdue_note_server_time(struct client *client, double time)
+{
+    double ahead = client->now - time > DOUBT_LEAST ? client->now - time : 0;
+    if (time <= 0 || fabs(ahead - client->machine.clock_doubt) < DOUBT_LEAST)
+        return;
+    client->machine.clock_doubt = ahead;
+    client->workload.forecast.outdated = true;
+    record_changed(client, &client->machine.record);
 }

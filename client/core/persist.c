@@ -108,6 +108,6 @@ double persist_review(struct client *client)
 void persist_on_commit(struct client *client)
 {
     operation_end(client, NULL);
-    client->committing = false;
+    client->committing = client->store_failing = false;
     client->durable_batch = client->batch - 1;
 }

@@ -28,7 +28,10 @@ enum task_signal { SIGNAL_PAUSE, SIGNAL_RESUME, SIGNAL_QUIT, SIGNAL_ABORT, SIGNA
 struct run_port {
     void *self;
     /* Makes the task's slot fit for a start: no process of an earlier client is left in it, and
-     * its links and copies exist. A `fresh` slot is emptied first. -> EVENT_STAGED */
+     * its links and copies exist. A slot that is `fresh`, or that does not name the task, is
+     * emptied first. Only ERR_FILE_NAME here and from `collect`, and ERR_EXEC from `start`, are the
+     * task's own fault.
+     * -> EVENT_STAGED */
     void (*stage)(void *self, struct task *, bool fresh);
     /* Posts EVENT_STARTED and then any number of EVENT_PROGRESS and EVENT_ENDING. -> EVENT_EXITED
      */
@@ -50,6 +53,8 @@ struct run_port {
 /* Changes gather in a batch, which reaches the disk whole or not at all. */
 struct store_port {
     void *self;
+    /* Also deletes an output that is uploaded and no longer `present`, once the batch is durable.
+     */
     void (*save)(void *self, const struct record *);
     /* Also deletes what a file or a project has on disk, once the batch is durable. */
     void (*forget)(void *self, const struct record *);

@@ -129,6 +129,8 @@ void project_tidy_file(struct client *client, struct file *file)
 {
     if (file->users || file->transfer || file->of_project || (file->sticky && file->present))
         return;
+    if (file->present && file->download_urls.count)
+        disk_note(client, file->project, -file->nbytes);
     record_forget(client, &file->record);
     index_remove(&file->project->files, &file->entry);
     file_free(file);

@@ -10,6 +10,7 @@ const struct field reply_fields[] = {
     REPLY("project_is_down", project_is_down),
     REPLY("ended", ended),
     REPLY("strict_memory_bound", strict_memory_bound),
+    REPLY("verify_files_on_app_start", verify_files),
     REPLY("non_cpu_intensive", non_cpu_intensive),
     REPLY("code_sign_key", code_sign_key),
     REPLY("code_sign_key_signature", code_sign_key_signature),

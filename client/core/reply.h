@@ -25,7 +25,8 @@ struct reply {
     struct standing standing; /* begins as a copy of the project's */
     int hostid;
     double request_delay, next_rpc_delay;
-    bool project_is_down, ended, non_cpu_intensive, strict_memory_bound;
+    bool project_is_down, ended, non_cpu_intensive, strict_memory_bound, verify_files;
+    double server_time; /* by the server's own clock, or 0 */
     char *code_sign_key, *code_sign_key_signature;
     struct strings messages, notices;
     struct strings problems; /* with records that had to be left out */

@@ -149,6 +149,7 @@ void settings_free(struct settings *settings)
     devices_free(&settings->declared);
     strings_free(&settings->plain_http);
     strings_free(&settings->unconfined);
+    strings_free(&settings->unwatched);
 }
 
 const struct proxy *proxy_choose(const struct options *options, const struct proxy *from_manager)

@@ -97,6 +97,7 @@ struct settings {
     struct devices declared; /* by <coproc> */
     enum lookahead lookahead;
     struct strings plain_http; /* the https:// projects whose scheduler may be plain HTTP */
+    struct strings unwatched;  /* the projects whose tasks the watchdog leaves alone */
     struct strings unconfined; /* the projects whose apps are not confined */
 };
 

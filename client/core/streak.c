@@ -1,25 +1,26 @@
 /* Runs of success and failure. An app that keeps failing must not burn the queue, nor make the host
  * fetch in a tight loop. */
+#include <math.h>
+
 #include "client/core/internal.h"
 #include "client/core/trace.h"
 #include "client/policy/backoff.h"
 #include "client/policy/estimate.h"
 
-#define TRIAL_LEAD                                                                 \
-    60.0 /* one task goes this long before the others, to see if the fault is gone \
+#define TRIAL                                                                           \
+    60.0 /* a task that has run for this long does not share a fault that shows at once \
           */
 
 enum { PROJECT_TOLERANCE = 3, SAME_FAILURES_MOST = 5, FAILURES_MOST = 20 };
 
 static bool waits_unstarted(const struct task *task, const struct version *version)
 {
-    return task->version == version && task->slot == NO_SLOT && task->state <= TASK_READY &&
-           !task->failure;
+    return task->version == version && !task_has_begun(task) && !task->failure;
 }
 
 static void pause_version(struct client *client, struct version *version)
 {
-    double seconds = backoff_contact(&client->rng, ++version->pauses), lead = 0;
+    double seconds = backoff_contact(&client->rng, ++version->pauses);
     version->paused_until = client->now + seconds;
     say(client, version->project, version->pauses == 1 ? LOG_ALERT : LOG_INFO,
         _("App %s keeps failing, so its tasks are paused for %.0f seconds. If it needs "
@@ -27,10 +28,8 @@ static void pause_version(struct client *client, struct version *version)
           "under systemd add the drop-in unconfined.conf, as \"man gleaner\" shows"),
         version->app_name, seconds);
     INDEX_EACH (task, &version->project->tasks, struct task)
-        if (waits_unstarted(task, version)) {
-            task_defer(client, task, seconds + lead, _("its app keeps failing"));
-            lead = TRIAL_LEAD;
-        }
+        if (waits_unstarted(task, version))
+            task_defer(client, task, seconds, _("its app keeps failing"));
 }
 
 static void forgive_version(struct client *client, struct version *version)
@@ -50,6 +49,26 @@ void streak_forgive(struct client *client, struct project *project)
     project->supplier.failing_until = 0;
     LIST_EACH (version, &project->versions, struct version, link)
         forgive_version(client, version);
+}
+
+bool streak_lets_start(struct client *client, const struct task *task)
+{
+    int failures = task->version->same_failures, trials = 0;
+    bool is_failing = failures;
+    double soonest = INFINITY;
+    LIST_EACH (other, &client->slotted, struct task, link) {
+        bool has_failed = other->failure == RESULT_COMPUTE_ERROR; /* and is not counted yet */
+        bool on_trial = other->job.running && other->slice_start + TRIAL > client->now;
+        if (other->version != task->version || !(has_failed || on_trial))
+            continue;
+        is_failing |= has_failed;
+        trials++;
+        soonest = fmin(soonest, (on_trial ? other->slice_start : client->now) + TRIAL);
+    }
+    if (task_has_begun(task) || !is_failing || !trials || failures + trials < SAME_FAILURES_MOST)
+        return true;
+    client->replan_at = client->replan_at > 0 ? fmin(client->replan_at, soonest) : soonest;
+    return false;
 }
 
 static void count_success(struct client *client, struct task *task)
@@ -100,6 +119,7 @@ static void count_usage(const struct client *client, const struct task *task)
 
 void streak_count(struct client *client, struct task *task)
 {
+    client->replan |= client->replan_at > 0;
     task->project->elapsed_total += task->job.elapsed;
     count_usage(client, task);
     if (!task->failure)

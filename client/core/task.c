@@ -5,7 +5,7 @@
 #include "client/policy/estimate.h"
 #include "client/policy/report.h"
 
-#define COLLECT_RETRY 5.0
+enum { LOSSES_MOST = 3 }; /* of its outputs */
 
 static const char *state_name(enum task_state state)
 {
@@ -58,6 +58,8 @@ void task_enter(struct client *client, struct task *task, enum task_state state)
     task->project->supplier.uploading += state == TASK_UPLOADING;
     task->state = state;
     task->resting &= state == TASK_RUNNING;
+    task->job.lent &= state == TASK_RUNNING;
+    task->job.paused = state == TASK_PAUSED;
     task->ending &= state < TASK_COLLECTING;
     if (state != TASK_STAGING && state != TASK_RUNNING)
         job_set_running(&task->job, false, client->now);
@@ -116,22 +118,14 @@ void task_fall_back(struct task *task)
     task->job.fraction = task->checkpoint.fraction;
 }
 
-void task_begin(struct client *client, struct task *task)
+void task_lose_progress(struct client *client, struct task *task)
 {
-    task->job.memory = memory_expected(task);
-    estimate_note_arrival(&task->job, task->received);
-    if (task->completed > 0) {
-        await_uploads(client, task);
-    } else if (task_is_virtual(task)) {
-        task_enter(client, task, TASK_READY);
-    } else if (task->slot != NO_SLOT) {
-        /* The slot may hold a finished run, or an app that outlived the last client. */
-        task_fall_back(task);
-        mail_resume(client, task);
-        execute_stage(client, task);
-    } else {
-        task_await_inputs(client, task);
-    }
+    task->checkpoint = (struct checkpoint){ 0 };
+    task->cpu_wait = 0;
+    task->slot_unprepared = true;
+    task->was_cut_off = false;
+    task_fall_back(task);
+    record_changed(client, &task->record);
 }
 
 void task_note_failure(struct client *client, struct task *task, enum result_state failure,
@@ -179,6 +173,26 @@ static void complete(struct client *client, struct task *task)
     await_uploads(client, task);
 }
 
+void task_begin(struct client *client, struct task *task)
+{
+    memory_budget_task(client, task);
+    estimate_note_arrival(&task->job, task->received);
+    if (task->completed > 0) {
+        await_uploads(client, task);
+    } else if (task->failure && task->slot == NO_SLOT) {
+        complete(client, task);
+    } else if (task_is_virtual(task)) {
+        task_enter(client, task, TASK_READY);
+    } else if (task->slot != NO_SLOT) {
+        /* The slot may hold a finished run, or an app that outlived the last client. */
+        task_fall_back(task);
+        mail_resume(client, task);
+        execute_stage(client, task);
+    } else {
+        task_await_inputs(client, task);
+    }
+}
+
 void task_collect(struct client *client, struct task *task)
 {
     task_end_deferral(client, task);
@@ -203,6 +217,8 @@ void task_fail(struct client *client, struct task *task, enum result_state failu
         wait_drop(client, task);
         task_end_deferral(client, task);
         (task->slot == NO_SLOT ? complete : task_collect)(client, task);
+    } else if (task->state == TASK_COLLECTING && task->deferral) {
+        task_collect(client, task);
     } /* else the event that ends staging or collecting takes it further */
 }
 
@@ -224,8 +240,8 @@ static char *file_complaint(const char *what, const struct file *file, int code,
 /* An output is neither on disk nor on the server, as after a power cut under BOINC. */
 static void start_over(struct client *client, struct task *task)
 {
-    say(client, task->project, LOG_INFO, _("An output of task %s is lost, so it will run again"),
-        task->name);
+    say(client, task->project, LOG_INFO, _("Task %s will run again: %s"), task->name,
+        _("an output is lost"));
     wait_drop(client, task);
     task_unfinish(task);
     for (size_t i = 0; i < task->outputs.count; i++)
@@ -239,7 +255,7 @@ void task_transfer_failed(struct client *client, struct task *task, const struct
                           const struct error *error)
 {
     bool upload = task->state == TASK_UPLOADING;
-    if (upload && error->code == ERR_NOT_FOUND && !task->failure && !task->disk_reruns++) {
+    if (upload && error->code == ERR_NOT_FOUND && !task->failure && task->reruns++ < LOSSES_MOST) {
         start_over(client, task);
         return;
     }
@@ -310,9 +326,8 @@ void task_on_collected(struct client *client, struct task *task, struct harvest 
                        const struct error *error)
 {
     operation_end(client, task->project);
-    if (error->code == ERR_DISK && !task->failure) {
-        disk_on_fault(client, error);
-        task_defer(client, task, COLLECT_RETRY, error->text);
+    if (error->code && error->code != ERR_FILE_NAME && !task->failure) {
+        host_trouble_hold(client, task, error);
         return;
     }
     if (error->code && !task->failure) {
@@ -320,8 +335,11 @@ void task_on_collected(struct client *client, struct task *task, struct harvest 
         task_note_failure(client, task, RESULT_COMPUTE_ERROR, ERR_TASK_UPLOAD, error->text);
     }
     if (!task->failure && lacks_output(task, harvest) &&
-        outcome_blame_disk(client, task, harvest->disk_full))
+        (host_trouble_blames_disk(client, task, harvest->disk_full) ||
+         ((harvest->out_of_reach || task->found_finished) &&
+          host_trouble_rerun(client, task, _("an output is lost")))))
         return;
+    host_trouble_end(client, task->version);
     for (size_t i = 0; !error->code && i < task->outputs.count; i++)
         take_output(client, task, &task->outputs.items[i], &harvest->outputs[i]);
     text_set(&task->stderr_text, harvest->stderr_text);

@@ -6,8 +6,9 @@
 
 #define QUICK_PAUSE 1.0
 #define HEADWAY_UNSIZED 1e6
+#define INCOMING_MOST 1e12 /* sums of whole numbers up to this stay exact */
 
-enum { QUICK_TRIES_MOST = 4, DOWNLOAD_FAILURES_MOST = 20, HEADWAYS_MOST = 1000 };
+enum { QUICK_TRIES_MOST = 4, HEADWAYS_MOST = 1000 };
 
 bool transfer_is_stalled(const struct transfer *transfer)
 {
@@ -50,6 +51,8 @@ struct transfer *transfer_of(struct client *client, struct file *file, bool uplo
     transfer->file = file;
     transfer->class = upload ? TRANSFER_UP : TRANSFER_DOWN;
     transfer->created = client->now;
+    transfer->incoming = upload ? 0 : fmin(fmax(round(file->nbytes), 0), INCOMING_MOST);
+    file->project->disk_incoming += transfer->incoming;
     /* The batch may hold the deletion of an older file of this name, or the output's record. */
     transfer->batch = client->batch - 1;
     if (link_is_listed(&file->record.unsaved))
@@ -72,6 +75,7 @@ static void conclude(struct client *client, struct transfer *transfer, const str
     list_remove(&client->transfers, &transfer->link);
     file->transfer = NULL;
     file->first_failure = 0;
+    file->project->disk_incoming -= transfer->incoming;
     if (transfer->standalone && transfer_is_upload(transfer))
         mail_on_uploaded(client, file, error ? error->code : 0);
     file->users++; /* a discarded task is freed at once, and its files with it */
@@ -229,7 +233,7 @@ double transfers_review(struct client *client)
     return heap_least(&client->retries);
 }
 
-static void succeed(struct client *client, struct transfer *transfer, double bytes)
+static void succeed(struct client *client, struct transfer *transfer, double bytes, double changed)
 {
     struct file *file = transfer->file;
     bool upload = transfer_is_upload(transfer);
@@ -242,8 +246,14 @@ static void succeed(struct client *client, struct transfer *transfer, double byt
     if (client->log->flags.file_xfer)
         say(client, file->project, LOG_INFO,
             upload ? _("Finished upload of %s") : _("Finished download of %s"), file->name);
-    *(upload ? &file->uploaded : &file->present) = true;
-    record_touched(client, &file->record); /* if this is lost, the next attempt finds it done */
+    file->uploaded |= upload;
+    file->present = !upload || file->sticky || file->users > 1; /* else the store deletes it */
+    file->checked = changed;
+    disk_note(client, file->project, transfer->incoming);
+    if (upload && transfer->standalone) /* its task goes on, and needs the room */
+        record_changed(client, &file->record);
+    else
+        record_touched(client, &file->record); /* if this is lost, the next attempt finds it done */
     conclude(client, transfer, NULL);
 }
 
@@ -261,8 +271,8 @@ static void back_off(struct client *client, struct transfer *transfer, const str
         file->first_failure = client->now;
         record_touched(client, &file->record);
     } else if (client->now - file->first_failure >
-                   client->settings.options.retries.file_xfer_giveup_period ||
-               (!transfer_is_upload(transfer) && transfer->failures >= DOWNLOAD_FAILURES_MOST)) {
+               client->settings.options.retries.file_xfer_giveup_period +
+                   greater(client->machine.clock_doubt, 0)) {
         transfer_give_up(client, transfer, error);
         return;
     }
@@ -291,16 +301,18 @@ static bool note_headway(struct transfer *transfer, double reached)
     return true;
 }
 
-void transfer_on_end(struct client *client, struct transfer *transfer, double offset, double bytes,
-                     const struct error *error)
+void transfer_on_end(struct client *client, const struct event *event)
 {
-    bool got_further = note_headway(transfer, offset + bytes);
+    struct transfer *transfer = event->transfer;
+    const struct error *error = &event->error;
+    double bytes = event->bytes;
+    bool got_further = note_headway(transfer, event->offset + bytes);
     operation_end(client, transfer->file->project);
     transfer->seconds += client->now - transfer->began;
     server_note(client, transfer, got_further, error);
     bool unchecked = !error->code && transfer->file->must_be_signed != transfer->checks_signature;
     if (!error->code && !unchecked) {
-        succeed(client, transfer, bytes);
+        succeed(client, transfer, bytes, event->changed);
     } else if (!transfer->needs.count && !transfer->standalone) {
         conclude(client, transfer, NULL);
     } else if (transfer->aborted) {
@@ -323,7 +335,9 @@ void transfer_on_end(struct client *client, struct transfer *transfer, double of
         /* The server is there, and the link broke on the way. */
         wait_for(client, transfer, QUICK_PAUSE * (transfer->cuts - 1));
     } else {
-        bool permanent = is_permanent(error->code);
+        /* A download's own partial file can go missing too, which is no word from the server. */
+        bool permanent = is_permanent(error->code) &&
+                         (error->code != ERR_NOT_FOUND || transfer_is_upload(transfer));
         transfer->hopeful = !permanent || (transfer->url && transfer->hopeful);
         if (server_choose_next(client, transfer))
             transfer_enter(client, transfer, TRANSFER_QUEUED);

@@ -3,6 +3,7 @@
 #include "client/handover/inspect.h"
 #include "client/proto/record_write.h"
 #include "client/proto/state_read.h"
+#include "client/store/identity.h"
 #include "client/store/reset.h"
 #include "client/store/store.h"
 #include "lib/fs.h"
@@ -146,9 +147,10 @@ static void announce(const struct client *client, const char *path)
             client_project_count(client), tasks);
 }
 
-static bool adopt(struct client *client, struct config *config, const char *path,
+static bool adopt(struct client *client, struct config *config, struct candidate state,
                   struct error *error)
 {
+    const char *path = state.path;
     struct adoption adoption = { .client = client, .config = config };
     struct state_hooks hooks = {
         .context = &adoption, .element = on_element, .problem = on_problem, .task = on_task
@@ -165,6 +167,8 @@ static bool adopt(struct client *client, struct config *config, const char *path
         text_set(&client->machine.baggage, adoption.baggage.data);
         announce(client, path);
     }
+    if (ok && !state.ours)
+        identity_outdate(fs_time(path));
     inspection_end(&adoption.inspection);
     buf_free(&adoption.baggage);
     return ok;
@@ -179,7 +183,7 @@ bool adopt_newer_state(struct client *client, struct config *config, struct erro
     if (!fs_md5(state.path, &digest, error))
         return false;
     return text_equal(known.text, digest.text) ||
-           (adopt(client, config, state.path, error) && store_reset(STORE_FILE, error));
+           (adopt(client, config, state, error) && store_reset(STORE_FILE, error));
 }
 
 bool adopt_any_state(struct client *client, struct config *config, struct error *error)
@@ -193,6 +197,6 @@ bool adopt_any_state(struct client *client, struct config *config, struct error 
                              _("%s is not a whole <client_state>, and is left as it is. Repair it, "
                                "or move it away to start without its tasks"),
                              state_files[i]);
-    return (!empty || !state.path || adopt(client, config, state.path, error)) &&
+    return (!empty || !state.path || adopt(client, config, state, error)) &&
            set_aside_broken(client->log, state.passed, error);
 }

@@ -3,10 +3,11 @@
 #include <math.h>
 
 #include "client/proto/record_read.h"
+#include "client/run/slot_label.h"
 #include "lib/fs.h"
 #include "lib/url.h"
 
-enum { SLOT_NUMBER_MOST = 100000, SLOT_FILE_LIMIT = 1 << 20 };
+enum { SLOT_FILE_LIMIT = 1 << 20 };
 
 struct tenancy {
     struct entry entry, slot_entry;
@@ -15,41 +16,19 @@ struct tenancy {
     int slot;
 };
 
-/* The caller frees the reader, also when there is no root. */
-static const struct xml_node *read_slot_file(const char *slot, const char *name,
-                                             struct xml_reader **reader)
-{
-    static const char *const raw[] = { "project_preferences", NULL };
-    static const struct xml_dialect init_data = { "app_init_data", unescaped_elements, raw, false };
-    static const struct xml_dialect task_state = { .root = "active_task" };
-    char *path = text_format("%s/%s", slot, name);
-    struct buf text = { 0 };
-    struct error unused;
-    fs_read_head(path, SLOT_FILE_LIMIT, &text, &unused);
-    *reader = xml_reader_new(text_equal(name, "init_data.xml") ? &init_data : &task_state);
-    const struct xml_node *node = xml_reader_finish(*reader, text.data, text.size, &unused);
-    buf_free(&text);
-    free(path);
-    return node;
-}
-
 static void note_tenant(struct inspection *inspection, int slot)
 {
-    struct xml_reader *reader = NULL;
-    char *path = slot_path(slot);
-    const struct xml_node *root = read_slot_file(path, "init_data.xml", &reader);
-    const char *project = strrchr(xml_child_text(root, "project_dir"), '/');
-    const char *name = xml_child_text(root, "result_name");
-    if (project && *name && !index_find(&inspection->by_slot, path)) {
-        struct tenancy *tenancy = NEW(struct tenancy);
-        *tenancy = (struct tenancy){ .task = text_format("%s/%s", project + 1, name),
-                                     .path = xstrdup(path),
-                                     .slot = slot };
-        index_add(&inspection->by_task, &tenancy->entry, tenancy->task);
-        index_add(&inspection->by_slot, &tenancy->slot_entry, tenancy->path);
+    struct error unused;
+    char *path = slot_path(slot), *label = NULL;
+    if (index_find(&inspection->by_slot, path) || !slot_label_read(path, &label, &unused) ||
+        !label) {
+        free(path);
+        return;
     }
-    xml_reader_free(reader);
-    free(path);
+    struct tenancy *tenancy = NEW(struct tenancy);
+    *tenancy = (struct tenancy){ .task = label, .path = path, .slot = slot };
+    index_add(&inspection->by_task, &tenancy->entry, tenancy->task);
+    index_add(&inspection->by_slot, &tenancy->slot_entry, tenancy->path);
 }
 
 void inspection_begin(struct inspection *inspection, struct log *log)
@@ -77,30 +56,33 @@ void inspection_end(struct inspection *inspection)
     }
 }
 
-static struct task *find_tenant(const struct client *client, const struct tenancy *tenancy)
+static bool slot_holds(const char *slot, const char *name)
 {
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
-        size_t length = strlen(project->escaped);
-        if (text_starts(tenancy->task, project->escaped) && tenancy->task[length] == '/')
-            return INDEX_FIND(&project->tasks, tenancy->task + length + 1, struct task);
-    }
-    return NULL;
+    char *path = text_format("%s/%s", slot, name);
+    bool found = fs_exists(path);
+    free(path);
+    return found;
 }
 
 void inspect_slots(struct client *client)
 {
     struct inspection inspection;
+    struct found_slot *found = NULL;
+    size_t count = 0;
     inspection_begin(&inspection, client->log);
     INDEX_EACH (tenancy, &inspection.by_task, struct tenancy)
-        client_note_slot(client, tenancy->slot, find_tenant(client, tenancy));
+        *ARRAY_ADD(found, count) =
+            (struct found_slot){ tenancy->slot, tenancy->task,
+                                 slot_holds(tenancy->path, "init_data.xml") };
+    client_take_slots(client, found, count);
+    free(found);
     inspection_end(&inspection);
 }
 
 /* A slot that names a task is that task's, whatever the state says. */
 static int true_slot(const struct inspection *inspection, const struct task *task)
 {
-    char *key = text_format("%s/%s", task->project->escaped, task->name);
+    char *key = task_slot_label(task);
     char *listed = task->slot == NO_SLOT ? NULL : slot_path(task->slot);
     const struct tenancy *own = INDEX_FIND(&inspection->by_task, key, struct tenancy);
     const struct tenancy *tenant =
@@ -119,10 +101,14 @@ static void take_checkpoint(struct task *task, const char *slot)
         FIELD_AS("fraction_done", struct checkpoint, fraction, IN_FILE),
         { 0 },
     };
-    struct xml_reader *reader = NULL;
+    static const struct xml_dialect dialect = { .root = "active_task" };
+    struct xml_reader *reader = xml_reader_new(&dialect);
     struct checkpoint saved = { 0 };
+    struct buf text = { 0 };
     struct error unused;
-    const struct xml_node *root = read_slot_file(slot, "boinc_task_state.xml", &reader);
+    char *path = text_format("%s/boinc_task_state.xml", slot);
+    fs_read_head(path, SLOT_FILE_LIMIT, &text, &unused);
+    const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, &unused);
     if (text_equal(xml_child_text(root, "result_name"), task->name) &&
         url_same_project(xml_child_text(root, "project_master_url"), task->project->url) &&
         fields_read(fields, IN_FILE, &saved, root, &unused) &&
@@ -131,19 +117,19 @@ static void take_checkpoint(struct task *task, const char *slot)
                                                 fmax(saved.elapsed, task->checkpoint.elapsed),
                                                 fmin(saved.fraction, 1) };
     xml_reader_free(reader);
+    buf_free(&text);
+    free(path);
 }
 
 /* BOINC 7 leaves no mark on a furnished slot, and a second furnishing would undo what the app has
  * done to its copies. The app's own stderr.txt shows that it has run. */
-static void mark_furnished(const char *slot)
+static void mark_furnished(const struct task *task, const char *slot)
 {
-    char *witness = text_format("%s/stderr.txt", slot);
-    char *mark = text_format("%s/boinc_setup_complete", slot);
     struct error unused;
-    if (fs_exists(witness) && !fs_exists(mark))
-        fs_write(mark, "", 0, &unused);
-    free(witness);
-    free(mark);
+    char *label = task_slot_label(task);
+    if (slot_holds(slot, "stderr.txt") || slot_holds(slot, SETUP_FILE))
+        slot_label_write(slot, label, &unused);
+    free(label);
 }
 
 static void inspect_unfinished(const struct inspection *inspection, struct task *task)
@@ -158,7 +144,7 @@ static void inspect_unfinished(const struct inspection *inspection, struct task 
     char *slot = slot_path(task->slot);
     take_checkpoint(task, slot);
     if (!task_is_virtual(task))
-        mark_furnished(slot);
+        mark_furnished(task, slot);
     free(slot);
 }
 

@@ -6,7 +6,7 @@
 
 struct inspection {
     struct log *log;
-    struct index by_task, by_slot; /* the slots whose init_data.xml names a task */
+    struct index by_task, by_slot; /* the slots that name a task */
 };
 
 void inspection_begin(struct inspection *, struct log *);

@@ -60,6 +60,9 @@ struct allowance gauge_allowance(void)
             limit_by_hierarchy(&allowance, "cpu,cpuacct", line);
     }
     free(groups);
+    const char *task_group = getenv("GLEANER_TASK_GROUP");
+    if (!text_is_empty(task_group))
+        limit_by_hierarchy(&allowance, "", task_group);
     return allowance;
 }
 

@@ -149,9 +149,10 @@ double system_thread_time(void)
 
 void system_prepare_process(void)
 {
-    sigset_t none;
-    sigemptyset(&none);
-    pthread_sigmask(SIG_SETMASK, &none, NULL); /* a launcher may have left SIGTERM blocked */
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGCONT);                 /* the run port looks whether it is pending */
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL); /* a launcher may have left SIGTERM blocked */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, exit statuses would be lost */
     mallopt(M_ARENA_MAX, 1);  /* memory is mostly freed by another thread than took it */

@@ -16,10 +16,11 @@ struct download {
     struct work work;
     struct net *net;
     struct transfer *transfer; /* for the loop only; the rest are copies */
-    char *path, *partial, *handed_over;
+    char *directory, *path, *partial, *handed_over;
     char *link; /* by which managers find a project's icon or picture, or NULL */
-    char *md5, *signature, *key;
-    int64_t size; /* or 0 if the project gave none */
+    struct proof proof;
+    struct fs_status placed; /* once it is under its real name */
+    int64_t size;            /* or 0 if the project gave none */
     int64_t most;
     bool executable;
     bool packed; /* then the two sizes above are those of the gzip file */
@@ -60,7 +61,9 @@ static bool take_leftover(struct download *download, struct error *error)
 static bool begin(struct http_call *call)
 {
     struct download *download = download_of(call);
-    bool checkable = download->md5 || download->signature;
+    if (!fs_make_writable(download->directory, &call->error))
+        return false;
+    bool checkable = download->proof.md5 || download->proof.signature;
     if (checkable && !take_leftover(download, &call->error))
         return false;
     int64_t have = checkable ? fs_size(download->partial) : 0;
@@ -135,13 +138,8 @@ static bool check(struct download *download, const struct hex128 *known, struct 
         return error_set(error, ERR_WRONG_SIZE, _("it has %lld bytes, and should have %lld"),
                          (long long)size, (long long)download->size);
     struct hex128 digest = *known;
-    if (!*digest.text && !fs_md5(download->partial, &digest, error))
-        return false;
-    if (download->signature)
-        return signature_check(download->key, download->signature, &digest, error);
-    return !download->md5 || text_equal(download->md5, digest.text) ||
-           error_set(error, ERR_MD5, _("its MD5 checksum is %s, and should be %.32s"), digest.text,
-                     download->md5);
+    return (*digest.text || fs_md5(download->partial, &digest, error)) &&
+           proof_check(&download->proof, &digest, error);
 }
 
 static bool unpack(struct download *download, struct hex128 *digest, struct error *error)
@@ -183,13 +181,17 @@ static void settle(struct work *work)
     else if (error->code && error->code != ERR_DISK) /* which only removing it may cure */
         return;
     if (error->code || (download->packed && !unpack(download, &digest, error)) ||
-        !check(download, &digest, error))
-        fs_remove(download->partial, &ignored);
-    else if (fs_sync(download->partial, error) &&
-             (!download->executable || fs_make_executable(download->partial, error)))
+        !check(download, &digest, error)) {
+        if (error->code != ERR_SHORTAGE)
+            fs_remove(download->partial, &ignored);
+    } else if (fs_sync(download->partial, error) &&
+               (!download->executable || fs_make_executable(download->partial, error))) {
         fs_rename(download->partial, download->path, error);
+    }
     if (may_be_portal(call) && error_is_mismatch(error->code))
         blame_portal(error);
+    if (!error->code)
+        fs_status(download->path, &download->placed, &ignored);
     if (!error->code && download->link)
         write_link(download);
 }
@@ -202,15 +204,15 @@ static void on_settled(struct work *work)
                                                         .transfer = download->transfer,
                                                         .bytes = (double)download->call.moved,
                                                         .offset = (double)download->call.offset,
+                                                        .changed = download->placed.changed,
                                                         .error = download->call.error });
     http_call_reset(&download->call);
+    free(download->directory);
     free(download->path);
     free(download->partial);
     free(download->handed_over);
     free(download->link);
-    free(download->md5);
-    free(download->signature);
-    free(download->key);
+    proof_free(&download->proof);
     free(download);
 }
 
@@ -231,10 +233,12 @@ void net_download(struct net *net, struct transfer *transfer)
 {
     const struct file *file = transfer->file;
     const struct client *client = net->client;
-    double allowance = fmax(client_disk_allowed(client) - client_disk_used(client), 1);
+    double allowance =
+        fmax(client_disk_allowed(client) - client_disk_used(client) + transfer->incoming, 1);
     struct download *download = NEW(struct download);
     download->net = net;
     download->transfer = transfer;
+    download->directory = project_path(file->project);
     download->path = file_path(file);
     download->partial = file_partial_path(file);
     download->size = file->nbytes > 0 ? llround(fmin(file->nbytes, 1e18)) : 0;
@@ -250,11 +254,7 @@ void net_download(struct net *net, struct transfer *transfer)
         download->most = download->size ? download->size : llround(allowance);
     }
     download->executable = file->must_be_signed || file->executable;
-    text_set(&download->md5, file->md5);
-    if (file->must_be_signed || !file->md5) {
-        text_set(&download->signature, file->signature);
-        text_set(&download->key, file->project->code_sign_key);
-    }
+    download->proof = file_proof(file);
     struct http_call *call = transfer->call = &download->call;
     call->url = xstrdup(transfer_url(transfer));
     call->no_encoding = download->packed || is_archive(file->name);

@@ -96,6 +96,9 @@ static void note_answer(struct http_call *call)
     curl_easy_getinfo(call->private.easy, CURLINFO_RESPONSE_CODE, &call->status);
     curl_easy_getinfo(call->private.easy, CURLINFO_CONTENT_TYPE, &type);
     call->is_page = type && curl_strnequal(type, "text/html", strlen("text/html"));
+    struct curl_header *date = NULL;
+    if (curl_easy_header(call->private.easy, "Date", 0, CURLH_HEADER, -1, &date) == CURLHE_OK)
+        call->date = fmax((double)curl_getdate(date->value, NULL), 0);
 }
 
 static size_t on_write(const char *data, size_t one, size_t size, void *context)

@@ -32,6 +32,7 @@ struct http_call {
 
     long status;
     bool is_page;              /* the reply is labelled as HTML */
+    double date;               /* the server's, or 0 */
     bool distrusted;           /* the server's certificate */
     double wire_up, wire_down; /* bytes, with the headers */
     struct buf reply;

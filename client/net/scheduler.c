@@ -108,6 +108,8 @@ static void on_reply(struct http_call *call)
               "HTTPS"));
     else if (!event.reply)
         error_wrap(&call->error, _("Scheduler request to %s failed"), call->url);
+    else
+        event.reply->server_time = call->date;
     exchange->event = event;
     if (event.reply && event.reply->message_ack && exchange->enclosures.sent.count)
         work_start(exchange->net->loop, &exchange->work, settle_trickles, on_settled);

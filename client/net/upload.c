@@ -55,9 +55,9 @@ static bool open_file(struct http_call *call)
     struct upload *upload = upload_of(call);
     call->file = fs_open(upload->path, FS_READ, &call->error);
     call->file_size = upload->size;
-    return call->file && (fs_size(upload->path) == upload->size ||
-                          error_set(&call->error, ERR_UPLOAD_PERMANENT,
-                                    _("the file has changed since its task ended")));
+    return call->file &&
+           (fs_size(upload->path) == upload->size ||
+            error_set(&call->error, ERR_NOT_FOUND, _("the file has changed since its task ended")));
 }
 
 static void query_size(struct upload *);

@@ -104,7 +104,7 @@ static void follow(double *mean, double value)
 void estimate_note_arrival(const struct job *job, double received)
 {
     struct lane *lane = job->lane;
-    lane->memory = job->memory;
+
     follow(&lane->typical, job->fpops);
     lane->latest = job->fpops;
     if (job->deadline > received)

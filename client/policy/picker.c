@@ -137,10 +137,19 @@ enum wait_reason picker_obstacle(const struct picker *picker, const struct lane 
     return picker->memory + memory > picker->workload->memory + 1 ? WAIT_MEMORY : WAIT_TURN;
 }
 
+static bool is_empty(const struct lane *lane)
+{
+    return !lane->queues[QUEUE_STARTED].count && !lane->queues[QUEUE_READY].count &&
+           !lane->queues[QUEUE_COMING].count;
+}
+
+/* Only a new job can correct what past ones showed of a lane's memory, so there is room for one. */
 double picker_headroom(const struct picker *picker, const struct lane *lane)
 {
     double room = lesser(quota_left(lane->quota), quota_left(&lane->supplier->quota));
     if (lane->memory > 0)
-        room = lesser(room, floor((picker->workload->memory + 1 - picker->memory) / lane->memory));
+        room = lesser(room,
+                      greater(floor((picker->workload->memory + 1 - picker->memory) / lane->memory),
+                              is_empty(lane)));
     return greater(room, 0);
 }

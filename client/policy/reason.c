@@ -32,6 +32,7 @@ const char *fetch_reason_text(enum fetch_reason reason)
         [FETCH_JOB_SUSPENDED] = N_("one of its tasks is suspended"),
         [FETCH_TOO_MANY_UPLOADS] = N_("too many of its results wait to be uploaded"),
         [FETCH_TOO_MANY_JOBS] = N_("too many of its tasks are queued"),
+        [FETCH_DISK_FULL] = N_("the disk preferences leave no room for more tasks"),
         [FETCH_JOBS_FAILING] = N_("its tasks keep failing"),
         [FETCH_UNANSWERED] = N_("its scheduler has not answered yet"),
         [FETCH_CONTACT_BACKOFF] = N_("it may not be contacted yet"),

@@ -18,6 +18,7 @@ struct planner {
     struct picker picker;
     double now;
     int skips;
+    double pinned;                     /* the memory of jobs that are not chosen */
     double cpus, feeder_cpus;          /* of CPU jobs, and of GPU jobs */
     uint64_t contested[RESOURCES_MAX]; /* all that some queued jobs may use */
     double loads[RESOURCES_MAX][DEVICES_MAX];
@@ -79,7 +80,7 @@ static bool cpus_fit(const struct planner *planner, const struct lane *lane)
 static int appeal(const struct planner *planner, const struct job *job, int device)
 {
     int resource = job->lane->resource;
-    bool its_own = job->running && job->devices & device_bit(device);
+    bool its_own = (job->running || job->paused) && job->devices & device_bit(device);
     double load = planner->loads[resource][device];
     bool fits_beside = load + planner->unplaced[resource][device] +
                            card_load(planner->workload, job->lane, device) <=
@@ -133,7 +134,8 @@ static void choose(struct planner *planner, struct job *job, uint64_t devices)
     job->chosen = true;
     job->assigned = devices;
     picker_charge(&planner->picker, job, 1);
-    if (lane->background)
+    planner->pinned -= job->pinned;
+    if (lane->background || job->lent)
         return;
     *(lane->resource == CPU ? &planner->cpus : &planner->feeder_cpus) += lane->cpus;
     add_load(planner, planner->loads[lane->resource], lane, devices, 1);
@@ -147,9 +149,10 @@ static bool try_job(struct planner *planner, struct job *job)
     if (job->chosen)
         return true;
     uint64_t devices = lane->resource == CPU ? 0 : find_devices(planner, job);
-    job->why = picker_obstacle(&planner->picker, lane, job->memory);
+    job->why = picker_obstacle(&planner->picker, lane,
+                               job->memory + (job->resident ? 0 : planner->pinned));
     if (!job->why && (lane->resource == CPU || devices)) {
-        if (cpus_fit(planner, lane))
+        if (job->lent || cpus_fit(planner, lane))
             choose(planner, job, devices);
         else if (has_room(planner, CPU) || lane->resource != CPU)
             job->why = WAIT_CPUS;
@@ -197,6 +200,15 @@ static void take_background(struct planner *planner, struct lane *lane)
     for (unsigned queue = QUEUE_STARTED; queue <= QUEUE_READY; queue++)
         LIST_EACH (job, &lane->queues[queue], struct job, link)
             try_job(planner, job);
+}
+
+static void take_lent(struct planner *planner, struct lane *lane)
+{
+    if (!planner->workload->resources[lane->resource].suspended &&
+        lane_is_usable(planner->workload, lane))
+        LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link)
+            if (job->lent)
+                try_job(planner, job);
 }
 
 /* A job that has lost its card starts again wherever it goes, so it may not push another off. */
@@ -331,14 +343,14 @@ static void find_gaps(struct planner *planner, int resource)
 
 void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
 {
-    struct planner planner = { plan, workload, picker_begin(workload, RANK_READY), .now = now };
+    struct planner planner = { plan, workload, picker_begin(workload, RANK_READY), .now = now,
+                               .pinned = workload->pinned_memory };
     int last = workload->resource_count - 1;
     plan->count = 0;
     plan->idle = 0;
     begin(&planner);
     EACH_LANE (lane, workload)
-        if (lane->background)
-            take_background(&planner, lane);
+        (lane->background ? take_background : take_lent)(&planner, lane);
     for (int r = last; r > CPU; r--)
         take_urgent(&planner, r, false);
     if (!workload->prioritize_gpu)
@@ -347,6 +359,7 @@ void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
         take_in_turn(&planner, r);
     take_urgent(&planner, CPU, false);
     take_in_turn(&planner, CPU);
+    planner.picker.memory += planner.pinned;
     for (int r = last; r >= CPU; r--)
         find_gaps(&planner, r);
     /* Only started jobs keep the mark, so that the next plan need not search the queue for it. */

@@ -86,6 +86,8 @@ static enum fetch_reason project_reason(const struct workload *workload,
         return FETCH_TOO_MANY_UPLOADS;
     if (supplier->jobs > JOBS_PER_INSTANCE_MOST * instances)
         return FETCH_TOO_MANY_JOBS;
+    if (supplier->disk_full)
+        return FETCH_DISK_FULL;
     if (supplier->failing_until > now)
         return FETCH_JOBS_FAILING;
     if (supplier->asking_since != 0 && now >= supplier->asking_since + ANSWER_PATIENCE)

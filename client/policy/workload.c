@@ -63,11 +63,11 @@ void job_enqueue(struct workload *workload, struct job *job, enum job_queue queu
     } else {
         lane->supplier->jobs--;
         workload->forecast.finished++;
-        job->chosen = false;
         if (link_is_listed(&job->urgent_link))
             list_remove(&lane->urgent, &job->urgent_link);
     }
     job->queue = queue;
+    job->chosen &= queue == QUEUE_STARTED; /* a plan resets the mark only in that queue */
 }
 
 void job_set_absence(struct job *job, bool stalled, bool finishing)

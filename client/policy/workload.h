@@ -47,11 +47,15 @@ struct job {
     struct link link;
     enum job_queue queue;
     bool running;
+    bool paused;     /* in memory, and on its devices */
+    bool resident;   /* it runs or is paused */
+    bool lent;       /* it runs but is idle, so its CPUs count as free */
     bool slice_over; /* it has had its turn and has just checkpointed */
     bool finishing;  /* its work is done, and its outputs are about to be uploaded */
     bool stalled;    /* it waits for a download that has failed */
     int64_t order;   /* of arrival */
     double fpops, memory, deadline;
+    double pinned; /* the memory that it keeps even if it does not run */
 
     uint64_t devices; /* the GPUs that it runs on, one bit each */
     double elapsed;   /* run time up to `since` */
@@ -185,6 +189,7 @@ struct supplier {
     double correction; /* scales the project's runtime estimates */
     bool resetting, suspended, no_new_work, master_pending, background;
     struct quota quota;
+    bool disk_full;       /* the disk preferences leave no room for another of its jobs */
     bool contact_failing; /* its last request failed */
     struct absence outage;
     double contact_after, failing_until;
@@ -227,8 +232,9 @@ enum lookahead { LOOKAHEAD_AUTO, LOOKAHEAD_NONE, LOOKAHEAD_INFINITE, LOOKAHEADS 
 struct workload {
     struct resource resources[RESOURCES_MAX];
     int resource_count;
-    bool cpus_limited; /* the user allows fewer CPUs than the host has */
-    double memory;     /* for all running jobs together */
+    bool cpus_limited;    /* the user allows fewer CPUs than the host has */
+    double memory;        /* for all running jobs together */
+    double pinned_memory; /* that of all jobs, also of those in no queue */
     double buffer_min, buffer_max, rec_half_life;
     double slice;
     double offline_wait; /* to expect before the host has a link again */

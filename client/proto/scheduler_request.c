@@ -134,10 +134,11 @@ static void write_disk_usage(const struct client *client, const struct project *
                              struct buf *out)
 {
     double used = client_disk_used(client);
-    double share = client_disk_allowed(client) - (used - project->disk_bytes);
+    double own = project->disk_bytes + project->disk_incoming;
+    double share = client_disk_allowed(client) - (used - own);
     xml_open(out, "disk_usage");
     xml_real(out, "d_boinc_used_total", used);
-    xml_real(out, "d_boinc_used_project", project->disk_bytes);
+    xml_real(out, "d_boinc_used_project", own);
     xml_real(out, "d_project_share", share > 1 ? share : 1); /* 0 would mean "not given" */
     xml_close(out, "disk_usage");
 }

@@ -4,13 +4,18 @@
  *                          └─ slot_N    cpu.max
  *
  * A move between groups waits for a grace period of the kernel's, so nothing is made or moved
- * before the first cap. */
+ * before the first cap.
+ *
+ * GLEANER_TASK_GROUP names another group to use, which only the apps join. */
 #include "client/run/cap.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdio.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -20,12 +25,14 @@
 
 #define MAIN "main"
 #define SLOT "slot_"
-enum { PERIOD_US = 100000, DIVIDE_TRIES = 3 };
+#define MOVER_SOCKET "/run/gleaner-mover.socket"
+enum { PERIOD_US = 100000, DIVIDE_TRIES = 3, MOVER_PATIENCE = 30 };
 
 struct cap_groups {
     char *top;  /* as sysfs.h takes it */
     char *path; /* the same, as the system does */
-    bool divided;
+    bool divided, is_apart;
+    int mover; /* the connection to it, or -1 */
 };
 
 /* Root can write to every group, and a user to all that their own systemd manages. One is meant for
@@ -54,12 +61,15 @@ static bool has_cpu_controller(const char *group)
 struct cap_groups *cap_groups_find(void)
 {
     char *lines = sysfs_read("/proc/self/cgroup");
-    struct cap_groups found = { 0 }, *groups = NULL;
-    if (text_starts(lines, "0::/")) { /* it comes last, so there is no controller on v1 */
-        found.top = text_format("/sys/fs/cgroup%s", lines + strlen("0::"));
+    const char *named = getenv("GLEANER_TASK_GROUP");
+    struct cap_groups found = { .is_apart = !text_is_empty(named), .mover = -1 }, *groups = NULL;
+    if (found.is_apart ||
+        text_starts(lines, "0::/")) { /* it comes last, so there is no controller on v1 */
+        found.top = text_format("/sys/fs/cgroup%s", found.is_apart ? named : lines + strlen("0::"));
         found.path = sysfs_path("%s", found.top);
     }
-    if (found.path && is_delegated(found.path) && has_cpu_controller(found.top)) {
+    if (found.is_apart ||
+        (found.path && is_delegated(found.path) && has_cpu_controller(found.top))) {
         *(groups = NEW(struct cap_groups)) = found;
     } else {
         free(found.top);
@@ -117,6 +127,63 @@ static void move_all(const char *from, const char *to)
 static bool make_group(const char *path)
 {
     return mkdir(path, 0755) == 0 || errno == EEXIST;
+}
+
+/* A move between two slices of the system takes root, so packaging/systemd/move-task.sh makes it.
+ * It answers each process id with a line that is 0 for success. Returns an errno. */
+static int ask_mover(struct cap_groups *groups, int pid)
+{
+    static const struct sockaddr_un address = { AF_UNIX, MOVER_SOCKET };
+    char answer[2] = "";
+    bool connected =
+        groups->mover >= 0 ||
+        ((groups->mover = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) >= 0 &&
+         setsockopt(groups->mover, SOL_SOCKET, SO_RCVTIMEO,
+                    &(struct timeval){ .tv_sec = MOVER_PATIENCE }, sizeof(struct timeval)) == 0 &&
+         connect(groups->mover, (const struct sockaddr *)&address, sizeof address) == 0);
+    errno = connected ? EPIPE : errno;
+    if (connected && dprintf(groups->mover, "%d\n", pid) > 0 &&
+        recv(groups->mover, answer, sizeof answer, MSG_WAITALL) == sizeof answer)
+        return answer[0] == '0' ? 0 : EACCES;
+    int failure = errno;
+    close(groups->mover);
+    groups->mover = -1;
+    return failure;
+}
+
+struct admission {
+    struct cap_groups *groups;
+    struct move move;
+};
+
+static void admit_process(void *context, int pid)
+{
+    struct admission *admission = context;
+    struct move move = { admission->move.to, 0 };
+    move_process(&move, pid);
+    if (move.failure == EACCES)
+        move.failure = ask_mover(admission->groups, pid);
+    if (move.failure == EPIPE) /* it was restarted */
+        move.failure = ask_mover(admission->groups, pid);
+    if (move.failure)
+        admission->move.failure = move.failure;
+}
+
+bool cap_groups_are_apart(const struct cap_groups *groups)
+{
+    return groups->is_apart;
+}
+
+bool cap_groups_admit(struct cap_groups *groups, int pid, struct error *error)
+{
+    char *leaf = text_format("%s/" MAIN, groups->path);
+    struct admission admission = { groups, { leaf, make_group(leaf) ? 0 : errno } };
+    if (!admission.move.failure)
+        tree_visit(pid, admit_process, &admission);
+    errno = admission.move.failure;
+    bool ok = !errno || error_system(error, ERR_WRITE, leaf);
+    free(leaf);
+    return ok;
 }
 
 /* Only a group with no process of its own can share out its time, and one may start meanwhile. */
@@ -179,6 +246,7 @@ void cap_groups_close(struct cap_groups *groups)
         free(group);
     }
     strings_free(&names);
+    close(groups->mover);
     free(groups->top);
     free(groups->path);
     free(groups);

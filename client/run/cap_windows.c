@@ -18,3 +18,15 @@ void cap_groups_close(struct cap_groups *groups)
 {
     (void)groups;
 }
+
+bool cap_groups_are_apart(const struct cap_groups *groups)
+{
+    (void)groups;
+    return false;
+}
+
+bool cap_groups_admit(struct cap_groups *groups, int pid, struct error *error)
+{
+    (void)groups, (void)pid, (void)error;
+    return true;
+}

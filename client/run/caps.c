@@ -1,10 +1,12 @@
-/* Passes the core's caps on to the kernel, all that have changed on one worker. */
+/* Puts apps in their control groups and passes the core's caps on to the kernel, all that have
+ * changed on one worker. */
 #include "client/run/cap.h"
 #include "client/run/internal.h"
 
 struct cap_order {
     int slot, pid;
     double cpus;
+    bool is_new, is_changed;
 };
 
 struct capping {
@@ -13,14 +15,19 @@ struct capping {
     struct cap_order *orders;
     size_t count;
     struct event failure;
+    struct error refusal; /* of an admission */
 };
 
 static void set_caps(struct work *work)
 {
     struct capping *job = OWNER(work, struct capping, work);
-    for (const struct cap_order *order = job->orders; order < job->orders + job->count; order++)
-        cap_groups_set(job->run->cap_groups, order->slot, order->pid, order->cpus,
-                       &job->failure.error);
+    for (const struct cap_order *order = job->orders; order < job->orders + job->count; order++) {
+        if (order->is_new)
+            cap_groups_admit(job->run->cap_groups, order->pid, &job->refusal);
+        if (order->is_changed)
+            cap_groups_set(job->run->cap_groups, order->slot, order->pid, order->cpus,
+                           &job->failure.error);
+    }
 }
 
 static void on_caps_set(struct work *work)
@@ -28,6 +35,12 @@ static void on_caps_set(struct work *work)
     struct capping *job = OWNER(work, struct capping, work);
     if (job->failure.error.code)
         client_post(job->run->client, &job->failure);
+    if (job->refusal.code && !job->run->told_of_refusal)
+        log_say(
+            job->run->client->log, LOG_ALERT, NULL,
+            _("Tasks may slow other programs, since they cannot join their idle control group: %s"),
+            job->refusal.text);
+    job->run->told_of_refusal |= job->refusal.code != 0;
     job->run->capping = false;
     caps_review(job->run);
     free(job->orders);
@@ -40,9 +53,12 @@ void caps_review(struct run *run)
         return;
     struct capping job = { .run = run, .failure.kind = EVENT_CAP_FAILED };
     LIST_EACH (process, &run->processes, struct process, link) {
-        if (process->cap != process->cap_given)
-            *ARRAY_ADD(job.orders, job.count) =
-                (struct cap_order){ process->task->slot, process->pid, process->cap };
+        struct cap_order order = { process->task->slot, process->pid, process->cap,
+                                   cap_groups_are_apart(run->cap_groups) && !process->admitted,
+                                   process->cap != process->cap_given };
+        if (order.is_new || order.is_changed)
+            *ARRAY_ADD(job.orders, job.count) = order;
+        process->admitted = true;
         process->cap_given = process->cap;
     }
     if (!job.count)

@@ -23,6 +23,7 @@ struct launch {
     char *directory;
     char *library_path;        /* searched for shared libraries first */
     char *home, *temporary;    /* absolute, or NULL to leave them as they are */
+    struct strings passed;     /* the environment variables that the user has it get too */
     const struct fence *fence; /* NULL leaves the app unconfined */
     char *project_directory;
     bool uses_gpu;
@@ -43,6 +44,10 @@ int child_pid(const struct child *);
  * whole session give way, or stop doing so. False if it should be tried again later. */
 bool children_give_way(bool);
 
+/* Whether this process, or the app, has been stopped or continued by a signal since the last call.
+ */
+bool children_parent_was_continued(void);
+bool child_was_stopped(const struct child *);
 /* Calls back once the app has ended and its process group or job is killed. Only `kind`, `code`,
  * `cpu_time` and perhaps `reason` of the ending are set. The child is freed afterwards. */
 typedef void child_handler(void *context, struct ending *);

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/run/environment.h"
 #include "client/run/tree.h"
 #include "lib/fs.h"
 #include "lib/work.h"
@@ -32,8 +33,10 @@ struct child {
 struct birth {
     const struct launch *launch;
     char **arguments, **environment;
-    int null_fd, stderr_fd, rules_fd;
-    int failure; /* errno */
+    int null_fd, stderr_fd;
+    const struct app_confinement *confinement; /* or NULL */
+    int failure;                               /* errno */
+    bool failed_in_exec;
 };
 
 /* Runs in the parent's memory, so it makes only system calls. */
@@ -46,7 +49,7 @@ __attribute__((no_sanitize("address", "thread"))) static int become_app(void *co
     /* A group, not a session: the kernel would give a new session a fair share of its own. */
     if (setpgid(0, 0) == 0 && dup2(birth->null_fd, 0) == 0 && dup2(birth->null_fd, 1) == 1 &&
         dup2(birth->stderr_fd, 2) == 2 && chdir(birth->launch->directory) == 0 &&
-        (birth->rules_fd < 0 || confine_enter(birth->rules_fd))) {
+        (!birth->confinement || confinement_enter(birth->confinement))) {
         closefrom(3);
         if (birth->launch->priority != PRIORITY_UNCHANGED)
             setpriority(PRIO_PROCESS, 0, niceness[birth->launch->priority]);
@@ -56,6 +59,7 @@ __attribute__((no_sanitize("address", "thread"))) static int become_app(void *co
         sigemptyset(&none);
         sigprocmask(SIG_SETMASK, &none, NULL);
         execve(birth->arguments[0], birth->arguments, birth->environment);
+        birth->failed_in_exec = true;
     }
     birth->failure = errno;
     return 127;
@@ -80,49 +84,57 @@ static int spawn(struct birth *birth, struct child *child)
     return failure;
 }
 
-/* What points into the user's session or home is of no use to a confined app. */
-static bool is_withheld(const struct launch *launch, const char *entry)
+/* Takes the entry, which replaces any of its name. */
+static void set_variable(struct strings *environment, char *entry)
 {
-    static const char *const names[] = { "HOME=",    "TMPDIR=", "XDG_", "DISPLAY=",
-                                         "WAYLAND_", "DBUS_",   "SSH_", "XAUTHORITY=" };
-    for (size_t i = 0; launch->fence && i < COUNT(names); i++)
-        if (text_starts(entry, names[i]))
-            return true;
-    return text_starts(entry, "LD_LIBRARY_PATH=") || text_starts(entry, TREE_MARK);
+    size_t length = strcspn(entry, "=") + 1, place = 0;
+    while (place < environment->count && strncmp(environment->items[place], entry, length) != 0)
+        place++;
+    if (place == environment->count)
+        (void)ARRAY_ADD(environment->items, environment->count);
+    free(environment->items[place]);
+    environment->items[place] = entry;
 }
 
 static struct strings make_environment(const struct launch *launch)
 {
-    struct strings environment = { 0 };
+    struct strings environment = environment_for_app(&launch->passed, launch->fence);
     const char *libraries = text_or_empty(getenv("LD_LIBRARY_PATH"));
-    for (char **entry = environ; *entry; entry++)
-        if (!is_withheld(launch, *entry))
-            strings_add(&environment, *entry);
-    *ARRAY_ADD(environment.items, environment.count) = text_format(
-        "LD_LIBRARY_PATH=%s%s%s", launch->library_path, *libraries ? ":" : "", libraries);
-    *ARRAY_ADD(environment.items, environment.count) = tree_mark(launch->directory);
+    set_variable(&environment, text_format("LD_LIBRARY_PATH=%s%s%s", launch->library_path,
+                                           *libraries ? ":" : "", libraries));
+    set_variable(&environment, tree_mark(launch->directory));
     if (launch->home)
-        *ARRAY_ADD(environment.items, environment.count) = text_format("HOME=%s", launch->home);
+        set_variable(&environment, text_format("HOME=%s", launch->home));
     if (launch->temporary)
-        *ARRAY_ADD(environment.items, environment.count) =
-            text_format("TMPDIR=%s", launch->temporary);
+        set_variable(&environment, text_format("TMPDIR=%s", launch->temporary));
     (void)ARRAY_ADD(environment.items, environment.count); /* the final NULL */
     return environment;
 }
 
-static int spawn_launch(const struct launch *launch, int stderr_fd, int rules_fd,
-                        struct child *child)
+/* The program is at fault only if the kernel cannot run it: for its format, its loader or its
+ * arguments. A mount or a policy that forbids it is the host's. */
+static bool explain_failure(const struct birth *birth, int failure, struct error *error)
+{
+    bool unfit =
+        birth->failed_in_exec && (failure == ENOEXEC || failure == ENOENT || failure == ELIBBAD ||
+                                  failure == E2BIG || failure == EINVAL);
+    errno = failure == ENOSPC ? EAGAIN : failure; /* of namespaces, and not of a disk */
+    return error_system(error, unfit ? ERR_EXEC : ERR_OPEN, birth->launch->words.items[0]);
+}
+
+static bool spawn_launch(const struct launch *launch, int stderr_fd,
+                         const struct app_confinement *confinement, struct child *child,
+                         struct error *error)
 {
     struct strings environment = make_environment(launch);
-    struct birth birth = { launch,
-                           xcalloc(launch->words.count + 1, sizeof(char *)),
-                           environment.items,
-                           open("/dev/null", O_RDWR | O_CLOEXEC),
-                           stderr_fd,
-                           rules_fd,
-                           0 };
+    struct birth birth = { .launch = launch,
+                           .arguments = xcalloc(launch->words.count + 1, sizeof(char *)),
+                           .environment = environment.items,
+                           .stderr_fd = stderr_fd,
+                           .confinement = confinement };
     memcpy(birth.arguments, launch->words.items, launch->words.count * sizeof(char *));
-    int failure = spawn(&birth, child);
+    birth.null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int failure = birth.null_fd < 0 ? errno : spawn(&birth, child);
     /* Another app that is being started may hold the just downloaded program open for a moment. */
     for (int tries = 0; failure == ETXTBSY && tries < BUSY_TRIES; tries++) {
         uv_sleep(10);
@@ -131,7 +143,7 @@ static int spawn_launch(const struct launch *launch, int stderr_fd, int rules_fd
     close(birth.null_fd);
     free(birth.arguments);
     strings_free(&environment);
-    return failure;
+    return !failure || explain_failure(&birth, failure, error);
 }
 
 struct child *child_start(struct launch *launch, struct error *error)
@@ -142,28 +154,17 @@ struct child *child_start(struct launch *launch, struct error *error)
     free(path);
     if (!log)
         return NULL;
-    int rules = -1;
     if (launch->home)
         mkdir(launch->home, 0700);
-    if (launch->fence &&
-        (rules = confine_prepare(launch->fence, launch->directory, launch->project_directory,
-                                 launch->uses_gpu, error)) < 0) {
-        fclose(log);
-        return NULL;
-    }
+    struct app_confinement *confinement = launch->fence ? confinement_new(launch, error) : NULL;
     struct child *child = NEW(struct child);
-    int failure = spawn_launch(launch, fileno(log), rules, child);
+    bool ok = (confinement || !launch->fence) &&
+              spawn_launch(launch, fileno(log), confinement, child, error);
     fclose(log);
-    if (rules >= 0)
-        close(rules);
-    if (!failure)
-        return child;
-    free(child);
-    errno = failure;
-    /* A lack of memory, processes or descriptors passes. */
-    bool passing = failure == ENOMEM || failure == EAGAIN || failure == EMFILE || failure == ENFILE;
-    error_system(error, passing ? ERR_WRITE : ERR_EXEC, launch->words.items[0]);
-    return NULL;
+    confinement_free(confinement);
+    if (!ok)
+        free(child);
+    return ok ? child : NULL;
 }
 
 char *child_data_directory(const char *directory)
@@ -187,6 +188,22 @@ bool children_give_way(bool yes)
         dprintf(fd, "%d", niceness[yes ? PRIORITY_IDLE : PRIORITY_NORMAL]) > 0 || errno != EAGAIN;
     close(fd);
     return settled;
+}
+
+/* The daemon keeps this signal blocked, which does not keep it from being continued. */
+bool children_parent_was_continued(void)
+{
+    sigset_t continued;
+    sigemptyset(&continued);
+    sigaddset(&continued, SIGCONT);
+    return sigtimedwait(&continued, NULL, &(struct timespec){ 0 }) == SIGCONT;
+}
+
+bool child_was_stopped(const struct child *child)
+{
+    siginfo_t change = { 0 };
+    return waitid(P_PID, (id_t)child->pid, &change, WSTOPPED | WCONTINUED | WNOHANG) == 0 &&
+           change.si_pid;
 }
 
 static double seconds_of(struct timeval time)

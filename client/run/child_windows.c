@@ -1,6 +1,7 @@
 #include "client/run/child.h"
 
 #include "client/run/confine_windows.h"
+#include "client/run/environment.h"
 #include "client/run/tree_windows.h"
 #include "lib/fs.h"
 #include "lib/work.h"
@@ -116,11 +117,29 @@ static int start_patiently(const struct job_start *start)
     }
 }
 
-static bool will_pass(DWORD failure)
+/* A virus scanner or a policy of the host's can bar a program, too. */
+static int blame(DWORD failure)
 {
-    return failure == ERROR_NOT_ENOUGH_MEMORY || failure == ERROR_OUTOFMEMORY ||
-           failure == ERROR_COMMITMENT_LIMIT || failure == ERROR_NO_SYSTEM_RESOURCES ||
-           failure == ERROR_SHARING_VIOLATION;
+    if (failure == ERROR_NOT_ENOUGH_MEMORY || failure == ERROR_OUTOFMEMORY ||
+        failure == ERROR_COMMITMENT_LIMIT || failure == ERROR_NO_SYSTEM_RESOURCES)
+        return ERR_SHORTAGE;
+    return failure == ERROR_SHARING_VIOLATION || failure == ERROR_ACCESS_DENIED ? ERR_OPEN
+                                                                                : ERR_EXEC;
+}
+
+/* Each entry ends in a zero, and so does the whole. */
+static struct buf make_environment(const struct launch *launch)
+{
+    struct buf block = { 0 };
+    struct strings entries = environment_for_app(&launch->passed, launch->fence);
+    for (size_t i = 0; i < entries.count; i++) {
+        wchar_t *wide = wide_from(entries.items[i]);
+        buf_add(&block, wide, (wcslen(wide) + 1) * sizeof *wide);
+        free(wide);
+    }
+    buf_add(&block, L"\0", 2 * sizeof(wchar_t));
+    strings_free(&entries);
+    return block;
 }
 
 static int start_app(const struct launch *launch, struct job_start start, struct error *error)
@@ -130,12 +149,14 @@ static int start_app(const struct launch *launch, struct job_start start, struct
     wchar_t *program = plain_path(path), *directory = plain_path(launch->directory);
     start.program = program;
     start.directory = directory;
+    struct buf environment = make_environment(launch);
+    start.environment = (const wchar_t *)(void *)environment.data;
     start.line = line;
     start.priority = classes[launch->priority];
     int pid = start_patiently(&start);
     if (!pid)
-        error_windows(error, will_pass(GetLastError()) ? ERR_WRITE : ERR_EXEC,
-                      launch->words.items[0]);
+        error_windows(error, blame(GetLastError()), launch->words.items[0]);
+    buf_free(&environment);
     free(directory);
     free(program);
     free(path);
@@ -176,6 +197,17 @@ bool children_give_way(bool wanted)
 {
     (void)wanted;
     return true;
+}
+
+bool children_parent_was_continued(void)
+{
+    return false;
+}
+
+bool child_was_stopped(const struct child *child)
+{
+    (void)child;
+    return false;
 }
 
 /* A crash is an exit with the exception's code, which is what projects expect to be told. */

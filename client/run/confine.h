@@ -21,12 +21,12 @@ struct fence;
 /* `secrets` are the paths that no app may read, besides the current directory and users' homes. */
 struct fence *fence_new(const struct strings *secrets);
 void fence_free(struct fence *);
-/* Whether apps may use the system's temporary directory. They may not if it holds a secret. */
-bool fence_shares_tmp(const struct fence *);
 
-/* The rest is for Linux. Can block. The rules for one app, as a descriptor for the caller to close,
- * or -1. */
-int confine_prepare(const struct fence *, const char *slot, const char *project, bool gpu,
-                    struct error *);
-/* Binds the calling process for good. It makes only system calls. */
-bool confine_enter(int rules);
+/* The rest is for Linux. */
+struct launch;
+struct app_confinement;
+/* Can block. NULL on failure. */
+struct app_confinement *confinement_new(const struct launch *, struct error *);
+/* Binds the calling process for good. It makes only system calls, and fails with errno set. */
+bool confinement_enter(const struct app_confinement *);
+void confinement_free(struct app_confinement *);

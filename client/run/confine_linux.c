@@ -1,6 +1,7 @@
 /* Landlock. It can only allow, so a directory that holds a secret is allowed entry by entry. */
 #include "client/run/confine.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <pwd.h>
@@ -9,6 +10,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "client/run/child.h"
+#include "client/run/private_tmp.h"
+#include "client/run/socket_filter.h"
 #include "lib/fs.h"
 
 /* From the kernel's uapi/linux/landlock.h, since the build machine's may be older than the kernel.
@@ -25,7 +29,7 @@ enum {
     IOCTL_DEV = 1 << 15,    /* ABI 5 */
     RESOLVE_UNIX = 1 << 16, /* ABI 9 */
 };
-enum { SCOPE_ABSTRACT_SOCKETS = 1 << 0, SCOPE_SIGNALS = 1 << 1, SCOPES_ABI = 6 };
+enum { SCOPE_ABSTRACT_SOCKETS = 1 << 0, SCOPE_SIGNALS = 1 << 1, SCOPES_ABI = 6, SOCKETS_ABI = 9 };
 enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };
 
 enum {
@@ -46,10 +50,14 @@ static const struct grant for_all[] = {
     { "/etc/{resolv.conf,ssl/certs,ssl/ca-bundle.pem}", READ }, /* some systems link them out */
     { "/run/{nscd,resolvconf,NetworkManager,systemd/resolve}", READ | RESOLVE_UNIX },
     { "/dev/{null,zero,full,random,urandom}", DEVICE },
-    { "/dev/shm", WRITE },
-    { "/var/tmp", WRITE },
-    { "/tmp", WRITE },
 };
+
+static const struct {
+    const char *path;
+    unsigned place;
+} temporaries[] = { { "/tmp", PRIVATE_TMP },
+                    { "/var/tmp", PRIVATE_VAR_TMP },
+                    { "/dev/shm", PRIVATE_SHM } };
 
 /* Opened at each start, since drivers make their device files on demand. */
 static const struct grant for_gpus[] = {
@@ -69,7 +77,16 @@ struct fence {
     struct rule *rules;
     size_t rule_count;
     long abi;
-    bool shares_tmp;
+    unsigned private_places;
+    bool is_dedicated; /* the account and its temporary directories are the daemon's alone */
+};
+
+struct app_confinement {
+    int rules;
+    const struct fence *fence;
+    struct private_tmp tmp;
+    char *mps;
+    bool uses_shm;
 };
 
 static long kernel_abi(void)
@@ -88,7 +105,10 @@ enum confinement confine_ability(void)
 
 static unsigned known_rights(long abi)
 {
-    unsigned newest = abi >= 9 ? RESOLVE_UNIX : abi >= 5 ? IOCTL_DEV : abi >= 3 ? TRUNCATE : REFER;
+    unsigned newest = abi >= SOCKETS_ABI ? RESOLVE_UNIX
+                      : abi >= 5         ? IOCTL_DEV
+                      : abi >= 3         ? TRUNCATE
+                                         : REFER;
     return (newest << 1) - 1;
 }
 
@@ -156,6 +176,30 @@ static void add_library_path(struct fence *fence)
     free(list);
 }
 
+/* A mount there would hide the data directory, or libraries that the user has named. */
+static bool holds_need(const struct fence *fence, const char *path)
+{
+    for (size_t i = 0; i < fence->rule_count; i++)
+        if (is_within(fence->rules[i].path, path))
+            return true;
+    return holds_secret(fence, path);
+}
+
+/* Apps get the host's own only where nobody else's files are in them. */
+static void add_temporaries(struct fence *fence)
+{
+    for (size_t i = 0; i < COUNT(temporaries); i++) {
+        char *real = realpath(temporaries[i].path, NULL);
+        if (real && fence->is_dedicated)
+            add_rule(fence, real, WRITE);
+        else if (real && !holds_need(fence, real))
+            fence->private_places |= temporaries[i].place;
+        free(real);
+    }
+    if (fence->private_places && !private_tmp_is_possible())
+        fence->private_places = 0;
+}
+
 struct fence *fence_new(const struct strings *secrets)
 {
     struct fence *fence = NEW(struct fence);
@@ -174,7 +218,8 @@ struct fence *fence_new(const struct strings *secrets)
         globfree(&found);
     }
     add_library_path(fence);
-    fence->shares_tmp = !holds_secret(fence, "/tmp");
+    fence->is_dedicated = text_equal(getenv("GLEANER_DEDICATED"), "1");
+    add_temporaries(fence);
     return fence;
 }
 
@@ -185,11 +230,6 @@ void fence_free(struct fence *fence)
     free(fence->rules);
     strings_free(&fence->secrets);
     free(fence);
-}
-
-bool fence_shares_tmp(const struct fence *fence)
-{
-    return fence->shares_tmp;
 }
 
 static bool allow(const struct fence *fence, int rules, const char *path, unsigned access)
@@ -208,24 +248,28 @@ static bool allow(const struct fence *fence, int rules, const char *path, unsign
     return ok;
 }
 
-int confine_prepare(const struct fence *fence, const char *slot, const char *project, bool gpu,
-                    struct error *error)
+static int make_rules(const struct launch *launch, struct error *error)
 {
+    const struct fence *fence = launch->fence;
     struct {
         uint64_t files, network, scopes;
     } handled = { known_rights(fence->abi), 0,
                   fence->abi >= SCOPES_ABI ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0 };
     int rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
-    if (rules < 0 || !allow(fence, rules, slot, WRITE | RESOLVE_UNIX) ||
-        !allow(fence, rules, project, WRITE | RESOLVE_UNIX)) {
+    bool ok = rules >= 0 && allow(fence, rules, launch->directory, WRITE | RESOLVE_UNIX) &&
+              allow(fence, rules, launch->project_directory, WRITE | RESOLVE_UNIX) &&
+              allow(fence, rules, launch->temporary, WRITE | RESOLVE_UNIX);
+    /* An app that lacked a rule for want of memory or descriptors would fail, and take the blame.
+     */
+    for (size_t i = 0; ok && i < fence->rule_count; i++)
+        ok = allow(fence, rules, fence->rules[i].path, fence->rules[i].access) ||
+             (errno != EMFILE && errno != ENFILE && errno != ENOMEM);
+    if (!ok) {
         error_system(error, ERR_WRITE, _("the app cannot be confined"));
-        if (rules >= 0)
-            close(rules);
+        close(rules);
         return -1;
     }
-    for (size_t i = 0; i < fence->rule_count; i++)
-        allow(fence, rules, fence->rules[i].path, fence->rules[i].access);
-    for (size_t i = 0; gpu && i < COUNT(for_gpus); i++) {
+    for (size_t i = 0; launch->uses_gpu && i < COUNT(for_gpus); i++) {
         glob_t found = { 0 };
         glob(for_gpus[i].pattern, GLOB_BRACE, NULL, &found);
         for (size_t n = 0; n < found.gl_pathc; n++)
@@ -235,8 +279,43 @@ int confine_prepare(const struct fence *fence, const char *slot, const char *pro
     return rules;
 }
 
-bool confine_enter(int rules)
+/* A client of NVIDIA's MPS shares its sockets and /dev/shm with the server. */
+struct app_confinement *confinement_new(const struct launch *launch, struct error *error)
 {
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-           syscall(SYS_landlock_restrict_self, rules, 0) == 0;
+    int rules = fs_make_writable(launch->temporary, error) ? make_rules(launch, error) : -1;
+    if (rules < 0)
+        return NULL;
+    struct app_confinement *confinement = NEW(struct app_confinement);
+    unsigned places = launch->fence->private_places;
+    bool uses_mps = launch->uses_gpu && fs_exists(MPS_DIRECTORY "/control");
+    *confinement = (struct app_confinement){
+        rules, launch->fence,
+        private_tmp_plan(uses_mps ? places & ~(unsigned)PRIVATE_SHM : places, launch->temporary),
+        .uses_shm = uses_mps || places & PRIVATE_SHM
+    };
+    if (uses_mps && places & PRIVATE_TMP) {
+        confinement->tmp.mps = confinement->mps =
+            text_format("%s%s", launch->temporary, strrchr(MPS_DIRECTORY, '/'));
+        mkdir(confinement->mps, 0700);
+    }
+    return confinement;
+}
+
+bool confinement_enter(const struct app_confinement *confinement)
+{
+    const struct fence *fence = confinement->fence;
+    return (!confinement->tmp.places || private_tmp_enter(&confinement->tmp)) &&
+           (!confinement->uses_shm || allow(fence, confinement->rules, "/dev/shm", WRITE)) &&
+           prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           syscall(SYS_landlock_restrict_self, confinement->rules, 0) == 0 &&
+           (fence->abi >= SOCKETS_ABI || fence->is_dedicated || socket_filter_enter());
+}
+
+void confinement_free(struct app_confinement *confinement)
+{
+    if (!confinement)
+        return;
+    close(confinement->rules);
+    free(confinement->mps);
+    free(confinement);
 }

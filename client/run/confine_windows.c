@@ -94,12 +94,6 @@ void fence_free(struct fence *fence)
     free(fence);
 }
 
-bool fence_shares_tmp(const struct fence *fence)
-{
-    (void)fence;
-    return true;
-}
-
 static bool is_denied(HANDLE token, const wchar_t *directory)
 {
     if (!ImpersonateLoggedOnUser(token))

@@ -34,9 +34,12 @@ static bool says_finished(const struct process *process)
     fs_read_tail(path, TAIL_SIZE, &tail, &ignored);
     const char *words = strstr(buf_text(&tail), "called boinc_finish");
     bool last_line = words && words + strcspn(words, "\n") + 1 >= tail.data + tail.size;
+    const char *status = last_line ? strchr(words, '(') : NULL;
+    bool has_failed =
+        status && strtol(status + 1, NULL, 10); /* which must count before another starts */
     free(path);
     buf_free(&tail);
-    return last_line;
+    return last_line && !has_failed;
 }
 
 static void look(struct process *process)

@@ -6,6 +6,7 @@
 #include "client/run/child.h"
 #include "client/run/run.h"
 #include "client/run/slot.h"
+#include "client/run/stopping.h"
 #include "client/run/tree.h"
 #include "lib/channel.h"
 #include "lib/work.h"
@@ -21,11 +22,12 @@ struct run {
     int apps; /* also those that are starting or ending */
     uv_timer_t timer;
     double next_tick, watched_until;
-    int surveying; /* surveys in flight */
+    double timer_set, timer_due; /* see absence.c */
+    int surveying;               /* surveys in flight */
     struct saves *saves;
     int deliveries;                /* in flight */
     struct cap_groups *cap_groups; /* NULL if the system gives none */
-    bool capping, giving_way;
+    bool capping, giving_way, told_of_refusal;
 };
 
 /* See survey.c. */
@@ -34,6 +36,10 @@ struct health {
     struct vitals vitals;     /* at `measured`, or zeroed if the app has shown life since */
     double measured, sampled, gpu_busy_at, alive_at, finished_at;
     double memory_read, disk_read;
+    double cpu_wait;                     /* at the last sample */
+    double deadlocked_since, stopped_at; /* or 0 */
+    bool has_timer;                      /* its API's timer thread sent the last status */
+    bool was_over_limit;                 /* of memory, at the last sample */
 };
 
 /* See ending.c. */
@@ -75,17 +81,23 @@ struct process {
 
     enum task_signal wanted, told; /* only the latest wish matters, so none is queued */
     double wanted_since;
-    double force_at, written; /* when to use more force, and its I/O at the last look */
-    enum { ASKED, MEASURED, TERMINATED, KILLED } force;
-    double cap, cap_given; /* in CPUs */
+    struct stopping stopping; /* once it is to quit or abort */
+    struct slot_plan plan;    /* at its end, if its slot is to be examined */
+    double cap, cap_given;    /* in CPUs */
+    bool admitted;            /* see cap_groups_admit */
     bool needs_heartbeats, offline;
-    bool held; /* by tree_hold */
+    enum hold hold;
+    bool may_hold, has_descendants;
+    double held_at, held_cpu_time;
     double status_read;
     int segment_key; /* or -1 */
     struct mailbox mail;
     struct health health;
     struct ending_watch ending;
 };
+
+/* run.c */
+struct slot_plan run_slot_plan(const struct run *, const struct task *);
 
 /* process.c */
 void process_start(void *self, struct task *);
@@ -94,6 +106,9 @@ void process_post_progress(const struct process *, const struct progress *);
 void process_schedule(struct run *); /* after a change to when a process next needs attention */
 
 void process_write_init_data(const struct process *, struct buf *);
+
+/* absence.c */
+void absence_review(struct run *, double now); /* before anything is said of an app after a sleep */
 
 /* caps.c */
 void caps_order(void *self, struct task *, double cpus);
@@ -111,7 +126,8 @@ void mail_deliver(void *self, struct task *, const char *name, const char *text)
 
 /* survey.c */
 void survey_begin(struct process *, double now);
-void survey_note_status(struct process *, const struct progress *, double now);
+void survey_note_life(struct process *, double now);
+void survey_note_status(struct process *, struct progress *, double now);
 void survey_start(struct run *, double now);
 void survey_ending_gpu(
     struct process *); /* finds out whether its cards have room for the next task */

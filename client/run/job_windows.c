@@ -39,14 +39,16 @@ static bool create(const struct job_start *start, STARTUPINFOEXW *startup,
                    PROCESS_INFORMATION *made)
 {
     /* Its own hidden console keeps the daemon's Ctrl-C from it. */
-    DWORD flags =
-        start->priority | CREATE_SUSPENDED | CREATE_NO_WINDOW | EXTENDED_STARTUPINFO_PRESENT;
+    DWORD flags = start->priority | CREATE_SUSPENDED | CREATE_NO_WINDOW |
+                  EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT;
+    void *environment = (void *)start->environment;
     wchar_t *line = wide_from(start->line);
-    bool ok = start->token
-                  ? CreateProcessAsUserW(start->token, start->program, line, NULL, NULL, TRUE,
-                                         flags, NULL, start->directory, &startup->StartupInfo, made)
-                  : CreateProcessW(start->program, line, NULL, NULL, TRUE, flags, NULL,
-                                   start->directory, &startup->StartupInfo, made);
+    bool ok =
+        start->token
+            ? CreateProcessAsUserW(start->token, start->program, line, NULL, NULL, TRUE, flags,
+                                   environment, start->directory, &startup->StartupInfo, made)
+            : CreateProcessW(start->program, line, NULL, NULL, TRUE, flags, environment,
+                             start->directory, &startup->StartupInfo, made);
     free(line);
     return ok;
 }

@@ -7,6 +7,7 @@
 struct job_start {
     const wchar_t *program, *directory; /* absolute; the second may be NULL */
     const char *line;                   /* the whole command line */
+    const wchar_t *environment;         /* a block, or NULL for the daemon's */
     HANDLE token;                       /* or NULL for the daemon's */
     HANDLE output, errors;              /* or NULL to discard what it writes there */
     DWORD priority;                     /* a class, or 0 */

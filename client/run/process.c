@@ -15,12 +15,8 @@
 #define STOP_SPREAD 0.3 /* between the signals to an app and to the daemon, when all get one */
 #define MESSAGE_RETRY 0.1
 #define GIVE_WAY_RETRY 0.2
-#define HOLD_AFTER 3.0 /* a wrapper has had time to suspend its children by then */
-#define TERMINATE_AFTER 5.0
-#define WRITE_LOOK 1.0    /* for this long before each use of force, its writing is watched */
-#define KILL_AFTER 3.0    /* it was terminated */
-#define WRITER_GRACE 30.0 /* an app that keeps writing may be saving a checkpoint */
-
+#define HOLD_AFTER 1.5      /* a wrapper has had time to suspend its children by then */
+#define HOLD_ROOT_AFTER 5.0 /* more: a root that still computes does not heed a suspension */
 enum { PATH_LONGEST = 4096 };
 
 static void on_timer(uv_timer_t *timer);
@@ -33,14 +29,15 @@ void process_post_progress(const struct process *process, const struct progress 
 }
 
 /* The channel holds the first status that the app wrote after it was last emptied. */
-static void read_status(struct process *process, double now)
+static void read_status(struct process *process, double now, bool has_ended)
 {
     char text[CHANNEL_SIZE];
     struct progress progress = { 0 };
-    if (channel_receive(process->segment, CHANNEL_STATUS, text)) {
+    if ((process->health.has_timer = channel_receive(process->segment, CHANNEL_STATUS, text))) {
         progress = app_status_read(text);
         progress.age = fmax(now - process->status_read - STATUS_PERIOD / 2, 0);
     }
+    progress.is_aside = has_ended;
     process->status_read = now;
     survey_note_status(process, &progress, now);
     process_post_progress(process, &progress);
@@ -55,34 +52,37 @@ static void send_heartbeat(struct process *process)
     buf_free(&text);
 }
 
-static void use_force(struct process *process, double now)
+static void set_hold(struct process *process, enum hold hold, double now)
 {
-    double written = tree_vitals(process->pid).io;
-    bool writing = written != process->written && process->wanted == SIGNAL_QUIT &&
-                   now < process->wanted_since + WRITER_GRACE;
-    process->written = written;
-    process->force_at = now + WRITE_LOOK;
-    if (process->force == ASKED) {
-        process->force = MEASURED;
-    } else if (process->force == MEASURED && !writing) {
-        tree_terminate(process->pid);
-        process->force = TERMINATED;
-        process->force_at = now + KILL_AFTER;
-    } else if (!writing) {
-        tree_kill(process->pid);
-        process->force = KILLED;
-    }
+    process->has_descendants |= tree_hold(process->pid, hold);
+    if (hold == HOLD_NONE)
+        child_was_stopped(process->child); /* by this daemon, which is no news to it */
+    else
+        process->held_cpu_time = tree_cpu_time(process->pid);
+    process->hold = hold;
+    process->held_at = now;
 }
 
-/* Not a GPU app, which could be stopped within its driver, nor an unconfined one, whose other
- * processes may be what suspends a virtual machine. */
-static void review_hold(struct process *process, double now)
+/* The API suspends one thread, or a wrapper's own child. Returns when to look again. */
+static double review_hold(struct process *process, double now)
 {
-    bool held = process->wanted == SIGNAL_PAUSE && now > process->wanted_since + HOLD_AFTER &&
-                process->launch.fence && !process->launch.uses_gpu;
-    if (held != process->held)
-        tree_hold(process->pid, held);
-    process->held = held;
+    if (process->wanted != SIGNAL_PAUSE || !process->may_hold) {
+        if (process->hold)
+            set_hold(process, HOLD_NONE, now);
+        return INFINITY;
+    }
+    double due = !process->hold
+                     ? process->wanted_since + (process->has_descendants ? 0 : HOLD_AFTER)
+                     : process->held_at + HOLD_ROOT_AFTER;
+    if (now < due || process->hold == HOLD_ALL)
+        return process->hold == HOLD_ALL ? INFINITY : due;
+    if (process->hold && tree_cpu_time(process->pid) - process->held_cpu_time <
+                             10 * TIMER_LOAD * (now - process->held_at)) {
+        process->held_at = INFINITY; /* it rests by itself */
+        return INFINITY;
+    }
+    set_hold(process, process->hold ? HOLD_ALL : HOLD_DESCENDANTS, now);
+    return now + HOLD_ROOT_AFTER;
 }
 
 /* Passes on the core's latest wish, with more force as time passes. Returns when to look again. */
@@ -93,19 +93,16 @@ static double press(struct process *process, double now)
                                             [SIGNAL_RESUME] = "<resume/>",
                                             [SIGNAL_QUIT] = "<resume/><quit/>",
                                             [SIGNAL_ABORT] = "<resume/><abort/>" };
-    double waited = now - process->wanted_since, due = INFINITY;
-    review_hold(process, now);
+    double waited = now - process->wanted_since, due = review_hold(process, now);
     if (process->told != process->wanted) {
         if (channel_send(process->segment, CHANNEL_CONTROL, messages[process->wanted]))
             process->told = process->wanted;
         else
-            due = now + fmax(MESSAGE_RETRY, waited);
+            due = fmin(due, now + fmax(MESSAGE_RETRY, waited));
     }
-    if (process->wanted < SIGNAL_QUIT || process->force == KILLED)
-        return due;
-    if (now >= process->force_at)
-        use_force(process, now);
-    return fmin(due, process->force_at);
+    return process->wanted < SIGNAL_QUIT
+               ? due
+               : fmin(due, stopping_press(&process->stopping, process->pid, now));
 }
 
 /* Only while an app of the lowest priority works, since it slows the daemon on a full host too. */
@@ -123,17 +120,22 @@ static double give_way(struct run *run, double now)
 void process_schedule(struct run *run)
 {
     double now = monotonic_now(), due = run->processes.count ? run->next_tick : INFINITY;
+    absence_review(run, now);
     LIST_EACH (process, &run->processes, struct process, link)
         due = fmin(due, fmin(press(process, now), ending_review(process, now)));
-    timer_after(&run->timer, on_timer, fmin(due, give_way(run, now)) - now);
+    run->timer_set = now;
+    run->timer_due = fmax(fmin(due, give_way(run, now)), now);
+    timer_after(&run->timer, on_timer, run->timer_due - now);
 }
 
 static void tick(struct run *run, double now)
 {
+    absence_review(run, now);
+    children_parent_was_continued(); /* a brief stop must not count for a later one */
     bool offline = client_suspend_reason(run->client, ACTIVITY_NETWORK);
     bool lively = now < run->watched_until || run->client->machine.finish == FINISH_CHECKPOINT;
     LIST_EACH (process, &run->processes, struct process, link) {
-        read_status(process, now);
+        read_status(process, now, false);
         ending_watch_start(process);
         mail_tick(process);
         bool sporadic = process->task->version->app->sporadic;
@@ -186,12 +188,23 @@ static void report_exit(struct work *work)
 static void read_ending(struct work *work)
 {
     struct process *process = OWNER(work, struct process, work);
-    slot_read_ending(process->launch.directory, process->was_told_to_quit, &process->exit.ending);
+    struct ending *ending = &process->exit.ending;
+    slot_read_ending(process->launch.directory, process->was_told_to_quit, ending);
+    bool failed = process->exit.error.code || ending->finish_status ||
+                  (!ending->finished && !ending->postponed && !process->was_told_to_quit);
+    if (process->plan.path)
+        (failed ? slot_find_cause : slot_find_damage)(&process->plan, ending);
+    slot_plan_free(&process->plan);
     mail_take_trickle(process, false);
 }
 
 static void start_reading_ending(struct process *process)
 {
+    const struct task *task = process->task;
+    const struct event *exit = &process->exit;
+    bool may_have_failed = exit->error.code || (exit->ending.code && process->wanted < SIGNAL_QUIT);
+    if (!task->failure && (may_have_failed || task->project->verify_files))
+        process->plan = run_slot_plan(process->run, task);
     work_start(process->run->loop, &process->work, read_ending, report_exit);
 }
 
@@ -223,7 +236,8 @@ static void on_child_ended(void *context, struct ending *ending)
 {
     struct process *process = context;
     struct run *run = process->run;
-    read_status(process, monotonic_now());
+    absence_review(run, monotonic_now());
+    read_status(process, monotonic_now(), true);
     list_remove(&run->processes, &process->link);
     ending_watch_stop(process);
     strays_kill(run->apps > 1 ? process->launch.directory : NULL);
@@ -248,6 +262,7 @@ static void launch(struct work *work)
     free(path);
     buf_free(&process->init_data);
     strings_free(&process->launch.words);
+    strings_free(&process->launch.passed);
     free(process->launch.arguments);
     free(process->launch.library_path);
     free(process->launch.project_directory);
@@ -260,7 +275,10 @@ static void on_launched(struct work *work)
     struct process *process = OWNER(work, struct process, work);
     struct run *run = process->run;
     if (!process->child) {
-        report_exit(work);
+        if (process->exit.error.code == ERR_EXEC)
+            start_reading_ending(process);
+        else
+            report_exit(work);
         return;
     }
     double now = monotonic_now();
@@ -302,8 +320,9 @@ static void plan_confinement(const struct run *run, const struct task *task, str
     launch->uses_gpu = task->version->gpu_type;
     launch->project_directory = project_path(project);
     launch->home = text_format("%s/%s/.home", run->directory, launch->project_directory);
-    if (!fence_shares_tmp(run->fence))
-        launch->temporary = text_format("%s/%s", run->directory, launch->directory);
+    char *temporary = slot_temporary_path(launch->directory);
+    launch->temporary = text_format("%s/%s", run->directory, temporary);
+    free(temporary);
 }
 
 /* The same at each start, so that a crash leaves no segment behind for good. */
@@ -341,6 +360,11 @@ void process_start(void *self, struct task *task)
     process->launch.library_path = text_format("../../projects/%s:.:../..", task->project->escaped);
     process->launch.priority = priority_for(run->client, task->version);
     plan_confinement(run, task, &process->launch);
+    const struct settings *settings = &run->client->settings;
+    for (size_t i = 0; i < settings->own.app_environment.count; i++)
+        strings_add(&process->launch.passed, settings->own.app_environment.items[i]);
+    /* An unconfined app's other processes may be what suspends a virtual machine. */
+    process->may_hold = !project_is_listed(task->project, &settings->unconfined);
     run->apps++;
     app_command(run->client, task, &process->launch.words, &process->exit.error);
     process->launch.arguments = app_arguments(run->client, task);
@@ -357,14 +381,19 @@ void process_signal(void *self, struct task *task, enum task_signal signal)
     if (!process)
         return;
     if (signal == SIGNAL_KILL) {
-        process->force = TERMINATED;
-        process->force_at = process->wanted_since = -INFINITY;
+        stopping_kill(&process->stopping);
         timer_after(&((struct run *)self)->timer, on_timer, 0);
         return;
     }
-    process->wanted = signal;
     process->wanted_since = monotonic_now();
-    process->force_at = process->wanted_since + TERMINATE_AFTER - WRITE_LOOK;
+    if (process->wanted < SIGNAL_QUIT) {
+        process->stopping = stopping_begin(process->wanted_since);
+        process->stopping.may_work_unseen =
+            task->version->gpu_type && process->health.deadlocked_since <= 0;
+    }
+    if (signal == SIGNAL_ABORT)
+        stopping_hurry(&process->stopping, process->wanted_since);
+    process->wanted = signal;
     if (!link_is_listed(&process->link))
         return;
     press(process, process->wanted_since);

@@ -43,14 +43,20 @@ static struct slot_work *slot_work_new(const struct run *run, enum event_kind ki
     return job;
 }
 
+struct slot_plan run_slot_plan(const struct run *run, const struct task *task)
+{
+    struct slot_plan plan = slot_plan_make(task);
+    plan.stderr_head = run->client->settings.options.stderr_head;
+    plan.any_size = run->client->settings.options.dont_check_file_sizes;
+    plan.survivors = &run->survivors;
+    return plan;
+}
+
 static void start_for_task(struct run *run, enum event_kind kind, struct task *task, bool fresh)
 {
     struct slot_work *job = slot_work_new(run, kind);
     job->event.task = task;
-    job->plan = slot_plan_make(task);
-    job->plan.stderr_head = run->client->settings.options.stderr_head;
-    job->plan.any_size = run->client->settings.options.dont_check_file_sizes;
-    job->plan.survivors = &run->survivors;
+    job->plan = run_slot_plan(run, task);
     job->fresh = fresh;
     work_start(run->loop, &job->work, do_slot_work, on_slot_work);
 }
@@ -122,6 +128,7 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     run->cap_groups = cap_groups_find();
     client->throttle.can_cap = run->cap_groups;
     run->timer.data = run;
+    run->timer_due = INFINITY;
     uv_timer_init(loop, &run->timer);
     client->ports.run = (struct run_port){ .self = run,
                                            .stage = stage,

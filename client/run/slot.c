@@ -1,19 +1,23 @@
 #include "client/run/slot.h"
 
+#include <errno.h>
 #include <math.h>
 #include <zlib.h>
 
 #include "client/proto/app.h"
+#include "client/run/slot_inputs.h"
+#include "client/run/slot_label.h"
+#include "client/run/stopping.h"
 #include "client/run/tree.h"
 #include "lib/channel.h"
 #include "lib/fs.h"
 #include "lib/work.h"
 
 #define FINISH_FILE "boinc_finish_called"
-#define SURVIVOR_GRACE 5.0
-#define SURVIVOR_PATIENCE 35.0 /* by then an app that cannot be signalled has missed its client */
+#define SURVIVOR_PATIENCE 70.0 /* by then an app that cannot be signalled has missed its client */
 
 enum { STDERR_KEPT = 63 << 10, MARKER_MOST = 4096, PATH_SIZE = 128 };
+enum { SPARE_THREADS = 8, SPARE_DESCRIPTORS = 8 }; /* with fewer to be had, the host is short */
 
 /* A file that the client or the API puts in every slot. */
 struct fixed_path {
@@ -41,6 +45,13 @@ static void add_files(struct slot_file **files, size_t *count, const char *slot,
             .size = llround(fmax(ref->file->nbytes, 0)),
             .copy = task_copies(task, refs, i),
             .gzip = ref->file->gzip_when_done,
+            .proof = refs != &task->outputs && ref->file->download_urls.count
+                         ? file_proof(ref->file)
+                         : (struct proof){ 0 },
+            .checked = ref->file->present ? ref->file->checked : -1,
+            .in_program = refs == &task->version->files,
+            .executable = ref->main_program || ref->file->executable || ref->file->must_be_signed,
+            .uploaded = ref->file->uploaded,
         };
     }
 }
@@ -48,6 +59,9 @@ static void add_files(struct slot_file **files, size_t *count, const char *slot,
 struct slot_plan slot_plan_make(const struct task *task)
 {
     struct slot_plan plan = { .path = slot_path(task->slot),
+                              .project_path = project_path(task->project),
+                              .label = task_slot_label(task),
+                              .verify = task->project->verify_files,
                               .finish_has_status = version_api_from(task->version, 7, 6) };
     add_files(&plan.inputs, &plan.input_count, plan.path, task, &task->version->files);
     add_files(&plan.inputs, &plan.input_count, plan.path, task, &task->workunit.inputs);
@@ -60,6 +74,7 @@ static void free_files(struct slot_file *files, size_t count)
     for (size_t i = 0; i < count; i++) {
         free(files[i].path);
         free(files[i].slot_path);
+        proof_free(&files[i].proof);
     }
     free(files);
 }
@@ -69,6 +84,8 @@ void slot_plan_free(struct slot_plan *plan)
     free_files(plan->inputs, plan->input_count);
     free_files(plan->outputs, plan->output_count);
     free(plan->path);
+    free(plan->project_path);
+    free(plan->label);
     *plan = (struct slot_plan){ 0 };
 }
 
@@ -82,11 +99,14 @@ static void evict_app(const char *slot)
         return;
     struct error ignored;
     struct segment *segment = segment_open(slot, &ignored);
+    struct stopping stopping = stopping_begin(monotonic_now());
     bool told = !segment;
-    for (double began = monotonic_now(); holder && monotonic_now() < began + SURVIVOR_PATIENCE;) {
+    if (holder > 0)
+        tree_hold(holder, HOLD_NONE);
+    while (holder && monotonic_now() < stopping.since + SURVIVOR_PATIENCE) {
         told = told || channel_send(segment, CHANNEL_CONTROL, "<resume/><quit/>");
-        if (holder > 0 && monotonic_now() > began + SURVIVOR_GRACE)
-            tree_kill(holder);
+        if (holder > 0)
+            stopping_press(&stopping, holder, monotonic_now());
         uv_sleep(20);
         holder = fs_lock_holder(lock.text);
     }
@@ -99,10 +119,20 @@ static void evict(const struct slot_plan *plan)
     survivors_kill(plan->survivors, plan->path);
 }
 
+char *slot_temporary_path(const char *path)
+{
+    return text_format("gleaner_tmp%s", strrchr(path, '/'));
+}
+
 bool slot_clear(const struct slot_plan *plan, struct error *error)
 {
     evict(plan);
-    return fs_remove(plan->path, error);
+    char *temporary = slot_temporary_path(plan->path);
+    bool ok = (fs_remove(plan->path, error) ||
+               (fs_make_writable("slots", error) && fs_remove(plan->path, error))) &&
+              fs_remove(temporary, error);
+    free(temporary);
+    return ok;
 }
 
 static void read_marker(const char *slot, const char *name, struct ending *ending,
@@ -133,14 +163,26 @@ bool slot_is_finished(const char *path)
     return fs_size(path_in(path, FINISH_FILE).text) >= 0;
 }
 
-/* A finish file that lost its content in a power cut cannot vouch for the outputs before it. */
-static void read_earlier_finish(const struct slot_plan *plan, struct ending *ending)
+double slot_finish_time(const char *path)
 {
-    struct error ignored;
+    return fs_time(path_in(path, FINISH_FILE).text);
+}
+
+/* A finish file that lost its content in a power cut cannot vouch for the outputs before it. And
+ * whatever ended the last client may be why its app failed: a true failure will come again. */
+static bool read_earlier_finish(const struct slot_plan *plan, struct ending *ending,
+                                struct error *error)
+{
     struct fixed_path finish = path_in(plan->path, FINISH_FILE);
-    if (plan->finish_has_status && fs_size(finish.text) == 0)
-        fs_remove(finish.text, &ignored);
+    int64_t size = fs_size(finish.text);
     read_marker(plan->path, FINISH_FILE, ending, finish_file_read);
+    if (size < 0 ||
+        (ending->finished && !ending->finish_status && (size || !plan->finish_has_status)))
+        return true;
+    if (!ending->finished) /* it is there, and cannot be read */
+        return fs_read_head(finish.text, 0, &(struct buf){ 0 }, error);
+    *ending = (struct ending){ 0 };
+    return fs_remove(finish.text, error);
 }
 
 /* BOINC's links are plain files, which the API resolves. */
@@ -202,30 +244,103 @@ static bool remove_outputs(const struct slot_plan *plan, struct error *error)
     return true;
 }
 
+static bool names_its_task(const struct slot_plan *plan, bool *own, struct error *error)
+{
+    char *label = NULL;
+    bool ok = slot_label_read(plan->path, &label, error);
+    *own = text_equal(label, plan->label);
+    free(label);
+    return ok;
+}
+
+/* Only a path that the project chose or its app spoilt is the task's own fault. */
+static bool blame(const struct slot_plan *plan, struct error *error)
+{
+    int cause = error->cause;
+    if ((cause == ENAMETOOLONG || cause == EISDIR || cause == ENOTDIR || cause == ELOOP) &&
+        fs_is_writable(plan->path) && fs_is_writable(plan->project_path))
+        error->code = ERR_FILE_NAME;
+    return false;
+}
+
+static bool empty(const struct slot_plan *plan, struct staged *staged, struct error *error)
+{
+    if (slot_clear(plan, error))
+        return remove_outputs(plan, error) && fs_make_writable("slots", error);
+    staged->stuck = error->code == ERR_WRITE && fs_is_writable("slots");
+    return false;
+}
+
+static bool reopen(const struct slot_plan *plan, struct staged *staged, struct error *error)
+{
+    bool own = false;
+    evict(plan);
+    if ((fs_exists(plan->path) && !fs_make_writable(plan->path, error)) ||
+        !names_its_task(plan, &own, error))
+        return false;
+    staged->renewed = !own;
+    return own ? read_earlier_finish(plan, &staged->ending, error) : empty(plan, staged, error);
+}
+
+static bool set_up(const struct slot_plan *plan, struct error *error)
+{
+    int64_t label_size = fs_size(path_in(plan->path, SETUP_FILE).text);
+    if (label_size < 0)
+        return furnish(plan, error) && slot_label_write(plan->path, plan->label, error);
+    return (label_size || slot_label_write(plan->path, plan->label, error)) &&
+           mend_links(plan->inputs, plan->input_count, error) &&
+           mend_links(plan->outputs, plan->output_count, error) &&
+           fs_remove(path_in(plan->path, "boinc_temporary_exit").text, error);
+}
+
 bool slot_stage(const struct slot_plan *plan, bool fresh, struct staged *staged,
                 struct error *error)
 {
-    struct fixed_path done = path_in(plan->path, "boinc_setup_complete");
-    if (fresh && !(slot_clear(plan, error) && remove_outputs(plan, error)))
-        return false;
-    if (!fresh) {
-        evict(plan);
-        read_earlier_finish(plan, &staged->ending);
-        if (staged->ending.finished)
-            return true;
+    if (!fs_make_writable(plan->project_path, error) ||
+        !(fresh ? empty : reopen)(plan, staged, error))
+        return blame(plan, error);
+    if (staged->ending.finished)
+        return true;
+    enum scrutiny scrutiny = plan->verify               ? CHECK_ALL
+                             : fresh || staged->renewed ? CHECK_CHANGED
+                                                        : CHECK_CHANGED_PROGRAM;
+    return (slot_check_inputs(plan, scrutiny, staged, error) &&
+            (staged->bad.file || set_up(plan, error))) ||
+           blame(plan, error);
+}
+
+static void find_bad_file(const struct slot_plan *plan, enum scrutiny scrutiny,
+                          struct ending *ending)
+{
+    struct staged found = { 0 };
+    struct error ignored;
+    slot_check_inputs(plan, scrutiny, &found, &ignored);
+    ending->bad = found.bad;
+    free(found.checked);
+}
+
+void slot_find_damage(const struct slot_plan *plan, struct ending *ending)
+{
+    find_bad_file(plan, CHECK_CHANGED, ending);
+}
+
+void slot_find_cause(const struct slot_plan *plan, struct ending *ending)
+{
+    struct error error = { 0 };
+    bool own = true;
+    if (!work_has_room(SPARE_THREADS, SPARE_DESCRIPTORS, &error)) {
+        ending->host_trouble = ERR_SHORTAGE;
+    } else if (!fs_is_writable(plan->project_path)) {
+        error_set(&error, ERR_WRITE, _("%s cannot be written"), plan->project_path);
+        ending->host_trouble = ERR_WRITE;
+    } else if (names_its_task(plan, &own, &error) && !own) {
+        ending->slot_lost = true;
+    } else {
+        find_bad_file(plan, CHECK_ALL, ending);
     }
-    for (size_t i = 0; i < plan->input_count; i++) {
-        int64_t size = fs_size(plan->inputs[i].path);
-        if (size < 0 || (!plan->any_size && plan->inputs[i].size && size != plan->inputs[i].size)) {
-            staged->missing = plan->inputs[i].file;
-            return true;
-        }
-    }
-    if (fs_size(done.text) < 0)
-        return furnish(plan, error) && fs_write(done.text, "", 0, error);
-    return mend_links(plan->inputs, plan->input_count, error) &&
-           mend_links(plan->outputs, plan->output_count, error) &&
-           fs_remove(path_in(plan->path, "boinc_temporary_exit").text, error);
+    if (ending->host_trouble)
+        snprintf(ending->reason, sizeof ending->reason, "%.*s", (int)sizeof ending->reason - 1,
+                 error.text);
 }
 
 static bool compress_to(const char *from, const char *to, struct error *error)
@@ -234,6 +349,10 @@ static bool compress_to(const char *from, const char *to, struct error *error)
     z_stream stream = { 0 };
     if (!out || deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, 8,
                              Z_DEFAULT_STRATEGY) != Z_OK) {
+        if (out) { /* with these arguments, zlib fails only for lack of memory */
+            error_set(error, ERR_SHORTAGE, "%s: %s", to, strerror(ENOMEM));
+            fclose(out);
+        }
         if (in)
             fclose(in);
         return false;
@@ -270,16 +389,24 @@ static bool pack(const struct slot_plan *plan, size_t index, struct error *error
     return ok;
 }
 
+static bool look_at_output(const char *path, struct fs_status *status, struct error *error)
+{
+    return fs_status(path, status, error) &&
+           (status->size < 0 || status->readable || fs_make_readable(path, error));
+}
+
 static bool collect_output(const struct slot_plan *plan, size_t index, struct output *output,
                            struct error *error)
 {
     const struct slot_file *file = &plan->outputs[index];
-    if (file->copy && fs_size(file->slot_path) >= 0 &&
-        !fs_rename(file->slot_path, file->path, error))
+    struct fs_status status = { .size = -1 };
+    if (file->copy && (!look_at_output(file->slot_path, &status, error) ||
+                       (status.size >= 0 && !fs_rename(file->slot_path, file->path, error))))
         return false;
-    if (file->gzip && fs_size(file->path) >= 0 && !pack(plan, index, error))
+    if (!look_at_output(file->path, &status, error) ||
+        (file->gzip && status.size >= 0 && !pack(plan, index, error)))
         return false;
-    output->size = (double)fs_size(file->path);
+    output->size = (double)(file->gzip ? fs_size(file->path) : status.size);
     return output->size < 0 || (fs_md5(file->path, &output->md5, error) &&
                                 fs_sync(file->path, error) && fs_sync_parent(file->path, error));
 }
@@ -309,14 +436,22 @@ static char *read_stderr(const struct slot_plan *plan)
 
 bool slot_collect(const struct slot_plan *plan, struct harvest *harvest, struct error *error)
 {
+    bool reachable = fs_is_writable(plan->project_path) && fs_is_writable(plan->path);
     harvest->disk = slot_disk_usage(plan);
     harvest->stderr_text = read_stderr(plan);
     harvest->outputs = xcalloc(plan->output_count, sizeof *harvest->outputs);
+    if (!reachable &&
+        !(fs_make_writable(plan->project_path, error) && fs_make_writable(plan->path, error)))
+        return false;
     for (size_t i = 0; i < plan->output_count; i++) {
+        if (plan->outputs[i].uploaded)
+            continue;
         if (!collect_output(plan, i, &harvest->outputs[i], error))
-            return false;
-        if (harvest->outputs[i].size < 0)
+            return blame(plan, error);
+        if (harvest->outputs[i].size < 0) {
             harvest->disk_full = fs_is_full(plan->path);
+            harvest->out_of_reach = !reachable;
+        }
     }
     return true;
 }
@@ -325,6 +460,6 @@ double slot_disk_usage(const struct slot_plan *plan)
 {
     double bytes = fs_tree_size(plan->path);
     for (size_t i = 0; i < plan->output_count; i++)
-        bytes += fmax((double)fs_size(plan->outputs[i].path), 0);
+        bytes += plan->outputs[i].uploaded ? 0 : fmax((double)fs_size(plan->outputs[i].path), 0);
     return bytes;
 }

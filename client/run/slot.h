@@ -9,15 +9,22 @@ struct slot_file {
     char *path;        /* in the project's directory */
     char *slot_path;   /* under the name by which the app opens it */
     int64_t size;      /* or 0 if unknown */
-    bool copy, gzip;
+    bool copy, gzip, uploaded;
+
+    /* Of an input. */
+    struct proof proof; /* empty if the file could not be fetched again */
+    double checked;     /* see struct file; -1 if it is not known to be there */
+    bool in_program, executable;
 };
 
 struct slot_plan {
-    char *path;
+    char *path, *project_path;
+    char *label;                     /* see task_slot_label */
     const struct strings *survivors; /* borrowed, for staging and clearing; see survivors_find */
     struct slot_file *inputs, *outputs;
     size_t input_count, output_count;
     bool stderr_head, any_size; /* the options stderr_head and dont_check_file_sizes */
+    bool verify;                /* the project's verify_files_on_app_start */
     bool finish_has_status; /* the app's API is one that writes its status into the finish file */
 };
 
@@ -33,6 +40,12 @@ bool slot_clear(const struct slot_plan *, struct error *);
 
 /* Adds what the app's finish or temporary-exit file says. */
 void slot_read_ending(const char *path, bool told_to_quit, struct ending *);
+/* Adds what, other than the app, may be why it has failed or could not start. */
+void slot_find_cause(const struct slot_plan *, struct ending *);
+/* Adds a file that has been damaged since the app started. */
+void slot_find_damage(const struct slot_plan *, struct ending *);
 bool slot_is_finished(const char *path);
+double slot_finish_time(const char *path);   /* or 0 */
+char *slot_temporary_path(const char *path); /* the app's own /tmp, which goes with its slot */
 /* The bytes in the slot, and in the outputs outside it. */
 double slot_disk_usage(const struct slot_plan *);

@@ -10,7 +10,6 @@
 #define FIRST_MEMORY_AFTER 5.0
 #define DISK_PERIOD 300.0
 #define SILENCE 5.0          /* shorter than a tick, and longer than the status period */
-#define TIMER_LOAD 0.005     /* more of a CPU than the API's own timer takes */
 #define LINGER_IDLE 15.0     /* a finished app that does nothing for this long is killed */
 #define LINGER_LONGEST 300.0 /* one that still writes may be flushing its output */
 
@@ -20,6 +19,7 @@ struct sample {
     bool silent;           /* so its vitals are wanted */
     struct slot_plan plan; /* has a path if its disk use is wanted */
     struct vitals vitals;
+    struct footprint footprint;
     double disk;
     struct strings cards; /* the NVIDIA ones to ask about */
     bool finished, cards_idle, cards_vacant;
@@ -32,10 +32,11 @@ struct survey {
     size_t count;
 };
 
-static void note_life(struct health *health, double now)
+void survey_note_life(struct process *process, double now)
 {
+    struct health *health = &process->health;
     health->alive_at = now;
-    health->measured = 0;
+    health->measured = health->deadlocked_since = health->stopped_at = 0;
 }
 
 void survey_begin(struct process *process, double now)
@@ -45,7 +46,7 @@ void survey_begin(struct process *process, double now)
                                        .memory_read = now - MEMORY_PERIOD + FIRST_MEMORY_AFTER };
 }
 
-void survey_note_status(struct process *process, const struct progress *progress, double now)
+void survey_note_status(struct process *process, struct progress *progress, double now)
 {
     struct health *health = &process->health;
     double cpu_time = progress->cpu_time - health->reported.cpu_time;
@@ -54,9 +55,10 @@ void survey_note_status(struct process *process, const struct progress *progress
         ending_set(process, false);
     if (computes || (progress->fraction > 0 && progress->fraction != health->reported.fraction)) {
         health->reported = *progress;
-        note_life(health, now);
+        progress->is_alive = true;
+        survey_note_life(process, now);
     } else if (process->wanted != SIGNAL_RESUME) {
-        note_life(health, now);
+        survey_note_life(process, now);
     }
 }
 
@@ -76,11 +78,12 @@ static void take_samples(struct work *work)
     for (size_t i = 0; i < survey->count; i++) {
         struct sample *sample = &survey->samples[i];
         sample->finished = slot_is_finished(sample->slot);
+        sample->footprint = tree_footprint(sample->pid);
         if (sample->silent) {
             sample->vitals = tree_vitals(sample->pid);
             sample->cards_idle = all_cards_are(GPU_IDLE, &sample->cards);
         } else {
-            sample->vitals.memory = tree_memory(sample->pid);
+
             sample->cards_vacant = all_cards_are(GPU_VACANT, &sample->cards);
         }
         if (sample->plan.path)
@@ -89,28 +92,63 @@ static void take_samples(struct work *work)
     }
 }
 
-/* Silence counts from the first measurement, since only a second can show that nothing changed. */
-static double measure_silence(struct health *health, const struct vitals *vitals, double now)
+/* The API's timer thread, and a wrapper that minds its child, sleep whatever becomes of the app. */
+static bool is_deadlocked(const struct process *process, const struct vitals *vitals)
 {
-    const struct vitals *before = &health->vitals;
-    if (health->measured <= 0 || vitals->busy || vitals->io != before->io ||
-        vitals->gpu_time != before->gpu_time ||
-        fabs(vitals->cpu_time - before->cpu_time) > TIMER_LOAD * (now - health->measured) + 0.02) {
+    bool only_minds = process->task->version->is_wrapper && vitals->processes > 1;
+    bool only_times =
+        process->health.has_timer && !vitals->root_is_loose && vitals->loose_in_root == 1;
+    return vitals->loose_threads == (only_minds || only_times ? vitals->loose_in_root : 0);
+}
+
+/* Silence counts from the first measurement, since only a second can show that nothing changed. An
+ * app that someone has stopped is not silent, and does not run. */
+static void measure_silence(struct process *process, const struct vitals *vitals, double now,
+                            struct progress *progress)
+{
+    struct health *health = &process->health;
+    bool is_first = health->measured <= 0;
+    bool works = !is_first && vitals_show_work(&health->vitals, vitals, now - health->measured);
+    /* A thread that is only ready to run may be the timer's, so that alone takes back no CPU. */
+    progress->is_alive = works && !(vitals->busy && vitals->cpu_time == health->vitals.cpu_time);
+    if (is_first || works || vitals->stopped) {
         health->vitals = *vitals;
         health->measured = now;
     }
-    return now - health->measured;
+    if (vitals->stopped && health->stopped_at > 0)
+        progress->stopped = now - health->stopped_at;
+    health->stopped_at = vitals->stopped ? now : 0;
+    if (works || vitals->stopped || !is_deadlocked(process, vitals))
+        health->deadlocked_since = 0;
+    else if (health->deadlocked_since <= 0)
+        health->deadlocked_since = now;
+    progress->silence = now - health->measured;
+    progress->deadlock = health->deadlocked_since > 0 ? now - health->deadlocked_since : 0;
+}
+
+/* One sample above the limit may be a brief peak, so the task fails only if the next agrees. */
+static double confirmed_memory(struct process *process, double memory)
+{
+    struct health *health = &process->health;
+    bool is_over = memory > client_memory_limit(process->run->client);
+    bool is_doubtful = is_over && !health->was_over_limit;
+    health->was_over_limit = is_over;
+    if (is_doubtful)
+        health->memory_read = -INFINITY;
+    return is_doubtful ? 0 : memory;
 }
 
 static void use_sample(struct process *process, const struct sample *sample, double now)
 {
     struct health *health = &process->health;
-    struct progress progress = { .memory = sample->vitals.memory,
+    struct progress progress = { .memory = confirmed_memory(process, sample->footprint.memory),
+                                 .cpu_wait = fmax(sample->footprint.cpu_wait - health->cpu_wait, 0),
                                  .disk = sample->disk,
                                  .gpu_vacant = sample->cards_vacant };
+    health->cpu_wait = sample->footprint.cpu_wait;
     bool silent = sample->silent && now - health->alive_at > SILENCE;
     if (silent) {
-        progress.silence = measure_silence(health, &sample->vitals, now);
+        measure_silence(process, &sample->vitals, now, &progress);
         if (!sample->cards_idle && sample->vitals.gpu_time <= 0)
             health->gpu_busy_at = now;
         progress.gpu_silence = fmin(progress.silence, now - health->gpu_busy_at);
@@ -131,6 +169,7 @@ static void on_samples(struct work *work)
 {
     struct survey *survey = OWNER(work, struct survey, work);
     double now = monotonic_now();
+    absence_review(survey->run, now);
     size_t next = 0; /* the samples are in the list's order, less the processes that have ended */
     LIST_EACH (process, &survey->run->processes, struct process, link)
         for (size_t i = next; i < survey->count; i++)
@@ -210,6 +249,7 @@ void survey_ending_gpu(struct process *process)
     list_cards(process, &sample.cards);
     if (!sample.cards.count)
         return;
+    sample.slot = xstrdup(process->launch.directory);
     struct survey survey = { .run = process->run };
     *ARRAY_ADD(survey.samples, survey.count) = sample;
     begin_survey(&survey);

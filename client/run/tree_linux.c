@@ -1,8 +1,10 @@
 #include "client/run/tree.h"
 
 #include <limits.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -139,10 +141,22 @@ static void signal_tree(int pid, int number)
             kill(pids.items[i], number);
 }
 
-/* The API here stops an app's descendants itself. */
-void tree_hold(int pid, bool held)
+/* A parent is stopped before its children are looked for, so it starts no more. */
+static void hold_process(void *context, int pid)
 {
-    (void)pid, (void)held;
+    const int *spared = context;
+    if (pid != *spared)
+        kill(pid, SIGSTOP);
+}
+
+bool tree_hold(int pid, enum hold hold)
+{
+    struct pids pids;
+    int spared = hold == HOLD_ALL ? 0 : pid;
+    walk_tree(pid, &pids, hold == HOLD_NONE ? NULL : hold_process, &spared);
+    for (size_t i = pids.count; hold == HOLD_NONE && i-- > 0;)
+        kill(pids.items[i], SIGCONT);
+    return pids.count > 1;
 }
 
 void tree_terminate(int pid)
@@ -155,22 +169,26 @@ void tree_kill(int pid)
     signal_tree(pid, SIGKILL);
 }
 
-static double memory_of(const struct pids *pids)
+/* The second number of each of these files is the one that is wanted. */
+static double second_figure(int pid, const char *name)
 {
-    double pages = 0;
-    for (size_t i = 0; i < pids->count; i++) {
-        char *figures = read_proc("/proc/%d/statm", pids->items[i]);
-        pages += strtod(figures + strcspn(figures, " "), NULL);
-        free(figures);
-    }
-    return pages * (double)sysconf(_SC_PAGESIZE);
+    char *figures = read_proc("/proc/%d/%s", pid, name);
+    double figure = strtod(figures + strcspn(figures, " "), NULL);
+    free(figures);
+    return figure;
 }
 
-double tree_memory(int pid)
+struct footprint tree_footprint(int pid)
 {
     struct pids pids;
+    struct footprint footprint = { 0 };
     list_tree(pid, &pids);
-    return memory_of(&pids);
+    for (size_t i = 0; i < pids.count; i++) {
+        footprint.memory += second_figure(pids.items[i], "statm") * (double)sysconf(_SC_PAGESIZE);
+        footprint.cpu_wait =
+            fmax(footprint.cpu_wait, second_figure(pids.items[i], "schedstat") / 1e9);
+    }
+    return footprint;
 }
 
 /* A field of a stat file, numbered as in proc(5). The name in field 2 may hold anything. */
@@ -192,13 +210,43 @@ static double sum_lines(const char *text, const char *prefix)
     return sum;
 }
 
-static void add_threads(struct vitals *vitals, int pid)
+/* Whether only another thread or a child could end its wait: for a private futex with no time-out,
+ * for a thread or a child to end, or for a signal. proc(5) has the format. */
+static bool waits_within(int pid, const char *thread, const struct strings *threads)
+{
+    char *text = read_proc("/proc/%d/task/%s/syscall", pid, thread), *at = text, awaited[24];
+    long call = strtol(at, &at, 10);
+    unsigned long long arguments[4] = { 0 };
+    for (size_t i = 0; i < COUNT(arguments); i++)
+        arguments[i] = strtoull(at, &at, 16);
+    free(text);
+    snprintf(awaited, sizeof awaited, "%u", (unsigned)arguments[2]);
+    int operation = (int)arguments[1];
+#ifdef SYS_pause
+    if (call == SYS_pause)
+        return true;
+#endif
+    if (call == SYS_futex)
+        return !arguments[3] &&
+               (operation & FUTEX_PRIVATE_FLAG || strings_contain(threads, awaited));
+    return call == SYS_wait4 || call == SYS_waitid || call == SYS_rt_sigsuspend;
+}
+
+/* NVIDIA's driver keeps threads of its own in poll(), which wake no other unless the card works. */
+static void add_threads(struct vitals *vitals, int pid, bool is_root)
 {
     struct strings threads = list_proc(pid, "task");
     for (size_t i = 0; i < threads.count && !vitals->busy; i++) {
         char *text = read_proc("/proc/%d/task/%s/stat", pid, threads.items[i]);
         char state = *stat_field(text, 3);
+        bool is_first = strtol(threads.items[i], NULL, 10) == pid;
+        bool loose = state != 'Z' && (is_first || !strstr(text, " (cuda")) &&
+                     !waits_within(pid, threads.items[i], &threads);
         vitals->busy = state == 'R' || state == 'D';
+        vitals->stopped |= state == 'T' || state == 't';
+        vitals->loose_threads += loose;
+        vitals->loose_in_root += loose && is_root;
+        vitals->root_is_loose |= loose && is_root && is_first;
         free(text);
     }
     strings_free(&threads);
@@ -240,12 +288,12 @@ struct vitals tree_vitals(int pid)
 {
     struct pids pids;
     list_tree(pid, &pids);
-    struct vitals vitals = { .memory = memory_of(&pids), .cpu_time = cpu_time_of(&pids) };
+    struct vitals vitals = { .cpu_time = cpu_time_of(&pids), .processes = (int)pids.count };
     for (size_t i = 0; i < pids.count; i++) {
         char *io = read_proc("/proc/%d/io", pids.items[i]);
         vitals.io += sum_lines(io, "wchar") + sum_lines(io, "read_bytes");
         free(io);
-        add_threads(&vitals, pids.items[i]);
+        add_threads(&vitals, pids.items[i], i == 0);
         add_gpu_time(&vitals, pids.items[i]);
     }
     return vitals;

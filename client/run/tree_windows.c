@@ -1,5 +1,6 @@
 #include "client/run/tree_windows.h"
 
+#include <limits.h>
 #include <math.h>
 #include <psapi.h>
 #include <winternl.h>
@@ -181,12 +182,12 @@ double tree_root_peak(int pid)
     return (double)counters.PeakWorkingSetSize;
 }
 
-double tree_memory(int pid)
+struct footprint tree_footprint(int pid)
 {
     struct handles members = open_tree(pid, 0);
-    double bytes = memory_of(&members);
+    struct footprint footprint = { .memory = memory_of(&members) };
     close_all(&members);
-    return bytes;
+    return footprint;
 }
 
 static bool has_ready_thread(const SYSTEM_PROCESS_INFORMATION *process)
@@ -217,9 +218,11 @@ static bool wants_cpu(const struct handles *members)
 struct vitals tree_vitals(int pid)
 {
     struct handles members = open_tree(pid, 0);
-    struct vitals vitals = { .memory = memory_of(&members),
-                             .cpu_time = tree_cpu_time(pid),
-                             .busy = wants_cpu(&members) };
+    struct vitals vitals = { .cpu_time = tree_cpu_time(pid),
+                             .busy = wants_cpu(&members),
+                             .loose_threads = INT_MAX,
+                             .root_is_loose = true,
+                             .processes = (int)members.count };
     for (size_t i = 0; i < members.count; i++) {
         IO_COUNTERS io = { 0 };
         GetProcessIoCounters(members.items[i], &io);
@@ -251,18 +254,21 @@ static void hold_members(struct tree *tree)
     free(members.items);
 }
 
-void tree_hold(int pid, bool held)
+/* The API here suspends all the threads of the root that its app wants suspended. */
+bool tree_hold(int pid, enum hold hold)
 {
     AcquireSRWLockShared(&lock);
     struct tree *tree = find(pid);
-    if (tree && held) {
+    if (tree && hold == HOLD_DESCENDANTS) {
         hold_members(tree);
-    } else if (tree) {
+    } else if (tree && hold == HOLD_NONE) {
         for (size_t i = 0; i < tree->held.count; i++)
             NtResumeProcess(tree->held.items[i]);
         close_all(&tree->held);
     }
+    bool has_descendants = tree && tree->held.count;
     ReleaseSRWLockShared(&lock);
+    return has_descendants;
 }
 
 void tree_kill(int pid)

@@ -49,10 +49,10 @@ bool history_open(struct history *history, sqlite3 *database, sqlite3_stmt **add
 {
     struct buf schema = { 0 }, insert = { 0 };
     sqlite3_stmt *last = NULL;
-    list_columns(&schema, "CREATE TABLE IF NOT EXISTS history (id INTEGER PRIMARY KEY");
+
     /* Rows go in hundreds, so that most commits write only the table's last page. */
     buf_printf(&schema,
-               "); CREATE TRIGGER IF NOT EXISTS history_bound AFTER INSERT ON history WHEN new.id "
+               "CREATE TRIGGER IF NOT EXISTS history_bound AFTER INSERT ON history WHEN new.id "
                "%% 100 = 0 "
                "BEGIN DELETE FROM history WHERE id <= new.id - %d; END",
                HISTORY_KEPT - 100);
@@ -67,7 +67,8 @@ bool history_open(struct history *history, sqlite3 *database, sqlite3_stmt **add
                     SQLITE_OK &&
                 sqlite3_step(last) == SQLITE_ROW) ||
                database_error(database, error));
-    history->last_id = ok ? sqlite3_column_int64(last, 0) : 0;
+    if (ok && !history->last_id) /* later openings are on a worker */
+        history->last_id = sqlite3_column_int64(last, 0);
     sqlite3_finalize(last);
     buf_free(&schema);
     buf_free(&insert);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "lib/fs.h"
+#include "lib/rpc.h"
 #include "lib/xml_read.h"
 #include "lib/xml_write.h"
 
@@ -33,6 +34,60 @@ char *identity_text(const struct client *client)
     return buf_take(&out);
 }
 
+char *seqno_text(const struct client *client)
+{
+    struct buf out = { 0 };
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        const struct project *project = client_project(client, i);
+        buf_printf(&out, "%d %d %s\n", project->hostid, project->rpc_seqno, project->url);
+    }
+    return buf_take(&out);
+}
+
+void identity_outdate(double time)
+{
+    struct error ignored;
+    if (time > fmax(fs_time(IDENTITY_FILE), fs_time(SEQNO_FILE)) &&
+        fs_remove(IDENTITY_FILE, &ignored))
+        fs_remove(SEQNO_FILE, &ignored);
+}
+
+/* Returns whether any was behind. */
+static bool raise_seqnos(struct client *client)
+{
+    struct error ignored;
+    struct strings lines = { 0 };
+    bool behind = false;
+    rpc_read_lines(SEQNO_FILE, &lines, &ignored);
+    for (size_t i = 0; i < lines.count; i++) {
+        char *at = lines.items[i];
+        long hostid = strtol(at, &at, 10), seqno = strtol(at, &at, 10);
+        struct project *project = client_find_project(client, text_trim(at));
+        if (project && (project->hostid == hostid || !project->hostid) &&
+            seqno > project->rpc_seqno && seqno < INT_MAX / 2) {
+            project->rpc_seqno = (int)seqno;
+            behind = true;
+        }
+    }
+    strings_free(&lines);
+    return behind;
+}
+
+static struct project *project_of(const struct client *client, const struct xml_node *node)
+{
+    return client_find_project(client, xml_child_text(node, "master_url"));
+}
+
+static bool lacks_a_hostid(const struct client *client, const struct xml_node *root)
+{
+    XML_EACH (node, root) {
+        const struct project *project = project_of(client, node);
+        if (project && !project->hostid && strtol(xml_child_text(node, "hostid"), NULL, 10))
+            return true;
+    }
+    return false;
+}
+
 /* A server minds only a sequence number that goes back, and requests are seconds apart. */
 static void restore_project(struct project *project, const struct xml_node *node, double age)
 {
@@ -45,24 +100,32 @@ static void restore_project(struct project *project, const struct xml_node *node
         (int)fmin(fmax(seqno + age, project->rpc_seqno) + SEQNO_MARGIN, INT_MAX / 2);
 }
 
-void identity_restore(struct client *client)
+static void restore(struct client *client, const struct xml_node *root)
+{
+    double written = client->now;
+    text_to_real(xml_child_text(root, "time"), &written);
+    if (*xml_child_text(root, "host_cpid"))
+        text_set(&client->machine.info.host_cpid, xml_child_text(root, "host_cpid"));
+    XML_EACH (node, root)
+        if (project_of(client, node))
+            restore_project(project_of(client, node), node, fabs(client->now - written));
+    client_note_lost_state(client);
+    client_save_all(client);
+}
+
+bool identity_review(struct client *client, bool known_loss)
 {
     static const struct xml_dialect dialect = { .root = "identity" };
     struct error ignored;
     struct buf text = { 0 };
     struct xml_reader *reader = xml_reader_new(&dialect);
-    fs_read(IDENTITY_FILE, FILE_LIMIT, &text, &ignored);
-    const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, &ignored);
-    double written = client->now;
-    text_to_real(xml_child_text(root, "time"), &written);
-    if (*xml_child_text(root, "host_cpid"))
-        text_set(&client->machine.info.host_cpid, xml_child_text(root, "host_cpid"));
-    XML_EACH (node, root) {
-        struct project *project = client_find_project(client, xml_child_text(node, "master_url"));
-        if (project)
-            restore_project(project, node, fabs(client->now - written));
-    }
+    const struct xml_node *root = fs_read(IDENTITY_FILE, FILE_LIMIT, &text, &ignored)
+                                      ? xml_reader_finish(reader, text.data, text.size, &ignored)
+                                      : NULL;
+    bool lost = raise_seqnos(client) || known_loss || lacks_a_hostid(client, root);
+    if (lost)
+        restore(client, root);
     xml_reader_free(reader);
     buf_free(&text);
-    client_save_all(client);
+    return lost;
 }

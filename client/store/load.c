@@ -104,7 +104,7 @@ static bool read_refs(const struct loader *loader, char *links, struct file_refs
     return true;
 }
 
-static struct record *record_new(struct client *client, enum record_kind kind)
+struct record *loader_blank(struct loader *loader, enum record_kind kind)
 {
     switch (kind) {
     case RECORD_PROJECT:
@@ -118,7 +118,7 @@ static struct record *record_new(struct client *client, enum record_kind kind)
     case RECORD_TASK:
         return &task_new()->record;
     default:
-        return &client->machine.record;
+        return &loader->client->machine.record;
     }
 }
 
@@ -158,25 +158,72 @@ static bool link_record(const struct loader *loader, struct record *record, int6
     return ok;
 }
 
+static void keep_within(int *value, int least, int most, int otherwise)
+{
+    *value = *value < least || *value > most ? otherwise : *value;
+}
+
+/* A row that has no checksum may be damaged unseen, and these numbers index tables. */
+static void make_plausible(struct record *record)
+{
+    if (record->kind == RECORD_MACHINE) {
+        struct machine *machine = (struct machine *)record;
+        for (size_t i = 0; i < ACTIVITIES; i++)
+            keep_within(&machine->modes[i].permanent, MODE_ALWAYS, MODE_NEVER, MODE_AUTO);
+        keep_within(&machine->finish, FINISH_NONE, FINISH_CHECKPOINT, FINISH_NONE);
+    } else if (record->kind == RECORD_PROJECT) {
+        struct project *project = (struct project *)record;
+        keep_within(&project->pending, PURPOSE_NONE, PURPOSE_PROJECT, PURPOSE_NONE);
+        project->supplier.master_pending |= !project->schedulers.count;
+    } else if (record->kind == RECORD_TASK) {
+        struct task *task = (struct task *)record;
+        keep_within(&task->slot, 0, SLOT_NUMBER_MOST, NO_SLOT);
+        keep_within(&task->failure, 0, RESULT_UPLOAD_FAILED, RESULT_COMPUTE_ERROR);
+        task->slot = task->completed > 0 ? NO_SLOT : task->slot;
+    }
+}
+
+bool loader_take(struct loader *loader, struct record *record, int64_t owner, char *links)
+{
+    enum record_kind kind = record->kind;
+    make_plausible(record);
+    if (!link_record(loader, record, owner, links))
+        return false;
+    client_restore(loader->client, record);
+    if (kind < RECORD_TASK)
+        *ARRAY_ADD(loader->kinds[kind].records, loader->kinds[kind].count) = record;
+    return true;
+}
+
+struct loader *loader_new(struct client *client)
+{
+    struct loader *loader = NEW(struct loader);
+    loader->client = client;
+    return loader;
+}
+
+void loader_free(struct loader *loader)
+{
+    buf_free(&loader->removals);
+    for (size_t i = 0; i < COUNT(loader->kinds); i++)
+        free(loader->kinds[i].records);
+    free(loader);
+}
+
 static void load_row(struct loader *loader, const struct table *table, enum record_kind kind,
                      sqlite3_stmt *row)
 {
-    struct record *record = record_new(loader->client, kind);
+    struct record *record = loader_blank(loader, kind);
     int64_t id = record->id = sqlite3_column_int64(row, 0);
     for (size_t i = 0; i < table->count; i++)
         read_column(&table->columns[i], record, row, FIXED_COLUMNS + (int)i);
     char *links = column_copy(row, 2);
-    bool linked = link_record(loader, record, sqlite3_column_int64(row, 1), links);
-    free(links);
-    if (!linked) {
+    if (!loader_take(loader, record, sqlite3_column_int64(row, 1), links)) {
         buf_printf(&loader->removals, "DELETE FROM %s WHERE id = %lld;", table->name,
                    (long long)id);
         loader->removed++;
-        return;
     }
-    client_restore(loader->client, record);
-    if (kind < RECORD_TASK)
-        *ARRAY_ADD(loader->kinds[kind].records, loader->kinds[kind].count) = record;
+    free(links);
 }
 
 static bool load_table(struct loader *loader, sqlite3 *database, const struct table *table,
@@ -202,22 +249,21 @@ static bool load_table(struct loader *loader, sqlite3 *database, const struct ta
 bool store_load(sqlite3 *database, const struct table tables[RECORD_KINDS], struct client *client,
                 struct error *error)
 {
-    struct loader loader = { .client = client };
+    struct loader *loader = loader_new(client);
     bool ok = true;
     for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
-        ok = load_table(&loader, database, &tables[kind], kind, error);
-    if (ok && loader.removed) {
+        ok = load_table(loader, database, &tables[kind], kind, error);
+    if (ok && loader->removed) {
         log_say(client->log, LOG_FAULT, NULL,
                 ngettext("%d stored record is dropped, as it needs one that was lost",
                          "%d stored records are dropped, as they need one that was lost",
-                         (unsigned)loader.removed),
-                loader.removed);
+                         (unsigned)loader->removed),
+                loader->removed);
+        client_note_lost_state(client);
         ok = database_run(database, "BEGIN", error) &&
-             database_run(database, loader.removals.data, error) &&
+             database_run(database, loader->removals.data, error) &&
              database_run(database, "COMMIT", error);
     }
-    buf_free(&loader.removals);
-    for (size_t i = 0; i < COUNT(loader.kinds); i++)
-        free(loader.kinds[i].records);
+    loader_free(loader);
     return ok;
 }

@@ -1,26 +1,11 @@
 #include "client/store/rescue.h"
 
+#include <limits.h>
+
 #include "client/store/tables.h"
 #include "lib/fs.h"
 
-enum { SKIPS_MOST = 20000 };
-
-bool database_is_sound(const char *path)
-{
-    sqlite3 *database = NULL;
-    sqlite3_stmt *check = NULL;
-    int status = sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE, NULL);
-    if (status == SQLITE_OK)
-        status = sqlite3_prepare_v2(database, "PRAGMA quick_check(1)", -1, &check, NULL);
-    if (status == SQLITE_OK && (status = sqlite3_step(check)) == SQLITE_ROW &&
-        !text_equal((const char *)sqlite3_column_text(check, 0), "ok"))
-        status = SQLITE_CORRUPT;
-    sqlite3_finalize(check);
-    if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB) /* closing would write to it */
-        sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    sqlite3_close(database);
-    return status != SQLITE_CORRUPT && status != SQLITE_NOTADB;
-}
+enum { SKIPS_MOST = 20000, MISSPELT_MOST = 2 };
 
 static sqlite3_stmt *prepare(sqlite3 *database, char *sql)
 {
@@ -38,64 +23,244 @@ static double query(sqlite3 *database, const char *sql)
     return value;
 }
 
-/* A bad page ends a scan, so the scan is begun again further and further on. */
-static void copy_table(sqlite3 *from, sqlite3 *to, const char *name)
+/* The columns of a table as it is on disk, and which of Gleaner's each one is. */
+struct scan {
+    sqlite3_stmt *rows; /* the rowid, and then every column; NULL if the table cannot be read */
+    struct strings known;
+    const char **names;  /* of each column, from `known`, or NULL */
+    int count, checksum; /* that column, or 0 if the checksums are void */
+    bool misspelt;
+};
+
+static int differing_bytes(const char *a, const char *b)
 {
-    sqlite3_stmt *read = prepare(
-        from, sqlite3_mprintf("SELECT rowid, * FROM \"%w\" WHERE rowid > ? ORDER BY rowid", name));
-    int columns = sqlite3_column_count(read);
-    struct buf places = { 0 };
-    for (int i = 1; i < columns; i++)
-        buf_puts(&places, i > 1 ? ", ?" : "?");
-    sqlite3_stmt *write =
-        prepare(to, sqlite3_mprintf("INSERT INTO \"%w\" VALUES (%s)", name, buf_text(&places)));
+    int count = 0;
+    for (; *a && *b; a++, b++)
+        count += text_lower(*a) != text_lower(*b);
+    return *a || *b ? INT_MAX : count;
+}
+
+static bool name_column(struct scan *scan, const char *name, int tolerance)
+{
+    for (int i = 1; i < scan->count; i++)
+        if (!scan->names[i] &&
+            differing_bytes(text_or_empty(sqlite3_column_name(scan->rows, i)), name) <= tolerance) {
+            scan->names[i] = name;
+            scan->checksum = text_equal(name, "checksum") ? i : scan->checksum;
+            return true;
+        }
+    return false;
+}
+
+/* Damage to a comma or a quote of the schema joins or splits columns, and shifts all that follow.
+ */
+static bool columns_are_whole(const struct scan *scan)
+{
+    for (int i = 1; i < scan->count; i++) {
+        const char *name = text_or_empty(sqlite3_column_name(scan->rows, i));
+        const char *type = text_or_empty(sqlite3_column_decltype(scan->rows, i));
+        bool has_type = differing_bytes(type, "INTEGER") <= 1 ||
+                        differing_bytes(type, "REAL") <= 1 || differing_bytes(type, "TEXT") <= 1;
+        if (scan->names[i] ? !has_type : strpbrk(name, " ,\"") != NULL)
+            return false;
+    }
+    return true;
+}
+
+static struct scan scan_begin(sqlite3 *database, const struct table *table)
+{
+    struct scan scan = {
+        prepare(database, sqlite3_mprintf("SELECT rowid, * FROM %s WHERE rowid > ? ORDER BY rowid",
+                                          table->name)),
+        table_column_names(table), .count = 0
+    };
+    scan.count = sqlite3_column_count(scan.rows);
+    scan.names = xcalloc((size_t)scan.count, sizeof *scan.names);
+    bool found[COLUMNS_MOST + FIXED_COLUMNS + 1], complete = true;
+    for (size_t i = 0; i < scan.known.count; i++)
+        found[i] = name_column(&scan, scan.known.items[i], 0);
+    for (size_t i = 0; i < scan.known.count; i++) {
+        bool guessed = !found[i] && name_column(&scan, scan.known.items[i], MISSPELT_MOST);
+        scan.misspelt |= guessed;
+        complete &= found[i] || guessed;
+    }
+    scan.checksum = complete ? scan.checksum : 0;
+    sqlite3_bind_int64(scan.rows, 1, INT64_MIN);
+    if (table->of_records && !columns_are_whole(&scan)) {
+        sqlite3_finalize(scan.rows);
+        scan.rows = NULL;
+    }
+    return scan;
+}
+
+static void scan_end(struct scan *scan)
+{
+    sqlite3_finalize(scan->rows);
+    strings_free(&scan->known);
+    free(scan->names);
+}
+
+static bool row_is_sound(const struct scan *scan)
+{
+    if (!scan->checksum || sqlite3_column_type(scan->rows, scan->checksum) == SQLITE_NULL)
+        return true;
+    int64_t sum = 0;
+    for (int i = 0; i < scan->count; i++) {
+        sqlite3_value *value = sqlite3_column_value(scan->rows, i);
+        int type = i == scan->checksum || text_equal(scan->names[i], "id")
+                       ? SQLITE_NULL
+                       : sqlite3_value_type(value);
+        if (type == SQLITE_INTEGER || type == SQLITE_FLOAT)
+            sum += checksum_of_number(sqlite3_value_double(value));
+        else if (type != SQLITE_NULL)
+            sum += checksum_of_text(sqlite3_value_blob(value), (size_t)sqlite3_value_bytes(value));
+    }
+    return sum == sqlite3_column_int64(scan->rows, scan->checksum);
+}
+
+/* A new database has no table, and any other has all. */
+static bool rows_are_sound(sqlite3 *database)
+{
+    struct table *table = NEW(struct table);
+    bool sound = true, is_new = query(database, "SELECT count(*) FROM sqlite_master") == 0;
+    for (enum record_kind kind = 0; sound && !is_new && kind < RECORD_KINDS; kind++) {
+        table_describe(table, kind);
+        struct scan scan = scan_begin(database, table);
+        sound = scan.rows && !scan.misspelt;
+        while (sound && scan.checksum && sqlite3_step(scan.rows) == SQLITE_ROW)
+            sound = row_is_sound(&scan);
+        scan_end(&scan);
+    }
+    free(table);
+    return sound;
+}
+
+static bool pages_are_sound(sqlite3 *database, struct error *error)
+{
+    sqlite3_stmt *check = prepare(database, sqlite3_mprintf("PRAGMA quick_check(1)"));
+    bool sound =
+        ((check && sqlite3_step(check) == SQLITE_ROW) || database_error(database, error)) &&
+        (text_equal((const char *)sqlite3_column_text(check, 0), "ok") ||
+         error_set(error, ERR_DAMAGED, "quick_check"));
+    sqlite3_finalize(check);
+    return sound;
+}
+
+/* A flag in its header can make SQLite take a file that can be written for one that cannot. */
+bool database_is_sound(const char *path)
+{
+    sqlite3 *database = NULL;
+    struct error error = { 0 };
+    int format = 0;
+    bool opened = sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                                  NULL) == SQLITE_OK;
+    bool writable = opened && !sqlite3_db_readonly(database, "main");
+    bool damaged =
+        opened && database_check_format(database, &format, &error) &&
+                pages_are_sound(database, &error)
+            ? !rows_are_sound(database) || (writable && sqlite3_db_readonly(database, "main"))
+            : error.code == ERR_DAMAGED;
+    if (damaged) /* closing would write to it */
+        sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_close(database);
+    return !damaged;
+}
+
+/* All that a project has hangs on its row, and the spare copy of the identity has what matters in
+ * it. So of such a row that is damaged these are kept. Any other is left for a server to resend. */
+static bool is_kept_of_damaged(const char *table, const char *column)
+{
+    static const char *const kept[][2] = { { "machine", "now" },
+                                           { "machine", "adopted" },
+                                           { "project", "master_url" },
+                                           { "app", "owner" },
+                                           { "app", "name" } };
+    for (size_t i = 0; i < COUNT(kept); i++)
+        if (text_equal(table, kept[i][0]) && (!column || text_equal(column, kept[i][1])))
+            return true;
+    return false;
+}
+
+static bool is_copied(const struct scan *scan, int column)
+{
+    const char *name = scan->names[column];
+    return name && !text_equal(name, "id") && !text_equal(name, "checksum");
+}
+
+static sqlite3_stmt *prepare_insert(sqlite3 *to, const char *table, const struct scan *scan)
+{
+    struct buf columns = { 0 }, places = { 0 };
+    for (int i = 1; i < scan->count; i++)
+        if (is_copied(scan, i)) {
+            buf_printf(&columns, ", \"%s\"", scan->names[i]);
+            buf_printf(&places, ", ?%d", i + 1);
+        }
+    sqlite3_stmt *insert = prepare(to, sqlite3_mprintf("INSERT INTO %s (id%s) VALUES (?1%s)", table,
+                                                       buf_text(&columns), buf_text(&places)));
+    buf_free(&columns);
+    buf_free(&places);
+    return insert;
+}
+
+static void copy_row(const struct scan *scan, const char *table, sqlite3_stmt *insert)
+{
+    bool sound = row_is_sound(scan);
+    if (!sound && !is_kept_of_damaged(table, NULL))
+        return;
+    sqlite3_clear_bindings(insert);
+    for (int i = 0; i < scan->count; i++)
+        if (!i || (is_copied(scan, i) && (sound || is_kept_of_damaged(table, scan->names[i]))))
+            sqlite3_bind_value(insert, i + 1, sqlite3_column_value(scan->rows, i));
+    sqlite3_step(insert);
+    sqlite3_reset(insert);
+}
+
+/* A bad page ends a scan, so the scan is begun again further and further on. */
+static void copy_table(sqlite3 *from, sqlite3 *to, const struct table *table)
+{
+    struct scan scan = scan_begin(from, table);
+    sqlite3_stmt *read = scan.rows, *insert = prepare_insert(to, table->name, &scan);
     int64_t last = 0;
-    for (int skips = 0, status = 0; read && write && status != SQLITE_DONE && skips < SKIPS_MOST;) {
+    for (int skips = 0, status = 0;
+         read && insert && status != SQLITE_DONE && skips < SKIPS_MOST;) {
         sqlite3_bind_int64(read, 1, last);
         while ((status = sqlite3_step(read)) == SQLITE_ROW &&
                sqlite3_column_int64(read, 0) > last &&
                sqlite3_column_int64(read, 0) < INT64_MAX / 2) {
             last = sqlite3_column_int64(read, 0);
-            for (int i = 1; i < columns; i++)
-                sqlite3_bind_value(write, i, sqlite3_column_value(read, i));
-            sqlite3_step(write);
-            sqlite3_reset(write);
+            copy_row(&scan, table->name, insert);
         }
         sqlite3_reset(read);
         last += 1 + skips++ / 200;
     }
-    sqlite3_finalize(write);
-    sqlite3_finalize(read);
-    buf_free(&places);
+    sqlite3_finalize(insert);
+    scan_end(&scan);
 }
 
+/* The new database has this release's own schema, since the old one's may be what is damaged. */
 static bool copy_rows(const char *path, const char *draft, struct rescue *rescue,
                       struct error *error)
 {
     sqlite3 *from = NULL, *to = NULL;
+    struct table *table = NEW(struct table);
     sqlite3_open_v2(path, &from, SQLITE_OPEN_READONLY, NULL);
     sqlite3_exec(from, "PRAGMA writable_schema = ON", NULL, NULL, NULL); /* reads a cut file too */
-    char *stamp =
-        text_format("PRAGMA application_id = %.0f; PRAGMA user_version = %.0f; BEGIN",
-                    query(from, "PRAGMA application_id"), query(from, "PRAGMA user_version"));
     bool ok = (sqlite3_open(draft, &to) == SQLITE_OK || database_error(to, error)) &&
-              database_run(to, stamp, error);
-    sqlite3_stmt *tables =
-        prepare(from, sqlite3_mprintf("SELECT name, sql FROM sqlite_master WHERE type = 'table'"));
-    int copied = 0;
-    while (ok && sqlite3_step(tables) == SQLITE_ROW)
-        if (sqlite3_exec(to, (const char *)sqlite3_column_text(tables, 1), NULL, NULL, NULL) ==
-            SQLITE_OK) {
-            copy_table(from, to, (const char *)sqlite3_column_text(tables, 0));
-            copied++;
-        }
+              database_run(to, "BEGIN", error) && database_stamp(to, error) &&
+              database_prepare(to, error);
+    for (enum record_kind kind = 0; ok && kind <= RECORD_KINDS; kind++) {
+        if (kind < RECORD_KINDS)
+            table_describe(table, kind);
+        else
+            table_describe_history(table);
+        copy_table(from, to, table);
+    }
     rescue->last_run = query(to, "SELECT now FROM machine, project");
     ok = ok && database_run(to, "COMMIT", error);
-    sqlite3_finalize(tables);
     sqlite3_close(to);
     sqlite3_close(from);
-    free(stamp);
-    return ok && (copied || fs_replace(draft, "", 0, error));
+    free(table);
+    return ok;
 }
 
 static bool move_aside(const char *path, const char *to, const char *suffix, struct error *error)
@@ -107,17 +272,22 @@ static bool move_aside(const char *path, const char *to, const char *suffix, str
     return ok;
 }
 
-bool database_rescue(const char *path, struct rescue *rescue, struct error *error)
+bool database_set_aside(const char *path, struct rescue *rescue, struct error *error)
 {
     int number = 0;
     do
         snprintf(rescue->kept_as, sizeof rescue->kept_as, "%s.damaged%d", path, ++number);
     while (fs_exists(rescue->kept_as));
+    return move_aside(path, rescue->kept_as, "", error) &&
+           move_aside(path, rescue->kept_as, "-wal", error) &&
+           move_aside(path, rescue->kept_as, "-shm", error);
+}
+
+bool database_rescue(const char *path, struct rescue *rescue, struct error *error)
+{
     char *draft = text_format("%s.rescued", path);
     bool ok = fs_replace(draft, "", 0, error) && copy_rows(path, draft, rescue, error) &&
-              move_aside(path, rescue->kept_as, "", error) &&
-              move_aside(path, rescue->kept_as, "-wal", error) &&
-              move_aside(path, rescue->kept_as, "-shm", error) && fs_rename(draft, path, error) &&
+              database_set_aside(path, rescue, error) && fs_rename(draft, path, error) &&
               fs_sync_parent(path, error);
     free(draft);
     return ok || error_wrap(error, _("%s is damaged, and cannot be rebuilt"), path);

@@ -12,5 +12,6 @@ struct rescue {
         last_run; /* as the rows that were saved say, or 0 if they lack the host or all projects */
 };
 
+bool database_set_aside(const char *path, struct rescue *, struct error *);
 /* Sets the database aside, and puts one with all the rows that can still be read in its place. */
 bool database_rescue(const char *path, struct rescue *, struct error *);

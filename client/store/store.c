@@ -13,7 +13,6 @@
 #define RETRY_SECONDS 2.0
 
 enum { ACCOUNT_LIMIT = 16 << 20 };
-enum { FORMAT_VERSION = 1, APPLICATION_ID = 0x474c4e52 /* "GLNR" */ };
 
 /* A batch's rows are packed as: an operation, a kind, and values that each begin with a tag. */
 enum operation { SAVE, ERASE, ARCHIVE, OPERATIONS }; /* only tasks are archived */
@@ -28,7 +27,8 @@ struct batch {
     struct buf rows;
     struct file_change *files;
     size_t file_count;
-    bool renews_identity;
+    bool renews_identity, renews_seqnos;
+    char *seqnos; /* the text of SEQNO_FILE, or NULL */
 };
 
 struct store {
@@ -43,6 +43,8 @@ struct store {
     struct error error; /* of the last write */
     char *path;
     struct rescue rescue; /* names a file if that write found the database damaged */
+    bool was_replaced;    /* the file, by someone else, as that write found */
+    bool was_rescued;     /* for this batch */
 };
 
 static void pack_value(struct buf *rows, enum tag tag, const void *value, size_t size)
@@ -101,20 +103,6 @@ static void pack_head(struct buf *rows, enum operation operation, const struct r
     pack_int(rows, record->id);
 }
 
-static void save(void *self, const struct record *record)
-{
-    struct store *store = self;
-    struct buf *rows = &store->open.rows, links = { 0 };
-    const struct table *table = &store->tables[record->kind];
-    pack_head(rows, SAVE, record);
-    pack_int(rows, record_owner(record));
-    record_write_links(store->client, record, &links);
-    pack_text(rows, links.data);
-    buf_free(&links);
-    for (size_t i = 0; i < table->count; i++)
-        pack_column(rows, &table->columns[i], record);
-}
-
 /* Takes both strings. One reply can change an account thrice, and each write costs two syncs. */
 static void change_file(struct store *store, char *path, char *content)
 {
@@ -128,6 +116,25 @@ static void change_file(struct store *store, char *path, char *content)
     }
     change->path = path;
     change->content = content;
+}
+
+static void save(void *self, const struct record *record)
+{
+    struct store *store = self;
+    struct buf *rows = &store->open.rows, links = { 0 };
+    const struct table *table = &store->tables[record->kind];
+    pack_head(rows, SAVE, record);
+    pack_int(rows, record_owner(record));
+    record_write_links(store->client, record, &links);
+    pack_text(rows, links.data);
+    buf_free(&links);
+    for (size_t i = 0; i < table->count; i++)
+        pack_column(rows, &table->columns[i], record);
+    store->open.renews_seqnos |= record->kind == RECORD_PROJECT &&
+                                 ((const struct project *)record)->contact.state == CONTACT_SAVING;
+    const struct file *file = record->kind == RECORD_FILE ? (const struct file *)record : NULL;
+    if (file && file->uploaded && !file->present)
+        change_file(store, file_path(file), NULL);
 }
 
 static void archive(struct store *store, const struct task *task)
@@ -146,12 +153,14 @@ static void forget(void *self, const struct record *record)
     if (task && task->state == TASK_REPORTABLE && !task->project->supplier.resetting)
         archive(store, task);
     pack_head(&store->open.rows, ERASE, record);
+    if (record->kind == RECORD_PROJECT)
+        store_renew_identity(store);
     if (record->kind == RECORD_FILE) {
         const struct file *file = (const struct file *)record;
         if (file->is_users || file->project->keeps_files)
             return;
         change_file(store, file_path(file), NULL);
-        if (!file->present)
+        if (!file->present && !file->uploaded)
             change_file(store, file_partial_path(file), NULL);
     } else if (record->kind == RECORD_PROJECT && !((const struct project *)record)->keeps_files) {
         const struct project *project = (const struct project *)record;
@@ -167,11 +176,11 @@ static void save_account(void *self, const struct project *project)
     struct buf text = { 0 };
     account_write(project, &text);
     change_file(self, account_path(project), buf_take(&text));
-    ((struct store *)self)->open.renews_identity = true;
+    store_renew_identity(self);
 }
 
 /* Binds the value at `at`, and returns where the next begins. */
-static const char *bind_value(sqlite3_stmt *statement, int place, const char *at)
+static const char *bind_value(sqlite3_stmt *statement, int place, const char *at, int64_t *checksum)
 {
     union {
         int64_t whole;
@@ -183,10 +192,13 @@ static const char *bind_value(sqlite3_stmt *statement, int place, const char *at
         return at;
     }
     if (tag == TAG_TEXT) {
-        sqlite3_bind_text(statement, place, at, -1, SQLITE_STATIC);
-        return at + strlen(at) + 1;
+        size_t length = strlen(at);
+        sqlite3_bind_text64(statement, place, at, length, SQLITE_STATIC, SQLITE_UTF8);
+        *checksum += checksum_of_text(at, length);
+        return at + length + 1;
     }
     memcpy(&number, at, sizeof number);
+    *checksum += checksum_of_number(tag == TAG_INT ? (double)number.whole : number.real);
     if (tag == TAG_INT)
         sqlite3_bind_int64(statement, place, number.whole);
     else
@@ -199,9 +211,14 @@ static bool write_rows(struct store *store, const struct buf *rows, struct error
     bool ok = database_run(store->database, "BEGIN IMMEDIATE", error);
     for (const char *at = buf_text(rows), *end = at + rows->size; ok && at < end;) {
         sqlite3_stmt *statement = store->statements[(size_t)at[0]][(size_t)at[1]];
+        bool is_summed = at[0] == SAVE;
+        int values = sqlite3_bind_parameter_count(statement) - is_summed;
+        int64_t checksum = 0;
         at += 2;
-        for (int place = 1; place <= sqlite3_bind_parameter_count(statement); place++)
-            at = bind_value(statement, place, at);
+        for (int place = 1; place <= values; place++)
+            at = bind_value(statement, place, at, &checksum);
+        if (is_summed)
+            sqlite3_bind_int64(statement, values + 1, checksum);
         ok = sqlite3_step(statement) == SQLITE_DONE || database_error(store->database, error);
         sqlite3_reset(statement);
     }
@@ -245,9 +262,11 @@ static bool write_batch(struct store *store, struct error *error)
             ok = fs_replace(change->path, change->content, strlen(change->content), error);
     }
     ok = ok && write_rows(store, &batch->rows, error);
+    struct error ignored;
+    if (ok && batch->seqnos)
+        fs_write(SEQNO_FILE, batch->seqnos, strlen(batch->seqnos), &ignored);
     for (size_t i = batch->file_count; ok && i-- > 0;) {
         const struct file_change *change = &batch->files[i];
-        struct error ignored;
         if (change->content)
             strings_add(&written, change->path);
         else if (!strings_contain(&written, change->path) && !must_stay(change->path))
@@ -264,18 +283,25 @@ static void batch_free(struct batch *batch)
         free(batch->files[i].content);
     }
     free(batch->files);
+    free(batch->seqnos);
     buf_free(&batch->rows);
     *batch = (struct batch){ 0 };
 }
 
-/* On Windows, one that SQLite makes is as open as its directory. */
-static void keep_log_private(const char *database)
+/* On Windows, a log that SQLite makes is as open as its directory. And beside a database that is
+ * read-only it makes files that stay so. */
+static void prepare_side_files(const char *database)
 {
-    struct error unused;
-    char *path = text_format("%s-wal", database);
-    if (!fs_exists(path))
-        fs_write_private(path, "", 0, &unused);
-    free(path);
+    static const char *const suffixes[] = { "-wal", "-shm" };
+    for (size_t i = 0; i < COUNT(suffixes); i++) {
+        struct error unused;
+        char *path = text_format("%s%s", database, suffixes[i]);
+        if (fs_exists(path))
+            fs_make_readable(path, &unused);
+        else if (i == 0)
+            fs_write_private(path, "", 0, &unused);
+        free(path);
+    }
 }
 
 static bool connect_database(struct store *store, struct error *error);
@@ -298,18 +324,41 @@ static void announce(struct log *log, const struct rescue *rescue)
             STORE_FILE, rescue->kept_as);
 }
 
+static bool has_moved(sqlite3 *database)
+{
+    int moved = 0;
+    return database &&
+           sqlite3_file_control(database, "main", SQLITE_FCNTL_HAS_MOVED, &moved) == SQLITE_OK &&
+           moved;
+}
+
+static bool rebuild(struct store *store, struct error *error)
+{
+    disconnect(store);
+    store->was_rescued = true;
+    return database_rescue(store->path, &store->rescue, error) && connect_database(store, error);
+}
+
+/* A connection stays read-only once it is, so each retry has a new one. A file that was deleted or
+ * replaced has none of this run's rows, and may have others. */
 static void do_write(struct work *work)
 {
     struct store *store = OWNER(work, struct store, work);
     struct error *error = &store->error;
-    bool ok = (store->database || connect_database(store, error)) && write_batch(store, error);
-    if (!ok && error->code == ERR_DAMAGED) {
+    if (has_moved(store->database)) {
+        sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
         disconnect(store);
-        ok = database_rescue(store->path, &store->rescue, error) &&
-             connect_database(store, error) && write_batch(store, error);
+        store->was_replaced = true;
     }
+    bool ok = (!store->was_replaced || database_set_aside(store->path, &store->rescue, error));
+    store->was_replaced &= !ok;
+    ok = ok && (store->database || connect_database(store, error)) && write_batch(store, error);
+    if (!ok && error->code == ERR_DAMAGED && !store->was_rescued)
+        ok = rebuild(store, error) && write_batch(store, error);
     if (ok)
         error->code = 0;
+    else
+        disconnect(store);
 }
 
 static void start_write(uv_timer_t *retry);
@@ -328,6 +377,7 @@ static void on_written(struct work *work)
         timer_after(&store->retry, start_write, RETRY_SECONDS);
         return;
     }
+    store->was_rescued = false;
     batch_free(&store->writing);
     client_post(store->client, &(struct event){ .kind = EVENT_COMMITTED });
 }
@@ -343,47 +393,24 @@ static void commit(void *self)
     struct store *store = self;
     if (store->open.renews_identity)
         change_file(store, xstrdup(IDENTITY_FILE), identity_text(store->client));
+    if (store->open.renews_seqnos)
+        store->open.seqnos = seqno_text(store->client);
     store->writing = store->open;
     store->open = (struct batch){ 0 };
     start_write(&store->retry);
 }
 
-static bool read_pragma(sqlite3 *database, const char *sql, int *value, struct error *error)
-{
-    sqlite3_stmt *statement = NULL;
-    bool ok = (sqlite3_prepare_v2(database, sql, -1, &statement, NULL) == SQLITE_OK &&
-               sqlite3_step(statement) == SQLITE_ROW) ||
-              database_error(database, error);
-    *value = ok ? sqlite3_column_int(statement, 0) : 0;
-    sqlite3_finalize(statement);
-    return ok;
-}
-
 static bool prepare_schema(struct store *store, struct error *error)
 {
     sqlite3 *database = store->database;
-    int format = 0, owner = 0, changes = 0;
-    if (!read_pragma(database, "PRAGMA user_version", &format, error) ||
-        !read_pragma(database, "PRAGMA application_id", &owner, error) ||
-        !read_pragma(database, "PRAGMA schema_version", &changes, error))
-        return false;
-    if (changes && owner != APPLICATION_ID)
-        return error_set(error, ERR_DATABASE, _("it is another program's database"));
-    if (format > FORMAT_VERSION)
-        return error_set(error, ERR_DATABASE,
-                         _("it has format %d, from a newer Gleaner; this one reads up to %d"),
-                         format, FORMAT_VERSION);
-    char *stamp = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                              APPLICATION_ID, FORMAT_VERSION);
-    bool ok = database_run(database,
-                           "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
-                           "PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -512; BEGIN",
-                           error) &&
-              (format == FORMAT_VERSION || database_run(database, stamp, error));
-    free(stamp);
-    for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
-        ok = table_prepare(database, &store->tables[kind], error);
-    return ok &&
+    int format = 0;
+    return database_check_format(database, &format, error) &&
+           database_run(database,
+                        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
+                        "PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -512; BEGIN",
+                        error) &&
+           (format == FORMAT_VERSION || database_stamp(database, error)) &&
+           database_prepare(database, error) &&
            history_open(&store->history, database, &store->statements[ARCHIVE][RECORD_TASK],
                         error) &&
            database_run(database, "COMMIT", error);
@@ -396,8 +423,8 @@ static bool prepare_statements(struct store *store, enum record_kind kind, struc
     buf_printf(&sql[ERASE], "DELETE FROM %s WHERE id = ?", table->name);
     buf_printf(&sql[SAVE], "REPLACE INTO %s (", table->name);
     table_list_columns(table, &sql[SAVE]);
-    for (size_t i = 0; i < FIXED_COLUMNS + table->count; i++)
-        buf_puts(&sql[SAVE], i ? ", ?" : ") VALUES (?");
+    for (size_t i = 0; i <= FIXED_COLUMNS + table->count; i++)
+        buf_puts(&sql[SAVE], i ? ", ?" : ", checksum) VALUES (?");
     buf_putc(&sql[SAVE], ')');
     bool ok = true;
     for (size_t i = 0; i < ARCHIVE; i++) {
@@ -415,7 +442,7 @@ static bool connect_database(struct store *store, struct error *error)
     /* It holds account keys, so it starts as a file that only its owner can read. */
     if (!fs_exists(path) && !fs_replace(path, "", 0, error))
         return false;
-    keep_log_private(path);
+    prepare_side_files(path);
     bool ok = (sqlite3_open_v2(path, &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                                NULL) == SQLITE_OK ||
                database_error(store->database, error)) &&
@@ -437,8 +464,7 @@ bool store_mend(const char *path, double export_time, struct log *log, bool *dam
     if (!database_rescue(path, &rescue, error))
         return false;
     announce(log, &rescue);
-    return export_time <= 0 || rescue.last_run > export_time + 1 || fs_size(path) == 0 ||
-           store_reset(path, error);
+    return export_time <= 0 || rescue.last_run > export_time + 1 || store_reset(path, error);
 }
 
 struct store *store_open(uv_loop_t *loop, struct client *client, const char *path,
@@ -451,18 +477,28 @@ struct store *store_open(uv_loop_t *loop, struct client *client, const char *pat
     for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++)
         table_describe(&store->tables[kind], kind);
     store->path = xstrdup(path);
-    if (!connect_database(store, error) ||
-        !store_load(store->database, store->tables, client, error)) {
+    bool connected = connect_database(store, error);
+    if (!connected && error->code == ERR_DAMAGED && (connected = rebuild(store, error))) {
+        announce(client->log, &store->rescue);
+        store->rescue = (struct rescue){ 0 };
+    }
+    if (!connected || !store_load(store->database, store->tables, client, error)) {
         error_wrap(error, "%s", path);
         store_close(store);
         return NULL;
     }
+
     client->ports.store = (struct store_port){ .self = store,
                                                .save = save,
                                                .forget = forget,
                                                .save_account = save_account,
                                                .commit = commit };
     return store;
+}
+
+void store_renew_identity(struct store *store)
+{
+    store->open.renews_identity = store->open.renews_seqnos = true;
 }
 
 const struct history *store_history(const struct store *store)

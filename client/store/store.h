@@ -17,5 +17,6 @@ bool store_mend(const char *path, double export_time, struct log *, bool *damage
 /* Opens or creates the database, restores its records into the client, and sets
  * client->ports.store. A database that cannot be understood is left as it is. */
 struct store *store_open(uv_loop_t *, struct client *, const char *path, struct error *);
+void store_renew_identity(struct store *); /* with the next commit: see identity.h */
 const struct history *store_history(const struct store *);
 void store_close(struct store *); /* when no commit is in flight */

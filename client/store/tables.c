@@ -1,9 +1,12 @@
 #include "client/store/tables.h"
 
 #include <assert.h>
+#include <math.h>
 #include <uv.h>
+#include <zlib.h>
 
 #include "client/core/records.h"
+#include "client/store/history.h"
 
 static const struct {
     const char *name;
@@ -28,14 +31,15 @@ static const struct {
                         { workunit_fields, offsetof(struct task, workunit) } } },
 };
 
+/* Gleaner's own statements are sound, so one that is refused has met a damaged schema. */
 bool database_error(sqlite3 *database, struct error *error)
 {
     int code = sqlite3_errcode(database), cause = sqlite3_system_errno(database);
     if (code == SQLITE_CANTOPEN && cause)
         return error_set(error, ERR_DATABASE, "%s", uv_strerror(uv_translate_sys_error(cause)));
-    return error_set(error,
-                     code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? ERR_DAMAGED : ERR_DATABASE,
-                     "%s", sqlite3_errmsg(database));
+    bool damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR ||
+                   code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH;
+    return error_set(error, damaged ? ERR_DAMAGED : ERR_DATABASE, "%s", sqlite3_errmsg(database));
 }
 
 bool database_run(sqlite3 *database, const char *sql, struct error *error)
@@ -47,6 +51,7 @@ bool database_run(sqlite3 *database, const char *sql, struct error *error)
 void table_describe(struct table *table, enum record_kind kind)
 {
     table->name = layouts[kind].name;
+    table->of_records = true;
     table->count = 0;
     for (size_t i = 0; i < COUNT(layouts[kind].parts); i++)
         for (const struct field *field = layouts[kind].parts[i].fields; field && field->name;
@@ -56,6 +61,38 @@ void table_describe(struct table *table, enum record_kind kind)
                 table->columns[table->count] = *field;
                 table->columns[table->count++].offset += layouts[kind].parts[i].offset;
             }
+}
+
+void table_describe_history(struct table *table)
+{
+    *table = (struct table){ .name = "history" };
+    for (const struct field *field = finished_fields; field->name; field++)
+        table->columns[table->count++] = *field;
+}
+
+struct strings table_column_names(const struct table *table)
+{
+    static const char *const fixed[] = { "id", "owner", "links", "checksum" };
+    struct strings names = { 0 };
+    for (size_t i = 0; i < (table->of_records ? COUNT(fixed) : 1); i++)
+        strings_add(&names, fixed[i]);
+    for (size_t i = 0; i < table->count; i++)
+        strings_add(&names, table->columns[i].name);
+    return names;
+}
+
+/* SQLite keeps neither a NaN nor the sign of a zero. */
+int64_t checksum_of_number(double number)
+{
+    uint64_t bits = 0;
+    if (number != 0)
+        memcpy(&bits, &number, sizeof bits);
+    return isnan(number) ? 0 : (int64_t)(bits % INT32_MAX) + 1;
+}
+
+int64_t checksum_of_text(const char *text, size_t size)
+{
+    return (int64_t)crc32_z(0, (const Bytef *)text, size) + 1;
 }
 
 static void add_definition(struct buf *sql, const struct field *column)
@@ -73,26 +110,93 @@ static bool has_column(sqlite3 *database, const char *table, const char *column)
                                          NULL) == SQLITE_OK;
 }
 
+/* Whoever changes a row by hand, or the table's columns, voids the checksums. */
 bool table_prepare(sqlite3 *database, const struct table *table, struct error *error)
 {
+    static const struct field checksum = { .name = "checksum", .type = FIELD_INT };
     struct buf sql = { 0 };
-    bool exists = has_column(database, table->name, "id");
+    const char *name = table->name;
+    bool exists = has_column(database, name, "id");
     if (!exists)
-        buf_printf(&sql, "CREATE TABLE %s (id INTEGER PRIMARY KEY, owner INTEGER, links TEXT",
-                   table->name);
-    for (size_t i = 0; i < table->count; i++) {
+        buf_printf(&sql, "CREATE TABLE %s (id INTEGER PRIMARY KEY%s", name,
+                   table->of_records ? ", owner INTEGER, links TEXT" : "");
+    for (size_t i = 0; i < table->count + table->of_records; i++) {
+        const struct field *column = i < table->count ? &table->columns[i] : &checksum;
         if (!exists)
             buf_puts(&sql, ", ");
-        else if (!has_column(database, table->name, table->columns[i].name))
-            buf_printf(&sql, "; ALTER TABLE %s ADD COLUMN ", table->name);
+        else if (!has_column(database, name, column->name))
+            buf_printf(&sql, "; ALTER TABLE %s ADD COLUMN ", name);
         else
             continue;
-        add_definition(&sql, &table->columns[i]);
+        add_definition(&sql, column);
     }
     buf_puts(&sql, exists ? "" : ")");
-    bool ok = database_run(database, sql.data, error);
+    if (sql.size && table->of_records)
+        buf_printf(&sql,
+                   "; UPDATE %s SET checksum = NULL WHERE checksum; CREATE TRIGGER IF NOT EXISTS "
+                   "%s_edited AFTER UPDATE ON %s BEGIN UPDATE %s SET checksum = NULL WHERE id = "
+                   "new.id; END",
+                   name, name, name, name);
+    bool ok = database_run(database, buf_text(&sql), error);
     buf_free(&sql);
     return ok;
+}
+
+bool database_prepare(sqlite3 *database, struct error *error)
+{
+    struct table *table = NEW(struct table);
+    bool ok = true;
+    for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++) {
+        table_describe(table, kind);
+        ok = table_prepare(database, table, error);
+    }
+    table_describe_history(table);
+    ok = ok && table_prepare(database, table, error);
+    free(table);
+    return ok;
+}
+
+bool database_stamp(sqlite3 *database, struct error *error)
+{
+    char *sql = text_format("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
+                            FORMAT_VERSION);
+    bool ok = database_run(database, sql, error);
+    free(sql);
+    return ok;
+}
+
+static bool read_pragma(sqlite3 *database, const char *sql, int *value, struct error *error)
+{
+    sqlite3_stmt *statement = NULL;
+    bool ok = (sqlite3_prepare_v2(database, sql, -1, &statement, NULL) == SQLITE_OK &&
+               sqlite3_step(statement) == SQLITE_ROW) ||
+              database_error(database, error);
+    *value = ok ? sqlite3_column_int(statement, 0) : 0;
+    sqlite3_finalize(statement);
+    return ok;
+}
+
+/* Formats are numbered below 128, so a number that is one higher bit away from this one is damage.
+ */
+bool database_check_format(sqlite3 *database, int *format, struct error *error)
+{
+    int owner = 0, changes = 0;
+    if (!read_pragma(database, "PRAGMA user_version", format, error) ||
+        !read_pragma(database, "PRAGMA application_id", &owner, error) ||
+        !read_pragma(database, "PRAGMA schema_version", &changes, error))
+        return false;
+    unsigned difference = (unsigned)*format ^ FORMAT_VERSION;
+    if (changes && owner != APPLICATION_ID)
+        return error_set(error,
+                         __builtin_popcount((unsigned)owner ^ APPLICATION_ID) <= 2 ? ERR_DAMAGED
+                                                                                   : ERR_DATABASE,
+                         _("it is another program's database"));
+    return *format == 0 || *format == FORMAT_VERSION ||
+           error_set(error,
+                     difference >= 128 && __builtin_popcount(difference) == 1 ? ERR_DAMAGED
+                                                                              : ERR_DATABASE,
+                     _("it has format %d, from a newer Gleaner; this one reads up to %d"), *format,
+                     FORMAT_VERSION);
 }
 
 void table_list_columns(const struct table *table, struct buf *sql)

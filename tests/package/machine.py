@@ -21,7 +21,7 @@ BOINC = Path("/opt/boinc-client.deb")
 DATA = Path("/var/lib/boinc-client")
 SETTINGS = Path("/etc/boinc-client")
 DROP_INS = Path("/etc/systemd/system/gleaner.service.d")
-CGROUP = Path("/sys/fs/cgroup/gleaner.slice/gleaner.service")
+CGROUP = Path("/sys/fs/cgroup/gleaner.slice/gleaner-tasks.service")
 
 
 def attempt(command):

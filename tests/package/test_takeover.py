@@ -41,6 +41,14 @@ class Takeover(SystemTest):
         self.assert_settings_hold()
         self.assert_all_right(project, 4)
 
+    def test_the_empty_password_that_boinc_leaves_admits_only_its_group(self):
+        have_boinc()
+        (SETTINGS / "gui_rpc_auth.cfg").write_text("")
+        sh(f"useradd stranger; dpkg -i {GLEANER}")
+        command = "/opt/boinc/usr/bin/boinccmd --set_run_mode auto"
+        self.assertEqual([attempt(f"runuser -u {user} -- {command}").returncode == 0
+                          for user in ("owner", "stranger")], [True, False])
+
     def test_by_dpkg_through_an_upgrade_and_both_purges(self):
         have_boinc()
         project, slots = self.boinc_at_work(2, pause=5)
@@ -53,7 +61,7 @@ class Takeover(SystemTest):
         self.assert_settings_hold()
         wait_resumed(slots, 2)
         sh("dpkg --purge --force-depends gleaner")
-        self.assertEqual(attempt("pgrep -u boinc").stdout, "")
+        wait_until(lambda: not attempt("pgrep -u boinc").stdout, "no process to be left")
         sh(f"dpkg -i {BOINC}")
         wait_resumed(slots, 3)
         self.assert_settings_hold()

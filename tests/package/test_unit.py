@@ -59,7 +59,7 @@ class Service(SystemTest):
         helper.write_text("#!/bin/sh\nmknod -m 666 /dev/nvidia-uvm c 1 3\n")
         helper.chmod(0o755)
         self.addCleanup(sh, f"rm -f {helper} /dev/nvidia-uvm /dev/kfd")
-        drop_in("mock.conf", 'Environment=LD_LIBRARY_PATH=/opt/drivers "MOCK_CUDA=1 8.6 24 20 Mock\\n"')
+        drop_in("mock.conf", 'Environment=LD_LIBRARY_PATH=/opt/drivers "GPU_MOCK_CUDA=1 8.6 24 20 Mock\\n"')
         wait_until(lambda: "NVIDIA GPU 0: Mock" in journal(), "the card")
         sh("modprobe vgem; udevadm settle; mknod -m 660 /dev/kfd c 1 3; chgrp render /dev/kfd")
         self.project.add_version("gpu", coproc={"type": "NVIDIA", "count": 1}, plan_class="cuda")
@@ -114,7 +114,8 @@ class Service(SystemTest):
         attach(self.project)
         wait_until(lambda: list(DATA.glob("slots/*/script_place")), "a checkpoint")
         sh("boinccmd --set cpu_usage_limit=50; systemctl stop gleaner")
-        self.assertEqual((unit("Result"), attempt("pgrep -u boinc").stdout), ("success", ""))
+        self.assertEqual(unit("Result"), "success")
+        wait_until(lambda: not attempt("pgrep -u boinc").stdout, "no process to be left")
         drop_in("quick.conf", "WatchdogSec=10\nRestartSec=1\nTimeoutAbortSec=2")
         time.sleep(25)
         self.assertEqual(unit("NRestarts"), "0")
@@ -142,10 +143,12 @@ class Service(SystemTest):
         drop_in("quick.conf", "WatchdogSec=60")
         self.busy("a", "b")
         alone = self.cpus_used()
+        self.assertGreater(alone, 1.5)
         sh("systemd-run --unit=load --slice=user.slice sh -c 'for i in 1 2 3 4; do yes & done >/dev/null; wait'")
         self.addCleanup(sh, "systemctl stop load")
         beside, waits = self.cpus_used(70), []
-        for _ in range(5):
+        for _ in range(20):
+            time.sleep(0.5)
             began = time.monotonic()
             rpc("get_cc_status")
             waits.append(time.monotonic() - began)
@@ -153,11 +156,12 @@ class Service(SystemTest):
         began = time.monotonic()
         sh("systemctl stop gleaner")
         print(f"It uses {alone:.2f} CPUs alone and {beside:.3f} beside the owner. Then a login and a query "
-              f"take up to {max(waits):.1f} s, and a stop {time.monotonic() - began:.0f} s")
+              f"take up to {max(waits):.2f} s, and a stop {time.monotonic() - began:.0f} s")
         self.assertEqual(unit("Result"), "success")
         self.assertLess(beside, alone / 20)
+        self.assertLess(max(waits), 1)
 
-    def test_a_user_can_have_a_service_instead(self):
+    def test_a_user_can_have_a_service_whose_apps_reach_nothing_of_their_session(self):
         def as_owner(command):
             return sh(f"runuser -u owner -- env XDG_RUNTIME_DIR=/run/user/1000 {command}")
 
@@ -165,8 +169,21 @@ class Service(SystemTest):
         self.addCleanup(sh, "loginctl disable-linger owner; systemctl stop user@1000")
         self.assertIn("inactive", as_owner("systemctl --user show -p ActiveState gleaner"))
         as_owner("systemctl --user enable --now gleaner")
-        self.project.add_task("a", "say hello")
+        as_owner("systemd-run --user systemd-socket-activate -a -l /home/owner/agent -l @agent true")
+        as_owner("sh -c 'echo private > /tmp/diary'")
+        connect = "python3 -c \"import socket; socket.socket(socket.AF_UNIX).connect(%s)\""
+        sockets = [connect % f"bytes({list(path.encode())})"
+                   for path in ("/run/user/1000/bus", "/home/owner/agent", "\0agent")]
+        for command in [*sockets, "cat /tmp/diary"]:
+            wait_until(lambda: attempt(f"runuser -u owner -- {command}").returncode == 0, command)
+        wanted = {**dict.fromkeys(sockets, False), "cat /tmp/diary": False, "cat /proc/self/cgroup >&2": True,
+                  "echo a > /tmp/own && cat /tmp/own": True, "getent hosts localhost": True,
+                  "python3 -c \"import multiprocessing as m; m.Pool(1).map(abs, [1])\"": True}
+        self.project.add_task("a", " ".join(f"shell '{command}'" for command in wanted))
         as_owner(f"boinccmd --dir /home/owner/gleaner --project_attach {self.project.url} {self.project.key}")
-        self.assertEqual(self.project.wait_report("a").exit_status, 0)
+        report = self.project.wait_report("a").stderr
+        self.assertEqual([status == "0" for status in re.findall(r"shell: (\d+)", report)],
+                         list(wanted.values()), report)
+        self.assertIn("/gleaner.slice/gleaner-tasks.service/", report)
         as_owner("systemctl --user reload gleaner")
         as_owner("systemctl --user disable --now gleaner")

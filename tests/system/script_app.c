@@ -2,6 +2,8 @@
  * "say begun checkpoint await go write out hello". The table at the end lists the commands. After
  * the last it succeeds, without the two seconds that boinc_finish sleeps. */
 #include <boinc/boinc_api.h>
+#include <netinet/in.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -135,6 +137,34 @@ static void do_deaf(char **words)
     boinc_begin_critical_section();
 }
 
+static void do_heed(char **words)
+{
+    (void)words;
+    boinc_end_critical_section();
+}
+
+/* It goes on after a restart. */
+static void do_deadlock(char **words)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    do_checkpoint(words);
+    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
+}
+
+static void do_ask(char **words)
+{
+    struct sockaddr_in address = { AF_INET,
+                                   htons((uint16_t)number(words[0])),
+                                   { htonl(INADDR_LOOPBACK) } };
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+    char byte = 0;
+    if (connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
+        _exit(97);
+    while (recv(fd, &byte, 1, 0) < 0)
+        continue;
+}
+
 static void do_shell(char **words)
 {
     fprintf(stderr, "shell: %d\n", WEXITSTATUS(system(words[0])));
@@ -173,6 +203,9 @@ static const struct command {
     { "postpone", 2, do_postpone },     /* SECONDS REASON: a checkpoint and a temporary exit */
     { "trickle", 2, do_trickle },       /* VARIETY TEXT */
     { "deaf", 0, do_deaf },             /* obeys no suspend, quit or abort from here on */
+    { "heed", 0, do_heed },             /* obeys them again */
+    { "deadlock", 0, do_deadlock },     /* after a checkpoint */
+    { "ask", 1, do_ask },               /* PORT of this host: until it answers or hangs up */
     { "shell", 1, do_shell },           /* COMMAND, then "shell: STATUS" on stderr */
     { "exit", 1, do_exit },             /* STATUS, with no finish file */
     { "signal", 1, do_signal },         /* NUMBER, to itself */

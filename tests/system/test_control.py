@@ -1,14 +1,17 @@
 """The control port: its carriers, its guards and the operations that only managers call."""
+import contextlib
 import hashlib
 import http.client
+import re
 import socket
 import subprocess
 import time
 import xml.etree.ElementTree as ET
 from urllib.parse import parse_qs
 
-from harness import PATIENCE, Rpc, SystemTest, wait_until
+from harness import PATIENCE, SOURCE, Rpc, SystemTest, wait_until
 from harness.control import run
+from harness.web import fetch
 
 
 def md5(text):
@@ -59,12 +62,27 @@ class Guards(SystemTest):
             self.assertEqual(caller.call("get_state")[0].tag, "client_state")
         self.assertRaises(ConnectionError, self.connect(daemon.port, "127.0.1.128", kind=Stranger).call, "auth1")
 
-    def test_an_empty_password_admits_only_this_host(self):
-        daemon = self.daemon(start=False, flags=["--allow_remote_gui_rpc"])
-        daemon.write("gui_rpc_auth.cfg", "\n")
-        daemon.start()
-        self.assertEqual(self.connect(daemon.port).call("set_run_mode", never={})[0].tag, "success")
-        self.assertRaises(ConnectionError, self.connect(daemon.port, kind=Stranger).call, "auth1")
+    def test_an_empty_password_gives_way_to_one_that_no_stranger_can_read(self):
+        for mode in 0o644, 0o444:
+            daemon = self.daemon(start=False)
+            path = self.directory() / "gui_rpc_auth.cfg"
+            path.write_text("\n")
+            (daemon.dir / path.name).unlink()
+            (daemon.dir / path.name).symlink_to(path)
+            path.chmod(mode)
+            path.parent.chmod(0o755 if mode == 0o644 else 0o555)
+            (daemon if mode == 0o644 else daemon.leave_root()).launch()
+            daemon.wait_log("now holds a random password" if mode == 0o644 else "until you write a password")
+            daemon.wait_log("No project is attached")
+            for password in None, "":
+                with contextlib.closing(Rpc(daemon.port, password)) as caller, \
+                        contextlib.suppress(ConnectionError):
+                    self.assertEqual(caller.call("set_run_mode", never={})[0].tag, "unauthorized")
+            if mode == 0o644:
+                self.assertEqual((len(path.read_text()), path.stat().st_mode & 0o777), (32, 0o640))
+                self.assertEqual(run("--dir", daemon.dir, "--host", f"127.0.0.1:{daemon.port}",
+                                     "--set_run_mode", "never").returncode, 0)
+            path.parent.chmod(0o755)
 
     def test_callers_that_stall_delay_nobody(self):
         daemon = self.daemon()
@@ -100,6 +118,30 @@ class Carriers(SystemTest):
         self.assertEqual(send(body, signed(body, 2))[0].tag, "disk_usage_summary")
         self.assertEqual([send(None, method=method) for method in ("PUT", "OPTIONS")], [403, 403])
         self.assertEqual(send(None, {"Content-Length": 2 << 20}), 413)
+
+    def test_every_operation_is_answered_over_every_carrier(self):
+        daemon = self.daemon()
+        manual = (SOURCE / "docs/control.md").read_text()
+        table = manual.partition("## Operations")[2].partition("Where Gleaner differs")[0]
+        names = [name for name in re.findall(r"`([a-z_\d]+)`", table)
+                 if name not in ("quit", "auth2", "get_auth_id")]
+        self.assertGreater(len(names), 70)
+
+        def request(name, inside="<language>de</language>"):
+            return f"<boinc_gui_rpc_request><{name}>{inside}</{name}></boinc_gui_rpc_request>"
+
+        page = {"Origin": f"http://127.0.0.1:{daemon.port}"}
+        ticket = ET.fromstring(fetch(daemon, "/", request("get_auth_id"))[1])
+        login = fetch(daemon, "/page/rpc", request("page_log_in", "<password>password</password>"), **page)
+        page["Authorization"] = f"Bearer {ET.fromstring(login[1]).findtext('token')}"
+        for seqno, name in enumerate(names, 1):
+            body = request(name)
+            signed = {"Auth-ID": ticket.findtext("auth_id"), "Auth-Seqno": seqno,
+                      "Auth-Hash": md5(f"{seqno}password{ticket.findtext('auth_salt')}{body}")}
+            replies = [daemon.rpc(name, language="de"), ET.fromstring(fetch(daemon, "/", body, **signed)[1]),
+                       ET.fromstring(fetch(daemon, "/page/rpc", body, **page)[1])]
+            self.assertEqual({reply.tag for reply in replies}, {"boinc_gui_rpc_reply"}, name)
+            self.assertNotIn("unauthorized", [reply[0].tag for reply in replies], name)
 
     def serve(self, *flags):
         daemon = self.daemon(start=False, flags=flags)

@@ -70,7 +70,7 @@ class Host(GuestTest):
     def test_a_gpu_whose_driver_comes_late_is_used(self):
         ready = self.tmp / "ready"
         daemon = self.host({}, options={"no_gpus": 0},
-                           env={**mock_gpus(["1 8.6 24 20 Late"]), "MOCK_READY_WITH": str(ready)}).start()
+                           env={**mock_gpus(["1 8.6 24 20 Late"]), "GPU_MOCK_READY_WITH": str(ready)}).start()
         daemon.wait_running("a")
         ready.touch()
         stage(daemon, {"dev/dri/renderD128": ""})

@@ -68,6 +68,7 @@ class Trickles(SystemTest):
         wait_until(lambda: daemon.tasks() and (slot / "boinc_ufs_part").exists())
         self.assertEqual((slot / "boinc_ufs_part").read_text(), "<status>0</status>\n")
         self.assertEqual(project.uploads, {"a_part": b"early"})
+        wait_until(lambda: not part.exists(), "the uploaded file to go while its task runs")
         daemon.release("a")
         self.assertEqual(len(project.wait_report("a").xml.findall("file_info")), 2)
         self.assertEqual(sum(b"<data>" in hit.body for hit in project.hits), 2)

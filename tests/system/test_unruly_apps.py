@@ -5,11 +5,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import SystemTest, is_alive, wait_until
-
-
-def number_in(path):
-    return int(wait_until(lambda: path.exists() and path.read_text().strip(), path.name))
+from harness import SystemTest, is_alive, number_in, process_state, wait_until
 
 
 class Helpers(SystemTest):
@@ -44,13 +40,24 @@ class Helpers(SystemTest):
         entry = Path(f"/proc/{number_in(daemon.slot('a') / 'stray')}")
         wait_until(lambda: not entry.exists(), "the zombie to go")
 
-    def test_a_task_whose_detached_helper_works_has_not_hung(self):
+    def test_a_task_whose_detached_helper_works_is_not_idle(self):
         daemon = self.start(f"shell 'setsid sh -c \"{self.WORK}\" &' await go", idle="await go")
         daemon.wait_running("a")
-        wait_until(lambda: daemon.log_lines("idle has hung"), "a hang", patience=240)
+        wait_until(lambda: daemon.log_lines("idle is idle"), "a silence", patience=240)
         daemon.release("a")
         self.project.wait_report("a")
-        self.assertEqual(daemon.log_lines("Task a has hung"), [])
+        self.assertEqual(daemon.log_lines("Task a is idle"), [])
+
+    def test_the_whole_tree_of_a_suspended_task_rests(self):
+        daemon = self.start("shell 'sh -c \"while :; do sleep 0.1; done & echo \\$! > deep; wait\" &' "
+                            "deaf say deaf spin 1000")
+        deep, root = number_in(daemon.slot("a") / "deep"), daemon.pid("a")
+        daemon.do("suspend_result", project_url=self.project.url, name="a")
+        wait_until(lambda: process_state(deep) == process_state(root) == "T", "both to be stopped")
+        daemon.do("resume_result", project_url=self.project.url, name="a")
+        wait_until(lambda: "T" not in (process_state(deep), process_state(root)), "both to go on")
+        daemon.do("abort_result", project_url=self.project.url, name="a")
+        self.assertEqual(self.project.wait_report("a").exit_status, 203)
 
 
 class Programs(SystemTest):

@@ -38,7 +38,7 @@ class Guards(SystemTest):
     def test_an_empty_password_is_no_login(self):
         daemon = self.daemon(start=False)
         daemon.write("gui_rpc_auth.cfg", "")
-        self.assertIn("has no password", call(daemon.start(), "page_log_in", password="").text)
+        self.assertIn("not the password", call(daemon.start(), "page_log_in", password="").text)
 
     def test_a_link_works_once_and_is_on_no_command_line(self):
         daemon = self.daemon()

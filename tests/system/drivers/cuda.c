@@ -1,4 +1,4 @@
-/* Stands in for both libcuda and NVML. Each line of MOCK_CUDA is a card: its PCI bus, compute
+/* Stands in for both libcuda and NVML. Each line of GPU_MOCK_CUDA is a card: its PCI bus, compute
  * capability, total and free gigabytes, and name. Its one kernel is the demo's. Like the real
  * driver, it shows only the cards in CUDA_VISIBLE_DEVICES. */
 #include <math.h>
@@ -31,7 +31,7 @@ int cuInit(unsigned flags)
 {
     (void)flags;
     const char *line = NULL;
-    for (count = 0; count < 8 && (line = line_of("MOCK_CUDA", count)); count++) {
+    for (count = 0; count < 8 && (line = line_of("GPU_MOCK_CUDA", count)); count++) {
         struct card *card = &cards[count];
         sscanf(line, "%d %d.%d %lf %lf %63[^\n]", &card->bus, &card->major, &card->minor,
                &card->memory, &card->free, card->name);
@@ -39,7 +39,7 @@ int cuInit(unsigned flags)
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     if (visible)
         keep_visible(visible);
-    const char *awaited = getenv("MOCK_READY_WITH"); /* a file */
+    const char *awaited = getenv("GPU_MOCK_READY_WITH"); /* a file */
     if (awaited && access(awaited, F_OK) != 0)
         return UNKNOWN;
     return fails(__func__) ? UNKNOWN : count ? 0 : NO_DEVICE;

@@ -1,5 +1,6 @@
 /* What the mock drivers share. The environment describes their devices, and can give a call a
- * fault: MOCK_FAULTS="cuInit:crash clGetDeviceIDs:hang nvmlInit_v2:fail cuLaunchKernel:wrong". */
+ * fault: GPU_MOCK_FAULTS="cuInit:crash clGetDeviceIDs:hang nvmlInit_v2:fail cuLaunchKernel:wrong".
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -26,7 +27,7 @@ static inline void crash(void)
 static inline bool has_fault(const char *call, const char *fault)
 {
     char word[100];
-    const char *faults = getenv("MOCK_FAULTS");
+    const char *faults = getenv("GPU_MOCK_FAULTS");
     snprintf(word, sizeof word, "%s:%s", call, fault);
     return faults && strstr(faults, word);
 }

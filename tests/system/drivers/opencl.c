@@ -1,6 +1,6 @@
-/* Stands in for libOpenCL. Each line of MOCK_OPENCL is a device: its platform, "gpu" or "cpu", PCI
- * bus, gigabytes, vendor, the extension that tells its address, and name. It is built on OpenCL's
- * real headers, so it checks the numbers that the daemon knows by heart. */
+/* Stands in for libOpenCL. Each line of GPU_MOCK_OPENCL is a device: its platform, "gpu" or "cpu",
+ * PCI bus, gigabytes, vendor, the extension that tells its address, and name. It is built on
+ * OpenCL's real headers, so it checks the numbers that the daemon knows by heart. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
@@ -29,7 +29,7 @@ cl_int clGetPlatformIDs(cl_uint most, cl_platform_id *ids, cl_uint *found)
 {
     const char *line = NULL;
     *found = 0;
-    for (count = 0; count < 8 && (line = line_of("MOCK_OPENCL", count)); count++) {
+    for (count = 0; count < 8 && (line = line_of("GPU_MOCK_OPENCL", count)); count++) {
         struct device *device = &devices[count];
         sscanf(line, "%d %7s %d %lf %31s %63s %63[^\n]", &device->platform, device->type,
                &device->bus, &device->gigabytes, device->vendor, device->extension, device->name);

@@ -19,7 +19,8 @@ import unittest
 from pathlib import Path
 
 from . import sanitizers
-from .base import BUILD, PATIENCE, SOURCE, Port, built, is_alive, to_xml, wait_until
+from .base import (BUILD, PATIENCE, SOURCE, Port, built, is_alive, number_in, process_state, to_xml,
+                   wait_until)
 from .daemon import Daemon, Rpc
 from .demo import DemoProject
 from .mock import MockProject, Response
@@ -29,8 +30,8 @@ def mock_gpus(cuda=(), opencl=(), faults=""):
     """The environment in which a daemon sees these devices and no others. tests/system/drivers/
     says how they are written."""
     return {"LD_LIBRARY_PATH": str(built("tests/system/drivers/libOpenCL.so.1").parent),
-            "MOCK_CUDA": "".join(f"{line}\n" for line in cuda),
-            "MOCK_OPENCL": "".join(f"{line}\n" for line in opencl), "MOCK_FAULTS": faults}
+            "GPU_MOCK_CUDA": "".join(f"{line}\n" for line in cuda),
+            "GPU_MOCK_OPENCL": "".join(f"{line}\n" for line in opencl), "GPU_MOCK_FAULTS": faults}
 
 
 class SystemTest(unittest.TestCase):

@@ -39,9 +39,17 @@ def wait_until(condition, what="a condition", patience=PATIENCE):
         pause = min(pause * 1.5, 0.15)
 
 
+def process_state(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
+def number_in(path):
+    return int(wait_until(lambda: path.exists() and path.read_text().strip(), path.name))
+
+
 def is_alive(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] not in "ZX"
+        return process_state(pid) not in "ZX"
     except OSError:
         return False
 

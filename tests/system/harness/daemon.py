@@ -3,6 +3,7 @@ import contextlib
 import hashlib
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -63,6 +64,7 @@ class Daemon:
         self.port = self.reservation.number
         self.password = "password"
         self.process = self.connection = None
+        self.program, self.popen = BUILD / "client/gleaner", {}
         self.write("gui_rpc_auth.cfg", self.password)
         (self.dir / "gui_rpc_auth.cfg").chmod(0o600)
         self.write_config(options, log_flags)
@@ -88,14 +90,24 @@ class Daemon:
         self.write(f"account_{self.project_dir(url).name}.xml",
                    to_xml({"account": {"master_url": url, "authenticator": key}}))
 
+    def leave_root(self):
+        """Has it run as a user of its own if the tests run as root, whom no mode or limit binds."""
+        if os.geteuid() == 0:
+            user = 100000 + self.port
+            self.dir.parent.chmod(0o777)
+            self.program = shutil.copy(self.program, self.dir.with_suffix(".program"))
+            self.popen = dict(user=user, group=user, extra_groups=[])
+            subprocess.run(["chown", "-hR", f"{user}:{user}", self.dir], check=True)
+        return self
+
     def command(self):
-        return [BUILD / "client/gleaner", "--dir", self.dir, "--gui_rpc_port", str(self.port),
+        return [self.program, "--dir", self.dir, "--gui_rpc_port", str(self.port),
                 "--no_info_fetch", *self.flags]
 
     def launch(self, *flags):
         with self.log_path.open("ab") as log:
             self.process = subprocess.Popen([*self.command(), *flags], stdin=subprocess.DEVNULL,
-                                            stdout=log, stderr=log, env=self.env)
+                                            stdout=log, stderr=log, env=self.env, **self.popen)
         return self.process
 
     def run_through(self, *flags):
@@ -182,6 +194,11 @@ class Daemon:
 
     def wait_no_tasks(self):
         wait_until(lambda: not self.tasks(), "the last task to be acknowledged")
+
+    def notices(self):
+        return [notice.findtext("description").strip()
+                for notice in self.rpc("get_notices", seqno=0).iter("notice")
+                if notice.findtext("seqno") != "-1"]
 
     def pid(self, name):
         """Of a task, once it runs."""

@@ -34,7 +34,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         project = self.server.project
-        path, _, query = self.path.removeprefix("/").partition("?")
+        path, _, query = self.path.removeprefix(project.url).removeprefix("/").partition("?")
         size = int(self.headers.get("Content-Length", 0))
         limit = project.upload_cuts.pop(0) if (path == "file_upload_handler" and project.upload_cuts
                                                and size > project.upload_cuts[0]) else size
@@ -80,6 +80,7 @@ class MockProject:
       routes[path]            a function of the hit that returns a Response, text or bytes, or None
                               for the usual answer. The paths: "" (the master page), "cgi",
                               "download/NAME", "file_upload_handler", or any other
+      resends                 whether it sends again the tasks that a request neither lists nor reports
       upload_cuts             a list of sizes: each longer upload is cut off after the next of them
     What it has seen:
       hits                    each HTTP request's path, query, headers and body
@@ -88,7 +89,8 @@ class MockProject:
       uploads[file]           the bytes
     """
 
-    def __init__(self, name="Mock", tls=False, certificate_for="IP:127.0.0.1"):
+    def __init__(self, name="Mock", tls=False, certificate_for="IP:127.0.0.1", url=None):
+        """With a `url`, it is reached as an HTTP proxy: give a daemon the options in `as_proxy`."""
         self.name, self.key, self.signer = name, "0123456789abcdef" * 2, SigningKey()
         self.extra, self.once, self.routes, self.upload_cuts = "", [], {}, []
         self.hits, self.requests, self.reports, self.uploads = [], [], {}, {}
@@ -101,7 +103,10 @@ class MockProject:
             context, self.certificate = make_tls(certificate_for)
             self.server.socket = context.wrap_socket(self.server.socket, server_side=True,
                                                      do_handshake_on_connect=False)
-        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server.server_port}/"
+        self.url = url or f"http{'s' if tls else ''}://127.0.0.1:{self.server.server_port}/"
+        self.as_proxy = {"proxy_info": {"use_http_proxy": 1, "http_server_name": "127.0.0.1",
+                                        "http_server_port": self.server.server_port}}
+        self.resends = False
         threading.Thread(target=self.server.serve_forever, args=[0.2], daemon=True).start()
 
     def close(self):
@@ -196,6 +201,8 @@ class MockProject:
     def _upload(self, body):
         head, _, data = body.partition(b"<data>\n")
         fields = dict(re.findall(r"^<(\w+)>(.*)</\1>$", head.decode(), re.M))
+        if not fields.keys() & {"get_file_size", "offset"}:  # its sender was killed
+            return {"status": 1}
         if "get_file_size" in fields:
             return {"status": 0, "file_size": len(self.uploads.get(fields["get_file_size"], b""))}
         kept, offset = self.uploads.get(fields["name"], b""), int(fields["offset"])
@@ -229,7 +236,10 @@ class MockProject:
 
         tasks = [task for task in self.waiting if is_wanted(task)]
         self.waiting[:] = [task for task in self.waiting if not is_wanted(task)]
+        listed = {name.text for name in request.findall("other_results/*/name")} | self.reports.keys()
+        lost = [task for task in self.sent if self.resends and task["result"]["name"] not in listed]
         self.sent += tasks
+        tasks = tasks + lost
         apps = sorted({task["workunit"]["app_name"] for task in tasks})
         text = "".join(map(to_xml, [self.versions[app] for app in apps] + tasks))
         return text.replace(PLATFORM, request.findtext("platform_name"))

@@ -47,8 +47,8 @@ def wine(*words):
 def mock_gpus(cuda=(), opencl=(), faults=""):
     """As harness.mock_gpus."""
     return {"WINEDLLOVERRIDES": f"{os.environ.get('WINEDLLOVERRIDES', '')};opencl=n",
-            "MOCK_CUDA": "".join(f"{line}\n" for line in cuda),
-            "MOCK_OPENCL": "".join(f"{line}\n" for line in opencl), "MOCK_FAULTS": faults}
+            "GPU_MOCK_CUDA": "".join(f"{line}\n" for line in cuda),
+            "GPU_MOCK_OPENCL": "".join(f"{line}\n" for line in opencl), "GPU_MOCK_FAULTS": faults}
 
 
 class WindowsDaemon(Daemon):

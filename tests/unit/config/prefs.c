@@ -55,3 +55,23 @@ TEST(days_and_special_values_are_read)
     ck_assert_int_eq(stage_logged(desk->stage, "line 3: <day_prefs> needs a day_of_week"), 1);
     desk_free(desk);
 }
+
+TEST(an_override_changes_the_limits_for_a_host_not_in_use_only_with_their_twins)
+{
+    struct desk *desk = desk_new();
+    put(PREFS_FILE,
+        PREFS("<max_ncpus_pct>50</max_ncpus_pct><niu_max_ncpus_pct>100</niu_max_ncpus_pct>"
+              "<cpu_usage_limit>60</cpu_usage_limit><niu_cpu_usage_limit>90</niu_cpu_usage_limit>"
+              "<suspend_cpu_usage>20</suspend_cpu_usage><niu_suspend_cpu_usage>70</"
+              "niu_suspend_cpu_usage>"));
+    put(OVERRIDE_FILE, PREFS("<disk_max_used_gb>10</disk_max_used_gb>"));
+    const struct prefs *prefs = &desk_read(desk)->prefs;
+    ck_assert(prefs->max_ncpus_pct == 50 && prefs->cpu_usage_limit == 60 &&
+              prefs->suspend_cpu_usage == 20);
+    ck_assert(prefs->niu_max_ncpus_pct == 100 && prefs->niu_cpu_usage_limit == 90 &&
+              prefs->niu_suspend_cpu_usage == 70);
+    put(OVERRIDE_FILE, PREFS("<max_ncpus_pct>25</max_ncpus_pct>"));
+    prefs = &desk_read(desk)->prefs;
+    ck_assert(prefs->niu_max_ncpus_pct == 25 && prefs->niu_cpu_usage_limit == 90);
+    desk_free(desk);
+}

@@ -1,4 +1,5 @@
-/* What the end of a process, a limit or a hang means for its task. */
+/* What the end of a process or a limit means for its task. */
+#include "client/core/command.h"
 #include "tests/unit/core/stage.h"
 
 static struct stage *stage;
@@ -11,11 +12,6 @@ static struct task *running_task(struct job_spec spec)
     struct task *task = stage_give(stage, project, spec);
     ck_assert_int_eq(task->state, TASK_RUNNING);
     return task;
-}
-
-static void report(struct task *task, struct progress progress)
-{
-    stage_post(stage, (struct event){ .kind = EVENT_PROGRESS, .task = task, .progress = progress });
 }
 
 static const struct {
@@ -75,7 +71,7 @@ TEST(a_task_that_keeps_exiting_without_a_checkpoint_fails)
         stage_exit(stage, task, (struct ending){ 0 });
         stage_wait(stage, 200);
         if (exits == 50)
-            report(task, (struct progress){ .cpu_time = 1, .checkpoint_cpu_time = 1 });
+            stage_report(stage, task, (struct progress){ .cpu_time = 1, .checkpoint_cpu_time = 1 });
     }
     ck_assert_int_eq(task->exit_status, ERR_TOO_MANY_EXITS);
     stage_free(stage);
@@ -85,10 +81,12 @@ TEST(a_restart_falls_back_to_the_checkpoint)
 {
     struct task *task = running_task((struct job_spec){ 0 });
     stage_wait(stage, 100);
-    report(task, (struct progress){
-                     .cpu_time = 90, .checkpoint_cpu_time = 89, .fraction = 0.25, .age = 5 });
+    stage_report(
+        stage, task,
+        (struct progress){ .cpu_time = 90, .checkpoint_cpu_time = 89, .fraction = 0.25, .age = 5 });
     stage_wait(stage, 50);
-    report(task, (struct progress){ .cpu_time = 140, .checkpoint_cpu_time = 89, .fraction = 0.5 });
+    stage_report(stage, task,
+                 (struct progress){ .cpu_time = 140, .checkpoint_cpu_time = 89, .fraction = 0.5 });
     stage_exit(stage, task, (struct ending){ ENDED_INTERRUPTED });
     ck_assert(task->job.elapsed == 95 && task->cpu_time == 89 && task->job.fraction == 0.25);
     stage_wait(stage, 10);
@@ -104,10 +102,11 @@ TEST_LOOP(a_limit_aborts_the_task_and_its_cause_stands, 3)
     task->workunit.rsc_fpops_bound = 500 * FLOPS;
     task->workunit.rsc_disk_bound = 1e6;
     stage_wait(stage, 499);
-    report(task, (struct progress){ .disk = 1e6, .memory = 1e9 });
+    stage_report(stage, task, (struct progress){ .disk = 1e6, .memory = 1e9 });
     ck_assert_int_eq(task->state, TASK_RUNNING);
     stage_wait(stage, _i == 0 ? 2 : 0);
-    report(task, (struct progress){ .disk = _i == 1 ? 2e6 : 0, .memory = _i == 2 ? 15e9 : 0 });
+    stage_report(stage, task,
+                 (struct progress){ .disk = _i == 1 ? 2e6 : 0, .memory = _i == 2 ? 15e9 : 0 });
     ck_assert_int_eq(stage_take(stage, SIGNAL, task).detail, SIGNAL_ABORT);
     stage_exit(stage, task, (struct ending){ .code = 194 });
     ck_assert_int_eq(task_result_state(task), RESULT_COMPUTE_ERROR);
@@ -132,44 +131,6 @@ TEST_LOOP(a_missing_or_oversized_output_is_an_error_with_status_zero, 2)
     stage_free(stage);
 }
 
-TEST(a_hung_task_restarts_twice_with_more_patience_and_then_fails)
-{
-    struct task *task = running_task((struct job_spec){ .seconds = 10 });
-    for (int hang = 0; hang < 3; hang++) {
-        report(task, (struct progress){ .silence = (30 << hang) - 1 });
-        ck_assert_int_eq(task->state, TASK_RUNNING);
-        report(task, (struct progress){ .silence = 30 << hang });
-        ck_assert_int_eq(stage_take(stage, SIGNAL, task).detail,
-                         hang < 2 ? SIGNAL_QUIT : SIGNAL_ABORT);
-        stage_exit(stage, task, (struct ending){ ENDED_INTERRUPTED });
-    }
-    ck_assert_int_eq(stage_logged(stage, "has hung"), 2);
-    ck_assert_int_eq(task_result_state(task), RESULT_COMPUTE_ERROR);
-    assert_contains(task->message, "hung 3 times");
-    stage_free(stage);
-}
-
-static const struct {
-    struct job_spec spec;
-    bool gpu_idle;
-    double patience;
-} silences[] = { { { .seconds = 200 }, false, 200 },
-                 { { .seconds = DAY }, false, 600 },
-                 { { .seconds = 10, .gpus = 1 }, true, 30 },
-                 { { .seconds = 10, .gpus = 1 }, false, HOUR } };
-
-TEST_LOOP(patience_follows_the_tasks_length_and_what_can_be_seen, COUNT(silences))
-{
-    struct task *task = running_task(silences[_i].spec);
-    report(task, (struct progress){ .silence = silences[_i].patience - 1,
-                                    .gpu_silence = silences[_i].gpu_idle * silences[_i].patience });
-    ck_assert_int_eq(task->state, TASK_RUNNING);
-    report(task, (struct progress){ .silence = silences[_i].patience,
-                                    .gpu_silence = silences[_i].gpu_idle * silences[_i].patience });
-    ck_assert_int_eq(task->state, TASK_STOPPING);
-    stage_free(stage);
-}
-
 static struct task *first_running(void)
 {
     INDEX_EACH (task, &project->tasks, struct task)
@@ -185,7 +146,7 @@ TEST(an_app_that_keeps_failing_is_paused_before_it_burns_the_queue)
         stage_give(stage, project, (struct job_spec){ 0 });
     for (struct task *task; (task = first_running());)
         stage_exit(stage, task, (struct ending){ .code = 1 });
-    ck_assert_int_eq(project->jobs_failed, 6); /* five, and the one that had taken the core */
+    ck_assert_int_eq(project->jobs_failed, 5);
     ck_assert_int_eq(stage_logged(stage, "keeps failing"), 1);
     ck_assert_int_eq(stage_logged(stage, "the drop-in unconfined.conf"), 1);
     stage_wait(stage, 120);
@@ -230,7 +191,7 @@ TEST(a_task_that_is_paused_by_the_disk_it_has_filled_is_ended)
     task->workunit.rsc_disk_bound = 1e6;
     stage_post(stage, disk_fault(EVENT_DISK_FAULT, NULL));
     ck_assert_int_eq(task->state, TASK_PAUSED);
-    report(task, (struct progress){ .disk = 1e9 });
+    stage_report(stage, task, (struct progress){ .disk = 1e9 });
     ck_assert_int_eq(task->exit_status, EXIT_DISK_LIMIT);
     stage_free(stage);
 }
@@ -249,33 +210,62 @@ TEST(outputs_that_cannot_be_saved_are_collected_again)
     stage_free(stage);
 }
 
-TEST_LOOP(a_start_that_fails_is_retried_only_if_the_cause_may_pass, 2)
+TEST(the_brake_holds_after_five_however_many_cpus_there_are)
 {
-    struct task *task = running_task((struct job_spec){ 0 });
-    int tries = 0;
-    for (; !task->failure; tries++) {
-        stage_take(stage, START, task);
-        stage_post(stage, (struct event){ .kind = EVENT_EXITED,
-                                          .task = task,
-                                          .error = { _i ? ERR_WRITE : ERR_EXEC, "why" } });
-        stage_wait(stage, 60);
-    }
-    ck_assert_int_eq(tries, _i ? 4 : 1);
-    ck_assert_int_eq(task->exit_status, ERR_TASK_START);
-    ck_assert_str_eq(task->message, "couldn't start app: why");
+    stage = stage_new(4, 0);
+    project = stage_attach(stage, "alpha", 100);
+    for (int i = 0; i < 12; i++)
+        stage_give(stage, project, (struct job_spec){ 0 });
+    for (struct task *task; (task = first_running());)
+        stage_exit(stage, task, (struct ending){ .code = 1 });
+    ck_assert_int_eq(project->jobs_failed, 5);
     stage_free(stage);
 }
 
-TEST(hangs_that_are_far_apart_never_add_up_to_a_failure)
+TEST(one_failure_idles_no_cpu_once_the_other_tasks_have_proved_sound)
 {
-    struct task *task = running_task((struct job_spec){ .seconds = 10 * DAY });
-    for (int hang = 1; hang <= 5; hang++) {
-        stage_wait(stage, 2 * HOUR);
-        report(task, (struct progress){ .cpu_time = hang, .checkpoint_cpu_time = hang });
-        report(task, (struct progress){ .silence = HOUR });
+    stage = stage_new(8, 0);
+    project = stage_attach(stage, "alpha", 100);
+    for (int i = 0; i < 12; i++)
+        stage_give(stage, project, (struct job_spec){ 0 });
+    stage_exit(stage, first_running(), (struct ending){ .code = 1 });
+    stage_wait(stage, 60);
+    ck_assert_uint_eq(stage->client->slotted.count, 8);
+    stage_free(stage);
+}
+
+TEST_LOOP(time_in_which_a_task_could_not_run_does_not_count_against_its_limit, 2)
+{
+    struct task *task = running_task((struct job_spec){ 0 });
+    task->workunit.rsc_fpops_bound = 130 * FLOPS;
+    stage_wait(stage, 170);
+    stage_report(stage, task,
+                 (struct progress){ .stopped = _i ? 0 : 150, .cpu_wait = _i ? 150 : 0 });
+    stage_finish(stage, task);
+    ck_assert_int_eq(task_result_state(task), RESULT_UPLOADED);
+    ck_assert_double_eq(task->job.elapsed, _i ? 170 : 20);
+    stage_free(stage);
+}
+
+TEST(an_app_that_is_killed_from_outside_never_fails_for_it)
+{
+    struct task *task = running_task((struct job_spec){ 0 });
+    for (int kills = 0; kills < 300; kills++) {
         stage_exit(stage, task, (struct ending){ ENDED_INTERRUPTED });
+        stage_wait(stage, 600);
     }
-    ck_assert_int_eq(stage_logged(stage, "has hung"), 5);
-    ck_assert_int_eq(task->state, TASK_RUNNING);
+    stage_finish(stage, task);
+    ck_assert_int_eq(task_result_state(task), RESULT_UPLOADED);
+    stage_free(stage);
+}
+
+TEST(an_abort_cuts_short_the_time_that_an_app_has_to_quit)
+{
+    struct task *task = running_task((struct job_spec){ .gpus = 1 });
+    command_suspend_task(stage->client, task, true);
+    stage_settle(stage);
+    ck_assert_int_eq(stage_take(stage, SIGNAL, task).detail, SIGNAL_QUIT);
+    command_abort_task(stage->client, task);
+    ck_assert_int_eq(stage_take(stage, SIGNAL, task).detail, SIGNAL_ABORT);
     stage_free(stage);
 }

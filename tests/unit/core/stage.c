@@ -106,6 +106,21 @@ static void offer_prefs(void *self, const struct project *project, const char *x
     (void)self, (void)project, (void)xml;
 }
 
+void stage_find_gpus(struct stage *stage, int gpus)
+{
+    struct event found = { .kind = EVENT_DEVICES, .devices = { 0 } };
+    for (int i = 0; i < gpus; i++)
+        *ARRAY_ADD(found.devices.items, found.devices.count) =
+            (struct device){ .type = xstrdup("NVIDIA"),
+                             .number = i,
+                             .opencl_index = i,
+                             .peak_flops = 100 * FLOPS,
+                             .has_cuda = true,
+                             .has_opencl = true,
+                             .usable = true };
+    client_post(stage->client, &found);
+}
+
 struct stage *stage_new(int cpus, int gpus)
 {
     struct stage *stage = NEW(struct stage);
@@ -145,17 +160,8 @@ struct stage *stage_new(int cpus, int gpus)
     client_describe_host(client, &info);
     client_start(client);
 
-    struct event found = { .kind = EVENT_DEVICES, .devices = { 0 } };
-    for (int i = 0; i < gpus; i++)
-        *ARRAY_ADD(found.devices.items, found.devices.count) =
-            (struct device){ .type = xstrdup("NVIDIA"),
-                             .number = i,
-                             .opencl_index = i,
-                             .peak_flops = 100 * FLOPS,
-                             .has_cuda = true,
-                             .has_opencl = true,
-                             .usable = true };
-    stage_post(stage, found);
+    stage_find_gpus(stage, gpus);
+    stage_settle(stage);
     return stage;
 }
 
@@ -355,4 +361,27 @@ void stage_exit(struct stage *stage, struct task *task, struct ending ending)
 void stage_finish(struct stage *stage, struct task *task)
 {
     stage_exit(stage, task, (struct ending){ .finished = true });
+}
+
+void stage_report(struct stage *stage, struct task *task, struct progress progress)
+{
+    stage_post(stage, (struct event){ .kind = EVENT_PROGRESS, .task = task, .progress = progress });
+}
+
+int stage_count(const struct project *project, enum task_state state)
+{
+    int count = 0;
+    INDEX_EACH (task, &project->tasks, struct task)
+        count += task->state == state;
+    return count;
+}
+
+struct task *stage_with_tasks(struct stage **stage, int cpus, int tasks, struct job_spec spec)
+{
+    *stage = stage_new(cpus, spec.gpus > 0);
+    struct project *project = stage_attach(*stage, "alpha", 100);
+    struct task *first = stage_give(*stage, project, spec);
+    while (--tasks)
+        stage_give(*stage, project, spec);
+    return first;
 }

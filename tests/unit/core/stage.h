@@ -44,6 +44,7 @@ struct stage {
  * for the test; everything else succeeds at once unless it is made manual. */
 struct stage *stage_new(int cpus, int gpus);
 void stage_free(struct stage *);
+void stage_find_gpus(struct stage *, int gpus); /* answers the search that a start begins */
 
 /* Steps, answering what is automatic, until nothing more happens at this instant. */
 void stage_settle(struct stage *);
@@ -82,5 +83,9 @@ const char *stage_offer(struct stage *, struct reply *, struct job_spec);
 void stage_reply(struct stage *, struct project *, struct reply *);
 /* Makes the project call if it has not, gives it one task and returns that. */
 struct task *stage_give(struct stage *, struct project *, struct job_spec);
+/* Makes a stage with one project that has so many tasks, and returns the first. */
+struct task *stage_with_tasks(struct stage **, int cpus, int tasks, struct job_spec);
 void stage_exit(struct stage *, struct task *, struct ending);
+void stage_report(struct stage *, struct task *, struct progress);
+int stage_count(const struct project *, enum task_state);
 void stage_finish(struct stage *, struct task *); /* a successful exit */

@@ -100,7 +100,7 @@ TEST(a_download_that_never_works_is_given_up_in_the_end)
         stage_wait(stage, 6 * HOUR);
         fail_transfer(ERR_CONNECT, 0);
     }
-    ck_assert_int_eq(tries, 21);
+    ck_assert_int_eq(tries, 1 + 90 * 4); /* after 90 days, as BOINC */
     ck_assert_uint_eq(project->supplier.stalled_jobs, 0);
     stage_free(stage);
 }
@@ -327,7 +327,7 @@ TEST(an_input_that_has_gone_is_fetched_again)
     stage_take(stage, STAGE, task);
     stage_post(stage, (struct event){ .kind = EVENT_STAGED,
                                       .task = task,
-                                      .staged = { task->workunit.inputs.items[0].file } });
+                                      .staged.bad.file = task->workunit.inputs.items[0].file });
     stage_grant(stage, TRANSFER, NULL);
     stage_grant(stage, STAGE, task);
     ck_assert_int_eq(task->state, TASK_RUNNING);

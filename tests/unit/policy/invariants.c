@@ -11,6 +11,7 @@
     } while (0)
 
 struct use {
+    double pinned; /* the memory of paused jobs that have no checkpoint */
     double cpus, feeders, memory;
     double loads[RESOURCES_MAX][DEVICES_MAX];
 };
@@ -20,6 +21,7 @@ static struct use measure(const struct client *client)
     struct use use = { 0 };
     LIST_EACH (task, &client->slotted, struct task, link) {
         const struct lane *lane = task->job.lane;
+        use.pinned += task->job.running ? 0 : task->job.pinned;
         if (!task->job.running)
             continue;
         REQUIRE(!client->workload.resources[lane->resource].suspended,
@@ -67,11 +69,13 @@ static void check_version(const struct client *client, const struct use *use,
     const struct lane *lane = &version->lane;
     int more = allowance(client, version);
     REQUIRE(more >= 0, "max_concurrent is passed");
-    if (!more || !has_room(&client->workload, use, lane))
+    if (!more || client->replan_at > 0 /* its app may be failing */ ||
+        !has_room(&client->workload, use, lane))
         return;
     for (enum job_queue queue = QUEUE_STARTED; queue <= QUEUE_READY; queue++)
         LIST_EACH (job, &lane->queues[queue], struct job, link)
-            REQUIRE(job->running || use->memory + job->memory > client->workload.memory,
+            REQUIRE(job->running ||
+                        use->memory + use->pinned + job->memory > client->workload.memory,
                     "a device idles while a job of %s could use it", version->app_name);
 }
 

@@ -1,0 +1,46 @@
+/* Finds out how much an app ran while the daemon itself was stopped, as by "docker pause", Slurm or
+ * Ctrl-Z. The core has counted all of that time as the task's. */
+#include <math.h>
+#include <time.h>
+
+#include "client/run/internal.h"
+#include "lib/clock.h"
+
+#define LATE 5.0 /* a timer that is later than this shows that the daemon did not run */
+
+static bool computed_through(const struct process *process, double gap, double now)
+{
+    const struct task *task = process->task;
+    double used = tree_cpu_time(process->pid) - (task->cpu_time - task->run_cpu_base);
+    double unreported = now - process->status_read - gap + run_tick(process->run);
+    return used / fmax(task->job.lane->cpus, 1) > unreported + gap / 4;
+}
+
+static void account(struct process *process, double gap, bool was_signalled, double now)
+{
+    bool ran = (was_signalled && !child_was_stopped(process->child)) ||
+               computed_through(process, gap, now);
+    double finished = slot_finish_time(process->launch.directory);
+    double idle = finished > 0
+                      ? fmin(fmax((double)time(NULL) - finished, 0), now - process->run->timer_set)
+                  : ran ? 0
+                        : gap;
+    survey_note_life(process, now);
+    stopping_extend(&process->stopping, gap);
+    if (process->wanted == SIGNAL_RESUME && process->ending.since <= 0)
+        process_post_progress(process, &(struct progress){ .stopped = idle, .is_aside = true });
+    if (finished > 0)
+        ending_set(process, true);
+}
+
+/* It was stopped at some moment between the setting of the timer and its time. */
+void absence_review(struct run *run, double now)
+{
+    if (now < run->timer_due + LATE)
+        return;
+    double gap = now - (run->timer_set + run->timer_due) / 2;
+    bool was_signalled = children_parent_was_continued();
+    run->timer_due = INFINITY;
+    LIST_EACH (process, &run->processes, struct process, link)
+        account(process, gap, was_signalled, now);
+}

@@ -1,0 +1,50 @@
+#include "client/run/slot_inputs.h"
+
+#include "lib/fs.h"
+
+static bool look(const struct slot_file *file, struct fs_status *status, struct error *error)
+{
+    if (!fs_status(file->path, status, error))
+        return false;
+    if (status->size < 0 || (status->readable && (status->executable || !file->executable)))
+        return true;
+    struct error ignored; /* another user's file may be fit for use as it is */
+    (file->executable ? fs_make_executable : fs_make_readable)(file->path, &ignored);
+    return fs_status(file->path, status, error);
+}
+
+static bool is_to_be_read(const struct slot_file *file, const struct fs_status *status,
+                          enum scrutiny scrutiny)
+{
+    if (!file->proof.md5 && !file->proof.signature)
+        return false;
+    return scrutiny == CHECK_ALL || file->checked < 0 ||
+           (status->changed != file->checked && (scrutiny == CHECK_CHANGED || file->in_program));
+}
+
+bool slot_check_inputs(const struct slot_plan *plan, enum scrutiny scrutiny, struct staged *staged,
+                       struct error *error)
+{
+    for (const struct slot_file *file = plan->inputs; file < plan->inputs + plan->input_count;
+         file++) {
+        struct fs_status status;
+        struct hex128 digest;
+        struct error mismatch;
+        if (!look(file, &status, error))
+            return false;
+        bool sound =
+            status.size >= 0 && (plan->any_size || !file->size || status.size == file->size);
+        if (sound && !plan->any_size && is_to_be_read(file, &status, scrutiny)) {
+            if (!fs_md5(file->path, &digest, error))
+                return false;
+            if ((sound = proof_check(&file->proof, &digest, &mismatch)))
+                *ARRAY_ADD(staged->checked, staged->checked_count) =
+                    (struct checked_file){ file->file, status.changed };
+        }
+        if (!sound) {
+            staged->bad = (struct bad_file){ file->file, status.size >= 0 };
+            break;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,63 @@
+#include "client/run/stopping.h"
+
+#include <math.h>
+
+#define BUSY_GRACE 60.0
+#define IDLE_GRACE 5.0
+#define LOOK_PERIOD 1.0
+#define KILL_AFTER 3.0 /* it was terminated */
+
+struct stopping stopping_begin(double now)
+{
+    return (struct stopping){
+        .since = now, .due = now + LOOK_PERIOD, .limit = now + BUSY_GRACE, .active_at = now
+    };
+}
+
+void stopping_hurry(struct stopping *stopping, double now)
+{
+    stopping->limit = fmin(stopping->limit, now + IDLE_GRACE);
+}
+
+void stopping_kill(struct stopping *stopping)
+{
+    stopping->force = STOP_TERMINATED;
+    stopping->due = -INFINITY;
+}
+
+void stopping_extend(struct stopping *stopping, double seconds)
+{
+    stopping->limit += seconds;
+    stopping->active_at += seconds;
+    stopping->due += seconds;
+}
+
+static bool has_had_its_time(struct stopping *stopping, int pid, double now)
+{
+    struct vitals vitals = tree_vitals(pid);
+    if (stopping->may_work_unseen ||
+        (stopping->measured > 0 &&
+         vitals_show_work(&stopping->vitals, &vitals, now - stopping->measured)))
+        stopping->active_at = now;
+    stopping->vitals = vitals;
+    stopping->measured = now;
+    return now >= fmin(stopping->limit, stopping->active_at + IDLE_GRACE);
+}
+
+double stopping_press(struct stopping *stopping, int pid, double now)
+{
+    if (now < stopping->due)
+        return stopping->due;
+    if (stopping->force != STOP_ASKED) {
+        tree_kill(pid);
+        stopping->force = STOP_KILLED;
+        stopping->due = INFINITY;
+    } else if (has_had_its_time(stopping, pid, now)) {
+        tree_terminate(pid);
+        stopping->force = STOP_TERMINATED;
+        stopping->due = now + KILL_AFTER;
+    } else {
+        stopping->due = now + LOOK_PERIOD;
+    }
+    return stopping->due;
+}

@@ -1,0 +1,21 @@
+#!/bin/sh
+# Moves the service's apps into the control group of gleaner-tasks.service, which only root can do.
+# It reads process ids, and answers each with 0 if that process is moved or gone, and else with 1.
+# It moves no process that is not gleaner.service's.
+
+move() {
+    case $1 in '' | *[!0-9]*) return 1 ;; esac
+    read -r group <"/proc/$1/cgroup" || return 0
+    case $group in
+    */user@*) return 1 ;;
+    0::/gleaner.slice/gleaner-tasks.service/*) return 0 ;;
+    0::/*.slice/gleaner.service) ;;
+    *) return 1 ;;
+    esac
+    echo "$1" >/sys/fs/cgroup/gleaner.slice/gleaner-tasks.service/main/cgroup.procs ||
+        [ ! -e "/proc/$1" ]
+}
+
+while read -r pid; do
+    if move "$pid" 2>/dev/null; then echo 0; else echo 1; fi
+done
