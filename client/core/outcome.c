@@ -97,8 +97,8 @@ static void note_staging(struct client *client, struct task *task, const struct 
     }
     if (staged->renewed) {
         if (task->has_run)
-            say(client, task->project, LOG_ALERT,
-                _("Task %s will run again: its slot does not hold its files"), task->name);
+            say(client, task->project, LOG_ALERT, _("Task %s will run again: %s"), task->name,
+                _("its slot does not hold its files"));
         task_lose_progress(client, task);
     }
     if (complete && task->slot_unprepared) {
