@@ -81,7 +81,8 @@ static void take_found(struct client *client, const struct found_slot *found)
     bool unfinished = task && task->completed <= 0;
     if (!is_taken(client, found->slot)) {
         slot_take(client, found->slot);
-        if (unfinished && task->slot == NO_SLOT) {
+        /* A task that was to start over has left this slot, because it could not be emptied. */
+        if (unfinished && task->slot == NO_SLOT && !task->reruns) {
             move_in(client, task, found->slot);
         } else {
             slot_release(client, found->slot, client->batch);

@@ -8,6 +8,12 @@
 #include "tests/unit/harness.h"
 #include "tests/unit/histories/world.h"
 
+/* Histories that are too rare for the seeds of an ordinary run to meet. */
+static const char *const rare[] = {
+    "90243; lose-replies 905; wait 10599; jam-slot 2; snooze 2631; wait 10763; roll-back 22; wait "
+    "2170; boot-ahead 1; wait 8080; boot-back 535; wait 5198; boot-ahead 1",
+};
+
 static uint64_t setting(const char *name, uint64_t otherwise)
 {
     return getenv(name) ? strtoull(getenv(name), NULL, 10) : otherwise;
@@ -39,6 +45,13 @@ TEST(random_histories_hold)
         hold(script_make(seed), NULL);
     printf("%llu histories hold\n", (unsigned long long)count);
     fflush(stdout);
+}
+
+TEST_LOOP(rare_histories_hold, COUNT(rare))
+{
+    struct script script;
+    ck_assert(script_parse(rare[_i], &script));
+    hold(script, NULL);
 }
 
 TEST(they_hold_on_the_real_store_too)
