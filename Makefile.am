@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 \
 	-DLOCALEDIR='"$(localedir)"' $(DEPS_CFLAGS)
-# Nothing reads errno after a function of libm. Without it, boinccmd need not load that library.
+# Nothing reads errno after a function of libm, so the compiler may inline them.
 AM_CFLAGS = -std=c11 -pthread -fno-math-errno $(WARNINGS)
 ARFLAGS = cr
 
@@ -14,7 +14,6 @@ EXTRA_DIST = README.md CHANGELOG.md LICENSE run docs packaging
 
 include lib/local.am
 include client/local.am
-include client/boinccmd/local.am
 include sched_sim/local.am
 include demo/local.am
 include packaging/local.am

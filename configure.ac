@@ -1,6 +1,6 @@
 AC_PREREQ([2.69])
 AC_INIT([Gleaner], [0.1.0], [], [gleaner])
-AC_CONFIG_SRCDIR([client/main.c])
+AC_CONFIG_SRCDIR([client/daemon/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects no-define serial-tests -Wall -Wno-portability])
@@ -18,17 +18,16 @@ AS_IF([test "$windows" = yes], [AC_CHECK_TOOL([WINDRES], [windres])])
 
 AC_SEARCH_LIBS([exp2], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([strptime], [strptime])
+AC_SEARCH_LIBS([dngettext], [intl], [], [AC_SEARCH_LIBS([libintl_dngettext], [intl])])
+AC_CHECK_LIB([csv], [csv_init], [AC_SUBST([CSV_LIBS], [-lcsv])],
+             [AC_MSG_ERROR([libcsv is needed (Debian: libcsv-dev)])])
 AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash is needed (Debian: uthash-dev)])])
 PKG_CHECK_MODULES([XML], [libxml-2.0 >= 2.9])
 PKG_CHECK_MODULES([CRYPTO], [libcrypto >= 3.0])
 PKG_CHECK_MODULES([UV], [libuv >= 1.44])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.20])
-AS_IF([test "$windows" = yes], [MD_LIBS=$CRYPTO_LIBS], [
-    PKG_CHECK_MODULES([MD], [libmd])
-    dnl Each shared library adds a twentieth to the time of a boinccmd query.
-    AC_CHECK_LIB([:libmd.a], [MD5End], [MD_LIBS=-l:libmd.a])
-])
 PKG_CHECK_MODULES([MHD], [libmicrohttpd >= 0.9.74])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 

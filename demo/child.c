@@ -7,10 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/fs.h"
-#include "lib/url.h"
-#include "lib/work.h"
-
 #define LOG_FILE "log.txt"
 
 enum { PATIENCE = 30, LOG_SHOWN = 4000 };

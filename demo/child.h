@@ -2,7 +2,7 @@
 #pragma once
 
 #include "demo/project/project.h"
-#include "lib/rpc.h"
+#include "lib/rpc/rpc.h"
 
 struct child {
     char *directory;

@@ -6,10 +6,7 @@
 
 #include "config.h"
 #include "demo/tour.h"
-#include "lib/fields.h"
-#include "lib/fs.h"
-#include "lib/platform.h"
-#include "lib/usage.h"
+#include "lib/os/os.h"
 
 struct choices {
     struct batch batch;

@@ -4,8 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "lib/language.h"
-#include "lib/text.h"
+#include "lib/os/os.h"
 
 enum { LABEL_WIDTH = 18, BAR_WIDTH = 24, BAR_LINE_WIDTH = 68 };
 

@@ -1,7 +1,7 @@
 /* The demo's output: lines that stay and, on a terminal, bars below them that are redrawn. */
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/util/util.h"
 
 enum mark { MARK_GOOD, MARK_BAD, MARK_ABSENT };
 

@@ -4,8 +4,6 @@
 
 #include "demo/child.h"
 #include "demo/screen.h"
-#include "lib/work.h"
-#include "lib/xml_write.h"
 
 #define STALL_PATIENCE 90.0 /* seconds without any progress */
 
@@ -107,9 +105,9 @@ static bool watch(struct tour *tour, const volatile sig_atomic_t *interruption, 
     }
     return tour->right == tour->expected ||
            error_set(error, ERR_INVALID,
-                     ngettext("%zu of %zu tasks did not give the right answer",
-                              "%zu of %zu tasks did not give the right answer",
-                              tour->expected - tour->right),
+                     P_("%zu of %zu tasks did not give the right answer",
+                        "%zu of %zu tasks did not give the right answer",
+                        tour->expected - tour->right),
                      tour->expected - tour->right, tour->expected);
 }
 
@@ -124,10 +122,9 @@ static void introduce(struct tour *tour)
 
 static void conclude(struct tour *tour, double seconds)
 {
-    char *verdict =
-        text_format(ngettext("%zu of %zu results are right, after %.1f seconds",
-                             "%zu of %zu results are right, after %.1f seconds", tour->right),
-                    tour->right, tour->expected, seconds);
+    char *verdict = text_format(P_("%zu of %zu results are right, after %.1f seconds",
+                                   "%zu of %zu results are right, after %.1f seconds", tour->right),
+                                tour->right, tour->expected, seconds);
     screen_heading(&tour->screen, verdict);
     screen_line(&tour->screen,
                 _("  The project checked each by another method. The directory is removed.\n"

@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 
 extract() {
     xgettext --from-code=UTF-8 --add-location=file --no-wrap --force-po \
-        --keyword= --keyword=_ --keyword=N_ --keyword=ngettext:1,2 --output=- "$@" |
+        --keyword= --keyword=_ --keyword=N_ --keyword=M_ --keyword={P_,ngettext,message_plural}:1,2 --output=- "$@" |
         sed s/charset=CHARSET/charset=UTF-8/
 }
 

@@ -1,7 +1,6 @@
 /* Random draws, and processes that go up and down. */
 #pragma once
 
-#include "lib/rng.h"
 #include "sched_sim/scenario.h"
 
 bool chance_of(struct rng *, double probability); /* draws nothing if that is 0 */

@@ -1,5 +1,5 @@
 /* --set NAME=VALUE */
-#include "client/policy/report.h"
+#include "client/config/config.h"
 #include "sched_sim/scenario.h"
 
 #define SHARE_PREFIX "share:"
@@ -13,40 +13,19 @@ static bool set_share(struct project *project, const char *value, struct error *
     return true;
 }
 
-static bool set_field(const struct field *field, const struct guide *guide, void *record,
-                      const char *value, struct error *error)
-{
-    double number = 0;
-    while (guide->name && !text_equal(guide->name, field->name))
-        guide++;
-    if (guide->name && guide->least < guide->most && text_to_real(value, &number) &&
-        (number < guide->least || number > guide->most))
-        return error_set(error, ERR_INVALID, _("%s must be from %g to %g"), field->name,
-                         guide->least, guide->most);
-    return field_parse(field, record, value, error);
-}
-
 static bool set(struct scenario *scenario, struct settings *settings, const char *name,
                 const char *value, struct error *error)
 {
-    const struct field *field = field_find(prefs_fields, IN_FILE, name);
-    if (field) {
+    struct setting setting;
+    if (setting_find(name, &setting, error)) {
         /* The emulated host is never in use, so a limit means both of its twins. */
-        char *twin_name = text_format("niu_%s", name);
-        const struct field *twin = field_find(prefs_fields, IN_FILE, twin_name);
-        free(twin_name);
-        return set_field(field, prefs_guide, &settings->prefs, value, error) &&
-               (!twin || field_parse(twin, &settings->prefs, value, error));
+        char *twin = text_format("niu_%s", name);
+        bool ok =
+            setting_set(&setting, settings, value, error) &&
+            (!setting_find(twin, &setting, error) || setting_set(&setting, settings, value, error));
+        free(twin);
+        return ok;
     }
-    field = field_find(options_fields, IN_FILE, name);
-    if (field)
-        return set_field(field, options_guide, &settings->options, value, error);
-    field = field_find(own_fields, IN_FILE, name);
-    if (field)
-        return set_field(field, own_guide, &settings->own, value, error);
-    if (text_equal(name, "lookahead"))
-        return lookahead_parse(value, &settings->lookahead) ||
-               error_set(error, ERR_INVALID, _("lookahead must be none, auto or infinite"));
     const char *title = name + (text_starts(name, SHARE_PREFIX) ? strlen(SHARE_PREFIX) : 0);
     for (size_t i = 0; i < client_project_count(scenario->client); i++) {
         struct project *project = client_project(scenario->client, i);

@@ -1,5 +1,4 @@
 /* Which jobs an emulated server sends for a request. It has any number of them. */
-#include "client/policy/estimate.h"
 #include "sched_sim/world.h"
 
 struct candidate {
@@ -18,7 +17,7 @@ struct dispatch {
     struct world *world;
     struct site *site;
     struct reply *reply;
-    struct order order; /* what is still wanted */
+    struct fetch_order order; /* what is still wanted */
     struct candidate *candidates;
     struct commitment *commitments; /* by rising deadline */
     size_t candidate_count, commitment_count;
@@ -40,7 +39,7 @@ static struct candidate *best_version(const struct dispatch *dispatch, const str
     struct candidate *best = NULL;
     for (size_t i = 0; i < dispatch->candidate_count; i++) {
         struct candidate *each = &dispatch->candidates[i];
-        const struct ask *ask = &dispatch->order.asks[each->version->lane.resource];
+        const struct work_request *ask = &dispatch->order.resources[each->version->queue.resource];
         if (each->app == app && !each->refused && (ask->seconds > 0 || ask->instances > 0) &&
             (!best || each->version->flops > best->version->flops))
             best = each;
@@ -80,12 +79,12 @@ static int by_due(const void *left, const void *right)
 static void list_workload(struct dispatch *dispatch)
 {
     double now = dispatch->world->now;
-    EACH_LANE (lane, &dispatch->world->client->workload)
-        for (size_t q = 0; q < COUNT(lane->queues); q++)
-            LIST_EACH (job, &lane->queues[q], struct job, link)
+    EACH_QUEUE (queue, &dispatch->world->client->workload)
+        for (size_t q = 0; q < COUNT(queue->jobs); q++)
+            LIST_EACH (job, &queue->jobs[q], struct job, link)
                 *ARRAY_ADD(dispatch->commitments, dispatch->commitment_count) =
-                    (struct commitment){ lane->resource, job->deadline - now,
-                                         estimate_remaining(job, now), lane_width(lane) };
+                    (struct commitment){ queue->resource, job->deadline - now,
+                                         estimate_remaining(job, now), queue_width(queue) };
     if (dispatch->commitment_count)
         qsort(dispatch->commitments, dispatch->commitment_count, sizeof(struct commitment), by_due);
 }
@@ -111,10 +110,10 @@ static bool fits_workload(const struct dispatch *dispatch, struct commitment job
 
 static bool admit(struct dispatch *dispatch, const struct candidate *candidate, double seconds)
 {
-    struct commitment job = { candidate->version->lane.resource, candidate->app->latency_bound,
+    struct commitment job = { candidate->version->queue.resource, candidate->app->latency_bound,
                               seconds, width_of(candidate->version) };
     if (!dispatch->world->conditions.server_uses_workload)
-        return dispatch->order.asks[job.resource].delay + seconds <= job.due;
+        return dispatch->order.resources[job.resource].delay + seconds <= job.due;
     if (!fits_workload(dispatch, job))
         return false;
     commit_to(dispatch, job);
@@ -125,7 +124,7 @@ static void count_against(struct dispatch *dispatch, int resource, double second
 {
     const struct client *client = dispatch->world->client;
     const struct time_stats *time = &client->machine.time;
-    struct ask *ask = &dispatch->order.asks[resource];
+    struct work_request *ask = &dispatch->order.resources[resource];
     double work = seconds * use / greater(time->on_frac * time->active_frac, 0.01);
     ask->seconds -= work;
     ask->instances -= use;
@@ -197,7 +196,7 @@ long dispatch_jobs(struct world *world, struct site *site, struct reply *reply, 
         add_job(&dispatch, next, estimate);
         count_against(&dispatch, CPU, seconds, cpus_of(version));
         if (version->gpu_type)
-            count_against(&dispatch, version->lane.resource, seconds, width_of(version));
+            count_against(&dispatch, version->queue.resource, seconds, width_of(version));
     }
     free(dispatch.candidates);
     free(dispatch.commitments);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "client/policy/priority.h"
-
 double figures_weigh(const struct world *world, const double use[RESOURCES_MAX])
 {
     const struct workload *workload = &world->client->workload;

@@ -1,10 +1,8 @@
 #include "sched_sim/flags.h"
 
-#include <math.h>
+#include "lib/os/os.h"
 
-#include "lib/fs.h"
-#include "lib/usage.h"
-#include "lib/when.h"
+#include <math.h>
 
 #define DURATION_LONGEST (100 * 365 * DAY)
 #define SEED_LARGEST 0x1p53

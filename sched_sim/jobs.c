@@ -2,7 +2,6 @@
  * and the progress that the job reports. Work is in seconds at full speed. */
 #include <math.h>
 
-#include "client/policy/cards.h"
 #include "sched_sim/world.h"
 
 #define INSTANT 1e-4       /* ends this close together are one event */
@@ -47,7 +46,7 @@ static struct sim_job *job_of(struct world *world, struct task *task)
                       ? task->job.fpops
                       : draw(&site->rng, (struct normal){ app->fpops_est, app->size_std_dev });
     job->task = task;
-    job->total = greater(size / task->job.lane->flops, 10 * INSTANT);
+    job->total = greater(size / task->job.queue->flops, 10 * INSTANT);
     job->saved = job->total * lesser(task->checkpoint.fraction, 1);
     job->checkpoint_period = draw(&site->rng, app->checkpoint_period);
     job->fails_at = chance_of(&site->rng, app->error_rate)
@@ -93,19 +92,19 @@ static void catch_up(struct world *world, struct sim_job *job)
     job->used[0] += cpu;
     job->used[1] += job->gpus * seconds;
     used[CPU] += cpu;
-    used[job->task->job.lane->resource] += job->gpus * seconds;
+    used[job->task->job.queue->resource] += job->gpus * seconds;
 }
 
 static void resume(struct world *world, struct sim_job *job)
 {
     const struct workload *workload = &world->client->workload;
-    const struct lane *lane = job->task->job.lane;
+    const struct version_queue *queue = job->task->job.queue;
     uint64_t devices = job->task->job.devices;
-    job->pace = &world->paces[lane->resource == CPU && !lane->background ? PACE_CPU : PACE_GPU];
-    job->cpus = lane->background ? 0 : lane->cpus;
+    job->pace = &world->paces[queue->resource == CPU && !queue->background ? PACE_CPU : PACE_GPU];
+    job->cpus = queue->background ? 0 : queue->cpus;
     job->gpus =
-        lane->background || lane->resource == CPU ? 0 : cards_width(workload, lane, devices);
-    job->speed = cards_speed(workload, lane, devices);
+        queue->background || queue->resource == CPU ? 0 : cards_width(workload, queue, devices);
+    job->speed = cards_speed(workload, queue, devices);
     job->mark = job->pace->time;
     job->feeder_mark = world->paces[PACE_FEEDER].time;
     job->awaits_checkpoint = false;
@@ -176,7 +175,7 @@ static void end_process(struct world *world, struct sim_job *job, struct ending 
         report(world, job, true);
         double seconds = (job->done - job->saved) / job->speed;
         lost[CPU] += job->cpus * seconds;
-        lost[job->task->job.lane->resource] += job->gpus * seconds;
+        lost[job->task->job.queue->resource] += job->gpus * seconds;
     }
     job->is_alive = false;
     client_post(world->client,
@@ -218,11 +217,11 @@ static void stage(void *self, struct task *task, bool fresh)
 static void collect(void *self, struct task *task)
 {
     const struct sim_job *job = task->process;
-    struct event event = { .kind = EVENT_COLLECTED, .task = task, .harvest = { 0 } };
+    struct event event = { .kind = EVENT_COLLECTED, .task = task, .outputs = { 0 } };
     if (task->outputs.count)
-        event.harvest.outputs = xcalloc(task->outputs.count, sizeof *event.harvest.outputs);
+        event.outputs.files = xcalloc(task->outputs.count, sizeof *event.outputs.files);
     for (size_t i = 0; job && i < task->outputs.count; i++)
-        event.harvest.outputs[i].size = job->app->upload_seconds * LINK_SPEED;
+        event.outputs.files[i].size = job->app->upload_seconds * LINK_SPEED;
     client_post(((struct world *)self)->client, &event);
 }
 
@@ -309,7 +308,7 @@ void jobs_settle(struct world *world, const struct task *task, bool reported)
     tally->deadlines_met += reported && !late && !task->failure;
     if ((late || task->exit_status == EXIT_ABORTED_BY_USER) && job) { /* or given back */
         tally->wasted[CPU] += job->used[0];
-        tally->wasted[task->job.lane->resource] += job->used[1];
+        tally->wasted[task->job.queue->resource] += job->used[1];
     }
 }
 

@@ -1,29 +1,8 @@
 /* A scenario from the data directory of a client, which may be running. */
-#include "client/config/files.h"
-#include "client/host/system.h"
-#include "client/proto/state_read.h"
+#include "client/config/config.h"
+#include "client/host/host.h"
 #include "client/store/store.h"
-#include "client/store/tables.h"
-#include "lib/fs.h"
 #include "sched_sim/scenario.h"
-
-/* With no journal beside it the database is at rest, and SQLite is told so, or it would make one.
- * A reader of a journal writes to its index, or makes that, unless it is told not to. */
-static bool read_database(struct client *client, struct error *error)
-{
-    const char *uri = fs_exists(STORE_FILE "-wal") ? "file:" STORE_FILE "?mode=ro&readonly_shm=1"
-                                                   : "file:" STORE_FILE "?immutable=1";
-    struct table tables[RECORD_KINDS];
-    sqlite3 *database = NULL;
-    for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++)
-        table_describe(&tables[kind], kind);
-    bool ok = (sqlite3_open_v2(uri, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL) ==
-                   SQLITE_OK ||
-               database_error(database, error)) &&
-              database_run(database, "BEGIN", error) && store_load(database, tables, client, error);
-    sqlite3_close(database);
-    return ok || error_wrap(error, STORE_FILE);
-}
 
 static void add_cards(struct scenario *scenario, const struct strings *lines)
 {
@@ -64,7 +43,7 @@ bool scenario_read_live(struct scenario *scenario, struct config *config, struct
 {
     struct state_hooks hooks = { scenario, scenario_read_tags, .problem = warn };
     if (fs_exists(STORE_FILE)) {
-        if (!read_database(scenario->client, error))
+        if (!store_read_only(scenario->client, error))
             return false;
         describe_from_database(scenario);
     } else if (!fs_exists("client_state.xml")) {

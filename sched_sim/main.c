@@ -1,10 +1,7 @@
 #include <stdio.h>
 
 #include "config.h"
-#include "lib/fs.h"
-#include "lib/language.h"
-#include "lib/platform.h"
-#include "lib/retell.h"
+#include "lib/os/os.h"
 #include "sched_sim/output.h"
 #include "sched_sim/progress.h"
 #include "sched_sim/sweep.h"
@@ -27,7 +24,7 @@ static void observe(void *context, const struct world *world, double until)
         trace_observe(&session->trace, world, session->flags->delta, until);
 }
 
-static void print_message(void *context, const struct message *message)
+static void print_message(void *context, const struct log_entry *message)
 {
     const struct session *session = context;
     fprintf(session->log, "%.0f [%s] %s\n", message->time - session->start,
@@ -64,13 +61,13 @@ static bool save_results(const struct session *session, const struct world *worl
                   { "results.txt", output_figures },
                   { "summary.txt", output_summary } };
     struct buf text = { 0 };
-    language_speak(NULL); /* scripts read these */
+    translator.spoken = NULL; /* scripts read these */
     for (size_t i = 0; session->prefix && i < COUNT(files); i++) {
         files[i].write(world, &text);
         if (!save(session->prefix, files[i].name, &text, error))
             return false;
     }
-    language_speak(language_of_user());
+    translator.spoken = translator.users;
     if (!session->flags->report)
         return true;
     report_write(world, &session->trace, &text);
@@ -92,9 +89,9 @@ static bool emulate(struct session *session, struct scenario *scenario, struct b
         scenario->log->context = session;
     }
     struct world world;
-    language_speak(session->log ? NULL : language_of_user());
+    translator.spoken = NULL;
     world_run(&world, scenario, &conditions);
-    language_speak(language_of_user());
+    translator.spoken = translator.users;
     meter_end(&session->meter);
     scenario->log->sink = NULL;
     (session->flags->json ? output_json : output_summary)(&world, out);
@@ -137,7 +134,7 @@ int main(int argc, char **argv)
     if (ok && (fputs(buf_text(&out), stdout) == EOF || fflush(stdout) == EOF))
         ok = error_system(&error, ERR_WRITE, _("standard output"));
     if (!ok)
-        retell_line(stderr, "sched_sim: ", error.text);
+        message_print(stderr, "sched_sim: ", error.message);
     buf_free(&out);
     sim_flags_free(&flags);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;

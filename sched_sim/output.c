@@ -1,8 +1,5 @@
 #include "sched_sim/output.h"
 
-#include "client/policy/report.h"
-#include "lib/json.h"
-
 const char *figure_label(enum figure figure)
 {
     static const char *const labels[FIGURES] = { N_("wasted fraction"), N_("Idle fraction"),
@@ -36,7 +33,7 @@ void output_figures(const struct world *world, struct buf *out)
 static void summarise_project(const struct world *world, const struct site *site, struct buf *out)
 {
     const struct tally *tally = &site->tally;
-    const struct supplier *supplier = &site->project->supplier;
+    const struct project_sched *sched = &site->project->sched;
     buf_putc(out, '\n');
     text_add_printable(out, project_title(site->project));
     buf_printf(out, _("\n  Share %.1f%%, received %.1f%%: %.3g FLOPs, of which %.3g late\n"),
@@ -50,9 +47,9 @@ static void summarise_project(const struct world *world, const struct site *site
                tally->rpcs, tally->report_rpcs, tally->failed_rpcs);
     for (int r = 0; r < world->client->workload.resource_count; r++)
         if (world->client->workload.resources[r].count)
-            buf_printf(
-                out, _("  Work for %s at the end: %s\n"), world->client->workload.resources[r].name,
-                _(fetch_reason_text(supplier->why ? supplier->why : supplier->supplies[r].why)));
+            buf_printf(out, _("  Work for %s at the end: %s\n"),
+                       world->client->workload.resources[r].name,
+                       _(fetch_reason_text(sched->why ? sched->why : sched->rsc[r].why)));
 }
 
 void output_conditions(const struct world *world, struct buf *out)
@@ -60,7 +57,7 @@ void output_conditions(const struct world *world, struct buf *out)
     const struct workload *workload = &world->client->workload;
     buf_printf(out, _("%.3g-day run, seed %llu, lookahead %s, buffer %.3g to %.3g days"),
                world->conditions.duration / DAY, (unsigned long long)world->conditions.seed,
-               lookahead_name(workload->lookahead), workload->buffer_min / DAY,
+               text_or_empty(world->client->settings.own.lookahead), workload->buffer_min / DAY,
                workload->buffer_max / DAY);
 }
 
@@ -87,12 +84,17 @@ void output_summary(const struct world *world, struct buf *out)
                        elapsed > 0 ? 100 * world->available[r] / elapsed : 0);
     }
     buf_putc(out, '\n');
-    timebook_describe(world->client, "\n", out);
+    struct buf message = { 0 };
+    device_time_describe(world->client, "\n", &message);
+    message_show(out, translator.spoken, message.data);
+    buf_free(&message);
     buf_puts(out, "\n\n");
     output_figures(world, out);
     if (world->conditions.is_batch) {
         buf_printf(out, _("The job ends after %.0f of %.0f seconds\n"), elapsed, duration);
-        allotment_describe(world->client, out);
+        allotment_describe(world->client, &message);
+        message_show(out, translator.spoken, message.data);
+        buf_free(&message);
         buf_putc(out, '\n');
     }
     if (world->priced_hours > 0)
@@ -132,7 +134,7 @@ static void write_project(const struct world *world, const struct site *site, st
     const struct tally *tally = &site->tally;
     json_open(out, NULL, '{');
     json_text(out, "name", project_title(site->project));
-    json_real(out, "share", site->project->supplier.share);
+    json_real(out, "share", site->project->sched.share);
     write_use(world, "used", tally->used, out);
     write_use(world, "wasted", tally->wasted, out);
     write_use(world, "lost", tally->lost, out);
@@ -152,8 +154,8 @@ static void write_request(const struct world *world, const struct logged_request
 {
     double seconds[RESOURCES_MAX], instances[RESOURCES_MAX];
     for (size_t r = 0; r < RESOURCES_MAX; r++) {
-        seconds[r] = request->order.asks[r].seconds;
-        instances[r] = request->order.asks[r].instances;
+        seconds[r] = request->order.resources[r].seconds;
+        instances[r] = request->order.resources[r].instances;
     }
     json_open(out, NULL, '{');
     json_real(out, "time", request->time);
@@ -190,18 +192,18 @@ static void write_resources(const struct world *world, struct buf *out)
     json_close(out, '}');
 }
 
-static void write_device(const struct client *client, const struct device_sheet *sheet,
+static void write_device(const struct client *client, const struct device_times *times,
                          struct buf *out)
 {
-    char *title = device_title(client, sheet->resource, sheet->instance);
+    char *title = device_title(client, times->resource, times->instance);
     json_open(out, NULL, '{');
     json_text(out, "name", title);
     json_open(out, "time", '[');
-    for (size_t i = 0; i < sheet->part_count; i++) {
+    for (size_t i = 0; i < times->part_count; i++) {
         json_open(out, NULL, '{');
-        json_text(out, "state", device_state_key(sheet->parts[i].state));
-        json_text(out, "cause", sheet->parts[i].cause);
-        json_real(out, "seconds", sheet->parts[i].seconds);
+        json_text(out, "state", device_state_key(times->parts[i].state));
+        json_text(out, "cause", times->parts[i].cause);
+        json_real(out, "seconds", times->parts[i].seconds);
         json_close(out, '}');
     }
     json_close(out, ']');
@@ -239,8 +241,8 @@ void output_json(const struct world *world, struct buf *out)
         write_batch(world, out);
     write_resources(world, out);
     json_open(out, "devices", '[');
-    for (size_t i = 0; i < world->client->timebook.sheet_count; i++)
-        write_device(world->client, &world->client->timebook.sheets[i], out);
+    for (size_t i = 0; i < world->client->device_time.device_count; i++)
+        write_device(world->client, &world->client->device_time.devices[i], out);
     json_close(out, ']');
     json_open(out, "projects", '[');
     for (size_t i = 0; i < world->site_count; i++)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "lib/work.h"
+#include "lib/os/os.h"
 
 #define PATIENCE 1.0
 #define LOOK_STEP 0.001

@@ -1,7 +1,7 @@
 /* Tells on standard error how far a run has come, once it has taken a while. */
 #pragma once
 
-#include "lib/base.h"
+#include "lib/util/util.h"
 
 struct meter {
     double runs, runs_done;

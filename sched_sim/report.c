@@ -1,8 +1,8 @@
 /* The HTML report: inline SVG, with no script and nothing fetched. */
 #include <math.h>
 
-#include "lib/language.h"
-#include "lib/xml_write.h"
+#include "lib/os/os.h"
+#include "lib/xml/xml.h"
 #include "sched_sim/output.h"
 #include "sched_sim/trace.h"
 
@@ -310,7 +310,10 @@ static void add_projects(const struct page *page)
 static void add_device_time(const struct page *page)
 {
     struct buf lines = { 0 };
-    timebook_describe(page->world->client, "\n", &lines);
+    struct buf message = { 0 };
+    device_time_describe(page->world->client, "\n", &message);
+    message_show(&lines, translator.spoken, message.data);
+    buf_free(&message);
     buf_printf(page->out, "<h2>%s</h2>\n<p style='white-space:pre-line'>", _("Device time"));
     xml_escape(page->out, buf_text(&lines));
     buf_puts(page->out, "</p>\n");
@@ -325,7 +328,7 @@ static void add_head(const struct page *page)
                "<!DOCTYPE html>\n<html lang='%.2s'><head><meta charset='utf-8'>"
                "<meta name='viewport' content='width=device-width,initial-scale=1'>"
                "<title>%s</title>\n<style>%s",
-               language_of_user() ? language_of_user()->name : "en", _("Gleaner emulation"), style);
+               language_name(translator.users), _("Gleaner emulation"), style);
     for (size_t site = 0; site < page->world->site_count; site++)
         if (site < COUNT(colours))
             buf_printf(page->out, ".p%zu{color:%s}", site, colours[site]);

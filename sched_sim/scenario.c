@@ -4,13 +4,8 @@
 #include <time.h>
 #include <uv.h>
 
-#include "client/config/files.h"
-#include "client/core/records.h"
-#include "client/host/cards.h"
-#include "client/policy/backoff.h"
-#include "client/policy/estimate.h"
-#include "client/proto/state_read.h"
-#include "lib/retell.h"
+#include "client/config/config.h"
+#include "client/host/host.h"
 
 #define START_TIME HOUR
 #define DEFAULT_LATENCY (10 * DAY)
@@ -76,8 +71,8 @@ static void offer_versions(const struct scenario *scenario, struct sim_project *
         if (is_offered(scenario, version)) {
             struct sim_app *app = scenario_app(project, version->app);
             struct version *copy = version_copy(version);
-            copy->flops = version->lane.flops;
-            copy->lane.resource = version->lane.resource;
+            copy->flops = version->queue.flops;
+            copy->queue.resource = version->queue.resource;
             *ARRAY_ADD(app->versions, app->version_count) = copy;
         }
 }
@@ -92,7 +87,7 @@ static void take_example(struct sim_app *app, const struct task *task, bool live
     app->fpops_est = task->workunit.rsc_fpops_est;
     if (live) {
         app->fpops.mean = app->fpops_est;
-        app->fpops_est *= estimate_correction(task->job.lane);
+        app->fpops_est *= estimate_correction(task->job.queue);
         app->working_set = task->version->memory.peak;
     }
 }
@@ -111,14 +106,14 @@ static void complete_app(struct sim_app *app)
 static void rewind_project(struct sim_project *emulated, double now, bool live)
 {
     struct project *project = emulated->project;
-    project->supplier.master_pending = false;
-    project->supplier.contact_after = project->next_contact = 0;
+    project->sched.master_pending = false;
+    project->sched.contact_after = project->next_contact = 0;
     project->pending = PURPOSE_NONE;
     project->detach_when_done = false;
     if (!project->schedulers.count)
         strings_add(&project->schedulers, project->url);
     for (size_t r = 0; r < RESOURCES_MAX; r++)
-        backoff_resource_clear(&project->supplier.supplies[r]);
+        backoff_resource_clear(&project->sched.rsc[r]);
     INDEX_EACH (file, &project->files, struct file)
         file->present = file->uploaded = true;
     LIST_EACH (version, &project->versions, struct version, link)
@@ -142,7 +137,7 @@ static void rewind_project(struct sim_project *emulated, double now, bool live)
 
 static bool is_empty(const struct sim_project *project)
 {
-    for (size_t a = 0; a < project->app_count && !project->project->supplier.background; a++)
+    for (size_t a = 0; a < project->app_count && !project->project->sched.background; a++)
         if (project->apps[a].version_count && !project->apps[a].app->non_cpu_intensive)
             return false;
     return true;
@@ -162,9 +157,9 @@ static void prepare_projects(struct scenario *scenario, const struct source *sou
         struct sim_project *project = &scenario->projects[i];
         offer_versions(scenario, project);
         rewind_project(project, scenario->client->now, source->directory);
-        if (project->project->supplier.resetting ||
+        if (project->project->sched.resetting ||
             (is_empty(project) && !source->include_empty_projects)) {
-            project->project->supplier.resetting = project->project->leaving = true;
+            project->project->sched.resetting = project->project->leaving = true;
             sim_project_free(project);
         } else {
             scenario->projects[kept++] = *project;
@@ -219,7 +214,7 @@ static void select_cards(struct scenario *scenario, const struct settings *setti
 static void read_log_flags(struct scenario *scenario, const struct source *source,
                            struct log_flags *flags)
 {
-    static const struct xml_dialect dialect = { .root = "log_flags", .fold_case = true };
+    static const struct xml_dialect dialect = { .root = "log_flags", .options = XML_FOLD_CASE };
     struct config config = { .log = scenario->log, .prefix = source->log_prefix };
     struct config_file file = config_file_open(&config, "log_flags.xml", &dialect);
     config_file_read(&file, file.root, &(struct section){ log_flags_fields, log_flags_guide, NULL },
@@ -261,10 +256,10 @@ static bool read_files(struct scenario *scenario, struct config *config, struct 
 
 static void print_warnings(const struct log *log)
 {
-    for (const struct message *message = log_after(log, 0); message;
+    for (const struct log_entry *message = log_after(log, 0); message;
          message = log_after(log, message->seqno))
         if (message->priority != LOG_INFO)
-            retell_line(stderr, _("sched_sim: warning: "), message->text);
+            message_print(stderr, _("sched_sim: warning: "), message->message);
 }
 
 bool scenario_load(struct scenario *scenario, const struct source *source, uint64_t seed,

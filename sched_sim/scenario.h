@@ -2,7 +2,7 @@
  * the client is not told. docs/emulator.md describes the files. */
 #pragma once
 
-#include "client/core/client.h"
+#include "client/core/core.h"
 
 /* Up and down periods of exponential length. */
 struct pattern {

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "lib/json.h"
 #include "sched_sim/output.h"
 #include "sched_sim/progress.h"
 

@@ -1,7 +1,7 @@
 /* The tags of a scenario's client_state.xml that describe the world and not the client. */
 #include <math.h>
 
-#include "lib/xml_read.h"
+#include "lib/xml/xml.h"
 #include "sched_sim/scenario.h"
 
 #define DEFAULT_LAMBDA HOUR
@@ -57,10 +57,6 @@ void scenario_add_gpu(struct scenario *scenario, const char *type, int number, d
 
 static bool read_coproc(struct scenario *scenario, const struct xml_node *node, struct error *error)
 {
-    static const char *const types[][2] = { { "coproc_cuda", "NVIDIA" },
-                                            { "coproc_ati", "ATI" },
-                                            { "coproc_intel_gpu", "intel_gpu" },
-                                            { "coproc_apple_gpu", "apple_gpu" } };
     struct coproc {
         int count;
         double peak_flops;
@@ -69,14 +65,15 @@ static bool read_coproc(struct scenario *scenario, const struct xml_node *node, 
                                            FIELD(struct coproc, peak_flops, IN_FILE),
                                            { 0 } };
     const char *type = xml_is(node, "coproc") ? xml_child_text(node, "type") : "";
-    for (size_t i = 0; i < COUNT(types); i++)
-        if (xml_is(node, types[i][0]))
-            type = types[i][1];
+    EACH_GPU_VENDOR (vendor)
+        if (vendor->element &&
+            (xml_is(node, vendor->element) || (*type && text_equal(type, vendor->old_type))))
+            type = vendor->type;
     if (!*type)
         return true;
     if (!read_checked(fields, &coproc, node, error))
         return false;
-    type = text_equal(type, "CUDA") ? "NVIDIA" : type;
+
     int earlier = 0;
     for (size_t i = 0; i < scenario->devices.count; i++)
         earlier += text_equal(scenario->devices.items[i].type, type);
@@ -148,13 +145,14 @@ static bool read_project(struct sim_project *project, const struct xml_node *nod
         { 0 },
     };
     static const struct field share[] = {
-        FIELD_AS("resource_share", struct supplier, share, IN_FILE),
-        FIELD(struct supplier, rec, IN_FILE),
-        FIELD_AS("duration_correction_factor", struct supplier, correction, IN_FILE | POSITIVE),
+        FIELD_AS("resource_share", struct project_sched, share, IN_FILE),
+        FIELD(struct project_sched, rec, IN_FILE),
+        FIELD_AS("duration_correction_factor", struct project_sched, correction,
+                 IN_FILE | POSITIVE),
         { 0 },
     };
     return read_checked(fields, project, node, error) &&
-           read_checked(share, &project->project->supplier, node, error) &&
+           read_checked(share, &project->project->sched, node, error) &&
            read_checked(pattern, &project->available, xml_child(node, "available"), error) &&
            read_checked(pattern, &project->has_work, xml_child(node, "has_work"), error);
 }
@@ -264,11 +262,12 @@ bool scenario_read_tags(void *context, const struct xml_node *node, struct recor
     }
 }
 
-static bool check_lane(const struct sim_app *app, const struct lane *lane, struct error *error)
+static bool check_queue(const struct sim_app *app, const struct version_queue *queue,
+                        struct error *error)
 {
-    double width = lane->resource == CPU ? lane->cpus : lane->gpus;
-    double seconds = fmin(app->fpops_est, app->fpops.mean) / lane->flops;
-    if (width < JOB_NARROWEST && !lane->background)
+    double width = queue->resource == CPU ? queue->cpus : queue->gpus;
+    double seconds = fmin(app->fpops_est, app->fpops.mean) / queue->flops;
+    if (width < JOB_NARROWEST && !queue->background)
         return error_set(error, ERR_INVALID,
                          _("its jobs use %g of a device, and must use at least %g"), width,
                          JOB_NARROWEST);
@@ -283,7 +282,7 @@ bool scenario_check_jobs(const struct scenario *scenario, struct error *error)
     for (size_t i = 0; i < scenario->project_count; i++) {
         const struct sim_project *project = &scenario->projects[i];
         LIST_EACH (version, &project->project->versions, struct version, link)
-            if (!check_lane(scenario_app(project, version->app), &version->lane, error))
+            if (!check_queue(scenario_app(project, version->app), &version->queue, error))
                 return error_wrap(error, "%s: %s", project_title(project->project),
                                   version->app_name);
     }

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "client/policy/priority.h"
-
 enum { SAMPLES_MOST = 1440, CPU_ROWS_MOST = 256 };
 
 static void begin(struct trace *trace, const struct world *world, double delta)
@@ -30,7 +28,7 @@ static void sample_cpus(const struct trace *trace, const struct world *world, in
     long *wanted = xcalloc(world->site_count + 1, sizeof *wanted), given = 0;
     double sum = 0;
     for (size_t i = 0; i < world->site_count; i++) {
-        sum += world->sites[i].project->supplier.supplies[CPU].running * (double)rows /
+        sum += world->sites[i].project->sched.rsc[CPU].running * (double)rows /
                world->client->workload.resources[CPU].count;
         given += wanted[i] = (long)(sum + SLACK) - given;
     }
@@ -57,7 +55,7 @@ static void sample_devices(const struct trace *trace, const struct world *world)
     sample_cpus(trace, world, owners);
     LIST_EACH (task, &world->client->slotted, struct task, link)
         for (uint64_t rest = task->job.running ? task->job.devices : 0; rest; rest &= rest - 1)
-            owners[trace->first_row[task->job.lane->resource] + (size_t)__builtin_ctzll(rest)] =
+            owners[trace->first_row[task->job.queue->resource] + (size_t)__builtin_ctzll(rest)] =
                 (int)(world_site(world, task->project) - world->sites);
 }
 
@@ -66,7 +64,7 @@ static double flops_now(const struct world *world, const struct site *site)
     const struct workload *workload = &world->client->workload;
     double flops = 0;
     for (int r = 0; r < workload->resource_count; r++)
-        flops += site->project->supplier.supplies[r].running * weight_of_instance(workload, r);
+        flops += site->project->sched.rsc[r].running * weight_of_instance(workload, r);
     return flops;
 }
 
@@ -95,7 +93,7 @@ void trace_observe(struct trace *trace, const struct world *world, double delta,
         sample_devices(trace, world);
         for (size_t i = 0; i < world->site_count; i++) {
             struct project_sample *own = &trace->projects[trace->count * world->site_count + i];
-            own->jobs = (float)world->sites[i].project->supplier.jobs;
+            own->jobs = (float)world->sites[i].project->sched.jobs;
             own->received =
                 (float)(trace->received[i] + flops_now(world, &world->sites[i]) * (at - from));
         }

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "client/core/command.h"
-
 #define DISK_SIZE 1e15
 
 struct site *world_site(const struct world *world, const struct project *project)
@@ -71,8 +69,8 @@ static struct ports ports_of(struct world *world)
                  .read_master = read_master,
                  .call_scheduler = server_call,
                  .cancel_contact = server_hang_up,
-                 .transfer = courier_start,
-                 .cancel_transfer = courier_cancel },
+                 .transfer = sim_transfer_start,
+                 .cancel_transfer = sim_transfer_cancel },
         .run = jobs_port(world),
         .store = { .self = world,
                    .save = save,
@@ -157,8 +155,7 @@ static void begin(struct world *world)
     client_start(client);
     world->last_given = client->last_id;
     client_step(client);
-    memcpy(world->first_decision, client->workload.forecast.resources,
-           sizeof world->first_decision);
+    memcpy(world->first_decision, client->workload.rr_sim.resources, sizeof world->first_decision);
     apply_phases(world);
 }
 
@@ -176,8 +173,10 @@ static void add_cost(struct world *world, double until)
     if (!world->client->settings.prices.count || world->client->workload.resources[CPU].suspended)
         return;
     for (double time = world->now; time < until;) {
-        double end = lesser(TARIFF_SLOT * (floor(time / TARIFF_SLOT) + 1), until);
-        double price = client_price(world->client, (time + end) / 2), hours = (end - time) / HOUR;
+        double end = lesser(PRICE_SLOT * (floor(time / PRICE_SLOT) + 1), until);
+        double price = limits_price(&world->client->settings.prices,
+                                    world->client->machine.info.timezone, (time + end) / 2),
+               hours = (end - time) / HOUR;
         world->priced_hours += isnan(price) ? 0 : hours;
         world->cost += isnan(price) ? 0 : price * hours;
         time = end;
@@ -238,7 +237,7 @@ void world_run(struct world *world, struct scenario *scenario, const struct cond
 void world_free(struct world *world)
 {
     LIST_EACH (transfer, &world->client->transfers, struct transfer, link)
-        courier_cancel(world, transfer);
+        sim_transfer_cancel(world, transfer);
     for (size_t i = 0; i < world->site_count; i++)
         INDEX_EACH (task, &world->sites[i].project->tasks, struct task)
             jobs_forget(world, task);

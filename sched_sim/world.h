@@ -48,7 +48,7 @@ struct logged_request {
     const struct site *site;
     double time;
     enum purpose purpose;
-    struct order order;
+    struct fetch_order order;
 };
 
 struct conditions {
@@ -81,7 +81,7 @@ struct world {
 
     double priced_hours, cost; /* of computing at a known price, and of a kilowatt in those hours */
     double available[RESOURCES_MAX]; /* seconds in which each resource could compute */
-    struct outlook first_decision[RESOURCES_MAX];
+    struct rr_result first_decision[RESOURCES_MAX];
     struct logged_request first_requests[FIRST_REQUESTS];
     size_t first_request_count;
 };
@@ -97,8 +97,8 @@ void world_set_alarm(struct world *, struct alarm *, double after);
 #define LINK_SPEED 1e6 /* bytes a second */
 void server_call(void *world, struct project *);
 void server_hang_up(void *world, struct project *);
-void courier_start(void *world, struct transfer *);
-void courier_cancel(void *world, struct transfer *);
+void sim_transfer_start(void *world, struct transfer *);
+void sim_transfer_cancel(void *world, struct transfer *);
 
 /* dispatch.c: adds to a reply the jobs that a request calls for, at most `most`. */
 long dispatch_jobs(struct world *, struct site *, struct reply *, long most);

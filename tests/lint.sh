@@ -32,5 +32,5 @@ files '\.(sh|bash|sbatch|(pre|post)(inst|rm))$|^run$|^\.ci/run$' | xargs -r shel
 files '\.c$' | { grep -Ev "$windows" || true; } | tidy
 gather_windows_headers build/windows-headers
 files "$windows" | tidy --target=x86_64-w64-mingw32 -isystem /usr/share/mingw-w64/include \
-    -isystem build/windows-headers -Idemo/apps/windows -include lib/posix_windows.h
+    -isystem build/windows-headers -Idemo/apps/windows -include lib/os/posix_windows.h
 echo "Format and linters: clean"

@@ -19,7 +19,7 @@ compile() {
 
 gather_licences() {
     mkdir "$1"
-    cp "$libraries"/licenses/{curl,libmicrohttpd,libuv1,libxml2,openssl,sqlite3}.txt "$1"
+    cp "$libraries"/licenses/{curl,gettext,gnulib,libcsv,libmicrohttpd,libuv1,libxml2,openssl,sqlite3}.txt "$1"
     cp /usr/share/common-licenses/LGPL-2.1 "$1/LGPL-2.1.txt"
     local name
     for name in libz-mingw-w64 mingw-w64-common uthash-dev; do

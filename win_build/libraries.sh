@@ -123,6 +123,27 @@ build_libmicrohttpd() {
     describe libmicrohttpd "" "-lmicrohttpd -lws2_32"
 }
 
+build_libcsv() {
+    archive csv -I. -- libcsv.c
+    cp csv.h "$prefix/include"
+}
+
+build_gettext() {
+    cd gettext-runtime
+    ./configure --host=$host --prefix="$prefix" --disable-{shared,java,csharp,libasprintf} \
+        --enable-threads=windows am_cv_func_iconv=no
+    make -j"$jobs" -C intl
+    cp intl/.libs/libintl.a "$prefix/lib"
+    cp intl/libintl.h "$prefix/include"
+}
+
+# Windows' C library has no strptime, and gnulib has the GNU C library's.
+build_gnulib() {
+    : >config.h
+    cp lib/strptime.c .
+    archive strptime -I. -D_POSIX_C_SOURCE -D_GL_UNUSED= -include stdbool.h -include strings.h -- strptime.c
+}
+
 build_check() {
     cmake -B b -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_C_COMPILER="$cc" -DBUILD_TESTING=OFF \
         -DCMAKE_C_FLAGS=-D__USE_MINGW_ANSI_STDIO=1
@@ -148,7 +169,7 @@ build() {
 cd "$prefix/src"
 cp -u /usr/include/ut{hash,list}.h "$prefix/include"
 prepared=false
-for package in libuv1 libxml2 openssl curl sqlite3 libmicrohttpd check; do
+for package in libuv1 libxml2 openssl curl sqlite3 libmicrohttpd libcsv gettext gnulib check; do
     recipe=$({ declare -p cflags && declare -f "build_$package"; } | md5sum)
     [[ ! -e $prefix/done/$package || $(<"$prefix/done/$package") != "$recipe" ]] || continue
     $prepared || prepare_apt

@@ -3,8 +3,6 @@
 
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
-#include "lib/url.h"
-#include "lib/xml_write.h"
 
 #define FIRST_PAUSE 0.002
 #define LONGEST_PAUSE 0.25
@@ -48,7 +46,7 @@ static const char *outcome_text(int code)
     return word_for(words, code);
 }
 
-static bool fail_as(struct run *run, int code, const struct xml_node *outcome)
+static bool fail_as(struct command_run *run, int code, const struct xml_node *outcome)
 {
     const char *detail =
         xml_child_text(outcome, xml_child(outcome, "message") ? "message" : "error_msg");
@@ -59,7 +57,8 @@ static bool fail_as(struct run *run, int code, const struct xml_node *outcome)
 }
 
 /* Polls until the outcome is known. `refrain` is printed before each status, as BOINC does. */
-static const struct xml_node *await(struct run *run, const char *operation, const char *refrain)
+static const struct xml_node *await(struct command_run *run, const char *operation,
+                                    const char *refrain)
 {
     char poll[64];
     snprintf(poll, sizeof poll, "%s_poll", operation);
@@ -78,20 +77,20 @@ static const struct xml_node *await(struct run *run, const char *operation, cons
     }
 }
 
-bool perform_project_config(struct run *run)
+bool perform_project_config(struct command_run *run)
 {
     return project_add_site(run, "url", run->invocation->arguments[0]) &&
            run_call(run, "get_project_config", "success") &&
            run_show(run, await(run, "get_project_config", ""));
 }
 
-bool perform_account(struct run *run)
+bool perform_account(struct command_run *run)
 {
     const char *const *arguments = run->invocation->arguments;
     const char *operation = run->invocation->command->operation;
     if (!project_add_site(run, "url", arguments[0]))
         return false;
-    struct hex128 hash = rpc_account_hash(arguments[2], arguments[1]);
+    struct hex128 hash = md5_of_account(arguments[2], arguments[1]);
     xml_text(&run->rpc.arguments, "email_addr", arguments[1]);
     xml_text(&run->rpc.arguments, "passwd_hash", hash.text);
     if (arguments[3])
@@ -105,7 +104,7 @@ bool perform_account(struct run *run)
     return run_show(run, account);
 }
 
-static bool start_manager_call(struct run *run, const char *const login[3])
+static bool start_manager_call(struct command_run *run, const char *const login[3])
 {
     static const char *const elements[] = { "url", "name", "password" };
     xml_flag(&run->rpc.arguments, "use_config_file", !login);
@@ -115,7 +114,7 @@ static bool start_manager_call(struct run *run, const char *const login[3])
 }
 
 /* With no login, it uses the stored one. */
-static bool call_manager(struct run *run, const char *const login[3])
+static bool call_manager(struct command_run *run, const char *const login[3])
 {
     const struct xml_node *reply =
         start_manager_call(run, login) ? await(run, "acct_mgr_rpc", "polling for reply\n") : NULL;
@@ -123,23 +122,23 @@ static bool call_manager(struct run *run, const char *const login[3])
         run_say(run, "Messages from account manager:\n");
     XML_EACH (node, reply)
         if (xml_is(node, "message") && !run->invocation->json) {
-            add_text(&run->out, node->text);
+            text_add_printable(&run->out, node->text);
             buf_putc(&run->out, '\n');
         }
     return reply != NULL;
 }
 
-bool perform_join_manager(struct run *run)
+bool perform_join_manager(struct command_run *run)
 {
     return call_manager(run, run->invocation->arguments);
 }
 
-bool perform_quit_manager(struct run *run)
+bool perform_quit_manager(struct command_run *run)
 {
     return start_manager_call(run, (const char *const[3]){ "", "", "" });
 }
 
-bool perform_manager(struct run *run)
+bool perform_manager(struct command_run *run)
 {
     const char *const *arguments = run->invocation->arguments;
     bool attach = text_equal(arguments[0], "attach");
@@ -173,8 +172,8 @@ static bool first_contact_is_over(const struct xml_node *project)
 }
 
 /* The project's latest alert since message `seqno`, or with `any` its latest message; else "". */
-static const char *latest_word(struct run *run, const struct xml_node *project, const char *seqno,
-                               bool any)
+static const char *latest_word(struct command_run *run, const struct xml_node *project,
+                               const char *seqno, bool any)
 {
     const char *word = "";
     xml_text(&run->rpc.arguments, "seqno", seqno);
@@ -190,7 +189,8 @@ static const char *latest_word(struct run *run, const struct xml_node *project, 
 }
 
 /* A project that refuses the key is detached again, so that the right key can be tried. */
-static bool judge_first_contact(struct run *run, const struct xml_node *project, const char *seqno)
+static bool judge_first_contact(struct command_run *run, const struct xml_node *project,
+                                const char *seqno)
 {
     if (!project)
         return error_set(&run->error, ERR_REFUSED, _("the daemon has dropped the project"));
@@ -212,7 +212,7 @@ static bool judge_first_contact(struct run *run, const struct xml_node *project,
                      *word ? word : latest_word(run, project, seqno, true));
 }
 
-static bool await_first_contact(struct run *run, const char *url, const char *seqno)
+static bool await_first_contact(struct command_run *run, const char *url, const char *seqno)
 {
     for (struct wait wait = { 0 }; wait.total < run->invocation->patience; wait_more(&wait)) {
         const struct xml_node *projects = run_call(run, "get_project_status", "projects");
@@ -230,7 +230,7 @@ static bool await_first_contact(struct run *run, const char *url, const char *se
     return true;
 }
 
-bool perform_attach(struct run *run)
+bool perform_attach(struct command_run *run)
 {
     const struct xml_node *seqno = run_call(run, "get_message_count", "seqno");
     char *url = seqno ? url_canonical(run->invocation->arguments[0], &run->error) : NULL;

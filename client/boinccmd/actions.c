@@ -3,23 +3,21 @@
 
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
-#include "lib/when.h"
-#include "lib/xml_write.h"
 
-static bool act(struct run *run, const char *operation)
+static bool act(struct command_run *run, const char *operation)
 {
     return run_call(run, operation, "success") != NULL;
 }
 
 /* The operation's name is `format` with the verb in it. */
-static bool act_by_verb(struct run *run, const char *format, const char *verb)
+static bool act_by_verb(struct command_run *run, const char *format, const char *verb)
 {
     char operation[64];
     snprintf(operation, sizeof operation, format, verb);
     return act(run, operation);
 }
 
-static bool add_project(struct run *run, const char *element)
+static bool add_project(struct command_run *run, const char *element)
 {
     const char *url = project_resolve(run, run->invocation->arguments[0]);
     if (url)
@@ -27,25 +25,25 @@ static bool add_project(struct run *run, const char *element)
     return url != NULL;
 }
 
-bool perform_query(struct run *run)
+bool perform_query(struct command_run *run)
 {
     const struct command *command = run->invocation->command;
     return run_show(run, run_call(run, command->operation, command->element));
 }
 
-bool perform_query_after(struct run *run)
+bool perform_query_after(struct command_run *run)
 {
     const char *seqno = run->invocation->arguments[0];
     xml_text(&run->rpc.arguments, "seqno", text_is_empty(seqno) ? "0" : seqno);
     return perform_query(run);
 }
 
-bool perform_get_app_config(struct run *run)
+bool perform_get_app_config(struct command_run *run)
 {
     return add_project(run, "url") && run_show(run, run_call(run, "get_app_config", "app_config"));
 }
 
-bool perform_set_share(struct run *run)
+bool perform_set_share(struct command_run *run)
 {
     if (!add_project(run, "project_url"))
         return false;
@@ -53,13 +51,13 @@ bool perform_set_share(struct run *run)
     return run_call_gleaner(run, "set_project_share", "success") != NULL;
 }
 
-bool perform_plain(struct run *run)
+bool perform_plain(struct command_run *run)
 {
     return act(run, run->invocation->command->operation);
 }
 
 /* Fails if the reading brings an alert about a file with this in its name. */
-static bool read_again(struct run *run, const char *file, const char *receipt)
+static bool read_again(struct command_run *run, const char *file, const char *receipt)
 {
     const struct xml_node *before = run_call(run, "get_message_count", "seqno");
     if (!before || !perform_plain(run))
@@ -73,23 +71,23 @@ static bool read_again(struct run *run, const char *file, const char *receipt)
     return messages != NULL;
 }
 
-bool perform_read_cc_config(struct run *run)
+bool perform_read_cc_config(struct command_run *run)
 {
     return read_again(run, "_config.xml", "retval 0\n");
 }
 
-bool perform_read_override(struct run *run)
+bool perform_read_override(struct command_run *run)
 {
     return read_again(run, "global_prefs_override.xml", "");
 }
 
-bool perform_project(struct run *run)
+bool perform_project(struct command_run *run)
 {
     return add_project(run, "project_url") &&
            act_by_verb(run, "project_%s", run->invocation->arguments[1]);
 }
 
-static bool act_within_project(struct run *run, const char *element, const char *format)
+static bool act_within_project(struct command_run *run, const char *element, const char *format)
 {
     const char *const *arguments = run->invocation->arguments;
     if (!add_project(run, "project_url"))
@@ -99,17 +97,17 @@ static bool act_within_project(struct run *run, const char *element, const char 
            error_wrap(&run->error, "%.200s", arguments[1]);
 }
 
-bool perform_task(struct run *run)
+bool perform_task(struct command_run *run)
 {
     return act_within_project(run, "name", "%s_result");
 }
 
-bool perform_transfer(struct run *run)
+bool perform_transfer(struct command_run *run)
 {
     return act_within_project(run, "filename", "%s_file_transfer");
 }
 
-bool perform_mode(struct run *run)
+bool perform_mode(struct command_run *run)
 {
     const char *const *arguments = run->invocation->arguments;
     double seconds = 0;
@@ -120,7 +118,7 @@ bool perform_mode(struct run *run)
     return perform_plain(run);
 }
 
-bool perform_gpu(struct run *run)
+bool perform_gpu(struct command_run *run)
 {
     const char *const *arguments = run->invocation->arguments;
     xml_text(&run->rpc.arguments, "name", arguments[0]);
@@ -129,14 +127,14 @@ bool perform_gpu(struct run *run)
     return run_call_gleaner(run, "set_gpu", "success") != NULL;
 }
 
-bool perform_finish(struct run *run)
+bool perform_finish(struct command_run *run)
 {
     for (const char *const *word = run->invocation->arguments; *word; word++)
         xml_flag(&run->rpc.arguments, *word, true);
     return run_call_gleaner(run, "finish", "success") != NULL;
 }
 
-bool perform_set_proxy(struct run *run)
+bool perform_set_proxy(struct command_run *run)
 {
     static const struct {
         const char *element, *implies;
@@ -162,7 +160,7 @@ bool perform_set_proxy(struct run *run)
     return act(run, "set_proxy_settings");
 }
 
-bool perform_set_host(struct run *run)
+bool perform_set_host(struct command_run *run)
 {
     xml_open(&run->rpc.arguments, "host_info");
     xml_text(&run->rpc.arguments, "product_name", run->invocation->arguments[0]);
@@ -171,11 +169,11 @@ bool perform_set_host(struct run *run)
 }
 
 /* What the file holds from its root on. The daemon reads that and names any mistake in it. */
-bool perform_set_app_config(struct run *run)
+bool perform_set_app_config(struct command_run *run)
 {
     const char *path = run->invocation->arguments[1];
     struct buf text = { 0 };
-    bool ok = rpc_read_text(path, &text, &run->error);
+    bool ok = text_file_read(path, CONTROL_REQUEST_LIMIT / 2, &text, &run->error);
     const char *root = strstr(buf_text(&text), "<app_config");
     if (ok && (!root || strchr(root, RPC_END)))
         ok = error_set(&run->error, ERR_XML, _("%.300s has no <app_config> element"), path);
@@ -186,7 +184,7 @@ bool perform_set_app_config(struct run *run)
     return ok && (act(run, "set_app_config") || error_wrap(&run->error, "%.200s", path));
 }
 
-bool perform_graphics(struct run *run)
+bool perform_graphics(struct command_run *run)
 {
     const char *const *arguments = run->invocation->arguments;
     bool by_slot = text_starts(arguments[1], "run");

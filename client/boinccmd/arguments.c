@@ -1,6 +1,5 @@
 /* Reads the command line. Options go anywhere, and all is checked before a daemon is called. */
 #include "client/boinccmd/command.h"
-#include "lib/when.h"
 
 #define PATIENCE 30.0
 #define FLEET_PATIENCE 5.0

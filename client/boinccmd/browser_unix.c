@@ -4,7 +4,7 @@
 #include <spawn.h>
 #include <unistd.h>
 
-#include "lib/fs.h"
+#include "lib/os/os.h"
 
 /* Every user can read a command line, so the browser is given a private file that leads on. With no
  * place for one, it gets the login form. */

@@ -1,6 +1,6 @@
 #include "client/boinccmd/browser.h"
 
-#include "lib/windows.h"
+#include "lib/os/os.h"
 
 #include <shellapi.h> /* after windows.h */
 

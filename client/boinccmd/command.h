@@ -2,13 +2,12 @@
 #pragma once
 
 #include "client/boinccmd/shape.h"
-#include "lib/fields.h"
-#include "lib/rpc.h"
+#include "lib/rpc/rpc.h"
 
 enum { ARGUMENTS_MOST = 9 };
 enum { ERR_USAGE = 1 }; /* an error's code, modulo 256, is the exit status */
 
-struct run;
+struct command_run;
 
 struct command {
     const char *name;
@@ -16,7 +15,7 @@ struct command {
      * Parsing, help and completion all read this. */
     const char *arguments;
     const char *help;
-    bool (*perform)(struct run *);
+    bool (*perform)(struct command_run *);
     const char *operation, *element; /* for a `perform` that several commands share */
     void (*print)(const struct xml_node *, struct buf *);
     const struct member *shape;
@@ -30,7 +29,7 @@ struct invocation {
     double patience;
 };
 
-struct run {
+struct command_run {
     const struct invocation *invocation;
     const char *host;     /* "HOST[:PORT]", or NULL for this one */
     const char *password; /* NULL to look for it */
@@ -60,22 +59,24 @@ char *command_parameter(const struct command *, size_t place, bool *optional);
 /* run.c */
 /* Splits "NAME", "NAME:PORT", "IPV6" or "[IPV6]:PORT" in place. */
 bool split_host(char **host, int *port);
-bool run_connect(struct run *);
-bool run_perform(struct run *); /* connects, performs and hangs up */
-void run_free(struct run *);
-const struct xml_node *run_call(struct run *, const char *operation, const char *element);
+bool run_connect(struct command_run *);
+bool run_perform(struct command_run *); /* connects, performs and hangs up */
+void run_free(struct command_run *);
+const struct xml_node *run_call(struct command_run *, const char *operation, const char *element);
 /* Calls an operation that only Gleaner has. */
-const struct xml_node *run_call_gleaner(struct run *, const char *operation, const char *element);
+const struct xml_node *run_call_gleaner(struct command_run *, const char *operation,
+                                        const char *element);
 /* Prints a reply, which is NULL after a failure, as the command's row says. */
-bool run_show(struct run *, const struct xml_node *);
+bool run_show(struct command_run *, const struct xml_node *);
 void pause_for(double seconds);
-void run_say(struct run *, const char *format, ...) PRINTF(2, 3); /* unless JSON is wanted */
+void run_say(struct command_run *, const char *format, ...)
+    PRINTF(2, 3); /* unless JSON is wanted */
 
 /* projects.c */
 /* The URL of the attached project that a name or a URL means, or NULL. */
-const char *project_resolve(struct run *, const char *given);
+const char *project_resolve(struct command_run *, const char *given);
 /* Adds the URL that a name or URL means to the next call. The project need not be attached. */
-bool project_add_site(struct run *, const char *element, const char *given);
+bool project_add_site(struct command_run *, const char *element, const char *given);
 const struct xml_node *project_with_url(const struct xml_node *projects, const char *url);
 
 /* help.c */
@@ -87,20 +88,24 @@ void complete(int count, char **words, struct buf *);
 bool fleet_perform(const struct invocation *, struct buf *out, struct error *);
 
 /* overview_boinc.c */
-const struct xml_node *overview_of_boinc(struct run *);
+const struct xml_node *overview_of_boinc(struct command_run *);
 
 /* The commands. */
-bool perform_status(struct run *), perform_why(struct run *), perform_history(struct run *);
-bool perform_get(struct run *), perform_set(struct run *), perform_monitor(struct run *);
-bool perform_query(struct run *), perform_query_after(struct run *);
-bool perform_task_summary(struct run *), perform_get_app_config(struct run *);
-bool perform_plain(struct run *), perform_read_cc_config(struct run *);
-bool perform_read_override(struct run *);
-bool perform_project(struct run *), perform_task(struct run *), perform_transfer(struct run *);
-bool perform_mode(struct run *), perform_set_proxy(struct run *), perform_set_host(struct run *);
-bool perform_finish(struct run *), perform_gpu(struct run *);
-bool perform_set_app_config(struct run *), perform_graphics(struct run *);
-bool perform_attach(struct run *), perform_project_config(struct run *);
-bool perform_account(struct run *), perform_manager(struct run *);
-bool perform_join_manager(struct run *), perform_quit_manager(struct run *);
-bool perform_web(struct run *), perform_set_share(struct run *);
+bool perform_status(struct command_run *), perform_why(struct command_run *),
+    perform_history(struct command_run *);
+bool perform_get(struct command_run *), perform_set(struct command_run *),
+    perform_monitor(struct command_run *);
+bool perform_query(struct command_run *), perform_query_after(struct command_run *);
+bool perform_task_summary(struct command_run *), perform_get_app_config(struct command_run *);
+bool perform_plain(struct command_run *), perform_read_cc_config(struct command_run *);
+bool perform_read_override(struct command_run *);
+bool perform_project(struct command_run *), perform_task(struct command_run *),
+    perform_transfer(struct command_run *);
+bool perform_mode(struct command_run *), perform_set_proxy(struct command_run *),
+    perform_set_host(struct command_run *);
+bool perform_finish(struct command_run *), perform_gpu(struct command_run *);
+bool perform_set_app_config(struct command_run *), perform_graphics(struct command_run *);
+bool perform_attach(struct command_run *), perform_project_config(struct command_run *);
+bool perform_account(struct command_run *), perform_manager(struct command_run *);
+bool perform_join_manager(struct command_run *), perform_quit_manager(struct command_run *);
+bool perform_web(struct command_run *), perform_set_share(struct command_run *);

@@ -5,7 +5,6 @@
 
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
-#include "lib/json.h"
 
 #define WATCH_PERIOD 1.0
 
@@ -39,7 +38,7 @@ static void add_host(struct fleet *fleet, const char *name, const char *password
 /* A line is a host, and perhaps after white space its password. */
 static bool read_hosts(struct fleet *fleet, const char *path, struct error *error)
 {
-    if (!rpc_read_lines(path, &fleet->lines, error))
+    if (!text_file_read_lines(path, &fleet->lines, error))
         return false;
     for (size_t i = 0; i < fleet->lines.count; i++) {
         char *name = fleet->lines.items[i], *end = name + strcspn(name, " \t"),
@@ -56,7 +55,7 @@ static bool read_hosts(struct fleet *fleet, const char *path, struct error *erro
     return fleet->count || error_set(error, ERR_USAGE, _("%.200s lists no host"), path);
 }
 
-static void render(const struct host *host, const struct run *run, struct buf *out)
+static void render(const struct host *host, const struct command_run *run, struct buf *out)
 {
     const struct invocation *invocation = run->invocation;
     if (invocation->json) {
@@ -73,7 +72,7 @@ static void render(const struct host *host, const struct run *run, struct buf *o
     struct buf text = { 0 };
     if (host->failed) {
         struct buf cause = { 0 };
-        add_message(&cause, run->error.text);
+        message_show_line(&cause, translator.spoken, run->error.message);
         buf_printf(&text, _("failed: %s\n"), buf_text(&cause));
         buf_free(&cause);
     } else {
@@ -95,9 +94,9 @@ static void *visit(void *context)
     struct fleet *fleet = host->fleet;
     const struct invocation *invocation = fleet->invocation;
     for (;; pause_for(WATCH_PERIOD)) {
-        struct run run = { .invocation = invocation,
-                           .host = host->name,
-                           .password = host->password };
+        struct command_run run = { .invocation = invocation,
+                                   .host = host->name,
+                                   .password = host->password };
         bool ok = run_perform(&run);
         pthread_mutex_lock(&fleet->lock);
         host->failed = !ok;
@@ -197,14 +196,14 @@ static bool visit_all(struct fleet *fleet, struct buf *out, struct error *error)
         gather(fleet, out);
     return !failures ||
            error_set(error, ERR_USAGE,
-                     ngettext("%zu of %zu hosts failed", "%zu of %zu hosts failed", failures),
-                     failures, fleet->count);
+                     P_("%zu of %zu hosts failed", "%zu of %zu hosts failed", failures), failures,
+                     fleet->count);
 }
 
 /* A daemon that goes away is waited for, but one that was never there is a mistake. */
 static bool answers(const struct invocation *invocation, struct error *error)
 {
-    struct run run = { .invocation = invocation, .host = invocation->host };
+    struct command_run run = { .invocation = invocation, .host = invocation->host };
     bool ok = run_perform(&run);
     *error = run.error;
     run_free(&run);

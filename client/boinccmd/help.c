@@ -1,7 +1,6 @@
 /* --help, the man page and the shell's completion, all from the tables in commands.c. */
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
-#include "lib/usage.h"
 
 #define COMPLETION_PATIENCE 1.0
 
@@ -33,7 +32,7 @@ static void offer(struct buf *out, const char *prefix, const char *word, const c
 {
     size_t start = out->size;
     buf_puts(out, prefix);
-    add_text(out, word);
+    text_add_printable(out, word);
     if (*word && text_starts(out->data + start, begun))
         buf_putc(out, '\n');
     else
@@ -49,7 +48,7 @@ static void offer_from_daemon(struct invocation *invocation, const char *paramet
         { "TRANSFER", "get_file_transfers", "file_transfers", "name" },
         { "SETTING", "get_settings", "settings", "name" },
     };
-    struct run run = { .invocation = invocation, .host = invocation->host };
+    struct command_run run = { .invocation = invocation, .host = invocation->host };
     invocation->patience = COMPLETION_PATIENCE;
     for (size_t i = 0; i < COUNT(sources); i++)
         if (text_starts(parameter, sources[i][0]) && run_connect(&run)) {

@@ -3,9 +3,6 @@
 
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
-#include "lib/url.h"
-#include "lib/when.h"
-#include "lib/xml_write.h"
 
 const char *task_outcome_text(const struct xml_node *task)
 {
@@ -52,12 +49,12 @@ void print_history(const struct xml_node *reply, struct buf *out)
         elapsed += seconds;
     }
     grid_print(&grid, 1 << 4 | 1 << 5, false, out);
-    buf_printf(out, ngettext("%zu task", "%zu tasks", count), count);
-    buf_printf(out, ngettext(", %zu successful", ", %zu successful", good), good);
+    buf_printf(out, P_("%zu task", "%zu tasks", count), count);
+    buf_printf(out, P_(", %zu successful", ", %zu successful", good), good);
     add_with_duration(out, _(", %s in all\n"), elapsed);
 }
 
-static bool add_date(struct run *run, const char *element, const char *given, bool day_end)
+static bool add_date(struct command_run *run, const char *element, const char *given, bool day_end)
 {
     double date = 0;
     if (given && !date_parse(given, (double)time(NULL), day_end, &date, &run->error)) {
@@ -70,7 +67,7 @@ static bool add_date(struct run *run, const char *element, const char *given, bo
 }
 
 /* A project that has been detached is still known by its whole name or its URL. */
-bool perform_history(struct run *run)
+bool perform_history(struct command_run *run)
 {
     const struct invocation *invocation = run->invocation;
     const char *given = invocation->arguments[0],

@@ -1,9 +1,6 @@
 /* Formats values, and lines them up. */
 #include "client/boinccmd/print.h"
-#include "lib/language.h"
-#include "lib/log.h"
-#include "lib/retell.h"
-#include "lib/when.h"
+#include "lib/os/os.h"
 
 enum { COLUMNS_MOST = 32, GUTTER = 2 };
 
@@ -18,8 +15,7 @@ const char *word_for(const struct word *words, int value)
 
 static double to_number(const char *text)
 {
-    if (!*text || (!text[1] && *text >= '0' && *text <= '9'))
-        return *text ? *text - '0' : 0;
+
     double value = strtod(text, NULL);
     return value > -1e300 && value < 1e300 ? value : 0;
 }
@@ -34,24 +30,6 @@ bool is_alert(const struct xml_node *message)
     return number_in(message, "pri") >= LOG_ALERT;
 }
 
-void add_text(struct buf *out, const char *text)
-{
-    const char *end = text;
-    while (*end >= ' ' && *end < 0x7f)
-        end++;
-    buf_add(out, text, (size_t)(end - text));
-    if (*end)
-        text_add_printable(out, end);
-}
-
-void add_message(struct buf *out, const char *english)
-{
-    struct buf text = { 0 };
-    retell(&text, language_of_user(), english);
-    add_text(out, buf_text(&text));
-    buf_free(&text);
-}
-
 void add_with_duration(struct buf *out, const char *format, double seconds)
 {
     struct buf duration = { 0 };
@@ -64,22 +42,11 @@ void add_lines(struct buf *out, const char *text)
 {
     for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
         char *line = xstrndup(text, (size_t)(end - text));
-        add_text(out, line);
+        text_add_printable(out, line);
         buf_putc(out, '\n');
         free(line);
     }
-    add_text(out, text);
-}
-
-/* Whether the text is digits with exactly this many decimals, as daemons send most numbers. */
-static bool is_printed_already(const char *text, size_t decimals)
-{
-    const char *end = text;
-    while (*end >= '0' && *end <= '9')
-        end++;
-    return end > text && (decimals ? *end == '.' && strspn(end + 1, "0123456789") == decimals &&
-                                         !end[1 + decimals]
-                                   : !*end);
+    text_add_printable(out, text);
 }
 
 static void add_number(struct buf *out, double value, enum style style)
@@ -108,38 +75,12 @@ static void add_number(struct buf *out, double value, enum style style)
         buf_printf(out, forms[style].format, value / forms[style].unit);
 }
 
-/* Tasks come in batches that share their dates and bounds, and printf is slow. So the last few
- * values of each style are kept as they were shown. */
-static void add_remembered(struct buf *out, const char *text, enum style style)
-{
-    enum { ROOM = 40, WAYS = 2 };
-    static _Thread_local struct memo {
-        char text[ROOM], shown[ROOM];
-    } memos[AS_GB + 1][WAYS];
-    struct memo *memo = memos[style];
-    for (size_t i = 0; i < WAYS; i++)
-        if (*memo[i].shown && strcmp(memo[i].text, text) == 0) {
-            buf_puts(out, memo[i].shown);
-            return;
-        }
-    size_t start = out->size, length = strlen(text);
-    add_number(out, to_number(text), style);
-    if (length < ROOM && out->size > start && out->size - start < ROOM) {
-        memo[1] = memo[0];
-        memcpy(memo->text, text, length + 1);
-        memcpy(memo->shown, out->data + start, out->size - start + 1);
-    }
-}
-
 void add_value(struct buf *out, const char *text, enum style style)
 {
     if (style == AS_TEXT)
-        add_text(out, text);
-    else if ((style == AS_INT || style == AS_REAL) &&
-             is_printed_already(text, style == AS_INT ? 0 : 6))
-        buf_puts(out, text);
+        text_add_printable(out, text);
     else
-        add_remembered(out, text, style);
+        add_number(out, to_number(text), style);
 }
 
 void add_pieces(struct buf *out, const struct xml_node *record, const struct piece *piece)
@@ -161,7 +102,7 @@ void grid_end_cell(struct grid *grid)
 
 void grid_add(struct grid *grid, const char *text)
 {
-    add_text(&grid->cells, text);
+    text_add_printable(&grid->cells, text);
     grid_end_cell(grid);
 }
 
@@ -171,13 +112,6 @@ static size_t measure(const char **cell)
     size_t length = strlen(*cell), width = text_width(*cell, length);
     *cell += length + 1;
     return width;
-}
-
-static void add_spaces(struct buf *out, size_t count)
-{
-    memset(buf_reserve(out, count), ' ', count);
-    out->size += count;
-    out->data[out->size] = '\0';
 }
 
 void grid_print(struct grid *grid, unsigned right, bool pad_last, struct buf *out)
@@ -191,9 +125,7 @@ void grid_print(struct grid *grid, unsigned right, bool pad_last, struct buf *ou
     for (const char *cell = first; cell < end; column = (column + 1) % grid->columns) {
         const char *text = cell;
         size_t slack = widths[column] - measure(&cell), before = right >> column & 1 ? slack : 0;
-        add_spaces(out, before);
-        buf_add(out, text, (size_t)(cell - text) - 1);
-        add_spaces(out, slack - before + GUTTER);
+        buf_printf(out, "%*s%s%*s", (int)before, "", text, (int)(slack - before + GUTTER), "");
         if (column + 1 < grid->columns)
             continue;
         while (!pad_last && out->size && out->data[out->size - 1] == ' ')

@@ -4,8 +4,6 @@
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
 #include "config.h"
-#include "lib/language.h"
-#include "lib/platform.h"
 
 static bool perform(const struct invocation *invocation, struct buf *out, struct error *error)
 {
@@ -18,10 +16,10 @@ static bool perform(const struct invocation *invocation, struct buf *out, struct
         return true;
     }
     if (invocation->json)
-        language_speak(NULL);
+        translator.spoken = NULL;
     if (invocation->hosts || invocation->watch)
         return fleet_perform(invocation, out, error);
-    struct run run = { .invocation = invocation, .host = invocation->host };
+    struct command_run run = { .invocation = invocation, .host = invocation->host };
     bool ok = run_perform(&run);
     fputs(buf_text(&run.notes), stderr);
     buf_free(&run.notes);
@@ -39,6 +37,7 @@ int main(int argc, char **argv)
     struct error error = { 0 };
     bool understood = true, ok = true;
     platform_init();
+    xml_init(); /* before the threads of --hosts */
     locale_init();
     if (argc > 3 && text_equal(argv[1], "--complete")) {
         complete(argc - 2, argv + 2, &out);
@@ -50,7 +49,7 @@ int main(int argc, char **argv)
         ok = error_system(&error, ERR_WRITE, _("standard output"));
     if (!ok) {
         buf_truncate(&out, 0);
-        add_message(&out, error.text);
+        message_show_line(&out, translator.spoken, error.message);
         fprintf(stderr, "boinccmd: %s\n%s", out.data,
                 understood ? "" : _("\"boinccmd --help\" lists the commands.\n"));
     }

@@ -1,7 +1,6 @@
 /* --monitor. */
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
-#include "lib/xml_write.h"
 
 void print_monitor(const struct xml_node *reply, struct buf *out)
 {
@@ -30,7 +29,7 @@ void print_monitor(const struct xml_node *reply, struct buf *out)
     grid_print(&grid, 0xf8, false, out);
 }
 
-bool perform_monitor(struct run *run)
+bool perform_monitor(struct command_run *run)
 {
     const char *wish = run->invocation->arguments[0];
     if (wish)

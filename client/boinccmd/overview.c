@@ -1,7 +1,6 @@
 /* --status and --why. */
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
-#include "lib/when.h"
 
 enum { BAR_WIDTH = 20, TASKS_SHOWN = 16, ALERTS_SHOWN = 6, NAMES_SHOWN = 3 };
 
@@ -12,14 +11,14 @@ static void add_names(const struct xml_node *reason, struct buf *out)
     XML_EACH (node, reason)
         if (xml_is(node, "task") && count++ < NAMES_SHOWN) {
             buf_puts(&names, count > 1 ? ", " : "");
-            add_text(&names, node->text);
+            text_add_printable(&names, node->text);
         }
     size_t more = count - NAMES_SHOWN;
     if (count > NAMES_SHOWN)
-        buf_printf(out, ngettext(", tasks %s and %zu more", ", tasks %s and %zu more", more),
-                   names.data, more);
+        buf_printf(out, P_(", tasks %s and %zu more", ", tasks %s and %zu more", more), names.data,
+                   more);
     else if (count)
-        buf_printf(out, ngettext(", task %s", ", tasks %s", count), names.data);
+        buf_printf(out, P_(", task %s", ", tasks %s", count), names.data);
     buf_free(&names);
 }
 
@@ -31,19 +30,19 @@ static void print_reason(const struct xml_node *reason, bool with_subject, doubl
                *command = xml_child_text(reason, "command");
     double until = number_in(reason, "until");
     buf_puts(out, "  ");
-    add_text(out, subject);
+    text_add_printable(out, subject);
     buf_puts(out, *subject && *project ? ", " : "");
-    add_text(out, project);
+    text_add_printable(out, project);
     add_names(reason, out);
     buf_puts(out, *subject || *project ? ": " : "");
-    add_message(out, xml_child_text(reason, "text"));
+    text_add_printable(out, xml_child_text(reason, "text"));
     if (until > now) {
         add_with_duration(out, _("\n      ends in %s"), until - now);
         date_write(out, until - now < 20 * 3600 ? " (%H:%M)" : " (%Y-%m-%d %H:%M)", until);
     }
     if (*command) {
         buf_printf(out, _("\n      to change it: %s"), "boinccmd ");
-        add_text(out, command);
+        text_add_printable(out, command);
     }
     buf_putc(out, '\n');
 }
@@ -81,7 +80,7 @@ static void add_progress(struct grid *grid, const struct xml_node *task, double 
     add_with_duration(&grid->cells, _("%s left"), left);
     grid_end_cell(grid);
     grid_add(grid, xml_child_text(task, "project"));
-    add_text(&grid->cells, xml_child_text(task, "name"));
+    text_add_printable(&grid->cells, xml_child_text(task, "name"));
     buf_puts(&grid->cells,
              now + left > number_in(task, "report_deadline") ? _("  (will be late)") : "");
     grid_end_cell(grid);
@@ -93,9 +92,9 @@ static void print_device(const struct xml_node *reply, const struct xml_node *de
     const char *name = xml_child_text(device, "name");
     double now = number_in(reply, "now"), busy = number_in(device, "busy");
     buf_putc(out, '\n');
-    add_text(out, name);
+    text_add_printable(out, name);
     buf_puts(out, *xml_child_text(device, "model") ? "  " : "");
-    add_text(out, xml_child_text(device, "model"));
+    text_add_printable(out, xml_child_text(device, "model"));
     buf_printf(out, busy > 0 ? _(": %.3g of %.0f busy\n") : _(": idle\n"), busy,
                number_in(device, "instances"));
     struct grid grid = { .columns = 4 };
@@ -105,14 +104,14 @@ static void print_device(const struct xml_node *reply, const struct xml_node *de
             add_progress(&grid, task, now);
     grid_print(&grid, 1 << 1, false, out);
     if (count > TASKS_SHOWN)
-        buf_printf(out, ngettext("  and %zu more\n", "  and %zu more\n", count - TASKS_SHOWN),
+        buf_printf(out, P_("  and %zu more\n", "  and %zu more\n", count - TASKS_SHOWN),
                    count - TASKS_SHOWN);
     XML_EACH (reason, reply)
         if (xml_is(reason, "reason") && text_equal(xml_child_text(reason, "subject"), name))
             print_reason(reason, false, now, out);
     if (*xml_child_text(device, "time_summary")) {
         add_with_duration(out, _("  in the last %s: "), number_in(reply, "elapsed"));
-        add_message(out, xml_child_text(device, "time_summary"));
+        text_add_printable(out, xml_child_text(device, "time_summary"));
         buf_putc(out, '\n');
     }
 }
@@ -153,23 +152,23 @@ static void print_alerts(const struct xml_node *reply, struct buf *out)
         if (!xml_is(alert, "alert") || count++ >= ALERTS_SHOWN)
             continue;
         buf_puts(out, count == 1 ? _("\nNeeds attention\n  ") : "  ");
-        add_text(out, xml_child_text(alert, "project"));
+        text_add_printable(out, xml_child_text(alert, "project"));
         buf_puts(out, *xml_child_text(alert, "project") ? ": " : "");
-        add_message(out, xml_child_text(alert, "text"));
+        text_add_printable(out, xml_child_text(alert, "text"));
         buf_putc(out, '\n');
     }
     if (count > ALERTS_SHOWN)
         buf_printf(out,
-                   ngettext("  and %zu more: boinccmd --get_notices\n",
-                            "  and %zu more: boinccmd --get_notices\n", count - ALERTS_SHOWN),
+                   P_("  and %zu more: boinccmd --get_notices\n",
+                      "  and %zu more: boinccmd --get_notices\n", count - ALERTS_SHOWN),
                    count - ALERTS_SHOWN);
 }
 
 void print_status(const struct xml_node *reply, struct buf *out)
 {
     struct buf program = { 0 }, host = { 0 };
-    add_text(&program, xml_child_text(reply, "program"));
-    add_text(&host, xml_child_text(reply, "host_name"));
+    text_add_printable(&program, xml_child_text(reply, "program"));
+    text_add_printable(&host, xml_child_text(reply, "host_name"));
     buf_printf(out, host.size ? _("%s on %s, ") : "%s, ", buf_text(&program), buf_text(&host));
     buf_free(&program);
     buf_free(&host);
@@ -226,7 +225,8 @@ static void print_status_row(const struct xml_node *reply, struct buf *out)
     buf_printf(&cells[3], "%.0f", waiting);
     buf_printf(&cells[4], "%.0f", finished);
     const struct xml_node *alert = xml_child(reply, "alert");
-    add_message(&cells[5], xml_child_text(alert ? alert : xml_child(reply, "reason"), "text"));
+    text_add_printable(&cells[5],
+                       xml_child_text(alert ? alert : xml_child(reply, "reason"), "text"));
     for (size_t i = 0; i < COUNT(row); i++)
         add_cell(i, cells[i].data, out);
     buf_printf(out, "%s\n", cells[5].size ? cells[5].data : "-");
@@ -234,7 +234,7 @@ static void print_status_row(const struct xml_node *reply, struct buf *out)
         buf_free(&cells[i]);
 }
 
-bool perform_status(struct run *run)
+bool perform_status(struct command_run *run)
 {
     const struct xml_node *reply = run_call(run, "get_overview", "overview");
     if (!reply && run->error.code == ERR_NO_OPERATION)
@@ -245,7 +245,7 @@ bool perform_status(struct run *run)
     return true;
 }
 
-bool perform_why(struct run *run)
+bool perform_why(struct command_run *run)
 {
     return run_show(run, run_call_gleaner(run, "get_reasons", "overview"));
 }

@@ -1,7 +1,6 @@
 /* BOINC's daemon has no get_overview, so --status puts one together from its state. */
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
-#include "lib/xml_write.h"
 
 enum { EXECUTING = 1 };
 
@@ -88,10 +87,11 @@ static void write_suspension(const struct xml_node *status, const char *element,
 {
     int reason = (int)number_in(status, element);
     if (reason)
-        buf_printf(out, "<alert><text>%s: %s</text></alert>", text, suspend_reason_text(reason));
+        buf_printf(out, "<alert><text>%s: %s</text></alert>", _(text),
+                   _(suspend_reason_text(reason)));
 }
 
-const struct xml_node *overview_of_boinc(struct run *run)
+const struct xml_node *overview_of_boinc(struct command_run *run)
 {
     const struct xml_node *status = run_call(run, "get_cc_status", "cc_status");
     const struct xml_node *state = status ? run_call(run, "get_state", "client_state") : NULL;
@@ -117,6 +117,8 @@ const struct xml_node *overview_of_boinc(struct run *run)
     write_suspension(status, "task_suspend_reason", N_("Computing is suspended"), &out);
     write_suspension(status, "network_suspend_reason", N_("The network is suspended"), &out);
     xml_close(&out, "overview");
-    *ARRAY_ADD(run->rpc.replies.items, run->rpc.replies.count) = out.data;
-    return xml_scan(&run->rpc.arena, out.data, &run->error);
+    const struct xml_node *overview =
+        xml_reader_finish(rpc_reader(&run->rpc), out.data, out.size, &run->error);
+    buf_free(&out);
+    return overview;
 }

@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "lib/text.h"
-#include "lib/xml_read.h"
+#include "lib/xml/xml.h"
 
 #define STAMP_FORMAT "%d-%b-%Y %H:%M:%S"
 
@@ -42,11 +41,9 @@ struct piece {
 const char *word_for(const struct word *, int value);
 double number_in(const struct xml_node *parent, const char *name); /* 0 if absent */
 bool is_alert(const struct xml_node *message);
-/* Appends text that cannot steer a terminal. Only add_lines keeps line breaks. */
-void add_text(struct buf *, const char *text);
+/* Like text_add_printable, but it keeps line breaks. */
 void add_lines(struct buf *, const char *text);
-/* Likewise for a message of the daemon's, in the user's language. */
-void add_message(struct buf *, const char *english);
+
 /* Appends a format whose one conversion is %s, with a duration there. */
 void add_with_duration(struct buf *, const char *format, double seconds);
 void add_value(struct buf *, const char *text, enum style);

@@ -1,5 +1,6 @@
 /* --get_host_info */
 #include "client/boinccmd/print.h"
+#include "lib/boinc/boinc.h"
 
 static const struct piece host[] = {
     { "  timezone: ", "timezone", AS_INT },      { "\n  domain name: ", "domain_name", AS_TEXT },
@@ -35,21 +36,11 @@ static void describe_nvidia(const struct xml_node *gpu, struct buf *out)
 static void describe_amd(const struct xml_node *gpu, struct buf *out)
 {
     buf_puts(out, " (CAL version ");
-    add_text(out, xml_child_text(gpu, "CALVersion"));
+    text_add_printable(out, xml_child_text(gpu, "CALVersion"));
     add_capacity(out, gpu, number_in(gpu, "localRAM") * 0x1p20, number_in(gpu, "available_ram"));
 }
 
-static const struct vendor {
-    const char *element, *title, *opencl_title;
-    printer *describe; /* NULL if only OpenCL knows such cards */
-} vendors[] = {
-    { "coproc_cuda", "NVIDIA", "NVIDIA", describe_nvidia },
-    { "coproc_ati", "AMD", "AMD", describe_amd },
-    { "coproc_intel_gpu", "Intel", "Intel GPU", NULL },
-    { "coproc_apple_gpu", "Apple", "Apple GPU", NULL },
-};
-
-static void print_gpu(const struct vendor *vendor, const struct xml_node *gpu, struct buf *out)
+static void print_gpu(const struct gpu_vendor *vendor, const struct xml_node *gpu, struct buf *out)
 {
     static const struct piece opencl_pieces[] = {
         { " 0: ", "name", AS_TEXT },
@@ -57,20 +48,24 @@ static void print_gpu(const struct vendor *vendor, const struct xml_node *gpu, s
         { ", device version ", "opencl_device_version", AS_TEXT },
         { "", NULL, AS_TEXT },
     };
+    /* BOINC knows the other vendors' cards only through OpenCL. */
+    printer *describe = xml_is(gpu, "coproc_cuda")  ? describe_nvidia
+                        : xml_is(gpu, "coproc_ati") ? describe_amd
+                                                    : NULL;
     buf_printf(out, "  %s GPU", vendor->title);
-    if (vendor->describe) {
+    if (describe) {
         buf_puts(out, ": ");
-        add_text(out, xml_child_text(gpu, "name"));
-        vendor->describe(gpu, out);
+        text_add_printable(out, xml_child_text(gpu, "name"));
+        describe(gpu, out);
     }
     if (number_in(gpu, "count") > 1)
         buf_printf(out, "\n    Count: %.0f", number_in(gpu, "count"));
     if (xml_child_flag(gpu, "have_opencl")) {
         const struct xml_node *opencl = xml_child(gpu, "coproc_opencl");
         double memory = number_in(opencl, "global_mem_size");
-        buf_printf(out, "\n    OpenCL: %s", vendor->opencl_title);
+        buf_printf(out, "\n    OpenCL: %s%s", vendor->title, describe ? "" : " GPU");
         add_pieces(out, opencl, opencl_pieces);
-        add_capacity(out, gpu, memory, vendor->describe ? number_in(gpu, "available_ram") : memory);
+        add_capacity(out, gpu, memory, describe ? number_in(gpu, "available_ram") : memory);
     }
     buf_putc(out, '\n');
 }
@@ -78,9 +73,10 @@ static void print_gpu(const struct vendor *vendor, const struct xml_node *gpu, s
 void print_host(const struct xml_node *reply, struct buf *out)
 {
     add_pieces(out, reply, host);
-    for (size_t i = 0; i < COUNT(vendors); i++) {
-        const struct xml_node *gpu = xml_child(xml_child(reply, "coprocs"), vendors[i].element);
+    EACH_GPU_VENDOR (vendor) {
+        const struct xml_node *gpu =
+            xml_child(xml_child(reply, "coprocs"), text_or_empty(vendor->element));
         if (number_in(gpu, "count") > 0)
-            print_gpu(&vendors[i], gpu, out);
+            print_gpu(vendor, gpu, out);
     }
 }

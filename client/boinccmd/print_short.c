@@ -1,8 +1,7 @@
 /* The listings that are a few lines, or a few for each record. */
 #include "client/boinccmd/print.h"
 #include "client/boinccmd/shape.h"
-#include "lib/when.h"
-#include "lib/xml_write.h"
+#include "lib/boinc/boinc.h"
 
 /* clang-format off */
 #define END(text) { text, NULL, AS_TEXT }
@@ -55,7 +54,7 @@ static const struct word priorities[] = {
 void print_project_config(const struct xml_node *reply, struct buf *out)
 {
     buf_printf(out, "uses_username: %d\nname: ", xml_child_flag(reply, "uses_username"));
-    add_text(out, xml_child_text(reply, "name"));
+    text_add_printable(out, xml_child_text(reply, "name"));
     buf_printf(out, "\nmin_passwd_length: %.0f\n",
                xml_child(reply, "min_passwd_length") ? number_in(reply, "min_passwd_length") : 6);
 }
@@ -63,7 +62,7 @@ void print_project_config(const struct xml_node *reply, struct buf *out)
 void print_urls(const struct xml_node *reply, struct buf *out)
 {
     XML_EACH (project, reply) {
-        add_text(out, xml_child_text(project, "master_url"));
+        text_add_printable(out, xml_child_text(project, "master_url"));
         buf_putc(out, '\n');
     }
 }

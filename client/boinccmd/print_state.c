@@ -188,7 +188,7 @@ static void print_workunit(const struct item *item)
         buf_puts(item->out, "\n   keywords:");
     XML_EACH (keyword, keywords) {
         buf_puts(item->out, "\n      ");
-        add_text(item->out, xml_child_text(keyword, "name"));
+        text_add_printable(item->out, xml_child_text(keyword, "name"));
     }
 }
 

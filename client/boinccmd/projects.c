@@ -1,7 +1,5 @@
 /* Finds the project that a name or a URL means. */
 #include "client/boinccmd/command.h"
-#include "lib/url.h"
-#include "lib/xml_write.h"
 
 /* Only the closest kind of match that there is counts. */
 enum match { MATCH_NONE, MATCH_PREFIX, MATCH_NAME, MATCH_SITE, MATCH_URL };
@@ -21,8 +19,8 @@ static enum match match(const struct xml_node *project, const char *given, const
     return !same || given[same] ? MATCH_NONE : name[same] ? MATCH_PREFIX : MATCH_NAME;
 }
 
-static const char *choose(struct run *run, const struct xml_node *projects, const char *given,
-                          enum match least)
+static const char *choose(struct command_run *run, const struct xml_node *projects,
+                          const char *given, enum match least)
 {
     char *as_url = url_canonical(given, &run->error);
     enum match best = least;
@@ -47,7 +45,7 @@ static const char *choose(struct run *run, const struct xml_node *projects, cons
     return count == 1 ? url : NULL;
 }
 
-const char *project_resolve(struct run *run, const char *given)
+const char *project_resolve(struct command_run *run, const char *given)
 {
     /* What destroys work takes the whole name, so that a slip cannot hit another project. */
     const char *verb = run->invocation->arguments[1];
@@ -56,7 +54,7 @@ const char *project_resolve(struct run *run, const char *given)
     return projects ? choose(run, projects, given, exact ? MATCH_NAME : MATCH_PREFIX) : NULL;
 }
 
-bool project_add_site(struct run *run, const char *element, const char *given)
+bool project_add_site(struct command_run *run, const char *element, const char *given)
 {
     if (!strstr(given, "://")) {
         const struct xml_node *projects = run_call(run, "get_project_status", "projects");

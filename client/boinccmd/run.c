@@ -2,9 +2,6 @@
 #include <time.h>
 
 #include "client/boinccmd/command.h"
-#include "lib/fs.h"
-#include "lib/json.h"
-#include "lib/platform.h"
 
 /* The given directory, else the first usual one that holds the file. The caller frees the path. */
 static char *find_in_data_directory(const struct invocation *invocation, const char *name)
@@ -14,7 +11,7 @@ static char *find_in_data_directory(const struct invocation *invocation, const c
     if (fs_exists(name))
         return xstrdup(name);
     struct strings places = { 0 };
-    platform_data_directories(&places);
+    data_directories(&places);
     char *path = NULL;
     for (size_t i = 0; !path && i < places.count; i++) {
         path = text_format("%s/%s", places.items[i], name);
@@ -26,17 +23,17 @@ static char *find_in_data_directory(const struct invocation *invocation, const c
 }
 
 /* One that the user did not name may be missing: some commands need none. */
-static char *find_password(struct run *run)
+static char *find_password(struct command_run *run)
 {
     const struct invocation *invocation = run->invocation;
     const char *given = run->password ? run->password : invocation->passwd;
     if (!given && invocation->passwd_file)
-        return rpc_read_password(invocation->passwd_file, &run->error);
+        return text_file_first_line(invocation->passwd_file, &run->error);
     given = given ? given : getenv("BOINC_PASSWD");
     if (given)
         return xstrdup(given);
     char *path = find_in_data_directory(invocation, RPC_PASSWORD_FILE);
-    char *password = rpc_read_password(path, &run->error);
+    char *password = text_file_first_line(path, &run->error);
     free(path);
     return password || invocation->dir ? password : xstrdup("");
 }
@@ -58,7 +55,7 @@ bool split_host(char **host, int *port)
     return !colon || (text_to_int(colon + 1, port) && *port > 0 && *port <= UINT16_MAX);
 }
 
-static bool reach(struct run *run)
+static bool reach(struct command_run *run)
 {
     const struct invocation *invocation = run->invocation;
     bool by_path = invocation->unix_domain;
@@ -81,7 +78,7 @@ static bool reach(struct run *run)
     return ok;
 }
 
-bool run_connect(struct run *run)
+bool run_connect(struct command_run *run)
 {
     char *password = find_password(run);
     bool ok =
@@ -91,7 +88,7 @@ bool run_connect(struct run *run)
     return ok;
 }
 
-bool run_perform(struct run *run)
+bool run_perform(struct command_run *run)
 {
     bool json = run->invocation->json;
     bool ok = run_connect(run) && run->invocation->command->perform(run);
@@ -111,26 +108,20 @@ bool run_perform(struct run *run)
     return ok;
 }
 
-void run_free(struct run *run)
+void run_free(struct command_run *run)
 {
     rpc_close(&run->rpc);
     buf_free(&run->out);
     buf_free(&run->notes);
 }
 
-const struct xml_node *run_call(struct run *run, const char *operation, const char *element)
+const struct xml_node *run_call(struct command_run *run, const char *operation, const char *element)
 {
-    const struct xml_node *reply = rpc_call(&run->rpc, operation, element, &run->error);
-    if (!reply && run->error.code == ERR_AUTHENTICATOR &&
-        text_equal(run->error.text, _("the daemon wants its password")))
-        error_set(&run->error, ERR_AUTHENTICATOR,
-                  _("the daemon wants its password, which is in %s in its data directory: give "
-                    "--dir, --passwd_file or BOINC_PASSWD"),
-                  RPC_PASSWORD_FILE);
-    return reply;
+    return rpc_call(&run->rpc, operation, element, &run->error);
 }
 
-const struct xml_node *run_call_gleaner(struct run *run, const char *operation, const char *element)
+const struct xml_node *run_call_gleaner(struct command_run *run, const char *operation,
+                                        const char *element)
 {
     const struct xml_node *reply = run_call(run, operation, element);
     if (!reply && run->error.code == ERR_NO_OPERATION)
@@ -140,7 +131,7 @@ const struct xml_node *run_call_gleaner(struct run *run, const char *operation, 
     return reply;
 }
 
-bool run_show(struct run *run, const struct xml_node *reply)
+bool run_show(struct command_run *run, const struct xml_node *reply)
 {
     const struct command *command = run->invocation->command;
     if (reply && run->invocation->json)
@@ -156,7 +147,7 @@ void pause_for(double seconds)
     nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) }, NULL);
 }
 
-void run_say(struct run *run, const char *format, ...)
+void run_say(struct command_run *run, const char *format, ...)
 {
     va_list args;
     va_start(args, format);

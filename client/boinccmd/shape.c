@@ -1,8 +1,6 @@
 #include "client/boinccmd/shape.h"
 
 #include "client/boinccmd/print.h"
-#include "lib/json.h"
-#include "lib/text.h"
 
 static const char *after_digits(const char *text)
 {

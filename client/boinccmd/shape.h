@@ -2,7 +2,7 @@
  * the daemon left out: an absent text is "", a flag false, a list empty, and the rest null. */
 #pragma once
 
-#include "lib/xml_read.h"
+#include "lib/xml/xml.h"
 
 enum member_kind {
     MEMBER_TEXT,

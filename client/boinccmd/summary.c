@@ -1,7 +1,6 @@
 /* --get_task_summary */
 #include "client/boinccmd/command.h"
 #include "client/boinccmd/print.h"
-#include "lib/json.h"
 
 #define LETTERS "pcedsrw"
 
@@ -32,7 +31,7 @@ static void add_cell(struct buf *out, char letter, const struct xml_node *task,
     if (letter == 'p') {
         const char *url = xml_child_text(task, "project_url");
         const struct xml_node *project = project_with_url(projects, url);
-        add_text(out, project ? xml_child_text(project, "project_name") : url);
+        text_add_printable(out, project ? xml_child_text(project, "project_name") : url);
     } else if ((letter == 'c' || letter == 'e') && number_in(active, "scheduler_state") <= 0) {
         buf_puts(out, "---");
     } else if (letter == 'c') {
@@ -48,7 +47,7 @@ static void add_cell(struct buf *out, char letter, const struct xml_node *task,
             out->data[at] = text_lower(out->data[at]);
     } else {
         const char *text = xml_child_text(task, keys[column_of(letter)]);
-        add_text(out, *text || letter != 'r' ? text : "1 CPU");
+        text_add_printable(out, *text || letter != 'r' ? text : "1 CPU");
     }
 }
 
@@ -95,7 +94,7 @@ static void write_table(const char *letters, const struct xml_node *tasks,
     grid_print(&grid, 0, true, out);
 }
 
-bool perform_task_summary(struct run *run)
+bool perform_task_summary(struct command_run *run)
 {
     const char *letters = run->invocation->arguments[0];
     letters = text_is_empty(letters) ? LETTERS : letters;

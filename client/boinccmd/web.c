@@ -1,7 +1,6 @@
 /* --web. */
 #include "client/boinccmd/browser.h"
 #include "client/boinccmd/command.h"
-#include "lib/json.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:"
 
@@ -11,7 +10,7 @@ static bool consists_of(const char *text, const char *characters)
 }
 
 /* The caller frees it. */
-static char *link_to(struct run *run, const struct xml_node *reply)
+static char *link_to(struct command_run *run, const struct xml_node *reply)
 {
     char *whole = xstrdup(text_or_empty(run->host)), *host = whole, *url = NULL;
     const char *code = xml_child_text(reply, "code");
@@ -32,7 +31,7 @@ static char *link_to(struct run *run, const struct xml_node *reply)
     return url;
 }
 
-bool perform_web(struct run *run)
+bool perform_web(struct command_run *run)
 {
     const struct invocation *invocation = run->invocation;
     if (invocation->unix_domain)

@@ -1,7 +1,5 @@
 /* An account file's presence is what attaches a project. */
-#include "client/config/files.h"
-#include "client/proto/account.h"
-#include "lib/fs.h"
+#include "client/config/config.h"
 
 static bool is_account_file(const char *name)
 {
@@ -15,7 +13,7 @@ static struct project *take_account(struct client *client, struct config_file *f
     struct project *project = NULL;
     if (account_read(file->root, &account, error)) {
         const struct project *known = client_find_project(client, account.url);
-        if (!project_prefs_read(account.prefs_xml, known ? known->standing.host_venue : NULL,
+        if (!project_prefs_read(account.prefs_xml, known ? known->account.host_venue : NULL,
                                 &account.prefs, error)) {
             error_wrap(error, "<project_preferences>");
             config_file_complain(file, error);
@@ -35,7 +33,7 @@ static void read_account(struct config *config, struct client *client, const cha
     if (project) {
         /* Under another name it would bring the project back after a detach. */
         char *right_name = account_path(project);
-        if (config->scribe && !fs_exists(right_name) && !fs_rename(name, right_name, &error))
+        if (config->writer && !fs_exists(right_name) && !fs_rename(name, right_name, &error))
             config_file_complain(&file, &error);
         free(right_name);
         strings_add(attached, project->url);
@@ -60,8 +58,7 @@ void config_take_accounts(struct config *config, struct client *client)
         if (!strings_contain(&attached, project->url) && !strings_contain(&names, name)) {
             log_say(client->log, LOG_INFO, project_title(project),
                     _("%s is gone; the project's files are left where they are"), name);
-            project->keeps_files = true;
-            command_detach(client, project);
+            command_detach_leaving_files(client, project);
         }
         free(name);
     }

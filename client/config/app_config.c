@@ -1,14 +1,13 @@
 /* Each project's app_config.xml, and the <exclude_gpu> of cc_config.xml. */
 #include <math.h>
 
-#include "client/config/files.h"
-#include "lib/url.h"
+#include "client/config/config.h"
 
 #define USAGE_LEAST 0.001
 
-#define RANGE(name, least, most)             \
-    {                                        \
-        name, NULL, NULL, least, most, false \
+#define RANGE(setting, from, to)                   \
+    {                                              \
+        .name = setting, .least = from, .most = to \
     }
 
 static bool knows_app(const struct project *project, const char *name)
@@ -68,7 +67,7 @@ static void read_app_config(struct config *config, const struct project *project
 {
     static const char *const texts[] = { "cmdline", NULL };
     static const char *const groups[] = { "app", "app_version", NULL };
-    static const struct xml_dialect dialect = { "app_config", texts, NULL, true };
+    static const struct xml_dialect dialect = { "app_config", texts, NULL, XML_FOLD_CASE };
     static const struct guide limits[] = { RANGE("project_max_concurrent", 0, INFINITY), { 0 } };
     char *path = text_format("projects/%s/" APP_CONFIG_FILE, project->escaped);
     struct config_file file = config_file_open(config, path, &dialect);
@@ -97,22 +96,19 @@ void config_read_app_configs(struct config *config, const struct client *client,
 void config_read_exclusion(struct config_file *file, const struct xml_node *node,
                            struct overrides *overrides)
 {
-    static const char *const aliases[][2] = { { "CUDA", "NVIDIA" },
-                                              { "AMD", "ATI" },
-                                              { "intel", "intel_gpu" } };
     struct gpu_exclusion rule = { .device_num = -1 };
     struct error error;
     config_file_read(file, node, &(struct section){ .fields = gpu_exclusion_fields }, &rule);
     char *url = url_canonical(rule.url, &error);
     if (!url) {
-        config_file_fault(file, node, _("<exclude_gpu> needs a project's <url>: %s"), error.text);
+        config_file_fault(file, node, _("<exclude_gpu> needs a project's <url>: %s"),
+                          error.message);
         fields_free(gpu_exclusion_fields, &rule);
         return;
     }
     free(rule.url);
     rule.url = url;
-    for (size_t i = 0; rule.type && i < COUNT(aliases); i++)
-        if (text_compare_folded(rule.type, aliases[i][0]) == 0)
-            text_set(&rule.type, aliases[i][1]);
+    if (gpu_vendor_named(rule.type)->type)
+        text_set(&rule.type, gpu_vendor_named(rule.type)->type);
     *ARRAY_ADD(overrides->exclusions, overrides->exclusion_count) = rule;
 }

@@ -2,12 +2,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-#include "client/config/files.h"
-#include "client/core/anonymous.h"
-#include "client/core/records.h"
-#include "client/proto/record_read.h"
-#include "lib/fs.h"
-#include "lib/url.h"
+#include "client/config/config.h"
 
 static const struct field no_fields[] = { { 0 } };
 
@@ -54,7 +49,7 @@ static void read_file(struct config_file *file, const struct xml_node *node,
     } else if (!config_needs(file->config, path)) {
         config_file_fault(file, node, _("%s does not exist"), path);
     } else {
-        if (own->executable && file->config->scribe && !is_executable(path) &&
+        if (own->executable && file->config->writer && !is_executable(path) &&
             !fs_make_executable(path, &error))
             config_file_complain(file, &error);
         *ARRAY_ADD(offers->files, offers->file_count) = own;
@@ -110,7 +105,7 @@ static void read_version(struct config_file *file, const struct xml_node *node,
     if (is_whole(version, offers, &error)) {
         *ARRAY_ADD(offers->versions, offers->version_count) = version;
     } else {
-        config_file_fault(file, node, _("<app_version> is ignored: %s"), error.text);
+        config_file_fault(file, node, _("<app_version> is ignored: %s"), error.message);
         version_free(version);
     }
 }
@@ -118,7 +113,8 @@ static void read_version(struct config_file *file, const struct xml_node *node,
 void config_take_app_info(struct config *config, struct client *client, struct project *project)
 {
     static const char *const parts[] = { "app", "file_info", "file", "app_version", NULL };
-    static const struct xml_dialect dialect = { "app_info", unescaped_elements, NULL, true };
+    static const struct xml_dialect dialect = { "app_info", unescaped_elements, NULL,
+                                                XML_FOLD_CASE };
     char *path = text_format("projects/%s/app_info.xml", project->escaped);
     struct config_file file = config_file_open(config, path, &dialect);
     struct reply *offers = reply_new(project);

@@ -2,16 +2,14 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "client/config/files.h"
-#include "client/config/installer.h"
-#include "lib/retell.h"
+#include "client/config/config.h"
 
-static void print_mistake(void *context, const struct message *message)
+static void print_mistake(void *context, const struct log_entry *message)
 {
     if (message->priority == LOG_INFO)
         return;
     ++*(int *)context;
-    retell_line(stdout, "", message->text);
+    message_print(stdout, "", message->message);
 }
 
 bool config_check(struct error *error)
@@ -35,18 +33,15 @@ bool config_check(struct error *error)
     settings_free(&settings);
     if (!mistakes)
         INDEX_EACH (file, &config.files, struct config_memory)
-            if (file->stamp) {
-                char *verdict = text_format(_("%s is sound"), file->path);
-                retell_line(stdout, "", verdict);
-                free(verdict);
-            }
+            if (file->stamp)
+                message_print(stdout, "", M_("%s is sound", file->path));
     fflush(stdout);
     config_free(&config);
     client_free(client);
     log_free(log);
     free(log);
-    return !mistakes ||
-           error_set(error, ERR_INVALID,
-                     ngettext("%d mistake was found", "%d mistakes were found", (unsigned)mistakes),
-                     mistakes);
+    return !mistakes || error_set(error, ERR_INVALID, "%s",
+                                  message_plural("%d mistake was found", "%d mistakes were found",
+                                                 (unsigned)mistakes, mistakes)
+                                      .text);
 }

@@ -1,17 +1,13 @@
-#include "client/config/edit.h"
+#include "client/config/config.h"
 
-#include "lib/fs.h"
-#include "lib/xml_read.h"
-#include "lib/xml_write.h"
-
-enum { FILE_LIMIT = 16 << 20, INDENT = 4, REFERENCE_LONGEST = 10 };
+enum { FILE_LIMIT = 16 << 20, INDENT = 4 };
 
 bool config_load(const char *path, struct buf *text, struct error *error)
 {
-    if (!fs_read(path, FILE_LIMIT, text, error))
+    if (!text_file_read(path, FILE_LIMIT, text, error))
         return error->code == ERR_NOT_FOUND;
-    xml_decode(text);
-    if (text->size == strspn(buf_text(text), " \t\r\n\xef\xbb\xbf"))
+
+    if (text->size == strspn(buf_text(text), " \t\r\n"))
         buf_truncate(text, 0);
     /* It will be saved as UTF-8, whatever it says that it was. */
     const char *declaration = strstr(buf_text(text), "<?xml"),
@@ -29,7 +25,7 @@ bool config_store(const char *path, const struct buf *text, struct error *error)
 bool config_is_sound(const struct buf *text, const char *root, struct error *error)
 {
     static const char *const texts[] = { "http_user_passwd", "socks5_user_passwd", NULL };
-    struct xml_dialect dialect = { root, texts, NULL, true };
+    struct xml_dialect dialect = { root, texts, NULL, XML_FOLD_CASE };
     struct xml_reader *reader = xml_reader_new(&dialect);
     bool sound = xml_reader_finish(reader, buf_text(text), text->size, error);
     xml_reader_free(reader);
@@ -46,22 +42,13 @@ static const char *after_verbatim(const char *at)
     return end ? end + 3 : mark ? at + strlen(at) : at;
 }
 
-static bool begins_reference(const char *at)
-{
-    static const char *const names[] = { "&amp;", "&lt;", "&gt;", "&quot;", "&apos;" };
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (text_starts(at, names[i]))
-            return true;
-    size_t digits = at[1] == '#' ? strspn(at + 2, "x0123456789abcdefABCDEF") : 0;
-    return digits && digits < REFERENCE_LONGEST && at[2 + digits] == ';';
-}
-
 void config_mend(const char *text, struct buf *out)
 {
-    for (const char *verbatim_end = text; *text;) {
+    unsigned code = 0;
+    for (const char *verbatim_end = text, *end = text + strlen(text); *text;) {
         if (text >= verbatim_end)
             verbatim_end = after_verbatim(text);
-        bool bare = *text == '&' && text >= verbatim_end && !begins_reference(text);
+        bool bare = *text == '&' && text >= verbatim_end && !xml_reference_read(text, end, &code);
         if ((unsigned char)*text < ' ' && !text_is_space(*text))
             text++;
         else
@@ -73,52 +60,37 @@ void config_mend(const char *text, struct buf *out)
         buf_putc(out, '\n');
 }
 
-struct tag {
-    const char *start, *end, *name;
-    size_t length;
-    bool closes, empty;
-};
-
-static bool next_tag(const char *at, struct tag *tag)
+/* Moves on to the tag after this one, with its name in lower case. */
+static bool next_tag(struct xml_tag *tag)
 {
-    while ((at = strchr(at, '<'))) {
-        const char *name = at + 1 + (at[1] == '/'), *end = name + strcspn(name, "<>");
-        if (*end == '>' && text_lower(*name) >= '_' && text_lower(*name) <= 'z') {
-            *tag = (struct tag){ at,           end + 1,       name, strcspn(name, " \t\r\n/>"),
-                                 at[1] == '/', end[-1] == '/' };
+    enum { TAG_LONGEST = 1024 };
+    for (const char *at = tag->end; (at = strchr(at, '<'));
+         at = after_verbatim(at) > at ? after_verbatim(at) : at + 1) {
+        struct xml_tag found;
+        if (xml_tag_read(at, at + strnlen(at, TAG_LONGEST), true, &found)) {
+            *tag = found;
             return true;
         }
-        const char *after = after_verbatim(at);
-        at = after > at ? after : at + 1;
     }
     return false;
 }
 
-static bool tag_is(const struct tag *tag, const char *name)
-{
-    size_t same = 0;
-    while (same < tag->length && text_lower(tag->name[same]) == text_lower(name[same]))
-        same++;
-    return same == tag->length && !name[same];
-}
-
 const char *config_root_in(const char *text, const char *root)
 {
-    for (struct tag tag = { .end = text }; next_tag(tag.end, &tag);)
-        if (tag_is(&tag, root))
-            return text_starts(tag.name, root) ? tag.start : NULL;
+    for (struct xml_tag tag = { .end = text }; next_tag(&tag);)
+        if (text_equal(tag.name, root))
+            return text_starts(tag.start + 1, root) ? tag.start : NULL;
     return NULL;
 }
 
 /* The tag that ends the element that `open` begins. */
-static struct tag end_of(struct tag open)
+static struct xml_tag end_of(struct xml_tag open)
 {
-    struct tag tag = open;
-    char *name = xstrndup(open.name, open.length);
-    for (int depth = !open.empty && !open.closes; depth && next_tag(tag.end, &tag);)
-        if (!tag.empty && tag_is(&tag, name))
+    struct xml_tag tag = open;
+
+    for (int depth = !open.empty && !open.closes; depth && next_tag(&tag);)
+        if (!tag.empty && text_equal(tag.name, open.name))
             depth += tag.closes ? -1 : 1;
-    free(name);
     return tag;
 }
 
@@ -166,7 +138,7 @@ static void write_new(struct edit *edit, size_t depth)
     edit->values = NULL;
 }
 
-static void replace_setting(struct edit *edit, struct tag open, struct tag close)
+static void replace_setting(struct edit *edit, struct xml_tag open, struct xml_tag close)
 {
     copy_to(edit, open.start);
     edit->copied = close.end;
@@ -182,16 +154,16 @@ static void replace_setting(struct edit *edit, struct tag open, struct tag close
     edit->values = NULL;
 }
 
-static void edit_within(struct edit *edit, struct tag open, size_t depth)
+static void edit_within(struct edit *edit, struct xml_tag open, size_t depth)
 {
-    struct tag close = end_of(open);
+    struct xml_tag close = end_of(open);
     if (depth == edit->depth) {
         replace_setting(edit, open, close);
         return;
     }
-    for (struct tag tag = open; !open.empty && next_tag(tag.end, &tag) && tag.start < close.start;
+    for (struct xml_tag tag = open; !open.empty && next_tag(&tag) && tag.start < close.start;
          tag = end_of(tag))
-        if (tag_is(&tag, edit->path[depth + 1]))
+        if (text_equal(tag.name, edit->path[depth + 1]))
             edit_within(edit, tag, depth + 1);
     if (!edit->values || !edit->values->count)
         return;
@@ -214,10 +186,10 @@ void config_edit(struct buf *text, const char *root, const char *section, const 
                          .values = values,
                          .newline = strstr(old, "\r\n") ? "\r\n" : "\n",
                          .copied = old };
-    struct tag tag = { .end = old };
+    struct xml_tag tag = { .end = old };
     bool found = false;
-    while (!found && next_tag(tag.end, &tag))
-        found = tag_is(&tag, root);
+    while (!found && next_tag(&tag))
+        found = text_equal(tag.name, root);
     if (found)
         edit_within(&edit, tag, 0);
     else

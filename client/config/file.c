@@ -1,10 +1,7 @@
-#include "client/config/file.h"
-
 #include <math.h>
 
+#include "client/config/config.h"
 #include "client/config/spelling.h"
-#include "lib/fs.h"
-#include "lib/scribe.h"
 
 enum { FILE_LIMIT = 16 << 20, NOTICES_MOST = 20 };
 
@@ -24,7 +21,7 @@ static struct config_memory *recall(struct config *config, const char *path)
     struct buf text = { 0 };
     struct error unused;
     char *kept = good_path(memory);
-    if (config->scribe && fs_read(kept, FILE_LIMIT, &text, &unused))
+    if (config->writer && fs_read(kept, FILE_LIMIT, &text, &unused))
         text_set(&memory->good, text.data);
     free(kept);
     buf_free(&text);
@@ -33,17 +30,17 @@ static struct config_memory *recall(struct config *config, const char *path)
 
 static void remember(const struct config_file *file, const char *text)
 {
-    struct scribe *scribe = file->config->scribe;
+    struct file_writer *writer = file->config->writer;
     if (text_equal(file->memory->good, text))
         return;
     text_set(&file->memory->good, text);
     char *kept = good_path(file->memory);
     struct buf copy = { 0 };
-    if (scribe && text) {
+    if (writer && text) {
         buf_puts(&copy, text);
-        scribe_replace(scribe, kept, &copy);
-    } else if (scribe) {
-        scribe_remove(scribe, kept);
+        file_writer_replace(writer, kept, &copy);
+    } else if (writer) {
+        file_writer_remove(writer, kept);
     }
     free(kept);
 }
@@ -84,7 +81,7 @@ void config_file_complain(struct config_file *file, const struct error *error)
     struct log *log = file->config->log;
     log->notices.alert_source = file->path;
     if (++file->notices <= NOTICES_MOST && !file->quiet)
-        log_say(log, LOG_ALERT, NULL, "%s: %s", file->path, error->text);
+        log_say(log, LOG_ALERT, NULL, "%s: %s", file->path, error->message);
     log->notices.alert_source = NULL;
 }
 
@@ -95,7 +92,7 @@ void config_file_fault(struct config_file *file, const struct xml_node *node, co
     struct error error;
     va_list args;
     va_start(args, format);
-    buf_vprintf(&text, format, args);
+    message_add(&text, format, args);
     va_end(args);
     error_set(&error, ERR_INVALID, _("line %d: %s"), node->line, buf_text(&text));
     config_file_complain(file, &error);
@@ -105,7 +102,7 @@ void config_file_fault(struct config_file *file, const struct xml_node *node, co
 static void note_refusal(const struct config_file *file, const struct error *cause)
 {
     if (!file->config->refusal.code)
-        error_set(&file->config->refusal, cause->code, "%s: %s", file->path, cause->text);
+        error_set(&file->config->refusal, cause->code, "%s: %s", file->path, cause->message);
 }
 
 /* A server or a manager may replace the file, so its bytes are also kept elsewhere. */
@@ -114,8 +111,8 @@ static void keep_unreadable(const struct config_file *file)
     struct buf text = { 0 };
     struct error unused;
     char *kept = text_format("unreadable/%s", file->path);
-    if (file->config->scribe && !file->quiet && fs_read(file->path, FILE_LIMIT, &text, &unused))
-        scribe_replace(file->config->scribe, kept, &text);
+    if (file->config->writer && !file->quiet && fs_read(file->path, FILE_LIMIT, &text, &unused))
+        file_writer_replace(file->config->writer, kept, &text);
     buf_free(&text);
     free(kept);
 }
@@ -125,21 +122,19 @@ static void fall_back(struct config_file *file, const struct error *cause)
     struct error error;
     note_refusal(file, cause);
     keep_unreadable(file);
-    error_set(&error, cause->code, "%.350s. %s", cause->text,
-              file->good_root ? _("Its last good settings stay in force") : _("It is ignored"));
+    error_set(&error, cause->code, "%s. %s", cause->message,
+              file->good_root ? M_("Its last good settings stay in force") : M_("It is ignored"));
     config_file_complain(file, &error);
     file->root = file->good_root;
     file->leans = file->quiet = true; /* what is wrong with the older text has been said */
 }
 
 /* A notice begins with the file's name, so its cause does not repeat it. */
-static bool read_text(struct config_file *file, struct error *error)
+bool config_file_load(struct config_file *file, size_t limit, struct error *error)
 {
-    if (fs_read(file->path, FILE_LIMIT, &file->text, error))
+    if (text_file_read(file->path, limit, &file->text, error))
         return true;
-    size_t length = strlen(file->path);
-    if (text_starts(error->text, file->path) && text_starts(error->text + length, ": "))
-        memmove(error->text, error->text + length + 2, strlen(error->text) - length - 1);
+    error_unwrap(error, file->path);
     return false;
 }
 
@@ -152,9 +147,9 @@ struct config_file config_file_open(struct config *config, const char *path,
     struct config_file file = { .path = path = memory->path, .config = config, .memory = memory };
     struct error error = { 0 }, unused;
     config_restamp(file.memory);
-    bool readable = read_text(&file, &error);
+    bool readable = config_file_load(&file, FILE_LIMIT, &error);
     struct hex128 digest = readable ? md5_of(buf_text(&file.text), file.text.size)
-                                    : md5_of(error.text, strlen(error.text));
+                                    : md5_of(error.message, strlen(error.message));
     file.quiet = text_equal(digest.text, file.memory->seen.text);
     file.memory->seen = digest;
     if (!file.quiet) /* closing it withdraws the notices of mistakes that are gone */
@@ -163,9 +158,9 @@ struct config_file config_file_open(struct config *config, const char *path,
         remember(&file, NULL);
         return file;
     }
-    xml_decode(&file.text);
+
     const char *text = buf_text(&file.text), *good = file.memory->good;
-    if (readable && file.text.size == strspn(text, " \t\r\n\xef\xbb\xbf")) {
+    if (readable && file.text.size == strspn(text, " \t\r\n")) {
         error_set(&error, ERR_XML, _("it is empty, so its earlier settings no longer apply"));
         if (good)
             config_file_complain(&file, &error);
@@ -228,22 +223,44 @@ static struct spelling nearest_name(const struct section *section, const char *n
     return spelling;
 }
 
-bool section_read_value(const struct section *section, const struct field *field, void *record,
-                        const struct xml_node *node, struct error *error)
+static bool refuse_choice(const struct guide *guide, const char *text, struct error *error)
 {
-    const struct guide *guide = guide_find(section->guide, field->name);
+    const char *last = strrchr(guide->choices, '|');
+    struct buf others = { 0 };
+    for (const char *at = guide->choices; at < last; at++)
+        buf_add(&others, *at == '|' ? ", " : at, *at == '|' ? 2 : 1);
+    error_set(error, ERR_INVALID, _("%s must be %s or %s, not \"%.60s\""), guide->name, others.data,
+              last + 1, text);
+    buf_free(&others);
+    return false;
+}
+
+bool setting_parse(const struct field *field, const struct guide *guide, void *record,
+                   const char *text, struct error *error)
+{
     double value = 0;
+    int number = 0;
+    if (guide && guide->choices && *text && choice_of(guide->choices, text) < 0)
+        return refuse_choice(guide, text, error);
+    if (guide && guide->unit == UNIT_DEVICE && *text && !text_to_int(text, &number))
+        return error_set(error, ERR_INVALID, _("%s must be one device's number, not \"%.60s\""),
+                         field->name, text);
+    if (!guide || !text_to_real(text, &value) || (value >= guide->least && value <= guide->most))
+        return field_parse(field, record, text, error);
+    if (isinf(guide->most))
+        return error_set(error, ERR_INVALID, _("%s must be at least %g, not %.60s"), field->name,
+                         guide->least, text);
+    return error_set(error, ERR_INVALID, _("%s must be from %g to %g, not %.60s"), field->name,
+                     guide->least, guide->most, text);
+}
+
+static bool section_read_value(const struct section *section, const struct field *field,
+                               void *record, const struct xml_node *node, struct error *error)
+{
     if (node->child)
         return error_set(error, ERR_INVALID, _("%s must hold a value, not <%s>"), field->name,
                          node->child->name);
-    if (!guide || !text_to_real(node->text, &value) ||
-        (value >= guide->least && value <= guide->most))
-        return field_parse(field, record, node->text, error);
-    if (isinf(guide->most))
-        return error_set(error, ERR_INVALID, _("%s must be at least %g, not %.60s"), field->name,
-                         guide->least, node->text);
-    return error_set(error, ERR_INVALID, _("%s must be from %g to %g, not %.60s"), field->name,
-                     guide->least, guide->most, node->text);
+    return setting_parse(field, guide_find(section->guide, field->name), record, node->text, error);
 }
 
 /* What tells an element from its siblings of the same name. */
@@ -339,7 +356,7 @@ void config_file_read(struct config_file *file, const struct xml_node *parent,
         struct error error;
         const struct field *field = field_find(section->fields, IN_FILE, node->name);
         if (field && !section_read_value(section, field, record, node, &error)) {
-            config_file_fault(file, node, "%s", error.text);
+            config_file_fault(file, node, "%s", error.message);
             error_wrap(&error, _("line %d"), node->line);
             note_refusal(file, &error);
             take_last_good(file, parent, section, node->name, record);

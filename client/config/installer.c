@@ -1,9 +1,4 @@
-#include "client/config/installer.h"
-
-#include "client/core/command.h"
-#include "client/proto/account.h"
-#include "lib/scribe.h"
-#include "lib/url.h"
+#include "client/config/config.h"
 
 #define PROJECT_INIT_FILE "project_init.xml"
 
@@ -21,7 +16,7 @@ static void make_canonical(struct config_file *file, char **url)
     const struct xml_node *node = xml_child(file->root, "url");
     char *canonical = file->root ? url_canonical(*url, &error) : NULL;
     if (file->root && !canonical)
-        config_file_fault(file, node ? node : file->root, "%s", error.text);
+        config_file_fault(file, node ? node : file->root, "%s", error.message);
     free(*url);
     *url = canonical;
 }
@@ -31,14 +26,14 @@ static void attach(struct config_file *file, struct client *client, const struct
 {
     struct error error;
     struct project *project = client_find_project(client, init->url);
-    if (!file->config->scribe)
+    if (!file->config->writer)
         return;
     if (!project && !file->quiet &&
         !(project = command_attach(client, init->url, init->account_key, init->name, &error)))
         config_file_complain(file, &error);
     char *account = project ? account_path(project) : NULL;
     if (account && config_needs(file->config, account))
-        scribe_remove(file->config->scribe, file->path);
+        file_writer_remove(file->config->writer, file->path);
     free(account);
 }
 
@@ -47,7 +42,7 @@ void config_take_project_init(struct config *config, struct client *client,
 {
     static const char *const texts[] = { "url", "name", NULL };
     static const char *const others[] = { "team_name", "setup_cookie", NULL };
-    static const struct xml_dialect dialect = { "project_init", texts, NULL, true };
+    static const struct xml_dialect dialect = { "project_init", texts, NULL, XML_FOLD_CASE };
     struct config_file file = config_file_open_secret(config, PROJECT_INIT_FILE, &dialect);
     fields_free(project_init_fields, init);
     init->embedded = false;

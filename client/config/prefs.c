@@ -1,11 +1,10 @@
 /* The two preference files: the defaults, then the server's values, then the user's. */
 #include <math.h>
 
-#include "client/config/files.h"
-#include "client/proto/account.h"
-#include "lib/xml_write.h"
+#include "client/config/config.h"
 
-static const struct xml_dialect dialect = { .root = "global_preferences", .fold_case = true };
+static const struct xml_dialect dialect = { .root = "global_preferences",
+                                            .options = XML_FOLD_CASE };
 
 /* Managers copy these from a server's file into the user's. */
 static const char *const passengers[] = {
@@ -75,7 +74,7 @@ static void read_block(struct config_file *file, const struct xml_node *block, s
 const char *config_venue(const struct client *client, const char *source)
 {
     const struct project *project = client_find_project(client, text_or_empty(source));
-    return project ? project->standing.host_venue : client->machine.venue;
+    return project ? project->account.host_venue : client->machine.venue;
 }
 
 static void read_servers(struct config *config, const struct client *client,
@@ -93,7 +92,7 @@ static void read_servers(struct config *config, const struct client *client,
         read_block(&file, venue ? venue : file.root, prefs);
         text_set(&prefs->source_project, source);
         text_to_real(xml_child_text(file.root, "mod_time"), &prefs->mod_time);
-        prefs->mod_time = fmin(prefs->mod_time, client->now);
+        prefs->mod_time = fmin(prefs->mod_time, client_wall_now(client));
     }
     config_file_close(&file);
 }
@@ -146,7 +145,7 @@ char *config_prefs_from(const struct client *client, const char *source, const c
     text_to_real(xml_child_text(root, "mod_time"), &mod_time);
     if (!root)
         log_say(client->log, LOG_FAULT, NULL, _("The preferences that %s sent are ignored: %s"),
-                source, error.text);
+                source, error.message);
     xml_reader_free(reader);
     if ((root && always) || mod_time > client->settings.prefs.mod_time)
         return buf_take(&text);

@@ -2,19 +2,19 @@
 
 #include <math.h>
 
-#include "client/config/figure.h"
-#include "client/config/moment.h"
+#include "client/config/date_time.h"
+#include "client/config/number.h"
+#include "client/config/sheet.h"
 #include "client/config/timetable.h"
-#include "lib/fs.h"
-#include "lib/xml_read.h"
 
-enum { FILE_LIMIT = 4 << 20, CELLS_MOST = 100 };
+enum { FILE_LIMIT = 4 << 20 };
 
 /* Signs of a sheet with a column for each time. */
 enum { FIGURES_OF_A_DAY = 23, CLOCKS_ACROSS = 4 };
 
 struct reading {
     int column;
+    struct marks marks;
     bool month_first; /* in a date such as 01/02/2027 */
     bool from_one;    /* hours are numbered so */
     struct heading {
@@ -99,10 +99,10 @@ static void use_hour(struct reading *reading, struct row *row)
     complete(&row->start, &(struct moment){ false, true, clock - row->later, heading->zone });
 }
 
-static void take_value(struct row *row, char *cell, char separator, bool is_chosen)
+static void take_value(struct row *row, const char *cell, struct marks marks, bool is_chosen)
 {
     double value = 0;
-    enum figure figure = figure_read(cell, separator, &value);
+    enum figure figure = figure_read(cell, marks, &value);
     row->figures += figure == FIGURE_FOUND;
     if (!is_chosen || figure == FIGURE_NONE)
         return;
@@ -120,35 +120,6 @@ static double length_of(const struct row *row)
     if (end->has_date)
         return end->wall - end->zone.east - (start->wall - start->zone.east);
     return DAY - fmod(start->wall - end->wall + DAY, DAY);
-}
-
-/* Cuts the next cell off the line, in place and without its quotes. */
-static char *take_cell(char **line, char separator)
-{
-    char *cell = *line, *to = cell, *at = cell;
-    for (bool quoted = false; *at && (quoted || *at != separator); at++)
-        if (*at == '"')
-            quoted = !quoted;
-        else
-            *to++ = *at;
-    *line = *at ? at + 1 : NULL;
-    *to = '\0';
-    return text_trim(cell);
-}
-
-/* A tab or a semicolon within quotes is text, and a tab at an end or after a comma is padding. */
-static char separator_of(const char *line)
-{
-    bool quoted = false;
-    const char *remark = strstr(line, " # "), *end = remark ? remark : line + strlen(line);
-    while (end > line && strchr(" \t", end[-1]))
-        end--;
-    for (const char *at = line + strspn(line, " \t"); at < end; at++) {
-        quoted ^= *at == '"';
-        if (!quoted && (*at == ';' || (*at == '\t' && at[-1] != ',')))
-            return *at;
-    }
-    return ',';
 }
 
 static bool find_lag(struct reading *reading, struct zone zone)
@@ -191,34 +162,38 @@ static void take_heading(struct heading *heading, const char *cell)
     heading->hours = found.hours ? found.hours : heading->hours;
 }
 
-static struct row read_cells(struct reading *reading, char *line)
+/* Whether what follows a time in its cell may be the row's figure. Above the first price, words and
+ * then a number are taken for a title. */
+static bool hides_number(const char *rest, const struct reading *reading)
+{
+    return strpbrk(rest, DIGITS) &&
+           (reading->prices.count || !text_is_letter(rest[strspn(rest, " ")]));
+}
+
+static struct row read_cells(struct reading *reading, const struct strings *cells)
 {
     struct row row = { .value = NAN, .first = "" };
-    char separator = separator_of(line);
-    for (int column = 1; line && column <= CELLS_MOST; column++) {
+    for (int column = 1; column <= (int)cells->count; column++) {
         struct heading *heading = &reading->headings[column];
-        char *cell = take_cell(&line, separator);
+        const char *cell = cells->items[column - 1];
         row.first = *row.first ? row.first : cell;
         size_t time = take_time(reading, &row, cell, heading);
-        double unused = 0;
-        row.joined |= time && !text_is_letter(cell[time + strspn(cell + time, " ")]) &&
-                      figure_read(cell + time, separator, &unused) == FIGURE_FOUND &&
-                      row.start.has_clock;
+        row.joined |= time && row.start.has_clock && hides_number(cell + time, reading);
         if (time || (!row.start.has_clock && take_hour(&row, cell, heading)))
             continue;
         if (!reading->prices.count)
             take_heading(heading, cell);
         row.weekdays = names_weekdays(cell) ? cell : row.weekdays;
-        take_value(&row, cell, separator, !reading->column || column == reading->column);
+        take_value(&row, cell, reading->marks, !reading->column || column == reading->column);
     }
     if (row.hour_heading && !row.start.has_clock)
         use_hour(reading, &row);
     return row;
 }
 
-static bool read_row(struct reading *reading, char *line, struct error *error)
+static bool read_row(struct reading *reading, const struct strings *cells, struct error *error)
 {
-    struct row row = read_cells(reading, line);
+    struct row row = read_cells(reading, cells);
     bool dated = row.start.has_date, is_first = !reading->prices.count;
     if (*row.first == '#' && row.first[1] == text_lower(row.first[1])) /* and not #N/A */
         return true;
@@ -252,23 +227,18 @@ static bool read_row(struct reading *reading, char *line, struct error *error)
     return add_price(reading, &row, error);
 }
 
-static bool read_rows(struct reading *reading, const char *text, struct error *error)
+static bool read_rows(struct reading *reading, const struct sheet *sheet, struct error *error)
 {
-    bool ok = true;
-    for (int number = 1; ok && *text; number++) {
-        size_t length = strcspn(text, "\r\n");
-        char *line = xstrndup(text, length);
-        ok = read_row(reading, line, error) || error_wrap(error, _("line %d"), number);
-        free(line);
-        text += length + (text_starts(text + length, "\r\n") ? 2 : text[length] != '\0');
-    }
-    return ok;
+    for (size_t i = 0; i < sheet->count; i++)
+        if (!read_row(reading, &sheet->rows[i], error))
+            return error_wrap(error, _("line %d"), (int)i + 1);
+    return true;
 }
 
-static bool read_sheet(struct reading *reading, const char *text, struct error *error)
+static bool read_sheet(struct reading *reading, const struct sheet *sheet, struct error *error)
 {
     struct reading again = *reading;
-    bool ok = read_rows(reading, text, error);
+    bool ok = read_rows(reading, sheet, error);
     if (ok && reading->numbered && !(reading->numbered & 1)) {
         if (reading->numbered < 1 << 24)
             return error_set(error, ERR_INVALID,
@@ -276,7 +246,7 @@ static bool read_sheet(struct reading *reading, const char *text, struct error *
         free(reading->prices.items);
         again.from_one = true;
         *reading = again;
-        ok = read_rows(reading, text, error);
+        ok = read_rows(reading, sheet, error);
     }
     if (ok && !reading->prices.count)
         return error_set(
@@ -295,15 +265,47 @@ static bool have_same_times(const struct prices *a, const struct prices *b)
     return same;
 }
 
+/* The one that leaves the most times alone in their cells, in the first lines. */
+static char choose_separator(const struct strings *lines)
+{
+    enum { LINES_TRIED = 100 };
+    char best = ',';
+    size_t most = 0;
+    for (const char *separator = "\t;,"; *separator; separator++) {
+        struct sheet sheet = sheet_read(lines, LINES_TRIED, *separator);
+        size_t score = 0;
+        for (const struct strings *row = sheet.rows; row < sheet.rows + sheet.count; row++)
+            for (size_t i = 0; row->count > 1 && i < row->count; i++) {
+                const char *rest = row->items[i];
+                struct moment found[2];
+                bool is_time =
+                    moments_read(&rest, false, found) || moments_read(&rest, true, found);
+                score += is_time && !*rest ? LINES_TRIED : i == 0;
+            }
+        best = (char)(score > most ? *separator : best);
+        most = score > most ? score : most;
+        sheet_free(&sheet);
+    }
+    return best;
+}
+
 bool prices_parse(const char *text, int column, struct prices *prices, struct error *error)
 {
-    struct reading day = { .column = column }, month = { .column = column, .month_first = true };
     struct error unused;
     *prices = (struct prices){ 0 };
-    text += text_starts(text, "\xef\xbb\xbf") ? 3 : 0;
     if (text_starts(text, "{") || text_starts(text, "[{") || text_starts(text, "[\n"))
         return error_set(error, ERR_INVALID, _("it is JSON, and must be CSV"));
-    bool by_day = read_sheet(&day, text, error), by_month = read_sheet(&month, text, &unused);
+    struct strings lines = text_lines(text);
+    struct marks marks = { .separator = choose_separator(&lines) };
+    struct sheet sheet = sheet_read(&lines, SIZE_MAX, marks.separator);
+    strings_free(&lines);
+    for (const struct strings *row = sheet.rows; row < sheet.rows + sheet.count; row++)
+        for (size_t i = 0; i < row->count; i++)
+            marks_note(&marks, row->items[i]);
+    struct reading day = { .column = column, .marks = marks }, month = day;
+    month.month_first = true;
+    bool by_day = read_sheet(&day, &sheet, error), by_month = read_sheet(&month, &sheet, &unused);
+    sheet_free(&sheet);
     bool ok = by_day || by_month;
     if (by_day && by_month && !day.leaps != !month.leaps) /* one runs on through a midnight */
         by_day = !day.leaps;
@@ -328,12 +330,7 @@ void config_read_prices(struct config *config, struct settings *settings)
     struct error error = { 0 }, unused;
     bool missed =
         memory->good && (settings->own.max_price != 0 || settings->own.cheapest_hours > 0);
-    bool ok = (exists || missed) && fs_read(path, FILE_LIMIT, &file.text, &error);
-    if (text_starts(error.text, path)) { /* the complaint names the file itself */
-        const char *cause = error.text + strlen(path) + strspn(error.text + strlen(path), ": ");
-        memmove(error.text, cause, strlen(cause) + 1);
-    }
-    xml_decode(&file.text);
+    bool ok = (exists || missed) && config_file_load(&file, FILE_LIMIT, &error);
     ok = ok && prices_parse(buf_text(&file.text), column, &settings->prices, &error);
     if (ok)
         text_set(&memory->good, buf_text(&file.text));

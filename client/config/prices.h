@@ -1,7 +1,7 @@
 /* prices.csv: prices or carbon intensity over time, as suppliers and spreadsheets save them. */
 #pragma once
 
-#include "client/config/file.h"
+#include "client/config/config.h"
 
 #define PRICES_FILE "prices.csv"
 

@@ -1,20 +1,11 @@
-#include "client/config/secret.h"
-
 #include <uv.h>
 
-#include "lib/fs.h"
-#include "lib/url.h"
-#include "lib/xml_read.h"
+#include "client/config/config.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BYTE_ORDER_MARK "\ufeff" /* files that were joined have one each */
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
 enum { FILE_LIMIT = 64 << 10 };
-
-static bool refuse(struct error *error, const char *text)
-{
-    return error_set(error, ERR_INVALID, "%s", text);
-}
 
 /* Cuts the next word off the line. Quotes let it hold spaces. "" if there is none. */
 static char *take_word(char **line)
@@ -50,21 +41,23 @@ static bool add_entry(struct secret *secret, enum secret_kind kind, const char *
     /* Without its scheme, a misplaced key would pass for a host's name. */
     char *url = strstr(given, "://") ? url_canonical(given, error) : NULL;
     if (!url)
-        return refuse(error, _("a URL such as https://project.example/ must come first"));
+        return error_set(error, ERR_INVALID,
+                         _("a URL such as https://project.example/ must come first"));
     struct secret_entry *entry = ARRAY_ADD(secret->entries, secret->count);
     *entry = (struct secret_entry){ kind, url, xstrdup(name), xstrdup(key) };
     if (kind == SECRET_MANAGER && (!*name || !*key))
-        return refuse(error, _("an account manager needs a name and a password"));
+        return error_set(error, ERR_INVALID, _("an account manager needs a name and a password"));
     if (kind == SECRET_PROJECT && !*key)
-        return refuse(error, _("the account key must follow the URL"));
+        return error_set(error, ERR_INVALID, _("the account key must follow the URL"));
     if (kind == SECRET_PROJECT && key[strspn(key, KEY_CHARACTERS)])
-        return refuse(error, _("the account key holds a character that no key has"));
+        return error_set(error, ERR_INVALID,
+                         _("the account key holds a character that no key has"));
     for (const struct secret_entry *other = secret->entries; other < entry; other++) {
         bool same_url = url_same_project(other->url, url);
         if (same_url && !says_the_same(other, entry))
-            return refuse(error, _("an earlier line says otherwise for this URL"));
+            return error_set(error, ERR_INVALID, _("an earlier line says otherwise for this URL"));
         if (!same_url && kind == SECRET_MANAGER && other->kind == kind)
-            return refuse(error, _("only one account manager can be joined"));
+            return error_set(error, ERR_INVALID, _("only one account manager can be joined"));
     }
     return true;
 }
@@ -84,22 +77,23 @@ static bool read_line(char *line, struct secret *secret, struct error *error)
         return add_entry(secret, SECRET_DETACH, second, "", "", error);
     bool is_list = strchr(",;", first[strlen(first) - 1]);
     if ((is_list || (*more && *more != '#')) && strstr(first, "://"))
-        return refuse(error, _("a project is \"URL KEY\", and an account manager is \"manager URL "
-                               "NAME PASSWORD\""));
+        return error_set(error, ERR_INVALID,
+                         _("a project is \"URL KEY\", and an account manager is \"manager URL "
+                           "NAME PASSWORD\""));
     return add_entry(secret, SECRET_PROJECT, first, "", second, error);
 }
 
-static bool read_lines(char *text, struct secret *secret, struct error *error)
+static bool read_lines(const char *text, struct secret *secret, struct error *error)
 {
-    for (int number = 1; *text; number++) {
-        char *line = text + (text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
-        char *end = line + strcspn(line, "\r\n");
-        text = end + (text_starts(end, "\r\n") ? 2 : *end != '\0');
-        *end = '\0';
-        if (!read_line(line, secret, error))
-            return error_wrap(error, _("line %d"), number);
+    struct strings lines = text_lines(text);
+    bool ok = true;
+    for (size_t i = 0; ok && i < lines.count; i++) {
+        char *line = lines.items[i] +
+                     (text_starts(lines.items[i], BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+        ok = read_line(line, secret, error) || error_wrap(error, _("line %d"), (int)i + 1);
     }
-    return true;
+    strings_free(&lines);
+    return ok;
 }
 
 /* An account file, as projects offer with a weak key, or a project_init.xml. */
@@ -108,29 +102,30 @@ static bool read_xml(const struct buf *text, struct secret *secret, struct error
     static const char *const forms[][3] = { { "account", "master_url", "authenticator" },
                                             { "project_init", "url", "account_key" } };
     const char *const *form = forms[strstr(text->data, "<project_init") != NULL];
-    const struct xml_dialect dialect = { .root = form[0], .fold_case = true };
+    const struct xml_dialect dialect = { .root = form[0], .options = XML_FOLD_CASE };
     struct xml_reader *reader = xml_reader_new(&dialect);
     const struct xml_node *root = xml_reader_finish(reader, text->data, text->size, error);
     const char *url = xml_child_text(root, form[1]), *key = xml_child_text(root, form[2]);
     const char *another = strstr(text->data, "</account>");
     bool ok = *url && *key && !(another && strstr(another, "<account>"))
                   ? add_entry(secret, SECRET_PROJECT, url, "", key, error)
-                  : refuse(error, _("it is XML, but neither one whole account file nor a "
-                                    "project_init.xml with a key"));
+                  : error_set(error, ERR_INVALID,
+                              _("it is XML, but neither one whole account file nor a "
+                                "project_init.xml with a key"));
     xml_reader_free(reader);
     return ok;
 }
 
 bool secret_parse(struct buf *text, struct secret *secret, struct error *error)
 {
-    xml_decode(text);
+    if (!text_decode(text))
+        return error_set(error, ERR_INVALID, _("it is not text; save it as UTF-8"));
     const char *bytes = buf_text(text);
-    if (strlen(bytes) != text->size)
-        return refuse(error, _("it is not text; save it as UTF-8"));
-    bool is_xml = bytes[strspn(bytes, " \t\r\n" BYTE_ORDER_MARK)] == '<';
+    bool is_xml = bytes[strspn(bytes, " \t\r\n")] == '<';
     if (*bytes && !(is_xml ? read_xml(text, secret, error) : read_lines(text->data, secret, error)))
         return false;
-    return secret->count || refuse(error, _("it names no project. Write \"URL KEY\" on a line"));
+    return secret->count ||
+           error_set(error, ERR_INVALID, _("it names no project. Write \"URL KEY\" on a line"));
 }
 
 /* It is read again and again, and a pipe would then be empty or keep the daemon waiting. */

@@ -1,7 +1,7 @@
 /* Finds the known name that a mistyped one is nearest to. */
 #pragma once
 
-#include "lib/base.h"
+#include "lib/util/util.h"
 
 /* Starts zeroed, but for `typed`. */
 struct spelling {

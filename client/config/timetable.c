@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-#include "client/policy/workload.h"
-#include "lib/language.h"
-
 #define SLIGHT 60.0
 
 enum { REPEATS_MOST = 12 }; /* the hour that comes twice when the clocks go back */

@@ -1,7 +1,7 @@
 /* From the rows of a sheet of prices to spans of time, in order and apart. */
 #pragma once
 
-#include "client/core/settings.h"
+#include "client/model/model.h"
 
 /* There is at least one row. Its `end` is its other time, or NAN, and so is the `value` of one with
  * no figure. With `has_ranges`, that time is known to be the end. */

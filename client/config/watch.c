@@ -1,5 +1,4 @@
 #include "client/config/watch_system.h"
-#include "lib/work.h"
 
 void watch_renew(struct watch *watch)
 {
@@ -37,7 +36,7 @@ struct watch *watch_open(uv_loop_t *loop, struct config *config, void (*changed)
     if (error.code)
         log_say(config->log, LOG_INFO, NULL,
                 _("Saved settings will apply only after boinccmd --read_cc_config: %s"),
-                error.text);
+                error.message);
     return watch;
 }
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "client/config/watch_system.h"
-#include "lib/work.h"
 
 enum { NAMES = IN_CREATE | IN_MOVED_TO, SAVES = IN_CLOSE_WRITE | IN_ATTRIB | IN_MOVE_SELF };
 

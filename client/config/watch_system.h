@@ -1,7 +1,7 @@
 /* Between watch.c and the platform's way of hearing from the file system. */
 #pragma once
 
-#include "client/config/watch.h"
+#include "client/config/config.h"
 
 #define SETTLE 0.2 /* an editor saves in several steps */
 #define REST 3.0   /* between looks at a project's directory, where files come and go all day */

@@ -2,7 +2,6 @@
  * listened to. A project's is busy, so after each word from it, it is left alone until the next
  * look. */
 #include "client/config/watch_system.h"
-#include "lib/work.h"
 
 struct sentry {
     uv_loop_t *loop;
@@ -89,7 +88,7 @@ struct sentry *sentry_open(uv_loop_t *loop, struct watch *watch, struct error *e
     *sentry = (struct sentry){ .loop = loop, .watch = watch };
     int status = take_post(sentry, ".");
     if (status != 0)
-        error_set(error, ERR_OPEN, "%s", uv_strerror(status));
+        error_set(error, ERR_OPEN, "%s", message_of(uv_strerror(status)).text);
     return sentry;
 }
 

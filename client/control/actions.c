@@ -1,10 +1,7 @@
 /* The operations that change something. Their errors stay in English, as managers match on them. */
-#include "client/control/internal.h"
-#include "client/core/command.h"
-#include "client/host/system.h"
-#include "client/net/manager.h"
-#include "lib/language.h"
-#include "lib/xml_write.h"
+#include "client/control/server.h"
+#include "client/host/host.h"
+#include "client/net/net.h"
 
 enum project_action {
     UPDATE,
@@ -187,19 +184,6 @@ static bool reset_host_info(struct call *call)
     return true;
 }
 
-static bool find_catalogue(struct errand *errand)
-{
-    errand->catalogue = language_find(errand->text.data);
-    return true;
-}
-
-static void keep_catalogue(struct errand *errand, struct call *call)
-{
-    struct catalogue *old = call->session->catalogue;
-    call->session->catalogue = errand->catalogue;
-    errand->catalogue = old;
-}
-
 /* This manager gets its notices in it, and projects are asked for their pages and terms in it. */
 static bool set_language(struct call *call)
 {
@@ -212,9 +196,7 @@ static bool set_language(struct call *call)
     for (size_t i = 0; i < length; i++)
         kept[i] = (char)(language[i] == '_' ? '-' : language[i]);
     kept[length] = '\0';
-    struct errand *errand = call_errand(call, find_catalogue);
-    buf_puts(&errand->text, kept);
-    errand->finish = keep_catalogue;
+    call->session->language = language_find(kept);
     return true;
 }
 

@@ -3,7 +3,7 @@
 
 #include <uv.h>
 
-#include "client/core/client.h"
+#include "client/core/core.h"
 
 struct config;
 struct flags;

@@ -1,9 +1,6 @@
 /* The configuration files, which managers read and write whole. Only sound XML is stored. */
-#include "client/config/files.h"
-#include "client/config/edit.h"
+#include "client/config/config.h"
 #include "client/control/operations.h"
-#include "lib/fs.h"
-#include "lib/xml_write.h"
 
 enum document { OPTIONS, SERVER_PREFS, OVERRIDE, APP_CONFIG };
 
@@ -17,65 +14,66 @@ static const struct {
     [APP_CONFIG] = { "app_config.xml", "app_config", "app_config.xml not found" },
 };
 
-/* The errand's word is the path, and its number the document. */
-static struct errand *file_errand(struct call *call, bool (*run)(struct errand *))
+/* The operation's word is the path, and its number the document. */
+static struct async_op *file_async_op(struct call *call, bool (*run)(struct async_op *))
 {
     const struct project *project = call->variant == APP_CONFIG ? call_project(call, "url") : NULL;
     if (call->variant == APP_CONFIG && !project)
         return NULL;
-    struct errand *errand = call_errand(call, run);
+    struct async_op *async_op = call_async_op(call, run);
     char *directory = project ? project_path(project) : NULL;
     char *path = text_format("%s%s%s", text_or_empty(directory), directory ? "/" : "",
                              documents[call->variant].file);
-    strings_add(&errand->words, path);
-    errand->numbers[0] = call->variant;
+    strings_add(&async_op->words, path);
+    async_op->numbers[0] = call->variant;
     free(directory);
     free(path);
-    return errand;
+    return async_op;
 }
 
 /* Managers read one element a line, and only its plainest spelling. Comments are passed on only
  * for cc_config.xml, which scripts fetch, change and send back, and if they leave it XML. */
-static bool read_document(struct errand *errand)
+static bool read_document(struct async_op *async_op)
 {
-    enum document document = (enum document)errand->numbers[0];
+    enum document document = (enum document)async_op->numbers[0];
     const char *root = documents[document].root, *missing = documents[document].if_missing;
-    struct buf *text = &errand->text;
-    if (!config_load(errand->words.items[0], text, &errand->error))
+    struct buf *text = &async_op->text;
+    if (!config_load(async_op->words.items[0], text, &async_op->error))
         return false;
     if (!text->size && missing)
-        return error_set(&errand->error, ERR_NOT_FOUND, "%s", missing);
+        return error_set(&async_op->error, ERR_NOT_FOUND, "%s", missing);
     if (!text->size)
         buf_printf(text, "<%s>\n</%s>\n", root, root);
-    struct xml_dialect dialect = { .root = root, .fold_case = true };
+    struct xml_dialect dialect = { .root = root, .options = XML_FOLD_CASE };
     struct xml_reader *reader = xml_reader_new(&dialect);
-    const struct xml_node *tree = xml_reader_finish(reader, text->data, text->size, &errand->error);
+    const struct xml_node *tree =
+        xml_reader_finish(reader, text->data, text->size, &async_op->error);
     const char *start = document == OPTIONS ? config_root_in(text->data, root) : NULL;
     if (tree && start)
-        config_mend(start, &errand->reply);
-    if (tree && !(start && xml_is_well_formed(&errand->reply))) {
-        buf_truncate(&errand->reply, 0);
-        xml_tree(&errand->reply, tree);
+        config_mend(start, &async_op->reply);
+    if (tree && !(start && xml_is_well_formed(&async_op->reply))) {
+        buf_truncate(&async_op->reply, 0);
+        xml_tree(&async_op->reply, tree);
     }
     xml_reader_free(reader);
-    return tree || error_wrap(&errand->error, "%s", documents[document].file);
+    return tree || error_wrap(&async_op->error, "%s", documents[document].file);
 }
 
 static bool get_document(struct call *call)
 {
-    return file_errand(call, read_document) != NULL;
+    return file_async_op(call, read_document) != NULL;
 }
 
-static bool write_document(struct errand *errand)
+static bool write_document(struct async_op *async_op)
 {
-    const char *path = errand->words.items[0];
-    enum document document = (enum document)errand->numbers[0];
-    struct buf *text = &errand->text;
+    const char *path = async_op->words.items[0];
+    enum document document = (enum document)async_op->numbers[0];
+    struct buf *text = &async_op->text;
     if (!text->size)
-        return fs_remove(path, &errand->error);
-    return (config_is_sound(text, documents[document].root, &errand->error) ||
-            error_wrap(&errand->error, _("%s is not changed"), documents[document].file)) &&
-           fs_make_parents(path, &errand->error) && config_store(path, text, &errand->error);
+        return fs_remove(path, &async_op->error);
+    return (config_is_sound(text, documents[document].root, &async_op->error) ||
+            error_wrap(&async_op->error, _("%s is not changed"), documents[document].file)) &&
+           fs_make_parents(path, &async_op->error) && config_store(path, text, &async_op->error);
 }
 
 static bool set_document(struct call *call)
@@ -85,13 +83,13 @@ static bool set_document(struct call *call)
         wrapped ? xml_child(call->request, "app_config") : call->request;
     if (!source)
         return error_set(&call->error, ERR_INVALID, "Missing app_config");
-    struct errand *errand = file_errand(call, write_document);
-    if (!errand)
+    struct async_op *async_op = file_async_op(call, write_document);
+    if (!async_op)
         return false;
     char *text = text_format(wrapped ? "<app_config>%s</app_config>" : "%s", source->text);
     const char *content = text_trim(text);
     if (*content)
-        config_mend(content, &errand->text);
+        config_mend(content, &async_op->text);
     free(text);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "client/control/listing.h"
 
 #include "client/control/views.h"
-#include "client/core/records.h"
+#include "lib/xml/xml.h"
 
 /* Managers take each record to belong to the last project before it. */
 enum section { SECTION_HEAD, SECTION_WORKUNITS, SECTION_RESULTS, SECTIONS };
@@ -73,30 +73,6 @@ static void write_head(const struct listing *listing, const struct project *proj
         view_version(version, out);
 }
 
-static const struct task *task_after(const struct task *task)
-{
-    return task ? OWNER(task->entry.hh.next, struct task, entry) : NULL;
-}
-
-/* A long queue is not in the processor's cache, and waiting for it would take half the time. So
- * each step asks for a later task's texts, and for the whole of the task after that. */
-static const struct task *advance(const struct task *task)
-{
-    enum { CACHE_LINE = 64 };
-    const struct task *next = task_after(task), *second = task_after(next);
-    const char *third = (const char *)task_after(second);
-    for (size_t at = 0; third && at < sizeof *task; at += CACHE_LINE)
-        __builtin_prefetch(third + at);
-    if (second) {
-        __builtin_prefetch(second->name);
-        __builtin_prefetch(second->workunit.name);
-        __builtin_prefetch(second->workunit.app_name);
-        __builtin_prefetch(second->workunit.command_line);
-        __builtin_prefetch(second->workunit.inputs.items);
-    }
-    return next;
-}
-
 /* Returns whether it got to the end of the section. */
 static bool write_section(struct listing *listing, const struct project *project, struct buf *out,
                           size_t size)
@@ -110,7 +86,8 @@ static bool write_section(struct listing *listing, const struct project *project
         return true;
     }
     for (const struct task *task = find_next(listing, project);
-         task && task->record.id <= listing->last_id; task = advance(task)) {
+         task && task->record.id <= listing->last_id;
+         task = OWNER(task->entry.hh.next, struct task, entry)) {
         if (out->size >= size) {
             text_set(&listing->next_name, task->name);
             listing->next_id = task->record.id;

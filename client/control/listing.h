@@ -3,7 +3,7 @@
  * stays is listed once, and none without its workunit and version. */
 #pragma once
 
-#include "client/core/client.h"
+#include "client/core/core.h"
 
 enum listing_kind { LISTING_RESULTS, LISTING_STATE };
 

@@ -1,10 +1,8 @@
 /* The password, the two ways to prove it, and the wait that guessing earns. */
 #include <math.h>
 
-#include "client/control/internal.h"
-#include "lib/fs.h"
-#include "lib/rpc.h"
-#include "lib/xml_write.h"
+#include "client/control/server.h"
+#include "lib/xml/xml.h"
 
 #define FIRST_PENALTY 0.25
 #define LONGEST_PENALTY 1.0
@@ -26,7 +24,7 @@ static void replace_empty_password(struct control *control)
         log_say(
             log, LOG_ALERT, NULL,
             _("Nothing can control Gleaner until you write a password to %s and restart it: %s"),
-            RPC_PASSWORD_FILE, error.text);
+            RPC_PASSWORD_FILE, error.message);
 }
 
 bool login_read_password(struct control *control, struct error *error)
@@ -35,7 +33,7 @@ bool login_read_password(struct control *control, struct error *error)
     if (!fs_exists(RPC_PASSWORD_FILE) &&
         !fs_replace(RPC_PASSWORD_FILE, secret.text, strlen(secret.text), error))
         return false;
-    control->password = rpc_read_password(RPC_PASSWORD_FILE, error);
+    control->password = text_file_first_line(RPC_PASSWORD_FILE, error);
     if (control->password && !*control->password)
         replace_empty_password(control);
     return control->password != NULL;
@@ -90,7 +88,7 @@ static bool check_proof(struct call *call)
     struct session *session = call->session;
     if (*session->nonce.text && must_wait(call))
         return true;
-    struct hex128 proof = rpc_hash(session->nonce.text, call->control->password);
+    struct hex128 proof = md5_of_pair(session->nonce.text, call->control->password);
 
     session->authorized =
         *session->nonce.text && judge(call, &proof, xml_child_text(call->request, "nonce_hash"));
@@ -139,7 +137,8 @@ static bool is_signed(struct call *call, struct ticket *ticket)
 
 bool login_by_password(struct call *call, const char *guess)
 {
-    struct hex128 proof = rpc_hash(call->control->password, ""), guessed = rpc_hash(guess, "");
+    struct hex128 proof = md5_of_pair(call->control->password, ""),
+                  guessed = md5_of_pair(guess, "");
     return !must_wait(call) && judge(call, &proof, guessed.text);
 }
 

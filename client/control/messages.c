@@ -1,7 +1,6 @@
 /* The event log and the notices. */
-#include "client/control/operations.h"
-#include "lib/retell.h"
-#include "lib/xml_write.h"
+#include "client/control/server.h"
+#include "lib/xml/xml.h"
 
 static int seqno_asked(const struct call *call)
 {
@@ -29,21 +28,27 @@ static const char *unmarked(const char *text, struct buf *plain)
 
 static bool get_messages(struct call *call)
 {
-    struct buf *out = call->out, plain = { 0 };
+    struct buf *out = call->out, plain = { 0 }, shown = { 0 };
+    const char *language = call->exchange->language; /* scripts read what boinccmd gets */
     bool translatable = xml_child_flag(call->request, "translatable");
     int seqno = seqno_asked(call);
     xml_open(out, "msgs");
-    for (const struct message *message; (message = log_after(call->client->log, seqno));) {
+    for (const struct log_entry *message; (message = log_after(call->client->log, seqno));) {
         seqno = message->seqno;
         xml_open(out, "msg");
         xml_text(out, "project", message->project);
         xml_int(out, "pri", message->priority);
         xml_int(out, "seqno", seqno);
-        xml_text(out, "body", translatable ? message->text : unmarked(message->text, &plain));
+        buf_truncate(&shown, 0);
+        if (language)
+            message_show_line(&shown, language, message->message);
+        const char *text = language ? buf_text(&shown) : message->text;
+        xml_text(out, "body", translatable ? text : unmarked(text, &plain));
         xml_int(out, "time", (int64_t)message->time);
         xml_close(out, "msg");
     }
     xml_close(out, "msgs");
+    buf_free(&shown);
     buf_free(&plain);
     return true;
 }
@@ -58,9 +63,11 @@ static bool get_message_count(struct call *call)
 static void write_notice(const struct notice *notice, const struct call *call)
 {
     struct buf *out = call->out, plain = { 0 }, told = { 0 }, html = { 0 };
-    retell(&told, notice->is_html ? NULL : call->session->catalogue,
-           unmarked(notice->description, &plain));
-    const char *text = buf_text(&told);
+    const char *language =
+        call->exchange->language ? call->exchange->language : call->session->language;
+    if (notice->message)
+        message_show_line(&told, language, notice->message);
+    const char *text = unmarked(notice->message ? told.data : notice->description, &plain);
     xml_escape(&html, text);
     xml_open(out, "notice");
     xml_text(out, "title", notice->title);

@@ -3,9 +3,7 @@
 #include <math.h>
 
 #include "client/control/views.h"
-#include "client/policy/estimate.h"
 #include "config.h"
-#include "lib/text.h"
 
 #define REPORT_MARGIN HOUR /* an unreported result this near its deadline is stuck */
 
@@ -75,14 +73,14 @@ static void write_host(const struct client *client, struct buf *out)
 static void write_devices(const struct client *client, struct buf *out)
 {
     static const char name[] = "device_seconds_total";
-    const struct timebook *book = &client->timebook;
+    const struct device_time *book = &client->device_time;
     begin_family(out, name, "Where each device's time went. All CPUs are one device.");
-    for (const struct device_sheet *sheet = book->sheets; sheet < book->sheets + book->sheet_count;
-         sheet++) {
-        char *title = device_title(client, sheet->resource, sheet->instance);
+    for (const struct device_times *times = book->devices;
+         times < book->devices + book->device_count; times++) {
+        char *title = device_title(client, times->resource, times->instance);
         unsigned seen = 0;
-        for (size_t i = 0; i < sheet->part_count; i++) {
-            const struct time_part *part = &sheet->parts[i];
+        for (size_t i = 0; i < times->part_count; i++) {
+            const struct time_part *part = &times->parts[i];
             seen |= 1U << part->state;
             add_sample(out, name,
                        LABELS("device", title, "state", device_state_key(part->state), "cause",
@@ -107,7 +105,7 @@ static bool is_at_risk(const struct client *client, const struct task *task, dou
         return false;
     if (task->state >= TASK_COLLECTING)
         return task->job.deadline < client->now + REPORT_MARGIN;
-    double availability = client->workload.resources[task->job.lane->resource].availability;
+    double availability = client->workload.resources[task->job.queue->resource].availability;
     return task->job.late || client->now + remaining / availability > task->job.deadline;
 }
 
@@ -120,7 +118,7 @@ static struct census census_of(const struct client *client, const struct project
         census.stages[view_stage(task)]++;
         census.at_risk += is_at_risk(client, task, remaining);
         census.work += remaining;
-        census.deadline = lesser(census.deadline, task->job.deadline);
+        census.deadline = lesser(census.deadline, client_wall_time(client, task->job.deadline));
     }
     return census;
 }
@@ -141,14 +139,14 @@ static void add_project(const struct client *client, const struct project *proje
         { "tasks_failed_total", "Tasks that failed.", project->jobs_failed },
         { "work_remaining_seconds", "Estimated run time of the tasks on hand.", census.work },
         { "next_deadline_timestamp_seconds", "The earliest deadline of a task.", census.deadline },
-        { "project_share", "The resource share.", project->supplier.share },
-        { "project_suspended", "1 while the project is suspended.", project->supplier.suspended },
+        { "project_share", "The resource share.", project->sched.share },
+        { "project_suspended", "1 while the project is suspended.", project->sched.suspended },
         { "project_contact_failures", "Scheduler requests that have failed in a row.",
           project->contact_failures },
         { "project_disk_bytes", "Disk that the project's files use.", project->disk_bytes },
-        { "host_credit", "The host's total credit.", project->standing.host_total_credit },
+        { "host_credit", "The host's total credit.", project->account.host_total_credit },
         { "host_recent_credit", "The host's recent average credit.",
-          project->standing.host_expavg_credit },
+          project->account.host_expavg_credit },
     };
     if (!families->size)
         begin_family(families, "tasks", "Tasks on hand.");

@@ -1,15 +1,10 @@
 /* The operations on the account manager, the proxy, project_init.xml and the transfer history. */
 #include "client/control/operations.h"
-#include "client/core/command.h"
-#include "client/net/manager.h"
-#include "client/net/traffic.h"
-#include "lib/xml_write.h"
-
-enum { IN_PROGRESS = -204 };
+#include "client/net/net.h"
 
 static bool acct_mgr_info(struct call *call)
 {
-    const struct manager_login *login = &call->hooks->manager->login;
+    const struct manager_login *login = &call->client->manager.login;
     xml_open(call->out, "acct_mgr_info");
     xml_text(call->out, "acct_mgr_url", login->url);
     xml_text(call->out, "acct_mgr_name", login->name);
@@ -23,26 +18,26 @@ static bool acct_mgr_info(struct call *call)
 
 static bool acct_mgr_rpc(struct call *call)
 {
-    struct manager *manager = call->hooks->manager;
     const char *url = xml_child_text(call->request, "url");
     if (xml_child_flag(call->request, "use_config_file"))
-        return manager_sync(manager, &call->error);
+        return command_sync_manager(call->client, &call->error);
     if (*url)
-        return manager_join(manager, url, xml_child_text(call->request, "name"),
-                            xml_child_text(call->request, "password"), &call->error);
+        return command_join_manager(call->client, url, xml_child_text(call->request, "name"),
+                                    xml_child_text(call->request, "password"), &call->error);
     if (!xml_child(call->request, "url"))
         return error_set(&call->error, ERR_URL, "bad arg");
-    manager_leave(manager);
+    command_leave_manager(call->client);
     return true;
 }
 
 static bool acct_mgr_rpc_poll(struct call *call)
 {
-    const struct manager *manager = call->hooks->manager;
+    const struct account_manager *manager = &call->client->manager;
+    bool calling = manager->state != MANAGER_IDLE || manager->asked.url;
     xml_open(call->out, "acct_mgr_rpc_reply");
-    if (!manager->calling && manager->outcome.code)
-        xml_text(call->out, "message", manager->outcome.text);
-    xml_int(call->out, "error_num", manager->calling ? IN_PROGRESS : manager->outcome.code);
+    if (!calling && manager->outcome.code)
+        call_write_message(call, call->out, "message", manager->outcome.message);
+    xml_int(call->out, "error_num", calling ? ERR_IN_PROGRESS : manager->outcome.code);
     xml_close(call->out, "acct_mgr_rpc_reply");
     return true;
 }

@@ -1,9 +1,6 @@
 /* Finds a request's operation, checks the caller's right to it, and frames the reply. */
-#include "client/control/internal.h"
-#include "client/core/command.h"
-#include "lib/url.h"
-#include "lib/xml_scan.h"
-#include "lib/xml_write.h"
+#include "client/control/server.h"
+#include "lib/xml/xml.h"
 
 #define REPLY "boinc_gui_rpc_reply"
 
@@ -65,6 +62,15 @@ struct project *call_project(struct call *call, const char *element)
     return project;
 }
 
+void call_write_message(const struct call *call, struct buf *out, const char *name,
+                        const char *message)
+{
+    struct buf text = { 0 };
+    message_show_line(&text, call->language, message);
+    xml_text(out, name, text.data);
+    buf_free(&text);
+}
+
 static bool may_perform(const struct call *call, enum access access)
 {
     if (access == ACCESS_ANYONE || call->session->authorized)
@@ -76,6 +82,9 @@ static bool may_perform(const struct call *call, enum access access)
 static bool perform(struct call *call, const struct xml_node *root)
 {
     call->request = root->child;
+    if (xml_child(root, "language"))
+        call->language = language_find(xml_child_text(root, "language"));
+    call->exchange->asked_language = call->language;
     if (!call->request)
         return error_set(&call->error, ERR_INVALID, "missing op");
     const struct operation *operation = find_operation(call->request->name);
@@ -97,43 +106,19 @@ static bool perform(struct call *call, const struct xml_node *root)
 }
 
 /* Scripts leave elements unclosed, and BOINC lets them. What stores data gets no such grace. */
-static bool perform_unclosed(struct call *call, const char *root_name)
-{
-    struct buf text = { 0 };
-    struct xml_arena arena = { 0 };
-    struct error unused;
-    buf_add(&text, call->exchange->request, call->exchange->size);
-    xml_close(&text, root_name);
-    const struct xml_node *root = xml_scan(&arena, text.data, &unused);
-    bool ok = root && root->child && !text_starts(root->child->name, "set_") && perform(call, root);
-    xml_arena_free(&arena);
-    buf_free(&text);
-    return ok;
-}
-
-/* The root may have any name. The caller frees it. */
-static char *root_name_of(const char *request, size_t size)
-{
-    const char *end = request + size, *at = request, *after = NULL;
-    while ((at = memchr(at, '<', (size_t)(end - at))) && ++at < end && (*at == '?' || *at == '!'))
-        continue;
-    for (after = at; at && after < end && after - at<XML_NAME_LONGEST && * after> ' ' &&
-                     *after != '>' && *after != '/';)
-        after++;
-    return after > at ? xstrndup(at, (size_t)(after - at)) : xstrdup("boinc_gui_rpc_request");
-}
-
 static bool read_and_perform(struct call *call)
 {
+    static const struct xml_dialect dialect = { NULL, text_elements, raw_elements, XML_CLOSE_OPEN };
     const struct exchange *exchange = call->exchange;
-    char *root_name = root_name_of(exchange->request, exchange->size);
-    struct xml_dialect dialect = { root_name, text_elements, raw_elements, false };
     struct xml_reader *reader = xml_reader_new(&dialect);
     const struct xml_node *root =
         xml_reader_finish(reader, exchange->request, exchange->size, &call->error);
-    bool ok = root ? perform(call, root) : perform_unclosed(call, root_name);
+    bool is_cut = root && root->child && xml_reader_has_closed(reader) &&
+                  text_starts(root->child->name, "set_");
+    bool ok = is_cut ? error_set(&call->error, ERR_XML, _("an element in <%s> is never closed"),
+                                 root->child->name)
+                     : root && perform(call, root);
     xml_reader_free(reader);
-    free(root_name);
     return ok;
 }
 
@@ -175,13 +160,17 @@ void call_listing(struct call *call, enum listing_kind kind, struct buf *tail)
     call->exchange->listing = listing_new(call->client, kind, call->hooks->directory, tail);
 }
 
-static void conclude(struct exchange *exchange, bool ok, const struct error *error)
+/* Managers match on the English of an error, so its translation is an element of its own. */
+static void conclude(const struct call *call, bool ok)
 {
+    struct exchange *exchange = call->exchange;
     struct buf *out = &exchange->reply;
     size_t start = strlen("<" REPLY ">\n");
     if (!ok) {
         buf_truncate(out, start);
-        write_error(error, out);
+        write_error(&call->error, out);
+        if (call->language)
+            call_write_message(call, out, "translated_error", call->error.message);
     }
     xml_flag(out, "success", out->size == start);
     xml_close(out, REPLY);
@@ -196,55 +185,57 @@ static struct call call_for(struct exchange *exchange)
                           .hooks = &control->hooks,
                           .exchange = exchange,
                           .session = exchange->session,
-                          .out = &exchange->reply };
+                          .out = &exchange->reply,
+                          .language = exchange->language };
 }
 
-struct errand *call_errand(struct call *call, bool (*run)(struct errand *))
+struct async_op *call_async_op(struct call *call, bool (*run)(struct async_op *))
 {
-    struct errand *errand = call->exchange->errand = NEW(struct errand);
-    errand->run = run;
-    errand->control = call->control;
-    errand->exchange = call->exchange;
-    return errand;
+    struct async_op *async_op = call->exchange->async_op = NEW(struct async_op);
+    async_op->run = run;
+    async_op->control = call->control;
+    async_op->exchange = call->exchange;
+    return async_op;
 }
 
-static void errand_free(struct errand *errand)
+static void async_op_free(struct async_op *async_op)
 {
-    if (errand->exchange)
-        errand->exchange->errand = NULL;
-    strings_free(&errand->words);
-    buf_free(&errand->text);
-    buf_free(&errand->reply);
-    catalogue_free(errand->catalogue);
-    free(errand);
+    if (async_op->exchange)
+        async_op->exchange->async_op = NULL;
+    strings_free(&async_op->words);
+    buf_free(&async_op->text);
+    buf_free(&async_op->reply);
+
+    free(async_op);
 }
 
-static void run_errand(struct work *work)
+static void run_async_op(struct work *work)
 {
-    struct errand *errand = OWNER(work, struct errand, work);
-    errand->succeeded = errand->run(errand);
+    struct async_op *async_op = OWNER(work, struct async_op, work);
+    async_op->succeeded = async_op->run(async_op);
 }
 
-static void on_errand_done(struct work *work)
+static void on_async_op_done(struct work *work)
 {
-    struct errand *errand = OWNER(work, struct errand, work);
-    struct exchange *exchange = errand->exchange;
-    struct control *control = errand->control;
-    list_remove(&control->errands, &errand->link);
-    struct errand *next = LIST_FIRST(&control->errands, struct errand, link);
+    struct async_op *async_op = OWNER(work, struct async_op, work);
+    struct exchange *exchange = async_op->exchange;
+    struct control *control = async_op->control;
+    list_remove(&control->async_ops, &async_op->link);
+    struct async_op *next = LIST_FIRST(&control->async_ops, struct async_op, link);
     if (next)
-        work_start(control->loop, &next->work, run_errand, on_errand_done);
-    bool ok = errand->succeeded;
-    struct error error = errand->error;
+        work_start(control->loop, &next->work, run_async_op, on_async_op_done);
+    bool ok = async_op->succeeded;
+    struct call call = exchange ? call_for(exchange) : (struct call){ 0 };
+    call.error = async_op->error;
+    call.language = exchange ? exchange->asked_language : NULL;
     if (exchange && ok) {
-        struct call call = call_for(exchange);
-        buf_add(call.out, errand->reply.data, errand->reply.size);
-        if (errand->finish)
-            errand->finish(errand, &call);
+        buf_add(call.out, async_op->reply.data, async_op->reply.size);
+        if (async_op->finish)
+            async_op->finish(async_op, &call);
     }
-    errand_free(errand);
+    async_op_free(async_op);
     if (exchange)
-        conclude(exchange, ok, &error);
+        conclude(&call, ok);
 }
 
 static void on_wait_over(uv_timer_t *timer)
@@ -269,29 +260,29 @@ void exchange_start(struct exchange *exchange)
     }
     bool ok = call.retry_after > 0 || read_and_perform(&call);
     exchange->hang_up = call.hang_up;
-    if (!ok && exchange->errand)
-        errand_free(exchange->errand);
+    if (!ok && exchange->async_op)
+        async_op_free(exchange->async_op);
     if (call.retry_after > 0) {
         double now = monotonic_now();
         heap_set(&control->waiting, &exchange->wake, now + call.retry_after);
         timer_after(&control->timer, on_wait_over, heap_least(&control->waiting) - now);
-    } else if (ok && exchange->errand) {
-        list_append(&control->errands, &exchange->errand->link);
-        if (control->errands.count == 1)
-            work_start(control->loop, &exchange->errand->work, run_errand, on_errand_done);
+    } else if (ok && exchange->async_op) {
+        list_append(&control->async_ops, &exchange->async_op->link);
+        if (control->async_ops.count == 1)
+            work_start(control->loop, &exchange->async_op->work, run_async_op, on_async_op_done);
     } else if (exchange->listing) {
         write_part(exchange);
     } else {
-        conclude(exchange, ok, &call.error);
+        conclude(&call, ok);
     }
 }
 
 void exchange_cancel(struct exchange *exchange)
 {
     heap_remove(&exchange->control->waiting, &exchange->wake);
-    if (exchange->errand)
-        exchange->errand->exchange = NULL;
-    exchange->errand = NULL;
+    if (exchange->async_op)
+        exchange->async_op->exchange = NULL;
+    exchange->async_op = NULL;
     listing_free(exchange->listing);
     exchange->listing = NULL;
 }
@@ -301,7 +292,7 @@ void session_end(struct control *control, struct session *session)
     for (size_t i = 0; i < SITE_CALL_KINDS; i++)
         site_call_abandon(control, &session->site_calls[i]);
     free(session->program);
-    catalogue_free(session->catalogue);
+
     *session = (struct session){ 0 };
 }
 

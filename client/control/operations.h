@@ -3,9 +3,7 @@
 
 #include "client/control/control.h"
 #include "client/control/listing.h"
-#include "lib/catalogue.h"
-#include "lib/work.h"
-#include "lib/xml_read.h"
+#include "lib/os/os.h"
 
 enum site_call_kind { SITE_CONFIG, SITE_LOOKUP, SITE_CREATE, SITE_CALL_KINDS };
 
@@ -17,7 +15,7 @@ struct session {
     char *program;       /* as it named itself */
     int notice_removals; /* the notices' count of them, plus 1, when it last had the list */
     struct site_call *site_calls[SITE_CALL_KINDS];
-    struct catalogue *catalogue; /* of the language that it has set */
+    const char *language; /* that it has set, for its notices */
 };
 
 struct call {
@@ -27,8 +25,9 @@ struct call {
     struct exchange *exchange;
     struct session *session;
     struct buf *out;
-    bool hang_up;       /* set if the connection is to close after the reply */
-    double retry_after; /* set to write nothing now, and be called again after these seconds */
+    const char *language; /* that the browser or the request's <language> asks for */
+    bool hang_up;         /* set if the connection is to close after the reply */
+    double retry_after;   /* set to write nothing now, and be called again after these seconds */
 
     const struct xml_node *request; /* the operation's element */
     int variant;                    /* from its row */
@@ -59,19 +58,22 @@ extern const struct operation page_operations[], search_operations[];
 /* The attached project that a child of the request names, or NULL with the call's error set. */
 struct project *call_project(struct call *, const char *element);
 
+/* Writes a message as an element, in the call's language. */
+void call_write_message(const struct call *, struct buf *, const char *name, const char *message);
+
 /* Continues the reply with every task and then with `tail`, which it takes. The handler writes
  * nothing after this, and returns true. */
 void call_listing(struct call *, enum listing_kind, struct buf *tail);
 
 /* The part of an operation that can block. Its reply is the call's. */
-struct errand {
-    bool (*run)(struct errand *); /* on a worker, and never beside another errand */
-    void (*finish)(struct errand *,
+struct async_op {
+    bool (*run)(struct async_op *); /* on a worker, and never beside another operation */
+    void (*finish)(struct async_op *,
                    struct call *); /* NULL, or on the loop if the caller is still there */
     struct strings words;          /* for `run`, as are the next two */
     struct buf text;
     double numbers[4];
-    struct catalogue *catalogue;
+
     struct buf reply;
     struct error error;
 
@@ -82,5 +84,5 @@ struct errand {
     struct exchange *exchange;
 };
 
-/* The errand starts when the handler, having filled it in, returns true. */
-struct errand *call_errand(struct call *, bool (*run)(struct errand *));
+/* The operation starts when the handler, having filled it in, returns true. */
+struct async_op *call_async_op(struct call *, bool (*run)(struct async_op *));

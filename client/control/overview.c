@@ -4,10 +4,8 @@
 #include "client/control/operations.h"
 #include "client/control/reasons.h"
 #include "client/control/views.h"
-#include "client/policy/cards.h"
-#include "client/policy/estimate.h"
 #include "config.h"
-#include "lib/xml_write.h"
+#include "lib/xml/xml.h"
 
 enum { WITH_REASONS = 1 };
 
@@ -19,30 +17,30 @@ static void write_running(const struct client *client, const struct task *task, 
     xml_real(out, "fraction_done", view_fraction(client, task));
     xml_real(out, "elapsed_time", job_elapsed(&task->job, client->now));
     xml_real(out, "remaining_time", estimate_remaining(&task->job, client->now));
-    xml_real(out, "report_deadline", task->job.deadline);
+    xml_real(out, "report_deadline", client_wall_time(client, task->job.deadline));
     xml_close(out, "task");
 }
 
-static void write_time(const struct timebook *timebook, const struct device_sheet *sheet,
-                       struct buf *out)
+static void write_time(const struct call *call, const struct device_times *times, struct buf *out)
 {
     struct buf summary = { 0 };
-    timebook_describe_sheet(timebook, sheet, &summary);
-    xml_text(out, "time_summary", summary.data);
+    device_time_describe_one(&call->client->device_time, times, &summary);
+    call_write_message(call, out, "time_summary", summary.data);
     buf_free(&summary);
-    for (size_t i = 0; i < sheet->part_count; i++) {
+    for (size_t i = 0; i < times->part_count; i++) {
         xml_open(out, "time");
-        xml_text(out, "state", device_state_key(sheet->parts[i].state));
-        xml_text(out, "cause", sheet->parts[i].cause);
-        xml_real(out, "seconds", sheet->parts[i].seconds);
+        xml_text(out, "state", device_state_key(times->parts[i].state));
+        xml_text(out, "cause", times->parts[i].cause);
+        xml_real(out, "seconds", times->parts[i].seconds);
         xml_close(out, "time");
     }
 }
 
 /* All CPUs are one device, and each GPU is its own. The reasons why it idles go to `reasons`. */
-static void write_device(const struct client *client, int resource, int instance, struct buf *out,
+static void write_device(const struct call *call, int resource, int instance, struct buf *out,
                          struct buf *reasons)
 {
+    const struct client *client = call->client;
     const struct resource *kind = &client->workload.resources[resource];
     const struct device *card =
         resource == CPU ? NULL : devices_instance(&client->machine.devices, kind->name, instance);
@@ -57,25 +55,25 @@ static void write_device(const struct client *client, int resource, int instance
                                : NULL);
     xml_int(out, "instances", count);
     LIST_EACH (task, &client->slotted, struct task, link) {
-        const struct lane *lane = task->job.lane;
-        bool is_here = lane->resource == resource &&
+        const struct version_queue *queue = task->job.queue;
+        bool is_here = queue->resource == resource &&
                        (resource == CPU || task->job.devices & device_bit(instance));
         if (task->job.running && is_here)
             write_running(client, task, out);
-        if (task->job.running && !lane->background)
-            busy += resource == CPU ? lane->cpus
-                    : is_here       ? card_load(&client->workload, lane, instance)
+        if (task->job.running && !queue->background)
+            busy += resource == CPU ? queue->cpus
+                    : is_here       ? card_load(&client->workload, queue, instance)
                                     : 0;
     }
     xml_real(out, "busy", fmin(busy, count));
-    const struct device_sheet *sheet = timebook_sheet(&client->timebook, resource, instance);
-    if (sheet)
-        write_time(&client->timebook, sheet, out);
+    const struct device_times *times = device_time_find(&client->device_time, resource, instance);
+    if (times)
+        write_time(call, times, out);
     xml_close(out, "device");
     if (resource == CPU ? busy <= count - 1 : busy <= 0)
-        reasons_for_device(client, resource, instance, name, reasons);
+        reasons_for_device(call, resource, instance, name, reasons);
     if (busy > 0)
-        reasons_for_rest(client, card, name, reasons);
+        reasons_for_rest(call, card, name, reasons);
     free(name);
 }
 
@@ -95,17 +93,17 @@ static void write_queue(const struct client *client, const struct project *proje
         xml_int(out, stage_names[i], counts[i]);
     xml_int(out, "overdue", late);
     xml_real(out, "remaining_time", seconds);
-    xml_flag(out, "suspended", project->supplier.suspended);
-    xml_flag(out, "no_new_work", project->supplier.no_new_work);
+    xml_flag(out, "suspended", project->sched.suspended);
+    xml_flag(out, "no_new_work", project->sched.no_new_work);
     xml_close(out, "project");
 }
 
-static void write_alert(const char *project, const char *text, struct buf *out)
+static void write_alert(const struct call *call, const char *project, const char *message)
 {
-    xml_open(out, "alert");
-    xml_text(out, "project", project);
-    xml_text(out, "text", text);
-    xml_close(out, "alert");
+    xml_open(call->out, "alert");
+    xml_text(call->out, "project", project);
+    call_write_message(call, call->out, "text", message);
+    xml_close(call->out, "alert");
 }
 
 static void write_alerts(const struct call *call)
@@ -114,19 +112,20 @@ static void write_alerts(const struct call *call)
     size_t stalled = 0;
     LIST_EACH (transfer, &client->transfers, struct transfer, link)
         stalled += transfer->state == TRANSFER_WAITING;
-    char *text =
-        text_format(ngettext("%zu transfer has failed, and waits to be tried again",
-                             "%zu transfers have failed, and wait to be tried again", stalled),
-                    stalled);
+    char *text = xstrdup(message_plural("%zu transfer has failed, and waits to be tried again",
+                                        "%zu transfers have failed, and wait to be tried again",
+                                        stalled, stalled)
+                             .text);
     if (stalled)
-        write_alert(NULL, text, call->out);
+        write_alert(call, NULL, text);
     free(text);
     if (client_suspend_reason(client, ACTIVITY_NETWORK))
-        write_alert(NULL, _("The network is suspended"), call->out);
+        write_alert(call, NULL, M_("The network is suspended"));
     INDEX_EACH (notice, &client->log->notices.all, struct notice)
         if (!notice->is_html &&
-            notice->arrival_time > client->now - (notice->source ? INFINITY : DAY))
-            write_alert(notice->project_name, notice->description, call->out);
+            notice->arrival_time > client_wall_now(client) - (notice->source ? INFINITY : DAY))
+            write_alert(call, notice->project_name,
+                        notice->message ? notice->message : notice->description);
 }
 
 static bool get_overview(struct call *call)
@@ -138,15 +137,15 @@ static bool get_overview(struct call *call)
     xml_open(out, "overview");
     xml_text(out, "program", PACKAGE_STRING);
     xml_text(out, "host_name", client->machine.info.domain_name);
-    xml_real(out, "now", client->now);
-    xml_real(out, "elapsed", client->timebook.elapsed);
+    xml_real(out, "now", client_wall_now(client));
+    xml_real(out, "elapsed", client->device_time.elapsed);
     for (int r = 0; r < workload->resource_count; r++)
         for (int i = 0; i < (r == CPU ? 1 : workload->resources[r].count); i++)
-            write_device(client, r, i, out, &reasons);
+            write_device(call, r, i, out, &reasons);
     for (size_t i = 0; i < client_project_count(client); i++)
         if (call->variant == WITH_REASONS) {
-            reasons_for_tasks(client, client_project(client, i), &reasons);
-            reasons_for_project(client, client_project(client, i), &reasons);
+            reasons_for_tasks(call, client_project(client, i), &reasons);
+            reasons_for_project(call, client_project(client, i), &reasons);
         } else {
             write_queue(client, client_project(client, i), out);
         }

@@ -3,9 +3,8 @@
 #include <openssl/x509v3.h>
 #include <zlib.h>
 
-#include "client/control/internal.h"
-#include "client/web/assets.h"
-#include "lib/fs.h"
+#include "client/control/server.h"
+#include "client/web/web.h"
 
 enum { PEM_LIMIT = 1 << 20, LOOPBACK_NET = 127, GZIP_WINDOW = 16 + MAX_WBITS };
 
@@ -23,16 +22,16 @@ static bool check_pair(const struct page *page, struct error *error)
     BIO *bio = BIO_new_mem_buf(buf_text(&page->key), (int)page->key.size);
     EVP_PKEY *key = PEM_read_bio_PrivateKey(bio, NULL, NULL, "");
     const char *problem = MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES
-                              ? _("this build of Gleaner has none")
-                          : !certificate ? _("web_cert.pem holds no PEM certificate")
-                          : !key         ? _("web_key.pem holds no PEM key without a passphrase")
+                              ? N_("this build of Gleaner has none")
+                          : !certificate ? N_("web_cert.pem holds no PEM certificate")
+                          : !key         ? N_("web_key.pem holds no PEM key without a passphrase")
                           : X509_check_private_key(certificate, key) != 1
-                              ? _("web_key.pem is not the key of web_cert.pem")
+                              ? N_("web_key.pem is not the key of web_cert.pem")
                               : NULL;
     EVP_PKEY_free(key);
     BIO_free(bio);
     X509_free(certificate);
-    return !problem || error_set(error, ERR_INVALID, "%s", problem);
+    return !problem || error_set(error, ERR_INVALID, "%s", message_of(problem).text);
 }
 
 void page_open(struct page *page, struct log *log)
@@ -42,7 +41,7 @@ void page_open(struct page *page, struct log *log)
         (fs_read(PAGE_CERTIFICATE_FILE, PEM_LIMIT, &page->certificate, &error) &&
          fs_read(PAGE_KEY_FILE, PEM_LIMIT, &page->key, &error) && check_pair(page, &error)))
         return;
-    log_say(log, LOG_ALERT, NULL, _("The control port offers no TLS: %s"), error.text);
+    log_say(log, LOG_ALERT, NULL, _("The control port offers no TLS: %s"), error.message);
     buf_free(&page->certificate);
     buf_free(&page->key);
 }
@@ -72,29 +71,29 @@ static bool is_certified_name(const struct page *page, const char *name)
 }
 
 /* Any other name may be one that a stranger has pointed at this host. A tunnel changes the port. */
-static bool is_own_host(const struct page *page, const struct visit *visit)
+static bool is_own_host(const struct page *page, const struct http_request *request)
 {
-    const char *host = text_or_empty(visit->host);
+    const char *host = text_or_empty(request->host);
     bool bracketed = *host == '[';
     char *name = xstrndup(host + bracketed, strcspn(host + bracketed, bracketed ? "]" : ":"));
     bool own =
-        *name && (is_loopback_name(name) || (visit->is_tls && is_certified_name(page, name)));
+        *name && (is_loopback_name(name) || (request->is_tls && is_certified_name(page, name)));
     free(name);
     return own;
 }
 
-const char *page_refusal(const struct page *page, const struct visit *visit,
+const char *page_refusal(const struct page *page, const struct http_request *request,
                          const struct address *peer)
 {
-    const char *scheme = visit->is_tls ? "https://" : "http://";
-    if (!visit->is_tls && !address_is_local(peer))
-        return _("Other hosts get this page only over HTTPS, which needs web_cert.pem and "
-                 "web_key.pem in the data directory");
-    if (!is_own_host(page, visit))
-        return _("The Host header names neither loopback nor a name in the page's certificate");
-    if (visit->origin && !(text_starts(visit->origin, scheme) &&
-                           text_equal(visit->origin + strlen(scheme), visit->host)))
-        return _("The request comes from another site");
+    const char *scheme = request->is_tls ? "https://" : "http://";
+    if (!request->is_tls && !address_is_local(peer))
+        return N_("Other hosts get this page only over HTTPS, which needs web_cert.pem and "
+                  "web_key.pem in the data directory");
+    if (!is_own_host(page, request))
+        return N_("The Host header names neither loopback nor a name in the page's certificate");
+    if (request->origin && !(text_starts(request->origin, scheme) &&
+                             text_equal(request->origin + strlen(scheme), request->host)))
+        return N_("The request comes from another site");
     return NULL;
 }
 
@@ -128,4 +127,22 @@ const char *page_file(const char *name, struct buf *out)
         if (text_equal(strrchr(name, '.'), types[i][0]))
             return unpack(asset, out) ? types[i][1] : NULL;
     return NULL;
+}
+
+void page_write_words(const char *language, struct buf *out)
+{
+    enum { COUNTS = 200 }; /* plural rules repeat with each hundred after the first */
+    buf_truncate(out, 0);
+    buf_puts(out, "export default {");
+    json_text(out, "language", language_name(language));
+    json_open(out, "texts", '[');
+    for (const char *one = page_texts, *many; *one; one = many + strlen(many) + 1) {
+        many = one + strlen(one) + 1;
+        json_open(out, NULL, '[');
+        json_text(out, NULL, one);
+        for (uint64_t count = 0; count < (*many ? COUNTS : 1); count++)
+            json_text(out, NULL, translator.look_up(language, one, *many ? many : NULL, count));
+        json_close(out, ']');
+    }
+    buf_puts(out, "]};\n");
 }

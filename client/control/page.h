@@ -10,7 +10,7 @@
 enum { PAGE_LOGINS_MOST = 16 };
 
 struct address;
-struct visit;
+struct http_request;
 
 struct page {
     struct buf certificate, key; /* both empty unless TLS is offered */
@@ -27,13 +27,13 @@ struct page {
 void page_open(struct page *, struct log *); /* reads files, so only at the start */
 void page_close(struct control *);
 /* Why this request may have nothing of the page, or NULL. */
-const char *page_refusal(const struct page *, const struct visit *, const struct address *peer);
+const char *page_refusal(const struct page *, const struct http_request *,
+                         const struct address *peer);
 /* Appends a file and returns its type, or NULL if there is none by that name. */
 const char *page_file(const char *name, struct buf *);
 
-/* page_words.c: puts an answer into the language that an Accept-Language header asks for. It reads
- * files, and so runs on the HTTP server's thread. */
-void page_translate(const struct visit *, const char *languages, struct buf *reply);
+/* Replaces client/web/words.js with the same for another language. */
+void page_write_words(const char *language, struct buf *);
 
 /* page_login.c: gives the call the session that this token stands for, if any. */
 void page_resume_login(struct call *, const char *token);

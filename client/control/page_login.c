@@ -1,7 +1,7 @@
 /* The page's logins. A token goes in a header, not in a cookie, which a browser would also send to
  * every other port of the host and with other sites' requests. */
-#include "client/control/internal.h"
-#include "lib/xml_write.h"
+#include "client/control/server.h"
+#include "lib/xml/xml.h"
 
 #define CODE_LIFE 120.0
 #define LOGIN_LIFE (12 * HOUR) /* since its last use */

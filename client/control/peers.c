@@ -1,6 +1,6 @@
 /* Callers' addresses, and remote_hosts.cfg, which says who may call from another host. */
-#include "client/control/internal.h"
-#include "lib/rpc.h"
+#include "client/control/server.h"
+#include "lib/xml/xml.h"
 
 enum { IPV4_AT = 12, ADDRESS_BITS = 128 };
 
@@ -36,7 +36,7 @@ void address_write(const struct address *address, struct buf *out)
     bool is_ipv4 = memcmp(address, &mapped, IPV4_AT) == 0;
     uv_inet_ntop(is_ipv4 ? AF_INET : AF_INET6, address->bytes + (is_ipv4 ? IPV4_AT : 0), text,
                  sizeof text);
-    buf_puts(out, address_is_local(address) ? _("this host") : text);
+    buf_puts(out, address_is_local(address) ? M_("this host") : text);
 }
 
 static char *without_comment(char *line)
@@ -45,12 +45,12 @@ static char *without_comment(char *line)
     return text_trim(line);
 }
 
-bool guests_are_listed(void)
+bool hosts_are_listed(void)
 {
     struct strings lines = { 0 };
     struct error unused;
     bool any = false;
-    rpc_read_lines(GUESTS_FILE, &lines, &unused);
+    text_file_read_lines(ALLOWED_HOSTS_FILE, &lines, &unused);
     for (size_t i = 0; i < lines.count; i++)
         any = any || *without_comment(lines.items[i]);
     strings_free(&lines);
@@ -58,7 +58,7 @@ bool guests_are_listed(void)
 }
 
 /* A name, an address, or a range such as 10.0.0.0/24. */
-static bool add_guests(struct guest_list *list, char *entry)
+static bool add_guests(struct allowed_hosts *list, char *entry)
 {
     char *slash = strchr(entry, '/');
     int bits = 0;
@@ -74,34 +74,35 @@ static bool add_guests(struct guest_list *list, char *entry)
         int prefix = !slash ? ADDRESS_BITS : each->ai_family == AF_INET ? 8 * IPV4_AT + bits : bits;
         ok = ok && prefix <= ADDRESS_BITS;
         if (ok)
-            *ARRAY_ADD(list->guests, list->count) =
-                (struct guest){ address_from(each->ai_addr), prefix };
+            *ARRAY_ADD(list->hosts, list->count) =
+                (struct allowed_host){ address_from(each->ai_addr), prefix };
     }
     freeaddrinfo(found);
     return ok;
 }
 
-void guest_list_read(struct guest_list *list)
+void allowed_hosts_read(struct allowed_hosts *list)
 {
     struct strings lines = { 0 };
-    if (rpc_read_lines(GUESTS_FILE, &lines, &list->error) || list->error.code == ERR_NOT_FOUND)
+    if (text_file_read_lines(ALLOWED_HOSTS_FILE, &lines, &list->error) ||
+        list->error.code == ERR_NOT_FOUND)
         list->error.code = 0;
     for (size_t i = 0; i < lines.count; i++) {
         char *entry = without_comment(lines.items[i]);
         if (*entry && !add_guests(list, entry) && !list->error.code)
             error_set(&list->error, ERR_NAME_LOOKUP,
-                      _("%s: line %zu: %.200s is no known host, address or range"), GUESTS_FILE,
-                      i + 1, entry);
+                      _("%s: line %zu: %.200s is no known host, address or range"),
+                      ALLOWED_HOSTS_FILE, i + 1, entry);
     }
     strings_free(&lines);
 }
 
-bool guest_list_admits(const struct guest_list *list, const struct address *address)
+bool allowed_hosts_admits(const struct allowed_hosts *list, const struct address *address)
 {
     for (size_t i = 0; i < list->count; i++) {
-        const unsigned char *bytes = list->guests[i].address.bytes;
-        size_t whole = (size_t)list->guests[i].bits / 8;
-        int rest = list->guests[i].bits % 8;
+        const unsigned char *bytes = list->hosts[i].address.bytes;
+        size_t whole = (size_t)list->hosts[i].bits / 8;
+        int rest = list->hosts[i].bits % 8;
         if (memcmp(bytes, address->bytes, whole) == 0 &&
             (!rest || (bytes[whole] ^ address->bytes[whole]) >> (8 - rest) == 0))
             return true;

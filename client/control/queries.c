@@ -1,11 +1,8 @@
 /* The operations that change nothing. */
 #include "client/control/operations.h"
 #include "client/control/views.h"
-#include "client/core/records.h"
-#include "client/proto/host_xml.h"
-#include "client/proto/record_write.h"
+#include "client/proto/proto.h"
 #include "config.h"
-#include "lib/xml_write.h"
 
 enum { NETWORK_ONLINE = 0, NETWORK_NOT_NEEDED = 2 };
 

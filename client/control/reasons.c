@@ -1,17 +1,17 @@
 /* The texts are the policy's own wherever the policy made the decision. */
 #include "client/control/reasons.h"
 
-#include <math.h>
+#include "lib/xml/xml.h"
 
-#include "client/policy/report.h"
-#include "lib/xml_write.h"
+#include <math.h>
 
 enum { STALLS_NAMED = 10 };
 
 struct reason {
-    const char *text, *detail;
-    double until;      /* 0 if no time ends it */
-    struct buf remedy; /* boinccmd's arguments */
+    const char *text, *detail; /* untranslated */
+    const char *name;          /* plain text, or a message */
+    double until;              /* 0 if no time ends it */
+    struct buf remedy;         /* boinccmd's arguments */
     bool is_stall;
 };
 
@@ -47,18 +47,20 @@ static void prescribe(struct reason *reason, const struct client *client, const 
     add_word(&reason->remedy, verb);
 }
 
-static void write_reason(const char *kind, const char *subject, const struct project *project,
-                         struct reason *reason, const struct buf *more, struct buf *out)
+static void write_reason(const struct call *call, const char *kind, const char *subject,
+                         const struct project *project, struct reason *reason,
+                         const struct buf *more, struct buf *out)
 {
-    char *text = text_format("%s%s%s", reason->text, reason->detail ? ": " : "",
-                             text_or_empty(reason->detail));
+    char *text = text_format("%s%s%s%s%s", message_of(reason->text).text,
+                             reason->detail ? ": " : "", message_of(reason->detail).text,
+                             reason->name ? ": " : "", text_or_empty(reason->name));
     xml_open(out, "reason");
     xml_text(out, "kind", kind);
     xml_text(out, "subject", subject);
     xml_text(out, "project", project ? project_title(project) : NULL);
-    xml_text(out, "text", text);
+    call_write_message(call, out, "text", text);
     if (reason->until > 0 && isfinite(reason->until))
-        xml_real(out, "until", reason->until);
+        xml_real(out, "until", client_wall_time(call->client, reason->until));
     xml_text(out, "command", reason->remedy.data);
     if (more)
         buf_add(out, more->data, more->size);
@@ -67,77 +69,23 @@ static void write_reason(const char *kind, const char *subject, const struct pro
     free(text);
 }
 
-/* The setting that would end a suspension which the sensors have caused, or NULL. */
-static const char *cure_for(const struct client *client, enum activity activity,
-                            enum suspend_reason why)
-{
-    switch (why) {
-    case SUSPEND_BATTERIES:
-        return "run_on_batteries=1";
-    case SUSPEND_BATTERY_LOW:
-        return "min_battery_pct=0";
-    case SUSPEND_IN_USE:
-        return activity == ACTIVITY_GPU ? "run_gpu_if_user_active=1" : "run_if_user_active=1";
-    case SUSPEND_NO_INPUT:
-        return "suspend_if_no_recent_input=0";
-    case SUSPEND_CPU_BUSY:
-        return client->guest.in_use ? "suspend_cpu_usage=0" : "niu_suspend_cpu_usage=0";
-    default:
-        return NULL;
-    }
-}
-
 static struct reason finishing(void)
 {
-    struct reason reason = { .text = _(fetch_reason_text(FETCH_FINISHING)) };
+    struct reason reason = { .text = fetch_reason_text(FETCH_FINISHING) };
     buf_puts(&reason.remedy, "--set_run_mode auto");
     return reason;
 }
 
 static struct reason suspension(const struct client *client, enum activity activity)
 {
-    static const char *const commands[] = { "--set_run_mode", "--set_gpu_mode",
-                                            "--set_network_mode" };
     static const char *const texts[] = { N_("computing is suspended"), N_("GPUs are suspended"),
                                          N_("the network is suspended") };
-    if (allotment_is_leaving(&client->allotment) && activity != ACTIVITY_NETWORK)
-        return (struct reason){ .text = _(report_reason_text(REPORT_CLOSING)),
-                                .until = client->allotment.quit_at };
-    if (client->finished && activity != ACTIVITY_NETWORK)
-        return finishing();
-    if (activity == ACTIVITY_GPU && client_suspend_reason(client, ACTIVITY_TASKS))
-        activity = ACTIVITY_TASKS;
-    enum suspend_reason why = client_suspend_reason(client, activity);
-    struct reason reason = { .text = _(texts[activity]), .detail = suspend_reason_text((int)why) };
-    const struct mode *mode = &client->machine.modes[activity];
-    if (why == SUSPEND_USER) {
-        reason.until = mode->permanent == MODE_NEVER ? 0 : mode->until;
-        buf_printf(&reason.remedy, "%s auto", commands[activity]);
-    } else if (why == SUSPEND_START_DELAY) {
-        reason.until =
-            client->machine.time.client_start_time + client->settings.options.start_delay;
-        buf_puts(&reason.remedy, "--set start_delay=0");
-    } else if (why == SUSPEND_TIME_OF_DAY && activity == ACTIVITY_TASKS && client->tariff.off) {
-        reason.detail = client->tariff.data == PRICES_MISSING ? _("prices.csv has no price for now")
-                                                              : _("the price of power is too high");
-        reason.until = client->tariff.off_until;
-        buf_puts(&reason.remedy, "--set_run_mode always");
-    } else if (why == SUSPEND_TIME_OF_DAY && activity == ACTIVITY_GPU) {
-        reason.detail = _("these are the quiet hours");
-        reason.until = client->tariff.quiet_until;
-        buf_puts(&reason.remedy, "--set quiet_use_gpus=1");
-    } else if (cure_for(client, activity, why)) {
-        buf_printf(&reason.remedy, "--set %s", cure_for(client, activity, why));
-    } else if (why != SUSPEND_DISK) {
-        buf_printf(&reason.remedy, "%s always", commands[activity]);
-    }
-    if (why == SUSPEND_EXCLUSIVE_APP) {
-        const struct readings *readings = &client->guest.readings;
-        reason.text = activity == ACTIVITY_GPU
-                          ? _("GPUs are suspended while an exclusive app runs")
-                          : _("computing is suspended while an exclusive app runs");
-        reason.detail = activity == ACTIVITY_GPU ? readings->gpu_program : readings->program;
-    }
+    const struct suspension *why = &client->limits.verdict.of[activity];
+    struct reason reason = { .text = texts[why->cause->activity],
+                             .detail = why->cause->text,
+                             .name = why->detail,
+                             .until = why->until };
+    buf_puts(&reason.remedy, text_or_empty(why->cause->remedy));
     return reason;
 }
 
@@ -156,7 +104,7 @@ static struct reason card_suspension(const struct client *client, int resource, 
             char *name =
                 text_format("%s:%d", kind->name,
                             devices_instance(&client->machine.devices, kind->name, i)->number);
-            reason.text = _("the GPU is suspended");
+            reason.text = N_("the GPU is suspended");
             buf_puts(&reason.remedy, "--gpu");
             add_word(&reason.remedy, name);
             add_word(&reason.remedy, "resume");
@@ -174,9 +122,9 @@ static struct reason unless_cards_are_suspended(const struct client *client, int
 
 static struct reason stall(const struct client *client, const struct transfer *transfer)
 {
-    struct reason reason = { .text = transfer_is_upload(transfer) ? _("an upload has failed")
-                                                                  : _("a download has failed"),
-                             .detail = transfer->file->name,
+    struct reason reason = { .text = transfer_is_upload(transfer) ? N_("an upload has failed")
+                                                                  : N_("a download has failed"),
+                             .name = transfer->file->name,
                              .until = transfer->retry.key,
                              .is_stall = true };
     prescribe(&reason, client, "--file_transfer", transfer->file->project, transfer->file->name,
@@ -199,7 +147,7 @@ static struct reason until_queue_is_short(const struct client *client,
 {
     const struct workload *workload = &client->workload;
     struct reason reason = { .text = text,
-                             .until = fetch_expected(workload, &project->supplier, client->now) };
+                             .until = fetch_expected(workload, &project->sched, client->now) };
     if (isfinite(reason.until))
         buf_printf(&reason.remedy, "--set work_buf_min_days=%.1f",
                    ceil((workload->buffer_min + reason.until - client->now) / DAY * 10) / 10);
@@ -222,9 +170,9 @@ static const char *disk_remedy(const struct client *client)
 static struct reason fetch_reason(const struct client *client, const struct project *project,
                                   int resource)
 {
-    const struct supplier *supplier = &project->supplier;
-    enum fetch_reason why = supplier->why ? supplier->why : supplier->supplies[resource].why;
-    struct reason reason = { .text = _(fetch_reason_text(why)) };
+    const struct project_sched *sched = &project->sched;
+    enum fetch_reason why = sched->why ? sched->why : sched->rsc[resource].why;
+    struct reason reason = { .text = fetch_reason_text(why) };
     const struct transfer *transfer = NULL;
     const char *verb = NULL;
     switch (why) {
@@ -238,16 +186,16 @@ static struct reason fetch_reason(const struct client *client, const struct proj
     case FETCH_CONTACT_BACKOFF:
     case FETCH_JOBS_FAILING:
     case FETCH_RESOURCE_BACKOFF:
-        reason.until = why == FETCH_JOBS_FAILING       ? supplier->failing_until
-                       : why == FETCH_RESOURCE_BACKOFF ? supplier->supplies[resource].backoff_until
-                                                       : supplier->contact_after;
+        reason.until = why == FETCH_JOBS_FAILING       ? sched->failing_until
+                       : why == FETCH_RESOURCE_BACKOFF ? sched->rsc[resource].backoff_until
+                                                       : sched->contact_after;
         verb = "update";
         break;
     case FETCH_DOWNLOAD_STALLED:
     case FETCH_TOO_MANY_UPLOADS:
         if ((transfer = stalled_transfer(client, project, why == FETCH_TOO_MANY_UPLOADS))) {
             reason = stall(client, transfer);
-            reason.text = _(fetch_reason_text(why));
+            reason.text = fetch_reason_text(why);
         }
         break;
     case FETCH_JOB_SUSPENDED:
@@ -281,34 +229,33 @@ static struct reason fetch_reason(const struct client *client, const struct proj
 static struct reason no_need(const struct client *client, const struct project *project)
 {
     if (project->contact.state != CONTACT_IDLE)
-        return (struct reason){ .text = _("it is being contacted now") };
-    double due = fetch_expected(&client->workload, &project->supplier, client->now);
+        return (struct reason){ .text = N_("it is being contacted now") };
+    double due = fetch_expected(&client->workload, &project->sched, client->now);
     if (due > client->now + SLACK)
-        return until_queue_is_short(client, project, _("the queue is not yet short of work"));
+        return until_queue_is_short(client, project, N_("the queue is not yet short of work"));
     return client_suspend_reason(client, ACTIVITY_NETWORK)
                ? suspension(client, ACTIVITY_NETWORK)
-               : (struct reason){ .text = _("another project is asked first") };
+               : (struct reason){ .text = N_("another project is asked first") };
 }
 
-static struct reason supply_reason(const struct client *client, const struct project *project,
-                                   int resource)
+static struct reason resource_reason(const struct client *client, const struct project *project,
+                                     int resource)
 {
-    const struct supplier *supplier = &project->supplier;
-    return supplier->why || supplier->supplies[resource].why
-               ? fetch_reason(client, project, resource)
-               : no_need(client, project);
+    const struct project_sched *sched = &project->sched;
+    return sched->why || sched->rsc[resource].why ? fetch_reason(client, project, resource)
+                                                  : no_need(client, project);
 }
 
-void reasons_for_project(const struct client *client, const struct project *project,
-                         struct buf *out)
+void reasons_for_project(const struct call *call, const struct project *project, struct buf *out)
 {
-    const struct supplier *supplier = &project->supplier;
-    for (int r = 0; r < (supplier->why ? 1 : client->workload.resource_count); r++) {
+    const struct client *client = call->client;
+    const struct project_sched *sched = &project->sched;
+    for (int r = 0; r < (sched->why ? 1 : client->workload.resource_count); r++) {
         if (!client->workload.resources[r].count)
             continue;
-        struct reason reason = supply_reason(client, project, r);
-        write_reason("project", supplier->why ? NULL : client->workload.resources[r].name, project,
-                     &reason, NULL, out);
+        struct reason reason = resource_reason(client, project, r);
+        write_reason(call, "project", sched->why ? NULL : client->workload.resources[r].name,
+                     project, &reason, NULL, out);
     }
 }
 
@@ -321,21 +268,21 @@ static struct reason transfer_reason(const struct client *client, const struct t
         if (transfer->state == TRANSFER_WAITING)
             return stall(client, transfer);
     return (struct reason){ .text = task->state == TASK_UPLOADING
-                                        ? _("its results are being uploaded")
-                                        : _("its files are being downloaded") };
+                                        ? N_("its results are being uploaded")
+                                        : N_("its files are being downloaded") };
 }
 
 static struct reason report_reason(const struct client *client, const struct project *project)
 {
     if (client_suspend_reason(client, ACTIVITY_NETWORK))
         return suspension(client, ACTIVITY_NETWORK);
-    struct supplier asked = project->supplier; /* the policy notes its reason there */
-    double due = report_time(&client->workload, &asked, client->now);
-    struct reason reason = { .text = _("it is finished, and waits to be reported"),
-                             .detail = _(asked.contact_after > fmax(due, client->now)
-                                             ? fetch_reason_text(FETCH_CONTACT_BACKOFF)
-                                             : report_reason_text(asked.report_why)),
-                             .until = fmax(due, asked.contact_after) };
+    struct report_time report = report_time(&client->workload, &project->sched, client->now);
+    double due = report.due, barred_until = project->sched.contact_after;
+    struct reason reason = { .text = N_("it is finished, and waits to be reported"),
+                             .detail = barred_until > fmax(due, client->now)
+                                           ? fetch_reason_text(FETCH_CONTACT_BACKOFF)
+                                           : report_reason_text(report.why),
+                             .until = fmax(due, barred_until) };
     prescribe(&reason, client, "--project", project, NULL, "update");
     return reason;
 }
@@ -343,24 +290,25 @@ static struct reason report_reason(const struct client *client, const struct pro
 static bool quiet_limits_cpus(const struct client *client)
 {
     double quiet = client->settings.own.quiet_ncpus_pct / 100;
-    return client->tariff.quiet && quiet < 1 && client_limits(client).cpus == quiet;
+    return client->limits.verdict.quiet_hours && quiet < 1 &&
+           client->limits.verdict.allowance.cpus == quiet;
 }
 
 static struct reason policy_reason(const struct client *client, const struct task *task)
 {
     enum wait_reason why = run_wait_reason(&client->workload, &task->job);
     if (why == WAIT_SUSPENDED)
-        return suspension(client, activity_of(task->job.lane->resource));
-    struct reason reason = { .text = _(wait_reason_text(why)) };
+        return suspension(client, activity_of(task->job.queue->resource));
+    struct reason reason = { .text = wait_reason_text(why) };
     if (why == WAIT_NO_DEVICE)
-        return unless_cards_are_suspended(client, task->job.lane->resource, reason);
-    bool in_use = client->guest.in_use;
+        return unless_cards_are_suspended(client, task->job.queue->resource, reason);
+    bool in_use = client->limits.verdict.in_use;
     if (why == WAIT_MEMORY && task->job.memory > client->machine.info.m_nbytes) {
-        reason.text = _("it needs more memory than the host has");
-    } else if (why == WAIT_MEMORY && client->guest.short_of_memory) {
-        reason.text = _("the host is short of memory");
+        reason.text = N_("it needs more memory than the host has");
+    } else if (why == WAIT_MEMORY && client->memory_shortage.holds) {
+        reason.text = N_("the host is short of memory");
         buf_puts(&reason.remedy, "--set min_free_memory_pct=0");
-    } else if (why == WAIT_MEMORY && client_limits(client).memory < 1)
+    } else if (why == WAIT_MEMORY && client->limits.verdict.allowance.memory < 1)
         buf_printf(&reason.remedy, "--set ram_max_used_%s_pct=100", in_use ? "busy" : "idle");
     else if (why == WAIT_CPUS && quiet_limits_cpus(client))
         buf_puts(&reason.remedy, "--set quiet_ncpus_pct=100");
@@ -381,21 +329,21 @@ static struct reason task_reason(const struct client *client, const struct task 
     if (task->state == TASK_REPORTABLE)
         return report_reason(client, project);
     if (task->suspended) {
-        reason.text = _("it is suspended");
+        reason.text = N_("it is suspended");
         prescribe(&reason, client, "--task", project, task->name, "resume");
     } else if (task->state == TASK_DOWNLOADING || task->state == TASK_UPLOADING) {
         reason = transfer_reason(client, task);
-    } else if (project->supplier.suspended) {
-        reason.text = _(fetch_reason_text(FETCH_SUSPENDED));
+    } else if (project->sched.suspended) {
+        reason.text = fetch_reason_text(FETCH_SUSPENDED);
         prescribe(&reason, client, "--project", project, NULL, "resume");
     } else if (client->machine.finish && !task->finishes) {
         reason = finishing();
     } else if (task->deferral) {
-        reason = (struct reason){ .text = _("it is postponed"),
-                                  .detail = task->deferral,
+        reason = (struct reason){ .text = N_("it is postponed"),
+                                  .name = task->deferral,
                                   .until = task->timer.key };
     } else if (task->version->paused_until > client->now) {
-        reason = (struct reason){ .text = _("its app keeps failing"),
+        reason = (struct reason){ .text = N_("its app keeps failing"),
                                   .until = task->version->paused_until };
         prescribe(&reason, client, "--project", project, NULL, "update");
     } else {
@@ -404,11 +352,12 @@ static struct reason task_reason(const struct client *client, const struct task 
     return reason;
 }
 
-void reason_for_task(const struct client *client, const struct task *task, struct buf *out)
+void reason_for_task(const struct call *call, const struct task *task, struct buf *out)
 {
+    const struct client *client = call->client;
     struct reason reason = task_reason(client, task);
     if (reason.text)
-        write_reason("task", NULL, task->project, &reason, NULL, out);
+        write_reason(call, "task", NULL, task->project, &reason, NULL, out);
 }
 
 /* The tasks that wait for one reason. */
@@ -426,6 +375,7 @@ static struct group *find_group(const struct index *groups, const struct reason 
     buf_truncate(key, 0);
     buf_puts(key, reason->text);
     buf_puts(key, text_or_empty(reason->detail));
+    buf_puts(key, text_or_empty(reason->name));
     buf_puts(key, buf_text(&reason->remedy));
     buf_real(key, reason->until);
     return INDEX_FIND(groups, key->data, struct group);
@@ -439,8 +389,9 @@ static void blur_stall(struct reason *reason)
     buf_puts(&reason->remedy, "--network_available");
 }
 
-void reasons_for_tasks(const struct client *client, const struct project *project, struct buf *out)
+void reasons_for_tasks(const struct call *call, const struct project *project, struct buf *out)
 {
+    const struct client *client = call->client;
     struct index groups = { 0 };
     struct buf key = { 0 };
     size_t stalls = 0;
@@ -464,7 +415,7 @@ void reasons_for_tasks(const struct client *client, const struct project *projec
         xml_text(&group->names, "task", task->name);
     }
     INDEX_EACH (group, &groups, struct group) {
-        write_reason("task", NULL, project, &group->reason, &group->names, out);
+        write_reason(call, "task", NULL, project, &group->reason, &group->names, out);
         index_remove(&groups, &group->entry);
         buf_free(&group->names);
         free(group->key);
@@ -477,62 +428,64 @@ void reasons_for_tasks(const struct client *client, const struct project *projec
 static const struct task *waiting_for(const struct project *project, int resource, int instance)
 {
     INDEX_EACH (task, &project->tasks, struct task) {
-        const struct lane *lane = task->job.lane;
-        if (lane->resource == resource && !task->job.running && task->state < TASK_COLLECTING &&
-            (resource == CPU || !lane->devices || lane->devices & device_bit(instance)))
+        const struct version_queue *queue = task->job.queue;
+        if (queue->resource == resource && !task->job.running && task->state < TASK_COLLECTING &&
+            (resource == CPU || !queue->devices || queue->devices & device_bit(instance)))
             return task;
     }
     return NULL;
 }
 
 /* One reason a project: what holds up its next task, or else why it is not asked for one. */
-void reasons_for_device(const struct client *client, int resource, int instance, const char *name,
+void reasons_for_device(const struct call *call, int resource, int instance, const char *name,
                         struct buf *out)
 {
+    const struct client *client = call->client;
     struct reason reason = client_suspend_reason(client, activity_of(resource))
                                ? suspension(client, activity_of(resource))
                                : card_suspension(client, resource, device_bit(instance));
     if (!reason.text && !client_project_count(client)) {
-        reason.text = _("no project is attached");
+        reason.text = N_("no project is attached");
         buf_puts(&reason.remedy, "--project_attach URL KEY");
     }
     if (reason.text) {
-        write_reason("device", name, NULL, &reason, NULL, out);
+        write_reason(call, "device", name, NULL, &reason, NULL, out);
         return;
     }
     for (size_t i = 0; i < client_project_count(client); i++) {
         const struct project *project = client_project(client, i);
         const struct task *task = waiting_for(project, resource, instance);
-        reason = task ? task_reason(client, task) : supply_reason(client, project, resource);
+        reason = task ? task_reason(client, task) : resource_reason(client, project, resource);
         struct buf names = { 0 };
         if (task)
             xml_text(&names, "task", task->name);
-        write_reason("device", name, project, &reason, &names, out);
+        write_reason(call, "device", name, project, &reason, &names, out);
         buf_free(&names);
     }
 }
 
-void reasons_for_rest(const struct client *client, const struct device *card, const char *name,
+void reasons_for_rest(const struct call *call, const struct device *card, const char *name,
                       struct buf *out)
 {
+    const struct client *client = call->client;
     if (!card && quiet_limits_cpus(client)) {
-        struct reason quiet = { .text = _("fewer CPUs are used in the quiet hours"),
-                                .until = client->tariff.quiet_until };
+        struct reason quiet = { .text = N_("fewer CPUs are used in the quiet hours"),
+                                .until = client->limits.prices.quiet_until };
         buf_puts(&quiet.remedy, "--set quiet_ncpus_pct=100");
-        write_reason("device", name, NULL, &quiet, NULL, out);
+        write_reason(call, "device", name, NULL, &quiet, NULL, out);
     }
-    struct restraint restraint = client_restraint(client, card);
-    double cpu_time = card ? 1 : client_limits(client).cpu_time;
+    struct restraint restraint = limits_restraint(&client->limits, &client->machine.devices, card);
+    double cpu_time = card ? 1 : client->limits.verdict.allowance.cpu_time;
     if (cpu_time < restraint.part)
-        restraint =
-            (struct restraint){ client->guest.in_use ? "cpu_usage_limit" : "niu_cpu_usage_limit",
-                                cpu_time };
+        restraint = (struct restraint){ client->limits.verdict.in_use ? "cpu_usage_limit"
+                                                                      : "niu_cpu_usage_limit",
+                                        cpu_time };
     if (!restraint.setting)
         return;
-    char *text = text_format(_("its tasks run for %.0f%% of the time, to keep to %s"),
-                             100 * restraint.part, restraint.setting);
+    char *text = xstrdup(M_("its tasks run for %.0f%% of the time, to keep to %s",
+                            100 * restraint.part, restraint.setting));
     struct reason reason = { .text = text };
     buf_printf(&reason.remedy, "--set %s=0", restraint.setting);
-    write_reason("device", name, NULL, &reason, NULL, out);
+    write_reason(call, "device", name, NULL, &reason, NULL, out);
     free(text);
 }

@@ -1,11 +1,9 @@
 /* What the daemon has done and keeps: credit, finished tasks, and its use of the disk. */
 #include <math.h>
 
-#include "client/control/internal.h"
-#include "client/store/history.h"
-#include "client/store/statistics.h"
-#include "lib/fs.h"
-#include "lib/xml_write.h"
+#include "client/control/server.h"
+#include "client/store/store.h"
+#include "lib/xml/xml.h"
 
 /* Anyone on the host may ask for the disk's figures, so they are measured at most this part of the
  * time. */
@@ -31,29 +29,29 @@ static bool get_old_results(struct call *call)
 {
     xml_open(call->out, "old_results");
     LIST_EACH (finished, &call->hooks->history->recent, struct finished, link)
-        if (finished->create_time > call->client->now - HOUR)
+        if (finished->create_time > client_wall_now(call->client) - HOUR)
             write_finished(finished, call->out);
     xml_close(call->out, "old_results");
     return true;
 }
 
-/* The errand's word is the project, its numbers are the dates and the first id that is in memory,
- * and its text is the end of the reply. */
-static struct history_filter filter_of(const struct errand *errand)
+/* The operation's word is the project, its numbers are the dates and the first id that is in
+ * memory, and its text is the end of the reply. */
+static struct history_filter filter_of(const struct async_op *async_op)
 {
-    const char *project = errand->words.items[0];
-    return (struct history_filter){ *project ? project : NULL, errand->numbers[0],
-                                    errand->numbers[1] };
+    const char *project = async_op->words.items[0];
+    return (struct history_filter){ *project ? project : NULL, async_op->numbers[0],
+                                    async_op->numbers[1] };
 }
 
-static bool read_history(struct errand *errand)
+static bool read_history(struct async_op *async_op)
 {
-    struct history_filter filter = filter_of(errand);
-    xml_open(&errand->reply, "history");
-    bool ok = history_read(&filter, (int64_t)errand->numbers[2], write_finished, &errand->reply,
-                           &errand->error);
-    buf_add(&errand->reply, errand->text.data, errand->text.size);
-    xml_close(&errand->reply, "history");
+    struct history_filter filter = filter_of(async_op);
+    xml_open(&async_op->reply, "history");
+    bool ok = history_read(&filter, (int64_t)async_op->numbers[2], write_finished, &async_op->reply,
+                           &async_op->error);
+    buf_add(&async_op->reply, async_op->text.data, async_op->text.size);
+    xml_close(&async_op->reply, "history");
     return ok;
 }
 
@@ -62,21 +60,21 @@ static bool get_history(struct call *call)
 {
     const struct history *history = call->hooks->history;
     const struct finished *first = LIST_FIRST(&history->recent, struct finished, link);
-    struct errand *errand = call_errand(call, read_history);
-    strings_add(&errand->words, xml_child_text(call->request, "project_url"));
-    errand->numbers[1] = INFINITY;
-    text_to_real(xml_child_text(call->request, "since"), &errand->numbers[0]);
-    text_to_real(xml_child_text(call->request, "until"), &errand->numbers[1]);
-    errand->numbers[2] = (double)(first ? first->id : history->last_id + 1);
-    struct history_filter filter = filter_of(errand);
+    struct async_op *async_op = call_async_op(call, read_history);
+    strings_add(&async_op->words, xml_child_text(call->request, "project_url"));
+    async_op->numbers[1] = INFINITY;
+    text_to_real(xml_child_text(call->request, "since"), &async_op->numbers[0]);
+    text_to_real(xml_child_text(call->request, "until"), &async_op->numbers[1]);
+    async_op->numbers[2] = (double)(first ? first->id : history->last_id + 1);
+    struct history_filter filter = filter_of(async_op);
     LIST_EACH (finished, &history->recent, struct finished, link)
         if (history_filter_takes(&filter, finished))
-            write_finished(finished, &errand->text);
+            write_finished(finished, &async_op->text);
     for (size_t i = 0; i < client_project_count(call->client); i++)
         INDEX_EACH (task, &client_project(call->client, i)->tasks, struct task) {
-            struct finished finished = finished_from(task);
+            struct finished finished = finished_from(call->client, task);
             if (task->state >= TASK_UPLOADING && history_filter_takes(&filter, &finished))
-                write_finished(&finished, &errand->text);
+                write_finished(&finished, &async_op->text);
         }
     return true;
 }
@@ -95,12 +93,12 @@ static double own_size(void)
 
 /* The words are, for each project, its URL, its directories and "". The reply leaves the sum of
  * them, the disk's size and room, and the time taken in the numbers. */
-static bool measure_disk(struct errand *errand)
+static bool measure_disk(struct async_op *async_op)
 {
-    struct buf *out = &errand->reply;
-    double began = monotonic_now(), *numbers = errand->numbers;
+    struct buf *out = &async_op->reply;
+    double began = monotonic_now(), *numbers = async_op->numbers;
     xml_open(out, "disk_usage_summary");
-    for (char **word = errand->words.items; word < errand->words.items + errand->words.count;
+    for (char **word = async_op->words.items; word < async_op->words.items + async_op->words.count;
          word++) {
         double size = 0;
         xml_open(out, "project");
@@ -125,13 +123,13 @@ static bool measure_disk(struct errand *errand)
     return true;
 }
 
-static void finish_disk(struct errand *errand, struct call *call)
+static void finish_disk(struct async_op *async_op, struct call *call)
 {
     struct control *control = call->control;
-    const double *numbers = errand->numbers;
-    size_t start = call->out->size - errand->reply.size;
+    const double *numbers = async_op->numbers;
+    size_t start = call->out->size - async_op->reply.size;
     xml_real(call->out, "d_allowed",
-             disk_allowance(&call->client->settings.prefs, numbers[0], numbers[1], numbers[2]));
+             limits_disk(&call->client->settings.prefs, numbers[0], numbers[1], numbers[2]));
     xml_close(call->out, "disk_usage_summary");
     buf_truncate(&control->disk_reply, 0);
     buf_puts(&control->disk_reply, call->out->data + start);
@@ -149,21 +147,21 @@ static bool get_disk_usage(struct call *call)
         buf_puts(call->out, call->control->disk_reply.data);
         return true;
     }
-    LIST_EACH (other, &call->control->errands, struct errand, link)
+    LIST_EACH (other, &call->control->async_ops, struct async_op, link)
         if (other->run == measure_disk) {
             call->retry_after = MEASURING_POLL;
             return true;
         }
-    struct errand *errand = call_errand(call, measure_disk);
-    errand->finish = finish_disk;
+    struct async_op *async_op = call_async_op(call, measure_disk);
+    async_op->finish = finish_disk;
     for (size_t i = 0; i < client_project_count(call->client); i++) {
         const struct project *project = client_project(call->client, i);
-        strings_add(&errand->words, project->url);
-        add_path(&errand->words, project_path(project));
+        strings_add(&async_op->words, project->url);
+        add_path(&async_op->words, project_path(project));
         LIST_EACH (task, &call->client->slotted, struct task, link)
             if (task->project == project)
-                add_path(&errand->words, slot_path(task->slot));
-        strings_add(&errand->words, "");
+                add_path(&async_op->words, slot_path(task->slot));
+        strings_add(&async_op->words, "");
     }
     return true;
 }

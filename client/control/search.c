@@ -2,7 +2,7 @@
 #include "client/control/operations.h"
 #include "client/control/reasons.h"
 #include "client/control/views.h"
-#include "lib/xml_write.h"
+#include "lib/xml/xml.h"
 
 enum { FOUND_MOST = 1000 };
 
@@ -27,7 +27,7 @@ static void consider(struct search *search, const struct task *task)
     xml_text(out, "project", project_title(task->project));
     xml_text(out, "stage", stage);
     view_task(search->call->client, task, out);
-    reason_for_task(search->call->client, task, out);
+    reason_for_task(search->call, task, out);
     xml_close(out, "found");
 }
 

@@ -1,11 +1,10 @@
 /* Accepts control connections and carries their requests and replies. A caller gets its next
  * answer only once it has taken the last, so one that never reads costs one reply's memory. */
+#include "client/control/server.h"
+
 #include <errno.h>
 
-#include "client/control/internal.h"
-#include "client/flags.h"
-#include "lib/fs.h"
-#include "lib/rpc.h"
+#include "client/config/config.h"
 
 #define REFUSAL_LOG_PERIOD 60.0
 
@@ -139,7 +138,7 @@ static void serve(struct connection *connection)
     const char *end =
         memchr(start + connection->searched, RPC_END, connection->in.size - connection->searched);
     connection->searched = connection->in.size;
-    if ((end ? (size_t)(end - start) : connection->in.size) > REQUEST_LIMIT) {
+    if ((end ? (size_t)(end - start) : connection->in.size) > CONTROL_REQUEST_LIMIT) {
         log_long_request(exchange->control);
         drop(connection);
     } else if (end) {
@@ -170,39 +169,39 @@ static void turn_away(struct connection *connection, const char *why)
 
 static void read_guests(struct work *work)
 {
-    guest_list_read(OWNER(work, struct guest_list, work));
+    allowed_hosts_read(OWNER(work, struct allowed_hosts, work));
 }
 
-static void ask_for_guests(struct control *control);
+static void ask_for_hosts(struct control *control);
 
 /* A caller that came while the file was being read gets a reading of its own before it is refused.
  */
 static void on_guests_read(struct work *work)
 {
-    struct guest_list *list = OWNER(work, struct guest_list, work);
+    struct allowed_hosts *list = OWNER(work, struct allowed_hosts, work);
     struct control *control = list->control;
-    control->guest_list = NULL;
+    control->allowed_hosts = NULL;
     LIST_EACH (connection, &control->strangers, struct connection, stranger_link)
-        if (guest_list_admits(list, &connection->exchange.peer)) {
+        if (allowed_hosts_admits(list, &connection->exchange.peer)) {
             list_remove(&control->strangers, &connection->stranger_link);
             serve(connection);
         } else if (connection->asked < list->number) {
             turn_away(connection,
-                      list->error.code ? list->error.text : _("it is not in remote_hosts.cfg"));
+                      list->error.code ? list->error.message : M_("it is not in remote_hosts.cfg"));
         }
-    free(list->guests);
+    free(list->hosts);
     free(list);
-    ask_for_guests(control);
+    ask_for_hosts(control);
 }
 
-static void ask_for_guests(struct control *control)
+static void ask_for_hosts(struct control *control)
 {
-    if (control->guest_list || !control->strangers.count)
+    if (control->allowed_hosts || !control->strangers.count)
         return;
-    control->guest_list = NEW(struct guest_list);
-    control->guest_list->control = control;
-    control->guest_list->number = ++control->guest_readings;
-    work_start(control->loop, &control->guest_list->work, read_guests, on_guests_read);
+    control->allowed_hosts = NEW(struct allowed_hosts);
+    control->allowed_hosts->control = control;
+    control->allowed_hosts->number = ++control->host_list_readings;
+    work_start(control->loop, &control->allowed_hosts->work, read_guests, on_guests_read);
 }
 
 static void admit(struct connection *connection)
@@ -212,9 +211,9 @@ static void admit(struct connection *connection)
     if (local || control->client->settings.options.allow_remote_gui_rpc) {
         serve(connection);
     } else {
-        connection->asked = control->guest_readings;
+        connection->asked = control->host_list_readings;
         list_append(&control->strangers, &connection->stranger_link);
-        ask_for_guests(control);
+        ask_for_hosts(control);
     }
 }
 
@@ -277,7 +276,7 @@ static bool listen_on_path(struct control *control, struct error *error)
     if (status == 0)
         status = uv_listen(&listener->stream, CONNECTIONS_MOST, on_connection);
     return status == 0 || error_set(error, ERR_BIND, _("cannot listen on %s: %s"), RPC_SOCKET_FILE,
-                                    uv_strerror(status));
+                                    message_of(uv_strerror(status)).text);
 }
 
 static bool listen_on(struct control *control, const char *address, struct error *error)
@@ -304,7 +303,7 @@ static bool listen_on(struct control *control, const char *address, struct error
                   ? _("cannot listen on control port %d of %s: %s. Is BOINC or another "
                       "Gleaner running? --gui_rpc_port chooses another port")
                   : _("cannot listen on control port %d of %s: %s"),
-              port, address, uv_strerror(status));
+              port, address, message_of(uv_strerror(status)).text);
     error->cause = status == UV_EADDRINUSE ? EADDRINUSE : 0;
     return false;
 }
@@ -319,7 +318,7 @@ static bool listen_as_told(struct control *control, struct error *error)
             return false;
     if (chosen->count)
         return true;
-    bool remote = control->client->settings.options.allow_remote_gui_rpc || guests_are_listed();
+    bool remote = control->client->settings.options.allow_remote_gui_rpc || hosts_are_listed();
     struct error unused; /* the host may have no IPv6 */
     if (!listen_on(control, remote ? "0.0.0.0" : "127.0.0.1", error))
         return false;
@@ -337,7 +336,7 @@ struct control *control_open(uv_loop_t *loop, struct client *client,
     control->timer.data = control;
     uv_timer_init(loop, &control->timer);
     if (login_read_password(control, error) && listen_as_told(control, error)) {
-        visits_prepare(control);
+        http_prepare(control);
         return control;
     }
     control_close(control);
@@ -359,7 +358,7 @@ void control_close(struct control *control)
     site_call_abandon(control, &control->catalogue_call);
     uv_close((uv_handle_t *)&control->timer, NULL);
     uv_run(control->loop, UV_RUN_NOWAIT); /* the handles are in this struct */
-    while (control->site_calls.count || control->errands.count || control->guest_list)
+    while (control->site_calls.count || control->async_ops.count || control->allowed_hosts)
         uv_run(control->loop, UV_RUN_ONCE);
     heap_free(&control->waiting);
     buf_free(&control->disk_reply);

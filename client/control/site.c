@@ -1,14 +1,8 @@
 /* What a manager asks of a project's web site, and the catalogue of projects. */
 #include <curl/curl.h>
 
-#include "client/config/edit.h"
-#include "client/config/file.h"
-#include "client/control/internal.h"
+#include "client/control/server.h"
 #include "client/net/net.h"
-#include "lib/rpc.h"
-#include "lib/scribe.h"
-#include "lib/url.h"
-#include "lib/xml_write.h"
 
 #define CATALOGUE_FILE "all_projects_list.xml"
 #define CATALOGUE_URL "https://boinc.berkeley.edu/project_list.php"
@@ -128,7 +122,7 @@ static void add_login(struct buf *url, const struct call *call)
     add_parameter(url, "email_addr", login);
     /* Browsers have no MD5, so the page sends the password, percent-encoded to keep its spaces. */
     char *password = curl_easy_unescape(NULL, xml_child_text(request, "password"), 0, NULL);
-    struct hex128 own = rpc_account_hash(text_or_empty(password), login);
+    struct hex128 own = md5_of_account(text_or_empty(password), login);
     curl_free(password);
     add_parameter(url, "passwd_hash", xml_child(request, "password") ? own.text : hash);
     if (call->variant != SITE_CREATE)
@@ -180,11 +174,11 @@ static bool poll_site(struct call *call)
     return true;
 }
 
-static bool read_catalogue(struct errand *errand)
+static bool read_catalogue(struct async_op *async_op)
 {
-    if (!config_load(CATALOGUE_FILE, &errand->text, &errand->error) ||
-        !relay(&errand->text, "projects", &errand->reply, &errand->error))
-        buf_puts(&errand->reply, "<projects>\n</projects>\n");
+    if (!config_load(CATALOGUE_FILE, &async_op->text, &async_op->error) ||
+        !relay(&async_op->text, "projects", &async_op->reply, &async_op->error))
+        buf_puts(&async_op->reply, "<projects>\n</projects>\n");
     return true;
 }
 
@@ -196,7 +190,7 @@ static bool catalogue_is_due(const struct call *call)
         return false;
     uv_fs_t request;
     bool fresh = uv_fs_stat(NULL, &request, CATALOGUE_FILE, NULL) == 0 &&
-                 client->now < (double)request.statbuf.st_mtim.tv_sec + CATALOGUE_LIFE;
+                 client_wall_now(client) < (double)request.statbuf.st_mtim.tv_sec + CATALOGUE_LIFE;
     uv_fs_req_cleanup(&request);
     return !fresh;
 }
@@ -215,9 +209,9 @@ static bool get_catalogue(struct call *call)
         call->retry_after = CATALOGUE_POLL;
     } else if (site && strstr(buf_text(&site->answer), "<project>")) {
         buf_puts(call->out, site->answer.data);
-        scribe_replace(call->hooks->config->scribe, CATALOGUE_FILE, &site->answer);
+        file_writer_replace(call->hooks->config->writer, CATALOGUE_FILE, &site->answer);
     } else {
-        call_errand(call, read_catalogue);
+        call_async_op(call, read_catalogue);
     }
     return true;
 }

@@ -1,11 +1,6 @@
 #include "client/control/views.h"
 
-#include "client/core/records.h"
 #include "client/net/net.h"
-#include "client/policy/estimate.h"
-#include "client/proto/host_xml.h"
-#include "lib/xml_scan.h"
-#include "lib/xml_write.h"
 
 enum { PROCESS_NONE = 0, PROCESS_EXECUTING = 1, PROCESS_ABORTING = 5, PROCESS_QUITTING = 8 };
 enum { PROCESS_SUSPENDED = 9, PROCESS_COPYING = 10 };
@@ -22,14 +17,12 @@ static void write_named(struct buf *out, const char *element, const char *name, 
 /* Servers send these as they are typed, and one bare '&' would cost boinctui all that follows. */
 static void write_links(const struct project *project, struct buf *out)
 {
-    struct xml_arena arena = { 0 };
-    struct error unused;
-    char *text = text_format("<gui_urls>%s</gui_urls>", project->gui_urls);
-    const struct xml_node *links = xml_scan(&arena, text, &unused);
+    struct xml_reader *reader = NULL;
+    const struct xml_node *links = xml_read_children(&reader, project->gui_urls);
     xml_open(out, "gui_urls");
     XML_EACH (node, links) {
         const struct xml_node *link = xml_is(node, "ifteam") ? xml_child(node, "gui_url") : node;
-        if (!link || !xml_is(link, "gui_url") || (link != node && !project->standing.teamid))
+        if (!link || !xml_is(link, "gui_url") || (link != node && !project->account.teamid))
             continue;
         xml_open(out, "gui_url");
         xml_text(out, "name", xml_child_text(link, "name"));
@@ -38,24 +31,23 @@ static void write_links(const struct project *project, struct buf *out)
         xml_close(out, "gui_url");
     }
     xml_close(out, "gui_urls");
-    xml_arena_free(&arena);
-    free(text);
+    xml_reader_free(reader);
 }
 
 void view_project(const struct client *client, const struct project *project, const char *directory,
                   struct buf *out)
 {
     xml_open(out, "project");
-    fields_write(project_fields, IN_GUI, project, out);
-    fields_write(standing_fields, IN_GUI, &project->standing, out);
+    fields_write_timed(project_fields, IN_GUI, project, client->wall_offset, out);
+    fields_write(account_info_fields, IN_GUI, &project->account, out);
     xml_flag(out, "scheduler_rpc_in_progress", project->contact.state != CONTACT_IDLE);
     xml_flag(out, "trickle_up_pending", project->has_trickles);
     for (int r = 0; r < client->workload.resource_count; r++) {
-        const struct supply *supply = &project->supplier.supplies[r];
+        const struct project_resource *rsc = &project->sched.rsc[r];
         const char *name = client->workload.resources[r].name;
-        write_named(out, "rsc_backoff_time", name, supply->backoff_until);
-        write_named(out, "rsc_backoff_interval", name, supply->backoff_interval);
-        if (supply->barred_by_preferences)
+        write_named(out, "rsc_backoff_time", name, client_wall_time(client, rsc->backoff_until));
+        write_named(out, "rsc_backoff_interval", name, rsc->backoff_interval);
+        if (rsc->barred_by_preferences)
             xml_text(out, "no_rsc_pref", name);
     }
     if (project->moved_to)
@@ -103,6 +95,8 @@ static int process_state(const struct task *task)
     case TASK_STAGING:
         return PROCESS_COPYING;
     case TASK_RUNNING:
+    case TASK_RESTING:
+    case TASK_EXITING:
         return PROCESS_EXECUTING;
     case TASK_PAUSED:
         return PROCESS_SUSPENDED;
@@ -127,7 +121,7 @@ enum task_stage view_stage(const struct task *task)
 
 double view_fraction(const struct client *client, const struct task *task)
 {
-    return task->ending ? 1 : estimate_fraction(&task->job, client->now);
+    return task->state == TASK_EXITING ? 1 : estimate_fraction(&task->job, client->now);
 }
 
 static void write_active_task(const struct client *client, const struct task *task, struct buf *out)
@@ -154,15 +148,15 @@ static void write_active_task(const struct client *client, const struct task *ta
 /* Managers show this as it is. It stays in English, since scripts read it too. */
 static void write_resources(const struct client *client, const struct task *task, struct buf *out)
 {
-    const struct lane *lane = task->job.lane;
-    if (lane->resource == CPU && lane->cpus == 1)
+    const struct version_queue *queue = task->job.queue;
+    if (queue->resource == CPU && queue->cpus == 1)
         return;
     struct buf text = { 0 };
-    buf_printf(&text, "%.3g CPU%s", lane->cpus, lane->cpus == 1 ? "" : "s");
-    if (lane->resource != CPU)
-        buf_printf(&text, " + %.3g %s GPU%s", lane->gpus, task->version->gpu_type,
-                   lane->gpus == 1 ? "" : "s");
-    for (int i = 0; task->job.running && i < client->workload.resources[lane->resource].count;
+    buf_printf(&text, "%.3g CPU%s", queue->cpus, queue->cpus == 1 ? "" : "s");
+    if (queue->resource != CPU)
+        buf_printf(&text, " + %.3g %s GPU%s", queue->gpus, task->version->gpu_type,
+                   queue->gpus == 1 ? "" : "s");
+    for (int i = 0; task->job.running && i < client->workload.resources[queue->resource].count;
          i++) {
         const struct device *device =
             devices_instance(&client->machine.devices, task->version->gpu_type, i);
@@ -178,7 +172,7 @@ void view_task(const struct client *client, const struct task *task, struct buf 
     const struct version *version = task->version;
     bool computing = !task->failure && task->state < TASK_COLLECTING;
     xml_open(out, "result");
-    fields_write(task_fields, IN_GUI, task, out);
+    fields_write_timed(task_fields, IN_GUI, task, client->wall_offset, out);
     xml_text(out, "platform", version->platform);
     xml_int(out, "version_num", version->version_num);
     xml_text(out, "plan_class", version->plan_class);
@@ -187,12 +181,16 @@ void view_task(const struct client *client, const struct task *task, struct buf 
     xml_real(out, "estimated_cpu_time_remaining",
              computing ? estimate_remaining(&task->job, client->now) : 0);
     xml_flag(out, "ready_to_report", task->state == TASK_REPORTABLE);
-    xml_flag(out, "project_suspended_via_gui", task->project->supplier.suspended);
+    xml_flag(out, "project_suspended_via_gui", task->project->sched.suspended);
     xml_flag(out, "edf_scheduled", task->job.running && link_is_listed(&task->job.urgent_link));
-    xml_flag(out, "coproc_missing", computing && version->gpu_type && !version->lane.devices);
+    xml_flag(out, "coproc_missing", computing && version->gpu_type && !version->queue.devices);
     xml_flag(out, "scheduler_wait", task->deferral);
-    if (task->deferral)
-        xml_text(out, "scheduler_wait_reason", task->deferral);
+    if (task->deferral) {
+        struct buf english = { 0 };
+        message_show(&english, NULL, task->deferral);
+        xml_text(out, "scheduler_wait_reason", english.data);
+        buf_free(&english);
+    }
     if (task->slot != NO_SLOT)
         write_active_task(client, task, out);
     write_resources(client, task, out);
@@ -207,14 +205,15 @@ void view_transfer(const struct client *client, const struct transfer *transfer,
     struct net_progress progress = net_progress(transfer);
     xml_open(out, "file_transfer");
     xml_text(out, "project_url", file->project->url);
-    xml_text(out, "project_name", file->project->standing.project_name);
+    xml_text(out, "project_name", file->project->account.project_name);
     fields_write(file_fields, IN_GUI, file, out);
     xml_int(out, "status", file->present);
     xml_open(out, "persistent_file_xfer");
     xml_int(out, "num_retries", transfer->failures);
-    xml_real(out, "first_request_time", transfer->created);
+    xml_real(out, "first_request_time", client_wall_time(client, transfer->created));
     xml_real(out, "next_request_time",
-             transfer->state == TRANSFER_WAITING ? transfer->retry.key : transfer->created);
+             client_wall_time(client, transfer->state == TRANSFER_WAITING ? transfer->retry.key
+                                                                          : transfer->created));
     xml_real(out, "time_so_far", transfer->seconds + seconds);
     xml_real(out, "last_bytes_xferred", progress.done);
     xml_int(out, "is_upload", transfer_is_upload(transfer));

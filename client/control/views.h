@@ -1,7 +1,7 @@
 /* The model's records as managers read them. */
 #pragma once
 
-#include "client/core/client.h"
+#include "client/core/core.h"
 
 void view_project(const struct client *, const struct project *, const char *directory,
                   struct buf *);

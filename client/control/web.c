@@ -3,7 +3,7 @@
 #include <microhttpd.h>
 #include <stdatomic.h>
 
-#include "client/control/internal.h"
+#include "client/control/server.h"
 
 enum { CONNECTIONS_MOST = 512, IDLE_SECONDS = 15 };
 
@@ -30,7 +30,7 @@ struct request {
     struct link link;
     struct buf body;
     struct signature signature;
-    struct visit visit;
+    struct http_request request;
     struct exchange exchange;
     bool was_parked, answered;
 };
@@ -87,8 +87,8 @@ static void on_answered(struct exchange *exchange)
     buf_add(&document, exchange->reply.data, exchange->reply.size);
     buf_free(&exchange->reply);
     exchange->reply = document;
-    request->visit.status = MHD_HTTP_OK;
-    request->visit.type = "text/xml; charset=utf-8";
+    request->request.status = MHD_HTTP_OK;
+    request->request.type = "text/xml; charset=utf-8";
     resume(request);
 }
 
@@ -108,6 +108,10 @@ static enum MHD_Result park(struct request *request)
         .size = request->body.size,
         .done = on_answered
     };
+    /* A script that posts GUI RPC may send the header too, and gets English. */
+    if (!request->request.is_post || text_starts(request->request.path, PAGE_PATH))
+        request->exchange.language =
+            language_find(header(connection, MHD_HTTP_HEADER_ACCEPT_LANGUAGE));
     uv_mutex_lock(&web->lock);
     bool open = request->was_parked = !web->closing;
     if (open) {
@@ -140,32 +144,31 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
             !text_equal(method, MHD_HTTP_METHOD_HEAD))
             return refuse(connection, MHD_HTTP_FORBIDDEN, "Access denied\n");
         if (strtod(text_or_empty(header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH)), NULL) >
-            REQUEST_LIMIT)
+            CONTROL_REQUEST_LIMIT)
             return refuse(connection, 413, "A control request may be 1 MB at most\n");
         *state = request = NEW(struct request);
         request->web = context;
         request->connection = connection;
-        request->visit = (struct visit){ .path = path,
-                                         .host = header(connection, MHD_HTTP_HEADER_HOST),
-                                         .origin = header(connection, "Origin"),
-                                         .bearer = bearer_of(connection),
-                                         .is_tls = request->web->tls,
-                                         .is_post = is_post };
+        request->request = (struct http_request){ .path = path,
+                                                  .host = header(connection, MHD_HTTP_HEADER_HOST),
+                                                  .origin = header(connection, "Origin"),
+                                                  .bearer = bearer_of(connection),
+                                                  .is_tls = request->web->tls,
+                                                  .is_post = is_post };
         return MHD_YES;
     }
     if (*size) {
         buf_add(&request->body, data, *size);
         *size = 0;
-        return request->body.size <= REQUEST_LIMIT ? MHD_YES : cut_off(request->web);
+        return request->body.size <= CONTROL_REQUEST_LIMIT ? MHD_YES : cut_off(request->web);
     }
     if (!request->was_parked)
         return park(request);
     struct buf *reply = &request->exchange.reply;
-    if (request->answered)
-        page_translate(&request->visit, header(connection, MHD_HTTP_HEADER_ACCEPT_LANGUAGE), reply);
+
     enum MHD_Result result = request->answered
-                                 ? respond(connection, request->visit.status, request->visit.type,
-                                           reply->data, reply->size)
+                                 ? respond(connection, request->request.status,
+                                           request->request.type, reply->data, reply->size)
                                  : MHD_NO;
     buf_free(reply);
     return result;
@@ -201,7 +204,7 @@ static void on_bell(uv_async_t *bell)
     if (atomic_exchange(&web->cut_off, false))
         log_long_request(web->control);
     for (struct request *request; (request = unpark(web));)
-        if (visit_answer(&request->exchange, &request->visit))
+        if (http_answer(&request->exchange, &request->request))
             resume(request);
         else
             exchange_start(&request->exchange);

@@ -1,10 +1,7 @@
 #include <math.h>
 
-#include "client/core/command.h"
-#include "client/core/internal.h"
-#include "client/policy/backoff.h"
-#include "client/policy/closing.h"
-#include "client/policy/estimate.h"
+#include "client/core/tasks/tasks.h"
+#include "client/core/transfers/transfers.h"
 
 #define USUAL_GRACE 25.0     /* Slurm's KillWait is 30 seconds */
 #define LEAVING_PART 0.25    /* of a short allotment, at most */
@@ -28,8 +25,8 @@ void command_allot(struct client *client, struct allotment_terms terms)
     double seconds = terms.end - client->now;
     double last = fmin(allotment->terms.grace, LEAVING_PART * seconds);
     allotment->stop_at = terms.end - last;
-    client->workload.closing = terms.end - closing_margin(seconds, last);
-    client->workload.closing_is_final = !terms.keep_tasks;
+    client->workload.batch_end = terms.end - batch_end_margin(seconds, last);
+    client->workload.batch_end_is_final = !terms.keep_tasks;
 }
 
 void allotment_limit_host(const struct client *client, struct host_info *info)
@@ -52,22 +49,19 @@ void allotment_begin(struct client *client)
     command_retry_all(client);
     for (size_t i = 0; i < client_project_count(client); i++)
         for (size_t r = 0; r < RESOURCES_MAX; r++)
-            backoff_resource_clear(&client_project(client, i)->supplier.supplies[r]);
-    if (!client->workload.closing_is_final)
+            backoff_resource_clear(&client_project(client, i)->sched.rsc[r]);
+    if (!client->workload.batch_end_is_final)
         return;
     machine->time.on_frac = machine->time.active_frac = machine->time.gpu_active_frac = 1;
     for (size_t i = 0; i < ACTIVITIES; i++)
         machine->absences[i] = (struct absence){ 0 };
 }
 
-void allotment_shift(struct client *client, double seconds)
+void allotment_follow_clock(struct client *client)
 {
-    struct allotment *allotment = &client->allotment;
-    double *times[] = { &allotment->terms.end, &allotment->stop_at,      &allotment->idle_since,
-                        &allotment->look_at,   &allotment->quit_at,      &allotment->kill_at,
-                        &allotment->retry_at,  &client->workload.closing };
-    for (size_t i = 0; i < COUNT(times); i++)
-        *times[i] += *times[i] > 0 ? seconds : 0;
+    struct allotment_terms terms = client->allotment.terms;
+    terms.end -= terms.end > 0 ? client->wall_offset : 0;
+    command_allot(client, terms);
 }
 
 void allotment_count(struct client *client, const struct task *task)
@@ -83,7 +77,7 @@ static void give_back(struct client *client, struct task *task)
         say(client, task->project, LOG_INFO, _("Task %s is given back: it cannot end in time"),
             task->name);
     client->allotment.returned++;
-    client->workload.forecast.outdated = true;
+    client->workload.rr_sim.outdated = true;
     task->report_immediately = true;
     task_fail(client, task, RESULT_ABORTED, EXIT_ABORTED_BY_USER,
               "given back: the host's allotment of time ends first");
@@ -100,15 +94,15 @@ static void learn_from_overrun(const struct task *task)
 static bool is_unwanted(const struct client *client, const struct task *task)
 {
     const struct allotment *allotment = &client->allotment;
-    if (task->failure || task->ending || task->state == TASK_STAGING ||
-        task->state >= TASK_STOPPING || task_is_virtual(task))
+    if (task->failure || task->state == TASK_EXITING || task->state == TASK_STAGING ||
+        task->state >= TASK_STOPPING || !task_can_run(task))
         return false;
     if (!allotment_is_leaving(allotment))
-        return closing_rules_out(&client->workload, &task->job, client->now);
+        return batch_end_rules_out(&client->workload, &task->job, client->now);
     /* An app is asked to quit first, since it may be just about to finish. */
     return !task_has_process(task) &&
            (allotment->returns_begun ||
-            (client->workload.closing_is_final && !task_has_begun(task)));
+            (client->workload.batch_end_is_final && !task_has_begun(task)));
 }
 
 bool allotment_drop_if_unwanted(struct client *client, struct task *task)
@@ -133,10 +127,10 @@ static void leave_within(struct client *client, double seconds, bool is_over)
     allotment->kill_at = client->now + APPS_PART * seconds;
     allotment->look_at = allotment->retry_at = client->now;
     allotment->retry_period = seconds / RETRIES;
-    allotment->returns_begun |= (is_over && client->workload.closing_is_final) ||
+    allotment->returns_begun |= (is_over && client->workload.batch_end_is_final) ||
                                 client->settings.options.abort_jobs_on_exit;
-    client->workload.closing = client->now;
-    machine_refresh(client);
+    client->workload.batch_end = client->now;
+    machine_changed(client);
     transfers_cancel_downloads(client);
 }
 
@@ -155,7 +149,7 @@ bool command_leave(struct client *client)
 /* Nothing will be sent later, so a failure is tried again for as long as there is time. */
 static bool insists(const struct client *client)
 {
-    return client->workload.closing_is_final || client->allotment.returns_begun;
+    return client->workload.batch_end_is_final || client->allotment.returns_begun;
 }
 
 static void press_on(struct client *client)
@@ -173,24 +167,32 @@ static void press_on(struct client *client)
     }
     /* The pause that a server demands is for work; it takes reports at any time. */
     for (size_t i = 0; i < client_project_count(client); i++) {
-        struct supplier *supplier = &client_project(client, i)->supplier;
-        if (supplier->backlog.count && !supplier->contact_failing)
-            supplier->contact_after = 0;
+        struct project_sched *sched = &client_project(client, i)->sched;
+        if (sched->backlog.count && !sched->contact_failing)
+            sched->contact_after = 0;
     }
+}
+
+void allotment_review_end(struct client *client)
+{
+    const struct allotment *allotment = &client->allotment;
+    if (allotment->terms.end <= 0 || client->quitting || allotment_is_leaving(allotment) ||
+        client->now < allotment->stop_at)
+        return;
+    say(client, NULL, LOG_INFO, _("The allotment is about to end"));
+    leave_within(client, INFINITY, true);
 }
 
 void allotment_review(struct client *client, bool queue_has_changed)
 {
     struct allotment *allotment = &client->allotment;
-    if (client->workload.closing <= 0 || client->quitting)
+    if (client->workload.batch_end <= 0 || client->quitting)
         return;
-    if (!allotment_is_leaving(allotment) && client->now >= allotment->stop_at) {
-        say(client, NULL, LOG_INFO, _("The allotment is about to end"));
-        leave_within(client, INFINITY, true);
-    }
+
     if (queue_has_changed || client->now >= allotment->look_at) {
         allotment->look_at =
-            client->now + fmax(LOOK_PART * (client->workload.closing - client->now), LOOK_SHORTEST);
+            client->now +
+            fmax(LOOK_PART * (client->workload.batch_end - client->now), LOOK_SHORTEST);
         for (size_t i = 0; i < client_project_count(client); i++)
             INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
                 allotment_drop_if_unwanted(client, task);
@@ -211,7 +213,7 @@ static bool has_unfinished(const struct client *client)
 {
     for (size_t i = 0; i < client_project_count(client); i++) {
         const struct project *project = client_project(client, i);
-        if (index_count(&project->tasks) > project->supplier.uploading + project->reportable.count)
+        if (index_count(&project->tasks) > project->sched.uploading + project->reportable.count)
             return true;
     }
     return false;
@@ -221,7 +223,7 @@ static bool has_unfinished(const struct client *client)
 static bool is_idle(const struct client *client)
 {
     for (size_t i = 0; i < client_project_count(client); i++)
-        if (client_project(client, i)->supplier.uploads.active)
+        if (client_project(client, i)->sched.uploads.active)
             return false;
     return !has_busy_slot(client) && !client->transfers_moving && !client->finding_devices &&
            !client->benchmarking && !client_suspend_reason(client, ACTIVITY_TASKS);
@@ -232,13 +234,13 @@ static double next_chance(const struct client *client)
 {
     return has_unfinished(client) || !client_project_count(client)
                ? client->now
-               : closing_next_request(&client->workload, client->now);
+               : batch_end_next_request(&client->workload, client->now);
 }
 
 double allotment_review_idleness(struct client *client)
 {
     struct allotment *allotment = &client->allotment;
-    if (client->workload.closing <= 0 || client->quitting)
+    if (client->workload.batch_end <= 0 || client->quitting)
         return INFINITY;
     if (allotment_is_leaving(allotment))
         return client_has_left(client)
@@ -260,11 +262,11 @@ double allotment_review_idleness(struct client *client)
 
 static bool is_sending(const struct client *client, const struct project *project)
 {
-    const struct supplier *supplier = &project->supplier;
-    bool may_report = !supplier->suspended && (insists(client) || !supplier->contact_failing);
-    return supplier->uploads.active || project->contact.state > CONTACT_MASTER ||
+    const struct project_sched *sched = &project->sched;
+    bool may_report = !sched->suspended && (insists(client) || !sched->contact_failing);
+    return sched->uploads.active || project->contact.state > CONTACT_MASTER ||
            (project->reportable.count && (may_report || project->contact.state)) ||
-           (supplier->uploading && insists(client));
+           (sched->uploading && insists(client));
 }
 
 bool client_has_left(const struct client *client)
@@ -296,7 +298,7 @@ void allotment_describe(const struct client *client, struct buf *out)
 {
     const struct allotment *allotment = &client->allotment;
     struct allotment_outcome outcome = allotment_outcome(client);
-    buf_printf(out, _("Tasks: %zu finished, %zu failed, %zu given back, %zu kept; %zu unreported"),
-               allotment->succeeded, allotment->failed, allotment->returned, outcome.unfinished,
-               outcome.unsent);
+    buf_puts(out, M_("Tasks: %zu finished, %zu failed, %zu given back, %zu kept; %zu unreported",
+                     allotment->succeeded, allotment->failed, allotment->returned,
+                     outcome.unfinished, outcome.unsent));
 }

@@ -2,7 +2,7 @@
  * the client, and how the client leaves it. */
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/util/util.h"
 
 struct client;
 
@@ -42,7 +42,7 @@ struct allotment_outcome {
 };
 
 struct allotment_outcome allotment_outcome(const struct client *);
-void allotment_describe(const struct client *, struct buf *); /* in one line */
+void allotment_describe(const struct client *, struct buf *); /* as a message */
 
 static inline bool allotment_is_leaving(const struct allotment *allotment)
 {

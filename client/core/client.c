@@ -1,13 +1,9 @@
 /* The client's life, its event queue, and the order of work within a step. */
 #include <math.h>
 
-#include "client/core/command.h"
-#include "client/core/internal.h"
-#include "client/core/records.h"
-#include "client/core/trace.h"
-#include "client/policy/forecast.h"
-#include "client/policy/priority.h"
-#include "lib/url.h"
+#include "client/core/projects/projects.h"
+#include "client/core/tasks/tasks.h"
+#include "client/core/transfers/transfers.h"
 
 #define BENCHMARK_LIFE (30 * DAY)
 
@@ -26,7 +22,7 @@ struct client *client_new(struct log *log, uint64_t seed, double now)
         client->machine.absences[i].mean = -1;
     }
     workload_resource(&client->workload, "CPU");
-    machine_refresh(client);
+    machine_changed(client);
     return client;
 }
 
@@ -36,11 +32,13 @@ static void event_free(struct event *event)
         strings_free(&event->schedulers);
     } else if (event->kind == EVENT_REPLY) {
         reply_free(event->reply);
+    } else if (event->kind == EVENT_MANAGER_REPLY) {
+        manager_reply_free(event->manager_reply);
     } else if (event->kind == EVENT_DEVICES || event->kind == EVENT_MORE_DEVICES) {
         devices_free(&event->devices);
     } else if (event->kind == EVENT_COLLECTED) {
-        free(event->harvest.outputs);
-        free(event->harvest.stderr_text);
+        free(event->outputs.files);
+        free(event->outputs.stderr_text);
     } else if (event->kind == EVENT_STAGED) {
         free(event->staged.checked);
     }
@@ -54,7 +52,7 @@ void client_free(struct client *client)
         project_free(client_project(client, i));
     workload_free(&client->workload);
     run_plan_free(&client->plan);
-    timebook_free(&client->timebook);
+    device_time_free(&client->device_time);
     heap_free(&client->deferrals);
     heap_free(&client->retries);
     settings_free(&client->settings);
@@ -62,6 +60,9 @@ void client_free(struct client *client)
     fields_free(proxy_fields, &client->machine.proxy);
     host_info_free(&client->machine.info);
     devices_free(&client->machine.devices);
+    manager_login_free(&client->manager.login);
+    manager_login_free(&client->manager.attempt);
+    manager_login_free(&client->manager.asked);
     free(client->traffic.days);
     free(client->events);
     for (size_t i = 0; i < client->slot_count; i++)
@@ -77,17 +78,6 @@ void say(struct client *client, const struct project *project, enum log_priority
     va_start(args, format);
     log_vsay(client->log, priority, project ? project_title(project) : NULL, format, args);
     va_end(args);
-}
-
-void say_standing(struct client *client, const char *source, const char *text)
-{
-    struct notices *notices = &client->log->notices;
-    notices_mark(notices, NULL, source);
-    notices->alert_source = source;
-    if (text)
-        say(client, NULL, LOG_ALERT, "%s", text);
-    notices->alert_source = NULL;
-    notices_sweep(notices);
 }
 
 void operation_begin(struct client *client, struct project *project)
@@ -135,11 +125,11 @@ void client_configure(struct client *client, struct settings *settings)
     client->log->flags = settings->log_flags;
     log_keep(client->log, settings->options.max_event_log_lines);
     *settings = (struct settings){ 0 };
-    client->tariff.has_plan = false;
+    client->limits.prices.has_plan = false;
     if (assured != client_memory_assured(client))
         memory_rebudget(client);
-    guest_decide(client);
-    machine_refresh(client);
+
+    machine_changed(client);
 }
 
 void client_start(struct client *client)
@@ -148,22 +138,23 @@ void client_start(struct client *client)
     record_adopt(client, &machine->record);
     record_changed(client, &machine->record);
     double now = client->now, last_run = machine->time.now;
-    if (last_run > now) { /* the clock was set back in between */
-        client->now = last_run;
-        allotment_shift(client, last_run - now); /* whose times are by the new clock already */
-        client_shift_clock(client, now - last_run);
-        client->save_by = machine->time.client_start_time = now;
+    if (last_run > now) { /* the wall clock was set back, and stored waits count from the old one */
+        client->now = client->save_by = last_run;
+        client_note_clock_step(client, now - last_run);
+        allotment_follow_clock(client);
     }
+    client->started = client->now;
     overdue_note_absence(client, now - last_run);
     machine_account(client, now - last_run, false);
     allotment_begin(client);
-    machine_refresh(client);
+    machine_changed(client);
+    machine_review(client);
 
     client->finding_devices = true;
     operation_begin(client, NULL);
     client->ports.host.find_devices(client->ports.host.self);
     if (!client->settings.options.skip_cpu_benchmarks &&
-        fabs(client->now - machine->info.p_calculated) > BENCHMARK_LIFE)
+        fabs(now - machine->info.p_calculated) > BENCHMARK_LIFE)
         command_benchmark(client);
 
     for (size_t i = 0; i < client_project_count(client); i++) {
@@ -171,8 +162,8 @@ void client_start(struct client *client)
         INDEX_EACH (task, &project->tasks, struct task)
             task_begin(client, task);
         project_tidy_versions(client, project);
-        upkeep_begin(client, project);
-        if (project->supplier.resetting)
+        sticky_files_begin(client, project);
+        if (project->sched.resetting)
             project_wind_down(client, project);
         else
             disk_measure(client, project);
@@ -184,107 +175,48 @@ void client_advance(struct client *client, double now)
     if (now <= client->now)
         return;
     double seconds = now - client->now;
-    timebook_advance(client, seconds);
-    client->now = client->log->now = now;
+    device_time_advance(client, seconds);
+    client->now = now;
+    client->log->now = client_wall_now(client);
     client->awake += seconds;
     rec_advance(&client->workload, seconds);
     machine_account(client, seconds, true);
 }
 
-static void shift(double *time, double seconds)
+/* Waits keep their length, so the wall times at which they end are stored again. A deadline is a
+ * wall time, so it alone moves on the monotonic clock. */
+void client_note_clock_step(struct client *client, double seconds)
 {
-    if (*time > 0)
-        *time += seconds;
-}
-
-static void shift_heap(struct heap *heap, double seconds)
-{
-    for (size_t i = 0; i < heap->count; i++)
-        heap->nodes[i]->key += seconds;
-}
-
-void client_shift_clock(struct client *client, double seconds)
-{
-    client->now += seconds;
-    client->log->now = client->machine.time.now = client->now;
-    client->save_by += seconds;
-    client->clock_moved += seconds;
+    client->wall_offset += seconds;
+    client->log->now = client_wall_now(client);
     client->machine.clock_doubt += seconds;
+    client->workload.rr_sim.outdated = true;
+    machine_account(client, 0, true);
     record_changed(client, &client->machine.record);
-    shift(&client->replan_at, seconds);
-    shift(&client->overdue_swept, seconds);
-    shift(&client->awaits_resent_until, seconds);
-    shift(&client->told_of_disk_limit, seconds);
-    for (size_t r = 0; r < RESOURCES_MAX; r++)
-        shift(&client->plan.awaited_until[r], seconds);
-    for (size_t i = 0; i < client->slot_count; i++)
-        shift(&client->slots[i].clear_at, seconds);
-    shift(&client->machine.time.client_start_time, seconds);
-    shift(&client->last_commit, seconds);
-    shift(&client->machine_saved, seconds);
-    shift(&client->contact_allowed_until, seconds);
-    shift(&client->disk_recovered, seconds);
-    shift(&client->throttle.until, seconds);
-    client->workload.forecast.outdated = true;
-    shift(&client->workload.forecast.at, seconds);
-    allotment_shift(client, seconds);
-    shift_heap(&client->deferrals, seconds);
-    shift_heap(&client->retries, seconds);
-    for (size_t i = 0; i < ACTIVITIES; i++)
-        shift(&client->machine.modes[i].until, seconds);
-    LIST_EACH (task, &client->slotted, struct task, link) {
-        shift(&task->job.since, seconds);
-        shift(&task->slice_start, seconds);
-        shift(&task->sporadic_since, seconds);
-        shift(&task->ending_since, seconds);
-        shift(&task->lent_since, seconds);
-    }
-    LIST_EACH (transfer, &client->transfers, struct transfer, link) {
-        shift(&transfer->began, seconds);
-        shift(&transfer->file->first_failure, seconds);
+    LIST_EACH (transfer, &client->transfers, struct transfer, link)
         if (transfer->file->first_failure > 0)
             record_touched(client, &transfer->file->record);
-    }
     for (size_t i = 0; i < client_project_count(client); i++) {
         struct project *project = client_project(client, i);
-        struct supplier *supplier = &project->supplier;
-        shift(&project->next_contact, seconds);
-        for (size_t s = 0; s < project->server_count; s++) {
-            shift(&project->servers[s].until, seconds);
-            shift(&project->servers[s].refusals[0].until, seconds);
-            shift(&project->servers[s].refusals[1].until, seconds);
-        }
-        shift(&project->disk_measured, seconds);
-        shift(&supplier->contact_after, seconds);
-        shift(&supplier->failing_until, seconds);
-        shift(&supplier->asking_since, seconds);
-        shift(&supplier->answered_at, seconds);
-        shift(&supplier->uploads.since, seconds);
-        shift(&supplier->backlog.oldest, seconds);
-        for (size_t r = 0; r < RESOURCES_MAX; r++)
-            shift(&supplier->supplies[r].backoff_until, seconds);
-        LIST_EACH (version, &project->versions, struct version, link) {
-            shift(&version->paused_until, seconds);
-            shift(&version->lane.turned_at, seconds);
-            shift(&version->last_used, seconds);
+        LIST_EACH (version, &project->versions, struct version, link)
             record_touched(client, &version->record);
-        }
         INDEX_EACH (task, &project->tasks, struct task)
-            shift(&task->completed, seconds);
+            task->job.deadline -= seconds;
+        project_recount_backlog(project);
         record_changed(client, &project->record);
     }
 }
 
 void client_note_sleep(struct client *client, double seconds)
 {
-    timebook_note_sleep(client, seconds);
+    device_time_note_sleep(client, seconds);
     client->now += seconds;
-    client->log->now = client->now;
-    client->workload.forecast.outdated = true;
+    client->log->now = client_wall_now(client);
+    client->workload.rr_sim.outdated = true;
     machine_account(client, seconds, false);
     LIST_EACH (task, &client->slotted, struct task, link) {
-        shift(&task->job.since, seconds);
-        shift(&task->slice_start, seconds);
+        task->job.since += seconds;
+        task->slice_start += seconds;
     }
 }
 
@@ -307,6 +239,9 @@ static void dispatch(struct client *client, struct event *event)
     case EVENT_REPLY:
         contact_on_reply(client, event->project, event->reply, error);
         break;
+    case EVENT_MANAGER_REPLY:
+        account_manager_on_reply(client, event->manager_reply, error);
+        break;
     case EVENT_TRANSFERRED:
         transfer_on_end(client, event);
         break;
@@ -323,10 +258,10 @@ static void dispatch(struct client *client, struct event *event)
         execute_on_ending(client, event->task, event->is_ending);
         break;
     case EVENT_TRICKLE:
-        mail_on_trickle(client, event->task);
+        trickle_on_message(client, event->task);
         break;
     case EVENT_EARLY_OUTPUT:
-        mail_on_output(client, event->task, &event->early);
+        early_output_on_request(client, event->task, &event->early);
         break;
     case EVENT_EXITED:
         outcome_on_exit(client, event->task, &event->ending, error);
@@ -335,7 +270,7 @@ static void dispatch(struct client *client, struct event *event)
         throttle_on_cap_failure(client, error);
         break;
     case EVENT_COLLECTED:
-        task_on_collected(client, event->task, &event->harvest, error);
+        task_on_collected(client, event->task, &event->outputs, error);
         break;
     case EVENT_SLOT_CLEARED:
         slot_on_cleared(client, event->slot, error);
@@ -347,10 +282,10 @@ static void dispatch(struct client *client, struct event *event)
         machine_on_devices(client, &event->devices);
         break;
     case EVENT_MORE_DEVICES:
-        latecomers_on_devices(client, &event->devices);
+        gpu_rescan_on_devices(client, &event->devices);
         break;
     case EVENT_READINGS:
-        guest_on_readings(client, &event->readings);
+        suspension_on_readings(client, &event->readings);
         break;
     case EVENT_BENCHMARKED:
         machine_on_benchmark(client, &event->speed);
@@ -379,20 +314,19 @@ double client_step(struct client *client)
     }
     client->event_count = 0;
 
-    double due = fmin(machine_review_modes(client), task_review_deferrals(client));
-    due = fmin(due, schedule_review(client));
-    due = fmin(due, tariff_review(client));
+    allotment_review_end(client);
+    double due = fmin(machine_review(client), task_review_deferrals(client));
     for (size_t i = client_project_count(client); i-- > 0;)
         project_review(client, client_project(client, i));
-    allotment_review(client, forecast_expiry(&client->workload) <= client->now);
-    if (forecast_expiry(&client->workload) <= client->now) {
-        forecast_make(&client->workload, client->now);
-        trace_forecast(client);
+    allotment_review(client, rr_sim_expiry(&client->workload) <= client->now);
+    if (rr_sim_expiry(&client->workload) <= client->now) {
+        rr_sim_run(&client->workload, client->now);
+        trace_rr_sim(client);
         tasks_drop_overdue(client);
         client->replan = true;
     }
     overdue_review(client);
-    if (client->replan || client->workload.forecast.outdated ||
+    if (client->replan || client->workload.rr_sim.outdated ||
         (client->replan_at > 0 && client->replan_at <= client->now))
         execute_plan(client);
     due = fmin(due, client->replan_at > 0 ? client->replan_at : INFINITY);
@@ -404,9 +338,12 @@ double client_step(struct client *client)
     due = fmin(due, transfers_review(client));
     due = fmin(due, contact_review(client));
     due = fmin(due, allotment_review_idleness(client));
+    due = fmin(due, account_manager_review(client));
     due = fmin(due, persist_review(client));
-    due = fmin(due, forecast_expiry(&client->workload));
-    return client->event_count || client->replan ? client->now : fmax(due, client->now);
+    due = fmin(due, rr_sim_expiry(&client->workload));
+    return client->event_count || client->replan || client->machine_is_stale
+               ? client->now
+               : fmax(due, client->now);
 }
 
 bool client_has_quit(const struct client *client)
@@ -428,7 +365,7 @@ double client_share_fraction(const struct client *client, const struct project *
 {
     const struct workload *workload = &client->workload;
     double shares = 0;
-    for (size_t i = 0; i < workload->supplier_count; i++)
-        shares += share_of(workload, workload->suppliers[i]);
-    return share_of(workload, &project->supplier) / shares;
+    for (size_t i = 0; i < workload->project_count; i++)
+        shares += share_of(workload, workload->projects[i]);
+    return share_of(workload, &project->sched) / shares;
 }

@@ -6,10 +6,10 @@
 #pragma once
 
 #include "client/core/allotment.h"
-#include "client/core/heat.h"
+#include "client/core/device_time.h"
 #include "client/core/ports.h"
-#include "client/core/timebook.h"
-#include "client/policy/run_order.h"
+#include "client/limits/limits.h"
+#include "client/policy/policy.h"
 
 struct slot {
     bool taken;
@@ -26,29 +26,32 @@ struct found_slot {
     bool has_run;      /* an app was started in it */
 };
 
-/* What the preferences forbid at this hour. */
-struct curfew {
-    enum suspend_reason tasks, network;
-    bool imminent; /* one is about to begin */
+/* While the host itself is short of memory. See tasks/memory.c. */
+struct memory_shortage {
+    bool holds;
+    double cap;  /* the bytes that tasks may have meanwhile */
+    double calm; /* the seconds for which there has been room again */
 };
 
 struct throttle {
     double until; /* of this turn or the gap after it; 0 while no task is held back */
     bool between_turns;
-    bool can_cap; /* set by the run port */
+    bool can_cap; /* see client_allow_caps */
     bool any_capped;
     int rests[RESOURCES_MAX];    /* in this turn */
     double debts[RESOURCES_MAX]; /* the turns of rest that each resource's tasks owe */
 };
 
-struct traffic_day {
-    int when; /* local days since 1970 */
-    double up, down;
-};
+enum manager_state { MANAGER_IDLE, MANAGER_CALLING, MANAGER_CANCELLING };
 
-struct traffic {
-    struct traffic_day *days; /* the newest first */
-    size_t count;
+struct account_manager {
+    struct manager_login login;   /* its URL is NULL if none is joined */
+    struct manager_login attempt; /* of the call in flight */
+    struct manager_login asked; /* for a call that the user has asked for, and that has not left */
+    enum manager_state state;
+    struct error outcome; /* of the last call */
+    double due, idle_since;
+    int failures, idle_calls;
 };
 
 /* Sees each event just before the core takes it. May be left zeroed. */
@@ -62,10 +65,10 @@ struct client {
     struct tap tap;
     struct log *log;
     struct rng rng;
-    double now;
-    double
-        awake; /* seconds since client_new, whatever the clock was set to, less the host's sleep */
-    double clock_moved; /* the sum of the steps by which it was set */
+    double now;         /* on a monotonic clock, which begins at the wall time and counts sleep */
+    double wall_offset; /* the wall time less `now`: the sum of the steps that it has been set by */
+    double started;     /* 0 until client_start */
+    double awake;       /* the seconds since client_new, less the host's sleep */
 
     struct settings settings;
     struct machine machine;
@@ -91,17 +94,17 @@ struct client {
     double overdue_swept;
     double awaits_resent_until; /* see client_note_lost_state */
     bool told_of_shortage;
-    bool past_start_delay;
+    bool machine_is_stale;        /* see machine_changed */
     double contact_allowed_until; /* although the network is suspended */
     int busy;                     /* port operations in flight */
 
     struct allotment allotment;
-    struct curfew curfew;
-    struct manners guest;
-    struct tariff tariff;
+    struct account_manager manager;
+    struct limits limits;
+    struct memory_shortage memory_shortage;
     struct throttle throttle;
-    struct heat heat;
-    struct timebook timebook;
+
+    struct device_time device_time;
     struct traffic traffic;
     int sporadic_cpus, sporadic_cpus_ceded; /* in use by sporadic tasks, and kept from the rest */
 
@@ -127,15 +130,18 @@ void client_describe_host(struct client *, struct host_info *);
 void client_take_slots(struct client *, const struct found_slot *, size_t count);
 /* Before the first step: stored records were lost, and servers may send their tasks again. */
 void client_note_lost_state(struct client *);
+/* The run port can hold a process to a part of a CPU. */
+void client_allow_caps(struct client *);
 void client_start(struct client *);
 
 /* Has every record saved anew, for a store that has lost some. */
 void client_save_all(struct client *);
 
-/* Sets the time, which never goes back. */
+/* Sets `now`, which never goes back. */
 void client_advance(struct client *, double now);
-/* Tells the core that the clock was set by `seconds`, so that waits keep their length. */
-void client_shift_clock(struct client *, double seconds);
+/* Tells the core that the wall clock was set by `seconds`. */
+void client_note_clock_step(struct client *, double seconds);
+void client_set_timezone(struct client *, int seconds_east);
 /* Tells it that the host slept for `seconds`: waits have run on, and tasks have not. */
 void client_note_sleep(struct client *, double seconds);
 void client_post(struct client *, const struct event *);
@@ -149,24 +155,61 @@ bool client_has_finished(const struct client *);
 
 static inline size_t client_project_count(const struct client *client)
 {
-    return client->workload.supplier_count;
+    return client->workload.project_count;
 }
 
 static inline struct project *client_project(const struct client *client, size_t place)
 {
-    return OWNER(client->workload.suppliers[place], struct project, supplier);
+    return OWNER(client->workload.projects[place], struct project, sched);
+}
+
+/* A time as it is stored or shown. A time of 0 stands for none, and stays 0. */
+static inline double client_wall_time(const struct client *client, double time)
+{
+    return time > 0 ? time + client->wall_offset : time;
+}
+
+static inline double client_wall_now(const struct client *client)
+{
+    return client->now + client->wall_offset;
+}
+
+static inline enum run_mode client_mode(const struct client *client, enum activity activity)
+{
+    return mode_in_force(&client->machine.modes[activity]);
+}
+
+/* BOINC's number for what suspended the activity at the last step, or SUSPEND_NONE. */
+static inline enum suspend_reason client_suspend_reason(const struct client *client,
+                                                        enum activity activity)
+{
+    const struct cause *cause = client->limits.verdict.of[activity].cause;
+    return cause ? cause->number : SUSPEND_NONE;
+}
+
+static inline double client_memory_limit(const struct client *client)
+{
+    return limits_memory_most(&client->settings.prefs, client->machine.info.m_nbytes);
+}
+
+static inline double client_memory_assured(const struct client *client)
+{
+    return limits_memory_least(&client->settings.prefs, client->machine.info.m_nbytes);
 }
 
 struct project *client_find_project(const struct client *, const char *canonical_url);
 /* False while its account file may be older than what the client knows. */
 bool client_has_saved_account(const struct client *, const struct project *);
-enum run_mode client_mode(const struct client *, enum activity);
-enum suspend_reason client_suspend_reason(const struct client *, enum activity);
+/* What the host port should sense, for the settings in force. */
+struct watchlist client_watchlist(const struct client *);
+/* The seconds after the start at which to look for GPUs again, having done so `retries` times. */
+double client_gpu_search_time(const struct client *, int retries);
+bool client_lacks_memory(const struct client *); /* whether or not tasks are the cause */
 struct card_terms client_card_terms(const struct client *, const struct device *);
 /* The bytes that all projects together may use, and those that they do. */
 double client_disk_allowed(const struct client *);
 double client_disk_used(const struct client *); /* with the downloads that have not ended */
 double client_disk_incoming(const struct client *);
-double disk_allowance(const struct prefs *, double used, double total, double free);
+
 /* A project's part of all the resource shares. */
 double client_share_fraction(const struct client *, const struct project *);

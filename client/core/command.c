@@ -1,16 +1,15 @@
-#include "client/core/command.h"
 
-#include "client/core/internal.h"
-#include "client/policy/backoff.h"
-#include "lib/url.h"
+#include "client/core/projects/projects.h"
+#include "client/core/tasks/tasks.h"
+#include "client/core/transfers/transfers.h"
 
 static struct project *add_project(struct client *client, const char *url, const char *name)
 {
     struct project *project = project_new();
     text_set(&project->url, url);
-    text_set(&project->standing.project_name, name);
+    text_set(&project->account.project_name, name);
     project->pending = PURPOSE_FIRST_CONTACT;
-    project->supplier.master_pending = true;
+    project->sched.master_pending = true;
     project_add(client, project);
     say(client, project, LOG_INFO, _("Attached to %s"), url);
     return project;
@@ -54,7 +53,7 @@ static bool take_login(struct client *client, struct project *project, const cha
     if (url_is_https(url) && !url_is_https(project->url) &&
         text_equal(url + strlen("https"), project->url + strlen("http"))) {
         text_set(&project->url, url);
-        project->supplier.master_pending = is_new = true;
+        project->sched.master_pending = is_new = true;
         record_changed(client, &project->record);
     }
     text_set(&project->authenticator, key);
@@ -91,6 +90,12 @@ void command_detach(struct client *client, struct project *project)
     project_wind_down(client, project);
 }
 
+void command_detach_leaving_files(struct client *client, struct project *project)
+{
+    project->keeps_files = true;
+    command_detach(client, project);
+}
+
 void command_reset(struct client *client, struct project *project)
 {
     say(client, project, LOG_INFO, _("Resetting project"));
@@ -101,27 +106,27 @@ void command_reset(struct client *client, struct project *project)
 void command_update(struct client *client, struct project *project)
 {
     project->pending = PURPOSE_USER;
-    project->supplier.contact_after = 0;
-    streak_forgive(client, project);
+    project->sched.contact_after = 0;
+    failure_backoff_forgive(client, project);
     for (size_t r = 0; r < RESOURCES_MAX; r++)
-        backoff_resource_clear(&project->supplier.supplies[r]);
+        backoff_resource_clear(&project->sched.rsc[r]);
     record_touched(client, &project->record);
 }
 
 void command_suspend_project(struct client *client, struct project *project, bool suspended)
 {
-    project->supplier.suspended = suspended;
+    project->sched.suspended = suspended;
     record_changed(client, &project->record);
     INDEX_EACH (task, &project->tasks, struct task)
         task_requeue(client, task);
-    client->workload.forecast.outdated = true;
+    client->workload.rr_sim.outdated = true;
     say(client, project, LOG_INFO,
         suspended ? _("Project suspended by user") : _("Project resumed by user"));
 }
 
 void command_no_new_work(struct client *client, struct project *project, bool no_new_work)
 {
-    project->supplier.no_new_work = no_new_work;
+    project->sched.no_new_work = no_new_work;
     record_changed(client, &project->record);
 }
 
@@ -129,7 +134,7 @@ void command_set_share(struct client *client, struct project *project, double sh
 {
     project->user_share = share;
     record_changed(client, &project->record);
-    machine_refresh(client);
+    machine_changed(client);
 }
 
 void command_detach_when_done(struct client *client, struct project *project, bool detach)
@@ -142,12 +147,12 @@ void command_suspend_task(struct client *client, struct task *task, bool suspend
 {
     if (suspended == task->suspended || (suspended && task->state >= TASK_COLLECTING))
         return;
-    task->project->supplier.suspended_jobs -= task->suspended;
-    task->project->supplier.suspended_jobs += suspended;
+    task->project->sched.suspended_jobs -= task->suspended;
+    task->project->sched.suspended_jobs += suspended;
     task->suspended = suspended;
     record_changed(client, &task->record);
     task_requeue(client, task);
-    client->workload.forecast.outdated = true;
+    client->workload.rr_sim.outdated = true;
     say(client, task->project, LOG_INFO,
         suspended ? _("Task %s suspended by user") : _("Task %s resumed by user"), task->name);
 }
@@ -157,7 +162,7 @@ void command_abort_task(struct client *client, struct task *task)
     if (task->state == TASK_REPORTABLE)
         return;
     say(client, task->project, LOG_INFO, _("Task %s aborted by user"), task->name);
-    task->project->supplier.suspended_jobs -= task->suspended;
+    task->project->sched.suspended_jobs -= task->suspended;
     task->suspended = false;
     task_fail(client, task, RESULT_ABORTED, EXIT_ABORTED_BY_USER, "aborted by user");
 }
@@ -181,7 +186,7 @@ void command_set_mode(struct client *client, enum activity activity, enum run_mo
     if (value != MODE_RESTORE)
         *(temporary ? &mode->temporary : &mode->permanent) = (int)value;
     record_changed(client, &client->machine.record);
-    machine_refresh(client);
+    machine_changed(client);
 }
 
 void command_retry_all(struct client *client)
@@ -191,7 +196,7 @@ void command_retry_all(struct client *client)
     for (size_t i = 0; i < client_project_count(client); i++) {
         struct project *project = client_project(client, i);
         if (project->contact_failures || project->master_failures)
-            project->supplier.contact_after = 0;
+            project->sched.contact_after = 0;
     }
 }
 
@@ -224,14 +229,37 @@ void command_benchmark(struct client *client)
 void command_quit(struct client *client)
 {
     client->quitting = true;
+    account_manager_hang_up(client);
     record_changed(client, &client->machine.record);
     for (size_t i = 0; i < client_project_count(client); i++)
         record_changed(client, &client_project(client, i)->record);
-    machine_refresh(client);
+    machine_changed(client);
 }
 
 void command_hang_up(struct client *client)
 {
     for (size_t i = 0; i < client_project_count(client); i++)
         contact_cancel(client, client_project(client, i));
+}
+
+void command_count_traffic(struct client *client, struct traffic_day amount)
+{
+    enum { TRAFFIC_DAYS_KEPT = 366 };
+    struct traffic *traffic = &client->traffic;
+    size_t place = 0;
+    amount.when = amount.when
+                      ? amount.when
+                      : (int)((client_wall_now(client) + client->machine.info.timezone) / DAY);
+    while (place < traffic->count && traffic->days[place].when > amount.when)
+        place++;
+    if (place < traffic->count && traffic->days[place].when == amount.when) {
+        traffic->days[place].up += amount.up;
+        traffic->days[place].down += amount.down;
+        return;
+    }
+    (void)ARRAY_ADD(traffic->days, traffic->count);
+    memmove(&traffic->days[place + 1], &traffic->days[place],
+            (traffic->count - 1 - place) * sizeof amount);
+    traffic->days[place] = amount;
+    traffic->count -= traffic->count > TRAFFIC_DAYS_KEPT;
 }

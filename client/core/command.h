@@ -19,6 +19,7 @@ struct project *command_take_account(struct client *, const struct account *);
 /* Takes a new key, or the https:// form of the URL, and has the account file written. */
 void command_renew_account(struct client *, struct project *, const char *url, const char *key);
 void command_detach(struct client *, struct project *);
+void command_detach_leaving_files(struct client *, struct project *);
 /* Drops the project's tasks, apps and files, and keeps the account. */
 void command_reset(struct client *, struct project *);
 void command_update(struct client *, struct project *);
@@ -27,6 +28,18 @@ void command_no_new_work(struct client *, struct project *, bool no_new_work);
 /* A negative share gives the choice back to the project or the account manager. */
 void command_set_share(struct client *, struct project *, double share);
 void command_detach_when_done(struct client *, struct project *, bool detach);
+
+/* Takes the login that the account manager's files hold. */
+void command_take_manager_login(struct client *, const struct manager_login *);
+/* The password is in clear, or "hash:" and its hash. The login is kept only if it works. */
+bool command_join_manager(struct client *, const char *url, const char *name, const char *password,
+                          struct error *);
+/* The same for when nobody is there to see it fail: the login is saved at once, and tried until it
+ * works. The URL is canonical. */
+void command_enrol_manager(struct client *, const char *url, const char *name,
+                           const char *password);
+bool command_sync_manager(struct client *, struct error *);
+void command_leave_manager(struct client *); /* its projects stay, as the user's own */
 
 void command_suspend_task(struct client *, struct task *, bool suspended);
 void command_abort_task(struct client *, struct task *);
@@ -53,3 +66,21 @@ void command_benchmark(struct client *);
  * work, so it is awaited until command_hang_up. */
 void command_quit(struct client *);
 void command_hang_up(struct client *);
+
+/* link.c: Resolves the names by which records read from XML refer to each other, and refuses unsafe
+ * ones. */
+
+bool file_name_check(const char *name, struct error *);
+/* Sets the version's app and files. */
+bool version_link(const struct project *, struct version *, struct error *);
+/* Gives the task its project, its version for `platform`, its files, and a copy of its workunit
+ * from `reply`. */
+bool task_link(struct project *, const struct reply *, const struct offered_task *,
+               const char *platform, struct error *);
+
+/* anonymous.c: The anonymous platform: a project whose programs the user supplies. */
+
+/* Makes the apps, files and versions in `offers` those that the project may send work for, or with
+ * NULL goes back to the project's own. A version that is displaced stays until its tasks are done.
+ */
+void anonymous_declare(struct client *, struct project *, struct reply *offers);

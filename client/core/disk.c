@@ -1,11 +1,9 @@
 /* The disk: how much projects may use, and the pause while it is full or failing. */
 #include <math.h>
 
-#include "client/core/internal.h"
-#include "client/core/trace.h"
+#include "client/core/transfers/transfers.h"
 
 #define FIGURE_LIFE 600.0
-#define GB 1073741824.0
 
 void disk_measure(struct client *client, struct project *project)
 {
@@ -54,21 +52,11 @@ double client_disk_used(const struct client *client)
     return used;
 }
 
-double disk_allowance(const struct prefs *prefs, double used, double total, double free)
-{
-    double allowed = used + free - prefs->disk_min_free_gb * GB;
-    if (prefs->disk_max_used_gb > 0)
-        allowed = fmin(allowed, prefs->disk_max_used_gb * GB);
-    if (prefs->disk_max_used_pct > 0)
-        allowed = fmin(allowed, total * prefs->disk_max_used_pct / 100);
-    return fmax(allowed, 0);
-}
-
 double client_disk_allowed(const struct client *client)
 {
     const struct host_info *info = &client->machine.info;
-    return disk_allowance(&client->settings.prefs, client_disk_used(client), info->d_total,
-                          info->d_free - client_disk_incoming(client));
+    return limits_disk(&client->settings.prefs, client_disk_used(client), info->d_total,
+                       info->d_free - client_disk_incoming(client));
 }
 
 /* A project with no task is asked while there is any room, since its next task may be smaller. */
@@ -78,10 +66,10 @@ double disk_review(struct client *client)
     bool any_full = false;
     for (size_t i = 0; i < client_project_count(client); i++) {
         struct project *project = client_project(client, i);
-        project->supplier.disk_full =
+        project->sched.disk_full =
             client->machine.info.d_total > 0 &&
             used + (project->tasks.head ? project->task_bytes : 0) >= allowed;
-        any_full |= project->supplier.disk_full;
+        any_full |= project->sched.disk_full;
     }
     if (!any_full || client->quitting)
         return due;
@@ -107,10 +95,10 @@ void disk_on_fault(struct client *client, const struct error *error)
     /* A disk that keeps filling up again is one trouble, and gets one notice. */
     bool recurring = client->disk_recovered > 0 && client->now < client->disk_recovered + HOUR;
     say(client, NULL, recurring ? LOG_INFO : LOG_ALERT,
-        _("Work is paused until the disk can be written again: %s"), error->text);
+        _("Work is paused until the disk can be written again: %s"), error->message);
     client->disk_failing = true;
     client->disk_faults++;
-    machine_refresh(client);
+    machine_changed(client);
     client->ports.host.await_disk(client->ports.host.self);
 }
 
@@ -123,7 +111,7 @@ void disk_on_ready(struct client *client)
     say(client, NULL, LOG_INFO, _("The disk can be written again, and work resumes"));
     client->disk_failing = false;
     client->disk_recovered = client->now;
-    machine_refresh(client);
+    machine_changed(client);
     LIST_EACH (transfer, &client->transfers, struct transfer, link)
         transfer_retry(client, transfer);
     for (size_t i = 0; i < client_project_count(client); i++) {

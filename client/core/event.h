@@ -1,24 +1,23 @@
 /* What the ports tell the core. Whatever an event owns passes to the core with it. */
 #pragma once
 
-#include "client/core/guest.h"
-#include "client/core/reply.h"
-#include "lib/crypto.h"
+#include "client/model/model.h"
 
 enum event_kind {
-    EVENT_MASTER_READ,  /* project, schedulers */
-    EVENT_REPLY,        /* project, reply */
-    EVENT_TRANSFERRED,  /* transfer, bytes, offset, changed */
-    EVENT_STAGED,       /* task, staged */
-    EVENT_STARTED,      /* task, pid */
-    EVENT_PROGRESS,     /* task, progress */
-    EVENT_ENDING,       /* task, is_ending: its work seems done, or after all not */
-    EVENT_TRICKLE,      /* task: a message of its is in the project's directory */
-    EVENT_EARLY_OUTPUT, /* task, early: it asks for an output to be sent now */
-    EVENT_EXITED,       /* task, ending */
-    EVENT_CAP_FAILED,   /* only the error */
-    EVENT_COLLECTED,    /* task, harvest */
-    EVENT_SLOT_CLEARED, /* slot */
+    EVENT_MASTER_READ,   /* project, schedulers */
+    EVENT_REPLY,         /* project, reply */
+    EVENT_MANAGER_REPLY, /* manager_reply */
+    EVENT_TRANSFERRED,   /* transfer, bytes, offset, changed */
+    EVENT_STAGED,        /* task, staged */
+    EVENT_STARTED,       /* task, pid */
+    EVENT_PROGRESS,      /* task, progress */
+    EVENT_ENDING,        /* task, is_ending: its work seems done, or after all not */
+    EVENT_TRICKLE,       /* task: a message of its is in the project's directory */
+    EVENT_EARLY_OUTPUT,  /* task, early: it asks for an output to be sent now */
+    EVENT_EXITED,        /* task, ending */
+    EVENT_CAP_FAILED,    /* only the error */
+    EVENT_COLLECTED,     /* task, harvest */
+    EVENT_SLOT_CLEARED,  /* slot */
     EVENT_COMMITTED,
     EVENT_DEVICES,     /* devices */
     EVENT_BENCHMARKED, /* speed */
@@ -99,8 +98,8 @@ struct early_output {
     struct output output;
 };
 
-struct harvest {
-    struct output *outputs; /* one for each of the task's */
+struct task_outputs {
+    struct output *files; /* one for each of the task's */
     char *stderr_text;
     double disk;
     bool disk_full, out_of_reach; /* set only if an output is missing: where it was to go */
@@ -125,6 +124,7 @@ struct event {
     union {
         struct strings schedulers;
         struct reply *reply;
+        struct manager_reply *manager_reply;
         struct {
             double offset;  /* in the file, from which its bytes were moved */
             double changed; /* of a download: see file.checked */
@@ -135,7 +135,7 @@ struct event {
         struct progress progress;
         struct ending ending;
         struct early_output early;
-        struct harvest harvest;
+        struct task_outputs outputs;
         struct devices devices;
         struct speed speed;
         struct disk disk;

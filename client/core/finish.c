@@ -1,16 +1,15 @@
 /* boinccmd --finish: the tasks that have a process go on to their end or their next checkpoint, and
  * the policy sees no others. */
-#include "client/core/command.h"
-#include "client/core/internal.h"
+#include "client/core/tasks/tasks.h"
 
 #define REPORT_PATIENCE 300.0 /* a result that must wait longer is left for the next start */
 
 /* Nothing but another order would let it end. */
 static bool is_stopped_by_user(const struct client *client, const struct task *task)
 {
-    return task->suspended || task->project->supplier.suspended ||
+    return task->suspended || task->project->sched.suspended ||
            client_mode(client, ACTIVITY_TASKS) == MODE_NEVER ||
-           (task->job.lane->resource != CPU && client_mode(client, ACTIVITY_GPU) == MODE_NEVER);
+           (task->job.queue->resource != CPU && client_mode(client, ACTIVITY_GPU) == MODE_NEVER);
 }
 
 static bool is_under_way(const struct client *client, const struct task *task)
@@ -39,12 +38,13 @@ void command_finish(struct client *client, enum finish finish, bool then_quit)
         finish == FINISH_TASKS ? _("Finishing the running tasks, and starting no more")
         : finish               ? _("Stopping each task at its next checkpoint")
                                : _("Starting tasks again"));
-    machine_refresh(client);
+    machine_changed(client);
 }
 
 void finish_on_checkpoint(struct client *client, struct task *task)
 {
-    if (client->machine.finish != FINISH_CHECKPOINT || !task->finishes || task->ending)
+    if (client->machine.finish != FINISH_CHECKPOINT || !task->finishes ||
+        task->state == TASK_EXITING)
         return;
     task->finishes = false;
     record_changed(client, &task->record);
@@ -63,15 +63,15 @@ void finish_review(struct client *client)
     client->finished = true;
     say(client, NULL, LOG_INFO,
         _("No task is left to finish. Computing resumes after: boinccmd --set_run_mode auto"));
-    machine_refresh(client);
+    machine_changed(client);
 }
 
 static bool is_sending(const struct client *client, const struct project *project)
 {
-    const struct supplier *supplier = &project->supplier;
-    return supplier->uploads.active || project->contact.state != CONTACT_IDLE ||
+    const struct project_sched *sched = &project->sched;
+    return sched->uploads.active || project->contact.state != CONTACT_IDLE ||
            (project->reportable.count && !project->contact_failures && !project->master_failures &&
-            !supplier->suspended && supplier->contact_after < client->now + REPORT_PATIENCE);
+            !sched->suspended && sched->contact_after < client->now + REPORT_PATIENCE);
 }
 
 bool client_has_finished(const struct client *client)

@@ -1,70 +1,13 @@
 /* The host as the policy may use it: devices, limits, run modes and availability. */
 #include <math.h>
 
-#include "client/core/internal.h"
+#include "client/core/projects/projects.h"
+#include "client/core/tasks/tasks.h"
+#include "client/core/transfers/transfers.h"
 
 #define DEFAULT_FLOPS 1e9
 #define AVAILABILITY_MEMORY (10 * DAY)
 #define LONGEST_ABSENCE (7 * DAY) /* a longer one says nothing about the host's habits */
-
-enum run_mode client_mode(const struct client *client, enum activity activity)
-{
-    const struct mode *mode = &client->machine.modes[activity];
-    return (enum run_mode)(mode->until > 0 ? mode->temporary : mode->permanent);
-}
-
-enum suspend_reason client_suspend_reason(const struct client *client, enum activity activity)
-{
-    if (client->quitting || client_mode(client, activity) == MODE_NEVER)
-        return SUSPEND_USER;
-    if (activity == ACTIVITY_TASKS &&
-        (client->finished || allotment_is_leaving(&client->allotment)))
-        return SUSPEND_USER;
-    if (activity == ACTIVITY_TASKS && client->settings.options.start_delay > 0 &&
-        !client->past_start_delay)
-        return SUSPEND_START_DELAY;
-    if (client->disk_failing && activity != ACTIVITY_NETWORK)
-        return SUSPEND_DISK;
-    enum suspend_reason curfew =
-        activity == ACTIVITY_NETWORK ? client->curfew.network : client->curfew.tasks;
-    if (curfew && activity != ACTIVITY_GPU && client_mode(client, activity) == MODE_AUTO)
-        return curfew;
-    if (activity == ACTIVITY_GPU && client_suspend_reason(client, ACTIVITY_TASKS))
-        return client_suspend_reason(client, ACTIVITY_TASKS);
-    if (activity == ACTIVITY_NETWORK || client_mode(client, activity) != MODE_AUTO)
-        return SUSPEND_NONE;
-    if (activity == ACTIVITY_GPU ? client->tariff.quiet && !client->settings.own.quiet_use_gpus
-                                 : client->tariff.off)
-        return SUSPEND_TIME_OF_DAY;
-    return activity == ACTIVITY_GPU ? client->guest.gpu : client->guest.tasks;
-}
-
-static double review_start_delay(struct client *client)
-{
-    double delay = client->settings.options.start_delay;
-    double end = client->machine.time.client_start_time + delay;
-    if (!client->past_start_delay && client->now >= end) {
-        client->past_start_delay = true;
-        if (delay > 0)
-            machine_refresh(client);
-    }
-    return client->past_start_delay ? INFINITY : end;
-}
-
-double machine_review_modes(struct client *client)
-{
-    double due = review_start_delay(client);
-    for (size_t i = 0; i < ACTIVITIES; i++) {
-        struct mode *mode = &client->machine.modes[i];
-        if (mode->until > client->now) {
-            due = fmin(due, mode->until);
-        } else if (mode->until > 0) {
-            mode->until = 0;
-            machine_refresh(client);
-        }
-    }
-    return due;
-}
 
 static void average(double *mean, double weight, bool value)
 {
@@ -82,15 +25,17 @@ static struct prospect prospect_for(const struct client *client, int resource)
 {
     if (client_mode(client, ACTIVITY_TASKS) != MODE_AUTO)
         return (struct prospect){ 0 };
-    return resource != CPU && client_mode(client, ACTIVITY_GPU) == MODE_AUTO ? client->tariff.gpus
-                                                                             : client->tariff.tasks;
+    return resource != CPU && client_mode(client, ACTIVITY_GPU) == MODE_AUTO
+               ? client->limits.prices.gpus
+               : client->limits.prices.tasks;
 }
 
 /* Of the CPUs that are allowed now, the part that the quiet hours leave on average. */
 static double part_left_by_quiet(const struct client *client)
 {
-    double quiet = client->settings.own.quiet_ncpus_pct / 100 / client_limits(client).cpus;
-    return quiet > 0 && quiet < 1 ? 1 - client->tariff.quiet_part * (1 - quiet) : 1;
+    double quiet =
+        client->settings.own.quiet_ncpus_pct / 100 / client->limits.verdict.allowance.cpus;
+    return quiet > 0 && quiet < 1 ? 1 - client->limits.prices.quiet_part * (1 - quiet) : 1;
 }
 
 static void update_availability(struct client *client)
@@ -103,8 +48,9 @@ static void update_availability(struct client *client)
         struct prospect prospect = prospect_for(client, r);
         double part = time->on_frac * fmin(active, 1 - prospect.off_part);
         part *= r == CPU ? part_left_by_quiet(client) : 1;
-        part *= r == CPU ? fmin(client_limits(client).cpu_time, 1 - client->heat.usual_cpu_rest)
-                         : 1 - client->heat.usual_gpu_rest;
+        part *= r == CPU ? fmin(client->limits.verdict.allowance.cpu_time,
+                                1 - client->limits.heat.usual_cpu_rest)
+                         : 1 - client->limits.heat.usual_gpu_rest;
         client->workload.resources[r].wait =
             greater(absences[r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU].mean, prospect.wait);
         client->workload.resources[r].availability = fmin(fmax(part, 0.01), 1);
@@ -128,7 +74,8 @@ static void account_absences(struct client *client, double seconds, bool on)
 void machine_account(struct client *client, double seconds, bool on)
 {
     struct time_stats *time = &client->machine.time;
-    time->now = client->now;
+    time->now = client_wall_now(client);
+    time->client_start_time = client_wall_time(client, client->started);
     account_absences(client, seconds, on);
     if (seconds <= 0 || (!on && seconds > LONGEST_ABSENCE))
         return;
@@ -150,7 +97,7 @@ static void count_cpus(struct client *client)
     const struct host_info *info = &client->machine.info;
     struct resource *cpu = &client->workload.resources[CPU];
     int present = settings->options.ncpus > 0 ? settings->options.ncpus : info->p_ncpus;
-    cpu->count = (int)(present * client_limits(client).cpus + SLACK);
+    cpu->count = (int)(present * client->limits.verdict.allowance.cpus + SLACK);
     if (cpu->count < 1)
         cpu->count = 1;
     client->sporadic_cpus_ceded =
@@ -178,7 +125,8 @@ static void count_gpus(struct client *client)
     }
 }
 
-void machine_refresh(struct client *client)
+/* Derives what the policy knows of the host from the settings, the verdict and the devices. */
+static void refresh(struct client *client)
 {
     struct workload *workload = &client->workload;
     const struct prefs *prefs = &client->settings.prefs;
@@ -194,8 +142,8 @@ void machine_refresh(struct client *client)
     workload->buffer_max = workload->buffer_min + fmax(prefs->work_buf_additional_days * DAY, 0);
     workload->rec_half_life =
         (options->rec_half_life_days > 0 ? options->rec_half_life_days : 10) * DAY;
-    workload->report_immediately =
-        client->machine.finish || client->curfew.imminent || options->report_results_immediately;
+    workload->report_immediately = client->machine.finish || client->limits.verdict.pause_is_near ||
+                                   options->report_results_immediately;
     workload->finishing = client->machine.finish;
     workload->prioritize_gpu = options->prioritize_gpu;
     workload->fetch_minimal_work = options->fetch_minimal_work;
@@ -205,16 +153,32 @@ void machine_refresh(struct client *client)
     workload->slice =
         60 *
         (prefs->cpu_scheduling_period_minutes >= 1e-4 ? prefs->cpu_scheduling_period_minutes : 60);
-    if (workload->closing_is_final) /* taking turns would leave more jobs half done */
-        workload->slice =
-            fmax(workload->slice, workload->closing - client->machine.time.client_start_time);
-    workload->lookahead = client->settings.lookahead;
-    workload->forecast.outdated = client->replan = true;
+    if (workload->batch_end_is_final) /* taking turns would leave more jobs half done */
+        workload->slice = fmax(workload->slice, workload->batch_end - client->started);
+    int lookahead = choice_of(LOOKAHEAD_CHOICES, client->settings.own.lookahead);
+    workload->lookahead = lookahead < 0 ? LOOKAHEAD_AUTO : (enum lookahead)lookahead;
+    workload->rr_sim.outdated = client->replan = true;
 
     for (size_t i = 0; i < client_project_count(client); i++)
         project_refresh(client, client_project(client, i));
     if (client_suspend_reason(client, ACTIVITY_NETWORK))
         transfers_cancel(client);
+}
+
+double machine_review(struct client *client)
+{
+    double due = suspension_review(client);
+    if (client->machine_is_stale)
+        refresh(client);
+    client->machine_is_stale = false;
+    return due;
+}
+
+void machine_changed(struct client *client)
+{
+    client->machine_is_stale = true;
+    if (client->started <= 0) /* there is no step yet, and drivers read the workload */
+        machine_review(client);
 }
 
 void client_describe_host(struct client *client, struct host_info *info)
@@ -232,7 +196,12 @@ void client_describe_host(struct client *client, struct host_info *info)
     host_info_free(old);
     *old = *info;
     *info = (struct host_info){ 0 };
-    machine_refresh(client);
+    machine_changed(client);
+}
+
+void client_set_timezone(struct client *client, int seconds_east)
+{
+    client->machine.info.timezone = seconds_east;
 }
 
 void machine_on_devices(struct client *client, struct devices *devices)
@@ -262,7 +231,7 @@ void machine_take_devices(struct client *client, struct devices *devices)
     devices_free(&client->machine.devices);
     client->machine.devices = *devices;
     *devices = (struct devices){ 0 };
-    machine_refresh(client);
+    machine_changed(client);
 }
 
 void machine_on_benchmark(struct client *client, const struct speed *speed)
@@ -273,11 +242,11 @@ void machine_on_benchmark(struct client *client, const struct speed *speed)
     info->p_fpops = speed->fpops;
     info->p_iops = speed->iops;
     info->p_membw = speed->membw;
-    info->p_calculated = client->now;
+    info->p_calculated = client_wall_now(client);
     say(client, NULL, LOG_INFO,
         _("Speed of one CPU: %.2f billion floating-point or %.2f billion integer operations a "
           "second"),
         speed->fpops / 1e9, speed->iops / 1e9);
     record_changed(client, &client->machine.record);
-    machine_refresh(client);
+    machine_changed(client);
 }

@@ -2,8 +2,7 @@
  * flight share the next one, so a slow disk means fewer writes and not a backlog. */
 #include <math.h>
 
-#include "client/core/internal.h"
-#include "client/core/trace.h"
+#include "client/core/step.h"
 
 #define TOUCH_DELAY 300.0
 #define RESULT_SPACING 1.0

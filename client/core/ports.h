@@ -39,7 +39,7 @@ struct run_port {
     /* Quit and abort end the process, by force if need be. A kill follows one of them. */
     void (*signal)(void *self, struct task *, enum task_signal);
     /* Holds the process to the time of so many CPUs, or with INFINITY frees it. Only a port that
-     * sets throttle.can_cap needs this. If it fails, it posts EVENT_CAP_FAILED. */
+     * calls client_allow_caps needs this. If it fails, it posts EVENT_CAP_FAILED. */
     void (*cap)(void *self, struct task *, double cpus);
     /* Writes a file into the task's slot, and tells the app if it runs. */
     void (*deliver)(void *self, struct task *, const char *name, const char *text);
@@ -81,10 +81,22 @@ struct host_port {
     void (*offer_prefs)(void *self, const struct project *, const char *xml);
 };
 
+/* It may be left zeroed if no account manager will be joined. */
+struct manager_port {
+    void *self;
+    /* -> EVENT_MANAGER_REPLY */
+    void (*call)(void *self, const struct manager_login *);
+    void (*cancel)(void *self);
+    /* Writes the manager's files or, for a login with no URL, removes them. */
+    void (*save)(void *self, const struct manager_login *);
+    /* Like the host port's, for the <global_preferences> that the manager sent. */
+    void (*offer_prefs)(void *self, const struct manager_login *, const char *xml);
+};
+
 /* May be left zeroed. */
 struct journal_port {
     void *self;
-    void (*task_succeeded)(void *self, const struct task *);
+    void (*task_succeeded)(void *self, const struct task *, double wall_time);
 };
 
 struct ports {
@@ -92,5 +104,6 @@ struct ports {
     struct run_port run;
     struct store_port store;
     struct host_port host;
+    struct manager_port manager;
     struct journal_port journal;
 };

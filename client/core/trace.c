@@ -1,4 +1,4 @@
-#include "client/core/trace.h"
+#include "client/core/step.h"
 
 void trace_plan(struct client *client)
 {
@@ -10,17 +10,18 @@ void trace_plan(struct client *client)
     }
 }
 
-void trace_forecast(struct client *client)
+void trace_rr_sim(struct client *client)
 {
     const struct workload *workload = &client->workload;
     for (int r = 0; r < workload->resource_count; r++) {
-        const struct outlook *outlook = &workload->forecast.resources[r];
+        const struct rr_result *rr_result = &workload->rr_sim.resources[r];
         TRACE(client, rr_simulation, NULL, "[rr_sim] %s: shortfall %.2f, idle %.2f, saturated %.2f",
-              workload->resources[r].name, outlook->shortfall, outlook->idle, outlook->saturated);
+              workload->resources[r].name, rr_result->shortfall, rr_result->idle,
+              rr_result->saturated);
     }
     for (size_t i = 0; i < client_project_count(client); i++) {
         const struct project *project = client_project(client, i);
         TRACE(client, priority_debug, project, "[priority] REC %.3f, share %.0f, priority %.3f",
-              project->supplier.rec, project->supplier.share, project->supplier.fetch_priority);
+              project->sched.rec, project->sched.share, project->sched.fetch_priority);
     }
 }

@@ -1,12 +1,5 @@
-#include "client/config/files.h"
 #include "client/handover/handover.h"
-#include "client/handover/inspect.h"
-#include "client/proto/record_write.h"
-#include "client/proto/state_read.h"
-#include "client/store/identity.h"
-#include "client/store/reset.h"
 #include "client/store/store.h"
-#include "lib/fs.h"
 
 enum { GLIMPSE = 4096 };
 
@@ -72,7 +65,7 @@ struct adoption {
     struct config *config;
     struct inspection inspection;
     int problems;
-    struct buf baggage;
+    struct buf unparsed_xml;
 };
 
 /* What only BOINC has a use for is kept as it came, for the export. */
@@ -91,21 +84,21 @@ static bool on_element(void *context, const struct xml_node *node, struct record
     struct machine *machine = &adoption->client->machine;
     if (record && record->kind == RECORD_PROJECT) {
         struct project *project = (struct project *)record;
-        free(project->baggage);
-        project->baggage = elements_text(node, of_project);
+        free(project->unparsed_xml);
+        project->unparsed_xml = elements_text(node, of_project);
         inspect_trickles(project);
         /* The state leaves out the files that app_info.xml declares. */
         if (project->anonymous)
             config_take_app_info(adoption->config, adoption->client, project);
     } else if (xml_is(node, "time_stats")) {
-        free(machine->time_baggage);
-        machine->time_baggage = elements_text(node, of_times);
+        free(machine->unparsed_time_stats);
+        machine->unparsed_time_stats = elements_text(node, of_times);
     } else if (xml_is(node, "host_venue")) {
         text_set(&machine->venue, node->text);
     } else if (xml_is(node, "proxy_info")) {
         return fields_read(proxy_fields, EVERYWHERE, &machine->proxy, node, error);
     } else if (!record && xml_name_is_listed(of_host, node->name)) {
-        element_write(node, &adoption->baggage);
+        element_write(node, &adoption->unparsed_xml);
     }
     return true;
 }
@@ -129,11 +122,11 @@ static bool keep_original(struct log *log, const char *path, int problems, struc
     char *name = keepsake_name(path);
     bool ok = fs_copy(path, name, error) && fs_sync(name, error);
     if (ok)
-        log_say(log, LOG_ALERT, NULL,
-                ngettext("%d record of %s could not be taken over. The file is kept as %s",
-                         "%d records of %s could not be taken over. The file is kept as %s",
-                         (unsigned)problems),
-                problems, path, name);
+        log_say(log, LOG_ALERT, NULL, "%s",
+                message_plural("%d record of %s could not be taken over. The file is kept as %s",
+                               "%d records of %s could not be taken over. The file is kept as %s",
+                               (unsigned)problems, problems, path, name)
+                    .text);
     free(name);
     return ok;
 }
@@ -164,13 +157,13 @@ static bool adopt(struct client *client, struct config *config, struct candidate
         ok = keep_original(client->log, path, adoption.problems, error);
     if (ok) {
         text_set(&client->machine.adopted, digest.text);
-        text_set(&client->machine.baggage, adoption.baggage.data);
+        text_set(&client->machine.unparsed_xml, adoption.unparsed_xml.data);
         announce(client, path);
     }
     if (ok && !state.ours)
         identity_outdate(fs_time(path));
     inspection_end(&adoption.inspection);
-    buf_free(&adoption.baggage);
+    buf_free(&adoption.unparsed_xml);
     return ok;
 }
 

@@ -1,12 +1,6 @@
 /* client_state.xml, in the order that BOINC's reader needs. It is written a piece at a time. */
-#include "client/config/files.h"
-#include "client/core/records.h"
 #include "client/handover/handover.h"
-#include "client/proto/host_xml.h"
-#include "client/proto/record_write.h"
 #include "config.h"
-#include "lib/fs.h"
-#include "lib/xml_write.h"
 
 enum { PIECE_SIZE = 64 << 10 };
 
@@ -31,7 +25,7 @@ static void write_host(const struct client *client, struct buf *out)
     fields_write_in("host_info", host_info_fields, TO_SERVER, &machine->info, out);
     xml_open(out, "time_stats");
     fields_write(time_stats_fields, TO_SERVER, &machine->time, out);
-    buf_puts(out, text_or_empty(machine->time_baggage));
+    buf_puts(out, text_or_empty(machine->unparsed_time_stats));
     xml_real(out, "last_update", machine->time.now);
     xml_close(out, "time_stats");
     fields_write_in("net_stats", net_stats_fields, IN_STORE, machine, out);
@@ -49,23 +43,24 @@ static void write_account(const struct client *client, const struct project *pro
                           struct buf *out)
 {
     xml_open(out, "project");
-    fields_write(project_fields, IN_STATE, project, out);
-    fields_write(standing_fields, IN_STORE, &project->standing, out);
+    fields_write_timed(project_fields, IN_STATE, project, client->wall_offset, out);
+    fields_write(account_info_fields, IN_STORE, &project->account, out);
     xml_flag(out, "trickle_up_pending", project->pending == PURPOSE_TRICKLE);
-    xml_real(out, "rec_time", client->now);
+    xml_real(out, "rec_time", client_wall_now(client));
     if (project->manager_share >= 0)
         xml_real(out, "ams_resource_share_new", project->manager_share);
     if (project->code_sign_key)
         xml_lines(out, "code_sign_key", project->code_sign_key);
     for (int r = 0; r < client->workload.resource_count; r++) {
-        const struct supply *supply = &project->supplier.supplies[r];
+        const struct project_resource *rsc = &project->sched.rsc[r];
         const char *name = client->workload.resources[r].name;
-        if (supply->backoff_interval > 0) {
-            write_backoff("rsc_backoff_time", name, supply->backoff_until, out);
-            write_backoff("rsc_backoff_interval", name, supply->backoff_interval, out);
+        if (rsc->backoff_interval > 0) {
+            write_backoff("rsc_backoff_time", name, client_wall_time(client, rsc->backoff_until),
+                          out);
+            write_backoff("rsc_backoff_interval", name, rsc->backoff_interval, out);
         }
     }
-    buf_puts(out, text_or_empty(project->baggage));
+    buf_puts(out, text_or_empty(project->unparsed_xml));
     xml_close(out, "project");
 }
 
@@ -80,10 +75,10 @@ static void expose_partial(const struct file *file)
     free(path);
 }
 
-static void write_file(const struct file *file, struct buf *out)
+static void write_file(const struct client *client, const struct file *file, struct buf *out)
 {
     xml_open(out, "file");
-    fields_write(file_fields, TO_SERVER | IN_STATE, file, out);
+    fields_write_timed(file_fields, TO_SERVER | IN_STATE, file, client->wall_offset, out);
     xml_int(out, "status", file->present);
     if (file->signature)
         xml_lines(out, "file_signature", file->signature);
@@ -122,7 +117,7 @@ static void write_workunit(const struct task *task, struct buf *out)
     xml_open(out, "workunit");
     fields_write(workunit_fields, FROM_SERVER, &task->workunit, out);
     xml_int(out, "version_num", task->version->version_num);
-    buf_puts(out, text_or_empty(task->workunit.baggage));
+    buf_puts(out, text_or_empty(task->workunit.unparsed_xml));
     write_refs(&task->workunit.inputs, out);
     xml_close(out, "workunit");
 }
@@ -153,11 +148,12 @@ static enum result_state stored_state(const struct task *task)
     return RESULT_UPLOADED;
 }
 
-static void write_result(const struct task *task, struct buf *out)
+static void write_result(const struct client *client, const struct task *task, struct buf *out)
 {
     enum result_state state = stored_state(task);
     xml_open(out, "result");
-    fields_write(task_fields, FROM_SERVER | TO_SERVER | IN_GUI, task, out);
+    fields_write_timed(task_fields, FROM_SERVER | TO_SERVER | IN_GUI, task, client->wall_offset,
+                       out);
     xml_int(out, "state", state);
     xml_text(out, "platform", task->version->platform);
     xml_int(out, "version_num", task->version->version_num);
@@ -178,7 +174,7 @@ static void write_project(struct export *export, const struct project *project)
         fields_write_in("app", app_fields, FROM_SERVER, app, out);
     INDEX_EACH (file, &project->files, struct file) {
         if (!file->is_users || !project->anonymous)
-            write_file(file, out);
+            write_file(export->client, file, out);
         if (file->of_project)
             write_ref(&(struct file_ref){ .file = file, .open_name = file->open_name }, &own_files);
         spill(export, PIECE_SIZE);
@@ -188,10 +184,12 @@ static void write_project(struct export *export, const struct project *project)
             !project_version(project, version->app_name, version->platform, version->version_num,
                              version->plan_class))
             write_version(version, out);
-    for (int pass = 0; pass < 2; pass++)
+    for (int pass = 0; pass < 2 && !project->sched.resetting; pass++)
         INDEX_EACH (task, &project->tasks, struct task) {
-            if (!task->discarded)
-                (pass ? write_result : write_workunit)(task, out);
+            if (pass)
+                write_result(export->client, task, out);
+            else
+                write_workunit(task, out);
             spill(export, PIECE_SIZE);
         }
     if (own_files.size)
@@ -237,7 +235,7 @@ static void write_tail(const struct client *client, struct buf *out)
     const char *venue = config_venue(client, client->settings.prefs.source_project);
     if (venue)
         xml_text(out, "host_venue", venue);
-    buf_puts(out, text_or_empty(machine->baggage));
+    buf_puts(out, text_or_empty(machine->unparsed_xml));
 }
 
 static void write_state(struct export *export)

@@ -1,9 +1,10 @@
-/* Takes a data directory over from BOINC, and hands it back. All of it blocks: the daemon calls it
- * before its loop starts or after it has stopped. */
+/* Moving a data directory between BOINC and Gleaner. */
 #pragma once
 
-#include "client/config/file.h"
-#include "client/core/client.h"
+#include "client/config/config.h"
+
+/* Takes a data directory over from BOINC, and hands it back. All of it blocks: the daemon calls it
+ * before its loop starts or after it has stopped. */
 
 #define STATE_FILE "client_state.xml"
 #define NEXT_STATE_FILE "client_state_next.xml"
@@ -19,3 +20,22 @@ bool adopt_any_state(struct client *, struct config *, struct error *);
 
 /* Writes STATE_FILE, and puts partial downloads where BOINC looks for them. */
 bool export_state(const struct client *, struct error *);
+
+/* inspect.c: Holds what BOINC's state says against what is on disk. The state lags behind:
+ * checkpoints do not rewrite it, and a power cut can come between a deed and its record. */
+
+struct inspection {
+    struct log *log;
+    struct index by_task, by_slot; /* the slots that name a task */
+};
+
+void inspection_begin(struct inspection *, struct log *);
+void inspection_end(struct inspection *);
+
+/* Before the task is restored: brings it to the right next step. */
+void inspect_task(struct inspection *, struct task *);
+void inspect_trickles(struct project *);
+
+/* Before the client starts: gives each slot to the task that it names, since an app can finish
+ * before its start is on record, and has those emptied that no task is left for. */
+void inspect_slots(struct client *);

@@ -1,11 +1,7 @@
-#include "client/handover/inspect.h"
-
 #include <math.h>
 
-#include "client/proto/record_read.h"
-#include "client/run/slot_label.h"
-#include "lib/fs.h"
-#include "lib/url.h"
+#include "client/handover/handover.h"
+#include "client/run/run.h"
 
 enum { SLOT_FILE_LIMIT = 1 << 20 };
 
@@ -143,7 +139,7 @@ static void inspect_unfinished(const struct inspection *inspection, struct task 
     }
     char *slot = slot_path(task->slot);
     take_checkpoint(task, slot);
-    if (!task_is_virtual(task))
+    if (task_can_run(task))
         mark_furnished(task, slot);
     free(slot);
 }

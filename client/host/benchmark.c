@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "client/host/system.h"
+#include "client/host/host.h"
 
 #define ROUND_SECONDS 0.01
 

@@ -1,9 +1,7 @@
-#include "client/host/disk_probe.h"
-
 #include <math.h>
 
-#include "lib/fs.h"
-#include "lib/work.h"
+#include "client/host/host.h"
+#include "lib/os/os.h"
 
 #define PROBE_FILE "gleaner_probe"
 #define RESERVE_FILE "gleaner_reserve"

@@ -1,7 +1,7 @@
 /* Where this system keeps the GPU drivers' libraries. One file a platform implements this. */
 #pragma once
 
-#include "lib/text.h"
+#include "lib/util/util.h"
 
 enum driver { DRIVER_CUDA, DRIVER_NVML, DRIVER_OPENCL };
 

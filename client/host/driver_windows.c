@@ -1,7 +1,7 @@
 /* Whole paths, in directories that only an administrator can write to. */
 #include "client/host/driver.h"
 
-#include "lib/windows.h"
+#include "lib/os/os.h"
 
 struct strings driver_names(enum driver driver)
 {

@@ -1,15 +1,14 @@
 /* Single measurements of the host. All can block. One file a platform implements this. */
 #pragma once
 
-#include "client/core/guest.h"
-#include "lib/text.h"
+#include "client/limits/limits.h"
 
 /* What a container or a service manager allows this process; INFINITY for no limit. Linux only. */
-struct allowance {
+struct cgroup_limits {
     double cpus, memory;
 };
 
-struct allowance gauge_allowance(void);
+struct cgroup_limits gauge_cgroup_limits(void);
 
 /* The seconds that all the CPUs together have spent since the host booted. */
 struct cpu_times {

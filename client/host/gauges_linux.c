@@ -2,25 +2,24 @@
  * filesystems/proc, accounting/psi and ABI/testing/sysfs-class-power. */
 #include "client/host/gauges.h"
 
+#include "lib/os/os.h"
+
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "client/host/sysfs.h"
-#include "lib/fs.h"
-
 enum { KERNEL_NAME_MOST = 15 };
 
 /* A file that is missing or says "max" gives NAN, which is not above 0. */
-static void limit_by_group(struct allowance *allowance, const char *group)
+static void limit_by_group(struct cgroup_limits *limits, const char *group)
 {
     static const char *const memory_files[] = { "memory.max", "memory.high",
                                                 "memory.limit_in_bytes" };
     for (size_t i = 0; i < COUNT(memory_files); i++) {
         double bytes = sysfs_number(group, memory_files[i]);
         if (bytes > 0)
-            allowance->memory = fmin(allowance->memory, bytes);
+            limits->memory = fmin(limits->memory, bytes);
     }
     char *both = sysfs_read("%s/cpu.max", group), *rest = NULL;
     double quota = strtod(both, &rest);
@@ -29,41 +28,41 @@ static void limit_by_group(struct allowance *allowance, const char *group)
                                 sysfs_number(group, "cpu.cfs_period_us") };
     for (size_t i = 0; i < COUNT(cpus); i++)
         if (cpus[i] > 0)
-            allowance->cpus = fmin(allowance->cpus, cpus[i]);
+            limits->cpus = fmin(limits->cpus, cpus[i]);
     free(both);
 }
 
 /* Every ancestor's limit holds too. A container sees its own group at the top of the mount,
  * whatever path it is told. */
-static void limit_by_hierarchy(struct allowance *allowance, const char *controllers,
+static void limit_by_hierarchy(struct cgroup_limits *limits, const char *controllers,
                                const char *path)
 {
     char *group = text_format("/sys/fs/cgroup/%s%s", controllers, path);
     for (char *end = group + strlen(group), *top = end - strlen(path); end && end >= top;
          end = strrchr(group, '/')) {
         *end = '\0';
-        limit_by_group(allowance, group);
+        limit_by_group(limits, group);
     }
     free(group);
 }
 
-struct allowance gauge_allowance(void)
+struct cgroup_limits gauge_cgroup_limits(void)
 {
-    struct allowance allowance = { INFINITY, INFINITY };
+    struct cgroup_limits limits = { INFINITY, INFINITY };
     char *groups = sysfs_read("/proc/self/cgroup"), *rest = groups;
     for (char *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
         const char *controllers = strsep(&line, ":");
         if (line && (!*controllers || strstr(controllers, "cpu") || strstr(controllers, "memory")))
-            limit_by_hierarchy(&allowance, controllers, line);
+            limit_by_hierarchy(&limits, controllers, line);
         if (line && strstr(controllers, "cpuacct,cpu")) /* its mount has the usual order */
-            limit_by_hierarchy(&allowance, "cpu,cpuacct", line);
+            limit_by_hierarchy(&limits, "cpu,cpuacct", line);
     }
     free(groups);
     const char *task_group = getenv("GLEANER_TASK_GROUP");
     if (!text_is_empty(task_group))
-        limit_by_hierarchy(&allowance, "", task_group);
-    return allowance;
+        limit_by_hierarchy(&limits, "", task_group);
+    return limits;
 }
 
 struct cpu_times gauge_cpu_times(void)
@@ -109,21 +108,21 @@ void gauge_power(struct readings *readings)
     bool online = false, has_charger = false, discharging = false, unsure = false;
     double charges = 0, weights = 0;
     for (size_t i = 0; i < names.count; i++) {
-        char *supply = text_format("/sys/class/power_supply/%s", names.items[i]);
-        bool of_host = !sysfs_says(supply, "scope", "Device");
-        bool stores = sysfs_says(supply, "type", "Battery") || sysfs_says(supply, "type", "UPS");
+        char *rsc = text_format("/sys/class/power_supply/%s", names.items[i]);
+        bool of_host = !sysfs_says(rsc, "scope", "Device");
+        bool stores = sysfs_says(rsc, "type", "Battery") || sysfs_says(rsc, "type", "UPS");
         if (of_host && !stores) {
-            online |= sysfs_number(supply, "online") > 0;
-            has_charger |= sysfs_says(supply, "type", "Mains");
-        } else if (of_host && !sysfs_says(supply, "present", "0")) {
-            double charge = charge_of(supply), weight = size_of(supply);
+            online |= sysfs_number(rsc, "online") > 0;
+            has_charger |= sysfs_says(rsc, "type", "Mains");
+        } else if (of_host && !sysfs_says(rsc, "present", "0")) {
+            double charge = charge_of(rsc), weight = size_of(rsc);
             readings->has_battery = true;
-            discharging |= sysfs_says(supply, "status", "Discharging");
-            unsure |= sysfs_says(supply, "status", "Unknown");
+            discharging |= sysfs_says(rsc, "status", "Discharging");
+            unsure |= sysfs_says(rsc, "status", "Unknown");
             charges += isnan(charge) ? 0 : charge * weight;
             weights += isnan(charge) ? 0 : weight;
         }
-        free(supply);
+        free(rsc);
     }
     readings->on_batteries = (discharging || (unsure && has_charger)) && !online;
     readings->charge = weights > 0 ? charges / weights : 100;

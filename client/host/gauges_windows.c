@@ -1,9 +1,8 @@
 #include "client/host/gauges.h"
 
-#include <math.h>
+#include "lib/os/os.h"
 
-#include "client/run/tree.h"
-#include "lib/windows.h"
+#include <math.h>
 
 #include <tlhelp32.h>
 

@@ -1,8 +1,6 @@
-#include "client/host/gpu_load.h"
-
-#include "client/host/helper.h"
+#include "client/host/host.h"
 #include "client/host/probe.h"
-#include "lib/work.h"
+#include "lib/os/os.h"
 
 #define PATIENCE 10.0
 

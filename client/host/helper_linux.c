@@ -1,5 +1,3 @@
-#include "client/host/helper.h"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>

@@ -1,12 +1,8 @@
-#include "client/host/helper.h"
-
 #include <fcntl.h>
 #include <io.h>
 #include <uv.h>
 
 #include "client/host/thermal.h"
-#include "client/run/job_windows.h"
-#include "client/run/tree_windows.h"
 
 enum { PIPE_SIZE = 64 << 10, PATH_SIZE = 4 * MAX_PATH };
 

@@ -2,14 +2,10 @@
 
 #include <math.h>
 
-#include "client/config/files.h"
+#include "client/config/config.h"
 #include "client/host/benchmark.h"
-#include "client/host/disk_probe.h"
-#include "client/host/search.h"
+#include "client/host/gpu_search.h"
 #include "client/host/sensors.h"
-#include "client/host/system.h"
-#include "lib/fs.h"
-#include "lib/work.h"
 
 struct host {
     uv_loop_t *loop;
@@ -106,7 +102,7 @@ static void on_prefs_written(struct work *work)
     struct host *host = OWNER(work, struct host, prefs_work);
     free(host->prefs_writing);
     if (host->prefs_error.code)
-        log_say(host->client->log, LOG_FAULT, NULL, "%s", host->prefs_error.text);
+        log_say(host->client->log, LOG_FAULT, NULL, "%s", host->prefs_error.message);
     else
         host->reconfigure(host->context);
     write_next_prefs(host);

@@ -1,9 +1,11 @@
-/* The daemon's host port. */
+/* What the daemon finds out about the machine. */
 #pragma once
 
 #include <uv.h>
 
-#include "client/core/client.h"
+#include "client/core/core.h"
+
+/* host.c: The daemon's host port. */
 
 struct host;
 
@@ -17,3 +19,86 @@ void host_tell_settings(struct host *);
 /* Cuts short any search for devices. */
 void host_hurry(struct host *);
 void host_close(struct host *);
+
+/* system.c: What the operating system says about the machine. One file a platform implements this.
+ */
+
+/* All but the speeds. Servers tell hosts apart by these texts, so they are spelt as BOINC does. */
+struct host_info system_describe(void);
+/* For system_describe: the CPU, the memory, the operating system and the platforms. */
+void system_describe_platform(struct host_info *);
+/* The CPU time of the calling thread, in seconds. It may go in steps of a clock tick. */
+double system_thread_time(void);
+/* Readies the process for being a daemon with many children. */
+void system_prepare_process(void);
+int system_timezone(double time); /* seconds east of UTC */
+void system_lower_priority(void); /* of every thread, for good */
+
+/* disk_probe.c: Finds out when a full or failing disk can be written again. */
+
+struct disk_probe;
+
+/* Slots are emptied and results sent only once the state is saved, so a full disk would stay full
+ * if no room had been kept back for saving it. This keeps some if there is room for work, which it
+ * returns, and else gives it up. It can block. */
+bool disk_review_reserve(void);
+
+struct disk_probe *disk_probe_new(uv_loop_t *, struct client *);
+/* Tries now and then, and posts EVENT_DISK_READY at the first success. */
+void disk_probe_start(struct disk_probe *);
+void disk_probe_free(struct disk_probe *);
+
+/* gpu_load.c: What an NVIDIA card is doing. The kernel does not say, so a child process asks NVML.
+ */
+
+#define GPU_LOAD_FLAG "--gpu_is"
+#define GPU_IDLE "idle"
+#define GPU_VACANT "vacant" /* at most a sixteenth of its memory is in use */
+
+/* Blocks for a moment, and at most for seconds. False also if it cannot be told. */
+bool gpu_is(const char *quality, const char *uuid);
+/* The child: the exit status is 0 for yes. */
+int gpu_load_main(const char *quality, const char *uuid);
+
+/* gpu_list.c: Makes one list of cards from what the drivers said. It does no I/O. */
+
+/* Empties the two lists, which are as the probes report them. Each card comes out once, with its
+ * type, number and speed, and is logged along with the reason if it is not usable. */
+struct devices cards_merge(struct devices *cuda, struct devices *opencl, const struct options *,
+                           struct log *);
+/* Whether an option such as <ignore_nvidia_dev> names it. */
+bool card_is_ignored(const struct device *, const struct options *);
+/* Adds the devices of cc_config.xml, but for those of a type that a driver has reported. */
+void cards_add_declared(struct devices *, const struct settings *, struct log *);
+
+/* A long-lived child, "gleaner FLAG WORD", that holds a library which the daemon must not load, and
+ * prints what it learns. */
+
+/* The running program; on Linux even after an upgrade has replaced its file. */
+const char *own_program(void);
+
+/* The helpers that this platform has. The table ends with a zeroed row. */
+extern const struct helper_role {
+    const char *flag;
+    int (*main)(const char *word);
+} helper_roles[];
+
+/* Zeroed, it is not running. */
+struct helper {
+    int pid;
+    int fd; /* its output */
+};
+
+bool helper_start(struct helper *, const char *flag, const char *word);
+/* Takes what it has printed, if anything, without waiting. False once it has ended. */
+bool helper_hear(const struct helper *, char *text, size_t room);
+void helper_stop(struct helper *);
+/* In the child: waits, and is false if the daemon has gone. */
+bool helper_rest(double seconds);
+
+/* probe.c: the child that asks the GPU drivers what they have. */
+
+#define PROBE_FLAG "--detect_gpus"
+
+/* The child's whole life. `api` is "CUDA", "OpenCL", or NULL for both. */
+_Noreturn void probe_main(const char *api);

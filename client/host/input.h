@@ -3,8 +3,7 @@
 
 #include <uv.h>
 
-#include "client/core/guest.h"
-#include "lib/text.h"
+#include "client/limits/limits.h"
 
 #define DISPLAY_FLAG "--watch_display"
 

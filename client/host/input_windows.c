@@ -5,8 +5,6 @@
 
 #include <stdatomic.h>
 
-#include "lib/windows.h"
-
 #include <wtsapi32.h>
 
 #define LAST_INPUT_ANYWHERE 0x7ffe02e4 /* KUSER_SHARED_DATA's LastSystemRITEventTickCount */

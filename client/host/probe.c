@@ -1,10 +1,10 @@
 #include "client/host/probe.h"
 
+#include "client/host/host.h"
+#include "lib/xml/xml.h"
+
 #include <stdio.h>
 #include <uv.h>
-
-#include "lib/xml_read.h"
-#include "lib/xml_write.h"
 
 static const struct xml_dialect dialect = { .root = "finding" };
 

@@ -3,16 +3,13 @@
  * another. Each is whole when it is printed, so those before a crash are kept. */
 #pragma once
 
-#include "client/core/host.h"
 #include "client/host/driver.h"
+#include "client/model/model.h"
 
-#define PROBE_FLAG "--detect_gpus"
 #define PROBE_END "<findings_end/>"
 
 enum { PROBE_PATIENCE = 30 }; /* seconds */
 
-/* The child's whole life. `api` is "CUDA", "OpenCL", or NULL for both. */
-_Noreturn void probe_main(const char *api);
 /* Reads what a child printed, which may be cut short or have a driver's chatter in between. */
 void probe_read(const char *text, struct devices *, struct strings *problems);
 

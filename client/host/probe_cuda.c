@@ -155,7 +155,7 @@ static void report_card(int ordinal)
     if (cuda.partition_uuid || cuda.uuid)
         (cuda.partition_uuid ? cuda.partition_uuid : cuda.uuid)(uuid, handle);
     struct device device = {
-        .type = xstrdup("NVIDIA"),
+        .type = xstrdup(NVIDIA),
         .name = xstrdup(name),
         .pci_address = probe_pci_address((unsigned)attribute(handle, PCI_DOMAIN),
                                          (unsigned)attribute(handle, PCI_BUS),

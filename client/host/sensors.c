@@ -6,8 +6,7 @@
 #include "client/host/gauges.h"
 #include "client/host/input.h"
 #include "client/host/thermal.h"
-#include "client/run/tree.h"
-#include "lib/work.h"
+#include "lib/os/os.h"
 
 #define SHORTEST_LOAD_SPAN 1.5 /* the kernel counts in hundredths of a second */
 

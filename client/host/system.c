@@ -1,10 +1,9 @@
 /* The part of system.h that is the same on every platform. */
-#include "client/host/system.h"
-
 #include <time.h>
 #include <uv.h>
 
-#include "lib/fs.h"
+#include "client/host/host.h"
+#include "lib/os/os.h"
 
 static void describe_network(struct host_info *info)
 {

@@ -1,5 +1,3 @@
-#include "client/host/system.h"
-
 #include <gnu/libc-version.h>
 #include <malloc.h>
 #include <math.h>
@@ -13,7 +11,8 @@
 #include <uv.h>
 
 #include "client/host/gauges.h"
-#include "lib/fs.h"
+#include "client/host/host.h"
+#include "lib/os/os.h"
 
 static char *read_text(const char *path, size_t most)
 {
@@ -132,9 +131,9 @@ void system_describe_platform(struct host_info *info)
     struct sysinfo memory = { 0 };
     sysinfo(&memory);
     describe_cpu(info);
-    struct allowance allowance = gauge_allowance();
-    info->p_ncpus = (int)fmin(info->p_ncpus, ceil(allowance.cpus));
-    info->m_nbytes = fmin((double)memory.totalram * memory.mem_unit, allowance.memory);
+    struct cgroup_limits limits = gauge_cgroup_limits();
+    info->p_ncpus = (int)fmin(info->p_ncpus, ceil(limits.cpus));
+    info->m_nbytes = fmin((double)memory.totalram * memory.mem_unit, limits.memory);
     info->m_swap = (double)memory.totalswap * memory.mem_unit;
     describe_os(info);
     list_platforms(&info->platforms);

@@ -1,9 +1,7 @@
-#include "client/host/system.h"
-
 #include <time.h>
 
 #include "client/host/cpu_windows.h"
-#include "lib/windows.h"
+#include "client/host/host.h"
 
 #define VERSION_KEY L"SOFTWARE\\Microsoft\\Windows NT\\CurrentVersion"
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "client/host/probe.h"
-#include "lib/clock.h"
+#include "lib/os/os.h"
 
 #define NVML_PERIOD 0.5
 #define NVML_RETRY 60.0
@@ -15,7 +15,7 @@ void thermal_choose_cards(struct thermal *thermal, const struct devices *devices
     strings_free(&thermal->addresses);
     for (size_t i = 0; i < devices->count && i < CARDS_SENSED; i++) {
         const struct device *card = &devices->items[i];
-        bool by_nvml = card->usable && card->uuid && text_equal(card->type, "NVIDIA");
+        bool by_nvml = card->usable && card->uuid && text_equal(card->type, NVIDIA);
         if (by_nvml)
             buf_printf(&uuids, "%zu=GPU-%s ", i, card->uuid);
         strings_add(&thermal->addresses,

@@ -1,9 +1,7 @@
 /* Temperatures and power, from the system and NVML. They are only read. */
 #pragma once
 
-#include "client/core/guest.h"
-#include "client/core/host.h"
-#include "client/host/helper.h"
+#include "client/host/host.h"
 
 #define CARDS_FLAG "--watch_cards"
 

@@ -1,9 +1,9 @@
 /* hwmon gives millidegrees and microwatts. */
 #include "client/host/thermal.h"
 
-#include <math.h>
+#include "lib/os/os.h"
 
-#include "client/host/sysfs.h"
+#include <math.h>
 
 /* Degrees from a file such as "temp1_input", or 0 if its sensor is at fault. */
 static double degrees_in(const char *monitor, const char *input)

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-enum { PORTS = 5 };
+enum { PORTS = 6 };
 
 _Static_assert(sizeof(struct ports) == (PORTS + PORT_OPERATIONS) * sizeof(void *),
                "each operation of core/ports.h needs a row in monitor/operations.def");
@@ -18,7 +18,7 @@ static const struct {
 };
 
 /* One project's counts. It outlives the project, since answers may still point at it. */
-struct account {
+struct project_counts {
     struct entry entry;
     char *url;
     struct call_counts counts[PORT_OPERATIONS];
@@ -54,17 +54,18 @@ static const struct project *project_of(const struct record *record)
     }
 }
 
-static struct account *find_account(const struct monitor *monitor, const struct project *project)
+static struct project_counts *find_account(const struct monitor *monitor,
+                                           const struct project *project)
 {
-    return INDEX_FIND(&monitor->accounts, project ? project->url : "", struct account);
+    return INDEX_FIND(&monitor->accounts, project ? project->url : "", struct project_counts);
 }
 
 static struct call_counts *count_call(struct monitor *monitor, enum port_operation operation,
                                       const struct project *project)
 {
-    struct account *account = find_account(monitor, project);
+    struct project_counts *account = find_account(monitor, project);
     if (!account) {
-        account = NEW(struct account);
+        account = NEW(struct project_counts);
         account->url = xstrdup(project ? project->url : "");
         index_add(&monitor->accounts, &account->entry, account->url);
     }
@@ -184,7 +185,7 @@ void monitor_free(struct monitor *monitor)
         monitor->client->tap = (struct tap){ 0 };
     INDEX_EACH (flight, &monitor->flights, struct flight)
         land(monitor, flight);
-    INDEX_EACH (account, &monitor->accounts, struct account) {
+    INDEX_EACH (account, &monitor->accounts, struct project_counts) {
         index_remove(&monitor->accounts, &account->entry);
         free(account->url);
         free(account);
@@ -196,7 +197,7 @@ void monitor_each(const struct monitor *monitor,
 {
     for (size_t i = 0; i <= client_project_count(monitor->client); i++) {
         const struct project *project = i ? client_project(monitor->client, i - 1) : NULL;
-        const struct account *account = find_account(monitor, project);
+        const struct project_counts *account = find_account(monitor, project);
         for (size_t o = 0; account && o < PORT_OPERATIONS; o++)
             if (account->counts[o].calls)
                 visit(&(struct monitor_row){ project, names[o].port, names[o].name,
@@ -220,6 +221,6 @@ void monitor_write_row(const struct monitor_row *row, struct row_writer write, s
 struct call_counts monitor_counts(const struct monitor *monitor, const struct project *project,
                                   enum port_operation operation)
 {
-    const struct account *account = find_account(monitor, project);
+    const struct project_counts *account = find_account(monitor, project);
     return account ? account->counts[operation] : (struct call_counts){ 0 };
 }

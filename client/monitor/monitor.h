@@ -2,7 +2,7 @@
  * makes no system call, so the daemon and the emulator share it. */
 #pragma once
 
-#include "client/core/client.h"
+#include "client/core/core.h"
 
 enum port_operation {
 #define CALL(port, name, ...) OPERATION_##port##_##name,

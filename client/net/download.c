@@ -4,10 +4,6 @@
 
 #include "client/net/hasher.h"
 #include "client/net/net.h"
-#include "lib/fs.h"
-#include "lib/gunzip.h"
-#include "lib/url.h"
-#include "lib/work.h"
 
 enum { WRITE_BEHIND = 8 << 20 };
 

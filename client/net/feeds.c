@@ -1,10 +1,7 @@
-#include "client/net/feeds.h"
-
 #include <curl/curl.h>
 #include <math.h>
 
-#include "client/proto/scheduler.h"
-#include "lib/xml_write.h"
+#include "client/net/net.h"
 
 #define ITEM_LIFE (30 * DAY)
 #define SHORTEST_INTERVAL HOUR
@@ -33,8 +30,9 @@ static void raise_item(const struct feed *feed, const struct xml_node *item)
     time_t published = curl_getdate(xml_child_text(item, "pubDate"), NULL);
     struct notice notice = { .project_name = feed->publisher,
                              .source = feed->url,
-                             .create_time = published > 0 ? (double)published : client->now,
-                             .arrival_time = client->now,
+                             .create_time =
+                                 published > 0 ? (double)published : client_wall_now(client),
+                             .arrival_time = client_wall_now(client),
                              .is_private = xml_child_flag(item, "is_private"),
                              .is_html = true };
     static const struct field fields[] = {
@@ -46,7 +44,7 @@ static void raise_item(const struct feed *feed, const struct xml_node *item)
     fields_read(fields, FROM_SERVER, &notice, item, &unused);
     if (!notice.description)
         notice.description = xstrdup(text_or_empty(notice.title));
-    if (notice.create_time > client->now - ITEM_LIFE &&
+    if (notice.create_time > client_wall_now(client) - ITEM_LIFE &&
         strlen(notice.description) < DESCRIPTION_LONGEST)
         notices_raise(&client->log->notices, &notice);
     fields_free(fields, &notice);
@@ -56,7 +54,7 @@ static void raise_item(const struct feed *feed, const struct xml_node *item)
 static bool read_items(const struct feed *feed, const struct buf *text, struct error *error)
 {
     static const char *const texts[] = { "title", "link", "guid", "description", NULL };
-    static const struct xml_dialect dialect = { "rss", texts, NULL, false };
+    static const struct xml_dialect dialect = { "rss", texts, NULL, 0 };
     struct notices *notices = &feed->feeds->net->client->log->notices;
     struct xml_reader *reader = xml_reader_new(&dialect);
     const struct xml_node *root = xml_reader_finish(reader, text->data, text->size, error);
@@ -91,7 +89,7 @@ static void on_done(struct http_call *call)
         feed->due += SHORTEST_INTERVAL - feed->interval;
     if (log->flags.notice_debug && !feed->dropped)
         log_say(log, LOG_INFO, feed->publisher, "[notice] feed: %s",
-                ok ? "read" : call->error.text);
+                ok ? "read" : call->error.message);
     http_call_reset(call);
     feed->calling = false;
     feed->feeds->calls--;
@@ -119,7 +117,7 @@ static void drop_feeds(struct publisher *publisher)
 static void list_feeds(struct feeds *feeds, struct publisher *publisher, const char *name)
 {
     static const char *const texts[] = { "url", NULL };
-    static const struct xml_dialect dialect = { "rss_feeds", texts, NULL, false };
+    static const struct xml_dialect dialect = { "rss_feeds", texts, NULL, 0 };
     struct buf text = { 0 };
     struct error unused;
     xml_raw(&text, dialect.root, publisher->list);

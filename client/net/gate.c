@@ -1,8 +1,8 @@
 #include "client/net/gate.h"
 
-#include <math.h>
+#include "lib/boinc/boinc.h"
 
-#include "lib/text.h"
+#include <math.h>
 
 #define PATIENCE 0.1
 
@@ -16,8 +16,7 @@ struct gate {
 
 struct gate *gate_join(struct index *gates, const char *url)
 {
-    const char *host = strstr(url, "//");
-    char *server = xstrndup(url, host ? (size_t)(host + 2 - url) + strcspn(host + 2, "/") : 0);
+    char *server = xstrndup(url, url_origin_length(url));
     struct gate *gate = INDEX_FIND(gates, server, struct gate);
     if (gate) {
         free(server);

@@ -3,7 +3,7 @@
  * a tenth of a second in all, and then twice as many each time that one alone has. */
 #pragma once
 
-#include "lib/index.h"
+#include "lib/util/util.h"
 
 /* The calls to one server. */
 struct gate;

@@ -2,7 +2,7 @@
  * a long stream is taken on a thread of its own, a bounded way behind. */
 #pragma once
 
-#include "lib/crypto.h"
+#include "lib/util/util.h"
 
 struct hasher;
 struct hasher *hasher_new(void);

@@ -5,11 +5,9 @@
 #include <math.h>
 
 #include "client/net/gate.h"
+#include "client/net/net.h"
 #include "client/net/route.h"
 #include "client/net/trust.h"
-#include "lib/fs.h"
-#include "lib/language.h"
-#include "lib/work.h"
 
 enum { CONNECT_SECONDS = 45, REDIRECTS_MOST = 50, IDLE_CONNECTIONS = 64, BUFFER_SIZE = 128 << 10 };
 
@@ -253,13 +251,13 @@ static void explain(struct http_call *call, CURLcode result)
     else if (result == CURLE_UNSUPPORTED_PROTOCOL && call->https_only)
         error_set(&call->error, ERR_URL, _("it leads to an address that is not HTTPS"));
     else if (result == CURLE_UNSUPPORTED_PROTOCOL || result == CURLE_URL_MALFORMAT)
-        error_set(&call->error, ERR_URL, "%s", detail);
+        error_set(&call->error, ERR_URL, "%s", message_of(detail).text);
     else if (result != CURLE_OK)
         error_set(&call->error,
                   result == CURLE_COULDNT_RESOLVE_HOST ? ERR_NAME_LOOKUP
                   : result == CURLE_COULDNT_CONNECT    ? ERR_CONNECT
                                                        : ERR_HTTP_TRANSIENT,
-                  "%s", detail);
+                  "%s", message_of(detail).text);
 }
 
 static void end_call(struct http *http, struct http_call *call)

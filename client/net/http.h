@@ -6,8 +6,7 @@
 #include <stdio.h>
 #include <uv.h>
 
-#include "client/core/settings.h"
-#include "lib/list.h"
+#include "client/model/model.h"
 
 struct http;
 

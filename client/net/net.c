@@ -1,8 +1,6 @@
 #include "client/net/net.h"
 
-#include "client/net/traffic.h"
 #include "config.h"
-#include "lib/fs.h"
 
 static void start_transfer(void *self, struct transfer *transfer)
 {
@@ -33,7 +31,7 @@ struct net_progress net_progress(const struct transfer *transfer)
                                   .moved = moved };
 }
 
-struct net *net_open(uv_loop_t *loop, struct client *client, struct scribe *scribe)
+struct net *net_open(uv_loop_t *loop, struct client *client, struct file_writer *writer)
 {
     static const char bundle[] = "ca-bundle.crt";
     const struct strings *platforms = &client->machine.info.platforms;
@@ -44,7 +42,7 @@ struct net *net_open(uv_loop_t *loop, struct client *client, struct scribe *scri
     struct net *net = NEW(struct net);
     *net = (struct net){ .loop = loop,
                          .client = client,
-                         .scribe = scribe,
+                         .writer = writer,
                          .traffic_saved = client->now,
                          .http = http_new(loop, agent, fs_exists(bundle) ? bundle : NULL) };
     traffic_load(client);

@@ -3,8 +3,6 @@
 #include <curl/curl.h>
 #include <math.h>
 
-#include "lib/url.h"
-
 #define PACE_BURST 0.1 /* seconds of unused rate that can be made up for */
 
 static bool uses_http(const struct proxy *proxy)
@@ -12,19 +10,43 @@ static bool uses_http(const struct proxy *proxy)
     return proxy->use_http_proxy && proxy->http_server_name;
 }
 
-static char *make_url(const char *scheme, const char *host, int port)
+CURLU *url_parse(const char *text)
 {
-    const char *bare = strstr(host, "://");
-    bare = bare ? bare + 3 : host;
-    const char *colon = strchr(bare, ':');
-    bool ipv6 = colon && *bare != '[' && strchr(colon + 1, ':');
-    bool has_port = !ipv6 && strchr(*bare == '[' ? bare + strcspn(bare, "]") : bare, ':');
-    struct buf url = { 0 };
-    buf_printf(&url, ipv6 ? "%s://[%.*s]" : "%s://%.*s", url_is_https(host) ? "https" : scheme,
-               (int)strcspn(bare, "/"), bare);
-    if (!has_port && port > 0)
-        buf_printf(&url, ":%d", port);
-    return buf_take(&url);
+    CURLU *url = curl_url();
+    char *bracketed = text_format("[%s]", text);
+    if (curl_url_set(url, CURLUPART_URL, text, CURLU_DEFAULT_SCHEME | CURLU_NON_SUPPORT_SCHEME))
+        curl_url_set(url, CURLUPART_URL, bracketed, CURLU_DEFAULT_SCHEME);
+    free(bracketed);
+    return url;
+}
+
+char *url_take_part(CURLU *url, CURLUPart part)
+{
+    char *text = NULL;
+    curl_url_get(url, part, &text, 0);
+    char *copy = xstrdup(text_or_empty(text));
+    curl_free(text);
+    curl_url_cleanup(url);
+    return copy;
+}
+
+/* What is no server's name is passed on as it is, so that the calls fail and do not go direct. */
+static char *make_url(const char *scheme, const char *server, int port)
+{
+    CURLU *url = url_parse(server);
+    char *own_port = url_take_part(curl_url_dup(url), CURLUPART_PORT),
+         *usual = text_format("%d", port);
+    curl_url_set(url, CURLUPART_SCHEME, url_is_https(server) ? "https" : scheme,
+                 CURLU_NON_SUPPORT_SCHEME);
+    if (!*own_port && port > 0)
+        curl_url_set(url, CURLUPART_PORT, usual, 0);
+    char *text = url_take_part(url, CURLUPART_URL);
+    text[url_origin_length(text)] = '\0';
+    if (!*text)
+        text_set(&text, server);
+    free(own_port);
+    free(usual);
+    return text;
 }
 
 char *proxy_url(const struct proxy *proxy)
@@ -65,15 +87,14 @@ static void exempt(CURL *easy, const char *list)
 {
     struct buf hosts = { 0 };
     for (const char *at = list; *(at += strspn(at, ",; \t\r\n"));) {
-        char *entry = xstrndup(at, strcspn(at, ",; \t\r\n")), *host = strstr(entry, "://");
+        char *entry = xstrndup(at, strcspn(at, ",; \t\r\n"));
+        char *host = url_take_part(url_parse(entry), CURLUPART_HOST);
+        bool is_plain = !*host || *host == '[' ||
+                        (strchr(entry, '/') && !strstr(entry, "://")); /* or a subnet */
+        buf_printf(&hosts, "%s%s", hosts.size ? "," : "", is_plain ? entry : host);
         at += strlen(entry);
-        char *colon = strchr(host = host ? host + 3 : entry, ':');
-        if (host != entry)
-            host[strcspn(host, "/")] = '\0';
-        if (colon && !strchr(colon + 1, ':'))
-            *colon = '\0';
-        buf_printf(&hosts, "%s%s", hosts.size ? "," : "", host);
         free(entry);
+        free(host);
     }
     curl_easy_setopt(easy, CURLOPT_NOPROXY, buf_text(&hosts));
     buf_free(&hosts);

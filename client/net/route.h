@@ -1,7 +1,9 @@
 /* How HTTP calls leave the host: the proxy, the version of HTTP, and the pace. */
 #pragma once
 
-#include "client/core/settings.h"
+#include <curl/curl.h>
+
+#include "client/model/model.h"
 
 struct route {
     struct proxy proxy;
@@ -24,3 +26,8 @@ struct pace {
 
 /* Books the bytes, unless those before them are not paid for yet. */
 bool pace_admit(struct pace *, size_t bytes, double now);
+
+/* libcurl's parser, for a URL or a bare host. The second function frees it, and its caller the
+ * part, which is empty if the URL has none. */
+CURLU *url_parse(const char *text);
+char *url_take_part(CURLU *, CURLUPart);

@@ -1,17 +1,13 @@
 /* Fetches master pages and calls schedulers. */
-#include "client/proto/scheduler.h"
-
-#include "client/net/enclosures.h"
+#include "client/net/attachments.h"
 #include "client/net/net.h"
-#include "lib/url.h"
-#include "lib/work.h"
 
 struct exchange {
     struct http_call call;
     struct net *net;
     struct project *project;
     struct reply_reader *reader;
-    struct enclosures enclosures;
+    struct attachments attachments;
     struct work work;
     struct event event;
     bool upgraded; /* HTTPS is tried in place of the plain HTTP that the project named */
@@ -50,7 +46,7 @@ static void exchange_end(struct exchange *exchange, struct event *event)
     exchange->project->contact.call = NULL;
     client_post(exchange->net->client, event);
     reply_reader_free(exchange->reader);
-    enclosures_free(&exchange->enclosures);
+    attachments_free(&exchange->attachments);
     http_call_reset(&exchange->call);
     free(exchange);
 }
@@ -74,13 +70,13 @@ void net_read_master(void *self, struct project *project)
 
 static bool enclose(struct http_call *call)
 {
-    enclosures_add(&exchange_of(call)->enclosures, &call->body);
+    attachments_add(&exchange_of(call)->attachments, &call->body);
     return true;
 }
 
 static void settle_trickles(struct work *work)
 {
-    enclosures_settle(&OWNER(work, struct exchange, work)->enclosures);
+    attachments_settle(&OWNER(work, struct exchange, work)->attachments);
 }
 
 static void on_settled(struct work *work)
@@ -111,7 +107,7 @@ static void on_reply(struct http_call *call)
     else
         event.reply->server_time = call->date;
     exchange->event = event;
-    if (event.reply && event.reply->message_ack && exchange->enclosures.sent.count)
+    if (event.reply && event.reply->message_ack && exchange->attachments.sent.count)
         work_start(exchange->net->loop, &exchange->work, settle_trickles, on_settled);
     else
         exchange_end(exchange, &event);
@@ -126,7 +122,7 @@ void net_call_scheduler(void *self, struct project *project)
     exchange->upgraded = call->https_only && text_starts(url, "http://");
     exchange->reader = reply_reader_new(project);
     call->url = exchange->upgraded ? text_format("https%s", url + strlen("http")) : xstrdup(url);
-    exchange->enclosures = enclosures_plan(project);
+    exchange->attachments = attachments_plan(project);
     call->begin = enclose;
     call->receive = receive_reply;
     scheduler_request_write(net->client, project, &call->body);

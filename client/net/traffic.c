@@ -1,11 +1,7 @@
-#include "client/net/traffic.h"
+#include <curl/curl.h>
 
-#include "client/core/command.h"
+#include "client/net/net.h"
 #include "client/net/route.h"
-#include "lib/fs.h"
-#include "lib/scribe.h"
-#include "lib/xml_read.h"
-#include "lib/xml_write.h"
 
 #define HISTORY_FILE "daily_xfer_history.xml"
 #define SAVE_PERIOD 600.0
@@ -30,7 +26,7 @@ void traffic_load(struct client *client)
         const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, &error);
         if (!root) {
             log_say(client->log, LOG_FAULT, NULL, _("%s: %s. It is kept as %s"), HISTORY_FILE,
-                    error.text, HISTORY_FILE ".kept");
+                    error.message, HISTORY_FILE ".kept");
             fs_rename(HISTORY_FILE, HISTORY_FILE ".kept", &error);
         }
         XML_EACH (node, root) {
@@ -57,29 +53,30 @@ void traffic_save(struct net *net)
     if (!net->traffic_unsaved)
         return;
     traffic_write(&net->client->traffic, &text);
-    scribe_replace(net->scribe, HISTORY_FILE, &text);
+    file_writer_replace(net->writer, HISTORY_FILE, &text);
     net->traffic_unsaved = false;
     net->traffic_saved = net->client->now;
 }
 
 /* A query or a user name can hold a key, so neither is logged. */
-static char *url_for_log(const char *url, const char *ends)
+static char *url_for_log(const char *text)
 {
-    const char *host = strstr(url, "://");
-    host = host ? host + 3 : url;
-    const char *at = memchr(host, '@', strcspn(host, "/")), *rest = at ? at + 1 : host;
-    return text_format("%.*s%.*s", (int)(host - url), url, (int)strcspn(rest, ends), rest);
+    static const CURLUPart secret[] = { CURLUPART_USER, CURLUPART_PASSWORD, CURLUPART_QUERY };
+    CURLU *url = url_parse(text);
+    for (size_t i = 0; i < COUNT(secret); i++)
+        curl_url_set(url, secret[i], NULL, 0);
+    return url_take_part(url, CURLUPART_URL);
 }
 
 static void log_call(const struct client *client, const struct http_call *call)
 {
     struct log *log = client->log;
-    char *url = url_for_log(call->url, "?");
+    char *url = url_for_log(call->url);
     char *proxy = proxy_url(proxy_choose(&client->settings.options, &client->machine.proxy));
     if (log->flags.http_debug)
         log_say(log, LOG_INFO, NULL, "[http] %s %s: status %ld %s",
                 call->body.size ? "POST" : "GET", url, call->status,
-                call->error.code ? call->error.text : "");
+                call->error.code ? call->error.message : "");
     if (log->flags.http_xfer_debug)
         log_say(log, LOG_INFO, NULL, "[http_xfer] %s: %.0f bytes sent, %.0f received", url,
                 call->wire_up, call->wire_down);
@@ -91,11 +88,12 @@ static void log_call(const struct client *client, const struct http_call *call)
 
 static void warn_of_distrust(struct net *net, const struct http_call *call)
 {
-    char *server = url_for_log(call->url, "/?");
+    char *server = url_for_log(call->url);
+    server[url_origin_length(server)] = '\0';
     if (!strings_contain(&net->distrusted, server)) {
         strings_add(&net->distrusted, server);
         log_say(net->client->log, LOG_ALERT, NULL, _("No file can be exchanged with %s: %s"),
-                server, call->error.text);
+                server, call->error.message);
     }
     free(server);
 }

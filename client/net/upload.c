@@ -1,11 +1,7 @@
 /* An upload asks how much the server has, and sends the rest. */
-#include "client/proto/upload.h"
-
 #include <math.h>
 
 #include "client/net/net.h"
-#include "client/proto/scheduler.h"
-#include "lib/fs.h"
 
 enum { WORTH_RESUMING = 8192 };
 

@@ -1,4 +1,4 @@
-#include "client/policy/backoff.h"
+#include "client/policy/policy.h"
 
 #include <math.h>
 
@@ -12,14 +12,14 @@ double backoff_contact(struct rng *rng, int failures)
     return backoff_doubling(rng, failures, 60, 4 * HOUR);
 }
 
-void backoff_resource(struct rng *rng, struct supply *supply, double now)
+void backoff_resource(struct rng *rng, struct project_resource *rsc, double now)
 {
-    supply->backoff_interval = fmin(fmax(2 * supply->backoff_interval, 600), DAY);
-    supply->backoff_until = now + supply->backoff_interval * rng_between(rng, 0.5, 1.5);
+    rsc->backoff_interval = fmin(fmax(2 * rsc->backoff_interval, 600), DAY);
+    rsc->backoff_until = now + rsc->backoff_interval * rng_between(rng, 0.5, 1.5);
 }
 
-void backoff_resource_clear(struct supply *supply)
+void backoff_resource_clear(struct project_resource *rsc)
 {
-    supply->backoff_interval = 0;
-    supply->backoff_until = 0;
+    rsc->backoff_interval = 0;
+    rsc->backoff_until = 0;
 }

@@ -1,10 +1,10 @@
-#include "client/policy/estimate.h"
+#include "client/policy/policy.h"
 
 #include <math.h>
 
 #define SHORTEST 1e-3
 
-#define FIRST_VARIANCE (0.25 * 0.25) /* before any job of a lane has finished */
+#define FIRST_VARIANCE (0.25 * 0.25) /* before any job of a queue has finished */
 #define LEAST_WEIGHT 0.1             /* of the latest job in what is learnt */
 #define CORRECTION_MOST 100.0
 
@@ -12,7 +12,7 @@ enum { ARRIVALS_REMEMBERED = 50 };
 
 double estimate_static(const struct job *job)
 {
-    return greater(job->fpops / job->lane->flops, SHORTEST);
+    return greater(job->fpops / job->queue->flops, SHORTEST);
 }
 
 static double plausible(double correction)
@@ -21,14 +21,15 @@ static double plausible(double correction)
 }
 
 /* The pace does not depend on the version's stated speed, which servers keep adjusting. */
-double estimate_correction(const struct lane *lane)
+double estimate_correction(const struct version_queue *queue)
 {
-    return lane->samples ? plausible(lane->pace * lane->flops) : lane->supplier->correction;
+    return queue->learnt.samples ? plausible(queue->learnt.pace * queue->flops)
+                                 : queue->sched->correction;
 }
 
-double estimate_correction_sent(const struct supplier *supplier)
+double estimate_correction_sent(const struct project_sched *project)
 {
-    return lesser(supplier->correction, 1);
+    return lesser(project->correction, 1);
 }
 
 double estimate_speed(const struct job *job)
@@ -38,7 +39,7 @@ double estimate_speed(const struct job *job)
 
 static double corrected(const struct job *job)
 {
-    return estimate_static(job) * estimate_correction(job->lane) / estimate_speed(job);
+    return estimate_static(job) * estimate_correction(job->queue) / estimate_speed(job);
 }
 
 double estimate_fraction(const struct job *job, double now)
@@ -57,20 +58,20 @@ double estimate_remaining(const struct job *job, double now)
     if (job->fraction <= 0)
         return greater(elapsed / fraction - elapsed, SHORTEST);
     /* R10, R11. The static estimate is worthless once the job has outrun it. */
-    bool trusted = job->lane->fraction_exact || elapsed > corrected(job);
+    bool trusted = job->queue->fraction_exact || elapsed > corrected(job);
     double weight = trusted ? 1 : fraction * fraction;
     double duration = weight * job->fraction_elapsed / fraction + (1 - weight) * corrected(job);
     return greater(duration - elapsed, greater(elapsed * (1 - fraction) / 100, SHORTEST));
 }
 
-static double variance(const struct lane *lane)
+static double variance(const struct version_queue *queue)
 {
-    return lane->samples ? lane->variance : FIRST_VARIANCE;
+    return queue->learnt.samples ? queue->learnt.variance : FIRST_VARIANCE;
 }
 
-double estimate_caution(const struct lane *lane)
+double estimate_caution(const struct version_queue *queue)
 {
-    return 1 + 2 * sqrt(variance(lane));
+    return 1 + 2 * sqrt(variance(queue));
 }
 
 /* The time left if the job goes on as it has so far; 0 if it is too early to say. */
@@ -81,19 +82,19 @@ static double by_trend(const struct job *job, double now)
 
 double estimate_cautious(const struct job *job, double now)
 {
-    double doubt = (estimate_caution(job->lane) - 1) * (1 - job->fraction);
+    double doubt = (estimate_caution(job->queue) - 1) * (1 - job->fraction);
     return greater(estimate_remaining(job, now) * (1 + doubt), by_trend(job, now));
 }
 
 double estimate_hopeful(const struct job *job, double now)
 {
-    double left = estimate_remaining(job, now) / (1 + sqrt(variance(job->lane)));
+    double left = estimate_remaining(job, now) / (1 + sqrt(variance(job->queue)));
     return by_trend(job, now) > 0 ? lesser(left, by_trend(job, now)) : left;
 }
 
-double estimate_typical(const struct lane *lane)
+double estimate_typical(const struct version_queue *queue)
 {
-    return lane->typical / lane->flops * estimate_correction(lane);
+    return queue->learnt.typical / queue->flops * estimate_correction(queue);
 }
 
 static void follow(double *mean, double value)
@@ -103,39 +104,39 @@ static void follow(double *mean, double value)
 
 void estimate_note_arrival(const struct job *job, double received)
 {
-    struct lane *lane = job->lane;
+    struct version_queue *queue = job->queue;
 
-    follow(&lane->typical, job->fpops);
-    lane->latest = job->fpops;
+    follow(&queue->learnt.typical, job->fpops);
+    queue->learnt.latest = job->fpops;
     if (job->deadline > received)
-        follow(&lane->latency, job->deadline - received);
-    if (lane->supplier->supplies[lane->resource].steered)
+        follow(&queue->learnt.latency, job->deadline - received);
+    if (queue->sched->rsc[queue->resource].steered)
         return;
-    LIST_EACH (other, &lane->supplier->lanes, struct lane, link)
-        if (other->resource == lane->resource)
-            other->supplied *= 1 - 1.0 / ARRIVALS_REMEMBERED;
-    lane->supplied += estimate_static(job) * lane_width(lane);
+    LIST_EACH (other, &queue->sched->queues, struct version_queue, link)
+        if (other->resource == queue->resource)
+            other->learnt.supplied *= 1 - 1.0 / ARRIVALS_REMEMBERED;
+    queue->learnt.supplied += estimate_static(job) * queue_width(queue);
 }
 
 /* Estimates rise quickly, because an underestimate misses deadlines, and fall slowly, because many
  * apps end early now and then. */
 void estimate_correct(const struct job *job, bool for_project)
 {
-    struct lane *lane = job->lane;
-    double held = estimate_correction(lane), own = estimate_static(job);
+    struct version_queue *queue = job->queue;
+    double held = estimate_correction(queue), own = estimate_static(job);
     /* A job whose estimate is far below the usual says little about the others. */
     double seen = plausible(held + (job->elapsed * estimate_speed(job) - held * own) /
-                                       greater(own, lane->typical / lane->flops));
-    double weight = greater(1.0 / (lane->samples + 2), LEAST_WEIGHT);
-    double pull = seen > held && !lane->samples          ? 1
-                  : seen > held * estimate_caution(lane) ? 0.5
-                                                         : weight;
+                                       greater(own, queue->learnt.typical / queue->flops));
+    double weight = greater(1.0 / (queue->learnt.samples + 2), LEAST_WEIGHT);
+    double pull = seen > held && !queue->learnt.samples   ? 1
+                  : seen > held * estimate_caution(queue) ? 0.5
+                                                          : weight;
     double learnt = held + pull * (seen - held), error = (seen - held) / greater(learnt, held);
-    lane->variance = variance(lane) + weight * (error * error - variance(lane));
-    lane->pace = learnt / lane->flops;
-    lane->samples += lane->samples < INT16_MAX;
+    queue->learnt.variance = variance(queue) + weight * (error * error - variance(queue));
+    queue->learnt.pace = learnt / queue->flops;
+    queue->learnt.samples += queue->learnt.samples < INT16_MAX;
     if (for_project) {
-        double *correction = &lane->supplier->correction;
+        double *correction = &queue->sched->correction;
         pull = seen > 1.1 * *correction ? 1 : seen < 0.1 * *correction ? 0.01 : 0.1;
         *correction += pull * (seen - *correction);
     }

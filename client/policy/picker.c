@@ -2,97 +2,97 @@
 
 #include <math.h>
 
-#include "client/policy/priority.h"
+#include "client/policy/policy.h"
 
 /* Holding the whole host counts like this part of all recent credit. */
 #define LOAD_AS_CREDIT (1.0 / 24)
 #define LATE_PENALTY 1e4 /* puts a job that is bound to be late below any backup project's */
 
-/* Moves the cursor to the first job of the lane's rank from `link` on, or else of a later rank. */
-static void seek(struct lane *lane, const struct link *link)
+/* Moves the cursor to the first job of the queue's rank from `link` on, or else of a later rank. */
+static void seek(struct version_queue *queue, const struct link *link)
 {
-    static const enum job_queue queues[] = { QUEUE_STARTED, QUEUE_STARTED, QUEUE_READY,
-                                             QUEUE_COMING };
-    for (;; link = lane->queues[queues[++lane->rank]].head) {
+    static const enum job_state queues[] = { JOB_STARTED, JOB_STARTED, JOB_READY, JOB_DOWNLOADING };
+    for (;; link = queue->jobs[queues[++queue->scratch.rank]].head) {
         for (; link; link = link->next) {
-            lane->cursor = OWNER(link, struct job, link);
-            if (lane->rank >= RANK_READY || lane->cursor->running == (lane->rank == RANK_RUNNING))
+            queue->scratch.cursor = OWNER(link, struct job, link);
+            if (queue->scratch.rank >= RANK_READY ||
+                queue->scratch.cursor->running == (queue->scratch.rank == RANK_RUNNING))
                 return;
         }
-        lane->cursor = NULL;
-        if (lane->rank < RANK_RUNNING || lane->rank >= RANK_COMING)
+        queue->scratch.cursor = NULL;
+        if (queue->scratch.rank < RANK_RUNNING || queue->scratch.rank >= RANK_COMING)
             return;
     }
 }
 
-void picker_skip(struct lane *lane)
+void picker_skip(struct version_queue *queue)
 {
-    seek(lane, lane->cursor->link.next);
+    seek(queue, queue->scratch.cursor->link.next);
 }
 
 struct picker picker_begin(struct workload *workload, enum rank last_rank)
 {
     double credit = 0, shares = 0, host_weight = weight_of_host(workload);
-    for (size_t i = 0; i < workload->supplier_count; i++) {
-        const struct supplier *supplier = workload->suppliers[i];
-        credit += supplier->jobs ? supplier->rec : 0;
-        shares += supplier->jobs ? supplier->share : 0;
+    for (size_t i = 0; i < workload->project_count; i++) {
+        const struct project_sched *project = workload->projects[i];
+        credit += project->jobs ? project->rec : 0;
+        shares += project->jobs ? project->share : 0;
     }
-    for (size_t i = 0; i < workload->supplier_count; i++) {
-        struct supplier *supplier = workload->suppliers[i];
-        supplier->recent = credit > 0 ? supplier->rec / credit : 0;
-        supplier->share_part = shares > 0 ? supplier->share / shares : 1;
-        supplier->quota.used = 0;
-        LIST_EACH (lane, &supplier->lanes, struct lane, link) {
-            lane->load = LOAD_AS_CREDIT * weight_of_lane(workload, lane) / host_weight;
-            lane->quota->used = 0;
-            supplier->supplies[lane->resource].load = 0;
-            lane->passed = 0;
-            lane->rank = RANK_RUNNING;
-            lane->cursor = NULL;
-            if (!lane->background && lane_is_usable(workload, lane))
-                seek(lane, lane->queues[QUEUE_STARTED].head);
+    for (size_t i = 0; i < workload->project_count; i++) {
+        struct project_sched *project = workload->projects[i];
+        project->scratch.recent = credit > 0 ? project->rec / credit : 0;
+        project->scratch.share_part = shares > 0 ? project->share / shares : 1;
+        project->quota.used = 0;
+        LIST_EACH (queue, &project->queues, struct version_queue, link) {
+            queue->scratch.load = LOAD_AS_CREDIT * weight_of_queue(workload, queue) / host_weight;
+            queue->quota->used = 0;
+            project->scratch.load[queue->resource] = 0;
+            queue->scratch.passed = 0;
+            queue->scratch.rank = RANK_RUNNING;
+            queue->scratch.cursor = NULL;
+            if (!queue->background && queue_is_usable(workload, queue))
+                seek(queue, queue->jobs[JOB_STARTED].head);
         }
     }
     return (struct picker){ workload, last_rank, .round = 1 };
 }
 
-static bool goes_before(const struct lane *a, const struct lane *b)
+static bool goes_before(const struct version_queue *a, const struct version_queue *b)
 {
-    if (a->cursor->late != b->cursor->late)
-        return b->cursor->late;
-    return a->rank != b->rank ? a->rank < b->rank : a->cursor->order < b->cursor->order;
+    if (a->scratch.cursor->late != b->scratch.cursor->late)
+        return b->scratch.cursor->late;
+    return a->scratch.rank != b->scratch.rank ? a->scratch.rank < b->scratch.rank
+                                              : a->scratch.cursor->order < b->scratch.cursor->order;
 }
 
-static struct job *first_of(const struct picker *picker, const struct supplier *supplier,
+static struct job *first_of(const struct picker *picker, const struct project_sched *project,
                             int resource, bool unchosen)
 {
-    const struct lane *first = NULL;
-    LIST_EACH (lane, &supplier->lanes, struct lane, link) {
-        if (lane->resource != resource || lane->passed == picker->round)
+    const struct version_queue *first = NULL;
+    LIST_EACH (queue, &project->queues, struct version_queue, link) {
+        if (queue->resource != resource || queue->scratch.passed == picker->round)
             continue;
-        while (unchosen && lane->cursor && lane->cursor->chosen)
-            picker_skip(lane);
-        if (lane->cursor && lane->rank <= (int)picker->last_rank &&
-            (!first || goes_before(lane, first)))
-            first = lane;
+        while (unchosen && queue->scratch.cursor && queue->scratch.cursor->chosen)
+            picker_skip(queue);
+        if (queue->scratch.cursor && queue->scratch.rank <= (int)picker->last_rank &&
+            (!first || goes_before(queue, first)))
+            first = queue;
     }
-    return first ? first->cursor : NULL;
+    return first ? first->scratch.cursor : NULL;
 }
 
 struct job *picker_peek(struct picker *picker, int resource, bool unchosen)
 {
     struct job *best = NULL;
     double highest = -INFINITY;
-    for (size_t i = 0; i < picker->workload->supplier_count; i++) {
-        const struct supplier *supplier = picker->workload->suppliers[i];
-        if (!supplier->jobs)
+    for (size_t i = 0; i < picker->workload->project_count; i++) {
+        const struct project_sched *project = picker->workload->projects[i];
+        if (!project->jobs)
             continue;
-        double priority =
-            priority_of(supplier->recent + supplier->supplies[resource].load, supplier->share_part);
-        struct job *job =
-            priority > highest ? first_of(picker, supplier, resource, unchosen) : NULL;
-        if (job && job->late && job->queue != QUEUE_STARTED)
+        double priority = priority_of(project->scratch.recent + project->scratch.load[resource],
+                                      project->scratch.share_part);
+        struct job *job = priority > highest ? first_of(picker, project, resource, unchosen) : NULL;
+        if (job && job->late && job->state != JOB_STARTED)
             priority -= LATE_PENALTY;
         if (job && priority > highest) {
             best = job;
@@ -102,9 +102,9 @@ struct job *picker_peek(struct picker *picker, int resource, bool unchosen)
     return best;
 }
 
-void picker_pass(const struct picker *picker, struct lane *lane)
+void picker_pass(const struct picker *picker, struct version_queue *queue)
 {
-    lane->passed = picker->round;
+    queue->scratch.passed = picker->round;
 }
 
 void picker_next_round(struct picker *picker)
@@ -114,12 +114,12 @@ void picker_next_round(struct picker *picker)
 
 void picker_charge(struct picker *picker, const struct job *job, int jobs)
 {
-    const struct lane *lane = job->lane;
+    const struct version_queue *queue = job->queue;
     picker->memory += jobs * job->memory;
-    lane->quota->used += jobs;
-    lane->supplier->quota.used += jobs;
-    if (!lane->background)
-        lane->supplier->supplies[lane->resource].load += jobs * lane->load;
+    queue->quota->used += jobs;
+    queue->sched->quota.used += jobs;
+    if (!queue->background)
+        queue->sched->scratch.load[queue->resource] += jobs * queue->scratch.load;
 }
 
 static double quota_left(const struct quota *quota)
@@ -127,29 +127,30 @@ static double quota_left(const struct quota *quota)
     return quota->most ? (double)(quota->most - quota->used) : INFINITY;
 }
 
-enum wait_reason picker_obstacle(const struct picker *picker, const struct lane *lane,
+enum wait_reason picker_obstacle(const struct picker *picker, const struct version_queue *queue,
                                  double memory)
 {
-    if (quota_left(lane->quota) <= 0)
+    if (quota_left(queue->quota) <= 0)
         return WAIT_APP_LIMIT;
-    if (quota_left(&lane->supplier->quota) <= 0)
+    if (quota_left(&queue->sched->quota) <= 0)
         return WAIT_PROJECT_LIMIT;
     return picker->memory + memory > picker->workload->memory + 1 ? WAIT_MEMORY : WAIT_TURN;
 }
 
-static bool is_empty(const struct lane *lane)
+static bool is_empty(const struct version_queue *queue)
 {
-    return !lane->queues[QUEUE_STARTED].count && !lane->queues[QUEUE_READY].count &&
-           !lane->queues[QUEUE_COMING].count;
+    return !queue->jobs[JOB_STARTED].count && !queue->jobs[JOB_READY].count &&
+           !queue->jobs[JOB_DOWNLOADING].count;
 }
 
-/* Only a new job can correct what past ones showed of a lane's memory, so there is room for one. */
-double picker_headroom(const struct picker *picker, const struct lane *lane)
+/* Only a new job can correct what past ones showed of a queue's memory, so there is room for one.
+ */
+double picker_headroom(const struct picker *picker, const struct version_queue *queue)
 {
-    double room = lesser(quota_left(lane->quota), quota_left(&lane->supplier->quota));
-    if (lane->memory > 0)
-        room = lesser(room,
-                      greater(floor((picker->workload->memory + 1 - picker->memory) / lane->memory),
-                              is_empty(lane)));
+    double room = lesser(quota_left(queue->quota), quota_left(&queue->sched->quota));
+    if (queue->learnt.memory > 0)
+        room = lesser(room, greater(floor((picker->workload->memory + 1 - picker->memory) /
+                                          queue->learnt.memory),
+                                    is_empty(queue)));
     return greater(room, 0);
 }

@@ -1,4 +1,4 @@
-#include "client/policy/priority.h"
+#include "client/policy/policy.h"
 
 #include <math.h>
 
@@ -11,10 +11,10 @@ double weight_of_instance(const struct workload *workload, int resource)
     return workload->resources[resource].flops * (resource == CPU ? 1 : GPU_EFFICIENCY);
 }
 
-double weight_of_lane(const struct workload *workload, const struct lane *lane)
+double weight_of_queue(const struct workload *workload, const struct version_queue *queue)
 {
-    return lane->cpus * weight_of_instance(workload, CPU) +
-           lane->gpus * weight_of_instance(workload, lane->resource);
+    return queue->cpus * weight_of_instance(workload, CPU) +
+           queue->gpus * weight_of_instance(workload, queue->resource);
 }
 
 double weight_of_host(const struct workload *workload)
@@ -28,20 +28,20 @@ double weight_of_host(const struct workload *workload)
 void rec_advance(struct workload *workload, double seconds)
 {
     double kept = exp2(-seconds / workload->rec_half_life);
-    for (size_t i = 0; i < workload->supplier_count; i++) {
-        struct supplier *supplier = workload->suppliers[i];
+    for (size_t i = 0; i < workload->project_count; i++) {
+        struct project_sched *project = workload->projects[i];
         double flops = 0;
-        absence_advance(&supplier->outage, seconds, supplier->contact_failing);
+        absence_advance(&project->outage, seconds, project->contact_failing);
         for (int r = 0; r < workload->resource_count; r++)
-            flops += supplier->supplies[r].running * weight_of_instance(workload, r);
-        supplier->rec = kept * supplier->rec + (1 - kept) * flops * CREDIT_PER_FLOPS_DAY;
+            flops += project->rsc[r].running * weight_of_instance(workload, r);
+        project->rec = kept * project->rec + (1 - kept) * flops * CREDIT_PER_FLOPS_DAY;
     }
 }
 
-double work_credited(const struct workload *workload, const struct supplier *supplier)
+double work_credited(const struct workload *workload, const struct project_sched *project)
 {
-    return supplier->rec / CREDIT_PER_FLOPS_DAY * workload->rec_half_life / M_LN2 +
-           supplier->queued_fpops + supplier->next_fpops / 2;
+    return project->rec / CREDIT_PER_FLOPS_DAY * workload->rec_half_life / M_LN2 +
+           project->queued_fpops + project->next_fpops / 2;
 }
 
 double priority_of(double credit_part, double share_part)
@@ -51,12 +51,12 @@ double priority_of(double credit_part, double share_part)
     return fmax(-credit_part / share_part, BACKUP_PRIORITY + 1);
 }
 
-double share_of(const struct workload *workload, const struct supplier *supplier)
+double share_of(const struct workload *workload, const struct project_sched *project)
 {
-    if (supplier->share > 0)
-        return supplier->share;
-    for (size_t i = 0; i < workload->supplier_count; i++)
-        if (workload->suppliers[i]->share > 0)
+    if (project->share > 0)
+        return project->share;
+    for (size_t i = 0; i < workload->project_count; i++)
+        if (workload->projects[i]->share > 0)
             return 0;
     return 100;
 }

@@ -1,14 +1,12 @@
-#include "client/policy/run_order.h"
-
 #include <math.h>
 
-#include "client/policy/cards.h"
 #include "client/policy/deadline.h"
+#include "client/policy/policy.h"
 #include "client/policy/vacancy.h"
 
 #define DOWNLOAD_PATIENCE 600.0
 
-/* Memory and downloads differ from job to job, so a lane is not given up at the first that fails.
+/* Memory and downloads differ from job to job, so a queue is not given up at the first that fails.
  */
 enum { SKIPS_MOST = 256 };
 
@@ -27,16 +25,16 @@ struct planner {
 
 enum wait_reason run_wait_reason(const struct workload *workload, const struct job *job)
 {
-    const struct lane *lane = job->lane;
-    if (!lane_is_usable(workload, lane))
-        return lane->cpus > workload->resources[CPU].count ? WAIT_CPUS : WAIT_NO_DEVICE;
-    if (workload->resources[lane->resource].suspended)
+    const struct version_queue *queue = job->queue;
+    if (!queue_is_usable(workload, queue))
+        return queue->cpus > workload->resources[CPU].count ? WAIT_CPUS : WAIT_NO_DEVICE;
+    if (workload->resources[queue->resource].suspended)
         return WAIT_SUSPENDED;
-    if (job->queue == QUEUE_STARTED && job->why)
+    if (job->state == JOB_STARTED && job->why)
         return job->why;
     if (job->memory > workload->memory)
         return WAIT_MEMORY;
-    return lane->why ? lane->why : job->late ? WAIT_LATE : WAIT_TURN;
+    return queue->why ? queue->why : job->late ? WAIT_LATE : WAIT_TURN;
 }
 
 /* The CPUs left for CPU jobs. Unless the user set a limit, the fraction of a CPU that feeds a GPU
@@ -66,12 +64,12 @@ static bool has_room(const struct planner *planner, int resource)
     return free_instances(planner, resource) > SLACK;
 }
 
-static bool cpus_fit(const struct planner *planner, const struct lane *lane)
+static bool cpus_fit(const struct planner *planner, const struct version_queue *queue)
 {
-    if (lane->background || lane->cpus <= free_cpus(planner) + SLACK)
+    if (queue->background || queue->cpus <= free_cpus(planner) + SLACK)
         return true;
     /* A GPU never waits for a CPU, and a job wider than the host runs alone. */
-    return !planner->workload->cpus_limited && (lane->resource != CPU || planner->cpus <= 0);
+    return !planner->workload->cpus_limited && (queue->resource != CPU || planner->cpus <= 0);
 }
 
 /* Higher is better: where it runs in mid-slice, a GPU that excluded jobs do not depend on, where
@@ -79,11 +77,11 @@ static bool cpus_fit(const struct planner *planner, const struct lane *lane)
  */
 static int appeal(const struct planner *planner, const struct job *job, int device)
 {
-    int resource = job->lane->resource;
+    int resource = job->queue->resource;
     bool its_own = (job->running || job->paused) && job->devices & device_bit(device);
     double load = planner->loads[resource][device];
     bool fits_beside = load + planner->unplaced[resource][device] +
-                           card_load(planner->workload, job->lane, device) <=
+                           card_load(planner->workload, job->queue, device) <=
                        1 + SLACK;
     return 16 * (its_own && !job->slice_over) +
            8 * !(planner->contested[resource] & device_bit(device)) + 4 * its_own +
@@ -92,14 +90,14 @@ static int appeal(const struct planner *planner, const struct job *job, int devi
 
 static uint64_t find_devices(const struct planner *planner, const struct job *job)
 {
-    const struct lane *lane = job->lane;
-    const double *loads = planner->loads[lane->resource];
+    const struct version_queue *queue = job->queue;
+    const double *loads = planner->loads[queue->resource];
     uint64_t found = 0;
-    for (int needed = (int)ceil(lane->gpus - SLACK); needed > 0; needed--) {
+    for (int needed = (int)ceil(queue->gpus - SLACK); needed > 0; needed--) {
         int best = -1, highest = -1;
-        for (uint64_t rest = lane->devices & ~found; rest; rest &= rest - 1) {
+        for (uint64_t rest = queue->devices & ~found; rest; rest &= rest - 1) {
             int device = __builtin_ctzll(rest);
-            int score = loads[device] + card_load(planner->workload, lane, device) <= 1 + SLACK
+            int score = loads[device] + card_load(planner->workload, queue, device) <= 1 + SLACK
                             ? appeal(planner, job, device)
                             : -1;
             if (score > highest) {
@@ -114,18 +112,18 @@ static uint64_t find_devices(const struct planner *planner, const struct job *jo
     return found;
 }
 
-static void add_load(const struct planner *planner, double *loads, const struct lane *lane,
-                     uint64_t devices, int jobs)
+static void add_load(const struct planner *planner, double *loads,
+                     const struct version_queue *queue, uint64_t devices, int jobs)
 {
     for (; devices; devices &= devices - 1)
         loads[__builtin_ctzll(devices)] +=
-            jobs * card_load(planner->workload, lane, __builtin_ctzll(devices));
+            jobs * card_load(planner->workload, queue, __builtin_ctzll(devices));
 }
 
 static void choose(struct planner *planner, struct job *job, uint64_t devices)
 {
     struct run_plan *plan = planner->plan;
-    const struct lane *lane = job->lane;
+    const struct version_queue *queue = job->queue;
     if (plan->count == plan->capacity) {
         plan->capacity = 2 * plan->capacity + 16;
         plan->jobs = xrealloc(plan->jobs, plan->capacity * sizeof *plan->jobs);
@@ -135,47 +133,47 @@ static void choose(struct planner *planner, struct job *job, uint64_t devices)
     job->assigned = devices;
     picker_charge(&planner->picker, job, 1);
     planner->pinned -= job->pinned;
-    if (lane->background || job->lent)
+    if (queue->background || job->lent)
         return;
-    *(lane->resource == CPU ? &planner->cpus : &planner->feeder_cpus) += lane->cpus;
-    add_load(planner, planner->loads[lane->resource], lane, devices, 1);
+    *(queue->resource == CPU ? &planner->cpus : &planner->feeder_cpus) += queue->cpus;
+    add_load(planner, planner->loads[queue->resource], queue, devices, 1);
     if (job->running)
-        add_load(planner, planner->unplaced[lane->resource], lane, job->devices, -1);
+        add_load(planner, planner->unplaced[queue->resource], queue, job->devices, -1);
 }
 
 static bool try_job(struct planner *planner, struct job *job)
 {
-    struct lane *lane = job->lane;
+    struct version_queue *queue = job->queue;
     if (job->chosen)
         return true;
-    uint64_t devices = lane->resource == CPU ? 0 : find_devices(planner, job);
-    job->why = picker_obstacle(&planner->picker, lane,
+    uint64_t devices = queue->resource == CPU ? 0 : find_devices(planner, job);
+    job->why = picker_obstacle(&planner->picker, queue,
                                job->memory + (job->resident ? 0 : planner->pinned));
-    if (!job->why && (lane->resource == CPU || devices)) {
-        if (job->lent || cpus_fit(planner, lane))
+    if (!job->why && (queue->resource == CPU || devices)) {
+        if (job->lent || cpus_fit(planner, queue))
             choose(planner, job, devices);
-        else if (has_room(planner, CPU) || lane->resource != CPU)
+        else if (has_room(planner, CPU) || queue->resource != CPU)
             job->why = WAIT_CPUS;
     }
     if (!job->chosen)
-        lane->why = job->why;
+        queue->why = job->why;
     return job->chosen;
 }
 
-/* Whether the next job of the lane may fare better than one that could not run. */
+/* Whether the next job of the queue may fare better than one that could not run. */
 static bool may_skip(struct planner *planner, const struct job *job)
 {
-    return (job->queue == QUEUE_COMING || job->why == WAIT_MEMORY) &&
+    return (job->state == JOB_DOWNLOADING || job->why == WAIT_MEMORY) &&
            ++planner->skips <= SKIPS_MOST;
 }
 
 static struct job *most_urgent(const struct workload *workload, int resource)
 {
     struct job *first = NULL;
-    EACH_LANE (lane, workload)
-        if (lane->resource == resource && lane->next_urgent &&
-            (!first || deadline_goes_before(lane->next_urgent, first)))
-            first = lane->next_urgent;
+    EACH_QUEUE (queue, workload)
+        if (queue->resource == resource && queue->scratch.next_urgent &&
+            (!first || deadline_goes_before(queue->scratch.next_urgent, first)))
+            first = queue->scratch.next_urgent;
     return first;
 }
 
@@ -185,28 +183,28 @@ static void take_urgent(struct planner *planner, int resource, bool only_critica
     for (struct job *job; has_room(planner, resource) &&
                           (job = most_urgent(planner->workload, resource)) &&
                           (job->critical || !only_critical);) {
-        bool taken = job->queue != QUEUE_COMING && try_job(planner, job);
-        job->lane->next_urgent =
+        bool taken = job->state != JOB_DOWNLOADING && try_job(planner, job);
+        job->queue->scratch.next_urgent =
             taken || may_skip(planner, job) ? LIST_NEXT(job, struct job, urgent_link) : NULL;
     }
 }
 
-static void take_background(struct planner *planner, struct lane *lane)
+static void take_background(struct planner *planner, struct version_queue *queue)
 {
     const struct workload *workload = planner->workload;
-    if (!lane_is_usable(workload, lane) ||
-        (workload->resources[lane->resource].suspended && !workload->background_always))
+    if (!queue_is_usable(workload, queue) ||
+        (workload->resources[queue->resource].suspended && !workload->background_always))
         return;
-    for (unsigned queue = QUEUE_STARTED; queue <= QUEUE_READY; queue++)
-        LIST_EACH (job, &lane->queues[queue], struct job, link)
+    for (unsigned state = JOB_STARTED; state <= JOB_READY; state++)
+        LIST_EACH (job, &queue->jobs[state], struct job, link)
             try_job(planner, job);
 }
 
-static void take_lent(struct planner *planner, struct lane *lane)
+static void take_lent(struct planner *planner, struct version_queue *queue)
 {
-    if (!planner->workload->resources[lane->resource].suspended &&
-        lane_is_usable(planner->workload, lane))
-        LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link)
+    if (!planner->workload->resources[queue->resource].suspended &&
+        queue_is_usable(planner->workload, queue))
+        LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link)
             if (job->lent)
                 try_job(planner, job);
 }
@@ -215,28 +213,28 @@ static void take_lent(struct planner *planner, struct lane *lane)
 static bool try_in_place(struct planner *planner, struct job *job)
 {
     return job->chosen ||
-           ((job->lane->resource == CPU || find_devices(planner, job) == job->devices) &&
+           ((job->queue->resource == CPU || find_devices(planner, job) == job->devices) &&
             try_job(planner, job));
 }
 
 /* Stopping a job between checkpoints would lose work, so it keeps its place for its whole slice. */
 static void take_mid_slice(struct planner *planner, int resource, bool displacing)
 {
-    EACH_LANE (lane, planner->workload)
-        if (lane->resource == resource && !lane->background &&
-            lane_is_usable(planner->workload, lane))
-            LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link)
+    EACH_QUEUE (queue, planner->workload)
+        if (queue->resource == resource && !queue->background &&
+            queue_is_usable(planner->workload, queue))
+            LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link)
                 if (job->running && !job->slice_over && !try_in_place(planner, job) && displacing &&
                     (!job->why || job->why == WAIT_CPUS))
                     job->why = WAIT_DISPLACED;
 }
 
-static struct job *first_waiting(const struct lane *lane)
+static struct job *first_waiting(const struct version_queue *queue)
 {
-    LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link)
+    LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link)
         if (!job->running)
             return job;
-    return LIST_FIRST(&lane->queues[QUEUE_READY], struct job, link);
+    return LIST_FIRST(&queue->jobs[JOB_READY], struct job, link);
 }
 
 /* Displaced jobs take time to leave. Were the choice made afresh meanwhile, they could win their
@@ -244,12 +242,13 @@ static struct job *first_waiting(const struct lane *lane)
 static bool take_promised(struct planner *planner, int resource)
 {
     bool displacing = false;
-    EACH_LANE (lane, planner->workload) {
-        if (lane->resource != resource || !lane->promised)
+    EACH_QUEUE (queue, planner->workload) {
+        if (queue->resource != resource || !queue->learnt.promised)
             continue;
-        struct job *job = first_waiting(lane);
-        lane->promised = job && lane_is_usable(planner->workload, lane) && try_job(planner, job);
-        displacing |= lane->promised;
+        struct job *job = first_waiting(queue);
+        queue->learnt.promised =
+            job && queue_is_usable(planner->workload, queue) && try_job(planner, job);
+        displacing |= queue->learnt.promised;
     }
     return displacing;
 }
@@ -261,18 +260,19 @@ static bool take_wide(struct planner *planner, int resource)
     const struct workload *workload = planner->workload;
     double narrowest = INFINITY;
     bool displacing = take_promised(planner, resource);
-    EACH_LANE (lane, workload)
-        if (lane->resource == resource && lane->cursor && lane->rank == RANK_RUNNING)
-            narrowest = lesser(narrowest, lane_width(lane));
+    EACH_QUEUE (queue, workload)
+        if (queue->resource == resource && queue->scratch.cursor &&
+            queue->scratch.rank == RANK_RUNNING)
+            narrowest = lesser(narrowest, queue_width(queue));
     for (struct job *job; (job = picker_peek(&planner->picker, resource, true));) {
-        struct lane *lane = job->lane;
-        if (lane_width(lane) <= narrowest + SLACK || job->late)
+        struct version_queue *queue = job->queue;
+        if (queue_width(queue) <= narrowest + SLACK || job->late)
             break;
-        bool has_waited = job->running || planner->now >= lane->turned_at + workload->slice;
+        bool has_waited = job->running || planner->now >= queue->learnt.turned_at + workload->slice;
         if (!has_waited || !try_job(planner, job))
-            picker_pass(&planner->picker, lane);
+            picker_pass(&planner->picker, queue);
         else if (!job->running)
-            displacing = lane->promised = true;
+            displacing = queue->learnt.promised = true;
     }
     picker_next_round(&planner->picker);
     return displacing;
@@ -287,35 +287,35 @@ static void take_in_turn(struct planner *planner, int resource)
     for (struct job *job;
          has_room(planner, resource) && (job = picker_peek(&planner->picker, resource, true));)
         if (try_job(planner, job) || may_skip(planner, job))
-            picker_skip(job->lane);
+            picker_skip(job->queue);
         else
-            picker_pass(&planner->picker, job->lane);
+            picker_pass(&planner->picker, job->queue);
 }
 
 static void begin(struct planner *planner)
 {
     struct workload *workload = planner->workload;
-    EACH_LANE (lane, workload) {
-        lane->why = WAIT_TURN;
-        lane->next_urgent = LIST_FIRST(&lane->urgent, struct job, urgent_link);
-        if (lane->resource != CPU && lane->cursor &&
-            lane->devices != all_devices(&workload->resources[lane->resource]))
-            planner->contested[lane->resource] |= lane->devices;
-        LIST_EACH (job, &lane->queues[QUEUE_STARTED], struct job, link) {
+    EACH_QUEUE (queue, workload) {
+        queue->why = WAIT_TURN;
+        queue->scratch.next_urgent = LIST_FIRST(&queue->urgent, struct job, urgent_link);
+        if (queue->resource != CPU && queue->scratch.cursor &&
+            queue->devices != all_devices(&workload->resources[queue->resource]))
+            planner->contested[queue->resource] |= queue->devices;
+        LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link) {
             job->chosen = false;
             job->why = WAIT_TURN;
-            if (job->running && !lane->background)
-                add_load(planner, planner->unplaced[lane->resource], lane, job->devices, 1);
+            if (job->running && !queue->background)
+                add_load(planner, planner->unplaced[queue->resource], queue, job->devices, 1);
         }
     }
 }
 
-static bool has_job_coming(const struct planner *planner, const struct supplier *supplier,
+static bool has_job_coming(const struct planner *planner, const struct project_sched *project,
                            const struct vacancy *vacancy)
 {
-    LIST_EACH (lane, &supplier->lanes, struct lane, link)
-        if (lane->resource == vacancy->resource && lane->queues[QUEUE_COMING].head)
-            return vacancy_for(&planner->picker, supplier, vacancy) > 0;
+    LIST_EACH (queue, &project->queues, struct version_queue, link)
+        if (queue->resource == vacancy->resource && queue->jobs[JOB_DOWNLOADING].head)
+            return vacancy_for(&planner->picker, project, vacancy) > 0;
     return false;
 }
 
@@ -329,15 +329,15 @@ static void find_gaps(struct planner *planner, int resource)
     bool open = vacancy.instances > SLACK, awaited = false;
     double *until = &planner->plan->awaited_until[resource];
     planner->plan->idle |= (unsigned)open << resource;
-    for (size_t i = 0; open && !awaited && i < workload->supplier_count; i++)
-        awaited = has_job_coming(planner, workload->suppliers[i], &vacancy);
+    for (size_t i = 0; open && !awaited && i < workload->project_count; i++)
+        awaited = has_job_coming(planner, workload->projects[i], &vacancy);
     *until = !awaited ? 0 : *until > 0 ? *until : planner->now + DOWNLOAD_PATIENCE;
     open &= !awaited || planner->now >= *until;
-    for (size_t i = 0; i < workload->supplier_count; i++) {
-        struct supplier *supplier = workload->suppliers[i];
-        supplier->supplies[resource].gap = open && !has_job_coming(planner, supplier, &vacancy)
-                                               ? vacancy_for(&planner->picker, supplier, &vacancy)
-                                               : 0;
+    for (size_t i = 0; i < workload->project_count; i++) {
+        struct project_sched *project = workload->projects[i];
+        project->rsc[resource].gap = open && !has_job_coming(planner, project, &vacancy)
+                                         ? vacancy_for(&planner->picker, project, &vacancy)
+                                         : 0;
     }
 }
 
@@ -349,8 +349,8 @@ void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
     plan->count = 0;
     plan->idle = 0;
     begin(&planner);
-    EACH_LANE (lane, workload)
-        (lane->background ? take_background : take_lent)(&planner, lane);
+    EACH_QUEUE (queue, workload)
+        (queue->background ? take_background : take_lent)(&planner, queue);
     for (int r = last; r > CPU; r--)
         take_urgent(&planner, r, false);
     if (!workload->prioritize_gpu)
@@ -364,7 +364,7 @@ void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
         find_gaps(&planner, r);
     /* Only started jobs keep the mark, so that the next plan need not search the queue for it. */
     for (size_t i = 0; i < plan->count; i++)
-        plan->jobs[i]->chosen = plan->jobs[i]->queue == QUEUE_STARTED;
+        plan->jobs[i]->chosen = plan->jobs[i]->state == JOB_STARTED;
 }
 
 void run_plan_free(struct run_plan *plan)

@@ -1,5 +1,7 @@
 #include "client/policy/vacancy.h"
 
+#include "client/policy/policy.h"
+
 #include <math.h>
 
 /* What jobs of a width could take of the free instances among `devices`. */
@@ -20,30 +22,30 @@ static double usable(const struct workload *workload, const struct vacancy *vaca
     return vacancy->whole_jobs ? width * floor(room / width + SLACK) : room;
 }
 
-double vacancy_for(const struct picker *picker, const struct supplier *supplier,
+double vacancy_for(const struct picker *picker, const struct project_sched *project,
                    const struct vacancy *vacancy)
 {
     const struct workload *workload = picker->workload;
     uint64_t devices = 0;
     double sum = 0, widest = 0;
-    LIST_EACH (lane, &supplier->lanes, struct lane, link) {
-        if (lane->resource != vacancy->resource || lane->background ||
-            !lane_is_usable(workload, lane))
+    LIST_EACH (queue, &project->queues, struct version_queue, link) {
+        if (queue->resource != vacancy->resource || queue->background ||
+            !queue_is_usable(workload, queue))
             continue;
-        double width = lane_width(lane);
-        sum += lesser(usable(workload, vacancy, lane->devices, width),
-                      picker_headroom(picker, lane) * width);
-        devices |= lane->devices;
+        double width = queue_width(queue);
+        sum += lesser(usable(workload, vacancy, queue->devices, width),
+                      picker_headroom(picker, queue) * width);
+        devices |= queue->devices;
         widest = greater(widest, width);
     }
     if (widest <= 0) {
         /* Until its jobs are known, take each to need one instance. */
         devices = all_devices(&workload->resources[vacancy->resource]) &
-                  ~supplier->supplies[vacancy->resource].excluded;
+                  ~project->rsc[vacancy->resource].excluded;
         sum = usable(workload, vacancy, devices, widest = 1);
     }
-    if (supplier->quota.most)
-        sum = lesser(sum, (supplier->quota.most - supplier->quota.used) * widest);
+    if (project->quota.most)
+        sum = lesser(sum, (project->quota.most - project->quota.used) * widest);
     struct vacancy any_part = *vacancy;
     any_part.whole_jobs = false;
     sum = lesser(sum, usable(workload, &any_part, devices, 1));

@@ -11,4 +11,4 @@ struct vacancy {
     bool whole_jobs;     /* count only what whole jobs would fill, not what they would overshoot */
 };
 
-double vacancy_for(const struct picker *, const struct supplier *, const struct vacancy *);
+double vacancy_for(const struct picker *, const struct project_sched *, const struct vacancy *);

@@ -1,11 +1,9 @@
-#include "client/proto/account.h"
-
-#include "lib/url.h"
-#include "lib/xml_write.h"
+#include "client/proto/proto.h"
 
 static const char *const account_texts[] = { "master_url", "authenticator", "project_name", NULL };
 static const char *const account_blocks[] = { "project_preferences", "gui_urls", NULL };
-const struct xml_dialect account_dialect = { "account", account_texts, account_blocks, true };
+const struct xml_dialect account_dialect = { "account", account_texts, account_blocks,
+                                             XML_FOLD_CASE };
 
 static const struct field account_fields[] = {
     FIELD_AS("master_url", struct account, url, IN_FILE),
@@ -40,7 +38,7 @@ void account_write(const struct project *project, struct buf *out)
     xml_open(out, "account");
     xml_text(out, "master_url", project->url);
     xml_text(out, "authenticator", project->authenticator);
-    xml_text(out, "project_name", project->standing.project_name);
+    xml_text(out, "project_name", project->account.project_name);
     if (project->prefs_xml)
         xml_raw(out, "project_preferences", project->prefs_xml);
     if (project->gui_urls)
@@ -64,14 +62,11 @@ const struct xml_node *venue_find(const struct xml_node *parent, const char *ven
 
 void barred_resources_read(const struct xml_node *block, struct strings *names)
 {
-    static const char *const switches[][2] = { { "no_cpu", "CPU" },
-                                               { "no_cuda", "NVIDIA" },
-                                               { "no_ati", "ATI" },
-                                               { "no_intel_gpu", "intel_gpu" },
-                                               { "no_apple_gpu", "apple_gpu" } };
-    for (size_t i = 0; i < COUNT(switches); i++)
-        if (xml_child_flag(block, switches[i][0]))
-            strings_add(names, switches[i][1]);
+    if (xml_child_flag(block, "no_cpu"))
+        strings_add(names, "CPU");
+    EACH_GPU_VENDOR (vendor)
+        if (vendor->barred && xml_child_flag(block, vendor->barred))
+            strings_add(names, vendor->type);
 }
 
 static bool read_prefs(const struct xml_node *block, struct project_prefs *prefs,
@@ -85,7 +80,8 @@ bool project_prefs_read(const char *xml, const char *venue, struct project_prefs
                         struct error *error)
 {
     static const char *const blocks[] = { "project_specific", NULL };
-    static const struct xml_dialect dialect = { "project_preferences", NULL, blocks, true };
+    static const struct xml_dialect dialect = { "project_preferences", NULL, blocks,
+                                                XML_FOLD_CASE };
     struct project_prefs read = { .resource_share = 100 };
     bool ok = true;
     if (xml) {

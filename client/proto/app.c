@@ -1,12 +1,7 @@
-#include "client/proto/app.h"
-
 #include <math.h>
 #include <stdio.h>
 
-#include "client/proto/host_xml.h"
-#include "client/proto/record_write.h"
-#include "lib/channel.h"
-#include "lib/xml_write.h"
+#include "client/proto/proto.h"
 
 #define DEFAULT_POSTPONEMENT 300.0
 
@@ -24,17 +19,17 @@ static const struct device *next_device(const struct client *client, const struc
 static void write_account(const struct client *client, const struct project *project,
                           struct buf *out)
 {
-    const struct standing *standing = &project->standing;
-    xml_int(out, "userid", standing->userid);
-    xml_int(out, "teamid", standing->teamid);
+    const struct account_info *account = &project->account;
+    xml_int(out, "userid", account->userid);
+    xml_int(out, "teamid", account->teamid);
     xml_int(out, "hostid", project->hostid);
-    xml_text(out, "user_name", standing->user_name);
-    xml_text(out, "team_name", standing->team_name);
+    xml_text(out, "user_name", account->user_name);
+    xml_text(out, "team_name", account->team_name);
     xml_text(out, "authenticator", project->authenticator);
-    xml_real(out, "user_total_credit", standing->user_total_credit);
-    xml_real(out, "user_expavg_credit", standing->user_expavg_credit);
-    xml_real(out, "host_total_credit", standing->host_total_credit);
-    xml_real(out, "host_expavg_credit", standing->host_expavg_credit);
+    xml_real(out, "user_total_credit", account->user_total_credit);
+    xml_real(out, "user_expavg_credit", account->user_expavg_credit);
+    xml_real(out, "host_total_credit", account->host_total_credit);
+    xml_real(out, "host_expavg_credit", account->host_expavg_credit);
     xml_real(out, "resource_share_fraction", client_share_fraction(client, project));
     if (project->prefs.for_apps)
         xml_raw(out, "project_preferences", project->prefs.for_apps);
@@ -56,17 +51,18 @@ static void write_task(const struct client *client, const struct task *task, str
     xml_real(out, "rsc_fpops_bound", workunit->rsc_fpops_bound);
     xml_real(out, "rsc_memory_bound", workunit->rsc_memory_bound);
     xml_real(out, "rsc_disk_bound", workunit->rsc_disk_bound);
-    xml_real(out, "computation_deadline", task->job.deadline - client->workload.buffer_min);
+    xml_real(out, "computation_deadline",
+             client_wall_time(client, task->job.deadline) - client->workload.buffer_min);
     xml_real(out, "wu_cpu_time", task->checkpoint.cpu_time);
     xml_real(out, "starting_elapsed_time", task->checkpoint.elapsed);
     xml_real(out, "checkpoint_period", client->settings.prefs.disk_interval);
     xml_real(out, "fraction_done_start", 0);
     xml_real(out, "fraction_done_end", 1);
-    xml_real(out, "ncpus", version->lane.cpus);
+    xml_real(out, "ncpus", version->queue.cpus);
     xml_text(out, "gpu_type", version->gpu_type);
     xml_int(out, "gpu_device_num", device ? device->number : -1);
     xml_int(out, "gpu_opencl_dev_index", device ? device->opencl_index : -1);
-    xml_real(out, "gpu_usage", version->lane.gpus);
+    xml_real(out, "gpu_usage", version->queue.gpus);
     for (size_t i = 0; i < version->files.count; i++)
         xml_text(out, "app_file", version->files.items[i].file->name);
 }

@@ -1,37 +1,24 @@
-#include "client/proto/host_xml.h"
+#include "client/proto/proto.h"
 
-#include "client/core/records.h"
-#include "lib/xml_write.h"
-
-static const char *element_for(const char *type)
-{
-    static const char *const known[][2] = { { "NVIDIA", "coproc_cuda" },
-                                            { "ATI", "coproc_ati" },
-                                            { "intel_gpu", "coproc_intel_gpu" },
-                                            { "apple_gpu", "coproc_apple_gpu" } };
-    for (size_t i = 0; i < COUNT(known); i++)
-        if (text_equal(type, known[i][0]))
-            return known[i][1];
-    return "coproc";
-}
-
-static void write_coproc(const struct device *best, int count, const struct ask *ask,
+static void write_coproc(const struct device *best, int count, const struct work_request *request,
                          struct buf *out)
 {
-    const char *element = element_for(best->type);
+    const struct gpu_vendor *vendor = gpu_vendor_named(best->type);
+    const char *element =
+        vendor->element && text_equal(vendor->type, best->type) ? vendor->element : "coproc";
     xml_open(out, element);
     if (text_equal(element, "coproc"))
         xml_text(out, "type", best->type);
     xml_int(out, "count", count);
     xml_text(out, "name", best->name);
     xml_real(out, "available_ram", best->free_memory);
-    if (text_equal(best->type, "NVIDIA"))
+    if (text_equal(best->type, NVIDIA))
         xml_int(out, "have_cuda", best->has_cuda);
     xml_int(out, "have_opencl", best->has_opencl);
-    if (ask) {
-        xml_real(out, "req_secs", ask->seconds);
-        xml_real(out, "req_instances", ask->instances);
-        xml_real(out, "estimated_delay", ask->delay);
+    if (request) {
+        xml_real(out, "req_secs", request->seconds);
+        xml_real(out, "req_instances", request->instances);
+        xml_real(out, "estimated_delay", request->delay);
     }
     xml_real(out, "peak_flops", best->peak_flops);
     if (best->has_cuda) {
@@ -43,14 +30,15 @@ static void write_coproc(const struct device *best, int count, const struct ask 
     xml_close(out, element);
 }
 
-void coprocs_xml_write(const struct client *client, const struct order *order, struct buf *out)
+void coprocs_xml_write(const struct client *client, const struct fetch_order *order,
+                       struct buf *out)
 {
     xml_open(out, "coprocs");
     for (int r = CPU + 1; r < client->workload.resource_count; r++) {
         const struct resource *resource = &client->workload.resources[r];
         const struct device *best = devices_instance(&client->machine.devices, resource->name, 0);
         if (best)
-            write_coproc(best, resource->count, order ? &order->asks[r] : NULL, out);
+            write_coproc(best, resource->count, order ? &order->resources[r] : NULL, out);
     }
     xml_close(out, "coprocs");
 }

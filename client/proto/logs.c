@@ -1,14 +1,14 @@
-#include "client/proto/logs.h"
+#include "client/proto/proto.h"
 
 char *job_log_path(const struct project *project)
 {
     return text_format("job_log_%s.txt", project->escaped);
 }
 
-void job_log_write(const struct task *task, struct buf *out)
+void job_log_write(const struct task *task, double now, struct buf *out)
 {
     double fpops = task->workunit.rsc_fpops_est;
-    buf_printf(out, "%.0f ue %f ct %f fe %.0f nm ", task->completed, fpops / task->job.lane->flops,
+    buf_printf(out, "%.0f ue %f ct %f fe %.0f nm ", now, fpops / task->job.queue->flops,
                task->cpu_time, fpops);
     size_t name = out->size;
     text_add_printable(out, task->name);

@@ -1,52 +1,13 @@
-#include "client/proto/manager.h"
-
-#include "client/core/records.h"
-#include "client/proto/account.h"
-#include "client/proto/host_xml.h"
-#include "client/proto/record_write.h"
-#include "lib/xml_write.h"
+#include "client/proto/proto.h"
 
 #define DEFAULT_REPEAT DAY
-
-#define LOGIN(member, flags) FIELD(struct manager_login, member, IN_FILE | IF_SET | (flags))
-const struct field manager_url_fields[] = {
-    LOGIN(name, FROM_SERVER | IN_STATE),
-    LOGIN(url, IN_STATE),
-    LOGIN(send_gui_rpc_info, IN_STATE),
-    LOGIN(cookie_required, IN_STATE),
-    LOGIN(cookie_failure_url, IN_STATE),
-    LOGIN(signing_key, IN_STATE | AS_LINES),
-    { 0 },
-};
-
-/* Those that are not IN_STATE are raw, and written by hand. */
-const struct field manager_login_fields[] = {
-    LOGIN(authenticator, FROM_SERVER | IN_STATE),
-    LOGIN(login, IN_STATE),
-    LOGIN(password_hash, IN_STATE),
-    LOGIN(previous_host_cpid, IN_STATE),
-    LOGIN(next_rpc_time, IN_STATE),
-    LOGIN(no_project_notices, FROM_SERVER | IN_STATE),
-    LOGIN(dynamic, FROM_SERVER | IN_STATE),
-    LOGIN(user_name, FROM_SERVER | IN_STATE),
-    LOGIN(team_name, FROM_SERVER | IN_STATE),
-    LOGIN(opaque, FROM_SERVER),
-    LOGIN(user_keywords, FROM_SERVER),
-    LOGIN(rss_feeds, FROM_SERVER),
-    { 0 },
-};
 
 static const char *const texts[] = { "name",      "url",     "login", "user_name", "team_name",
                                      "error_msg", "message", "error", NULL };
 static const char *const blocks[] = { "opaque", "user_keywords", "rss_feeds", "global_preferences",
                                       NULL };
-const struct xml_dialect manager_url_dialect = { "acct_mgr", texts, blocks, true };
-const struct xml_dialect manager_login_dialect = { "acct_mgr_login", texts, blocks, true };
-
-bool manager_login_is_usable(const struct manager_login *login)
-{
-    return login->url && (login->authenticator || (login->login && login->password_hash));
-}
+const struct xml_dialect manager_url_dialect = { "acct_mgr", texts, blocks, XML_FOLD_CASE };
+const struct xml_dialect manager_login_dialect = { "acct_mgr_login", texts, blocks, XML_FOLD_CASE };
 
 static void write_block(struct buf *out, const char *name, const char *markup)
 {
@@ -69,29 +30,16 @@ void manager_login_file_write(const struct manager_login *login, struct buf *out
     xml_close(out, manager_login_dialect.root);
 }
 
-void manager_login_copy(struct manager_login *to, const struct manager_login *from)
-{
-    fields_copy(manager_url_fields, IN_FILE, to, from);
-    fields_copy(manager_login_fields, IN_FILE, to, from);
-}
-
-void manager_login_free(struct manager_login *login)
-{
-    fields_free(manager_url_fields, login);
-    fields_free(manager_login_fields, login);
-    *login = (struct manager_login){ 0 };
-}
-
 static void write_project(const struct project *project, bool with_usage, struct buf *out)
 {
-    const struct supplier *supplier = &project->supplier;
+    const struct project_sched *sched = &project->sched;
     xml_open(out, "project");
     xml_text(out, "url", project->url);
-    xml_text(out, "project_name", project->standing.project_name);
+    xml_text(out, "project_name", project->account.project_name);
     xml_int(out, "hostid", project->hostid);
-    xml_real(out, "resource_share", supplier->share);
-    xml_int(out, "suspended_via_gui", supplier->suspended);
-    xml_int(out, "dont_request_more_work", supplier->no_new_work);
+    xml_real(out, "resource_share", sched->share);
+    xml_int(out, "suspended_via_gui", sched->suspended);
+    xml_int(out, "dont_request_more_work", sched->no_new_work);
     xml_int(out, "detach_when_done", project->detach_when_done);
     xml_int(out, "ended", project->ended);
     xml_int(out, "attached_via_acct_mgr", project->managed);
@@ -158,38 +106,13 @@ void manager_request_write(const struct client *client, const struct manager_log
     xml_close(out, "acct_mgr_request");
 }
 
-#define ACCOUNT(member) FIELD(struct managed_account, member, FROM_SERVER)
-static const struct field account_fields[] = {
-    ACCOUNT(url),
-    ACCOUNT(url_signature),
-    ACCOUNT(authenticator),
-    ACCOUNT(detach),
-    ACCOUNT(abort_not_started),
-    ACCOUNT(dont_request_more_work),
-    ACCOUNT(update),
-    ACCOUNT(detach_when_done),
-    ACCOUNT(resource_share),
-    ACCOUNT(suspend),
-    ACCOUNT(no_rsc),
-    { 0 },
-};
-
-static const struct field reply_fields_of_manager[] = {
-    FIELD(struct manager_reply, signing_key, FROM_SERVER),
-    FIELD(struct manager_reply, host_venue, FROM_SERVER),
-    FIELD(struct manager_reply, global_preferences, FROM_SERVER),
-    FIELD(struct manager_reply, repeat_sec, FROM_SERVER),
-    FIELD_AS("message", struct manager_reply, messages, FROM_SERVER),
-    { 0 },
-};
-
 static bool read_account(const struct xml_node *node, struct managed_account *account,
                          struct error *error)
 {
     account->resource_share = -1;
     account->has_suspend = xml_child(node, "suspend");
     barred_resources_read(node, &account->no_rsc);
-    bool ok = fields_read(account_fields, FROM_SERVER, account, node, error);
+    bool ok = fields_read(managed_account_fields, FROM_SERVER, account, node, error);
     if (!*xml_child_text(node, "resource_share"))
         account->resource_share = -1;
     return ok;
@@ -220,13 +143,13 @@ static bool is_moderate(const struct xml_node *root, struct error *error)
 
 bool manager_reply_read(const struct buf *text, struct manager_reply *reply, struct error *error)
 {
-    static const struct xml_dialect dialect = { "acct_mgr_reply", texts, blocks, false };
+    static const struct xml_dialect dialect = { "acct_mgr_reply", texts, blocks, 0 };
     struct xml_reader *reader = xml_reader_new(&dialect);
     const struct xml_node *root = xml_reader_finish(reader, text->data, text->size, error);
     reply->repeat_sec = DEFAULT_REPEAT;
     reply->login.dynamic = reply->login.no_project_notices = false;
     bool ok = root && read_verdict(root, error) && is_moderate(root, error) &&
-              fields_read(reply_fields_of_manager, FROM_SERVER, reply, root, error) &&
+              fields_read(manager_reply_fields, FROM_SERVER, reply, root, error) &&
               fields_read(manager_url_fields, FROM_SERVER, &reply->login, root, error) &&
               fields_read(manager_login_fields, FROM_SERVER, &reply->login, root, error);
     XML_EACH (node, root)
@@ -236,13 +159,4 @@ bool manager_reply_read(const struct buf *text, struct manager_reply *reply, str
         reply->repeat_sec = DEFAULT_REPEAT;
     xml_reader_free(reader);
     return ok;
-}
-
-void manager_reply_free(struct manager_reply *reply)
-{
-    for (size_t i = 0; i < reply->account_count; i++)
-        fields_free(account_fields, &reply->accounts[i]);
-    free(reply->accounts);
-    fields_free(reply_fields_of_manager, reply);
-    manager_login_free(&reply->login);
 }

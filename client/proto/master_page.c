@@ -1,6 +1,6 @@
 /* A master page is HTML, and <scheduler> sits inside a comment, so it is searched and not parsed.
  */
-#include "client/proto/scheduler.h"
+#include "client/proto/proto.h"
 
 enum { SCHEDULERS_MOST = 64, URL_LONGEST = 2000 };
 

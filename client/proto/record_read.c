@@ -1,7 +1,4 @@
-#include "client/proto/record_read.h"
-
-#include "client/core/records.h"
-#include "client/proto/record_write.h"
+#include "client/proto/proto.h"
 
 const char *const unescaped_elements[] = {
     "message",   "command_line", "cmdline",     "project_name", "user_name",  "user_friendly_name",
@@ -63,7 +60,7 @@ struct version *version_read(const struct xml_node *node, unsigned view, struct 
         return NULL;
     }
     if (text_equal(version->gpu_type, "CUDA"))
-        text_set(&version->gpu_type, "NVIDIA");
+        text_set(&version->gpu_type, NVIDIA);
     return version;
 }
 
@@ -72,7 +69,8 @@ bool workunit_read(const struct xml_node *node, unsigned view, struct workunit *
 {
     static const char *const extras[] = { "plan_class", "sub_appname", "avg_ncpus",       "flops",
                                           "cmdline",    "coproc",      "job_keyword_ids", NULL };
-    *workunit = (struct workunit){ .baggage = elements_text(node, extras) };
+    *workunit = (struct workunit){ .unparsed_xml = elements_text(node, extras) };
+    text_set(&workunit->plan_class, xml_child_text(node, "plan_class"));
     bool has_terms = xml_child(node, "avg_ncpus");
     if ((!has_terms || (workunit->terms = version_read(node, view, error))) &&
         fields_read(workunit_fields, view, workunit, node, error) &&
@@ -80,6 +78,15 @@ bool workunit_read(const struct xml_node *node, unsigned view, struct workunit *
         return true;
     workunit_free(workunit);
     return false;
+}
+
+void workunit_restore(struct workunit *workunit)
+{
+    struct xml_reader *reader = NULL;
+    if (strstr(text_or_empty(workunit->unparsed_xml), "<plan_class>"))
+        text_set(&workunit->plan_class,
+                 xml_child_text(xml_read_children(&reader, workunit->unparsed_xml), "plan_class"));
+    xml_reader_free(reader);
 }
 
 bool result_read(const struct xml_node *node, unsigned view, struct offered_task *offered,

@@ -1,6 +1,4 @@
-#include "client/proto/record_write.h"
-
-#include "lib/xml_write.h"
+#include "client/proto/proto.h"
 
 enum { STDERR_OUT_LIMIT = 65000 }; /* a server stores nothing of a longer one */
 

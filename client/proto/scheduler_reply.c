@@ -1,7 +1,4 @@
-#include "client/core/records.h"
-#include "client/proto/account.h"
-#include "client/proto/record_read.h"
-#include "client/proto/scheduler.h"
+#include "client/proto/proto.h"
 
 static const char *const raw_elements[] = {
     "global_preferences", "project_preferences", "gui_urls", "trickle_down", "rss_feeds", NULL,
@@ -122,15 +119,12 @@ static bool read_message(struct reply *reply, const struct xml_node *node, struc
 
 static bool read_simple(struct reply *reply, const struct xml_node *node, struct error *error)
 {
-    static const char *const old_no_apps[][2] = { { "no_cpu_apps", "CPU" },
-                                                  { "no_cuda_apps", "NVIDIA" },
-                                                  { "no_ati_apps", "ATI" } };
     const struct field *field = field_find(reply_fields, FROM_SERVER, node->name);
     if (field)
         return field_read(field, reply, node, error);
-    field = field_find(standing_fields, FROM_SERVER, node->name);
+    field = field_find(account_info_fields, FROM_SERVER, node->name);
     if (field)
-        return field_read(field, &reply->standing, node, error);
+        return field_read(field, &reply->account, node, error);
     struct strings *names = xml_is(node, "result_ack")     ? &reply->acks
                             : xml_is(node, "result_abort") ? &reply->aborts
                             : xml_is(node, "result_abort_if_not_started")
@@ -138,9 +132,11 @@ static bool read_simple(struct reply *reply, const struct xml_node *node, struct
                                 : NULL;
     if (names)
         strings_add(names, xml_child_text(node, "name"));
-    for (size_t i = 0; i < COUNT(old_no_apps); i++)
-        if (xml_is(node, old_no_apps[i][0]) && !text_equal(node->text, "0"))
-            strings_add(&reply->no_apps, old_no_apps[i][1]);
+    if (xml_is(node, "no_cpu_apps") && !text_equal(node->text, "0"))
+        strings_add(&reply->no_apps, "CPU");
+    EACH_GPU_VENDOR (vendor)
+        if (vendor->no_apps && xml_is(node, vendor->no_apps) && !text_equal(node->text, "0"))
+            strings_add(&reply->no_apps, vendor->type);
     return true;
 }
 
@@ -204,7 +200,7 @@ struct reply *reply_reader_finish(struct reply_reader *reader, struct error *err
     struct reply *reply = reader->reply;
     struct error problem;
     if (!project_prefs_read(reply->project_prefs ? reply->project_prefs : reply->old_project_prefs,
-                            reply->standing.host_venue, &reply->prefs, &problem) &&
+                            reply->account.host_venue, &reply->prefs, &problem) &&
         reply->project_prefs) {
         note_problem(reply, "project_preferences", &problem);
         text_set(&reply->project_prefs, NULL);

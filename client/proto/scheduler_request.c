@@ -1,12 +1,5 @@
-#include "client/core/anonymous.h"
-#include "client/core/records.h"
-#include "client/policy/estimate.h"
-#include "client/policy/priority.h"
-#include "client/proto/host_xml.h"
-#include "client/proto/record_write.h"
-#include "client/proto/scheduler.h"
+#include "client/proto/proto.h"
 #include "config.h"
-#include "lib/xml_write.h"
 
 static void write_result(const struct task *task, struct buf *out)
 {
@@ -81,9 +74,9 @@ static void write_workload(const struct client *client, const struct project *pr
                 continue;
             xml_open(out, "ip_result");
             xml_text(out, "name", task->project == project ? task->name : "other");
-            xml_real(out, "report_deadline", task->job.deadline);
+            xml_real(out, "report_deadline", client_wall_time(client, task->job.deadline));
             xml_real(out, "time_remaining", estimate_remaining(&task->job, client->now));
-            xml_real(out, "avg_ncpus", task->job.lane->cpus);
+            xml_real(out, "avg_ncpus", task->job.queue->cpus);
             xml_close(out, "ip_result");
         }
     xml_close(out, "in_progress_results");
@@ -105,10 +98,10 @@ static void write_shares(const struct client *client, const struct project *proj
                          struct buf *out)
 {
     const struct workload *workload = &client->workload;
-    double own = share_of(workload, &project->supplier), runnable = own, possible = own;
-    for (size_t i = 0; i < workload->supplier_count; i++) {
-        const struct supplier *other = workload->suppliers[i];
-        double share = other == &project->supplier ? 0 : share_of(workload, other);
+    double own = share_of(workload, &project->sched), runnable = own, possible = own;
+    for (size_t i = 0; i < workload->project_count; i++) {
+        const struct project_sched *other = workload->projects[i];
+        double share = other == &project->sched ? 0 : share_of(workload, other);
         runnable += other->jobs ? share : 0;
         possible += other->jobs || !other->why ? share : 0;
     }
@@ -120,9 +113,9 @@ static void write_shares(const struct client *client, const struct project *proj
 /* Projects learn that their accounts are one person's from the oldest account's id. */
 static const char *user_id(const struct client *client, const struct project *project)
 {
-    const struct standing *oldest = &project->standing;
+    const struct account_info *oldest = &project->account;
     for (size_t i = 0; oldest->email_hash && i < client_project_count(client); i++) {
-        const struct standing *other = &client_project(client, i)->standing;
+        const struct account_info *other = &client_project(client, i)->account;
         if (other->cross_project_id && text_equal(other->email_hash, oldest->email_hash) &&
             other->user_create_time < oldest->user_create_time)
             oldest = other;
@@ -165,7 +158,7 @@ static void write_host(const struct client *client, const struct project *projec
 void scheduler_request_write(const struct client *client, const struct project *project,
                              struct buf *out)
 {
-    const struct ask *cpu = &project->contact.order.asks[CPU];
+    const struct work_request *cpu = &project->contact.order.resources[CPU];
     const char *user = user_id(client, project);
     xml_open(out, "scheduler_request");
     xml_text(out, "authenticator", project->authenticator);
@@ -174,10 +167,10 @@ void scheduler_request_write(const struct client *client, const struct project *
     client_version_xml_write(out);
     xml_text(out, "client_brand", PACKAGE_STRING);
     write_shares(client, project, out);
-    xml_real(out, "duration_correction_factor", estimate_correction_sent(&project->supplier));
+    xml_real(out, "duration_correction_factor", estimate_correction_sent(&project->sched));
     xml_int(out, "allow_multiple_clients", client->settings.options.allow_multiple_clients);
     xml_int(out, "sandbox", 0);
-    xml_int(out, "dont_send_work", project->supplier.no_new_work);
+    xml_int(out, "dont_send_work", project->sched.no_new_work);
     xml_flag(out, "dont_use_docker", true);
     xml_real(out, "work_req_seconds", cpu->seconds);
     xml_real(out, "cpu_req_secs", cpu->seconds);

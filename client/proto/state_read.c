@@ -1,13 +1,8 @@
-#include "client/proto/state_read.h"
-
 #include <errno.h>
 #include <stdio.h>
 
-#include "client/core/link.h"
-#include "client/core/records.h"
-#include "client/proto/record_read.h"
-#include "lib/fs.h"
-#include "lib/url.h"
+#include "client/proto/proto.h"
+#include "lib/os/os.h"
 
 enum { STATE_VIEW = FROM_SERVER | IN_STORE, SLOTS_MOST = 1 << 20, CHUNK_SIZE = 32 << 10 };
 
@@ -78,8 +73,8 @@ static void read_resource_tags(struct workload *workload, struct project *projec
             continue;
         int resource = workload_resource(workload, xml_child_text(node, "name"));
         if (resource >= 0) {
-            struct supply *supply = &project->supplier.supplies[resource];
-            *(is_time ? &supply->backoff_until : &supply->backoff_interval) = value;
+            struct project_resource *rsc = &project->sched.rsc[resource];
+            *(is_time ? &rsc->backoff_until : &rsc->backoff_interval) = value;
         }
     }
 }
@@ -108,13 +103,13 @@ static bool read_project(struct state_reader *reader, const struct xml_node *nod
     struct project *project = project_new();
     reader->project = NULL;
     if (!fields_read(project_fields, IN_STORE, project, node, error) ||
-        !fields_read(standing_fields, IN_STORE, &project->standing, node, error) ||
+        !fields_read(account_info_fields, IN_STORE, &project->account, node, error) ||
         !name_project(reader->client, project, error)) {
         project_free(project);
         return false;
     }
     read_resource_tags(&reader->client->workload, project, node);
-    project->supplier.master_pending |= !project->schedulers.count;
+    project->sched.master_pending |= !project->schedulers.count;
     if (project->pending < PURPOSE_NONE || project->pending > PURPOSE_PROJECT)
         project->pending = PURPOSE_NONE;
     mend_count(&project->rpc_seqno);

@@ -1,10 +1,6 @@
-#include "client/proto/upload.h"
-
 #include <math.h>
 
-#include "client/proto/host_xml.h"
-#include "lib/xml_read.h"
-#include "lib/xml_write.h"
+#include "client/proto/proto.h"
 
 void upload_size_request_write(const struct file *file, struct buf *out)
 {
@@ -38,15 +34,15 @@ static bool judge(const struct xml_node *root, int64_t *size, struct error *erro
     text_to_int(xml_child_text(root, "status"), &status);
     if (text_to_real(xml_child_text(root, "file_size"), &bytes) && bytes > 0 && bytes < 1e18)
         *size = (int64_t)bytes;
-    return status == 0 ||
-           error_set(error, status < 0 ? ERR_UPLOAD_PERMANENT : ERR_UPLOAD_TRANSIENT,
-                     _("the server refused it: %.300s"), *message ? message : _("no reason given"));
+    return status == 0 || error_set(error, status < 0 ? ERR_UPLOAD_PERMANENT : ERR_UPLOAD_TRANSIENT,
+                                    _("the server refused it: %.300s"),
+                                    *message ? message : M_("no reason given"));
 }
 
 bool upload_reply_read(const struct buf *reply, int64_t *size, struct error *error)
 {
     static const char *const texts[] = { "message", NULL };
-    static const struct xml_dialect dialect = { "data_server_reply", texts, NULL, false };
+    static const struct xml_dialect dialect = { "data_server_reply", texts, NULL, 0 };
     struct xml_reader *reader = xml_reader_new(&dialect);
     const struct xml_node *root = xml_reader_finish(reader, reply->data, reply->size, error);
     *size = 0;

@@ -3,17 +3,16 @@
 #include <math.h>
 #include <time.h>
 
-#include "client/run/internal.h"
-#include "lib/clock.h"
+#include "client/run/process.h"
 
 #define LATE 5.0 /* a timer that is later than this shows that the daemon did not run */
 
 static bool computed_through(const struct process *process, double gap, double now)
 {
     const struct task *task = process->task;
-    double used = tree_cpu_time(process->pid) - (task->cpu_time - task->run_cpu_base);
+    double used = process->runtime->cpu_time(process->pid) - (task->cpu_time - task->run_cpu_base);
     double unreported = now - process->status_read - gap + run_tick(process->run);
-    return used / fmax(task->job.lane->cpus, 1) > unreported + gap / 4;
+    return used / fmax(task->job.queue->cpus, 1) > unreported + gap / 4;
 }
 
 static void account(struct process *process, double gap, bool was_signalled, double now)
@@ -25,7 +24,7 @@ static void account(struct process *process, double gap, bool was_signalled, dou
                       ? fmin(fmax((double)time(NULL) - finished, 0), now - process->run->timer_set)
                   : ran ? 0
                         : gap;
-    survey_note_life(process, now);
+    sampling_note_life(process, now);
     stopping_extend(&process->stopping, gap);
     if (process->wanted == SIGNAL_RESUME && process->ending.since <= 0)
         process_post_progress(process, &(struct progress){ .stopped = idle, .is_aside = true });

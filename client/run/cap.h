@@ -1,7 +1,7 @@
 /* Having the kernel hold an app to so much CPU time. One file a platform implements this. */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/util.h"
 
 struct cap_groups;
 

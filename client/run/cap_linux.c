@@ -19,9 +19,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "client/host/sysfs.h"
-#include "client/run/tree.h"
-#include "lib/fs.h"
+#include "lib/os/os.h"
 
 #define MAIN "main"
 #define SLOT "slot_"

@@ -1,7 +1,7 @@
 /* Puts apps in their control groups and passes the core's caps on to the kernel, all that have
  * changed on one worker. */
 #include "client/run/cap.h"
-#include "client/run/internal.h"
+#include "client/run/process.h"
 
 struct cap_order {
     int slot, pid;
@@ -39,7 +39,7 @@ static void on_caps_set(struct work *work)
         log_say(
             job->run->client->log, LOG_ALERT, NULL,
             _("Tasks may slow other programs, since they cannot join their idle control group: %s"),
-            job->refusal.text);
+            job->refusal.message);
     job->run->told_of_refusal |= job->refusal.code != 0;
     job->run->capping = false;
     caps_review(job->run);

@@ -3,8 +3,9 @@
 
 #include <uv.h>
 
-#include "client/core/event.h"
-#include "client/run/confine.h"
+#include "client/core/core.h"
+#include "client/run/sandbox.h"
+#include "lib/os/os.h"
 
 /* Numbered as the option process_priority is. */
 enum child_priority {
@@ -21,10 +22,10 @@ struct launch {
     struct strings words; /* the program's path from `directory`, then its arguments */
     char *arguments;      /* the same arguments before they were split */
     char *directory;
-    char *library_path;        /* searched for shared libraries first */
-    char *home, *temporary;    /* absolute, or NULL to leave them as they are */
-    struct strings passed;     /* the environment variables that the user has it get too */
-    const struct fence *fence; /* NULL leaves the app unconfined */
+    char *library_path;            /* searched for shared libraries first */
+    char *home, *temporary;        /* absolute, or NULL to leave them as they are */
+    struct strings passed;         /* the environment variables that the user has it get too */
+    const struct sandbox *sandbox; /* NULL leaves the app unconfined */
     char *project_directory;
     bool uses_gpu;
     int64_t stderr_size; /* set by child_start: what earlier runs wrote */

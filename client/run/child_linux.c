@@ -14,9 +14,6 @@
 #include <unistd.h>
 
 #include "client/run/environment.h"
-#include "client/run/tree.h"
-#include "lib/fs.h"
-#include "lib/work.h"
 
 enum { STACK_SIZE = 64 << 10, BUSY_TRIES = 100 };
 
@@ -98,7 +95,7 @@ static void set_variable(struct strings *environment, char *entry)
 
 static struct strings make_environment(const struct launch *launch)
 {
-    struct strings environment = environment_for_app(&launch->passed, launch->fence);
+    struct strings environment = environment_for_app(&launch->passed, launch->sandbox);
     const char *libraries = text_or_empty(getenv("LD_LIBRARY_PATH"));
     set_variable(&environment, text_format("LD_LIBRARY_PATH=%s%s%s", launch->library_path,
                                            *libraries ? ":" : "", libraries));
@@ -156,9 +153,9 @@ struct child *child_start(struct launch *launch, struct error *error)
         return NULL;
     if (launch->home)
         mkdir(launch->home, 0700);
-    struct app_confinement *confinement = launch->fence ? confinement_new(launch, error) : NULL;
+    struct app_confinement *confinement = launch->sandbox ? confinement_new(launch, error) : NULL;
     struct child *child = NEW(struct child);
-    bool ok = (confinement || !launch->fence) &&
+    bool ok = (confinement || !launch->sandbox) &&
               spawn_launch(launch, fileno(log), confinement, child, error);
     fclose(log);
     confinement_free(confinement);

@@ -1,10 +1,7 @@
 #include "client/run/child.h"
 
-#include "client/run/confine_windows.h"
 #include "client/run/environment.h"
-#include "client/run/tree_windows.h"
-#include "lib/fs.h"
-#include "lib/work.h"
+#include "client/run/sandbox_windows.h"
 
 enum { BUSY_TRIES = 20, BUSY_PAUSE_MS = 100 };
 
@@ -131,7 +128,7 @@ static int blame(DWORD failure)
 static struct buf make_environment(const struct launch *launch)
 {
     struct buf block = { 0 };
-    struct strings entries = environment_for_app(&launch->passed, launch->fence);
+    struct strings entries = environment_for_app(&launch->passed, launch->sandbox);
     for (size_t i = 0; i < entries.count; i++) {
         wchar_t *wide = wide_from(entries.items[i]);
         buf_add(&block, wide, (wcslen(wide) + 1) * sizeof *wide);
@@ -173,11 +170,11 @@ struct child *child_start(struct launch *launch, struct error *error)
     if (!log)
         return NULL;
     struct job_start start = { .errors = handle_of(log),
-                               .limits = launch->fence ? 0 : JOB_OBJECT_LIMIT_BREAKAWAY_OK };
+                               .limits = launch->sandbox ? 0 : JOB_OBJECT_LIMIT_BREAKAWAY_OK };
     SetFilePointerEx(start.errors, (LARGE_INTEGER){ 0 }, NULL, FILE_END);
     bool ready =
-        !launch->fence || confine_job(launch->fence, launch->directory, launch->project_directory,
-                                      launch->uses_gpu, &start, error);
+        !launch->sandbox || confine_job(launch->sandbox, launch->directory,
+                                        launch->project_directory, launch->uses_gpu, &start, error);
     int pid = ready ? start_app(launch, start, error) : 0;
     fclose(log);
     if (!pid)

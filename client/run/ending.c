@@ -2,11 +2,9 @@
  * sleeps for two seconds, in which the next task can have the core. */
 #include <math.h>
 
-#include "client/policy/estimate.h"
-#include "client/run/internal.h"
-#include "client/run/saves.h"
+#include "client/run/file_watch.h"
+#include "client/run/process.h"
 #include "client/run/slot.h"
-#include "lib/fs.h"
 
 #define FINISH_SLEEP 3.0 /* two seconds, and a margin */
 #define NEAR_END 30.0
@@ -48,7 +46,7 @@ static void look(struct process *process)
         return;
     ending_watch_stop(process);
     ending_set(process, true);
-    survey_ending_gpu(process);
+    sampling_ending_gpu(process);
     process_schedule(process->run);
 }
 

@@ -1,5 +1,7 @@
 #include "client/run/environment.h"
 
+#include "lib/os/os.h"
+
 #include <string.h>
 #include <uv.h>
 
@@ -67,8 +69,9 @@ struct strings environment_for_app(const struct strings *passed, bool confined)
             !sounds_secret(name);
         for (size_t p = 0; p < passed->count; p++)
             wanted |= matches(passed->items[p], name);
-        if (wanted)
-            *ARRAY_ADD(entries.items, entries.count) = text_format("%s=%s", name, items[i].value);
+        const char *value = text_equal(name, "LANGUAGE") ? language_variable() : items[i].value;
+        if (wanted && value)
+            *ARRAY_ADD(entries.items, entries.count) = text_format("%s=%s", name, value);
     }
     uv_os_free_environ(items, count);
     return entries;

@@ -2,7 +2,7 @@
  * secrets in any other. */
 #pragma once
 
-#include "lib/text.h"
+#include "lib/util/util.h"
 
 /* The entries, as NAME=VALUE. `passed` are further names, each of which may end in a star. Only an
  * app that is not confined can use what points into the user's session and home. */

@@ -2,12 +2,9 @@
  * Nothing that an app writes wakes the client, so one slow tick serves them all. */
 #include <math.h>
 
-#include "client/proto/app.h"
-
-#include "client/run/internal.h"
+#include "client/proto/proto.h"
+#include "client/run/process.h"
 #include "client/run/slot.h"
-
-#include "lib/fs.h"
 
 #define TICK 10.0         /* well inside the 30 s after which an old app gives up on heartbeats */
 #define STATUS_PERIOD 1.0 /* an app refills an empty status channel this soon */
@@ -39,7 +36,7 @@ static void read_status(struct process *process, double now, bool has_ended)
     }
     progress.is_aside = has_ended;
     process->status_read = now;
-    survey_note_status(process, &progress, now);
+    sampling_note_status(process, &progress, now);
     process_post_progress(process, &progress);
 }
 
@@ -54,11 +51,11 @@ static void send_heartbeat(struct process *process)
 
 static void set_hold(struct process *process, enum hold hold, double now)
 {
-    process->has_descendants |= tree_hold(process->pid, hold);
+    process->has_descendants |= process->runtime->pause(process->pid, hold);
     if (hold == HOLD_NONE)
         child_was_stopped(process->child); /* by this daemon, which is no news to it */
     else
-        process->held_cpu_time = tree_cpu_time(process->pid);
+        process->held_cpu_time = process->runtime->cpu_time(process->pid);
     process->hold = hold;
     process->held_at = now;
 }
@@ -76,7 +73,7 @@ static double review_hold(struct process *process, double now)
                      : process->held_at + HOLD_ROOT_AFTER;
     if (now < due || process->hold == HOLD_ALL)
         return process->hold == HOLD_ALL ? INFINITY : due;
-    if (process->hold && tree_cpu_time(process->pid) - process->held_cpu_time <
+    if (process->hold && process->runtime->cpu_time(process->pid) - process->held_cpu_time <
                              10 * TIMER_LOAD * (now - process->held_at)) {
         process->held_at = INFINITY; /* it rests by itself */
         return INFINITY;
@@ -102,7 +99,7 @@ static double press(struct process *process, double now)
     }
     return process->wanted < SIGNAL_QUIT
                ? due
-               : fmin(due, stopping_press(&process->stopping, process->pid, now));
+               : fmin(due, stopping_press(&process->stopping, process->runtime, process->pid, now));
 }
 
 /* Only while an app of the lowest priority works, since it slows the daemon on a full host too. */
@@ -137,14 +134,14 @@ static void tick(struct run *run, double now)
     LIST_EACH (process, &run->processes, struct process, link) {
         read_status(process, now, false);
         ending_watch_start(process);
-        mail_tick(process);
+        app_messages_tick(process);
         bool sporadic = process->task->version->app->sporadic;
         lively |= sporadic;
         if (process->needs_heartbeats || sporadic || process->offline != offline)
             send_heartbeat(process);
     }
     strays_reap();
-    survey_start(run, now);
+    sampling_start(run, now);
     run->next_tick = now + (lively ? STATUS_PERIOD : TICK);
 }
 
@@ -176,8 +173,8 @@ static void report_exit(struct work *work)
 {
     struct process *process = OWNER(work, struct process, work);
     process->task->process = NULL;
-    mail_post(process);
-    mail_free(process);
+    app_messages_post(process);
+    app_messages_free(process);
     client_post(process->run->client, &process->exit);
     segment_close(process->segment);
     free(process->launch.directory);
@@ -195,7 +192,7 @@ static void read_ending(struct work *work)
     if (process->plan.path)
         (failed ? slot_find_cause : slot_find_damage)(&process->plan, ending);
     slot_plan_free(&process->plan);
-    mail_take_trickle(process, false);
+    app_messages_take_trickle(process, false);
 }
 
 static void start_reading_ending(struct process *process)
@@ -212,7 +209,7 @@ static void settle_ending(struct process *process)
 {
     process->was_told_to_quit =
         process->wanted == SIGNAL_QUIT || allotment_is_leaving(&process->run->client->allotment);
-    mail_finish(process, start_reading_ending);
+    app_messages_finish(process, start_reading_ending);
 }
 
 static void on_spread_over(uv_timer_t *timer)
@@ -256,9 +253,9 @@ static void launch(struct work *work)
         fs_write_private(path, process->init_data.data, process->init_data.size, error))
         process->segment = segment_create(process->launch.directory, process->segment_key, error);
     if (process->segment)
-        mail_take_trickle(process, true);
+        app_messages_take_trickle(process, true);
     if (process->segment)
-        process->child = child_start(&process->launch, error);
+        process->child = process->runtime->launch(&process->launch, error);
     free(path);
     buf_free(&process->init_data);
     strings_free(&process->launch.words);
@@ -286,9 +283,9 @@ static void on_launched(struct work *work)
         run->next_tick = now + TICK;
     if (process->task->version->app->sporadic)
         run->next_tick = now + STATUS_PERIOD;
-    mail_post(process);
+    app_messages_post(process);
     process->pid = child_pid(process->child);
-    survey_begin(process, now);
+    sampling_begin(process, now);
     list_append(&run->processes, &process->link);
     child_watch(process->child, run->loop, on_child_ended, process);
     caps_review(run);
@@ -304,7 +301,7 @@ static void on_launched(struct work *work)
 static enum child_priority priority_for(const struct client *client, const struct version *version)
 {
     const struct options *options = &client->settings.options;
-    bool special = version->gpu_type || version->lane.cpus < 1 || version->is_wrapper;
+    bool special = version->gpu_type || version->queue.cpus < 1 || version->is_wrapper;
     int chosen = special ? options->process_priority_special : options->process_priority;
     if (options->no_priority_change)
         return PRIORITY_UNCHANGED;
@@ -314,9 +311,9 @@ static enum child_priority priority_for(const struct client *client, const struc
 static void plan_confinement(const struct run *run, const struct task *task, struct launch *launch)
 {
     const struct project *project = task->project;
-    if (!run->fence || project_is_listed(project, &run->client->settings.unconfined))
+    if (!run->sandbox || project_is_listed(project, &run->client->settings.unconfined))
         return;
-    launch->fence = run->fence;
+    launch->sandbox = run->sandbox;
     launch->uses_gpu = task->version->gpu_type;
     launch->project_directory = project_path(project);
     launch->home = text_format("%s/%s/.home", run->directory, launch->project_directory);
@@ -350,6 +347,7 @@ void process_start(void *self, struct task *task)
     struct process *process = task->process = NEW(struct process);
     process->run = run;
     process->task = task;
+    process->runtime = runtime_of(task_runtime(task));
     process->exit.kind = EVENT_EXITED;
     process->exit.task = task;
     process->wanted = process->told = SIGNAL_RESUME;
@@ -371,7 +369,7 @@ void process_start(void *self, struct task *task)
     process->segment_key =
         segment_needs_key(!version_api_from(task->version, 6, 0)) ? key_for_slot(task->slot) : -1;
     process_write_init_data(process, &process->init_data);
-    mail_prepare(process);
+    app_messages_prepare(process);
     work_start(run->loop, &process->work, launch, on_launched);
 }
 

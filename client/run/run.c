@@ -1,10 +1,8 @@
 /* The run port's table, and its operations on slots. process.c has those on processes. */
 #include "client/run/cap.h"
-#include "client/run/internal.h"
-#include "client/run/saves.h"
+#include "client/run/file_watch.h"
+#include "client/run/process.h"
 #include "client/run/slot.h"
-#include "lib/fs.h"
-#include "lib/work.h"
 
 struct slot_work {
     struct work work;
@@ -21,7 +19,7 @@ static void do_slot_work(struct work *work)
     struct error error;
     bool ok = event->kind == EVENT_STAGED
                   ? slot_stage(&job->plan, job->fresh, &event->staged, &error)
-              : event->kind == EVENT_COLLECTED ? slot_collect(&job->plan, &event->harvest, &error)
+              : event->kind == EVENT_COLLECTED ? slot_collect(&job->plan, &event->outputs, &error)
                                                : slot_clear(&job->plan, &error);
     if (!ok)
         event->error = error;
@@ -83,7 +81,7 @@ static void clear(void *self, int slot)
 
 /* The data directory is a secret as a whole, but on Debian some of its files are links out of it.
  * One leads to the system's certificates, which apps that use the network need. */
-static struct fence *make_fence(struct log *log, const char *secret)
+static struct sandbox *make_sandbox(struct log *log, const char *secret)
 {
     enum confinement ability = confine_ability();
     if (ability == CONFINE_NOTHING) {
@@ -107,10 +105,10 @@ static struct fence *make_fence(struct log *log, const char *secret)
             strings_add(&secrets, names.items[i]);
     if (secret)
         strings_add(&secrets, secret);
-    struct fence *fence = fence_new(&secrets);
+    struct sandbox *sandbox = sandbox_new(&secrets);
     strings_free(&names);
     strings_free(&secrets);
-    return fence;
+    return sandbox;
 }
 
 struct run *run_open(uv_loop_t *loop, struct client *client, const char *directory,
@@ -120,13 +118,15 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     run->loop = loop;
     run->client = client;
     run->directory = child_data_directory(directory);
-    run->fence = make_fence(client->log, secret);
+    run->sandbox = make_sandbox(client->log, secret);
     strays_adopt();
     if (fs_exists("slots"))
         run->survivors = survivors_find();
-    run->saves = saves_open(loop, mail_on_saved, run);
+    run->saves = saves_open(loop, app_messages_on_saved, run);
     run->cap_groups = cap_groups_find();
-    client->throttle.can_cap = run->cap_groups;
+
+    if (run->cap_groups)
+        client_allow_caps(client);
     run->timer.data = run;
     run->timer_due = INFINITY;
     uv_timer_init(loop, &run->timer);
@@ -135,7 +135,7 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
                                            .start = process_start,
                                            .signal = process_signal,
                                            .cap = caps_order,
-                                           .deliver = mail_deliver,
+                                           .deliver = app_messages_deliver,
                                            .collect = collect,
                                            .clear = clear };
     return run;
@@ -143,13 +143,13 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
 
 void run_close(struct run *run)
 {
-    while (run->surveying || run->deliveries || run->capping)
+    while (run->sampling || run->deliveries || run->capping)
         uv_run(run->loop, UV_RUN_ONCE);
     strays_kill(NULL);
     if (run->cap_groups)
         cap_groups_close(run->cap_groups);
-    if (run->fence)
-        fence_free(run->fence);
+    if (run->sandbox)
+        sandbox_free(run->sandbox);
     saves_close(run->saves);
     strings_free(&run->survivors);
     free(run->directory);

@@ -1,9 +1,11 @@
-/* The daemon's run port. */
+/* How the daemon runs apps in their slots. */
 #pragma once
 
 #include <uv.h>
 
-#include "client/core/client.h"
+#include "client/core/core.h"
+
+/* run.c: The daemon's run port. */
 
 struct run;
 
@@ -18,3 +20,13 @@ void run_tell_settings(struct run *);
 double run_tick(const struct run *);
 /* Someone is watching: posts each app's latest status, and keeps it fresh for a few seconds. */
 void run_watch(struct run *);
+
+/* slot_label.c: How a slot says whose it is. The store can be older than the slots, so only they
+ * can say. All of this can block. */
+
+/* BOINC marks a furnished slot with an empty file of this name. Gleaner's holds the label. */
+#define SETUP_FILE "boinc_setup_complete"
+
+/* Sets `label`, as task_slot_label spells it, or NULL if the slot names no task. */
+bool slot_label_read(const char *slot, char **label, struct error *);
+bool slot_label_write(const char *slot, const char *label, struct error *);

@@ -4,14 +4,10 @@
 #include <math.h>
 #include <zlib.h>
 
-#include "client/proto/app.h"
+#include "client/proto/proto.h"
+#include "client/run/run.h"
 #include "client/run/slot_inputs.h"
-#include "client/run/slot_label.h"
 #include "client/run/stopping.h"
-#include "client/run/tree.h"
-#include "lib/channel.h"
-#include "lib/fs.h"
-#include "lib/work.h"
 
 #define FINISH_FILE "boinc_finish_called"
 #define SURVIVOR_PATIENCE 70.0 /* by then an app that cannot be signalled has missed its client */
@@ -106,7 +102,7 @@ static void evict_app(const char *slot)
     while (holder && monotonic_now() < stopping.since + SURVIVOR_PATIENCE) {
         told = told || channel_send(segment, CHANNEL_CONTROL, "<resume/><quit/>");
         if (holder > 0)
-            stopping_press(&stopping, holder, monotonic_now());
+            stopping_press(&stopping, runtime_of(RUNTIME_NATIVE), holder, monotonic_now());
         uv_sleep(20);
         holder = fs_lock_holder(lock.text);
     }
@@ -340,7 +336,7 @@ void slot_find_cause(const struct slot_plan *plan, struct ending *ending)
     }
     if (ending->host_trouble)
         snprintf(ending->reason, sizeof ending->reason, "%.*s", (int)sizeof ending->reason - 1,
-                 error.text);
+                 error.message);
 }
 
 static bool compress_to(const char *from, const char *to, struct error *error)
@@ -434,23 +430,23 @@ static char *read_stderr(const struct slot_plan *plan)
     return buf_take(&text);
 }
 
-bool slot_collect(const struct slot_plan *plan, struct harvest *harvest, struct error *error)
+bool slot_collect(const struct slot_plan *plan, struct task_outputs *outputs, struct error *error)
 {
     bool reachable = fs_is_writable(plan->project_path) && fs_is_writable(plan->path);
-    harvest->disk = slot_disk_usage(plan);
-    harvest->stderr_text = read_stderr(plan);
-    harvest->outputs = xcalloc(plan->output_count, sizeof *harvest->outputs);
+    outputs->disk = slot_disk_usage(plan);
+    outputs->stderr_text = read_stderr(plan);
+    outputs->files = xcalloc(plan->output_count, sizeof *outputs->files);
     if (!reachable &&
         !(fs_make_writable(plan->project_path, error) && fs_make_writable(plan->path, error)))
         return false;
     for (size_t i = 0; i < plan->output_count; i++) {
         if (plan->outputs[i].uploaded)
             continue;
-        if (!collect_output(plan, i, &harvest->outputs[i], error))
+        if (!collect_output(plan, i, &outputs->files[i], error))
             return blame(plan, error);
-        if (harvest->outputs[i].size < 0) {
-            harvest->disk_full = fs_is_full(plan->path);
-            harvest->out_of_reach = !reachable;
+        if (outputs->files[i].size < 0) {
+            outputs->disk_full = fs_is_full(plan->path);
+            outputs->out_of_reach = !reachable;
         }
     }
     return true;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "client/core/event.h"
+#include "client/core/core.h"
 
 struct slot_file {
     struct file *file; /* only to name it in an event */
@@ -33,7 +33,7 @@ void slot_plan_free(struct slot_plan *);
 
 /* The operations of struct run_port that have the same names. */
 bool slot_stage(const struct slot_plan *, bool fresh, struct staged *, struct error *);
-bool slot_collect(const struct slot_plan *, struct harvest *, struct error *);
+bool slot_collect(const struct slot_plan *, struct task_outputs *, struct error *);
 /* Collects one output if the app has asked for it to be sent before the end. */
 bool slot_collect_early(const struct slot_plan *, size_t index, struct output *);
 bool slot_clear(const struct slot_plan *, struct error *);

@@ -1,6 +1,6 @@
 #include "client/run/slot_inputs.h"
 
-#include "lib/fs.h"
+#include "lib/os/os.h"
 
 static bool look(const struct slot_file *file, struct fs_status *status, struct error *error)
 {

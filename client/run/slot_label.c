@@ -1,10 +1,8 @@
-#include "client/run/slot_label.h"
-
 #include <string.h>
 
-#include "client/proto/record_read.h"
-#include "lib/fs.h"
-#include "lib/xml_read.h"
+#include "client/proto/proto.h"
+#include "client/run/run.h"
+#include "lib/os/os.h"
 
 enum { FILE_MOST = 1 << 20 };
 
@@ -23,7 +21,7 @@ static bool read_if_there(const char *slot, const char *name, struct buf *text, 
 static char *label_in_init_data(const struct buf *text)
 {
     static const char *const raw[] = { "project_preferences", NULL };
-    static const struct xml_dialect dialect = { "app_init_data", unescaped_elements, raw, false };
+    static const struct xml_dialect dialect = { "app_init_data", unescaped_elements, raw, 0 };
     struct error unused;
     struct xml_reader *reader = xml_reader_new(&dialect);
     const struct xml_node *root = xml_reader_finish(reader, text->data, text->size, &unused);

@@ -32,9 +32,10 @@ void stopping_extend(struct stopping *stopping, double seconds)
     stopping->due += seconds;
 }
 
-static bool has_had_its_time(struct stopping *stopping, int pid, double now)
+static bool has_had_its_time(struct stopping *stopping, const struct runtime *runtime, int pid,
+                             double now)
 {
-    struct vitals vitals = tree_vitals(pid);
+    struct vitals vitals = runtime->vitals(pid);
     if (stopping->may_work_unseen ||
         (stopping->measured > 0 &&
          vitals_show_work(&stopping->vitals, &vitals, now - stopping->measured)))
@@ -44,16 +45,16 @@ static bool has_had_its_time(struct stopping *stopping, int pid, double now)
     return now >= fmin(stopping->limit, stopping->active_at + IDLE_GRACE);
 }
 
-double stopping_press(struct stopping *stopping, int pid, double now)
+double stopping_press(struct stopping *stopping, const struct runtime *runtime, int pid, double now)
 {
     if (now < stopping->due)
         return stopping->due;
     if (stopping->force != STOP_ASKED) {
-        tree_kill(pid);
+        runtime->kill(pid);
         stopping->force = STOP_KILLED;
         stopping->due = INFINITY;
-    } else if (has_had_its_time(stopping, pid, now)) {
-        tree_terminate(pid);
+    } else if (has_had_its_time(stopping, runtime, pid, now)) {
+        runtime->terminate(pid);
         stopping->force = STOP_TERMINATED;
         stopping->due = now + KILL_AFTER;
     } else {

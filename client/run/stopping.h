@@ -2,7 +2,7 @@
  * checkpoint, and has a minute. One that does nothing has 5 seconds. */
 #pragma once
 
-#include "client/run/tree.h"
+#include "client/run/runtime.h"
 
 struct stopping {
     enum { STOP_ASKED, STOP_TERMINATED, STOP_KILLED } force;
@@ -18,4 +18,4 @@ void stopping_hurry(struct stopping *, double now);      /* its work is not want
 void stopping_kill(struct stopping *);                   /* at the next press */
 void stopping_extend(struct stopping *, double seconds); /* for which it could not run */
 /* Does what is due, which can block, and returns when to call again. */
-double stopping_press(struct stopping *, int pid, double now);
+double stopping_press(struct stopping *, const struct runtime *, int pid, double now);

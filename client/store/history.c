@@ -1,5 +1,3 @@
-#include "client/store/history.h"
-
 #include "client/store/store.h"
 #include "client/store/tables.h"
 
@@ -22,19 +20,19 @@ const struct field finished_fields[] = {
     { 0 },
 };
 
-struct finished finished_from(const struct task *task)
+struct finished finished_from(const struct client *client, const struct task *task)
 {
     return (struct finished){ .result_name = task->name,
                               .project_url = task->project->url,
-                              .project_name = task->project->standing.project_name,
+                              .project_name = task->project->account.project_name,
                               .app_name = task->version->app_name,
                               .plan_class = task->version->plan_class,
                               .state = (int)task_result_state(task),
                               .exit_status = task->exit_status,
                               .elapsed_time = task->job.elapsed,
                               .cpu_time = task->cpu_time,
-                              .completed_time = task->completed,
-                              .report_deadline = task->job.deadline };
+                              .completed_time = client_wall_time(client, task->completed),
+                              .report_deadline = client_wall_time(client, task->job.deadline) };
 }
 
 static void list_columns(struct buf *sql, const char *before)
@@ -82,14 +80,16 @@ static void drop(struct history *history, struct finished *finished)
     free(finished);
 }
 
-const struct finished *history_add(struct history *history, const struct task *task, double now)
+const struct finished *history_add(struct history *history, const struct client *client,
+                                   const struct task *task)
 {
+    double now = client_wall_now(client);
     LIST_EACH (old, &history->recent, struct finished, link) {
         if (history->recent.count < RECENT_MOST && old->create_time > now - HOUR)
             break;
         drop(history, old);
     }
-    struct finished borrowed = finished_from(task), *finished = NEW(struct finished);
+    struct finished borrowed = finished_from(client, task), *finished = NEW(struct finished);
     fields_copy(finished_fields, EVERYWHERE, finished, &borrowed);
     finished->create_time = now;
     finished->id = ++history->last_id;

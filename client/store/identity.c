@@ -1,12 +1,8 @@
-#include "client/store/identity.h"
-
 #include <limits.h>
 #include <math.h>
 
-#include "lib/fs.h"
-#include "lib/rpc.h"
-#include "lib/xml_read.h"
-#include "lib/xml_write.h"
+#include "client/store/store.h"
+#include "lib/xml/xml.h"
 
 enum { FILE_LIMIT = 16 << 20, SEQNO_MARGIN = 1000 };
 
@@ -20,7 +16,7 @@ char *identity_text(const struct client *client)
 {
     struct buf out = { 0 };
     xml_open(&out, "identity");
-    xml_real(&out, "time", client->now);
+    xml_real(&out, "time", client_wall_now(client));
     xml_text(&out, "host_cpid", client->machine.info.host_cpid);
     for (size_t i = 0; i < client_project_count(client); i++) {
         const struct project *project = client_project(client, i);
@@ -58,7 +54,7 @@ static bool raise_seqnos(struct client *client)
     struct error ignored;
     struct strings lines = { 0 };
     bool behind = false;
-    rpc_read_lines(SEQNO_FILE, &lines, &ignored);
+    text_file_read_lines(SEQNO_FILE, &lines, &ignored);
     for (size_t i = 0; i < lines.count; i++) {
         char *at = lines.items[i];
         long hostid = strtol(at, &at, 10), seqno = strtol(at, &at, 10);
@@ -102,13 +98,14 @@ static void restore_project(struct project *project, const struct xml_node *node
 
 static void restore(struct client *client, const struct xml_node *root)
 {
-    double written = client->now;
+    double written = client_wall_now(client);
     text_to_real(xml_child_text(root, "time"), &written);
     if (*xml_child_text(root, "host_cpid"))
         text_set(&client->machine.info.host_cpid, xml_child_text(root, "host_cpid"));
     XML_EACH (node, root)
         if (project_of(client, node))
-            restore_project(project_of(client, node), node, fabs(client->now - written));
+            restore_project(project_of(client, node), node,
+                            fabs(client_wall_now(client) - written));
     client_note_lost_state(client);
     client_save_all(client);
 }

@@ -1,26 +1,25 @@
-#include "client/store/journal.h"
+#include "client/proto/proto.h"
+#include "client/store/store.h"
 
-#include "client/proto/logs.h"
-
-static void task_succeeded(void *scribe, const struct task *task)
+static void task_succeeded(void *writer, const struct task *task, double wall_time)
 {
     struct buf line = { 0 };
     char *path = job_log_path(task->project);
-    job_log_write(task, &line);
-    scribe_append(scribe, path, &line);
+    job_log_write(task, wall_time, &line);
+    file_writer_append(writer, path, &line);
     free(path);
 }
 
 static void note_time(const struct client *client, const char *event)
 {
     struct buf line = { 0 };
-    buf_printf(&line, "%f %s\n", client->now, event);
-    scribe_append(client->ports.journal.self, TIME_LOG_FILE, &line);
+    buf_printf(&line, "%f %s\n", client_wall_now(client), event);
+    file_writer_append(client->ports.journal.self, TIME_LOG_FILE, &line);
 }
 
-void journal_open(struct client *client, struct scribe *scribe)
+void journal_open(struct client *client, struct file_writer *writer)
 {
-    client->ports.journal = (struct journal_port){ scribe, task_succeeded };
+    client->ports.journal = (struct journal_port){ writer, task_succeeded };
     note_time(client, "power_on");
 }
 

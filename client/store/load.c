@@ -1,4 +1,6 @@
 /* Reads the database back into the model. */
+#include "client/proto/proto.h"
+#include "client/store/store.h"
 #include "client/store/tables.h"
 
 struct loaded {
@@ -79,8 +81,8 @@ static void read_backoffs(const struct loader *loader, struct project *project, 
         double until = strtod(line, &line), interval = strtod(line, &line);
         int resource = workload_resource(&loader->client->workload, text_trim(line));
         if (resource >= 0) {
-            project->supplier.supplies[resource].backoff_until = until;
-            project->supplier.supplies[resource].backoff_interval = interval;
+            project->sched.rsc[resource].backoff_until = until;
+            project->sched.rsc[resource].backoff_interval = interval;
         }
     }
 }
@@ -174,9 +176,10 @@ static void make_plausible(struct record *record)
     } else if (record->kind == RECORD_PROJECT) {
         struct project *project = (struct project *)record;
         keep_within(&project->pending, PURPOSE_NONE, PURPOSE_PROJECT, PURPOSE_NONE);
-        project->supplier.master_pending |= !project->schedulers.count;
+        project->sched.master_pending |= !project->schedulers.count;
     } else if (record->kind == RECORD_TASK) {
         struct task *task = (struct task *)record;
+        workunit_restore(&task->workunit);
         keep_within(&task->slot, 0, SLOT_NUMBER_MOST, NO_SLOT);
         keep_within(&task->failure, 0, RESULT_UPLOAD_FAILED, RESULT_COMPUTE_ERROR);
         task->slot = task->completed > 0 ? NO_SLOT : task->slot;
@@ -254,11 +257,11 @@ bool store_load(sqlite3 *database, const struct table tables[RECORD_KINDS], stru
     for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
         ok = load_table(loader, database, &tables[kind], kind, error);
     if (ok && loader->removed) {
-        log_say(client->log, LOG_FAULT, NULL,
-                ngettext("%d stored record is dropped, as it needs one that was lost",
-                         "%d stored records are dropped, as they need one that was lost",
-                         (unsigned)loader->removed),
-                loader->removed);
+        log_say(client->log, LOG_FAULT, NULL, "%s",
+                message_plural("%d stored record is dropped, as it needs one that was lost",
+                               "%d stored records are dropped, as they need one that was lost",
+                               (unsigned)loader->removed, loader->removed)
+                    .text);
         client_note_lost_state(client);
         ok = database_run(database, "BEGIN", error) &&
              database_run(database, loader->removals.data, error) &&
@@ -266,4 +269,22 @@ bool store_load(sqlite3 *database, const struct table tables[RECORD_KINDS], stru
     }
     loader_free(loader);
     return ok;
+}
+
+/* With no journal beside it the database is at rest, and SQLite is told so, or it would make one.
+ * A reader of a journal writes to its index, or makes that, unless it is told not to. */
+bool store_read_only(struct client *client, struct error *error)
+{
+    const char *uri = fs_exists(STORE_FILE "-wal") ? "file:" STORE_FILE "?mode=ro&readonly_shm=1"
+                                                   : "file:" STORE_FILE "?immutable=1";
+    struct table tables[RECORD_KINDS];
+    sqlite3 *database = NULL;
+    for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++)
+        table_describe(&tables[kind], kind);
+    bool ok = (sqlite3_open_v2(uri, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL) ==
+                   SQLITE_OK ||
+               database_error(database, error)) &&
+              database_run(database, "BEGIN", error) && store_load(database, tables, client, error);
+    sqlite3_close(database);
+    return ok || error_wrap(error, STORE_FILE);
 }

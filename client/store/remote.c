@@ -1,4 +1,4 @@
-#include "client/store/remote.h"
+#include "client/store/store.h"
 
 #include <sqlite3.h>
 #include <uv.h>

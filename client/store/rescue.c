@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "client/store/tables.h"
-#include "lib/fs.h"
+#include "lib/os/os.h"
 
 enum { SKIPS_MOST = 20000, MISSPELT_MOST = 2 };
 

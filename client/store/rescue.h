@@ -1,7 +1,7 @@
 /* What is done about a damaged database. Both functions can block. */
 #pragma once
 
-#include "lib/error.h"
+#include "lib/util/util.h"
 
 /* False only for damage, and not for a database that is absent or cannot be opened. */
 bool database_is_sound(const char *path);

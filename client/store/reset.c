@@ -1,7 +1,5 @@
-#include "client/store/reset.h"
-
+#include "client/store/store.h"
 #include "client/store/tables.h"
-#include "lib/fs.h"
 
 static bool connect_to(const char *path, sqlite3 **database, struct error *error)
 {

@@ -1,11 +1,7 @@
-#include "client/store/statistics.h"
-
 #include <math.h>
 
-#include "lib/fs.h"
-#include "lib/scribe.h"
-#include "lib/xml_read.h"
-#include "lib/xml_write.h"
+#include "client/store/store.h"
+#include "lib/xml/xml.h"
 
 enum { FILE_LIMIT = 16 << 20 };
 
@@ -58,7 +54,7 @@ static struct ledger *open_ledger(struct statistics *statistics, const struct pr
         xml_reader_stream(reader, 1, take_day, ledger);
         char *kept = text_format("unreadable/%s", ledger->path);
         if (!xml_reader_finish(reader, text.data, text.size, &unused) && text.size)
-            scribe_replace(statistics->scribe, kept, &text);
+            file_writer_replace(statistics->writer, kept, &text);
         free(kept);
         xml_reader_free(reader);
     }
@@ -86,11 +82,11 @@ static void write_ledger(const struct ledger *ledger, struct buf *out)
 
 /* Says whether anything has changed. */
 static bool note_day(struct ledger *ledger, const struct client *client,
-                     const struct standing *standing)
+                     const struct account_info *account)
 {
-    struct day today = { floor(client->now / DAY) * DAY, standing->user_total_credit,
-                         standing->user_expavg_credit, standing->host_total_credit,
-                         standing->host_expavg_credit };
+    struct day today = { floor(client_wall_now(client) / DAY) * DAY, account->user_total_credit,
+                         account->user_expavg_credit, account->host_total_credit,
+                         account->host_expavg_credit };
     double oldest = today.day - DAY * client->settings.options.save_stats_days;
     bool known = false;
     size_t kept = 0, count = ledger->count;
@@ -113,14 +109,14 @@ void statistics_review(struct statistics *statistics, const struct client *clien
         struct ledger *ledger = INDEX_FIND(&statistics->ledgers, project->url, struct ledger);
         if (!ledger)
             ledger = open_ledger(statistics, project);
-        bool is_known = project->hostid || project->standing.userid;
+        bool is_known = project->hostid || project->account.userid;
         bool is_news = is_known && ledger->contact != project->last_contact;
         ledger->stays = project->keeps_files || !is_known;
         ledger->contact = project->last_contact;
-        if (is_news && note_day(ledger, client, &project->standing)) {
+        if (is_news && note_day(ledger, client, &project->account)) {
             struct buf text = { 0 };
             write_ledger(ledger, &text);
-            scribe_replace(statistics->scribe, ledger->path, &text);
+            file_writer_replace(statistics->writer, ledger->path, &text);
         }
     }
     if (index_count(&statistics->ledgers) == client_project_count(client))
@@ -128,7 +124,7 @@ void statistics_review(struct statistics *statistics, const struct client *clien
     INDEX_EACH (ledger, &statistics->ledgers, struct ledger) {
         const struct project *project = client_find_project(client, ledger->url);
         if (!project && !ledger->stays)
-            scribe_remove(statistics->scribe, ledger->path);
+            file_writer_remove(statistics->writer, ledger->path);
         if (!project || !text_equal(project->url, ledger->url))
             close_ledger(statistics, ledger);
     }

@@ -1,14 +1,9 @@
 /* The loop copies changed rows into a batch; a worker writes each batch in one transaction. */
 #include "client/store/store.h"
 
-#include "client/proto/account.h"
-#include "client/store/history.h"
-#include "client/store/identity.h"
+#include "client/proto/proto.h"
 #include "client/store/rescue.h"
-#include "client/store/reset.h"
 #include "client/store/tables.h"
-#include "lib/fs.h"
-#include "lib/work.h"
 
 #define RETRY_SECONDS 2.0
 
@@ -75,14 +70,17 @@ static void pack_lines(struct buf *rows, const struct strings *lines)
     }
 }
 
-static void pack_column(struct buf *rows, const struct field *field, const void *record)
+static void pack_column(struct store *store, const struct field *field, const void *record)
 {
+    struct buf *rows = &store->open.rows;
     switch (field->type) {
     case FIELD_TEXT:
         pack_text(rows, FIELD_VALUE(char *, field, record));
         break;
     case FIELD_REAL:
-        pack_value(rows, TAG_REAL, &FIELD_VALUE(double, field, record), sizeof(double));
+        pack_value(rows, TAG_REAL,
+                   &(double){ field_real(field, record, store->client->wall_offset) },
+                   sizeof(double));
         break;
     case FIELD_INT:
         pack_int(rows, FIELD_VALUE(int, field, record));
@@ -129,7 +127,7 @@ static void save(void *self, const struct record *record)
     pack_text(rows, links.data);
     buf_free(&links);
     for (size_t i = 0; i < table->count; i++)
-        pack_column(rows, &table->columns[i], record);
+        pack_column(store, &table->columns[i], record);
     store->open.renews_seqnos |= record->kind == RECORD_PROJECT &&
                                  ((const struct project *)record)->contact.state == CONTACT_SAVING;
     const struct file *file = record->kind == RECORD_FILE ? (const struct file *)record : NULL;
@@ -139,18 +137,18 @@ static void save(void *self, const struct record *record)
 
 static void archive(struct store *store, const struct task *task)
 {
-    const struct finished *finished = history_add(&store->history, task, store->client->now);
+    const struct finished *finished = history_add(&store->history, store->client, task);
     pack_head(&store->open.rows, ARCHIVE,
               &(struct record){ .id = finished->id, .kind = RECORD_TASK });
     for (const struct field *field = finished_fields; field->name; field++)
-        pack_column(&store->open.rows, field, finished);
+        pack_column(store, field, finished);
 }
 
 static void forget(void *self, const struct record *record)
 {
     struct store *store = self;
     const struct task *task = record->kind == RECORD_TASK ? (const struct task *)record : NULL;
-    if (task && task->state == TASK_REPORTABLE && !task->project->supplier.resetting)
+    if (task && task->state == TASK_REPORTABLE && !task->project->sched.resetting)
         archive(store, task);
     pack_head(&store->open.rows, ERASE, record);
     if (record->kind == RECORD_PROJECT)
@@ -166,7 +164,7 @@ static void forget(void *self, const struct record *record)
         const struct project *project = (const struct project *)record;
         change_file(store, account_path(project), NULL);
         /* If the project never took the account, what its directory holds was there before. */
-        if (project->hostid || project->standing.userid || project->code_sign_key)
+        if (project->hostid || project->account.userid || project->code_sign_key)
             change_file(store, project_path(project), NULL);
     }
 }
@@ -239,7 +237,7 @@ static bool must_stay(const char *path)
         buf_free(&text);
         return false;
     }
-    xml_decode(&text);
+    text_decode(&text);
     struct xml_reader *reader = xml_reader_new(&account_dialect);
     const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, &unused);
     bool sound = root && account_read(root, &account, &unused);

@@ -5,8 +5,7 @@
 #include <uv.h>
 #include <zlib.h>
 
-#include "client/core/records.h"
-#include "client/store/history.h"
+#include "client/store/store.h"
 
 static const struct {
     const char *name;
@@ -22,7 +21,7 @@ static const struct {
                            { proxy_fields, offsetof(struct machine, proxy) } } },
     [RECORD_PROJECT] = { "project",
                          { { project_fields, 0 },
-                           { standing_fields, offsetof(struct project, standing) } } },
+                           { account_info_fields, offsetof(struct project, account) } } },
     [RECORD_APP] = { "app", { { app_fields, 0 } } },
     [RECORD_FILE] = { "file", { { file_fields, 0 } } },
     [RECORD_VERSION] = { "version", { { version_fields, 0 } } },
@@ -241,10 +240,10 @@ void record_write_links(const struct client *client, const struct record *record
         write_refs(&((const struct task *)record)->workunit.inputs, 0, out);
         write_refs(&((const struct task *)record)->outputs, LINK_OUTPUT, out);
     } else if (record->kind == RECORD_PROJECT) {
-        const struct supply *supplies = ((const struct project *)record)->supplier.supplies;
+        const struct project_resource *rsc = ((const struct project *)record)->sched.rsc;
         for (int r = 0; r < client->workload.resource_count; r++)
-            if (supplies[r].backoff_interval > 0)
-                buf_printf(out, "%.0f %.0f %s\n", supplies[r].backoff_until,
-                           supplies[r].backoff_interval, client->workload.resources[r].name);
+            if (rsc[r].backoff_interval > 0)
+                buf_printf(out, "%.0f %.0f %s\n", client_wall_time(client, rsc[r].backoff_until),
+                           rsc[r].backoff_interval, client->workload.resources[r].name);
     }
 }

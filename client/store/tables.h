@@ -5,7 +5,7 @@
 
 #include <sqlite3.h>
 
-#include "client/core/client.h"
+#include "client/core/core.h"
 
 enum { FIXED_COLUMNS = 3, COLUMNS_MOST = 96 };
 

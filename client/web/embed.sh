@@ -1,7 +1,7 @@
 #!/bin/sh
-# Prints the C that assets.h declares, for the given files.
+# Prints the C that web.h declares, for the given files.
 set -eu
-echo '#include "client/web/assets.h"'
+echo '#include "client/web/web.h"'
 echo 'const unsigned char assets_packed[] = {'
 cat "$@" | gzip -9n | od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'
 echo '};'
@@ -14,3 +14,9 @@ for file; do
     start=$((start + size))
 done
 echo '{ 0 } };'
+# A text with a conversion of printf is the daemon's alone.
+echo 'const char page_texts[] ='
+awk '/^msgid / { one = substr($0, 7); many = "" }
+     /^msgid_plural / { many = substr($0, 14) }
+     /^msgstr(\[0\])? / && one != "\"\"" && one !~ /%/ { print one, "\"\\0\"", many, "\"\\0\"" }' po/gleaner.pot
+echo ';'

@@ -19,7 +19,7 @@ export function _(text, values) {
 }
 
 export function ngettext(one, many, n, values = {}) {
-  const translation = TEXTS.get(one)?.[words.forms[n < 200 ? n : 100 + n % 100]];
+  const translation = TEXTS.get(one)?.[n < 200 ? n : 100 + n % 100];
   return fill(translation ?? (n === 1 ? one : many), { count: count(n), ...values });
 }
 

@@ -54,7 +54,7 @@ export async function call(operation, fields = {}) {
     throw new Error(_("The login has ended"));
   }
   if (reply.has("error"))
-    throw new Error(reply.one("error").text("error_msg") || reply.text("error"));
+    throw new Error(reply.one("error").text("error_msg") || reply.text("translated_error") || reply.text("error"));
   return reply.children[0]?.children.length ? new Reply(reply.children[0]) : reply;
 }
 

@@ -1,3 +1,3 @@
 // English. For a browser that asks for another language, the daemon sends its catalogue instead:
-// `forms` has the plural form of each count below 200, and a row of `texts` is English, then the forms.
-export default { language: "en", forms: [], texts: [] };
+// a row of `texts` is English and its translation or, for a plural, that for each count below 200.
+export default { language: "en", texts: [] };

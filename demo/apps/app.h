@@ -2,7 +2,7 @@
 #pragma once
 
 #include "demo/problem.h"
-#include "lib/base.h"
+#include "lib/util/util.h"
 
 struct app {
     /* Readies the device and returns its name. */

@@ -1,6 +1,6 @@
 /* The pages through which a manager adds the project. */
 #include "demo/project/pages.h"
-#include "lib/xml_write.h"
+#include "lib/xml/xml.h"
 
 enum { ACCOUNTS_MOST = 1000 };
 enum { NO_ACCOUNT = -136, IN_USE = -137, BAD_EMAIL = -205, BAD_PASSWORD = -206, CLOSED = -208 };

@@ -1,13 +1,13 @@
 #include "demo/project/keys.h"
 
+#include "lib/boinc/boinc.h"
+
 #include <openssl/core_names.h>
 #include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/rsa.h>
 #include <openssl/x509v3.h>
-
-#include "lib/crypto.h"
 
 enum { SIGNER_BITS = 1024, SIGNER_BYTES = SIGNER_BITS / 8, HOUR = 3600, YEAR = 365 * 24 * HOUR };
 

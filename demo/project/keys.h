@@ -3,8 +3,7 @@
 
 #include <openssl/types.h>
 
-#include "lib/buf.h"
-#include "lib/error.h"
+#include "lib/util/util.h"
 
 struct keys {
     char *certificate, *tls_key; /* PEM; self-signed, for 127.0.0.1 */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "demo/project/pages.h"
-#include "lib/fs.h"
+#include "lib/os/os.h"
 
 enum { PROGRAM_LIMIT = 64 << 20 };
 

@@ -3,7 +3,6 @@
 
 #include "demo/project/keys.h"
 #include "demo/project/science.h"
-#include "lib/crypto.h"
 
 #define PROJECT_NAME "Gleaner Demo"
 #define BALLAST "ballast" /* an input that every job needs and no app reads */

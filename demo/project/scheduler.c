@@ -3,14 +3,14 @@
 #include <time.h>
 
 #include "demo/project/pages.h"
-#include "lib/xml_read.h"
-#include "lib/xml_write.h"
+#include "lib/boinc/boinc.h"
+#include "lib/xml/xml.h"
 
 enum { VERSION = 100, DEADLINE = 7 * 86400, BAD_KEY_DELAY = 3600, CREDIT_A_JOB = 10 };
 enum { GPU_RAM = 128 << 20 }; /* an app's buffers, with room to spare */
 
 static const char *const text_elements[] = { "stderr_out", NULL };
-static const struct xml_dialect dialect = { "scheduler_request", text_elements, NULL, false };
+static const struct xml_dialect dialect = { "scheduler_request", text_elements, NULL, 0 };
 
 /* One request, and its reply so far. */
 struct visit {
@@ -282,7 +282,7 @@ static int identify_host(struct project *project, const struct xml_node *request
     return (int)place + 1;
 }
 
-static void write_standing(const struct visit *visit, const struct account *account)
+static void write_account_info(const struct visit *visit, const struct account *account)
 {
     const struct project *project = visit->project;
     double credit = 0;
@@ -306,7 +306,7 @@ static void serve_account(struct project *project, const struct account *account
         if (xml_is(result, "result"))
             take_report(&visit, result);
     note_held_jobs(&visit);
-    write_standing(&visit, account);
+    write_account_info(&visit, account);
     for (enum kind kind = 0; kind < KINDS; kind++)
         send_jobs(&visit, kind);
 }

@@ -1,5 +1,6 @@
 #include "demo/project/science.h"
-#include "lib/language.h"
+
+#include "lib/os/os.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,7 +17,7 @@ static struct figure grouped(uint64_t number)
     char digits[24], *out = figure.text;
     for (int i = 0, length = sprintf(digits, "%" PRIu64, number); i < length; i++) {
         if (i && (length - i) % 3 == 0)
-            *out++ = language_of_user() ? ' ' : ','; /* elsewhere a comma is a decimal point */
+            *out++ = translator.users ? ' ' : ','; /* elsewhere a comma is a decimal point */
         *out++ = digits[i];
     }
     return figure;

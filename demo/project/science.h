@@ -2,7 +2,7 @@
 #pragma once
 
 #include "demo/problem.h"
-#include "lib/text.h"
+#include "lib/util/util.h"
 
 enum kind { KIND_CPU, KIND_CUDA, KIND_OPENCL, KIND_OPENCL_CPU, KINDS };
 

@@ -1,7 +1,6 @@
 /* The upload handler. What arrives of a file is kept, and a later request can add the rest. */
 #include "demo/project/pages.h"
-#include "lib/xml_read.h"
-#include "lib/xml_write.h"
+#include "lib/xml/xml.h"
 
 enum { DONE = 0, TRY_AGAIN = 1, REFUSED = -1 };
 

@@ -1,6 +1,4 @@
 /* The faults that fuzzing can find, each as the plainest input that shows it. */
-#include "client/proto/state_read.h"
-#include "lib/url.h"
 #include "tests/fuzz/world.h"
 #include "tests/unit/config/desk.h"
 

@@ -2,10 +2,7 @@
 #include <math.h>
 
 #include "client/config/prices.h"
-#include "client/config/secret.h"
 #include "client/handover/handover.h"
-#include "client/proto/state_read.h"
-#include "lib/rpc.h"
 #include "tests/fuzz/world.h"
 
 #define PROJECT_DIRECTORY "projects/alpha.test/"

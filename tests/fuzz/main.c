@@ -3,7 +3,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-#include "lib/fs.h"
+#include "lib/os/os.h"
 #include "tests/fuzz/targets.h"
 
 int LLVMFuzzerInitialize(const int *argc, char ***argv);

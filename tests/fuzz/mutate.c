@@ -1,9 +1,6 @@
 /* Changing bytes at random nearly always breaks a document, and then only the parser is tried. So
  * half of the changes keep to BOINC's layout of one element a line. */
-#include "client/core/records.h"
-#include "client/core/reply.h"
-#include "client/core/settings.h"
-#include "lib/rng.h"
+#include "client/model/model.h"
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
@@ -23,9 +20,9 @@ static size_t below(struct rng *rng, size_t count)
 static const char *any_name(struct rng *rng)
 {
     static const struct field *const tables[] = {
-        reply_fields,   standing_fields, project_fields,   project_prefs_fields, app_fields,
-        file_fields,    file_ref_fields, version_fields,   workunit_fields,      task_fields,
-        options_fields, prefs_fields,    log_flags_fields,
+        reply_fields,   account_info_fields, project_fields,   project_prefs_fields, app_fields,
+        file_fields,    file_ref_fields,     version_fields,   workunit_fields,      task_fields,
+        options_fields, prefs_fields,        log_flags_fields,
     };
     const struct field *table = tables[below(rng, COUNT(tables))];
     size_t count = 1;

@@ -1,5 +1,4 @@
 /* The targets for what servers say. */
-#include "client/proto/scheduler.h"
 #include "tests/fuzz/world.h"
 
 static void take_reply(struct world *world, const struct buf *input)

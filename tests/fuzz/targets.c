@@ -2,7 +2,7 @@
 
 #include <libxml/parser.h>
 
-#include "lib/fs.h"
+#include "lib/os/os.h"
 
 void require_well_formed(const struct buf *text)
 {

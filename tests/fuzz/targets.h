@@ -4,7 +4,7 @@
 
 #include <check.h>
 
-#include "lib/buf.h"
+#include "lib/util/util.h"
 
 struct target {
     const char *name; /* also that of its directory in seeds/ */

@@ -1,16 +1,8 @@
 /* The targets that need no client. */
 #include <math.h>
 
-#include "client/flags.h"
-#include "client/proto/app.h"
-#include "client/proto/scheduler.h"
-#include "client/proto/upload.h"
-#include "lib/fs.h"
-#include "lib/gunzip.h"
-#include "lib/url.h"
-#include "lib/when.h"
-#include "lib/xml_scan.h"
-#include "lib/xml_write.h"
+#include "client/config/config.h"
+#include "lib/rpc/rpc.h"
 #include "tests/fuzz/targets.h"
 #include "tests/unit/signed.h"
 
@@ -43,25 +35,16 @@ static void xml(const struct buf *input)
     buf_free(&cut);
 }
 
-static void require_inside(const struct xml_node *parent, const char *text, size_t size)
-{
-    ck_assert(strlen(parent->name) + strlen(parent->text) <= size);
-    XML_EACH (node, parent) {
-        ck_assert(node->name > text && node->name < text + size);
-        require_inside(node, text, size);
-    }
-}
-
 static void reply_scanner(const struct buf *input)
 {
-    struct xml_arena arena = { 0 };
-    struct error error;
-    char *text = xstrdup(input->data);
-    const struct xml_node *root = xml_scan(&arena, text, &error);
-    if (root)
-        require_inside(root, text, input->size);
-    xml_arena_free(&arena);
-    free(text);
+    struct rpc rpc = { 0 };
+    struct error error = { 0 };
+    const struct xml_node *root =
+        xml_reader_finish(rpc_reader(&rpc), input->data, input->size, &error);
+    ck_assert(root || error.code);
+    XML_EACH (node, root)
+        ck_assert(strlen(node->name) + strlen(node->text) <= input->size);
+    rpc_close(&rpc);
 }
 
 static void master_page(const struct buf *input)

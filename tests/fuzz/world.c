@@ -1,10 +1,5 @@
 #include "tests/fuzz/world.h"
 
-#include "client/proto/app.h"
-#include "client/proto/scheduler.h"
-#include "lib/fs.h"
-#include "lib/scribe.h"
-
 static struct list calls;
 
 /* The linker puts these in the place of the HTTP thread's. */
@@ -44,13 +39,13 @@ void world_configure(struct world *world)
 
 void world_step(struct world *world)
 {
-    manager_take_reply(&world->manager);
+    stage_settle(world->stage);
     uv_run(world->net.loop, UV_RUN_DEFAULT);
     if (world->stale || world->manager.settings_stale)
         world_configure(world);
     stage_settle(world->stage);
-    manager_review(&world->manager);
-    feeds_review(&world->feeds, &world->manager.login);
+
+    feeds_review(&world->feeds, &world->client->manager.login);
 }
 
 void world_answer(struct world *world, const struct buf *reply)
@@ -95,10 +90,10 @@ struct world *world_new(void)
     client->ports.run.deliver = deliver;
     world->project = stage_attach(world->stage, "alpha", 100);
     world->config.log = client->log;
-    world->statistics.scribe = world->config.scribe = scribe_new(loop, client->log);
-    world->net = (struct net){ .loop = loop, .client = client, .scribe = world->config.scribe };
-    world->feeds.net = world->manager.net = &world->net;
-    world->manager.config = &world->config;
+    world->statistics.writer = world->config.writer = file_writer_new(loop, client->log);
+    world->net = (struct net){ .loop = loop, .client = client, .writer = world->config.writer };
+    world->feeds.net = &world->net;
+    manager_open(&world->manager, &world->net, &world->config, 0);
     world->session.authorized = true;
 
     struct control *control = world->control = NEW(struct control);
@@ -127,6 +122,7 @@ void world_replace_client(struct world *world, struct client **other)
     struct client *client = *other;
     *other = world->client;
     world->client = world->stage->client = world->net.client = world->control->client = client;
+    manager_open(&world->manager, &world->net, &world->config, 0);
     world->project = NULL;
     world->stage->request_count = 0;
     world_configure(world);
@@ -152,7 +148,7 @@ void world_free(struct world *world)
     manager_close(&world->manager);
     feeds_close(&world->feeds);
     statistics_free(&world->statistics);
-    scribe_free(world->config.scribe);
+    file_writer_free(world->config.writer);
     config_free(&world->config);
     stage_free(world->stage);
     buf_free(&world->reply);

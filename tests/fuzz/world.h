@@ -2,13 +2,9 @@
  * socket: an HTTP call waits in a list until a target answers it. */
 #pragma once
 
-#include "client/config/files.h"
-#include "client/control/internal.h"
-#include "client/flags.h"
-#include "client/net/feeds.h"
-#include "client/net/manager.h"
-#include "client/store/history.h"
-#include "client/store/statistics.h"
+#include "client/control/server.h"
+#include "client/net/net.h"
+#include "client/store/store.h"
 #include "tests/fuzz/targets.h"
 #include "tests/unit/core/stage.h"
 

@@ -299,7 +299,7 @@ class Text(SystemTest):
                     b"<final_cpu_time>1.5</final_cpu_time><exit_status>-186</exit_status></result>"
                     b"</results></boinc_gui_rpc_reply>\3")
             self.assertEqual(process.stdout.read().decode().split("\n   "), [
-                "\n======== Tasks ========\n1) -----------", "name: Zoë &  [2J", "WU name: w",
+                "\n======== Tasks ========\n1) -----------", "name: Zoë & [2J", "WU name: w",
                 "project URL: http://a/", "received: Fri Jan  2 00:00:00 1970",
                 "report deadline: Sun Sep  9 01:46:40 2001", "ready to report: yes", "state: compute error",
                 "scheduler state: uninitialized", "active_task_state: UNINITIALIZED", "app version num: 101",

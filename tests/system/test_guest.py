@@ -221,7 +221,7 @@ class Owner(GuestTest):
         daemon = self.host({"proc/77/cmdline": b"/usr/games/Chess\0--easy\0"},
                            options={"exclusive_app": "chess"}).start()
         self.expect(daemon, EXCLUSIVE_APP)
-        self.assertIn("exclusive app runs: chess", boinccmd(daemon, "--why"))
+        self.assertIn("exclusive app is running: chess", boinccmd(daemon, "--why"))
         boinccmd(daemon, "--set_run_mode", "always")
         daemon.wait_running("a")
 

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <uv.h>
 
-#include "lib/fs.h"
+#include "lib/os/os.h"
 
 enum { TIMEOUT_SECONDS = 120 }; /* only a hang should reach it, also on a busy machine */
 

@@ -3,7 +3,7 @@
 
 #include <check.h>
 
-#include "lib/base.h"
+#include "lib/util/util.h"
 
 void harness_add(const TTest *, int rounds);
 
@@ -30,3 +30,10 @@ void set_time_zone(const char *zone);
     ck_assert_msg(strstr(text, part), "\"%s\" is not in: %.3000s", part, text)
 #define assert_lacks(text, part) \
     ck_assert_msg(!strstr(text, part), "\"%s\" is in: %.3000s", part, text)
+
+static inline struct error error_of(int code, const char *text)
+{
+    struct error error;
+    error_set(&error, code, "%s", text);
+    return error;
+}

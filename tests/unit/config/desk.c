@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include "lib/fs.h"
-
 struct desk *desk_new(void)
 {
     struct desk *desk = NEW(struct desk);
@@ -34,7 +32,7 @@ const struct settings *desk_read(struct desk *desk)
 int desk_notices(const struct desk *desk)
 {
     int count = 0, seqno = 0;
-    for (const struct message *message; (message = log_after(&desk->stage->log, seqno));) {
+    for (const struct log_entry *message; (message = log_after(&desk->stage->log, seqno));) {
         seqno = message->seqno;
         count += message->priority == LOG_ALERT;
     }

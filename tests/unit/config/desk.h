@@ -1,7 +1,7 @@
 /* A scratch data directory, made current, with a staged client to read it into. */
 #pragma once
 
-#include "client/config/files.h"
+#include "client/config/config.h"
 #include "tests/unit/core/stage.h"
 
 struct desk {

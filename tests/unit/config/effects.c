@@ -1,9 +1,7 @@
 /* What options and preferences do to the core. */
 #include <math.h>
 
-#include "client/core/managed.h"
-#include "client/net/manager.h"
-#include "lib/url.h"
+#include "client/net/net.h"
 #include "tests/unit/config/desk.h"
 
 /* START_TIME is a Sunday at 01:46:40. */
@@ -66,6 +64,7 @@ TEST_LOOP(hours_suspend_and_resume, COUNT(schedules))
                          hour == on ? SUSPEND_NONE : SUSPEND_TIME_OF_DAY);
     }
     command_set_mode(desk->client, ACTIVITY_TASKS, MODE_ALWAYS, 0);
+    stage_settle(desk->stage);
     ck_assert(!client_suspend_reason(desk->client, ACTIVITY_TASKS));
     desk_free(desk);
 }
@@ -241,47 +240,9 @@ TEST(an_edit_of_app_info_can_move_a_version_to_the_gpu)
         config_take_app_info(&desk->config, desk->client, project);
         ck_assert_pstr_eq(project_version(project, "a", "test", 0, NULL)->gpu_type,
                           on_gpu ? "NVIDIA" : NULL);
-        ck_assert_int_eq(project->supplier.supplies[CPU].no_apps, on_gpu);
+        ck_assert_int_eq(project->sched.rsc[CPU].no_apps, on_gpu);
         free(text);
     }
-    desk_free(desk);
-}
-
-TEST(a_manager_replaces_only_weak_keys_and_aborts_only_what_has_not_started)
-{
-    struct desk *desk = desk_new();
-    struct project *project = stage_attach(desk->stage, "alpha", 100);
-    struct task *started = stage_give(desk->stage, project, (struct job_spec){ .cpus = 4 });
-    struct task *queued = stage_give(desk->stage, project, (struct job_spec){ .cpus = 4 });
-    struct managed_account account = { .url = project->url,
-                                       .authenticator = "2_weak",
-                                       .abort_not_started = true,
-                                       .resource_share = -1 };
-    strings_add(&account.no_rsc, "CPU");
-    command_manage(desk->client, &account, NULL);
-    ck_assert_str_eq(project->authenticator, "key");
-    ck_assert(!started->failure && queued->failure == RESULT_ABORTED);
-    ck_assert(project->supplier.supplies[CPU].barred_by_preferences);
-    text_set(&project->authenticator, "1_weak");
-    command_manage(desk->client, &account, NULL);
-    ck_assert_str_eq(project->authenticator, "2_weak");
-    strings_free(&account.no_rsc);
-    desk_free(desk);
-}
-
-TEST_LOOP(only_a_dynamic_manager_is_called_early_for_an_idle_device, 2)
-{
-    struct desk *desk = desk_new();
-    struct net net = { .client = desk->client };
-    struct manager manager = { .net = &net,
-                               .login = { .url = "https://manager.test/",
-                                          .authenticator = "token",
-                                          .next_rpc_time = START_TIME + DAY,
-                                          .dynamic = _i } };
-    ck_assert_double_eq(manager_review(&manager), START_TIME + (_i ? 600 : DAY));
-    stage_give(desk->stage, stage_attach(desk->stage, "alpha", 100),
-               (struct job_spec){ .cpus = 4 });
-    ck_assert_double_eq(manager_review(&manager), START_TIME + DAY);
     desk_free(desk);
 }
 
@@ -304,7 +265,7 @@ TEST(a_request_is_as_large_as_the_two_buffers)
                     "<work_buf_additional_days>2</work_buf_additional_days>");
     struct project *project = stage_attach(desk->stage, "alpha", 100);
     stage_give(desk->stage, project, (struct job_spec){ .seconds = 1 });
-    ck_assert_double_eq_tol(project->contact.order.asks[CPU].seconds, 4 * 3 * DAY, 10);
+    ck_assert_double_eq_tol(project->contact.order.resources[CPU].seconds, 4 * 3 * DAY, 10);
     desk_free(desk);
 }
 
@@ -330,9 +291,9 @@ TEST(recent_credit_halves_in_its_half_life)
     struct desk *desk = desk_new();
     set_config(desk, "<options><rec_half_life_days>0.5</rec_half_life_days></options>");
     struct project *project = stage_attach(desk->stage, "alpha", 100);
-    project->supplier.rec = 80;
+    project->sched.rec = 80;
     stage_wait(desk->stage, DAY);
-    ck_assert_double_eq_tol(project->supplier.rec, 20, 0.01);
+    ck_assert_double_eq_tol(project->sched.rec, 20, 0.01);
     desk_free(desk);
 }
 

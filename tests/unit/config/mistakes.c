@@ -1,9 +1,6 @@
 /* Files as people save them, and what a mistake in one costs. */
 #include <unistd.h>
 
-#include "client/config/watch.h"
-#include "lib/fs.h"
-#include "lib/scribe.h"
 #include "tests/unit/config/desk.h"
 
 #define OPTIONS(text) "<cc_config>\n<options>\n" text "\n</options>\n</cc_config>\n"
@@ -123,10 +120,10 @@ TEST(the_last_good_settings_outlast_a_restart)
 {
     struct desk *desk = desk_new();
     for (int run = 0; run < 2; run++) {
-        desk->config.scribe = scribe_new(uv_default_loop(), desk->config.log);
+        desk->config.writer = file_writer_new(uv_default_loop(), desk->config.log);
         put(OPTIONS_FILE, run ? "<cc_config><options>" : CLEAN);
         assert_clean(desk);
-        scribe_free(desk->config.scribe);
+        file_writer_free(desk->config.writer);
         config_free(&desk->config);
     }
     ck_assert_str_eq(contents(OPTIONS_FILE), "<cc_config><options>");

@@ -21,6 +21,7 @@ TEST(the_values_in_force_follow_from_the_files_as_they_are_now)
     ck_assert_double_eq(prefs->niu_max_ncpus_pct, 75);
     ck_assert_double_eq(prefs->mod_time, 500);
     ck_assert(!prefs->run_if_user_active);
+    stage_settle(desk->stage);
     ck_assert_int_eq(desk->client->workload.resources[CPU].count, 3);
     unlink(OVERRIDE_FILE);
     ck_assert_double_eq(desk_read(desk)->prefs.disk_interval, 11);
@@ -32,7 +33,7 @@ TEST(a_venue_replaces_the_outer_settings)
 {
     struct desk *desk = desk_new();
     put(PREFS_FILE, servers);
-    text_set(&stage_attach(desk->stage, "alpha", 100)->standing.host_venue, "work");
+    text_set(&stage_attach(desk->stage, "alpha", 100)->account.host_venue, "work");
     ck_assert_double_eq(desk_read(desk)->prefs.max_ncpus_pct, 25);
     ck_assert_double_eq(desk_read(desk)->prefs.disk_interval, 60);
     put(OVERRIDE_FILE, PREFS("<host_venue>home</host_venue>"));

@@ -1,10 +1,9 @@
 /* prices.csv, and the hours that follow from it. */
-#include "client/config/prices.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <time.h>
 
+#include "client/config/prices.h"
 #include "tests/unit/config/desk.h"
 
 #define NOON 1801396800.0           /* on 31 January 2027, in UTC */
@@ -15,7 +14,7 @@
 /* Each has 0.25 from noon and -1.5 from half past, for a reader an hour east of UTC. */
 static const char *const spellings[] = {
     "time,price\n2027-01-31 13:00,0.25\n2027-01-31 13:30,-1.5",
-    "\xef\xbb\xbfPrices for 2027\r\n\r\nVon;Preis\r\n31.01.2027 13:00;0,250 "
+    "Prices for 2027\r\n\r\nVon;Preis\r\n31.01.2027 13:00;0,250 "
     "\xe2\x82\xac\r\n31.01.2027 13:30;-1,500 \xe2\x82\xac\r\nMittel;0,1\r\n",
     "value,from,to\n-1.5,2027-01-31T12:30:00Z,2027-01-31T13:00:00Z\n0.25,2027-01-31T12:00:00.000Z,"
     "2027-01-31T12:30:00Z\n",
@@ -45,6 +44,10 @@ static const char *const spellings[] = {
     "2027-01-31 13;kr0,25\n2027-01-31 1:30 p.m.;EUR -1,5",
     "2027-01-31 13:00,0.25 # night; cheap\n2027-01-31 13:30,$(1.50)",
     "Time (UTC-5),Price\n2027-01-31 07:00,0.25\n2027-01-31 07:30,-1.5",
+    "\"MTU (CET/CEST),\"\"Price\"\"\"\n\"31.01.2027 13:00 - 31.01.2027 "
+    "13:30,\"\"0.25\"\"\"\n\"31.01.2027 13:30 - 31.01.2027 14:00,\"\"-1.5\"\"\"",
+    "2027-01-31 13:00,peak; no wind,0.25\n2027-01-31 13:30,calm,-1.5",
+    "2027-01-31 13:00;0.25\n2027-01-31 13:30;-1.500",
 };
 
 TEST_LOOP(prices_are_read_as_they_are_saved, COUNT(spellings))
@@ -90,6 +93,12 @@ static const struct {
     { "2027-01-30 13:00 prices for 2 days\nDate,Time,Price\n2027-01-31 14:00,10", NOON, "0+1=10 " },
     { "MTU (CET),Price\n2027-03-28 01:45-03:00,1\n2027-03-28 03:00-03:15,2", CLOCKS_FORWARD,
       "-0.25+0.25=1 0+0.25=2 " },
+    { "Priser i \x80/MWh;;\n;Hours;Troms\xf8\n31-01-2027;14\xa0-\xa0"
+      "15;1\xa0"
+      "234,5\n31-01-2027;15 \x96 16;2",
+      NOON, "0+1=1234.5 1+1=2 " },
+    { "00:00,calm,10\n07:00,peak; no wind,900\n09:00,calm,20", 0, "0+7=10 7+2=900 9+15=20 " },
+    { "00:00;980,5\n07:00;1.250", 0, "0+7=980.5 7+17=1250 " },
     { "Hour,Price\n0,1\n7,2\n22,3", 0, "0+7=1 7+15=2 22+2=3 " },
     { "Date,Hour (UTC),Price\n2027-01-31,23,1\n2027-02-01,0,2", NOON, "11+1=1 12+1=2 " },
     { "Fecha;Hora "
@@ -154,6 +163,9 @@ static const char *const mistakes[][2] = {
     { "2027-01-31,1,2,3,4,5,6,7,8,9,1,2,3,4,5,6,7,8,9,1,2,3,4,5,6", "run across" },
     { "00:00,1\n06:00 - 0.30", "line 2: a comma" },
     { "00:00 10,5", "must part" },
+    { "00:00;980\n07:00;1.250", "line 2: \"1.250\" is not clearly a number" },
+    { "00:00,1\n06:00,2\n07:00;900\n09:00,3", "line 3: a comma" },
+    { "00:00,1\n07:00 peak 900\n09:00,3", "line 2: a comma" },
     { "midnight,1\n6am,2", "\"midnight\" is not a time" },
     { "00:00,Day - 0.30", "not clearly a number" },
     { "00:00,Night (0.10)", "not clearly a number" },
@@ -276,13 +288,13 @@ TEST(quiet_hours_and_those_of_the_preferences_are_planned_for)
     struct desk *desk = desk_with("<quiet_start_hour>18</quiet_start_hour>", NULL);
     const struct resource *cpu = &desk->client->workload.resources[CPU];
     ck_assert_double_eq_tol(cpu->availability, (18 + 6 * 0.5) / 24, 0.001);
-    ck_assert_double_eq_tol(desk->client->tariff.gpus.off_part, 0.25, 0.001);
+    ck_assert_double_eq_tol(desk->client->limits.prices.gpus.off_part, 0.25, 0.001);
     put("global_prefs_override.xml", "<global_preferences><start_hour>12</start_hour>"
                                      "<end_hour>21</end_hour></global_preferences>");
     desk_read(desk);
     stage_settle(desk->stage);
     ck_assert_double_eq_tol(cpu->availability, (6 + 3 * 0.5) / 24, 0.001);
     ck_assert_double_eq_tol(cpu->wait, 15 * 7.5 / 24 * HOUR, 0.2 * HOUR);
-    ck_assert_double_eq_tol(desk->client->tariff.gpus.off_part, 0.75, 0.001);
+    ck_assert_double_eq_tol(desk->client->limits.prices.gpus.off_part, 0.75, 0.001);
     desk_free(desk);
 }

@@ -1,6 +1,5 @@
 /* The file of --attach_file, and the times of a batch job, as people type them. */
-#include "client/config/secret.h"
-#include "lib/when.h"
+#include "client/config/config.h"
 #include "tests/unit/harness.h"
 
 #define TEXT(literal)                \

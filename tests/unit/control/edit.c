@@ -1,5 +1,5 @@
 /* Changing one setting in a file that a person keeps. */
-#include "client/config/edit.h"
+#include "client/config/config.h"
 #include "tests/unit/harness.h"
 
 static const struct {

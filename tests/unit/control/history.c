@@ -1,4 +1,4 @@
-#include "client/store/history.h"
+#include "client/store/store.h"
 #include "client/store/tables.h"
 #include "tests/unit/harness.h"
 

@@ -1,6 +1,5 @@
 /* Long replies, written in parts while the queue changes. */
 #include "client/control/listing.h"
-
 #include "tests/unit/core/stage.h"
 
 enum { TASKS = 40 };

@@ -1,5 +1,3 @@
-#include "lib/log.h"
-#include "lib/text.h"
 #include "tests/unit/harness.h"
 
 TEST(an_alert_is_one_notice_however_often_it_is_said)

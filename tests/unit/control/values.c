@@ -2,8 +2,6 @@
 #include <math.h>
 #include <time.h>
 
-#include "lib/json.h"
-#include "lib/when.h"
 #include "tests/unit/harness.h"
 
 static const struct {

@@ -1,5 +1,4 @@
 /* A batch job's time, and leaving within a grace. */
-#include "client/policy/report.h"
 #include "tests/unit/core/stage.h"
 
 static struct stage *stage;
@@ -20,10 +19,10 @@ static struct task *give(double seconds)
     return stage_give(stage, project, (struct job_spec){ .seconds = seconds, .has_output = true });
 }
 
-static const struct ask *asked(void)
+static const struct work_request *asked(void)
 {
     ck_assert(stage_has(stage, CALL_SCHEDULER, project));
-    return &project->contact.order.asks[CPU];
+    return &project->contact.order.resources[CPU];
 }
 
 static void acknowledge(void)
@@ -67,7 +66,7 @@ TEST(a_task_that_cannot_end_is_given_back_unfetched_and_the_job_ends)
     ck_assert(is_given_back(task));
     ck_assert(!stage_has(stage, TRANSFER, NULL) && !stage_has(stage, START, NULL));
     ck_assert_double_eq(asked()->seconds, 0);
-    ck_assert_int_eq(project->supplier.supplies[CPU].why, FETCH_NO_TIME);
+    ck_assert_int_eq(project->sched.rsc[CPU].why, FETCH_NO_TIME);
     ck_assert(!client_has_left(client));
     acknowledge();
     ck_assert(client_has_left(client));
@@ -91,7 +90,7 @@ TEST(a_queue_that_reaches_the_end_is_not_added_to)
     begin(1, (struct allotment_terms){ .end = 2.5 * HOUR });
     give(HOUR);
     ck_assert(!stage_has(stage, CALL_SCHEDULER, project));
-    ck_assert_int_eq(project->supplier.supplies[CPU].why, FETCH_TIME_FILLED);
+    ck_assert_int_eq(project->sched.rsc[CPU].why, FETCH_TIME_FILLED);
     stage_free(stage);
 }
 
@@ -116,10 +115,10 @@ TEST(a_later_job_tries_for_one_task_of_a_project_that_was_too_slow)
     stage_wait(stage, 9 * HOUR);
     stage_finish(stage, task);
     acknowledge();
-    project->supplier.answered_at = project->supplier.supplies[CPU].backoff_until = 0;
+    project->sched.answered_at = project->sched.rsc[CPU].backoff_until = 0;
     command_allot(client, (struct allotment_terms){ .end = client->now + HOUR });
     command_no_new_work(client, project, false);
-    client->workload.forecast.outdated = true;
+    client->workload.rr_sim.outdated = true;
     stage_settle(stage);
     ck_assert_double_eq(asked()->seconds, 1);
     ck_assert_double_eq(asked()->instances, 1);
@@ -150,7 +149,7 @@ TEST_LOOP(a_running_task_is_given_up_only_if_it_is_far_from_making_it, 2)
                                       .progress.fraction = _i ? 0.1 : 0.33 });
     stage_wait(stage, 0.3 * HOUR);
     ck_assert_int_eq(task->state, _i ? TASK_STOPPING : TASK_RUNNING);
-    ck_assert_int_eq(task->job.lane->samples, _i);
+    ck_assert_int_eq(task->job.queue->learnt.samples, _i);
     stage_free(stage);
 }
 
@@ -188,7 +187,7 @@ TEST(a_task_that_finishes_as_it_is_stopped_is_reported_despite_the_servers_pause
 {
     begin(1, (struct allotment_terms){ .grace = 30 });
     struct task *task = give(DAY);
-    project->supplier.contact_after = client->now + HOUR;
+    project->sched.contact_after = client->now + HOUR;
     leave();
     stage_finish(stage, task);
     ck_assert_uint_eq(project->contact.reported, 1);
@@ -243,7 +242,8 @@ TEST(a_held_report_leaves_before_the_end)
     ck_assert(!stage_has(stage, CALL_SCHEDULER, project));
     stage_wait(stage, 0.4 * HOUR);
     ck_assert_uint_eq(project->contact.reported, 1);
-    ck_assert_int_eq(project->supplier.report_why, REPORT_CLOSING);
+    ck_assert_int_eq(report_time(&stage->client->workload, &project->sched, stage->client->now).why,
+                     REPORT_BATCH_END);
     stage_free(stage);
 }
 
@@ -276,7 +276,7 @@ TEST(setting_the_clock_does_not_move_the_end)
 {
     begin(1, (struct allotment_terms){ .end = 2 * HOUR });
     struct task *task = give(HOUR);
-    client_shift_clock(client, DAY);
+    client_note_clock_step(client, DAY);
     stage_wait(stage, 1.9 * HOUR);
     ck_assert_int_eq(task->state, TASK_RUNNING);
     stage_wait(stage, 0.1 * HOUR);

@@ -23,7 +23,7 @@ TEST(the_core_is_handed_over_but_the_result_is_final_only_at_the_exit)
 {
     queue_two((struct job_spec){ 0 });
     say_ending(true);
-    ck_assert(first->state == TASK_RUNNING && second->state == TASK_RUNNING);
+    ck_assert(first->state == TASK_EXITING && second->state == TASK_RUNNING);
     ck_assert(!stage_has(stage, SIGNAL, NULL));
     stage_exit(stage, first, (struct ending){ .code = 5 });
     ck_assert_int_eq(first->exit_status, 5);

@@ -1,5 +1,4 @@
 /* What is the host's fault costs no task, and no learnt figure outlives its cause. */
-#include "client/core/command.h"
 #include "tests/unit/core/stage.h"
 
 static struct stage *stage;
@@ -11,7 +10,7 @@ static void refuse_starts(int code)
     while (stage_has(stage, START, NULL))
         stage_post(stage, (struct event){ .kind = EVENT_EXITED,
                                           .task = stage_take(stage, START, NULL).subject,
-                                          .error = { code, "why" } });
+                                          .error = error_of(code, "why") });
 }
 
 static void sense_load(double load)
@@ -167,12 +166,12 @@ TEST_LOOP(a_deadline_passes_only_by_a_clock_that_a_server_agrees_with, 2)
 {
     struct task *task = stage_with_tasks(&stage, 1, 2, (struct job_spec){ .deadline = 7 * DAY });
     struct project *project = task->project;
-    client_shift_clock(stage->client, 30 * DAY);
+    client_note_clock_step(stage->client, 30 * DAY);
     command_update(stage->client, project);
     stage_wait(stage, 10);
     ck_assert_int_eq(stage_logged(stage, "is dropped"), 0);
     struct reply *reply = reply_new(project);
-    reply->server_time = stage->client->now - (_i ? 0 : 30 * DAY);
+    reply->server_time = client_wall_now(stage->client) - (_i ? 0 : 30 * DAY);
     stage_reply(stage, project, reply);
     ck_assert_int_eq(stage_logged(stage, "is dropped"), _i);
     stage_free(stage);
@@ -182,8 +181,8 @@ TEST(a_step_of_the_clock_does_not_change_how_long_a_version_has_waited_for_its_t
 {
     struct task *task = stage_with_tasks(&stage, 1, 1, (struct job_spec){ 0 });
     stage_wait(stage, 100);
-    client_shift_clock(stage->client, -DAY);
-    ck_assert_double_eq(stage->client->now - task->job.lane->turned_at, 100);
+    client_note_clock_step(stage->client, -DAY);
+    ck_assert_double_eq(stage->client->now - task->job.queue->learnt.turned_at, 100);
     stage_free(stage);
 }
 

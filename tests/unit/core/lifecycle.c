@@ -100,7 +100,7 @@ TEST(a_result_that_no_other_can_join_is_committed_at_once)
     struct stage *stage = stage_new(1, 0);
     struct project *project = stage_attach(stage, "alpha", 100);
     struct task *task = stage_give(stage, project, (struct job_spec){ .has_output = true });
-    project->supplier.supplies[CPU].barred_by_preferences = true; /* so no CPU waits for it */
+    project->sched.rsc[CPU].barred_by_preferences = true; /* so no CPU waits for it */
     command_update(stage->client, project);
     stage_settle(stage);
     stage->manual[COMMIT] = true;
@@ -271,7 +271,7 @@ TEST_LOOP(a_wait_keeps_its_length_when_the_clock_is_set, 2)
     reply->request_delay = 600;
     stage_reply(stage, project, reply);
     stage_wait(stage, 100);
-    client_shift_clock(stage->client, _i ? 30 * DAY : -30 * DAY);
+    client_note_clock_step(stage->client, _i ? 30 * DAY : -30 * DAY);
     stage_wait(stage, 499);
     ck_assert(!stage_has(stage, CALL_SCHEDULER, project));
     stage_wait(stage, 1);
@@ -287,11 +287,11 @@ TEST(a_clock_that_is_set_ahead_costs_no_task)
     struct project *project = stage_attach(stage, "alpha", 100);
     struct task *first = stage_give(stage, project, (struct job_spec){ .deadline = 7 * DAY });
     struct task *next = stage_give(stage, project, (struct job_spec){ .deadline = 7 * DAY });
-    client_shift_clock(stage->client, 30 * DAY);
+    client_note_clock_step(stage->client, 30 * DAY);
     stage_wait(stage, 60);
     stage_finish(stage, first);
     ck_assert_int_eq(next->state, TASK_RUNNING);
-    client_shift_clock(stage->client, -30 * DAY);
+    client_note_clock_step(stage->client, -30 * DAY);
     ck_assert_double_le(first->completed, stage->client->now);
     stage_free(stage);
 }
@@ -300,8 +300,8 @@ TEST(a_clock_that_is_set_back_does_not_lengthen_the_start_delay)
 {
     struct stage *stage = stage_new(1, 0);
     stage->client->settings.options.start_delay = 60;
-    stage->client->past_start_delay = false;
-    client_shift_clock(stage->client, -30 * DAY);
+    stage->client->limits.past_start_delay = false;
+    client_note_clock_step(stage->client, -30 * DAY);
     stage_settle(stage);
     stage_wait(stage, 59);
     ck_assert_int_eq(client_suspend_reason(stage->client, ACTIVITY_TASKS), SUSPEND_START_DELAY);

@@ -1,5 +1,4 @@
 /* What the end of a process or a limit means for its task. */
-#include "client/core/command.h"
 #include "tests/unit/core/stage.h"
 
 static struct stage *stage;
@@ -124,7 +123,7 @@ TEST_LOOP(a_missing_or_oversized_output_is_an_error_with_status_zero, 2)
     struct output *output = NEW(struct output);
     output->size = _i ? 11 : -1;
     stage_post(stage,
-               (struct event){ .kind = EVENT_COLLECTED, .task = task, .harvest = { output } });
+               (struct event){ .kind = EVENT_COLLECTED, .task = task, .outputs = { output } });
     ck_assert(task_result_state(task) == RESULT_COMPUTE_ERROR && task->exit_status == 0);
     assert_contains(task->message, _i ? "error -131" : "error -161");
     ck_assert(!task->outputs.items[0].file->uploaded);
@@ -151,14 +150,15 @@ TEST(an_app_that_keeps_failing_is_paused_before_it_burns_the_queue)
     ck_assert_int_eq(stage_logged(stage, "the drop-in unconfined.conf"), 1);
     stage_wait(stage, 120);
     stage_finish(stage, first_running());
-    ck_assert_int_eq(project->supplier.supplies[CPU].deferred, 0);
+    ck_assert_int_eq(project->sched.rsc[CPU].deferred, 0);
     ck_assert_ptr_nonnull(first_running());
     stage_free(stage);
 }
 
 static struct event disk_fault(enum event_kind kind, struct task *task)
 {
-    return (struct event){ .kind = kind, .task = task, .error = { ERR_DISK, "No space left" } };
+    return (
+        struct event){ .kind = kind, .task = task, .error = error_of(ERR_DISK, "No space left") };
 }
 
 TEST(a_full_disk_pauses_work_with_one_notice_and_costs_no_task)

@@ -106,6 +106,28 @@ static void offer_prefs(void *self, const struct project *project, const char *x
     (void)self, (void)project, (void)xml;
 }
 
+static void call_manager(void *self, const struct manager_login *login)
+{
+    (void)login;
+    note(self, CALL_MANAGER, NULL, 0);
+}
+
+static void cancel_manager(void *self)
+{
+    (void)self; /* the test answers */
+}
+
+static void save_manager(void *self, const struct manager_login *login)
+{
+    (void)login;
+    ((struct stage *)self)->rows_saved++;
+}
+
+static void offer_manager_prefs(void *self, const struct manager_login *login, const char *xml)
+{
+    (void)self, (void)login, (void)xml;
+}
+
 void stage_find_gpus(struct stage *stage, int gpus)
 {
     struct event found = { .kind = EVENT_DEVICES, .devices = { 0 } };
@@ -132,6 +154,7 @@ struct stage *stage_new(int cpus, int gpus)
                  .cancel_contact = cancel_contact,
                  .transfer = transfer,
                  .cancel_transfer = cancel_transfer },
+        .manager = { stage, call_manager, cancel_manager, save_manager, offer_manager_prefs },
         .run = { .self = stage,
                  .stage = stage_slot,
                  .start = start,
@@ -151,7 +174,7 @@ struct stage *stage_new(int cpus, int gpus)
                   .await_disk = await_disk,
                   .offer_prefs = offer_prefs },
     };
-    stage->manual[CALL_SCHEDULER] = stage->manual[START] = true;
+    stage->manual[CALL_MANAGER] = stage->manual[CALL_SCHEDULER] = stage->manual[START] = true;
     stage->manual[SIGNAL] = stage->manual[CAP] = stage->manual[CANCEL] = true;
     struct settings settings = settings_default();
     struct host_info info = { .p_ncpus = cpus, .m_nbytes = 16e9, .d_total = 1e12, .d_free = 1e12 };
@@ -214,7 +237,7 @@ static void succeed(struct stage *stage, struct request request)
     } else if (request.kind == CALL_SCHEDULER) {
         event.reply = reply_new(event.project);
     } else if (request.kind == COLLECT) {
-        event.harvest.outputs = xcalloc(event.task->outputs.count, sizeof *event.harvest.outputs);
+        event.outputs.files = xcalloc(event.task->outputs.count, sizeof *event.outputs.files);
     } else if (request.kind == CLEAR) {
         event.slot = request.detail;
     }
@@ -259,7 +282,7 @@ void stage_post(struct stage *stage, struct event event)
 int stage_logged(const struct stage *stage, const char *text)
 {
     int count = 0, seqno = 0;
-    for (const struct message *message; (message = log_after(&stage->log, seqno));) {
+    for (const struct log_entry *message; (message = log_after(&stage->log, seqno));) {
         seqno = message->seqno;
         count += strstr(message->text, text) != NULL;
     }
@@ -273,7 +296,7 @@ struct project *stage_attach(struct stage *stage, const char *name, double share
                                .project_name = xstrdup(name),
                                .prefs.resource_share = share };
     struct project *project = command_take_account(stage->client, &account);
-    project->standing.dont_use_dcf = true;
+    project->account.dont_use_dcf = true;
     free(account.url);
     free(account.project_name);
     stage_settle(stage);
@@ -313,7 +336,8 @@ const char *stage_offer(struct stage *stage, struct reply *reply, struct job_spe
     struct task *task = task_new();
     task->name = text_format("task%d", ++stage->jobs_made);
     task->workunit.name = xstrdup(task->name);
-    task->job.deadline = stage->client->now + (spec.deadline > 0 ? spec.deadline : 100 * DAY);
+    task->job.deadline =
+        client_wall_now(stage->client) + (spec.deadline > 0 ? spec.deadline : 100 * DAY);
     struct workunit workunit = { .name = xstrdup(task->name),
                                  .app_name = xstrdup(app->name),
                                  .rsc_fpops_est = FLOPS * (spec.seconds > 0 ? spec.seconds : HOUR),

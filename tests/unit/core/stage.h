@@ -2,7 +2,7 @@
  * or does not, and looks at the client in between. No thread, socket, file or clock is involved. */
 #pragma once
 
-#include "client/core/command.h"
+#include "client/core/core.h"
 #include "tests/unit/harness.h"
 
 #define START_TIME 1e9
@@ -20,6 +20,7 @@ enum request_kind {
     COLLECT,
     CLEAR,
     COMMIT,
+    CALL_MANAGER,
     REQUEST_KINDS
 };
 
@@ -40,7 +41,7 @@ struct stage {
     int jobs_made;
 };
 
-/* A started client on a host with that many CPUs and NVIDIA GPUs. Scheduler calls and starts wait
+/* A started client on a host with that many CPUs and NVIDIA GPUs. Calls to servers and starts wait
  * for the test; everything else succeeds at once unless it is made manual. */
 struct stage *stage_new(int cpus, int gpus);
 void stage_free(struct stage *);

@@ -36,7 +36,7 @@ static void fail_transfer(int code, double bytes)
     stage_post(stage, (struct event){ .kind = EVENT_TRANSFERRED,
                                       .transfer = transfer,
                                       .bytes = bytes,
-                                      .error = { code, "cause" } });
+                                      .error = error_of(code, "cause") });
 }
 
 TEST(one_download_releases_all_the_tasks_that_wait_for_it)
@@ -91,8 +91,8 @@ TEST(a_download_that_never_works_is_given_up_in_the_end)
     fail_transfer(ERR_HTTP_TRANSIENT, 500);
     ck_assert_str_eq(moving_name(), "in"); /* a cut link is resumed at once */
     fail_transfer(ERR_CONNECT, 0);
-    ck_assert_int_eq(task->job.queue, QUEUE_NONE);
-    ck_assert_uint_eq(project->supplier.stalled_jobs, 1);
+    ck_assert_int_eq(task->job.state, JOB_HIDDEN);
+    ck_assert_uint_eq(project->sched.stalled_jobs, 1);
     stage_wait(stage, 59);
     ck_assert_str_eq(moving_name(), "");
     int tries = 1;
@@ -101,7 +101,7 @@ TEST(a_download_that_never_works_is_given_up_in_the_end)
         fail_transfer(ERR_CONNECT, 0);
     }
     ck_assert_int_eq(tries, 1 + 90 * 4); /* after 90 days, as BOINC */
-    ck_assert_uint_eq(project->supplier.stalled_jobs, 0);
+    ck_assert_uint_eq(project->sched.stalled_jobs, 0);
     stage_free(stage);
 }
 
@@ -214,6 +214,7 @@ TEST(the_user_can_abort_a_transfer_or_suspend_them_all)
     begin(1);
     struct task *task = needing("in");
     command_set_mode(stage->client, ACTIVITY_NETWORK, MODE_NEVER, 100);
+    stage_settle(stage);
     stage_take(stage, CANCEL, NULL);
     fail_transfer(ERR_CANCELLED, 0);
     ck_assert_str_eq(moving_name(), "");
@@ -264,15 +265,15 @@ TEST(a_stalled_file_of_a_program_stalls_its_tasks_until_it_has_come)
     give_program(tasks);
     fail_transfer(ERR_HTTP_TRANSIENT, 0);
     needing(NULL);
-    ck_assert_uint_eq(project->supplier.stalled_jobs, 4);
+    ck_assert_uint_eq(project->sched.stalled_jobs, 4);
     command_abort_task(stage->client, tasks[0]);
     stage_grant(stage, TRANSFER, NULL);
     stage_grant(stage, TRANSFER, NULL);
-    ck_assert_uint_eq(project->supplier.stalled_jobs, 3);
+    ck_assert_uint_eq(project->sched.stalled_jobs, 3);
     command_retry_transfer(stage->client, file_named("x")->transfer);
     stage_settle(stage);
     stage_grant(stage, TRANSFER, NULL);
-    ck_assert_uint_eq(project->supplier.stalled_jobs, 0);
+    ck_assert_uint_eq(project->sched.stalled_jobs, 0);
     ck_assert(tasks[1]->state == TASK_RUNNING && tasks[2]->state == TASK_RUNNING);
     stage_free(stage);
 }

@@ -1,5 +1,4 @@
 /* Silent and deadlocked tasks. */
-#include "client/core/command.h"
 #include "tests/unit/core/stage.h"
 
 static struct stage *stage;

@@ -148,9 +148,9 @@ void app_answer_collect(struct world *world, struct event *event)
 {
     if (host_refuses(world, &event->error))
         return;
-    event->harvest.outputs = NEW(struct output);
-    event->harvest.outputs->size = truth_of(world, event->task)->output ? 10 : -1;
-    event->harvest.out_of_reach = !world->slots[event->task->slot].label;
+    event->outputs.files = NEW(struct output);
+    event->outputs.files->size = truth_of(world, event->task)->output ? 10 : -1;
+    event->outputs.out_of_reach = !world->slots[event->task->slot].label;
 }
 
 void app_answer_clear(struct world *world, struct event *event)

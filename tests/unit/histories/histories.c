@@ -4,7 +4,6 @@
  * text of one to replay with its log, as a failure prints it. */
 #include <unistd.h>
 
-#include "lib/fs.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/histories/world.h"
 

@@ -44,7 +44,7 @@ static void offer_new(struct world *world, const struct project *project, struct
                       bool on_gpu)
 {
     static const char *const inputs[] = { "a", "b", "c", "d", NULL };
-    for (double left = project->contact.order.asks[on_gpu].seconds; left > 0;) {
+    for (double left = project->contact.order.resources[on_gpu].seconds; left > 0;) {
         int number = world->stage->jobs_made + 1;
         if (number == TASKS_MOST) {
             violate(world, "it fetches without end");
@@ -90,7 +90,7 @@ void server_answer_call(struct world *world, struct event *event)
             break;
         take_report(world, task);
         strings_add(&reply->acks, task->name);
-        if (!is_lost && !project->supplier.resetting)
+        if (!is_lost && !project->sched.resetting)
             world->tasks[task_number(task->name)].acked_in = world->runs;
     }
     resend(world, project, reply);

@@ -2,7 +2,6 @@
  */
 #include <math.h>
 
-#include "client/core/command.h"
 #include "tests/unit/histories/world.h"
 
 static struct project *some_project(const struct world *world, int number)
@@ -54,7 +53,7 @@ static void roll_back(struct world *world, int commits, int unused)
 static void set_clock(struct world *world, int hours, int sign)
 {
     world->clock_error += sign * hours * HOUR;
-    client_shift_clock(world->client, sign * hours * HOUR);
+    client_note_clock_step(world->client, sign * hours * HOUR);
 }
 
 static void set_clock_while_off(struct world *world, int hours, int sign)

@@ -1,5 +1,4 @@
 /* A store in memory, which is quick and can go back in time; or the real one. */
-#include "client/core/records.h"
 #include "client/store/tables.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/histories/world.h"
@@ -56,6 +55,10 @@ static void save(void *self, const struct record *record)
     row->links = buf_take(&links);
     fields_copy(columns_of(record->kind), IN_STORE, row->copy = xcalloc(1, sizes[record->kind]),
                 record);
+    for (const struct field *field = columns_of(record->kind); field->name; field++)
+        if (field->flags & IS_TIME)
+            FIELD_VALUE(double, field, row->copy) =
+                field_real(field, record, world->client->wall_offset);
 }
 
 static void forget(void *self, const struct record *record)

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "client/core/command.h"
-
 #define RECOVERY (12 * HOUR) /* the longest back-off, and then a transfer's */
 #define DRAINING (10 * DAY)
 #define DISK_RETRY 100.0
@@ -91,7 +89,7 @@ void world_boot(struct world *world)
     }
 }
 
-static void print_message(void *world, const struct message *message)
+static void print_message(void *world, const struct log_entry *message)
 {
     printf("%9.0f %s\n", ((struct world *)world)->now - START_TIME, message->text);
 }
@@ -147,8 +145,8 @@ static bool check_host(struct world *world)
         if (taken[task->slot])
             violate(world, "two tasks have slot %d", task->slot);
         taken[task->slot] = true;
-        cpus += task->state == TASK_RUNNING && task->job.lane->resource == CPU;
-        gpus += task->state == TASK_RUNNING ? task->job.lane->gpus : 0;
+        cpus += task_is_computing(task) && task->job.queue->resource == CPU;
+        gpus += task_is_computing(task) ? task->job.queue->gpus : 0;
     }
     if (cpus > CPUS || gpus > 1 + SLACK)
         violate(world, "tasks run on %g CPUs and %g GPUs", cpus, gpus);
@@ -169,7 +167,7 @@ static double settle(struct world *world)
     for (size_t i = 0; i < world->stage->request_count; i++)
         take_request(world, world->stage->requests[i]);
     world->stage->request_count = 0;
-    return due - world->clock_error + 1e-4;
+    return due + world->client->wall_offset - world->clock_error + 1e-4;
 }
 
 /* Returns whether the request is over. */
@@ -189,7 +187,7 @@ static bool answer(struct world *world, struct pending *pending)
     event.task = pending->request.subject;
     if (kind == COMMIT && (suffers(world, STORE_DOWN) || suffers(world, DISK_FULL))) {
         client_post(world->client,
-                    &(struct event){ .kind = EVENT_DISK_FAULT, .error = { ERR_DISK, "no" } });
+                    &(struct event){ .kind = EVENT_DISK_FAULT, .error = error_of(ERR_DISK, "no") });
         pending->due = world->now + DISK_RETRY;
         return false;
     }
@@ -226,7 +224,7 @@ static double review_host(struct world *world)
         client_post(client, &(struct event){ .kind = EVENT_DISK_READY });
     if (suffers(world, LITTLE_MEMORY) != (client->settings.prefs.ram_max_used_idle_pct < 90))
         world_configure(world);
-    for (int i = 0; is_busy != client->guest.busy && i < 3; i++)
+    for (int i = 0; is_busy != client->limits.user.cpu_busy && i < 3; i++)
         client_post(client, &(struct event){
                                 .kind = EVENT_READINGS,
                                 .readings = { .span = 20, .has_load = true, .load = is_busy } });
@@ -250,7 +248,7 @@ static bool live_until(struct world *world, double end, bool (*is_done)(struct w
             if (world->pending[i].due <= due)
                 due = (first = &world->pending[i])->due;
         world->now = fmax(due, world->now);
-        client_advance(world->client, world->now + world->clock_error);
+        client_advance(world->client, world->now + world->clock_error - world->client->wall_offset);
         if (first && answer(world, first))
             *first = world->pending[--world->pending_count];
     }
@@ -268,7 +266,7 @@ static void undo_the_users_orders(struct world *world)
     struct client *client = world->client;
     for (size_t i = 0; i < client_project_count(client); i++) {
         struct project *project = client_project(client, i);
-        if (project->supplier.suspended)
+        if (project->sched.suspended)
             command_suspend_project(client, project, false);
         command_no_new_work(client, project, false);
         INDEX_EACH (task, &project->tasks, struct task)
@@ -310,7 +308,7 @@ void world_calm_down_and_audit(struct world *world)
     world_live(world, 5 * HOUR); /* what was running when the trouble ended proves nothing */
     if (!live_until(world, world->now + RECOVERY, check_host))
         violate(world, "a device is still idle long after the trouble has ended");
-    client_shift_clock(world->client, -world->clock_error);
+    client_note_clock_step(world->client, -world->clock_error);
     world->clock_error = 0;
     world->has_work = false;
     if (!live_until(world, world->now + DRAINING, nothing_is_left))

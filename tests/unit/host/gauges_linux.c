@@ -1,10 +1,9 @@
 /* The gauges, on staged kernel files. */
-#include "client/host/gauges.h"
-
 #include <math.h>
 #include <unistd.h>
 
-#include "lib/fs.h"
+#include "client/host/gauges.h"
+#include "lib/os/os.h"
 #include "tests/unit/harness.h"
 
 static char root[64];
@@ -62,8 +61,8 @@ static const struct {
 TEST_LOOP(the_tightest_cgroup_gives_the_allowance, COUNT(groups))
 {
     stage_files(groups[_i].files);
-    struct allowance allowance = gauge_allowance();
-    ck_assert(allowance.cpus == groups[_i].cpus && allowance.memory == groups[_i].memory);
+    struct cgroup_limits limits = gauge_cgroup_limits();
+    ck_assert(limits.cpus == groups[_i].cpus && limits.memory == groups[_i].memory);
     clear_files();
 }
 
@@ -76,7 +75,7 @@ static const struct {
     const char *files[20];
     bool on_batteries;
     double charge;
-} supplies[] = {
+} rsc[] = {
     { { NULL }, false, 100 },
     { { MAINS("0") }, false, 100 },
     { { MAINS("0"), BATTERY("BAT0", "Discharging", "0"), SUPPLY("BAT0/present"), "0" },
@@ -104,13 +103,13 @@ static const struct {
     { { BATTERY("BAT0", "Unknown", "10") }, false, 10 },
 };
 
-TEST_LOOP(only_the_hosts_own_battery_counts, COUNT(supplies))
+TEST_LOOP(only_the_hosts_own_battery_counts, COUNT(rsc))
 {
     struct readings readings = { 0 };
-    stage_files(supplies[_i].files);
+    stage_files(rsc[_i].files);
     gauge_power(&readings);
-    ck_assert_int_eq(readings.on_batteries, supplies[_i].on_batteries);
-    ck_assert_double_eq(readings.charge, supplies[_i].charge);
+    ck_assert_int_eq(readings.on_batteries, rsc[_i].on_batteries);
+    ck_assert_double_eq(readings.charge, rsc[_i].charge);
     clear_files();
 }
 

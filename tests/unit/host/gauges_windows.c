@@ -1,7 +1,6 @@
 /* The gauges, on the machine that runs the test. */
 #include "client/host/gauges.h"
-
-#include "client/host/system.h"
+#include "client/host/host.h"
 #include "tests/unit/harness.h"
 
 TEST(own_work_is_busy_time_but_no_load)

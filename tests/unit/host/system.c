@@ -1,8 +1,6 @@
 /* What each platform must give alike. */
-#include "client/host/system.h"
-
-#include "lib/channel.h"
-#include "lib/fs.h"
+#include "client/host/host.h"
+#include "lib/os/os.h"
 #include "tests/unit/harness.h"
 
 TEST(the_time_zone_follows_summer_time)

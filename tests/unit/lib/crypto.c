@@ -1,6 +1,4 @@
-#include "lib/crypto.h"
-
-#include "lib/text.h"
+#include "lib/boinc/boinc.h"
 #include "tests/unit/harness.h"
 #include "tests/unit/signed.h"
 

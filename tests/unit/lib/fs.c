@@ -1,6 +1,3 @@
-#include "lib/fs.h"
-
-#include "lib/rpc.h"
 #include "tests/unit/config/desk.h"
 
 TEST(reading_stops_at_the_limit)
@@ -50,7 +47,7 @@ TEST_LOOP(a_password_is_read_as_notepad_saves_it, 3)
     struct error error;
     struct desk *desk = desk_new();
     ck_assert(fs_write("password", saved[_i], 12, &error));
-    char *password = rpc_read_password("password", &error);
+    char *password = text_file_first_line("password", &error);
     ck_assert_pstr_eq(password, "ä😀");
     free(password);
     desk_free(desk);

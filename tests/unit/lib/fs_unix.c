@@ -2,8 +2,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/channel.h"
-#include "lib/fs.h"
 #include "tests/unit/config/desk.h"
 
 TEST(no_link_that_an_app_planted_is_followed)

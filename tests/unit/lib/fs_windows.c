@@ -1,8 +1,4 @@
 /* Where Windows' files differ. */
-#include "lib/fs.h"
-
-#include "lib/url.h"
-#include "lib/windows.h"
 #include "tests/unit/config/desk.h"
 
 #include <winioctl.h> /* after windows.h */

@@ -1,8 +1,5 @@
-#include "lib/heap.h"
-
 #include <math.h>
 
-#include "lib/rng.h"
 #include "tests/unit/harness.h"
 
 TEST_LOOP(the_heap_agrees_with_a_linear_search, 10)

@@ -1,7 +1,5 @@
 /* Access lists, command lines and what stands in for POSIX. */
-#include "lib/access_windows.h"
-#include "lib/text.h"
-#include "lib/when.h"
+#include "lib/os/access_windows.h"
 #include "tests/unit/harness.h"
 
 #include <sddl.h> /* after windows.h */

@@ -1,10 +1,6 @@
-#include "lib/text.h"
-
 #include <math.h>
 
-#include "lib/log.h"
-#include "lib/rng.h"
-#include "lib/url.h"
+#include "lib/boinc/boinc.h"
 #include "tests/unit/harness.h"
 
 static const struct {

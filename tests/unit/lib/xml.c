@@ -1,14 +1,11 @@
 #include <libxml/parser.h>
 #include <uv.h>
 
-#include "lib/rng.h"
-#include "lib/text.h"
-#include "lib/xml_read.h"
-#include "lib/xml_write.h"
+#include "lib/xml/xml.h"
 #include "tests/unit/harness.h"
 
 static const char *const texts[] = { "text", NULL }, *const raws[] = { "raw", NULL };
-static const struct xml_dialect dialect = { "root", texts, raws, false };
+static const struct xml_dialect dialect = { "root", texts, raws, 0 };
 
 /* The text of the root's first child, or "error: " and the message. The caller frees it. */
 static char *first_text(const char *document, size_t chunk)
@@ -174,7 +171,7 @@ TEST(utf16_is_decoded)
 {
     struct buf text = { 0 };
     buf_add(&text, "\xff\xfe<\0a\0>\0\xe9\0", 10);
-    xml_decode(&text);
+    text_decode(&text);
     assert_contains(text.data, "<a>é");
     buf_free(&text);
 }

@@ -31,7 +31,7 @@ TEST(a_call_is_counted_with_its_answer_if_the_monitor_saw_it_begin)
     stage_finish(stage, unseen);
     ck_assert_int_eq(monitor_counts(&monitor, project, OPERATION_run_start).completed, 0);
     monitor_disable(&monitor);
-    client_shift_clock(stage->client, -5000);
+    client_note_clock_step(stage->client, -5000);
     stage_wait(stage, 50);
     stage_finish(stage, seen);
     struct call_counts starts = monitor_counts(&monitor, project, OPERATION_run_start);

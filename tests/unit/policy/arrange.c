@@ -1,12 +1,10 @@
 #include "tests/unit/policy/arrange.h"
 
-#include "client/policy/backoff.h"
-
 struct project *join(struct stage *stage, const char *name, double share, double rec)
 {
     struct project *project = stage_attach(stage, name, share);
-    project->supplier.no_new_work = true;
-    project->supplier.rec = rec;
+    project->sched.no_new_work = true;
+    project->sched.rec = rec;
     stage_reply(stage, project, NULL);
     return project;
 }
@@ -61,7 +59,7 @@ bool is_called(const struct stage *stage, const struct project *project)
 
 double asked(const struct stage *stage, const struct project *project, int resource)
 {
-    return is_called(stage, project) ? project->contact.order.asks[resource].seconds : 0;
+    return is_called(stage, project) ? project->contact.order.resources[resource].seconds : 0;
 }
 
 void answer(struct stage *stage, struct project *project, int count, struct job_spec spec)

@@ -1,7 +1,6 @@
 /* How long jobs are expected to take. The stage's versions do FLOPS a second. */
 #include <math.h>
 
-#include "client/policy/estimate.h"
 #include "tests/unit/policy/arrange.h"
 
 static struct task *start_job(struct stage *stage)
@@ -74,7 +73,7 @@ TEST(a_job_that_outlasts_its_estimate_corrects_the_next)
 {
     struct stage *stage = stage_new(1, 0);
     struct project *project = join(stage, "alpha", 100, 0);
-    project->standing.dont_use_dcf = false;
+    project->account.dont_use_dcf = false;
     struct task *first = queue_jobs(stage, project, 2, (struct job_spec){ .seconds = 1000 });
     stage_wait(stage, 3000);
     stage_finish(stage, first);
@@ -90,7 +89,7 @@ TEST(recent_credit_has_the_half_life_that_the_user_sets)
     struct project *idle = join(stage, "idle", 100, 80), *busy = join(stage, "busy", 100, 0);
     queue_jobs(stage, busy, 1, (struct job_spec){ .seconds = 9 * DAY });
     stage_wait(stage, 2 * DAY);
-    ck_assert_double_eq_tol(idle->supplier.rec, 40, 1e-6);
-    ck_assert_double_eq_tol(busy->supplier.rec, 100, 1e-6); /* a GFLOPS earns 200 a day */
+    ck_assert_double_eq_tol(idle->sched.rec, 40, 1e-6);
+    ck_assert_double_eq_tol(busy->sched.rec, 100, 1e-6); /* a GFLOPS earns 200 a day */
     stage_free(stage);
 }

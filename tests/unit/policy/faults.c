@@ -20,8 +20,8 @@ static double jobs_of(const struct world *world, size_t place, const char *app)
 {
     LIST_EACH (version, &project_at(world, place)->versions, struct version, link)
         if (text_equal(version->app_name, app))
-            return (double)(version->lane.queues[QUEUE_STARTED].count +
-                            version->lane.queues[QUEUE_READY].count);
+            return (double)(version->queue.jobs[JOB_STARTED].count +
+                            version->queue.jobs[JOB_READY].count);
     return 0;
 }
 
@@ -33,7 +33,7 @@ static void note_most(struct sketch *sketch, size_t place, double value)
 static void watch_first_app(struct sketch *sketch, const struct world *world)
 {
     note_most(sketch, 0, jobs_of(world, 0, "a"));
-    note_most(sketch, 1, project_at(world, 0)->supplier.supplies[CPU].running);
+    note_most(sketch, 1, project_at(world, 0)->sched.rsc[CPU].running);
 }
 
 TEST(fault_1_a_limited_app_does_not_make_the_queue_run_away)
@@ -135,7 +135,7 @@ TEST(fault_6_a_guard_stops_estimates_of_almost_nothing)
     sketch_app(sketch, "a", HOUR, 1, 0, "<fpops><mean>2e7</mean></fpops>");
     sketch_run(sketch, 30);
     ck_assert_double_le(jobs_of(&sketch->world, 0, "a"), 2100);
-    ck_assert_int_eq(project_at(&sketch->world, 0)->supplier.why, FETCH_TOO_MANY_JOBS);
+    ck_assert_int_eq(project_at(&sketch->world, 0)->sched.why, FETCH_TOO_MANY_JOBS);
     sketch_free(sketch);
 }
 
@@ -190,7 +190,7 @@ TEST_LOOP(fault_8_an_idle_card_causes_a_request_for_its_own_buffer, 2)
 
 static void watch_stalled(struct sketch *sketch, const struct world *world)
 {
-    note_most(sketch, 0, (double)project_at(world, 0)->supplier.stalled_jobs);
+    note_most(sketch, 0, (double)project_at(world, 0)->sched.stalled_jobs);
 }
 
 TEST_LOOP(fault_9_a_stalled_download_neither_idles_the_host_nor_piles_up_tasks, 2)

@@ -1,5 +1,5 @@
 /* The rules of work fetch. docs/policy.md states them. The default buffer is 0.1 to 0.6 days. */
-#include "client/proto/scheduler.h"
+#include "client/proto/proto.h"
 #include "tests/unit/policy/arrange.h"
 
 static const struct job_spec cpu_day = { .seconds = DAY }, gpu_day = { .seconds = DAY, .gpus = 1 };
@@ -32,7 +32,7 @@ TEST(r1_projects_are_listed_alphabetically_whatever_their_priority)
     struct project *gamma = join(stage, "Gamma", 100, 1), *alpha = join(stage, "alpha", 100, 9);
     struct project *beta = join(stage, "Beta", 100, 5);
     open_fetch(stage);
-    ck_assert_ptr_eq(stage->client->workload.by_priority[0], &gamma->supplier);
+    ck_assert_ptr_eq(stage->client->workload.by_priority[0], &gamma->sched);
     ck_assert_ptr_eq(client_project(stage->client, 0), alpha);
     ck_assert_ptr_eq(client_project(stage->client, 1), beta);
     ck_assert_ptr_eq(client_project(stage->client, 2), gamma);
@@ -50,18 +50,18 @@ TEST(r2_fetch_goes_by_recent_credit_over_share)
     stage_free(stage);
 }
 
-TEST(r3_reasons_come_from_the_forecast_of_the_same_step)
+TEST(r3_reasons_come_from_the_rr_sim_of_the_same_step)
 {
     struct stage *stage = stage_new(1, 0);
     struct project *main = join(stage, "main", 100, 0), *backup = join(stage, "backup", 0, 0);
     struct task *task = queue_jobs(stage, main, 1, cpu_day);
     command_no_new_work(stage->client, backup, false);
     stage_settle(stage);
-    ck_assert_int_eq(backup->supplier.supplies[CPU].why, FETCH_BACKUP_NOT_NEEDED);
+    ck_assert_int_eq(backup->sched.rsc[CPU].why, FETCH_BACKUP_NOT_NEEDED);
     command_suspend_task(stage->client, task, true);
     client_step(stage->client);
-    ck_assert_double_eq(stage->client->workload.forecast.resources[CPU].idle, 1);
-    ck_assert_int_eq(backup->supplier.supplies[CPU].why, FETCH_ALLOWED);
+    ck_assert_double_eq(stage->client->workload.rr_sim.resources[CPU].idle, 1);
+    ck_assert_int_eq(backup->sched.rsc[CPU].why, FETCH_ALLOWED);
     stage_free(stage);
 }
 
@@ -72,7 +72,7 @@ TEST(r5_a_deferred_job_stops_requests_for_its_resource_until_it_ends)
     struct task *task = queue_jobs(stage, project, 1, (struct job_spec){ .gpus = 1 });
     stage_exit(stage, task, (struct ending){ .postponed = true, .delay = 600 });
     open_fetch(stage);
-    ck_assert_int_eq(project->supplier.supplies[GPU].why, FETCH_JOB_DEFERRED);
+    ck_assert_int_eq(project->sched.rsc[GPU].why, FETCH_JOB_DEFERRED);
     ck_assert(asked(stage, project, CPU) > 0 && asked(stage, project, GPU) == 0);
     answer(stage, project, 1, cpu_day);
     stage_wait(stage, 599);
@@ -125,7 +125,7 @@ TEST(r13_a_backup_project_is_asked_for_a_gpu_that_an_exclusion_leaves_idle)
     ck_assert(!is_called(stage, backup));
     exclude_gpu(stage, main, 1);
     ck_assert(asked(stage, backup, GPU) > 0 && !is_called(stage, main));
-    ck_assert_double_eq(backup->contact.order.asks[GPU].instances, 1);
+    ck_assert_double_eq(backup->contact.order.resources[GPU].instances, 1);
     stage_free(stage);
 }
 
@@ -146,7 +146,7 @@ TEST(r14_a_fetch_waits_for_an_upload_and_reports_it)
     struct project *project = start_uploading(stage, 2);
     stage_wait(stage, 100);
     ck_assert(!is_called(stage, project));
-    ck_assert_int_eq(project->supplier.why, FETCH_UPLOAD_FIRST);
+    ck_assert_int_eq(project->sched.why, FETCH_UPLOAD_FIRST);
     stage_grant(stage, TRANSFER, NULL);
     ck_assert(asked(stage, project, CPU) > 0);
     ck_assert_uint_eq(project->contact.reported, 1);
@@ -195,7 +195,7 @@ TEST(r17_a_fetch_that_is_put_off_leaves_nothing_pending)
 {
     struct stage *stage = stage_new(1, 0);
     struct project *project = start_uploading(stage, 2);
-    ck_assert_int_eq(project->supplier.why, FETCH_UPLOAD_FIRST);
+    ck_assert_int_eq(project->sched.why, FETCH_UPLOAD_FIRST);
     ck_assert_int_eq(project->pending, PURPOSE_NONE);
     stage->client->settings.prefs.work_buf_min_days = 0;
     reconfigure(stage);
@@ -227,9 +227,9 @@ TEST(r19_a_one_task_project_is_asked_again_before_its_result_is_reported)
     reply->non_cpu_intensive = true;
     stage_offer(stage, reply, nothing);
     stage_reply(stage, project, reply);
-    stage->client->settings.lookahead = LOOKAHEAD_INFINITE;
+    text_set(&stage->client->settings.own.lookahead, "infinite");
     reconfigure(stage);
-    ck_assert_int_eq(project->supplier.why, FETCH_BACKGROUND_BUSY);
+    ck_assert_int_eq(project->sched.why, FETCH_BACKGROUND_BUSY);
     ck_assert(!is_called(stage, project));
     stage_finish(stage, a_running_task(project));
     ck_assert_double_eq(asked(stage, project, CPU), 1);
@@ -253,7 +253,7 @@ static struct project *backed_off(struct stage *stage)
     struct project *project = join(stage, "alpha", 100, 0);
     open_fetch(stage);
     answer(stage, project, 0, nothing);
-    ck_assert_int_eq(project->supplier.supplies[CPU].why, FETCH_RESOURCE_BACKOFF);
+    ck_assert_int_eq(project->sched.rsc[CPU].why, FETCH_RESOURCE_BACKOFF);
     ck_assert(!is_called(stage, project));
     return project;
 }
@@ -273,11 +273,11 @@ TEST(r22_back_off_is_for_each_resource)
     struct project *project = join(stage, "alpha", 100, 0);
     open_fetch(stage);
     answer(stage, project, 1, cpu_day);
-    ck_assert_double_eq(project->supplier.supplies[CPU].backoff_interval, 0);
-    ck_assert_double_eq(project->supplier.supplies[GPU].backoff_interval, 600);
+    ck_assert_double_eq(project->sched.rsc[CPU].backoff_interval, 0);
+    ck_assert_double_eq(project->sched.rsc[GPU].backoff_interval, 600);
     stage_wait(stage, 900);
     answer(stage, project, 0, nothing);
-    ck_assert_double_eq(project->supplier.supplies[GPU].backoff_interval, 1200);
+    ck_assert_double_eq(project->sched.rsc[GPU].backoff_interval, 1200);
     stage_free(stage);
 }
 
@@ -285,10 +285,10 @@ TEST(r23_an_empty_reply_does_not_lengthen_a_running_back_off)
 {
     struct stage *stage = stage_new(1, 0);
     struct project *project = backed_off(stage);
-    double until = project->supplier.supplies[CPU].backoff_until;
+    double until = project->sched.rsc[CPU].backoff_until;
     owe(stage, project, PURPOSE_TRICKLE);
     answer(stage, project, 0, nothing);
-    ck_assert_double_eq(project->supplier.supplies[CPU].backoff_until, until);
+    ck_assert_double_eq(project->sched.rsc[CPU].backoff_until, until);
     stage_free(stage);
 }
 
@@ -301,9 +301,9 @@ TEST_LOOP(r24_only_fetches_reports_and_trickles_cause_back_off, PURPOSE_PROJECT)
     open_fetch(stage);
     ck_assert(asked(stage, project, CPU) > 0);
     answer(stage, project, 0, nothing);
-    ck_assert_int_eq(project->supplier.supplies[CPU].backoff_interval > 0,
-                     purpose == PURPOSE_FETCH || purpose == PURPOSE_REPORT ||
-                         purpose == PURPOSE_TRICKLE);
+    ck_assert_int_eq(project->sched.rsc[CPU].backoff_interval > 0, purpose == PURPOSE_FETCH ||
+                                                                       purpose == PURPOSE_REPORT ||
+                                                                       purpose == PURPOSE_TRICKLE);
     stage_free(stage);
 }
 
@@ -370,7 +370,7 @@ TEST(r28_the_instances_asked_for_make_up_the_projects_share)
     queue_jobs(stage, alpha, 2, nothing);
     queue_jobs(stage, beta, 6, nothing);
     open_fetch(stage);
-    ck_assert_double_eq(alpha->contact.order.asks[CPU].instances, 4);
+    ck_assert_double_eq(alpha->contact.order.resources[CPU].instances, 4);
     stage_free(stage);
 }
 
@@ -382,9 +382,9 @@ TEST(fetch_minimal_work_asks_only_for_idle_instances)
     reconfigure(stage);
     open_fetch(stage);
     ck_assert_double_eq(asked(stage, project, CPU), 1);
-    ck_assert_double_eq(project->contact.order.asks[CPU].instances, 2);
+    ck_assert_double_eq(project->contact.order.resources[CPU].instances, 2);
     answer(stage, project, 2, (struct job_spec){ .seconds = 60 });
-    ck_assert_int_eq(project->supplier.supplies[CPU].why, FETCH_MINIMAL);
+    ck_assert_int_eq(project->sched.rsc[CPU].why, FETCH_MINIMAL);
     ck_assert(!is_called(stage, project));
     stage_free(stage);
 }

@@ -20,19 +20,19 @@ static struct use measure(const struct client *client)
 {
     struct use use = { 0 };
     LIST_EACH (task, &client->slotted, struct task, link) {
-        const struct lane *lane = task->job.lane;
+        const struct version_queue *queue = task->job.queue;
         use.pinned += task->job.running ? 0 : task->job.pinned;
         if (!task->job.running)
             continue;
-        REQUIRE(!client->workload.resources[lane->resource].suspended,
+        REQUIRE(!client->workload.resources[queue->resource].suspended,
                 "a job runs while suspended");
-        REQUIRE(!(task->job.devices & ~lane->devices), "a job runs on a GPU that it may not use");
-        REQUIRE(__builtin_popcountll(task->job.devices) == ceil(lane->gpus), "a job lacks a GPU");
-        *(lane->resource == CPU ? &use.cpus : &use.feeders) += lane->cpus;
+        REQUIRE(!(task->job.devices & ~queue->devices), "a job runs on a GPU that it may not use");
+        REQUIRE(__builtin_popcountll(task->job.devices) == ceil(queue->gpus), "a job lacks a GPU");
+        *(queue->resource == CPU ? &use.cpus : &use.feeders) += queue->cpus;
         use.memory += task->job.memory;
         for (int device = 0; device < DEVICES_MAX; device++)
             if (task->job.devices & device_bit(device))
-                REQUIRE((use.loads[lane->resource][device] += fmin(lane->gpus, 1)) <= 1 + SLACK,
+                REQUIRE((use.loads[queue->resource][device] += fmin(queue->gpus, 1)) <= 1 + SLACK,
                         "GPU %d is given out twice", device);
     }
     return use;
@@ -42,7 +42,7 @@ static struct use measure(const struct client *client)
 static int allowance(const struct client *client, const struct version *version)
 {
     int of_app = 0, of_project = 0, app_most = version->app->quota.most;
-    int project_most = version->project->supplier.quota.most;
+    int project_most = version->project->sched.quota.most;
     LIST_EACH (task, &client->slotted, struct task, link) {
         of_app += task->job.running && task->version->app == version->app;
         of_project += task->job.running && task->project == version->project;
@@ -52,28 +52,29 @@ static int allowance(const struct client *client, const struct version *version)
 }
 
 static bool has_room(const struct workload *workload, const struct use *use,
-                     const struct lane *lane)
+                     const struct version_queue *queue)
 {
     int free_gpus = 0;
     for (int device = 0; device < DEVICES_MAX; device++)
-        free_gpus += lane->devices & device_bit(device) &&
-                     use->loads[lane->resource][device] + fmin(lane->gpus, 1) <= 1 + SLACK;
-    bool has_cpus = use->cpus + use->feeders + lane->cpus <= workload->resources[CPU].count + SLACK;
-    return !workload->resources[lane->resource].suspended && free_gpus >= lane->gpus &&
-           (has_cpus || (lane->resource != CPU && !workload->cpus_limited));
+        free_gpus += queue->devices & device_bit(device) &&
+                     use->loads[queue->resource][device] + fmin(queue->gpus, 1) <= 1 + SLACK;
+    bool has_cpus =
+        use->cpus + use->feeders + queue->cpus <= workload->resources[CPU].count + SLACK;
+    return !workload->resources[queue->resource].suspended && free_gpus >= queue->gpus &&
+           (has_cpus || (queue->resource != CPU && !workload->cpus_limited));
 }
 
 static void check_version(const struct client *client, const struct use *use,
                           const struct version *version)
 {
-    const struct lane *lane = &version->lane;
+    const struct version_queue *queue = &version->queue;
     int more = allowance(client, version);
     REQUIRE(more >= 0, "max_concurrent is passed");
     if (!more || client->replan_at > 0 /* its app may be failing */ ||
-        !has_room(&client->workload, use, lane))
+        !has_room(&client->workload, use, queue))
         return;
-    for (enum job_queue queue = QUEUE_STARTED; queue <= QUEUE_READY; queue++)
-        LIST_EACH (job, &lane->queues[queue], struct job, link)
+    for (enum job_state state = JOB_STARTED; state <= JOB_READY; state++)
+        LIST_EACH (job, &queue->jobs[state], struct job, link)
             REQUIRE(job->running ||
                         use->memory + use->pinned + job->memory > client->workload.memory,
                     "a device idles while a job of %s could use it", version->app_name);

@@ -1,12 +1,14 @@
 /* When results are reported. */
-#include "client/policy/report.h"
 #include "tests/unit/policy/arrange.h"
 
 static const struct job_spec nothing = { 0 };
 
 static void set_mode(struct stage *stage, enum lookahead mode)
 {
-    stage->client->settings.lookahead = mode;
+    static const char *const names[] = {
+        [LOOKAHEAD_AUTO] = "auto", [LOOKAHEAD_NONE] = "none", [LOOKAHEAD_INFINITE] = "infinite"
+    };
+    text_set(&stage->client->settings.own.lookahead, names[mode]);
     reconfigure(stage);
 }
 
@@ -31,7 +33,8 @@ TEST(a_report_that_nothing_will_join_leaves_at_once)
     struct stage *stage = stage_new(1, 0);
     struct project *project = finish_one(stage, LOOKAHEAD_AUTO, 5 * HOUR, 0);
     ck_assert(is_called(stage, project));
-    ck_assert_int_eq(project->supplier.report_why, REPORT_ALONE);
+    ck_assert_int_eq(report_time(&stage->client->workload, &project->sched, stage->client->now).why,
+                     REPORT_ALONE);
     stage_free(stage);
 }
 
@@ -39,7 +42,8 @@ TEST(a_report_waits_for_the_results_that_are_coming)
 {
     struct stage *stage = stage_new(1, 0);
     struct project *project = finish_one(stage, LOOKAHEAD_AUTO, HOUR, 0);
-    ck_assert_int_eq(project->supplier.report_why, REPORT_AWAITS_RESULT);
+    ck_assert_int_eq(report_time(&stage->client->workload, &project->sched, stage->client->now).why,
+                     REPORT_AWAITS_RESULT);
     for (int i = 0; i < 2; i++) {
         stage_wait(stage, i ? 1800 : HOUR);
         ck_assert(!is_called(stage, project));
@@ -69,7 +73,8 @@ TEST(a_report_waits_for_a_coming_fetch)
     queue_jobs(stage, project, 1, (struct job_spec){ .seconds = 3 * HOUR });
     open_fetch(stage);
     stage_finish(stage, first);
-    ck_assert_int_eq(project->supplier.report_why, REPORT_AWAITS_FETCH);
+    ck_assert_int_eq(report_time(&stage->client->workload, &project->sched, stage->client->now).why,
+                     REPORT_AWAITS_FETCH);
     stage_wait(stage, 2 * HOUR - 1);
     ck_assert_int_eq(project->contact.purpose, PURPOSE_FETCH);
     ck_assert_uint_eq(project->contact.reported, 1);
@@ -102,7 +107,7 @@ TEST_LOOP(an_update_an_option_an_idle_device_or_a_deadline_flushes_a_report, 4)
         command_update(stage->client, project);
     stage->client->settings.options.report_results_immediately = _i == 1;
     stage->client->settings.options.ncpus = _i == 2 ? 8 : -1;
-    project->supplier.supplies[CPU].backoff_until = stage->client->now + 9 * DAY;
+    project->sched.rsc[CPU].backoff_until = stage->client->now + 9 * DAY;
     reconfigure(stage);
     stage_wait(stage, _i == 3 ? 4.8 * DAY : 0);
     ck_assert(is_called(stage, project));
@@ -177,7 +182,7 @@ TEST_LOOP(no_report_is_hurried_to_a_project_that_sent_no_work_for_the_last, 2)
         stage_offer(stage, reply, nothing);
     stage_reply(stage, project, reply);
     ck_assert_int_eq(
-        report_is_awaited(&stage->client->workload, &project->supplier, stage->client->now), _i);
+        report_is_awaited(&stage->client->workload, &project->sched, stage->client->now), _i);
     stage_free(stage);
 }
 

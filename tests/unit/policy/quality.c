@@ -1,6 +1,5 @@
 /* The mechanisms that keep shares and deadlines, each on a host that needs it. */
 #include "client/policy/deadline.h"
-#include "client/policy/estimate.h"
 #include "tests/unit/policy/sketch.h"
 
 static void add_project(struct sketch *sketch, const char *name, double share, double seconds,
@@ -16,9 +15,9 @@ static void assert_sound(struct figures figures, double violation)
     ck_assert_double_lt(figures.values[SHARE_VIOLATION], violation);
 }
 
-static const struct lane *lane_of(const struct sketch *sketch, size_t site)
+static const struct version_queue *queue_of(const struct sketch *sketch, size_t site)
 {
-    return LIST_FIRST(&sketch->world.sites[site].project->supplier.lanes, struct lane, link);
+    return LIST_FIRST(&sketch->world.sites[site].project->sched.queues, struct version_queue, link);
 }
 
 TEST(many_projects_get_their_unequal_shares)
@@ -27,7 +26,8 @@ TEST(many_projects_get_their_unequal_shares)
     for (char name[] = "a"; *name <= 'l'; ++*name)
         add_project(sketch, name, *name < 'd' ? 500 : 20, 2 * HOUR, 1, "");
     assert_sound(sketch_run(sketch, 10 * DAY), 0.15);
-    ck_assert_double_le(sketch->world.first_requests[0].order.asks[CPU].seconds, 4 * 0.3 * DAY + 1);
+    ck_assert_double_le(sketch->world.first_requests[0].order.resources[CPU].seconds,
+                        4 * 0.3 * DAY + 1);
     sketch_free(sketch);
 }
 
@@ -50,10 +50,10 @@ TEST_LOOP(a_versions_pace_is_learnt_and_the_queue_is_sized_by_it, 2)
                 _i ? "<fpops><mean>1.8e12</mean><std_dev>9e11</std_dev></fpops>"
                    : "<fpops><mean>2.88e13</mean></fpops>");
     assert_sound(sketch_run(sketch, 15 * DAY), 0.001);
-    const struct lane *lane = lane_of(sketch, 0);
-    ck_assert_double_eq_tol(estimate_correction(lane) / (_i ? 4 : 0.25), 1, (_i ? 0.5 : 0.01));
-    ck_assert(_i ? estimate_caution(lane) > 1.3 : estimate_caution(lane) < 1.05);
-    ck_assert_double_eq_tol((double)lane->supplier->jobs * 2 * HOUR / 4, 0.6 * DAY, 0.25 * DAY);
+    const struct version_queue *queue = queue_of(sketch, 0);
+    ck_assert_double_eq_tol(estimate_correction(queue) / (_i ? 4 : 0.25), 1, (_i ? 0.5 : 0.01));
+    ck_assert(_i ? estimate_caution(queue) > 1.3 : estimate_caution(queue) < 1.05);
+    ck_assert_double_eq_tol((double)queue->sched->jobs * 2 * HOUR / 4, 0.6 * DAY, 0.25 * DAY);
     sketch_free(sketch);
 }
 
@@ -78,7 +78,7 @@ TEST(a_project_whose_jobs_cannot_be_on_time_is_left_alone)
     add_project(sketch, "beta", 100, HOUR, 1, "");
     sketch_run(sketch, 6 * DAY);
     ck_assert_int_le(sketch->world.sites[0].tally.jobs_finished, 2);
-    ck_assert_int_eq(sketch->world.sites[0].project->supplier.supplies[CPU].why, FETCH_TOO_SLOW);
+    ck_assert_int_eq(sketch->world.sites[0].project->sched.rsc[CPU].why, FETCH_TOO_SLOW);
     sketch_free(sketch);
 }
 
@@ -103,7 +103,7 @@ TEST_LOOP(deadlines_move_earlier_only_on_a_host_that_is_often_away, 2)
     add_project(sketch, "alpha", 100, HOUR, 1, "<latency_bound>259200</latency_bound>");
     ck_assert_int_eq(sketch_run(sketch, 30 * DAY).deadlines_missed, 0);
     const struct workload *workload = &sketch->world.client->workload;
-    double budget = deadline_budget(workload, lane_of(sketch, 0), 3 * DAY);
+    double budget = deadline_budget(workload, queue_of(sketch, 0), 3 * DAY);
     ck_assert_double_eq_tol(workload->offline_wait, _i ? 3 * HOUR : 0, (_i ? 1.5 * HOUR : SLACK));
     ck_assert_double_eq_tol(budget, _i ? 1.5 * DAY : 2.9 * DAY, (_i ? 0.5 * DAY : SLACK));
     sketch_free(sketch);

@@ -1,6 +1,6 @@
 #include "tests/unit/policy/sketch.h"
 
-#include "lib/fs.h"
+#include "lib/os/os.h"
 
 #define CPU_FLOPS 1e9
 

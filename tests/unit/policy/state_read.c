@@ -1,9 +1,8 @@
 /* Reading BOINC's client_state.xml. */
-#include "client/proto/state_read.h"
-
 #include <stdio.h>
 
-#include "lib/fs.h"
+#include "client/proto/proto.h"
+#include "lib/os/os.h"
 #include "tests/unit/harness.h"
 
 #define PROJECT                                                                                   \
@@ -60,7 +59,7 @@ TEST(projects_and_tasks_come_with_their_progress_and_outcomes)
     ck_assert_str_eq(project_title(project), "A & B");
     ck_assert_int_eq(project->hostid, 7);
     ck_assert_int_eq(project->rpc_seqno, 9);
-    ck_assert_double_eq(project->supplier.share, 50);
+    ck_assert_double_eq(project->sched.share, 50);
     ck_assert_uint_eq(index_count(&project->tasks), 2);
     const struct task *started = INDEX_FIND(&project->tasks, "started", struct task);
     ck_assert_int_eq(started->slot, 3);

@@ -31,7 +31,7 @@ TEST_LOOP(r30_a_project_without_a_gpu_app_is_asked_unless_it_has_said_so, 2)
     sketch_project(sketch, "alpha", 100, _i ? "<no_rsc_apps>NVIDIA</no_rsc_apps>" : "");
     sketch_app(sketch, "a", HOUR, 1, 0, "");
     sketch_run(sketch, 60);
-    ck_assert_int_eq(sketch->world.first_requests[0].order.asks[1].seconds > 0, !_i);
+    ck_assert_int_eq(sketch->world.first_requests[0].order.resources[1].seconds > 0, !_i);
     sketch_free(sketch);
 }
 

@@ -1,6 +1,4 @@
 #include "client/net/hasher.h"
-
-#include "lib/rng.h"
 #include "tests/unit/harness.h"
 
 enum { MEGABYTE = 1 << 20 };

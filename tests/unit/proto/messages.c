@@ -1,7 +1,5 @@
 /* What goes to servers and apps, and what comes back. */
-#include "client/proto/app.h"
-#include "client/proto/scheduler.h"
-#include "client/proto/upload.h"
+#include "client/proto/proto.h"
 #include "tests/unit/core/stage.h"
 
 static struct reply *read_reply(const struct project *project, const char *text,
@@ -60,8 +58,8 @@ TEST(an_ill_formed_reply_gives_the_exact_names_urls_and_command)
     struct stage *stage = stage_new(1, 0);
     struct project *project = stage_attach(stage, "alpha", 100);
     answer(stage, project, WORK(""));
-    ck_assert_str_eq(project->standing.project_name, "R&D");
-    ck_assert_str_eq(project->standing.user_name, "Zoë");
+    ck_assert_str_eq(project->account.project_name, "R&D");
+    ck_assert_str_eq(project->account.user_name, "Zoë");
     struct task *task = task_named(project, "r");
     ck_assert_str_eq(task->version->files.items[0].file->download_urls.items[0],
                      "https://f.test/p?a=1&b=2");
@@ -101,7 +99,7 @@ TEST(R7_a_gpu_request_goes_in_that_types_element_beside_the_host)
 {
     struct stage *stage = stage_new(1, 2);
     struct project *project = stage_attach(stage, "alpha", 100);
-    project->contact.order.asks[1] = (struct ask){ .seconds = 500, .instances = 2 };
+    project->contact.order.resources[1] = (struct work_request){ .seconds = 500, .instances = 2 };
     char *request = request_of(stage, project);
     const char *gpus = strstr(request, "<coprocs>\n<coproc_cuda>\n<count>2</count>");
     ck_assert(gpus && gpus > strstr(request, "</host_info>"));
@@ -165,14 +163,14 @@ TEST(what_a_reply_leaves_out_keeps_its_value)
            "<project_specific> a&b </project_specific><venue "
            "name=\"home\"><resource_share>7</resource_share>"
            "<no_cpu>1</no_cpu></venue></project_preferences></scheduler_reply>");
-    ck_assert_double_eq(project->supplier.share, 200);
+    ck_assert_double_eq(project->sched.share, 200);
     ck_assert_str_eq(project->prefs.for_apps, " a&b ");
     answer(stage, project,
            "<scheduler_reply><host_venue>home</host_venue><teamid>x</teamid>"
            "<message priority=\"notice\">_(\"Bad key.\") a<b</message></scheduler_reply>");
-    ck_assert_int_eq(project->standing.userid, 5);
-    ck_assert_double_eq(project->supplier.share, 7);
-    ck_assert(project->supplier.supplies[CPU].barred_by_preferences);
+    ck_assert_int_eq(project->account.userid, 5);
+    ck_assert_double_eq(project->sched.share, 7);
+    ck_assert(project->sched.rsc[CPU].barred_by_preferences);
     ck_assert_int_eq(stage_logged(stage, "Bad key. a<b"), 1);
     ck_assert_int_eq(stage_logged(stage, "teamid must be a whole number"), 1);
     stage_free(stage);

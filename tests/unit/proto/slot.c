@@ -1,15 +1,14 @@
 /* The run port's work on a slot. */
-#include "client/run/slot.h"
-
 #include <unistd.h>
 
-#include "lib/fs.h"
+#include "client/run/slot.h"
+#include "lib/os/os.h"
 #include "tests/unit/harness.h"
 
 TEST(an_output_that_cannot_be_packed_says_why)
 {
     struct error error = { 0 };
-    struct harvest harvest = { 0 };
+    struct task_outputs outputs = { 0 };
     struct scratch directory = scratch_directory();
     struct slot_file output = { .path = "projects/p/out",
                                 .slot_path = "slots/0/out",
@@ -19,9 +18,9 @@ TEST(an_output_that_cannot_be_packed_says_why)
     };
     ck_assert(chdir(directory.path) == 0 && fs_write(output.path, "x", 1, &error) &&
               fs_write("projects/p/out%/in the way", "", 0, &error));
-    ck_assert(!slot_collect(&plan, &harvest, &error) && error.code);
+    ck_assert(!slot_collect(&plan, &outputs, &error) && error.code);
     assert_contains(error.text, "projects/p/out%");
-    free(harvest.outputs);
-    free(harvest.stderr_text);
+    free(outputs.files);
+    free(outputs.stderr_text);
     ck_assert(chdir("/") == 0 && fs_remove(directory.path, &error));
 }

@@ -1,12 +1,11 @@
 /* The filter that stands in for Landlock's rule on named sockets, which older kernels lack. */
-#include "client/run/socket_filter.h"
-
 #include <errno.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "client/run/socket_filter.h"
 #include "tests/unit/harness.h"
 
 TEST(no_socket_can_be_made_that_reaches_a_local_service)

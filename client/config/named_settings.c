@@ -1,0 +1,71 @@
+#include "client/config/config.h"
+#include "client/config/date_time.h"
+#include "client/config/spelling.h"
+
+const struct family families[FAMILIES] = {
+    { prefs_fields, prefs_guide, offsetof(struct settings, prefs), OVERRIDE_FILE,
+      "global_preferences", NULL },
+    { options_fields, options_guide, offsetof(struct settings, options), OPTIONS_FILE, "cc_config",
+      "options" },
+    { log_flags_fields, log_flags_guide, offsetof(struct settings, log_flags), OPTIONS_FILE,
+      "cc_config", "log_flags" },
+    { own_fields, own_guide, offsetof(struct settings, own), OWN_FILE, "gleaner", NULL },
+};
+
+bool setting_find(const char *name, struct setting *setting, struct error *error)
+{
+    struct spelling spelling = { .typed = name };
+    for (const struct family *family = families; family < families + FAMILIES; family++)
+        for (const struct guide *guide = family->guide; guide->name; guide++) {
+            if (text_compare_folded(guide->name, name) != 0) {
+                spelling_consider(&spelling, guide->name);
+                continue;
+            }
+            *setting =
+                (struct setting){ family, guide, field_find(family->fields, IN_FILE, guide->name) };
+            if (!setting->field)
+                error_set(error, ERR_INVALID, _("%s has several parts: edit it in %s"), guide->name,
+                          family->file);
+            return setting->field != NULL;
+        }
+    error_set(error, ERR_NOT_FOUND, _("there is no setting %.60s; the nearest name is %s"), name,
+              spelling.nearest);
+    return false;
+}
+
+/* False unless the text is a value with a unit of the setting's kind. */
+static bool convert(enum unit unit, const char *typed, double *number)
+{
+    static const struct {
+        double seconds;
+        const char *symbols;
+    } units[UNIT_DEVICE + 1] = { [UNIT_SECONDS] = { 1, "" },         [UNIT_MINUTES] = { 60, "" },
+                                 [UNIT_HOURS] = { HOUR, "" },        [UNIT_DAYS] = { DAY, "" },
+                                 [UNIT_PERCENT] = { 0, "%" },        [UNIT_WATTS] = { 0, "W" },
+                                 [UNIT_CELSIUS] = { 0, "C|\u00b0C" } };
+    struct error unused;
+    if (text_to_real(typed, number))
+        return false;
+    if (unit == UNIT_CLOCK)
+        return local_clock_read(typed, number);
+    if (units[unit].seconds > 0 && duration_parse(typed, number, &unused)) {
+        *number /= units[unit].seconds;
+        return true;
+    }
+    char *symbol = NULL;
+    *number = strtod(typed, &symbol);
+    return symbol > typed &&
+           choice_of(text_or_empty(units[unit].symbols), symbol + strspn(symbol, " ")) >= 0;
+}
+
+bool setting_set(const struct setting *setting, struct settings *settings, const char *typed,
+                 struct error *error)
+{
+    double number = 0;
+    char *text = convert(setting->guide->unit, typed, &number) ? text_format("%.9g", number)
+                                                               : xstrdup(typed);
+    bool ok = setting_parse(setting->field, setting->guide,
+                            (char *)settings + setting->family->offset, text, error);
+    free(text);
+    return ok;
+}

@@ -1,0 +1,57 @@
+/* GPUs whose drivers become ready after the start. */
+#include <math.h>
+
+#include "client/core/tasks/tasks.h"
+
+#define FIRST_RETRY 60.0
+
+enum { RETRIES_LEAST = 2, RETRIES_MOST = 6 };
+
+static bool lacks_gpu(const struct workload *workload)
+{
+    bool lacks = workload->resource_count == CPU + 1;
+    for (int r = CPU + 1; r < workload->resource_count; r++)
+        lacks |= !workload->resources[r].count;
+    return lacks;
+}
+
+double client_gpu_search_time(const struct client *client, int retries)
+{
+    int most = lacks_gpu(&client->workload) ? RETRIES_MOST : RETRIES_LEAST;
+    return client->settings.options.no_gpus || retries >= most ? INFINITY
+                                                               : ldexp(FIRST_RETRY, retries);
+}
+
+static bool is_same_card(const struct device *a, const struct device *b)
+{
+    return a && b && text_equal(a->type, b->type) && a->number == b->number &&
+           text_equal(a->name, b->name);
+}
+
+static bool keeps_its_cards(const struct task *task, const struct devices *old,
+                            const struct devices *new)
+{
+    const char *type = task->version->gpu_type;
+    for (int i = 0; i < DEVICES_MAX; i++)
+        if (task->job.devices & device_bit(i) &&
+            !is_same_card(devices_instance(old, type, i), devices_instance(new, type, i)))
+            return false;
+    return true;
+}
+
+void gpu_rescan_on_devices(struct client *client, struct devices *devices)
+{
+    const struct devices *old = &client->machine.devices;
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (task->job.running && !keeps_its_cards(task, old, devices)) {
+            job_set_running(&task->job, false, client->now);
+            if (task_has_process(task))
+                execute_stop(client, task, SIGNAL_QUIT);
+        }
+    for (size_t i = 0; i < devices->count; i++) /* tasks have taken some of it meanwhile */
+        for (size_t o = 0; o < old->count; o++)
+            if (is_same_card(&devices->items[i], &old->items[o]))
+                devices->items[i].free_memory =
+                    fmax(devices->items[i].free_memory, old->items[o].free_memory);
+    machine_take_devices(client, devices);
+}

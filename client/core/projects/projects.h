@@ -1,0 +1,63 @@
+/* Projects: what each owns, its scheduler requests, and the account manager. */
+#pragma once
+
+#include "client/core/step.h"
+
+/* project.c */
+void project_add(struct client *, struct project *);
+void project_sort(struct client *, struct project *); /* after its name has changed */
+void project_refresh(struct client *, struct project *);
+void project_add_app(struct client *, struct app *);
+void project_add_file(struct client *, struct file *);
+void project_add_version(struct client *, struct version *);
+void project_add_task(struct client *, struct task *);
+void project_remove_task(struct client *, struct task *);
+void project_count_in_backlog(const struct task *);
+void project_recount_backlog(struct project *);
+/* Drops a file that nothing needs any more. */
+void project_tidy_file(struct client *, struct file *);
+void project_replace_files(struct client *, struct version *, struct file_refs *); /* swaps them */
+void project_tidy_versions(struct client *, struct project *);
+void version_refresh(struct client *, struct version *);
+/* Begins a reset or a detach; project_review ends it, and may free the project. */
+void project_wind_down(struct client *, struct project *);
+void project_review(struct client *, struct project *);
+
+/* contact.c */
+double contact_review(struct client *);
+void contact_cancel(struct client *, struct project *);
+void contact_on_master(struct client *, struct project *, struct strings *, const struct error *);
+void contact_on_reply(struct client *, struct project *, struct reply *, const struct error *);
+
+/* intake.c */
+struct intake {
+    size_t acknowledged;
+    size_t tasks;       /* new ones */
+    size_t oversized;   /* of those, for the host's memory */
+    unsigned resources; /* that they are for */
+};
+void intake_app(struct client *, struct project *, struct app **offered); /* may take it */
+struct intake intake_reply(struct client *, struct project *, struct reply *);
+
+/* app_config.c */
+void overrides_apply_to_project(const struct client *, struct project *);
+/* `queue` is what the version's queue is to become. */
+void overrides_apply_to_version(const struct client *, struct version *,
+                                struct version_queue *queue);
+
+/* anonymous.c */
+bool anonymous_lacks_resource(const struct project *, int resource);
+
+/* sticky_files.c */
+void sticky_files_take_reply(struct client *, struct project *, struct reply *);
+void sticky_files_begin(struct client *, struct project *);
+
+/* account_manager.c */
+double account_manager_review(struct client *);
+void account_manager_on_reply(struct client *, struct manager_reply *, const struct error *);
+void account_manager_hang_up(struct client *);
+
+/* managed.c */
+/* A project is attached only if its URL is signed with the manager's key. */
+void managed_take_accounts(struct client *, const struct manager_reply *);
+void managed_release_all(struct client *); /* the projects stay, as the user's own */

@@ -1,0 +1,133 @@
+/* Runs of success and failure. An app that keeps failing must not burn the queue, nor make the host
+ * fetch in a tight loop. */
+#include <math.h>
+
+#include "client/core/tasks/tasks.h"
+
+#define TRIAL                                                                           \
+    60.0 /* a task that has run for this long does not share a fault that shows at once \
+          */
+
+enum { PROJECT_TOLERANCE = 3, SAME_FAILURES_MOST = 5, FAILURES_MOST = 20 };
+
+static bool waits_unstarted(const struct task *task, const struct version *version)
+{
+    return task->version == version && !task_has_begun(task) && !task->failure;
+}
+
+static void pause_version(struct client *client, struct version *version)
+{
+    double seconds = backoff_contact(&client->rng, ++version->pauses);
+    version->paused_until = client->now + seconds;
+    say(client, version->project, version->pauses == 1 ? LOG_ALERT : LOG_INFO,
+        _("App %s keeps failing, so its tasks are paused for %.0f seconds. If it needs "
+          "containers or special devices, set <unconfined/> for this project in gleaner.xml, and "
+          "under systemd add the drop-in unconfined.conf, as \"man gleaner\" shows"),
+        version->app_name, seconds);
+    INDEX_EACH (task, &version->project->tasks, struct task)
+        if (waits_unstarted(task, version))
+            task_defer(client, task, seconds, M_("its app keeps failing"));
+}
+
+static void forgive_version(struct client *client, struct version *version)
+{
+    if (version->pauses)
+        INDEX_EACH (task, &version->project->tasks, struct task)
+            if (waits_unstarted(task, version) && task->deferral) {
+                task_end_deferral(client, task);
+                task_requeue(client, task);
+            }
+    version->failures = version->same_failures = version->pauses = 0;
+    version->paused_until = 0;
+}
+
+void failure_backoff_forgive(struct client *client, struct project *project)
+{
+    project->sched.failing_until = 0;
+    LIST_EACH (version, &project->versions, struct version, link)
+        forgive_version(client, version);
+}
+
+bool failure_backoff_lets_start(struct client *client, const struct task *task)
+{
+    int failures = task->version->same_failures, trials = 0;
+    bool is_failing = failures;
+    double soonest = INFINITY;
+    LIST_EACH (other, &client->slotted, struct task, link) {
+        bool has_failed = other->failure == RESULT_COMPUTE_ERROR; /* and is not counted yet */
+        bool on_trial = other->job.running && other->slice_start + TRIAL > client->now;
+        if (other->version != task->version || !(has_failed || on_trial))
+            continue;
+        is_failing |= has_failed;
+        trials++;
+        soonest = fmin(soonest, (on_trial ? other->slice_start : client->now) + TRIAL);
+    }
+    if (task_has_begun(task) || !is_failing || !trials || failures + trials < SAME_FAILURES_MOST)
+        return true;
+    client->replan_at = client->replan_at > 0 ? fmin(client->replan_at, soonest) : soonest;
+    return false;
+}
+
+static void count_success(struct client *client, struct task *task)
+{
+    struct project *project = task->project;
+    project->jobs_succeeded++;
+    if (client->ports.journal.self)
+        client->ports.journal.task_succeeded(client->ports.journal.self, task,
+                                             client_wall_now(client));
+    project->failures_in_a_row = 0;
+    project->sched.failing_until = 0;
+    forgive_version(client, task->version);
+    estimate_correct(&task->job, !project->account.dont_use_dcf);
+    TRACE(client, dcf_debug, project, "[dcf] %f", project->sched.correction);
+    memory_learn(client, task);
+    record_touched(client, &task->version->record);
+}
+
+static void count_failure(struct client *client, struct task *task)
+{
+    struct project *project = task->project;
+    struct version *version = task->version;
+    project->jobs_failed++;
+    int excess = ++project->failures_in_a_row - PROJECT_TOLERANCE;
+    if (excess > 0 && project->sched.failing_until <= client->now)
+        project->sched.failing_until =
+            client->now + backoff_contact(&client->rng, excess / PROJECT_TOLERANCE);
+    if (task->failure != RESULT_COMPUTE_ERROR)
+        return;
+    version->failures++;
+    version->same_failures =
+        task->exit_status == version->failure_status ? version->same_failures + 1 : 1;
+    version->failure_status = task->exit_status;
+    if ((version->same_failures >= SAME_FAILURES_MOST || version->failures >= FAILURES_MOST) &&
+        version->paused_until <= client->now)
+        pause_version(client, version);
+}
+
+static void count_usage(const struct client *client, const struct task *task)
+{
+    const double credit_per_flop = 200 / (DAY * 1e9);
+    const struct version_queue *queue = task->job.queue;
+    bool on_gpu = queue->resource != CPU;
+    struct device_usage *usage = on_gpu ? &task->project->gpu_usage : &task->project->cpu_usage;
+    double seconds = task->job.elapsed * (on_gpu ? queue->gpus : queue->cpus);
+    usage->seconds += seconds;
+    usage->credit += seconds * client->workload.resources[queue->resource].flops * credit_per_flop;
+}
+
+void failure_backoff_count(struct client *client, struct task *task)
+{
+    client->replan |= client->replan_at > 0;
+    task->project->elapsed_total += task->job.elapsed;
+    count_usage(client, task);
+    if (!task->failure)
+        count_success(client, task);
+    else if (task->exit_status != EXIT_ABORTED_BY_USER &&
+             task->exit_status != EXIT_ABORTED_BY_PROJECT)
+        count_failure(client, task);
+    if (client->now > task->version->last_used + DAY) {
+        task->version->last_used = client->now;
+        record_touched(client, &task->version->record);
+    }
+    record_touched(client, &task->project->record);
+}

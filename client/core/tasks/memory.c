@@ -1,0 +1,219 @@
+/* What memory a task is expected to need, and what all may have while the host is short of it. */
+#include <math.h>
+
+#include "client/core/tasks/tasks.h"
+
+#define RECOVERY 60.0 /* of calm, before tasks that gave way may come back */
+#define NEWS 1.1      /* a smaller change of an app's peak is not worth a walk of the queue */
+#define PEAK_KEPT 0.9 /* the part of a peak that is remembered after each smaller task */
+#define OVERRUN_KEPT (2.0 / 3)
+#define WORTH_KEEPING 60.0 /* seconds of work that no checkpoint has saved */
+#define TIGHT 4            /* times the reserve; with less, memory is watched closely */
+#define NOTABLE 0.005      /* of all memory */
+
+/* What other tasks have used never keeps a task from running at all, or nothing could lower it. */
+static double expected_need(const struct client *client, const struct task *task)
+{
+    const struct memory_use *use = &task->version->memory;
+    double bound = task->workunit.rsc_memory_bound, shown = use->peak;
+    if (use->bound > 0 && bound > use->bound)
+        shown *= bound / use->bound; /* it is a larger task than any so far */
+    bool far_too_high = shown > 0 && shown <= bound / 2 && !task->project->strict_memory_bound;
+    double overrun = fmin(use->overrun, client_memory_assured(client));
+    return fmax(task->peak_memory, far_too_high ? shown : fmax(bound, overrun));
+}
+
+/* Work fetch takes the latest task's need for that of the next, unless this one can never run. */
+void memory_budget_task(struct client *client, struct task *task)
+{
+    task->job.memory = expected_need(client, task);
+    if (task->job.memory <= client_memory_limit(client))
+        task->job.queue->learnt.memory = task->job.memory;
+}
+
+/* With NULL, those of every version. */
+static void rebudget_tasks(struct client *client, const struct project *project,
+                           const struct version *version)
+{
+    INDEX_EACH (task, &project->tasks, struct task)
+        if ((!version || task->version == version) && task->state < TASK_COLLECTING) {
+            double before = task->job.memory;
+            memory_budget_task(client, task);
+            client->workload.rr_sim.outdated |= task->job.memory < before;
+        }
+    client->replan = true;
+}
+
+void memory_rebudget(struct client *client)
+{
+    for (size_t i = 0; i < client_project_count(client); i++)
+        rebudget_tasks(client, client_project(client, i), NULL);
+}
+
+static bool is_news(double figure, double before)
+{
+    return figure > NEWS * before || before > NEWS * figure;
+}
+
+void memory_learn(struct client *client, const struct task *task)
+{
+    struct version *version = task->version;
+    struct memory_use *use = &version->memory, *applied = &version->memory_applied;
+    double bound = task->workunit.rsc_memory_bound, peak = task->peak_memory;
+    if (peak <= 0)
+        return;
+    use->peak = fmax(PEAK_KEPT * use->peak, peak);
+    use->bound = fmax(PEAK_KEPT * use->bound, bound);
+    use->overrun = fmax(OVERRUN_KEPT * use->overrun, peak > bound ? peak : 0);
+    if (use->overrun <= fmin(bound, use->bound))
+        use->overrun = 0;
+    if (is_news(use->peak, applied->peak) || is_news(use->bound, applied->bound) ||
+        is_news(use->overrun, applied->overrun)) {
+        *applied = *use;
+        version->queue.learnt.memory = expected_need(client, task);
+        rebudget_tasks(client, task->project, version);
+    }
+}
+
+double memory_held(const struct task *task)
+{
+    return !task_has_process(task) ? 0 : task->memory > 0 ? task->memory : task->job.memory;
+}
+
+/* A task with no checkpoint cannot leave memory without losing all, so none starts in its room. */
+void memory_pin(struct client *client)
+{
+    client->workload.pinned_memory = 0;
+    LIST_EACH (task, &client->slotted, struct task, link) {
+        struct job *job = &task->job;
+        job->resident = task_has_process(task) && task->state != TASK_STOPPING;
+        bool pins = job->resident && task->state != TASK_EXITING && task->checkpoint.elapsed <= 0 &&
+                    job_elapsed(job, client->now) >= WORTH_KEEPING;
+        job->pinned = pins ? memory_held(task) : 0;
+        client->workload.pinned_memory += job->pinned;
+    }
+}
+
+static double reserve_of(const struct client *client)
+{
+    return client->limits.user.readings.memory_total * client->settings.own.min_free_memory_pct /
+           100;
+}
+
+struct holdings {
+    double resident, budgeted;
+    double leaving; /* of what is resident */
+    bool wanting;   /* a task that has run waits for memory */
+};
+
+static struct holdings holdings_of(const struct client *client)
+{
+    struct holdings sum = { 0 };
+    LIST_EACH (task, &client->slotted, struct task, link) {
+        sum.resident += task->memory;
+        sum.leaving += task->state == TASK_STOPPING ? task->memory : 0;
+        sum.budgeted += task->job.running ? task->job.memory : 0;
+        sum.wanting |= task->job.state == JOB_STARTED && task->job.why == WAIT_MEMORY;
+    }
+    return sum;
+}
+
+static bool quits_before(const struct task *task, const struct task *other)
+{
+    bool pinned = task->job.pinned > 0;
+    return pinned != (other->job.pinned > 0) ? !pinned : memory_held(task) > memory_held(other);
+}
+
+/* Quits paused tasks, the largest of those with a checkpoint first, until they have freed `wanted`
+ * bytes, and gives how many they free. None quits that would do little. */
+static double quit_paused(struct client *client, double wanted, bool pinned_too)
+{
+    double freed = 0;
+    while (freed < wanted) {
+        struct task *first = NULL;
+        LIST_EACH (task, &client->slotted, struct task, link)
+            if (task->state == TASK_PAUSED && !task->job.chosen &&
+                (pinned_too || task->job.pinned <= 0) &&
+                memory_held(task) >=
+                    NOTABLE * fmin(client->machine.info.m_nbytes, client->workload.memory) &&
+                (!first || quits_before(task, first)))
+                first = task;
+        if (!first)
+            break;
+        freed += memory_held(first);
+        execute_stop(client, first, SIGNAL_QUIT);
+    }
+    return freed;
+}
+
+/* While nothing computes, paused tasks can only be swapped out, and the host's shortage rules. */
+void memory_make_room(struct client *client)
+{
+    double planned = 0, measured = 0, limit = client->workload.memory + 1;
+    bool computes = false;
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (task->state == TASK_PAUSED || task_is_computing(task)) {
+            planned += task->job.chosen ? 0 : memory_held(task);
+            measured += task->memory;
+        }
+    for (size_t i = 0; i < client->plan.count; i++) {
+        planned += client->plan.jobs[i]->memory;
+        computes |= !client->plan.jobs[i]->queue->background;
+    }
+    if (computes)
+        quit_paused(client, measured - quit_paused(client, planned - limit, false) - limit, true);
+}
+
+static bool gives_way(const struct client *client)
+{
+    return client->memory_shortage.holds && client_mode(client, ACTIVITY_TASKS) != MODE_ALWAYS;
+}
+
+bool client_lacks_memory(const struct client *client)
+{
+    return client->limits.user.readings.memory_available < reserve_of(client);
+}
+
+bool memory_is_tight(const struct client *client)
+{
+    return client->memory_shortage.holds ||
+           (client->limits.user.readings.memory_available < TIGHT * reserve_of(client) &&
+            holdings_of(client).resident > reserve_of(client) / 2);
+}
+
+/* Tasks that hold little stay, since their leaving would cure nothing. */
+bool memory_judge(struct client *client)
+{
+    struct memory_shortage *shortage = &client->memory_shortage;
+    const struct readings *readings = &client->limits.user.readings;
+    struct holdings held = holdings_of(client);
+    double reserve = reserve_of(client), spare = readings->memory_available - reserve;
+    if (spare < 0 && held.resident > reserve / 2) {
+        if (!shortage->holds)
+            say(client, NULL, LOG_INFO, _("The host is short of memory, so tasks give way"));
+        shortage->holds = true;
+        if (gives_way(client))
+            spare += held.leaving + quit_paused(client, -spare - held.leaving, true);
+        shortage->cap = fmax(held.budgeted + fmin(spare, 0), 1);
+        shortage->calm = 0;
+        return true;
+    }
+    if (!shortage->holds)
+        return false;
+    shortage->calm = spare >= reserve ? shortage->calm + readings->span : 0;
+    if (reserve > 0 && shortage->calm < RECOVERY - SLACK)
+        return false;
+    shortage->calm = 0;
+    shortage->cap = fmax(held.budgeted + spare - reserve, 1);
+    shortage->holds = reserve > 0 && held.wanting;
+    if (!shortage->holds)
+        say(client, NULL, LOG_INFO, _("The host is no longer short of memory"));
+    return true;
+}
+
+double memory_budget(const struct client *client)
+{
+    double memory = client->machine.info.m_nbytes;
+    double budget = memory > 0 ? memory * client->limits.verdict.allowance.memory : INFINITY;
+    return gives_way(client) ? fmin(budget, client->memory_shortage.cap) : budget;
+}

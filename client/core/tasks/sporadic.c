@@ -1,0 +1,40 @@
+/* Sporadic apps run all the time and compute now and then. One says that it wants to; the client
+ * lets it if there are CPUs to take from other tasks. */
+#include <math.h>
+
+#include "client/core/tasks/tasks.h"
+
+#define DEAF_FOR 2.5 /* after a change, the app's word may still answer the state before */
+
+static void enter(struct client *client, struct task *task, enum sporadic_state state)
+{
+    if (task->sporadic == state)
+        return;
+    task->sporadic = state;
+    task->sporadic_since = client->now;
+    if (client->log->flags.sporadic_debug)
+        say(client, task->project, LOG_INFO, "[sporadic] %s: state %d", task->name, state);
+}
+
+void sporadic_review(struct client *client)
+{
+    double taken = 0, most = client->workload.resources[CPU].count + client->sporadic_cpus_ceded;
+    bool suspended = client_suspend_reason(client, ACTIVITY_TASKS);
+    LIST_EACH (task, &client->slotted, struct task, link) {
+        if (!task->version->app->sporadic)
+            continue;
+        double cpus = task->job.queue->cpus;
+        bool wants = client->now < task->sporadic_since + DEAF_FOR
+                         ? task->sporadic == SPORADIC_COMPUTING
+                         : task->wants_to_compute && task->sporadic >= SPORADIC_COULD;
+        bool barred =
+            suspended || !task_is_computing(task) || (taken > 0 && taken + cpus > most) ||
+            (task->version->needs_network && client_suspend_reason(client, ACTIVITY_NETWORK));
+        enter(client, task, barred ? SPORADIC_DONT : wants ? SPORADIC_COMPUTING : SPORADIC_COULD);
+        taken += task->sporadic == SPORADIC_COMPUTING ? cpus : 0;
+    }
+    if ((int)lround(taken) != client->sporadic_cpus) {
+        client->sporadic_cpus = (int)lround(taken);
+        machine_changed(client);
+    }
+}

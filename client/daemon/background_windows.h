@@ -1,0 +1,16 @@
+/* What the service's files need of background_windows.c. */
+#pragma once
+
+#include "lib/os/os.h"
+
+#define SERVICE_NAME L"Gleaner"
+
+enum { STOP_PATIENCE_MS = 120000 }; /* more than the daemon can take to exit */
+
+/* From any thread, and at any time. */
+void background_request_stop(void);
+
+/* Whether an installed BOINC would use this directory. */
+bool directory_is_boincs(const char *path);
+/* Takes the mutex by which BOINC keeps to one client a host. NULL with an error if it is taken. */
+HANDLE boinc_lock_out(struct error *);

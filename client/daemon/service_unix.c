@@ -1,0 +1,23 @@
+#include "client/daemon/service.h"
+
+bool service_enter(struct error *error)
+{
+    return error_set(error, ERR_INVALID,
+                     _("that option is for Windows; \"man gleaner\" tells of the systemd service"));
+}
+
+bool service_install(const struct flags *flags, char **arguments, struct error *error)
+{
+    (void)flags, (void)arguments;
+    return service_enter(error);
+}
+
+bool service_remove(struct error *error)
+{
+    return service_enter(error);
+}
+
+void service_end(const struct error *failure)
+{
+    (void)failure;
+}

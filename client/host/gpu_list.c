@@ -1,0 +1,315 @@
+#include <math.h>
+
+#include "client/host/gpu_visible.h"
+#include "client/host/host.h"
+
+#define GB 1073741824.0
+#define FLOPS_MOST 1e15
+#define CLOCK_MOST 1e10
+#define FLOPS_UNKNOWN 1e11
+
+struct card {
+    struct device device;
+    uint64_t platforms; /* a bit for each OpenCL platform that lists it */
+    bool ignored;
+};
+
+struct cards {
+    struct card *items;
+    size_t count;
+};
+
+static bool is_type(const struct device *device, const char *type)
+{
+    return text_equal(device->type, type);
+}
+
+static const char *type_for_vendor(const char *name)
+{
+    EACH_GPU_VENDOR (vendor)
+        for (size_t i = 0; i < COUNT(vendor->driver_names) && vendor->driver_names[i]; i++)
+            if (strcasestr(text_or_empty(name), vendor->driver_names[i]))
+                return vendor->type;
+    return text_is_empty(name) || text_equal(name, "CPU") ? "other_gpu" : name;
+}
+
+/* The address comes first, since two drivers can make up different UUIDs for one card. */
+static bool is_same_card(const struct device *a, const struct device *b)
+{
+    if (a->pci_address && b->pci_address)
+        return text_equal(a->pci_address, b->pci_address);
+    if (a->uuid && b->uuid)
+        return text_equal(a->uuid, b->uuid);
+    return text_equal(a->name, b->name);
+}
+
+/* No platform lists a device twice, so what shares an address there is a card's partitions. */
+static struct card *find_card(const struct cards *cards, const struct device *view,
+                              uint64_t platform)
+{
+    for (size_t i = 0; i < cards->count; i++) {
+        struct card *card = &cards->items[i];
+        if (is_type(&card->device, view->type) && !(card->platforms & platform) &&
+            is_same_card(&card->device, view))
+            return card;
+    }
+    return NULL;
+}
+
+static int next_number(const struct cards *cards, const char *type)
+{
+    int next = 0;
+    for (size_t i = 0; i < cards->count; i++)
+        if (is_type(&cards->items[i].device, type) && cards->items[i].device.number >= next)
+            next = cards->items[i].device.number + 1;
+    return next;
+}
+
+/* Of two platforms' views the first is kept, as it is the one that an app will find. */
+static void add_opencl_view(struct cards *cards, struct device *view)
+{
+    uint64_t platform = UINT64_C(1) << (view->number & 63);
+    struct card *card = is_type(view, "CPU") ? NULL : find_card(cards, view, platform);
+    if (!card) {
+        view->number = next_number(cards, view->type);
+        *ARRAY_ADD(cards->items, cards->count) = (struct card){ *view, platform, false };
+        return;
+    }
+    card->platforms |= platform;
+    if (!card->device.has_opencl) {
+        card->device.has_opencl = true;
+        card->device.opencl_index = view->opencl_index;
+        card->device.opencl = view->opencl;
+        view->opencl = (struct opencl_info){ 0 };
+    }
+    device_free(view);
+}
+
+/* 8.6 is 806. */
+static int capability(const struct device *device)
+{
+    const struct opencl_info *opencl = &device->opencl;
+    return device->has_cuda
+               ? 100 * device->cuda.major + device->cuda.minor
+               : 100 * opencl->nv_compute_capability_major + opencl->nv_compute_capability_minor;
+}
+
+/* What one multiprocessor does in a cycle. A capability newer than these is like the newest. */
+static double nvidia_operations(int level)
+{
+    static const struct {
+        int from;
+        double operations;
+    } table[] = { { 801, 256 }, { 700, 128 }, { 601, 256 }, { 600, 128 }, { 400, 256 },
+                  { 300, 384 }, { 201, 96 },  { 200, 64 },  { 100, 24 } };
+    for (size_t i = 0; i < COUNT(table); i++)
+        if (level >= table[i].from)
+            return table[i].operations;
+    return 96;
+}
+
+static double operations_per_unit(const struct device *device)
+{
+    const struct opencl_info *opencl = &device->opencl;
+    double amd = 2.0 * opencl->amd_simd_per_compute_unit * opencl->amd_simd_width *
+                 opencl->amd_simd_instruction_width;
+    if (is_type(device, NVIDIA))
+        return nvidia_operations(capability(device));
+    double usual = gpu_vendor_named(device->type)->operations;
+    return amd > 0 ? amd : usual > 0 ? usual : 8;
+}
+
+static void rate(struct device *device, struct log *log)
+{
+    int megahertz = device->opencl.max_clock_frequency; /* some drivers say 1 for "unknown" */
+    double clock = device->has_cuda ? 1e3 * device->cuda.clock_khz
+                   : megahertz == 1 ? 1e9
+                                    : 1e6 * megahertz;
+    int units = device->has_cuda ? device->cuda.multiprocessors : device->opencl.max_compute_units;
+    device->peak_flops = clock * units * operations_per_unit(device);
+    if (device->peak_flops > 0 && device->peak_flops <= FLOPS_MOST && clock <= CLOCK_MOST)
+        return;
+    log_say(log, LOG_INFO, NULL,
+            _("%s GPU %d: the driver's figures give an implausible %.0f GFLOPS; assuming %.0f"),
+            device->type, device->number, device->peak_flops / 1e9, FLOPS_UNKNOWN / 1e9);
+    device->peak_flops = FLOPS_UNKNOWN;
+}
+
+bool card_is_ignored(const struct device *device, const struct options *options)
+{
+    const char *name = gpu_vendor_named(device->type)->ignore_option;
+    const struct field *option = field_find(options_fields, IN_FILE, text_or_empty(name));
+    const struct strings *numbers = option ? &FIELD_VALUE(struct strings, option, options) : NULL;
+    int number = 0;
+    for (size_t i = 0; numbers && i < numbers->count; i++)
+        if (text_to_int(numbers->items[i], &number) && number == device->number)
+            return true;
+    return false;
+}
+
+static bool is_available(const struct device *device)
+{
+    return device->has_cuda || device->opencl.available;
+}
+
+/* Of CUDA, or else of OpenCL, whose text begins "OpenCL 1.2". */
+static double api_version(const struct device *device)
+{
+    const char *text = text_or_empty(device->opencl.opencl_device_version);
+    return device->has_cuda ? device->cuda.version : strtod(text + strcspn(text, " "), NULL);
+}
+
+/* Total memory counts, not free: what is in use at this moment must not cost a card for good. */
+static int compare_cards(const void *first, const void *second)
+{
+    const struct card *one = first, *other = second;
+    const struct device *a = &one->device, *b = &other->device;
+    int by_type = strcmp(a->type, b->type);
+    const double gaps[] = { by_type,
+                            one->ignored - other->ignored,
+                            is_available(b) - is_available(a),
+                            capability(b) - capability(a),
+                            api_version(b) - api_version(a),
+                            round(b->memory / GB) - round(a->memory / GB),
+                            b->peak_flops - a->peak_flops,
+                            a->number - b->number };
+    for (size_t i = 0; i < COUNT(gaps); i++)
+        if (gaps[i] != 0)
+            return gaps[i] < 0 ? -1 : 1;
+    return 0;
+}
+
+/* A server sizes all of a vendor's tasks by its best card. */
+static bool is_equivalent(const struct device *device, const struct device *best)
+{
+    return capability(device) == capability(best) && api_version(device) == api_version(best) &&
+           device->memory >= 0.7 * best->memory && device->memory <= 1.4 * best->memory;
+}
+
+static const char *objection(const struct card *card, const struct device *best,
+                             const struct options *options)
+{
+    if (card->device.withheld_by)
+        return card->device.withheld_by;
+    if (card->ignored)
+        return N_("cc_config.xml says to ignore it");
+    if (!is_available(&card->device))
+        return N_("its driver says that it is not available");
+    if (!options->use_all_gpus && !is_equivalent(&card->device, best))
+        return N_(
+            "it is unlike the vendor's best card; use_all_gpus in cc_config.xml would use it");
+    return NULL;
+}
+
+static void PRINTF(3, 4) add_clause(struct buf *text, const char *joint, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    buf_puts(text, joint);
+    message_add(text, format, args);
+    va_end(args);
+}
+
+static void log_card(const struct device *device, const char *why_unused, struct log *log)
+{
+    const struct cuda_info *cuda = &device->cuda;
+    struct buf text = { 0 };
+    buf_printf(&text, "%s GPU %d: %s, ", device->type, device->number, text_or_empty(device->name));
+    add_clause(&text, "", device->free_memory > 0 ? _("%.2f GB (%.2f GB free)") : "%.2f GB",
+               device->memory / GB, device->free_memory / GB);
+    add_clause(&text, ", ", _("%.2f TFLOPS peak"), device->peak_flops / 1e12);
+    if (device->has_cuda)
+        add_clause(&text, "; ", _("CUDA %d.%d, compute capability %d.%d"), cuda->version / 1000,
+                   cuda->version % 1000 / 10, cuda->major, cuda->minor);
+    if (device->has_opencl) {
+        buf_printf(&text, "; %s", text_or_empty(device->opencl.opencl_device_version));
+        add_clause(&text, ", ", _("driver %s"),
+                   text_or_empty(device->opencl.opencl_driver_version));
+    }
+    if (device->withheld_by)
+        add_clause(&text, "; ", _("not used, as %s leaves it out"), device->withheld_by);
+    else if (why_unused)
+        add_clause(&text, "; ", _("not used: %s"), message_of(why_unused).text);
+    log_say(log, LOG_INFO, NULL, "%s", text.data);
+    buf_free(&text);
+}
+
+static void judge(struct card *card, const struct device *best, const struct options *options,
+                  struct log *log)
+{
+    struct device *device = &card->device;
+    if (is_type(device, "CPU")) {
+        log_say(log, LOG_INFO, NULL, _("OpenCL on the CPU: %s; %s"), text_or_empty(device->name),
+                text_or_empty(device->opencl.opencl_device_version));
+        return;
+    }
+    const char *why_unused = objection(card, best, options);
+    device->usable = !why_unused;
+    device->free_memory = fmin(device->free_memory, device->memory);
+    log_card(device, why_unused, log);
+    if (device->free_memory <= 0) /* the driver cannot tell */
+        device->free_memory = device->memory;
+}
+
+static struct cards gather(struct devices *cuda, struct devices *opencl)
+{
+    struct cards cards = { 0 };
+    for (size_t i = 0; i < cuda->count; i++)
+        if (cuda->items[i].cuda.major >= 1 && cuda->items[i].cuda.major <= 100)
+            ARRAY_ADD(cards.items, cards.count)->device = cuda->items[i];
+        else
+            device_free(&cuda->items[i]); /* an emulator */
+    for (size_t i = 0; i < opencl->count; i++)
+        if (!opencl->items[i].type)
+            opencl->items[i].type = xstrdup(type_for_vendor(opencl->items[i].opencl.vendor));
+    visible_mark(opencl);
+    for (size_t i = 0; i < opencl->count; i++)
+        add_opencl_view(&cards, &opencl->items[i]);
+    cuda->count = opencl->count = 0;
+    devices_free(cuda);
+    devices_free(opencl);
+    return cards;
+}
+
+struct devices cards_merge(struct devices *cuda, struct devices *opencl,
+                           const struct options *options, struct log *log)
+{
+    struct cards cards = gather(cuda, opencl);
+    for (size_t i = 0; i < cards.count; i++) {
+        cards.items[i].ignored =
+            cards.items[i].device.withheld_by || card_is_ignored(&cards.items[i].device, options);
+        if (!is_type(&cards.items[i].device, "CPU"))
+            rate(&cards.items[i].device, log);
+    }
+    if (cards.count)
+        qsort(cards.items, cards.count, sizeof *cards.items, compare_cards);
+    struct devices devices = { 0 };
+    for (size_t i = 0, best = 0; i < cards.count; i++) {
+        if (!is_type(&cards.items[i].device, cards.items[best].device.type))
+            best = i;
+        judge(&cards.items[i], &cards.items[best].device, options, log);
+        *ARRAY_ADD(devices.items, devices.count) = cards.items[i].device;
+    }
+    free(cards.items);
+    return devices;
+}
+
+void cards_add_declared(struct devices *devices, const struct settings *settings, struct log *log)
+{
+    size_t found = devices->count;
+    for (size_t i = 0; i < settings->declared.count; i++) {
+        const struct device *declared = &settings->declared.items[i];
+        bool wanted = declared->non_gpu || !settings->options.no_gpus;
+        for (size_t j = 0; j < found; j++)
+            wanted &= !is_type(&devices->items[j], declared->type);
+        if (!wanted)
+            continue;
+        struct device *device = ARRAY_ADD(devices->items, devices->count);
+        *device = *declared;
+        device->type = xstrdup(declared->type);
+        device->name = xstrdup(declared->name);
+        device->peak_flops = declared->peak_flops > 0 ? declared->peak_flops : FLOPS_UNKNOWN;
+        log_say(log, LOG_INFO, NULL, _("%s device %d: declared in cc_config.xml"), device->type,
+                device->number);
+    }
+}

@@ -1,0 +1,244 @@
+#include "client/host/gpu_search.h"
+
+#include <signal.h>
+
+#include "client/host/host.h"
+#include "client/host/probe.h"
+#include "lib/os/os.h"
+
+enum api { API_CUDA, API_OPENCL, APIS };
+enum { READ_SIZE = 16 << 10, OUTPUT_LIMIT = 1 << 20, PATH_LONGEST = 4096 };
+
+static const char *const api_names[APIS] = { "CUDA", "OpenCL" };
+
+/* It outlives its search if the process does, as one that is stuck in a driver can. */
+struct probe {
+    uv_process_t process;
+    uv_pipe_t pipe;
+    struct search *search; /* NULL once it has been heard */
+    enum api api;
+    char room[READ_SIZE];
+    struct buf output;
+    int open_handles, signal;
+    unsigned exception; /* which Windows gives as the exit status */
+    bool exited, silent;
+};
+
+struct search {
+    uv_timer_t timer;
+    struct search **owner;
+    struct client *client;
+    struct log *log, held;      /* the first is the client's, or the second */
+    struct probe *probes[APIS]; /* those not heard yet */
+    struct devices found[APIS];
+};
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct probe *probe = handle->data;
+    if (--probe->open_handles)
+        return;
+    buf_free(&probe->output);
+    free(probe);
+}
+
+static void complain(const struct probe *probe, const char *problem)
+{
+    log_say(probe->search->log, LOG_ALERT, NULL, _("Looking for %s devices: %s"),
+            api_names[probe->api], problem);
+}
+
+/* Takes what the probe has found, and is done with it. */
+static void hear(struct probe *probe)
+{
+    struct search *search = probe->search;
+    struct strings problems = { 0 };
+    probe_read(buf_text(&probe->output), &search->found[probe->api], &problems);
+    for (size_t i = 0; i < problems.count; i++)
+        complain(probe, problems.items[i]);
+    strings_free(&problems);
+    if (!probe->exited)
+        uv_process_kill(&probe->process, SIGKILL);
+    uv_close((uv_handle_t *)&probe->pipe, on_closed);
+    search->probes[probe->api] = NULL;
+    probe->search = NULL;
+}
+
+static size_t count_views(const struct devices *devices)
+{
+    size_t views = 0;
+    for (size_t i = 0; i < devices->count; i++)
+        views += (size_t)devices->items[i].has_cuda + devices->items[i].has_opencl;
+    return views;
+}
+
+static size_t count_usable(const struct devices *devices)
+{
+    size_t usable = 0;
+    for (size_t i = 0; i < devices->count; i++)
+        usable += devices->items[i].usable;
+    return usable;
+}
+
+static void post_if_more(struct search *search, struct devices *found)
+{
+    struct client *client = search->client;
+    const struct devices *known = &client->machine.devices;
+    if (found->count < known->count || count_views(found) < count_views(known) ||
+        (count_views(found) == count_views(known) && count_usable(found) <= count_usable(known))) {
+        devices_free(found);
+        return;
+    }
+    for (const struct log_entry *said = log_after(&search->held, 0); said;
+         said = log_after(&search->held, said->seqno))
+        log_say(client->log, LOG_INFO, NULL, "%s", said->text);
+    client_post(client, &(struct event){ .kind = EVENT_MORE_DEVICES, .devices = *found });
+}
+
+static void finish_if_heard(struct search *search)
+{
+    if (search->probes[API_CUDA] || search->probes[API_OPENCL])
+        return;
+    struct client *client = search->client;
+    struct event event = { .kind = EVENT_DEVICES };
+    event.devices = cards_merge(&search->found[API_CUDA], &search->found[API_OPENCL],
+                                &client->settings.options, search->log);
+    cards_add_declared(&event.devices, &client->settings, search->log);
+    if (!count_usable(&event.devices) && !client->quitting)
+        log_say(search->log, LOG_INFO, NULL,
+                client->settings.options.no_gpus ? _("GPUs are turned off by no_gpus")
+                                                 : _("No usable GPU was found"));
+    if (search->log == client->log)
+        client_post(client, &event);
+    else
+        post_if_more(search, &event.devices);
+    log_free(&search->held);
+    *search->owner = NULL;
+    handle_close_and_free(&search->timer);
+}
+
+/* The exit is not waited for, because a driver can take longer to close than to answer. */
+static void review(struct probe *probe)
+{
+    struct search *search = probe->search;
+    bool complete = strstr(buf_text(&probe->output), PROBE_END);
+    if (!search || !(complete || (probe->exited && probe->silent)))
+        return;
+    if (!complete)
+        complain(probe, probe->signal ? M_("the driver crashed (signal %d)", probe->signal)
+                        : probe->exception
+                            ? M_("the driver crashed (exception 0x%x)", probe->exception)
+                            : M_("the driver ended the search"));
+    hear(probe);
+    finish_if_heard(search);
+}
+
+static void on_ended(uv_process_t *process, int64_t status, int signal)
+{
+    struct probe *probe = process->data;
+    probe->exception = status > UINT8_MAX ? (unsigned)status : 0;
+    probe->exited = true;
+    probe->signal = signal;
+    uv_close((uv_handle_t *)process, on_closed);
+    review(probe);
+}
+
+static void on_room_wanted(uv_handle_t *handle, size_t suggested, uv_buf_t *room)
+{
+    (void)suggested;
+    *room = uv_buf_init(((struct probe *)handle->data)->room, READ_SIZE);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
+{
+    struct probe *probe = stream->data;
+    for (ssize_t i = 0; i < size; i++)
+        if (room->base[i]) /* a driver's chatter must not end the text */
+            buf_putc(&probe->output, room->base[i]);
+    probe->silent = size < 0 || probe->output.size > OUTPUT_LIMIT;
+    if (probe->silent)
+        uv_read_stop(stream);
+    review(probe);
+}
+
+static int spawn(struct probe *probe, uv_loop_t *loop)
+{
+    char *words[] = { "gleaner", PROBE_FLAG, (char *)api_names[probe->api], NULL };
+    uv_stdio_container_t streams[] = {
+        { .flags = UV_IGNORE },
+        { .flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&probe->pipe },
+        { .flags = UV_IGNORE },
+    };
+    uv_process_options_t options = { .exit_cb = on_ended,
+                                     .file = own_program(),
+                                     .args = words,
+                                     .flags = UV_PROCESS_WINDOWS_HIDE,
+                                     .stdio_count = COUNT(streams),
+                                     .stdio = streams };
+    return uv_spawn(loop, &probe->process, &options);
+}
+
+static void start_probe(struct search *search, enum api api)
+{
+    struct probe *probe = search->probes[api] = NEW(struct probe);
+    probe->search = search;
+    probe->api = api;
+    probe->open_handles = 2;
+    uv_pipe_init(search->timer.loop, &probe->pipe, false);
+    int status = spawn(probe, search->timer.loop);
+    probe->process.data = probe->pipe.data = probe;
+    if (status == 0) {
+        uv_read_start((uv_stream_t *)&probe->pipe, on_room_wanted, on_read);
+        return;
+    }
+    probe->exited = true;
+    uv_close((uv_handle_t *)&probe->process, on_closed);
+    complain(probe, message_of(uv_strerror(status)).text);
+    hear(probe);
+}
+
+void search_cut_short(struct search *search)
+{
+    for (size_t api = 0; api < APIS; api++)
+        if (search->probes[api])
+            hear(search->probes[api]);
+    finish_if_heard(search);
+}
+
+static void on_overdue(uv_timer_t *timer)
+{
+    struct search *search = timer->data;
+
+    for (size_t api = 0; api < APIS; api++)
+        if (search->probes[api])
+            complain(search->probes[api],
+                     M_("the driver gave no answer in %d seconds", PROBE_PATIENCE));
+    search_cut_short(search);
+}
+
+static void begin(struct search **owner, uv_loop_t *loop, struct client *client, bool again)
+{
+    const struct options *options = &client->settings.options;
+    struct search *search = *owner = NEW(struct search);
+    search->owner = owner;
+    search->client = client;
+    search->log = again ? &search->held : client->log;
+    search->timer.data = search;
+    uv_timer_init(loop, &search->timer);
+    timer_after(&search->timer, on_overdue, PROBE_PATIENCE);
+    if (!options->no_gpus)
+        start_probe(search, API_CUDA);
+    if (!options->no_gpus && !options->no_opencl)
+        start_probe(search, API_OPENCL);
+    finish_if_heard(search);
+}
+
+void search_start(struct search **owner, uv_loop_t *loop, struct client *client)
+{
+    begin(owner, loop, client, false);
+}
+
+void search_again(struct search **owner, uv_loop_t *loop, struct client *client)
+{
+    begin(owner, loop, client, true);
+}

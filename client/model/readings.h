@@ -1,0 +1,53 @@
+/* What the host port senses of the machine and its user. */
+#pragma once
+
+#include "lib/util/util.h"
+
+enum sense {
+    SENSE_INPUT = 1,
+    SENSE_LOAD = 2,
+    SENSE_POWER = 4,
+    SENSE_PROGRAMS = 8,
+    SENSE_MEMORY = 16,
+    SENSE_CPU_HEAT = 64,
+    SENSE_CARDS = 128, /* their heat and power */
+    SENSE_GPUS = 32,   /* drivers that become ready */
+};
+
+enum { CARDS_SENSED = 64 };
+
+/* Degrees Celsius, and the mean over the span. 0 is unknown. */
+struct card_readings {
+    float temperature, watts;
+};
+
+/* Zeroed, it describes a host that holds nothing back. */
+struct readings {
+    double span; /* the seconds since the last readings */
+
+    bool has_input; /* there was some, `idle` seconds ago */
+    bool sees_input;
+    bool blind;            /* the host has a keyboard or a mouse that cannot be watched */
+    bool has_no_terminals; /* so nothing stands in for those */
+    bool needs_polling;    /* a terminal is open, and no device would tell of its user */
+    double idle;
+
+    bool has_load;
+    double load; /* the part of all the CPUs that other programs used in the span */
+
+    bool has_battery, on_batteries;
+    double charge; /* in percent */
+
+    char program[64], gpu_program[64]; /* an exclusive one that runs */
+    double memory_total, memory_available;
+
+    double cpu_temperature;                   /* 0 is unknown */
+    struct card_readings cards[CARDS_SENSED]; /* in the order of the machine's devices */
+};
+
+/* What the settings in force make worth sensing. */
+struct watchlist {
+    unsigned senses;
+    double period;
+    double load_limit; /* a load that is known to be lower need not be exact */
+};

@@ -1,0 +1,459 @@
+/* The records that the client keeps: projects, and each project's apps, versions, files and tasks.
+ * A project owns its records. Only the core changes them; ports and control read them. */
+#pragma once
+
+#include "client/model/host.h"
+#include "client/model/settings.h"
+#include "lib/boinc/boinc.h"
+
+enum record_kind {
+    RECORD_MACHINE,
+    RECORD_PROJECT,
+    RECORD_APP,
+    RECORD_FILE,
+    RECORD_VERSION,
+    RECORD_TASK,
+    RECORD_KINDS
+};
+
+/* The first member of everything that is stored. */
+struct record {
+    int64_t id; /* unique over all kinds; later records have higher ones */
+    enum record_kind kind;
+    struct link unsaved;
+};
+
+enum activity { ACTIVITY_TASKS, ACTIVITY_GPU, ACTIVITY_NETWORK, ACTIVITIES };
+
+/* The values are those of enum run_mode. */
+struct mode {
+    int permanent, temporary;
+    double until; /* when the temporary one ends */
+};
+
+static inline enum run_mode mode_in_force(const struct mode *mode)
+{
+    return (enum run_mode)(mode->until > 0 ? mode->temporary : mode->permanent);
+}
+
+struct time_stats {
+    double on_frac, connected_frac, cpu_and_network_available_frac, active_frac, gpu_active_frac;
+    double client_start_time, now;
+};
+
+struct traffic_day {
+    int when; /* local days since 1970 */
+    double up, down;
+};
+
+struct traffic {
+    struct traffic_day *days; /* the newest first */
+    size_t count;
+};
+
+enum finish { FINISH_NONE, FINISH_TASKS, FINISH_CHECKPOINT };
+
+struct machine {
+    struct record record;
+    struct host_info info;
+    struct devices devices;
+    struct strings card_orders; /* see cards.c */
+    struct strings cards_used;  /* "NUMBER PEAK_FLOPS TYPE", for those who read the store */
+    struct mode modes[ACTIVITIES];
+    int finish; /* an enum finish */
+    struct time_stats time;
+    struct absence absences[ACTIVITIES];
+    double bwup, bwdown;
+    double slots_bytes;
+    double clock_doubt; /* the seconds by which the clock may be ahead: see overdue.c */
+    struct proxy proxy; /* as a manager set it; one in cc_config.xml wins */
+    char *venue;        /* as the account manager set it */
+    char *adopted;      /* the digest of the client_state.xml that it was made from */
+    char *unparsed_xml, *unparsed_time_stats; /* raw: what that held and only BOINC has a use for */
+};
+
+/* What a scheduler says about the account. Whatever a reply leaves out keeps its value. */
+struct account_info {
+    char *project_name, *user_name, *team_name, *host_venue;
+    char *email_hash, *cross_project_id, *external_cpid;
+    int userid, teamid, scheduler_version;
+    double user_total_credit, user_expavg_credit, user_create_time;
+    double host_total_credit, host_expavg_credit, host_create_time;
+    bool dont_use_dcf;
+};
+
+enum contact_state {
+    CONTACT_IDLE,
+    CONTACT_MASTER,  /* the master page is being fetched */
+    CONTACT_SAVING,  /* the request waits until its sequence number is on disk */
+    CONTACT_CALLING, /* the request has left */
+};
+
+struct contact {
+    enum contact_state state;
+    enum purpose purpose;
+    struct fetch_order order;
+    int seqno;
+    int64_t batch;
+    size_t url, urls_tried; /* among the project's schedulers */
+    size_t reported;        /* the request carries this many of the first reportable tasks */
+    void *call;             /* the net port's */
+};
+
+enum transfer_class { TRANSFER_URGENT, TRANSFER_UP, TRANSFER_DOWN, TRANSFER_CLASSES };
+
+struct server {
+    char *origin; /* its scheme, host and port */
+    int failures; /* in a row */
+    double until; /* it is left alone before this */
+    struct {
+        int count; /* in a row */
+        double until;
+    } refusals[2]; /* of downloads, and of uploads */
+};
+
+/* What a project's finished tasks have used of one kind of device. */
+struct device_usage {
+    double seconds, credit; /* the credit is an estimate */
+};
+
+struct project {
+    struct record record;
+    struct project_sched sched;
+    char *url, *authenticator;
+    char *escaped;              /* the URL as it appears in file names */
+    char *prefs_xml, *gui_urls; /* raw, as in the account file */
+    struct project_prefs prefs;
+    struct account_info account;
+
+    int hostid, rpc_seqno;
+    char *code_sign_key;
+    struct strings schedulers;
+    struct strings no_apps; /* resource names */
+    bool ended, detach_when_done;
+    bool verify_files;        /* it wants every file checked at each start of an app */
+    bool strict_memory_bound; /* its tasks may grow to their bound, whatever earlier ones used */
+    char *moved_to;           /* the URL that it now gives itself, if that is another name */
+    char *unparsed_xml;       /* as the machine's */
+    char *feeds;              /* the content of <rss_feeds> */
+    bool anonymous;           /* it has an app_info.xml */
+    bool send_full_workload;
+    int send_job_log, send_time_stats_log; /* the lines after this time are wanted, unless 0 */
+    bool has_trickles, fresh_trickles;     /* the second: some came after the last request left */
+    struct server *servers;                /* the file servers that have failed */
+    size_t server_count;
+
+    bool managed;         /* by the account manager */
+    double manager_share; /* or negative */
+    double user_share;    /* likewise; it wins over the manager's and the project's */
+    struct strings manager_no_rsc;
+
+    int64_t account_batch; /* the latest that writes its account file */
+    struct contact contact;
+    int pending; /* an enum purpose for which a request is owed */
+    int contact_failures, master_failures;
+    double last_contact, next_contact;
+
+    int jobs_succeeded, jobs_failed, failures_in_a_row;
+    double elapsed_total;
+    struct device_usage cpu_usage, gpu_usage;
+    double disk_bytes, disk_measured;
+    double disk_incoming; /* the bytes of its downloads that have not ended */
+    double disk_missed;   /* those that have arrived since the measurement in flight began */
+    double task_bytes;    /* of the inputs that came with its latest task alone */
+    bool measuring;
+
+    struct index apps, files, tasks;
+    struct list versions, reportable;
+    struct list transfers[TRANSFER_CLASSES]; /* queued */
+    int transfers_moving;
+
+    int busy; /* port operations in flight; it is not freed before they end */
+    bool leaving;
+    bool keeps_files; /* when it leaves */
+};
+
+struct app {
+    struct record record;
+    struct project *project;
+    struct entry entry;
+    char *name, *user_friendly_name;
+    bool non_cpu_intensive, sporadic, fraction_done_exact;
+    struct quota quota;
+};
+
+struct file {
+    struct record record;
+    struct project *project;
+    struct entry entry;
+    char *name, *md5, *signature, *upload_certificate;
+    struct strings download_urls, upload_urls;
+    double nbytes, max_nbytes;
+    double first_failure; /* of its transfer, or 0 */
+    bool executable, sticky, gzip_when_done;
+    bool must_be_signed, present, uploaded;
+    bool download_gzipped; /* the URLs are those of a packed copy */
+    bool is_users;         /* declared in app_info.xml, and never deleted */
+    bool of_project;       /* an icon or the like, which belongs to no task */
+    char *open_name;       /* of one of those */
+    double gzipped_nbytes;
+    double checked;      /* its time of change on disk when its content was last checked, or 0 */
+    struct file *newer;  /* while a reply is taken: the other content that it gives this name */
+    double sticky_until; /* or 0; in a reply, the seconds from now */
+    int users;           /* the references to it */
+    struct transfer *transfer;
+};
+
+struct file_ref {
+    struct file *file;
+    char *file_name; /* only until `file` is set */
+    char *open_name;
+    bool main_program, copy_file, optional;
+};
+
+struct file_refs {
+    struct file_ref *items;
+    size_t count;
+};
+
+enum origin {
+    ORIGIN_PROJECT,
+    ORIGIN_USER,
+    ORIGIN_WITHDRAWN /* by the user */,
+    ORIGIN_WORKUNIT /* a copy with other resources */
+};
+
+/* What the recent finished tasks of an app version show of its need for memory. */
+struct memory_use {
+    double peak, bound; /* the most that they used, and that they declared */
+    double overrun;     /* the most among those that used more than they declared */
+};
+
+struct version {
+    struct record record;
+    struct project *project;
+    struct app *app;
+    struct link link;
+    struct version_queue queue;
+    char *app_name, *platform, *plan_class, *api_version, *cmdline, *file_prefix;
+    int version_num;
+    double avg_ncpus, flops, gpu_ram;
+    char *gpu_type; /* NULL for a CPU version */
+    double gpu_count;
+    bool is_wrapper, needs_network, dont_throttle;
+    int origin;         /* an enum origin */
+    char *user_cmdline; /* borrowed from the settings; see version_in_force */
+    struct file_refs files;
+    struct wait *wait;                        /* the latest for those, which its tasks share */
+    struct memory_use memory, memory_applied; /* the second is what its tasks are budgeted by */
+    size_t tasks;
+    double last_used;
+    int failures, failure_status, same_failures; /* of its tasks in a row */
+    int pauses;
+    double paused_until;
+    int refused_starts; /* in a row, by the host: see host_trouble.c */
+};
+
+struct workunit {
+    char *name, *app_name, *command_line;
+    char *plan_class; /* if it has one of its own */
+    double rsc_fpops_est, rsc_fpops_bound, rsc_memory_bound, rsc_disk_bound;
+    struct file_refs inputs;
+    char *unparsed_xml;    /* raw: its own plan class and resources, as container apps have */
+    struct version *terms; /* those resources, only until its task has a version with them */
+};
+
+enum task_state {
+    TASK_NEW,
+    TASK_DOWNLOADING,
+    TASK_READY,   /* no process; it keeps its slot if it has run before */
+    TASK_STAGING, /* its slot is being prepared */
+    TASK_RUNNING,
+    TASK_RESTING, /* suspended for a turn of the throttle; it keeps its place in the plan */
+    TASK_EXITING, /* its work is done, and it has given up its place while its process exits */
+    TASK_PAUSED,  /* the process is suspended in memory */
+    TASK_STOPPING,
+    TASK_COLLECTING, /* its outputs are being gathered from the slot */
+    TASK_UPLOADING,
+    TASK_REPORTABLE,
+};
+
+enum { NO_SLOT = -1, SLOT_NUMBER_MOST = 100000 };
+
+/* As heartbeats spell it. */
+enum sporadic_state { SPORADIC_DONT = 1, SPORADIC_COULD, SPORADIC_COMPUTING };
+
+struct checkpoint {
+    double cpu_time, elapsed, fraction;
+};
+
+/* One transfer of a wait. */
+struct need {
+    struct wait *wait;
+    struct transfer *transfer; /* NULL once met */
+    struct link link;
+    bool stalled;
+};
+
+/* For a list of files to be moved. It lasts as long as it has a waiter. */
+struct wait {
+    struct list waiters;
+    size_t count, unmet, stalled;
+    struct need needs[]; /* in the order of the files */
+};
+
+enum wait_kind { WAIT_FOR_PROGRAM, WAIT_FOR_FILES, WAIT_KINDS };
+
+struct waiter {
+    struct task *task;
+    struct wait *wait; /* NULL once over */
+    struct link link;
+};
+
+struct task {
+    struct record record;
+    struct project *project;
+    struct version *version;
+    struct entry entry;
+    struct job job;
+    char *name;
+    struct workunit workunit;
+    struct file_refs outputs;
+    double received;
+    bool report_immediately, suspended;
+
+    enum task_state state;
+    struct link link; /* in the client's slotted tasks, or the project's reportable ones */
+    int unmet, stalled;
+    struct waiter *waiters; /* NULL, or one of each wait_kind */
+    bool hurried;
+    struct heap_node timer; /* ends a deferral */
+    char *deferral;         /* the reason for it, as a message */
+
+    int slot, pid;
+    bool has_run;
+    bool slot_unprepared; /* it may still hold what an earlier task left */
+    struct checkpoint checkpoint;
+    double cpu_time, slice_start;
+    double run_cpu_base; /* cpu_time when the process started */
+    double memory, peak_memory, peak_disk;
+    int early_exits; /* since the last checkpoint */
+    int hangs, false_starts, reruns;
+    double cpu_wait; /* the part of its run time in which other programs had the CPUs */
+    double silence;  /* as last reported: see watchdog.c */
+    double lent_since;
+    bool was_cut_off;    /* since its last checkpoint, perhaps in the middle of a write */
+    bool read_damage;    /* a file of its was found damaged while it ran */
+    bool found_finished; /* by its slot: this client did not see it end */
+    bool stands_in;      /* it runs in the place of a task that has come back to life */
+    double hung_at;      /* its checkpoint's run time at the last hang */
+    int disk_faults;     /* the client's count when the process started */
+    bool gpu_vacant;     /* while TASK_EXITING: see struct progress */
+    double exiting_since;
+    bool rests_next; /* see throttle.c */
+    double rest_debt;
+    bool finishes; /* it may run although the machine is finishing */
+    bool wants_to_compute;
+    enum sporadic_state sporadic;
+    double sporadic_since;
+    void *process; /* the run port's */
+
+    int failure; /* 0, or the enum result_state to report */
+    int exit_status;
+    double completed; /* when its outputs were collected, or 0 */
+    char *message, *stderr_text;
+};
+
+enum transfer_state { TRANSFER_QUEUED, TRANSFER_MOVING, TRANSFER_WAITING };
+
+/* Exists from when a task needs a file moved until it has been, or none needs it. */
+struct transfer {
+    struct file *file;
+    enum transfer_class class;
+    enum transfer_state state;
+    struct link link, queue_link;
+    struct heap_node retry;
+    struct list needs;
+    int64_t batch; /* it may not start before this is on disk */
+    size_t url;
+    int failures, mismatches, cuts;
+    bool hopeful; /* some URL of this round failed only for the moment */
+    bool aborted, checks_signature;
+    bool standalone; /* it goes on with no task waiting for it */
+    double created, began, seconds;
+    double incoming; /* its part of the project's disk_incoming */
+    double reached;  /* the place in the file at which its cuts were last forgiven */
+    void *call;      /* the net port's */
+};
+
+/* The field tables. The names are those of the wire and of the database's columns. */
+extern const struct field machine_fields[], time_stats_fields[], net_stats_fields[];
+extern const struct field project_fields[], account_info_fields[], app_fields[], file_fields[];
+extern const struct field file_ref_fields[], version_fields[], gpu_use_fields[];
+extern const struct field workunit_fields[], task_fields[];
+
+/* Each constructor gives a record with default values that belongs to no project yet. */
+struct project *project_new(void);
+struct app *app_new(void);
+struct file *file_new(void);
+struct version *version_new(void);
+struct task *task_new(void);
+
+void project_free(struct project *); /* with all that it owns */
+void app_free(struct app *);
+void file_free(struct file *);
+void version_free(struct version *);
+void task_free(struct task *);
+void workunit_free(struct workunit *);
+void file_refs_free(struct file_refs *);
+
+const char *project_title(const struct project *); /* its name, else its URL */
+bool project_is_listed(const struct project *, const struct strings *canonical_urls);
+struct version *project_version(const struct project *, const char *app_name, const char *platform,
+                                int version_num, const char *plan_class);
+/* A view of the version with the user's app_config.xml applied. It owns nothing. */
+struct version version_in_force(const struct version *);
+/* Whether the app's BOINC API is known to be at least major.minor. */
+bool version_api_from(const struct version *, int major, int minor);
+
+struct proof file_proof(const struct file *); /* a copy */
+
+bool transfer_is_upload(const struct transfer *);
+const struct strings *transfer_urls(const struct transfer *);
+const char *transfer_url(const struct transfer *); /* the one being tried */
+
+/* The ways to run a task. The run port has the operations of each: see run/runtime.h. */
+enum runtime_kind { RUNTIME_NATIVE, RUNTIME_CONTAINER, RUNTIME_VM, RUNTIME_KINDS };
+
+enum runtime_kind task_runtime(const struct task *);
+/* False if Gleaner lacks its runtime. Such a task is kept, but never touched. */
+bool task_can_run(const struct task *);
+bool task_uses(const struct task *, const struct file *); /* as an input, or in its program */
+void task_unfinish(struct task *);                        /* as if it had never run */
+/* The next transfer that the task waits for, or NULL. `place` starts at 0. */
+struct transfer *task_awaited(const struct task *, size_t *place);
+bool task_has_process(const struct task *);
+bool task_is_computing(const struct task *); /* it runs, or rests only for the throttle */
+/* Whether it has work to lose. A slot alone is none, as one may be staged ahead. */
+bool task_has_begun(const struct task *);
+/* These take the task's inputs, its outputs or its version's files. A version's file_prefix puts
+ * the first two in that directory of the slot, as copies. */
+const char *task_prefix(const struct task *, const struct file_refs *); /* or NULL */
+bool task_copies(const struct task *, const struct file_refs *, size_t index);
+bool task_copies_any(const struct task *, const struct file_refs *);
+enum result_state task_result_state(const struct task *);
+
+/* Paths relative to the data directory. The caller frees them. */
+char *project_path(const struct project *);
+char *file_path(const struct file *);
+char *file_partial_path(const struct file *);       /* a download in progress */
+char *file_boinc_partial_path(const struct file *); /* where BOINC keeps one */
+char *slot_path(int slot);
+/* How a slot names the task that it belongs to. */
+char *task_slot_label(const struct task *);
+
+/* Whether servers are told of the version. */
+static inline bool version_is_offered(const struct version *version)
+{
+    return version->origin == (version->project->anonymous ? ORIGIN_USER : ORIGIN_PROJECT);
+}

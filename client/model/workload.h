@@ -1,0 +1,327 @@
+/* What the policy knows: the host's resources, the projects that supply work, and their jobs.
+ *
+ * The core embeds these structs in its own records and keeps them current, so no decision starts
+ * by copying the queue. The policy reads them and writes only members marked "decided" or
+ * "learnt". Times are Unix seconds. */
+#pragma once
+
+#include "client/model/absence.h"
+#include "client/model/reasons.h"
+
+enum { CPU = 0, RESOURCES_MAX = 8, DEVICES_MAX = 64 };
+
+#define HOUR 3600.0
+#define DAY 86400.0
+#define SLACK 1e-6 /* sums of fractions such as 1/3 must still fit */
+
+/* See cards.h. */
+struct card_terms {
+    double speed; /* as a part of the first card's; 0 is the same */
+    int jobs;     /* that run on it at one time; 0 leaves that to their queues */
+    bool suspended;
+};
+
+/* The CPU, or all usable GPUs of one type. */
+struct resource {
+    char *name;          /* as servers spell it */
+    int count;           /* the instances that may be used; 0 if the host has none */
+    double flops;        /* the peak of one instance */
+    double availability; /* the part of wall time in which it computes */
+    double untold;       /* the part of the time that servers count on, in which it will not */
+    double wait;         /* to expect before it computes again: see absence.h */
+    bool suspended;
+    struct card_terms cards[DEVICES_MAX];
+};
+
+enum job_state {
+    JOB_STARTED, /* has a slot, and perhaps a process */
+    JOB_READY,
+    JOB_DOWNLOADING, /* waits for downloads */
+    JOB_HIDDEN,      /* suspended, deferred or finished: the policy does not see it */
+};
+
+struct job {
+    struct version_queue *queue;
+    struct link link;
+    enum job_state state;
+    bool running;
+    bool paused;     /* in memory, and on its devices */
+    bool resident;   /* it runs or is paused */
+    bool lent;       /* it runs but is idle, so its CPUs count as free */
+    bool slice_over; /* it has had its turn and has just checkpointed */
+    bool finishing;  /* its work is done, and its outputs are about to be uploaded */
+    bool stalled;    /* it waits for a download that has failed */
+    int64_t order;   /* of arrival */
+    double fpops, memory, deadline;
+    double pinned; /* the memory that it keeps even if it does not run */
+
+    uint64_t devices; /* the GPUs that it runs on, one bit each */
+    double elapsed;   /* run time up to `since` */
+    double since;
+    double withheld;         /* the part of the time since then that a cap keeps from it */
+    double speed;            /* cards_speed where it last ran, or 0 */
+    double fraction;         /* as last reported by the app, or 0 */
+    double fraction_elapsed; /* the run time at that report */
+
+    /* Decided. */
+    bool chosen;
+    bool late;     /* it cannot meet its deadline, and yields to those that can */
+    bool critical; /* it is urgent, and can wait for no other */
+    enum wait_reason why;
+    uint64_t assigned;
+    struct link urgent_link;
+};
+
+/* The user's limit on the jobs of an app or a project that run at one time. */
+struct quota {
+    int most; /* 0 for no limit */
+    int used; /* decided: see picker.h */
+};
+
+/* Jobs that share some instances, earliest deadline first. Scratch for deadline.c. */
+struct line {
+    double places, seconds, urgent_until;
+};
+
+/* The jobs of one app version. They need the same resources, so what keeps one from running keeps
+ * them all, and a decision skips the queue without looking at them. */
+struct version_queue {
+    struct project_sched *sched;
+    struct link link;
+    int resource;
+    double cpus, gpus, flops;
+    uint64_t devices;    /* the GPUs that can run it */
+    struct quota *quota; /* its app's */
+    bool background;     /* non-CPU-intensive: always runs, and takes no share of anything */
+    bool fraction_exact, report_immediately;
+    struct list jobs[JOB_HIDDEN]; /* each in order of joining */
+
+    /* What the policy has learnt from its latest jobs. */
+    struct {
+        double memory;
+        double supplied; /* instance-seconds, fading as the project sends more for the resource */
+        double latency;  /* the seconds from a new job's arrival to its deadline */
+        double typical, latest; /* the estimated FLOPs of a usual job, and of the last to arrive */
+        double pace, variance; /* real seconds for an estimated FLOP, and their relative variance */
+        int samples;
+        double turned_at; /* when one of its jobs last started or stopped */
+        bool promised;    /* others were stopped for its next job, which has yet to start */
+    } learnt;
+
+    /* Decided. */
+    bool has_late;
+    struct list urgent; /* the jobs to run ahead of their turn, earliest deadline first */
+    double first_deadline;
+    double longest, work; /* wall time left: of one job, and in instance-seconds of all */
+    /* Earliest deadline first, a new job would wait `ahead` seconds, and the jobs that are due
+     * after it could wait `spare` more. */
+    double ahead, spare;
+    double drained;       /* seconds from the simulation until its last job starts */
+    enum wait_reason why; /* of the last of its jobs that the run plan tried */
+
+    /* Means nothing between two calls of the policy. */
+    struct {
+        double capacity; /* this and the next are deadline.c's */
+        struct line line;
+        struct job *next_urgent; /* run_order.c's */
+        struct job *cursor;      /* this and the rest are picker.c's */
+        int rank;
+        unsigned passed;
+        double load;
+    } scratch;
+};
+
+/* Why a scheduler is contacted. The numbers are those of <sched_rpc_pending>. */
+enum purpose {
+    PURPOSE_NONE,
+    PURPOSE_USER,
+    PURPOSE_REPORT,
+    PURPOSE_FETCH,
+    PURPOSE_TRICKLE,
+    PURPOSE_MANAGER,
+    PURPOSE_FIRST_CONTACT,
+    PURPOSE_PROJECT,
+};
+
+/* How much of one resource a scheduler request asks for. */
+struct work_request {
+    double seconds, instances;
+    double delay; /* until an instance is free of urgent work */
+    bool steers;  /* the delay is meant to keep some apps out: see room.h */
+};
+
+struct fetch_order {
+    struct work_request resources[RESOURCES_MAX];
+};
+
+/* What the round-robin simulation foresees for one resource, or for the part of it that one
+ * project's new jobs could use. */
+struct rr_result {
+    double shortfall; /* idle instance-seconds within the buffer */
+    double idle;      /* instances idle now */
+    double saturated; /* seconds until an instance falls idle */
+};
+
+/* One project's standing with one resource. */
+struct project_resource {
+    bool barred_by_preferences, no_apps;
+    uint64_t excluded; /* the GPUs that the user keeps the whole project off */
+    int deferred;
+    double backoff_interval, backoff_until;
+    double running; /* instances in use now */
+
+    /* Decided. */
+    enum fetch_reason why;
+    struct rr_result rr_result;
+    double opening; /* the instances that fall idle within the buffer */
+    double gap;     /* those idle now because no queued job fits them, if one of its own would */
+    double queued;  /* the instances that all its jobs would take */
+
+    double work;         /* in its queue, in instance-seconds of wall time */
+    double due;          /* the instances that its share is worth, among the sources */
+    double window, room; /* see room.h */
+    bool hopeless;       /* its jobs take longer than their deadlines allow */
+    bool fits_one;       /* one more job would be on time, and leave the others so */
+    bool steered;        /* the last request was meant to bring only some of its apps */
+};
+
+/* The finished tasks that a project has not yet acknowledged. */
+struct backlog {
+    size_t count;
+    double oldest, deadline; /* the earliest end, and the earliest deadline */
+    bool urgent;             /* one is marked "report immediately" */
+};
+
+/* A project's uploads that are moving or about to. */
+struct uploads {
+    size_t active;
+    double since; /* when the first of them began */
+    bool fetched; /* work has been asked for since */
+};
+
+struct project_sched {
+    double share, rec;
+    double correction; /* scales the project's runtime estimates */
+    bool resetting, suspended, no_new_work, master_pending, background;
+    struct quota quota;
+    bool disk_full;       /* the disk preferences leave no room for another of its jobs */
+    bool contact_failing; /* its last request failed */
+    struct absence outage;
+    double contact_after, failing_until;
+    double answered_at;   /* of its last reply in this run of the client, or 0 */
+    double request_delay; /* that came with the last work */
+    double asking_since;  /* when the request that is still unanswered left, or 0 */
+    unsigned asking;      /* the resources in that request, one bit each */
+    bool out_of_work;     /* since its last work, even a report has brought none */
+    size_t jobs, suspended_jobs, stalled_jobs, finishing_jobs;
+    size_t uploading; /* finished jobs that are not reportable yet */
+    struct uploads uploads;
+    struct backlog backlog;
+    struct list queues;
+
+    /* Decided. */
+    enum fetch_reason why;
+
+    double fetch_priority;
+    double queued_fpops, next_fpops; /* as credit counts them; the next job is a guess */
+    double next_finish;              /* of one of its jobs, by the simulation */
+
+    /* Means nothing between two calls of the policy. */
+    struct {
+        struct line line;           /* deadline.c's */
+        double recent, share_part;  /* picker.c's */
+        double load[RESOURCES_MAX]; /* likewise */
+    } scratch;
+
+    struct project_resource rsc[RESOURCES_MAX];
+};
+
+struct rr_sim {
+    double at, life;
+    double outage;   /* seconds until any project that is not a backup can be reached */
+    size_t jobs;     /* in it */
+    size_t finished; /* of those, since */
+    bool outdated;
+    struct rr_result resources[RESOURCES_MAX];
+    double busy[RESOURCES_MAX]; /* seconds until an instance is free of critical jobs */
+};
+
+/* How long a report may wait for something to join it. */
+enum lookahead { LOOKAHEAD_NONE, LOOKAHEAD_AUTO, LOOKAHEAD_INFINITE };
+#define LOOKAHEAD_CHOICES "none|auto|infinite"
+
+struct workload {
+    struct resource resources[RESOURCES_MAX];
+    int resource_count;
+    bool cpus_limited;    /* the user allows fewer CPUs than the host has */
+    double memory;        /* for all running jobs together */
+    double pinned_memory; /* that of all jobs, also of those in no queue */
+    double buffer_min, buffer_max, rec_half_life;
+    double slice;
+    double offline_wait; /* to expect before the host has a link again */
+    enum lookahead lookahead;
+    bool report_immediately, prioritize_gpu, fetch_minimal_work, fetch_on_update;
+    bool finishing;          /* the user wants no more jobs started */
+    bool background_always;  /* non-CPU-intensive jobs run while computing is suspended */
+    bool round_robin_only;   /* no job runs ahead of its turn */
+    double batch_end;        /* when jobs are to have ended, or 0: see closing.h */
+    bool batch_end_is_final; /* those that have not cannot go on later */
+
+    struct project_sched **projects; /* alphabetical */
+    size_t project_count;
+
+    /* Decided. */
+    struct rr_sim rr_sim;
+    struct project_sched **by_priority; /* work fetch's own order */
+};
+
+/* Inserts at `place` in the alphabetical order. */
+void workload_add(struct workload *, struct project_sched *, size_t place);
+void workload_remove(struct workload *, struct project_sched *);
+void workload_free(struct workload *);
+/* The index of a resource, which is added if it is new; -1 if there is no room for it. */
+int workload_resource(struct workload *, const char *name);
+
+/* Moves a job to the end of a queue, unless it is already there. */
+void job_enqueue(struct workload *, struct job *, enum job_state);
+/* Says why the policy does not see a job, where that matters. */
+void job_set_absence(struct job *, bool stalled, bool finishing);
+/* Starts or stops its clock, and its project's. */
+void job_set_running(struct job *, bool running, double now);
+double job_elapsed(const struct job *, double now);
+void job_withhold(struct job *, double part, double now); /* from now on */
+
+/* Counts an upload that becomes active, or with -1 one that stops being so. */
+void uploads_count(struct uploads *, int change, double now);
+
+/* The instances of its own resource that one job takes. */
+static inline double queue_width(const struct version_queue *queue)
+{
+    return queue->resource == CPU ? queue->cpus : queue->gpus;
+}
+
+static inline uint64_t device_bit(int device)
+{
+    return (uint64_t)1 << device;
+}
+
+static inline uint64_t all_devices(const struct resource *resource)
+{
+    return resource->count >= DEVICES_MAX ? UINT64_MAX : device_bit(resource->count) - 1;
+}
+
+/* Unlike fmin and fmax, these need no call into the maths library. */
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+/* Over every queue of every project. `break` leaves only the project in hand. */
+#define EACH_QUEUE(each, workload)                                                          \
+    for (size_t each##_place = 0; each##_place < (workload)->project_count; each##_place++) \
+        LIST_EACH (each, &(workload)->projects[each##_place]->queues, struct version_queue, link)

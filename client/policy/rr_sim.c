@@ -1,0 +1,265 @@
+#include <math.h>
+
+#include "client/policy/deadline.h"
+#include "client/policy/deadline_room.h"
+#include "client/policy/policy.h"
+#include "client/policy/vacancy.h"
+
+#define LIFE_SHORTEST (HOUR / 4)
+#define LIFE_LONGEST HOUR
+#define PAUSE_A_JOB 1e-4 /* some hundred times what simulating it takes */
+
+enum { FINISHED_PART = 32, LONG_QUEUE = 1000 };
+
+/* A job while it runs in the simulation. */
+struct sim_job {
+    struct heap_node finish;
+    const struct job *job;
+    uint64_t devices;
+    struct sim_job *next_spare;
+};
+
+struct simulation {
+    struct workload *workload;
+    struct picker picker;
+    double now, time; /* `time` counts from `now` */
+    double used[RESOURCES_MAX];
+    double loads[RESOURCES_MAX][DEVICES_MAX];
+    struct heap running;
+    struct sim_job *spare;
+};
+
+bool project_is_lean(const struct workload *workload, const struct project_sched *project)
+{
+    return workload->fetch_minimal_work || project->stalled_jobs ||
+           share_of(workload, project) <= 0;
+}
+
+double project_buffer(const struct workload *workload, const struct project_sched *project)
+{
+    double until_next_request = project->request_delay > 0 ? project->request_delay + IDLE_LEAD : 0;
+    if (workload->fetch_minimal_work)
+        return 1;
+    double outage = greater(workload->rr_sim.outage, CONTACT_WAITS * project->outage.mean);
+    double lean = greater(2 * IDLE_LEAD, lesser(outage, workload->buffer_min));
+    return greater(project_is_lean(workload, project) ? lean : workload->buffer_max,
+                   until_next_request);
+}
+
+static void occupy(struct simulation *sim, const struct sim_job *simulated, int jobs)
+{
+    const struct version_queue *queue = simulated->job->queue;
+    if (queue->resource == CPU || !sim->workload->resources[queue->resource].suspended)
+        sim->used[CPU] += jobs * queue->cpus;
+    if (queue->resource != CPU)
+        sim->used[queue->resource] += jobs * cards_width(sim->workload, queue, simulated->devices);
+    for (uint64_t devices = simulated->devices; devices; devices &= devices - 1)
+        sim->loads[queue->resource][__builtin_ctzll(devices)] +=
+            jobs * card_load(sim->workload, queue, __builtin_ctzll(devices));
+    picker_charge(&sim->picker, simulated->job, jobs);
+}
+
+/* The least loaded GPUs that the job may use, or none if even the first of them is full. */
+static uint64_t find_devices(const struct simulation *sim, const struct job *job)
+{
+    const struct version_queue *queue = job->queue;
+    const double *loads = sim->loads[queue->resource];
+    uint64_t found = 0;
+    if (job->running && job->devices && !(job->devices & ~queue->devices))
+        return job->devices;
+    for (int needed = (int)ceil(queue->gpus - SLACK); needed > 0; needed--) {
+        int best = -1;
+        for (uint64_t rest = queue->devices & ~found; rest; rest &= rest - 1)
+            if (best < 0 || loads[__builtin_ctzll(rest)] < loads[best])
+                best = __builtin_ctzll(rest);
+        if (best < 0 || (!found && loads[best] >= 1 - SLACK))
+            return 0;
+        found |= device_bit(best);
+    }
+    return found;
+}
+
+static void begin_job(struct simulation *sim, const struct job *job, uint64_t devices)
+{
+    struct workload *workload = sim->workload;
+    struct version_queue *queue = job->queue;
+    struct project_sched *project = queue->sched;
+    struct sim_job *simulated = sim->spare ? sim->spare : NEW(struct sim_job);
+    sim->spare = simulated->next_spare;
+    *simulated = (struct sim_job){ .job = job, .devices = devices };
+    double width = cards_width(workload, queue, devices);
+    double left = estimate_remaining(job, sim->now) * estimate_speed(job); /* on the best card */
+    double end = sim->time + left / cards_speed(workload, queue, devices) /
+                                 workload->resources[queue->resource].availability;
+    occupy(sim, simulated, 1);
+    heap_set(&sim->running, &simulated->finish, end);
+    workload->rr_sim.jobs++;
+    queue->drained = sim->time;
+    queue->longest = greater(queue->longest, end - sim->time);
+
+    queue->work += (end - sim->time) * width;
+    project->rsc[queue->resource].work += (end - sim->time) * width;
+    project->rsc[queue->resource].queued += width;
+    project->queued_fpops += left * weight_of_queue(workload, queue);
+    project->next_finish = lesser(project->next_finish, sim->now + end);
+}
+
+static void try_job(struct simulation *sim, const struct job *job)
+{
+    struct version_queue *queue = job->queue;
+    uint64_t devices = queue->resource == CPU ? 0 : find_devices(sim, job);
+    queue->first_deadline = lesser(queue->first_deadline, job->deadline);
+    if (job->memory > sim->workload->memory) {
+        picker_skip(queue);
+    } else if (picker_obstacle(&sim->picker, queue, job->memory) ||
+               (queue->resource != CPU && !devices)) {
+        picker_pass(&sim->picker, queue);
+    } else {
+        picker_skip(queue);
+        begin_job(sim, job, devices);
+    }
+}
+
+/* GPUs go first, because their jobs take CPU time too. The last job may overshoot: what no job
+ * fits is the run plan's to find. */
+static void fill(struct simulation *sim)
+{
+    picker_next_round(&sim->picker);
+    for (int r = sim->workload->resource_count - 1; r >= CPU; r--) {
+        const struct job *job = NULL;
+        while (sim->used[r] < sim->workload->resources[r].count - SLACK &&
+               (job = picker_peek(&sim->picker, r, false)))
+            try_job(sim, job);
+    }
+}
+
+static double idle_seconds(double from, double until, double horizon)
+{
+    return lesser(until, horizon) - lesser(from, horizon);
+}
+
+static void offer_vacancy(const struct simulation *sim, const struct vacancy *vacancy, double until)
+{
+    const struct workload *workload = sim->workload;
+    for (size_t i = 0; i < workload->project_count; i++) {
+        struct project_sched *project = workload->projects[i];
+        struct project_resource *rsc = &project->rsc[vacancy->resource];
+        struct rr_result *rr_result = &rsc->rr_result;
+        double horizon = lesser(project_buffer(workload, project),
+                                batch_end_horizon(workload, project, vacancy->resource, sim->now));
+        if (sim->time >= horizon && rr_result->saturated <= sim->time)
+            continue;
+        double room = vacancy_for(&sim->picker, project, vacancy);
+        if (room <= 0)
+            continue;
+        rr_result->shortfall += room * idle_seconds(sim->time, until, horizon);
+        rr_result->saturated = lesser(rr_result->saturated, sim->time);
+        if (sim->time <= 0)
+            rr_result->idle = room;
+        if (sim->time < horizon)
+            rsc->opening = greater(rsc->opening, room);
+    }
+}
+
+static void advance(struct simulation *sim, double until)
+{
+    struct workload *workload = sim->workload;
+    for (int r = 0; r < workload->resource_count && until > sim->time; r++) {
+        struct rr_result *rr_result = &workload->rr_sim.resources[r];
+        double idle = workload->resources[r].count - sim->used[r];
+        if (idle > SLACK) {
+            rr_result->shortfall += idle * idle_seconds(sim->time, until, workload->buffer_max);
+            if (sim->time <= 0)
+                rr_result->idle = idle;
+            offer_vacancy(sim, &(struct vacancy){ r, idle, sim->loads[r], false }, until);
+        } else if (isfinite(until) && workload->resources[r].count && rr_result->idle <= 0) {
+            rr_result->saturated = until;
+        }
+    }
+    sim->time = until;
+}
+
+static double outage_left(const struct workload *workload, double now)
+{
+    double left = INFINITY;
+    for (size_t i = 0; i < workload->project_count; i++) {
+        const struct project_sched *project = workload->projects[i];
+        if (project->share > 0 && !project->suspended && !project->no_new_work)
+            left = lesser(left, project->contact_failing ? project->contact_after - now : 0);
+    }
+    return isfinite(left) ? left : 0;
+}
+
+static void reset(struct workload *workload, double now)
+{
+    workload->rr_sim = (struct rr_sim){ .at = now, .outage = outage_left(workload, now) };
+    for (size_t i = 0; i < workload->project_count; i++) {
+        struct project_sched *project = workload->projects[i];
+        project->queued_fpops = project->next_fpops = 0;
+        project->next_finish = INFINITY;
+        for (int r = 0; r < workload->resource_count; r++) {
+            struct project_resource *rsc = &project->rsc[r];
+            rsc->rr_result = (struct rr_result){ .saturated = INFINITY };
+            rsc->queued = rsc->opening = 0;
+            rsc->work = 0;
+        }
+        LIST_EACH (queue, &project->queues, struct version_queue, link) {
+            queue->drained = queue->longest = queue->work = queue->ahead = 0;
+            queue->spare = INFINITY;
+            project->next_fpops += estimate_typical(queue) * weight_of_queue(workload, queue) /
+                                   (double)project->queues.count;
+            /* The simulation will not see its jobs, so any of them may be late. */
+            queue->first_deadline =
+                queue->background || !queue_is_usable(workload, queue) ? 0 : INFINITY;
+        }
+    }
+}
+
+void rr_sim_run(struct workload *workload, double now)
+{
+    reset(workload, now);
+    struct simulation sim = { workload, picker_begin(workload, RANK_RUNNING), .now = now };
+    fill(&sim);
+    sim.picker.last_rank = RANK_COMING;
+    fill(&sim);
+    for (struct heap_node *node; (node = heap_pop(&sim.running, INFINITY)); fill(&sim)) {
+        struct sim_job *simulated = OWNER(node, struct sim_job, finish);
+        advance(&sim, node->key);
+        occupy(&sim, simulated, -1);
+        simulated->next_spare = sim.spare;
+        sim.spare = simulated;
+    }
+    workload->rr_sim.life = lesser(greater(sim.time / FINISHED_PART, LIFE_SHORTEST), LIFE_LONGEST);
+    advance(&sim, INFINITY);
+    for (struct sim_job *simulated; (simulated = sim.spare); free(simulated))
+        sim.spare = simulated->next_spare;
+    heap_free(&sim.running);
+    deadlines_review(workload, now);
+    room_review(workload);
+}
+
+double rr_sim_expiry(const struct workload *workload)
+{
+    const struct rr_sim *rr_sim = &workload->rr_sim;
+    if (rr_sim->finished > rr_sim->jobs / FINISHED_PART ||
+        (rr_sim->outdated && rr_sim->jobs < LONG_QUEUE))
+        return -INFINITY;
+    if (rr_sim->outdated)
+        return rr_sim->at + PAUSE_A_JOB * (double)rr_sim->jobs;
+    return rr_sim->jobs ? rr_sim->at + rr_sim->life : INFINITY;
+}
+
+static double aged(const struct workload *workload, const struct rr_result *rr_result, double now)
+{
+    return greater(rr_result->saturated - (now - workload->rr_sim.at), 0);
+}
+
+double rr_sim_saturated(const struct workload *workload, int resource, double now)
+{
+    return aged(workload, &workload->rr_sim.resources[resource], now);
+}
+
+double rr_sim_need(const struct workload *workload, const struct project_resource *rsc, double now)
+{
+    return rsc->gap > 0 ? 0 : aged(workload, &rsc->rr_result, now);
+}

@@ -1,0 +1,217 @@
+/* The files that pass between the client and a running app.
+ *
+ * Each trickle message overwrites the one before, so it has to be taken at once. An empty
+ * trickle_up.xml is put in the slot for the API to write into, and that one file is watched. */
+#include <time.h>
+
+#include "client/proto/proto.h"
+#include "client/run/file_watch.h"
+#include "client/run/process.h"
+
+static struct hex128 settings_digest(const struct process *process)
+{
+    struct buf text = { 0 };
+    prefs_write(&process->run->client->settings.prefs, &text);
+    buf_puts(&text, text_or_empty(process->task->project->prefs.for_apps));
+    struct hex128 digest = md5_of(text.data, text.size);
+    buf_free(&text);
+    return digest;
+}
+
+void app_messages_prepare(struct process *process)
+{
+    const struct task *task = process->task;
+    struct app_messages *messages = &process->messages;
+    messages->trickle = text_format("%s/trickle_up.xml", process->launch.directory);
+    if (file_name_is_safe(task->name) && !strchr(task->name, '/'))
+        messages->stem =
+            text_format("projects/%s/trickle_up_%s", task->project->escaped, task->name);
+    messages->settings = settings_digest(process);
+}
+
+/* A second message within a second takes the next second's name. */
+static char *free_name(struct app_messages *messages)
+{
+    for (int64_t now = time(NULL);;) {
+        messages->last_time = messages->last_time < now ? now : messages->last_time + 1;
+        char *sent =
+            text_format("%s_%lld.xml.sent", messages->stem, (long long)messages->last_time);
+        bool taken = fs_exists(sent);
+        *strrchr(sent, '.') = '\0';
+        if (!taken && !fs_exists(sent))
+            return sent;
+        free(sent);
+    }
+}
+
+void app_messages_take_trickle(struct process *process, bool await_next)
+{
+    struct app_messages *messages = &process->messages;
+    struct error unused;
+    if (messages->stem && fs_size(messages->trickle) > 0) {
+        char *name = free_name(messages);
+        messages->has_trickle |= fs_rename(messages->trickle, name, &unused);
+        free(name);
+    }
+    FILE *file = await_next ? fs_open(messages->trickle, FS_APPEND, &unused) : NULL;
+    if (file) {
+        fclose(file);
+        messages->watch = saves_await(process->run->saves, messages->trickle);
+    }
+}
+
+void app_messages_post(struct process *process)
+{
+    struct app_messages *messages = &process->messages;
+    struct event event = { .kind = EVENT_TRICKLE, .task = process->task };
+    if (messages->has_trickle)
+        client_post(process->run->client, &event);
+    event.kind = EVENT_EARLY_OUTPUT;
+    for (size_t i = 0; i < messages->output_count; i++) {
+        event.early = messages->outputs[i];
+        client_post(process->run->client, &event);
+    }
+    free(messages->outputs);
+    messages->outputs = NULL;
+    messages->output_count = 0;
+    messages->has_trickle = false;
+}
+
+static void do_collect(struct work *work)
+{
+    struct process *process = OWNER(work, struct process, messages.work);
+    struct app_messages *messages = &process->messages;
+    app_messages_take_trickle(process, true);
+    for (size_t i = 0; i < messages->plan.output_count; i++) {
+        struct early_output early = { .index = i };
+        if (slot_collect_early(&messages->plan, i, &early.output))
+            *ARRAY_ADD(messages->outputs, messages->output_count) = early;
+    }
+    slot_plan_free(&messages->plan);
+}
+
+static void collect(struct process *process);
+
+static void on_collected(struct work *work)
+{
+    struct process *process = OWNER(work, struct process, messages.work);
+    process->messages.busy = false;
+    app_messages_post(process);
+    if (process->messages.then)
+        process->messages.then(process);
+    else if (process->messages.again)
+        collect(process);
+}
+
+static void collect(struct process *process)
+{
+    struct app_messages *messages = &process->messages;
+    if ((messages->again = messages->busy))
+        return;
+    if (messages->outputs_asked)
+        messages->plan = slot_plan_make(process->task);
+    messages->outputs_asked = false;
+    messages->busy = true;
+    work_start(process->run->loop, &messages->work, do_collect, on_collected);
+}
+
+void app_messages_on_saved(void *context, int id)
+{
+    LIST_EACH (process, &((struct run *)context)->processes, struct process, link)
+        if (process->messages.watch == id || process->messages.busy)
+            collect(process);
+}
+
+void app_messages_tick(struct process *process)
+{
+    struct app_messages *messages = &process->messages;
+    char text[CHANNEL_SIZE];
+    if (channel_receive(process->segment, CHANNEL_TRICKLE_UP, text)) {
+        messages->outputs_asked |= strstr(text, "<have_new_upload_file/>") != NULL;
+        collect(process);
+    }
+    if (messages->reread && process->told == process->wanted)
+        messages->reread = !channel_send(process->segment, CHANNEL_CONTROL, "<reread_app_info/>");
+}
+
+void app_messages_finish(struct process *process, void (*then)(struct process *))
+{
+    process->messages.then = then;
+    if (!process->messages.busy)
+        then(process);
+}
+
+void app_messages_free(struct process *process)
+{
+    saves_forget(process->run->saves, process->messages.watch);
+    free(process->messages.trickle);
+    free(process->messages.stem);
+}
+
+struct delivery {
+    struct work work;
+    struct run *run;
+    int slot;
+    char *name, *text;
+    struct error error;
+};
+
+/* The app looks for the name, so the file gets it only when it is whole. */
+static void do_deliver(struct work *work)
+{
+    struct delivery *delivery = OWNER(work, struct delivery, work);
+    char *draft = text_format("slots/%d/%%%p", delivery->slot, (void *)delivery);
+    char *path = text_format("slots/%d/%s", delivery->slot, delivery->name);
+    if (fs_write_private(draft, delivery->text, strlen(delivery->text), &delivery->error) &&
+        fs_rename(draft, path, &delivery->error))
+        delivery->error.code = 0;
+    free(draft);
+    free(path);
+}
+
+/* Both tags are always sent, so a message that is still in the channel serves for this one too. */
+static void on_delivered(struct work *work)
+{
+    struct delivery *delivery = OWNER(work, struct delivery, work);
+    struct run *run = delivery->run;
+    if (delivery->error.code)
+        log_say(run->client->log, LOG_FAULT, NULL, "%s", delivery->error.message);
+    LIST_EACH (process, &run->processes, struct process, link) {
+        if (process->task->slot != delivery->slot || delivery->error.code)
+            continue;
+        if (text_equal(delivery->name, "init_data.xml"))
+            process->messages.reread = true;
+        else
+            channel_send(process->segment, CHANNEL_TRICKLE_DOWN,
+                         "<have_trickle_down/><upload_file_status/>");
+        app_messages_tick(process);
+    }
+    run->deliveries--;
+    free(delivery->name);
+    free(delivery->text);
+    free(delivery);
+}
+
+void app_messages_deliver(void *self, struct task *task, const char *name, const char *text)
+{
+    struct delivery *delivery = NEW(struct delivery);
+    *delivery = (struct delivery){
+        .run = self, .slot = task->slot, .name = xstrdup(name), .text = xstrdup(text_or_empty(text))
+    };
+    delivery->run->deliveries++;
+    work_start(delivery->run->loop, &delivery->work, do_deliver, on_delivered);
+}
+
+void run_tell_settings(struct run *run)
+{
+    LIST_EACH (process, &run->processes, struct process, link) {
+        struct hex128 digest = settings_digest(process);
+        if (text_equal(digest.text, process->messages.settings.text))
+            continue;
+        struct buf text = { 0 };
+        process->messages.settings = digest;
+        process_write_init_data(process, &text);
+        app_messages_deliver(run, process->task, "init_data.xml", text.data);
+        buf_free(&text);
+    }
+}

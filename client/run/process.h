@@ -1,0 +1,138 @@
+/* Shared by the files of the run port. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "client/run/child.h"
+#include "client/run/run.h"
+#include "client/run/slot.h"
+#include "client/run/stopping.h"
+
+/* The port's times are on the monotonic clock. */
+struct run {
+    uv_loop_t *loop;
+    struct client *client;
+    char *directory;          /* the data directory, as apps are told it */
+    struct sandbox *sandbox;  /* NULL if the system cannot confine */
+    struct strings survivors; /* see survivors_find */
+    struct list processes;
+    int apps; /* also those that are starting or ending */
+    uv_timer_t timer;
+    double next_tick, watched_until;
+    double timer_set, timer_due; /* see absence.c */
+    int sampling;                /* surveys in flight */
+    struct saves *saves;
+    int deliveries;                /* in flight */
+    struct cap_groups *cap_groups; /* NULL if the system gives none */
+    bool capping, giving_way, told_of_refusal;
+};
+
+/* See survey.c. */
+struct health {
+    struct progress reported; /* the last status that showed life */
+    struct vitals vitals;     /* at `measured`, or zeroed if the app has shown life since */
+    double measured, sampled, gpu_busy_at, alive_at, finished_at;
+    double memory_read, disk_read;
+    double cpu_wait;                     /* at the last sample */
+    double deadlocked_since, stopped_at; /* or 0 */
+    bool has_timer;                      /* its API's timer thread sent the last status */
+    bool was_over_limit;                 /* of memory, at the last sample */
+};
+
+/* See ending.c. */
+struct ending_watch {
+    struct file_watch *stderr_watch; /* NULL while the app writes too much to be followed */
+    int wakes_left;
+    double since; /* when it said that it was finishing, or 0 */
+    bool confirmed, distrusted;
+};
+
+struct process;
+
+/* See mail.c. */
+struct app_messages {
+    struct work work;
+    char *trickle, *stem; /* its path in the slot, and the start of the one that it is moved to */
+    atomic_int watch;
+    int64_t last_time;
+    struct slot_plan plan;
+    struct early_output *outputs;
+    size_t output_count;
+    struct hex128 settings; /* the digest of those that the app was given */
+    bool busy, again, outputs_asked, has_trickle, reread;
+    void (*then)(struct process *);
+};
+
+struct process {
+    struct work work;
+    struct run *run;
+    struct task *task;
+    const struct runtime *runtime;
+    struct link link; /* listed from its start to its end */
+    struct launch launch;
+    struct buf init_data;
+    struct child *child;
+    struct segment *segment;
+    int pid;
+    struct event exit;
+    bool was_told_to_quit; /* set at its end, for a worker to read */
+
+    enum task_signal wanted, told; /* only the latest wish matters, so none is queued */
+    double wanted_since;
+    struct stopping stopping; /* once it is to quit or abort */
+    struct slot_plan plan;    /* at its end, if its slot is to be examined */
+    double cap, cap_given;    /* in CPUs */
+    bool admitted;            /* see cap_groups_admit */
+    bool needs_heartbeats, offline;
+    enum hold hold;
+    bool may_hold, has_descendants;
+    double held_at, held_cpu_time;
+    double status_read;
+    int segment_key; /* or -1 */
+    struct app_messages messages;
+    struct health health;
+    struct ending_watch ending;
+};
+
+/* run.c */
+struct slot_plan run_slot_plan(const struct run *, const struct task *);
+
+/* process.c */
+void process_start(void *self, struct task *);
+void process_signal(void *self, struct task *, enum task_signal);
+void process_post_progress(const struct process *, const struct progress *);
+void process_schedule(struct run *); /* after a change to when a process next needs attention */
+
+void process_write_init_data(const struct process *, struct buf *);
+
+/* absence.c */
+void absence_review(struct run *, double now); /* before anything is said of an app after a sleep */
+
+/* caps.c */
+void caps_order(void *self, struct task *, double cpus);
+void caps_review(struct run *); /* after a start */
+
+/* mail.c */
+void app_messages_prepare(struct process *);
+void app_messages_take_trickle(struct process *, bool await_next); /* on a worker */
+void app_messages_post(struct process *);                          /* what that has taken */
+void app_messages_on_saved(void *run, int id);
+void app_messages_tick(struct process *);
+void app_messages_finish(struct process *,
+                         void (*then)(struct process *)); /* once no worker has it */
+void app_messages_free(struct process *);
+void app_messages_deliver(void *self, struct task *, const char *name, const char *text);
+
+/* survey.c */
+void sampling_begin(struct process *, double now);
+void sampling_note_life(struct process *, double now);
+void sampling_note_status(struct process *, struct progress *, double now);
+void sampling_start(struct run *, double now);
+void sampling_ending_gpu(
+    struct process *); /* finds out whether its cards have room for the next task */
+
+/* ending.c */
+void ending_watch_start(struct process *); /* again at each tick */
+void ending_watch_stop(struct process *);
+void ending_set(struct process *, bool ending);
+double ending_review(struct process *, double now); /* returns when to look again */

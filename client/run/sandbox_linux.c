@@ -1,0 +1,320 @@
+/* Landlock. It can only allow, so a directory that holds a secret is allowed entry by entry. */
+#include "client/run/sandbox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <pwd.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "client/run/child.h"
+#include "client/run/private_tmp.h"
+#include "client/run/socket_filter.h"
+
+/* From the kernel's uapi/linux/landlock.h, since the build machine's may be older than the kernel.
+ */
+enum {
+    EXECUTE = 1 << 0,
+    WRITE_FILE = 1 << 1,
+    READ_FILE = 1 << 2,
+    READ_DIR = 1 << 3,
+    MAKE_CHAR = 1 << 6,
+    MAKE_BLOCK = 1 << 11,
+    REFER = 1 << 13,        /* ABI 2 */
+    TRUNCATE = 1 << 14,     /* ABI 3 */
+    IOCTL_DEV = 1 << 15,    /* ABI 5 */
+    RESOLVE_UNIX = 1 << 16, /* ABI 9 */
+};
+enum { SCOPE_ABSTRACT_SOCKETS = 1 << 0, SCOPE_SIGNALS = 1 << 1, SCOPES_ABI = 6, SOCKETS_ABI = 9 };
+enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };
+
+enum {
+    READ = EXECUTE | READ_FILE | READ_DIR,
+    WRITE = ((TRUNCATE << 1) - 1) & ~(MAKE_CHAR | MAKE_BLOCK),
+    DEVICE = READ_FILE | READ_DIR | WRITE_FILE | TRUNCATE | IOCTL_DEV,
+    FOR_FILES = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | IOCTL_DEV | RESOLVE_UNIX,
+};
+
+struct grant {
+    const char *pattern;
+    unsigned access;
+};
+
+static const struct grant for_all[] = {
+    { "/{usr,bin,sbin,lib,lib32,lib64,libx32,etc,opt,sys,proc}", READ },
+    { "/{nix,gnu,snap,cvmfs,var/cache/fontconfig,run/opengl-driver*}", READ },
+    { "/etc/{resolv.conf,ssl/certs,ssl/ca-bundle.pem}", READ }, /* some systems link them out */
+    { "/run/{nscd,resolvconf,NetworkManager,systemd/resolve}", READ | RESOLVE_UNIX },
+    { "/dev/{null,zero,full,random,urandom}", DEVICE },
+};
+
+static const struct {
+    const char *path;
+    unsigned place;
+} temporaries[] = { { "/tmp", PRIVATE_TMP },
+                    { "/var/tmp", PRIVATE_VAR_TMP },
+                    { "/dev/shm", PRIVATE_SHM } };
+
+/* Opened at each start, since drivers make their device files on demand. */
+static const struct grant for_gpus[] = {
+    { "/dev/{nvidia*,dri,kfd,dxg,accel}", DEVICE },
+    { "/dev", READ_DIR },
+    { "/{run/nvidia-persistenced,tmp/nvidia-mps}", READ | RESOLVE_UNIX },
+    { "/proc", WRITE_FILE | TRUNCATE }, /* CUDA names its threads there, or fails */
+};
+
+struct rule {
+    char *path;
+    unsigned access;
+};
+
+struct sandbox {
+    struct strings secrets; /* with no symbolic link in them */
+    struct rule *rules;
+    size_t rule_count;
+    long abi;
+    unsigned private_places;
+    bool is_dedicated; /* the account and its temporary directories are the daemon's alone */
+};
+
+struct app_confinement {
+    int rules;
+    const struct sandbox *sandbox;
+    struct private_tmp tmp;
+    char *mps;
+    bool uses_shm;
+};
+
+static long kernel_abi(void)
+{
+    return syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_VERSION);
+}
+
+/* ABI 1 forbids every move between directories, which apps do. */
+enum confinement confine_ability(void)
+{
+    long abi = kernel_abi();
+    return abi >= SCOPES_ABI ? CONFINE_FILES_AND_SIGNALS
+           : abi >= 2        ? CONFINE_FILES
+                             : CONFINE_NOTHING;
+}
+
+static unsigned known_rights(long abi)
+{
+    unsigned newest = abi >= SOCKETS_ABI ? RESOLVE_UNIX
+                      : abi >= 5         ? IOCTL_DEV
+                      : abi >= 3         ? TRUNCATE
+                                         : REFER;
+    return (newest << 1) - 1;
+}
+
+static bool is_within(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    return text_starts(path, directory) && (length == 1 || !path[length] || path[length] == '/');
+}
+
+static bool holds_secret(const struct sandbox *sandbox, const char *path)
+{
+    for (size_t i = 0; i < sandbox->secrets.count; i++)
+        if (is_within(sandbox->secrets.items[i], path))
+            return true;
+    return false;
+}
+
+static void add_secret(struct sandbox *sandbox, const char *path)
+{
+    char *real = path ? realpath(path, NULL) : NULL;
+    if (real && !text_equal(real, "/")) /* system accounts have the root for a home */
+        strings_add(&sandbox->secrets, real);
+    free(real);
+}
+
+static void add_rule(struct sandbox *sandbox, const char *path, unsigned access)
+{
+    for (size_t i = 0; i < sandbox->rule_count; i++)
+        if (is_within(path, sandbox->rules[i].path) && !(access & ~sandbox->rules[i].access))
+            return;
+    if (!holds_secret(sandbox, path)) {
+        *ARRAY_ADD(sandbox->rules, sandbox->rule_count) = (struct rule){ xstrdup(path), access };
+        return;
+    }
+    if (access & WRITE_FILE || strings_contain(&sandbox->secrets, path))
+        return;
+    struct error ignored;
+    struct strings names = { 0 };
+    fs_list(path, &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        char *entry = text_format("%s/%s", text_equal(path, "/") ? "" : path, names.items[i]);
+        struct stat status;
+        if (lstat(entry, &status) == 0 && !S_ISLNK(status.st_mode))
+            add_rule(sandbox, entry, access);
+        free(entry);
+    }
+    strings_free(&names);
+}
+
+static void add_resolved(struct sandbox *sandbox, const char *path, unsigned access)
+{
+    char *real = realpath(path, NULL);
+    if (real)
+        add_rule(sandbox, real, access);
+    free(real);
+}
+
+/* The user put these on the library path, so apps and drivers need them. */
+static void add_library_path(struct sandbox *sandbox)
+{
+    char *list = xstrdup(text_or_empty(getenv("LD_LIBRARY_PATH"))), *rest = list;
+    for (const char *directory; (directory = strsep(&rest, ":"));)
+        if (*directory == '/')
+            add_resolved(sandbox, directory, READ);
+    free(list);
+}
+
+/* A mount there would hide the data directory, or libraries that the user has named. */
+static bool holds_need(const struct sandbox *sandbox, const char *path)
+{
+    for (size_t i = 0; i < sandbox->rule_count; i++)
+        if (is_within(sandbox->rules[i].path, path))
+            return true;
+    return holds_secret(sandbox, path);
+}
+
+/* Apps get the host's own only where nobody else's files are in them. */
+static void add_temporaries(struct sandbox *sandbox)
+{
+    for (size_t i = 0; i < COUNT(temporaries); i++) {
+        char *real = realpath(temporaries[i].path, NULL);
+        if (real && sandbox->is_dedicated)
+            add_rule(sandbox, real, WRITE);
+        else if (real && !holds_need(sandbox, real))
+            sandbox->private_places |= temporaries[i].place;
+        free(real);
+    }
+    if (sandbox->private_places && !private_tmp_is_possible())
+        sandbox->private_places = 0;
+}
+
+struct sandbox *sandbox_new(const struct strings *secrets)
+{
+    struct sandbox *sandbox = NEW(struct sandbox);
+    const struct passwd *user = getpwuid(geteuid());
+    sandbox->abi = kernel_abi();
+    add_secret(sandbox, ".");
+    add_secret(sandbox, getenv("HOME"));
+    add_secret(sandbox, user ? user->pw_dir : NULL);
+    for (size_t i = 0; i < secrets->count; i++)
+        add_secret(sandbox, secrets->items[i]);
+    for (size_t i = 0; i < COUNT(for_all); i++) {
+        glob_t found = { 0 };
+        glob(for_all[i].pattern, GLOB_BRACE, NULL, &found);
+        for (size_t n = 0; n < found.gl_pathc; n++)
+            add_resolved(sandbox, found.gl_pathv[n], for_all[i].access);
+        globfree(&found);
+    }
+    add_library_path(sandbox);
+    sandbox->is_dedicated = text_equal(getenv("GLEANER_DEDICATED"), "1");
+    add_temporaries(sandbox);
+    return sandbox;
+}
+
+void sandbox_free(struct sandbox *sandbox)
+{
+    for (size_t i = 0; i < sandbox->rule_count; i++)
+        free(sandbox->rules[i].path);
+    free(sandbox->rules);
+    strings_free(&sandbox->secrets);
+    free(sandbox);
+}
+
+static bool allow(const struct sandbox *sandbox, int rules, const char *path, unsigned access)
+{
+    struct __attribute__((packed)) {
+        uint64_t access;
+        int32_t fd;
+    } rule = { access & known_rights(sandbox->abi), open(path, O_PATH | O_CLOEXEC) };
+    struct stat status;
+    if (rule.fd < 0)
+        return false;
+    if (fstat(rule.fd, &status) == 0 && !S_ISDIR(status.st_mode))
+        rule.access &= FOR_FILES;
+    bool ok = syscall(SYS_landlock_add_rule, rules, RULE_PATH_BENEATH, &rule, 0) == 0;
+    close(rule.fd);
+    return ok;
+}
+
+static int make_rules(const struct launch *launch, struct error *error)
+{
+    const struct sandbox *sandbox = launch->sandbox;
+    struct {
+        uint64_t files, network, scopes;
+    } handled = { known_rights(sandbox->abi), 0,
+                  sandbox->abi >= SCOPES_ABI ? SCOPE_ABSTRACT_SOCKETS | SCOPE_SIGNALS : 0 };
+    int rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    bool ok = rules >= 0 && allow(sandbox, rules, launch->directory, WRITE | RESOLVE_UNIX) &&
+              allow(sandbox, rules, launch->project_directory, WRITE | RESOLVE_UNIX) &&
+              allow(sandbox, rules, launch->temporary, WRITE | RESOLVE_UNIX);
+    /* An app that lacked a rule for want of memory or descriptors would fail, and take the blame.
+     */
+    for (size_t i = 0; ok && i < sandbox->rule_count; i++)
+        ok = allow(sandbox, rules, sandbox->rules[i].path, sandbox->rules[i].access) ||
+             (errno != EMFILE && errno != ENFILE && errno != ENOMEM);
+    if (!ok) {
+        error_system(error, ERR_WRITE, _("the app cannot be confined"));
+        close(rules);
+        return -1;
+    }
+    for (size_t i = 0; launch->uses_gpu && i < COUNT(for_gpus); i++) {
+        glob_t found = { 0 };
+        glob(for_gpus[i].pattern, GLOB_BRACE, NULL, &found);
+        for (size_t n = 0; n < found.gl_pathc; n++)
+            allow(sandbox, rules, found.gl_pathv[n], for_gpus[i].access);
+        globfree(&found);
+    }
+    return rules;
+}
+
+/* A client of NVIDIA's MPS shares its sockets and /dev/shm with the server. */
+struct app_confinement *confinement_new(const struct launch *launch, struct error *error)
+{
+    int rules = fs_make_writable(launch->temporary, error) ? make_rules(launch, error) : -1;
+    if (rules < 0)
+        return NULL;
+    struct app_confinement *confinement = NEW(struct app_confinement);
+    unsigned places = launch->sandbox->private_places;
+    bool uses_mps = launch->uses_gpu && fs_exists(MPS_DIRECTORY "/control");
+    *confinement = (struct app_confinement){
+        rules, launch->sandbox,
+        private_tmp_plan(uses_mps ? places & ~(unsigned)PRIVATE_SHM : places, launch->temporary),
+        .uses_shm = uses_mps || places & PRIVATE_SHM
+    };
+    if (uses_mps && places & PRIVATE_TMP) {
+        confinement->tmp.mps = confinement->mps =
+            text_format("%s%s", launch->temporary, strrchr(MPS_DIRECTORY, '/'));
+        mkdir(confinement->mps, 0700);
+    }
+    return confinement;
+}
+
+bool confinement_enter(const struct app_confinement *confinement)
+{
+    const struct sandbox *sandbox = confinement->sandbox;
+    return (!confinement->tmp.places || private_tmp_enter(&confinement->tmp)) &&
+           (!confinement->uses_shm || allow(sandbox, confinement->rules, "/dev/shm", WRITE)) &&
+           prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           syscall(SYS_landlock_restrict_self, confinement->rules, 0) == 0 &&
+           (sandbox->abi >= SOCKETS_ABI || sandbox->is_dedicated || socket_filter_enter());
+}
+
+void confinement_free(struct app_confinement *confinement)
+{
+    if (!confinement)
+        return;
+    close(confinement->rules);
+    free(confinement->mps);
+    free(confinement);
+}

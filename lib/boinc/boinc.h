@@ -1,0 +1,10 @@
+/* BOINC's numbers and names, its signatures, its channel to apps, and where it is installed. */
+#pragma once
+
+#include "lib/boinc/channel.h"
+#include "lib/boinc/codes.h"
+#include "lib/boinc/gpu_vendors.h"
+
+#include "lib/boinc/data_directory.h"
+#include "lib/boinc/signature.h"
+#include "lib/boinc/url.h"

@@ -1,0 +1,36 @@
+/* The memory that the client shares with an app: one-message mailboxes with no lock. The first
+ * byte of each says that it is full; the sender sets it last, and the receiver clears it. */
+#pragma once
+
+#include "lib/util/util.h"
+
+enum channel {
+    CHANNEL_CONTROL,
+    CHANNEL_CONTROL_REPLY,
+    CHANNEL_GRAPHICS_REQUEST,
+    CHANNEL_GRAPHICS_REPLY,
+    CHANNEL_HEARTBEAT,
+    CHANNEL_STATUS,
+    CHANNEL_TRICKLE_UP,
+    CHANNEL_TRICKLE_DOWN,
+    CHANNELS
+};
+
+enum { CHANNEL_SIZE = 1024 };
+
+struct segment;
+
+/* What <comm_obj_name> calls the segment of a key. */
+#define SEGMENT_NAME "boinc_%d"
+
+/* Whether an app finds its segment by a key in init_data.xml, and not as a file in its slot. */
+bool segment_needs_key(bool before_api_6);
+/* Both can block. The first makes a slot's segment anew, with its key or -1; the second opens the
+ * one that an earlier client made. */
+struct segment *segment_create(const char *slot_path, int key, struct error *);
+struct segment *segment_open(const char *slot_path, struct error *);
+void segment_close(struct segment *);
+
+/* False if the last message has not been taken yet. */
+bool channel_send(struct segment *, enum channel, const char *text);
+bool channel_receive(struct segment *, enum channel, char text[CHANNEL_SIZE]);

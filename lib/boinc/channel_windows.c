@@ -1,0 +1,96 @@
+/* An app opens the mapping "shm_" + <comm_obj_name>, first in the global namespace and then in its
+ * session's, which is the client's too. */
+#include <stdatomic.h>
+
+#include "lib/boinc/segment.h"
+#include "lib/os/os.h"
+
+enum { INIT_DATA_HEAD = 64 << 10 };
+
+struct segment {
+    HANDLE mapping;
+    char *memory;
+};
+
+bool segment_needs_key(bool before_api_6)
+{
+    (void)before_api_6;
+    return true;
+}
+
+/* Takes over the handle, which may be NULL after a failure. */
+static struct segment *attach(HANDLE mapping, const char *name, struct error *error)
+{
+    char *memory = mapping ? MapViewOfFile(mapping, FILE_MAP_WRITE, 0, 0, SEGMENT_SIZE) : NULL;
+    if (!memory) {
+        error_windows(error, ERR_WRITE, name);
+        if (mapping)
+            CloseHandle(mapping);
+        return NULL;
+    }
+    struct segment *segment = NEW(struct segment);
+    *segment = (struct segment){ mapping, memory };
+    return segment;
+}
+
+/* An administrator's objects are by default for the group, which apps are not in. */
+struct segment *segment_create(const char *slot_path, int key, struct error *error)
+{
+    (void)slot_path;
+    char name[64];
+    snprintf(name, sizeof name, "shm_" SEGMENT_NAME, key);
+    struct own_acl acl;
+    SECURITY_DESCRIPTOR descriptor;
+    InitializeSecurityDescriptor(&descriptor, SECURITY_DESCRIPTOR_REVISION);
+    SetSecurityDescriptorDacl(&descriptor, TRUE, own_acl_make(&acl), FALSE);
+    SECURITY_ATTRIBUTES security = { sizeof security, &descriptor, FALSE };
+    HANDLE mapping =
+        CreateFileMappingA(INVALID_HANDLE_VALUE, &security, PAGE_READWRITE, 0, SEGMENT_SIZE, name);
+    if (mapping && GetLastError() == ERROR_ALREADY_EXISTS) { /* someone else would hear the app */
+        error_windows(error, ERR_WRITE, name);
+        CloseHandle(mapping);
+        return NULL;
+    }
+    return attach(mapping, name, error);
+}
+
+/* An app can write that file, so only a name of the usual form is taken from it. */
+struct segment *segment_open(const char *slot_path, struct error *error)
+{
+    static const char start[] = "<comm_obj_name>boinc_";
+    struct buf text = { 0 };
+    char *path = text_format("%s/init_data.xml", slot_path), name[64];
+    fs_read_head(path, INIT_DATA_HEAD, &text, error);
+    const char *found = strstr(buf_text(&text), start);
+    int key = found ? (int)strtol(found + strlen(start), NULL, 10) : -1;
+    snprintf(name, sizeof name, "Global\\shm_" SEGMENT_NAME, key);
+    buf_free(&text);
+    free(path);
+    HANDLE mapping = OpenFileMappingA(FILE_MAP_WRITE, FALSE, name);
+    if (!mapping)
+        mapping = OpenFileMappingA(FILE_MAP_WRITE, FALSE, strchr(name, '\\') + 1);
+    return attach(mapping, name, error);
+}
+
+void segment_close(struct segment *segment)
+{
+    if (segment) {
+        UnmapViewOfFile(segment->memory);
+        CloseHandle(segment->mapping);
+    }
+    free(segment);
+}
+
+bool segment_get(const struct segment *segment, void *out, size_t size, size_t at)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    memcpy(out, segment->memory + at, size);
+    return true;
+}
+
+bool segment_put(struct segment *segment, const void *data, size_t size, size_t at)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    memcpy(segment->memory + at, data, size);
+    return true;
+}

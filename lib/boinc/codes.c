@@ -1,0 +1,35 @@
+#include "lib/boinc/codes.h"
+
+#include "lib/util/util.h"
+
+const char *suspend_reason_text(int reason)
+{
+    static const struct {
+        int reason;
+        const char *text;
+    } texts[] = {
+        { 1, N_("on batteries") },
+        { 2, N_("computer is in use") },
+        { 4, N_("user request") },
+        { 8, N_("time of day") },
+        { 16, N_("CPU benchmarks in progress") },
+        { 32, N_("need disk space - check preferences") },
+        { 128, N_("no recent user activity") },
+        { 256, N_("initial delay") },
+        { 512, N_("an exclusive app is running") },
+        { 1024, N_("CPU is busy") },
+        { 2048, N_("network transfer limit exceeded") },
+        { 4096, N_("requested by operating system") },
+        { 4097, N_("not connected to WiFi network") },
+        { 4098, N_("battery low") },
+        { 4099, N_("battery thermal protection") },
+        { 4100, N_("GUI not active") },
+        { 4101, N_("Podman initializing") },
+        { 4102, N_("battery charge wait") },
+        { 4103, N_("battery heat wait") },
+    };
+    for (size_t i = 0; i < COUNT(texts); i++)
+        if (texts[i].reason == reason)
+            return texts[i].text;
+    return N_("unknown reason");
+}

@@ -1,0 +1,26 @@
+/* The performance counter, which libuv reads, and the tick count go on while the host sleeps. The
+ * unbiased interrupt time does not, but it is as coarse as the tick count. */
+#include "lib/os/clock.h"
+
+#include <stdatomic.h>
+#include <uv.h>
+
+enum { SHORTEST_SLEEP_MS = 1000 }; /* less is the two coarse clocks' jitter */
+
+double monotonic_now(void)
+{
+    double asleep = clock_time_asleep();
+    return (double)uv_hrtime() / 1e9 - asleep;
+}
+
+/* The tick count is read first, so that a delay between the two cannot pass for sleep. */
+double clock_time_asleep(void)
+{
+    static _Atomic int64_t known_ms;
+    ULONGLONG all_ms = GetTickCount64(), awake = 0;
+    QueryUnbiasedInterruptTime(&awake);
+    int64_t asleep_ms = (int64_t)all_ms - (int64_t)(awake / 10000);
+    if (asleep_ms > known_ms + SHORTEST_SLEEP_MS)
+        known_ms = asleep_ms;
+    return (double)known_ms / 1e3;
+}

@@ -1,0 +1,77 @@
+/* Files, with errors that name them. All of these can block: the daemon calls them at start-up or
+ * on a worker thread. */
+#pragma once
+
+#include <stdio.h>
+
+#include "lib/util/util.h"
+
+/* Apps write there, so the next two follow a symbolic link only elsewhere. */
+bool fs_is_in_project(const char *path);
+/* ERR_NOT_FOUND if there is no such file; ERR_TOO_BIG past `limit` bytes. */
+bool fs_read(const char *path, size_t limit, struct buf *out, struct error *);
+/* Replaces a file whole or not at all, durably, and only its owner can read a new one. If `path`
+ * is a symbolic link, its target is replaced, or rewritten if no file can be made beside it. */
+bool fs_replace(const char *path, const char *data, size_t size, struct error *);
+/* Opens, for reading, a file that the user named. */
+FILE *fs_open_through_links(const char *path, struct error *);
+
+/* Apps write to slots/N and projects/NAME. So the rest take only regular files, and in a relative
+ * path follow no symbolic link below the first two levels. */
+enum fs_access {
+    FS_READ,
+    FS_CREATE,         /* a new, empty file for reading and writing, with any missing directories */
+    FS_CREATE_PRIVATE, /* likewise, and only its owner can read it */
+    FS_APPEND,
+};
+FILE *fs_open(const char *path, enum fs_access, struct error *);
+/* Closes a written file; with `durable`, once its data is on disk. */
+bool fs_close(FILE *, const char *path, bool durable, struct error *);
+bool fs_write(const char *path, const char *data, size_t size, struct error *);
+bool fs_write_private(const char *path, const char *data, size_t size, struct error *);
+/* At most `most` bytes, from the start or from the end. */
+bool fs_read_head(const char *path, size_t most, struct buf *out, struct error *);
+bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *);
+bool fs_copy(const char *from, const char *to, struct error *); /* durable; keeps the permissions */
+bool fs_md5(const char *path, struct hex128 *, struct error *);
+int64_t fs_size(const char *path); /* -1 unless it is a regular file */
+struct fs_status {
+    int64_t size;   /* -1 unless it is a regular file */
+    double changed; /* when it last changed in any way; on Unix no program can set this */
+    bool readable, executable; /* by its owner */
+};
+/* That there is no such file is no error. */
+bool fs_status(const char *path, struct fs_status *, struct error *);
+double fs_time(const char *path); /* of its last change, or 0 */
+bool fs_seek(FILE *, int64_t offset);
+/* Starts writing a growing file to the disk, so that the final sync has little left to do. */
+void fs_write_behind(FILE *);
+
+bool fs_exists(const char *path);
+bool fs_rename(const char *from, const char *to, struct error *);
+bool fs_sync(const char *path, struct error *);
+bool fs_sync_parent(const char *path, struct error *); /* makes the file's name durable */
+/* Gives a file's owner the right to read it, or to run it too. */
+bool fs_make_readable(const char *path, struct error *);
+bool fs_make_executable(const char *path, struct error *);
+/* Takes all rights from users other than its owner and its group. It follows a link. */
+bool fs_hide_from_others(const char *path, struct error *);
+bool fs_is_writable(const char *directory);
+bool fs_make_writable(const char *directory, struct error *); /* and makes it, if it is missing */
+bool fs_make_parents(const char *path, struct error *);
+/* Removes a file or a whole tree, of any depth and with any modes. It is no error if there is none.
+ */
+bool fs_remove(const char *path, struct error *);
+/* The names in a directory, sorted. */
+bool fs_list(const char *directory, struct strings *names, struct error *);
+double fs_tree_size(const char *path);
+/* The bytes that this user can still write to the file system of a path, and its size. */
+double fs_free_space(const char *path, double *total);
+bool fs_is_full(const char *path);
+/* Sets blocks aside for an empty file, if the file system can. Removing the file frees them. */
+void fs_reserve(const char *path, int64_t bytes);
+
+/* Takes a lock that lasts until the process ends. If another process holds it, `holder` is its id.
+ */
+bool fs_lock(const char *path, int *holder, struct error *);
+int fs_lock_holder(const char *path); /* 0 if none, -1 if its id cannot be seen */

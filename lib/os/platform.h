@@ -1,0 +1,14 @@
+/* Small things in which the platforms differ. */
+#pragma once
+
+#include "lib/util/util.h"
+
+/* Comes first in main(). From then on a terminal takes UTF-8 and escape sequences, and
+ * standard error may be buffered. */
+void platform_init(void);
+
+/* Whether a write to standard output would return at once. True where that cannot be known. */
+bool platform_output_has_room(void);
+
+/* Whether the file system takes a relative path for an ordinary file's, and for nothing else. */
+bool platform_takes_name(const char *name);

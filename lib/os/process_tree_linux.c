@@ -1,0 +1,367 @@
+#include "lib/os/process_tree.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/os/fs.h"
+
+enum { TREE_MOST = 4096, PROC_FILE_MOST = 1 << 20 };
+
+struct pids {
+    int items[TREE_MOST];
+    size_t count;
+};
+
+/* The content of a file under /proc, which is empty if the process has gone. */
+static PRINTF(1, 2) char *read_proc(const char *format, ...)
+{
+    struct error ignored;
+    struct buf path = { 0 }, text = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&path, format, args);
+    va_end(args);
+    fs_read(path.data, PROC_FILE_MOST, &text, &ignored);
+    buf_free(&path);
+    return buf_take(&text);
+}
+
+static struct strings list_proc(int pid, const char *name)
+{
+    struct error ignored;
+    struct strings names = { 0 };
+    char *directory = text_format("/proc/%d/%s", pid, name);
+    fs_list(directory, &names, &ignored);
+    free(directory);
+    return names;
+}
+
+static void add_children(struct pids *pids, int pid, long thread)
+{
+    char *children = read_proc("/proc/%d/task/%ld/children", pid, thread), *at = children;
+    for (long child; pids->count < TREE_MOST && (child = strtol(at, &at, 10)) > 0;)
+        pids->items[pids->count++] = (int)child;
+    free(children);
+}
+
+char *tree_mark(const char *slot)
+{
+    char directory[PATH_MAX];
+    return text_format(TREE_MARK "%s/%s", text_or_empty(getcwd(directory, sizeof directory)), slot);
+}
+
+/* NULL if it has none. */
+static char *mark_of(int pid)
+{
+    struct error ignored;
+    struct buf entries = { 0 };
+    char *path = text_format("/proc/%d/environ", pid), *mark = NULL;
+    fs_read(path, PROC_FILE_MOST, &entries, &ignored);
+    for (size_t at = 0; !mark && at < entries.size; at += strlen(entries.data + at) + 1)
+        if (text_starts(entries.data + at, TREE_MARK))
+            mark = xstrdup(entries.data + at);
+    buf_free(&entries);
+    free(path);
+    return mark;
+}
+
+static bool has_mark(int pid, const char *mark)
+{
+    char *own = mark ? mark_of(pid) : NULL;
+    bool same = own && text_equal(own, mark);
+    free(own);
+    return same;
+}
+
+/* Orphans are given to the main thread. Apps are children of the workers that started them, and the
+ * main thread's own helpers are in this process's group. */
+static void list_strays(struct pids *pids)
+{
+    size_t kept = pids->count = 0;
+    add_children(pids, getpid(), getpid());
+    for (size_t i = 0; i < pids->count; i++)
+        if (getpgid(pids->items[i]) != getpgrp())
+            pids->items[kept++] = pids->items[i];
+    pids->count = kept;
+}
+
+/* The root, and those of its descendants that have lost their parents. */
+static void list_roots(int root, struct pids *pids)
+{
+    struct pids strays;
+    list_strays(&strays);
+    char *mark = strays.count ? mark_of(root) : NULL;
+    pids->items[0] = root;
+    pids->count = 1;
+    for (size_t i = 0; i < strays.count && pids->count < TREE_MOST; i++) {
+        int pid = strays.items[i];
+        if (pid != root && (getpgid(pid) == root || has_mark(pid, mark)))
+            pids->items[pids->count++] = pid;
+    }
+    free(mark);
+}
+
+/* Parents come first. */
+static void walk_tree(int root, struct pids *pids, void (*visit)(void *, int), void *context)
+{
+    list_roots(root, pids);
+    for (size_t i = 0; i < pids->count; i++) {
+        if (visit)
+            visit(context, pids->items[i]);
+        struct strings threads = list_proc(pids->items[i], "task");
+        for (size_t t = 0; t < threads.count; t++)
+            add_children(pids, pids->items[i], strtol(threads.items[t], NULL, 10));
+        strings_free(&threads);
+    }
+}
+
+static void list_tree(int root, struct pids *pids)
+{
+    walk_tree(root, pids, NULL, NULL);
+}
+
+void tree_visit(int pid, void (*visit)(void *, int), void *context)
+{
+    struct pids pids;
+    walk_tree(pid, &pids, visit, context);
+}
+
+static void signal_tree(int pid, int number)
+{
+    struct pids pids;
+    list_tree(pid, &pids);
+    kill(-pid, number);
+    for (size_t i = 0; i < pids.count; i++)
+        if (getpgid(pids.items[i]) != pid)
+            kill(pids.items[i], number);
+}
+
+/* A parent is stopped before its children are looked for, so it starts no more. */
+static void hold_process(void *context, int pid)
+{
+    const int *spared = context;
+    if (pid != *spared)
+        kill(pid, SIGSTOP);
+}
+
+bool tree_hold(int pid, enum hold hold)
+{
+    struct pids pids;
+    int spared = hold == HOLD_ALL ? 0 : pid;
+    walk_tree(pid, &pids, hold == HOLD_NONE ? NULL : hold_process, &spared);
+    for (size_t i = pids.count; hold == HOLD_NONE && i-- > 0;)
+        kill(pids.items[i], SIGCONT);
+    return pids.count > 1;
+}
+
+void tree_terminate(int pid)
+{
+    signal_tree(pid, SIGTERM);
+}
+
+void tree_kill(int pid)
+{
+    signal_tree(pid, SIGKILL);
+}
+
+/* The second number of each of these files is the one that is wanted. */
+static double second_figure(int pid, const char *name)
+{
+    char *figures = read_proc("/proc/%d/%s", pid, name);
+    double figure = strtod(figures + strcspn(figures, " "), NULL);
+    free(figures);
+    return figure;
+}
+
+struct footprint tree_footprint(int pid)
+{
+    struct pids pids;
+    struct footprint footprint = { 0 };
+    list_tree(pid, &pids);
+    for (size_t i = 0; i < pids.count; i++) {
+        footprint.memory += second_figure(pids.items[i], "statm") * (double)sysconf(_SC_PAGESIZE);
+        footprint.cpu_wait =
+            fmax(footprint.cpu_wait, second_figure(pids.items[i], "schedstat") / 1e9);
+    }
+    return footprint;
+}
+
+/* A field of a stat file, numbered as in proc(5). The name in field 2 may hold anything. */
+static const char *stat_field(const char *text, int field)
+{
+    const char *at = strrchr(text, ')');
+    for (int i = 2; at && i < field; i++)
+        at = strchr(at + 1, ' ');
+    return at ? at + 1 : "";
+}
+
+/* The sum of the numbers on the "name: number" lines whose name begins with `prefix`. */
+static double sum_lines(const char *text, const char *prefix)
+{
+    double sum = 0;
+    for (const char *at = text; (at = strstr(at, prefix)); at++)
+        if ((at == text || at[-1] == '\n') && strchr(at, ':'))
+            sum += strtod(strchr(at, ':') + 1, NULL);
+    return sum;
+}
+
+/* Whether only another thread or a child could end its wait: for a private futex with no time-out,
+ * for a thread or a child to end, or for a signal. proc(5) has the format. */
+static bool waits_within(int pid, const char *thread, const struct strings *threads)
+{
+    char *text = read_proc("/proc/%d/task/%s/syscall", pid, thread), *at = text, awaited[24];
+    long call = strtol(at, &at, 10);
+    unsigned long long arguments[4] = { 0 };
+    for (size_t i = 0; i < COUNT(arguments); i++)
+        arguments[i] = strtoull(at, &at, 16);
+    free(text);
+    snprintf(awaited, sizeof awaited, "%u", (unsigned)arguments[2]);
+    int operation = (int)arguments[1];
+#ifdef SYS_pause
+    if (call == SYS_pause)
+        return true;
+#endif
+    if (call == SYS_futex)
+        return !arguments[3] &&
+               (operation & FUTEX_PRIVATE_FLAG || strings_contain(threads, awaited));
+    return call == SYS_wait4 || call == SYS_waitid || call == SYS_rt_sigsuspend;
+}
+
+/* NVIDIA's driver keeps threads of its own in poll(), which wake no other unless the card works. */
+static void add_threads(struct vitals *vitals, int pid, bool is_root)
+{
+    struct strings threads = list_proc(pid, "task");
+    for (size_t i = 0; i < threads.count && !vitals->busy; i++) {
+        char *text = read_proc("/proc/%d/task/%s/stat", pid, threads.items[i]);
+        char state = *stat_field(text, 3);
+        bool is_first = strtol(threads.items[i], NULL, 10) == pid;
+        bool loose = state != 'Z' && (is_first || !strstr(text, " (cuda")) &&
+                     !waits_within(pid, threads.items[i], &threads);
+        vitals->busy = state == 'R' || state == 'D';
+        vitals->stopped |= state == 'T' || state == 't';
+        vitals->loose_threads += loose;
+        vitals->loose_in_root += loose && is_root;
+        vitals->root_is_loose |= loose && is_root && is_first;
+        free(text);
+    }
+    strings_free(&threads);
+}
+
+/* The kernel's Documentation/gpu/drm-usage-stats.rst. NVIDIA's own driver has none. */
+static void add_gpu_time(struct vitals *vitals, int pid)
+{
+    struct strings descriptors = list_proc(pid, "fdinfo");
+    for (size_t i = 0; i < descriptors.count; i++) {
+        char *text = read_proc("/proc/%d/fdinfo/%s", pid, descriptors.items[i]);
+        vitals->gpu_time += sum_lines(text, "drm-engine-") / 1e9;
+        free(text);
+    }
+    strings_free(&descriptors);
+}
+
+static double cpu_time_of(const struct pids *pids)
+{
+    enum { USER_TIME = 14, CHILDREN_SYSTEM_TIME = 17 };
+    double ticks = 0;
+    for (size_t i = 0; i < pids->count; i++) {
+        char *stat = read_proc("/proc/%d/stat", pids->items[i]);
+        for (int field = USER_TIME; field <= CHILDREN_SYSTEM_TIME; field++)
+            ticks += strtod(stat_field(stat, field), NULL);
+        free(stat);
+    }
+    return ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+double tree_cpu_time(int pid)
+{
+    struct pids pids;
+    list_tree(pid, &pids);
+    return cpu_time_of(&pids);
+}
+
+struct vitals tree_vitals(int pid)
+{
+    struct pids pids;
+    list_tree(pid, &pids);
+    struct vitals vitals = { .cpu_time = cpu_time_of(&pids), .processes = (int)pids.count };
+    for (size_t i = 0; i < pids.count; i++) {
+        char *io = read_proc("/proc/%d/io", pids.items[i]);
+        vitals.io += sum_lines(io, "wchar") + sum_lines(io, "read_bytes");
+        free(io);
+        add_threads(&vitals, pids.items[i], i == 0);
+        add_gpu_time(&vitals, pids.items[i]);
+    }
+    return vitals;
+}
+
+void strays_adopt(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+}
+
+static bool works_in(int pid, const char *directory)
+{
+    char link[64], target[PATH_MAX];
+    snprintf(link, sizeof link, "/proc/%d/cwd", pid);
+    ssize_t size = readlink(link, target, sizeof target - 1);
+    size_t length = strlen(directory);
+    return size >= (ssize_t)length && memcmp(target, directory, length) == 0 &&
+           (size == (ssize_t)length || target[length] == '/');
+}
+
+void strays_kill(const char *slot)
+{
+    struct pids pids;
+    list_strays(&pids);
+    char *mark = slot && pids.count ? tree_mark(slot) : NULL;
+    for (size_t i = 0; i < pids.count; i++) {
+        int pid = pids.items[i];
+        if (waitpid(pid, NULL, WNOHANG) == 0 &&
+            (!mark || has_mark(pid, mark) || works_in(pid, mark + strlen(TREE_MARK))))
+            tree_kill(pid);
+    }
+    free(mark);
+}
+
+void strays_reap(void)
+{
+    for (siginfo_t ended = { 0 };
+         waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT | __WNOTHREAD) == 0 && ended.si_pid &&
+         getpgid(ended.si_pid) != getpgrp();
+         ended.si_pid = 0)
+        waitpid(ended.si_pid, NULL, WNOHANG);
+}
+
+struct strings survivors_find(void)
+{
+    struct error ignored;
+    struct strings names = { 0 }, found = { 0 };
+    char *any_slot = tree_mark("slots/");
+    fs_list("/proc", &names, &ignored);
+    for (size_t i = 0; i < names.count; i++) {
+        int pid = 0;
+        char *mark = text_to_int(names.items[i], &pid) ? mark_of(pid) : NULL;
+        if (mark && text_starts(mark, any_slot))
+            strings_add(&found, names.items[i]);
+        free(mark);
+    }
+    strings_free(&names);
+    free(any_slot);
+    return found;
+}
+
+void survivors_kill(const struct strings *survivors, const char *slot)
+{
+    char *mark = survivors->count ? tree_mark(slot) : NULL;
+    for (size_t i = 0; i < survivors->count; i++) {
+        int pid = 0;
+        if (text_to_int(survivors->items[i], &pid) && has_mark(pid, mark)) /* ids are reused */
+            tree_kill(pid);
+    }
+    free(mark);
+}

@@ -1,0 +1,83 @@
+#include "lib/util/crypto.h"
+
+#include <openssl/evp.h>
+#include <openssl/rand.h>
+
+#include "lib/util/text.h"
+
+enum { DIGEST_BYTES = 16 };
+
+static struct hex128 to_hex(const unsigned char bytes[DIGEST_BYTES])
+{
+    struct hex128 hex = { 0 };
+    for (size_t i = 0; i < DIGEST_BYTES; i++) {
+        hex.text[2 * i] = "0123456789abcdef"[bytes[i] >> 4];
+        hex.text[2 * i + 1] = "0123456789abcdef"[bytes[i] & 15];
+    }
+    return hex;
+}
+
+struct md5 *md5_new(void)
+{
+    EVP_MD_CTX *context = EVP_MD_CTX_new();
+    if (!context || !EVP_DigestInit_ex(context, EVP_md5(), NULL))
+        abort();
+    return (struct md5 *)context;
+}
+
+void md5_add(struct md5 *md5, const void *data, size_t size)
+{
+    EVP_DigestUpdate((EVP_MD_CTX *)md5, data, size);
+}
+
+struct hex128 md5_finish(struct md5 *md5)
+{
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    EVP_DigestFinal_ex((EVP_MD_CTX *)md5, digest, NULL);
+    EVP_MD_CTX_free((EVP_MD_CTX *)md5);
+    return to_hex(digest);
+}
+
+struct hex128 md5_of(const void *data, size_t size)
+{
+    struct md5 *md5 = md5_new();
+    md5_add(md5, data, size);
+    return md5_finish(md5);
+}
+
+void random_bytes(void *out, size_t size)
+{
+    if (RAND_bytes(out, (int)size) != 1)
+        abort();
+}
+
+struct hex128 random_secret(void)
+{
+    unsigned char bytes[DIGEST_BYTES];
+    random_bytes(bytes, sizeof bytes);
+    return to_hex(bytes);
+}
+
+bool secret_matches(const struct hex128 *secret, const char *guess)
+{
+    return strlen(guess) == sizeof secret->text - 1 &&
+           CRYPTO_memcmp(secret->text, guess, sizeof secret->text) == 0;
+}
+
+struct hex128 md5_of_pair(const char *first, const char *second)
+{
+    struct md5 *md5 = md5_new();
+    md5_add(md5, first, strlen(first));
+    md5_add(md5, second, strlen(second));
+    return md5_finish(md5);
+}
+
+struct hex128 md5_of_account(const char *password, const char *login)
+{
+    char *lower = xstrdup(login);
+    for (char *at = lower; *at; at++)
+        *at = text_lower(*at);
+    struct hex128 hash = md5_of_pair(password, lower);
+    free(lower);
+    return hash;
+}

@@ -1,0 +1,104 @@
+#include "lib/util/log.h"
+
+#include "lib/util/message.h"
+#include "lib/util/text.h"
+
+static char *printable(const char *text)
+{
+    struct buf clean = { 0 };
+    text_add_printable(&clean, text);
+    return buf_take(&clean);
+}
+
+static void message_free(struct log_entry *message)
+{
+    free(message->project);
+    free(message->text);
+    free(message->message);
+    *message = (struct log_entry){ 0 };
+}
+
+static void raise_notice(struct notices *notices, const struct log_entry *message)
+{
+    bool relayed = text_equal(notices->alert_source, NOTICE_SCHEDULER);
+    notices_raise(notices, &(struct notice){ .description = message->text,
+                                             .message = message->message,
+                                             .project_name = message->project,
+                                             .category = relayed ? NOTICE_SCHEDULER : NOTICE_CLIENT,
+                                             .source = (char *)notices->alert_source,
+                                             .create_time = message->time,
+                                             .arrival_time = message->time,
+                                             .is_private = true });
+}
+
+void log_vsay(struct log *log, enum log_priority priority, const char *project, const char *format,
+              va_list args)
+{
+    enum { LONGEST = 4096 };
+    struct buf kept = { 0 }, text = { 0 };
+    message_add(&kept, format, args);
+    buf_truncate(&kept, LONGEST);
+    message_show_line(&text, NULL, kept.data);
+    if (!log->room)
+        log_keep(log, LOG_KEPT);
+    log->count += log->count < log->room;
+    struct log_entry *message = &log->kept[++log->last_seqno % log->room];
+    message_free(message);
+    *message = (struct log_entry){ .seqno = log->last_seqno,
+                                   .priority = priority,
+                                   .time = log->now,
+                                   .project = project ? printable(project) : NULL,
+                                   .text = buf_take(&text),
+                                   .message = buf_take(&kept) };
+    if (priority == LOG_ALERT)
+        raise_notice(&log->notices, message);
+    if (log->sink)
+        log->sink(log->context, message);
+}
+
+void log_say(struct log *log, enum log_priority priority, const char *project, const char *format,
+             ...)
+{
+    va_list args;
+    va_start(args, format);
+    log_vsay(log, priority, project, format, args);
+    va_end(args);
+}
+
+const struct log_entry *log_after(const struct log *log, int seqno)
+{
+    int dropped = log->last_seqno - log->count;
+    if (seqno < dropped)
+        seqno = dropped;
+    return seqno < log->last_seqno ? &log->kept[(seqno + 1) % log->room] : NULL;
+}
+
+void log_keep(struct log *log, int messages)
+{
+    int room = messages > 0 && messages < LOG_KEPT_MOST ? messages : LOG_KEPT_MOST;
+    if (room == log->room)
+        return;
+    struct log_entry *kept = xcalloc((size_t)room, sizeof *kept);
+    for (int i = 0; i < log->room; i++) {
+        struct log_entry *message = &log->kept[i];
+        if (message->text && log->last_seqno - message->seqno < room)
+            kept[message->seqno % room] = *message;
+        else
+            message_free(message);
+    }
+    free(log->kept);
+    log->kept = kept;
+    log->room = room;
+    log->count = log->count < room ? log->count : room;
+}
+
+void log_free(struct log *log)
+{
+    for (int i = 0; i < log->room; i++)
+        message_free(&log->kept[i]);
+    free(log->kept);
+    log->kept = NULL;
+    log->room = log->count = 0;
+    notices_free(&log->notices);
+    log->last_seqno = 0;
+}

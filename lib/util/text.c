@@ -1,0 +1,198 @@
+#include "lib/util/text.h"
+
+#include <limits.h>
+#include <math.h>
+
+bool text_equal(const char *a, const char *b)
+{
+    return strcmp(text_or_empty(a), text_or_empty(b)) == 0;
+}
+
+bool text_starts(const char *text, const char *prefix)
+{
+    return strncmp(text_or_empty(text), prefix, strlen(prefix)) == 0;
+}
+
+int text_compare_folded(const char *a, const char *b)
+{
+    for (; *a && text_lower(*a) == text_lower(*b); a++)
+        b++;
+    return (unsigned char)text_lower(*a) - (unsigned char)text_lower(*b);
+}
+
+void text_set(char **text, const char *value)
+{
+    char *copy = text_is_empty(value) ? NULL : xstrdup(value);
+    free(*text);
+    *text = copy;
+}
+
+char *text_format(const char *format, ...)
+{
+    struct buf text = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    return buf_take(&text);
+}
+
+char *text_trim(char *text)
+{
+    while (text_is_space(*text))
+        text++;
+    size_t length = strlen(text);
+    while (length && text_is_space(text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+bool text_to_real(const char *text, double *value)
+{
+    char pointed[64];
+    const char *comma = strchr(text, ',');
+    if (comma) {
+        size_t length = strlen(text);
+        bool could_group = strlen(comma + 1) == 3 && comma > text && text[0] != '0';
+        if (could_group || length >= sizeof pointed)
+            return false;
+        memcpy(pointed, text, length + 1);
+        pointed[comma - text] = '.';
+        text = pointed;
+    }
+    char *end = NULL;
+    double parsed = strtod(text, &end);
+    if (end == text || *end || !isfinite(parsed))
+        return false;
+    *value = parsed;
+    return true;
+}
+
+bool text_to_int(const char *text, int *value)
+{
+    double real = 0;
+    if (!text_to_real(text, &real) || real != floor(real) || real < INT_MIN || real > INT_MAX)
+        return false;
+    *value = (int)real;
+    return true;
+}
+
+bool text_to_bool(const char *text, bool *value)
+{
+    static const char *const words[] = { "false", "true", "no", "yes", "off", "on" };
+    int number = 0;
+    if (text_to_int(text, &number)) {
+        *value = number != 0;
+        return true;
+    }
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (text_compare_folded(text, words[i]) == 0) {
+            *value = i % 2;
+            return true;
+        }
+    return false;
+}
+
+/* The length of the multi-byte UTF-8 sequence at `text` if XML allows its character, else 0. */
+static size_t sequence_length(const unsigned char *text)
+{
+    static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+    if (*text < 0xc0 || *text > 0xf4)
+        return 0;
+    size_t length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
+    uint32_t code = *text & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    bool barred = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
+    return code >= least[length] && code <= 0x10ffff && !barred ? length : 0;
+}
+
+size_t text_add_character(struct buf *out, const char *text)
+{
+    unsigned char byte = (unsigned char)*text;
+    size_t length = byte < 0x80 ? 1 : sequence_length((const unsigned char *)text);
+    if (length) {
+        buf_add(out, text, length);
+        return length;
+    }
+    buf_putc(out, (char)(0xc0 | byte >> 6));
+    buf_putc(out, (char)(0x80 | (byte & 0x3f)));
+    return 1;
+}
+
+void text_add_printable(struct buf *out, const char *text)
+{
+    for (text = text_or_empty(text); *text;) {
+        const char *plain = text;
+        while (*text >= ' ' && *text < 0x7f)
+            text++;
+        buf_add(out, plain, (size_t)(text - plain));
+        if (!*text)
+            break;
+        size_t at = out->size;
+        text += text_add_character(out, text);
+        const unsigned char *added = (const unsigned char *)out->data + at;
+        if (added[0] < ' ' || added[0] == 0x7f || (added[0] == 0xc2 && added[1] < 0xa0)) {
+            buf_truncate(out, at);
+            buf_putc(out, ' ');
+        }
+    }
+}
+
+size_t text_width(const char *text, size_t length)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < length; i++)
+        width += (text[i] & 0xc0) != 0x80;
+    return width;
+}
+
+void text_add_padded(struct buf *out, int width, const char *text)
+{
+    int extra = (int)(strlen(text) - text_width(text, strlen(text)));
+    buf_printf(out, "%*s", width < 0 ? width - extra : width + extra, text);
+}
+
+void strings_add(struct strings *strings, const char *text)
+{
+    *ARRAY_ADD(strings->items, strings->count) = xstrdup(text);
+}
+
+struct strings text_lines(const char *text)
+{
+    struct strings lines = { 0 };
+    while (*text) {
+        char *line = xstrndup(text, strcspn(text, "\r\n"));
+        text += strlen(line);
+        text += text_starts(text, "\r\n") ? 2 : *text != '\0';
+        strings_add(&lines, text_trim(line));
+        free(line);
+    }
+    return lines;
+}
+
+bool strings_contain(const struct strings *strings, const char *text)
+{
+    for (size_t i = 0; i < strings->count; i++)
+        if (text_equal(strings->items[i], text))
+            return true;
+    return false;
+}
+
+void strings_free(struct strings *strings)
+{
+    for (size_t i = 0; i < strings->count; i++)
+        free(strings->items[i]);
+    free(strings->items);
+    *strings = (struct strings){ 0 };
+}
+
+void strings_move(struct strings *to, struct strings *from)
+{
+    strings_free(to);
+    *to = *from;
+    *from = (struct strings){ 0 };
+}
