@@ -132,10 +132,9 @@ void gauge_power(struct readings *readings)
 void gauge_memory(struct readings *readings)
 {
     char *text = sysfs_read("/proc/meminfo");
-    const char *total = strstr(text, "MemTotal:"), *available = strstr(text, "MemAvailable:");
-    if (total && available) {
-        readings->memory_total = 1024 * strtod(total + strcspn(total, " "), NULL);
-        readings->memory_available = 1024 * strtod(available + strcspn(available, " "), NULL);
+    if (strstr(text, "MemAvailable:")) {
+        readings->memory_total = 1024 * proc_sum(text, "MemTotal");
+        readings->memory_available = 1024 * proc_sum(text, "MemAvailable");
     }
     free(text);
 }
@@ -145,16 +144,14 @@ void gauge_memory(struct readings *readings)
 static void note_long_script(const char *pid, const char *name, const struct strings *names,
                              const struct strings *gpu_names, struct readings *readings)
 {
-    struct error ignored;
-    struct buf words = { 0 };
     char *path = sysfs_path("/proc/%s/cmdline", pid);
-    fs_read_head(path, 8 << 10, &words, &ignored);
-    for (size_t at = 0; at < words.size; at += strlen(buf_text(&words) + at) + 1) {
-        const char *word = buf_text(&words) + at, *slash = strrchr(word, '/');
+    struct strings words = proc_words(path);
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *slash = strrchr(word, '/');
         if (text_starts(slash ? slash + 1 : word, name))
             gauge_note_program(word, names, gpu_names, readings);
     }
-    buf_free(&words);
+    strings_free(&words);
     free(path);
 }
 

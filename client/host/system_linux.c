@@ -14,14 +14,6 @@
 #include "client/host/host.h"
 #include "lib/os/os.h"
 
-static char *read_text(const char *path, size_t most)
-{
-    struct error ignored;
-    struct buf text = { 0 };
-    fs_read(path, most, &text, &ignored);
-    return buf_take(&text);
-}
-
 /* The value on the first line that reads `key`, the separator and a value; NULL if there is none.
  */
 static char *value_of(const char *text, const char *key, char separator)
@@ -74,7 +66,7 @@ static int cpus_in_affinity_mask(void)
 
 static void describe_cpu(struct host_info *info)
 {
-    char *cpuinfo = read_text("/proc/cpuinfo", 8 << 10); /* the first CPU's entry is enough */
+    char *cpuinfo = proc_read_start("/proc/cpuinfo"); /* the first CPU's entry is enough */
     char *cache = value_of(cpuinfo, "cache size", ':');
     info->p_ncpus = cpus_in_affinity_mask();
     info->p_model = cpu_model(cpuinfo);
@@ -91,7 +83,7 @@ static void describe_cpu(struct host_info *info)
 
 static void describe_os(struct host_info *info)
 {
-    char *release = read_text("/etc/os-release", 1 << 16);
+    char *release = proc_read("/etc/os-release");
     char *id = value_of(release, "ID", '='), *pretty = value_of(release, "PRETTY_NAME", '=');
     uv_utsname_t system = { 0 };
     uv_os_uname(&system);
@@ -170,9 +162,7 @@ int system_timezone(double time)
 
 void system_lower_priority(void)
 {
-    struct strings threads = { 0 };
-    struct error ignored;
-    fs_list("/proc/self/task", &threads, &ignored);
+    struct strings threads = proc_list("/proc/self/task");
     for (size_t i = 0; i < threads.count; i++)
         setpriority(PRIO_PROCESS, (id_t)strtol(threads.items[i], NULL, 10), 19);
     strings_free(&threads);

@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "client/proto/proto.h"
-#include "client/run/file_watch.h"
 #include "client/run/process.h"
 
 static struct hex128 settings_digest(const struct process *process)
@@ -56,7 +55,7 @@ void app_messages_take_trickle(struct process *process, bool await_next)
     FILE *file = await_next ? fs_open(messages->trickle, FS_APPEND, &unused) : NULL;
     if (file) {
         fclose(file);
-        messages->watch = saves_await(process->run->saves, messages->trickle);
+        messages->watch = file_watcher_add(process->run->watcher, messages->trickle, WATCH_SAVE);
     }
 }
 
@@ -115,9 +114,10 @@ static void collect(struct process *process)
     work_start(process->run->loop, &messages->work, do_collect, on_collected);
 }
 
-void app_messages_on_saved(void *context, int id)
+/* A worker that is busy may have added the watch, and not yet have stored its id. */
+void app_messages_on_saved(struct run *run, int id)
 {
-    LIST_EACH (process, &((struct run *)context)->processes, struct process, link)
+    LIST_EACH (process, &run->processes, struct process, link)
         if (process->messages.watch == id || process->messages.busy)
             collect(process);
 }
@@ -143,7 +143,7 @@ void app_messages_finish(struct process *process, void (*then)(struct process *)
 
 void app_messages_free(struct process *process)
 {
-    saves_forget(process->run->saves, process->messages.watch);
+    file_watcher_remove(process->run->watcher, process->messages.watch);
     free(process->messages.trickle);
     free(process->messages.stem);
 }

@@ -27,8 +27,7 @@
 enum { PERIOD_US = 100000, DIVIDE_TRIES = 3, MOVER_PATIENCE = 30 };
 
 struct cap_groups {
-    char *top;  /* as sysfs.h takes it */
-    char *path; /* the same, as the system does */
+    char *path; /* of the group that holds the others */
     bool divided, is_apart;
     int mover; /* the connection to it, or -1 */
 };
@@ -48,9 +47,9 @@ static bool is_delegated(const char *path)
 
 static bool has_cpu_controller(const char *group)
 {
-    char *names = sysfs_read("%s/cgroup.controllers", group), *rest = names;
+    char *names = proc_read("%s/cgroup.controllers", group), *rest = names;
     bool found = false;
-    for (const char *name; (name = strsep(&rest, " "));)
+    for (const char *name; (name = strsep(&rest, " \n"));)
         found |= text_equal(name, "cpu");
     free(names);
     return found;
@@ -61,18 +60,14 @@ struct cap_groups *cap_groups_find(void)
     char *lines = sysfs_read("/proc/self/cgroup");
     const char *named = getenv("GLEANER_TASK_GROUP");
     struct cap_groups found = { .is_apart = !text_is_empty(named), .mover = -1 }, *groups = NULL;
+    /* The line for cgroup v2 comes last. If it is also the first, no controller is on v1. */
+    if (found.is_apart || text_starts(lines, "0::/"))
+        found.path = sysfs_path("/sys/fs/cgroup%s", found.is_apart ? named : lines + strlen("0::"));
     if (found.is_apart ||
-        text_starts(lines, "0::/")) { /* it comes last, so there is no controller on v1 */
-        found.top = text_format("/sys/fs/cgroup%s", found.is_apart ? named : lines + strlen("0::"));
-        found.path = sysfs_path("%s", found.top);
-    }
-    if (found.is_apart ||
-        (found.path && is_delegated(found.path) && has_cpu_controller(found.top))) {
+        (found.path && is_delegated(found.path) && has_cpu_controller(found.path)))
         *(groups = NEW(struct cap_groups)) = found;
-    } else {
-        free(found.top);
+    else
         free(found.path);
-    }
     free(lines);
     return groups;
 }
@@ -111,15 +106,10 @@ static void move_process(void *context, int pid)
 
 static void move_all(const char *from, const char *to)
 {
-    struct error ignored;
-    struct buf pids = { 0 };
-    char *path = text_format("%s/cgroup.procs", from);
-    fs_read(path, 1 << 20, &pids, &ignored);
-    char *text = buf_take(&pids), *at = text;
+    char *pids = proc_read("%s/cgroup.procs", from), *at = pids;
     for (long pid; (pid = strtol(at, &at, 10)) > 0;)
         move_process(&(struct move){ to, 0 }, (int)pid);
-    free(text);
-    free(path);
+    free(pids);
 }
 
 static bool make_group(const char *path)
@@ -206,9 +196,9 @@ static bool set_quota(const char *group, double cpus)
                        : tell(group, "cpu.max", "%ld %d", lround(cpus * PERIOD_US), PERIOD_US);
 }
 
-static bool holds(const char *top, int slot, int pid)
+static bool group_has_process(const char *group, int pid)
 {
-    char *pids = sysfs_read("%s/" SLOT "%d/cgroup.procs", top, slot), *at = pids;
+    char *pids = proc_read("%s/cgroup.procs", group), *at = pids;
     long listed = 0;
     while ((listed = strtol(at, &at, 10)) > 0 && listed != pid)
         continue;
@@ -222,7 +212,7 @@ bool cap_groups_set(struct cap_groups *groups, int slot, int pid, double cpus, s
         return false;
     char *group = text_format("%s/" SLOT "%d", groups->path, slot);
     struct move move = { group, set_quota(group, cpus) ? 0 : errno };
-    if (!move.failure && !holds(groups->top, slot, pid))
+    if (!move.failure && !group_has_process(group, pid))
         tree_visit(pid, move_process, &move);
     errno = move.failure;
     bool ok = !move.failure || error_system(error, ERR_WRITE, group);
@@ -232,7 +222,7 @@ bool cap_groups_set(struct cap_groups *groups, int slot, int pid, double cpus, s
 
 void cap_groups_close(struct cap_groups *groups)
 {
-    struct strings names = groups->divided ? sysfs_list(groups->top) : (struct strings){ 0 };
+    struct strings names = groups->divided ? proc_list(groups->path) : (struct strings){ 0 };
     if (groups->divided)
         tell(groups->path, "cgroup.subtree_control", "-cpu");
     for (size_t i = 0; i < names.count; i++) {
@@ -245,7 +235,6 @@ void cap_groups_close(struct cap_groups *groups)
     }
     strings_free(&names);
     close(groups->mover);
-    free(groups->top);
     free(groups->path);
     free(groups);
 }

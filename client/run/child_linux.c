@@ -238,13 +238,10 @@ static siginfo_t read_outcome(uv_loop_t *loop, int pid, struct rusage *usage)
 /* A child's figure starts from the daemon's own, so it tells something only above that. */
 static double peak_memory_of(const struct rusage *usage)
 {
-    struct error ignored;
-    struct buf status = { 0 };
-    fs_read_head("/proc/self/status", 4096, &status, &ignored);
-    const char *own = strstr(buf_text(&status), "VmHWM:");
-    bool above = own && usage->ru_maxrss > strtol(own + strlen("VmHWM:"), NULL, 10);
-    buf_free(&status);
-    return above ? 1024 * (double)usage->ru_maxrss : 0;
+    char *status = proc_read("/proc/self/status");
+    double own = proc_sum(status, "VmHWM"), kilobytes = (double)usage->ru_maxrss;
+    free(status);
+    return own > 0 && kilobytes > own ? 1024 * kilobytes : 0;
 }
 
 static void on_ended(uv_poll_t *poll, int poll_status, int events)

@@ -2,7 +2,6 @@
  * sleeps for two seconds, in which the next task can have the core. */
 #include <math.h>
 
-#include "client/run/file_watch.h"
 #include "client/run/process.h"
 #include "client/run/slot.h"
 
@@ -50,9 +49,8 @@ static void look(struct process *process)
     process_schedule(process->run);
 }
 
-static void on_written(void *context)
+void ending_on_written(struct process *process)
 {
-    struct process *process = context;
     if (--process->ending.wakes_left <= 0)
         ending_watch_stop(process);
     look(process);
@@ -76,7 +74,7 @@ void ending_watch_start(struct process *process)
     if (ending->stderr_watch || ending->wakes_left <= 0 || ending->since > 0 || ending->distrusted)
         return;
     char *path = text_format("%s/stderr.txt", process->launch.directory);
-    ending->stderr_watch = saves_follow(process->run->saves, path, on_written, process);
+    ending->stderr_watch = file_watcher_add(process->run->watcher, path, WATCH_WRITES);
     if (fs_size(path) > process->launch.stderr_size) /* it may have been quicker than the watch */
         look(process);
     free(path);
@@ -85,8 +83,8 @@ void ending_watch_start(struct process *process)
 void ending_watch_stop(struct process *process)
 {
     if (process->ending.stderr_watch)
-        saves_unfollow(process->ending.stderr_watch);
-    process->ending.stderr_watch = NULL;
+        file_watcher_remove(process->run->watcher, process->ending.stderr_watch);
+    process->ending.stderr_watch = 0;
 }
 
 double ending_review(struct process *process, double now)

@@ -21,7 +21,7 @@ struct run {
     double next_tick, watched_until;
     double timer_set, timer_due; /* see absence.c */
     int sampling;                /* surveys in flight */
-    struct saves *saves;
+    struct file_watcher *watcher;
     int deliveries;                /* in flight */
     struct cap_groups *cap_groups; /* NULL if the system gives none */
     bool capping, giving_way, told_of_refusal;
@@ -41,7 +41,7 @@ struct health {
 
 /* See ending.c. */
 struct ending_watch {
-    struct file_watch *stderr_watch; /* NULL while the app writes too much to be followed */
+    int stderr_watch; /* its id, or 0 while the app writes too much to be followed */
     int wakes_left;
     double since; /* when it said that it was finishing, or 0 */
     bool confirmed, distrusted;
@@ -116,7 +116,7 @@ void caps_review(struct run *); /* after a start */
 void app_messages_prepare(struct process *);
 void app_messages_take_trickle(struct process *, bool await_next); /* on a worker */
 void app_messages_post(struct process *);                          /* what that has taken */
-void app_messages_on_saved(void *run, int id);
+void app_messages_on_saved(struct run *, int id);
 void app_messages_tick(struct process *);
 void app_messages_finish(struct process *,
                          void (*then)(struct process *)); /* once no worker has it */
@@ -134,5 +134,6 @@ void sampling_ending_gpu(
 /* ending.c */
 void ending_watch_start(struct process *); /* again at each tick */
 void ending_watch_stop(struct process *);
+void ending_on_written(struct process *); /* to stderr.txt */
 void ending_set(struct process *, bool ending);
 double ending_review(struct process *, double now); /* returns when to look again */

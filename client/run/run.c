@@ -1,6 +1,5 @@
 /* The run port's table, and its operations on slots. process.c has those on processes. */
 #include "client/run/cap.h"
-#include "client/run/file_watch.h"
 #include "client/run/process.h"
 #include "client/run/slot.h"
 
@@ -111,6 +110,18 @@ static struct sandbox *make_sandbox(struct log *log, const char *secret)
     return sandbox;
 }
 
+static void on_file_changed(void *context, int id, const char *name)
+{
+    (void)name;
+    struct run *run = context;
+    LIST_EACH (process, &run->processes, struct process, link)
+        if (process->ending.stderr_watch == id) {
+            ending_on_written(process);
+            return;
+        }
+    app_messages_on_saved(run, id);
+}
+
 struct run *run_open(uv_loop_t *loop, struct client *client, const char *directory,
                      const char *secret)
 {
@@ -122,7 +133,7 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     strays_adopt();
     if (fs_exists("slots"))
         run->survivors = survivors_find();
-    run->saves = saves_open(loop, app_messages_on_saved, run);
+    run->watcher = file_watcher_new(loop, on_file_changed, run);
     run->cap_groups = cap_groups_find();
 
     if (run->cap_groups)
@@ -150,7 +161,7 @@ void run_close(struct run *run)
         cap_groups_close(run->cap_groups);
     if (run->sandbox)
         sandbox_free(run->sandbox);
-    saves_close(run->saves);
+    file_watcher_free(run->watcher);
     strings_free(&run->survivors);
     free(run->directory);
     handle_close_and_free(&run->timer);

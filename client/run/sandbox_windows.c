@@ -98,8 +98,7 @@ static bool is_denied(HANDLE token, const wchar_t *directory)
 {
     if (!ImpersonateLoggedOnUser(token))
         return false;
-    HANDLE opened = CreateFileW(directory, FILE_LIST_DIRECTORY | FILE_ADD_FILE,
-                                FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+    HANDLE opened = CreateFileW(directory, FILE_LIST_DIRECTORY | FILE_ADD_FILE, SHARE_ALL, NULL,
                                 OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
     bool denied = opened == INVALID_HANDLE_VALUE && GetLastError() == ERROR_ACCESS_DENIED;
     if (!RevertToSelf())

@@ -6,7 +6,6 @@
 #include "lib/os/fs_system.h"
 #include "lib/os/fs_windows.h"
 
-enum { SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
 enum { COPY_BLOCK = 1 << 20 };
 
 static HANDLE open_wide(const wchar_t *path, DWORD rights, DWORD disposition,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/os/clock.h"
+#include "lib/os/file_watcher.h"
 #include "lib/os/file_writer.h"
 #include "lib/os/fs.h"
 #include "lib/os/gunzip.h"

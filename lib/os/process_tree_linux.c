@@ -8,42 +8,25 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/os/fs.h"
+#include "lib/os/sysfs.h"
 
-enum { TREE_MOST = 4096, PROC_FILE_MOST = 1 << 20 };
+enum { TREE_MOST = 4096 };
 
 struct pids {
     int items[TREE_MOST];
     size_t count;
 };
 
-/* The content of a file under /proc, which is empty if the process has gone. */
-static PRINTF(1, 2) char *read_proc(const char *format, ...)
-{
-    struct error ignored;
-    struct buf path = { 0 }, text = { 0 };
-    va_list args;
-    va_start(args, format);
-    buf_vprintf(&path, format, args);
-    va_end(args);
-    fs_read(path.data, PROC_FILE_MOST, &text, &ignored);
-    buf_free(&path);
-    return buf_take(&text);
-}
-
 static struct strings list_proc(int pid, const char *name)
 {
-    struct error ignored;
-    struct strings names = { 0 };
-    char *directory = text_format("/proc/%d/%s", pid, name);
-    fs_list(directory, &names, &ignored);
-    free(directory);
-    return names;
+    char directory[64];
+    snprintf(directory, sizeof directory, "/proc/%d/%s", pid, name);
+    return proc_list(directory);
 }
 
 static void add_children(struct pids *pids, int pid, long thread)
 {
-    char *children = read_proc("/proc/%d/task/%ld/children", pid, thread), *at = children;
+    char *children = proc_read("/proc/%d/task/%ld/children", pid, thread), *at = children;
     for (long child; pids->count < TREE_MOST && (child = strtol(at, &at, 10)) > 0;)
         pids->items[pids->count++] = (int)child;
     free(children);
@@ -55,17 +38,15 @@ char *tree_mark(const char *slot)
     return text_format(TREE_MARK "%s/%s", text_or_empty(getcwd(directory, sizeof directory)), slot);
 }
 
-/* NULL if it has none. */
+/* The TREE_MARK entry of a process's environment, or NULL if it has none. */
 static char *mark_of(int pid)
 {
-    struct error ignored;
-    struct buf entries = { 0 };
     char *path = text_format("/proc/%d/environ", pid), *mark = NULL;
-    fs_read(path, PROC_FILE_MOST, &entries, &ignored);
-    for (size_t at = 0; !mark && at < entries.size; at += strlen(entries.data + at) + 1)
-        if (text_starts(entries.data + at, TREE_MARK))
-            mark = xstrdup(entries.data + at);
-    buf_free(&entries);
+    struct strings entries = proc_words(path);
+    for (size_t i = 0; !mark && i < entries.count; i++)
+        if (text_starts(entries.items[i], TREE_MARK))
+            mark = xstrdup(entries.items[i]);
+    strings_free(&entries);
     free(path);
     return mark;
 }
@@ -172,7 +153,7 @@ void tree_kill(int pid)
 /* The second number of each of these files is the one that is wanted. */
 static double second_figure(int pid, const char *name)
 {
-    char *figures = read_proc("/proc/%d/%s", pid, name);
+    char *figures = proc_read("/proc/%d/%s", pid, name);
     double figure = strtod(figures + strcspn(figures, " "), NULL);
     free(figures);
     return figure;
@@ -200,21 +181,11 @@ static const char *stat_field(const char *text, int field)
     return at ? at + 1 : "";
 }
 
-/* The sum of the numbers on the "name: number" lines whose name begins with `prefix`. */
-static double sum_lines(const char *text, const char *prefix)
-{
-    double sum = 0;
-    for (const char *at = text; (at = strstr(at, prefix)); at++)
-        if ((at == text || at[-1] == '\n') && strchr(at, ':'))
-            sum += strtod(strchr(at, ':') + 1, NULL);
-    return sum;
-}
-
 /* Whether only another thread or a child could end its wait: for a private futex with no time-out,
  * for a thread or a child to end, or for a signal. proc(5) has the format. */
 static bool waits_within(int pid, const char *thread, const struct strings *threads)
 {
-    char *text = read_proc("/proc/%d/task/%s/syscall", pid, thread), *at = text, awaited[24];
+    char *text = proc_read("/proc/%d/task/%s/syscall", pid, thread), *at = text, awaited[24];
     long call = strtol(at, &at, 10);
     unsigned long long arguments[4] = { 0 };
     for (size_t i = 0; i < COUNT(arguments); i++)
@@ -237,7 +208,7 @@ static void add_threads(struct vitals *vitals, int pid, bool is_root)
 {
     struct strings threads = list_proc(pid, "task");
     for (size_t i = 0; i < threads.count && !vitals->busy; i++) {
-        char *text = read_proc("/proc/%d/task/%s/stat", pid, threads.items[i]);
+        char *text = proc_read("/proc/%d/task/%s/stat", pid, threads.items[i]);
         char state = *stat_field(text, 3);
         bool is_first = strtol(threads.items[i], NULL, 10) == pid;
         bool loose = state != 'Z' && (is_first || !strstr(text, " (cuda")) &&
@@ -257,8 +228,8 @@ static void add_gpu_time(struct vitals *vitals, int pid)
 {
     struct strings descriptors = list_proc(pid, "fdinfo");
     for (size_t i = 0; i < descriptors.count; i++) {
-        char *text = read_proc("/proc/%d/fdinfo/%s", pid, descriptors.items[i]);
-        vitals->gpu_time += sum_lines(text, "drm-engine-") / 1e9;
+        char *text = proc_read("/proc/%d/fdinfo/%s", pid, descriptors.items[i]);
+        vitals->gpu_time += proc_sum(text, "drm-engine-") / 1e9;
         free(text);
     }
     strings_free(&descriptors);
@@ -269,7 +240,7 @@ static double cpu_time_of(const struct pids *pids)
     enum { USER_TIME = 14, CHILDREN_SYSTEM_TIME = 17 };
     double ticks = 0;
     for (size_t i = 0; i < pids->count; i++) {
-        char *stat = read_proc("/proc/%d/stat", pids->items[i]);
+        char *stat = proc_read("/proc/%d/stat", pids->items[i]);
         for (int field = USER_TIME; field <= CHILDREN_SYSTEM_TIME; field++)
             ticks += strtod(stat_field(stat, field), NULL);
         free(stat);
@@ -290,8 +261,8 @@ struct vitals tree_vitals(int pid)
     list_tree(pid, &pids);
     struct vitals vitals = { .cpu_time = cpu_time_of(&pids), .processes = (int)pids.count };
     for (size_t i = 0; i < pids.count; i++) {
-        char *io = read_proc("/proc/%d/io", pids.items[i]);
-        vitals.io += sum_lines(io, "wchar") + sum_lines(io, "read_bytes");
+        char *io = proc_read("/proc/%d/io", pids.items[i]);
+        vitals.io += proc_sum(io, "wchar") + proc_sum(io, "read_bytes");
         free(io);
         add_threads(&vitals, pids.items[i], i == 0);
         add_gpu_time(&vitals, pids.items[i]);
@@ -339,10 +310,8 @@ void strays_reap(void)
 
 struct strings survivors_find(void)
 {
-    struct error ignored;
-    struct strings names = { 0 }, found = { 0 };
+    struct strings names = proc_list("/proc"), found = { 0 };
     char *any_slot = tree_mark("slots/");
-    fs_list("/proc", &names, &ignored);
     for (size_t i = 0; i < names.count; i++) {
         int pid = 0;
         char *mark = text_to_int(names.items[i], &pid) ? mark_of(pid) : NULL;

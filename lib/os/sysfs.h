@@ -1,10 +1,19 @@
-/* The kernel's files under /sys, /proc and /dev. The environment's GLEANER_SYSTEM_ROOT, if set,
- * goes before each path. What is missing or unreadable is empty. */
+/* Reads the kernel's files under /proc, /sys and /dev. What is missing or unreadable is empty, and
+ * the caller frees all results. Linux only. */
 #pragma once
 
 #include "lib/util/util.h"
 
-/* The caller frees what these three give. Text comes without the white space around it. */
+char *proc_read(const char *format, ...) PRINTF(1, 2);
+char *proc_read_start(const char *path); /* the first 8 KiB */
+struct strings proc_list(const char *directory);
+/* The parts of a file in which each ends with a NUL, such as "cmdline". */
+struct strings proc_words(const char *path);
+/* The sum of the numbers on the "name: number" lines whose name begins with `prefix`. */
+double proc_sum(const char *text, const char *prefix);
+
+/* The rest put the variable GLEANER_SYSTEM_ROOT, if it is set, before each path. sysfs_read gives
+ * the start of a file, without the white space around it. */
 char *sysfs_path(const char *format, ...) PRINTF(1, 2);
 char *sysfs_read(const char *format, ...) PRINTF(1, 2);
 struct strings sysfs_list(const char *directory);

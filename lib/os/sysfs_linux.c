@@ -4,35 +4,83 @@
 
 #include "lib/os/fs.h"
 
-enum { FILE_MOST = 8 << 10 }; /* of a longer one, only the start matters */
+enum { FILE_MOST = 1 << 20, START_MOST = 8 << 10 };
 
-static PRINTF(1, 0) char *path_of(const char *format, va_list args)
+static PRINTF(2, 0) char *path_of(const char *root, const char *format, va_list args)
 {
     struct buf path = { 0 };
-    buf_puts(&path, text_or_empty(getenv("GLEANER_SYSTEM_ROOT")));
+    buf_puts(&path, text_or_empty(root));
     buf_vprintf(&path, format, args);
     return buf_take(&path);
+}
+
+/* Frees the path. */
+static struct buf read_file(char *path, size_t most)
+{
+    struct error ignored;
+    struct buf text = { 0 };
+    fs_read(path, most, &text, &ignored);
+    free(path);
+    return text;
+}
+
+char *proc_read(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    struct buf text = read_file(path_of(NULL, format, args), FILE_MOST);
+    va_end(args);
+    return buf_take(&text);
+}
+
+char *proc_read_start(const char *path)
+{
+    struct buf text = read_file(xstrdup(path), START_MOST);
+    return buf_take(&text);
+}
+
+struct strings proc_list(const char *directory)
+{
+    struct error ignored;
+    struct strings names = { 0 };
+    fs_list(directory, &names, &ignored);
+    return names;
+}
+
+struct strings proc_words(const char *path)
+{
+    struct strings words = { 0 };
+    struct buf text = read_file(xstrdup(path), FILE_MOST);
+    for (size_t at = 0; at < text.size; at += strlen(text.data + at) + 1)
+        strings_add(&words, text.data + at);
+    buf_free(&text);
+    return words;
+}
+
+double proc_sum(const char *text, const char *prefix)
+{
+    double sum = 0;
+    for (const char *at = text; (at = strstr(at, prefix)); at++)
+        if ((at == text || at[-1] == '\n') && strchr(at, ':'))
+            sum += strtod(strchr(at, ':') + 1, NULL);
+    return sum;
 }
 
 char *sysfs_path(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *path = path_of(format, args);
+    char *path = path_of(getenv("GLEANER_SYSTEM_ROOT"), format, args);
     va_end(args);
     return path;
 }
 
 char *sysfs_read(const char *format, ...)
 {
-    struct error ignored;
-    struct buf text = { 0 };
     va_list args;
     va_start(args, format);
-    char *path = path_of(format, args);
+    struct buf text = read_file(path_of(getenv("GLEANER_SYSTEM_ROOT"), format, args), START_MOST);
     va_end(args);
-    fs_read(path, FILE_MOST, &text, &ignored);
-    free(path);
     char *whole = buf_take(&text);
     const char *trimmed = text_trim(whole);
     return memmove(whole, trimmed, strlen(trimmed) + 1);
@@ -40,10 +88,8 @@ char *sysfs_read(const char *format, ...)
 
 struct strings sysfs_list(const char *directory)
 {
-    struct error ignored;
-    struct strings names = { 0 };
     char *path = sysfs_path("%s", directory);
-    fs_list(path, &names, &ignored);
+    struct strings names = proc_list(path);
     free(path);
     return names;
 }

@@ -22,6 +22,8 @@ bool error_windows(struct error *, int code, const char *subject);
 
 HANDLE handle_of(FILE *);
 
+enum { SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
+
 #define GLEANER_KEY L"SOFTWARE\\Gleaner"
 #define BOINC_KEY L"SOFTWARE\\Space Sciences Laboratory, U.C. Berkeley\\BOINC Setup"
 
