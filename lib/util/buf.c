@@ -36,14 +36,31 @@ void buf_printf(struct buf *buf, const char *format, ...)
     va_end(args);
 }
 
+/* A long listing is mostly numbers, and with printf get_state takes four times as long. */
+static void add_digits(struct buf *buf, uint64_t value, int least)
+{
+    char text[20], *end = text + sizeof text, *at = end;
+    for (; value || end - at < least; value /= 10)
+        *--at = (char)('0' + value % 10);
+    buf_add(buf, at, (size_t)(end - at));
+}
+
 void buf_int(struct buf *buf, int64_t value)
 {
-    buf_printf(buf, "%lld", (long long)value);
+    buf_add(buf, "-", value < 0);
+    add_digits(buf, value < 0 ? -(uint64_t)value : (uint64_t)value, 1);
 }
 
 void buf_real(struct buf *buf, double value)
 {
-    buf_printf(buf, "%f", isfinite(value) ? value : 0);
+    if (!(value >= 0 && value < 1e18)) {
+        buf_printf(buf, "%f", isfinite(value) ? value : 0);
+        return;
+    }
+    uint64_t whole = (uint64_t)value, millionths = (uint64_t)llrint((value - (double)whole) * 1e6);
+    add_digits(buf, whole + millionths / 1000000, 1);
+    buf_putc(buf, '.');
+    add_digits(buf, millionths % 1000000, 6);
 }
 
 const char *buf_text(const struct buf *buf)
