@@ -1,42 +1,9 @@
 """Account managers, and attaching by a file."""
 import hashlib
-import xml.etree.ElementTree as ET
 
 from harness import SystemTest, to_xml, wait_until
 from harness.keys import SigningKey
-
-
-class Manager:
-    def __init__(self, test):
-        self.server, self.signer = test.mock_project(tls=True), SigningKey()
-        self.url, self.requests, self.accounts, self.fields = self.server.url, [], [], {}
-        self.server.routes["rpc.php"] = self.answer
-
-    def answer(self, hit):
-        self.requests.append(ET.fromstring(hit.body))
-        return to_xml({"acct_mgr_reply": {"name": "Boss", "signing_key": self.signer.public,
-                                          "account": self.accounts, **self.fields}})
-
-    def account(self, project, **fields):
-        return {"url": project.url, "url_signature": self.signer.sign(project.url.encode()),
-                "authenticator": project.key, **fields}
-
-
-def call(daemon, **fields):
-    """The error number and the message."""
-    daemon.do("acct_mgr_rpc", **(fields or {"use_config_file": True}))
-    wait_until(lambda: daemon.rpc("acct_mgr_rpc_poll").findtext("*/error_num") != "-204")
-    reply = daemon.rpc("acct_mgr_rpc_poll")
-    return int(reply.findtext("*/error_num")), reply.findtext("*/message")
-
-
-def join(daemon, manager):
-    return call(daemon, url=manager.url, name="Vol@Example.org", password="p&ss")
-
-
-def projects(daemon):
-    return {node.findtext("master_url"): node
-            for node in daemon.rpc("get_project_status").iter("project")}
+from harness.manager import Manager, call, join
 
 
 class AccountManagers(SystemTest):
@@ -52,8 +19,8 @@ class AccountManagers(SystemTest):
         self.assertEqual(manager.requests[0].findtext("password_hash"),
                          hashlib.md5(b"p&ssvol@example.org").hexdigest())
         self.assertEqual(project.wait_report("a").state, 5)
-        self.assertEqual(set(projects(daemon)), {project.url, own.url})
-        self.assertEqual(float(projects(daemon)[project.url].findtext("resource_share")), 50)
+        self.assertEqual(set(daemon.projects()), {project.url, own.url})
+        self.assertEqual(float(daemon.projects()[project.url].findtext("resource_share")), 50)
 
         daemon.restart()
         manager.accounts = [manager.account(project, suspend=1, dont_request_more_work=1)]
@@ -65,14 +32,14 @@ class AccountManagers(SystemTest):
         self.assertEqual({node.findtext("url"): node.findtext("account_key")
                           for node in request.findall("project")},
                          {project.url: project.key, own.url: None})
-        state = projects(daemon)[project.url]
+        state = daemon.projects()[project.url]
         self.assertEqual(float(state.findtext("resource_share")), 100)
         self.assertIsNotNone(state.find("suspended_via_gui"))
         self.assertIsNotNone(state.find("dont_request_more_work"))
 
         manager.accounts = [manager.account(project, detach=1)]
         call(daemon)
-        wait_until(lambda: set(projects(daemon)) == {own.url})
+        wait_until(lambda: set(daemon.projects()) == {own.url})
         self.assertEqual((daemon.dir / "acct_mgr_login.xml").stat().st_mode & 0o777, 0o600)
 
     def test_an_error_or_another_key_changes_nothing(self):
@@ -86,16 +53,16 @@ class AccountManagers(SystemTest):
         manager.signer = SigningKey(1)
         manager.accounts = [manager.account(project)]
         self.assertIn("signing key has changed", call(daemon)[1])
-        self.assertEqual(projects(daemon), {})
+        self.assertEqual(daemon.projects(), {})
 
     def test_leaving_keeps_the_projects_as_the_users_own(self):
         manager, project = Manager(self), self.mock_project()
         manager.accounts = [manager.account(project, resource_share=5)]
         daemon = self.daemon()
         join(daemon, manager)
-        self.assertIsNotNone(projects(daemon)[project.url].find("attached_via_acct_mgr"))
+        self.assertIsNotNone(daemon.projects()[project.url].find("attached_via_acct_mgr"))
         self.assertEqual(call(daemon, url="", name="", password=""), (0, None))
-        self.assertIsNone(projects(daemon.restart())[project.url].find("attached_via_acct_mgr"))
+        self.assertIsNone(daemon.restart().projects()[project.url].find("attached_via_acct_mgr"))
         self.assertFalse(list(daemon.dir.glob("acct_mgr_*")))
 
     def test_an_installers_files_join_a_dynamic_manager(self):

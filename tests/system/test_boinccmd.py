@@ -9,7 +9,7 @@ from urllib.parse import parse_qs
 
 from harness import SOURCE, SystemTest, wait_until
 from harness.control import BOINCCMD, Boinccmd, run
-from test_account_manager import Manager
+from harness.manager import Manager
 
 
 class Commands(SystemTest):

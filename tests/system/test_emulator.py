@@ -2,34 +2,16 @@
 import hashlib
 import json
 import os
-import subprocess
 from html.parser import HTMLParser
 
-from harness import SystemTest, built, mock_gpus, wait_until
-
-STATE = """<client_state>
-<host_info><p_ncpus>4</p_ncpus><p_fpops>1e9</p_fpops></host_info>
-<time_stats><on_frac>0.8</on_frac></time_stats>
-<project><master_url>http://a.test/</master_url><project_name>alpha</project_name></project>
-<app><name>a</name><fpops_est>3.6e12</fpops_est></app>
-<app_version><app_name>a</app_name><flops>1e9</flops></app_version>
-<project><master_url>http://b.test/</master_url>
-<project_name>&lt;script&gt;"b"</project_name></project>
-<app><name>b</name><fpops_est>7.2e12</fpops_est></app>
-<app_version><app_name>b</app_name><flops>1e9</flops></app_version>
-</client_state>
-"""
+from harness import SystemTest, mock_gpus, wait_until
+from harness.emulator import STATE, sched_sim
 
 
 def with_job(estimate=1e12, state=2):
     return STATE.replace("</client_state>", (
         f"<workunit><name>w</name><app_name>b</app_name><rsc_fpops_est>{estimate}</rsc_fpops_est></workunit>\n"
         f"<result><name>r</name><wu_name>w</wu_name><state>{state}</state></result>\n</client_state>"))
-
-
-def sched_sim(*words, cwd):
-    return subprocess.run([built("sched_sim/sched_sim"), *map(str, words)], cwd=cwd, text=True,
-                          capture_output=True, timeout=60, check=False)
 
 
 def contents(directory):

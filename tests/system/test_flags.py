@@ -1,7 +1,5 @@
 """What the daemon's flags do."""
-import subprocess
-
-from harness import PATIENCE, Response, Rpc, SystemTest, wait_until
+from harness import Response, Rpc, SystemTest, wait_until
 
 
 class Flags(SystemTest):

@@ -3,13 +3,12 @@ import hashlib
 import json
 import os
 import signal
-import subprocess
 import time
 
 from harness import PATIENCE, Response, SystemTest, is_alive, mock_gpus, wait_until
-from test_account_manager import Manager, projects
-from test_emulator import STATE, sched_sim
-from test_guest import boinccmd, stage
+from harness.control import boinccmd
+from harness.emulator import STATE, sched_sim
+from harness.manager import Manager
 
 GIVEN_BACK = 203
 LONG = {"rsc_fpops_est": 1e14, "rsc_fpops_bound": 1e16}  # 28 hours
@@ -39,7 +38,7 @@ class Secrets(SystemTest):
         daemon = self.daemon(flags=self.flags)
         stderr = first.wait_report("a").stderr
         second.wait_requests(1)
-        self.assertEqual(set(projects(daemon.restart())), {first.url, second.url})
+        self.assertEqual(set(daemon.restart().projects()), {first.url, second.url})
         self.assertEqual(len(daemon.log_lines("Attached to")), 2)
         self.assertNotIn(first.key, daemon.log())
         if not daemon.log_lines("Apps are not confined"):
@@ -64,7 +63,7 @@ class Secrets(SystemTest):
         self.assertEqual(project.wait_report("a").exit_status, 0)
         self.assertEqual(project.requests[-1].findtext("hostid"), "1")
         self.publish(f"detach {project.url}")
-        wait_until(lambda: not projects(daemon), "the detach")
+        wait_until(lambda: not daemon.projects(), "the detach")
 
     def test_an_account_manager_is_joined_and_a_new_password_is_used(self):
         manager, project = Manager(self), self.mock_project()
@@ -77,7 +76,7 @@ class Secrets(SystemTest):
         wait_until(lambda: len(manager.requests) > 1, "another login")
         self.assertEqual([request.findtext("password_hash") for request in manager.requests[:2]],
                          [hashlib.md5(text).hexdigest() for text in (b"old onevol", b"newvol")])
-        self.assertEqual(set(projects(daemon.restart())), {project.url})
+        self.assertEqual(set(daemon.restart().projects()), {project.url})
 
     def test_mistakes_stop_the_start(self):
         daemon = self.daemon(start=False)
@@ -109,7 +108,7 @@ class Allotments(SystemTest):
         project.add_task("a")
         daemon = self.daemon(project, start=False, flags=["--allotted"],
                              prefs=dict(run_if_user_active=0, suspend_cpu_usage=1, niu_suspend_cpu_usage=1))
-        stage(daemon, {"dev/pts/0": ""})
+        daemon.stage({"dev/pts/0": ""})
         daemon.start()
         self.assertEqual(project.wait_report("a").exit_status, 0)
         prefs = daemon.rpc("get_global_prefs_working")

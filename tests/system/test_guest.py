@@ -7,22 +7,10 @@ import time
 from pathlib import Path
 
 from harness import BUILD, PATIENCE, SystemTest, mock_gpus, wait_until
+from harness.control import boinccmd
+from harness.daemon import GAME_PAD, KEYBOARD, POWER_BUTTON
 
 BATTERIES, IN_USE, USER_REQUEST, EXCLUSIVE_APP = 1, 2, 4, 512
-KEYBOARD, GAME_PAD, POWER_BUTTON = "120013", "20000b", "3"
-
-
-def stage(daemon, files):
-    for name, content in files.items():
-        path = daemon.root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else f"{content}\n".encode())
-
-
-def boinccmd(daemon, *words):
-    return subprocess.run([BUILD / "client/boinccmd/boinccmd", "--host", f"127.0.0.1:{daemon.port}",
-                           "--dir", daemon.dir, *words], check=True, capture_output=True,
-                          text=True).stdout
 
 
 def reason(daemon):
@@ -35,7 +23,7 @@ class GuestTest(SystemTest):
         self.project = self.mock_project()
         self.project.add_task("a", "await go")
         daemon = self.daemon(self.project, start=False, **options)
-        stage(daemon, files)
+        daemon.stage(files)
         return daemon
 
     def expect(self, daemon, number):
@@ -73,7 +61,7 @@ class Host(GuestTest):
                            env={**mock_gpus(["1 8.6 24 20 Late"]), "GPU_MOCK_READY_WITH": str(ready)}).start()
         daemon.wait_running("a")
         ready.touch()
-        stage(daemon, {"dev/dri/renderD128": ""})
+        daemon.stage({"dev/dri/renderD128": ""})
         daemon.do("read_cc_config")
         daemon.wait_log("NVIDIA GPU 0: Late")
         wait_until(lambda: any(request.find("coprocs/coproc_cuda") is not None
@@ -188,7 +176,7 @@ class Owner(GuestTest):
         daemon.wait_running("a")
         self.expect(daemon, 0)
         self.assertIn("cannot be watched", boinccmd(daemon, "--status"))
-        stage(daemon, {"dev/shm/idle_detect_shmem": struct.pack("qq", *[int(time.time())] * 2)})
+        daemon.stage({"dev/shm/idle_detect_shmem": struct.pack("qq", *[int(time.time())] * 2)})
         self.expect(daemon, IN_USE)
         self.assertNotIn("cannot be watched", boinccmd(daemon, "--status"))
         self.assertEqual(len(daemon.log_lines("cannot be watched")), 1)
@@ -231,7 +219,7 @@ class Owner(GuestTest):
                            options={"exclusive_app": "render-the-whole-film.sh"}).start()
         daemon.wait_running("a")
         self.expect(daemon, 0)
-        stage(daemon, {"proc/8/cmdline": b"/bin/sh\0-e\0" + script, "proc/8/comm": "render-the-whol"})
+        daemon.stage({"proc/8/cmdline": b"/bin/sh\0-e\0" + script, "proc/8/comm": "render-the-whol"})
         self.expect(daemon, EXCLUSIVE_APP)
 
 
@@ -247,7 +235,7 @@ class Heat(GuestTest):
         daemon.wait_running("a")
         boinccmd(daemon, "--set", "max_cpu_temperature=70")
         self.assertNotIn("max_cpu_temperature", boinccmd(daemon, "--why"))
-        stage(daemon, {"sys/class/hwmon/hwmon1/temp3_input": 95000})
+        daemon.stage({"sys/class/hwmon/hwmon1/temp3_input": 95000})
         self.expect_why(daemon, "to keep to max_cpu_temperature")
 
     def gpu_host(self, kind, plan_class, **cards):
@@ -264,7 +252,7 @@ class Heat(GuestTest):
 
     def test_hwmon_gives_another_cards_temperature(self):
         daemon = self.gpu_host("ATI", "opencl_ati", opencl=["0 gpu 5 16 AMD cl_khr_pci_bus_info Radeon"])
-        stage(daemon, {"sys/bus/pci/devices/0000:05:00.0/hwmon/hwmon2/temp1_input": 88000})
+        daemon.stage({"sys/bus/pci/devices/0000:05:00.0/hwmon/hwmon2/temp1_input": 88000})
         boinccmd(daemon, "--set", "max_gpu_temperature=75")
         self.expect_why(daemon, "to keep to max_gpu_temperature")
 

@@ -1,7 +1,7 @@
 """Files that the daemon cannot understand, or did not make, are never lost."""
 from harness import SystemTest, to_xml, wait_until
 from harness.control import Boinccmd
-from test_account_manager import Manager, call, join
+from harness.manager import Manager, call, join
 
 
 class Keepsakes(SystemTest):

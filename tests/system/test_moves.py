@@ -1,7 +1,7 @@
 """A project that changes its scheme or its name."""
 from harness import SystemTest, mock_gpus, to_xml
 from harness.control import Boinccmd
-from test_account_manager import Manager, call, join, projects
+from harness.manager import Manager, call, join
 
 
 class Moves(SystemTest):
@@ -51,6 +51,6 @@ class Moves(SystemTest):
         manager.accounts = [manager.account(old, detach=1), manager.account(new, resource_share=7)]
         self.assertEqual(call(daemon), (0, None))
         self.assertEqual([float(node.findtext("resource_share"))
-                          for node in projects(daemon).values()], [7])
+                          for node in daemon.projects().values()], [7])
         daemon.release("a")
         self.assertEqual(new.wait_report("a").state, 5)

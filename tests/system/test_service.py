@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from harness import PATIENCE, Rpc, SystemTest, built, wait_until
-from test_guest import KEYBOARD, POWER_BUTTON, stage
+from harness.daemon import KEYBOARD, POWER_BUTTON
 
 
 class Notifications(SystemTest):
@@ -93,7 +93,7 @@ class Name(SystemTest):
 
 class Relay(SystemTest):
     def plug_in(self, host, name, kind):
-        stage(host, {f"sys/class/input/{name}/device/capabilities/ev": kind})
+        host.stage({f"sys/class/input/{name}/device/capabilities/ev": kind})
         (host.root / "dev/input").mkdir(parents=True, exist_ok=True)
         os.mkfifo(host.root / "dev/input" / name)
         device = os.open(host.root / "dev/input" / name, os.O_RDWR)
@@ -111,7 +111,7 @@ class Relay(SystemTest):
         project = self.mock_project()
         project.add_task("a", "await go")
         daemon = self.daemon(project, start=False, prefs={"run_if_user_active": 0})
-        stage(daemon, {"sys/class/input/event0/device/capabilities/ev": KEYBOARD, "run/x": ""})
+        daemon.stage({"sys/class/input/event0/device/capabilities/ev": KEYBOARD, "run/x": ""})
         host = self.daemon(start=False)  # the relay's view, in which the device can be opened
         keyboard = self.plug_in(host, "event0", KEYBOARD)
         with socket.socket(socket.AF_UNIX) as listener:

@@ -11,8 +11,8 @@ import xml.etree.ElementTree as ET
 
 from harness import BUILD, PATIENCE, SOURCE, Rpc, SystemTest, built, wait_until
 from harness.control import BOINCCMD, Boinccmd, run
+from harness.emulator import STATE
 from harness.web import fetch
-from test_emulator import STATE
 
 SCHED_SIM = BUILD / "sched_sim/sched_sim"
 GERMAN = "de_DE.UTF-8"

@@ -11,8 +11,8 @@ from pathlib import Path
 from harness import SystemTest, to_xml, wait_until
 from harness.browser import ENTER, SELECT_ALL, Browser
 from harness.control import Boinccmd, run
+from harness.manager import Manager
 from harness.web import fetch
-from test_account_manager import Manager
 
 SCRIPT = "<script>document.title='owned'</script>"
 VIEWS = "Tasks", "Projects", "Why", "Plots", "Notices", "Log", "Settings", "Overview"

@@ -14,6 +14,14 @@ def run(*words, cwd=None, env=None):
                           timeout=2 * PATIENCE)
 
 
+def boinccmd(daemon, *words):
+    """Takes the password from the daemon's directory. Returns the output, or raises
+    CalledProcessError."""
+    done = run("--host", f"127.0.0.1:{daemon.port}", "--dir", daemon.dir, *words)
+    done.check_returncode()
+    return done.stdout
+
+
 class Boinccmd:
     """boinccmd for one daemon. Calling it returns the output of a command that must succeed."""
 

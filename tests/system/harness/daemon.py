@@ -18,6 +18,8 @@ STEADY_PREFS = dict(run_on_batteries=1, run_if_user_active=1, run_gpu_if_user_ac
                     disk_max_used_pct=100, disk_interval=1)
 STEADY_OPTIONS = dict(ncpus=2, no_gpus=1, skip_cpu_benchmarks=1, no_priority_change=1,
                       report_results_immediately=1)
+# What sys/class/input/*/device/capabilities/ev holds for each kind of staged device.
+KEYBOARD, GAME_PAD, POWER_BUTTON = "120013", "20000b", "3"
 
 
 class Rpc:
@@ -73,6 +75,11 @@ class Daemon:
     def write(self, name, content):
         (self.dir / name).parent.mkdir(parents=True, exist_ok=True)
         (self.dir / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def stage(self, files):
+        """Puts files where the daemon's sensors look, as in {"proc/self/cgroup": "0::/"}."""
+        for name, content in files.items():
+            self.write(self.root / name, content if isinstance(content, bytes) else f"{content}\n")
 
     def write_config(self, options=None, log_flags=None):
         config = {"log_flags": log_flags, "options": {**STEADY_OPTIONS, **(options or {})}}
@@ -180,6 +187,11 @@ class Daemon:
 
     def wait_log(self, pattern):
         return wait_until(lambda: self.log_lines(pattern), f"/{pattern}/ in the log")
+
+    def projects(self):
+        """Each project's <project>, by master URL."""
+        return {project.findtext("master_url"): project
+                for project in self.rpc("get_project_status").iter("project")}
 
     def tasks(self):
         """Each task's <result>, by name."""
