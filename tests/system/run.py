@@ -5,7 +5,8 @@
     tests/system/run.py --windows [WORD]...   instead those in windows/, which need Wine
 
 GLEANER_BUILD names the build directory (default build/obj), and GLEANER_TEST_JOBS says how many
-tests run at once.
+tests run at once. A test is skipped if the machine lacks what it needs, such as a browser; with
+GLEANER_TEST_NO_SKIPS=1, as in CI, it fails instead.
 """
 import os
 import sys
@@ -25,6 +26,9 @@ def flatten(suite):
 def run_one(test):
     result, began = unittest.TestResult(), time.monotonic()
     test.run(result)
+    if os.environ.get("GLEANER_TEST_NO_SKIPS") == "1":
+        result.failures += [(case, f"It may not be skipped: {reason}\n") for case, reason in result.skipped]
+        result.skipped.clear()
     return test, result, time.monotonic() - began
 
 
