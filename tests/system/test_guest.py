@@ -1,6 +1,7 @@
 """Giving way to the host's owner. Each daemon senses a staged /sys, /proc and /dev."""
 import json
 import os
+import re
 import struct
 import subprocess
 import time
@@ -231,12 +232,17 @@ class Heat(GuestTest):
         daemon = self.host({"sys/class/hwmon/hwmon0/name": "nvme", "sys/class/hwmon/hwmon0/temp1_input": 99000,
                             "sys/class/hwmon/hwmon1/name": "coretemp",
                             "sys/class/hwmon/hwmon1/temp9_input": 127000, "sys/class/hwmon/hwmon1/temp9_fault": 1,
-                            "sys/class/hwmon/hwmon1/temp3_input": 69000}).start()
+                            "sys/class/hwmon/hwmon1/temp3_input": 71000}).start()
         daemon.wait_running("a")
         boinccmd(daemon, "--set", "max_cpu_temperature=70")
-        self.assertNotIn("max_cpu_temperature", boinccmd(daemon, "--why"))
-        daemon.stage({"sys/class/hwmon/hwmon1/temp3_input": 95000})
-        self.expect_why(daemon, "to keep to max_cpu_temperature")
+
+        def held_to():
+            return re.search(r"(\d+)% of the time, to keep to max_cpu_temperature", boinccmd(daemon, "--why"))
+
+        # Each degree too many costs 2% at once, so the disk's or the faulty sensor would cost over half.
+        self.assertGreater(int(wait_until(held_to, "a reading")[1]), 50)
+        daemon.stage({"sys/class/hwmon/hwmon1/temp3_input": 50000})
+        wait_until(lambda: not held_to(), "a cool reading")
 
     def gpu_host(self, kind, plan_class, **cards):
         project = self.mock_project()

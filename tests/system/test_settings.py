@@ -13,6 +13,8 @@ from pathlib import Path
 
 from harness import PATIENCE, Response, SystemTest, to_xml, wait_until
 
+FILE_SIZE = 200_000
+
 
 def niceness(pid):
     return os.getpriority(os.PRIO_PROCESS, pid)
@@ -243,22 +245,32 @@ class Network(SystemTest):
         project.wait_requests(1)
         self.assertEqual(server.hosts[0], b"localhost")
 
-    def test_speed_limits_hold_for_all_transfers_together(self):
-        project, data = self.mock_project(), bytes(100_000)
-        project.add_version(program=b"#!/bin/sh\nexit 1\n", file={"sticky": 1})
-        project.add_task("down", inputs={name: data for name in "abcd"})
-        project.add_version("real")
-        daemon = self.daemon(project, start=False, prefs={"max_bytes_sec_down": 200_000})
-        began = time.monotonic()
-        daemon.start()
-        project.wait_report("down")
-        self.assertGreater(time.monotonic() - began, 1.5)
-        daemon.write_prefs({"max_bytes_sec_up": 200_000})
-        project.add_task("up", "fill a 200000 fill b 200000", app="real", outputs=["a", "b"])
-        began = time.monotonic()
-        daemon.restart().update(project)
-        self.assertEqual(project.wait_report("up").state, 5)
-        self.assertGreater(time.monotonic() - began, 1.5)
+    def check_speed_limit(self, setting, add_task):
+        """`add_task` gives a project the task "t", which moves four files of FILE_SIZE.
+
+        A slow machine must not pass for a limit. So the task is first timed with none, and the
+        limit is one at which the files need several times as long as that."""
+        def seconds_with(prefs):
+            project = self.mock_project()
+            add_task(project)
+            self.daemon(project, prefs=prefs, options={"max_file_xfers_per_project": 4})
+            self.assertEqual(project.wait_report("t").state, 5)
+            contacts = [hit for hit in project.hits if hit.path == "cgi"]
+            return next(hit.time for hit in contacts if b"<result>" in hit.body) - contacts[0].time
+
+        needed = max(2, 5 * seconds_with({}))
+        self.assertGreater(seconds_with({setting: 4 * FILE_SIZE / needed}), 0.8 * needed)
+
+    def test_the_speed_limit_holds_for_all_downloads_together(self):
+        def add_task(project):
+            project.add_version(program=b"#!/bin/sh\necho 0 >boinc_finish_called\n")  # too small to count
+            project.add_task("t", inputs=dict.fromkeys("abcd", bytes(FILE_SIZE)))
+
+        self.check_speed_limit("max_bytes_sec_down", add_task)
+
+    def test_the_speed_limit_holds_for_all_uploads_together(self):
+        script = " ".join(f"fill {name} {FILE_SIZE}" for name in "abcd")
+        self.check_speed_limit("max_bytes_sec_up", lambda project: project.add_task("t", script, outputs="abcd"))
 
     def test_the_transfer_cap_stops_a_file_halfway(self):
         project, data, lifted = self.mock_project(), bytes(2 << 20), threading.Event()

@@ -38,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
         size = int(self.headers.get("Content-Length", 0))
         limit = project.upload_cuts.pop(0) if (path == "file_upload_handler" and project.upload_cuts
                                                and size > project.upload_cuts[0]) else size
-        hit = SimpleNamespace(path=path, query=query, headers=self.headers,
+        hit = SimpleNamespace(path=path, query=query, headers=self.headers, time=time.monotonic(),
                               body=self.rfile.read(limit))
         response = project.answer(hit)
         body = response.body.encode() if isinstance(response.body, str) else response.body
@@ -83,7 +83,7 @@ class MockProject:
       resends                 whether it sends again the tasks that a request neither lists nor reports
       upload_cuts             a list of sizes: each longer upload is cut off after the next of them
     What it has seen:
-      hits                    each HTTP request's path, query, headers and body
+      hits                    each HTTP request's path, query, headers, body and monotonic time
       requests                each <scheduler_request>, parsed
       reports[task]           state, exit_status, stderr and xml
       uploads[file]           the bytes
