@@ -106,6 +106,21 @@ class Kinds(SystemTest):
         daemon.release("wide")
         self.assertIn("its_own", project.wait_report("wide").stderr)
 
+    def test_only_the_plan_class_says_that_a_workunit_needs_a_container(self):
+        project = self.mock_project()
+        project.add_task("container", "await go", workunit={"plan_class": "docker"})
+        project.add_task("native", "await go say", workunit={"avg_ncpus": 1, "cmdline": "docker"})
+        daemon = self.daemon(project)
+        daemon.wait_running("native")
+        daemon.restart().release("native")
+        report = project.wait_report("native")
+        self.assertEqual((report.exit_status, "docker" in report.stderr), (0, True), report.stderr)
+        wait_until(lambda: list(daemon.tasks()) == ["container"], "the acknowledgement")
+        self.assertIsNone(daemon.tasks()["container"].find("active_task"))
+        self.assertEqual(daemon.log_lines("task container"), [])
+        self.assertNotIn("container", project.reports)
+        self.assertTrue(daemon.log_lines("1 task needs VirtualBox or a container"))
+
     def test_a_sporadic_app_computes_when_both_sides_agree(self):
         project = self.mock_project()
         project.add_version("radar", program=IDLER)

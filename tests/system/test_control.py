@@ -185,6 +185,21 @@ class Carriers(SystemTest):
         self.assertLess(len(error.encode()), 256)
         self.assertEqual(ET.fromstring(error).tag, "error")
 
+    def test_an_unclosed_element_is_forgiven_unless_the_operation_sets_something(self):
+        daemon = self.daemon()
+
+        def mode():
+            return daemon.rpc("get_cc_status").findtext(".//task_mode")
+
+        self.assertIn("<name>ncpus</name>", daemon.connection.raw("<get_settings><name>ncpus</name>\n"))
+        before = mode()
+        for request in "<set_run_mode><never/>\n", "<set_run_mode><never></set_run_mode>\n":
+            self.assertEqual(ET.fromstring(daemon.connection.raw(request)).findtext("error"),
+                             "an element in <set_run_mode> is never closed")
+            self.assertEqual(mode(), before)
+        self.assertIn("<success/>", daemon.connection.raw("<set_run_mode><never/></set_run_mode>\n"))
+        self.assertNotEqual(mode(), before)
+
 
 class Operations(SystemTest):
     def test_files_are_stored_only_if_sound(self):

@@ -85,6 +85,17 @@ class Choice(SystemTest):
             (self.tmp / "link").symlink_to(shutil.copy(BOINCCMD, self.tmp / program))
             self.assertIn("Aufruf:", output(self.tmp / "link", "--help", env=speaking(GERMAN)))
 
+    def test_an_app_gets_the_variable_language_as_the_daemon_did(self):
+        for given in {"LANGUAGE": "tr:de"}, {"LANGUAGE": ""}, {}:
+            project = self.mock_project()
+            project.add_task("a", "shell 'env >&2'")
+            daemon = self.daemon(project, start=False, env=speaking(GERMAN))
+            del daemon.env["LANGUAGE"]
+            daemon.env.update(given)
+            daemon.start()
+            seen = re.findall(r"^(LANG|LANGUAGE)=(.*)$", project.wait_report("a").stderr, re.M)
+            self.assertCountEqual(seen, {"LANG": GERMAN, **given}.items())
+
     def test_the_demo_passes_in_german(self):
         text = output(built("demo/gleaner-demo"), "--cpu=2", "--cuda=0", "--opencl=0", "--opencl_cpu=0", "--size=0.01",
                       env=speaking(GERMAN, TMPDIR=str(self.tmp)))
@@ -130,6 +141,27 @@ class Readers(SystemTest):
             self.assertIn("¿quería decir", manager.raw("<get_notices/>\n"))
             self.assertIn("did you mean", manager.raw("<get_messages/>\n"))
         self.assertIn("did you mean", daemon.connection.raw("<get_notices/>\n"))
+
+    def test_a_projects_message_is_not_translated_even_if_gleaner_has_the_same(self):
+        project = self.mock_project()
+        project.extra = "".join(f'<message priority="{priority}">Resuming computation</message>\n'
+                                for priority in ("low", "notice"))
+        daemon = self.daemon(project, env=speaking(GERMAN))
+        wait_until(lambda: len(daemon.log_lines(r"\[Mock\] Resuming computation")) >= 2, "both messages")
+        daemon.do("set_run_mode", never=True)
+        daemon.do("set_run_mode", always=True)
+        daemon.wait_log("Die Berechnung wird fortgesetzt")
+        self.assertEqual(daemon.log_lines(r"\[Mock\] Die Berechnung wird fortgesetzt"), [])
+
+        token = ET.fromstring(fetch(daemon, "/page/rpc", f"<r><page_log_in><password>{daemon.password}"
+                                    "</password></page_log_in></r>")[1]).findtext(".//token")
+        reply = fetch(daemon, "/page/rpc", "<r><get_messages/></r>", Authorization=f"Bearer {token}",
+                      **{"Accept-Language": "de"})[1]
+        shown = {(message.findtext("project"), message.findtext("body")) for message in ET.fromstring(reply).iter("msg")}
+        self.assertEqual({each for each in shown if each[1] in ("Resuming computation", "Die Berechnung wird fortgesetzt")},
+                         {("Mock", "Resuming computation"), ("", "Die Berechnung wird fortgesetzt")})
+        daemon.do("set_language", language="de_DE")
+        self.assertIn("Resuming computation", daemon.notices())
 
     def test_the_page_gets_what_the_browser_asks_for(self):
         daemon = self.troubled_daemon(GERMAN)
