@@ -3,19 +3,6 @@
 #include "client/host/host.h"
 #include "client/net/net.h"
 
-enum project_action {
-    UPDATE,
-    RESET,
-    DETACH,
-    SUSPEND,
-    RESUME,
-    NO_MORE_WORK,
-    MORE_WORK,
-    LEAVE_WHEN_DONE,
-    STAY,
-    ABORT
-};
-
 static bool attach_as_asked(struct call *call)
 {
     const struct project_init *init = &call->hooks->manager->project_init;
@@ -29,44 +16,42 @@ static bool attach_as_asked(struct call *call)
                           &call->error) != NULL;
 }
 
-static bool project_attach(struct call *call)
+bool handle_project_attach(struct call *call)
 {
     bool ok = attach_as_asked(call);
     call->control->attach_error = ok ? 0 : call->error.code;
     return ok;
 }
 
-static bool project_attach_poll(struct call *call)
+bool handle_project_attach_poll(struct call *call)
 {
-    xml_open(call->out, "project_attach_reply");
     xml_int(call->out, "error_num", call->control->attach_error);
-    xml_close(call->out, "project_attach_reply");
     return true;
 }
 
-static bool act_on_project(struct call *call)
+bool handle_project_action(struct call *call)
 {
     struct project *project = call_project(call, "project_url");
     if (!project)
         return false;
-    if (call->variant == DETACH && project->managed)
+    if (call->variant == ACTION_DETACH && project->managed)
         return error_set(&call->error, ERR_INVALID, N_("must detach using account manager"));
-    if (call->variant == UPDATE)
+    if (call->variant == ACTION_UPDATE)
         command_update(call->client, project);
-    else if (call->variant == RESET)
+    else if (call->variant == ACTION_RESET)
         command_reset(call->client, project);
-    else if (call->variant == DETACH)
+    else if (call->variant == ACTION_DETACH)
         command_detach(call->client, project);
-    else if (call->variant == SUSPEND || call->variant == RESUME)
-        command_suspend_project(call->client, project, call->variant == SUSPEND);
-    else if (call->variant == LEAVE_WHEN_DONE || call->variant == STAY)
-        command_detach_when_done(call->client, project, call->variant == LEAVE_WHEN_DONE);
+    else if (call->variant == ACTION_SUSPEND || call->variant == ACTION_RESUME)
+        command_suspend_project(call->client, project, call->variant == ACTION_SUSPEND);
+    else if (call->variant == ACTION_DETACH_WHEN_DONE || call->variant == ACTION_DONT_DETACH)
+        command_detach_when_done(call->client, project, call->variant == ACTION_DETACH_WHEN_DONE);
     else
-        command_no_new_work(call->client, project, call->variant == NO_MORE_WORK);
+        command_no_new_work(call->client, project, call->variant == ACTION_NO_MORE_WORK);
     return true;
 }
 
-static bool set_project_share(struct call *call)
+bool handle_set_project_share(struct call *call)
 {
     struct project *project = call_project(call, "project_url");
     const char *text = xml_child_text(call->request, "share");
@@ -80,7 +65,7 @@ static bool set_project_share(struct call *call)
     return true;
 }
 
-static bool act_on_task(struct call *call)
+bool handle_task_action(struct call *call)
 {
     struct project *project = call_project(call, "project_url");
     if (!project)
@@ -89,14 +74,14 @@ static bool act_on_task(struct call *call)
         INDEX_FIND(&project->tasks, xml_child_text(call->request, "name"), struct task);
     if (!task)
         return error_set(&call->error, ERR_NOT_FOUND, N_("no such result"));
-    if (call->variant == ABORT)
+    if (call->variant == ACTION_ABORT)
         command_abort_task(call->client, task);
     else
-        command_suspend_task(call->client, task, call->variant == SUSPEND);
+        command_suspend_task(call->client, task, call->variant == ACTION_SUSPEND);
     return true;
 }
 
-static bool act_on_transfer(struct call *call)
+bool handle_transfer_action(struct call *call)
 {
     struct project *project = call_project(call, "project_url");
     if (!project)
@@ -105,12 +90,14 @@ static bool act_on_transfer(struct call *call)
         INDEX_FIND(&project->files, xml_child_text(call->request, "filename"), struct file);
     if (!file || !file->transfer)
         return error_set(&call->error, ERR_NOT_FOUND, N_("No such transfer waiting"));
-    (call->variant == ABORT ? command_abort_transfer : command_retry_transfer)(call->client,
-                                                                               file->transfer);
+    if (call->variant == ACTION_ABORT)
+        command_abort_transfer(call->client, file->transfer);
+    else
+        command_retry_transfer(call->client, file->transfer);
     return true;
 }
 
-static bool set_mode(struct call *call)
+bool handle_set_mode(struct call *call)
 {
     static const char *const names[] = { [MODE_ALWAYS] = "always",
                                          [MODE_AUTO] = "auto",
@@ -123,6 +110,7 @@ static bool set_mode(struct call *call)
     for (enum run_mode mode = MODE_ALWAYS; mode <= MODE_RESTORE; mode++)
         if (xml_child_flag(call->request, names[mode])) {
             command_set_mode(call->client, (enum activity)call->variant, mode, duration);
+            /* Any run mode but a snooze or "restore" also calls off --finish. */
             if (call->variant == ACTIVITY_TASKS && mode != MODE_RESTORE &&
                 (mode != MODE_NEVER || duration <= 0))
                 command_finish(call->client, FINISH_NONE, false);
@@ -131,28 +119,29 @@ static bool set_mode(struct call *call)
     return error_set(&call->error, ERR_INVALID, "Missing mode");
 }
 
-static bool finish(struct call *call)
+bool handle_finish(struct call *call)
 {
-    call->hooks->catch_up(call->hooks->context, true); /* so that no old checkpoint counts */
+    call->hooks->catch_up(call->hooks->context,
+                          true); /* so that only a checkpoint from now on counts */
     command_finish(call->client,
                    xml_child_flag(call->request, "checkpoint") ? FINISH_CHECKPOINT : FINISH_TASKS,
                    xml_child_flag(call->request, "quit"));
     return true;
 }
 
-static bool network_available(struct call *call)
+bool handle_network_available(struct call *call)
 {
     command_retry_all(call->client);
     return true;
 }
 
-static bool run_benchmarks(struct call *call)
+bool handle_run_benchmarks(struct call *call)
 {
     command_benchmark(call->client);
     return true;
 }
 
-static bool set_host_info(struct call *call)
+bool handle_set_host_info(struct call *call)
 {
     static const struct field fields[] = {
         FIELD(struct host_info, product_name, EVERYWHERE),
@@ -176,7 +165,7 @@ static bool set_host_info(struct call *call)
     return true;
 }
 
-static bool reset_host_info(struct call *call)
+bool handle_reset_host_info(struct call *call)
 {
     struct host_info info = system_describe();
     client_describe_host(call->client, &info);
@@ -184,8 +173,9 @@ static bool reset_host_info(struct call *call)
     return true;
 }
 
-/* This manager gets its notices in it, and projects are asked for their pages and terms in it. */
-static bool set_language(struct call *call)
+/* Sets the language of this caller's notices, and the one in which projects are asked for their
+ * terms of use. A locale such as "de_AT.UTF-8" is kept as "de-AT". */
+bool handle_set_language(struct call *call)
 {
     const char *language = xml_child_text(call->request, "language");
     char *kept = call->control->language;
@@ -200,46 +190,14 @@ static bool set_language(struct call *call)
     return true;
 }
 
-static bool run_graphics_app(struct call *call)
+bool handle_run_graphics_app(struct call *call)
 {
     return error_set(&call->error, ERR_INVALID,
                      "run_graphics_app RPC is currently available only on Mac OS");
 }
 
-static bool quit(struct call *call)
+bool handle_quit(struct call *call)
 {
     call->hooks->quit(call->hooks->context);
     return true;
 }
-
-const struct operation action_operations[] = {
-    { "project_attach", project_attach, ACCESS_NETWORK, 0 },
-    { "project_attach_poll", project_attach_poll, ACCESS_NETWORK, 0 },
-    { "project_update", act_on_project, ACCESS_NETWORK, UPDATE },
-    { "project_reset", act_on_project, ACCESS_NETWORK, RESET },
-    { "project_detach", act_on_project, ACCESS_PASSWORD, DETACH },
-    { "project_suspend", act_on_project, ACCESS_PASSWORD, SUSPEND },
-    { "project_resume", act_on_project, ACCESS_PASSWORD, RESUME },
-    { "project_nomorework", act_on_project, ACCESS_PASSWORD, NO_MORE_WORK },
-    { "project_allowmorework", act_on_project, ACCESS_PASSWORD, MORE_WORK },
-    { "project_detach_when_done", act_on_project, ACCESS_PASSWORD, LEAVE_WHEN_DONE },
-    { "project_dont_detach_when_done", act_on_project, ACCESS_PASSWORD, STAY },
-    { "set_project_share", set_project_share, ACCESS_PASSWORD, 0 },
-    { "suspend_result", act_on_task, ACCESS_PASSWORD, SUSPEND },
-    { "resume_result", act_on_task, ACCESS_PASSWORD, RESUME },
-    { "abort_result", act_on_task, ACCESS_PASSWORD, ABORT },
-    { "retry_file_transfer", act_on_transfer, ACCESS_NETWORK, RESUME },
-    { "abort_file_transfer", act_on_transfer, ACCESS_PASSWORD, ABORT },
-    { "set_run_mode", set_mode, ACCESS_PASSWORD, ACTIVITY_TASKS },
-    { "set_gpu_mode", set_mode, ACCESS_PASSWORD, ACTIVITY_GPU },
-    { "set_network_mode", set_mode, ACCESS_PASSWORD, ACTIVITY_NETWORK },
-    { "finish", finish, ACCESS_PASSWORD, 0 },
-    { "network_available", network_available, ACCESS_PASSWORD, 0 },
-    { "run_benchmarks", run_benchmarks, ACCESS_PASSWORD, 0 },
-    { "set_host_info", set_host_info, ACCESS_PASSWORD, 0 },
-    { "reset_host_info", reset_host_info, ACCESS_PASSWORD, 0 },
-    { "set_language", set_language, ACCESS_PASSWORD, 0 },
-    { "run_graphics_app", run_graphics_app, ACCESS_OPEN, 0 },
-    { "quit", quit, ACCESS_PASSWORD, 0 },
-    { 0 },
-};

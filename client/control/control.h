@@ -1,4 +1,5 @@
-/* The control port: BOINC's GUI RPC. docs/control.md lists the operations. */
+/* The control port. It serves BOINC's GUI RPC, and over HTTP the web page and the metrics too.
+ * operations.def lists the operations. */
 #pragma once
 
 #include <uv.h>
@@ -16,11 +17,11 @@ struct statistics;
 /* What the operations need from the daemon, beyond the core. */
 struct control_hooks {
     void *context;
-    /* Brings the core up to the present. With `progress`, the apps' latest status too. */
+    /* Brings the core up to the present. With `progress`, it also reads how far the apps are. */
     void (*catch_up)(void *context, bool progress);
-    void (*reconfigure)(void *context);
+    void (*reconfigure)(void *context); /* reads the settings files again */
     void (*quit)(void *context);
-    const char *directory; /* absolute */
+    const char *directory; /* the data directory's absolute path */
     struct manager *manager;
     const struct flags *flags;
     struct config *config;
@@ -35,4 +36,4 @@ struct control;
 /* Listens where the flags and the settings say. Makes the password file if there is none. */
 struct control *control_open(uv_loop_t *, struct client *, const struct control_hooks *,
                              struct error *);
-void control_close(struct control *); /* before the net port */
+void control_close(struct control *); /* call it before the net port is closed */

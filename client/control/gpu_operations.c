@@ -1,10 +1,9 @@
-/* boinccmd --gpu */
+/* The operation behind boinccmd --gpu, which suspends a card or sets how many tasks it runs. */
 #include "client/control/operations.h"
-#include "lib/xml/xml.h"
 
 enum { CARD_JOBS_MOST = 64 };
 
-/* By "NUMBER" or "TYPE:NUMBER". */
+/* The card that the request names, as "0" or "NVIDIA:0", or NULL with the call's error set. */
 static const struct device *find_card(struct call *call)
 {
     const struct devices *devices = &call->client->machine.devices;
@@ -38,7 +37,7 @@ static const struct device *find_card(struct call *call)
     return matches == 1 ? found : NULL;
 }
 
-static bool set_gpu(struct call *call)
+bool handle_set_gpu(struct call *call)
 {
     const struct device *card = find_card(call);
     if (!card)
@@ -61,8 +60,3 @@ static bool set_gpu(struct call *call)
     command_set_card(call->client, card, terms);
     return true;
 }
-
-const struct operation card_operations[] = {
-    { "set_gpu", set_gpu, ACCESS_PASSWORD, 0 },
-    { 0 },
-};

@@ -1,13 +1,11 @@
-/* What the control port serves over HTTP beside BOINC's GUI RPC. */
-#include "client/control/metrics.h"
+/* Routes an HTTP request to the metrics, the web page or GUI RPC. */
 #include "client/control/server.h"
-#include "lib/xml/xml.h"
 
 #define TOKEN_FILE "metrics_token"
 
 enum { OK = 200, UNAUTHORIZED = 401, FORBIDDEN = 403, NOT_FOUND = 404 };
 
-/* Without a token there are no metrics, which is no reason not to compute. */
+/* Makes the token if there is none. If that fails, the daemon runs without serving metrics. */
 static void read_token(struct control *control)
 {
     struct error error = { 0 };
@@ -51,7 +49,7 @@ static bool serve_metrics(struct exchange *exchange, struct http_request *reques
     control->hooks.catch_up(control->hooks.context, false);
     metrics_write(control->client, control->hooks.monitor, &exchange->reply);
     request->status = OK;
-    request->type = METRICS_TYPE;
+    request->type = "text/plain; version=0.0.4; charset=utf-8";
     return true;
 }
 

@@ -1,8 +1,8 @@
-/* The password, the two ways to prove it, and the wait that guessing earns. */
+/* The password and BOINC's two proofs of it: a hashed nonce on a connection, and a signature on
+ * each HTTP request. After a wrong guess, a host must wait before its next. */
 #include <math.h>
 
 #include "client/control/server.h"
-#include "lib/xml/xml.h"
 
 #define FIRST_PENALTY 0.25
 #define LONGEST_PENALTY 1.0
@@ -39,7 +39,8 @@ bool login_read_password(struct control *control, struct error *error)
     return control->password != NULL;
 }
 
-/* One IPv6 host has a whole /64 to guess from. Hosts that collide share a penalty. */
+/* Penalties are kept by a hash of the address, and hosts that collide share one. An IPv6 host can
+ * use any address of its /64, so only that prefix counts. */
 static struct penalty *penalty_of(const struct call *call)
 {
     const unsigned char *bytes = call->exchange->peer.bytes;
@@ -49,15 +50,15 @@ static struct penalty *penalty_of(const struct call *call)
     return &call->control->penalties[place];
 }
 
-/* After a failure no guess from that host is judged for a while, right or wrong, so that more
- * connections buy no more guesses. */
+/* After a wrong password, no guess from that host is checked for a while, right or wrong. So
+ * opening more connections gives no more guesses. */
 static bool must_wait(struct call *call)
 {
     call->retry_after = penalty_of(call)->until - monotonic_now();
     return call->retry_after > 0;
 }
 
-static bool judge(struct call *call, const struct hex128 *proof, const char *guess)
+static bool check_guess(struct call *call, const struct hex128 *proof, const char *guess)
 {
     if (secret_matches(proof, guess))
         return true;
@@ -65,41 +66,37 @@ static bool judge(struct call *call, const struct hex128 *proof, const char *gue
     double now = monotonic_now();
     if (now > penalty->until + PENALTY_MEMORY)
         penalty->failures = 0;
-    if (!penalty->failures) {
-        struct buf name = { 0 };
-        address_write(&call->exchange->peer, &name);
+    if (!penalty->failures)
         log_say(call->client->log, LOG_INFO, NULL, _("A wrong control password came from %s"),
-                name.data);
-        buf_free(&name);
-    }
+                address_text(&call->exchange->peer).text);
     penalty->until = now + fmin(ldexp(FIRST_PENALTY, penalty->failures++), LONGEST_PENALTY);
     return false;
 }
 
-static bool give_nonce(struct call *call)
+bool handle_auth1(struct call *call)
 {
     call->session->nonce = random_secret();
     xml_text(call->out, "nonce", call->session->nonce.text);
     return true;
 }
 
-static bool check_proof(struct call *call)
+bool handle_auth2(struct call *call)
 {
     struct session *session = call->session;
     if (*session->nonce.text && must_wait(call))
         return true;
     struct hex128 proof = md5_of_pair(session->nonce.text, call->control->password);
-
-    session->authorized =
-        *session->nonce.text && judge(call, &proof, xml_child_text(call->request, "nonce_hash"));
+    session->authorized = *session->nonce.text &&
+                          check_guess(call, &proof, xml_child_text(call->request, "nonce_hash"));
     session->nonce = (struct hex128){ 0 };
     call->hang_up = !session->authorized;
     xml_flag(call->out, session->authorized ? "authorized" : "unauthorized", true);
     return true;
 }
 
-/* Anyone may ask, so a ticket that was never used makes room before one that was. */
-static bool give_ticket(struct call *call)
+/* Replaces the least recently used ticket. Anyone may ask for one, so those that were never used go
+ * first, and a caller with no password cannot push out one that has it. */
+bool handle_get_auth_id(struct call *call)
 {
     struct control *control = call->control;
     struct ticket *ticket = control->tickets;
@@ -128,7 +125,7 @@ static bool is_signed(struct call *call, struct ticket *ticket)
     md5_add(md5, ticket->salt.text, strlen(ticket->salt.text));
     md5_add(md5, call->exchange->request, call->exchange->size);
     struct hex128 proof = md5_finish(md5);
-    if (!judge(call, &proof, signature->hash))
+    if (!check_guess(call, &proof, signature->hash))
         return false;
     ticket->seqno = seqno;
     ticket->used = monotonic_now();
@@ -139,7 +136,7 @@ bool login_by_password(struct call *call, const char *guess)
 {
     struct hex128 proof = md5_of_pair(call->control->password, ""),
                   guessed = md5_of_pair(guess, "");
-    return !must_wait(call) && judge(call, &proof, guessed.text);
+    return !must_wait(call) && check_guess(call, &proof, guessed.text);
 }
 
 void login_by_signature(struct call *call)
@@ -150,7 +147,6 @@ void login_by_signature(struct call *call)
         return;
     }
     int id = 0;
-
     if (!signature->id || !text_to_int(signature->id, &id) || id <= 0)
         return;
     for (size_t i = 0; i < TICKETS_MOST; i++) {
@@ -161,10 +157,3 @@ void login_by_signature(struct call *call)
         }
     }
 }
-
-const struct operation login_operations[] = {
-    { "auth1", give_nonce, ACCESS_ANYONE, 0 },
-    { "auth2", check_proof, ACCESS_ANYONE, 0 },
-    { "get_auth_id", give_ticket, ACCESS_ANYONE, 0 },
-    { 0 },
-};

@@ -1,6 +1,5 @@
-/* The event log and the notices. */
+/* The operations that list the event log and the notices. */
 #include "client/control/server.h"
-#include "lib/xml/xml.h"
 
 static int seqno_asked(const struct call *call)
 {
@@ -9,8 +8,8 @@ static int seqno_asked(const struct call *call)
     return seqno;
 }
 
-/* Servers mark what a manager may translate as _("text"). Returns the text itself, or if it has
- * such marks, `plain` filled with it less them. */
+/* Servers mark what a manager may translate as _("text"). Returns the text without such marks,
+ * using `plain` for the copy if it has any. */
 static const char *unmarked(const char *text, struct buf *plain)
 {
     buf_truncate(plain, 0);
@@ -26,13 +25,13 @@ static const char *unmarked(const char *text, struct buf *plain)
     return plain->data;
 }
 
-static bool get_messages(struct call *call)
+bool handle_get_messages(struct call *call)
 {
     struct buf *out = call->out, plain = { 0 }, shown = { 0 };
-    const char *language = call->exchange->language; /* scripts read what boinccmd gets */
+    /* Only the web page gets a translation, since scripts parse what boinccmd prints. */
+    const char *language = call->exchange->language;
     bool translatable = xml_child_flag(call->request, "translatable");
     int seqno = seqno_asked(call);
-    xml_open(out, "msgs");
     for (const struct log_entry *message; (message = log_after(call->client->log, seqno));) {
         seqno = message->seqno;
         xml_open(out, "msg");
@@ -47,13 +46,12 @@ static bool get_messages(struct call *call)
         xml_int(out, "time", (int64_t)message->time);
         xml_close(out, "msg");
     }
-    xml_close(out, "msgs");
     buf_free(&shown);
     buf_free(&plain);
     return true;
 }
 
-static bool get_message_count(struct call *call)
+bool handle_get_message_count(struct call *call)
 {
     xml_int(call->out, "seqno", call->client->log->last_seqno);
     return true;
@@ -87,12 +85,13 @@ static void write_notice(const struct notice *notice, const struct call *call)
     buf_free(&html);
 }
 
-/* A first notice numbered -1 has the manager forget those that it has; all then follow. */
-static bool get_notices(struct call *call)
+/* If a notice has been withdrawn since the caller last asked, the reply begins with one numbered
+ * -1, which makes a manager forget its list, and all follow. The variant includes private notices.
+ */
+bool handle_get_notices(struct call *call)
 {
     const struct notices *notices = &call->client->log->notices;
     int seqno = seqno_asked(call), *known = &call->session->notice_removals;
-    xml_open(call->out, "notices");
     if (*known && *known != notices->removals + 1) {
         write_notice(&(struct notice){ .seqno = -1, .is_html = true }, call);
         seqno = 0;
@@ -101,14 +100,5 @@ static bool get_notices(struct call *call)
     INDEX_EACH (notice, &notices->all, struct notice)
         if (notice->seqno > seqno && (call->variant || !notice->is_private))
             write_notice(notice, call);
-    xml_close(call->out, "notices");
     return true;
 }
-
-const struct operation message_operations[] = {
-    { "get_messages", get_messages, ACCESS_OPEN, 0 },
-    { "get_message_count", get_message_count, ACCESS_OPEN, 0 },
-    { "get_notices", get_notices, ACCESS_PASSWORD, true },
-    { "get_notices_public", get_notices, ACCESS_OPEN, false },
-    { 0 },
-};

@@ -2,21 +2,19 @@
 #include "client/control/operations.h"
 #include "client/net/net.h"
 
-static bool acct_mgr_info(struct call *call)
+bool handle_acct_mgr_info(struct call *call)
 {
     const struct manager_login *login = &call->client->manager.login;
-    xml_open(call->out, "acct_mgr_info");
     xml_text(call->out, "acct_mgr_url", login->url);
     xml_text(call->out, "acct_mgr_name", login->name);
     xml_flag(call->out, "have_credentials", manager_login_is_usable(login));
     xml_flag(call->out, "cookie_required", login->cookie_required);
     if (login->cookie_required)
         xml_text(call->out, "cookie_failure_url", login->cookie_failure_url);
-    xml_close(call->out, "acct_mgr_info");
     return true;
 }
 
-static bool acct_mgr_rpc(struct call *call)
+bool handle_acct_mgr_rpc(struct call *call)
 {
     const char *url = xml_child_text(call->request, "url");
     if (xml_child_flag(call->request, "use_config_file"))
@@ -30,29 +28,25 @@ static bool acct_mgr_rpc(struct call *call)
     return true;
 }
 
-static bool acct_mgr_rpc_poll(struct call *call)
+bool handle_acct_mgr_rpc_poll(struct call *call)
 {
     const struct account_manager *manager = &call->client->manager;
     bool calling = manager->state != MANAGER_IDLE || manager->asked.url;
-    xml_open(call->out, "acct_mgr_rpc_reply");
     if (!calling && manager->outcome.code)
         call_write_message(call, call->out, "message", manager->outcome.message);
     xml_int(call->out, "error_num", calling ? ERR_IN_PROGRESS : manager->outcome.code);
-    xml_close(call->out, "acct_mgr_rpc_reply");
     return true;
 }
 
-static bool get_project_init_status(struct call *call)
+bool handle_get_project_init_status(struct call *call)
 {
     const struct project_init *init = &call->hooks->manager->project_init;
-    xml_open(call->out, "get_project_init_status");
     fields_write(project_init_fields, IN_GUI, init, call->out);
     xml_flag(call->out, "has_account_key", init->account_key);
-    xml_close(call->out, "get_project_init_status");
     return true;
 }
 
-static bool get_proxy_settings(struct call *call)
+bool handle_get_proxy_settings(struct call *call)
 {
     const struct client *client = call->client;
     fields_write_in("proxy_info", proxy_fields, IN_GUI,
@@ -60,7 +54,7 @@ static bool get_proxy_settings(struct call *call)
     return true;
 }
 
-static bool set_proxy_settings(struct call *call)
+bool handle_set_proxy_settings(struct call *call)
 {
     struct client *client = call->client;
     struct proxy proxy = { 0 };
@@ -78,19 +72,8 @@ static bool set_proxy_settings(struct call *call)
     return ok;
 }
 
-static bool get_daily_xfer_history(struct call *call)
+bool handle_get_daily_xfer_history(struct call *call)
 {
     traffic_write(&call->client->traffic, call->out);
     return true;
 }
-
-const struct operation network_operations[] = {
-    { "acct_mgr_info", acct_mgr_info, ACCESS_PASSWORD, 0 },
-    { "acct_mgr_rpc", acct_mgr_rpc, ACCESS_PASSWORD, 0 },
-    { "acct_mgr_rpc_poll", acct_mgr_rpc_poll, ACCESS_PASSWORD, 0 },
-    { "get_project_init_status", get_project_init_status, ACCESS_PASSWORD, 0 },
-    { "get_proxy_settings", get_proxy_settings, ACCESS_PASSWORD, 0 },
-    { "set_proxy_settings", set_proxy_settings, ACCESS_PASSWORD, 0 },
-    { "get_daily_xfer_history", get_daily_xfer_history, ACCESS_OPEN, 0 },
-    { 0 },
-};

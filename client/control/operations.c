@@ -1,12 +1,12 @@
 /* Finds a request's operation, checks the caller's right to it, and frames the reply. */
 #include "client/control/server.h"
-#include "lib/xml/xml.h"
 
 #define REPLY "boinc_gui_rpc_reply"
 
 enum { REFUSALS_MOST = 2, ERROR_LONGEST = 240, PART_SIZE = 120 << 10 };
 
-/* Managers do not escape the values that they send. */
+/* Managers do not escape the values that they send, so markup in these elements is taken as text.
+ */
 static const char *const text_elements[] = {
     "project_url",
     "authenticator",
@@ -35,18 +35,24 @@ static const char *const text_elements[] = {
 static const char *const raw_elements[] = { "set_cc_config", "set_global_prefs_override",
                                             "app_config", NULL };
 
+static const struct operation {
+    const char *name;
+    bool (*handle)(struct call *);
+    enum access access;
+    const char *element;
+    int variant;
+} operations[] = {
+#define OPERATION(name, handler, access, element, variant) \
+    { #name, handle_##handler, ACCESS_##access, element, variant },
+#include "client/control/operations.def"
+#undef OPERATION
+};
+
 static const struct operation *find_operation(const char *name)
 {
-    static const struct operation *const tables[] = {
-        query_operations,    message_operations, login_operations,  action_operations,
-        file_operations,     site_operations,    record_operations, setting_operations,
-        overview_operations, network_operations, count_operations,  page_operations,
-        search_operations,   card_operations
-    };
-    for (size_t i = 0; i < COUNT(tables); i++)
-        for (const struct operation *operation = tables[i]; operation->name; operation++)
-            if (text_equal(operation->name, name))
-                return operation;
+    for (size_t i = 0; i < COUNT(operations); i++)
+        if (text_equal(operations[i].name, name))
+            return &operations[i];
     return NULL;
 }
 
@@ -102,10 +108,14 @@ static bool perform(struct call *call, const struct xml_node *root)
         call->hooks->catch_up(call->hooks->context, false);
     if (operation->access == ACCESS_NETWORK)
         command_allow_contact(call->client);
+    call->exchange->element = operation->element;
+    if (operation->element)
+        xml_open(call->out, operation->element);
     return operation->handle(call);
 }
 
-/* Scripts leave elements unclosed, and BOINC lets them. What stores data gets no such grace. */
+/* Scripts leave elements unclosed, and BOINC accepts that. So does Gleaner, except for the set_
+ * operations, which would store a truncated document. */
 static bool read_and_perform(struct call *call)
 {
     static const struct xml_dialect dialect = { NULL, text_elements, raw_elements, XML_CLOSE_OPEN };
@@ -122,7 +132,8 @@ static bool read_and_perform(struct call *call)
     return ok;
 }
 
-/* Managers read an error as one short line. */
+/* Managers read an error into a short buffer, so the text is cut, at a character boundary, until
+ * the escaped element fits. */
 static void write_error(const struct error *error, struct buf *out)
 {
     struct buf line = { 0 };
@@ -156,12 +167,14 @@ void exchange_continue(struct exchange *exchange)
 
 void call_listing(struct call *call, enum listing_kind kind, struct buf *tail)
 {
+    xml_close(tail, call->exchange->element);
     xml_close(tail, REPLY);
     call->exchange->listing = listing_new(call->client, kind, call->hooks->directory, tail);
 }
 
-/* Managers match on the English of an error, so its translation is an element of its own. */
-static void conclude(const struct call *call, bool ok)
+/* Ends the reply. Managers match on the English of an error, so its translation goes in an element
+ * of its own. */
+static void end_reply(const struct call *call, bool ok)
 {
     struct exchange *exchange = call->exchange;
     struct buf *out = &exchange->reply;
@@ -171,6 +184,8 @@ static void conclude(const struct call *call, bool ok)
         write_error(&call->error, out);
         if (call->language)
             call_write_message(call, out, "translated_error", call->error.message);
+    } else if (exchange->element) {
+        xml_close(out, exchange->element);
     }
     xml_flag(out, "success", out->size == start);
     xml_close(out, REPLY);
@@ -193,6 +208,7 @@ struct async_op *call_async_op(struct call *call, bool (*run)(struct async_op *)
 {
     struct async_op *async_op = call->exchange->async_op = NEW(struct async_op);
     async_op->run = run;
+    async_op->variant = call->variant;
     async_op->control = call->control;
     async_op->exchange = call->exchange;
     return async_op;
@@ -205,7 +221,6 @@ static void async_op_free(struct async_op *async_op)
     strings_free(&async_op->words);
     buf_free(&async_op->text);
     buf_free(&async_op->reply);
-
     free(async_op);
 }
 
@@ -235,7 +250,7 @@ static void on_async_op_done(struct work *work)
     }
     async_op_free(async_op);
     if (exchange)
-        conclude(&call, ok);
+        end_reply(&call, ok);
 }
 
 static void on_wait_over(uv_timer_t *timer)
@@ -243,7 +258,7 @@ static void on_wait_over(uv_timer_t *timer)
     struct control *control = timer->data;
     double now = monotonic_now();
     for (struct heap_node *node; (node = heap_pop(&control->waiting, now));)
-        exchange_start(OWNER(node, struct exchange, wake));
+        exchange_start(OWNER(node, struct exchange, retry));
     timer_after(timer, on_wait_over, heap_least(&control->waiting) - now);
 }
 
@@ -253,8 +268,9 @@ void exchange_start(struct exchange *exchange)
     struct call call = call_for(exchange);
     buf_truncate(call.out, 0);
     xml_open(call.out, REPLY);
+    exchange->element = NULL;
     if (exchange->signature) {
-        call.session = &exchange->passing;
+        call.session = &exchange->anonymous;
         login_by_signature(&call);
         exchange->session = call.session;
     }
@@ -264,7 +280,7 @@ void exchange_start(struct exchange *exchange)
         async_op_free(exchange->async_op);
     if (call.retry_after > 0) {
         double now = monotonic_now();
-        heap_set(&control->waiting, &exchange->wake, now + call.retry_after);
+        heap_set(&control->waiting, &exchange->retry, now + call.retry_after);
         timer_after(&control->timer, on_wait_over, heap_least(&control->waiting) - now);
     } else if (ok && exchange->async_op) {
         list_append(&control->async_ops, &exchange->async_op->link);
@@ -273,13 +289,13 @@ void exchange_start(struct exchange *exchange)
     } else if (exchange->listing) {
         write_part(exchange);
     } else {
-        conclude(&call, ok);
+        end_reply(&call, ok);
     }
 }
 
 void exchange_cancel(struct exchange *exchange)
 {
-    heap_remove(&exchange->control->waiting, &exchange->wake);
+    heap_remove(&exchange->control->waiting, &exchange->retry);
     if (exchange->async_op)
         exchange->async_op->exchange = NULL;
     exchange->async_op = NULL;
@@ -292,7 +308,6 @@ void session_end(struct control *control, struct session *session)
     for (size_t i = 0; i < SITE_CALL_KINDS; i++)
         site_call_abandon(control, &session->site_calls[i]);
     free(session->program);
-
     *session = (struct session){ 0 };
 }
 

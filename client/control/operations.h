@@ -1,23 +1,40 @@
-/* The GUI RPC operations, apart from how they are carried. */
+/* What the handlers of GUI RPC operations use. They need not know which transport a request took.
+ */
 #pragma once
 
 #include "client/control/control.h"
 #include "client/control/listing.h"
 #include "lib/os/os.h"
+#include "lib/xml/xml.h"
 
+/* The variants of operations that share a handler. */
+enum action {
+    ACTION_UPDATE,
+    ACTION_RESET,
+    ACTION_DETACH,
+    ACTION_SUSPEND,
+    ACTION_RESUME,
+    ACTION_NO_MORE_WORK,
+    ACTION_MORE_WORK,
+    ACTION_DETACH_WHEN_DONE,
+    ACTION_DONT_DETACH,
+    ACTION_ABORT,
+};
+enum document { DOCUMENT_OPTIONS, DOCUMENT_SERVER_PREFS, DOCUMENT_OVERRIDE, DOCUMENT_APP_CONFIG };
 enum site_call_kind { SITE_CONFIG, SITE_LOOKUP, SITE_CREATE, SITE_CALL_KINDS };
 
 /* What is remembered of one caller. */
 struct session {
-    struct hex128 nonce; /* empty until asked for, and once used */
+    struct hex128 nonce; /* from auth1; it is empty again once auth2 has used it */
     bool authorized;
-    int refusals;
-    char *program;       /* as it named itself */
-    int notice_removals; /* the notices' count of them, plus 1, when it last had the list */
+    int refusals;        /* how often it has been told <unauthorized/> */
+    char *program;       /* the name that it gave in exchange_versions */
+    int notice_removals; /* notices.removals + 1 at its last get_notices, or 0 before that */
     struct site_call *site_calls[SITE_CALL_KINDS];
-    const char *language; /* that it has set, for its notices */
+    const char *language; /* from set_language; its notices are shown in it */
 };
 
+/* One request, as its handler sees it. */
 struct call {
     struct control *control;
     struct client *client;
@@ -25,35 +42,26 @@ struct call {
     struct exchange *exchange;
     struct session *session;
     struct buf *out;
-    const char *language; /* that the browser or the request's <language> asks for */
+    const char *language; /* asked for by the browser or the request's <language>, or NULL */
     bool hang_up;         /* set if the connection is to close after the reply */
     double retry_after;   /* set to write nothing now, and be called again after these seconds */
 
     const struct xml_node *request; /* the operation's element */
-    int variant;                    /* from its row */
+    int variant;                    /* from its row in operations.def */
     struct error error;             /* set by a handler that returns false */
 };
 
 enum access {
     ACCESS_OPEN, /* callers on this host need no password, except over HTTP */
     ACCESS_PASSWORD,
-    ACCESS_NETWORK, /* also lets scheduler requests through for a while */
-    ACCESS_ANYONE,
+    ACCESS_NETWORK, /* needs the password, and lifts a network suspension for a while */
+    ACCESS_ANYONE,  /* the operations by which a caller logs in */
 };
 
-struct operation {
-    const char *name;
-    bool (*handle)(struct call *); /* one that writes nothing and succeeds answers <success/> */
-    enum access access;
-    int variant; /* tells apart the operations that share a handler */
-};
-
-/* Each table ends with a zeroed row. */
-extern const struct operation login_operations[], query_operations[], action_operations[];
-extern const struct operation message_operations[], file_operations[], site_operations[];
-extern const struct operation record_operations[], setting_operations[], overview_operations[];
-extern const struct operation network_operations[], count_operations[], card_operations[];
-extern const struct operation page_operations[], search_operations[];
+/* A handler that succeeds and writes nothing answers <success/>. */
+#define OPERATION(name, handler, ...) bool handle_##handler(struct call *);
+#include "client/control/operations.def"
+#undef OPERATION
 
 /* The attached project that a child of the request names, or NULL with the call's error set. */
 struct project *call_project(struct call *, const char *element);
@@ -65,18 +73,29 @@ void call_write_message(const struct call *, struct buf *, const char *name, con
  * nothing after this, and returns true. */
 void call_listing(struct call *, enum listing_kind, struct buf *tail);
 
-/* The part of an operation that can block. Its reply is the call's. */
+/* The part of an operation that can block. Only one runs at a time. `run` is called on a worker
+ * thread, and writes `reply` or sets `error`. If it succeeds and the caller is still connected,
+ * `finish` is then called on the loop, unless it is NULL. */
 struct async_op {
-    bool (*run)(struct async_op *); /* on a worker, and never beside another operation */
-    void (*finish)(struct async_op *,
-                   struct call *); /* NULL, or on the loop if the caller is still there */
-    struct strings words;          /* for `run`, as are the next two */
+    bool (*run)(struct async_op *);
+    void (*finish)(struct async_op *, struct call *);
+
+    /* The handler copies here what `run` needs, since that must not touch the client. */
+    int variant;
+    struct strings words;
     struct buf text;
-    double numbers[4];
+    struct {
+        double since, until;
+        int64_t before_id;
+    } history;
+    struct {
+        double used, total, free, seconds_taken;
+    } disk;
 
     struct buf reply;
     struct error error;
 
+    /* The rest belongs to operations.c. */
     bool succeeded;
     struct work work;
     struct link link;
@@ -86,3 +105,12 @@ struct async_op {
 
 /* The operation starts when the handler, having filled it in, returns true. */
 struct async_op *call_async_op(struct call *, bool (*run)(struct async_op *));
+
+/* reasons.c: each writes <reason> elements. A NULL card is the CPU. */
+void reasons_for_device(const struct call *, int resource, int instance, const char *name,
+                        struct buf *);
+void reasons_for_throttling(const struct call *, const struct device *card, const char *name,
+                            struct buf *);
+void reasons_for_tasks(const struct call *, const struct project *, struct buf *);
+void reason_for_task(const struct call *, const struct task *, struct buf *); /* if it waits */
+void reasons_for_project(const struct call *, const struct project *, struct buf *);

@@ -1,13 +1,10 @@
-/* What boinccmd --status and --why show. */
+/* get_overview and get_reasons, from which boinccmd --status and --why and the web page are drawn.
+ */
 #include <math.h>
 
 #include "client/control/operations.h"
-#include "client/control/reasons.h"
 #include "client/control/views.h"
 #include "config.h"
-#include "lib/xml/xml.h"
-
-enum { WITH_REASONS = 1 };
 
 static void write_running(const struct client *client, const struct task *task, struct buf *out)
 {
@@ -73,26 +70,20 @@ static void write_device(const struct call *call, int resource, int instance, st
     if (resource == CPU ? busy <= count - 1 : busy <= 0)
         reasons_for_device(call, resource, instance, name, reasons);
     if (busy > 0)
-        reasons_for_rest(call, card, name, reasons);
+        reasons_for_throttling(call, card, name, reasons);
     free(name);
 }
 
 static void write_queue(const struct client *client, const struct project *project, struct buf *out)
 {
-    int counts[STAGES] = { 0 }, late = 0;
-    double seconds = 0;
-    INDEX_EACH (task, &project->tasks, struct task) {
-        counts[view_stage(task)]++;
-        seconds += task->state < TASK_COLLECTING ? estimate_remaining(&task->job, client->now) : 0;
-        late += task->job.deadline < client->now;
-    }
+    struct queue_summary queue = view_queue(client, project);
     xml_open(out, "project");
     xml_text(out, "name", project_title(project));
     xml_text(out, "master_url", project->url);
     for (size_t i = 0; i < STAGES; i++)
-        xml_int(out, stage_names[i], counts[i]);
-    xml_int(out, "overdue", late);
-    xml_real(out, "remaining_time", seconds);
+        xml_int(out, stage_names[i], queue.stages[i]);
+    xml_int(out, "overdue", queue.overdue);
+    xml_real(out, "remaining_time", queue.remaining);
     xml_flag(out, "suspended", project->sched.suspended);
     xml_flag(out, "no_new_work", project->sched.no_new_work);
     xml_close(out, "project");
@@ -112,15 +103,15 @@ static void write_alerts(const struct call *call)
     size_t stalled = 0;
     LIST_EACH (transfer, &client->transfers, struct transfer, link)
         stalled += transfer->state == TRANSFER_WAITING;
-    char *text = xstrdup(message_plural("%zu transfer has failed, and waits to be tried again",
-                                        "%zu transfers have failed, and wait to be tried again",
-                                        stalled, stalled)
-                             .text);
     if (stalled)
-        write_alert(call, NULL, text);
-    free(text);
+        write_alert(call, NULL,
+                    message_plural("%zu transfer has failed, and waits to be tried again",
+                                   "%zu transfers have failed, and wait to be tried again", stalled,
+                                   stalled)
+                        .text);
     if (client_suspend_reason(client, ACTIVITY_NETWORK))
         write_alert(call, NULL, M_("The network is suspended"));
+    /* An alert with a source lasts until that withdraws it, and any other for a day. */
     INDEX_EACH (notice, &client->log->notices.all, struct notice)
         if (!notice->is_html &&
             notice->arrival_time > client_wall_now(client) - (notice->source ? INFINITY : DAY))
@@ -128,13 +119,13 @@ static void write_alerts(const struct call *call)
                         notice->message ? notice->message : notice->description);
 }
 
-static bool get_overview(struct call *call)
+/* With the variant, it says why each project's tasks wait instead of counting them. */
+bool handle_get_overview(struct call *call)
 {
     const struct client *client = call->client;
     const struct workload *workload = &client->workload;
     struct buf *out = call->out, reasons = { 0 };
     call->hooks->catch_up(call->hooks->context, true);
-    xml_open(out, "overview");
     xml_text(out, "program", PACKAGE_STRING);
     xml_text(out, "host_name", client->machine.info.domain_name);
     xml_real(out, "now", client_wall_now(client));
@@ -143,7 +134,7 @@ static bool get_overview(struct call *call)
         for (int i = 0; i < (r == CPU ? 1 : workload->resources[r].count); i++)
             write_device(call, r, i, out, &reasons);
     for (size_t i = 0; i < client_project_count(client); i++)
-        if (call->variant == WITH_REASONS) {
+        if (call->variant) {
             reasons_for_tasks(call, client_project(client, i), &reasons);
             reasons_for_project(call, client_project(client, i), &reasons);
         } else {
@@ -151,13 +142,6 @@ static bool get_overview(struct call *call)
         }
     buf_add(out, reasons.data, reasons.size);
     write_alerts(call);
-    xml_close(out, "overview");
     buf_free(&reasons);
     return true;
 }
-
-const struct operation overview_operations[] = {
-    { "get_overview", get_overview, ACCESS_OPEN, 0 },
-    { "get_reasons", get_overview, ACCESS_OPEN, WITH_REASONS },
-    { 0 },
-};

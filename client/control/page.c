@@ -1,3 +1,4 @@
+/* The web page's files, its TLS certificate, and the checks on who may fetch it. */
 #include <microhttpd.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
@@ -5,6 +6,9 @@
 
 #include "client/control/server.h"
 #include "client/web/web.h"
+
+#define PAGE_CERTIFICATE_FILE "web_cert.pem"
+#define PAGE_KEY_FILE "web_key.pem"
 
 enum { PEM_LIMIT = 1 << 20, LOOPBACK_NET = 127, GZIP_WINDOW = 16 + MAX_WBITS };
 
@@ -70,7 +74,8 @@ static bool is_certified_name(const struct page *page, const char *name)
     return covered;
 }
 
-/* Any other name may be one that a stranger has pointed at this host. A tunnel changes the port. */
+/* The Host header must name loopback or a name in the certificate, since any site can point a name
+ * of its own at this host (DNS rebinding). The port is not checked, since a tunnel changes it. */
 static bool is_own_host(const struct page *page, const struct http_request *request)
 {
     const char *host = text_or_empty(request->host);

@@ -1,7 +1,7 @@
-/* The page's logins. A token goes in a header, not in a cookie, which a browser would also send to
- * every other port of the host and with other sites' requests. */
+/* The web page's logins, by the password or by the one-time code of boinccmd --web. Each gives a
+ * token, which the page sends in a header. A browser would send a cookie to every other port of the
+ * host too, and with other sites' requests. */
 #include "client/control/server.h"
-#include "lib/xml/xml.h"
 
 #define CODE_LIFE 120.0
 #define LOGIN_LIFE (12 * HOUR) /* since its last use */
@@ -19,45 +19,33 @@ void page_resume_login(struct call *call, const char *token)
     }
 }
 
-static bool give_code(struct call *call)
+bool handle_get_page_code(struct call *call)
 {
     struct page *page = &call->control->page;
     page->code = random_secret();
     page->code_until = monotonic_now() + CODE_LIFE;
-    xml_open(call->out, "page_code");
     xml_text(call->out, "code", page->code.text);
     xml_flag(call->out, "tls", page->key.size);
-    xml_close(call->out, "page_code");
     return true;
 }
 
-static bool take_code(struct call *call, const char *code)
+/* A new login replaces the least recently used. */
+bool handle_page_log_in(struct call *call)
 {
     struct page *page = &call->control->page;
-    if (monotonic_now() >= page->code_until || !secret_matches(&page->code, code))
-        return error_set(&call->error, ERR_AUTHENTICATOR,
-                         _("That link is used up or too old. Run boinccmd --web again"));
-    page->code_until = 0;
-    return true;
-}
-
-static bool take_password(struct call *call, const char *password)
-{
-
-    return login_by_password(call, password) ||
-           error_set(&call->error, ERR_AUTHENTICATOR, _("That is not the password"));
-}
-
-static bool log_in(struct call *call)
-{
     const struct signature *signature = call->exchange->signature;
     const char *code = xml_child_text(call->request, "code");
     if (!signature || !signature->by_page)
         return error_set(&call->error, ERR_INVALID, _("Only the web page logs in this way"));
-    if (*code ? !take_code(call, code)
-              : !take_password(call, xml_child_text(call->request, "password")))
-        return call->retry_after > 0;
-    struct page_login *logins = call->control->page.logins, *login = logins;
+    if (*code && (monotonic_now() >= page->code_until || !secret_matches(&page->code, code)))
+        return error_set(&call->error, ERR_AUTHENTICATOR,
+                         _("That link is used up or too old. Run boinccmd --web again"));
+    if (*code)
+        page->code_until = 0;
+    else if (!login_by_password(call, xml_child_text(call->request, "password")))
+        return call->retry_after > 0 ||
+               error_set(&call->error, ERR_AUTHENTICATOR, _("That is not the password"));
+    struct page_login *logins = page->logins, *login = logins;
     for (struct page_login *other = logins; other < logins + PAGE_LOGINS_MOST; other++)
         login = other->used < login->used ? other : login;
     session_end(call->control, &login->session);
@@ -66,7 +54,7 @@ static bool log_in(struct call *call)
     return true;
 }
 
-static bool log_out(struct call *call)
+bool handle_page_log_out(struct call *call)
 {
     for (size_t i = 0; i < PAGE_LOGINS_MOST; i++) {
         struct page_login *login = &call->control->page.logins[i];
@@ -77,10 +65,3 @@ static bool log_out(struct call *call)
     }
     return true;
 }
-
-const struct operation page_operations[] = {
-    { "get_page_code", give_code, ACCESS_PASSWORD, 0 },
-    { "page_log_in", log_in, ACCESS_ANYONE, 0 },
-    { "page_log_out", log_out, ACCESS_PASSWORD, 0 },
-    { 0 },
-};

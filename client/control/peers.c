@@ -1,6 +1,5 @@
 /* Callers' addresses, and remote_hosts.cfg, which says who may call from another host. */
 #include "client/control/server.h"
-#include "lib/xml/xml.h"
 
 enum { IPV4_AT = 12, ADDRESS_BITS = 128 };
 
@@ -18,7 +17,8 @@ struct address address_from(const struct sockaddr *given)
     return address;
 }
 
-/* As for BOINC, 127.0.0.2 is another host: that is how tunnels and containers are told apart. */
+/* Only a Unix socket, ::1 and 127.0.0.1 are local. As in BOINC, 127.0.0.2 is another host, so that
+ * a tunnel or a container can be given an address that is not trusted. */
 bool address_is_local(const struct address *address)
 {
     static const struct address local[] = {
@@ -30,13 +30,13 @@ bool address_is_local(const struct address *address)
     return false;
 }
 
-void address_write(const struct address *address, struct buf *out)
+struct message address_text(const struct address *address)
 {
-    char text[64] = "";
+    struct message name = { "" };
     bool is_ipv4 = memcmp(address, &mapped, IPV4_AT) == 0;
-    uv_inet_ntop(is_ipv4 ? AF_INET : AF_INET6, address->bytes + (is_ipv4 ? IPV4_AT : 0), text,
-                 sizeof text);
-    buf_puts(out, address_is_local(address) ? M_("this host") : text);
+    uv_inet_ntop(is_ipv4 ? AF_INET : AF_INET6, address->bytes + (is_ipv4 ? IPV4_AT : 0), name.text,
+                 sizeof name.text);
+    return address_is_local(address) ? message_of(N_("this host")) : name;
 }
 
 static char *without_comment(char *line)
@@ -57,8 +57,8 @@ bool hosts_are_listed(void)
     return any;
 }
 
-/* A name, an address, or a range such as 10.0.0.0/24. */
-static bool add_guests(struct allowed_hosts *list, char *entry)
+/* An entry is a name, an address, or a range such as 10.0.0.0/24. */
+static bool add_entry(struct allowed_hosts *list, char *entry)
 {
     char *slash = strchr(entry, '/');
     int bits = 0;
@@ -89,7 +89,7 @@ void allowed_hosts_read(struct allowed_hosts *list)
         list->error.code = 0;
     for (size_t i = 0; i < lines.count; i++) {
         char *entry = without_comment(lines.items[i]);
-        if (*entry && !add_guests(list, entry) && !list->error.code)
+        if (*entry && !add_entry(list, entry) && !list->error.code)
             error_set(&list->error, ERR_NAME_LOOKUP,
                       _("%s: line %zu: %.200s is no known host, address or range"),
                       ALLOWED_HOSTS_FILE, i + 1, entry);
@@ -97,7 +97,7 @@ void allowed_hosts_read(struct allowed_hosts *list)
     strings_free(&lines);
 }
 
-bool allowed_hosts_admits(const struct allowed_hosts *list, const struct address *address)
+bool allowed_hosts_include(const struct allowed_hosts *list, const struct address *address)
 {
     for (size_t i = 0; i < list->count; i++) {
         const unsigned char *bytes = list->hosts[i].address.bytes;

@@ -1,4 +1,5 @@
-/* The operations that change nothing. */
+/* The operations that report the client's state: its status, host, projects, tasks and transfers.
+ */
 #include "client/control/operations.h"
 #include "client/control/views.h"
 #include "client/proto/proto.h"
@@ -6,19 +7,17 @@
 
 enum { NETWORK_ONLINE = 0, NETWORK_NOT_NEEDED = 2 };
 
-static bool exchange_versions(struct call *call)
+bool handle_exchange_versions(struct call *call)
 {
     text_set(&call->session->program, xml_child_text(call->request, "name"));
-    xml_open(call->out, "server_version");
     xml_int(call->out, "major", BOINC_MAJOR);
     xml_int(call->out, "minor", BOINC_MINOR);
     xml_int(call->out, "release", BOINC_RELEASE);
     xml_text(call->out, "brand", PACKAGE_STRING);
-    xml_close(call->out, "server_version");
     return true;
 }
 
-static bool get_cc_status(struct call *call)
+bool handle_get_cc_status(struct call *call)
 {
     static const char *const names[ACTIVITIES][4] = {
         { "task_suspend_reason", "task_mode", "task_mode_perm", "task_mode_delay" },
@@ -28,7 +27,6 @@ static bool get_cc_status(struct call *call)
     const struct client *client = call->client;
     const struct options *options = &client->settings.options;
     struct buf *out = call->out;
-    xml_open(out, "cc_status");
     xml_int(out, "network_status", client->transfers_moving ? NETWORK_ONLINE : NETWORK_NOT_NEEDED);
     xml_int(out, "ams_password_error", 0);
     for (enum activity activity = 0; activity < ACTIVITIES; activity++) {
@@ -41,21 +39,13 @@ static bool get_cc_status(struct call *call)
     xml_int(out, "disallow_attach", options->disallow_attach);
     xml_int(out, "simple_gui_only", options->simple_gui_only);
     xml_int(out, "max_event_log_lines", options->max_event_log_lines);
-    xml_close(out, "cc_status");
     return true;
 }
 
-static bool get_host_info(struct call *call)
+bool handle_get_host_info(struct call *call)
 {
     host_xml_write(call->client, true, call->out);
     return true;
-}
-
-static void write_projects(const struct call *call)
-{
-    for (size_t i = 0; i < client_project_count(call->client); i++)
-        view_project(call->client, client_project(call->client, i), call->hooks->directory,
-                     call->out);
 }
 
 static void write_started(const struct call *call, bool only_running)
@@ -65,36 +55,30 @@ static void write_started(const struct call *call, bool only_running)
             view_task(call->client, task, call->out);
 }
 
-static bool get_project_status(struct call *call)
+bool handle_get_project_status(struct call *call)
 {
-    xml_open(call->out, "projects");
-    write_projects(call);
-    xml_close(call->out, "projects");
+    for (size_t i = 0; i < client_project_count(call->client); i++)
+        view_project(call->client, client_project(call->client, i), call->hooks->directory,
+                     call->out);
     return true;
 }
 
-static bool get_results(struct call *call)
+bool handle_get_results(struct call *call)
 {
     call->hooks->catch_up(call->hooks->context, true);
-    xml_open(call->out, "results");
-    if (xml_child_flag(call->request, "active_only")) {
+    if (xml_child_flag(call->request, "active_only"))
         write_started(call, false);
-        xml_close(call->out, "results");
-    } else {
-        struct buf tail = { 0 };
-        xml_close(&tail, "results");
-        call_listing(call, LISTING_RESULTS, &tail);
-    }
+    else
+        call_listing(call, LISTING_RESULTS, &(struct buf){ 0 });
     return true;
 }
 
-static bool get_state(struct call *call)
+bool handle_get_state(struct call *call)
 {
     const struct client *client = call->client;
     const struct strings *platforms = &client->machine.info.platforms;
     struct buf *out = call->out;
     call->hooks->catch_up(call->hooks->context, true);
-    xml_open(out, "client_state");
     host_xml_write(client, true, out);
     fields_write_in("net_stats", net_stats_fields, IN_GUI, &client->machine, out);
     fields_write_in("time_stats", time_stats_fields, IN_GUI, &client->machine.time, out);
@@ -105,65 +89,43 @@ static bool get_state(struct call *call)
     for (size_t i = 0; i < platforms->count; i++)
         xml_text(out, "platform", platforms->items[i]);
     prefs_write(&client->settings.prefs, out);
-    xml_close(out, "client_state");
     call_listing(call, LISTING_STATE, &tail);
     return true;
 }
 
-static bool get_file_transfers(struct call *call)
+bool handle_get_file_transfers(struct call *call)
 {
-    xml_open(call->out, "file_transfers");
     LIST_EACH (transfer, &call->client->transfers, struct transfer, link)
         view_transfer(call->client, transfer, call->out);
-    xml_close(call->out, "file_transfers");
     return true;
 }
 
-static bool get_simple_gui_info(struct call *call)
+bool handle_get_simple_gui_info(struct call *call)
 {
     call->hooks->catch_up(call->hooks->context, true);
-    xml_open(call->out, "simple_gui_info");
-    write_projects(call);
+    handle_get_project_status(call);
     write_started(call, false);
-    xml_close(call->out, "simple_gui_info");
     return true;
 }
 
-static bool get_screensaver_tasks(struct call *call)
+bool handle_get_screensaver_tasks(struct call *call)
 {
     call->hooks->catch_up(call->hooks->context, true);
-    xml_open(call->out, "get_screensaver_tasks");
     xml_int(call->out, "suspend_reason", client_suspend_reason(call->client, ACTIVITY_TASKS));
     write_started(call, true);
-    xml_close(call->out, "get_screensaver_tasks");
     return true;
 }
 
-static bool get_global_prefs_working(struct call *call)
+bool handle_get_global_prefs_working(struct call *call)
 {
     prefs_write(&call->client->settings.prefs, call->out);
     return true;
 }
 
 /* A release of BOINC is no update for Gleaner, so there is never one to announce. */
-static bool get_newer_version(struct call *call)
+bool handle_get_newer_version(struct call *call)
 {
     xml_text(call->out, "newer_version", NULL);
     xml_text(call->out, "download_url", NULL);
     return true;
 }
-
-const struct operation query_operations[] = {
-    { "get_cc_status", get_cc_status, ACCESS_OPEN, 0 },
-    { "exchange_versions", exchange_versions, ACCESS_OPEN, 0 },
-    { "get_file_transfers", get_file_transfers, ACCESS_OPEN, 0 },
-    { "get_host_info", get_host_info, ACCESS_OPEN, 0 },
-    { "get_project_status", get_project_status, ACCESS_OPEN, 0 },
-    { "get_results", get_results, ACCESS_OPEN, 0 },
-    { "get_simple_gui_info", get_simple_gui_info, ACCESS_OPEN, 0 },
-    { "get_screensaver_tasks", get_screensaver_tasks, ACCESS_OPEN, 0 },
-    { "get_global_prefs_working", get_global_prefs_working, ACCESS_PASSWORD, 0 },
-    { "get_newer_version", get_newer_version, ACCESS_OPEN, 0 },
-    { "get_state", get_state, ACCESS_OPEN, 0 },
-    { 0 },
-};

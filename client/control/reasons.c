@@ -1,18 +1,19 @@
-/* The texts are the policy's own wherever the policy made the decision. */
-#include "client/control/reasons.h"
-
-#include "lib/xml/xml.h"
-
+/* Says why a device idles, a task waits or a project is not asked for work, when that ends, and
+ * which boinccmd command would change it. Suspensions come from the limits' verdict, and the policy
+ * gives its own reasons for what it decides. */
 #include <math.h>
 
-enum { STALLS_NAMED = 10 };
+#include "client/control/operations.h"
 
+enum { STALLS_NAMED = 10 }; /* the failed transfers of a project that get a reason each */
+
+/* It is shown as "text: detail: name". A NULL text means that there is no reason. */
 struct reason {
     const char *text, *detail; /* untranslated */
     const char *name;          /* plain text, or a message */
     double until;              /* 0 if no time ends it */
     struct buf remedy;         /* boinccmd's arguments */
-    bool is_stall;
+    bool is_stall;             /* it is about one failed transfer */
 };
 
 /* Appends one argument, quoted for a POSIX shell if it needs that. */
@@ -27,7 +28,8 @@ static void add_word(struct buf *out, const char *word)
     buf_add(out, "'", quoted);
 }
 
-static const char *handle_of(const struct client *client, const struct project *project)
+/* What a project is called on a command line: its name, or its URL if the name would not do. */
+static const char *project_argument(const struct client *client, const struct project *project)
 {
     const char *title = project_title(project);
     size_t namesakes = 0;
@@ -36,20 +38,28 @@ static const char *handle_of(const struct client *client, const struct project *
     return namesakes > 1 || *title == '-' ? project->url : title;
 }
 
-/* `item` is a task or a file of the project, or NULL. */
-static void prescribe(struct reason *reason, const struct client *client, const char *command,
-                      const struct project *project, const char *item, const char *verb)
+/* The remedy is "COMMAND PROJECT ITEM VERB", where the item is a task, a file or NULL. */
+static void set_remedy(struct reason *reason, const struct client *client, const char *command,
+                       const struct project *project, const char *item, const char *verb)
 {
     buf_puts(&reason->remedy, command);
-    add_word(&reason->remedy, handle_of(client, project));
+    add_word(&reason->remedy, project_argument(client, project));
     if (item)
         add_word(&reason->remedy, item);
     add_word(&reason->remedy, verb);
 }
 
+static struct reason with_remedy(const char *text, const char *remedy)
+{
+    struct reason reason = { .text = text };
+    buf_puts(&reason.remedy, text_or_empty(remedy));
+    return reason;
+}
+
+/* Frees the reason's remedy. `more` is XML to put at the end of the element, or NULL. */
 static void write_reason(const struct call *call, const char *kind, const char *subject,
-                         const struct project *project, struct reason *reason,
-                         const struct buf *more, struct buf *out)
+                         const struct project *project, struct reason *reason, const char *more,
+                         struct buf *out)
 {
     char *text = text_format("%s%s%s%s%s", message_of(reason->text).text,
                              reason->detail ? ": " : "", message_of(reason->detail).text,
@@ -62,30 +72,29 @@ static void write_reason(const struct call *call, const char *kind, const char *
     if (reason->until > 0 && isfinite(reason->until))
         xml_real(out, "until", client_wall_time(call->client, reason->until));
     xml_text(out, "command", reason->remedy.data);
-    if (more)
-        buf_add(out, more->data, more->size);
+    buf_puts(out, text_or_empty(more));
     xml_close(out, "reason");
     buf_free(&reason->remedy);
     free(text);
 }
 
-static struct reason finishing(void)
+static bool is_suspended(const struct client *client, enum activity activity)
 {
-    struct reason reason = { .text = fetch_reason_text(FETCH_FINISHING) };
-    buf_puts(&reason.remedy, "--set_run_mode auto");
-    return reason;
+    return client->limits.verdict.of[activity].cause != NULL;
 }
 
+/* The verdict's reason to suspend an activity, if it has one. */
 static struct reason suspension(const struct client *client, enum activity activity)
 {
     static const char *const texts[] = { N_("computing is suspended"), N_("GPUs are suspended"),
                                          N_("the network is suspended") };
     const struct suspension *why = &client->limits.verdict.of[activity];
-    struct reason reason = { .text = texts[why->cause->activity],
-                             .detail = why->cause->text,
-                             .name = why->detail,
-                             .until = why->until };
-    buf_puts(&reason.remedy, text_or_empty(why->cause->remedy));
+    if (!why->cause)
+        return (struct reason){ 0 };
+    struct reason reason = with_remedy(texts[why->cause->activity], why->cause->remedy);
+    reason.detail = why->cause->text;
+    reason.name = why->detail;
+    reason.until = why->until;
     return reason;
 }
 
@@ -94,7 +103,7 @@ static enum activity activity_of(int resource)
     return resource == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU;
 }
 
-/* Its text is NULL unless the user has suspended one of these cards. */
+/* The first of these cards that the user has suspended, if any is. */
 static struct reason card_suspension(const struct client *client, int resource, uint64_t devices)
 {
     const struct resource *kind = &client->workload.resources[resource];
@@ -104,8 +113,7 @@ static struct reason card_suspension(const struct client *client, int resource, 
             char *name =
                 text_format("%s:%d", kind->name,
                             devices_instance(&client->machine.devices, kind->name, i)->number);
-            reason.text = N_("the GPU is suspended");
-            buf_puts(&reason.remedy, "--gpu");
+            reason = with_remedy(N_("the GPU is suspended"), "--gpu");
             add_word(&reason.remedy, name);
             add_word(&reason.remedy, "resume");
             free(name);
@@ -127,8 +135,8 @@ static struct reason stall(const struct client *client, const struct transfer *t
                              .name = transfer->file->name,
                              .until = transfer->retry.key,
                              .is_stall = true };
-    prescribe(&reason, client, "--file_transfer", transfer->file->project, transfer->file->name,
-              "retry");
+    set_remedy(&reason, client, "--file_transfer", transfer->file->project, transfer->file->name,
+               "retry");
     return reason;
 }
 
@@ -142,8 +150,9 @@ static const struct transfer *stalled_transfer(const struct client *client,
     return NULL;
 }
 
-static struct reason until_queue_is_short(const struct client *client,
-                                          const struct project *project, const char *text)
+/* The remedy is the smallest work buffer at which the project would be asked now. */
+static struct reason full_queue(const struct client *client, const struct project *project,
+                                const char *text)
 {
     const struct workload *workload = &client->workload;
     struct reason reason = { .text = text,
@@ -154,7 +163,7 @@ static struct reason until_queue_is_short(const struct client *client,
     return reason;
 }
 
-/* Lifts the preference that binds. If that is the free space, no setting helps. */
+/* The command that lifts the disk preference that binds. None helps if the disk itself is full. */
 static const char *disk_remedy(const struct client *client)
 {
     const struct prefs *prefs = &client->settings.prefs;
@@ -201,39 +210,37 @@ static struct reason fetch_reason(const struct client *client, const struct proj
     case FETCH_JOB_SUSPENDED:
         INDEX_EACH (task, &project->tasks, struct task)
             if (task->suspended && !reason.remedy.size)
-                prescribe(&reason, client, "--task", project, task->name, "resume");
+                set_remedy(&reason, client, "--task", project, task->name, "resume");
         break;
     case FETCH_DISK_FULL:
-        buf_puts(&reason.remedy, disk_remedy(client));
-        break;
+        return with_remedy(reason.text, disk_remedy(client));
     case FETCH_MINIMAL:
-        buf_puts(&reason.remedy, "--set fetch_minimal_work=0");
-        break;
+        return with_remedy(reason.text, "--set fetch_minimal_work=0");
     case FETCH_EXCLUDED:
         return unless_cards_are_suspended(client, resource, reason);
     case FETCH_FINISHING:
-        return finishing();
+        return with_remedy(fetch_reason_text(FETCH_FINISHING), "--set_run_mode auto");
     case FETCH_BUFFER_FULL:
-        return until_queue_is_short(client, project, reason.text);
+        return full_queue(client, project, reason.text);
     case FETCH_RESOURCE_SUSPENDED:
         return suspension(client, activity_of(resource));
     default:
         break;
     }
     if (verb)
-        prescribe(&reason, client, "--project", project, NULL, verb);
+        set_remedy(&reason, client, "--project", project, NULL, verb);
     return reason;
 }
 
-/* Nothing bars the project, so the queue or the network is the reason. */
-static struct reason no_need(const struct client *client, const struct project *project)
+/* For a project that could be asked for work, and still is not. */
+static struct reason reason_not_asked(const struct client *client, const struct project *project)
 {
     if (project->contact.state != CONTACT_IDLE)
         return (struct reason){ .text = N_("it is being contacted now") };
     double due = fetch_expected(&client->workload, &project->sched, client->now);
     if (due > client->now + SLACK)
-        return until_queue_is_short(client, project, N_("the queue is not yet short of work"));
-    return client_suspend_reason(client, ACTIVITY_NETWORK)
+        return full_queue(client, project, N_("the queue is not yet short of work"));
+    return is_suspended(client, ACTIVITY_NETWORK)
                ? suspension(client, ACTIVITY_NETWORK)
                : (struct reason){ .text = N_("another project is asked first") };
 }
@@ -243,7 +250,7 @@ static struct reason resource_reason(const struct client *client, const struct p
 {
     const struct project_sched *sched = &project->sched;
     return sched->why || sched->rsc[resource].why ? fetch_reason(client, project, resource)
-                                                  : no_need(client, project);
+                                                  : reason_not_asked(client, project);
 }
 
 void reasons_for_project(const struct call *call, const struct project *project, struct buf *out)
@@ -261,7 +268,7 @@ void reasons_for_project(const struct call *call, const struct project *project,
 
 static struct reason transfer_reason(const struct client *client, const struct task *task)
 {
-    if (client_suspend_reason(client, ACTIVITY_NETWORK))
+    if (is_suspended(client, ACTIVITY_NETWORK))
         return suspension(client, ACTIVITY_NETWORK);
     size_t place = 0;
     for (const struct transfer *transfer; (transfer = task_awaited(task, &place));)
@@ -274,7 +281,7 @@ static struct reason transfer_reason(const struct client *client, const struct t
 
 static struct reason report_reason(const struct client *client, const struct project *project)
 {
-    if (client_suspend_reason(client, ACTIVITY_NETWORK))
+    if (is_suspended(client, ACTIVITY_NETWORK))
         return suspension(client, ACTIVITY_NETWORK);
     struct report_time report = report_time(&client->workload, &project->sched, client->now);
     double due = report.due, barred_until = project->sched.contact_after;
@@ -283,7 +290,7 @@ static struct reason report_reason(const struct client *client, const struct pro
                                            ? fetch_reason_text(FETCH_CONTACT_BACKOFF)
                                            : report_reason_text(report.why),
                              .until = fmax(due, barred_until) };
-    prescribe(&reason, client, "--project", project, NULL, "update");
+    set_remedy(&reason, client, "--project", project, NULL, "update");
     return reason;
 }
 
@@ -303,23 +310,22 @@ static struct reason policy_reason(const struct client *client, const struct tas
     if (why == WAIT_NO_DEVICE)
         return unless_cards_are_suspended(client, task->job.queue->resource, reason);
     bool in_use = client->limits.verdict.in_use;
-    if (why == WAIT_MEMORY && task->job.memory > client->machine.info.m_nbytes) {
+    if (why == WAIT_MEMORY && task->job.memory > client->machine.info.m_nbytes)
         reason.text = N_("it needs more memory than the host has");
-    } else if (why == WAIT_MEMORY && client->memory_shortage.holds) {
-        reason.text = N_("the host is short of memory");
-        buf_puts(&reason.remedy, "--set min_free_memory_pct=0");
-    } else if (why == WAIT_MEMORY && client->limits.verdict.allowance.memory < 1)
+    else if (why == WAIT_MEMORY && client->memory_shortage.holds)
+        reason = with_remedy(N_("the host is short of memory"), "--set min_free_memory_pct=0");
+    else if (why == WAIT_MEMORY && client->limits.verdict.allowance.memory < 1)
         buf_printf(&reason.remedy, "--set ram_max_used_%s_pct=100", in_use ? "busy" : "idle");
     else if (why == WAIT_CPUS && quiet_limits_cpus(client))
         buf_puts(&reason.remedy, "--set quiet_ncpus_pct=100");
     else if (why == WAIT_CPUS && client->workload.cpus_limited)
         buf_printf(&reason.remedy, "--set %smax_ncpus_pct=100", in_use ? "" : "niu_");
     else if (why == WAIT_APP_LIMIT || why == WAIT_PROJECT_LIMIT)
-        prescribe(&reason, client, "--set_app_config", task->project, NULL, "FILE");
+        set_remedy(&reason, client, "--set_app_config", task->project, NULL, "FILE");
     return reason;
 }
 
-/* Its text is NULL if the task is not waiting. */
+/* Why a task waits, if it does. */
 static struct reason task_reason(const struct client *client, const struct task *task)
 {
     const struct project *project = task->project;
@@ -330,14 +336,14 @@ static struct reason task_reason(const struct client *client, const struct task 
         return report_reason(client, project);
     if (task->suspended) {
         reason.text = N_("it is suspended");
-        prescribe(&reason, client, "--task", project, task->name, "resume");
+        set_remedy(&reason, client, "--task", project, task->name, "resume");
     } else if (task->state == TASK_DOWNLOADING || task->state == TASK_UPLOADING) {
         reason = transfer_reason(client, task);
     } else if (project->sched.suspended) {
         reason.text = fetch_reason_text(FETCH_SUSPENDED);
-        prescribe(&reason, client, "--project", project, NULL, "resume");
+        set_remedy(&reason, client, "--project", project, NULL, "resume");
     } else if (client->machine.finish && !task->finishes) {
-        reason = finishing();
+        reason = with_remedy(fetch_reason_text(FETCH_FINISHING), "--set_run_mode auto");
     } else if (task->deferral) {
         reason = (struct reason){ .text = N_("it is postponed"),
                                   .name = task->deferral,
@@ -345,7 +351,7 @@ static struct reason task_reason(const struct client *client, const struct task 
     } else if (task->version->paused_until > client->now) {
         reason = (struct reason){ .text = N_("its app keeps failing"),
                                   .until = task->version->paused_until };
-        prescribe(&reason, client, "--project", project, NULL, "update");
+        set_remedy(&reason, client, "--project", project, NULL, "update");
     } else {
         reason = policy_reason(client, task);
     }
@@ -354,8 +360,7 @@ static struct reason task_reason(const struct client *client, const struct task 
 
 void reason_for_task(const struct call *call, const struct task *task, struct buf *out)
 {
-    const struct client *client = call->client;
-    struct reason reason = task_reason(client, task);
+    struct reason reason = task_reason(call->client, task);
     if (reason.text)
         write_reason(call, "task", NULL, task->project, &reason, NULL, out);
 }
@@ -368,25 +373,15 @@ struct group {
     struct buf names;
 };
 
-/* Leaves the reason's key in `key`. */
+/* The group with the same reason, or NULL. `key` is left holding the text by which groups are
+ * found. */
 static struct group *find_group(const struct index *groups, const struct reason *reason,
                                 struct buf *key)
 {
     buf_truncate(key, 0);
-    buf_puts(key, reason->text);
-    buf_puts(key, text_or_empty(reason->detail));
-    buf_puts(key, text_or_empty(reason->name));
-    buf_puts(key, buf_text(&reason->remedy));
-    buf_real(key, reason->until);
+    buf_printf(key, "%s%s%s%s%a", reason->text, text_or_empty(reason->detail),
+               text_or_empty(reason->name), buf_text(&reason->remedy), reason->until);
     return INDEX_FIND(groups, key->data, struct group);
-}
-
-/* An outage fails every file of a long queue, so those past the first few share one reason. */
-static void blur_stall(struct reason *reason)
-{
-    buf_free(&reason->remedy);
-    *reason = (struct reason){ .text = reason->text };
-    buf_puts(&reason->remedy, "--network_available");
 }
 
 void reasons_for_tasks(const struct call *call, const struct project *project, struct buf *out)
@@ -401,7 +396,9 @@ void reasons_for_tasks(const struct call *call, const struct project *project, s
             continue;
         struct group *group = find_group(&groups, &reason, &key);
         if (!group && reason.is_stall && stalls >= STALLS_NAMED) {
-            blur_stall(&reason);
+            /* An outage fails every file of a long queue, so the rest share one reason. */
+            buf_free(&reason.remedy);
+            reason = with_remedy(reason.text, "--network_available");
             group = find_group(&groups, &reason, &key);
         }
         if (group) {
@@ -415,7 +412,7 @@ void reasons_for_tasks(const struct call *call, const struct project *project, s
         xml_text(&group->names, "task", task->name);
     }
     INDEX_EACH (group, &groups, struct group) {
-        write_reason(call, "task", NULL, project, &group->reason, &group->names, out);
+        write_reason(call, "task", NULL, project, &group->reason, group->names.data, out);
         index_remove(&groups, &group->entry);
         buf_free(&group->names);
         free(group->key);
@@ -425,7 +422,7 @@ void reasons_for_tasks(const struct call *call, const struct project *project, s
 }
 
 /* A task that the device could run, but that waits. */
-static const struct task *waiting_for(const struct project *project, int resource, int instance)
+static const struct task *waiting_task(const struct project *project, int resource, int instance)
 {
     INDEX_EACH (task, &project->tasks, struct task) {
         const struct version_queue *queue = task->job.queue;
@@ -436,36 +433,36 @@ static const struct task *waiting_for(const struct project *project, int resourc
     return NULL;
 }
 
-/* One reason a project: what holds up its next task, or else why it is not asked for one. */
+/* If the device is suspended, that is the one reason. Otherwise each project gives one: what holds
+ * up its next task, or else why it is not asked for work. */
 void reasons_for_device(const struct call *call, int resource, int instance, const char *name,
                         struct buf *out)
 {
     const struct client *client = call->client;
-    struct reason reason = client_suspend_reason(client, activity_of(resource))
-                               ? suspension(client, activity_of(resource))
-                               : card_suspension(client, resource, device_bit(instance));
-    if (!reason.text && !client_project_count(client)) {
-        reason.text = N_("no project is attached");
-        buf_puts(&reason.remedy, "--project_attach URL KEY");
-    }
+    struct reason reason = suspension(client, activity_of(resource));
+    if (!reason.text)
+        reason = card_suspension(client, resource, device_bit(instance));
+    if (!reason.text && !client_project_count(client))
+        reason = with_remedy(N_("no project is attached"), "--project_attach URL KEY");
     if (reason.text) {
         write_reason(call, "device", name, NULL, &reason, NULL, out);
         return;
     }
     for (size_t i = 0; i < client_project_count(client); i++) {
         const struct project *project = client_project(client, i);
-        const struct task *task = waiting_for(project, resource, instance);
+        const struct task *task = waiting_task(project, resource, instance);
         reason = task ? task_reason(client, task) : resource_reason(client, project, resource);
         struct buf names = { 0 };
         if (task)
             xml_text(&names, "task", task->name);
-        write_reason(call, "device", name, project, &reason, &names, out);
+        write_reason(call, "device", name, project, &reason, names.data, out);
         buf_free(&names);
     }
 }
 
-void reasons_for_rest(const struct call *call, const struct device *card, const char *name,
-                      struct buf *out)
+/* Why a busy device is used only in part, if it is. */
+void reasons_for_throttling(const struct call *call, const struct device *card, const char *name,
+                            struct buf *out)
 {
     const struct client *client = call->client;
     if (!card && quiet_limits_cpus(client)) {

@@ -1,8 +1,7 @@
-/* A screenful of a deep queue. */
+/* find_results, which gives the web page one screenful of the tasks that match a text and a stage.
+ */
 #include "client/control/operations.h"
-#include "client/control/reasons.h"
 #include "client/control/views.h"
-#include "lib/xml/xml.h"
 
 enum { FOUND_MOST = 1000 };
 
@@ -46,7 +45,7 @@ static bool is_stage(const char *name)
 }
 
 /* The tasks that have a slot come first. */
-static bool find_results(struct call *call)
+bool handle_find_results(struct call *call)
 {
     const struct client *client = call->client;
     struct search search = { call, xml_child_text(call->request, "text"),
@@ -58,7 +57,6 @@ static bool find_results(struct call *call)
         return error_set(&call->error, ERR_INVALID,
                          _("the offset must be 0 or more, and the limit from 0 to %d"), FOUND_MOST);
     call->hooks->catch_up(call->hooks->context, true);
-    xml_open(call->out, "found_results");
     LIST_EACH (task, &client->slotted, struct task, link)
         consider(&search, task);
     for (size_t i = 0; i < client_project_count(client); i++)
@@ -66,11 +64,5 @@ static bool find_results(struct call *call)
             if (task->slot == NO_SLOT)
                 consider(&search, task);
     xml_int(call->out, "count", search.count);
-    xml_close(call->out, "found_results");
     return true;
 }
-
-const struct operation search_operations[] = {
-    { "find_results", find_results, ACCESS_OPEN, 0 },
-    { 0 },
-};

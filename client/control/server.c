@@ -1,5 +1,6 @@
-/* Accepts control connections and carries their requests and replies. A caller gets its next
- * answer only once it has taken the last, so one that never reads costs one reply's memory. */
+/* Accepts control connections and speaks BOINC's framing on them, in which each message ends with
+ * RPC_END. HTTP connections are handed to web.c. A caller's next request is read only once it has
+ * taken the last reply, so one that never reads costs the memory of one reply. */
 #include "client/control/server.h"
 
 #include <errno.h>
@@ -14,8 +15,8 @@ struct connection {
     union stream socket;
     uv_write_t write;
     struct sockaddr_storage peer;
-    struct link link, stranger_link;
-    uint64_t asked; /* the readings of the list of hosts that were begun before it came */
+    struct link link, unchecked_link;
+    uint64_t readings_before; /* control->host_list_readings when it connected */
     struct session session;
     struct exchange exchange;
     struct buf in;
@@ -38,8 +39,8 @@ static void drop(struct connection *connection)
     if (!link_is_listed(&connection->link))
         return;
     list_remove(&control->connections, &connection->link);
-    if (link_is_listed(&connection->stranger_link))
-        list_remove(&control->strangers, &connection->stranger_link);
+    if (link_is_listed(&connection->unchecked_link))
+        list_remove(&control->unchecked, &connection->unchecked_link);
     control->unsent -= connection->unsent;
     exchange_cancel(&connection->exchange);
     session_end(control, &connection->session);
@@ -76,6 +77,7 @@ static void on_answered(struct exchange *exchange)
         buf_putc(&exchange->reply, RPC_END);
     }
     list_remove(&control->connections, &connection->link);
+    /* While unread replies take too much memory, drop the callers that have been quiet longest. */
     LIST_EACH (other, &control->connections, struct connection, link) {
         if (control->unsent <= UNSENT_MOST)
             break;
@@ -89,7 +91,8 @@ static void on_answered(struct exchange *exchange)
         drop(connection);
 }
 
-/* With no room, libuv reports that there are bytes and leaves them unread. */
+/* Until the protocol is known, libuv is given no room. It then reports UV_ENOBUFS when bytes arrive
+ * and leaves them unread, so that libmicrohttpd can still have them. */
 static void on_room_wanted(uv_handle_t *handle, size_t suggested, uv_buf_t *room)
 {
     (void)suggested;
@@ -99,7 +102,7 @@ static void on_room_wanted(uv_handle_t *handle, size_t suggested, uv_buf_t *room
 }
 
 /* An HTTP request begins with its method, and any other with markup or white space. */
-static void tell_protocol(struct connection *connection)
+static void detect_protocol(struct connection *connection)
 {
     struct control *control = connection->exchange.control;
     uv_os_fd_t descriptor;
@@ -121,7 +124,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
 {
     struct connection *connection = stream->data;
     if (size == UV_ENOBUFS && !connection->is_raw) {
-        tell_protocol(connection);
+        detect_protocol(connection);
     } else if (size < 0) {
         drop(connection);
     } else {
@@ -152,56 +155,54 @@ static void serve(struct connection *connection)
     }
 }
 
-static void turn_away(struct connection *connection, const char *why)
+static void refuse(struct connection *connection, const char *why)
 {
     struct control *control = connection->exchange.control;
     if (control->refusal_logged <= 0 ||
         monotonic_now() > control->refusal_logged + REFUSAL_LOG_PERIOD) {
-        struct buf name = { 0 };
-        address_write(&connection->exchange.peer, &name);
         log_say(control->client->log, LOG_INFO, NULL,
-                _("A control connection from %s is refused: %s"), name.data, why);
+                _("A control connection from %s is refused: %s"),
+                address_text(&connection->exchange.peer).text, why);
         control->refusal_logged = monotonic_now();
-        buf_free(&name);
     }
     drop(connection);
 }
 
-static void read_guests(struct work *work)
+static void read_hosts(struct work *work)
 {
     allowed_hosts_read(OWNER(work, struct allowed_hosts, work));
 }
 
-static void ask_for_hosts(struct control *control);
+static void start_reading_hosts(struct control *control);
 
-/* A caller that came while the file was being read gets a reading of its own before it is refused.
- */
-static void on_guests_read(struct work *work)
+/* A caller that connected during this reading is not refused yet, since it may have been added to
+ * the file meanwhile. It waits for the next reading. */
+static void on_hosts_read(struct work *work)
 {
     struct allowed_hosts *list = OWNER(work, struct allowed_hosts, work);
     struct control *control = list->control;
     control->allowed_hosts = NULL;
-    LIST_EACH (connection, &control->strangers, struct connection, stranger_link)
-        if (allowed_hosts_admits(list, &connection->exchange.peer)) {
-            list_remove(&control->strangers, &connection->stranger_link);
+    LIST_EACH (connection, &control->unchecked, struct connection, unchecked_link)
+        if (allowed_hosts_include(list, &connection->exchange.peer)) {
+            list_remove(&control->unchecked, &connection->unchecked_link);
             serve(connection);
-        } else if (connection->asked < list->number) {
-            turn_away(connection,
-                      list->error.code ? list->error.message : M_("it is not in remote_hosts.cfg"));
+        } else if (connection->readings_before < list->number) {
+            refuse(connection,
+                   list->error.code ? list->error.message : M_("it is not in remote_hosts.cfg"));
         }
     free(list->hosts);
     free(list);
-    ask_for_hosts(control);
+    start_reading_hosts(control);
 }
 
-static void ask_for_hosts(struct control *control)
+static void start_reading_hosts(struct control *control)
 {
-    if (control->allowed_hosts || !control->strangers.count)
+    if (control->allowed_hosts || !control->unchecked.count)
         return;
     control->allowed_hosts = NEW(struct allowed_hosts);
     control->allowed_hosts->control = control;
     control->allowed_hosts->number = ++control->host_list_readings;
-    work_start(control->loop, &control->allowed_hosts->work, read_guests, on_guests_read);
+    work_start(control->loop, &control->allowed_hosts->work, read_hosts, on_hosts_read);
 }
 
 static void admit(struct connection *connection)
@@ -211,15 +212,17 @@ static void admit(struct connection *connection)
     if (local || control->client->settings.options.allow_remote_gui_rpc) {
         serve(connection);
     } else {
-        connection->asked = control->host_list_readings;
-        list_append(&control->strangers, &connection->stranger_link);
-        ask_for_hosts(control);
+        connection->readings_before = control->host_list_readings;
+        list_append(&control->unchecked, &connection->unchecked_link);
+        start_reading_hosts(control);
     }
 }
 
+/* Drops one connection: an unchecked one, else the quietest that has not logged in, else the
+ * quietest. */
 static void make_room(struct control *control)
 {
-    struct connection *victim = LIST_FIRST(&control->strangers, struct connection, stranger_link);
+    struct connection *victim = LIST_FIRST(&control->unchecked, struct connection, unchecked_link);
     LIST_EACH (connection, &control->connections, struct connection, link)
         if (!victim && !connection->session.authorized)
             victim = connection;
@@ -271,7 +274,7 @@ static bool listen_on_path(struct control *control, struct error *error)
 {
     union stream *listener = add_listener(control);
     uv_pipe_init(control->loop, &listener->pipe, false);
-    fs_remove(RPC_SOCKET_FILE, error); /* one that a crash left: the directory's lock is ours */
+    fs_remove(RPC_SOCKET_FILE, error); /* left by a crash, since this daemon holds the lock */
     int status = uv_pipe_bind(&listener->pipe, RPC_SOCKET_FILE);
     if (status == 0)
         status = uv_listen(&listener->stream, CONNECTIONS_MOST, on_connection);
@@ -308,7 +311,7 @@ static bool listen_on(struct control *control, const char *address, struct error
     return false;
 }
 
-static bool listen_as_told(struct control *control, struct error *error)
+static bool listen_as_configured(struct control *control, struct error *error)
 {
     const struct strings *chosen = &control->hooks.flags->gui_rpc_address;
     if (control->hooks.flags->gui_rpc_unix_domain)
@@ -335,7 +338,7 @@ struct control *control_open(uv_loop_t *loop, struct client *client,
     control->hooks = *hooks;
     control->timer.data = control;
     uv_timer_init(loop, &control->timer);
-    if (login_read_password(control, error) && listen_as_told(control, error)) {
+    if (login_read_password(control, error) && listen_as_configured(control, error)) {
         http_prepare(control);
         return control;
     }

@@ -1,12 +1,14 @@
-/* How the control port's carriers, guards and dispatcher call each other. */
+/* What the control port's transports (server.c and web.c), its logins and its dispatcher
+ * (operations.c) share. */
 #pragma once
 
 #include "client/control/operations.h"
-#include "client/control/page.h"
 
-enum { LISTENERS_MOST = 8, PENALTIES = 251, TICKETS_MOST = 64 };
+#define PAGE_PATH "/page/"
 
-/* IPv6; an IPv4 address is mapped into it. A Unix socket's is zero. */
+enum { LISTENERS_MOST = 8, PENALTIES = 251, TICKETS_MOST = 64, PAGE_LOGINS_MOST = 16 };
+
+/* A caller's address as IPv6, with IPv4 mapped into it. That of a Unix socket is all zeros. */
 struct address {
     unsigned char bytes[16];
 };
@@ -20,9 +22,9 @@ union stream {
 
 /* The headers by which an HTTP request proves that its sender has the password. */
 struct signature {
-    const char *id, *seqno, *hash; /* NULL if absent */
-    bool accepted;
-    bool by_page; /* it is the daemon's own page's, and has this in their place: */
+    const char *id, *seqno, *hash; /* Auth-ID, Auth-Seqno and Auth-Hash; NULL if absent */
+    bool accepted; /* so that a request that is tried again is not taken for a replay */
+    bool by_page;  /* the daemon's own web page sends `token` instead of those three */
     const char *token;
 };
 
@@ -35,24 +37,37 @@ struct http_request {
     const char *type;
 };
 
-/* One request on its way to a reply. The carrier sets the first group. */
+/* One GUI RPC request on its way to a reply. The transport sets the first group of members. */
 struct exchange {
     struct control *control;
     struct address peer;
-    struct session *session;     /* over HTTP it is set later, */
-    struct signature *signature; /* by what this proves */
+    struct session *session;     /* over HTTP it is found from the signature */
+    struct signature *signature; /* NULL unless the request came over HTTP */
     const char *request;
     size_t size;
-    const char *language;            /* of a browser */
-    void (*done)(struct exchange *); /* perhaps before exchange_start returns */
+    const char *language;            /* from a browser's Accept-Language, or NULL */
+    void (*done)(struct exchange *); /* may be called before exchange_start returns */
 
-    struct buf reply;        /* the carrier frees it */
-    struct listing *listing; /* set if `reply` is a part that more follow; never over HTTP */
+    struct buf reply;        /* the transport frees it */
+    struct listing *listing; /* set while more parts follow `reply`; never over HTTP */
     bool hang_up;
-    const char *asked_language; /* that of its call, for a reply that comes later */
-    struct session passing;     /* of an HTTP request that has not logged in */
-    struct heap_node wake;
+    const char *element;        /* is open in `reply`, around what the handler writes */
+    const char *asked_language; /* the call's language, kept for an async_op's reply */
+    struct session anonymous;   /* for an HTTP request that has not logged in */
+    struct heap_node retry;     /* in control->waiting */
     struct async_op *async_op;
+};
+
+/* The web page's TLS files and logins. */
+struct page {
+    struct buf certificate, key; /* both empty unless TLS is offered */
+    struct hex128 code; /* the one-time code in the link that boinccmd --web last printed */
+    double code_until;
+    struct page_login {
+        struct hex128 token; /* empty if this login is free */
+        double used;
+        struct session session;
+    } logins[PAGE_LOGINS_MOST];
 };
 
 struct control {
@@ -65,15 +80,15 @@ struct control {
     size_t listener_count;
     struct list connections; /* the one that has been quiet longest comes first */
     size_t unsent;           /* the bytes of all replies that callers have yet to take */
-    struct list strangers;   /* the connections that wait for the list of hosts */
-    struct allowed_hosts *allowed_hosts;
-    uint64_t host_list_readings;
+    struct list unchecked;   /* connections from other hosts that wait for remote_hosts.cfg */
+    struct allowed_hosts *allowed_hosts; /* set while that file is being read */
+    uint64_t host_list_readings;         /* how many readings have begun */
     double refusal_logged;
     struct web *webs[2]; /* plain and TLS, each once it is needed */
 
     /* operations.c */
     uv_timer_t timer;
-    struct heap waiting;
+    struct heap waiting;   /* the exchanges whose handler set retry_after */
     struct list async_ops; /* the first is running */
 
     /* login.c */
@@ -82,25 +97,26 @@ struct control {
         int failures;
         double until;
     } penalties[PENALTIES];
+    /* What get_auth_id gives out, for signing HTTP requests. */
     struct ticket {
-        int id; /* 0 if the place is free */
+        int id; /* 0 if this ticket is free */
         struct hex128 salt;
         double seqno, used;
         struct session session;
     } tickets[TICKETS_MOST];
     int last_ticket;
 
-    /* visits.c */
+    /* http_routes.c */
     struct hex128 token_digest; /* of the metrics token; empty if there is none */
     struct page page;
 
-    /* Some operations' own. */
+    /* What single operations keep between calls. */
     struct list site_calls;
     struct site_call *catalogue_call;
     double catalogue_tried;
     int attach_error;
     bool monitor_off;
-    char language[24]; /* as HTTP spells it */
+    char language[24]; /* from set_language, as Accept-Language spells it: "de-AT" */
     struct buf disk_reply;
     double disk_reply_until;
 };
@@ -114,9 +130,9 @@ void log_long_request(const struct control *);
 
 /* login.c */
 bool login_read_password(struct control *, struct error *);
-/* Gives an HTTP request its session, if it has earned one. It may set `retry_after`. */
+/* Both may set `retry_after`. The first gives an HTTP request its session, if it is signed. */
 void login_by_signature(struct call *);
-bool login_by_password(struct call *, const char *guess); /* likewise */
+bool login_by_password(struct call *, const char *guess);
 
 /* peers.c */
 #define ALLOWED_HOSTS_FILE "remote_hosts.cfg"
@@ -124,31 +140,48 @@ bool login_by_password(struct call *, const char *guess); /* likewise */
 struct allowed_hosts {
     struct work work;
     struct control *control;
-    uint64_t number;
+    uint64_t number; /* which reading of the file this is */
     struct allowed_host {
         struct address address;
-        int bits;
+        int bits; /* the length of the prefix that must match */
     } * hosts;
     size_t count;
-    struct error error; /* the first line that was no use */
+    struct error error; /* about the first line that could not be used */
 };
 
 struct address address_from(const struct sockaddr *);
 bool address_is_local(const struct address *);
-void address_write(const struct address *, struct buf *);
+struct message address_text(const struct address *);
 bool hosts_are_listed(void);
 void allowed_hosts_read(struct allowed_hosts *); /* looks up names, so it blocks */
-bool allowed_hosts_admits(const struct allowed_hosts *, const struct address *);
+bool allowed_hosts_include(const struct allowed_hosts *, const struct address *);
 
-/* web.c: HTTP. */
+/* web.c */
 struct web *web_open(struct control *, bool tls);
 void web_adopt(struct web *, intptr_t socket, const struct sockaddr *peer); /* takes the socket */
 void web_close(struct web *);
 
-/* visits.c */
+/* http_routes.c */
 void http_prepare(struct control *); /* reads files, so only at the start */
 /* Fills in the exchange's reply, or returns false if the request is one of GUI RPC. */
 bool http_answer(struct exchange *, struct http_request *);
+
+/* page.c */
+void page_open(struct page *, struct log *); /* reads files, so only at the start */
+void page_close(struct control *);
+/* Why this request may not use the page, untranslated, or NULL if it may. */
+const char *page_refusal(const struct page *, const struct http_request *,
+                         const struct address *peer);
+/* Appends a file and returns its media type, or NULL if there is none by that name. */
+const char *page_file(const char *name, struct buf *);
+/* Replaces the text of client/web/words.js with the same module for another language. */
+void page_write_words(const char *language, struct buf *);
+
+/* page_login.c: gives the call the session that this token stands for, if any. */
+void page_resume_login(struct call *, const char *token);
+
+/* metrics.c */
+void metrics_write(const struct client *, const struct monitor *, struct buf *);
 
 /* site.c */
 void site_call_abandon(struct control *, struct site_call **);

@@ -1,14 +1,16 @@
-/* Single settings by name, for boinccmd --get and --set. */
+/* The operations on single settings by name, for boinccmd --get and --set and the web page. */
 #include "client/config/config.h"
 #include "client/control/operations.h"
 
-/* The files as they were last taken in, so that a source always goes with the value in force. */
-enum { READ_SERVERS = FAMILIES, READINGS };
+/* To say which file a setting comes from, these are parsed: each family's file, and then the
+ * preferences from servers. The text is the last good one, and not what is on the disk now, so that
+ * the source goes with the value in force. */
+enum { SERVER_PREFS = FAMILIES, SOURCES };
 
 struct sources {
-    struct xml_dialect dialects[READINGS];
-    struct xml_reader *readers[READINGS];
-    const struct xml_node *blocks[READINGS];
+    struct xml_dialect dialects[SOURCES];
+    struct xml_reader *readers[SOURCES];
+    const struct xml_node *blocks[SOURCES];
 };
 
 static const struct xml_node *read_good(struct sources *sources, size_t place,
@@ -31,16 +33,16 @@ static void sources_read(struct sources *sources, const struct call *call)
         sources->blocks[i] = families[i].part ? xml_child(root, families[i].part) : root;
     }
     const struct xml_node *root =
-        read_good(sources, READ_SERVERS, call, PREFS_FILE, families->root);
+        read_good(sources, SERVER_PREFS, call, PREFS_FILE, families->root);
     const char *usual = config_venue(call->client, xml_child_text(root, "source_project"));
     const char *chosen = xml_child_text(sources->blocks[0], "host_venue");
     const struct xml_node *venue = venue_find(root, *chosen ? chosen : usual);
-    sources->blocks[READ_SERVERS] = venue ? venue : root;
+    sources->blocks[SERVER_PREFS] = venue ? venue : root;
 }
 
 static void sources_free(struct sources *sources)
 {
-    for (size_t i = 0; i < READINGS; i++)
+    for (size_t i = 0; i < SOURCES; i++)
         xml_reader_free(sources->readers[i]);
 }
 
@@ -53,7 +55,7 @@ static const char *source_of(const struct sources *sources, const struct call *c
         return N_("command line");
     if (xml_child(sources->blocks[family - families], name))
         return family->file;
-    return family == families && xml_child(sources->blocks[READ_SERVERS], name) ? PREFS_FILE
+    return family == families && xml_child(sources->blocks[SERVER_PREFS], name) ? PREFS_FILE
                                                                                 : N_("default");
 }
 
@@ -83,12 +85,11 @@ static void write_setting(const struct sources *sources, const struct call *call
     xml_close(call->out, "setting");
 }
 
-/* One setting, or with NULL all. */
+/* Writes one setting, or all if `one` is NULL. */
 static void write_settings(const struct call *call, const struct setting *one)
 {
     struct sources sources;
     sources_read(&sources, call);
-    xml_open(call->out, "settings");
     for (const struct family *family = families; family < families + FAMILIES; family++)
         for (const struct guide *guide = family->guide; guide->name; guide++) {
             struct setting setting = { family, guide,
@@ -96,11 +97,10 @@ static void write_settings(const struct call *call, const struct setting *one)
             if (setting.field && (!one || one->guide == guide))
                 write_setting(&sources, call, &setting);
         }
-    xml_close(call->out, "settings");
     sources_free(&sources);
 }
 
-static bool get_settings(struct call *call)
+bool handle_get_settings(struct call *call)
 {
     const char *name = xml_child_text(call->request, "name");
     struct setting setting;
@@ -127,10 +127,11 @@ static bool add_value(const struct setting *setting, const char *typed, struct s
     return ok;
 }
 
-/* The operation's words are the values, its text is the name, and its number the family. */
+/* The async_op's words are the values, its text is the setting's name, and its variant is the index
+ * of the setting's family. */
 static bool store_setting(struct async_op *async_op)
 {
-    const struct family *family = &families[(size_t)async_op->numbers[0]];
+    const struct family *family = &families[async_op->variant];
     struct buf text = { 0 };
     bool ok = config_load(family->file, &text, &async_op->error) &&
               (!text.size || config_is_sound(&text, family->root, &async_op->error) ||
@@ -153,16 +154,15 @@ static void apply_setting(struct async_op *async_op, struct call *call)
         write_settings(call, &setting);
 }
 
-/* A list's items are parted by commas. With no value, the setting is taken out of its file. */
-static bool set_setting(struct call *call)
+/* A list's items are separated by commas. With no value, the setting is taken out of its file. */
+bool handle_set_setting(struct call *call)
 {
     struct setting setting;
     if (!setting_find(xml_child_text(call->request, "name"), &setting, &call->error))
         return false;
     struct async_op *async_op = call_async_op(call, store_setting);
     async_op->finish = apply_setting;
-    size_t family = (size_t)(setting.family - families);
-    async_op->numbers[0] = (double)family;
+    async_op->variant = (int)(setting.family - families);
     buf_puts(&async_op->text, setting.guide->name);
     bool ok = true;
     for (const char *at = xml_child_text(call->request, "value"); ok && *at; at += *at == ',') {
@@ -173,9 +173,3 @@ static bool set_setting(struct call *call)
     }
     return ok;
 }
-
-const struct operation setting_operations[] = {
-    { "get_settings", get_settings, ACCESS_PASSWORD, 0 },
-    { "set_setting", set_setting, ACCESS_PASSWORD, 0 },
-    { 0 },
-};

@@ -1,4 +1,5 @@
-/* What a manager asks of a project's web site, and the catalogue of projects. */
+/* The operations that ask a project's web site for its terms or an account, and the one that lists
+ * BOINC's projects. A manager starts a call with one operation and polls it with another. */
 #include <curl/curl.h>
 
 #include "client/control/server.h"
@@ -7,7 +8,7 @@
 #define CATALOGUE_FILE "all_projects_list.xml"
 #define CATALOGUE_URL "https://boinc.berkeley.edu/project_list.php"
 #define CATALOGUE_LIFE (14 * DAY)
-#define CATALOGUE_PATIENCE 10.0 /* Manager waits with its window frozen */
+#define CATALOGUE_PATIENCE 10.0 /* BOINC Manager's window is frozen while it waits */
 #define CATALOGUE_POLL 0.1
 
 enum { REPLY_LIMIT = 16 << 20 };
@@ -26,7 +27,7 @@ struct site_call {
     struct link link; /* listed while it is in flight */
     bool abandoned;
     const char *root;
-    struct buf answer; /* as managers read it */
+    struct buf answer; /* what the poll returns */
 };
 
 static void site_call_free(struct site_call *site)
@@ -47,7 +48,7 @@ void site_call_abandon(struct control *control, struct site_call **place)
     }
 }
 
-/* Servers' XML is not passed on as it is, since one fault in it would cost a manager the rest. */
+/* Parses a server's XML and writes it anew, since a manager would lose all that follows a fault. */
 static bool relay(const struct buf *text, const char *root, struct buf *out, struct error *error)
 {
     static const char *const texts[] = { "terms_of_use", "error_msg", "description", "summary",
@@ -108,12 +109,18 @@ static void add_parameter(struct buf *url, const char *name, const char *value)
     curl_free(escaped);
 }
 
+static bool uses_ldap(const struct call *call)
+{
+    return call->variant != SITE_CONFIG && xml_child_flag(call->request, "ldap_auth") &&
+           !strchr(xml_child_text(call->request, "email_addr"), '@');
+}
+
 static void add_login(struct buf *url, const struct call *call)
 {
     const struct xml_node *request = call->request;
     const char *login = xml_child_text(request, "email_addr"),
                *hash = xml_child_text(request, "passwd_hash");
-    if (xml_child_flag(request, "ldap_auth") && !strchr(login, '@')) {
+    if (uses_ldap(call)) {
         add_parameter(url, "ldap_auth", "1");
         add_parameter(url, "ldap_uid", login);
         add_parameter(url, "passwd", hash); /* managers put the password itself there */
@@ -136,7 +143,7 @@ static void add_login(struct buf *url, const struct call *call)
     }
 }
 
-static bool ask_site(struct call *call)
+bool handle_site_call(struct call *call)
 {
     const char *given = xml_child_text(call->request, "url");
     if (!*given)
@@ -144,23 +151,22 @@ static bool ask_site(struct call *call)
     char *base = url_canonical(given, &call->error);
     if (!base)
         return false;
-    bool in_clear = xml_child_flag(call->request, "ldap_auth") && !url_is_https(base);
     struct buf url = { 0 };
     buf_printf(&url, "%s%s", base, kinds[call->variant].script);
     free(base);
-    if (call->variant != SITE_CONFIG)
-        add_login(&url, call);
-    if (in_clear && strstr(url.data, "?ldap_auth")) {
+    if (uses_ldap(call) && !url_is_https(url.data)) {
         buf_free(&url);
         return error_set(&call->error, ERR_URL,
                          _("an LDAP password is sent only to an https:// URL"));
     }
+    if (call->variant != SITE_CONFIG)
+        add_login(&url, call);
     start(call->control, &call->session->site_calls[call->variant], kinds[call->variant].root,
           buf_take(&url));
     return true;
 }
 
-static bool poll_site(struct call *call)
+bool handle_site_poll(struct call *call)
 {
     const struct site_call *site = call->session->site_calls[call->variant];
     const char *root = kinds[call->variant].root;
@@ -185,18 +191,14 @@ static bool read_catalogue(struct async_op *async_op)
 static bool catalogue_is_due(const struct call *call)
 {
     const struct client *client = call->client;
-    if (client->settings.options.no_info_fetch || client_suspend_reason(client, ACTIVITY_NETWORK) ||
-        client->now < call->control->catalogue_tried + HOUR)
-        return false;
-    uv_fs_t request;
-    bool fresh = uv_fs_stat(NULL, &request, CATALOGUE_FILE, NULL) == 0 &&
-                 client_wall_now(client) < (double)request.statbuf.st_mtim.tv_sec + CATALOGUE_LIFE;
-    uv_fs_req_cleanup(&request);
-    return !fresh;
+    return !client->settings.options.no_info_fetch &&
+           !client_suspend_reason(client, ACTIVITY_NETWORK) &&
+           client->now >= call->control->catalogue_tried + HOUR &&
+           client_wall_now(client) >= fs_time(CATALOGUE_FILE) + CATALOGUE_LIFE;
 }
 
-/* It is fetched only when a manager asks for it. */
-static bool get_catalogue(struct call *call)
+/* The list of projects is fetched only when a manager asks for it and the stored one is old. */
+bool handle_get_catalogue(struct call *call)
 {
     struct control *control = call->control;
     if (catalogue_is_due(call)) {
@@ -215,14 +217,3 @@ static bool get_catalogue(struct call *call)
     }
     return true;
 }
-
-const struct operation site_operations[] = {
-    { "get_project_config", ask_site, ACCESS_NETWORK, SITE_CONFIG },
-    { "get_project_config_poll", poll_site, ACCESS_NETWORK, SITE_CONFIG },
-    { "lookup_account", ask_site, ACCESS_NETWORK, SITE_LOOKUP },
-    { "lookup_account_poll", poll_site, ACCESS_NETWORK, SITE_LOOKUP },
-    { "create_account", ask_site, ACCESS_NETWORK, SITE_CREATE },
-    { "create_account_poll", poll_site, ACCESS_NETWORK, SITE_CREATE },
-    { "get_all_projects_list", get_catalogue, ACCESS_OPEN, 0 },
-    { 0 },
-};

@@ -2,6 +2,10 @@
 
 #include "client/net/net.h"
 
+#define REPORT_MARGIN HOUR /* a result that is still unreported this near its deadline is at risk \
+                            */
+
+/* BOINC's numbers for <active_task_state> and <scheduler_state>. */
 enum { PROCESS_NONE = 0, PROCESS_EXECUTING = 1, PROCESS_ABORTING = 5, PROCESS_QUITTING = 8 };
 enum { PROCESS_SUSPENDED = 9, PROCESS_COPYING = 10 };
 enum { SCHEDULER_PREEMPTED = 1, SCHEDULER_SCHEDULED = 2 };
@@ -14,7 +18,8 @@ static void write_named(struct buf *out, const char *element, const char *name, 
     xml_close(out, element);
 }
 
-/* Servers send these as they are typed, and one bare '&' would cost boinctui all that follows. */
+/* Projects send their links unescaped, and boinctui stops reading at a bare '&'. So they are parsed
+ * and written anew. */
 static void write_links(const struct project *project, struct buf *out)
 {
     struct xml_reader *reader = NULL;
@@ -119,6 +124,29 @@ enum task_stage view_stage(const struct task *task)
                                              : STAGE_WAITING;
 }
 
+static bool is_at_risk(const struct client *client, const struct task *task, double remaining)
+{
+    if (task->state >= TASK_COLLECTING)
+        return task->job.deadline < client->now + REPORT_MARGIN;
+    double availability = client->workload.resources[task->job.queue->resource].availability;
+    return task->job.late || client->now + remaining / availability > task->job.deadline;
+}
+
+struct queue_summary view_queue(const struct client *client, const struct project *project)
+{
+    struct queue_summary queue = { .deadline = INFINITY };
+    INDEX_EACH (task, &project->tasks, struct task) {
+        double remaining =
+            task->state < TASK_COLLECTING ? estimate_remaining(&task->job, client->now) : 0;
+        queue.stages[view_stage(task)]++;
+        queue.overdue += task->job.deadline < client->now;
+        queue.at_risk += !task->failure && is_at_risk(client, task, remaining);
+        queue.remaining += remaining;
+        queue.deadline = lesser(queue.deadline, client_wall_time(client, task->job.deadline));
+    }
+    return queue;
+}
+
 double view_fraction(const struct client *client, const struct task *task)
 {
     return task->state == TASK_EXITING ? 1 : estimate_fraction(&task->job, client->now);
@@ -126,6 +154,7 @@ double view_fraction(const struct client *client, const struct task *task)
 
 static void write_active_task(const struct client *client, const struct task *task, struct buf *out)
 {
+    double elapsed = job_elapsed(&task->job, client->now);
     xml_open(out, "active_task");
     xml_int(out, "active_task_state", process_state(task));
     xml_int(out, "app_version_num", task->version->version_num);
@@ -135,17 +164,17 @@ static void write_active_task(const struct client *client, const struct task *ta
     xml_real(out, "checkpoint_cpu_time", task->checkpoint.cpu_time);
     xml_real(out, "fraction_done", view_fraction(client, task));
     xml_real(out, "current_cpu_time", task->cpu_time);
-    xml_real(out, "elapsed_time", job_elapsed(&task->job, client->now));
+    xml_real(out, "elapsed_time", elapsed);
     xml_real(out, "working_set_size", task->memory);
     xml_real(out, "working_set_size_smoothed", task->memory);
-    double elapsed = job_elapsed(&task->job, client->now);
     if (elapsed > 0)
         xml_real(out, "progress_rate", task->job.fraction / elapsed);
     xml_flag(out, "too_large", !task->job.running && task->job.why == WAIT_MEMORY);
     xml_close(out, "active_task");
 }
 
-/* Managers show this as it is. It stays in English, since scripts read it too. */
+/* For example "0.1 CPUs + 1 NVIDIA GPU (device 0)". Managers show it as it is, but it stays in
+ * English, since scripts read it too. */
 static void write_resources(const struct client *client, const struct task *task, struct buf *out)
 {
     const struct version_queue *queue = task->job.queue;

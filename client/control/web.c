@@ -1,5 +1,6 @@
-/* HTTP on the control port. libmicrohttpd has a thread, which parks each whole request for the
- * loop. */
+/* HTTP on the control port. libmicrohttpd runs on a thread of its own, which must not touch the
+ * client. So once a request is complete, that thread parks it: it suspends the connection and wakes
+ * the loop. The loop writes the reply and resumes the connection. */
 #include <microhttpd.h>
 #include <stdatomic.h>
 
@@ -13,18 +14,19 @@ enum { CONNECTIONS_MOST = 512, IDLE_SECONDS = 15 };
     "require-trusted-types-for 'script'; trusted-types 'none'"
 
 struct web {
-    uv_async_t bell;
+    uv_async_t wakeup;
     struct control *control;
     struct MHD_Daemon *server;
     bool tls;
-    struct list begun; /* the loop's */
-    uv_mutex_t lock;   /* for the next two */
+    struct list begun; /* transactions that the loop is answering; only the loop uses this */
+    uv_mutex_t lock;   /* guards `parked` and `closing` */
     struct list parked;
     bool closing;
-    atomic_bool cut_off; /* a request, for the loop to log */
+    atomic_bool was_too_long; /* a request was, and the loop has yet to log that */
 };
 
-struct request {
+/* One HTTP request and its response. */
+struct transaction {
     struct web *web;
     struct MHD_Connection *connection;
     struct link link;
@@ -63,7 +65,7 @@ static const char *header(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-static const char *bearer_of(struct MHD_Connection *connection)
+static const char *bearer_token(struct MHD_Connection *connection)
 {
     const char *value = text_or_empty(header(connection, MHD_HTTP_HEADER_AUTHORIZATION));
     for (const char *scheme = "bearer "; *scheme; scheme++)
@@ -72,62 +74,62 @@ static const char *bearer_of(struct MHD_Connection *connection)
     return value + strspn(value, " ");
 }
 
-static void resume(struct request *request)
+static void resume(struct transaction *transaction)
 {
-    list_remove(&request->web->begun, &request->link);
-    request->answered = true;
-    MHD_resume_connection(request->connection);
+    list_remove(&transaction->web->begun, &transaction->link);
+    transaction->answered = true;
+    MHD_resume_connection(transaction->connection);
 }
 
 static void on_answered(struct exchange *exchange)
 {
-    struct request *request = OWNER(exchange, struct request, exchange);
+    struct transaction *transaction = OWNER(exchange, struct transaction, exchange);
     struct buf document = { 0 };
     buf_puts(&document, "<?xml version=\"1.0\" encoding=\"UTF-8\" ?>\n");
     buf_add(&document, exchange->reply.data, exchange->reply.size);
     buf_free(&exchange->reply);
     exchange->reply = document;
-    request->request.status = MHD_HTTP_OK;
-    request->request.type = "text/xml; charset=utf-8";
-    resume(request);
+    transaction->request.status = MHD_HTTP_OK;
+    transaction->request.type = "text/xml; charset=utf-8";
+    resume(transaction);
 }
 
-static enum MHD_Result park(struct request *request)
+static enum MHD_Result park(struct transaction *transaction)
 {
-    struct web *web = request->web;
-    struct MHD_Connection *connection = request->connection;
-    request->signature = (struct signature){ .id = header(connection, "Auth-ID"),
-                                             .seqno = header(connection, "Auth-Seqno"),
-                                             .hash = header(connection, "Auth-Hash") };
-    request->exchange = (struct exchange){
+    struct web *web = transaction->web;
+    struct MHD_Connection *connection = transaction->connection;
+    transaction->signature = (struct signature){ .id = header(connection, "Auth-ID"),
+                                                 .seqno = header(connection, "Auth-Seqno"),
+                                                 .hash = header(connection, "Auth-Hash") };
+    transaction->exchange = (struct exchange){
         .control = web->control,
         .peer = address_from(
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr),
-        .signature = &request->signature,
-        .request = buf_text(&request->body),
-        .size = request->body.size,
+        .signature = &transaction->signature,
+        .request = buf_text(&transaction->body),
+        .size = transaction->body.size,
         .done = on_answered
     };
-    /* A script that posts GUI RPC may send the header too, and gets English. */
-    if (!request->request.is_post || text_starts(request->request.path, PAGE_PATH))
-        request->exchange.language =
+    /* A script that posts GUI RPC gets English, even if it sends Accept-Language. */
+    if (!transaction->request.is_post || text_starts(transaction->request.path, PAGE_PATH))
+        transaction->exchange.language =
             language_find(header(connection, MHD_HTTP_HEADER_ACCEPT_LANGUAGE));
     uv_mutex_lock(&web->lock);
-    bool open = request->was_parked = !web->closing;
+    bool open = transaction->was_parked = !web->closing;
     if (open) {
         MHD_suspend_connection(connection);
-        list_append(&web->parked, &request->link);
-        uv_async_send(&web->bell);
+        list_append(&web->parked, &transaction->link);
+        uv_async_send(&web->wakeup);
     }
     uv_mutex_unlock(&web->lock);
     return open ? MHD_YES : MHD_NO;
 }
 
-/* libmicrohttpd sends no response in the middle of a body. */
-static enum MHD_Result cut_off(struct web *web)
+/* For a body that proves too long. libmicrohttpd cannot send a response in the middle of one. */
+static enum MHD_Result hang_up(struct web *web)
 {
-    web->cut_off = true;
-    uv_async_send(&web->bell);
+    web->was_too_long = true;
+    uv_async_send(&web->wakeup);
     return MHD_NO;
 }
 
@@ -137,8 +139,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *data, size_t *size, void **state)
 {
     (void)version;
-    struct request *request = *state;
-    if (!request) {
+    struct transaction *transaction = *state;
+    if (!transaction) {
         bool is_post = text_equal(method, MHD_HTTP_METHOD_POST);
         if (!is_post && !text_equal(method, MHD_HTTP_METHOD_GET) &&
             !text_equal(method, MHD_HTTP_METHOD_HEAD))
@@ -146,29 +148,30 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         if (strtod(text_or_empty(header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH)), NULL) >
             CONTROL_REQUEST_LIMIT)
             return refuse(connection, 413, "A control request may be 1 MB at most\n");
-        *state = request = NEW(struct request);
-        request->web = context;
-        request->connection = connection;
-        request->request = (struct http_request){ .path = path,
-                                                  .host = header(connection, MHD_HTTP_HEADER_HOST),
-                                                  .origin = header(connection, "Origin"),
-                                                  .bearer = bearer_of(connection),
-                                                  .is_tls = request->web->tls,
-                                                  .is_post = is_post };
+        *state = transaction = NEW(struct transaction);
+        transaction->web = context;
+        transaction->connection = connection;
+        transaction->request =
+            (struct http_request){ .path = path,
+                                   .host = header(connection, MHD_HTTP_HEADER_HOST),
+                                   .origin = header(connection, "Origin"),
+                                   .bearer = bearer_token(connection),
+                                   .is_tls = transaction->web->tls,
+                                   .is_post = is_post };
         return MHD_YES;
     }
     if (*size) {
-        buf_add(&request->body, data, *size);
+        buf_add(&transaction->body, data, *size);
         *size = 0;
-        return request->body.size <= CONTROL_REQUEST_LIMIT ? MHD_YES : cut_off(request->web);
+        return transaction->body.size <= CONTROL_REQUEST_LIMIT ? MHD_YES
+                                                               : hang_up(transaction->web);
     }
-    if (!request->was_parked)
-        return park(request);
-    struct buf *reply = &request->exchange.reply;
-
-    enum MHD_Result result = request->answered
-                                 ? respond(connection, request->request.status,
-                                           request->request.type, reply->data, reply->size)
+    if (!transaction->was_parked)
+        return park(transaction);
+    struct buf *reply = &transaction->exchange.reply;
+    enum MHD_Result result = transaction->answered
+                                 ? respond(connection, transaction->request.status,
+                                           transaction->request.type, reply->data, reply->size)
                                  : MHD_NO;
     buf_free(reply);
     return result;
@@ -178,36 +181,36 @@ static void on_request_over(void *context, struct MHD_Connection *connection, vo
                             enum MHD_RequestTerminationCode why)
 {
     (void)context, (void)connection, (void)why;
-    struct request *request = *state;
-    if (request) {
-        buf_free(&request->body);
-        buf_free(&request->exchange.reply);
-        free(request);
+    struct transaction *transaction = *state;
+    if (transaction) {
+        buf_free(&transaction->body);
+        buf_free(&transaction->exchange.reply);
+        free(transaction);
     }
 }
 
-static struct request *unpark(struct web *web)
+static struct transaction *unpark(struct web *web)
 {
     uv_mutex_lock(&web->lock);
-    struct request *request = LIST_FIRST(&web->parked, struct request, link);
-    if (request)
-        list_remove(&web->parked, &request->link);
+    struct transaction *transaction = LIST_FIRST(&web->parked, struct transaction, link);
+    if (transaction)
+        list_remove(&web->parked, &transaction->link);
     uv_mutex_unlock(&web->lock);
-    if (request)
-        list_append(&web->begun, &request->link);
-    return request;
+    if (transaction)
+        list_append(&web->begun, &transaction->link);
+    return transaction;
 }
 
-static void on_bell(uv_async_t *bell)
+static void on_wakeup(uv_async_t *wakeup)
 {
-    struct web *web = bell->data;
-    if (atomic_exchange(&web->cut_off, false))
+    struct web *web = wakeup->data;
+    if (atomic_exchange(&web->was_too_long, false))
         log_long_request(web->control);
-    for (struct request *request; (request = unpark(web));)
-        if (http_answer(&request->exchange, &request->request))
-            resume(request);
+    for (struct transaction *transaction; (transaction = unpark(web));)
+        if (http_answer(&transaction->exchange, &transaction->request))
+            resume(transaction);
         else
-            exchange_start(&request->exchange);
+            exchange_start(&transaction->exchange);
 }
 
 struct web *web_open(struct control *control, bool tls)
@@ -232,9 +235,9 @@ struct web *web_open(struct control *control, bool tls)
         free(web);
         return NULL;
     }
-    web->bell.data = web;
+    web->wakeup.data = web;
     uv_mutex_init(&web->lock);
-    uv_async_init(control->loop, &web->bell, on_bell);
+    uv_async_init(control->loop, &web->wakeup, on_wakeup);
     return web;
 }
 
@@ -252,12 +255,12 @@ void web_close(struct web *web)
     uv_mutex_unlock(&web->lock);
     while (unpark(web))
         continue;
-    LIST_EACH (request, &web->begun, struct request, link) {
-        list_remove(&web->begun, &request->link);
-        exchange_cancel(&request->exchange);
-        MHD_resume_connection(request->connection);
+    LIST_EACH (transaction, &web->begun, struct transaction, link) {
+        list_remove(&web->begun, &transaction->link);
+        exchange_cancel(&transaction->exchange);
+        MHD_resume_connection(transaction->connection);
     }
     MHD_stop_daemon(web->server);
     uv_mutex_destroy(&web->lock);
-    handle_close_and_free(&web->bell);
+    handle_close_and_free(&web->wakeup);
 }
