@@ -1,13 +1,13 @@
 /* The commands that wait while the daemon talks to a project or an account manager. */
-#include <stdio.h>
-
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
 #define FIRST_PAUSE 0.002
 #define LONGEST_PAUSE 0.25
 
-/* Asks soon and then less often, so that a quick answer is seen at once. */
+enum { ERR_NO_ACCOUNT = -136 };
+
+/* The pauses between polls. They begin short, so that a quick answer is seen at once, and then
+ * grow. */
 struct wait {
     double pause, total;
 };
@@ -17,17 +17,20 @@ static void wait_more(struct wait *wait)
     wait->pause = wait->pause > 0 ? wait->pause * 1.3 : FIRST_PAUSE;
     wait->pause = wait->pause < LONGEST_PAUSE ? wait->pause : LONGEST_PAUSE;
     wait->total += wait->pause;
-    pause_for(wait->pause);
+    uv_sleep((unsigned)(wait->pause * 1000));
 }
 
-/* In BOINC's words, which scripts look for. */
+/* An error number in BOINC's words, which scripts look for. */
 static const char *outcome_text(int code)
 {
-    static const struct word words[] = {
+    static const struct {
+        int code;
+        const char *text;
+    } words[] = {
         { -107, N_("connect() failed") },
         { -112, N_("unexpected XML tag or syntax") },
         { -113, N_("can't resolve hostname") },
-        { -136, N_("no database rows found in lookup/enumerate") },
+        { ERR_NO_ACCOUNT, N_("no database rows found in lookup/enumerate") },
         { -137, N_("database lookup not unique") },
         { -183, N_("project down") },
         { -184, N_("transient HTTP error") },
@@ -41,9 +44,11 @@ static const char *outcome_text(int code)
         { -208, N_("account creation disabled") },
         { -224, N_("permanent HTTP error") },
         { -242, N_("This project requires to consent to its terms of use") },
-        { 0, N_("unknown error") },
     };
-    return word_for(words, code);
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (words[i].code == code)
+            return words[i].text;
+    return N_("unknown error");
 }
 
 static bool fail_as(struct command_run *run, int code, const struct xml_node *outcome)
@@ -52,17 +57,17 @@ static bool fail_as(struct command_run *run, int code, const struct xml_node *ou
         xml_child_text(outcome, xml_child(outcome, "message") ? "message" : "error_msg");
     run_say(run, "poll status: %s\n", outcome_text(code));
     return error_set(&run->error, code % 256 ? code : ERR_REFUSED, "%s (%d)%s%s",
-                     code == -136 ? _("no such account") : _(outcome_text(code)), code,
+                     code == ERR_NO_ACCOUNT ? _("no such account") : _(outcome_text(code)), code,
                      *detail ? ": " : "", detail);
 }
 
-/* Polls until the outcome is known. `refrain` is printed before each status, as BOINC does. */
+/* Polls until the outcome is known. `preamble` is printed before each status, as BOINC does. */
 static const struct xml_node *await(struct command_run *run, const char *operation,
-                                    const char *refrain)
+                                    const char *preamble)
 {
     char poll[64];
     snprintf(poll, sizeof poll, "%s_poll", operation);
-    run_say(run, "%s", refrain);
+    run_say(run, "%s", preamble);
     for (struct wait wait = { 0 };; wait_more(&wait)) {
         const struct xml_node *root = run_call(run, poll, NULL);
         if (!root || (!root->child && !error_set(&run->error, ERR_XML, _("the reply is empty"))))
@@ -73,7 +78,7 @@ static const struct xml_node *await(struct command_run *run, const char *operati
         if (code != ERR_IN_PROGRESS)
             return !code || fail_as(run, code, root->child) ? root->child : NULL;
         if (wait.total <= 0)
-            run_say(run, "poll status: %s\n%s", outcome_text(code), refrain);
+            run_say(run, "poll status: %s\n%s", outcome_text(code), preamble);
     }
 }
 
@@ -87,7 +92,7 @@ bool perform_project_config(struct command_run *run)
 bool perform_account(struct command_run *run)
 {
     const char *const *arguments = run->invocation->arguments;
-    const char *operation = run->invocation->command->operation;
+    const char *operation = run->invocation->command->name;
     if (!project_add_site(run, "url", arguments[0]))
         return false;
     struct hex128 hash = md5_of_account(arguments[2], arguments[1]);
@@ -113,7 +118,7 @@ static bool start_manager_call(struct command_run *run, const char *const login[
     return run_call(run, "acct_mgr_rpc", "success") != NULL;
 }
 
-/* With no login, it uses the stored one. */
+/* The login is a URL, a name and a password. If it is NULL, the daemon uses the one that it has. */
 static bool call_manager(struct command_run *run, const char *const login[3])
 {
     const struct xml_node *reply =
@@ -146,7 +151,7 @@ bool perform_manager(struct command_run *run)
         return error_set(&run->error, ERR_USAGE,
                          _("--acct_mgr takes attach URL NAME PASSWORD, info, sync or detach"));
     if (text_equal(arguments[0], "info"))
-        return perform_query(run);
+        return perform_call(run);
     if (text_equal(arguments[0], "detach"))
         return perform_quit_manager(run);
     return call_manager(run, attach ? arguments + 1 : NULL);
@@ -158,24 +163,24 @@ static bool has_failed(const struct xml_node *project)
            number_in(project, "master_fetch_failures") > 0;
 }
 
-static bool is_known_there(const struct xml_node *project)
+static bool has_accepted_key(const struct xml_node *project)
 {
     return number_in(project, "hostid") > 0 || number_in(project, "userid") > 0;
 }
 
 static bool first_contact_is_over(const struct xml_node *project)
 {
-    return !project || is_known_there(project) || has_failed(project) ||
+    return !project || has_accepted_key(project) || has_failed(project) ||
            (number_in(project, "last_rpc_time") > 0 &&
             !xml_child(project, "scheduler_rpc_in_progress") &&
             number_in(project, "sched_rpc_pending") <= 0);
 }
 
 /* The project's latest alert since message `seqno`, or with `any` its latest message; else "". */
-static const char *latest_word(struct command_run *run, const struct xml_node *project,
-                               const char *seqno, bool any)
+static const char *latest_message(struct command_run *run, const struct xml_node *project,
+                                  const char *seqno, bool any)
 {
-    const char *word = "";
+    const char *said = "";
     xml_text(&run->rpc.arguments, "seqno", seqno);
     const struct xml_node *messages = run_call(run, "get_messages", "msgs");
     XML_EACH (message, messages) {
@@ -183,33 +188,34 @@ static const char *latest_word(struct command_run *run, const struct xml_node *p
         bool ours = text_equal(from, xml_child_text(project, "master_url")) ||
                     (*from && text_equal(from, xml_child_text(project, "project_name")));
         if (ours && (any || is_alert(message) || strstr(xml_child_text(message, "body"), " key")))
-            word = xml_child_text(message, "body");
+            said = xml_child_text(message, "body");
     }
-    return word;
+    return said;
 }
 
-/* A project that refuses the key is detached again, so that the right key can be tried. */
-static bool judge_first_contact(struct command_run *run, const struct xml_node *project,
+/* A project that refuses the key is detached again, so that the right key can be tried. A scheduler
+ * gives no error number for that, so its message is the only sign. */
+static bool check_first_contact(struct command_run *run, const struct xml_node *project,
                                 const char *seqno)
 {
     if (!project)
         return error_set(&run->error, ERR_REFUSED, _("the daemon has dropped the project"));
-    if (is_known_there(project))
+    if (has_accepted_key(project))
         return true;
-    const char *word = latest_word(run, project, seqno, false);
-    if (strstr(word, "account key") || strstr(word, "authenticator")) {
+    const char *said = latest_message(run, project, seqno, false);
+    if (strstr(said, "account key") || strstr(said, "authenticator")) {
         xml_text(&run->rpc.arguments, "project_url", xml_child_text(project, "master_url"));
         return run_call(run, "project_detach", "success") &&
                error_set(&run->error, ERR_AUTHENTICATOR,
                          _("the project refuses this account key, and is not attached: %.250s"),
-                         word);
+                         said);
     }
-    if (!*word && !has_failed(project))
+    if (!*said && !has_failed(project))
         return true;
     return error_set(&run->error, ERR_CONNECT,
                      _("the project is attached, but the first contact failed, and the daemon will "
                        "try again: %.300s"),
-                     *word ? word : latest_word(run, project, seqno, true));
+                     *said ? said : latest_message(run, project, seqno, true));
 }
 
 static bool await_first_contact(struct command_run *run, const char *url, const char *seqno)
@@ -223,7 +229,7 @@ static bool await_first_contact(struct command_run *run, const char *url, const 
             if (url_same_project(xml_child_text(each, "master_url"), url))
                 project = each;
         if (first_contact_is_over(project))
-            return judge_first_contact(run, project, seqno);
+            return check_first_contact(run, project, seqno);
     }
     buf_puts(&run->notes, _("The project is attached, but has not answered yet, so the key is "
                             "unchecked.\n"));

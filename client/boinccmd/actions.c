@@ -1,66 +1,53 @@
-/* The commands that are one call. */
-#include <stdio.h>
-
+/* The commands that send one request, and print its reply if it has one to print. */
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
-static bool act(struct command_run *run, const char *operation)
+/* A PROJECT is sent as its URL. */
+static bool add_argument(struct command_run *run, size_t place, const char *element)
 {
-    return run_call(run, operation, "success") != NULL;
+    const char *value = text_or_empty(run->invocation->arguments[place]);
+    if (place == 0 && text_starts(run->invocation->command->arguments, "PROJECT"))
+        value = project_resolve(run, value);
+    if (value)
+        xml_text(&run->rpc.arguments, element,
+                 !*value && text_equal(element, "seqno") ? "0" : value);
+    return value != NULL;
 }
 
-/* The operation's name is `format` with the verb in it. */
-static bool act_by_verb(struct command_run *run, const char *format, const char *verb)
-{
-    char operation[64];
-    snprintf(operation, sizeof operation, format, verb);
-    return act(run, operation);
-}
-
-static bool add_project(struct command_run *run, const char *element)
-{
-    const char *url = project_resolve(run, run->invocation->arguments[0]);
-    if (url)
-        xml_text(&run->rpc.arguments, element, url);
-    return url != NULL;
-}
-
-bool perform_query(struct command_run *run)
+/* Adds the arguments that the command's row sends. Returns those that follow, or NULL on an error.
+ */
+static const char *const *add_arguments(struct command_run *run)
 {
     const struct command *command = run->invocation->command;
-    return run_show(run, run_call(run, command->operation, command->element));
+    size_t sent = 0;
+    for (; sent < COUNT(command->sends) && command->sends[sent]; sent++)
+        if (!add_argument(run, sent, command->sends[sent]))
+            return NULL;
+    return run->invocation->arguments + sent;
 }
 
-bool perform_query_after(struct command_run *run)
+static bool call_and_show(struct command_run *run, const char *verb)
 {
-    const char *seqno = run->invocation->arguments[0];
-    xml_text(&run->rpc.arguments, "seqno", text_is_empty(seqno) ? "0" : seqno);
-    return perform_query(run);
+    const struct command *command = run->invocation->command;
+    char *operation = text_format(command->operation ? command->operation : command->name, verb);
+    const struct xml_node *reply =
+        run_call(run, operation, command->print ? command->element : "success");
+    free(operation);
+    return command->print ? run_show(run, reply) : reply != NULL;
 }
 
-bool perform_get_app_config(struct command_run *run)
+/* Anything that is already in run->rpc.arguments is sent too. */
+bool perform_call(struct command_run *run)
 {
-    return add_project(run, "url") && run_show(run, run_call(run, "get_app_config", "app_config"));
+    const char *const *rest = add_arguments(run);
+    return rest && call_and_show(run, *rest);
 }
 
-bool perform_set_share(struct command_run *run)
-{
-    if (!add_project(run, "project_url"))
-        return false;
-    xml_text(&run->rpc.arguments, "share", run->invocation->arguments[1]);
-    return run_call_gleaner(run, "set_project_share", "success") != NULL;
-}
-
-bool perform_plain(struct command_run *run)
-{
-    return act(run, run->invocation->command->operation);
-}
-
-/* Fails if the reading brings an alert about a file with this in its name. */
+/* Has the daemon read its settings again, and fails if it then logs an alert that mentions `file`.
+ * `receipt` is what BOINC's boinccmd prints. */
 static bool read_again(struct command_run *run, const char *file, const char *receipt)
 {
     const struct xml_node *before = run_call(run, "get_message_count", "seqno");
-    if (!before || !perform_plain(run))
+    if (!before || !perform_call(run))
         return false;
     run_say(run, "%s", receipt);
     xml_text(&run->rpc.arguments, "seqno", before->text);
@@ -81,30 +68,12 @@ bool perform_read_override(struct command_run *run)
     return read_again(run, "global_prefs_override.xml", "");
 }
 
-bool perform_project(struct command_run *run)
+/* The daemon's error does not name the task or file, so that is put before it. */
+bool perform_task_or_transfer(struct command_run *run)
 {
-    return add_project(run, "project_url") &&
-           act_by_verb(run, "project_%s", run->invocation->arguments[1]);
-}
-
-static bool act_within_project(struct command_run *run, const char *element, const char *format)
-{
-    const char *const *arguments = run->invocation->arguments;
-    if (!add_project(run, "project_url"))
-        return false;
-    xml_text(&run->rpc.arguments, element, arguments[1]);
-    return act_by_verb(run, format, arguments[2]) ||
-           error_wrap(&run->error, "%.200s", arguments[1]);
-}
-
-bool perform_task(struct command_run *run)
-{
-    return act_within_project(run, "name", "%s_result");
-}
-
-bool perform_transfer(struct command_run *run)
-{
-    return act_within_project(run, "filename", "%s_file_transfer");
+    const char *const *rest = add_arguments(run);
+    return rest && (call_and_show(run, *rest) ||
+                    error_wrap(&run->error, "%.200s", run->invocation->arguments[1]));
 }
 
 bool perform_mode(struct command_run *run)
@@ -115,23 +84,14 @@ bool perform_mode(struct command_run *run)
         return false;
     xml_flag(&run->rpc.arguments, arguments[0], true);
     xml_real(&run->rpc.arguments, "duration", seconds);
-    return perform_plain(run);
-}
-
-bool perform_gpu(struct command_run *run)
-{
-    const char *const *arguments = run->invocation->arguments;
-    xml_text(&run->rpc.arguments, "name", arguments[0]);
-    xml_text(&run->rpc.arguments, "verb", arguments[1]);
-    xml_text(&run->rpc.arguments, "value", arguments[2]);
-    return run_call_gleaner(run, "set_gpu", "success") != NULL;
+    return perform_call(run);
 }
 
 bool perform_finish(struct command_run *run)
 {
     for (const char *const *word = run->invocation->arguments; *word; word++)
         xml_flag(&run->rpc.arguments, *word, true);
-    return run_call_gleaner(run, "finish", "success") != NULL;
+    return perform_call(run);
 }
 
 bool perform_set_proxy(struct command_run *run)
@@ -157,7 +117,7 @@ bool perform_set_proxy(struct command_run *run)
         xml_text(out, parts[i].element, !*value && strstr(parts[i].element, "port") ? "0" : value);
     }
     xml_close(out, "proxy_info");
-    return act(run, "set_proxy_settings");
+    return perform_call(run);
 }
 
 bool perform_set_host(struct command_run *run)
@@ -165,10 +125,10 @@ bool perform_set_host(struct command_run *run)
     xml_open(&run->rpc.arguments, "host_info");
     xml_text(&run->rpc.arguments, "product_name", run->invocation->arguments[0]);
     xml_close(&run->rpc.arguments, "host_info");
-    return act(run, "set_host_info");
+    return perform_call(run);
 }
 
-/* What the file holds from its root on. The daemon reads that and names any mistake in it. */
+/* Sends the file from its root element on, unparsed. The daemon parses it and names any mistake. */
 bool perform_set_app_config(struct command_run *run)
 {
     const char *path = run->invocation->arguments[1];
@@ -177,11 +137,11 @@ bool perform_set_app_config(struct command_run *run)
     const char *root = strstr(buf_text(&text), "<app_config");
     if (ok && (!root || strchr(root, RPC_END)))
         ok = error_set(&run->error, ERR_XML, _("%.300s has no <app_config> element"), path);
-    ok = ok && root && add_project(run, "url");
+    ok = ok && root && add_argument(run, 0, "url");
     if (ok)
         buf_printf(&run->rpc.arguments, "%s\n", root);
     buf_free(&text);
-    return ok && (act(run, "set_app_config") || error_wrap(&run->error, "%.200s", path));
+    return ok && (perform_call(run) || error_wrap(&run->error, "%.200s", path));
 }
 
 bool perform_graphics(struct command_run *run)
@@ -190,5 +150,5 @@ bool perform_graphics(struct command_run *run)
     bool by_slot = text_starts(arguments[1], "run");
     xml_text(&run->rpc.arguments, by_slot ? "slot" : "graphics_pid", arguments[0]);
     xml_flag(&run->rpc.arguments, arguments[1], true);
-    return act(run, "run_graphics_app");
+    return perform_call(run);
 }

@@ -1,4 +1,5 @@
-/* Reads the command line. Options go anywhere, and all is checked before a daemon is called. */
+/* Parses the command line. Options may go anywhere, and all of it is checked before a daemon is
+ * called. */
 #include "client/boinccmd/command.h"
 
 #define PATIENCE 30.0
@@ -49,7 +50,7 @@ static bool is_choice(const char *choices, const char *word)
     return found;
 }
 
-/* The word is NULL if the line has ended. */
+/* Checks a word against its parameter. The word is NULL if the command line has ended. */
 static bool check_argument(const struct command *command, const char *parameter, const char *word,
                            struct error *error)
 {
@@ -95,20 +96,17 @@ static bool take_option(struct invocation *invocation, const struct option *opti
     if (!**words)
         return error_set(error, ERR_USAGE, _("--%s takes %s"), option->field.name,
                          option->argument);
-    char **value = &FIELD_VALUE(char *, &option->field, invocation);
-    free(*value);
-    *value = xstrdup(*(*words)++); /* an empty password is one too */
+    FIELD_VALUE(char *, &option->field, invocation) = *(*words)++;
     return true;
 }
 
-static bool only_looks(const struct command *command)
+static bool is_read_only(const struct command *command)
 {
-    return command->perform == perform_status || command->perform == perform_why ||
-           command->perform == perform_history ||
+    return is_choice("status|why|history", command->name) ||
            (text_starts(command->name, "get") && command->perform != perform_project_config);
 }
 
-static bool check_whole(struct invocation *invocation, struct error *error)
+static bool check_combination(struct invocation *invocation, struct error *error)
 {
     if (invocation->help || invocation->man || invocation->version)
         return true;
@@ -121,7 +119,7 @@ static bool check_whole(struct invocation *invocation, struct error *error)
     if ((invocation->since || invocation->until) &&
         invocation->command != command_find("--history"))
         return error_set(error, ERR_USAGE, _("--since and --until go with --history"));
-    if (invocation->watch && !only_looks(invocation->command))
+    if (invocation->watch && !is_read_only(invocation->command))
         return error_set(error, ERR_USAGE, _("--watch cannot repeat --%s"),
                          invocation->command->name);
     invocation->patience = invocation->hosts ? FLEET_PATIENCE : PATIENCE;
@@ -150,14 +148,7 @@ bool invocation_parse(struct invocation *invocation, int argc, char **argv, stru
                            word);
         }
     }
-    ok = ok && check_whole(invocation, error);
+    ok = ok && check_combination(invocation, error);
     error->code = ok ? 0 : ERR_USAGE;
     return ok;
-}
-
-void invocation_free(struct invocation *invocation)
-{
-    for (const struct option *option = options; option->help; option++)
-        if (option->argument)
-            free(FIELD_VALUE(char *, &option->field, invocation));
 }

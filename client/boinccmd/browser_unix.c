@@ -1,14 +1,14 @@
-#include "client/boinccmd/browser.h"
-
+/* Opens the web page in the desktop's browser, through xdg-open. */
 #include <fcntl.h>
 #include <spawn.h>
 #include <unistd.h>
 
-#include "lib/os/os.h"
+#include "client/boinccmd/command.h"
 
-/* Every user can read a command line, so the browser is given a private file that leads on. With no
- * place for one, it gets the login form. */
-static char *private_route(const char *url)
+/* Every user can read a command line, and the URL holds a login code. So the browser is given a
+ * private file that redirects to it. If there is no place for one, it gets the URL without the
+ * code, and shows the login form. */
+static char *browser_argument(const char *url)
 {
     const char *directory = getenv("XDG_RUNTIME_DIR");
     char *path = text_format("%s/gleaner-web.html", text_or_empty(directory));
@@ -27,7 +27,7 @@ void browser_open(const char *url)
 {
     if (text_is_empty(getenv("DISPLAY")) && text_is_empty(getenv("WAYLAND_DISPLAY")))
         return;
-    char *words[] = { "xdg-open", private_route(url), NULL };
+    char *words[] = { "xdg-open", browser_argument(url), NULL };
     posix_spawn_file_actions_t actions;
     pid_t child;
     posix_spawn_file_actions_init(&actions);

@@ -1,10 +1,10 @@
-#include "client/boinccmd/browser.h"
-
-#include "lib/os/os.h"
+/* Opens the web page in the user's default browser. */
+#include "client/boinccmd/command.h"
 
 #include <shellapi.h> /* after windows.h */
 
-/* Only this user and administrators can read the browser's command line. */
+/* The URL can be passed as it is, since only this user and administrators can read a command line.
+ */
 void browser_open(const char *url)
 {
     wchar_t *wide = wide_from(url);

@@ -1,19 +1,15 @@
 /* --hosts and --watch. Each host has a thread, so a dead one delays no other. */
-#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
-#define WATCH_PERIOD 1.0
-
-enum { HOSTS_MOST = 1000, STACK_SIZE = 256 << 10 };
+enum { WATCH_PERIOD_MS = 1000, HOSTS_MOST = 1000, STACK_SIZE = 256 << 10 };
 
 struct host {
     struct fleet *fleet;
     const char *name, *password;
-    pthread_t thread;
+    uv_thread_t thread;
     struct buf shown; /* its last outcome, as it is printed */
     bool started, failed;
 };
@@ -23,8 +19,8 @@ struct fleet {
     struct strings lines;
     struct host *hosts;
     size_t count;
-    int width; /* of the column of names */
-    pthread_mutex_t lock;
+    int width;       /* of the column of names */
+    uv_mutex_t lock; /* guards standard output, and each host's `shown` and `failed` */
 };
 
 static void add_host(struct fleet *fleet, const char *name, const char *password)
@@ -55,6 +51,8 @@ static bool read_hosts(struct fleet *fleet, const char *path, struct error *erro
     return fleet->count || error_set(error, ERR_USAGE, _("%.200s lists no host"), path);
 }
 
+/* A host's outcome as it is printed. With --hosts, each line of text begins with the host's name.
+ */
 static void render(const struct host *host, const struct command_run *run, struct buf *out)
 {
     const struct invocation *invocation = run->invocation;
@@ -88,17 +86,17 @@ static void render(const struct host *host, const struct command_run *run, struc
     buf_free(&text);
 }
 
-static void *visit(void *context)
+static void run_on_host(void *context)
 {
     struct host *host = context;
     struct fleet *fleet = host->fleet;
     const struct invocation *invocation = fleet->invocation;
-    for (;; pause_for(WATCH_PERIOD)) {
+    for (;; uv_sleep(WATCH_PERIOD_MS)) {
         struct command_run run = { .invocation = invocation,
                                    .host = host->name,
                                    .password = host->password };
         bool ok = run_perform(&run);
-        pthread_mutex_lock(&fleet->lock);
+        uv_mutex_lock(&fleet->lock);
         host->failed = !ok;
         buf_truncate(&host->shown, 0);
         render(host, &run, &host->shown);
@@ -106,10 +104,10 @@ static void *visit(void *context)
             fputs(buf_text(&host->shown), stdout);
             fflush(stdout);
         }
-        pthread_mutex_unlock(&fleet->lock);
+        uv_mutex_unlock(&fleet->lock);
         run_free(&run);
         if (!invocation->watch)
-            return NULL;
+            return;
     }
 }
 
@@ -122,19 +120,19 @@ static void add_heading(const struct fleet *fleet, struct buf *out)
     }
 }
 
-/* All that is known, in the order of the file. */
+/* The latest outcome of every host that has one, in the order of the file. */
 static void gather(struct fleet *fleet, struct buf *out)
 {
     bool json = fleet->invocation->json, wrapped = json && fleet->invocation->hosts;
     add_heading(fleet, out);
     buf_puts(out, wrapped ? "{\"hosts\":[" : "");
-    pthread_mutex_lock(&fleet->lock);
+    uv_mutex_lock(&fleet->lock);
     for (const struct host *host = fleet->hosts; host < fleet->hosts + fleet->count; host++) {
         if (json && host->shown.size)
             json_key(out, NULL);
         buf_puts(out, buf_text(&host->shown));
     }
-    pthread_mutex_unlock(&fleet->lock);
+    uv_mutex_unlock(&fleet->lock);
     buf_puts(out, wrapped ? "]}\n" : json ? "\n" : "");
 }
 
@@ -156,7 +154,7 @@ static void watch(struct fleet *fleet, struct error *error)
 {
     bool in_place = isatty(STDOUT_FILENO) && !fleet->invocation->json;
     struct buf frame = { 0 };
-    for (pause_for(WATCH_PERIOD / 10); !ferror(stdout); pause_for(WATCH_PERIOD)) {
+    for (uv_sleep(WATCH_PERIOD_MS / 10); !ferror(stdout); uv_sleep(WATCH_PERIOD_MS)) {
         buf_truncate(&frame, 0);
         gather(fleet, &frame);
         if (frame.size > 1)
@@ -169,27 +167,24 @@ static void watch(struct fleet *fleet, struct error *error)
 
 static void start_threads(struct fleet *fleet)
 {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    uv_thread_options_t stack = { UV_THREAD_HAS_STACK_SIZE, STACK_SIZE };
     for (struct host *host = fleet->hosts; host < fleet->hosts + fleet->count; host++) {
-        host->started = pthread_create(&host->thread, &attributes, visit, host) == 0;
+        host->started = uv_thread_create_ex(&host->thread, &stack, run_on_host, host) == 0;
         if (!host->started && !fleet->invocation->watch)
-            visit(host);
+            run_on_host(host);
     }
-    pthread_attr_destroy(&attributes);
 }
 
-static bool visit_all(struct fleet *fleet, struct buf *out, struct error *error)
+static bool run_on_all(struct fleet *fleet, struct buf *out, struct error *error)
 {
     size_t failures = 0;
     add_heading(fleet, out);
     fputs(buf_text(out), stdout);
     buf_truncate(out, 0);
     start_threads(fleet);
-    for (const struct host *host = fleet->hosts; host < fleet->hosts + fleet->count; host++) {
+    for (struct host *host = fleet->hosts; host < fleet->hosts + fleet->count; host++) {
         if (host->started)
-            pthread_join(host->thread, NULL);
+            uv_thread_join(&host->thread);
         failures += host->failed;
     }
     if (fleet->invocation->json)
@@ -200,8 +195,8 @@ static bool visit_all(struct fleet *fleet, struct buf *out, struct error *error)
                      fleet->count);
 }
 
-/* A daemon that goes away is waited for, but one that was never there is a mistake. */
-static bool answers(const struct invocation *invocation, struct error *error)
+/* --watch waits for a daemon that goes away, but fails at once if there is none at the start. */
+static bool try_once(const struct invocation *invocation, struct error *error)
 {
     struct command_run run = { .invocation = invocation, .host = invocation->host };
     bool ok = run_perform(&run);
@@ -212,8 +207,8 @@ static bool answers(const struct invocation *invocation, struct error *error)
 
 bool fleet_perform(const struct invocation *invocation, struct buf *out, struct error *error)
 {
-    static struct fleet fleet = { .lock =
-                                      PTHREAD_MUTEX_INITIALIZER }; /* watchers outlive this call */
+    static struct fleet fleet; /* the threads of --watch use it until the exit */
+    uv_mutex_init(&fleet.lock);
     fleet.invocation = invocation;
     fleet.width = (int)strlen(_("Host"));
     if (!invocation->hosts)
@@ -221,8 +216,8 @@ bool fleet_perform(const struct invocation *invocation, struct buf *out, struct 
     if (invocation->hosts && !read_hosts(&fleet, invocation->hosts, error))
         return false;
     if (!invocation->watch)
-        return visit_all(&fleet, out, error);
-    if (!invocation->hosts && !answers(invocation, error))
+        return run_on_all(&fleet, out, error);
+    if (!invocation->hosts && !try_once(invocation, error))
         return false;
     start_threads(&fleet);
     watch(&fleet, error);

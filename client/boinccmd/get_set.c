@@ -1,6 +1,5 @@
-/* --get and --set. */
+/* --get and --set, which show and change the daemon's settings by name. */
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
 static void write_json(const struct xml_node *setting, struct buf *out)
 {
@@ -30,32 +29,24 @@ static void write_text(const struct xml_node *setting, struct buf *out)
 {
     const char *source = xml_child_text(setting, "source");
     size_t count = 0;
-    text_add_printable(out, xml_child_text(setting, "name"));
-    buf_puts(out, " = ");
+    add_printable(out, "%s = ", xml_child_text(setting, "name"));
     XML_EACH (node, setting)
-        if (xml_is(node, "value") && text_equal(xml_child_text(setting, "type"), "real")) {
+        if (xml_is(node, "value") && text_equal(xml_child_text(setting, "type"), "real"))
             buf_printf(out, "%.15g", number_in(setting, "value"));
-        } else if (xml_is(node, "value")) {
-            buf_puts(out, count++ ? "," : "");
-            text_add_printable(out, node->text);
-        }
-    struct buf note = { 0 };
-    text_add_printable(&note, _(source));
-    buf_printf(out, text_equal(source, "default") ? "  (%s" : _("  (from %s"), buf_text(&note));
-    buf_truncate(&note, 0);
-    text_add_printable(&note, _(xml_child_text(setting, "help")));
+        else if (xml_is(node, "value"))
+            add_printable(out, "%s%s", count++ ? "," : "", node->text);
+    add_printable(out, text_equal(source, "default") ? "  (%s" : _("  (from %s"), _(source));
     if (xml_child_flag(setting, "inert"))
-        buf_printf(out, _("; no effect: %s"), buf_text(&note));
+        add_printable(out, _("; no effect: %s"), _(xml_child_text(setting, "help")));
     if (xml_child_flag(setting, "at_start"))
         buf_puts(out, _("; applies when the daemon starts"));
-    buf_free(&note);
     buf_puts(out, ")\n");
 }
 
 static const struct xml_node *call_and_show(struct command_run *run, const char *operation,
                                             bool all)
 {
-    const struct xml_node *settings = run_call_gleaner(run, operation, "settings");
+    const struct xml_node *settings = run_call(run, operation, "settings");
     bool json = run->invocation->json;
     buf_puts(&run->out, json && all ? "{\"settings\":[" : "");
     XML_EACH (setting, settings)

@@ -1,6 +1,5 @@
 /* --help, the man page and the shell's completion, all from the tables in commands.c. */
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
 #define COMPLETION_PATIENCE 1.0
 
@@ -28,20 +27,23 @@ void help_write(struct buf *out, bool man)
                       "connection or a wrong password, and else BOINC's error number modulo 256."));
 }
 
-static void offer(struct buf *out, const char *prefix, const char *word, const char *begun)
+/* Adds the prefix and the word as a candidate, if together they start with what the user has typed.
+ */
+static void offer(struct buf *out, const char *prefix, const char *word, const char *typed)
 {
     size_t start = out->size;
     buf_puts(out, prefix);
     text_add_printable(out, word);
-    if (*word && text_starts(out->data + start, begun))
+    if (*word && text_starts(out->data + start, typed))
         buf_putc(out, '\n');
     else
         buf_truncate(out, start);
 }
 
 static void offer_from_daemon(struct invocation *invocation, const char *parameter,
-                              const char *begun, struct buf *out)
+                              const char *typed, struct buf *out)
 {
+    /* A parameter, the operation that lists its values, its reply, and the field to offer. */
     static const char *const sources[][4] = {
         { "PROJECT", "get_project_status", "projects", "project_name" },
         { "TASK", "get_results", "results", "name" },
@@ -54,14 +56,14 @@ static void offer_from_daemon(struct invocation *invocation, const char *paramet
         if (text_starts(parameter, sources[i][0]) && run_connect(&run)) {
             const struct xml_node *list = run_call(&run, sources[i][1], sources[i][2]);
             XML_EACH (record, list)
-                offer(out, "", xml_child_text(record, sources[i][3]), begun);
+                offer(out, "", xml_child_text(record, sources[i][3]), typed);
         }
     run_free(&run);
 }
 
 void complete(int count, char **words, struct buf *out)
 {
-    const char *begun = words[count - 1];
+    const char *typed = words[count - 1];
     const struct option *before = count > 1 ? option_find(words[count - 2]) : NULL;
     if (before && before->argument)
         return;
@@ -75,19 +77,18 @@ void complete(int count, char **words, struct buf *out)
     bool optional = false;
     char *parameter =
         invocation.command ? command_parameter(invocation.command, place, &optional) : NULL;
-    if (parameter && *begun != '-' && strchr(parameter, '|')) {
+    if (parameter && *typed != '-' && strchr(parameter, '|')) {
         for (char *rest = NULL, *word = strtok_r(parameter, "|", &rest); word;
              word = strtok_r(NULL, "|", &rest))
-            offer(out, "", word, begun);
-    } else if (parameter && *begun != '-') {
-        offer_from_daemon(&invocation, parameter, begun, out);
+            offer(out, "", word, typed);
+    } else if (parameter && *typed != '-') {
+        offer_from_daemon(&invocation, parameter, typed, out);
     } else {
         for (const struct command *command = commands; !invocation.command && command->name;
              command++)
-            offer(out, "--", command->name, begun);
+            offer(out, "--", command->name, typed);
         for (const struct option *option = options; option->help; option++)
-            offer(out, "--", option->field.name, begun);
+            offer(out, "--", option->field.name, typed);
     }
     free(parameter);
-    invocation_free(&invocation);
 }

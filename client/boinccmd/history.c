@@ -1,8 +1,7 @@
-/* --history */
+/* --history, which lists finished tasks with their times and outcomes. */
 #include <time.h>
 
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
 const char *task_outcome_text(const struct xml_node *task)
 {
@@ -29,18 +28,16 @@ void print_history(const struct xml_node *reply, struct buf *out)
         const char *outcome = task_outcome_text(task),
                    *project = xml_child_text(task, "project_name");
         double reported = number_in(task, "create_time"), seconds = number_in(task, "elapsed_time");
-        date_write(&grid.cells, "%Y-%m-%d %H:%M:%S", number_in(task, "completed_time"));
-        grid_end_cell(&grid);
+        date_write(&grid.cell, "%Y-%m-%d %H:%M:%S", number_in(task, "completed_time"));
+        grid_add(&grid, "");
         grid_add(&grid, *project ? project : xml_child_text(task, "project_url"));
         grid_add(&grid, xml_child_text(task, "app_name"));
         grid_add(&grid, xml_child_text(task, "result_name"));
-        duration_write(&grid.cells, seconds);
-        grid_end_cell(&grid);
-        duration_write(&grid.cells, number_in(task, "cpu_time"));
-        grid_end_cell(&grid);
-        buf_puts(&grid.cells, _(outcome));
+        grid_add(&grid, duration_text(seconds).text);
+        grid_add(&grid, duration_text(number_in(task, "cpu_time")).text);
+        buf_puts(&grid.cell, _(outcome));
         if (number_in(task, "exit_status") != 0)
-            buf_printf(&grid.cells, " (%.0f)", number_in(task, "exit_status"));
+            buf_printf(&grid.cell, " (%.0f)", number_in(task, "exit_status"));
         grid_add(&grid, reported <= 0                                   ? _(", not yet reported")
                         : reported > number_in(task, "report_deadline") ? _(", late")
                                                                         : "");
@@ -51,18 +48,19 @@ void print_history(const struct xml_node *reply, struct buf *out)
     grid_print(&grid, 1 << 4 | 1 << 5, false, out);
     buf_printf(out, P_("%zu task", "%zu tasks", count), count);
     buf_printf(out, P_(", %zu successful", ", %zu successful", good), good);
-    add_with_duration(out, _(", %s in all\n"), elapsed);
+    buf_printf(out, _(", %s in all\n"), duration_text(elapsed).text);
 }
 
 static bool add_date(struct command_run *run, const char *element, const char *given, bool day_end)
 {
     double date = 0;
-    if (given && !date_parse(given, (double)time(NULL), day_end, &date, &run->error)) {
+    if (!given)
+        return true;
+    if (!date_parse(given, (double)time(NULL), day_end, &date, &run->error)) {
         run->error.code = ERR_USAGE;
         return false;
     }
-    if (given)
-        xml_real(&run->rpc.arguments, element, date);
+    xml_real(&run->rpc.arguments, element, date);
     return true;
 }
 
@@ -80,7 +78,7 @@ bool perform_history(struct command_run *run)
     free(url);
     const struct xml_node *reply = add_date(run, "since", invocation->since, false) &&
                                            add_date(run, "until", invocation->until, true)
-                                       ? run_call_gleaner(run, "get_history", "history")
+                                       ? run_call(run, "get_history", "history")
                                        : NULL;
     if (reply && given && !attached && !reply->child)
         return error_set(&run->error, ERR_REFUSED,

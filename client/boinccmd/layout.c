@@ -1,21 +1,16 @@
-/* Formats values, and lines them up. */
+/* Formats the values in a reply, and lines up tables. */
 #include "client/boinccmd/print.h"
 #include "lib/os/os.h"
 
-enum { COLUMNS_MOST = 32, GUTTER = 2 };
+enum { COLUMNS_MOST = 32 };
 
-const char *word_for(const struct word *words, int value)
+const char *word_for(const char *const *words, size_t count, double number)
 {
-    if (!words->value && !value)
-        return words->text;
-    for (words += !words->value; words->value && words->value != value;)
-        words++;
-    return words->text;
+    return words[number >= 0 && number < (double)count ? (size_t)number : count - 1];
 }
 
 static double to_number(const char *text)
 {
-
     double value = strtod(text, NULL);
     return value > -1e300 && value < 1e300 ? value : 0;
 }
@@ -30,12 +25,25 @@ bool is_alert(const struct xml_node *message)
     return number_in(message, "pri") >= LOG_ALERT;
 }
 
-void add_with_duration(struct buf *out, const char *format, double seconds)
+void add_printable(struct buf *out, const char *format, ...)
 {
-    struct buf duration = { 0 };
-    duration_write(&duration, seconds);
-    buf_printf(out, format, duration.data);
-    buf_free(&duration);
+    struct buf text = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&text, format, args);
+    va_end(args);
+    text_add_printable(out, text.data);
+    buf_free(&text);
+}
+
+struct message duration_text(double seconds)
+{
+    struct buf text = { 0 };
+    struct message duration;
+    duration_write(&text, seconds);
+    snprintf(duration.text, sizeof duration.text, "%s", text.data);
+    buf_free(&text);
+    return duration;
 }
 
 void add_lines(struct buf *out, const char *text)
@@ -55,22 +63,21 @@ static void add_number(struct buf *out, double value, enum style style)
         const char *format;
         double unit;
     } forms[] = {
-        [AS_INT] = { "%.0f", 1 },         [AS_REAL] = { "%f", 1 },
-        [AS_EXPONENT] = { "%e", 1 },      [AS_ROUNDED] = { "%.0f", 1 },
-        [AS_THOUSANDTHS] = { "%.3f", 1 }, [AS_VERSION] = { "%.2f", 100 },
-        [AS_MB] = { "%.0f MB", 0x1p20 },  [AS_MB_HUNDREDTHS] = { "%.2f MB", 0x1p20 },
+        [AS_INT] = { "%.0f", 1 },
+        [AS_REAL] = { "%f", 1 },
+        [AS_EXPONENT] = { "%e", 1 },
+        [AS_THOUSANDTHS] = { "%.3f", 1 },
+        [AS_VERSION] = { "%.2f", 100 },
+        [AS_MB] = { "%.0f MB", 0x1p20 },
+        [AS_MB_HUNDREDTHS] = { "%.2f MB", 0x1p20 },
         [AS_GB] = { "%.2fGB", 0x1p30 },
     };
+    int prefix = (value >= 1e9) + (value >= 1e12);
     if (style == AS_CTIME || style == AS_STAMP)
         date_write(out, style == AS_STAMP ? STAMP_FORMAT : "%a %b %e %H:%M:%S %Y", value);
     else if (style == AS_FLOPS)
-        buf_printf(out, "%.2f %cFLOPS",
-                   value / (value >= 1e12  ? 1e12
-                            : value >= 1e9 ? 1e9
-                                           : 1e6),
-                   value >= 1e12  ? 'T'
-                   : value >= 1e9 ? 'G'
-                                  : 'M');
+        buf_printf(out, "%.2f %cFLOPS", value / (double[]){ 1e6, 1e9, 1e12 }[prefix],
+                   "MGT"[prefix]);
     else
         buf_printf(out, forms[style].format, value / forms[style].unit);
 }
@@ -95,42 +102,31 @@ void add_pieces(struct buf *out, const struct xml_node *record, const struct pie
     buf_puts(out, piece->label);
 }
 
-void grid_end_cell(struct grid *grid)
-{
-    buf_putc(&grid->cells, '\0');
-}
-
 void grid_add(struct grid *grid, const char *text)
 {
-    text_add_printable(&grid->cells, text);
-    grid_end_cell(grid);
-}
-
-/* In characters. Moves `*cell` on to the next one. */
-static size_t measure(const char **cell)
-{
-    size_t length = strlen(*cell), width = text_width(*cell, length);
-    *cell += length + 1;
-    return width;
+    text_add_printable(&grid->cell, text);
+    strings_add(&grid->cells, buf_text(&grid->cell));
+    buf_free(&grid->cell);
 }
 
 void grid_print(struct grid *grid, unsigned right, bool pad_last, struct buf *out)
 {
-    size_t widths[COLUMNS_MOST] = { 0 }, column = 0;
-    const char *first = buf_text(&grid->cells), *end = first + grid->cells.size;
-    for (const char *cell = first; cell < end; column = (column + 1) % grid->columns) {
-        size_t width = measure(&cell);
-        widths[column] = width > widths[column] ? width : widths[column];
+    int widths[COLUMNS_MOST] = { 0 };
+    char **cells = grid->cells.items;
+    for (size_t i = 0; i < grid->cells.count; i++) {
+        int width = (int)text_width(cells[i], strlen(cells[i])),
+            *widest = &widths[i % grid->columns];
+        *widest = width > *widest ? width : *widest;
     }
-    for (const char *cell = first; cell < end; column = (column + 1) % grid->columns) {
-        const char *text = cell;
-        size_t slack = widths[column] - measure(&cell), before = right >> column & 1 ? slack : 0;
-        buf_printf(out, "%*s%s%*s", (int)before, "", text, (int)(slack - before + GUTTER), "");
+    for (size_t i = 0; i < grid->cells.count; i++) {
+        size_t column = i % grid->columns;
+        text_add_padded(out, right >> column & 1 ? widths[column] : -widths[column], cells[i]);
+        buf_puts(out, "  ");
         if (column + 1 < grid->columns)
             continue;
         while (!pad_last && out->size && out->data[out->size - 1] == ' ')
             out->size--;
         buf_putc(out, '\n');
     }
-    buf_free(&grid->cells);
+    strings_free(&grid->cells);
 }

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 #include "config.h"
 
 static bool perform(const struct invocation *invocation, struct buf *out, struct error *error)
@@ -22,11 +21,12 @@ static bool perform(const struct invocation *invocation, struct buf *out, struct
     struct command_run run = { .invocation = invocation, .host = invocation->host };
     bool ok = run_perform(&run);
     fputs(buf_text(&run.notes), stderr);
-    buf_free(&run.notes);
     if (invocation->json)
         buf_putc(&run.out, '\n');
     *out = run.out;
     *error = run.error;
+    run.out = (struct buf){ 0 };
+    run_free(&run);
     return ok;
 }
 
@@ -54,7 +54,5 @@ int main(int argc, char **argv)
                 understood ? "" : _("\"boinccmd --help\" lists the commands.\n"));
     }
     buf_free(&out);
-    if (!invocation.watch)
-        invocation_free(&invocation);
     return ok ? EXIT_SUCCESS : error.code & 0xff;
 }

@@ -1,6 +1,6 @@
-/* --monitor. */
+/* --monitor, which shows the counts of the daemon's calls on its ports, or switches the counting.
+ */
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
 void print_monitor(const struct xml_node *reply, struct buf *out)
 {
@@ -18,11 +18,11 @@ void print_monitor(const struct xml_node *reply, struct buf *out)
             continue;
         for (size_t i = 0; i < COUNT(columns); i++)
             grid_add(&grid, xml_child_text(row, columns[i][1]));
-        buf_printf(&grid.cells, "%.0f", number_in(row, "bytes"));
-        grid_end_cell(&grid);
+        buf_printf(&grid.cell, "%.0f", number_in(row, "bytes"));
+        grid_add(&grid, "");
         double completed = number_in(row, "completed");
-        buf_printf(&grid.cells, "%.3f", completed > 0 ? number_in(row, "seconds") / completed : 0);
-        grid_end_cell(&grid);
+        buf_printf(&grid.cell, "%.3f", completed > 0 ? number_in(row, "seconds") / completed : 0);
+        grid_add(&grid, "");
     }
     buf_puts(out, xml_child_flag(reply, "enabled") ? _("The monitor is on.\n")
                                                    : _("The monitor is off.\n"));
@@ -34,5 +34,5 @@ bool perform_monitor(struct command_run *run)
     const char *wish = run->invocation->arguments[0];
     if (wish)
         xml_int(&run->rpc.arguments, "enabled", text_equal(wish, "on"));
-    return run_show(run, run_call_gleaner(run, wish ? "set_monitor" : "get_monitor", "monitor"));
+    return run_show(run, run_call(run, wish ? "set_monitor" : "get_monitor", "monitor"));
 }

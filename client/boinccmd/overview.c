@@ -1,6 +1,5 @@
-/* --status and --why. */
+/* Prints --status, which is a screen for one host or a row for each of --hosts, and --why. */
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
 enum { BAR_WIDTH = 20, TASKS_SHOWN = 16, ALERTS_SHOWN = 6, NAMES_SHOWN = 3 };
 
@@ -9,10 +8,8 @@ static void add_names(const struct xml_node *reason, struct buf *out)
     struct buf names = { 0 };
     size_t count = 0;
     XML_EACH (node, reason)
-        if (xml_is(node, "task") && count++ < NAMES_SHOWN) {
-            buf_puts(&names, count > 1 ? ", " : "");
-            text_add_printable(&names, node->text);
-        }
+        if (xml_is(node, "task") && count++ < NAMES_SHOWN)
+            add_printable(&names, "%s%s", count > 1 ? ", " : "", node->text);
     size_t more = count - NAMES_SHOWN;
     if (count > NAMES_SHOWN)
         buf_printf(out, P_(", tasks %s and %zu more", ", tasks %s and %zu more", more), names.data,
@@ -29,15 +26,11 @@ static void print_reason(const struct xml_node *reason, bool with_subject, doubl
     const char *project = xml_child_text(reason, "project"),
                *command = xml_child_text(reason, "command");
     double until = number_in(reason, "until");
-    buf_puts(out, "  ");
-    text_add_printable(out, subject);
-    buf_puts(out, *subject && *project ? ", " : "");
-    text_add_printable(out, project);
+    add_printable(out, "  %s%s%s", subject, *subject && *project ? ", " : "", project);
     add_names(reason, out);
-    buf_puts(out, *subject || *project ? ": " : "");
-    text_add_printable(out, xml_child_text(reason, "text"));
+    add_printable(out, "%s%s", *subject || *project ? ": " : "", xml_child_text(reason, "text"));
     if (until > now) {
-        add_with_duration(out, _("\n      ends in %s"), until - now);
+        buf_printf(out, _("\n      ends in %s"), duration_text(until - now).text);
         date_write(out, until - now < 20 * 3600 ? " (%H:%M)" : " (%Y-%m-%d %H:%M)", until);
     }
     if (*command) {
@@ -72,29 +65,25 @@ void print_why(const struct xml_node *reply, struct buf *out)
 static void add_progress(struct grid *grid, const struct xml_node *task, double now)
 {
     double fraction = number_in(task, "fraction_done"), left = number_in(task, "remaining_time");
-    buf_puts(&grid->cells, "  [");
+    buf_puts(&grid->cell, "  [");
     for (int i = 0; i < BAR_WIDTH; i++)
-        buf_putc(&grid->cells, i + 0.5 < fraction * BAR_WIDTH ? '#' : '.');
-    buf_printf(&grid->cells, "] %5.1f%%", 100 * fraction);
-    grid_end_cell(grid);
-    add_with_duration(&grid->cells, _("%s left"), left);
-    grid_end_cell(grid);
+        buf_putc(&grid->cell, i + 0.5 < fraction * BAR_WIDTH ? '#' : '.');
+    buf_printf(&grid->cell, "] %5.1f%%", 100 * fraction);
+    grid_add(grid, "");
+    buf_printf(&grid->cell, _("%s left"), duration_text(left).text);
+    grid_add(grid, "");
     grid_add(grid, xml_child_text(task, "project"));
-    text_add_printable(&grid->cells, xml_child_text(task, "name"));
-    buf_puts(&grid->cells,
-             now + left > number_in(task, "report_deadline") ? _("  (will be late)") : "");
-    grid_end_cell(grid);
+    text_add_printable(&grid->cell, xml_child_text(task, "name"));
+    grid_add(grid, now + left > number_in(task, "report_deadline") ? _("  (will be late)") : "");
 }
 
 static void print_device(const struct xml_node *reply, const struct xml_node *device,
                          struct buf *out)
 {
-    const char *name = xml_child_text(device, "name");
+    const char *name = xml_child_text(device, "name"), *model = xml_child_text(device, "model");
     double now = number_in(reply, "now"), busy = number_in(device, "busy");
     buf_putc(out, '\n');
-    text_add_printable(out, name);
-    buf_puts(out, *xml_child_text(device, "model") ? "  " : "");
-    text_add_printable(out, xml_child_text(device, "model"));
+    add_printable(out, "%s%s%s", name, *model ? "  " : "", model);
     buf_printf(out, busy > 0 ? _(": %.3g of %.0f busy\n") : _(": idle\n"), busy,
                number_in(device, "instances"));
     struct grid grid = { .columns = 4 };
@@ -110,7 +99,7 @@ static void print_device(const struct xml_node *reply, const struct xml_node *de
         if (xml_is(reason, "reason") && text_equal(xml_child_text(reason, "subject"), name))
             print_reason(reason, false, now, out);
     if (*xml_child_text(device, "time_summary")) {
-        add_with_duration(out, _("  in the last %s: "), number_in(reply, "elapsed"));
+        buf_printf(out, _("  in the last %s: "), duration_text(number_in(reply, "elapsed")).text);
         text_add_printable(out, xml_child_text(device, "time_summary"));
         buf_putc(out, '\n');
     }
@@ -133,10 +122,9 @@ static void print_queue(const struct xml_node *reply, struct buf *out)
             continue;
         for (size_t i = 0; i < COUNT(columns); i++)
             grid_add(&grid, xml_child_text(project, columns[i][1]));
-        duration_write(&grid.cells, number_in(project, "remaining_time"));
-        grid_end_cell(&grid);
+        grid_add(&grid, duration_text(number_in(project, "remaining_time")).text);
         if (number_in(project, "overdue") > 0)
-            buf_printf(&grid.cells, _("%.0f overdue  "), number_in(project, "overdue"));
+            buf_printf(&grid.cell, _("%.0f overdue  "), number_in(project, "overdue"));
         grid_add(&grid, xml_child_flag(project, "suspended")     ? _("suspended")
                         : xml_child_flag(project, "no_new_work") ? _("no new tasks")
                                                                  : "");
@@ -152,9 +140,8 @@ static void print_alerts(const struct xml_node *reply, struct buf *out)
         if (!xml_is(alert, "alert") || count++ >= ALERTS_SHOWN)
             continue;
         buf_puts(out, count == 1 ? _("\nNeeds attention\n  ") : "  ");
-        text_add_printable(out, xml_child_text(alert, "project"));
-        buf_puts(out, *xml_child_text(alert, "project") ? ": " : "");
-        text_add_printable(out, xml_child_text(alert, "text"));
+        const char *project = xml_child_text(alert, "project");
+        add_printable(out, "%s%s%s", project, *project ? ": " : "", xml_child_text(alert, "text"));
         buf_putc(out, '\n');
     }
     if (count > ALERTS_SHOWN)
@@ -166,12 +153,8 @@ static void print_alerts(const struct xml_node *reply, struct buf *out)
 
 void print_status(const struct xml_node *reply, struct buf *out)
 {
-    struct buf program = { 0 }, host = { 0 };
-    text_add_printable(&program, xml_child_text(reply, "program"));
-    text_add_printable(&host, xml_child_text(reply, "host_name"));
-    buf_printf(out, host.size ? _("%s on %s, ") : "%s, ", buf_text(&program), buf_text(&host));
-    buf_free(&program);
-    buf_free(&host);
+    const char *host = xml_child_text(reply, "host_name");
+    add_printable(out, *host ? _("%s on %s, ") : "%s, ", xml_child_text(reply, "program"), host);
     date_write(out, "%Y-%m-%d %H:%M:%S\n", number_in(reply, "now"));
     XML_EACH (device, reply)
         if (xml_is(device, "device"))
@@ -190,7 +173,7 @@ static const struct {
             { N_("Waiting"), 7 },
             { N_("Finished"), 9 } };
 
-/* Rows are printed as hosts answer, so a column is as wide as its title and no wider. */
+/* Rows are printed as hosts answer, so a column's width cannot depend on its cells. */
 static void add_cell(size_t column, const char *text, struct buf *out)
 {
     const char *title = _(row[column].title);
@@ -218,20 +201,19 @@ static void print_status_row(const struct xml_node *reply, struct buf *out)
         waiting += number_in(node, "waiting") + number_in(node, "downloading");
         finished += number_in(node, "uploading") + number_in(node, "to_report");
     }
-    struct buf cells[6] = { 0 };
-    for (size_t i = 0; i < 2; i++)
-        buf_printf(&cells[i], instances[i] > 0 ? "%.3g/%.0f" : "-", busy[i], instances[i]);
-    buf_printf(&cells[2], "%.0f", running);
-    buf_printf(&cells[3], "%.0f", waiting);
-    buf_printf(&cells[4], "%.0f", finished);
+    char cell[32];
+    for (size_t i = 0; i < COUNT(row); i++) {
+        if (i < 2)
+            snprintf(cell, sizeof cell, instances[i] > 0 ? "%.3g/%.0f" : "-", busy[i],
+                     instances[i]);
+        else
+            snprintf(cell, sizeof cell, "%.0f", (double[]){ running, waiting, finished }[i - 2]);
+        add_cell(i, cell, out);
+    }
     const struct xml_node *alert = xml_child(reply, "alert");
-    text_add_printable(&cells[5],
-                       xml_child_text(alert ? alert : xml_child(reply, "reason"), "text"));
-    for (size_t i = 0; i < COUNT(row); i++)
-        add_cell(i, cells[i].data, out);
-    buf_printf(out, "%s\n", cells[5].size ? cells[5].data : "-");
-    for (size_t i = 0; i < COUNT(cells); i++)
-        buf_free(&cells[i]);
+    const char *attention = xml_child_text(alert ? alert : xml_child(reply, "reason"), "text");
+    text_add_printable(out, *attention ? attention : "-");
+    buf_putc(out, '\n');
 }
 
 bool perform_status(struct command_run *run)
@@ -243,9 +225,4 @@ bool perform_status(struct command_run *run)
         return run_show(run, reply);
     print_status_row(reply, &run->out);
     return true;
-}
-
-bool perform_why(struct command_run *run)
-{
-    return run_show(run, run_call_gleaner(run, "get_reasons", "overview"));
 }

@@ -1,6 +1,5 @@
-/* BOINC's daemon has no get_overview, so --status puts one together from its state. */
+/* BOINC's daemon has no get_overview, so --status builds the same reply from its get_state. */
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
 enum { EXECUTING = 1 };
 

@@ -1,17 +1,10 @@
-/* Replies as text. The listings are BOINC 8's to the byte, and so in English: scripts parse them.
- */
+/* Prints replies as text. The listings that BOINC 8's boinccmd has are the same to the byte, and so
+ * are never translated, since scripts parse them. */
 #pragma once
 
 #include "lib/xml/xml.h"
 
 #define STAMP_FORMAT "%d-%b-%Y %H:%M:%S"
-
-/* A table of these ends with value 0, whose text also stands for any unknown value; a real 0 may
- * come first. */
-struct word {
-    int value;
-    const char *text;
-};
 
 enum style {
     AS_TEXT,
@@ -22,7 +15,6 @@ enum style {
     AS_STAMP,
     AS_FLOPS,
     AS_EXPONENT,
-    AS_ROUNDED,
     AS_THOUSANDTHS,
     AS_VERSION,
     AS_MB,
@@ -30,38 +22,46 @@ enum style {
     AS_GB,
 };
 
-/* What comes before a field's value, and how that is shown. A table of these ends with a row that
- * has no field; its label is the last text. */
+/* A label, and the field whose value follows it in that style. A table of these ends with END,
+ * whose text is printed last. */
 struct piece {
     const char *label, *field;
     enum style style;
 };
 
+/* clang-format off */
+#define END(text) { text, NULL, AS_TEXT }
+/* clang-format on */
+
+/* BOINC's word for a number, from an array that ends with the word for an unknown one. */
+#define WORD_FOR(words, number) word_for(words, COUNT(words), number)
+
 /* layout.c */
-const char *word_for(const struct word *, int value);
+const char *word_for(const char *const *words, size_t count, double number);
 double number_in(const struct xml_node *parent, const char *name); /* 0 if absent */
 bool is_alert(const struct xml_node *message);
 /* Like text_add_printable, but it keeps line breaks. */
 void add_lines(struct buf *, const char *text);
 
-/* Appends a format whose one conversion is %s, with a duration there. */
-void add_with_duration(struct buf *, const char *format, double seconds);
+/* Like buf_printf, for a part of one line that holds the daemon's text: controls become spaces. */
+void add_printable(struct buf *, const char *format, ...) PRINTF(2, 3);
+struct message duration_text(double seconds); /* plain text, as duration_write gives it */
 void add_value(struct buf *, const char *text, enum style);
 void add_pieces(struct buf *, const struct xml_node *record, const struct piece *);
 
 /* Cells, row by row, to be lined up in columns. A zeroed one with `columns` set is empty. */
 struct grid {
     size_t columns;
-    struct buf cells; /* each ends in NUL */
+    struct strings cells;
+    struct buf cell; /* the cell that is being written */
 };
 
-/* Ends the cell whose text has been appended to `cells`. */
-void grid_end_cell(struct grid *);
+/* Appends the text to `cell`, and makes that the next cell. */
 void grid_add(struct grid *, const char *text);
 /* Prints and frees it. Columns whose bit is in `right` are aligned to the right. */
 void grid_print(struct grid *, unsigned right, bool pad_last, struct buf *);
 
-extern const struct word process_states[];
+const char *process_state_text(const struct xml_node *active_task);
 
 typedef void printer(const struct xml_node *, struct buf *);
 printer print_state, print_tasks, print_projects, print_urls, print_simple, print_transfers;

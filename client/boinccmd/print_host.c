@@ -1,4 +1,4 @@
-/* --get_host_info */
+/* Prints --get_host_info, with a description of each vendor's GPU in BOINC's words. */
 #include "client/boinccmd/print.h"
 #include "lib/boinc/boinc.h"
 
@@ -10,7 +10,7 @@ static const struct piece host[] = {
     { "\n  OS name: ", "os_name", AS_TEXT },     { "\n  OS version: ", "os_version", AS_TEXT },
     { "\n  mem size: ", "m_nbytes", AS_REAL },   { "\n  cache size: ", "m_cache", AS_REAL },
     { "\n  swap size: ", "m_swap", AS_REAL },    { "\n  disk size: ", "d_total", AS_REAL },
-    { "\n  disk free: ", "d_free", AS_REAL },    { "\n", NULL, AS_TEXT },
+    { "\n  disk free: ", "d_free", AS_REAL },    END("\n"),
 };
 
 static void add_capacity(struct buf *out, const struct xml_node *gpu, double memory,
@@ -35,27 +35,19 @@ static void describe_nvidia(const struct xml_node *gpu, struct buf *out)
 
 static void describe_amd(const struct xml_node *gpu, struct buf *out)
 {
-    buf_puts(out, " (CAL version ");
-    text_add_printable(out, xml_child_text(gpu, "CALVersion"));
+    add_printable(out, " (CAL version %s", xml_child_text(gpu, "CALVersion"));
     add_capacity(out, gpu, number_in(gpu, "localRAM") * 0x1p20, number_in(gpu, "available_ram"));
 }
 
 static void print_gpu(const struct gpu_vendor *vendor, const struct xml_node *gpu, struct buf *out)
 {
-    static const struct piece opencl_pieces[] = {
-        { " 0: ", "name", AS_TEXT },
-        { " (driver version ", "opencl_driver_version", AS_TEXT },
-        { ", device version ", "opencl_device_version", AS_TEXT },
-        { "", NULL, AS_TEXT },
-    };
     /* BOINC knows the other vendors' cards only through OpenCL. */
     printer *describe = xml_is(gpu, "coproc_cuda")  ? describe_nvidia
                         : xml_is(gpu, "coproc_ati") ? describe_amd
                                                     : NULL;
     buf_printf(out, "  %s GPU", vendor->title);
     if (describe) {
-        buf_puts(out, ": ");
-        text_add_printable(out, xml_child_text(gpu, "name"));
+        add_printable(out, ": %s", xml_child_text(gpu, "name"));
         describe(gpu, out);
     }
     if (number_in(gpu, "count") > 1)
@@ -64,7 +56,10 @@ static void print_gpu(const struct gpu_vendor *vendor, const struct xml_node *gp
         const struct xml_node *opencl = xml_child(gpu, "coproc_opencl");
         double memory = number_in(opencl, "global_mem_size");
         buf_printf(out, "\n    OpenCL: %s%s", vendor->title, describe ? "" : " GPU");
-        add_pieces(out, opencl, opencl_pieces);
+        add_printable(out, " 0: %s (driver version %s, device version %s",
+                      xml_child_text(opencl, "name"),
+                      xml_child_text(opencl, "opencl_driver_version"),
+                      xml_child_text(opencl, "opencl_device_version"));
         add_capacity(out, gpu, memory, describe ? number_in(gpu, "available_ram") : memory);
     }
     buf_putc(out, '\n');

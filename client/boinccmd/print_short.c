@@ -1,10 +1,10 @@
-/* The listings that are a few lines, or a few for each record. */
+/* Prints the listings whose records are not numbered, such as messages, modes and proxy settings.
+ */
 #include "client/boinccmd/print.h"
 #include "client/boinccmd/shape.h"
 #include "lib/boinc/boinc.h"
 
 /* clang-format off */
-#define END(text) { text, NULL, AS_TEXT }
 #define PRINTER(name, ...)                                   \
     void name(const struct xml_node *reply, struct buf *out) \
     {                                                        \
@@ -39,17 +39,14 @@ static const struct piece old_task[] = {
     END("\n"),
 };
 
-static const struct word modes[] = {
-    { 1, "always" }, { 2, "according to prefs" }, { 3, "never" }, { 0, "unknown" },
-};
-static const struct word network_states[] = {
-    { 0, "online" }, { 1, "need connection" }, { 2, "don't need connection" },
-    { 3, "reference site lookup pending" }, { 0, "unknown" },
-};
-static const struct word priorities[] = {
-    { 1, "low" }, { 2, "user notification" }, { 3, "internal error" }, { 0, "unknown" },
-};
 /* clang-format on */
+
+static const char *const modes[] = { "unknown", "always", "according to prefs", "never",
+                                     "unknown" };
+static const char *const network_states[] = { "online", "need connection", "don't need connection",
+                                              "reference site lookup pending", "unknown" };
+static const char *const priorities[] = { "unknown", "low", "user notification", "internal error",
+                                          "unknown" };
 
 void print_project_config(const struct xml_node *reply, struct buf *out)
 {
@@ -84,14 +81,11 @@ void print_traffic(const struct xml_node *reply, struct buf *out)
 
 void print_messages(const struct xml_node *reply, struct buf *out)
 {
-    static const struct piece head[] = { { "", "seqno", AS_INT },
-                                         { ": ", "time", AS_STAMP },
-                                         END(" (") };
-    static const struct piece project[] = { { ") [", "project", AS_TEXT }, END("] ") };
     XML_EACH (message, reply) {
-        add_pieces(out, message, head);
-        buf_puts(out, word_for(priorities, (int)number_in(message, "pri")));
-        add_pieces(out, message, project);
+        buf_printf(out, "%.0f: ", number_in(message, "seqno"));
+        date_write(out, STAMP_FORMAT, number_in(message, "time"));
+        add_printable(out, " (%s) [%s] ", WORD_FOR(priorities, number_in(message, "pri")),
+                      xml_child_text(message, "project"));
         add_lines(out, xml_child_text(message, "body"));
         buf_putc(out, '\n');
     }
@@ -99,12 +93,10 @@ void print_messages(const struct xml_node *reply, struct buf *out)
 
 void print_notices(const struct xml_node *reply, struct buf *out)
 {
-    static const struct piece head[] = { { "", "seqno", AS_INT },
-                                         { ": (", "create_time", AS_STAMP },
-                                         END(") ") };
     XML_EACH (notice, reply)
         if (number_in(notice, "seqno") >= 0) {
-            add_pieces(out, notice, head);
+            buf_printf(out, "%.0f: ", number_in(notice, "seqno"));
+            date_write(out, "(" STAMP_FORMAT ") ", number_in(notice, "create_time"));
             add_lines(out, xml_child_text(notice, xml_child(notice, "plain_text") ? "plain_text"
                                                                                   : "description"));
             buf_putc(out, '\n');
@@ -125,7 +117,7 @@ void print_modes(const struct xml_node *reply, struct buf *out)
                                                  { "GPU", "gpu" },
                                                  { "Network", "network" } };
     buf_printf(out, "network connection status: %s\n",
-               word_for(network_states, (int)number_in(reply, "network_status")));
+               WORD_FOR(network_states, number_in(reply, "network_status")));
     for (size_t i = 0; i < COUNT(activities); i++) {
         const char *key = activities[i][1];
         int reason = (int)activity_number(reply, key, "suspend_reason");
@@ -134,8 +126,8 @@ void print_modes(const struct xml_node *reply, struct buf *out)
                    "    perm becomes current in %.0f sec\n",
                    activities[i][0], reason ? "suspended: " : "not suspended",
                    reason ? suspend_reason_text(reason) : "",
-                   word_for(modes, (int)activity_number(reply, key, "mode")),
-                   word_for(modes, (int)activity_number(reply, key, "mode_perm")),
+                   WORD_FOR(modes, activity_number(reply, key, "mode")),
+                   WORD_FOR(modes, activity_number(reply, key, "mode_perm")),
                    activity_number(reply, key, "mode_delay"));
     }
 }

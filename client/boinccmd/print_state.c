@@ -1,24 +1,18 @@
-/* The numbered listings: projects, apps, workunits, tasks, transfers and disk use. */
+/* Prints the numbered listings: projects, apps, workunits, tasks, transfers and disk use. */
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
 /* clang-format off */
 #define LINE(label, field, style) { "\n   " label ": ", field, style }
 #define REAL(field) LINE(field, field, AS_REAL)
-#define END(text) { text, NULL, AS_TEXT }
 
-static const struct word result_states[] = {
-    { 0, "new" }, { 1, "downloading" }, { 2, "downloaded" }, { 3, "compute error" },
-    { 4, "uploading" }, { 5, "uploaded" }, { 6, "aborted" }, { 7, "upload failed" },
-    { 0, "unknown" },
+static const char *const result_states[] = {
+    "new", "downloading", "downloaded", "compute error", "uploading", "uploaded", "aborted",
+    "upload failed", "unknown",
 };
-static const struct word scheduler_states[] = {
-    { 0, "uninitialized" }, { 1, "preempted" }, { 2, "scheduled" }, { 0, "unknown" },
-};
-const struct word process_states[] = {
-    { 0, "UNINITIALIZED" }, { 1, "EXECUTING" }, { 2, "EXITED" }, { 3, "WAS_SIGNALED" },
-    { 4, "EXIT_UNKNOWN" }, { 5, "ABORT_PENDING" }, { 6, "ABORTED" }, { 7, "COULDNT_START" },
-    { 8, "QUIT_PENDING" }, { 9, "SUSPENDED" }, { 10, "COPY_PENDING" }, { 0, "Unknown" },
+static const char *const scheduler_states[] = { "uninitialized", "preempted", "scheduled", "unknown" };
+static const char *const process_states[] = {
+    "UNINITIALIZED", "EXECUTING", "EXITED", "WAS_SIGNALED", "EXIT_UNKNOWN", "ABORT_PENDING",
+    "ABORTED", "COULDNT_START", "QUIT_PENDING", "SUSPENDED", "COPY_PENDING", "Unknown",
 };
 
 static const struct piece project_head[] = {
@@ -85,8 +79,8 @@ static const struct piece task_process[] = {
     END(""),
 };
 static const struct piece task_traffic[] = {
-    LINE("bytes sent", "bytes_sent", AS_ROUNDED),
-    { " received: ", "bytes_received", AS_ROUNDED },
+    LINE("bytes sent", "bytes_sent", AS_INT),
+    { " received: ", "bytes_received", AS_INT },
     END(""),
 };
 static const struct piece task_outcome[] = {
@@ -120,7 +114,13 @@ static const struct piece disk_project[] = {
 };
 /* clang-format on */
 
-/* One record of a listing, with the last project before it. Each line begins with its break. */
+const char *process_state_text(const struct xml_node *active_task)
+{
+    return WORD_FOR(process_states, number_in(active_task, "active_task_state"));
+}
+
+/* One record of a listing. It belongs to the last project before it in the reply. Each of its lines
+ * is printed with the line break before it, and print_list adds the last. */
 struct item {
     const struct xml_node *list, *record, *project;
     struct buf *out;
@@ -128,9 +128,7 @@ struct item {
 
 static void line(const struct item *item, const char *label, const char *text, enum style style)
 {
-    buf_puts(item->out, "\n   ");
-    buf_puts(item->out, label);
-    buf_puts(item->out, ": ");
+    buf_printf(item->out, "\n   %s: ", label);
     add_value(item->out, text, style);
 }
 
@@ -196,16 +194,16 @@ static void print_task(const struct item *item)
 {
     const struct xml_node *task = item->record, *active = xml_child(task, "active_task");
     const char *resources = xml_child_text(task, "resources");
-    int state = (int)number_in(task, "state"), turn = (int)number_in(active, "scheduler_state");
+    int state = (int)number_in(task, "state"),
+        scheduled = (int)number_in(active, "scheduler_state");
     field_line(item, "name", "name", AS_TEXT);
     field_line(item, "WU name", "wu_name", AS_TEXT);
     if (item->project)
         project_line(item, "project");
     add_pieces(item->out, task, task_dates);
-    line(item, "state", word_for(result_states, state), AS_TEXT);
-    line(item, "scheduler state", word_for(scheduler_states, turn), AS_TEXT);
-    line(item, "active_task_state",
-         word_for(process_states, (int)number_in(active, "active_task_state")), AS_TEXT);
+    line(item, "state", WORD_FOR(result_states, state), AS_TEXT);
+    line(item, "scheduler state", WORD_FOR(scheduler_states, scheduled), AS_TEXT);
+    line(item, "active_task_state", process_state_text(active), AS_TEXT);
     field_line(item, "app version num", "version_num", AS_INT);
     line(item, "resources", *resources ? resources : "1 CPU", AS_TEXT);
     if (state <= RESULT_DOWNLOADED) {
@@ -214,15 +212,15 @@ static void print_task(const struct item *item)
         field_line(item, "estimated CPU time remaining", "estimated_cpu_time_remaining", AS_REAL);
         line(item, "elapsed task time", xml_child_text(active, "elapsed_time"), AS_REAL);
     }
-    if (turn > 0)
+    if (scheduled > 0)
         add_pieces(item->out, active, task_process);
-    if (turn > 0 && number_in(active, "bytes_sent") + number_in(active, "bytes_received") > 0)
+    if (scheduled > 0 && number_in(active, "bytes_sent") + number_in(active, "bytes_received") > 0)
         add_pieces(item->out, active, task_traffic);
     if (state > RESULT_DOWNLOADED)
         add_pieces(item->out, task, task_outcome);
 }
 
-/* Here the projects all come first. */
+/* In get_simple_gui_info all projects come before all tasks, so a task's is found by its URL. */
 static void print_started_task(const struct item *item)
 {
     struct item task = *item;
@@ -232,17 +230,18 @@ static void print_started_task(const struct item *item)
 
 static void print_transfer(const struct item *item)
 {
-    const struct xml_node *kept = xml_child(item->record, "persistent_file_xfer");
+    const struct xml_node *persistent = xml_child(item->record, "persistent_file_xfer");
     const struct xml_node *moving = xml_child(item->record, "file_xfer");
     field_line(item, "name", "name", AS_TEXT);
-    line(item, "direction", xml_child_flag(kept, "is_upload") ? "upload" : "download", AS_TEXT);
+    line(item, "direction", xml_child_flag(persistent, "is_upload") ? "upload" : "download",
+         AS_TEXT);
     line(item, "sticky", xml_child_flag(item->record, "sticky") ? "yes" : "no", AS_TEXT);
     line(item, "xfer active", moving ? "yes" : "no", AS_TEXT);
-    line(item, "time_so_far", xml_child_text(kept, "time_so_far"), AS_REAL);
+    line(item, "time_so_far", xml_child_text(persistent, "time_so_far"), AS_REAL);
     if (moving)
         line(item, "estimated_xfer_time_remaining",
              xml_child_text(moving, "estimated_xfer_time_remaining"), AS_REAL);
-    line(item, "bytes_xferred", xml_child_text(kept, "last_bytes_xferred"), AS_REAL);
+    line(item, "bytes_xferred", xml_child_text(persistent, "last_bytes_xferred"), AS_REAL);
     line(item, "xfer_speed", xml_child_text(moving, "xfer_speed"), AS_REAL);
 }
 
@@ -262,8 +261,7 @@ static void print_list(const struct xml_node *list, const char *heading, const c
         if (xml_is(record, "project"))
             item.project = record;
         if (xml_is(record, element)) {
-            buf_int(out, ++count);
-            buf_puts(out, ") -----------");
+            buf_printf(out, "%d) -----------", ++count);
             print(&item);
             buf_putc(out, '\n');
         }

@@ -1,7 +1,8 @@
 /* Finds the project that a name or a URL means. */
 #include "client/boinccmd/command.h"
 
-/* Only the closest kind of match that there is counts. */
+/* From the weakest kind to the strongest. Only the projects that match in the strongest way count.
+ */
 enum match { MATCH_NONE, MATCH_PREFIX, MATCH_NAME, MATCH_SITE, MATCH_URL };
 
 static enum match match(const struct xml_node *project, const char *given, const char *as_url)
@@ -47,7 +48,8 @@ static const char *choose(struct command_run *run, const struct xml_node *projec
 
 const char *project_resolve(struct command_run *run, const char *given)
 {
-    /* What destroys work takes the whole name, so that a slip cannot hit another project. */
+    /* A reset or a detach destroys work, so it needs the whole name. A typing slip could otherwise
+     * match another project. */
     const char *verb = run->invocation->arguments[1];
     bool exact = text_equal(verb, "reset") || text_starts(verb, "detach");
     const struct xml_node *projects = run_call(run, "get_project_status", "projects");

@@ -1,9 +1,8 @@
-/* Reaches one daemon, with the password from wherever it is kept. */
-#include <time.h>
-
+/* Runs a command against one daemon: finds its password, connects, and shows the reply. */
 #include "client/boinccmd/command.h"
 
-/* The given directory, else the first usual one that holds the file. The caller frees the path. */
+/* A file's path in the directory of --dir, or else in the first usual place that has it. The caller
+ * frees the path. */
 static char *find_in_data_directory(const struct invocation *invocation, const char *name)
 {
     if (invocation->dir)
@@ -22,7 +21,8 @@ static char *find_in_data_directory(const struct invocation *invocation, const c
     return path ? path : xstrdup(name);
 }
 
-/* One that the user did not name may be missing: some commands need none. */
+/* NULL on an error. A password file that the user did not name may be missing, since some commands
+ * need no password. */
 static char *find_password(struct command_run *run)
 {
     const struct invocation *invocation = run->invocation;
@@ -38,7 +38,8 @@ static char *find_password(struct command_run *run)
     return password || invocation->dir ? password : xstrdup("");
 }
 
-bool split_host(char **host, int *port)
+/* Splits "NAME", "NAME:PORT", "IPV6" or "[IPV6]:PORT" in place. */
+static bool split_host(char **host, int *port)
 {
     char *colon = strrchr(*host, ':');
     if (**host == '[') {
@@ -55,25 +56,26 @@ bool split_host(char **host, int *port)
     return !colon || (text_to_int(colon + 1, port) && *port > 0 && *port <= UINT16_MAX);
 }
 
-static bool reach(struct command_run *run)
+static bool connect_socket(struct command_run *run)
 {
     const struct invocation *invocation = run->invocation;
     bool by_path = invocation->unix_domain;
     char *whole = by_path ? find_in_data_directory(invocation, RPC_SOCKET_FILE)
                           : xstrdup(text_or_empty(run->host));
     char *host = whole;
-    int port = by_path ? 0 : CONTROL_PORT;
-    bool ok = by_path || split_host(&host, &port) ||
+    run->port = by_path ? 0 : CONTROL_PORT;
+    bool ok = by_path || split_host(&host, &run->port) ||
               error_set(&run->error, ERR_USAGE,
                         _("\"%.200s\" is not HOST, HOST:PORT or [IPV6]:PORT"), run->host);
-    /* BOINC's daemon has no IPv6, and a name's lookup costs more than the query. */
-    bool here = !*host || text_equal(host, "localhost");
-    ok = ok && (rpc_connect(&run->rpc, here ? "127.0.0.1" : host, port, invocation->patience,
-                            &run->error) ||
-                error_wrap(&run->error, _("can't connect to %.200s"),
-                           by_path     ? whole
-                           : run->host ? run->host
-                                       : _("local host")));
+    /* "localhost" is not looked up, since it might give ::1, where BOINC's daemon does not listen.
+     */
+    text_set(&run->address, !*host || text_equal(host, "localhost") ? "127.0.0.1" : host);
+    ok =
+        ok && (rpc_connect(&run->rpc, run->address, run->port, invocation->patience, &run->error) ||
+               error_wrap(&run->error, _("can't connect to %.200s"),
+                          by_path     ? whole
+                          : run->host ? run->host
+                                      : _("local host")));
     free(whole);
     return ok;
 }
@@ -81,8 +83,8 @@ static bool reach(struct command_run *run)
 bool run_connect(struct command_run *run)
 {
     char *password = find_password(run);
-    bool ok =
-        password && reach(run) && (!*password || rpc_log_in(&run->rpc, password, &run->error));
+    bool ok = password && connect_socket(run) &&
+              (!*password || rpc_log_in(&run->rpc, password, &run->error));
     run->error.code = ok ? 0 : ERR_USAGE;
     free(password);
     return ok;
@@ -90,12 +92,15 @@ bool run_connect(struct command_run *run)
 
 bool run_perform(struct command_run *run)
 {
-    bool json = run->invocation->json;
-    bool ok = run_connect(run) && run->invocation->command->perform(run);
+    const struct command *command = run->invocation->command;
+    bool ok = run_connect(run) && command->perform(run);
     rpc_close(&run->rpc);
     if (ok)
         run->error.code = 0;
-    if (json && (!ok || !run->out.size)) {
+    else if (run->error.code == ERR_NO_OPERATION && command->needs_gleaner)
+        error_set(&run->error, ERR_NO_OPERATION,
+                  _("--%s needs Gleaner, and this daemon is BOINC's"), command->name);
+    if (run->invocation->json && (!ok || !run->out.size)) {
         buf_truncate(&run->out, 0);
         json_open(&run->out, NULL, '{');
         json_bool(&run->out, "success", ok);
@@ -111,6 +116,7 @@ bool run_perform(struct command_run *run)
 void run_free(struct command_run *run)
 {
     rpc_close(&run->rpc);
+    free(run->address);
     buf_free(&run->out);
     buf_free(&run->notes);
 }
@@ -118,17 +124,6 @@ void run_free(struct command_run *run)
 const struct xml_node *run_call(struct command_run *run, const char *operation, const char *element)
 {
     return rpc_call(&run->rpc, operation, element, &run->error);
-}
-
-const struct xml_node *run_call_gleaner(struct command_run *run, const char *operation,
-                                        const char *element)
-{
-    const struct xml_node *reply = run_call(run, operation, element);
-    if (!reply && run->error.code == ERR_NO_OPERATION)
-        error_set(&run->error, ERR_NO_OPERATION,
-                  _("--%s needs Gleaner, and this daemon is BOINC's"),
-                  run->invocation->command->name);
-    return reply;
 }
 
 bool run_show(struct command_run *run, const struct xml_node *reply)
@@ -139,12 +134,6 @@ bool run_show(struct command_run *run, const struct xml_node *reply)
     else if (reply)
         command->print(reply, &run->out);
     return reply != NULL;
-}
-
-void pause_for(double seconds)
-{
-    time_t whole = (time_t)seconds;
-    nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) }, NULL);
 }
 
 void run_say(struct command_run *run, const char *format, ...)

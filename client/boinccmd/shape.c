@@ -2,18 +2,12 @@
 
 #include "client/boinccmd/print.h"
 
-static const char *after_digits(const char *text)
-{
-    while (*text >= '0' && *text <= '9')
-        text++;
-    return text;
-}
-
-/* Plain decimals, which is nearly all that daemons send, are copied less their idle zeros. */
+/* A plain decimal keeps its digits, so that no precision is lost, less any trailing zeros. A real
+ * always has a point, so that its type is plain: "5.250000" becomes 5.25, and "5" becomes 5.0. */
 void shape_write_number(const char *name, const char *text, bool real, struct buf *out)
 {
-    const char *digits = text + (*text == '-'), *point = after_digits(digits);
-    const char *end = *point == '.' ? after_digits(point + 1) : point;
+    const char *digits = text + (*text == '-'), *point = digits + strspn(digits, DIGITS);
+    const char *end = *point == '.' ? point + 1 + strspn(point + 1, DIGITS) : point;
     double value = 0;
     if (!*end && point > digits && end != point + 1 && (*digits != '0' || point == digits + 1)) {
         while (end > point + 2 && end[-1] == '0')
@@ -25,14 +19,14 @@ void shape_write_number(const char *name, const char *text, bool real, struct bu
     } else if (*text && text_to_real(text, &value)) {
         json_real(out, name, value);
     } else {
-        json_key(out, name);
-        buf_puts(out, "null");
+        json_null(out, name);
     }
 }
 
 static void write_members(const struct member *, const struct xml_node *record,
                           const struct xml_node *project, struct buf *);
 
+/* A notice numbered -1 is left out. It only tells a manager to forget those that it has. */
 static void write_list(const struct member *member, const struct xml_node *parent, struct buf *out)
 {
     const struct xml_node *project = NULL;
@@ -45,7 +39,7 @@ static void write_list(const struct member *member, const struct xml_node *paren
             json_text(out, NULL, node->text);
         } else if (xml_is(node, member->element) &&
                    !text_equal(xml_child_text(node, "seqno"), "-1")) {
-            json_open(out, NULL, '{'); /* a notice numbered -1 is no notice, but "start again" */
+            json_open(out, NULL, '{');
             write_members(member->shape, node, project, out);
             json_close(out, '}');
         }

@@ -1,5 +1,6 @@
-/* Replies as typed JSON. A shape lists a record's members, so each is there with its type whatever
- * the daemon left out: an absent text is "", a flag false, a list empty, and the rest null. */
+/* Prints replies as typed JSON. A shape lists the members of a record, so that each is printed even
+ * if the daemon left it out. An absent text is "", a flag false, a list empty, and anything else
+ * null. */
 #pragma once
 
 #include "lib/xml/xml.h"

@@ -1,8 +1,7 @@
-/* --get_task_summary */
+/* --get_task_summary, a table of tasks whose columns the user chooses by letters. */
 #include "client/boinccmd/command.h"
-#include "client/boinccmd/print.h"
 
-#define LETTERS "pcedsrw"
+#define LETTERS "pcedsrw" /* in the order of `titles`, and of `keys`, which JSON uses */
 
 static const char *const titles[] = { "Project", "% Done", "Elapsed", "Deadline",
                                       "Status",  "Procs",  "WU name" };
@@ -17,10 +16,8 @@ static size_t column_of(char letter)
 static void add_elapsed(struct buf *out, double elapsed)
 {
     int64_t seconds = elapsed > 0 && elapsed < 1e15 ? (int64_t)elapsed : 0;
-    if (seconds >= 86400) {
-        buf_int(out, seconds / 86400);
-        buf_puts(out, " days ");
-    }
+    if (seconds >= 86400)
+        buf_printf(out, "%lld days ", (long long)(seconds / 86400));
     buf_printf(out, "%02d:%02d:%02d", (int)(seconds / 3600 % 24), (int)(seconds / 60 % 60),
                (int)(seconds % 60));
 }
@@ -42,7 +39,7 @@ static void add_cell(struct buf *out, char letter, const struct xml_node *task,
         add_value(out, xml_child_text(task, "report_deadline"), AS_STAMP);
     } else if (letter == 's') {
         size_t at = out->size;
-        buf_puts(out, word_for(process_states, (int)number_in(active, "active_task_state")));
+        buf_puts(out, process_state_text(active));
         for (; at < out->size; at++)
             out->data[at] = text_lower(out->data[at]);
     } else {
@@ -87,8 +84,8 @@ static void write_table(const char *letters, const struct xml_node *tasks,
     XML_EACH (task, tasks) {
         const struct xml_node *active = xml_child(task, "active_task");
         for (const char *letter = letters; *letter; letter++) {
-            add_cell(&grid.cells, *letter, task, active, projects);
-            grid_end_cell(&grid);
+            add_cell(&grid.cell, *letter, task, active, projects);
+            grid_add(&grid, "");
         }
     }
     grid_print(&grid, 0, true, out);

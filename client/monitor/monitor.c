@@ -17,21 +17,22 @@ static const struct {
 #undef ASK
 };
 
-/* One project's counts. It outlives the project, since answers may still point at it. */
+/* One project's counts. They are kept after it is detached, since a pending call may point at them.
+ */
 struct project_counts {
     struct entry entry;
     char *url;
     struct call_counts counts[PORT_OPERATIONS];
 };
 
-struct flight_key {
-    char text[24]; /* the answer's kind and its subject */
+struct call_key {
+    char text[24]; /* the kind of event that answers it, and that event's subject */
 };
 
 /* A call that waits for its answer. */
-struct flight {
+struct pending_call {
     struct entry entry;
-    struct flight_key key;
+    struct call_key key;
     struct call_counts *counts;
     double began;
 };
@@ -54,47 +55,48 @@ static const struct project *project_of(const struct record *record)
     }
 }
 
-static struct project_counts *find_account(const struct monitor *monitor,
-                                           const struct project *project)
+static struct project_counts *find_counts(const struct monitor *monitor,
+                                          const struct project *project)
 {
-    return INDEX_FIND(&monitor->accounts, project ? project->url : "", struct project_counts);
+    return INDEX_FIND(&monitor->projects, project ? project->url : "", struct project_counts);
 }
 
 static struct call_counts *count_call(struct monitor *monitor, enum port_operation operation,
                                       const struct project *project)
 {
-    struct project_counts *account = find_account(monitor, project);
-    if (!account) {
-        account = NEW(struct project_counts);
-        account->url = xstrdup(project ? project->url : "");
-        index_add(&monitor->accounts, &account->entry, account->url);
+    struct project_counts *of_project = find_counts(monitor, project);
+    if (!of_project) {
+        of_project = NEW(struct project_counts);
+        of_project->url = xstrdup(project ? project->url : "");
+        index_add(&monitor->projects, &of_project->entry, of_project->url);
     }
-    account->counts[operation].calls++;
-    return &account->counts[operation];
+    of_project->counts[operation].calls++;
+    return &of_project->counts[operation];
 }
 
-static struct flight_key key_of(enum event_kind answer, uintptr_t subject)
+static struct call_key key_of(enum event_kind answer, uintptr_t subject)
 {
-    struct flight_key key = { { (char)('A' + answer) } };
+    struct call_key key = { { (char)('A' + answer) } };
     for (char *digit = key.text + 1; subject; subject >>= 4)
         *digit++ = (char)('a' + (subject & 15));
     return key;
 }
 
-static void take_off(struct monitor *monitor, struct call_counts *counts, struct flight_key key)
+static void pending_add(struct monitor *monitor, struct call_counts *counts, struct call_key key)
 {
-    struct flight *flight = NEW(struct flight);
-    *flight = (struct flight){ .key = key, .counts = counts, .began = monitor->client->awake };
-    index_add(&monitor->flights, &flight->entry, flight->key.text);
+    struct pending_call *call = NEW(struct pending_call);
+    *call = (struct pending_call){ .key = key, .counts = counts, .began = monitor->client->awake };
+    index_add(&monitor->pending, &call->entry, call->key.text);
 }
 
-static void land(struct monitor *monitor, struct flight *flight)
+static void pending_remove(struct monitor *monitor, struct pending_call *call)
 {
-    index_remove(&monitor->flights, &flight->entry);
-    free(flight);
+    index_remove(&monitor->pending, &call->entry);
+    free(call);
 }
 
-/* A row names its subject as the event does. */
+/* What an answer is about: a project, transfer, task or slot. The `subject` column of
+ * operations.def names one of these four variables. */
 static uintptr_t subject_of(const struct event *event)
 {
     const struct project *project = event->project;
@@ -114,18 +116,19 @@ static uintptr_t subject_of(const struct event *event)
 static void on_event(void *self, const struct event *event)
 {
     struct monitor *monitor = self;
-    struct flight_key key = key_of(event->kind, subject_of(event));
-    struct flight *flight = INDEX_FIND(&monitor->flights, key.text, struct flight);
-    if (!flight)
+    struct call_key key = key_of(event->kind, subject_of(event));
+    struct pending_call *call = INDEX_FIND(&monitor->pending, key.text, struct pending_call);
+    if (!call)
         return;
-    struct call_counts *counts = flight->counts;
+    struct call_counts *counts = call->counts;
     counts->completed++;
     counts->errors += event->error.code && event->error.code != ERR_CANCELLED;
     counts->bytes += event->bytes;
-    counts->seconds += monitor->client->awake - flight->began;
-    land(monitor, flight);
+    counts->seconds += monitor->client->awake - call->began;
+    pending_remove(monitor, call);
 }
 
+/* Each operation gets a function that counts the call and passes it to the real port. */
 #define WRAPPER(port, name, parameters, arguments, owner, then)                          \
     static void port##_##name parameters                                                 \
     {                                                                                    \
@@ -138,7 +141,7 @@ static void on_event(void *self, const struct event *event)
 #define CALL(...) WRAPPER(__VA_ARGS__, counts->completed++)
 #define ASK(port, name, parameters, arguments, owner, answer, subject) \
     WRAPPER(port, name, parameters, arguments, owner,                  \
-            take_off(monitor, counts, key_of(answer, (uintptr_t)(subject))))
+            pending_add(monitor, counts, key_of(answer, (uintptr_t)(subject))))
 #include "client/monitor/operations.def"
 #undef CALL
 #undef ASK
@@ -183,12 +186,12 @@ void monitor_free(struct monitor *monitor)
         monitor_disable(monitor);
     if (monitor->client)
         monitor->client->tap = (struct tap){ 0 };
-    INDEX_EACH (flight, &monitor->flights, struct flight)
-        land(monitor, flight);
-    INDEX_EACH (account, &monitor->accounts, struct project_counts) {
-        index_remove(&monitor->accounts, &account->entry);
-        free(account->url);
-        free(account);
+    INDEX_EACH (call, &monitor->pending, struct pending_call)
+        pending_remove(monitor, call);
+    INDEX_EACH (of_project, &monitor->projects, struct project_counts) {
+        index_remove(&monitor->projects, &of_project->entry);
+        free(of_project->url);
+        free(of_project);
     }
 }
 
@@ -197,11 +200,11 @@ void monitor_each(const struct monitor *monitor,
 {
     for (size_t i = 0; i <= client_project_count(monitor->client); i++) {
         const struct project *project = i ? client_project(monitor->client, i - 1) : NULL;
-        const struct project_counts *account = find_account(monitor, project);
-        for (size_t o = 0; account && o < PORT_OPERATIONS; o++)
-            if (account->counts[o].calls)
+        const struct project_counts *of_project = find_counts(monitor, project);
+        for (size_t o = 0; of_project && o < PORT_OPERATIONS; o++)
+            if (of_project->counts[o].calls)
                 visit(&(struct monitor_row){ project, names[o].port, names[o].name,
-                                             &account->counts[o] },
+                                             &of_project->counts[o] },
                       context);
     }
 }
@@ -221,6 +224,6 @@ void monitor_write_row(const struct monitor_row *row, struct row_writer write, s
 struct call_counts monitor_counts(const struct monitor *monitor, const struct project *project,
                                   enum port_operation operation)
 {
-    const struct project_counts *account = find_account(monitor, project);
-    return account ? account->counts[operation] : (struct call_counts){ 0 };
+    const struct project_counts *of_project = find_counts(monitor, project);
+    return of_project ? of_project->counts[operation] : (struct call_counts){ 0 };
 }

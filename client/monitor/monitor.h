@@ -19,13 +19,13 @@ struct call_counts {
     double seconds;                   /* from call to answer, summed over the completed ones */
 };
 
-/* A zeroed one with its client set is disabled. */
+/* Zero it and set `client`, and it is ready but disabled. */
 struct monitor {
     struct client *client;
-    int users;
-    struct ports saved;
-    struct index accounts; /* by the project's URL */
-    struct index flights;
+    int users;             /* calls of monitor_enable that monitor_disable has not yet undone */
+    struct ports saved;    /* the real ports, while the wrappers are in their place */
+    struct index projects; /* the counts, by the project's URL */
+    struct index pending;  /* the calls that wait for their answer */
 };
 
 /* The first user wraps the client's ports, which must then stay as they are, and the last to leave
@@ -43,7 +43,7 @@ struct monitor_row {
 };
 void monitor_each(const struct monitor *, void (*visit)(const struct monitor_row *, void *context),
                   void *context);
-/* Writes a row's fields in XML or JSON, whose functions these are. */
+/* Writes a row's fields with the given functions, which are those for XML or those for JSON. */
 struct row_writer {
     void (*text)(struct buf *, const char *name, const char *);
     void (*whole)(struct buf *, const char *name, int64_t);

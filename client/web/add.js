@@ -1,11 +1,11 @@
-// Adding a project or an account manager.
+// The forms that add a project or an account manager.
 import { _ } from "./language.js";
 import { Field, Form, html, useEffect, useState } from "./parts.js";
 import { call, callAndWait } from "./rpc.js";
 
 const withScheme = url => url.includes("://") ? url.trim() : `https://${url.trim()}`;
 
-// A project may name another address for itself, but cannot take an account off HTTPS.
+// The address that a project names for itself, unless that would replace a typed HTTPS one with HTTP.
 const noWeaker = (named, typed) => named && (/^https:/i.test(named) || !/^https:/i.test(typed)) ? named : typed;
 
 const Address = ({ list, focus }) => html`<${Field} label=${_("Address")} name="url" inputmode="url" list=${list} focus=${focus} />`;

@@ -1,4 +1,4 @@
-// The frame: login, navigation and messages about actions.
+// The page's entry point: the login form, the navigation, and the toasts that say how an action went.
 import { Add } from "./add.js";
 import { _ } from "./language.js";
 import { Log, Notices } from "./messages.js";
@@ -17,7 +17,7 @@ const VIEWS = {
   add: [_("Add a project"), Add],
 };
 
-// The detail of the last such event.
+// Renders again at each window event of this kind, and gives the last one's detail.
 function useEvent(kind) {
   const [detail, setDetail] = useState();
   useEffect(() => addEventListener(kind, event => setDetail(event.detail ?? {})), []);
@@ -54,7 +54,8 @@ function Frame({ trouble }) {
     </main>`;
 }
 
-async function spendCode() {
+// The link from boinccmd --web ends in #code=..., which logs in once.
+async function logInByCode() {
   const code = location.hash.match(/^#code=(\w+)$/)?.[1];
   if (code) {
     history.replaceState(null, "", "/");
@@ -66,7 +67,7 @@ function App() {
   useEvent("login");
   const [route] = useEvent("hashchange"), [trouble] = useEvent("trouble");
   const [toast, setToast] = useEvent("toast");
-  useEffect(() => { spendCode(); }, [route]);
+  useEffect(() => { logInByCode(); }, [route]);
   useEffect(() => {
     const timer = setTimeout(setToast, toast?.failed ? 15000 : 3000);
     return () => clearTimeout(timer);

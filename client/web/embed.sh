@@ -14,7 +14,7 @@ for file; do
     start=$((start + size))
 done
 echo '{ 0 } };'
-# A text with a conversion of printf is the daemon's alone.
+# Texts with a printf conversion are left out, since only the daemon uses them.
 echo 'const char page_texts[] ='
 awk '/^msgid / { one = substr($0, 7); many = "" }
      /^msgid_plural / { many = substr($0, 14) }

@@ -5,7 +5,7 @@ const TEXTS = new Map(words.texts.map(([english, ...forms]) => [english, forms])
 const LOCALES = [...navigator.languages];
 document.documentElement.lang = words.language.replace("_", "-");
 
-// Puts in each {name}. If a value is an element, the result is a list of children.
+// Replaces each {name} with its value. If a value is an element, the result is a list of children.
 function fill(text, values) {
   const parts = text.split(/\{(\w+)\}/).map((part, i) => i % 2 ? values[part] : part);
   return parts.some(part => typeof part === "object") ? parts : parts.join("");

@@ -1,4 +1,4 @@
-// Notices and the event log.
+// The views of the notices and the event log.
 import { _, count, date, moment } from "./language.js";
 import { html, useLive, useRef, useState } from "./parts.js";
 import { call } from "./rpc.js";
@@ -10,7 +10,7 @@ const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: " ", 
 const ACCENTS = { grave: "\u0300", acute: "\u0301", circ: "\u0302", tilde: "\u0303", uml: "\u0308", ring: "\u030a",
   caron: "\u030c", cedil: "\u0327" };
 
-// The content policy forbids the browser's own parser.
+// Decodes one HTML entity. The page's Content-Security-Policy forbids the browser's own HTML parser.
 const characterOf = (whole, code, name) => code ? String.fromCodePoint(Number("0" + code))
   : Object.hasOwn(ENTITIES, name) ? ENTITIES[name]
   : Object.hasOwn(ACCENTS, name.slice(1)) ? (name[0] + ACCENTS[name.slice(1)]).normalize() : whole;

@@ -1,4 +1,4 @@
-// The devices, the modes and the queue; and why things wait.
+// The overview of devices, modes and queue, and the view that says why things wait.
 import { _, count, decimal, duration, ngettext } from "./language.js";
 import { DeviceTime, Progress, Reason, Table, act, html, useLive } from "./parts.js";
 import { call } from "./rpc.js";

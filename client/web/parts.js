@@ -1,4 +1,4 @@
-// What the views share. Preact puts every value in the page as text.
+// The hooks and components that the views share. Preact inserts every value as text, never as HTML.
 import { N_, _, date, ngettext, percent } from "./language.js";
 import { call } from "./rpc.js";
 
@@ -13,7 +13,7 @@ export const failure = task => task.number("state") === ABORTED ? _("Aborted")
 
 const announce = (kind, detail) => dispatchEvent(new CustomEvent(kind, { detail }));
 
-// The latest result of `load`, which runs every `seconds` while the page is seen, after each
+// The latest result of `load`, which runs every `seconds` while the page is visible, after each
 // action, and when one of `inputs` changes.
 export function useLive(load, seconds = 2, inputs = []) {
   const [data, setData] = useState(null);
@@ -60,7 +60,7 @@ export function Action({ operation, fields, question, of, children }) {
     aria-label=${of && `${children}: ${of}`}>${children}</button>`;
 }
 
-// Hands its fields to `submit`, and shows what that throws.
+// A form that passes its fields to `submit`, and shows the error if that throws.
 export function Form({ submit, button, children }) {
   const [state, setState] = useState({});
   async function onSubmit(event) {
@@ -111,7 +111,7 @@ export function Reason({ reason }) {
 const STATES = { busy: N_("{part} busy"), initial_idle: N_("{part} initial idle"), starved: N_("{part} starved"),
   waiting: N_("{part} waiting ({cause})"), suspended: N_("{part} suspended ({cause})") };
 
-// Where a device's time went.
+// A bar and legend for the parts of its time that a device spent busy, idle or suspended.
 export function DeviceTime({ device, elapsed }) {
   const parts = device.all("time").map(part => ({
     state: part.text("state"), cause: part.text("cause"), share: part.number("seconds") / elapsed,

@@ -1,4 +1,4 @@
-// Credit, finished tasks and device time.
+// The plots of credit, finished tasks and device time.
 import { _, compact, date, day, decimal, duration, ngettext, shortDay } from "./language.js";
 import { DeviceTime, Table, failure, html, projectTitle, useEffect, useLive, useRef } from "./parts.js";
 import { call } from "./rpc.js";
@@ -45,7 +45,7 @@ function creditLines(statistics, projects, figure) {
 
 const midnight = daysAgo => new Date(new Date().setDate(new Date().getDate() - daysAgo)).setHours(0, 0, 0, 0) / 1000;
 
-const CALLED_OFF = [202, 203]; // by the project or the user, which is no failure
+const CALLED_OFF = [202, 203]; // exit statuses of tasks that the project or user aborted; not failures
 
 function historyLines(tasks) {
   const days = Array.from({ length: DAYS }, (_, i) => midnight(DAYS - 1 - i));

@@ -1,4 +1,4 @@
-// The attached projects and the account manager.
+// The view of the attached projects and the account manager.
 import { _, count, wholePercent } from "./language.js";
 import { Action, act, html, projectTitle, useLive } from "./parts.js";
 import { call, callAndWait } from "./rpc.js";

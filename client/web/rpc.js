@@ -1,4 +1,4 @@
-// The daemon's control operations, as boinccmd calls them.
+// Calls the daemon's GUI RPC operations over HTTP, and keeps the login token.
 import { _ } from "./language.js";
 
 const IN_PROGRESS = -204;
@@ -58,7 +58,7 @@ export async function call(operation, fields = {}) {
   return reply.children[0]?.children.length ? new Reply(reply.children[0]) : reply;
 }
 
-// For the operations that ask a server, and are then polled.
+// Starts an operation that contacts a server, and calls its _poll operation until that has the outcome.
 export async function callAndWait(operation, fields) {
   await call(operation, fields);
   for (;;) {

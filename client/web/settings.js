@@ -1,4 +1,4 @@
-// Every preference and option, from the daemon's own list.
+// The view of every preference and option. The daemon supplies the list.
 import { _ } from "./language.js";
 import { act, html, useLive, useState } from "./parts.js";
 import { call } from "./rpc.js";
@@ -8,7 +8,7 @@ const USUAL = ["max_ncpus_pct", "cpu_usage_limit", "run_if_user_active", "run_gp
   "work_buf_additional_days", "ram_max_used_idle_pct", "disk_max_used_gb", "max_bytes_sec_down", "max_bytes_sec_up"];
 const OWN_FILES = ["global_prefs_override.xml", "cc_config.xml", "gleaner.xml"];
 
-// The manual has the same text, with Markdown's marks.
+// A setting's help is also the manual's text, so it has Markdown marks in it.
 const helpOf = setting => _(setting.text("help")).replace(/\[(.*?)\]\(.*?\)/g, "$1").replaceAll("\x60", "");
 
 function Setting({ setting }) {

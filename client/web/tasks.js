@@ -1,4 +1,4 @@
-// Tasks, a screenful at a time, and transfers.
+// The view of the tasks, a screenful at a time, and of the file transfers.
 import { _, count, date, duration } from "./language.js";
 import { Action, Progress, Table, failure, html, useEffect, useLive, useState } from "./parts.js";
 import { call } from "./rpc.js";

@@ -1,3 +1,4 @@
-// English. For a browser that asks for another language, the daemon sends its catalogue instead:
-// a row of `texts` is English and its translation or, for a plural, that for each count below 200.
+// The translations, of which English needs none. For another language the daemon makes this file
+// from its catalogue. A row of `texts` is then the English text followed by its translation, or for
+// a plural by the translation for each count from 0 to 199.
 export default { language: "en", texts: [] };
