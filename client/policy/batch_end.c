@@ -1,15 +1,17 @@
+/* Fits work to the end of a batch job's time: which jobs can still finish, and how much more may be
+ * fetched. */
 #include <math.h>
 
-#include "client/policy/policy.h"
+#include "client/policy/parts.h"
 
-#define MARGIN_PART 0.02
+#define MARGIN_PART 0.02 /* of the allotment's length */
 #define MARGIN_MOST 600.0
 #define REPORT_LEAD 600.0
-#define OVERRUN 1.5      /* of the time left: few apps' progress is even */
-#define TREND_KNOWN 0.02 /* the fraction done from which it says something */
-#define SHRUNK 0.5
-#define STOCKED_PART 0.5  /* of the window is fetched for, as estimates may be low */
-#define RESTOCK_PART 0.25 /* and more only once the queue is down to this */
+#define OVERRUN 1.5       /* a started job may seem to need this many times the time left */
+#define TREND_KNOWN 0.02  /* the fraction done from which a job's rate of progress is believed */
+#define SHRUNK 0.5        /* a job this much smaller than usual shows that the size has changed */
+#define STOCKED_PART 0.5  /* only this much of the time left is filled, as estimates may be low */
+#define RESTOCK_PART 0.25 /* more is fetched once the work on hand covers less than this */
 
 double batch_end_margin(double seconds, double last)
 {
@@ -38,8 +40,7 @@ bool batch_end_rules_out(const struct workload *workload, const struct job *job,
 static double length_of(const struct workload *workload, const struct version_queue *queue,
                         int resource)
 {
-    bool counts = workload->batch_end_is_final && queue->resource == resource &&
-                  !queue->background && queue_is_usable(workload, queue) &&
+    bool counts = workload->batch_end_is_final && queue_competes(workload, queue, resource) &&
                   !queue_is_dormant(queue);
     /* The mean would take many jobs to follow a project that has turned to much shorter ones. */
     bool has_shrunk =
@@ -48,7 +49,7 @@ static double length_of(const struct workload *workload, const struct version_qu
     return counts ? part * wall_seconds(workload, queue, estimate_typical(queue)) : 0;
 }
 
-/* The seconds within which a job of the project's quickest app must start. */
+/* The seconds left in which a job of the project's quickest app could start and still finish. */
 static double window_of(const struct workload *workload, const struct project_sched *project,
                         int resource, double now)
 {
@@ -67,7 +68,8 @@ enum fetch_reason batch_end_reason(const struct workload *workload,
         return FETCH_ALLOWED;
     double window = window_of(workload, project, resource, now);
     double need = rr_sim_need(workload, &project->rsc[resource], now);
-    /* What an earlier allotment learnt may be out of date, so the project gets one try. */
+    /* The job lengths that an earlier batch job learnt may be out of date, so the project is asked
+     * once even if they say that nothing fits. */
     if (window <= 0)
         return now < workload->batch_end && project->answered_at <= 0 ? FETCH_ALLOWED
                                                                       : FETCH_NO_TIME;
@@ -84,11 +86,13 @@ double batch_end_horizon(const struct workload *workload, const struct project_s
     return lesser(greater(STOCKED_PART * window, 2 * (IDLE_LEAD + project->request_delay)), window);
 }
 
-/* No request can state an end. But a server sends a job only if estimated_delay, the jobs already
- * in the reply and its own estimate fit the latency, so a delay that leaves just the time that
- * there is has the same effect. The server counts as if the reply's jobs ran one after another, for
- * which one that fits is allowed on top. This also refuses apps with shorter deadlines than any
- * seen so far, so it is done only when some app's jobs come near to not fitting. */
+/* The estimated_delay that makes a server refuse jobs longer than `left` seconds, or 0.
+ *
+ * A request cannot state a time limit. But a server sends a job only if estimated_delay + the jobs
+ * already in the reply + the job's own estimate <= its latency, so a delay of latency - left has
+ * the same effect. The server adds up the reply's jobs as if they ran one after another, so the
+ * length of one more job that fits is allowed. Such a delay also refuses any unknown app with a
+ * shorter latency, so it is used only when some app's jobs take over half the time left. */
 static double refusing_delay(const struct workload *workload, const struct project_sched *project,
                              int resource, double left)
 {
@@ -124,7 +128,7 @@ void batch_end_trim(const struct workload *workload, const struct project_sched 
     request->delay = greater(request->delay, delay);
 }
 
-/* Whether waiting alone will not end the reason. */
+/* Whether the reason will still hold however long the client waits. */
 static bool is_lasting(enum fetch_reason why)
 {
     return why == FETCH_NO_TIME || why == FETCH_NO_DEVICE || why == FETCH_PREFERENCES ||

@@ -1,8 +1,10 @@
+/* How many jobs of an app version the host can run at once, and how much of its project's work they
+ * make up. */
 #include <math.h>
 
-#include "client/policy/policy.h"
+#include "client/policy/parts.h"
 
-#define RARE_PART 0.05
+#define RARE_PART 0.05  /* even a rare app is assumed to make up this much of the next reply */
 #define NEARLY_ALL 0.97 /* three jobs of 0.33 fill a GPU */
 
 bool queue_is_usable(const struct workload *workload, const struct version_queue *queue)
@@ -11,6 +13,12 @@ bool queue_is_usable(const struct workload *workload, const struct version_queue
         return false;
     return queue->resource == CPU ||
            __builtin_popcountll(queue->devices) >= ceil(queue->gpus - SLACK);
+}
+
+bool queue_competes(const struct workload *workload, const struct version_queue *queue,
+                    int resource)
+{
+    return queue->resource == resource && !queue->background && queue_is_usable(workload, queue);
 }
 
 /* The jobs that fit on that many instances. */

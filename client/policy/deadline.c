@@ -1,16 +1,20 @@
-#include "client/policy/deadline.h"
-
+/* Deadlines: how much of the time before one can be relied on, which jobs must run ahead of their
+ * turn to meet theirs, and which will be late anyway. */
 #include <math.h>
 
-#include "client/policy/policy.h"
+#include "client/policy/parts.h"
 
-#define CONTACT_PART 0.33  /* of a job's whole time at most: no margin outlasts every outage */
-#define RESERVE_PART 0.125 /* of a job's whole time, for what has never happened yet */
+/* The margins before a deadline, at most, as fractions of the job's latency. */
+#define CONTACT_PART 0.33  /* for outages of the network or the server */
+#define RESERVE_PART 0.125 /* for trouble that the host has not seen before */
 
+/* A job in the earliest-deadline-first (EDF) order of its resource. */
 struct claim {
     struct job *job;
-    double deadline, seconds; /* of wall time, by a cautious estimate */
-    double ahead, slack; /* the wait for the claims before it, and what it could bear beyond that */
+    double deadline;
+    double seconds; /* the wall time that it needs, by a cautious estimate */
+    double ahead;   /* how long it waits for the jobs that are due before it */
+    double slack;   /* how much longer it could wait */
 };
 
 struct claims {
@@ -18,7 +22,8 @@ struct claims {
     size_t count;
 };
 
-/* One long absence, such as a holiday, must not rule for weeks. */
+/* Caps an expected wait, so that one long absence such as a holiday does not make jobs urgent for
+ * weeks afterwards. */
 static double capped(const struct workload *workload, double wait)
 {
     return lesser(wait, greater(DAY, workload->buffer_min) / 2);
@@ -34,8 +39,12 @@ double deadline_link_wait(const struct workload *workload)
     return greater(workload->offline_wait - workload->resources[CPU].wait, 0);
 }
 
-/* Computing that takes x on average takes x +- sqrt(2 x wait) on a host that comes and goes. This
- * leaves room for two such deviations, and then for two waits to report. */
+/* Two margins come off first: twice the expected wait to reach the server, and a reserve.
+ *
+ * The rest allows for a host that is often off or suspended. If a job takes x seconds of wall time
+ * on average, and the expected wait for the host to resume is w, then its real time has a standard
+ * deviation of sqrt(2 w x). The result is the x for which x plus two standard deviations equals the
+ * time left. With w of 1 hour and 24 hours left, that is 13.6 hours. */
 double deadline_budget(const struct workload *workload, const struct version_queue *queue,
                        double seconds)
 {
@@ -72,7 +81,8 @@ static int by_deadline(const void *left, const void *right)
     return is_due_before(a->job, b->job) ? -1 : a->job != b->job;
 }
 
-/* A started job gets the benefit of the doubt that the host stays on. */
+/* Marks the jobs that would miss their deadlines even if they ran from now on, and moves the
+ * unstarted ones to the end of the list. For a started job the host is assumed to stay on. */
 static void mark_late(struct version_queue *queue, enum job_state state, double availability,
                       double now)
 {
@@ -91,13 +101,8 @@ static void mark_late(struct version_queue *queue, enum job_state state, double 
     }
 }
 
-static bool competes(const struct workload *workload, const struct version_queue *queue,
-                     int resource)
-{
-    return queue->resource == resource && !queue->background && queue_is_usable(workload, queue);
-}
-
-/* Only a job that is due before the queue and a new buffer are surely done can be in danger. */
+/* Lists the resource's jobs in EDF order. A queue is left out if even its first deadline is later
+ * than the time needed for all the queued work and a new buffer, since it is in no danger. */
 static struct claims list_claims(const struct workload *workload, int resource, double now)
 {
     struct claims claims = { 0 };
@@ -107,7 +112,7 @@ static struct claims list_claims(const struct workload *workload, int resource, 
             horizon = greater(horizon, (queue->drained + queue->longest) * estimate_caution(queue));
     horizon = 2 * horizon + workload->buffer_max + workload->rr_sim.life;
     EACH_QUEUE (queue, workload) {
-        if (!competes(workload, queue, resource) ||
+        if (!queue_competes(workload, queue, resource) ||
             deadline_budget(workload, queue, queue->first_deadline - now) > horizon)
             continue;
         for (size_t q = 0; q < COUNT(queue->jobs); q++)
@@ -122,8 +127,8 @@ static struct claims list_claims(const struct workload *workload, int resource, 
     return claims;
 }
 
-/* Adds a job to a line in which `concurrency` such jobs run at once. If the jobs before it leave it
- * no slack, all of them are urgent. */
+/* Adds a job to an EDF schedule in which `concurrency` such jobs run at once. If it would have to
+ * wait for longer than its slack, it and all the jobs that are due before it are urgent. */
 static void line_up(struct line *line, const struct claim *claim, double concurrency, double slack)
 {
     line->places += 1 / concurrency;
@@ -132,6 +137,8 @@ static void line_up(struct line *line, const struct claim *claim, double concurr
     line->seconds += claim->seconds / concurrency;
 }
 
+/* Fills each queue's urgent list, critical jobs first, and notes how long critical jobs keep the
+ * whole resource busy. */
 static void list_urgent(struct workload *workload, const struct claims *claims, int resource,
                         const struct line *all)
 {
@@ -153,7 +160,8 @@ static void list_urgent(struct workload *workload, const struct claims *claims, 
     workload->rr_sim.busy[resource] = busy.places >= 1 - SLACK ? busy.seconds : 0;
 }
 
-/* Finds where each queue's next new job would stand in the line. */
+/* Finds where a job that arrived now would stand in the EDF order, and so sets each queue's `ahead`
+ * and `spare`. */
 static void place_new_jobs(struct workload *workload, struct claims *claims, int resource,
                            double length, double now)
 {
@@ -175,8 +183,9 @@ static void place_new_jobs(struct workload *workload, struct claims *claims, int
     }
 }
 
-/* Shares rule for as long as running the earliest deadlines first would still meet them all, on the
- * whole resource and within each limit. A job that has no slack of its own is critical. */
+/* Resource shares decide what runs for as long as a later switch to EDF would still meet every
+ * deadline. That is checked for the whole resource, and for each app and project that has a
+ * max_concurrent limit. */
 static void find_urgent(struct workload *workload, int resource, double now)
 {
     struct claims claims = list_claims(workload, resource, now);
@@ -196,7 +205,7 @@ static void find_urgent(struct workload *workload, int resource, double now)
         claim->job->critical = slack < 0;
         claim->ahead = all.seconds;
         line_up(&all, claim, queue->scratch.capacity, slack);
-        /* A long job need not wait in line: it gets an instance of its own once it is critical. */
+        /* A critical job gets an instance of its own, so new jobs do not delay it. */
         claim->slack = claim->job->critical ? INFINITY : slack + claim->seconds - all.seconds;
         if (queue->quota->most)
             line_up(&queue->scratch.line, claim, queue->quota->most, slack);

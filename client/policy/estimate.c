@@ -1,11 +1,13 @@
-#include "client/policy/policy.h"
-
+/* How long a job will take, from the server's estimate, the job's progress, and the run times of
+ * earlier jobs of its app version. */
 #include <math.h>
+
+#include "client/policy/parts.h"
 
 #define SHORTEST 1e-3
 
 #define FIRST_VARIANCE (0.25 * 0.25) /* before any job of a queue has finished */
-#define LEAST_WEIGHT 0.1             /* of the latest job in what is learnt */
+#define LEAST_WEIGHT 0.1             /* the least weight of the latest job in a running mean */
 #define CORRECTION_MOST 100.0
 
 enum { ARRIVALS_REMEMBERED = 50 };
@@ -20,7 +22,8 @@ static double plausible(double correction)
     return lesser(greater(correction, 1 / CORRECTION_MOST), CORRECTION_MOST);
 }
 
-/* The pace does not depend on the version's stated speed, which servers keep adjusting. */
+/* What is learnt is seconds per FLOP, and not the factor itself, because servers keep adjusting an
+ * app version's stated FLOPS. */
 double estimate_correction(const struct version_queue *queue)
 {
     return queue->learnt.samples ? plausible(queue->learnt.pace * queue->flops)
@@ -47,7 +50,8 @@ double estimate_fraction(const struct job *job, double now)
     if (job->fraction > 0)
         return job->fraction;
     double elapsed = job_elapsed(job, now);
-    return elapsed > 0 ? -expm1(-elapsed / corrected(job)) : 0; /* R9 */
+    /* This rises at the estimated rate at first, and approaches 1 without ever reaching it. */
+    return elapsed > 0 ? -expm1(-elapsed / corrected(job)) : 0;
 }
 
 double estimate_remaining(const struct job *job, double now)
@@ -57,7 +61,9 @@ double estimate_remaining(const struct job *job, double now)
         return corrected(job) * (1 - lesser(fraction, 1 - SHORTEST));
     if (job->fraction <= 0)
         return greater(elapsed / fraction - elapsed, SHORTEST);
-    /* R10, R11. The static estimate is worthless once the job has outrun it. */
+    /* Blends the duration that the progress implies with the static estimate, trusting progress
+     * more as the job goes on. Progress alone counts if the app says that it is exact, or once the
+     * job has outrun the static estimate. */
     bool trusted = job->queue->fraction_exact || elapsed > corrected(job);
     double weight = trusted ? 1 : fraction * fraction;
     double duration = weight * job->fraction_elapsed / fraction + (1 - weight) * corrected(job);
@@ -110,6 +116,7 @@ void estimate_note_arrival(const struct job *job, double received)
     queue->learnt.latest = job->fpops;
     if (job->deadline > received)
         follow(&queue->learnt.latency, job->deadline - received);
+    /* A reply to a request that kept some apps out says nothing about the project's usual mix. */
     if (queue->sched->rsc[queue->resource].steered)
         return;
     LIST_EACH (other, &queue->sched->queues, struct version_queue, link)
@@ -124,7 +131,8 @@ void estimate_correct(const struct job *job, bool for_project)
 {
     struct version_queue *queue = job->queue;
     double held = estimate_correction(queue), own = estimate_static(job);
-    /* A job whose estimate is far below the usual says little about the others. */
+    /* The error is measured against a job of at least the usual size, so that a tiny job, whose
+     * time is mostly start-up, hardly moves the estimates. */
     double seen = plausible(held + (job->elapsed * estimate_speed(job) - held * own) /
                                        greater(own, queue->learnt.typical / queue->flops));
     double weight = greater(1.0 / (queue->learnt.samples + 2), LEAST_WEIGHT);

@@ -1,8 +1,11 @@
+/* Work fetch: which project to ask, when, and for which resources. Once the work on hand for a
+ * resource falls below the low mark, the project of highest priority that may be asked is asked to
+ * fill the buffer. */
 #include <math.h>
 
-#include "client/policy/policy.h"
+#include "client/policy/parts.h"
 
-#define REVIEW_SHORTEST 60.0 /* between forecasts made only because time has passed */
+#define REVIEW_SHORTEST 60.0 /* the least time between reviews that only the clock calls for */
 
 unsigned order_resources(const struct fetch_order *order)
 {
@@ -12,8 +15,8 @@ unsigned order_resources(const struct fetch_order *order)
     return asked;
 }
 
-/* Work is fetched once less than this is left. It stays under the buffer's top, or each second
- * that passes would call for a request. */
+/* Work is fetched once fewer seconds of it than this are left. The mark is kept below the full
+ * buffer, or every second that passed would call for a request. */
 static double low_mark(const struct workload *workload, const struct project_sched *project)
 {
     if (project_is_lean(workload, project))
@@ -27,22 +30,24 @@ static double need_of(const struct workload *workload, const struct project_sche
     return rr_sim_need(workload, &project->rsc[resource], now);
 }
 
-/* Projects that are confined to different instances reach the low mark at different times. So that
- * this does not overturn their order, one that is halfway there goes before any that has arrived.
- */
+/* Projects that can use different instances, such as different GPUs, reach the low mark at
+ * different times. So that this does not override priority, a project of higher priority goes first
+ * if it is below this mark, which is halfway from the full buffer to the low mark. */
 static double middle_mark(const struct workload *workload, const struct project_sched *project)
 {
     return (low_mark(workload, project) + project_buffer(workload, project)) / 2;
 }
 
-/* The next in line steps in for a project that waits for its upload only if an instance is idle. */
+/* Whether the project holds back those of lower priority. One that is only waiting for an upload
+ * keeps its place, unless an instance is already idle. */
 static bool is_in_line(const struct project_sched *project, int resource, double need)
 {
     return !project->rsc[resource].why && !project->background &&
            (!project->why || (project->why == FETCH_UPLOAD_FIRST && need > 0));
 }
 
-/* A project of higher priority stands in the way only if it could supply what is lacking. */
+/* Whether a project of higher priority should be asked instead. When work is low, that one counts
+ * only if it could fill instances that are running low. */
 static bool is_outranked(const struct workload *workload, const struct project_sched *project,
                          int resource, double now)
 {
@@ -57,7 +62,8 @@ static bool is_outranked(const struct workload *workload, const struct project_s
     return false;
 }
 
-/* Whether another request already covers the resource's shortfall. */
+/* Whether an unanswered request already asks for the resource. An idle (`starved`) instance does
+ * not wait for a project that is slow to reply. */
 static bool is_on_order(const struct workload *workload, int resource, bool starved)
 {
     for (size_t i = 0; i < workload->project_count; i++) {

@@ -1,10 +1,10 @@
+/* The survey for work fetch: each project's priority, and the reason, if any, why it may not be
+ * asked for work, or for one resource. model/reasons.c has the text of each reason. */
 #include <math.h>
 
-#include "client/policy/deadline_room.h"
-#include "client/policy/policy.h"
+#include "client/policy/parts.h"
 
-#define WINDOW_USED 0.8        /* a fuller one would leave its jobs always at the edge of urgency */
-#define FAR_AHEAD (-1.5)       /* the priority at half as much again as a project's share */
+#define FAR_AHEAD (-1.5)       /* the priority of a project that has had 1.5 times its share */
 #define PROBE_PERIOD (7 * DAY) /* after which a project that was too slow is tried again */
 
 enum { JOBS_PER_INSTANCE_MOST = 1000 };
@@ -89,9 +89,11 @@ static enum fetch_reason project_reason(const struct workload *workload,
         return FETCH_UNANSWERED;
     if (project->contact_after > now)
         return FETCH_CONTACT_BACKOFF;
+    /* A request that waits for an upload to end can report that task too. An idle instance cuts the
+     * wait short, but only once for each run of uploads. */
     if (uploads->active && now < uploads->since + UPLOAD_PATIENCE &&
         (uploads->fetched || first_need(workload, project, now) > 0))
-        return FETCH_UPLOAD_FIRST; /* R14, R15 */
+        return FETCH_UPLOAD_FIRST;
     return FETCH_ALLOWED;
 }
 
@@ -105,13 +107,9 @@ bool project_is_source(const struct project_sched *project, int resource)
            (!own || (own >= FETCH_MINIMAL && own < FETCH_RESOURCE_BACKOFF));
 }
 
-double rsc_room(const struct project_resource *rsc)
-{
-    return lesser(rsc->room, WINDOW_USED * rsc->due * rsc->window - rsc->work);
-}
-
-/* A server's limit on tasks in progress may cover all resources, so the tasks that wait for one can
- * keep another idle. */
+/* Whether the project's jobs for resource `r` seem to keep a faster resource idle. A server's limit
+ * on tasks in progress may cover all resources, so a long queue of CPU jobs can leave no allowance
+ * for GPU jobs. */
 static bool starves_another(const struct workload *workload, const struct project_sched *project,
                             int r, double now)
 {
@@ -125,8 +123,9 @@ static bool starves_another(const struct workload *workload, const struct projec
     return false;
 }
 
-/* These never keep an instance idle, nor a project that is not far ahead from using its share of
- * the instances. */
+/* Holds back a project whose deadlines leave no room for more work. That is not done if an instance
+ * is about to fall idle, or if the project has too few jobs to use its share of the instances and
+ * one more would be on time. `alone` means that no source's jobs can be on time. */
 static enum fetch_reason room_reason(const struct workload *workload,
                                      const struct project_sched *project, int r, bool alone,
                                      double now)
@@ -146,8 +145,8 @@ static enum fetch_reason room_reason(const struct workload *workload,
     return room < lesser(rsc->work / 2, rsc->rr_result.shortfall) ? FETCH_LITTLE_ROOM : rsc->why;
 }
 
-/* Projects that are far ahead would take each bit of room as it comes, and a project that needs
- * more of it for one job would never get in. */
+/* Saves room for a project that is behind on its share, and whose next job does not fit yet.
+ * Otherwise projects that are far ahead would take each bit of room as it came free. */
 static void keep_room(const struct workload *workload, int r, double now)
 {
     bool crowded_out = false;
@@ -163,7 +162,8 @@ static void keep_room(const struct workload *workload, int r, double now)
     }
 }
 
-/* Divides a resource among its sources, and then holds back those with no room for more. */
+/* Divides the resource's instances among its sources by share, and then holds back the projects
+ * that have no room for more work. */
 static void survey_resource(const struct workload *workload, int r, double now)
 {
     double shares = 0;

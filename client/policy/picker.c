@@ -1,10 +1,9 @@
-#include "client/policy/picker.h"
-
+/* Hands out jobs in the order that resource shares call for. parts.h describes its use. */
 #include <math.h>
 
-#include "client/policy/policy.h"
+#include "client/policy/parts.h"
 
-/* Holding the whole host counts like this part of all recent credit. */
+/* Giving a project the whole host lowers its priority as much as this fraction of all REC would. */
 #define LOAD_AS_CREDIT (1.0 / 24)
 #define LATE_PENALTY 1e4 /* puts a job that is bound to be late below any backup project's */
 
@@ -20,7 +19,7 @@ static void seek(struct version_queue *queue, const struct link *link)
                 return;
         }
         queue->scratch.cursor = NULL;
-        if (queue->scratch.rank < RANK_RUNNING || queue->scratch.rank >= RANK_COMING)
+        if (queue->scratch.rank < RANK_RUNNING || queue->scratch.rank >= RANK_DOWNLOADING)
             return;
     }
 }
@@ -107,11 +106,6 @@ void picker_pass(const struct picker *picker, struct version_queue *queue)
     queue->scratch.passed = picker->round;
 }
 
-void picker_next_round(struct picker *picker)
-{
-    picker->round++;
-}
-
 void picker_charge(struct picker *picker, const struct job *job, int jobs)
 {
     const struct version_queue *queue = job->queue;
@@ -143,8 +137,8 @@ static bool is_empty(const struct version_queue *queue)
            !queue->jobs[JOB_DOWNLOADING].count;
 }
 
-/* Only a new job can correct what past ones showed of a queue's memory, so there is room for one.
- */
+/* An empty queue always has room for one job, however much memory its past jobs took, because only
+ * a new job can correct that figure. */
 double picker_headroom(const struct picker *picker, const struct version_queue *queue)
 {
     double room = lesser(quota_left(queue->quota), quota_left(&queue->sched->quota));

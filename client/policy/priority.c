@@ -1,6 +1,7 @@
-#include "client/policy/policy.h"
-
+/* Recent estimated credit (REC), and the priority of a project that follows from it. */
 #include <math.h>
+
+#include "client/policy/parts.h"
 
 #define GPU_EFFICIENCY 0.2          /* apps reach about this much of a GPU's peak */
 #define CREDIT_PER_FLOPS_DAY 200e-9 /* BOINC's unit */

@@ -1,20 +1,21 @@
+/* Lookahead: when a project's finished tasks get a scheduler request of their own. */
 #include <math.h>
 
-#include "client/policy/deadline.h"
-#include "client/policy/policy.h"
+#include "client/policy/parts.h"
 
 #define HOLD_LONGEST (2 * HOUR)
-#define MOMENT 1.5      /* results this close together share even an immediate report */
-#define MOMENT_IDLE 0.5 /* the same, while an instance may be idle for want of the report */
-#define PAUSE_A_JOB \
-    0.001 /* every request lists the project's jobs, so long lists come less often */
-
-#define GATHERING_PART 0.02 /* of the time left, that even a pressing report may wait */
-#define STOCK_MOST 0.85     /* of the buffer */
+#define MOMENT 1.5          /* even an immediate report waits this long for a result that is near */
+#define MOMENT_IDLE 0.5     /* the same, while an instance may be idle until the report is made */
+#define PAUSE_A_JOB 0.001   /* between requests, for each job, as every request lists them all */
+#define GATHERING_PART 0.02 /* a report may always wait this fraction of the time to its deadline \
+                             */
+#define STOCK_MOST 0.85     /* restocking begins at no more than this fraction of the buffer */
 
 enum { BACKLOG_MOST = 1000 };
 
-/* A server may hold work back until it has the results. One that has, gets them `lead` early. */
+/* Whether an instance that the project could fill is idle. A server may send no more work until it
+ * has the results, so if it has refused work lately, it is enough that one falls idle within `lead`
+ * seconds. */
 static bool awaits_work(const struct workload *workload, const struct project_sched *project,
                         double lead, double now)
 {
@@ -39,8 +40,9 @@ static bool expects_result(const struct project_sched *project, double by)
            (project->jobs && project->next_finish < by);
 }
 
-/* A day before the deadline or, if that is too soon, halfway to it. The waits allowed for make it
- * rare that an absence of the host or the server covers all the rest. */
+/* The latest time to report. The deadline is first moved earlier by enough to outlast nearly any
+ * outage of the network or the server. The report is due a day before that or, if the task finished
+ * less than two days before, halfway there. */
 static double last_safe_time(const struct workload *workload, const struct project_sched *project)
 {
     const struct backlog *backlog = &project->backlog;
@@ -49,8 +51,8 @@ static double last_safe_time(const struct workload *workload, const struct proje
                    backlog->oldest + GATHERING_PART * (backlog->deadline - backlog->oldest));
 }
 
-/* When the queue gets too short to last a usual outage of the link, or of the main project. A
- * report that leaves then brings new work with it. */
+/* When the work on hand will no longer outlast an outage of the network, or of a project that has
+ * over half the shares. A report that is sent then also fetches new work. */
 static double restock_time(const struct workload *workload, const struct project_sched *project,
                            double now)
 {
@@ -66,7 +68,7 @@ static double restock_time(const struct workload *workload, const struct project
     return greater(time, project->answered_at + (1 - STOCK_MOST) * workload->buffer_max);
 }
 
-/* Sets `until` for a report that is held. */
+/* Returns why the report is sent now or is held. If it is held, sets `until`. */
 static enum report_reason decide(const struct workload *workload,
                                  const struct project_sched *project, double now, double *until)
 {

@@ -1,13 +1,13 @@
+/* The round-robin simulation: runs the queued jobs to their ends in simulated time, in the order
+ * that the picker gives, and records when and for how long instances are idle. */
 #include <math.h>
 
-#include "client/policy/deadline.h"
-#include "client/policy/deadline_room.h"
-#include "client/policy/policy.h"
-#include "client/policy/vacancy.h"
+#include "client/policy/parts.h"
 
+/* A simulation stays valid for 1/FINISHED_PART of the time that it covers, within these bounds. */
 #define LIFE_SHORTEST (HOUR / 4)
 #define LIFE_LONGEST HOUR
-#define PAUSE_A_JOB 1e-4 /* some hundred times what simulating it takes */
+#define PAUSE_A_JOB 1e-4 /* seconds, which is some hundred times what simulating a job takes */
 
 enum { FINISHED_PART = 32, LONG_QUEUE = 1000 };
 
@@ -29,23 +29,6 @@ struct simulation {
     struct sim_job *spare;
 };
 
-bool project_is_lean(const struct workload *workload, const struct project_sched *project)
-{
-    return workload->fetch_minimal_work || project->stalled_jobs ||
-           share_of(workload, project) <= 0;
-}
-
-double project_buffer(const struct workload *workload, const struct project_sched *project)
-{
-    double until_next_request = project->request_delay > 0 ? project->request_delay + IDLE_LEAD : 0;
-    if (workload->fetch_minimal_work)
-        return 1;
-    double outage = greater(workload->rr_sim.outage, CONTACT_WAITS * project->outage.mean);
-    double lean = greater(2 * IDLE_LEAD, lesser(outage, workload->buffer_min));
-    return greater(project_is_lean(workload, project) ? lean : workload->buffer_max,
-                   until_next_request);
-}
-
 static void occupy(struct simulation *sim, const struct sim_job *simulated, int jobs)
 {
     const struct version_queue *queue = simulated->job->queue;
@@ -53,30 +36,23 @@ static void occupy(struct simulation *sim, const struct sim_job *simulated, int 
         sim->used[CPU] += jobs * queue->cpus;
     if (queue->resource != CPU)
         sim->used[queue->resource] += jobs * cards_width(sim->workload, queue, simulated->devices);
-    for (uint64_t devices = simulated->devices; devices; devices &= devices - 1)
-        sim->loads[queue->resource][__builtin_ctzll(devices)] +=
-            jobs * card_load(sim->workload, queue, __builtin_ctzll(devices));
+    cards_add_load(sim->workload, queue, simulated->devices, jobs, sim->loads[queue->resource]);
     picker_charge(&sim->picker, simulated->job, jobs);
 }
 
-/* The least loaded GPUs that the job may use, or none if even the first of them is full. */
+/* The least loaded GPUs that the job may use, or none if all are full. Unlike the run plan, this
+ * lets a job overfill a GPU: the simulation measures how long the work lasts, and a remainder that
+ * no job fits must not count as a shortfall for the whole buffer. */
 static uint64_t find_devices(const struct simulation *sim, const struct job *job)
 {
     const struct version_queue *queue = job->queue;
     const double *loads = sim->loads[queue->resource];
-    uint64_t found = 0;
     if (job->running && job->devices && !(job->devices & ~queue->devices))
         return job->devices;
-    for (int needed = (int)ceil(queue->gpus - SLACK); needed > 0; needed--) {
-        int best = -1;
-        for (uint64_t rest = queue->devices & ~found; rest; rest &= rest - 1)
-            if (best < 0 || loads[__builtin_ctzll(rest)] < loads[best])
-                best = __builtin_ctzll(rest);
-        if (best < 0 || (!found && loads[best] >= 1 - SLACK))
-            return 0;
-        found |= device_bit(best);
-    }
-    return found;
+    for (uint64_t rest = queue->devices; rest; rest &= rest - 1)
+        if (loads[__builtin_ctzll(rest)] < 1 - SLACK)
+            return cards_choose(queue, queue->devices, loads);
+    return 0;
 }
 
 static void begin_job(struct simulation *sim, const struct job *job, uint64_t devices)
@@ -120,11 +96,12 @@ static void try_job(struct simulation *sim, const struct job *job)
     }
 }
 
-/* GPUs go first, because their jobs take CPU time too. The last job may overshoot: what no job
- * fits is the run plan's to find. */
+/* Starts jobs until every resource is full. GPUs go first, because their jobs take CPU time too.
+ * The last job may overfill a resource; it is the run plan that finds instances which no job
+ * fits. */
 static void fill(struct simulation *sim)
 {
-    picker_next_round(&sim->picker);
+    sim->picker.round++;
     for (int r = sim->workload->resource_count - 1; r >= CPU; r--) {
         const struct job *job = NULL;
         while (sim->used[r] < sim->workload->resources[r].count - SLACK &&
@@ -138,6 +115,7 @@ static double idle_seconds(double from, double until, double horizon)
     return lesser(until, horizon) - lesser(from, horizon);
 }
 
+/* Adds idle instances to the shortfall of each project whose new jobs could use them. */
 static void offer_vacancy(const struct simulation *sim, const struct vacancy *vacancy, double until)
 {
     const struct workload *workload = sim->workload;
@@ -179,6 +157,7 @@ static void advance(struct simulation *sim, double until)
     sim->time = until;
 }
 
+/* The seconds until the first project that is not a backup will be tried again; 0 if one is up. */
 static double outage_left(const struct workload *workload, double now)
 {
     double left = INFINITY;
@@ -220,7 +199,7 @@ void rr_sim_run(struct workload *workload, double now)
     reset(workload, now);
     struct simulation sim = { workload, picker_begin(workload, RANK_RUNNING), .now = now };
     fill(&sim);
-    sim.picker.last_rank = RANK_COMING;
+    sim.picker.last_rank = RANK_DOWNLOADING;
     fill(&sim);
     for (struct heap_node *node; (node = heap_pop(&sim.running, INFINITY)); fill(&sim)) {
         struct sim_job *simulated = OWNER(node, struct sim_job, finish);
@@ -238,6 +217,9 @@ void rr_sim_run(struct workload *workload, double now)
     room_review(workload);
 }
 
+/* Finished jobs outdate a simulation only once they are a fixed fraction of those in it, which
+ * keeps its cost per job constant. Other changes outdate it at once, except that with a long queue
+ * those that come in quick succession share one run. */
 double rr_sim_expiry(const struct workload *workload)
 {
     const struct rr_sim *rr_sim = &workload->rr_sim;

@@ -1,13 +1,13 @@
+/* The run plan: which jobs run now, and on which GPUs. Urgent jobs go first, then jobs that are in
+ * the middle of a time slice, and then the rest by resource share. */
 #include <math.h>
 
-#include "client/policy/deadline.h"
-#include "client/policy/policy.h"
-#include "client/policy/vacancy.h"
+#include "client/policy/parts.h"
 
-#define DOWNLOAD_PATIENCE 600.0
+#define DOWNLOAD_PATIENCE 600.0 /* an idle instance waits this long for a job's downloads */
 
-/* Memory and downloads differ from job to job, so a queue is not given up at the first that fails.
- */
+/* Jobs of one queue differ in memory and downloads, so this many that cannot run may be skipped in
+ * search of one that can. */
 enum { SKIPS_MOST = 256 };
 
 struct planner {
@@ -16,9 +16,9 @@ struct planner {
     struct picker picker;
     double now;
     int skips;
-    double pinned;                     /* the memory of jobs that are not chosen */
+    double pinned;                     /* the memory that unchosen jobs keep */
     double cpus, feeder_cpus;          /* of CPU jobs, and of GPU jobs */
-    uint64_t contested[RESOURCES_MAX]; /* all that some queued jobs may use */
+    uint64_t contested[RESOURCES_MAX]; /* the GPUs of queues that cannot use every GPU */
     double loads[RESOURCES_MAX][DEVICES_MAX];
     double unplaced[RESOURCES_MAX][DEVICES_MAX]; /* the loads of running jobs not yet chosen */
 };
@@ -72,9 +72,9 @@ static bool cpus_fit(const struct planner *planner, const struct version_queue *
     return !planner->workload->cpus_limited && (queue->resource != CPU || planner->cpus <= 0);
 }
 
-/* Higher is better: where it runs in mid-slice, a GPU that excluded jobs do not depend on, where
- * it runs, one that displaces nobody, and one that is partly taken, so that whole ones stay free.
- */
+/* Scores a GPU for a job; higher is better. In order of importance: the job is in the middle of a
+ * slice there; no queue is confined to that GPU; the job is already there; no running job would
+ * have to leave; and the GPU is partly taken, so that whole ones stay free. */
 static int appeal(const struct planner *planner, const struct job *job, int device)
 {
     int resource = job->queue->resource;
@@ -88,36 +88,21 @@ static int appeal(const struct planner *planner, const struct job *job, int devi
            2 * fits_beside + (load > 0);
 }
 
+/* The most appealing GPUs among those that have room for the job, or none if they are too few. */
 static uint64_t find_devices(const struct planner *planner, const struct job *job)
 {
     const struct version_queue *queue = job->queue;
     const double *loads = planner->loads[queue->resource];
-    uint64_t found = 0;
-    for (int needed = (int)ceil(queue->gpus - SLACK); needed > 0; needed--) {
-        int best = -1, highest = -1;
-        for (uint64_t rest = queue->devices & ~found; rest; rest &= rest - 1) {
-            int device = __builtin_ctzll(rest);
-            int score = loads[device] + card_load(planner->workload, queue, device) <= 1 + SLACK
-                            ? appeal(planner, job, device)
-                            : -1;
-            if (score > highest) {
-                best = device;
-                highest = score;
-            }
+    double costs[DEVICES_MAX];
+    uint64_t with_room = 0;
+    for (uint64_t rest = queue->devices; rest; rest &= rest - 1) {
+        int device = __builtin_ctzll(rest);
+        if (loads[device] + card_load(planner->workload, queue, device) <= 1 + SLACK) {
+            with_room |= device_bit(device);
+            costs[device] = -appeal(planner, job, device);
         }
-        if (best < 0)
-            return 0;
-        found |= device_bit(best);
     }
-    return found;
-}
-
-static void add_load(const struct planner *planner, double *loads,
-                     const struct version_queue *queue, uint64_t devices, int jobs)
-{
-    for (; devices; devices &= devices - 1)
-        loads[__builtin_ctzll(devices)] +=
-            jobs * card_load(planner->workload, queue, __builtin_ctzll(devices));
+    return with_room ? cards_choose(queue, with_room, costs) : 0;
 }
 
 static void choose(struct planner *planner, struct job *job, uint64_t devices)
@@ -136,9 +121,10 @@ static void choose(struct planner *planner, struct job *job, uint64_t devices)
     if (queue->background || job->lent)
         return;
     *(queue->resource == CPU ? &planner->cpus : &planner->feeder_cpus) += queue->cpus;
-    add_load(planner, planner->loads[queue->resource], queue, devices, 1);
+    cards_add_load(planner->workload, queue, devices, 1, planner->loads[queue->resource]);
     if (job->running)
-        add_load(planner, planner->unplaced[queue->resource], queue, job->devices, -1);
+        cards_add_load(planner->workload, queue, job->devices, -1,
+                       planner->unplaced[queue->resource]);
 }
 
 static bool try_job(struct planner *planner, struct job *job)
@@ -200,6 +186,7 @@ static void take_background(struct planner *planner, struct version_queue *queue
             try_job(planner, job);
 }
 
+/* A job that has lent its CPUs takes none, so it always goes on running. */
 static void take_lent(struct planner *planner, struct version_queue *queue)
 {
     if (!planner->workload->resources[queue->resource].suspended &&
@@ -209,7 +196,8 @@ static void take_lent(struct planner *planner, struct version_queue *queue)
                 try_job(planner, job);
 }
 
-/* A job that has lost its card starts again wherever it goes, so it may not push another off. */
+/* Chooses a running job only if it can keep its GPUs. On another GPU it would restart from its
+ * checkpoint anyway, so it has no claim to displace a job there. */
 static bool try_in_place(struct planner *planner, struct job *job)
 {
     return job->chosen ||
@@ -221,8 +209,7 @@ static bool try_in_place(struct planner *planner, struct job *job)
 static void take_mid_slice(struct planner *planner, int resource, bool displacing)
 {
     EACH_QUEUE (queue, planner->workload)
-        if (queue->resource == resource && !queue->background &&
-            queue_is_usable(planner->workload, queue))
+        if (queue_competes(planner->workload, queue, resource))
             LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link)
                 if (job->running && !job->slice_over && !try_in_place(planner, job) && displacing &&
                     (!job->why || job->why == WAIT_CPUS))
@@ -237,8 +224,9 @@ static struct job *first_waiting(const struct version_queue *queue)
     return LIST_FIRST(&queue->jobs[JOB_READY], struct job, link);
 }
 
-/* Displaced jobs take time to leave. Were the choice made afresh meanwhile, they could win their
- * places back, and be displaced again without end. */
+/* Keeps the choice of a wide job for which others were displaced. They take time to exit, and if
+ * the choice were made afresh meanwhile they could win their places back, over and over. Returns
+ * whether there is such a job. */
 static bool take_promised(struct planner *planner, int resource)
 {
     bool displacing = false;
@@ -253,8 +241,9 @@ static bool take_promised(struct planner *planner, int resource)
     return displacing;
 }
 
-/* Narrow jobs end their slices one by one, and another takes each place, so a wider job would never
- * find room. If its project is first and it has waited a slice, it displaces them. */
+/* Lets a wide job, such as one for 8 CPUs, displace narrower ones in mid-slice, if its project is
+ * first and it has waited for a whole slice. Narrow jobs end their slices one at a time, so enough
+ * instances would otherwise never be free together. Returns whether any are displaced. */
 static bool take_wide(struct planner *planner, int resource)
 {
     const struct workload *workload = planner->workload;
@@ -274,7 +263,7 @@ static bool take_wide(struct planner *planner, int resource)
         else if (!job->running)
             displacing = queue->learnt.promised = true;
     }
-    picker_next_round(&planner->picker);
+    planner->picker.round++;
     return displacing;
 }
 
@@ -305,7 +294,8 @@ static void begin(struct planner *planner)
             job->chosen = false;
             job->why = WAIT_TURN;
             if (job->running && !queue->background)
-                add_load(planner, planner->unplaced[queue->resource], queue, job->devices, 1);
+                cards_add_load(workload, queue, job->devices, 1,
+                               planner->unplaced[queue->resource]);
         }
     }
 }
@@ -319,8 +309,9 @@ static bool has_job_coming(const struct planner *planner, const struct project_s
     return false;
 }
 
-/* Room that is left although jobs are queued counts as idle for work fetch, unless a job that is
- * being downloaded will take it. If that takes long, it counts for the other projects. */
+/* Tells work fetch of the instances that the plan leaves idle, by setting each project's `gap`.
+ * They do not count while a job that would use them is being downloaded. If that download takes
+ * long, they count for the other projects. */
 static void find_gaps(struct planner *planner, int resource)
 {
     const struct workload *workload = planner->workload;
@@ -362,7 +353,8 @@ void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
     planner.picker.memory += planner.pinned;
     for (int r = last; r >= CPU; r--)
         find_gaps(&planner, r);
-    /* Only started jobs keep the mark, so that the next plan need not search the queue for it. */
+    /* Only started jobs stay marked, so that the next plan need not search whole queues to clear
+     * the marks. */
     for (size_t i = 0; i < plan->count; i++)
         plan->jobs[i]->chosen = plan->jobs[i]->state == JOB_STARTED;
 }

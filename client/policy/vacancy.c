@@ -1,10 +1,10 @@
-#include "client/policy/vacancy.h"
-
-#include "client/policy/policy.h"
-
+/* How many of a resource's free instances a project's new jobs could use, given its GPU exclusions,
+ * its limits and what its app versions are known to need. */
 #include <math.h>
 
-/* What jobs of a width could take of the free instances among `devices`. */
+#include "client/policy/parts.h"
+
+/* How many of the free instances among `devices` jobs of this width could use. */
 static double usable(const struct workload *workload, const struct vacancy *vacancy,
                      uint64_t devices, double width)
 {
@@ -29,8 +29,7 @@ double vacancy_for(const struct picker *picker, const struct project_sched *proj
     uint64_t devices = 0;
     double sum = 0, widest = 0;
     LIST_EACH (queue, &project->queues, struct version_queue, link) {
-        if (queue->resource != vacancy->resource || queue->background ||
-            !queue_is_usable(workload, queue))
+        if (!queue_competes(workload, queue, vacancy->resource))
             continue;
         double width = queue_width(queue);
         sum += lesser(usable(workload, vacancy, queue->devices, width),
@@ -39,7 +38,7 @@ double vacancy_for(const struct picker *picker, const struct project_sched *proj
         widest = greater(widest, width);
     }
     if (widest <= 0) {
-        /* Until its jobs are known, take each to need one instance. */
+        /* Until the project's jobs are known, each is assumed to need one instance. */
         devices = all_devices(&workload->resources[vacancy->resource]) &
                   ~project->rsc[vacancy->resource].excluded;
         sum = usable(workload, vacancy, devices, widest = 1);

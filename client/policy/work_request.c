@@ -1,27 +1,43 @@
-#include "client/policy/work_request.h"
-
+/* How much of a resource a project is asked for. */
 #include <math.h>
 
-#include "client/policy/deadline.h"
-#include "client/policy/deadline_room.h"
-#include "client/policy/policy.h"
+#include "client/policy/parts.h"
 
 enum { LEVEL_STEPS = 40 };
+
+bool project_is_lean(const struct workload *workload, const struct project_sched *project)
+{
+    return workload->fetch_minimal_work || project->stalled_jobs ||
+           share_of(workload, project) <= 0;
+}
+
+double project_buffer(const struct workload *workload, const struct project_sched *project)
+{
+    double until_next_request = project->request_delay > 0 ? project->request_delay + IDLE_LEAD : 0;
+    if (workload->fetch_minimal_work)
+        return 1;
+    double outage = greater(workload->rr_sim.outage, CONTACT_WAITS * project->outage.mean);
+    double lean = greater(2 * IDLE_LEAD, lesser(outage, workload->buffer_min));
+    return greater(project_is_lean(workload, project) ? lean : workload->buffer_max,
+                   until_next_request);
+}
 
 static double idle_for(const struct project_resource *rsc)
 {
     return greater(rsc->rr_result.idle, rsc->gap);
 }
 
-/* What brings a project up to `level` FLOPs for each unit of its share. */
+/* The FLOPs that would bring a project up to `level` FLOPs for each unit of its resource share. */
 static double lacking(const struct workload *workload, const struct project_sched *project,
                       double level)
 {
     return greater(level * project->share - work_credited(workload, project), 0);
 }
 
-/* The shortfall is poured over the projects that could fill it, so that those who have had least
- * for their share end level. Returns this project's part. */
+/* The fraction of a shortfall that this project gets if it is divided by water-filling: the
+ * projects that have had least for their share are topped up until they are equal. If two have
+ * equal shares and one is 2 hours behind, a shortfall of 10 hours divides as 6 and 4. The common
+ * level is found by bisection. */
 static double level_part(const struct workload *workload, const struct project_sched *project,
                          int resource, double seconds)
 {
@@ -44,9 +60,11 @@ static double level_part(const struct workload *workload, const struct project_s
     return lacking(workload, project, high) / flops;
 }
 
-/* Its level part of the shortfall. Requests have a cost too, so it is no less than its share of the
- * whole buffer, than what lasts the link's usual outage, or than half, unless that is more than its
- * share earns in a half-life. With infinite lookahead it is all. Priority evens that out later. */
+/* The seconds of the shortfall to ask this project for: its water-filling fraction, but not so
+ * little that many small requests follow. So it is at least each of these: the project's share of
+ * the whole buffer; half the shortfall, unless its share earns less in one REC half-life; and
+ * enough to outlast a network outage. With infinite lookahead it is the whole shortfall. A project
+ * that gets too much has a lower priority afterwards, which evens it out. */
 static double fair_seconds(const struct workload *workload, const struct project_sched *project,
                            int resource)
 {
@@ -64,8 +82,8 @@ static double fair_seconds(const struct workload *workload, const struct project
                   greater(portion, shortfall * level_part(workload, project, resource, shortfall)));
 }
 
-/* The server picks the apps, so a request must be small enough that what it brings of a restricted
- * app still fits that app's buffer. */
+/* The server chooses the apps, so the request is cut until the jobs that it is likely to bring for
+ * each restricted app would still start within the buffer. */
 static void fit_restricted_apps(const struct workload *workload,
                                 const struct project_sched *project, int resource,
                                 struct work_request *request)
@@ -85,7 +103,7 @@ static void fit_restricted_apps(const struct workload *workload,
         }
 }
 
-/* What the server counts for each second that its jobs will really take. */
+/* Converts real seconds of work to seconds as the server will estimate them. */
 static double server_seconds(const struct workload *workload, const struct project_sched *project,
                              int resource)
 {
@@ -113,8 +131,8 @@ struct work_request work_request_size(const struct workload *workload,
                                                 : lesser(rsc->due - rsc->queued, rsc->opening)),
         .delay = idle_for(rsc) > 0 ? 0 : workload->rr_sim.busy[resource],
     };
-    /* With no room it is asked only so as not to idle; a little more saves a request for each job.
-     */
+    /* A project with no room is asked only so that no instance idles. It is still asked for up to
+     * an hour's work, or every job would need a request of its own. */
     double least = rsc->due * lesser(workload->buffer_min, HOUR);
     request.seconds = lesser(request.seconds, greater(rsc_room(rsc), least));
     /* Until its deadlines are known, a long buffer could be filled with jobs that expire in it. */

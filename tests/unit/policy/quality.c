@@ -1,5 +1,5 @@
 /* The mechanisms that keep shares and deadlines, each on a host that needs it. */
-#include "client/policy/deadline.h"
+#include "client/policy/parts.h"
 #include "tests/unit/policy/sketch.h"
 
 static void add_project(struct sketch *sketch, const char *name, double share, double seconds,
