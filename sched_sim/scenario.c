@@ -112,8 +112,7 @@ static void rewind_project(struct sim_project *emulated, double now, bool live)
     project->detach_when_done = false;
     if (!project->schedulers.count)
         strings_add(&project->schedulers, project->url);
-    for (size_t r = 0; r < RESOURCES_MAX; r++)
-        backoff_resource_clear(&project->sched.rsc[r]);
+    backoff_clear_resources(&project->sched);
     INDEX_EACH (file, &project->files, struct file)
         file->present = file->uploaded = true;
     LIST_EACH (version, &project->versions, struct version, link)

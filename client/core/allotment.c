@@ -1,18 +1,21 @@
+/* Running inside a batch job or a container: gives back the tasks that cannot finish before the
+ * allotment ends, and shuts down in time to send what is finished. */
 #include <math.h>
 
+#include "client/core/projects/projects.h"
 #include "client/core/tasks/tasks.h"
 #include "client/core/transfers/transfers.h"
 
-#define USUAL_GRACE 25.0     /* Slurm's KillWait is 30 seconds */
-#define LEAVING_PART 0.25    /* of a short allotment, at most */
-#define IDLE_PATIENCE 1200.0 /* outlasts the first back-offs of a project that had no work */
-#define UNHURRIED_LEAVE 600.0
-#define APPS_PART 0.6 /* of the leaving, in which apps may save their work and exit */
-#define QUIT_SECONDS 3.0
-#define LOOK_PART (1.0 / 16) /* of the time left, between looks at the whole queue */
+#define USUAL_GRACE 25.0      /* Slurm's KillWait is 30 seconds */
+#define LEAVING_PART 0.25     /* leaving takes at most this fraction of the time that there is */
+#define IDLE_PATIENCE 1200.0  /* outlasts the first back-offs of a project that had no work */
+#define UNHURRIED_LEAVE 600.0 /* the time for leaving when the reason is a lack of work */
+#define APPS_PART 0.6 /* apps get this fraction of the leaving time to save their work and exit */
+#define QUIT_SECONDS 3.0     /* are kept at the end for saving the state */
+#define LOOK_PART (1.0 / 16) /* the queue is checked each time this much of the rest has passed */
 #define LOOK_SHORTEST 5.0
 
-enum { RETRIES = 8 };
+enum { RETRIES = 8 }; /* of failed transfers and requests, spread over the leaving time */
 
 void command_allot(struct client *client, struct allotment_terms terms)
 {
@@ -38,8 +41,9 @@ void allotment_limit_host(const struct client *client, struct host_info *info)
         info->m_nbytes = fmin(info->m_nbytes, terms->memory);
 }
 
-/* The waits that an earlier allotment earned, or its order to finish, would use this one up. And
- * tasks that never outlive an allotment are not delayed by the gaps between them. */
+/* Clears the back-offs and any --finish that an earlier allotment left, which would waste this one.
+ * If no task outlives an allotment, the gaps between allotments delay none, so the host counts as
+ * always on. */
 void allotment_begin(struct client *client)
 {
     struct machine *machine = &client->machine;
@@ -48,8 +52,7 @@ void allotment_begin(struct client *client)
     command_finish(client, FINISH_NONE, false);
     command_retry_all(client);
     for (size_t i = 0; i < client_project_count(client); i++)
-        for (size_t r = 0; r < RESOURCES_MAX; r++)
-            backoff_resource_clear(&client_project(client, i)->sched.rsc[r]);
+        backoff_clear_resources(&client_project(client, i)->sched);
     if (!client->workload.batch_end_is_final)
         return;
     machine->time.on_frac = machine->time.active_frac = machine->time.gpu_active_frac = 1;
@@ -83,7 +86,9 @@ static void give_back(struct client *client, struct task *task)
               "given back: the host's allotment of time ends first");
 }
 
-/* Unless the estimates learn from it, more of its kind are fetched. */
+/* Corrects the runtime estimates as if the task had finished at its present rate. A task that is
+ * given back never finishes, so otherwise the client would go on fetching tasks that are too
+ * long. */
 static void learn_from_overrun(const struct task *task)
 {
     struct job whole = task->job;
@@ -131,7 +136,7 @@ static void leave_within(struct client *client, double seconds, bool is_over)
                                 client->settings.options.abort_jobs_on_exit;
     client->workload.batch_end = client->now;
     machine_changed(client);
-    transfers_cancel_downloads(client);
+    transfers_cancel(client, false);
 }
 
 bool command_leave(struct client *client)
@@ -146,13 +151,13 @@ bool command_leave(struct client *client)
     return true;
 }
 
-/* Nothing will be sent later, so a failure is tried again for as long as there is time. */
-static bool insists(const struct client *client)
+/* Whether this is the last chance to send results, so that failures are retried until the end. */
+static bool is_last_chance(const struct client *client)
 {
     return client->workload.batch_end_is_final || client->allotment.returns_begun;
 }
 
-static void press_on(struct client *client)
+static void continue_leaving(struct client *client)
 {
     struct allotment *allotment = &client->allotment;
     bool kills = client->now >= allotment->kill_at;
@@ -163,9 +168,10 @@ static void press_on(struct client *client)
         allotment->kill_at = INFINITY;
     if (client->now >= allotment->retry_at) {
         command_retry_all(client);
-        allotment->retry_at = insists(client) ? client->now + allotment->retry_period : INFINITY;
+        allotment->retry_at =
+            is_last_chance(client) ? client->now + allotment->retry_period : INFINITY;
     }
-    /* The pause that a server demands is for work; it takes reports at any time. */
+    /* A server's request_delay limits only requests for work. It accepts reports at any time. */
     for (size_t i = 0; i < client_project_count(client); i++) {
         struct project_sched *sched = &client_project(client, i)->sched;
         if (sched->backlog.count && !sched->contact_failing)
@@ -198,7 +204,7 @@ void allotment_review(struct client *client, bool queue_has_changed)
                 allotment_drop_if_unwanted(client, task);
     }
     if (allotment_is_leaving(allotment))
-        press_on(client);
+        continue_leaving(client);
 }
 
 static bool has_busy_slot(const struct client *client)
@@ -219,7 +225,7 @@ static bool has_unfinished(const struct client *client)
     return false;
 }
 
-/* Nothing is going on, and not because the user has said so. */
+/* Whether nothing runs or is being transferred, although computing is not suspended. */
 static bool is_idle(const struct client *client)
 {
     for (size_t i = 0; i < client_project_count(client); i++)
@@ -229,8 +235,9 @@ static bool is_idle(const struct client *client)
            !client->benchmarking && !client_suspend_reason(client, ACTIVITY_TASKS);
 }
 
-/* A task that waits may yet run, and an account manager may yet name a project. */
-static double next_chance(const struct client *client)
+/* When there may next be something to do. A waiting task may yet run, and with no project an
+ * account manager may yet attach one. */
+static double next_work_time(const struct client *client)
 {
     return has_unfinished(client) || !client_project_count(client)
                ? client->now
@@ -253,20 +260,11 @@ double allotment_review_idleness(struct client *client)
     }
     if (allotment->idle_since <= 0)
         allotment->idle_since = client->now;
-    if (next_chance(client) < allotment->idle_since + IDLE_PATIENCE)
+    if (next_work_time(client) < allotment->idle_since + IDLE_PATIENCE)
         return fmin(due, allotment->idle_since + IDLE_PATIENCE);
     say(client, NULL, LOG_INFO, _("No more work is to be had that fits the allotment"));
     leave_within(client, UNHURRIED_LEAVE, true);
     return client->now;
-}
-
-static bool is_sending(const struct client *client, const struct project *project)
-{
-    const struct project_sched *sched = &project->sched;
-    bool may_report = !sched->suspended && (insists(client) || !sched->contact_failing);
-    return sched->uploads.active || project->contact.state > CONTACT_MASTER ||
-           (project->reportable.count && (may_report || project->contact.state)) ||
-           (sched->uploading && insists(client));
 }
 
 bool client_has_left(const struct client *client)
@@ -275,11 +273,7 @@ bool client_has_left(const struct client *client)
         return false;
     if (client->now >= client->allotment.quit_at)
         return true;
-    for (size_t i = 0; i < client_project_count(client); i++)
-        if (is_sending(client, client_project(client, i)) &&
-            !client_suspend_reason(client, ACTIVITY_NETWORK))
-            return false;
-    return !has_busy_slot(client);
+    return !has_busy_slot(client) && !contact_is_sending(client, INFINITY, is_last_chance(client));
 }
 
 struct allotment_outcome allotment_outcome(const struct client *client)

@@ -1,9 +1,8 @@
-/* The client's life, its event queue, and the order of work within a step. */
+/* The client's life: creating it, restoring its records, starting it and freeing it. */
 #include <math.h>
 
 #include "client/core/projects/projects.h"
 #include "client/core/tasks/tasks.h"
-#include "client/core/transfers/transfers.h"
 
 #define BENCHMARK_LIFE (30 * DAY)
 
@@ -24,24 +23,6 @@ struct client *client_new(struct log *log, uint64_t seed, double now)
     workload_resource(&client->workload, "CPU");
     machine_changed(client);
     return client;
-}
-
-static void event_free(struct event *event)
-{
-    if (event->kind == EVENT_MASTER_READ) {
-        strings_free(&event->schedulers);
-    } else if (event->kind == EVENT_REPLY) {
-        reply_free(event->reply);
-    } else if (event->kind == EVENT_MANAGER_REPLY) {
-        manager_reply_free(event->manager_reply);
-    } else if (event->kind == EVENT_DEVICES || event->kind == EVENT_MORE_DEVICES) {
-        devices_free(&event->devices);
-    } else if (event->kind == EVENT_COLLECTED) {
-        free(event->outputs.files);
-        free(event->outputs.stderr_text);
-    } else if (event->kind == EVENT_STAGED) {
-        free(event->staged.checked);
-    }
 }
 
 void client_free(struct client *client)
@@ -69,29 +50,6 @@ void client_free(struct client *client)
         free(client->slots[i].label);
     free(client->slots);
     free(client);
-}
-
-void say(struct client *client, const struct project *project, enum log_priority priority,
-         const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    log_vsay(client->log, priority, project ? project_title(project) : NULL, format, args);
-    va_end(args);
-}
-
-void operation_begin(struct client *client, struct project *project)
-{
-    client->busy++;
-    if (project)
-        project->busy++;
-}
-
-void operation_end(struct client *client, struct project *project)
-{
-    client->busy--;
-    if (project)
-        project->busy--;
 }
 
 void client_restore(struct client *client, struct record *record)
@@ -128,8 +86,23 @@ void client_configure(struct client *client, struct settings *settings)
     client->limits.prices.has_plan = false;
     if (assured != client_memory_assured(client))
         memory_rebudget(client);
-
     machine_changed(client);
+}
+
+static void tell_of_unrunnable_tasks(struct client *client, const struct project *project)
+{
+    size_t count = 0;
+    INDEX_EACH (task, &project->tasks, struct task)
+        count += task->state == TASK_READY && !task_can_run(task);
+    if (count)
+        say(client, project, LOG_ALERT, "%s",
+            message_plural(
+                "%zu task needs VirtualBox or a container, which Gleaner does not run. It is "
+                "left untouched: go back to BOINC to finish it, or abort it",
+                "%zu tasks need VirtualBox or a container, which Gleaner does not run. They "
+                "are left untouched: go back to BOINC to finish them, or abort them",
+                count, count)
+                .text);
 }
 
 void client_start(struct client *client)
@@ -162,188 +135,13 @@ void client_start(struct client *client)
         INDEX_EACH (task, &project->tasks, struct task)
             task_begin(client, task);
         project_tidy_versions(client, project);
-        sticky_files_begin(client, project);
+        tell_of_unrunnable_tasks(client, project);
+        sticky_files_sweep(client, project);
         if (project->sched.resetting)
             project_wind_down(client, project);
         else
             disk_measure(client, project);
     }
-}
-
-void client_advance(struct client *client, double now)
-{
-    if (now <= client->now)
-        return;
-    double seconds = now - client->now;
-    device_time_advance(client, seconds);
-    client->now = now;
-    client->log->now = client_wall_now(client);
-    client->awake += seconds;
-    rec_advance(&client->workload, seconds);
-    machine_account(client, seconds, true);
-}
-
-/* Waits keep their length, so the wall times at which they end are stored again. A deadline is a
- * wall time, so it alone moves on the monotonic clock. */
-void client_note_clock_step(struct client *client, double seconds)
-{
-    client->wall_offset += seconds;
-    client->log->now = client_wall_now(client);
-    client->machine.clock_doubt += seconds;
-    client->workload.rr_sim.outdated = true;
-    machine_account(client, 0, true);
-    record_changed(client, &client->machine.record);
-    LIST_EACH (transfer, &client->transfers, struct transfer, link)
-        if (transfer->file->first_failure > 0)
-            record_touched(client, &transfer->file->record);
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
-        LIST_EACH (version, &project->versions, struct version, link)
-            record_touched(client, &version->record);
-        INDEX_EACH (task, &project->tasks, struct task)
-            task->job.deadline -= seconds;
-        project_recount_backlog(project);
-        record_changed(client, &project->record);
-    }
-}
-
-void client_note_sleep(struct client *client, double seconds)
-{
-    device_time_note_sleep(client, seconds);
-    client->now += seconds;
-    client->log->now = client_wall_now(client);
-    client->workload.rr_sim.outdated = true;
-    machine_account(client, seconds, false);
-    LIST_EACH (task, &client->slotted, struct task, link) {
-        task->job.since += seconds;
-        task->slice_start += seconds;
-    }
-}
-
-void client_post(struct client *client, const struct event *event)
-{
-    if (client->event_count == client->event_capacity) {
-        client->event_capacity = 2 * client->event_capacity + 8;
-        client->events = xrealloc(client->events, client->event_capacity * sizeof *event);
-    }
-    client->events[client->event_count++] = *event;
-}
-
-static void dispatch(struct client *client, struct event *event)
-{
-    const struct error *error = &event->error;
-    switch (event->kind) {
-    case EVENT_MASTER_READ:
-        contact_on_master(client, event->project, &event->schedulers, error);
-        break;
-    case EVENT_REPLY:
-        contact_on_reply(client, event->project, event->reply, error);
-        break;
-    case EVENT_MANAGER_REPLY:
-        account_manager_on_reply(client, event->manager_reply, error);
-        break;
-    case EVENT_TRANSFERRED:
-        transfer_on_end(client, event);
-        break;
-    case EVENT_STAGED:
-        outcome_on_staged(client, event->task, &event->staged, error);
-        break;
-    case EVENT_STARTED:
-        event->task->pid = event->pid;
-        break;
-    case EVENT_PROGRESS:
-        progress_take(client, event->task, &event->progress);
-        break;
-    case EVENT_ENDING:
-        execute_on_ending(client, event->task, event->is_ending);
-        break;
-    case EVENT_TRICKLE:
-        trickle_on_message(client, event->task);
-        break;
-    case EVENT_EARLY_OUTPUT:
-        early_output_on_request(client, event->task, &event->early);
-        break;
-    case EVENT_EXITED:
-        outcome_on_exit(client, event->task, &event->ending, error);
-        break;
-    case EVENT_CAP_FAILED:
-        throttle_on_cap_failure(client, error);
-        break;
-    case EVENT_COLLECTED:
-        task_on_collected(client, event->task, &event->outputs, error);
-        break;
-    case EVENT_SLOT_CLEARED:
-        slot_on_cleared(client, event->slot, error);
-        break;
-    case EVENT_COMMITTED:
-        persist_on_commit(client);
-        break;
-    case EVENT_DEVICES:
-        machine_on_devices(client, &event->devices);
-        break;
-    case EVENT_MORE_DEVICES:
-        gpu_rescan_on_devices(client, &event->devices);
-        break;
-    case EVENT_READINGS:
-        suspension_on_readings(client, &event->readings);
-        break;
-    case EVENT_BENCHMARKED:
-        machine_on_benchmark(client, &event->speed);
-        break;
-    case EVENT_DISK_FAULT:
-        client->store_failing = client->committing;
-        disk_on_fault(client, error);
-        break;
-    case EVENT_DISK_READY:
-        disk_on_ready(client);
-        break;
-    case EVENT_DISK:
-        disk_on_measured(client, event->project, &event->disk);
-        break;
-    }
-}
-
-double client_step(struct client *client)
-{
-    for (size_t i = 0; i < client->event_count; i++) {
-        struct event event = client->events[i]; /* handling it may post more, and move the queue */
-        if (client->tap.see)
-            client->tap.see(client->tap.self, &event);
-        dispatch(client, &event);
-        event_free(&event);
-    }
-    client->event_count = 0;
-
-    allotment_review_end(client);
-    double due = fmin(machine_review(client), task_review_deferrals(client));
-    for (size_t i = client_project_count(client); i-- > 0;)
-        project_review(client, client_project(client, i));
-    allotment_review(client, rr_sim_expiry(&client->workload) <= client->now);
-    if (rr_sim_expiry(&client->workload) <= client->now) {
-        rr_sim_run(&client->workload, client->now);
-        trace_rr_sim(client);
-        tasks_drop_overdue(client);
-        client->replan = true;
-    }
-    overdue_review(client);
-    if (client->replan || client->workload.rr_sim.outdated ||
-        (client->replan_at > 0 && client->replan_at <= client->now))
-        execute_plan(client);
-    due = fmin(due, client->replan_at > 0 ? client->replan_at : INFINITY);
-    finish_review(client);
-    sporadic_review(client);
-    due = fmin(due, throttle_review(client));
-    due = fmin(due, slots_review(client));
-    due = fmin(due, disk_review(client));
-    due = fmin(due, transfers_review(client));
-    due = fmin(due, contact_review(client));
-    due = fmin(due, allotment_review_idleness(client));
-    due = fmin(due, account_manager_review(client));
-    due = fmin(due, persist_review(client));
-    due = fmin(due, rr_sim_expiry(&client->workload));
-    return client->event_count || client->replan || client->machine_is_stale
-               ? client->now
-               : fmax(due, client->now);
 }
 
 bool client_has_quit(const struct client *client)
@@ -354,9 +152,7 @@ bool client_has_quit(const struct client *client)
 struct project *client_find_project(const struct client *client, const char *canonical_url)
 {
     for (size_t i = 0; i < client_project_count(client); i++)
-        if (url_same_project(client_project(client, i)->url, canonical_url) ||
-            (client_project(client, i)->moved_to &&
-             url_same_project(client_project(client, i)->moved_to, canonical_url)))
+        if (project_has_url(client_project(client, i), canonical_url))
             return client_project(client, i);
     return NULL;
 }

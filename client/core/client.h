@@ -13,9 +13,9 @@
 
 struct slot {
     bool taken;
-    int64_t clear_after; /* the batch that must be on disk before it is emptied, or 0 */
-    double clear_at;     /* and the time */
-    char *label;         /* of an unknown task whose work it holds, or NULL */
+    int64_t clear_after; /* the batch that must be on disk before the slot is emptied, or 0 */
+    double clear_at;     /* nor is it emptied before this time */
+    char *label;         /* names the task whose work it holds, if the client has no such task */
     bool stuck;          /* it could not be emptied */
 };
 
@@ -34,11 +34,11 @@ struct memory_shortage {
 };
 
 struct throttle {
-    double until; /* of this turn or the gap after it; 0 while no task is held back */
+    double until; /* the end of this turn or of the gap after it; 0 while nothing is throttled */
     bool between_turns;
     bool can_cap; /* see client_allow_caps */
     bool any_capped;
-    int rests[RESOURCES_MAX];    /* in this turn */
+    int rests[RESOURCES_MAX];    /* how many tasks rest in this turn */
     double debts[RESOURCES_MAX]; /* the turns of rest that each resource's tasks owe */
 };
 
@@ -66,7 +66,7 @@ struct client {
     struct log *log;
     struct rng rng;
     double now;         /* on a monotonic clock, which begins at the wall time and counts sleep */
-    double wall_offset; /* the wall time less `now`: the sum of the steps that it has been set by */
+    double wall_offset; /* the wall time minus `now`, which changes when the wall clock is set */
     double started;     /* 0 until client_start */
     double awake;       /* the seconds since client_new, less the host's sleep */
 
@@ -83,19 +83,19 @@ struct client {
     struct heap deferrals, retries;
     struct run_plan plan;
     bool replan;
-    double replan_at; /* or 0 */
+    double replan_at; /* when a start that was held back is tried again, or 0 */
     int transfers_moving;
     size_t transfer_turn; /* the project that was served last */
     bool finding_devices, benchmarking, quitting;
     bool finished, quit_when_finished; /* see command_finish */
     bool disk_failing, store_failing;
-    int disk_faults; /* so far */
+    int disk_faults; /* how many there have been */
     double disk_recovered, told_of_disk_limit;
     double overdue_swept;
     double awaits_resent_until; /* see client_note_lost_state */
     bool told_of_shortage;
     bool machine_is_stale;        /* see machine_changed */
-    double contact_allowed_until; /* although the network is suspended */
+    double contact_allowed_until; /* see command_allow_contact */
     int busy;                     /* port operations in flight */
 
     struct allotment allotment;
@@ -110,7 +110,7 @@ struct client {
 
     struct list unsaved;
     int64_t last_id;
-    int64_t batch, durable_batch; /* the open one, and the last on disk */
+    int64_t batch, durable_batch; /* the store's open batch, and its last one on disk */
     double save_by, last_commit, machine_saved;
     bool committing;
 };
@@ -126,15 +126,15 @@ void client_restore(struct client *, struct record *);
 void client_configure(struct client *, struct settings *);
 /* Takes over a description of the host, but keeps the host's identity and measured speed. */
 void client_describe_host(struct client *, struct host_info *);
-/* Before the start: gives each slot to the task that it names, whatever was stored. */
+/* Before the start: gives each slot to the task that its label names, whatever the store says. */
 void client_take_slots(struct client *, const struct found_slot *, size_t count);
 /* Before the first step: stored records were lost, and servers may send their tasks again. */
 void client_note_lost_state(struct client *);
-/* The run port can hold a process to a part of a CPU. */
+/* Tells the core that the run port can cap a process's CPU time. */
 void client_allow_caps(struct client *);
 void client_start(struct client *);
 
-/* Has every record saved anew, for a store that has lost some. */
+/* Saves every record again, for a store that has lost some. */
 void client_save_all(struct client *);
 
 /* Sets `now`, which never goes back. */
@@ -150,7 +150,7 @@ void client_post(struct client *, const struct event *);
 double client_step(struct client *);
 /* After command_quit: no process or operation is left, and all is on disk. */
 bool client_has_quit(const struct client *);
-/* After command_finish: no task runs, and all that can be sent soon has been. */
+/* After command_finish: no task runs, and every result that can be sent soon has been. */
 bool client_has_finished(const struct client *);
 
 static inline size_t client_project_count(const struct client *client)
@@ -206,10 +206,9 @@ struct watchlist client_watchlist(const struct client *);
 double client_gpu_search_time(const struct client *, int retries);
 bool client_lacks_memory(const struct client *); /* whether or not tasks are the cause */
 struct card_terms client_card_terms(const struct client *, const struct device *);
-/* The bytes that all projects together may use, and those that they do. */
+/* The bytes that all projects together may use, and the bytes that they do use. */
 double client_disk_allowed(const struct client *);
-double client_disk_used(const struct client *); /* with the downloads that have not ended */
-double client_disk_incoming(const struct client *);
+double client_disk_used(const struct client *); /* counts unfinished downloads in full */
 
 /* A project's part of all the resource shares. */
 double client_share_fraction(const struct client *, const struct project *);

@@ -1,4 +1,4 @@
-
+/* The commands that a user gives, for projects, tasks and the client as a whole. */
 #include "client/core/projects/projects.h"
 #include "client/core/tasks/tasks.h"
 #include "client/core/transfers/transfers.h"
@@ -49,7 +49,7 @@ static bool take_login(struct client *client, struct project *project, const cha
 {
     bool is_new = project->authenticator && !text_equal(project->authenticator, key);
     if (is_new)
-        command_update(client, project); /* the wait that a wrong key earned no longer applies */
+        command_update(client, project); /* ends any back-off that a wrong key caused */
     if (url_is_https(url) && !url_is_https(project->url) &&
         text_equal(url + strlen("https"), project->url + strlen("http"))) {
         text_set(&project->url, url);
@@ -108,8 +108,7 @@ void command_update(struct client *client, struct project *project)
     project->pending = PURPOSE_USER;
     project->sched.contact_after = 0;
     failure_backoff_forgive(client, project);
-    for (size_t r = 0; r < RESOURCES_MAX; r++)
-        backoff_resource_clear(&project->sched.rsc[r]);
+    backoff_clear_resources(&project->sched);
     record_touched(client, &project->record);
 }
 
@@ -167,16 +166,6 @@ void command_abort_task(struct client *client, struct task *task)
     task_fail(client, task, RESULT_ABORTED, EXIT_ABORTED_BY_USER, "aborted by user");
 }
 
-void command_retry_transfer(struct client *client, struct transfer *transfer)
-{
-    transfer_retry(client, transfer);
-}
-
-void command_abort_transfer(struct client *client, struct transfer *transfer)
-{
-    transfer_abort(client, transfer);
-}
-
 void command_set_mode(struct client *client, enum activity activity, enum run_mode value,
                       double duration)
 {
@@ -192,7 +181,7 @@ void command_set_mode(struct client *client, enum activity activity, enum run_mo
 void command_retry_all(struct client *client)
 {
     LIST_EACH (transfer, &client->transfers, struct transfer, link)
-        transfer_retry(client, transfer);
+        command_retry_transfer(client, transfer);
     for (size_t i = 0; i < client_project_count(client); i++) {
         struct project *project = client_project(client, i);
         if (project->contact_failures || project->master_failures)
@@ -203,12 +192,6 @@ void command_retry_all(struct client *client)
 void command_allow_contact(struct client *client)
 {
     client->contact_allowed_until = client->now + 300;
-}
-
-void command_set_venue(struct client *client, const char *venue)
-{
-    text_set(&client->machine.venue, venue);
-    record_changed(client, &client->machine.record);
 }
 
 void command_set_proxy(struct client *client, const struct proxy *proxy)

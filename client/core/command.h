@@ -34,8 +34,8 @@ void command_take_manager_login(struct client *, const struct manager_login *);
 /* The password is in clear, or "hash:" and its hash. The login is kept only if it works. */
 bool command_join_manager(struct client *, const char *url, const char *name, const char *password,
                           struct error *);
-/* The same for when nobody is there to see it fail: the login is saved at once, and tried until it
- * works. The URL is canonical. */
+/* Joins a manager unattended: the login is saved at once, and is tried until it works. The URL must
+ * be canonical. */
 void command_enrol_manager(struct client *, const char *url, const char *name,
                            const char *password);
 bool command_sync_manager(struct client *, struct error *);
@@ -50,25 +50,24 @@ void command_abort_transfer(struct client *, struct transfer *);
 void command_set_mode(struct client *, enum activity, enum run_mode, double duration);
 /* Starts no more tasks, until it is called with FINISH_NONE. Quitting is left to the driver. */
 void command_finish(struct client *, enum finish, bool then_quit);
-/* Keeps all of the terms but the speed. */
+/* Stores the user's settings for one GPU. The speed in `card_terms` is ignored. */
 void command_set_card(struct client *, const struct device *, struct card_terms);
 /* Adds to the bytes of a day, or with a `when` of 0 to today's. */
 void command_count_traffic(struct client *, struct traffic_day);
 /* Ends every wait that a failure of the network has caused. */
 void command_retry_all(struct client *);
-/* The user wants something of a project, so for five minutes the requests that they ask for
- * leave even if they have suspended the network. */
+/* For five minutes, lets the scheduler requests that the user asks for be sent even though the user
+ * has suspended the network. */
 void command_allow_contact(struct client *);
-void command_set_venue(struct client *, const char *venue);
 void command_set_proxy(struct client *, const struct proxy *);
 void command_benchmark(struct client *);
-/* Stops all tasks and transfers; see client_has_quit. A scheduler request that has left may carry
- * work, so it is awaited until command_hang_up. */
+/* Stops all tasks and transfers; see client_has_quit. The reply to a scheduler request in flight
+ * may carry work, so it is awaited until command_hang_up. */
 void command_quit(struct client *);
 void command_hang_up(struct client *);
 
-/* link.c: Resolves the names by which records read from XML refer to each other, and refuses unsafe
- * ones. */
+/* Records that are read from XML refer to each other by name. These resolve the names, and refuse
+ * unsafe ones. */
 
 bool file_name_check(const char *name, struct error *);
 /* Sets the version's app and files. */
@@ -78,9 +77,7 @@ bool version_link(const struct project *, struct version *, struct error *);
 bool task_link(struct project *, const struct reply *, const struct offered_task *,
                const char *platform, struct error *);
 
-/* anonymous.c: The anonymous platform: a project whose programs the user supplies. */
-
-/* Makes the apps, files and versions in `offers` those that the project may send work for, or with
- * NULL goes back to the project's own. A version that is displaced stays until its tasks are done.
- */
+/* Declares the anonymous platform: the apps, files and versions in `offers`, from the user's
+ * app_info.xml, become those that the project may send work for. NULL goes back to the project's
+ * own. A version that is replaced stays until its tasks are done. */
 void anonymous_declare(struct client *, struct project *, struct reply *offers);

@@ -1,7 +1,4 @@
-#include "client/core/device_time.h"
-
-#include "client/core/client.h"
-#include "client/core/core.h"
+#include "client/core/step.h"
 
 static const struct {
     const char *key, *text;
@@ -13,7 +10,7 @@ static const struct {
     { "suspended", N_("%.1f%% suspended (%s)") },
 };
 
-static void book(struct device_times *times, struct time_part part)
+static void add_time(struct device_times *times, struct time_part part)
 {
     if (part.seconds <= 0)
         return;
@@ -38,7 +35,7 @@ static void add_devices(struct device_time *device_time, const struct workload *
             struct device_times *times = ARRAY_ADD(device_time->devices, device_time->device_count);
             times->resource = r;
             times->instance = device_time->known[r]++;
-            book(times, (struct time_part){ DEVICE_INITIAL_IDLE, NULL, device_time->elapsed });
+            add_time(times, (struct time_part){ DEVICE_INITIAL_IDLE, NULL, device_time->elapsed });
         }
 }
 
@@ -133,11 +130,11 @@ static void advance_device(const struct client *client, struct device_times *tim
     for (size_t i = 0; times->has_worked && i < HOLDS; i++) {
         double share = holds[i] / instances > left - SLACK ? left : holds[i] / instances;
         parts[i].seconds = share * seconds;
-        book(times, parts[i]);
+        add_time(times, parts[i]);
         left -= share;
     }
     if (left > 0)
-        book(times, idle_part(client, times, left * seconds));
+        add_time(times, idle_part(client, times, left * seconds));
 }
 
 void device_time_advance(struct client *client, double seconds)
@@ -154,8 +151,8 @@ void device_time_note_sleep(struct client *client, double seconds)
     struct device_time *device_time = &client->device_time;
     add_devices(device_time, &client->workload);
     for (size_t i = 0; i < device_time->device_count; i++)
-        book(&device_time->devices[i],
-             (struct time_part){ DEVICE_SUSPENDED, N_("host asleep or off"), seconds });
+        add_time(&device_time->devices[i],
+                 (struct time_part){ DEVICE_SUSPENDED, N_("host asleep or off"), seconds });
     device_time->elapsed += seconds;
 }
 

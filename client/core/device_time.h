@@ -1,5 +1,5 @@
-/* Where each device's time has gone since the client began. All CPUs are one device, whose time is
- * split by how many of them do what, and each GPU is its own. */
+/* How each device has spent its time since the client started. Each GPU is a device. All CPUs
+ * together are one, so with 3 of 4 busy, each second counts as 3/4 busy. */
 #pragma once
 
 #include "client/model/model.h"
@@ -21,7 +21,7 @@ struct time_part {
     double seconds;
 };
 
-/* Its parts are ordered by state, and sum to the timebook's `elapsed`. */
+/* One device's time. The parts are ordered by state, and add up to device_time's `elapsed`. */
 struct device_times {
     int resource, instance;
     bool has_worked;
@@ -33,13 +33,8 @@ struct device_time {
     double elapsed;
     struct device_times *devices; /* a card that was taken out of use keeps its own */
     size_t device_count;
-    int known[RESOURCES_MAX]; /* the sheets of each resource */
+    int known[RESOURCES_MAX]; /* how many devices of each resource are listed */
 };
-
-/* Books the seconds that are about to pass to what each device is doing now. */
-void device_time_advance(struct client *, double seconds);
-void device_time_note_sleep(struct client *, double seconds);
-void device_time_free(struct device_time *);
 
 const struct device_times *device_time_find(const struct device_time *, int resource, int instance);
 const char *device_state_key(enum device_state); /* such as "initial_idle" */
@@ -48,5 +43,5 @@ char *device_title(const struct client *, int resource, int instance);
 /* A message such as "97.0% busy, 3.0% waiting (downloads)". */
 void device_time_describe_one(const struct device_time *, const struct device_times *,
                               struct buf *);
-/* Each device's title and that, with `between` between two devices. */
+/* That description for every device, each after its title, and separated by `between`. */
 void device_time_describe(const struct client *, const char *between, struct buf *);

@@ -3,12 +3,12 @@
 
 #include "client/core/transfers/transfers.h"
 
-#define FIGURE_LIFE 600.0
+#define MEASUREMENT_LIFE 600.0 /* how long a measurement is used for */
 
 void disk_measure(struct client *client, struct project *project)
 {
     if (client->quitting || project->measuring ||
-        client->now < project->disk_measured + FIGURE_LIFE)
+        client->now < project->disk_measured + MEASUREMENT_LIFE)
         return;
     project->disk_measured = client->now;
     project->measuring = true;
@@ -36,7 +36,7 @@ void disk_note(struct client *client, struct project *project, double bytes)
     client->machine.info.d_free = fmax(client->machine.info.d_free - bytes, 0);
 }
 
-double client_disk_incoming(const struct client *client)
+static double incoming_bytes(const struct client *client)
 {
     double bytes = 0;
     for (size_t i = 0; i < client_project_count(client); i++)
@@ -46,7 +46,7 @@ double client_disk_incoming(const struct client *client)
 
 double client_disk_used(const struct client *client)
 {
-    double used = client->machine.slots_bytes + client_disk_incoming(client);
+    double used = client->machine.slots_bytes + incoming_bytes(client);
     for (size_t i = 0; i < client_project_count(client); i++)
         used += client_project(client, i)->disk_bytes;
     return used;
@@ -56,10 +56,11 @@ double client_disk_allowed(const struct client *client)
 {
     const struct host_info *info = &client->machine.info;
     return limits_disk(&client->settings.prefs, client_disk_used(client), info->d_total,
-                       info->d_free - client_disk_incoming(client));
+                       info->d_free - incoming_bytes(client));
 }
 
-/* A project with no task is asked while there is any room, since its next task may be smaller. */
+/* Stops work fetch for each project whose next task, judged by its last, would not fit. A project
+ * that has no task is asked while there is any room, since its next task may be smaller. */
 double disk_review(struct client *client)
 {
     double allowed = client_disk_allowed(client), used = client_disk_used(client), due = INFINITY;
@@ -83,7 +84,7 @@ double disk_review(struct client *client)
     for (size_t i = 0; i < client_project_count(client); i++) {
         struct project *project = client_project(client, i);
         disk_measure(client, project);
-        due = project->measuring ? due : fmin(due, project->disk_measured + FIGURE_LIFE);
+        due = project->measuring ? due : fmin(due, project->disk_measured + MEASUREMENT_LIFE);
     }
     return due;
 }
@@ -92,7 +93,7 @@ void disk_on_fault(struct client *client, const struct error *error)
 {
     if (client->disk_failing)
         return;
-    /* A disk that keeps filling up again is one trouble, and gets one notice. */
+    /* A disk that fills up again within the hour gets no second notice. */
     bool recurring = client->disk_recovered > 0 && client->now < client->disk_recovered + HOUR;
     say(client, NULL, recurring ? LOG_INFO : LOG_ALERT,
         _("Work is paused until the disk can be written again: %s"), error->message);
@@ -113,7 +114,7 @@ void disk_on_ready(struct client *client)
     client->disk_recovered = client->now;
     machine_changed(client);
     LIST_EACH (transfer, &client->transfers, struct transfer, link)
-        transfer_retry(client, transfer);
+        command_retry_transfer(client, transfer);
     for (size_t i = 0; i < client_project_count(client); i++) {
         client_project(client, i)->disk_measured = 0;
         disk_measure(client, client_project(client, i));

@@ -11,12 +11,12 @@ enum event_kind {
     EVENT_STAGED,        /* task, staged */
     EVENT_STARTED,       /* task, pid */
     EVENT_PROGRESS,      /* task, progress */
-    EVENT_ENDING,        /* task, is_ending: its work seems done, or after all not */
-    EVENT_TRICKLE,       /* task: a message of its is in the project's directory */
+    EVENT_ENDING,        /* task, is_ending: whether the app seems to have done its work */
+    EVENT_TRICKLE,       /* task: its trickle-up message is in the project's directory */
     EVENT_EARLY_OUTPUT,  /* task, early: it asks for an output to be sent now */
     EVENT_EXITED,        /* task, ending */
     EVENT_CAP_FAILED,    /* only the error */
-    EVENT_COLLECTED,     /* task, harvest */
+    EVENT_COLLECTED,     /* task, outputs */
     EVENT_SLOT_CLEARED,  /* slot */
     EVENT_COMMITTED,
     EVENT_DEVICES,     /* devices */
@@ -35,12 +35,12 @@ struct progress {
     double memory, disk;
     int sporadic;       /* 1 if a sporadic app does not want to compute, 2 if it does */
     double silence;     /* for how long its processes have shown no sign of life */
-    double gpu_silence; /* for how much of that its GPU is known to have been idle */
-    double deadlock;    /* for how much of it no thread has waited for anything but the others */
+    double gpu_silence; /* for how much of the silence its GPU is known to have been idle */
+    double deadlock;    /* for how much of the silence its threads have all waited for each other */
     double stopped; /* the seconds since the last report in which it was stopped, or already done */
-    double cpu_wait; /* those in which it was ready to run, and had no CPU */
+    double cpu_wait; /* the seconds since then in which it was runnable but got no CPU */
     bool is_alive;   /* it has shown life since the last report */
-    bool is_aside;   /* no limit is judged by it: the app may be done */
+    bool is_aside;   /* the app may be done, so this report must not fail it for a limit */
     bool gpu_vacant; /* it is ending, and nearly all of its GPU's memory is free */
 };
 
@@ -68,7 +68,7 @@ struct ending {
     double delay;
     char reason[256]; /* the app's words for either, or the host's trouble */
 
-    /* What else may be the cause, if it has failed. */
+    /* Causes other than the app itself that may explain a failure. */
     int host_trouble; /* 0, ERR_SHORTAGE, or ERR_WRITE for a directory that cannot be written */
     bool slot_lost;
     struct bad_file bad;
@@ -102,7 +102,7 @@ struct task_outputs {
     struct output *files; /* one for each of the task's */
     char *stderr_text;
     double disk;
-    bool disk_full, out_of_reach; /* set only if an output is missing: where it was to go */
+    bool disk_full, out_of_reach; /* why a missing output may not have been written */
 };
 
 struct speed {

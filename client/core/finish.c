@@ -1,10 +1,11 @@
-/* boinccmd --finish: the tasks that have a process go on to their end or their next checkpoint, and
- * the policy sees no others. */
+/* boinccmd --finish: the tasks that are under way go on to their end or their next checkpoint, and
+ * all others are hidden from the policy. */
+#include "client/core/projects/projects.h"
 #include "client/core/tasks/tasks.h"
 
 #define REPORT_PATIENCE 300.0 /* a result that must wait longer is left for the next start */
 
-/* Nothing but another order would let it end. */
+/* Such a task would not finish until the user resumed it, so it is not waited for. */
 static bool is_stopped_by_user(const struct client *client, const struct task *task)
 {
     return task->suspended || task->project->sched.suspended ||
@@ -66,19 +67,7 @@ void finish_review(struct client *client)
     machine_changed(client);
 }
 
-static bool is_sending(const struct client *client, const struct project *project)
-{
-    const struct project_sched *sched = &project->sched;
-    return sched->uploads.active || project->contact.state != CONTACT_IDLE ||
-           (project->reportable.count && !project->contact_failures && !project->master_failures &&
-            !sched->suspended && sched->contact_after < client->now + REPORT_PATIENCE);
-}
-
 bool client_has_finished(const struct client *client)
 {
-    for (size_t i = 0; i < client_project_count(client); i++)
-        if (is_sending(client, client_project(client, i)) &&
-            !client_suspend_reason(client, ACTIVITY_NETWORK))
-            return false;
-    return client->finished;
+    return client->finished && !contact_is_sending(client, REPORT_PATIENCE, false);
 }

@@ -1,12 +1,13 @@
-/* What the user has ordered for single cards. The machine keeps each order as a line of text, so
- * that it outlasts a start at which its card is missing. */
+/* The user's settings for single GPUs: suspension, and how many jobs run on each. They are stored
+ * as one line of text a GPU, so they survive a start at which that GPU is missing. */
 #include <math.h>
 
 #include "client/core/step.h"
 
 #define UNLIKE_MOST 20.0 /* peak speeds that differ more are likely to be wrong */
 
-/* The start of the card's line, which goes on "SUSPENDED JOBS". Numbers shift when a card goes. */
+/* The start of the GPU's line; the rest is "SUSPENDED JOBS". It uses the UUID or the PCI address if
+ * it can, because device numbers shift when a GPU is removed. */
 static char *key_of(const struct device *device)
 {
     const char *identity = device->uuid ? device->uuid : device->pci_address;

@@ -1,4 +1,4 @@
-/* GPUs whose drivers become ready after the start. */
+/* Searches again for GPUs, whose drivers may become ready only after the client has started. */
 #include <math.h>
 
 #include "client/core/tasks/tasks.h"
@@ -48,7 +48,7 @@ void gpu_rescan_on_devices(struct client *client, struct devices *devices)
             if (task_has_process(task))
                 execute_stop(client, task, SIGNAL_QUIT);
         }
-    for (size_t i = 0; i < devices->count; i++) /* tasks have taken some of it meanwhile */
+    for (size_t i = 0; i < devices->count; i++) /* running tasks now use some of the free memory */
         for (size_t o = 0; o < old->count; o++)
             if (is_same_card(&devices->items[i], &old->items[o]))
                 devices->items[i].free_memory =

@@ -162,7 +162,7 @@ static void refresh(struct client *client)
     for (size_t i = 0; i < client_project_count(client); i++)
         project_refresh(client, client_project(client, i));
     if (client_suspend_reason(client, ACTIVITY_NETWORK))
-        transfers_cancel(client);
+        transfers_cancel(client, true);
 }
 
 double machine_review(struct client *client)
@@ -177,7 +177,7 @@ double machine_review(struct client *client)
 void machine_changed(struct client *client)
 {
     client->machine_is_stale = true;
-    if (client->started <= 0) /* there is no step yet, and drivers read the workload */
+    if (client->started <= 0) /* no step runs yet, and drivers already read the workload */
         machine_review(client);
 }
 
@@ -197,11 +197,6 @@ void client_describe_host(struct client *client, struct host_info *info)
     *old = *info;
     *info = (struct host_info){ 0 };
     machine_changed(client);
-}
-
-void client_set_timezone(struct client *client, int seconds_east)
-{
-    client->machine.info.timezone = seconds_east;
 }
 
 void machine_on_devices(struct client *client, struct devices *devices)

@@ -6,7 +6,7 @@
 
 #define TOUCH_DELAY 300.0
 #define RESULT_SPACING 1.0
-#define FORGET_DELAY 1.0 /* nothing waits on it, so it can share the next commit */
+#define FORGET_DELAY 1.0 /* nothing waits for a deletion, so it can share the next commit */
 
 void record_adopt(struct client *client, struct record *record)
 {
@@ -84,7 +84,8 @@ double persist_review(struct client *client)
         return INFINITY;
     if (client->save_by > client->now && !(client->quitting && isfinite(client->save_by)))
         return client->save_by;
-    /* Its averages change all the time, and ride along now and then. */
+    /* The machine's averages change all the time, so they are saved with other changes now and
+     * then. */
     if (client->now >= client->machine_saved + TOUCH_DELAY) {
         record_touched(client, &client->machine.record);
         client->machine_saved = client->now;

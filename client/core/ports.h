@@ -27,24 +27,24 @@ enum task_signal { SIGNAL_PAUSE, SIGNAL_RESUME, SIGNAL_QUIT, SIGNAL_ABORT, SIGNA
 
 struct run_port {
     void *self;
-    /* Makes the task's slot fit for a start: no process of an earlier client is left in it, and
-     * its links and copies exist. A slot that is `fresh`, or that does not name the task, is
-     * emptied first. Only ERR_FILE_NAME here and from `collect`, and ERR_EXEC from `start`, are the
-     * task's own fault.
-     * -> EVENT_STAGED */
+    /* Prepares the task's slot for a start: ends any process that an earlier client left in it, and
+     * makes its links and copies. The slot is emptied first if `fresh` is set, or if its label
+     * names another task. The only errors that count against the task are ERR_FILE_NAME, here and
+     * from `collect`, and ERR_EXEC from `start`. -> EVENT_STAGED */
     void (*stage)(void *self, struct task *, bool fresh);
-    /* Posts EVENT_STARTED and then any number of EVENT_PROGRESS and EVENT_ENDING. -> EVENT_EXITED
-     */
+    /* Posts EVENT_STARTED, and then any number of EVENT_PROGRESS and EVENT_ENDING. ->
+     * EVENT_EXITED */
     void (*start)(void *self, struct task *);
-    /* Quit and abort end the process, by force if need be. A kill follows one of them. */
+    /* Quit and abort end the process, by force if need be. A kill is sent only after one of
+     * them. */
     void (*signal)(void *self, struct task *, enum task_signal);
-    /* Holds the process to the time of so many CPUs, or with INFINITY frees it. Only a port that
+    /* Caps the process's CPU time at that of `cpus` CPUs; INFINITY lifts the cap. Only a port that
      * calls client_allow_caps needs this. If it fails, it posts EVENT_CAP_FAILED. */
     void (*cap)(void *self, struct task *, double cpus);
     /* Writes a file into the task's slot, and tells the app if it runs. */
     void (*deliver)(void *self, struct task *, const char *name, const char *text);
-    /* Puts the outputs durably in the project's directory. It can be repeated. -> EVENT_COLLECTED
-     */
+    /* Puts the outputs durably in the project's directory, and is safe to repeat. ->
+     * EVENT_COLLECTED */
     void (*collect)(void *self, struct task *);
     /* -> EVENT_SLOT_CLEARED */
     void (*clear)(void *self, int slot);
@@ -53,10 +53,10 @@ struct run_port {
 /* Changes gather in a batch, which reaches the disk whole or not at all. */
 struct store_port {
     void *self;
-    /* Also deletes an output that is uploaded and no longer `present`, once the batch is durable.
-     */
+    /* For an output that is uploaded and no longer `present`, this also deletes the file once the
+     * batch is durable. */
     void (*save)(void *self, const struct record *);
-    /* Also deletes what a file or a project has on disk, once the batch is durable. */
+    /* For a file or a project, this also deletes what is on disk once the batch is durable. */
     void (*forget)(void *self, const struct record *);
     /* Writes the project's account file, and the spare copy of the host's identity. */
     void (*save_account)(void *self, const struct project *);

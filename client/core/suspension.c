@@ -52,7 +52,8 @@ static double end_snoozes(struct client *client)
     return due;
 }
 
-/* What suspends all tasks is not said again of the GPUs. */
+/* The activity's cause, unless it is only inherited: GPUs are suspended whenever all tasks are,
+ * which is not announced twice. */
 static const struct cause *own_cause(const struct verdict *verdict, enum activity activity)
 {
     const struct cause *cause = verdict->of[activity].cause;

@@ -132,11 +132,16 @@ const char *project_title(const struct project *project)
     return project->account.project_name ? project->account.project_name : project->url;
 }
 
+bool project_has_url(const struct project *project, const char *url)
+{
+    return url_same_project(url, project->url) ||
+           (project->moved_to && url_same_project(url, project->moved_to));
+}
+
 bool project_is_listed(const struct project *project, const struct strings *urls)
 {
     for (size_t i = 0; i < urls->count; i++)
-        if (url_same_project(urls->items[i], project->url) ||
-            (project->moved_to && url_same_project(urls->items[i], project->moved_to)))
+        if (project_has_url(project, urls->items[i]))
             return true;
     return false;
 }

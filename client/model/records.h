@@ -408,6 +408,8 @@ void workunit_free(struct workunit *);
 void file_refs_free(struct file_refs *);
 
 const char *project_title(const struct project *); /* its name, else its URL */
+/* Whether a URL names the project, by its own address or the one that it has moved to. */
+bool project_has_url(const struct project *, const char *canonical_url);
 bool project_is_listed(const struct project *, const struct strings *canonical_urls);
 struct version *project_version(const struct project *, const char *app_name, const char *platform,
                                 int version_num, const char *plan_class);

@@ -19,8 +19,8 @@ void backoff_resource(struct rng *rng, struct project_resource *rsc, double now)
     rsc->backoff_until = now + rsc->backoff_interval * rng_between(rng, 0.5, 1.5);
 }
 
-void backoff_resource_clear(struct project_resource *rsc)
+void backoff_clear_resources(struct project_sched *project)
 {
-    rsc->backoff_interval = 0;
-    rsc->backoff_until = 0;
+    for (size_t r = 0; r < RESOURCES_MAX; r++)
+        project->rsc[r].backoff_interval = project->rsc[r].backoff_until = 0;
 }

@@ -211,7 +211,7 @@ void fetch_note_reply(struct project_sched *project, enum purpose purpose, unsig
     for (int r = 0; r < RESOURCES_MAX; r++) {
         struct project_resource *rsc = &project->rsc[r];
         if (supplied >> r & 1)
-            backoff_resource_clear(rsc);
+            rsc->backoff_interval = rsc->backoff_until = 0;
         else if (asked >> r & 1 && counts && rsc->backoff_until <= now)
             backoff_resource(rng, rsc, now);
     }

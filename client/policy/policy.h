@@ -101,6 +101,8 @@ double cards_speed(const struct workload *, const struct version_queue *, uint64
 double share_of(const struct workload *, const struct project_sched *);
 /* The FLOPS that one instance of a resource counts for in REC. */
 double weight_of_instance(const struct workload *, int resource);
+/* The FLOPS that the project's running jobs count for. */
+double weight_of_running(const struct workload *, const struct project_sched *);
 /* Credits each project for what it has run in the last `seconds`, and tracks its outages. */
 void rec_advance(struct workload *, double seconds);
 
@@ -118,5 +120,5 @@ double batch_end_next_request(const struct workload *, double now);
 /* Back-off: waits that double with each failure in a row, and are randomised so that hosts do not
  * all return together. */
 double backoff_doubling(struct rng *, int failures, double least, double most);
-double backoff_contact(struct rng *, int failures); /* from one minute to four hours */
-void backoff_resource_clear(struct project_resource *);
+double backoff_contact(struct rng *, int failures);   /* from one minute to four hours */
+void backoff_clear_resources(struct project_sched *); /* ends the back-off of each resource */

@@ -26,15 +26,21 @@ double weight_of_host(const struct workload *workload)
     return fmax(weight, 1);
 }
 
+double weight_of_running(const struct workload *workload, const struct project_sched *project)
+{
+    double flops = 0;
+    for (int r = 0; r < workload->resource_count; r++)
+        flops += project->rsc[r].running * weight_of_instance(workload, r);
+    return flops;
+}
+
 void rec_advance(struct workload *workload, double seconds)
 {
     double kept = exp2(-seconds / workload->rec_half_life);
     for (size_t i = 0; i < workload->project_count; i++) {
         struct project_sched *project = workload->projects[i];
-        double flops = 0;
+        double flops = weight_of_running(workload, project);
         absence_advance(&project->outage, seconds, project->contact_failing);
-        for (int r = 0; r < workload->resource_count; r++)
-            flops += project->rsc[r].running * weight_of_instance(workload, r);
         project->rec = kept * project->rec + (1 - kept) * flops * CREDIT_PER_FLOPS_DAY;
     }
 }

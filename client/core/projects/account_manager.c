@@ -16,7 +16,7 @@ static void save(struct client *client)
     client->ports.manager.save(client->ports.manager.self, &client->manager.login);
 }
 
-/* The first key is pinned. A reply with another is not the manager's. */
+/* The first signing key that the manager sends is kept, and a reply with any other is refused. */
 static bool check_key(struct manager_reply *reply, struct error *error)
 {
     if (!reply->signing_key)
@@ -29,7 +29,13 @@ static bool check_key(struct manager_reply *reply, struct error *error)
     return true;
 }
 
-static void obey(struct client *client, struct manager_reply *reply)
+static void set_venue(struct client *client, const char *venue)
+{
+    text_set(&client->machine.venue, venue);
+    record_changed(client, &client->machine.record);
+}
+
+static void take_reply(struct client *client, struct manager_reply *reply)
 {
     struct account_manager *manager = &client->manager;
     struct manager_login *login = &reply->login;
@@ -42,7 +48,7 @@ static void obey(struct client *client, struct manager_reply *reply)
         client->ports.manager.offer_prefs(client->ports.manager.self, login,
                                           reply->global_preferences);
     if (reply->host_venue)
-        command_set_venue(client, reply->host_venue);
+        set_venue(client, reply->host_venue);
     if (login->authenticator)
         text_set(&login->password_hash, NULL);
     text_set(&login->previous_host_cpid, client->machine.info.host_cpid);
@@ -61,8 +67,8 @@ static void back_off(struct client *client)
         title(&manager->attempt), manager->outcome.message);
     if (!text_equal(manager->attempt.url, manager->login.url))
         return;
-    double most = fmin(SHORTEST_WAIT * exp2(++manager->failures), DAY);
-    manager->due = client->now + rng_between(&client->rng, most / 2, most);
+    manager->due =
+        client->now + backoff_doubling(&client->rng, ++manager->failures, SHORTEST_WAIT, DAY);
 }
 
 void account_manager_on_reply(struct client *client, struct manager_reply *reply,
@@ -72,7 +78,7 @@ void account_manager_on_reply(struct client *client, struct manager_reply *reply
     operation_end(client, NULL);
     manager->outcome = manager->state == MANAGER_CALLING ? *error : (struct error){ 0 };
     if (manager->state == MANAGER_CALLING && !error->code && check_key(reply, &manager->outcome))
-        obey(client, reply);
+        take_reply(client, reply);
     else if (manager->state == MANAGER_CALLING)
         back_off(client);
     manager_login_free(&manager->attempt);
@@ -96,7 +102,8 @@ void account_manager_hang_up(struct client *client)
     client->ports.manager.cancel(client->ports.manager.self);
 }
 
-/* A dynamic manager may have another project for a device that has nothing to do. */
+/* When to call early because a device is idle: a dynamic manager may have another project for
+ * it. */
 static double starved_at(struct client *client)
 {
     struct account_manager *manager = &client->manager;
@@ -192,7 +199,7 @@ void command_leave_manager(struct client *client)
     manager_login_free(&manager->login);
     manager->outcome.code = manager->failures = 0;
     managed_release_all(client);
-    command_set_venue(client, NULL);
+    set_venue(client, NULL);
     save(client);
 }
 

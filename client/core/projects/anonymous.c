@@ -1,3 +1,4 @@
+/* The anonymous platform: a project whose programs the user supplies in app_info.xml. */
 #include "client/core/projects/projects.h"
 
 static void declare_file(struct client *client, struct project *project, struct file **offered)

@@ -20,26 +20,6 @@ static const char *purpose_text(enum purpose purpose)
     return texts[purpose];
 }
 
-static void log_survey(struct client *client)
-{
-    const struct workload *workload = &client->workload;
-    for (int r = 0; r < workload->resource_count; r++) {
-        const struct rr_result *rr_result = &workload->rr_sim.resources[r];
-        say(client, NULL, LOG_INFO, "[work_fetch] %s: shortfall %.2f, idle %.2f, saturated %.2f",
-            workload->resources[r].name, rr_result->shortfall, rr_result->idle,
-            rr_result->saturated);
-    }
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
-        const struct project_sched *sched = &project->sched;
-        say(client, project, LOG_INFO, "[work_fetch] REC %.3f, priority %.3f: %s", sched->rec,
-            sched->fetch_priority, fetch_reason_text(sched->why));
-        for (int r = 0; r < workload->resource_count; r++)
-            say(client, project, LOG_INFO, "[work_fetch] %s: %s", workload->resources[r].name,
-                fetch_reason_text(sched->rsc[r].why));
-    }
-}
-
 static void log_request(struct client *client, const struct project *project)
 {
     const struct contact *contact = &project->contact;
@@ -106,8 +86,8 @@ void contact_cancel(struct client *client, struct project *project)
         client->ports.net.cancel_contact(client->ports.net.self, project);
 }
 
-/* The earliest time at which the project is owed a request that is not for work, and its purpose.
- */
+/* The earliest time at which a request is due for some purpose other than work, and that
+ * purpose. */
 static double owed_at(const struct client *client, struct project *project, enum purpose *purpose)
 {
     double report = report_time(&client->workload, &project->sched, client->now).due;
@@ -121,7 +101,8 @@ static double owed_at(const struct client *client, struct project *project, enum
                 project->sched.contact_after);
 }
 
-/* A simulation that has aged may say whether to ask, but the figures sent come from a fresh one. */
+/* Runs the simulation again unless it is from this moment, and returns whether it did. An older one
+ * is good enough to decide whether to ask, but not for the amounts in a request. */
 static bool refresh_rr_sim(struct client *client)
 {
     if (client->workload.rr_sim.at == client->now && !client->workload.rr_sim.outdated)
@@ -173,7 +154,7 @@ static void fetch_work(struct client *client)
             begin_request(client, OWNER(chosen, struct project, sched), PURPOSE_FETCH, &order);
 }
 
-/* What the user asks for by hand is not held back by their own hours or cap. */
+/* While the network is suspended, only the requests that the user has asked for are sent. */
 static double review_asked(struct client *client, bool host_known)
 {
     double due = INFINITY;
@@ -203,8 +184,25 @@ double contact_review(struct client *client)
     if (host_known)
         fetch_work(client);
     if (client->log->flags.work_fetch_debug && client->workload.rr_sim.at == client->now)
-        log_survey(client);
+        trace_work_fetch(client);
     return fmin(due, fetch_review_time(&client->workload, client->now));
+}
+
+bool contact_is_sending(const struct client *client, double patience, bool await_retries)
+{
+    if (client_suspend_reason(client, ACTIVITY_NETWORK))
+        return false;
+    for (size_t i = 0; i < client_project_count(client); i++) {
+        const struct project *project = client_project(client, i);
+        const struct project_sched *sched = &project->sched;
+        bool reports_soon = !sched->suspended && (await_retries || !sched->contact_failing) &&
+                            sched->contact_after < client->now + patience;
+        if (sched->uploads.active || (sched->uploading && await_retries) ||
+            project->contact.state > CONTACT_MASTER ||
+            (project->reportable.count && (reports_soon || project->contact.state != CONTACT_IDLE)))
+            return true;
+    }
+    return false;
 }
 
 static double pause_after(struct client *client, int failures)
@@ -245,7 +243,8 @@ void contact_on_master(struct client *client, struct project *project, struct st
     int failures = ++project->master_failures;
     /* The schedulers that are already known may come back before the page does. */
     project->sched.master_pending = !project->schedulers.count;
-    /* The long wait is for a site that is gone, and no answer at all may be the host's own link. */
+    /* The long wait is for a site that is gone. With no answer at all, the fault may be the host's
+     * own network. */
     bool was_answered = error->code != ERR_CONNECT && error->code != ERR_NAME_LOOKUP;
     hold_off(client, project,
              !was_answered || failures % retries->master_fetch_retry_cap
@@ -263,7 +262,7 @@ static void fail(struct client *client, struct project *project, double least, c
     hold_off(client, project, fmax(pause_after(client, failures), least), failures, cause);
 }
 
-/* A request that was owed is still owed if it did not get through. */
+/* A pending request that did not get through is pending again. */
 static void owe_again(struct project *project)
 {
     enum purpose purpose = project->contact.purpose;

@@ -1,4 +1,5 @@
-/* Applies a scheduler's reply to its project. A bad record costs only the tasks that use it. */
+/* Applies a scheduler's reply to its project: the account, apps, files, versions and tasks. A
+ * version or a task that is not valid is refused, and the rest is still taken. */
 #include <limits.h>
 #include <math.h>
 
@@ -14,8 +15,8 @@ static void swap_text(char **a, char **b)
     *b = kept;
 }
 
-/* A project that takes another name keeps its directory, to which its slots are linked, and so all
- * its tasks. It never goes from HTTPS to plain HTTP. */
+/* Follows a project to a new master URL, but never from HTTPS to plain HTTP. The project keeps its
+ * directory, to which its slots are linked, and so keeps all its tasks. */
 static void take_url(struct client *client, struct project *project, struct reply *reply)
 {
     struct error unused;
@@ -42,7 +43,8 @@ static void take_url(struct client *client, struct project *project, struct repl
     free(url);
 }
 
-/* A server that makes a second host of this one has met its twin: the directory was copied. */
+/* A server gives a host a new hostid when two clients claim the old one, as after a data directory
+ * is copied. This copy then needs a cross-project id of its own too. */
 static void renew_host_id(struct client *client)
 {
     const uint64_t bits[] = { rng_next(&client->rng), rng_next(&client->rng) };
@@ -50,7 +52,8 @@ static void renew_host_id(struct client *client)
     record_changed(client, &client->machine.record);
 }
 
-/* A request that is not repeated still stands, for the lines that the project has not had. */
+/* A server asks for a log's lines after some time. If a later reply does not ask again, the lines
+ * from now on are still wanted. */
 static void take_log_request(const struct client *client, int *after, int asked)
 {
     if (asked || *after)
@@ -156,7 +159,8 @@ void intake_app(struct client *client, struct project *project, struct app **off
     }
 }
 
-/* A file that is on hand has not been checked against a signature unless it had to be. */
+/* A file that is already present was not checked against its signature, so it is marked absent, to
+ * be checked as a download. */
 static void require_signature(struct client *client, struct file *file)
 {
     if (file->must_be_signed)
@@ -351,7 +355,8 @@ static void take_task(struct client *client, struct project *project, const stru
         say(client, project, LOG_ALERT,
             _("Task %s waits: it needs %.0f MB of memory, and the preferences allow %.0f MB"),
             task->name, task->job.memory / 1048576, client_memory_limit(client) / 1048576);
-    /* A job that cannot run must not make the request look like a success, or more would follow. */
+    /* A job that cannot run does not count as supplied. The resource is then backed off, and no
+     * stream of such jobs follows. */
     if (!oversized && queue_is_usable(&client->workload, queue) &&
         !batch_end_rules_out(&client->workload, &task->job, client->now))
         intake->resources |= 1U << queue->resource;
@@ -376,7 +381,6 @@ static void tidy_files(struct client *client, struct project *project, const str
         struct file *file = INDEX_FIND(&project->files, names->items[i], struct file);
         if (!file)
             continue;
-
         if (unstick) {
             file->sticky = false;
             record_touched(client, &file->record);
@@ -416,7 +420,9 @@ struct intake intake_reply(struct client *client, struct project *project, struc
     take_aborts(client, project, &reply->aborts, false);
     take_aborts(client, project, &reply->aborts_if_unstarted, true);
     trickle_take_reply(client, project, reply);
-    sticky_files_take_reply(client, project, reply);
+    if (reply->has_project_files)
+        sticky_files_set_project_files(client, project, &reply->project_files);
+    sticky_files_sweep(client, project);
     project_tidy_versions(client, project);
     tidy_files(client, project, &reply->unsticky, true);
     tidy_files(client, project, &file_names, false);

@@ -1,3 +1,5 @@
+/* Resolves the names by which records read from XML refer to each other, and refuses unsafe
+ * ones. */
 #include "client/core/core.h"
 
 enum { TASKS_PER_WORKUNIT_MOST = 16, TEXT_LONGEST = 128 << 10 };
@@ -29,7 +31,8 @@ static bool link_files(const struct project *project, struct file_refs *refs, st
     return true;
 }
 
-/* Tasks get copies of these texts. No system passes a longer argument to a program. */
+/* Limits the length of a record's texts, which each task copies. No system could pass a longer one
+ * to a program as an argument. */
 static bool is_short(const struct field *fields, const void *record, struct error *error)
 {
     for (const struct field *field = fields; field->name; field++)

@@ -2,6 +2,7 @@
 #include "client/core/projects/projects.h"
 #include "client/core/tasks/tasks.h"
 
+/* A weak account key has the form "USERID_HASH". */
 static bool is_weak(const char *key)
 {
     return key && strchr(key, '_');
@@ -108,23 +109,25 @@ void managed_release_all(struct client *client)
     }
 }
 
-static bool is_parting(const struct managed_account *account)
+static bool is_detaching(const struct managed_account *account)
 {
     return account->detach || account->detach_when_done;
 }
 
-/* A manager moves a project by dropping its old URL and adding the new, which here are one. */
+/* A manager moves a project by detaching its old URL and attaching the new one, and both may name
+ * the same project here. So the accounts that stay are taken first, and a detach of one of them is
+ * ignored. */
 void managed_take_accounts(struct client *client, const struct manager_reply *reply)
 {
     struct strings staying = { 0 };
-    for (int parting = 0; parting < 2; parting++)
+    for (int detaching = 0; detaching < 2; detaching++)
         for (size_t i = 0; i < reply->account_count; i++) {
             const struct managed_account *account = &reply->accounts[i];
             const struct project *project = project_of(client, account);
-            if (is_parting(account) != parting ||
-                (parting && project && strings_contain(&staying, project->url)))
+            if (is_detaching(account) != detaching ||
+                (detaching && project && strings_contain(&staying, project->url)))
                 continue;
-            if (project && !parting)
+            if (project && !detaching)
                 strings_add(&staying, project->url);
             manage(client, account, reply->login.signing_key);
         }

@@ -48,7 +48,7 @@ static uint64_t suitable_devices(const struct client *client, const struct versi
     return suitable;
 }
 
-void version_refresh(struct client *client, struct version *version)
+static void version_refresh(struct client *client, struct version *version)
 {
     const struct resource *resources = client->workload.resources;
     struct version_queue *queue = &version->queue, fresh = *queue;
@@ -65,7 +65,8 @@ void version_refresh(struct client *client, struct version *version)
     fresh.cpus = fmin(fresh.cpus, WIDTH_MOST);
     fresh.gpus = fmin(fresh.gpus, WIDTH_MOST);
 
-    /* A running job leaves its project's account at the old figures and rejoins at the new. */
+    /* A running job is taken out of its project's running totals at the old resource use, and put
+     * back at the new. */
     struct version_queue old = *queue;
     LIST_EACH (task, &client->slotted, struct task, link)
         if (task->version == version && task->job.running) {
@@ -180,7 +181,8 @@ static bool is_superseded(const struct version *version)
     return false;
 }
 
-/* One that the user supplied has no URL to fetch it from again. */
+/* A version that has long been unused is dropped, unless a file of its could not be fetched
+ * again. */
 static bool has_expired(const struct client *client, const struct version *version)
 {
     for (size_t i = 0; i < version->files.count; i++)

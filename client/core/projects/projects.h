@@ -6,6 +6,7 @@
 /* project.c */
 void project_add(struct client *, struct project *);
 void project_sort(struct client *, struct project *); /* after its name has changed */
+/* Derives what the policy knows of the project and its versions from the settings and the host. */
 void project_refresh(struct client *, struct project *);
 void project_add_app(struct client *, struct app *);
 void project_add_file(struct client *, struct file *);
@@ -18,13 +19,15 @@ void project_recount_backlog(struct project *);
 void project_tidy_file(struct client *, struct file *);
 void project_replace_files(struct client *, struct version *, struct file_refs *); /* swaps them */
 void project_tidy_versions(struct client *, struct project *);
-void version_refresh(struct client *, struct version *);
 /* Begins a reset or a detach; project_review ends it, and may free the project. */
 void project_wind_down(struct client *, struct project *);
 void project_review(struct client *, struct project *);
 
 /* contact.c */
 double contact_review(struct client *);
+/* Whether quitting should wait, because an upload or a request is under way, or a report can be
+ * sent within `patience` seconds. What has failed is waited for only with `await_retries`. */
+bool contact_is_sending(const struct client *, double patience, bool await_retries);
 void contact_cancel(struct client *, struct project *);
 void contact_on_master(struct client *, struct project *, struct strings *, const struct error *);
 void contact_on_reply(struct client *, struct project *, struct reply *, const struct error *);
@@ -33,8 +36,8 @@ void contact_on_reply(struct client *, struct project *, struct reply *, const s
 struct intake {
     size_t acknowledged;
     size_t tasks;       /* new ones */
-    size_t oversized;   /* of those, for the host's memory */
-    unsigned resources; /* that they are for */
+    size_t oversized;   /* new tasks that need more memory than is allowed */
+    unsigned resources; /* those for which a usable task came, one bit each */
 };
 void intake_app(struct client *, struct project *, struct app **offered); /* may take it */
 struct intake intake_reply(struct client *, struct project *, struct reply *);
@@ -49,8 +52,9 @@ void overrides_apply_to_version(const struct client *, struct version *,
 bool anonymous_lacks_resource(const struct project *, int resource);
 
 /* sticky_files.c */
-void sticky_files_take_reply(struct client *, struct project *, struct reply *);
-void sticky_files_begin(struct client *, struct project *);
+void sticky_files_set_project_files(struct client *, struct project *, const struct file_refs *);
+/* Drops expired and unused files, and downloads any project file that is missing. */
+void sticky_files_sweep(struct client *, struct project *);
 
 /* account_manager.c */
 double account_manager_review(struct client *);

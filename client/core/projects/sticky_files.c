@@ -1,8 +1,9 @@
-/* The files that no task holds: sticky ones, a project's own, and what an adopted state left. */
+/* The files that no task uses: sticky files, project files such as icons, and unused ones that came
+ * with BOINC's state. */
 #include "client/core/projects/projects.h"
 #include "client/core/transfers/transfers.h"
 
-static void sweep_files(struct client *client, struct project *project)
+void sticky_files_sweep(struct client *client, struct project *project)
 {
     INDEX_EACH (file, &project->files, struct file) {
         if (file->sticky && file->sticky_until > 0 && file->sticky_until <= client->now) {
@@ -15,8 +16,8 @@ static void sweep_files(struct client *client, struct project *project)
     }
 }
 
-static void take_project_files(struct client *client, struct project *project,
-                               const struct file_refs *refs)
+void sticky_files_set_project_files(struct client *client, struct project *project,
+                                    const struct file_refs *refs)
 {
     INDEX_EACH (file, &project->files, struct file)
         if (file->of_project) {
@@ -32,28 +33,4 @@ static void take_project_files(struct client *client, struct project *project,
         text_set(&file->open_name, file_name_is_safe(ref->open_name) ? ref->open_name : NULL);
         record_touched(client, &file->record);
     }
-}
-
-void sticky_files_take_reply(struct client *client, struct project *project, struct reply *reply)
-{
-    if (reply->has_project_files)
-        take_project_files(client, project, &reply->project_files);
-    sweep_files(client, project);
-}
-
-void sticky_files_begin(struct client *client, struct project *project)
-{
-    size_t untouched = 0;
-    INDEX_EACH (task, &project->tasks, struct task)
-        untouched += task->state == TASK_READY && !task_can_run(task);
-    if (untouched)
-        say(client, project, LOG_ALERT, "%s",
-            message_plural(
-                "%zu task needs VirtualBox or a container, which Gleaner does not run. It is "
-                "left untouched: go back to BOINC to finish it, or abort it",
-                "%zu tasks need VirtualBox or a container, which Gleaner does not run. They "
-                "are left untouched: go back to BOINC to finish them, or abort them",
-                untouched, untouched)
-                .text);
-    sweep_files(client, project);
 }

@@ -72,8 +72,9 @@ void execute_launch(struct client *client, struct task *task)
     client->ports.run.start(client->ports.run.self, task);
 }
 
-/* Either the card is seen to be all but empty, or both apps state their need. A stated need is an
- * app's least, so both together get only half the card. */
+/* Whether `b` may start on a GPU while `a` is still exiting from it. Either the GPU's memory is
+ * seen to be nearly all free, or both apps state how much they need. A stated need is only a
+ * minimum, so the two together may come to just half of the memory. */
 static bool can_share_gpu(const struct client *client, const struct task *a, const struct task *b)
 {
     const struct device *card = devices_instance(&client->machine.devices, a->version->gpu_type,
@@ -85,8 +86,8 @@ static bool can_share_gpu(const struct client *client, const struct task *a, con
            (one > 0 && other > 0 && one + other <= card->free_memory / 2);
 }
 
-/* The plan no longer counts a task that is ending or stopping, but its memory is free only once its
- * process is gone. */
+/* Whether the task's GPUs and memory are really free. The plan no longer counts a task that is
+ * exiting or stopping, but that task holds both until its process is gone. */
 static bool room_is_vacated(const struct client *client, const struct task *task)
 {
     const struct job *job = &task->job;
@@ -129,7 +130,8 @@ static void run(struct client *client, struct task *task)
     begin_slice(client, task);
 }
 
-/* Each restart would cost the work since the last checkpoint. */
+/* Apps stay in memory through a suspension that comes and goes, since each restart would lose the
+ * work since the last checkpoint. */
 static bool is_suspended_briefly(const struct client *client)
 {
     const struct cause *cause = client->limits.verdict.of[ACTIVITY_TASKS].cause;
@@ -144,7 +146,6 @@ static bool may_stay_in_memory(const struct client *client, const struct task *t
     if (task->job.queue->resource != CPU) /* it holds the card's memory, which the owner may want */
         return is_suspended_briefly(client) && !task->suspended &&
                !task->project->sched.suspended && !client->limits.verdict.gpus_barred &&
-
                !(task->job.devices & ~task->job.queue->devices);
     return task->checkpoint.elapsed <= 0 || task->job.why == WAIT_DISPLACED || task->stands_in ||
            is_suspended_briefly(client) ||
@@ -218,7 +219,7 @@ void execute_plan(struct client *client)
     trace_plan(client);
 }
 
-/* Whatever has taken the place has least to lose. */
+/* The tasks that started meanwhile have least to lose, so their slices are ended. */
 void execute_take_back(struct client *client, double since)
 {
     LIST_EACH (other, &client->slotted, struct task, link)

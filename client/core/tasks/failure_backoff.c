@@ -1,12 +1,10 @@
-/* Runs of success and failure. An app that keeps failing must not burn the queue, nor make the host
- * fetch in a tight loop. */
+/* Backs off apps and projects whose tasks keep failing, so that a broken app neither fails the
+ * whole queue nor makes the host fetch work in a tight loop. */
 #include <math.h>
 
 #include "client/core/tasks/tasks.h"
 
-#define TRIAL                                                                           \
-    60.0 /* a task that has run for this long does not share a fault that shows at once \
-          */
+#define TRIAL 60.0 /* a task that has run this long is taken not to fail at its start */
 
 enum { PROJECT_TOLERANCE = 3, SAME_FAILURES_MOST = 5, FAILURES_MOST = 20 };
 
@@ -68,23 +66,14 @@ bool failure_backoff_lets_start(struct client *client, const struct task *task)
     return false;
 }
 
-static void count_success(struct client *client, struct task *task)
+void failure_backoff_on_success(struct client *client, struct task *task)
 {
-    struct project *project = task->project;
-    project->jobs_succeeded++;
-    if (client->ports.journal.self)
-        client->ports.journal.task_succeeded(client->ports.journal.self, task,
-                                             client_wall_now(client));
-    project->failures_in_a_row = 0;
-    project->sched.failing_until = 0;
+    task->project->failures_in_a_row = 0;
+    task->project->sched.failing_until = 0;
     forgive_version(client, task->version);
-    estimate_correct(&task->job, !project->account.dont_use_dcf);
-    TRACE(client, dcf_debug, project, "[dcf] %f", project->sched.correction);
-    memory_learn(client, task);
-    record_touched(client, &task->version->record);
 }
 
-static void count_failure(struct client *client, struct task *task)
+void failure_backoff_on_failure(struct client *client, struct task *task)
 {
     struct project *project = task->project;
     struct version *version = task->version;
@@ -102,32 +91,4 @@ static void count_failure(struct client *client, struct task *task)
     if ((version->same_failures >= SAME_FAILURES_MOST || version->failures >= FAILURES_MOST) &&
         version->paused_until <= client->now)
         pause_version(client, version);
-}
-
-static void count_usage(const struct client *client, const struct task *task)
-{
-    const double credit_per_flop = 200 / (DAY * 1e9);
-    const struct version_queue *queue = task->job.queue;
-    bool on_gpu = queue->resource != CPU;
-    struct device_usage *usage = on_gpu ? &task->project->gpu_usage : &task->project->cpu_usage;
-    double seconds = task->job.elapsed * (on_gpu ? queue->gpus : queue->cpus);
-    usage->seconds += seconds;
-    usage->credit += seconds * client->workload.resources[queue->resource].flops * credit_per_flop;
-}
-
-void failure_backoff_count(struct client *client, struct task *task)
-{
-    client->replan |= client->replan_at > 0;
-    task->project->elapsed_total += task->job.elapsed;
-    count_usage(client, task);
-    if (!task->failure)
-        count_success(client, task);
-    else if (task->exit_status != EXIT_ABORTED_BY_USER &&
-             task->exit_status != EXIT_ABORTED_BY_PROJECT)
-        count_failure(client, task);
-    if (client->now > task->version->last_used + DAY) {
-        task->version->last_used = client->now;
-        record_touched(client, &task->version->record);
-    }
-    record_touched(client, &task->project->record);
 }

@@ -9,12 +9,12 @@
 #define RETRY_SHORTEST 4.0
 #define RETRY_LONGEST 60.0
 #define MISSING_FILE_RETRY 600.0
-#define BRIEF_RUN 10.0 /* of CPU time: a failure that cost no more can be repeated for ever */
+#define BRIEF_RUN 10.0 /* a failure within this much CPU time is retried without limit */
 enum { REFETCHES_AT_ONCE = 3, RERUNS_MOST = 3 };
 
-static void tell(struct client *client, const struct task *task, const struct error *error)
+static void tell_user(struct client *client, const struct task *task, const struct error *error)
 {
-    bool is_shortage = error->code == ERR_SHORTAGE; /* which is one trouble for all projects */
+    bool is_shortage = error->code == ERR_SHORTAGE; /* one notice covers all projects */
     if (is_shortage && client->told_of_shortage)
         return;
     client->told_of_shortage |= is_shortage;
@@ -28,7 +28,8 @@ static void tell(struct client *client, const struct task *task, const struct er
     client->log->notices.alert_source = NULL;
 }
 
-/* The rest of the queue would fail in the same way, and take a slot each to find that out. */
+/* Defers the version's other tasks, each of which would take a slot only to fail in the same
+ * way. */
 static void hold_others(struct client *client, const struct task *task, double seconds,
                         const char *why)
 {
@@ -43,7 +44,7 @@ void host_trouble_hold(struct client *client, struct task *task, const struct er
     if (error->code == ERR_DISK)
         disk_on_fault(client, error);
     else if (!version->refused_starts)
-        tell(client, task, error);
+        tell_user(client, task, error);
     double seconds = fmin(ldexp(RETRY_SHORTEST, version->refused_starts), RETRY_LONGEST);
     version->refused_starts += error->code != ERR_DISK && seconds < RETRY_LONGEST;
     if (error->code != ERR_DISK || task->state == TASK_COLLECTING)
@@ -76,7 +77,8 @@ void host_trouble_end(struct client *client, struct version *version)
     notices_sweep(&client->log->notices);
 }
 
-static void condemn(struct client *client, const struct task *finder, const struct bad_file *bad)
+static void mark_file_lost(struct client *client, const struct task *finder,
+                           const struct bad_file *bad)
 {
     struct file *file = bad->file;
     if (file->present) {
@@ -100,7 +102,7 @@ void host_trouble_refetch(struct client *client, struct task *task, const struct
         task_defer(client, task, MISSING_FILE_RETRY, M_("a file of app_info.xml is missing"));
         return;
     }
-    condemn(client, task, bad);
+    mark_file_lost(client, task, bad);
     task_await_inputs(client, task);
     if (tries <= REFETCHES_AT_ONCE)
         return;
@@ -122,7 +124,7 @@ bool host_trouble_rerun(struct client *client, struct task *task, const char *wh
     return true;
 }
 
-/* From the beginning, since its checkpoint may be torn too. */
+/* The task runs again from the beginning, since a full disk may have damaged its checkpoint too. */
 bool host_trouble_blames_disk(struct client *client, struct task *task, bool disk_full)
 {
     if (disk_full) {
@@ -141,7 +143,7 @@ bool host_trouble_excuses(struct client *client, struct task *task, const struct
     if (ending->slot_lost)
         return host_trouble_rerun(client, task, M_("its slot does not hold its files"));
     if (ending->bad.is_damaged && !ending->bad.file->is_users) {
-        condemn(client, task, &ending->bad);
+        mark_file_lost(client, task, &ending->bad);
         return host_trouble_rerun(client, task, M_("a file that it read was damaged"));
     }
     if (!ending->host_trouble && !ending->bad.file)

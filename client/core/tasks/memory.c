@@ -1,17 +1,21 @@
-/* What memory a task is expected to need, and what all may have while the host is short of it. */
+/* How much memory each task is expected to need, and how much all may have while the host is short
+ * of it. The reserve is the memory that min_free_memory_pct keeps free. */
 #include <math.h>
 
 #include "client/core/tasks/tasks.h"
 
-#define RECOVERY 60.0 /* of calm, before tasks that gave way may come back */
-#define NEWS 1.1      /* a smaller change of an app's peak is not worth a walk of the queue */
-#define PEAK_KEPT 0.9 /* the part of a peak that is remembered after each smaller task */
+#define RECOVERY 60.0 /* seconds with room again, before tasks that gave way may come back */
+#define CHANGE_LEAST \
+    1.1               /* a peak must change by this factor before queued tasks are budgeted again */
+#define PEAK_KEPT 0.9 /* the fraction of a peak that is remembered after each smaller task */
 #define OVERRUN_KEPT (2.0 / 3)
-#define WORTH_KEEPING 60.0 /* seconds of work that no checkpoint has saved */
-#define TIGHT 4            /* times the reserve; with less, memory is watched closely */
-#define NOTABLE 0.005      /* of all memory */
+#define WORTH_KEEPING 60.0 /* a task with this much work and no checkpoint keeps its memory */
+#define TIGHT 4            /* with under this many times the reserve free, memory is read often */
+#define NOTABLE 0.005      /* a task with less than this fraction of memory is not worth quitting */
 
-/* What other tasks have used never keeps a task from running at all, or nothing could lower it. */
+/* A task is expected to need its rsc_memory_bound; or less, if its version's tasks have used under
+ * half of that; or more, if they have overrun theirs. An overrun is capped at what the preferences
+ * always allow, since a figure that let no task run could never be corrected. */
 static double expected_need(const struct client *client, const struct task *task)
 {
     const struct memory_use *use = &task->version->memory;
@@ -23,7 +27,8 @@ static double expected_need(const struct client *client, const struct task *task
     return fmax(task->peak_memory, far_too_high ? shown : fmax(bound, overrun));
 }
 
-/* Work fetch takes the latest task's need for that of the next, unless this one can never run. */
+/* Work fetch assumes that the next task will need as much as this one, unless this one can never
+ * run. */
 void memory_budget_task(struct client *client, struct task *task)
 {
     task->job.memory = expected_need(client, task);
@@ -31,7 +36,7 @@ void memory_budget_task(struct client *client, struct task *task)
         task->job.queue->learnt.memory = task->job.memory;
 }
 
-/* With NULL, those of every version. */
+/* Budgets the tasks of one version again or, with NULL, those of every version. */
 static void rebudget_tasks(struct client *client, const struct project *project,
                            const struct version *version)
 {
@@ -50,9 +55,9 @@ void memory_rebudget(struct client *client)
         rebudget_tasks(client, client_project(client, i), NULL);
 }
 
-static bool is_news(double figure, double before)
+static bool has_changed(double figure, double before)
 {
-    return figure > NEWS * before || before > NEWS * figure;
+    return figure > CHANGE_LEAST * before || before > CHANGE_LEAST * figure;
 }
 
 void memory_learn(struct client *client, const struct task *task)
@@ -67,8 +72,8 @@ void memory_learn(struct client *client, const struct task *task)
     use->overrun = fmax(OVERRUN_KEPT * use->overrun, peak > bound ? peak : 0);
     if (use->overrun <= fmin(bound, use->bound))
         use->overrun = 0;
-    if (is_news(use->peak, applied->peak) || is_news(use->bound, applied->bound) ||
-        is_news(use->overrun, applied->overrun)) {
+    if (has_changed(use->peak, applied->peak) || has_changed(use->bound, applied->bound) ||
+        has_changed(use->overrun, applied->overrun)) {
         *applied = *use;
         version->queue.learnt.memory = expected_need(client, task);
         rebudget_tasks(client, task->project, version);
@@ -80,7 +85,8 @@ double memory_held(const struct task *task)
     return !task_has_process(task) ? 0 : task->memory > 0 ? task->memory : task->job.memory;
 }
 
-/* A task with no checkpoint cannot leave memory without losing all, so none starts in its room. */
+/* A task with no checkpoint would lose all its work if it left memory, so its memory is pinned: no
+ * other task may start in it. */
 void memory_pin(struct client *client)
 {
     client->workload.pinned_memory = 0;
@@ -124,8 +130,8 @@ static bool quits_before(const struct task *task, const struct task *other)
     return pinned != (other->job.pinned > 0) ? !pinned : memory_held(task) > memory_held(other);
 }
 
-/* Quits paused tasks, the largest of those with a checkpoint first, until they have freed `wanted`
- * bytes, and gives how many they free. None quits that would do little. */
+/* Quits paused tasks until `wanted` bytes are freed, and returns the bytes freed. Unpinned tasks go
+ * first, and among them the largest. Very small tasks are left alone. */
 static double quit_paused(struct client *client, double wanted, bool pinned_too)
 {
     double freed = 0;
@@ -146,7 +152,9 @@ static double quit_paused(struct client *client, double wanted, bool pinned_too)
     return freed;
 }
 
-/* While nothing computes, paused tasks can only be swapped out, and the host's shortage rules. */
+/* Quits paused tasks until the planned ones fit the budget. Pinned tasks go only if measured use is
+ * over it. If nothing is to compute, paused tasks stay: the system can swap them out, and
+ * memory_judge deals with a real shortage. */
 void memory_make_room(struct client *client)
 {
     double planned = 0, measured = 0, limit = client->workload.memory + 1;
@@ -181,7 +189,9 @@ bool memory_is_tight(const struct client *client)
             holdings_of(client).resident > reserve_of(client) / 2);
 }
 
-/* Tasks that hold little stay, since their leaving would cure nothing. */
+/* A shortage begins when less than the reserve is free, unless tasks hold so little that stopping
+ * them would not help. Tasks are then capped, and the cap is raised each time that twice the
+ * reserve has been free for a while. */
 bool memory_judge(struct client *client)
 {
     struct memory_shortage *shortage = &client->memory_shortage;

@@ -1,4 +1,5 @@
-/* What it means when a slot is staged or a process ends. */
+/* Decides what follows when a task's slot has been staged or its process has ended: a start, a
+ * restart, collecting its outputs, or failure. */
 #include <math.h>
 
 #include "client/core/tasks/tasks.h"
@@ -63,7 +64,7 @@ static void fail_as_ended(struct client *client, struct task *task, const struct
         outcome_fail(client, task, ending->code, _("process got signal %d"), ending->code);
 }
 
-/* A task that is to run again is TASK_READY by now, and stays so. */
+/* Judges how a process ended. A task that is to run again is already TASK_READY, and is left so. */
 static void judge(struct client *client, struct task *task, const struct ending *ending,
                   bool was_stopped)
 {
@@ -71,9 +72,8 @@ static void judge(struct client *client, struct task *task, const struct ending 
     /* Windows keeps all the bits of a status, and Unix the lowest eight. */
     if (ending->finished && ending->finish_status && ending->finish_status != status)
         status = ending->finish_status & 0xff;
-    bool speaks_for_itself = ending->finished || (!was_stopped && !ending->postponed);
-    bool failed =
-        speaks_for_itself && (status || ending->finished || ending->kind == ENDED_CRASHED);
+    bool status_counts = ending->finished || (!was_stopped && !ending->postponed);
+    bool failed = status_counts && (status || ending->finished || ending->kind == ENDED_CRASHED);
     if (task->failure || (ending->finished && !ending->finish_status)) {
         task_collect(client, task);
     } else if (failed) {
@@ -105,7 +105,8 @@ static void note_staging(struct client *client, struct task *task, const struct 
     }
     if (complete && task->slot_unprepared) {
         task->slot_unprepared = false;
-        /* Until this is saved, the slot itself says whose it is, but not that it is a rerun's. */
+        /* If this were not saved, the slot's label would still say whose it is. But a rerun's slot
+         * would be emptied once more, so that is saved at once. */
         if (task->reruns)
             record_changed(client, &task->record);
         else
@@ -137,7 +138,7 @@ void outcome_on_staged(struct client *client, struct task *task, const struct st
         host_trouble_refetch(client, task, &staged->bad);
 }
 
-/* Its answer would be wrong, whatever its app says. */
+/* Whether the task read a damaged file, so that its result is wrong whatever its app says. */
 static bool is_spoilt(const struct task *task, const struct ending *ending)
 {
     return task->read_damage || (ending->bad.is_damaged && task->project->verify_files);
@@ -150,12 +151,14 @@ void outcome_on_exit(struct client *client, struct task *task, const struct endi
     bool spoilt = !error->code && !task->failure && is_spoilt(task, ending);
     operation_end(client, task->project);
     task->pid = 0;
-    /* One that has succeeded stays out of the queue, whose simulation its return would outdate. */
+    /* A task that has succeeded skips TASK_READY, since rejoining the queue would outdate the
+     * simulation. */
     bool is_done = task->state == TASK_EXITING && !error->code && !spoilt && ending->finished &&
                    !ending->finish_status;
     task->memory = 0;
     task->read_damage = false;
-    /* A peak that no measurement saw was brief, and must not keep its app from ever running. */
+    /* A peak that no sample saw was brief, so it is capped: it must not keep the app from running
+     * again. */
     task->peak_memory =
         fmax(task->peak_memory, fmin(ending->peak_memory, client_memory_assured(client)));
     task->cpu_time = fmax(task->cpu_time, task->run_cpu_base + ending->cpu_time);

@@ -1,6 +1,8 @@
-/* Gives up the tasks whose deadlines have passed. A clock that was set ahead may be wrong, and so
- * may one that shows a long time between two runs. That time is in doubt, and costs no task, until
- * a server has told its own. */
+/* Aborts the tasks whose deadlines have passed.
+ *
+ * The clock may be wrong if it has been set ahead, or shows a long gap between two runs of the
+ * client. Such time is kept in machine.clock_doubt, and does not count against deadlines until a
+ * server's reply confirms it. */
 #include <math.h>
 
 #include "client/core/tasks/tasks.h"

@@ -1,4 +1,5 @@
-/* What a running app reports or is seen to use, and the limits that this is held to. */
+/* Takes what a running app reports or is seen to use, and enforces its limits on time, disk and
+ * memory. */
 #include <math.h>
 
 #include "client/core/tasks/tasks.h"
@@ -9,7 +10,6 @@
 static void note_checkpoint(struct client *client, struct task *task, double cpu_time,
                             double elapsed)
 {
-
     task->checkpoint = (struct checkpoint){ cpu_time, elapsed, task->job.fraction };
     task->early_exits = task->false_starts = 0;
     task->was_cut_off = false;
@@ -76,7 +76,8 @@ void progress_take(struct client *client, struct task *task, const struct progre
     task->peak_disk = fmax(task->peak_disk, progress->disk);
     if (progress->is_aside)
         return;
-    /* A task that has filled the disk is paused for just that reason. */
+    /* A task that fills the disk pauses all tasks, so its disk limit must be checked while it is
+     * paused. */
     if (task_is_computing(task) || (task->state == TASK_PAUSED && client->disk_failing))
         enforce_limits(client, task, progress->disk);
     if (task_is_computing(task))

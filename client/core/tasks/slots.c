@@ -62,8 +62,9 @@ static bool is_taken(const struct client *client, int slot)
     return (size_t)slot < client->slot_count && client->slots[slot].taken;
 }
 
-/* The store can be older than the slots: it saves a start late, and may have lost commits. */
-static void evict_stranger(struct client *client, const struct found_slot *found)
+/* Takes a slot from a task that the store puts in it, if its label names another. The store can be
+ * older than the slots, because a start is saved late and commits may be lost. */
+static void evict_wrong_task(struct client *client, const struct found_slot *found)
 {
     const struct task *owner = task_labelled(client, found->label);
     LIST_EACH (task, &client->slotted, struct task, link)
@@ -98,7 +99,7 @@ static void take_found(struct client *client, const struct found_slot *found)
 void client_take_slots(struct client *client, const struct found_slot *found, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        evict_stranger(client, &found[i]);
+        evict_wrong_task(client, &found[i]);
     for (size_t i = 0; i < count; i++)
         take_found(client, &found[i]);
 }

@@ -4,7 +4,8 @@
 
 #include "client/core/tasks/tasks.h"
 
-#define DEAF_FOR 2.5 /* after a change, the app's word may still answer the state before */
+/* For this long after a change, the app may still be answering the old state. */
+#define SETTLING_TIME 2.5
 
 static void enter(struct client *client, struct task *task, enum sporadic_state state)
 {
@@ -12,8 +13,7 @@ static void enter(struct client *client, struct task *task, enum sporadic_state 
         return;
     task->sporadic = state;
     task->sporadic_since = client->now;
-    if (client->log->flags.sporadic_debug)
-        say(client, task->project, LOG_INFO, "[sporadic] %s: state %d", task->name, state);
+    TRACE(client, sporadic_debug, task->project, "[sporadic] %s: state %d", task->name, state);
 }
 
 void sporadic_review(struct client *client)
@@ -24,7 +24,7 @@ void sporadic_review(struct client *client)
         if (!task->version->app->sporadic)
             continue;
         double cpus = task->job.queue->cpus;
-        bool wants = client->now < task->sporadic_since + DEAF_FOR
+        bool wants = client->now < task->sporadic_since + SETTLING_TIME
                          ? task->sporadic == SPORADIC_COMPUTING
                          : task->wants_to_compute && task->sporadic >= SPORADIC_COULD;
         bool barred =

@@ -6,11 +6,12 @@
 #include "client/core/tasks/tasks.h"
 #include "client/core/transfers/transfers.h"
 
-enum { LOSSES_MOST = 3 }; /* of its outputs */
+enum { LOSSES_MOST = 3 }; /* how often a task is run again because an output was lost */
 
 #define TO(state) (1U << TASK_##state)
 
-/* A failure is recorded in the task, which then goes the usual way from wherever it is. */
+/* The states, and the changes that are allowed. Failure is not a state: it is recorded in the task,
+ * which then goes on through the usual states to be reported. */
 static const struct {
     const char *name;
     unsigned next; /* the states that may follow it */
@@ -75,7 +76,7 @@ static void begin_waiting(struct client *client, struct task *task, enum task_st
 {
     task_enter(client, task, state);
     task->hurried = false;
-    task->unmet = 1; /* its own, so that it is not released before all its needs are counted */
+    task->unmet = 1; /* one extra, so that the wait cannot end while its needs are being counted */
 }
 
 void task_await_inputs(struct client *client, struct task *task)
@@ -134,8 +135,8 @@ void task_lose_progress(struct client *client, struct task *task)
     record_changed(client, &task->record);
 }
 
-void task_note_failure(struct client *client, struct task *task, enum result_state failure,
-                       int exit_status, const char *message)
+static void note_failure(struct client *client, struct task *task, enum result_state failure,
+                         int exit_status, const char *message)
 {
     if (task->failure)
         return;
@@ -153,8 +154,9 @@ void task_end_deferral(struct client *client, struct task *task)
     text_set(&task->deferral, NULL);
 }
 
-/* Whether a crash now would find the task as its app left it: no output is moved or packed. */
-static bool slot_vouches(const struct task *task)
+/* Whether the result could be collected again from the slot after a crash, so that saving it can
+ * wait a moment. It could not if an output has been moved or compressed. */
+static bool can_collect_again(const struct task *task)
 {
     for (size_t i = 0; i < task->outputs.count; i++)
         if (task_copies(task, &task->outputs, i) || task->outputs.items[i].file->gzip_when_done)
@@ -162,19 +164,19 @@ static bool slot_vouches(const struct task *task)
     return !task->failure;
 }
 
-/* The computing is over, well or badly, and nothing more is needed from the slot. */
+/* Ends the task's computing, in success or failure: releases its slot and begins its uploads. */
 static void complete(struct client *client, struct task *task)
 {
     task->completed = client->now;
     if (task->slot != NO_SLOT)
         list_remove(&client->slotted, &task->link);
-    bool can_wait = slot_vouches(task) &&
+    bool can_wait = can_collect_again(task) &&
                     !report_is_awaited(&client->workload, &task->project->sched, client->now);
     int64_t batch = (can_wait ? record_finished : record_changed)(client, &task->record);
     if (task->slot != NO_SLOT)
         slot_release(client, task->slot, batch);
     task->slot = NO_SLOT;
-    failure_backoff_count(client, task);
+    accounting_add_task(client, task);
     allotment_count(client, task);
     await_uploads(client, task);
 }
@@ -212,7 +214,7 @@ void task_fail(struct client *client, struct task *task, enum result_state failu
 {
     if (task->state == TASK_REPORTABLE)
         return;
-    task_note_failure(client, task, failure, exit_status, message);
+    note_failure(client, task, failure, exit_status, message);
     task_requeue(client, task);
     if (task_has_process(task)) {
         execute_stop(client, task, SIGNAL_ABORT);
@@ -230,7 +232,6 @@ void task_fail(struct client *client, struct task *task, enum result_state failu
 
 void task_discard(struct client *client, struct task *task)
 {
-
     if (task->state == TASK_REPORTABLE)
         project_remove_task(client, task);
     else
@@ -243,7 +244,8 @@ static char *file_complaint(const char *what, const struct file *file, int code,
     return text_format("%s failure: file %s: error %d: %s", what, file->name, code, cause);
 }
 
-/* An output is neither on disk nor on the server, as after a power cut under BOINC. */
+/* Runs a finished task again, because an output is neither on disk nor on the server. A power cut
+ * under BOINC can leave that. */
 static void start_over(struct client *client, struct task *task)
 {
     say(client, task->project, LOG_INFO, _("Task %s will run again: %s"), task->name,
@@ -314,7 +316,7 @@ static void take_output(struct client *client, struct task *task, const struct f
             task->name, file->name);
         char *message = file_complaint("upload", file, missing ? ERR_NOT_FOUND : ERR_TOO_BIG,
                                        missing ? "not found" : "file size too big");
-        task_note_failure(client, task, RESULT_COMPUTE_ERROR, 0, message);
+        note_failure(client, task, RESULT_COMPUTE_ERROR, 0, message);
         free(message);
     }
 }
@@ -338,7 +340,7 @@ void task_on_collected(struct client *client, struct task *task, struct task_out
     }
     if (error->code && !task->failure) {
         say(client, task->project, LOG_ALERT, _("Task %s failed: %s"), task->name, error->message);
-        task_note_failure(client, task, RESULT_COMPUTE_ERROR, ERR_TASK_UPLOAD, error->text);
+        note_failure(client, task, RESULT_COMPUTE_ERROR, ERR_TASK_UPLOAD, error->text);
     }
     if (!task->failure && lacks_output(task, outputs) &&
         (host_trouble_blames_disk(client, task, outputs->disk_full) ||

@@ -1,7 +1,8 @@
-/* Holds tasks to a part of the time, for cpu_usage_limit and for the limits on heat and power.
- * Where it can, the kernel caps each CPU task. For the others, time passes in turns, and in each as
- * few tasks rest as keep the whole to its part, so the load is level. A resting task
- * keeps its place, so a turn needs no plan. */
+/* Throttles tasks to a fraction of the time, for cpu_usage_limit and the limits on heat and power.
+ *
+ * Where it can, the kernel caps each CPU task. Other tasks take turns to rest, that is, to be
+ * suspended. At 75% with four tasks, one rests in each turn, so the load stays level. A resting
+ * task keeps its place in the run plan. */
 #include <math.h>
 
 #include "client/core/tasks/tasks.h"
@@ -37,13 +38,14 @@ static double allowed_part(const struct client *client, const struct task *task,
     return queue->resource != CPU || task->version->dont_throttle ? part : fmin(part, cpu_time);
 }
 
-/* The part of the turns in which it works. */
+/* The fraction of turns in which the task runs. A task that the kernel caps never rests. */
 static double part_for(const struct client *client, const struct task *task, double cpu_time)
 {
     return task->job.withheld > 0 ? 1 : allowed_part(client, task, cpu_time);
 }
 
-/* An app that declares part of a CPU may use a whole one, and keeps its part of that. */
+/* An app that declares a fraction of a CPU may use a whole one, so its cap is taken from a whole
+ * one. */
 static void set_caps(struct client *client, double cpu_time)
 {
     struct throttle *throttle = &client->throttle;
@@ -84,7 +86,10 @@ static int by_debt(const void *left, const void *right)
                                         : a->slot - b->slot;
 }
 
-/* The resource's debt says how many rest, so that short tasks do too; their own say which. */
+/* Chooses the tasks that rest in the next turn, and returns whether any task is throttled. Each
+ * turn adds to the rest that is owed, both by each task and by its resource. The resource's debt
+ * decides how many rest, so the limit holds even for very short tasks. Those that owe most are
+ * chosen. */
 static bool choose_resters(struct client *client, int resource)
 {
     double *debt = &client->throttle.debts[resource],
@@ -136,7 +141,8 @@ static bool end_turn(struct client *client)
     return limited;
 }
 
-/* First the chosen tasks, and then any that take the place of one which has ended meanwhile. */
+/* Suspends as many tasks as are to rest: the chosen ones, and others in place of any that has
+ * ended. */
 static void fill_rests(struct client *client)
 {
     double cpu_time = client->limits.verdict.allowance.cpu_time;

@@ -1,5 +1,6 @@
-/* Tasks that show no sign of life. Silence is only a suspicion, so such a task goes on, and lends
- * its CPUs to the next. It is restarted only if it is deadlocked, and it is never failed here. */
+/* Watches for tasks that show no sign of life. Such a task may only be waiting, so it goes on, and
+ * lends its CPUs to another task. It is restarted only if it is deadlocked, and is never failed
+ * here. */
 #include <math.h>
 
 #include "client/core/tasks/tasks.h"
@@ -37,7 +38,8 @@ static void lend(struct client *client, struct task *task, bool lent)
     }
 }
 
-/* Each restart doubles the patience, so a task that always deadlocks meets its time limit. */
+/* Each restart doubles the wait before the next, so a task that always deadlocks ends by reaching
+ * its time limit. */
 void watchdog_review(struct client *client, struct task *task, const struct progress *progress)
 {
     if (progress->is_alive) {

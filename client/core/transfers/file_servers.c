@@ -30,7 +30,8 @@ static double pause_left(const struct client *client, const struct transfer *tra
     return fmax(server->until, server->refusals[transfer_is_upload(transfer)].until) - client->now;
 }
 
-/* A server that is passed over may have the file, whatever the others say. */
+/* A server that is skipped may have the file, so the transfer must not be given up on the word of
+ * the others. */
 double server_choose(const struct client *client, struct transfer *transfer)
 {
     size_t count = transfer_urls(transfer)->count;
@@ -68,7 +69,7 @@ void server_forgive(struct transfer *transfer)
     }
 }
 
-static void welcome_back(struct client *client, struct server *server)
+static void end_backoff(struct client *client, struct server *server)
 {
     bool was_off = server->failures >= FAILURES_TOLERATED;
     server->failures = 0;
@@ -76,11 +77,11 @@ static void welcome_back(struct client *client, struct server *server)
     if (was_off)
         LIST_EACH (other, &client->transfers, struct transfer, link)
             if (serves(server, transfer_url(other)))
-                transfer_retry(client, other);
+                command_retry_transfer(client, other);
 }
 
-/* The back-off begins only when a server cannot be reached again and again, or slowly. */
-static void note_silence(struct client *client, struct server *server, bool slow)
+/* The back-off begins after several failures to connect in a row, or after one that took long. */
+static void note_unreachable(struct client *client, struct server *server, bool slow)
 {
     if (server->until > client->now)
         return; /* the failures of one round count once */
@@ -114,11 +115,11 @@ void server_note(struct client *client, const struct transfer *transfer, bool go
         server->origin = xstrndup(url, url_origin_length(url));
     }
     if (silent) {
-        note_silence(client, server, client->now - transfer->began > SLOW_FAILURE);
+        note_unreachable(client, server, client->now - transfer->began > SLOW_FAILURE);
     } else if (refused) {
         note_refusal(client, server, upload);
     } else if (server && !error->code) {
         server->refusals[upload].count = 0;
-        welcome_back(client, server);
+        end_backoff(client, server);
     }
 }

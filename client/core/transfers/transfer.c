@@ -56,7 +56,8 @@ struct transfer *transfer_of(struct client *client, struct file *file, bool uplo
     transfer->created = client->now;
     transfer->incoming = upload ? 0 : fmin(fmax(round(file->nbytes), 0), INCOMING_MOST);
     file->project->disk_incoming += transfer->incoming;
-    /* The batch may hold the deletion of an older file of this name, or the output's record. */
+    /* The transfer waits for the store, whose batch may delete an older file of this name, or hold
+     * the record of this output. */
     transfer->batch = client->batch - 1;
     if (link_is_listed(&file->record.unsaved))
         transfer->batch = (upload ? record_finished : record_changed)(client, &file->record);
@@ -114,7 +115,7 @@ void transfer_hurry(struct task *task)
     task->hurried = true;
 }
 
-void transfer_retry(struct client *client, struct transfer *transfer)
+void command_retry_transfer(struct client *client, struct transfer *transfer)
 {
     server_forgive(transfer);
     if (transfer->state == TRANSFER_WAITING)
@@ -131,7 +132,7 @@ static void transfer_give_up(struct client *client, struct transfer *transfer,
     conclude(client, transfer, error);
 }
 
-void transfer_abort(struct client *client, struct transfer *transfer)
+void command_abort_transfer(struct client *client, struct transfer *transfer)
 {
     struct error error;
     error_set(&error, ERR_CANCELLED, _("the user cancelled it"));
@@ -142,23 +143,13 @@ void transfer_abort(struct client *client, struct transfer *transfer)
         transfer_give_up(client, transfer, &error);
 }
 
-static void cancel_moving(struct client *client, bool uploads_too)
+void transfers_cancel(struct client *client, bool uploads_too)
 {
     if (client->transfers_moving)
         LIST_EACH (transfer, &client->transfers, struct transfer, link)
             if (transfer->state == TRANSFER_MOVING &&
                 (uploads_too || !transfer_is_upload(transfer)))
                 client->ports.net.cancel_transfer(client->ports.net.self, transfer);
-}
-
-void transfers_cancel(struct client *client)
-{
-    cancel_moving(client, true);
-}
-
-void transfers_cancel_downloads(struct client *client)
-{
-    cancel_moving(client, false);
 }
 
 static void wait_for(struct client *client, struct transfer *transfer, double seconds)
@@ -188,9 +179,8 @@ static void start(struct client *client, struct transfer *transfer)
         wait_for(client, transfer, wait);
         return;
     }
-    if (client->log->flags.file_xfer_debug)
-        say(client, file->project, LOG_INFO, "[file_xfer] %s: attempt %d", file->name,
-            transfer->failures + transfer->mismatches + 1);
+    TRACE(client, file_xfer_debug, file->project, "[file_xfer] %s: attempt %d", file->name,
+          transfer->failures + transfer->mismatches + 1);
     transfer->began = client->now;
     transfer->checks_signature = file->must_be_signed;
     transfer_enter(client, transfer, TRANSFER_MOVING);
@@ -293,7 +283,8 @@ static bool is_permanent(int code)
            code == ERR_URL || code == ERR_FILE_NAME;
 }
 
-/* An attempt that gets a good way further is no failure, and a file has room for only so many. */
+/* Returns whether the attempt got at least a thousandth of the file further than earlier ones. If
+ * it did, its broken connections are forgotten, which can therefore happen only so many times. */
 static bool note_headway(struct transfer *transfer, double reached)
 {
     double size = transfer->file->nbytes;
@@ -320,7 +311,7 @@ void transfer_on_end(struct client *client, const struct event *event)
         conclude(client, transfer, NULL);
     } else if (transfer->aborted) {
         transfer_enter(client, transfer, TRANSFER_QUEUED);
-        transfer_abort(client, transfer);
+        command_abort_transfer(client, transfer);
     } else if (error->code == ERR_CANCELLED || unchecked) {
         transfer_enter(client, transfer, TRANSFER_QUEUED);
     } else if (error_is_mismatch(error->code)) {
@@ -338,7 +329,8 @@ void transfer_on_end(struct client *client, const struct event *event)
         /* The server is there, and the link broke on the way. */
         wait_for(client, transfer, QUICK_PAUSE * (transfer->cuts - 1));
     } else {
-        /* A download's own partial file can go missing too, which is no word from the server. */
+        /* For a download, ERR_NOT_FOUND means that its partial file is missing here, and says
+         * nothing about the server. */
         bool permanent = is_permanent(error->code) &&
                          (error->code != ERR_NOT_FOUND || transfer_is_upload(transfer));
         transfer->hopeful = !permanent || (transfer->url && transfer->hopeful);

@@ -9,14 +9,12 @@ struct transfer *transfer_of(struct client *, struct file *, bool upload);
 bool transfer_is_stalled(const struct transfer *);
 /* The seconds for which a file or its server is left alone after a failure. */
 double transfer_pause(struct client *, int doublings);
-/* Moves a file that no task waits for. */
+/* Transfers a file even if no task waits for it, or stops doing so. */
 void transfer_want(struct client *, struct file *, bool upload);
 void transfer_unwant(struct client *, struct transfer *);
-void transfer_hurry(struct task *);
-void transfer_retry(struct client *, struct transfer *);
-void transfer_abort(struct client *, struct transfer *);
-void transfers_cancel(struct client *);
-void transfers_cancel_downloads(struct client *);
+void transfer_hurry(struct task *); /* puts its downloads before all other transfers */
+/* Breaks off the transfers in progress, which are queued again. */
+void transfers_cancel(struct client *, bool uploads_too);
 double transfers_review(struct client *);
 void transfer_on_end(struct client *, const struct event *);
 

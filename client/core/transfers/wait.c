@@ -1,5 +1,5 @@
-/* Tasks' waits for transfers. A task has one for its own files and shares one for its program's, so
- * their memory grows with the sum of tasks and files, and not their product. */
+/* Which tasks wait for which transfers. A task has one wait for its own files, and shares one for
+ * its app version's files, so memory grows with tasks plus files and not with their product. */
 #include "client/core/tasks/tasks.h"
 #include "client/core/transfers/transfers.h"
 
