@@ -6,7 +6,8 @@
 bool chance_of(struct rng *, double probability); /* draws nothing if that is 0 */
 double chance_normal(struct rng *, struct normal);
 
-/* It has a generator of its own, so one seed gives one history whatever the policy does. */
+/* The state of one such process. It has a generator of its own, so one seed gives the same ups and
+ * downs whatever the policy does. */
 struct phase {
     struct pattern pattern;
     struct rng rng;

@@ -1,4 +1,4 @@
-/* --set NAME=VALUE */
+/* Applies one --set NAME=VALUE to a scenario. */
 #include "client/config/config.h"
 #include "sched_sim/scenario.h"
 
@@ -18,7 +18,7 @@ static bool set(struct scenario *scenario, struct settings *settings, const char
 {
     struct setting setting;
     if (setting_find(name, &setting, error)) {
-        /* The emulated host is never in use, so a limit means both of its twins. */
+        /* The emulated host is never in use, so a limit also sets its "not in use" (niu_) form. */
         char *twin = text_format("niu_%s", name);
         bool ok =
             setting_set(&setting, settings, value, error) &&

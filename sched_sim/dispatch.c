@@ -39,8 +39,10 @@ static struct candidate *best_version(const struct dispatch *dispatch, const str
     struct candidate *best = NULL;
     for (size_t i = 0; i < dispatch->candidate_count; i++) {
         struct candidate *each = &dispatch->candidates[i];
-        const struct work_request *ask = &dispatch->order.resources[each->version->queue.resource];
-        if (each->app == app && !each->refused && (ask->seconds > 0 || ask->instances > 0) &&
+        const struct work_request *request =
+            &dispatch->order.resources[each->version->queue.resource];
+        if (each->app == app && !each->refused &&
+            (request->seconds > 0 || request->instances > 0) &&
             (!best || each->version->flops > best->version->flops))
             best = each;
     }
@@ -124,11 +126,11 @@ static void count_against(struct dispatch *dispatch, int resource, double second
 {
     const struct client *client = dispatch->world->client;
     const struct time_stats *time = &client->machine.time;
-    struct work_request *ask = &dispatch->order.resources[resource];
+    struct work_request *request = &dispatch->order.resources[resource];
     double work = seconds * use / greater(time->on_frac * time->active_frac, 0.01);
-    ask->seconds -= work;
-    ask->instances -= use;
-    ask->delay += work / client->workload.resources[resource].count;
+    request->seconds -= work;
+    request->instances -= use;
+    request->delay += work / client->workload.resources[resource].count;
 }
 
 static void add_file(struct reply *reply, struct file_refs *refs, const char *job, bool output,
@@ -143,14 +145,6 @@ static void add_file(struct reply *reply, struct file_refs *refs, const char *jo
     ARRAY_ADD(refs->items, refs->count)->file_name = xstrdup(file->name);
 }
 
-static char *job_name(const struct dispatch *dispatch)
-{
-    struct buf name = { 0 };
-    buf_puts(&name, "emulated_");
-    buf_int(&name, dispatch->site->tally.jobs_fetched + (int64_t)dispatch->reply->task_count);
-    return buf_take(&name);
-}
-
 static void add_job(struct dispatch *dispatch, struct candidate *candidate, double estimate)
 {
     struct reply *reply = dispatch->reply;
@@ -160,7 +154,8 @@ static void add_job(struct dispatch *dispatch, struct candidate *candidate, doub
         *ARRAY_ADD(reply->versions, reply->version_count) = version_copy(version);
     candidate->described = true;
     struct task *task = task_new();
-    task->name = job_name(dispatch);
+    task->name =
+        text_format("emulated_%ld", dispatch->site->tally.jobs_fetched + (long)reply->task_count);
     task->workunit.name = xstrdup(task->name);
     task->job.deadline = dispatch->world->now + app->latency_bound;
     struct workunit workunit = { .name = xstrdup(task->name),

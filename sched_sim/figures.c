@@ -34,10 +34,10 @@ double figures_received(const struct world *world, const struct site *site)
     return ratio(figures_weigh(world, site->tally.used), total_use(world));
 }
 
-/* From the root mean square of the computing time since each project last ran. */
+/* Monotony is near 0 if projects take turns often, and near 1 if one runs for long stretches. It
+ * comes from the root mean square of the computing time since each project last ran. */
 static double monotony(const struct world *world)
 {
-
     double count = (double)world->site_count, computed = world->available[CPU], sum = 0;
     for (size_t i = 0; i < world->site_count; i++) {
         const struct tally *tally = &world->sites[i].tally;
@@ -60,7 +60,7 @@ struct figures figures_of(const struct world *world)
         wasted += figures_weigh(world, site->tally.wasted);
         if (used > 0)
             figures.values[SHARE_VIOLATION] +=
-                fabs(figures_weigh(world, site->tally.used) / used - figures_share(world, site));
+                fabs(figures_received(world, site) - figures_share(world, site));
         figures.rpcs += site->tally.rpcs + site->tally.failed_rpcs;
         figures.jobs_finished += site->tally.jobs_finished;
         figures.deadlines_missed += site->tally.deadlines_missed;

@@ -22,8 +22,7 @@ static const struct option {
     FLAG(dir, "DATA_DIR", N_("emulate the host of this data directory, which is only read")),
     FLAG(outfile_prefix, "PREFIX",
          N_("put this before results.dat, results.txt and summary.txt; ./ by default, and with "
-            "--dir "
-            "they are written only if it is given")),
+            "--dir they are written only if it is given")),
     FLAG(duration, "DURATION",
          N_("emulate this long, in seconds or such as 12h or 10d; 1d by default")),
     FLAG(wall_time, "LIMIT", N_("emulate a batch job of this length, as with gleaner --wall_time")),

@@ -6,7 +6,7 @@
 
 #define INSTANT 1e-4       /* ends this close together are one event */
 #define FIRST_REPORT 60.0  /* after a start */
-#define SMALLEST_PART 0.05 /* of the mean, for a size or a period that is drawn */
+#define SMALLEST_PART 0.05 /* a random size or period is at least this fraction of its mean */
 
 enum { REPORTS_A_JOB = 4 };
 
@@ -14,12 +14,12 @@ struct sim_job {
     struct task *task;
     struct site *site;
     const struct sim_app *app;
-    double total, done, saved;
+    double total, done, saved; /* its work: in all, so far, and at its last checkpoint */
     double checkpoint_period;
     double fails_at, postpones_at;
 
-    struct pace *pace; /* NULL unless it runs */
-    double mark, feeder_mark;
+    struct pace *pace;        /* NULL unless it runs */
+    double mark, feeder_mark; /* the times of its pace and of PACE_FEEDER at the last catch_up */
     double cpus, gpus;
     double speed;   /* on its cards, which may be weak or shared */
     double used[2]; /* of the CPU, and of its GPU type */
@@ -79,6 +79,7 @@ static void count_running(struct world *world, struct sim_job *job, int change)
     set_rates(world);
 }
 
+/* Brings a running job's work and use up to the present. */
 static void catch_up(struct world *world, struct sim_job *job)
 {
     if (!job->pace)
@@ -142,14 +143,13 @@ static void report(struct world *world, struct sim_job *job, bool with_checkpoin
     if (saves)
         job->saved = last_checkpoint(job);
     double work = saves ? job->saved : job->done;
-    client_post(world->client,
-                &(struct event){ .kind = EVENT_PROGRESS,
-                                 .task = job->task,
-                                 .progress = { .cpu_time = work,
-                                               .checkpoint_cpu_time = saves ? work : 0,
-                                               .fraction = work / job->total,
-                                               .age = (job->done - work) / job->speed,
-                                               .memory = job->app->working_set } });
+    struct progress progress = { .cpu_time = work,
+                                 .checkpoint_cpu_time = saves ? work : 0,
+                                 .fraction = work / job->total,
+                                 .age = (job->done - work) / job->speed,
+                                 .memory = job->app->working_set };
+    world_post(world,
+               (struct event){ .kind = EVENT_PROGRESS, .task = job->task, .progress = progress });
 }
 
 static void on_slice(struct world *world, struct alarm *alarm)
@@ -178,8 +178,7 @@ static void end_process(struct world *world, struct sim_job *job, struct ending 
         lost[job->task->job.queue->resource] += job->gpus * seconds;
     }
     job->is_alive = false;
-    client_post(world->client,
-                &(struct event){ .kind = EVENT_EXITED, .task = job->task, .ending = ending });
+    world_post(world, (struct event){ .kind = EVENT_EXITED, .task = job->task, .ending = ending });
 }
 
 static void start(void *self, struct task *task)
@@ -191,7 +190,7 @@ static void start(void *self, struct task *task)
     job->postpones_at =
         chance_of(&job->site->rng, job->app->temporary_exit_rate) ? job->done + 1 : INFINITY;
     resume(world, job);
-    client_post(world->client, &(struct event){ .kind = EVENT_STARTED, .task = task, .pid = 1 });
+    world_post(world, (struct event){ .kind = EVENT_STARTED, .task = task, .pid = 1 });
 }
 
 static void signal_job(void *self, struct task *task, enum task_signal signal)
@@ -210,8 +209,7 @@ static void signal_job(void *self, struct task *task, enum task_signal signal)
 static void stage(void *self, struct task *task, bool fresh)
 {
     (void)fresh;
-    client_post(((struct world *)self)->client,
-                &(struct event){ .kind = EVENT_STAGED, .task = task, .staged.bad = { 0 } });
+    world_post(self, (struct event){ .kind = EVENT_STAGED, .task = task, .staged.bad = { 0 } });
 }
 
 static void collect(void *self, struct task *task)
@@ -222,13 +220,12 @@ static void collect(void *self, struct task *task)
         event.outputs.files = xcalloc(task->outputs.count, sizeof *event.outputs.files);
     for (size_t i = 0; job && i < task->outputs.count; i++)
         event.outputs.files[i].size = job->app->upload_seconds * LINK_SPEED;
-    client_post(((struct world *)self)->client, &event);
+    world_post(self, event);
 }
 
 static void clear(void *self, int slot)
 {
-    client_post(((struct world *)self)->client,
-                &(struct event){ .kind = EVENT_SLOT_CLEARED, .slot = slot });
+    world_post(self, (struct event){ .kind = EVENT_SLOT_CLEARED, .slot = slot });
 }
 
 struct run_port jobs_port(struct world *world)

@@ -1,3 +1,4 @@
+/* sched_sim: emulates a host, and writes the results. */
 #include <stdio.h>
 
 #include "config.h"
@@ -7,7 +8,7 @@
 #include "sched_sim/sweep.h"
 #include "sched_sim/trace.h"
 
-struct session {
+struct emulation {
     const struct sim_flags *flags;
     const char *prefix; /* of the output files, or NULL for none */
     struct meter meter;
@@ -18,16 +19,16 @@ struct session {
 
 static void observe(void *context, const struct world *world, double until)
 {
-    struct session *session = context;
-    meter_show(&session->meter, (until - world->start) / world->conditions.duration);
-    if (session->flags->report)
-        trace_observe(&session->trace, world, session->flags->delta, until);
+    struct emulation *emulation = context;
+    meter_observe(&emulation->meter, world, until);
+    if (emulation->flags->report)
+        trace_observe(&emulation->trace, world, emulation->flags->delta, until);
 }
 
 static void print_message(void *context, const struct log_entry *message)
 {
-    const struct session *session = context;
-    fprintf(session->log, "%.0f [%s] %s\n", message->time - session->start,
+    const struct emulation *emulation = context;
+    fprintf(emulation->log, "%.0f [%s] %s\n", message->time - emulation->start,
             message->project ? message->project : "---", message->text);
 }
 
@@ -51,7 +52,7 @@ static bool save(const char *prefix, const char *name, struct buf *text, struct 
     return file && fs_close(file, name, false, error);
 }
 
-static bool save_results(const struct session *session, const struct world *world,
+static bool save_results(const struct emulation *emulation, const struct world *world,
                          struct error *error)
 {
     static const struct {
@@ -62,42 +63,42 @@ static bool save_results(const struct session *session, const struct world *worl
                   { "summary.txt", output_summary } };
     struct buf text = { 0 };
     translator.spoken = NULL; /* scripts read these */
-    for (size_t i = 0; session->prefix && i < COUNT(files); i++) {
+    for (size_t i = 0; emulation->prefix && i < COUNT(files); i++) {
         files[i].write(world, &text);
-        if (!save(session->prefix, files[i].name, &text, error))
+        if (!save(emulation->prefix, files[i].name, &text, error))
             return false;
     }
     translator.spoken = translator.users;
-    if (!session->flags->report)
+    if (!emulation->flags->report)
         return true;
-    report_write(world, &session->trace, &text);
-    return save("", session->flags->report, &text, error);
+    report_write(world, &emulation->trace, &text);
+    return save("", emulation->flags->report, &text, error);
 }
 
-static bool emulate(struct session *session, struct scenario *scenario, struct buf *out,
+static bool emulate(struct emulation *emulation, struct scenario *scenario, struct buf *out,
                     struct error *error)
 {
-    struct conditions conditions = sim_flags_conditions(session->flags);
+    struct conditions conditions = sim_flags_conditions(emulation->flags);
     conditions.observe = observe;
-    conditions.context = session;
-    if (scenario->wants_log && session->prefix) {
-        session->log = create(session->prefix, "log.txt", error);
-        if (!session->log)
+    conditions.context = emulation;
+    if (scenario->wants_log && emulation->prefix) {
+        emulation->log = create(emulation->prefix, "log.txt", error);
+        if (!emulation->log)
             return false;
-        session->start = scenario->client->now;
+        emulation->start = scenario->client->now;
         scenario->log->sink = print_message;
-        scenario->log->context = session;
+        scenario->log->context = emulation;
     }
     struct world world;
     translator.spoken = NULL;
     world_run(&world, scenario, &conditions);
     translator.spoken = translator.users;
-    meter_end(&session->meter);
+    meter_end(&emulation->meter);
     scenario->log->sink = NULL;
-    (session->flags->json ? output_json : output_summary)(&world, out);
-    bool ok = (!session->log || fs_close(session->log, "log.txt", false, error)) &&
-              save_results(session, &world, error);
-    trace_free(&session->trace);
+    (emulation->flags->json ? output_json : output_summary)(&world, out);
+    bool ok = (!emulation->log || fs_close(emulation->log, "log.txt", false, error)) &&
+              save_results(emulation, &world, error);
+    trace_free(&emulation->trace);
     world_free(&world);
     return ok;
 }
@@ -105,13 +106,14 @@ static bool emulate(struct session *session, struct scenario *scenario, struct b
 static bool run_once(const struct sim_flags *flags, struct buf *out, struct error *error)
 {
     /* The current directory may be the data directory, which is to stay as it is. */
-    struct session session = { flags,
-                               flags->outfile_prefix || flags->dir ? flags->outfile_prefix : "./",
-                               .meter = meter_new(1) };
+    struct emulation emulation = { flags,
+                                   flags->outfile_prefix || flags->dir ? flags->outfile_prefix
+                                                                       : "./",
+                                   .meter = meter_new(1) };
     struct source source = sim_flags_source(flags);
     struct scenario scenario;
     bool ok = scenario_load(&scenario, &source, (uint64_t)flags->seed, error) &&
-              emulate(&session, &scenario, out, error);
+              emulate(&emulation, &scenario, out, error);
     scenario_free(&scenario);
     strings_free(&source.changes);
     return ok;

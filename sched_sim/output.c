@@ -61,6 +61,14 @@ void output_conditions(const struct world *world, struct buf *out)
                workload->buffer_max / DAY);
 }
 
+void output_device_time(const struct world *world, struct buf *out)
+{
+    struct buf message = { 0 };
+    device_time_describe(world->client, "\n", &message);
+    message_show(out, translator.spoken, message.data);
+    buf_free(&message);
+}
+
 static void summarise_calls(const struct monitor_row *row, void *out)
 {
     const struct call_counts *counts = row->counts;
@@ -84,13 +92,11 @@ void output_summary(const struct world *world, struct buf *out)
                        elapsed > 0 ? 100 * world->available[r] / elapsed : 0);
     }
     buf_putc(out, '\n');
-    struct buf message = { 0 };
-    device_time_describe(world->client, "\n", &message);
-    message_show(out, translator.spoken, message.data);
-    buf_free(&message);
+    output_device_time(world, out);
     buf_puts(out, "\n\n");
     output_figures(world, out);
     if (world->conditions.is_batch) {
+        struct buf message = { 0 };
         buf_printf(out, _("The job ends after %.0f of %.0f seconds\n"), elapsed, duration);
         allotment_describe(world->client, &message);
         message_show(out, translator.spoken, message.data);

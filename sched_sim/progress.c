@@ -18,8 +18,10 @@ struct meter meter_new(double runs)
     return (struct meter){ .runs = runs, .next_shown = monotonic_now() + PATIENCE };
 }
 
-void meter_show(struct meter *meter, double part_of_run)
+void meter_observe(void *context, const struct world *world, double until)
 {
+    struct meter *meter = context;
+    double part_of_run = (until - world->start) / world->conditions.duration;
     double part = (meter->runs_done + part_of_run) / meter->runs;
     if (part < meter->next_look)
         return;

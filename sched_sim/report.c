@@ -310,10 +310,7 @@ static void add_projects(const struct page *page)
 static void add_device_time(const struct page *page)
 {
     struct buf lines = { 0 };
-    struct buf message = { 0 };
-    device_time_describe(page->world->client, "\n", &message);
-    message_show(&lines, translator.spoken, message.data);
-    buf_free(&message);
+    output_device_time(page->world, &lines);
     buf_printf(page->out, "<h2>%s</h2>\n<p style='white-space:pre-line'>", _("Device time"));
     xml_escape(page->out, buf_text(&lines));
     buf_puts(page->out, "</p>\n");

@@ -1,3 +1,4 @@
+/* Loads a scenario, and makes the client's state fit to start an emulation from. */
 #include "sched_sim/scenario.h"
 
 #include <stdio.h>
@@ -77,7 +78,8 @@ static void offer_versions(const struct scenario *scenario, struct sim_project *
         }
 }
 
-/* What the scenario does not say of an app's jobs is taken from the first that the client holds. */
+/* What the scenario does not say about an app's jobs is taken from the first of its tasks that the
+ * client holds. */
 static void take_example(struct sim_app *app, const struct task *task, bool live)
 {
     if (app->latency_bound <= 0 && task->received > 0)
@@ -102,7 +104,8 @@ static void complete_app(struct sim_app *app)
         app->fpops.mean = app->fpops_est;
 }
 
-/* Transfers count as done and waits as over. A scenario's jobs get their whole latency anew. */
+/* Prepares a project for the start: its transfers count as done, and its back-offs as over. Unless
+ * the state is a live client's, each task gets its whole time to the deadline again. */
 static void rewind_project(struct sim_project *emulated, double now, bool live)
 {
     struct project *project = emulated->project;
@@ -186,8 +189,8 @@ static void add_limits(const struct sim_project *project, struct overrides *over
     }
 }
 
-/* The client's pauses of a second or two are too many to be events, so the CPUs are slower instead.
- */
+/* The throttle's pauses of a second or two would be too many events, so the CPUs are made slower
+ * instead. */
 static void smooth_throttle(struct client *client, struct prefs *prefs)
 {
     double part = prefs->cpu_usage_limit / 100;
@@ -200,7 +203,7 @@ static void smooth_throttle(struct client *client, struct prefs *prefs)
             version->flops *= version->gpu_type || version->dont_throttle ? 1 : part;
 }
 
-/* What the daemon's search for devices would make of cc_config.xml. */
+/* Applies cc_config.xml to the GPUs, as the daemon's search for devices would. */
 static void select_cards(struct scenario *scenario, const struct settings *settings)
 {
     for (size_t i = 0; i < scenario->devices.count; i++) {

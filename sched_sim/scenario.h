@@ -22,7 +22,7 @@ struct sim_app {
     double fpops_est, size_std_dev; /* the true size of a job */
     struct normal fpops;            /* the estimate that goes with it */
     double working_set;
-    struct normal checkpoint_period; /* 0 is at every moment */
+    struct normal checkpoint_period; /* 0 means that no work is ever lost */
     double download_seconds, upload_seconds;
     double error_rate, temporary_exit_rate, temporary_exit_delay;
     int max_concurrent;

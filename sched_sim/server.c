@@ -71,8 +71,7 @@ void server_call(void *self, struct project *project)
     struct site *site = world_site(world, project);
     if (world->first_request_count < FIRST_REQUESTS)
         world->first_requests[world->first_request_count++] =
-            (struct logged_request){ site, world->now - world->start, project->contact.purpose,
-                                     project->contact.order };
+            (struct logged_request){ site, world->now - world->start, project->contact.order };
     site->answer.ring = answer;
     world_set_alarm(world, &site->answer, site->spec->rpc_seconds);
 }

@@ -30,17 +30,12 @@ static double deviation(const struct spread *spread)
     return spread->count > 1 ? sqrt(spread->squares / (spread->count - 1)) : 0;
 }
 
-static void observe(void *meter, const struct world *world, double until)
-{
-    meter_show(meter, (until - world->start) / world->conditions.duration);
-}
-
 static bool run_row(const struct sim_flags *flags, const char *name, struct row *row,
                     struct meter *meter, struct error *error)
 {
     struct source source = sim_flags_source(flags);
     struct conditions conditions = sim_flags_conditions(flags);
-    conditions.observe = observe;
+    conditions.observe = meter_observe;
     conditions.context = meter;
     *ARRAY_ADD(source.changes.items, source.changes.count) = text_format("%s=%s", name, row->value);
     bool ok = true;

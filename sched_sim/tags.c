@@ -189,7 +189,8 @@ static bool read_app(struct sim_app *app, const struct xml_node *node, struct er
                         error);
 }
 
-/* The client mends such figures where a server sends them, but in a scenario they are mistakes. */
+/* Checks the numbers of versions and jobs. The client corrects bad ones that a server sends, but in
+ * a scenario they are mistakes. */
 static bool check_figures(const struct xml_node *node, struct error *error)
 {
     struct figure {
@@ -265,7 +266,7 @@ bool scenario_read_tags(void *context, const struct xml_node *node, struct recor
 static bool check_queue(const struct sim_app *app, const struct version_queue *queue,
                         struct error *error)
 {
-    double width = queue->resource == CPU ? queue->cpus : queue->gpus;
+    double width = queue_width(queue);
     double seconds = fmin(app->fpops_est, app->fpops.mean) / queue->flops;
     if (width < JOB_NARROWEST && !queue->background)
         return error_set(error, ERR_INVALID,

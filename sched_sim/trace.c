@@ -59,16 +59,8 @@ static void sample_devices(const struct trace *trace, const struct world *world)
                 (int)(world_site(world, task->project) - world->sites);
 }
 
-static double flops_now(const struct world *world, const struct site *site)
-{
-    const struct workload *workload = &world->client->workload;
-    double flops = 0;
-    for (int r = 0; r < workload->resource_count; r++)
-        flops += site->project->sched.rsc[r].running * weight_of_instance(workload, r);
-    return flops;
-}
-
-/* A sample stands for a step: devices and queues as in its middle, counts as at its end. */
+/* A sample covers one step of time. It shows devices and queues as they are in the middle of the
+ * step, and counts as they are at its end. */
 static void count_up_to(struct trace *trace, const struct world *world, size_t sample)
 {
     for (size_t i = 0; i < world->site_count; i++) {
@@ -81,6 +73,7 @@ static void count_up_to(struct trace *trace, const struct world *world, size_t s
 
 void trace_observe(struct trace *trace, const struct world *world, double delta, double until)
 {
+    const struct workload *workload = &world->client->workload;
     if (!trace->owners)
         begin(trace, world, delta);
     double from = world->now - world->start, to = until - world->start;
@@ -93,13 +86,15 @@ void trace_observe(struct trace *trace, const struct world *world, double delta,
         sample_devices(trace, world);
         for (size_t i = 0; i < world->site_count; i++) {
             struct project_sample *own = &trace->projects[trace->count * world->site_count + i];
-            own->jobs = (float)world->sites[i].project->sched.jobs;
+            const struct project_sched *sched = &world->sites[i].project->sched;
+            own->jobs = (float)sched->jobs;
             own->received =
-                (float)(trace->received[i] + flops_now(world, &world->sites[i]) * (at - from));
+                (float)(trace->received[i] + weight_of_running(workload, sched) * (at - from));
         }
     }
     for (size_t i = 0; i < world->site_count; i++)
-        trace->received[i] += flops_now(world, &world->sites[i]) * (to - from);
+        trace->received[i] +=
+            weight_of_running(workload, &world->sites[i].project->sched) * (to - from);
 }
 
 void trace_free(struct trace *trace)

@@ -15,16 +15,16 @@ void world_set_alarm(struct world *world, struct alarm *alarm, double after)
     heap_set(&world->alarms, &alarm->node, world->now + after);
 }
 
-static void post(void *self, struct event event)
+void world_post(struct world *world, struct event event)
 {
-    client_post(((struct world *)self)->client, &event);
+    client_post(world->client, &event);
 }
 
 static void read_master(void *self, struct project *project)
 {
     struct event event = { .kind = EVENT_MASTER_READ, .project = project, .schedulers = { 0 } };
     strings_add(&event.schedulers, project->url);
-    post(self, event);
+    world_post(self, event);
 }
 
 static void save(void *self, const struct record *record)
@@ -45,23 +45,24 @@ static void save_account(void *self, const struct project *project)
 
 static void commit(void *self)
 {
-    post(self, (struct event){ .kind = EVENT_COMMITTED });
+    world_post(self, (struct event){ .kind = EVENT_COMMITTED });
 }
 
 static void find_devices(void *self)
 {
     struct devices *devices = &((struct world *)self)->scenario->devices;
-    post(self, (struct event){ .kind = EVENT_DEVICES, .devices = *devices });
+    world_post(self, (struct event){ .kind = EVENT_DEVICES, .devices = *devices });
     *devices = (struct devices){ 0 };
 }
 
 static void measure_disk(void *self, struct project *project)
 {
-    post(self, (struct event){
-                   .kind = EVENT_DISK, .project = project, .disk = { DISK_SIZE, DISK_SIZE } });
+    world_post(
+        self,
+        (struct event){ .kind = EVENT_DISK, .project = project, .disk = { DISK_SIZE, DISK_SIZE } });
 }
 
-/* The ports left out answer things that never happen here. */
+/* The operations that are left out are never called in an emulation. */
 static struct ports ports_of(struct world *world)
 {
     return (struct ports){
@@ -81,6 +82,7 @@ static struct ports ports_of(struct world *world)
     };
 }
 
+/* Steps the client until it has nothing more to do now, and returns when it next has. */
 static double settle(struct world *world)
 {
     double due = 0;
@@ -95,7 +97,8 @@ static bool is_up(const struct world *world, enum host_phase phase)
     return world->phases[phase].up;
 }
 
-/* The others stand still while the host is off, and the GPUs' while it is not active. */
+/* Whether time passes for a phase. It passes for none but HOST_ON while the host is off, and not
+ * for the GPUs' while the host is inactive. */
 static bool is_moving(const struct world *world, enum host_phase phase)
 {
     return phase == HOST_ON ||
@@ -197,7 +200,8 @@ static bool advance(struct world *world, double until)
         client_note_sleep(world->client, seconds);
     client_advance(world->client, until);
     world->now = world->client->now;
-    /* Each phase moves by the state that the ones before it had. */
+    /* In reverse order, because whether a phase moves depends on the old state of those before
+     * it. */
     for (enum host_phase phase = HOST_PHASES; phase-- > 0;)
         changed |= is_moving(world, phase) && phase_advance(&world->phases[phase], seconds);
     return changed;

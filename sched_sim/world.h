@@ -36,18 +36,19 @@ struct site {
     struct tally tally;
 };
 
-/* Jobs that are slowed alike share a clock, so that a change of speed touches none of them. */
+/* A clock for jobs that run at the same rate. When the CPUs are overcommitted only its rate
+ * changes, and no job's end time has to be updated. */
 struct pace {
     double time, rate;
     struct heap ends;
 };
 
+/* For CPU jobs, for GPU jobs, and for the CPU time that GPU jobs use. */
 enum { PACE_CPU, PACE_GPU, PACE_FEEDER, PACES };
 
 struct logged_request {
     const struct site *site;
     double time;
-    enum purpose purpose;
     struct fetch_order order;
 };
 
@@ -79,7 +80,8 @@ struct world {
     double cpus, feeder_cpus; /* that the running jobs want */
     struct heap reports;      /* jobs whose progress the client will see when it next wakes */
 
-    double priced_hours, cost; /* of computing at a known price, and of a kilowatt in those hours */
+    /* The hours of computing at a known price, and their cost per kilowatt. */
+    double priced_hours, cost;
     double available[RESOURCES_MAX]; /* seconds in which each resource could compute */
     struct rr_result first_decision[RESOURCES_MAX];
     struct logged_request first_requests[FIRST_REQUESTS];
@@ -91,9 +93,10 @@ void world_run(struct world *, struct scenario *, const struct conditions *);
 void world_free(struct world *);
 
 struct site *world_site(const struct world *, const struct project *);
+void world_post(struct world *, struct event);
 void world_set_alarm(struct world *, struct alarm *, double after);
 
-/* server.c and courier.c: the net port. */
+/* server.c and sim_transfer.c: the net port. */
 #define LINK_SPEED 1e6 /* bytes a second */
 void server_call(void *world, struct project *);
 void server_hang_up(void *world, struct project *);

@@ -28,12 +28,12 @@ enum task_signal { SIGNAL_PAUSE, SIGNAL_RESUME, SIGNAL_QUIT, SIGNAL_ABORT, SIGNA
 struct run_port {
     void *self;
     /* Prepares the task's slot for a start: ends any process that an earlier client left in it, and
-     * makes its links and copies. The slot is emptied first if `fresh` is set, or if its label
-     * names another task. The only errors that count against the task are ERR_FILE_NAME, here and
-     * from `collect`, and ERR_EXEC from `start`. -> EVENT_STAGED */
+     * makes its links and copies. The slot is emptied first if `fresh` is set, or if it is not
+     * labelled as this task's. The only errors that count against the task are ERR_FILE_NAME, here
+     * and from `collect`, and ERR_EXEC from `start`. -> EVENT_STAGED */
     void (*stage)(void *self, struct task *, bool fresh);
-    /* Posts EVENT_STARTED, and then any number of EVENT_PROGRESS and EVENT_ENDING. ->
-     * EVENT_EXITED */
+    /* Posts EVENT_STARTED, and then any number of EVENT_PROGRESS and EVENT_ENDING.
+     * -> EVENT_EXITED */
     void (*start)(void *self, struct task *);
     /* Quit and abort end the process, by force if need be. A kill is sent only after one of
      * them. */
@@ -43,8 +43,8 @@ struct run_port {
     void (*cap)(void *self, struct task *, double cpus);
     /* Writes a file into the task's slot, and tells the app if it runs. */
     void (*deliver)(void *self, struct task *, const char *name, const char *text);
-    /* Puts the outputs durably in the project's directory, and is safe to repeat. ->
-     * EVENT_COLLECTED */
+    /* Puts the outputs durably in the project's directory, and is safe to repeat.
+     * -> EVENT_COLLECTED */
     void (*collect)(void *self, struct task *);
     /* -> EVENT_SLOT_CLEARED */
     void (*clear)(void *self, int slot);

@@ -32,7 +32,7 @@ static bool cpu_is_busy(const struct limits *limits)
     return limits->user.cpu_busy && limits->verdict.allowance.load > 0;
 }
 
-/* `activities` has a bit for each whose causes count. */
+/* The first cause in the table that holds now, among those of `activities` (one bit each). */
 static struct suspension first_cause(const struct limits *limits, const struct limits_input *in,
                                      const struct time_limits *hours, unsigned activities)
 {

@@ -24,7 +24,7 @@ struct suspension {
     const char *detail;        /* a name to show after the cause's text, or NULL */
 };
 
-/* What tasks may use of the host, each as a part of 1. */
+/* What tasks may use of the host, each as a fraction from 0 to 1. */
 struct allowance {
     double cpus, cpu_time, memory;
     double load; /* other programs may use this much of the CPUs before tasks stop; 0 is any */
@@ -45,14 +45,14 @@ enum {
 
 struct verdict {
     struct suspension of[ACTIVITIES]; /* whatever suspends tasks suspends the GPUs too */
-    bool gpus_barred;                 /* a cause of their own holds, whether or not it is named */
+    bool gpus_barred; /* a GPU cause holds, even if one for all tasks is shown instead */
     struct allowance allowance;
     bool in_use, quiet_hours;
     bool pause_is_near; /* finished work should be reported before the allowed hours end */
     struct limit_warning warnings[WARNINGS];
 };
 
-/* The rest of this group is what the limits remember from one review to the next. */
+/* The structs from here to struct limits hold what is remembered from one review to the next. */
 struct user_activity {
     struct readings readings;
     bool cpu_busy;
@@ -60,10 +60,10 @@ struct user_activity {
     double program_grace, gpu_program_grace;
 };
 
-/* A controller that holds one temperature or power below its limit, by having tasks rest. */
+/* A PI controller that holds one temperature or power below its limit, by having tasks rest. */
 struct thermal_limit {
-    double rest;     /* the part of the time */
-    double settled;  /* the integral term of that */
+    double rest;     /* the fraction of the time for which tasks rest */
+    double settled;  /* the controller's integral term */
     double unsensed; /* the seconds since its last reading */
 };
 
@@ -81,19 +81,20 @@ struct heat {
 
 enum { SLOTS_A_DAY = 288, DAYS_PLANNED = 3 };
 
-/* Of the next two weeks: the part that will be off, and the mean wait for an hour that is on. */
+/* For the next two weeks: the fraction of the time in which computing will not be allowed, and the
+ * mean wait until it is. */
 struct prospect {
     double off_part, wait;
 };
 
 struct price_schedule {
-    bool has_plan;   /* clear it when the settings change */
-    double midnight; /* the wall time at which the plan begins */
-    bool on[DAYS_PLANNED * SLOTS_A_DAY];
+    bool has_plan;                       /* clear it when the settings change */
+    double midnight;                     /* the wall time at which the plan begins */
+    bool on[DAYS_PLANNED * SLOTS_A_DAY]; /* whether each slot's price allows computing */
     bool too_dear, has_no_price;
     double off_until, quiet_until;
     struct prospect tasks, gpus; /* in the mode auto */
-    double quiet_part;           /* of the hours that will be on */
+    double quiet_part;           /* the fraction of the allowed hours that are quiet hours */
 };
 
 struct limits {
@@ -110,8 +111,8 @@ struct limits_input {
     const struct machine *machine;
     const struct traffic *traffic;
     double now, wall_offset;
-    double started;  /* when the client did, or 0 before that */
-    double leave_at; /* while it leaves an allotment, else 0 */
+    double started;  /* when the client started, or 0 before that */
+    double leave_at; /* when it will quit, if it is leaving an allotment; else 0 */
     bool quitting, finished, disk_failing;
     bool has_jobs, has_gpus, memory_is_tight;
 };
@@ -125,8 +126,8 @@ struct limits_news limits_review(struct limits *, const struct limits_input *);
 void limits_take_readings(struct limits *, const struct limits_input *, const struct readings *);
 struct watchlist limits_watchlist(const struct limits *, const struct limits_input *);
 
-/* The bytes that tasks may use when the preferences allow most, and when they allow least. A task
- * that alone needs more than the first fails. */
+/* The larger and the smaller of the memory limits for a host that is in use and one that is not, in
+ * bytes. A task that alone needs more than the larger one fails. */
 double limits_memory_most(const struct prefs *, double host_bytes);
 double limits_memory_least(const struct prefs *, double host_bytes);
 /* The bytes that all projects together may use of a disk. */

@@ -24,8 +24,8 @@ struct limit_warning heat_warning(const struct heat *, size_t kind);
 
 /* time_limits.c */
 struct time_limits {
-    double tasks_off_until, network_off_until,
-        over_cap_until; /* each is 0 while it does not hold */
+    /* Each of these is 0 while its limit does not apply. */
+    double tasks_off_until, network_off_until, over_cap_until;
     bool pause_is_near;
     double due;
 };

@@ -74,7 +74,7 @@ static double quiet_length(const struct own_settings *own)
     return length < 0 ? length + DAY : length;
 }
 
-/* Since the quiet hours last began. `time` counts from a midnight. */
+/* The seconds since the quiet hours last began. `time` counts from a midnight. */
 static double quiet_age(const struct own_settings *own, double time)
 {
     return fmod(time - own->quiet_start_hour * HOUR + DAY, DAY);
@@ -87,7 +87,8 @@ static void add_to_prospect(struct prospect *prospect, double *waited, bool on)
     prospect->wait += *waited / (DAYS_AHEAD * SLOTS_A_DAY);
 }
 
-/* The hours of the preferences repeat each week. The next two days' prices are taken to repeat. */
+/* Works out how much of the next two weeks will allow computing. The preferences' hours repeat each
+ * week, and the prices of the next two days are assumed to repeat. */
 static void look_ahead(struct price_schedule *schedule, const struct limits_input *in, int slot)
 {
     const struct own_settings *own = &in->settings->own;
@@ -111,7 +112,8 @@ static int slot_at(const struct price_schedule *schedule, double time)
     return (int)((time + SLACK - schedule->midnight) / PRICE_SLOT);
 }
 
-/* True if any hour is, or was, planned to be off or quiet. */
+/* Plans the days from `midnight`. Returns whether the old plan or the new one restricts any
+ * hour. */
 static bool make_plan(struct price_schedule *schedule, const struct limits_input *in,
                       double midnight)
 {

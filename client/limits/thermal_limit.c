@@ -3,15 +3,18 @@
 
 #include "client/limits/parts.h"
 
-/* Rest for each degree above the limit, and for each degree-second. A die answers a change of load
- * with up to 30 degrees within one reading, so a higher gain would ring. */
+/* The fraction of rest for each degree above the limit (proportional gain), and for each
+ * degree-second (integral gain). A chip's temperature can jump 30 degrees within one reading when
+ * its load changes, so higher gains would oscillate. */
 #define HEAT_GAIN 0.02
-#define HEAT_SETTLING 0.001
-/* Power follows the load at once, so only its sum counts: the mean then equals the limit. */
-#define POWER_SETTLING 0.1
-#define POWER_DEBT_MOST 1.5 /* one turn at full power can owe more than resting all the time */
+#define HEAT_INTEGRAL_GAIN 0.001
+/* Power follows the load at once, so it has only an integral term, which brings the mean to the
+ * limit. */
+#define POWER_INTEGRAL_GAIN 0.1
+#define POWER_DEBT_MOST 1.5 /* above 1, as one turn at full power may need several turns of rest \
+                             */
 #define SPAN_MOST 5.0
-#define HABIT HOUR
+#define AVERAGING_TIME HOUR
 #define SENSOR_PATIENCE 20.0
 
 enum limit { CPU_HEAT, GPU_HEAT, GPU_POWER };
@@ -24,8 +27,8 @@ static double within_one(double part)
     return fmin(fmax(part, 0), 1);
 }
 
-/* A reading of 0 is none. After a gap that is more than a hiccup the limit lapses, and this returns
- * true. */
+/* Updates one controller. A reading of 0 means that there is none. After SENSOR_PATIENCE seconds
+ * without one, the limit is no longer enforced, and this returns true. */
 static bool regulate(struct thermal_limit *control, enum limit kind, double reading, double limit,
                      double span)
 {
@@ -36,7 +39,8 @@ static bool regulate(struct thermal_limit *control, enum limit kind, double read
     if (limit <= 0 || reading <= 0)
         return unsensed >= SENSOR_PATIENCE;
     double excess = reading - limit;
-    double push = kind == GPU_POWER ? POWER_SETTLING * excess / limit : HEAT_SETTLING * excess;
+    double push =
+        kind == GPU_POWER ? POWER_INTEGRAL_GAIN * excess / limit : HEAT_INTEGRAL_GAIN * excess;
     double most = kind == GPU_POWER ? POWER_DEBT_MOST : 1;
     control->settled = fmin(fmax(control->settled + push * span, 0), most);
     control->rest = within_one(control->settled + (kind == GPU_POWER ? 0 : HEAT_GAIN * excess));
@@ -71,8 +75,9 @@ void heat_take_readings(struct heat *heat, const struct limits_input *in,
     }
     memcpy(heat->lacks_sensor, missing, sizeof missing);
     heat->holding = heat->cpu.rest > 0 || gpu_rest > 0;
-    heat->usual_cpu_rest += (heat->cpu.rest - heat->usual_cpu_rest) * span / HABIT;
-    heat->usual_gpu_rest += (gpu_rest / fmax(cards, 1) - heat->usual_gpu_rest) * span / HABIT;
+    heat->usual_cpu_rest += (heat->cpu.rest - heat->usual_cpu_rest) * span / AVERAGING_TIME;
+    heat->usual_gpu_rest +=
+        (gpu_rest / fmax(cards, 1) - heat->usual_gpu_rest) * span / AVERAGING_TIME;
     if (!heat_is_limited(own))
         heat->usual_cpu_rest = heat->usual_gpu_rest = 0;
 }

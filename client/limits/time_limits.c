@@ -3,7 +3,7 @@
 
 #include "client/limits/parts.h"
 
-#define REPORT_AHEAD (30 * 60.0) /* of a suspension, so that finished work does not sit it out */
+#define REPORT_AHEAD (30 * 60.0) /* results are reported this long before allowed hours end */
 #define MEGABYTE 1048576.0
 
 enum { THURSDAY = 4 /* 1 January 1970 */, DAYS_SEARCHED = 62 };
@@ -39,7 +39,8 @@ bool time_limits_are_set(const struct prefs *prefs)
     return any;
 }
 
-/* The seconds until is_off may next change. The time zone can at any whole hour. */
+/* The seconds until is_off may next change. That includes each whole hour, at which the time zone
+ * may change. */
 static double steady_for(const struct prefs *prefs, double time)
 {
     double second = fmod(time, DAY), least = HOUR - fmod(second, HOUR);

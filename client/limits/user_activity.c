@@ -3,12 +3,14 @@
 
 #include "client/limits/parts.h"
 
+/* The seconds between two readings, by what is being watched. */
 #define HEAT_PERIOD 2.0
 #define TERMINAL_PERIOD 4.0
-#define KEEN_PERIOD 10.0
-#define CALM_PERIOD 60.0
+#define FAST_PERIOD 10.0
+#define NORMAL_PERIOD 60.0
 #define IDLE_PERIOD 600.0
-#define LOAD_PATIENCE 60.0 /* a load, or a calm, counts once it has lasted this long */
+/* A change in other programs' load counts once it has lasted this long. */
+#define LOAD_PATIENCE 60.0
 #define SAMPLE_WEIGHT_MOST 20.0
 #define PROGRAM_GRACE 20.0 /* a game's launcher ends a moment before the game starts */
 
@@ -17,7 +19,7 @@ static bool gpus_are_auto(const struct limits_input *in)
     return in->has_gpus && is_auto(in, ACTIVITY_GPU);
 }
 
-/* Whether the owner would notice at once if their input went unseen. */
+/* Whether input changes what runs, so that the owner would notice at once if it were missed. */
 static bool input_is_vital(const struct limits_input *in)
 {
     const struct prefs *prefs = &in->settings->prefs;
@@ -50,10 +52,10 @@ struct watchlist limits_watchlist(const struct limits *limits, const struct limi
         list.senses |= SENSE_MEMORY;
     if (!settings->options.no_gpus)
         list.senses |= SENSE_GPUS;
-    bool keen = vital || list.senses & SENSE_PROGRAMS || user->cpu_busy || user->load_doubt > 0 ||
+    bool fast = vital || list.senses & SENSE_PROGRAMS || user->cpu_busy || user->load_doubt > 0 ||
                 (user->readings.has_battery && !settings->prefs.run_on_batteries) ||
                 in->memory_is_tight;
-    list.period = keen ? KEEN_PERIOD : working ? CALM_PERIOD : IDLE_PERIOD;
+    list.period = fast ? FAST_PERIOD : working ? NORMAL_PERIOD : IDLE_PERIOD;
     if (vital && working && !limits->verdict.in_use && user->readings.needs_polling)
         list.period = TERMINAL_PERIOD;
     if (working && heat_is_limited(&settings->own) && !limits->verdict.of[ACTIVITY_TASKS].cause) {
@@ -86,7 +88,7 @@ static void judge_load(struct limits *limits, const struct limits_input *in)
     }
 }
 
-/* The name outlasts the program by the grace. */
+/* Keeps an exclusive program's name for PROGRAM_GRACE seconds after it has ended. */
 static void judge_program(char *name, const char *last, size_t size, double *grace, double span)
 {
     *grace = *name ? PROGRAM_GRACE : *grace - span;
@@ -119,12 +121,10 @@ struct limit_warning user_input_warning(const struct user_activity *user,
 {
     const char *text =
         user->readings.has_no_terminals
-            ? N_("The keyboard and the mouse cannot be watched, so this computer never counts as "
-                 "in "
-                 "use")
+            ? N_("The keyboard and the mouse cannot be watched, so this computer never counts "
+                 "as in use")
             : N_("The keyboard and the mouse cannot be watched, so only typing in a terminal "
-                 "counts "
-                 "as use of this computer. Add the daemon's user to the group \"input\"");
+                 "counts as use of this computer. Add the daemon's user to the group \"input\"");
     return (struct limit_warning){ "input",
                                    user->readings.blind && input_is_vital(in) ? text : NULL };
 }

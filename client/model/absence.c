@@ -1,9 +1,6 @@
-#include "client/model/absence.h"
-
 #include <math.h>
 
 #include "client/model/model.h"
-#include "client/model/workload.h"
 
 #define MEMORY (10 * DAY)
 #define USUAL_LENGTH (8 * HOUR)

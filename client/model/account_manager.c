@@ -1,5 +1,3 @@
-#include "client/model/account_manager.h"
-
 #include "client/model/model.h"
 
 #define LOGIN(member, flags) FIELD(struct manager_login, member, IN_FILE | IF_SET | (flags))

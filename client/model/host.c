@@ -1,5 +1,3 @@
-#include "client/model/host.h"
-
 #include "client/model/model.h"
 
 #define HOST(member) FIELD(struct host_info, member, TO_SERVER | IN_GUI)

@@ -50,7 +50,7 @@ struct device {
     bool has_cuda, has_opencl;
     bool usable;
     bool non_gpu;            /* declared as such by the user */
-    const char *withheld_by; /* a variable of the environment that rules it out; not owned */
+    const char *withheld_by; /* the environment variable that hides it; not owned */
     struct cuda_info cuda;
     struct opencl_info opencl;
 };

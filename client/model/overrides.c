@@ -1,5 +1,3 @@
-#include "client/model/overrides.h"
-
 #include "client/model/model.h"
 
 const struct field app_config_fields[] = {

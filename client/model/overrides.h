@@ -1,5 +1,5 @@
-/* What the user has set for single projects and apps: app_config.xml and <exclude_gpu>. A server's
- * values stay in its records as they came, so those in force always follow from the files. */
+/* What the user has set for single projects and apps: app_config.xml and <exclude_gpu>. These never
+ * overwrite a server's values in the records, so removing a setting restores the server's. */
 #pragma once
 
 #include "lib/util/util.h"

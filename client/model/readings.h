@@ -16,20 +16,20 @@ enum sense {
 
 enum { CARDS_SENSED = 64 };
 
-/* Degrees Celsius, and the mean over the span. 0 is unknown. */
+/* Degrees Celsius, and mean watts over the readings' span. 0 is unknown. */
 struct card_readings {
     float temperature, watts;
 };
 
-/* Zeroed, it describes a host that holds nothing back. */
+/* If zeroed, these readings suspend nothing. */
 struct readings {
     double span; /* the seconds since the last readings */
 
-    bool has_input; /* there was some, `idle` seconds ago */
+    bool has_input; /* there has been keyboard or mouse input, `idle` seconds ago */
     bool sees_input;
     bool blind;            /* the host has a keyboard or a mouse that cannot be watched */
-    bool has_no_terminals; /* so nothing stands in for those */
-    bool needs_polling;    /* a terminal is open, and no device would tell of its user */
+    bool has_no_terminals; /* and no terminals to watch in their place */
+    bool needs_polling;    /* input at a terminal can be seen only by polling */
     double idle;
 
     bool has_load;
@@ -38,16 +38,16 @@ struct readings {
     bool has_battery, on_batteries;
     double charge; /* in percent */
 
-    char program[64], gpu_program[64]; /* an exclusive one that runs */
+    char program[64], gpu_program[64]; /* the name of an exclusive app that is running */
     double memory_total, memory_available;
 
     double cpu_temperature;                   /* 0 is unknown */
     struct card_readings cards[CARDS_SENSED]; /* in the order of the machine's devices */
 };
 
-/* What the settings in force make worth sensing. */
+/* What the host port should sense, and how often. */
 struct watchlist {
-    unsigned senses;
+    unsigned senses; /* of enum sense */
     double period;
     double load_limit; /* a load that is known to be lower need not be exact */
 };

@@ -1,5 +1,3 @@
-#include "client/model/reasons.h"
-
 #include "client/model/model.h"
 
 const char *wait_reason_text(enum wait_reason reason)

@@ -50,7 +50,8 @@ enum fetch_reason {
     FETCH_RATIONED,
     FETCH_TOO_SLOW,
     FETCH_DEADLINES,
-    FETCH_LITTLE_ROOM, /* from here on, a request that leaves anyway still asks */
+    /* From here on, work is still asked for in a request sent for other reasons. */
+    FETCH_LITTLE_ROOM,
     FETCH_RESOURCE_BACKOFF,
     FETCH_REASONS
 };

@@ -1,4 +1,6 @@
-#include "client/model/records.h"
+/* The field tables of the records: each member's name in XML and in the database, and the views in
+ * which it appears. */
+#include "client/model/model.h"
 
 enum { KEPT = IN_STORE | IN_GUI, GIVEN = FROM_SERVER | KEPT, SHARED = KEPT | IN_STATE };
 
@@ -214,7 +216,7 @@ const struct field workunit_fields[] = {
     FIELD(struct workunit, rsc_memory_bound, GIVEN),
     FIELD(struct workunit, rsc_disk_bound, GIVEN),
     FIELD(struct workunit, command_line, GIVEN | IF_SET),
-    FIELD(struct workunit, plan_class, 0), /* it is stored within the next */
+    FIELD(struct workunit, plan_class, 0), /* it is stored as part of unparsed_xml */
     FIELD_AS("baggage", struct workunit, unparsed_xml, IN_STORE),
     { 0 },
 };

@@ -1,5 +1,3 @@
-#include "client/model/records.h"
-
 #include "client/model/model.h"
 
 struct project *project_new(void)
@@ -231,7 +229,6 @@ void task_unfinish(struct task *task)
 {
     task->completed = task->cpu_time = task->job.elapsed = task->job.fraction = 0;
     task->checkpoint = (struct checkpoint){ 0 };
-
     text_set(&task->stderr_text, NULL);
     for (size_t i = 0; i < task->outputs.count; i++)
         task->outputs.items[i].file->present = task->outputs.items[i].file->uploaded = false;

@@ -57,19 +57,20 @@ struct machine {
     struct record record;
     struct host_info info;
     struct devices devices;
-    struct strings card_orders; /* see cards.c */
-    struct strings cards_used;  /* "NUMBER PEAK_FLOPS TYPE", for those who read the store */
+    struct strings card_orders; /* the user's settings for each GPU: see core/gpu_orders.c */
+    struct strings cards_used;  /* "NUMBER PEAK_FLOPS TYPE" of each GPU, for sched_sim --dir */
     struct mode modes[ACTIVITIES];
     int finish; /* an enum finish */
     struct time_stats time;
     struct absence absences[ACTIVITIES];
     double bwup, bwdown;
     double slots_bytes;
-    double clock_doubt; /* the seconds by which the clock may be ahead: see overdue.c */
+    double clock_doubt; /* how far the clock may be ahead: see core/tasks/overdue.c */
     struct proxy proxy; /* as a manager set it; one in cc_config.xml wins */
     char *venue;        /* as the account manager set it */
     char *adopted;      /* the digest of the client_state.xml that it was made from */
-    char *unparsed_xml, *unparsed_time_stats; /* raw: what that held and only BOINC has a use for */
+    /* The parts of that file which only BOINC uses, kept so that they can be written back. */
+    char *unparsed_xml, *unparsed_time_stats;
 };
 
 /* What a scheduler says about the account. Whatever a reply leaves out keeps its value. */
@@ -102,6 +103,7 @@ struct contact {
 
 enum transfer_class { TRANSFER_URGENT, TRANSFER_UP, TRANSFER_DOWN, TRANSFER_CLASSES };
 
+/* A file server's back-off: see core/transfers/file_servers.c. */
 struct server {
     char *origin; /* its scheme, host and port */
     int failures; /* in a row */
@@ -134,12 +136,12 @@ struct project {
     bool verify_files;        /* it wants every file checked at each start of an app */
     bool strict_memory_bound; /* its tasks may grow to their bound, whatever earlier ones used */
     char *moved_to;           /* the URL that it now gives itself, if that is another name */
-    char *unparsed_xml;       /* as the machine's */
+    char *unparsed_xml;       /* what only BOINC uses, as in struct machine */
     char *feeds;              /* the content of <rss_feeds> */
     bool anonymous;           /* it has an app_info.xml */
     bool send_full_workload;
     int send_job_log, send_time_stats_log; /* the lines after this time are wanted, unless 0 */
-    bool has_trickles, fresh_trickles;     /* the second: some came after the last request left */
+    bool has_trickles, fresh_trickles;     /* fresh ones came after the last request left */
     struct server *servers;                /* the file servers that have failed */
     size_t server_count;
 
@@ -148,9 +150,9 @@ struct project {
     double user_share;    /* likewise; it wins over the manager's and the project's */
     struct strings manager_no_rsc;
 
-    int64_t account_batch; /* the latest that writes its account file */
+    int64_t account_batch; /* the store's latest batch that writes its account file */
     struct contact contact;
-    int pending; /* an enum purpose for which a request is owed */
+    int pending; /* the enum purpose of a request that is still to be sent */
     int contact_failures, master_failures;
     double last_contact, next_contact;
 
@@ -159,8 +161,8 @@ struct project {
     struct device_usage cpu_usage, gpu_usage;
     double disk_bytes, disk_measured;
     double disk_incoming; /* the bytes of its downloads that have not ended */
-    double disk_missed;   /* those that have arrived since the measurement in flight began */
-    double task_bytes;    /* of the inputs that came with its latest task alone */
+    double disk_missed;   /* bytes downloaded since the measurement in progress began */
+    double task_bytes;    /* the size of the inputs that only its latest task uses */
     bool measuring;
 
     struct index apps, files, tasks;
@@ -168,9 +170,9 @@ struct project {
     struct list transfers[TRANSFER_CLASSES]; /* queued */
     int transfers_moving;
 
-    int busy; /* port operations in flight; it is not freed before they end */
-    bool leaving;
-    bool keeps_files; /* when it leaves */
+    int busy;         /* port operations in flight; it is not freed before they end */
+    bool leaving;     /* it is being detached */
+    bool keeps_files; /* on disk, when it is detached */
 };
 
 struct app {
@@ -195,10 +197,10 @@ struct file {
     bool download_gzipped; /* the URLs are those of a packed copy */
     bool is_users;         /* declared in app_info.xml, and never deleted */
     bool of_project;       /* an icon or the like, which belongs to no task */
-    char *open_name;       /* of one of those */
+    char *open_name;       /* of such a project file */
     double gzipped_nbytes;
-    double checked;      /* its time of change on disk when its content was last checked, or 0 */
-    struct file *newer;  /* while a reply is taken: the other content that it gives this name */
+    double checked;      /* its modification time when its content was last checked, or 0 */
+    struct file *newer;  /* while a reply is taken: the file that replaces it for new tasks */
     double sticky_until; /* or 0; in a reply, the seconds from now */
     int users;           /* the references to it */
     struct transfer *transfer;
@@ -216,11 +218,12 @@ struct file_refs {
     size_t count;
 };
 
+/* Where an app version came from. */
 enum origin {
     ORIGIN_PROJECT,
     ORIGIN_USER,
-    ORIGIN_WITHDRAWN /* by the user */,
-    ORIGIN_WORKUNIT /* a copy with other resources */
+    ORIGIN_WITHDRAWN, /* it was in app_info.xml, and no longer is */
+    ORIGIN_WORKUNIT,  /* a copy with the resources that a workunit states */
 };
 
 /* What the recent finished tasks of an app version show of its need for memory. */
@@ -244,14 +247,14 @@ struct version {
     int origin;         /* an enum origin */
     char *user_cmdline; /* borrowed from the settings; see version_in_force */
     struct file_refs files;
-    struct wait *wait;                        /* the latest for those, which its tasks share */
-    struct memory_use memory, memory_applied; /* the second is what its tasks are budgeted by */
+    struct wait *wait; /* for the downloads of those files; its tasks share it */
+    struct memory_use memory, memory_applied; /* its tasks are budgeted by the second */
     size_t tasks;
     double last_used;
     int failures, failure_status, same_failures; /* of its tasks in a row */
     int pauses;
     double paused_until;
-    int refused_starts; /* in a row, by the host: see host_trouble.c */
+    int refused_starts; /* in a row: see core/tasks/host_trouble.c */
 };
 
 struct workunit {
@@ -260,7 +263,7 @@ struct workunit {
     double rsc_fpops_est, rsc_fpops_bound, rsc_memory_bound, rsc_disk_bound;
     struct file_refs inputs;
     char *unparsed_xml;    /* raw: its own plan class and resources, as container apps have */
-    struct version *terms; /* those resources, only until its task has a version with them */
+    struct version *terms; /* those resources, until the task has a version with them */
 };
 
 enum task_state {
@@ -295,7 +298,7 @@ struct need {
     bool stalled;
 };
 
-/* For a list of files to be moved. It lasts as long as it has a waiter. */
+/* A wait for a list of files to be transferred. It lasts for as long as some task waits on it. */
 struct wait {
     struct list waiters;
     size_t count, unmet, stalled;
@@ -323,10 +326,10 @@ struct task {
     bool report_immediately, suspended;
 
     enum task_state state;
-    struct link link; /* in the client's slotted tasks, or the project's reportable ones */
-    int unmet, stalled;
+    struct link link;   /* in the client's slotted tasks, or the project's reportable ones */
+    int unmet, stalled; /* the things that it waits for, and those of them that are backed off */
     struct waiter *waiters; /* NULL, or one of each wait_kind */
-    bool hurried;
+    bool hurried;           /* its downloads have been put first */
     struct heap_node timer; /* ends a deferral */
     char *deferral;         /* the reason for it, as a message */
 
@@ -337,23 +340,25 @@ struct task {
     double cpu_time, slice_start;
     double run_cpu_base; /* cpu_time when the process started */
     double memory, peak_memory, peak_disk;
-    int early_exits; /* since the last checkpoint */
-    int hangs, false_starts, reruns;
-    double cpu_wait; /* the part of its run time in which other programs had the CPUs */
-    double silence;  /* as last reported: see watchdog.c */
-    double lent_since;
-    bool was_cut_off;    /* since its last checkpoint, perhaps in the middle of a write */
-    bool read_damage;    /* a file of its was found damaged while it ran */
-    bool found_finished; /* by its slot: this client did not see it end */
-    bool stands_in;      /* it runs in the place of a task that has come back to life */
+    int early_exits;     /* since the last checkpoint */
+    int hangs;           /* restarts after a deadlock */
+    int false_starts;    /* times that it was killed from outside or lacked a file */
+    int reruns;          /* times that it has started over because of the host */
+    double cpu_wait;     /* the seconds of its run time in which other programs had the CPUs */
+    double silence;      /* seconds with no sign of life: see core/tasks/watchdog.c */
+    double lent_since;   /* see job.lent */
+    bool was_cut_off;    /* it was killed since its last checkpoint, perhaps while writing */
+    bool read_damage;    /* one of its files was found damaged while it ran */
+    bool found_finished; /* its slot shows that it finished, unseen by this client */
+    bool stands_in;      /* it took the CPUs of an idle task, which now wants them back */
     double hung_at;      /* its checkpoint's run time at the last hang */
     int disk_faults;     /* the client's count when the process started */
     bool gpu_vacant;     /* while TASK_EXITING: see struct progress */
     double exiting_since;
-    bool rests_next; /* see throttle.c */
+    bool rests_next; /* this and the next: see core/tasks/throttle.c */
     double rest_debt;
-    bool finishes; /* it may run although the machine is finishing */
-    bool wants_to_compute;
+    bool finishes;         /* it was under way at boinccmd --finish, and so may go on */
+    bool wants_to_compute; /* this and the next two are for a sporadic app */
     enum sporadic_state sporadic;
     double sporadic_since;
     void *process; /* the run port's */
@@ -376,13 +381,14 @@ struct transfer {
     struct list needs;
     int64_t batch; /* it may not start before this is on disk */
     size_t url;
-    int failures, mismatches, cuts;
-    bool hopeful; /* some URL of this round failed only for the moment */
+    int failures, mismatches,
+        cuts;     /* a mismatch is a bad checksum, and a cut a broken connection */
+    bool hopeful; /* some URL of this round may work later, so it is not given up */
     bool aborted, checks_signature;
     bool standalone; /* it goes on with no task waiting for it */
     double created, began, seconds;
     double incoming; /* its part of the project's disk_incoming */
-    double reached;  /* the place in the file at which its cuts were last forgiven */
+    double reached;  /* the offset in the file at which `cuts` was last reset */
     void *call;      /* the net port's */
 };
 
@@ -436,10 +442,11 @@ void task_unfinish(struct task *);                        /* as if it had never 
 struct transfer *task_awaited(const struct task *, size_t *place);
 bool task_has_process(const struct task *);
 bool task_is_computing(const struct task *); /* it runs, or rests only for the throttle */
-/* Whether it has work to lose. A slot alone is none, as one may be staged ahead. */
+/* Whether it has done any work. Having a slot is not enough, since slots may be staged ahead. */
 bool task_has_begun(const struct task *);
-/* These take the task's inputs, its outputs or its version's files. A version's file_prefix puts
- * the first two in that directory of the slot, as copies. */
+/* For the task's inputs, its outputs or its version's files: the subdirectory of the slot that they
+ * go in, and whether they are copied and not linked. A version's file_prefix applies to inputs and
+ * outputs, and makes them copies. */
 const char *task_prefix(const struct task *, const struct file_refs *); /* or NULL */
 bool task_copies(const struct task *, const struct file_refs *, size_t index);
 bool task_copies_any(const struct task *, const struct file_refs *);
@@ -451,7 +458,7 @@ char *file_path(const struct file *);
 char *file_partial_path(const struct file *);       /* a download in progress */
 char *file_boinc_partial_path(const struct file *); /* where BOINC keeps one */
 char *slot_path(int slot);
-/* How a slot names the task that it belongs to. */
+/* The label by which a slot names the task that it belongs to. */
 char *task_slot_label(const struct task *);
 
 /* Whether servers are told of the version. */

@@ -1,7 +1,4 @@
-#include "client/model/reply.h"
-
 #include "client/model/model.h"
-#include "client/model/records.h"
 
 #define REPLY(name, member) FIELD_AS(name, struct reply, member, FROM_SERVER)
 const struct field reply_fields[] = {

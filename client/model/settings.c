@@ -1,9 +1,7 @@
-#include "client/model/settings.h"
-
-#include "client/model/model.h"
-
 #include <math.h>
 #include <strings.h>
+
+#include "client/model/model.h"
 
 #define SWITCH(name, ...) FIELD(RECORD, name, EVERYWHERE | AS_NUMBER),
 #define NUMBER(type, name, ...) SWITCH(name, )

@@ -10,19 +10,19 @@
  *     GROUP(name, help)                               has children, and a reader of its own
  *     INERT(type, name, default, reason)              is read and passed on, but has no effect
  *
- * Any of the last members of struct guide may follow the help, as in ".unit = UNIT_MINUTES". */
+ * The optional members of struct guide may follow the help, as in ".unit = UNIT_MINUTES". */
 #pragma once
 
 #include "client/model/host.h"
 #include "client/model/overrides.h"
 #include "client/model/workload.h"
 
-/* In local hours. Equal ones mean always. */
+/* A daily period, in local hours. Equal hours mean the whole day. */
 struct hours {
     double start, end;
 };
 
-/* <day_prefs>. A pair that is not given is that of the whole week. */
+/* <day_prefs>: hours for one weekday, which replace the general ones where they are given. */
 struct day_prefs {
     bool has_tasks, has_network;
     struct hours tasks, network;
@@ -136,7 +136,7 @@ enum unit {
 /* Which changes of a setting wait for the daemon's next start. */
 enum restart { RESTART_NEVER, RESTART_ALWAYS, RESTART_TO_TURN_OFF };
 
-/* What a field does not say of a setting. A table ends with a zeroed row. */
+/* A setting's default (`preset`), range and help. A table of these ends with a zeroed row. */
 struct guide {
     const char *name, *preset;
     double least, most;

@@ -1,5 +1,3 @@
-#include "client/model/workload.h"
-
 #include "client/model/model.h"
 
 void workload_add(struct workload *workload, struct project_sched *sched, size_t place)

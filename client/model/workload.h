@@ -1,8 +1,9 @@
 /* What the policy knows: the host's resources, the projects that supply work, and their jobs.
+ * policy/parts.h defines the terms, such as shortfall and urgent.
  *
- * The core embeds these structs in its own records and keeps them current, so no decision starts
- * by copying the queue. The policy reads them and writes only members marked "decided" or
- * "learnt". Times are Unix seconds. */
+ * The core embeds these structs in its own records and keeps them current, so no decision starts by
+ * copying the queue. The policy writes only the members under "Decided", `learnt` and `scratch`,
+ * and the back-offs and credit. Times are on the client's monotonic clock, in seconds. */
 #pragma once
 
 #include "client/model/absence.h"
@@ -14,10 +15,10 @@ enum { CPU = 0, RESOURCES_MAX = 8, DEVICES_MAX = 64 };
 #define DAY 86400.0
 #define SLACK 1e-6 /* sums of fractions such as 1/3 must still fit */
 
-/* See cards.h. */
+/* How one GPU differs from the others of its type. */
 struct card_terms {
-    double speed; /* as a part of the first card's; 0 is the same */
-    int jobs;     /* that run on it at one time; 0 leaves that to their queues */
+    double speed; /* as a fraction of the best GPU's; 0 counts as 1 */
+    int jobs;     /* how many the user wants on it at once; 0 leaves that to each app version */
     bool suspended;
 };
 
@@ -26,9 +27,9 @@ struct resource {
     char *name;          /* as servers spell it */
     int count;           /* the instances that may be used; 0 if the host has none */
     double flops;        /* the peak of one instance */
-    double availability; /* the part of wall time in which it computes */
-    double untold;       /* the part of the time that servers count on, in which it will not */
-    double wait;         /* to expect before it computes again: see absence.h */
+    double availability; /* the fraction of wall time in which it computes */
+    double untold;       /* the fraction by which servers will overestimate that availability */
+    double wait;         /* the expected wait before it computes again: see absence.h */
     bool suspended;
     struct card_terms cards[DEVICES_MAX];
 };
@@ -58,7 +59,7 @@ struct job {
     uint64_t devices; /* the GPUs that it runs on, one bit each */
     double elapsed;   /* run time up to `since` */
     double since;
-    double withheld;         /* the part of the time since then that a cap keeps from it */
+    double withheld;         /* the fraction of the time since then that a CPU cap takes from it */
     double speed;            /* cards_speed where it last ran, or 0 */
     double fraction;         /* as last reported by the app, or 0 */
     double fraction_elapsed; /* the run time at that report */
@@ -68,19 +69,22 @@ struct job {
     bool late;     /* it cannot meet its deadline, and yields to those that can */
     bool critical; /* it is urgent, and can wait for no other */
     enum wait_reason why;
-    uint64_t assigned;
+    uint64_t assigned; /* the GPUs that the plan gives it */
     struct link urgent_link;
 };
 
 /* The user's limit on the jobs of an app or a project that run at one time. */
 struct quota {
     int most; /* 0 for no limit */
-    int used; /* decided: see picker.h */
+    int used; /* counted by policy/picker.c */
 };
 
-/* Jobs that share some instances, earliest deadline first. Scratch for deadline.c. */
+/* An earliest-deadline-first schedule of jobs that share some instances, as policy/deadline.c
+ * builds it. */
 struct line {
-    double places, seconds, urgent_until;
+    double places;       /* the jobs so far, divided by how many can run at once */
+    double seconds;      /* until they are done */
+    double urgent_until; /* jobs with deadlines up to this are urgent */
 };
 
 /* The jobs of one app version. They need the same resources, so what keeps one from running keeps
@@ -99,8 +103,8 @@ struct version_queue {
     /* What the policy has learnt from its latest jobs. */
     struct {
         double memory;
-        double supplied; /* instance-seconds, fading as the project sends more for the resource */
-        double latency;  /* the seconds from a new job's arrival to its deadline */
+        double supplied;        /* recent work sent for it, fading as more comes for the resource */
+        double latency;         /* the seconds from a new job's arrival to its deadline */
         double typical, latest; /* the estimated FLOPs of a usual job, and of the last to arrive */
         double pace, variance; /* real seconds for an estimated FLOP, and their relative variance */
         int samples;
@@ -112,9 +116,9 @@ struct version_queue {
     bool has_late;
     struct list urgent; /* the jobs to run ahead of their turn, earliest deadline first */
     double first_deadline;
-    double longest, work; /* wall time left: of one job, and in instance-seconds of all */
-    /* Earliest deadline first, a new job would wait `ahead` seconds, and the jobs that are due
-     * after it could wait `spare` more. */
+    double longest, work; /* the wall time of its longest job, and the instance-seconds of all */
+    /* In order of deadline, a new job would wait `ahead` seconds for those due before it, and those
+     * due after it could be delayed by `spare` seconds. */
     double ahead, spare;
     double drained;       /* seconds from the simulation until its last job starts */
     enum wait_reason why; /* of the last of its jobs that the run plan tried */
@@ -147,7 +151,7 @@ enum purpose {
 struct work_request {
     double seconds, instances;
     double delay; /* until an instance is free of urgent work */
-    bool steers;  /* the delay is meant to keep some apps out: see room.h */
+    bool steers;  /* the delay is meant to make the server refuse some apps */
 };
 
 struct fetch_order {
@@ -166,7 +170,7 @@ struct rr_result {
 struct project_resource {
     bool barred_by_preferences, no_apps;
     uint64_t excluded; /* the GPUs that the user keeps the whole project off */
-    int deferred;
+    int deferred;      /* how many of its jobs are postponed */
     double backoff_interval, backoff_until;
     double running; /* instances in use now */
 
@@ -174,15 +178,16 @@ struct project_resource {
     enum fetch_reason why;
     struct rr_result rr_result;
     double opening; /* the instances that fall idle within the buffer */
-    double gap;     /* those idle now because no queued job fits them, if one of its own would */
+    double gap;     /* the instances that the run plan leaves idle, and that its jobs could use */
     double queued;  /* the instances that all its jobs would take */
 
-    double work;         /* in its queue, in instance-seconds of wall time */
-    double due;          /* the instances that its share is worth, among the sources */
-    double window, room; /* see room.h */
-    bool hopeless;       /* its jobs take longer than their deadlines allow */
-    bool fits_one;       /* one more job would be on time, and leave the others so */
-    bool steered;        /* the last request was meant to bring only some of its apps */
+    double work;   /* in its queue, in instance-seconds of wall time */
+    double due;    /* the instances that its share entitles it to, among projects with work */
+    double window; /* the seconds within which a new job must start, to be on time */
+    double room;   /* how much more work its deadlines allow, in instance-seconds */
+    bool hopeless; /* its jobs take longer than their deadlines allow */
+    bool fits_one; /* one more job would be on time, and leave the others so */
+    bool steered;  /* the last request was meant to bring only some of its apps */
 };
 
 /* The finished tasks that a project has not yet acknowledged. */
@@ -201,13 +206,14 @@ struct uploads {
 
 struct project_sched {
     double share, rec;
-    double correction; /* scales the project's runtime estimates */
+    double correction; /* its duration correction factor */
     bool resetting, suspended, no_new_work, master_pending, background;
     struct quota quota;
     bool disk_full;       /* the disk preferences leave no room for another of its jobs */
     bool contact_failing; /* its last request failed */
     struct absence outage;
-    double contact_after, failing_until;
+    double contact_after; /* no request is sent before this */
+    double failing_until; /* no work is asked for before this, as its jobs keep failing */
     double answered_at;   /* of its last reply in this run of the client, or 0 */
     double request_delay; /* that came with the last work */
     double asking_since;  /* when the request that is still unanswered left, or 0 */
@@ -223,8 +229,9 @@ struct project_sched {
     enum fetch_reason why;
 
     double fetch_priority;
-    double queued_fpops, next_fpops; /* as credit counts them; the next job is a guess */
-    double next_finish;              /* of one of its jobs, by the simulation */
+    /* Of its queue, and of its likely next job, weighted as for REC. */
+    double queued_fpops, next_fpops;
+    double next_finish; /* of one of its jobs, by the simulation */
 
     /* Means nothing between two calls of the policy. */
     struct {
@@ -237,10 +244,10 @@ struct project_sched {
 };
 
 struct rr_sim {
-    double at, life;
+    double at, life; /* when it was run, and for how long it stays valid */
     double outage;   /* seconds until any project that is not a backup can be reached */
     size_t jobs;     /* in it */
-    size_t finished; /* of those, since */
+    size_t finished; /* how many of them have finished since */
     bool outdated;
     struct rr_result resources[RESOURCES_MAX];
     double busy[RESOURCES_MAX]; /* seconds until an instance is free of critical jobs */
@@ -255,17 +262,17 @@ struct workload {
     int resource_count;
     bool cpus_limited;    /* the user allows fewer CPUs than the host has */
     double memory;        /* for all running jobs together */
-    double pinned_memory; /* that of all jobs, also of those in no queue */
+    double pinned_memory; /* the sum of `pinned`, including that of hidden jobs */
     double buffer_min, buffer_max, rec_half_life;
-    double slice;
-    double offline_wait; /* to expect before the host has a link again */
+    double slice;        /* how long a job runs before another may take its turn */
+    double offline_wait; /* the expected wait before the host is online again */
     enum lookahead lookahead;
     bool report_immediately, prioritize_gpu, fetch_minimal_work, fetch_on_update;
     bool finishing;          /* the user wants no more jobs started */
     bool background_always;  /* non-CPU-intensive jobs run while computing is suspended */
     bool round_robin_only;   /* no job runs ahead of its turn */
-    double batch_end;        /* when jobs are to have ended, or 0: see closing.h */
-    bool batch_end_is_final; /* those that have not cannot go on later */
+    double batch_end;        /* when a batch job's tasks should be done, or 0 */
+    bool batch_end_is_final; /* unfinished ones will not be resumed later */
 
     struct project_sched **projects; /* alphabetical */
     size_t project_count;
@@ -284,12 +291,13 @@ int workload_resource(struct workload *, const char *name);
 
 /* Moves a job to the end of a queue, unless it is already there. */
 void job_enqueue(struct workload *, struct job *, enum job_state);
-/* Says why the policy does not see a job, where that matters. */
+/* Records why a job is hidden, in the two cases that affect work fetch and reporting. */
 void job_set_absence(struct job *, bool stalled, bool finishing);
-/* Starts or stops its clock, and its project's. */
+/* Starts or stops the job's run time, and counts its instances for its project. */
 void job_set_running(struct job *, bool running, double now);
 double job_elapsed(const struct job *, double now);
-void job_withhold(struct job *, double part, double now); /* from now on */
+/* From now on, a CPU cap takes this fraction of the job's time. */
+void job_withhold(struct job *, double part, double now);
 
 /* Counts an upload that becomes active, or with -1 one that stops being so. */
 void uploads_count(struct uploads *, int change, double now);
