@@ -54,7 +54,7 @@ static void update_availability(struct client *client)
         client->workload.resources[r].wait =
             greater(absences[r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU].mean, prospect.wait);
         client->workload.resources[r].availability = fmin(fmax(part, 0.01), 1);
-        client->workload.resources[r].untold =
+        client->workload.resources[r].overstated =
             fmax(1 - fmax(part, 0.01) / (time->on_frac * active), 0);
     }
 }

@@ -11,8 +11,7 @@
 /* Power follows the load at once, so it has only an integral term, which brings the mean to the
  * limit. */
 #define POWER_INTEGRAL_GAIN 0.1
-#define POWER_DEBT_MOST 1.5 /* above 1, as one turn at full power may need several turns of rest \
-                             */
+#define POWER_DEBT_MOST 1.5 /* a turn at full power may need several turns of rest */
 #define SPAN_MOST 5.0
 #define AVERAGING_TIME HOUR
 #define SENSOR_PATIENCE 20.0

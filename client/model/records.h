@@ -382,8 +382,8 @@ struct transfer {
     int64_t batch; /* it may not start before this is on disk */
     size_t url;
     int failures, mismatches,
-        cuts;     /* a mismatch is a bad checksum, and a cut a broken connection */
-    bool hopeful; /* some URL of this round may work later, so it is not given up */
+        cuts;         /* a mismatch is a bad checksum, and a cut a broken connection */
+    bool may_recover; /* some URL of this round may work later, so it is not given up */
     bool aborted, checks_signature;
     bool standalone; /* it goes on with no task waiting for it */
     double created, began, seconds;

@@ -28,7 +28,7 @@ struct resource {
     int count;           /* the instances that may be used; 0 if the host has none */
     double flops;        /* the peak of one instance */
     double availability; /* the fraction of wall time in which it computes */
-    double untold;       /* the fraction by which servers will overestimate that availability */
+    double overstated;   /* the fraction by which servers will overestimate that availability */
     double wait;         /* the expected wait before it computes again: see absence.h */
     bool suspended;
     struct card_terms cards[DEVICES_MAX];
@@ -81,7 +81,7 @@ struct quota {
 
 /* An earliest-deadline-first schedule of jobs that share some instances, as policy/deadline.c
  * builds it. */
-struct line {
+struct edf_schedule {
     double places;       /* the jobs so far, divided by how many can run at once */
     double seconds;      /* until they are done */
     double urgent_until; /* jobs with deadlines up to this are urgent */
@@ -126,7 +126,7 @@ struct version_queue {
     /* Means nothing between two calls of the policy. */
     struct {
         double capacity; /* this and the next are deadline.c's */
-        struct line line;
+        struct edf_schedule edf;
         struct job *next_urgent; /* run_order.c's */
         struct job *cursor;      /* this and the rest are picker.c's */
         int rank;
@@ -235,7 +235,7 @@ struct project_sched {
 
     /* Means nothing between two calls of the policy. */
     struct {
-        struct line line;           /* deadline.c's */
+        struct edf_schedule edf;    /* deadline.c's */
         double recent, share_part;  /* picker.c's */
         double load[RESOURCES_MAX]; /* likewise */
     } scratch;

@@ -9,7 +9,7 @@
 #define RESERVE_PART 0.125 /* for trouble that the host has not seen before */
 
 /* A job in the earliest-deadline-first (EDF) order of its resource. */
-struct claim {
+struct edf_job {
     struct job *job;
     double deadline;
     double seconds; /* the wall time that it needs, by a cautious estimate */
@@ -17,8 +17,8 @@ struct claim {
     double slack;   /* how much longer it could wait */
 };
 
-struct claims {
-    struct claim *items;
+struct edf_order {
+    struct edf_job *items;
     size_t count;
 };
 
@@ -75,7 +75,7 @@ bool deadline_goes_before(const struct job *a, const struct job *b)
 
 static int by_deadline(const void *left, const void *right)
 {
-    const struct claim *a = left, *b = right;
+    const struct edf_job *a = left, *b = right;
     if (a->deadline != b->deadline)
         return a->deadline < b->deadline ? -1 : 1;
     return is_due_before(a->job, b->job) ? -1 : a->job != b->job;
@@ -103,9 +103,9 @@ static void mark_late(struct version_queue *queue, enum job_state state, double 
 
 /* Lists the resource's jobs in EDF order. A queue is left out if even its first deadline is later
  * than the time needed for all the queued work and a new buffer, since it is in no danger. */
-static struct claims list_claims(const struct workload *workload, int resource, double now)
+static struct edf_order list_edf_jobs(const struct workload *workload, int resource, double now)
 {
-    struct claims claims = { 0 };
+    struct edf_order order = { 0 };
     double availability = workload->resources[resource].availability, horizon = 0;
     EACH_QUEUE (queue, workload)
         if (queue->resource == resource)
@@ -118,43 +118,44 @@ static struct claims list_claims(const struct workload *workload, int resource, 
         for (size_t q = 0; q < COUNT(queue->jobs); q++)
             LIST_EACH (job, &queue->jobs[q], struct job, link)
                 if (!job->late)
-                    *ARRAY_ADD(claims.items, claims.count) =
-                        (struct claim){ job, job->deadline,
-                                        .seconds = estimate_cautious(job, now) / availability };
+                    *ARRAY_ADD(order.items, order.count) =
+                        (struct edf_job){ job, job->deadline,
+                                          .seconds = estimate_cautious(job, now) / availability };
     }
-    if (claims.count)
-        qsort(claims.items, claims.count, sizeof *claims.items, by_deadline);
-    return claims;
+    if (order.count)
+        qsort(order.items, order.count, sizeof *order.items, by_deadline);
+    return order;
 }
 
 /* Adds a job to an EDF schedule in which `concurrency` such jobs run at once. If it would have to
  * wait for longer than its slack, it and all the jobs that are due before it are urgent. */
-static void line_up(struct line *line, const struct claim *claim, double concurrency, double slack)
+static void edf_add(struct edf_schedule *edf, const struct edf_job *entry, double concurrency,
+                    double slack)
 {
-    line->places += 1 / concurrency;
-    if (line->places > 1 + SLACK && line->seconds > slack)
-        line->urgent_until = claim->deadline;
-    line->seconds += claim->seconds / concurrency;
+    edf->places += 1 / concurrency;
+    if (edf->places > 1 + SLACK && edf->seconds > slack)
+        edf->urgent_until = entry->deadline;
+    edf->seconds += entry->seconds / concurrency;
 }
 
 /* Fills each queue's urgent list, critical jobs first, and notes how long critical jobs keep the
  * whole resource busy. */
-static void list_urgent(struct workload *workload, const struct claims *claims, int resource,
-                        const struct line *all)
+static void list_urgent(struct workload *workload, const struct edf_order *order, int resource,
+                        const struct edf_schedule *all)
 {
-    struct line busy = { 0 };
+    struct edf_schedule busy = { 0 };
     for (int critical = 1; critical >= 0; critical--)
-        for (size_t i = 0; i < claims->count; i++) {
-            struct job *job = claims->items[i].job;
+        for (size_t i = 0; i < order->count; i++) {
+            struct job *job = order->items[i].job;
             struct version_queue *queue = job->queue;
             double until =
-                greater(queue->scratch.line.urgent_until, queue->sched->scratch.line.urgent_until);
+                greater(queue->scratch.edf.urgent_until, queue->sched->scratch.edf.urgent_until);
             if (job->critical != critical ||
                 (!critical && job->deadline > greater(until, all->urgent_until)))
                 continue;
             list_append(&queue->urgent, &job->urgent_link);
             if (critical)
-                line_up(&busy, &claims->items[i],
+                edf_add(&busy, &order->items[i],
                         workload->resources[resource].count / queue_width(queue), INFINITY);
         }
     workload->rr_sim.busy[resource] = busy.places >= 1 - SLACK ? busy.seconds : 0;
@@ -162,24 +163,24 @@ static void list_urgent(struct workload *workload, const struct claims *claims, 
 
 /* Finds where a job that arrived now would stand in the EDF order, and so sets each queue's `ahead`
  * and `spare`. */
-static void place_new_jobs(struct workload *workload, struct claims *claims, int resource,
+static void place_new_jobs(struct workload *workload, struct edf_order *order, int resource,
                            double length, double now)
 {
-    for (size_t i = claims->count - 1; i-- > 0;)
-        claims->items[i].slack = lesser(claims->items[i].slack, claims->items[i + 1].slack);
+    for (size_t i = order->count - 1; i-- > 0;)
+        order->items[i].slack = lesser(order->items[i].slack, order->items[i + 1].slack);
     EACH_QUEUE (queue, workload) {
         if (queue->resource != resource)
             continue;
-        size_t low = 0, high = claims->count;
+        size_t low = 0, high = order->count;
         while (low < high) {
             size_t middle = (low + high) / 2;
-            if (claims->items[middle].deadline <= now + queue->learnt.latency)
+            if (order->items[middle].deadline <= now + queue->learnt.latency)
                 low = middle + 1;
             else
                 high = middle;
         }
-        queue->ahead = low < claims->count ? claims->items[low].ahead : length;
-        queue->spare = low < claims->count ? claims->items[low].slack : INFINITY;
+        queue->ahead = low < order->count ? order->items[low].ahead : length;
+        queue->spare = low < order->count ? order->items[low].slack : INFINITY;
     }
 }
 
@@ -188,33 +189,33 @@ static void place_new_jobs(struct workload *workload, struct claims *claims, int
  * max_concurrent limit. */
 static void find_urgent(struct workload *workload, int resource, double now)
 {
-    struct claims claims = list_claims(workload, resource, now);
-    struct line all = { 0 };
-    if (!claims.count)
+    struct edf_order order = list_edf_jobs(workload, resource, now);
+    struct edf_schedule all = { 0 };
+    if (!order.count)
         return;
     EACH_QUEUE (queue, workload) {
-        queue->scratch.line = queue->sched->scratch.line = all;
+        queue->scratch.edf = queue->sched->scratch.edf = all;
         queue->scratch.capacity =
             queue_capacity(workload, queue) * cards_mean_speed(workload, queue);
     }
-    for (struct claim *claim = claims.items; claim < claims.items + claims.count; claim++) {
-        struct version_queue *queue = claim->job->queue;
+    for (struct edf_job *entry = order.items; entry < order.items + order.count; entry++) {
+        struct version_queue *queue = entry->job->queue;
         struct project_sched *project = queue->sched;
-        double slack = deadline_budget(workload, queue, claim->deadline - now) - claim->seconds -
+        double slack = deadline_budget(workload, queue, entry->deadline - now) - entry->seconds -
                        workload->rr_sim.life;
-        claim->job->critical = slack < 0;
-        claim->ahead = all.seconds;
-        line_up(&all, claim, queue->scratch.capacity, slack);
+        entry->job->critical = slack < 0;
+        entry->ahead = all.seconds;
+        edf_add(&all, entry, queue->scratch.capacity, slack);
         /* A critical job gets an instance of its own, so new jobs do not delay it. */
-        claim->slack = claim->job->critical ? INFINITY : slack + claim->seconds - all.seconds;
+        entry->slack = entry->job->critical ? INFINITY : slack + entry->seconds - all.seconds;
         if (queue->quota->most)
-            line_up(&queue->scratch.line, claim, queue->quota->most, slack);
+            edf_add(&queue->scratch.edf, entry, queue->quota->most, slack);
         if (project->quota.most)
-            line_up(&project->scratch.line, claim, project->quota.most, slack);
+            edf_add(&project->scratch.edf, entry, project->quota.most, slack);
     }
-    list_urgent(workload, &claims, resource, &all);
-    place_new_jobs(workload, &claims, resource, all.seconds, now);
-    free(claims.items);
+    list_urgent(workload, &order, resource, &all);
+    place_new_jobs(workload, &order, resource, all.seconds, now);
+    free(order.items);
 }
 
 void deadlines_review(struct workload *workload, double now)

@@ -26,9 +26,9 @@ static enum fetch_reason resource_reason(const struct workload *workload,
         return FETCH_NO_APPS;
     if (rsc->deferred)
         return FETCH_JOB_DEFERRED;
-    enum fetch_reason closing = batch_end_reason(workload, project, r, now);
-    if (closing)
-        return closing;
+    enum fetch_reason batch_reason = batch_end_reason(workload, project, r, now);
+    if (batch_reason)
+        return batch_reason;
     if (!project->background) {
         double need = rr_sim_need(workload, rsc, now);
         double buffer = project_buffer(workload, project);

@@ -117,8 +117,7 @@ double rr_sim_need(const struct workload *, const struct project_resource *, dou
 /* The seconds within which a job of the queue should be planned to finish, if its deadline is
  * `seconds` away. It allows for time off and for reporting, and may be negative. */
 double deadline_budget(const struct workload *, const struct version_queue *, double seconds);
-/* The expected wait before the project can be reached, from past outages of it and of the network.
- */
+/* The expected wait before the project can be reached, from its outages and the network's. */
 double deadline_contact_wait(const struct workload *, const struct project_sched *);
 /* How long the host is expected to go on computing, and using up its jobs, while it is offline. */
 double deadline_link_wait(const struct workload *);

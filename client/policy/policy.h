@@ -106,18 +106,17 @@ double weight_of_running(const struct workload *, const struct project_sched *);
 /* Credits each project for what it has run in the last `seconds`, and tracks its outages. */
 void rec_advance(struct workload *, double seconds);
 
-/* The end of a batch job's time. Unless workload->batch_end is set, it restricts nothing. */
+/* The end of a batch job's time. These restrict nothing while workload->batch_end is 0. */
 
 /* How long before the end of an allotment of `seconds` its jobs should be done, so that one which
- * overruns can still finish and be uploaded. It is at least `last`, the time needed to shut down.
- */
+ * overruns can still finish and be uploaded. It is at least `last`, the time to shut down. */
 double batch_end_margin(double seconds, double last);
 /* Whether the job cannot finish in time. One that has begun is ruled out only by a wide margin. */
 bool batch_end_rules_out(const struct workload *, const struct job *, double now);
 /* When some project may next be asked for work, by the last survey; INFINITY if none will be. */
 double batch_end_next_request(const struct workload *, double now);
 
-/* Back-off: waits that double with each failure in a row, and are randomised so that hosts do not
+/* Back-off: waits that double with each failure in a row. They are randomised, so that hosts do not
  * all return together. */
 double backoff_doubling(struct rng *, int failures, double least, double most);
 double backoff_contact(struct rng *, int failures);   /* from one minute to four hours */

@@ -7,8 +7,7 @@
 #define MOMENT 1.5          /* even an immediate report waits this long for a result that is near */
 #define MOMENT_IDLE 0.5     /* the same, while an instance may be idle until the report is made */
 #define PAUSE_A_JOB 0.001   /* between requests, for each job, as every request lists them all */
-#define GATHERING_PART 0.02 /* a report may always wait this fraction of the time to its deadline \
-                             */
+#define GATHERING_PART 0.02 /* of the time to the deadline, that any report may wait */
 #define STOCK_MOST 0.85     /* restocking begins at no more than this fraction of the buffer */
 
 enum { BACKLOG_MOST = 1000 };

@@ -28,8 +28,8 @@ static double idle_for(const struct project_resource *rsc)
 }
 
 /* The FLOPs that would bring a project up to `level` FLOPs for each unit of its resource share. */
-static double lacking(const struct workload *workload, const struct project_sched *project,
-                      double level)
+static double flops_below(const struct workload *workload, const struct project_sched *project,
+                          double level)
 {
     return greater(level * project->share - work_credited(workload, project), 0);
 }
@@ -38,8 +38,8 @@ static double lacking(const struct workload *workload, const struct project_sche
  * projects that have had least for their share are topped up until they are equal. If two have
  * equal shares and one is 2 hours behind, a shortfall of 10 hours divides as 6 and 4. The common
  * level is found by bisection. */
-static double level_part(const struct workload *workload, const struct project_sched *project,
-                         int resource, double seconds)
+static double water_fill_part(const struct workload *workload, const struct project_sched *project,
+                              int resource, double seconds)
 {
     double flops = seconds * workload->resources[resource].availability *
                    weight_of_instance(workload, resource);
@@ -53,11 +53,11 @@ static double level_part(const struct workload *workload, const struct project_s
             const struct project_sched *other = workload->projects[i];
             if (other == project ||
                 (project_is_source(other, resource) && !other->rsc[resource].why))
-                poured += lacking(workload, other, level);
+                poured += flops_below(workload, other, level);
         }
         *(poured > flops ? &high : &low) = level;
     }
-    return lacking(workload, project, high) / flops;
+    return flops_below(workload, project, high) / flops;
 }
 
 /* The seconds of the shortfall to ask this project for: its water-filling fraction, but not so
@@ -78,8 +78,8 @@ static double fair_seconds(const struct workload *workload, const struct project
         portion = shortfall;
     portion = greater(portion, workload->resources[resource].count * CONTACT_WAITS *
                                    deadline_link_wait(workload));
-    return lesser(shortfall,
-                  greater(portion, shortfall * level_part(workload, project, resource, shortfall)));
+    return lesser(shortfall, greater(portion, shortfall * water_fill_part(workload, project,
+                                                                          resource, shortfall)));
 }
 
 /* The server chooses the apps, so the request is cut until the jobs that it is likely to bring for
@@ -114,7 +114,7 @@ static double server_seconds(const struct workload *workload, const struct proje
             real += queue->learnt.supplied * estimate_correction(queue) /
                     cards_mean_speed(workload, queue);
         }
-    return estimate_correction_sent(project) * (1 - workload->resources[resource].untold) *
+    return estimate_correction_sent(project) * (1 - workload->resources[resource].overstated) *
            (real > 0 ? estimated / real : 1 / project->correction);
 }
 

@@ -26,8 +26,7 @@ static void declare_version(struct client *client, struct project *project,
 {
     struct version *version = *offered;
     struct error error;
-    if (!version->platform && client->machine.info.platforms.count)
-        text_set(&version->platform, client->machine.info.platforms.items[0]);
+    text_set(&version->platform, platform_or_native(client, version->platform));
     if (!version_link(project, version, &error)) {
         say(client, project, LOG_FAULT, "app_info.xml: %s", error.message);
         return;

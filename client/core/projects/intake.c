@@ -259,7 +259,7 @@ static void take_file(struct client *client, struct project *project, struct fil
         require_signature(client, known);
 }
 
-static const char *platform_or_native(const struct client *client, const char *platform)
+const char *platform_or_native(const struct client *client, const char *platform)
 {
     const struct strings *platforms = &client->machine.info.platforms;
     return platform || !platforms->count ? platform : platforms->items[0];

@@ -40,6 +40,7 @@ struct intake {
     unsigned resources; /* those for which a usable task came, one bit each */
 };
 void intake_app(struct client *, struct project *, struct app **offered); /* may take it */
+const char *platform_or_native(const struct client *, const char *platform);
 struct intake intake_reply(struct client *, struct project *, struct reply *);
 
 /* app_config.c */

@@ -43,7 +43,7 @@ double server_choose(const struct client *client, struct transfer *transfer)
             transfer->url = turn;
             return 0;
         }
-        transfer->hopeful = true;
+        transfer->may_recover = true;
         soonest = fmin(soonest, left);
     }
     return soonest;
@@ -54,7 +54,7 @@ bool server_choose_next(const struct client *client, struct transfer *transfer)
     while (++transfer->url < transfer_urls(transfer)->count) {
         if (pause_left(client, transfer, transfer->url) <= 0)
             return true;
-        transfer->hopeful = true;
+        transfer->may_recover = true;
     }
     return false;
 }

@@ -7,10 +7,10 @@
 #include "client/core/transfers/transfers.h"
 
 #define QUICK_PAUSE 1.0
-#define HEADWAY_UNSIZED 1e6
+#define PROGRESS_UNSIZED 1e6
 #define INCOMING_MOST 1e12 /* sums of whole numbers up to this stay exact */
 
-enum { QUICK_TRIES_MOST = 4, HEADWAYS_MOST = 1000 };
+enum { QUICK_TRIES_MOST = 4, PROGRESS_STEPS = 1000 };
 
 bool transfer_is_stalled(const struct transfer *transfer)
 {
@@ -285,10 +285,10 @@ static bool is_permanent(int code)
 
 /* Returns whether the attempt got at least a thousandth of the file further than earlier ones. If
  * it did, its broken connections are forgotten, which can therefore happen only so many times. */
-static bool note_headway(struct transfer *transfer, double reached)
+static bool note_progress(struct transfer *transfer, double reached)
 {
     double size = transfer->file->nbytes;
-    if (reached < transfer->reached + (size > 0 ? size / HEADWAYS_MOST : HEADWAY_UNSIZED))
+    if (reached < transfer->reached + (size > 0 ? size / PROGRESS_STEPS : PROGRESS_UNSIZED))
         return false;
     transfer->reached = reached;
     transfer->cuts = 0;
@@ -300,7 +300,7 @@ void transfer_on_end(struct client *client, const struct event *event)
     struct transfer *transfer = event->transfer;
     const struct error *error = &event->error;
     double bytes = event->bytes;
-    bool got_further = note_headway(transfer, event->offset + bytes);
+    bool got_further = note_progress(transfer, event->offset + bytes);
     operation_end(client, transfer->file->project);
     transfer->seconds += client->now - transfer->began;
     server_note(client, transfer, got_further, error);
@@ -333,10 +333,10 @@ void transfer_on_end(struct client *client, const struct event *event)
          * nothing about the server. */
         bool permanent = is_permanent(error->code) &&
                          (error->code != ERR_NOT_FOUND || transfer_is_upload(transfer));
-        transfer->hopeful = !permanent || (transfer->url && transfer->hopeful);
+        transfer->may_recover = !permanent || (transfer->url && transfer->may_recover);
         if (server_choose_next(client, transfer))
             transfer_enter(client, transfer, TRANSFER_QUEUED);
-        else if (transfer->hopeful)
+        else if (transfer->may_recover)
             back_off(client, transfer, error);
         else
             transfer_give_up(client, transfer, error);
