@@ -1,6 +1,5 @@
 /* Formats the values in a reply, and lines up tables. */
 #include "client/boinccmd/print.h"
-#include "lib/os/os.h"
 
 enum { COLUMNS_MOST = 32 };
 

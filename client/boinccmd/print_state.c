@@ -9,7 +9,9 @@ static const char *const result_states[] = {
     "new", "downloading", "downloaded", "compute error", "uploading", "uploaded", "aborted",
     "upload failed", "unknown",
 };
-static const char *const scheduler_states[] = { "uninitialized", "preempted", "scheduled", "unknown" };
+static const char *const scheduler_states[] = {
+    "uninitialized", "preempted", "scheduled", "unknown",
+};
 static const char *const process_states[] = {
     "UNINITIALIZED", "EXECUTING", "EXITED", "WAS_SIGNALED", "EXIT_UNKNOWN", "ABORT_PENDING",
     "ABORTED", "COULDNT_START", "QUIT_PENDING", "SUSPENDED", "COPY_PENDING", "Unknown",

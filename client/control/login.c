@@ -95,7 +95,7 @@ bool handle_auth2(struct call *call)
 }
 
 /* Replaces the least recently used ticket. Anyone may ask for one, so those that were never used go
- * first, and a caller with no password cannot push out one that has it. */
+ * first. */
 bool handle_get_auth_id(struct call *call)
 {
     struct control *control = call->control;

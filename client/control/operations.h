@@ -54,7 +54,7 @@ struct call {
 enum access {
     ACCESS_OPEN, /* callers on this host need no password, except over HTTP */
     ACCESS_PASSWORD,
-    ACCESS_NETWORK, /* needs the password, and lifts a network suspension for a while */
+    ACCESS_NETWORK, /* needs the password, and lets scheduler requests through for a while */
     ACCESS_ANYONE,  /* the operations by which a caller logs in */
 };
 

@@ -22,7 +22,7 @@ struct web {
     uv_mutex_t lock;   /* guards `parked` and `closing` */
     struct list parked;
     bool closing;
-    atomic_bool was_too_long; /* a request was, and the loop has yet to log that */
+    atomic_bool saw_long_request; /* which the loop has yet to log */
 };
 
 /* One HTTP request and its response. */
@@ -128,7 +128,7 @@ static enum MHD_Result park(struct transaction *transaction)
 /* For a body that proves too long. libmicrohttpd cannot send a response in the middle of one. */
 static enum MHD_Result hang_up(struct web *web)
 {
-    web->was_too_long = true;
+    web->saw_long_request = true;
     uv_async_send(&web->wakeup);
     return MHD_NO;
 }
@@ -204,7 +204,7 @@ static struct transaction *unpark(struct web *web)
 static void on_wakeup(uv_async_t *wakeup)
 {
     struct web *web = wakeup->data;
-    if (atomic_exchange(&web->was_too_long, false))
+    if (atomic_exchange(&web->saw_long_request, false))
         log_long_request(web->control);
     for (struct transaction *transaction; (transaction = unpark(web));)
         if (http_answer(&transaction->exchange, &transaction->request))
