@@ -1,5 +1,5 @@
-/* An account file's presence is what attaches a project. */
-#include "client/config/config.h"
+/* Reads the account_PROJECT.xml files. A project is attached as long as it has one. */
+#include "client/config/private.h"
 
 static bool is_account_file(const char *name)
 {
@@ -31,7 +31,7 @@ static void read_account(struct config *config, struct client *client, const cha
     struct config_file file = config_file_open_secret(config, name, &account_dialect);
     struct project *project = file.root ? take_account(client, &file, &error) : NULL;
     if (project) {
-        /* Under another name it would bring the project back after a detach. */
+        /* A detach removes only the right name, so another would attach the project again. */
         char *right_name = account_path(project);
         if (config->writer && !fs_exists(right_name) && !fs_rename(name, right_name, &error))
             config_file_complain(&file, &error);
@@ -72,7 +72,7 @@ void config_review_account(struct config *config, struct client *client,
     struct error error;
     char *name = account_path(project);
     if (!client_has_saved_account(client, project)) {
-        config_needs(config, name); /* what is there now may hold an earlier key */
+        config_needs(config, name); /* until it is saved, the file may hold an older key */
         free(name);
         return;
     }

@@ -1,27 +1,17 @@
-/* Each project's app_config.xml, and the <exclude_gpu> of cc_config.xml. */
+/* Reads a project's app_config.xml. */
 #include <math.h>
 
-#include "client/config/config.h"
+#include "client/config/private.h"
 
 #define USAGE_LEAST 0.001
 
-#define RANGE(setting, from, to)                   \
-    {                                              \
-        .name = setting, .least = from, .most = to \
-    }
-
-static bool knows_app(const struct project *project, const char *name)
-{
-    return !project->apps.head || index_find(&project->apps, name);
-}
-
-/* The entry is kept either way: the project may send such an app later. */
+/* Complains of an unknown app. Its entry is kept, since the project may send that app later. */
 static void check_app(struct config_file *file, const struct xml_node *node,
                       const struct project *project, const char *tag, const char *name)
 {
     if (!name) {
         config_file_fault(file, node, _("<%s> needs a <%s>"), node->name, tag);
-    } else if (!knows_app(project, name)) {
+    } else if (project->apps.head && !index_find(&project->apps, name)) {
         struct buf known = { 0 };
         INDEX_EACH (app, &project->apps, struct app)
             buf_printf(&known, "%s%s", known.size ? ", " : "", app->name);
@@ -35,10 +25,12 @@ static void read_app(struct config_file *file, const struct xml_node *node,
                      const struct project *project, struct app_override *app)
 {
     static const char *const groups[] = { "gpu_versions", NULL };
-    static const struct guide limits[] = { RANGE("max_concurrent", 0, INFINITY), { 0 } };
-    static const struct guide usages[] = { RANGE("gpu_usage", USAGE_LEAST, DEVICES_MAX),
-                                           RANGE("cpu_usage", 0, INFINITY),
-                                           { 0 } };
+    static const struct guide limits[] = { { .name = "max_concurrent", .most = INFINITY }, { 0 } };
+    static const struct guide usages[] = {
+        { .name = "gpu_usage", .least = USAGE_LEAST, .most = DEVICES_MAX },
+        { .name = "cpu_usage", .most = INFINITY },
+        { 0 }
+    };
     const struct xml_node *gpu = xml_child(node, "gpu_versions");
     config_file_read(file, node, &(struct section){ app_override_fields, limits, groups }, app);
     config_file_read(file, gpu, &(struct section){ gpu_versions_fields, usages, NULL }, app);
@@ -52,8 +44,8 @@ static void read_app(struct config_file *file, const struct xml_node *node,
 static void read_version(struct config_file *file, const struct xml_node *node,
                          const struct project *project, struct version_override *version)
 {
-    static const struct guide usages[] = { RANGE("avg_ncpus", 0, INFINITY),
-                                           RANGE("ngpus", 0, DEVICES_MAX),
+    static const struct guide usages[] = { { .name = "avg_ncpus", .most = INFINITY },
+                                           { .name = "ngpus", .most = DEVICES_MAX },
                                            { 0 } };
     config_file_read(file, node, &(struct section){ version_override_fields, usages, NULL },
                      version);
@@ -62,13 +54,14 @@ static void read_version(struct config_file *file, const struct xml_node *node,
     check_app(file, node, project, "app_name", version->app_name);
 }
 
-static void read_app_config(struct config *config, const struct project *project,
+void config_read_app_config(struct config *config, const struct project *project,
                             struct overrides *overrides)
 {
     static const char *const texts[] = { "cmdline", NULL };
     static const char *const groups[] = { "app", "app_version", NULL };
     static const struct xml_dialect dialect = { "app_config", texts, NULL, XML_FOLD_CASE };
-    static const struct guide limits[] = { RANGE("project_max_concurrent", 0, INFINITY), { 0 } };
+    static const struct guide limits[] = { { .name = "project_max_concurrent", .most = INFINITY },
+                                           { 0 } };
     char *path = text_format("projects/%s/" APP_CONFIG_FILE, project->escaped);
     struct config_file file = config_file_open(config, path, &dialect);
     if (file.root) {
@@ -84,31 +77,4 @@ static void read_app_config(struct config *config, const struct project *project
     }
     config_file_close(&file);
     free(path);
-}
-
-void config_read_app_configs(struct config *config, const struct client *client,
-                             struct overrides *overrides)
-{
-    for (size_t i = 0; i < client_project_count(client); i++)
-        read_app_config(config, client_project(client, i), overrides);
-}
-
-void config_read_exclusion(struct config_file *file, const struct xml_node *node,
-                           struct overrides *overrides)
-{
-    struct gpu_exclusion rule = { .device_num = -1 };
-    struct error error;
-    config_file_read(file, node, &(struct section){ .fields = gpu_exclusion_fields }, &rule);
-    char *url = url_canonical(rule.url, &error);
-    if (!url) {
-        config_file_fault(file, node, _("<exclude_gpu> needs a project's <url>: %s"),
-                          error.message);
-        fields_free(gpu_exclusion_fields, &rule);
-        return;
-    }
-    free(rule.url);
-    rule.url = url;
-    if (gpu_vendor_named(rule.type)->type)
-        text_set(&rule.type, gpu_vendor_named(rule.type)->type);
-    *ARRAY_ADD(overrides->exclusions, overrides->exclusion_count) = rule;
 }

@@ -1,10 +1,8 @@
-/* app_info.xml, which makes a project run the user's own programs. */
+/* Reads app_info.xml, which makes a project run the user's own programs (BOINC's "anonymous
+ * platform"). */
 #include <unistd.h>
-#include <uv.h>
 
-#include "client/config/config.h"
-
-static const struct field no_fields[] = { { 0 } };
+#include "client/config/private.h"
 
 static void read_app(struct config_file *file, const struct xml_node *node, struct reply *offers)
 {
@@ -23,7 +21,7 @@ static bool is_executable(const char *path)
     return executable;
 }
 
-/* The user vouches for it, so it has no size, checksum or signature. */
+/* The user supplies these files, so any size, checksum or signature is ignored. */
 static void read_file(struct config_file *file, const struct xml_node *node,
                       const struct project *project, struct reply *offers)
 {
@@ -71,6 +69,7 @@ static bool is_offered(const struct reply *offers, const char *app, const char *
     return false;
 }
 
+/* Whether the app, the files and the main program of a version are all declared. */
 static bool is_whole(const struct version *version, const struct reply *offers, struct error *error)
 {
     bool has_main = false;
@@ -100,8 +99,7 @@ static void read_version(struct config_file *file, const struct xml_node *node,
         else if (xml_is(child, "file_ref"))
             config_file_read(file, child, &(struct section){ .fields = file_ref_fields },
                              ARRAY_ADD(version->files.items, version->files.count));
-    if (text_equal(version->gpu_type, "CUDA"))
-        text_set(&version->gpu_type, "NVIDIA");
+    gpu_type_modernise(&version->gpu_type);
     if (is_whole(version, offers, &error)) {
         *ARRAY_ADD(offers->versions, offers->version_count) = version;
     } else {
@@ -118,7 +116,7 @@ void config_take_app_info(struct config *config, struct client *client, struct p
     char *path = text_format("projects/%s/app_info.xml", project->escaped);
     struct config_file file = config_file_open(config, path, &dialect);
     struct reply *offers = reply_new(project);
-    config_file_read(&file, file.root, &(struct section){ no_fields, NULL, parts }, NULL);
+    config_file_expect(&file, parts);
     XML_EACH (node, file.root)
         if (xml_is(node, "app"))
             read_app(&file, node, offers);

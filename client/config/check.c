@@ -1,5 +1,5 @@
-/* gleaner --check_config */
-#include <stdio.h>
+/* gleaner --check_config, which reads every file as the daemon would and prints the mistakes. */
+
 #include <time.h>
 
 #include "client/config/config.h"
@@ -15,11 +15,9 @@ static void print_mistake(void *context, const struct log_entry *message)
 bool config_check(struct error *error)
 {
     int mistakes = 0;
-    struct log *log = NEW(struct log);
-    log->sink = print_mistake;
-    log->context = &mistakes;
-    struct config config = { .log = log };
-    struct client *client = client_new(log, 0, (double)time(NULL));
+    struct log log = { .sink = print_mistake, .context = &mistakes };
+    struct config config = { .log = &log };
+    struct client *client = client_new(&log, 0, (double)time(NULL));
     config_take_accounts(&config, client);
     struct project_init init = { 0 };
     struct manager_login login = { 0 };
@@ -38,8 +36,7 @@ bool config_check(struct error *error)
     fflush(stdout);
     config_free(&config);
     client_free(client);
-    log_free(log);
-    free(log);
+    log_free(&log);
     return !mistakes || error_set(error, ERR_INVALID, "%s",
                                   message_plural("%d mistake was found", "%d mistakes were found",
                                                  (unsigned)mistakes, mistakes)

@@ -1,39 +1,77 @@
-/* What people tell the daemon: the files that they edit, and its command line. */
+/* What people tell the daemon: the files that they edit in the data directory, and its command
+ * line.
+ *
+ * A mistake in a file raises one notice, with the file and the line, and the last good value of the
+ * setting or the file stays in force. Any function here that names a file can block. */
 #pragma once
-
-#include <uv.h>
 
 #include "client/proto/proto.h"
 #include "lib/os/os.h"
 
-/* file.c: Reads a file that people edit. A mistake in one gives one notice, with the file and the
- * line, and the last good value of the setting or the file that has it stays in force. */
+#define OPTIONS_FILE "cc_config.xml"
+#define PREFS_FILE "global_prefs.xml"
+#define OVERRIDE_FILE "global_prefs_override.xml"
+#define OWN_FILE "gleaner.xml"
+#define APP_CONFIG_FILE "app_config.xml"
 
-struct file_writer;
-
-/* What is remembered from one reading of the files to the next. Starts zeroed, but for the log. */
+/* What is remembered from one reading of the files to the next. It starts zeroed, but for `log`. */
 struct config {
     struct log *log;
     const char *prefix;         /* if set, goes before the name of each file */
-    struct file_writer *writer; /* if set, the last good texts are also kept on disk */
+    struct file_writer *writer; /* without it, nothing on disk is changed */
     struct error refusal;       /* the first value or whole file that could not be used */
-    struct index files;         /* of struct config_memory: each that has been looked for */
+    struct index files;         /* a struct config_memory for each file that was looked for */
 };
 
 struct config_memory {
     struct entry entry;
     char *path;
     struct hex128 seen; /* the digest of what was last read */
-    uint64_t stamp;
-    char *good;
+    uint64_t stamp;     /* changes whenever the file does; 0 if it is absent */
+    char *good;         /* its last good text, or NULL */
 };
 
-void config_free(struct config *);
-/* Whether the file has been touched since it was last read or asked about. */
-bool config_restamp(struct config_memory *);
-
-/* Whether a file that a setting names is there. Its coming or going counts as a change. */
+/* Returns the settings that the files give now. The client supplies its projects and venues. */
+struct settings config_read(struct config *, const struct client *);
+/* Reads every file and changes none. Prints each mistake, and fails if there is one. */
+bool config_check(struct error *);
+/* Whether a file exists. From now on, a change to it counts as a change of the settings. */
 bool config_needs(struct config *, const char *path);
+/* Updates a file's stamp, and returns whether it has changed. */
+bool config_restamp(struct config_memory *);
+void config_free(struct config *);
+
+/* Projects and the account manager. */
+
+/* Attaches the project of each account file, and detaches those whose file is gone. */
+void config_take_accounts(struct config *, struct client *);
+/* Takes the key and the preferences from an attached project's file, if it has changed. */
+void config_review_account(struct config *, struct client *, const struct project *);
+/* Makes the project anonymous if it has an app_info.xml, with the programs that it declares. */
+void config_take_app_info(struct config *, struct client *, struct project *);
+
+struct project_init {
+    char *url, *name, *account_key;
+    bool embedded;
+};
+
+extern const struct field project_init_fields[];
+
+/* Reads an installer's project_init.xml. If it has a key, attaches the project and removes the
+ * file. Otherwise managers can ask for what it holds. */
+void config_take_project_init(struct config *, struct client *, struct project_init *);
+/* Reads the account manager's two files. False if one is there but cannot be used. */
+bool config_read_manager(struct config *, struct manager_login *);
+
+/* Returns the text for PREFS_FILE from the <global_preferences> that `source` sent. The caller
+ * frees it. It is NULL if they are broken, or, without `always`, no newer than those in force. */
+char *config_prefs_from(const struct client *, const char *source, const char *xml, bool always);
+/* The same for a project, without `always`. */
+char *config_offered_prefs(const struct client *, const struct project *, const char *xml);
+/* The host's venue for preferences from a project or an account manager, or NULL. */
+const char *config_venue(const struct client *, const char *source);
+
+/* Reading one XML file: open it, read the elements of `root`, and close it. */
 
 struct config_file {
     const char *path;
@@ -46,11 +84,12 @@ struct config_file {
     struct buf text;
     struct xml_reader *reader, *good_reader;
     const struct xml_node *good_root;
-    bool quiet, leans; /* it has not changed; something was taken from its last good text */
-    int notices, borrowed;
+    bool quiet;            /* it has not changed, so its notices have been raised already */
+    bool keeps_good;       /* this text must not replace the last good one */
+    int notices, borrowed; /* counts of mistakes, and of values sought in the last good text */
 };
 
-/* One kind of element. A child with a guide but no field is left to the caller. */
+/* The children that an element may have. One with a guide but no field is left to the caller. */
 struct section {
     const struct field *fields;
     const struct guide *guide;      /* or NULL */
@@ -58,74 +97,13 @@ struct section {
 };
 
 struct config_file config_file_open(struct config *, const char *path, const struct xml_dialect *);
-/* For a file with a key or a password, of which no last good text is kept. */
-struct config_file config_file_open_secret(struct config *, const char *path,
-                                           const struct xml_dialect *);
 /* Reads the children of `parent`, which may be NULL. It complains of bad values, and of unknown
  * names with the nearest known one. */
 void config_file_read(struct config_file *, const struct xml_node *parent, const struct section *,
                       void *record);
-bool config_file_load(struct config_file *, size_t limit, struct error *); /* into its `text` */
-void config_file_complain(struct config_file *, const struct error *);
-void config_file_fault(struct config_file *, const struct xml_node *, const char *format, ...)
-    PRINTF(3, 4);
 void config_file_close(struct config_file *);
 
-bool section_knows(const struct section *, const char *name);
-/* Sets a field, if the text suits its type and its guide, which may be NULL. */
-bool setting_parse(const struct field *, const struct guide *, void *record, const char *text,
-                   struct error *);
-
-/* The files in the data directory that people edit. */
-
-#define OPTIONS_FILE "cc_config.xml"
-#define PREFS_FILE "global_prefs.xml"
-#define OVERRIDE_FILE "global_prefs_override.xml"
-#define OWN_FILE "gleaner.xml"
-#define APP_CONFIG_FILE "app_config.xml"
-
-/* The settings that the files give now. The client supplies its projects' venues. */
-struct settings config_read(struct config *, const struct client *);
-void config_read_prefs(struct config *, const struct client *, struct prefs *);
-void config_read_app_configs(struct config *, const struct client *, struct overrides *);
-void config_read_exclusion(struct config_file *, const struct xml_node *, struct overrides *);
-/* Attaches the project of each account file, and detaches those whose file is gone. */
-void config_take_accounts(struct config *, struct client *);
-/* Takes the key and the preferences from an attached project's file, if it has changed. */
-void config_review_account(struct config *, struct client *, const struct project *);
-
-/* Makes the project anonymous if it has an app_info.xml, with the programs that it declares. */
-void config_take_app_info(struct config *, struct client *, struct project *);
-
-/* Reads every file and changes none. Prints each mistake, and fails if there is one. */
-bool config_check(struct error *);
-
-/* The text for PREFS_FILE from the <global_preferences> that a project sent, or NULL if they are
- * not newer than those in force. The caller frees it. */
-char *config_offered_prefs(const struct client *, const struct project *, const char *xml);
-/* Likewise from any source; with `always`, also if they are not newer. */
-char *config_prefs_from(const struct client *, const char *source, const char *xml, bool always);
-/* The host's venue for preferences from a project or an account manager, or NULL. */
-const char *config_venue(const struct client *, const char *source);
-
-/* installer.c: The files by which an installer or a user attaches with no manager program:
- * project_init.xml, and the account manager's two. */
-
-struct project_init {
-    char *url, *name, *account_key;
-    bool embedded;
-};
-
-extern const struct field project_init_fields[];
-
-/* Attaches the project if the file has its key, and then removes the file. Otherwise `init` is left
- * for managers to ask about. */
-void config_take_project_init(struct config *, struct client *, struct project_init *);
-/* False if acct_mgr_url.xml is there but cannot be used. */
-bool config_read_manager(struct config *, struct manager_login *);
-
-/* named_settings.c: Single settings by their names, as people type them for boinccmd --set and
- * sched_sim --set. */
+/* Single settings, by the names that people type for boinccmd --set and sched_sim --set. */
 
 /* The settings that one element of one file holds. */
 struct family {
@@ -144,14 +122,14 @@ struct setting {
     const struct field *field;
 };
 
-/* The error names the nearest setting. */
+/* If there is no such setting, the error suggests the nearest name. */
 bool setting_find(const char *name, struct setting *, struct error *);
-/* The value may have a unit, as in "2h" or "50%", or be a clock. */
+/* The value may have a unit, as in "2h" or "50%", or be a time of day. */
 bool setting_set(const struct setting *, struct settings *, const char *typed, struct error *);
 
-/* edit.c: Changes a file that people edit, and keeps its comments and layout. These can block. */
+/* Changing a file without disturbing its comments and layout. */
 
-/* The file as UTF-8. A missing or blank one is empty. */
+/* Reads a file as UTF-8. A missing or blank one gives an empty text. */
 bool config_load(const char *path, struct buf *text, struct error *);
 bool config_store(const char *path, const struct buf *text, struct error *);
 bool config_is_sound(const struct buf *text, const char *root, struct error *);
@@ -159,14 +137,12 @@ bool config_is_sound(const struct buf *text, const char *root, struct error *);
 const char *config_root_in(const char *text, const char *root);
 /* Appends the text as valid UTF-8 with each bare '&' escaped, and with a final line break. */
 void config_mend(const char *text, struct buf *out);
-
-/* In a sound or empty text, puts one <name> for each value in the place of those that the section
- * has. The section is a child of the root, or NULL for the root itself. */
+/* Replaces the <name> elements of a section with one for each value. The text must be sound or
+ * empty. The section is a child of the root, or NULL for the root itself. */
 void config_edit(struct buf *text, const char *root, const char *section, const char *name,
                  const struct strings *values);
 
-/* secret.c: The file of --attach_file, which names accounts and is only ever read. No error quotes
- * it. */
+/* The file of --attach_file. It holds account keys, so no error quotes it. It is never written. */
 
 enum secret_kind { SECRET_PROJECT, SECRET_DETACH, SECRET_MANAGER };
 
@@ -183,7 +159,7 @@ struct secret {
 
 /* Errors name the file and the line. Free the secret either way. */
 bool secret_read(const char *path, struct secret *, struct error *);
-/* `text` is as it was saved, and is used up. */
+/* The same for the file's bytes, which it converts to UTF-8 in place. */
 bool secret_parse(struct buf *text, struct secret *, struct error *);
 bool secret_equal(const struct secret *, const struct secret *);
 void secret_free(struct secret *);
@@ -198,7 +174,7 @@ struct watch *watch_open(uv_loop_t *, struct config *, void (*changed)(void *), 
 void watch_renew(struct watch *);
 void watch_close(struct watch *);
 
-/* flags.c: The daemon's command line. */
+/* The daemon's command line. The table in flags.c describes each flag. */
 
 struct flags {
     char *dir;
@@ -221,12 +197,14 @@ struct flags {
     double wall_time;
 
     struct options options; /* those that are set here override cc_config.xml */
-    bool ignored;
+    bool ignored;           /* these two receive the flags that have no effect */
     double ignored_number;
 };
 
 bool flags_parse(struct flags *, int argc, char **argv, struct error *);
+/* Overrides the settings from the files with those of the command line. */
 void flags_apply(const struct flags *, struct settings *);
+/* Whether the command line sets this option of cc_config.xml. */
 bool flags_set_option(const struct flags *, const char *name);
 /* Whether the daemon is to do one thing to its projects and exit. */
 bool flags_ask_one_action(const struct flags *);

@@ -1,3 +1,5 @@
+/* Changes a setting in a file's text. It works on the tags as they were typed, and not on a parsed
+ * tree, so that comments and layout survive. */
 #include "client/config/config.h"
 
 enum { FILE_LIMIT = 16 << 20, INDENT = 4 };
@@ -9,7 +11,7 @@ bool config_load(const char *path, struct buf *text, struct error *error)
 
     if (text->size == strspn(buf_text(text), " \t\r\n"))
         buf_truncate(text, 0);
-    /* It will be saved as UTF-8, whatever it says that it was. */
+    /* The file will be saved as UTF-8, so a declaration of another encoding must go. */
     const char *declaration = strstr(buf_text(text), "<?xml"),
                *end = declaration ? strstr(declaration, "?>") : NULL;
     if (end && declaration == strchr(text->data, '<'))
@@ -109,7 +111,7 @@ static void copy_to(struct edit *edit, const char *end)
     edit->copied = end;
 }
 
-/* Takes back the indentation of the line being written, and says whether it had nothing else. */
+/* Removes the spaces at the end of the output, and returns whether its last line is then empty. */
 static bool unindent(struct buf *out)
 {
     size_t size = out->size;
@@ -119,7 +121,7 @@ static bool unindent(struct buf *out)
     return !size || out->data[size - 1] == '\n';
 }
 
-/* Writes path[depth] and all that belongs in it, as whole lines. */
+/* Writes a new element path[depth], with the rest of the path and the values inside it. */
 static void write_new(struct edit *edit, size_t depth)
 {
     int indent = INDENT * (int)depth;
@@ -138,6 +140,7 @@ static void write_new(struct edit *edit, size_t depth)
     edit->values = NULL;
 }
 
+/* The first element of the setting is replaced by the new values, and any later one is removed. */
 static void replace_setting(struct edit *edit, struct xml_tag open, struct xml_tag close)
 {
     copy_to(edit, open.start);
@@ -154,6 +157,8 @@ static void replace_setting(struct edit *edit, struct xml_tag open, struct xml_t
     edit->values = NULL;
 }
 
+/* Edits the element path[depth] that `open` begins. If the setting is not in it, adds it at the
+ * end. */
 static void edit_within(struct edit *edit, struct xml_tag open, size_t depth)
 {
     struct xml_tag close = end_of(open);

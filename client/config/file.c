@@ -1,7 +1,8 @@
+/* Reads one XML file that people edit. Each mistake raises a notice, and what it spoils is taken
+ * from the last good text of the file, which is also kept in last_good/. */
 #include <math.h>
 
-#include "client/config/config.h"
-#include "client/config/spelling.h"
+#include "client/config/private.h"
 
 enum { FILE_LIMIT = 16 << 20, NOTICES_MOST = 20 };
 
@@ -10,7 +11,8 @@ static char *good_path(const struct config_memory *memory)
     return text_format("last_good/%s", memory->path);
 }
 
-static struct config_memory *recall(struct config *config, const char *path)
+/* Finds what is remembered of a file. The first time, its last good text comes from the disk. */
+static struct config_memory *find_memory(struct config *config, const char *path)
 {
     struct config_memory *memory = INDEX_FIND(&config->files, path, struct config_memory);
     if (memory)
@@ -28,7 +30,7 @@ static struct config_memory *recall(struct config *config, const char *path)
     return memory;
 }
 
-static void remember(const struct config_file *file, const char *text)
+static void set_last_good(const struct config_file *file, const char *text)
 {
     struct file_writer *writer = file->config->writer;
     if (text_equal(file->memory->good, text))
@@ -61,7 +63,7 @@ bool config_restamp(struct config_memory *memory)
 
 bool config_needs(struct config *config, const char *path)
 {
-    struct config_memory *memory = recall(config, path);
+    struct config_memory *memory = find_memory(config, path);
     config_restamp(memory);
     return memory->stamp;
 }
@@ -105,7 +107,7 @@ static void note_refusal(const struct config_file *file, const struct error *cau
         error_set(&file->config->refusal, cause->code, "%s: %s", file->path, cause->message);
 }
 
-/* A server or a manager may replace the file, so its bytes are also kept elsewhere. */
+/* Copies a broken file to unreadable/, since a server or a manager may overwrite it. */
 static void keep_unreadable(const struct config_file *file)
 {
     struct buf text = { 0 };
@@ -117,6 +119,7 @@ static void keep_unreadable(const struct config_file *file)
     free(kept);
 }
 
+/* Uses the last good text in place of a file that cannot be read or parsed. */
 static void fall_back(struct config_file *file, const struct error *cause)
 {
     struct error error;
@@ -126,10 +129,10 @@ static void fall_back(struct config_file *file, const struct error *cause)
               file->good_root ? M_("Its last good settings stay in force") : M_("It is ignored"));
     config_file_complain(file, &error);
     file->root = file->good_root;
-    file->leans = file->quiet = true; /* what is wrong with the older text has been said */
+    file->keeps_good = file->quiet = true; /* the older text's mistakes were told before */
 }
 
-/* A notice begins with the file's name, so its cause does not repeat it. */
+/* The file's name is taken off the error, since a notice begins with it. */
 bool config_file_load(struct config_file *file, size_t limit, struct error *error)
 {
     if (text_file_read(file->path, limit, &file->text, error))
@@ -142,7 +145,7 @@ struct config_file config_file_open(struct config *config, const char *path,
                                     const struct xml_dialect *dialect)
 {
     char *whole = text_format("%s%s", text_or_empty(config->prefix), path);
-    struct config_memory *memory = recall(config, whole);
+    struct config_memory *memory = find_memory(config, whole);
     free(whole);
     struct config_file file = { .path = path = memory->path, .config = config, .memory = memory };
     struct error error = { 0 }, unused;
@@ -155,7 +158,7 @@ struct config_file config_file_open(struct config *config, const char *path,
     if (!file.quiet) /* closing it withdraws the notices of mistakes that are gone */
         notices_mark(&config->log->notices, NULL, path);
     if (!readable && error.code == ERR_NOT_FOUND) {
-        remember(&file, NULL);
+        set_last_good(&file, NULL);
         return file;
     }
 
@@ -164,7 +167,7 @@ struct config_file config_file_open(struct config *config, const char *path,
         error_set(&error, ERR_XML, _("it is empty, so its earlier settings no longer apply"));
         if (good)
             config_file_complain(&file, &error);
-        remember(&file, NULL);
+        set_last_good(&file, NULL);
         return file;
     }
     if (good && (!readable || !text_equal(good, text))) {
@@ -182,14 +185,14 @@ struct config_file config_file_open_secret(struct config *config, const char *pa
                                            const struct xml_dialect *dialect)
 {
     struct config_file file = config_file_open(config, path, dialect);
-    file.leans = true;
+    file.keeps_good = true;
     return file;
 }
 
 void config_file_close(struct config_file *file)
 {
-    if (file->root && !file->leans)
-        remember(file, buf_text(&file->text));
+    if (file->root && !file->keeps_good)
+        set_last_good(file, buf_text(&file->text));
     notices_sweep(&file->config->log->notices);
     xml_reader_free(file->reader);
     xml_reader_free(file->good_reader);
@@ -263,8 +266,9 @@ static bool section_read_value(const struct section *section, const struct field
     return setting_parse(field, guide_find(section->guide, field->name), record, node->text, error);
 }
 
-/* What tells an element from its siblings of the same name. */
-static bool is_twin(const struct xml_node *a, const struct xml_node *b)
+/* Whether two elements from different versions of a file are the same one, such as the <app> with
+ * the same <name>. */
+static bool is_counterpart(const struct xml_node *a, const struct xml_node *b)
 {
     static const char *const keys[] = { "name", "app_name", "plan_class", "url", "day_of_week" };
     bool same = xml_is(a, b->name) && text_equal(a->attribute, b->attribute);
@@ -273,27 +277,28 @@ static bool is_twin(const struct xml_node *a, const struct xml_node *b)
     return same;
 }
 
-static bool holds(const struct xml_node *node, const struct xml_node *sought)
+static bool contains(const struct xml_node *node, const struct xml_node *sought)
 {
     XML_EACH (child, node)
-        if (holds(child, sought))
+        if (contains(child, sought))
             return true;
     return node == sought;
 }
 
-/* The element below `good` that stands where `sought` does below `now`. */
-static const struct xml_node *find_twin(const struct xml_node *now, const struct xml_node *good,
-                                        const struct xml_node *sought)
+/* Finds the element of the last good tree that corresponds to `sought` in the present tree. */
+static const struct xml_node *find_counterpart(const struct xml_node *now,
+                                               const struct xml_node *good,
+                                               const struct xml_node *sought)
 {
     if (!good || now == sought)
         return good;
     XML_EACH (child, now) {
-        if (!holds(child, sought))
+        if (!contains(child, sought))
             continue;
-        const struct xml_node *twin = good->child;
-        while (twin && !is_twin(child, twin))
-            twin = twin->next;
-        return find_twin(child, twin, sought);
+        const struct xml_node *counterpart = good->child;
+        while (counterpart && !is_counterpart(child, counterpart))
+            counterpart = counterpart->next;
+        return find_counterpart(child, counterpart, sought);
     }
     return NULL;
 }
@@ -305,24 +310,26 @@ static void take_last_good(struct config_file *file, const struct xml_node *pare
     const struct field *field = field_find(section->fields, IN_FILE, name);
     if (!field || file->root == file->good_root || ++file->borrowed > NOTICES_MOST)
         return;
-    const struct xml_node *twin = find_twin(file->root, file->good_root, parent);
-    XML_EACH (node, twin)
+    const struct xml_node *counterpart = find_counterpart(file->root, file->good_root, parent);
+    XML_EACH (node, counterpart)
         if (xml_is(node, name) && section_read_value(section, field, record, node, &unused))
-            file->leans = true;
+            file->keeps_good = true;
 }
 
-/* Gives a misspelt group the name and content that it last had, for the caller to find. */
+/* Replaces a misspelt element that has children with its last good version, in the tree itself, so
+ * that the caller finds it under the right name. */
 static void restore_group(struct config_file *file, const struct xml_node *parent,
                           const struct xml_node *misspelt, const char *name)
 {
-    const struct xml_node *good = xml_child(find_twin(file->root, file->good_root, parent), name);
+    const struct xml_node *good =
+        xml_child(find_counterpart(file->root, file->good_root, parent), name);
     struct xml_node *node = parent->child;
     while (node != misspelt)
         node = node->next;
     if (good) {
         node->name = good->name;
         node->child = good->child;
-        file->leans = true;
+        file->keeps_good = true;
     }
 }
 
@@ -336,12 +343,12 @@ static void read_unknown(struct config_file *file, const struct xml_node *parent
         return;
     }
     struct spelling spelling = nearest_name(section, node->name);
-    bool slip = spelling_is_slip(&spelling);
+    bool is_typo = spelling_is_typo(&spelling);
     config_file_fault(file, node,
-                      slip ? _("<%s> is unknown; did you mean <%s>?")
-                           : _("<%s> is unknown; the nearest known name is <%s>"),
+                      is_typo ? _("<%s> is unknown; did you mean <%s>?")
+                              : _("<%s> is unknown; the nearest known name is <%s>"),
                       node->name, spelling.nearest);
-    if (!slip || xml_child(parent, spelling.nearest))
+    if (!is_typo || xml_child(parent, spelling.nearest))
         return;
     if (node->child)
         restore_group(file, parent, node, spelling.nearest);
@@ -365,4 +372,10 @@ void config_file_read(struct config_file *file, const struct xml_node *parent,
             read_unknown(file, parent, node, section, record);
         }
     }
+}
+
+void config_file_expect(struct config_file *file, const char *const *names)
+{
+    static const struct field none[] = { { 0 } };
+    config_file_read(file, file->root, &(struct section){ none, NULL, names }, NULL);
 }

@@ -1,5 +1,4 @@
-#include <uv.h>
-
+/* The daemon's command line. One table drives parsing, --help and the man page. */
 #include "client/config/config.h"
 
 struct flag {
@@ -164,7 +163,8 @@ static bool check_urls(const struct strings *pairs, struct error *error)
     return true;
 }
 
-/* The daemon changes to its data directory. Links stay as they are, as they may be swapped. */
+/* The daemon changes to its data directory, so a relative path must be fixed first. Symbolic links
+ * are not resolved, since they may be pointed elsewhere later. */
 static void make_absolute(char **path)
 {
     char directory[4096];
@@ -196,7 +196,8 @@ bool flags_parse(struct flags *flags, int argc, char **argv, struct error *error
         return error_set(error, ERR_INVALID, _("gui_rpc_port must be from 1 to 65535"));
     const struct allotment_terms *terms = &flags->allotment;
     flags->allotted |= terms->cpus || terms->memory > 0 || terms->end > 0 || flags->wall_time > 0;
-    /* Else a server takes two allotments on one machine for one host that has lost its tasks. */
+    /* Otherwise a server would take two allotments on one machine for one host that lost its tasks.
+     */
     flags->options.allow_multiple_clients |= flags->allotted;
     make_absolute(&flags->attach_file);
     return check_urls(&flags->attach_project, error);
@@ -218,8 +219,9 @@ bool flags_ask_one_action(const struct flags *flags)
     return flags->detach_project || flags->reset_project || flags->show_projects;
 }
 
-/* The machine's load, free memory and terminals are its other tenants'. */
-static void ignore_tenants(struct settings *settings)
+/* In an allotment, the machine's load, free memory and terminals reflect other people's jobs, so
+ * the preferences that depend on them are turned off. */
+static void ignore_other_users(struct settings *settings)
 {
     struct prefs *prefs = &settings->prefs;
     prefs->suspend_cpu_usage = prefs->niu_suspend_cpu_usage = 0;
@@ -235,7 +237,7 @@ void flags_apply(const struct flags *flags, struct settings *settings)
 {
     struct options *options = &settings->options;
     if (flags->allotted)
-        ignore_tenants(settings);
+        ignore_other_users(settings);
     if (flags->allotment.cpus && options->ncpus > flags->allotment.cpus)
         options->ncpus = flags->allotment.cpus;
     for (const struct field *field = options_fields; field->name; field++)

@@ -1,4 +1,6 @@
-#include "client/config/config.h"
+/* Reads the files by which an installer or a user attaches without a manager program:
+ * project_init.xml, and the account manager's two. */
+#include "client/config/private.h"
 
 #define PROJECT_INIT_FILE "project_init.xml"
 
@@ -21,7 +23,7 @@ static void make_canonical(struct config_file *file, char **url)
     *url = canonical;
 }
 
-/* The file goes only once the account file that takes its place is there. */
+/* project_init.xml is removed only once the account file that replaces it is on disk. */
 static void attach(struct config_file *file, struct client *client, const struct project_init *init)
 {
     struct error error;
@@ -67,7 +69,7 @@ bool config_read_manager(struct config *config, struct manager_login *login)
     file = config_file_open_secret(config, MANAGER_LOGIN_FILE, &manager_login_dialect);
     config_file_read(&file, file.root, &(struct section){ manager_login_fields, NULL, others },
                      login);
-    sound &= !login->url || file.root || !file.memory->stamp; /* an empty one may be mid-save */
+    sound &= !login->url || file.root || !file.memory->stamp; /* an empty one may be half saved */
     config_file_close(&file);
     return sound;
 }

@@ -1,6 +1,6 @@
-#include "client/config/config.h"
+/* Finds and sets one setting by its name, for boinccmd --set and sched_sim --set. */
 #include "client/config/date_time.h"
-#include "client/config/spelling.h"
+#include "client/config/private.h"
 
 const struct family families[FAMILIES] = {
     { prefs_fields, prefs_guide, offsetof(struct settings, prefs), OVERRIDE_FILE,
@@ -33,7 +33,8 @@ bool setting_find(const char *name, struct setting *setting, struct error *error
     return false;
 }
 
-/* False unless the text is a value with a unit of the setting's kind. */
+/* Converts a value such as "2h", "50%" or "18:30" to the setting's own unit. Returns false for a
+ * plain number, and for a unit of another kind. */
 static bool convert(enum unit unit, const char *typed, double *number)
 {
     static const struct {

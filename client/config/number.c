@@ -1,10 +1,11 @@
-#include "client/config/number.h"
+/* Reads numbers such as "1 234,5", "-$1.50" and "Off-peak 0,25 kr". */
+#include "client/config/sheet.h"
 
 #define THOUSANDS " '"
-#define GAPS THOUSANDS "-/:;" /* what may part two runs of digits */
-#define FULL_WIDTH "\xef\xbc" /* begins each such digit */
+#define GAPS THOUSANDS "-/:;" /* what may stand between two numbers in one cell */
+#define FULL_WIDTH "\xef\xbc" /* the first bytes of a full-width digit */
 
-/* Such as "1.250" or "1,250", whose one mark may be the decimal one or not. */
+/* Whether a number is like "1.250" or "1,250", whose mark may be decimal or may group thousands. */
 static bool may_group(const char *number)
 {
     size_t whole = strspn(number, DIGITS);
@@ -12,29 +13,29 @@ static bool may_group(const char *number)
            strspn(number + whole + 1, DIGITS) == 3 && !strspn(number + whole + 4, ".,eE");
 }
 
-void marks_note(struct marks *marks, const char *cell)
+void number_note_mark(struct sheet *sheet, const char *cell)
 {
     const char *number = cell + (*cell == '-'), *mark = number + strspn(number, DIGITS);
     if (!*mark || may_group(number) || mark[1 + strspn(mark + 1, DIGITS)])
         return;
-    marks->has_decimal_point |= *mark == '.';
-    marks->has_decimal_comma |= *mark == ',';
+    sheet->has_decimal_point |= *mark == '.';
+    sheet->has_decimal_comma |= *mark == ',';
 }
 
-/* With both marks, the last is the decimal one. Between semicolons a lone comma is, and a lone
- * point that may group thousands is read as the sheet's other numbers suggest. */
-static bool read_digits(char *number, struct marks marks, double *value)
+/* If a number has both marks, the last is the decimal one. In a sheet with semicolons a lone comma
+ * is decimal, and "1.250" is read by the mark that the other numbers use. */
+static bool read_digits(const struct sheet *sheet, char *number, double *value)
 {
     const char *comma = strrchr(number, ','), *point = strrchr(number, '.');
     char thousands = (char)(!comma || !point ? '\0' : comma < point ? ',' : '.'), *to = number;
-    if (marks.separator == ';' && !comma && may_group(number)) {
-        if (marks.has_decimal_point == marks.has_decimal_comma)
+    if (sheet->separator == ';' && !comma && may_group(number)) {
+        if (sheet->has_decimal_point == sheet->has_decimal_comma)
             return false;
-        thousands = marks.has_decimal_comma ? '.' : '\0';
+        thousands = sheet->has_decimal_comma ? '.' : '\0';
     }
     for (const char *at = number; *at; at++)
         if (*at != thousands)
-            *to++ = (char)(*at == ',' && (thousands || marks.separator == ';') ? '.' : *at);
+            *to++ = (char)(*at == ',' && (thousands || sheet->separator == ';') ? '.' : *at);
     *to = '\0';
     return text_to_real(number, value);
 }
@@ -51,8 +52,8 @@ static void join_thousands(char *number)
     memmove(end, rest, strlen(rest) + 1);
 }
 
-/* From what stands before a number: -1 for "-$" and "$(", 1 for "Off-peak ", and 0 for "Day - " and
- * "Day (", which could be either. */
+/* The sign that the text before a number gives it: -1 for "-$" and "$(", and 1 for "Off-peak ". It
+ * is 0 for "Day - " and "Day (", which could mean either. */
 static int sign_before(const char *cell, const char *number)
 {
     int sign = 1;
@@ -66,28 +67,29 @@ static int sign_before(const char *cell, const char *number)
     return !bracketed ? sign : labelled ? 0 : -1;
 }
 
-enum figure figure_read(const char *cell, struct marks marks, double *value)
+enum number number_read(const struct sheet *sheet, const char *cell, double *value)
 {
     const char *start = cell + strcspn(cell, DIGITS ".,");
     if (strstr(cell, FULL_WIDTH))
-        return FIGURE_UNCLEAR;
-    /* Such as SE3, T2.0TD or #DIV/0!, and unlike kr0,25. */
+        return NUMBER_UNCLEAR;
+    /* SE3, T2.0TD and #DIV/0! are names, but kr0,25 is a number. */
     size_t run = strspn(start, DIGITS ".,");
     bool is_name = (text_is_letter(*cell) || *cell == '#') && start[-1] != ' ' &&
                    (text_is_letter(start[run]) || strspn(start, DIGITS) == run);
     if (is_name || !strspn(start + (*start == '.'), DIGITS))
-        return FIGURE_NONE;
+        return NUMBER_NONE;
     char *number = xstrdup(start);
     join_thousands(number);
     char *end = number + strspn(number, DIGITS ".,");
     if (text_lower(*end) == 'e' && strspn(end + 1, "+-" DIGITS))
         end += 1 + strspn(end + 1, "+-" DIGITS);
-    bool trails = text_equal(end, "-") && !strchr(".,", end[-1]); /* "10,-" is a whole sum */
-    int sign = trails ? -1 : sign_before(cell, start);
+    bool minus_follows =
+        text_equal(end, "-") && !strchr(".,", end[-1]); /* "10,-" is not negative */
+    int sign = minus_follows ? -1 : sign_before(cell, start);
     bool clear = sign && !strspn(end + strspn(end, GAPS), DIGITS);
     *end = '\0';
-    clear = clear && read_digits(number, marks, value);
+    clear = clear && read_digits(sheet, number, value);
     free(number);
     *value *= sign;
-    return clear ? FIGURE_FOUND : FIGURE_UNCLEAR;
+    return clear ? NUMBER_FOUND : NUMBER_UNCLEAR;
 }

@@ -1,17 +1,17 @@
-/* The two preference files: the defaults, then the server's values, then the user's. */
+/* Reads the preferences: the server's global_prefs.xml, and over it the user's override file. */
 #include <math.h>
 
-#include "client/config/config.h"
+#include "client/config/private.h"
 
 static const struct xml_dialect dialect = { .root = "global_preferences",
                                             .options = XML_FOLD_CASE };
 
-/* Managers copy these from a server's file into the user's. */
-static const char *const passengers[] = {
+/* These are no settings, but managers copy them from a server's file into the user's. */
+static const char *const ignored[] = {
     "host_venue", "source_scheduler", "host_specific", "override_file_present", "venue", "preset",
     NULL
 };
-static const struct section prefs_section = { prefs_fields, prefs_guide, passengers };
+static const struct section prefs_section = { prefs_fields, prefs_guide, ignored };
 
 struct day {
     int day_of_week;
@@ -45,8 +45,8 @@ static void read_day(struct config_file *file, const struct xml_node *node, stru
     }
 }
 
-/* A file that gives a limit for when the host is in use, and none for when it is not, means it for
- * both. One that gives neither leaves both as they are. */
+/* Three limits have a second value for when the host is not in use ("niu"). A file that gives only
+ * the first value means it for both. One that gives neither leaves both as they are. */
 static void read_block(struct config_file *file, const struct xml_node *block, struct prefs *prefs)
 {
     double *const pairs[][2] = { { &prefs->max_ncpus_pct, &prefs->niu_max_ncpus_pct },
@@ -77,8 +77,8 @@ const char *config_venue(const struct client *client, const char *source)
     return project ? project->account.host_venue : client->machine.venue;
 }
 
-static void read_servers(struct config *config, const struct client *client,
-                         const char *chosen_venue, struct prefs *prefs)
+static void read_server_prefs(struct config *config, const struct client *client,
+                              const char *chosen_venue, struct prefs *prefs)
 {
     struct config_file file = config_file_open(config, PREFS_FILE, &dialect);
     file.foreign = true;
@@ -97,8 +97,8 @@ static void read_servers(struct config *config, const struct client *client,
     config_file_close(&file);
 }
 
-/* Where 0 or less stands for something else. */
-static void settle(struct prefs *prefs)
+/* For these preferences, 0 or less stands for no limit or for the default. */
+static void replace_special_values(struct prefs *prefs)
 {
     prefs->work_buf_min_days = fmax(prefs->work_buf_min_days, 0);
     prefs->work_buf_additional_days = fmax(prefs->work_buf_additional_days, 0);
@@ -114,8 +114,9 @@ static void settle(struct prefs *prefs)
 void config_read_prefs(struct config *config, const struct client *client, struct prefs *prefs)
 {
     struct config_file override = config_file_open(config, OVERRIDE_FILE, &dialect);
-    read_servers(config, client, xml_child_text(override.root, "host_venue"), prefs);
-    /* These two tell servers whose preferences the host has. */
+    read_server_prefs(config, client, xml_child_text(override.root, "host_venue"), prefs);
+    /* mod_time and source_project tell servers whose preferences the host has, so the override file
+     * cannot change them. */
     double mod_time = prefs->mod_time;
     char *source = prefs->source_project;
     prefs->source_project = NULL;
@@ -124,7 +125,7 @@ void config_read_prefs(struct config *config, const struct client *client, struc
     free(prefs->source_project);
     prefs->source_project = source;
     prefs->mod_time = mod_time;
-    settle(prefs);
+    replace_special_values(prefs);
     config_file_close(&override);
 }
 

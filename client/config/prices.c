@@ -3,46 +3,59 @@
 #include <math.h>
 
 #include "client/config/date_time.h"
-#include "client/config/number.h"
 #include "client/config/sheet.h"
-#include "client/config/timetable.h"
+
+#define WEEKDAY_WORDS                                                                       \
+    "mon|monday|tue|tuesday|wed|wednesday|thu|thursday|fri|friday|sat|saturday|sun|sunday|" \
+    "weekday|weekdays|weekend|weekends"
 
 enum { FILE_LIMIT = 4 << 20 };
 
-/* Signs of a sheet with a column for each time. */
-enum { FIGURES_OF_A_DAY = 23, CLOCKS_ACROSS = 4 };
+/* So many numbers or clocks in one row show that the sheet has a column for each time. */
+enum { NUMBERS_ACROSS = 23, CLOCKS_ACROSS = 4 };
 
+/* What the rows above the first price say about a column. */
+struct heading {
+    struct zone zone;
+    enum { HOURS_NONE, HOURS_NUMBERED, HOURS_ENDING } hours; /* "Hour" or "Hour ending" */
+};
+
+/* One attempt to read the sheet. */
 struct reading {
+    const struct sheet *sheet;
     int column;
-    struct marks marks;
     bool month_first; /* in a date such as 01/02/2027 */
-    bool from_one;    /* hours are numbered so */
-    struct heading {
-        struct zone zone;
-        enum hour_kind hours;
-    } headings[CELLS_MOST + 1];
-    uint32_t numbered; /* a bit for each hour's number that stood for a clock */
-    bool has_ranges;
-    struct zone lagging; /* the latest zone of a time with no date */
+    bool from_one;    /* numbered hours count from 1 */
+
+    struct heading headings[CELLS_MOST + 1];
+    uint32_t hours_seen;  /* a bit for each number in a column of numbered hours */
+    bool has_ranges;      /* such as "18:00-19:00" */
+    bool skips_a_day;     /* within a row, or from one row to the next */
+    struct zone lag_zone; /* the zone that `lag` was last found for */
     double lag;
-    size_t leaps;         /* of a day or more, within a row or from one to the next */
-    struct prices prices; /* until they are arranged, an `end` is the row's other time, or NAN */
+    struct prices prices;
 };
 
 struct row {
     struct moment start, end;
-    double later; /* than `start`: a market numbers a day's hours as they pass, up to 23 or 25 */
+    double delay; /* after `start`; a market numbers a day's hours as they pass, up to 23 or 25 */
     const struct heading *hour_heading;
     int hour, times;
     double value;
-    int values, figures; /* in the chosen column, and in all */
-    const char *first, *unreadable, *weekdays;
+    int values, numbers;                       /* in the chosen column, and in all columns */
+    const char *first, *unreadable, *weekdays; /* cells to quote in an error */
     bool unknown_zone;
     bool joined; /* a time and a number share a cell */
 };
 
-/* A date and a clock may be in one cell or in two. False if the moment has such a part already. */
-static bool complete(struct moment *moment, const struct moment *part)
+static bool begins_with(const char *cell, const char *words)
+{
+    return word_take(&cell, words);
+}
+
+/* Adds a date, a clock or both to a moment, since they may be in separate cells. Returns false if
+ * the moment already has that part. */
+static bool add_part(struct moment *moment, const struct moment *part)
 {
     bool whole = part->has_date && part->has_clock;
     if (whole ? moment->has_date && moment->has_clock
@@ -55,21 +68,21 @@ static bool complete(struct moment *moment, const struct moment *part)
     return true;
 }
 
-/* Gives the length of the time that the cell begins with. */
+/* Takes the time that a cell begins with, and returns its length. */
 static size_t take_time(struct reading *reading, struct row *row, const char *cell,
                         const struct heading *heading)
 {
     struct moment found[2];
     const char *rest = cell;
-    size_t count = moments_read(&rest, reading->month_first, found);
+    size_t count = moments_take(&rest, reading->month_first, found);
     for (size_t i = 0; i < count; i++) {
         found[i].zone = found[i].zone.kind == ZONE_LOCAL ? heading->zone : found[i].zone;
         row->unknown_zone |= found[i].zone.kind == ZONE_UNKNOWN && !row->start.has_clock;
         if (heading->hours == HOURS_ENDING && count == 1 && found->has_clock &&
             !row->start.has_clock)
             found->wall -= HOUR;
-        if (i > 0 || !complete(&row->start, &found[i]))
-            complete(&row->end, &found[i]);
+        if (i > 0 || !add_part(&row->start, &found[i]))
+            add_part(&row->end, &found[i]);
     }
     reading->has_ranges |= count > 1;
     row->times += count > 0;
@@ -87,31 +100,33 @@ static bool take_hour(struct row *row, const char *cell, const struct heading *h
     return true;
 }
 
-/* In a row that has no clock, the number of its hour stands for one. */
+/* Makes a numbered hour the row's clock. */
 static void use_hour(struct reading *reading, struct row *row)
 {
     const struct heading *heading = row->hour_heading;
     bool ends = heading->hours == HOURS_ENDING;
     double clock = (row->hour - (ends || reading->from_one)) * HOUR;
-    reading->numbered |= (uint32_t)!ends << row->hour;
-    row->later = reading->from_one && row->start.has_date ? clock : 0;
+    reading->hours_seen |= (uint32_t)!ends << row->hour;
+    row->delay = reading->from_one && row->start.has_date ? clock : 0;
     row->unknown_zone |= heading->zone.kind == ZONE_UNKNOWN;
-    complete(&row->start, &(struct moment){ false, true, clock - row->later, heading->zone });
+    add_part(&row->start,
+             &(struct moment){ false, true, clock - row->delay, .zone = heading->zone });
 }
 
-static void take_value(struct row *row, const char *cell, struct marks marks, bool is_chosen)
+static void take_value(struct row *row, const struct sheet *sheet, const char *cell, bool is_chosen)
 {
     double value = 0;
-    enum figure figure = figure_read(cell, marks, &value);
-    row->figures += figure == FIGURE_FOUND;
-    if (!is_chosen || figure == FIGURE_NONE)
+    enum number number = number_read(sheet, cell, &value);
+    row->numbers += number == NUMBER_FOUND;
+    if (!is_chosen || number == NUMBER_NONE)
         return;
     row->value = value;
     row->values++;
-    row->unreadable = figure == FIGURE_UNCLEAR ? cell : row->unreadable;
+    row->unreadable = number == NUMBER_UNCLEAR ? cell : row->unreadable;
 }
 
-/* From the row's first time to its second, or NAN. One in another zone is the first over again. */
+/* The seconds from a row's first time to its second, or NAN. A second time in another zone only
+ * repeats the first. */
 static double length_of(const struct row *row)
 {
     const struct moment *start = &row->start, *end = &row->end;
@@ -124,8 +139,8 @@ static double length_of(const struct row *row)
 
 static bool find_lag(struct reading *reading, struct zone zone)
 {
-    bool known = zone.kind == reading->lagging.kind && zone.east == reading->lagging.east;
-    reading->lagging = zone;
+    bool known = zone.kind == reading->lag_zone.kind && zone.east == reading->lag_zone.east;
+    reading->lag_zone = zone;
     return known || zone_lag(zone, &reading->lag);
 }
 
@@ -148,22 +163,26 @@ static bool add_price(struct reading *reading, const struct row *row, struct err
             error, ERR_INVALID,
             _("its zone's summer time is not this host's; give dates, or local times"));
     double start = prices->daily ? fmod(fmod(row->start.wall + reading->lag, DAY) + DAY, DAY)
-                                 : moment_instant(&row->start, last + step) + row->later;
-    if ((count && fabs(start - last) >= DAY - HOUR) || fabs(length) >= DAY - HOUR)
-        reading->leaps++;
+                                 : moment_instant(&row->start, last + step) + row->delay;
+    reading->skips_a_day |=
+        (count && fabs(start - last) >= DAY - HOUR) || fabs(length) >= DAY - HOUR;
     *ARRAY_ADD(prices->items, prices->count) = (struct price){ start, start + length, row->value };
     return true;
 }
 
 static void take_heading(struct heading *heading, const char *cell)
 {
-    struct heading found = { zone_in_heading(cell), hours_in_heading(cell) };
-    heading->zone = found.zone.kind != ZONE_LOCAL ? found.zone : heading->zone;
-    heading->hours = found.hours ? found.hours : heading->hours;
+    struct zone zone = zone_in_heading(cell);
+    heading->zone = zone.kind != ZONE_LOCAL ? zone : heading->zone;
+    if (word_take(&cell, "hour ending|hour_ending|hourending|HE"))
+        heading->hours = HOURS_ENDING;
+    else if (word_take(&cell, "hour of day|hour|hours|time|stunde|heure|hora|ora|uur") &&
+             strchr("(", cell[strspn(cell, " ")]))
+        heading->hours = HOURS_NUMBERED;
 }
 
-/* Whether what follows a time in its cell may be the row's figure. Above the first price, words and
- * then a number are taken for a title. */
+/* Whether the rest of a time's cell may hold the row's number. Above the first price, words and
+ * then a number are a title, as in "13:00 prices for 2 days". */
 static bool hides_number(const char *rest, const struct reading *reading)
 {
     return strpbrk(rest, DIGITS) &&
@@ -183,8 +202,8 @@ static struct row read_cells(struct reading *reading, const struct strings *cell
             continue;
         if (!reading->prices.count)
             take_heading(heading, cell);
-        row.weekdays = names_weekdays(cell) ? cell : row.weekdays;
-        take_value(&row, cell, reading->marks, !reading->column || column == reading->column);
+        row.weekdays = begins_with(cell, WEEKDAY_WORDS) ? cell : row.weekdays;
+        take_value(&row, reading->sheet, cell, !reading->column || column == reading->column);
     }
     if (row.hour_heading && !row.start.has_clock)
         use_hour(reading, &row);
@@ -195,16 +214,17 @@ static bool read_row(struct reading *reading, const struct strings *cells, struc
 {
     struct row row = read_cells(reading, cells);
     bool dated = row.start.has_date, is_first = !reading->prices.count;
-    if (*row.first == '#' && row.first[1] == text_lower(row.first[1])) /* and not #N/A */
+    if (*row.first == '#' && row.first[1] == text_lower(row.first[1])) /* a comment, but not #N/A */
         return true;
-    bool is_meant_as_time = strspn(row.first, DIGITS) ? !is_first || row.unreadable
-                                                      : row.values && names_clock(row.first);
+    bool is_meant_as_time = strspn(row.first, DIGITS)
+                                ? !is_first || row.unreadable
+                                : row.values && begins_with(row.first, "noon|midnight");
     if (!dated && !row.start.has_clock) /* a title, a header or a total */
         return !is_meant_as_time ||
                error_set(error, ERR_INVALID, _("\"%.40s\" is not a time such as 2027-01-31 18:00"),
                          row.first);
-    if (dated ? !row.start.has_clock && row.figures >= FIGURES_OF_A_DAY
-              : is_first && !row.figures && row.times >= CLOCKS_ACROSS)
+    if (dated ? !row.start.has_clock && row.numbers >= NUMBERS_ACROSS
+              : is_first && !row.numbers && row.times >= CLOCKS_ACROSS)
         return error_set(error, ERR_INVALID,
                          _("its times run across the sheet; give each a row of its own"));
     if (row.joined)
@@ -227,34 +247,29 @@ static bool read_row(struct reading *reading, const struct strings *cells, struc
     return add_price(reading, &row, error);
 }
 
-static bool read_rows(struct reading *reading, const struct sheet *sheet, struct error *error)
-{
-    for (size_t i = 0; i < sheet->count; i++)
-        if (!read_row(reading, &sheet->rows[i], error))
-            return error_wrap(error, _("line %d"), (int)i + 1);
-    return true;
-}
-
-static bool read_sheet(struct reading *reading, const struct sheet *sheet, struct error *error)
+/* Reads all rows. Numbered hours count from 0 if there is a 0, and from 1 if there is a 24. */
+static bool read_sheet(struct reading *reading, struct error *error)
 {
     struct reading again = *reading;
-    bool ok = read_rows(reading, sheet, error);
-    if (ok && reading->numbered && !(reading->numbered & 1)) {
-        if (reading->numbered < 1 << 24)
+    for (size_t i = 0; i < reading->sheet->count; i++)
+        if (!read_row(reading, &reading->sheet->rows[i], error))
+            return error_wrap(error, _("line %d"), (int)i + 1);
+    if (!reading->from_one && reading->hours_seen && !(reading->hours_seen & 1)) {
+        if (reading->hours_seen < 1 << 24)
             return error_set(error, ERR_INVALID,
                              _("its hours could count from 0 or from 1; write them as 18:00"));
         free(reading->prices.items);
-        again.from_one = true;
         *reading = again;
-        ok = read_rows(reading, sheet, error);
+        reading->from_one = true;
+        return read_sheet(reading, error);
     }
-    if (ok && !reading->prices.count)
+    if (!reading->prices.count)
         return error_set(
             error, ERR_INVALID,
             reading->column ? _("no line has both a time, such as 2027-01-31 18:00, and a number "
                                 "in the column that price_column chooses")
                             : _("no line has both a time, such as 2027-01-31 18:00, and a number"));
-    return ok && timetable_arrange(&reading->prices, reading->has_ranges, error);
+    return timetable_arrange(&reading->prices, reading->has_ranges, error);
 }
 
 static bool have_same_times(const struct prices *a, const struct prices *b)
@@ -265,61 +280,35 @@ static bool have_same_times(const struct prices *a, const struct prices *b)
     return same;
 }
 
-/* The one that leaves the most times alone in their cells, in the first lines. */
-static char choose_separator(const struct strings *lines)
-{
-    enum { LINES_TRIED = 100 };
-    char best = ',';
-    size_t most = 0;
-    for (const char *separator = "\t;,"; *separator; separator++) {
-        struct sheet sheet = sheet_read(lines, LINES_TRIED, *separator);
-        size_t score = 0;
-        for (const struct strings *row = sheet.rows; row < sheet.rows + sheet.count; row++)
-            for (size_t i = 0; row->count > 1 && i < row->count; i++) {
-                const char *rest = row->items[i];
-                struct moment found[2];
-                bool is_time =
-                    moments_read(&rest, false, found) || moments_read(&rest, true, found);
-                score += is_time && !*rest ? LINES_TRIED : i == 0;
-            }
-        best = (char)(score > most ? *separator : best);
-        most = score > most ? score : most;
-        sheet_free(&sheet);
-    }
-    return best;
-}
-
+/* The sheet is read with the day first and with the month first. If both work, the right one is
+ * that in which the rows run on through a midnight without skipping a day. */
 bool prices_parse(const char *text, int column, struct prices *prices, struct error *error)
 {
     struct error unused;
     *prices = (struct prices){ 0 };
     if (text_starts(text, "{") || text_starts(text, "[{") || text_starts(text, "[\n"))
         return error_set(error, ERR_INVALID, _("it is JSON, and must be CSV"));
-    struct strings lines = text_lines(text);
-    struct marks marks = { .separator = choose_separator(&lines) };
-    struct sheet sheet = sheet_read(&lines, SIZE_MAX, marks.separator);
-    strings_free(&lines);
-    for (const struct strings *row = sheet.rows; row < sheet.rows + sheet.count; row++)
-        for (size_t i = 0; i < row->count; i++)
-            marks_note(&marks, row->items[i]);
-    struct reading day = { .column = column, .marks = marks }, month = day;
-    month.month_first = true;
-    bool by_day = read_sheet(&day, &sheet, error), by_month = read_sheet(&month, &sheet, &unused);
+    struct sheet sheet = sheet_read(text);
+    struct reading day = { &sheet, .column = column },
+                   month = { &sheet, column, .month_first = true };
+    bool by_day = read_sheet(&day, error), by_month = read_sheet(&month, &unused);
     sheet_free(&sheet);
-    bool ok = by_day || by_month;
-    if (by_day && by_month && !day.leaps != !month.leaps) /* one runs on through a midnight */
-        by_day = !day.leaps;
+    if (by_day && by_month && day.skips_a_day != month.skips_a_day)
+        by_day = month.skips_a_day;
     else if (by_day && by_month && !have_same_times(&day.prices, &month.prices))
-        ok = error_set(error, ERR_INVALID,
-                       _("its dates could be day/month or month/day; write them as 2027-01-31"));
-    *prices = !ok ? (struct prices){ 0 } : by_day ? day.prices : month.prices;
+        by_day = by_month =
+            error_set(error, ERR_INVALID,
+                      _("its dates could be day/month or month/day; write them as 2027-01-31"));
+    if (by_day || by_month)
+        *prices = by_day ? day.prices : month.prices;
     if (prices->items != day.prices.items)
         free(day.prices.items);
     if (prices->items != month.prices.items)
         free(month.prices.items);
-    return ok;
+    return by_day || by_month;
 }
 
+/* After a mistake, or if a file that a rule needs is gone, the last good text stays in force. */
 void config_read_prices(struct config *config, struct settings *settings)
 {
     char *path = text_format("%s%s", text_or_empty(config->prefix), PRICES_FILE);
@@ -328,9 +317,9 @@ void config_read_prices(struct config *config, struct settings *settings)
     struct config_file file = { .path = memory->path, .config = config };
     int column = settings->own.price_column;
     struct error error = { 0 }, unused;
-    bool missed =
+    bool is_needed =
         memory->good && (settings->own.max_price != 0 || settings->own.cheapest_hours > 0);
-    bool ok = (exists || missed) && config_file_load(&file, FILE_LIMIT, &error);
+    bool ok = (exists || is_needed) && config_file_load(&file, FILE_LIMIT, &error);
     ok = ok && prices_parse(buf_text(&file.text), column, &settings->prices, &error);
     if (ok)
         text_set(&memory->good, buf_text(&file.text));

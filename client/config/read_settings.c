@@ -1,10 +1,8 @@
-/* cc_config.xml and gleaner.xml. */
+/* Gathers all the settings, and itself reads cc_config.xml and gleaner.xml. */
 #include <limits.h>
 #include <math.h>
 
-#include "client/config/prices.h"
-
-static const struct field no_fields[] = { { 0 } };
+#include "client/config/private.h"
 
 static const char *const obsolete_options[] = { "client_download_url", "client_new_version_text",
                                                 "client_version_check_url", "network_test_url",
@@ -20,7 +18,8 @@ struct coproc {
     bool non_gpu;
 };
 
-/* Devices that the list does not reach are numbered by their place. */
+/* Adds the devices of a <coproc>. Those beyond the end of <device_nums> are numbered by their
+ * place. If that list is bad or too long, adds none and returns false. */
 static bool declare(const struct coproc *coproc, struct devices *declared)
 {
     const char *rest = text_or_empty(coproc->device_nums);
@@ -58,8 +57,7 @@ static void read_coproc(struct config_file *file, const struct xml_node *node,
                                            { 0 } };
     struct coproc coproc = { .count = 1 };
     config_file_read(file, node, &(struct section){ fields, ranges, NULL }, &coproc);
-    if (text_equal(coproc.type, "CUDA"))
-        text_set(&coproc.type, "NVIDIA");
+    gpu_type_modernise(&coproc.type);
     if (!coproc.type || text_equal(coproc.type, "CPU") ||
         devices_instance(declared, coproc.type, 0))
         config_file_fault(file, node, _("<coproc> needs a <type> of its own"));
@@ -70,13 +68,33 @@ static void read_coproc(struct config_file *file, const struct xml_node *node,
     fields_free(fields, &coproc);
 }
 
+static void read_exclusion(struct config_file *file, const struct xml_node *node,
+                           struct overrides *overrides)
+{
+    struct gpu_exclusion rule = { .device_num = -1 };
+    struct error error;
+    config_file_read(file, node, &(struct section){ .fields = gpu_exclusion_fields }, &rule);
+    char *url = url_canonical(rule.url, &error);
+    if (!url) {
+        config_file_fault(file, node, _("<exclude_gpu> needs a project's <url>: %s"),
+                          error.message);
+        fields_free(gpu_exclusion_fields, &rule);
+        return;
+    }
+    free(rule.url);
+    rule.url = url;
+    if (gpu_vendor_named(rule.type)->type)
+        text_set(&rule.type, gpu_vendor_named(rule.type)->type);
+    *ARRAY_ADD(overrides->exclusions, overrides->exclusion_count) = rule;
+}
+
 static void read_option_groups(struct config_file *file, const struct xml_node *parent,
                                struct settings *settings)
 {
     static const struct section proxy_section = { .fields = proxy_fields };
     XML_EACH (node, parent)
         if (xml_is(node, "exclude_gpu"))
-            config_read_exclusion(file, node, &settings->overrides);
+            read_exclusion(file, node, &settings->overrides);
         else if (xml_is(node, "proxy_info"))
             config_file_read(file, node, &proxy_section, &settings->options.proxy);
         else if (xml_is(node, "coproc"))
@@ -97,7 +115,7 @@ static void read_options(struct config *config, struct settings *settings)
     static const struct xml_dialect dialect = { "cc_config", texts, NULL, XML_FOLD_CASE };
     struct config_file file = config_file_open(config, OPTIONS_FILE, &dialect);
     file.home_of = home_of;
-    config_file_read(&file, file.root, &(struct section){ no_fields, NULL, parts }, NULL);
+    config_file_expect(&file, parts);
     XML_EACH (node, file.root)
         if (xml_is(node, "options")) {
             config_file_read(&file, node, &options_section, &settings->options);
@@ -159,6 +177,7 @@ struct settings config_read(struct config *config, const struct client *client)
     read_own(config, &settings);
     config_read_prices(config, &settings);
     config_read_prefs(config, client, &settings.prefs);
-    config_read_app_configs(config, client, &settings.overrides);
+    for (size_t i = 0; i < client_project_count(client); i++)
+        config_read_app_config(config, client_project(client, i), &settings.overrides);
     return settings;
 }

@@ -1,8 +1,8 @@
-#include <uv.h>
-
+/* Reads the file of --attach_file. Its lines are "URL KEY", "detach URL" or "manager URL NAME
+ * PASSWORD". It may instead be an account file or a project_init.xml. */
 #include "client/config/config.h"
 
-#define BYTE_ORDER_MARK "\ufeff" /* files that were joined have one each */
+#define BYTE_ORDER_MARK "\ufeff" /* joined files can have one on any line */
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
 enum { FILE_LIMIT = 64 << 10 };
@@ -96,7 +96,7 @@ static bool read_lines(const char *text, struct secret *secret, struct error *er
     return ok;
 }
 
-/* An account file, as projects offer with a weak key, or a project_init.xml. */
+/* Reads an account file, such as projects offer with a weak key, or a project_init.xml. */
 static bool read_xml(const struct buf *text, struct secret *secret, struct error *error)
 {
     static const char *const forms[][3] = { { "account", "master_url", "authenticator" },
@@ -128,7 +128,8 @@ bool secret_parse(struct buf *text, struct secret *secret, struct error *error)
            error_set(error, ERR_INVALID, _("it names no project. Write \"URL KEY\" on a line"));
 }
 
-/* It is read again and again, and a pipe would then be empty or keep the daemon waiting. */
+/* Refuses a pipe or a device. The file is read many times, and a pipe would then be empty or block.
+ */
 static bool check_kind(const char *path, struct error *error)
 {
     uv_fs_t request;

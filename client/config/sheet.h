@@ -1,15 +1,25 @@
-/* The cells of a CSV file, as spreadsheets and suppliers save it. */
+/* The cells of a CSV file and the numbers in them, as power suppliers and spreadsheets save them.
+ */
 #pragma once
 
 #include "lib/util/util.h"
 
-enum { CELLS_MOST = 100 }; /* of a row; any further ones are left out */
+enum { CELLS_MOST = 100 }; /* in a row; any further ones are left out */
 
 struct sheet {
-    struct strings *rows; /* one for each line, also if it is empty */
+    struct strings *rows; /* one for each line, even an empty one */
     size_t count;
+    char separator;
+    bool has_decimal_point, has_decimal_comma; /* in a number that can be read only one way */
 };
 
-/* Each cell is trimmed, and its typeset spaces and dashes become plain ones. */
-struct sheet sheet_read(const struct strings *lines, size_t count, char separator);
+/* Finds the separator. Cells are trimmed, and typeset spaces and dashes become plain ones. */
+struct sheet sheet_read(const char *text);
 void sheet_free(struct sheet *);
+
+enum number { NUMBER_NONE, NUMBER_FOUND, NUMBER_UNCLEAR };
+
+/* Notes which decimal mark a cell uses, if it leaves no doubt. */
+void number_note_mark(struct sheet *, const char *cell);
+/* Reads the number in a cell. A label, a currency or a unit may stand beside it. */
+enum number number_read(const struct sheet *, const char *cell, double *value);

@@ -1,6 +1,5 @@
-#include "client/config/spelling.h"
-
-#include <string.h>
+/* Suggests a known name for a mistyped one. */
+#include "client/config/private.h"
 
 enum { LONGEST = 100 };
 
@@ -9,6 +8,7 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+/* The Damerau-Levenshtein distance. Only the last three rows of its table are kept. */
 static size_t distance(const char *a, const char *b)
 {
     size_t a_size = least(strlen(a), LONGEST), b_size = least(strlen(b), LONGEST);
@@ -36,7 +36,7 @@ void spelling_consider(struct spelling *spelling, const char *known)
     }
 }
 
-bool spelling_is_slip(const struct spelling *spelling)
+bool spelling_is_typo(const struct spelling *spelling)
 {
     return spelling->nearest && spelling->distance <= 1 + strlen(spelling->nearest) / 5;
 }

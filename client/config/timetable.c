@@ -1,10 +1,11 @@
-#include "client/config/timetable.h"
-
+/* Works out how long each price of prices.csv lasts. */
 #include <math.h>
 
-#define SLIGHT 60.0
+#include "client/config/prices.h"
 
-enum { REPEATS_MOST = 12 }; /* the hour that comes twice when the clocks go back */
+#define TOLERANCE 60.0 /* seconds; "00:00-00:59" leaves no gap before 01:00 */
+
+enum { REPEATS_MOST = 12 }; /* rows of the hour that comes twice when the clocks go back */
 
 static int by_start(const void *left, const void *right)
 {
@@ -12,13 +13,13 @@ static int by_start(const void *left, const void *right)
     return (gap > 0) - (gap < 0);
 }
 
-/* Seconds from one price's end to another's start that are no gap, as after "00:00-00:59". */
 static bool adjoins(double end, double start)
 {
-    return start >= end && start - end <= SLIGHT;
+    return start >= end && start - end <= TOLERANCE;
 }
 
-/* A row's second time may be its end, its start, or such as the time at which it was published. */
+/* A row's second time may be its end, its start, or something else, such as when it was published.
+ * What most rows show decides: an end meets the next row's start. */
 static void find_ends(const struct prices *prices, bool has_ranges)
 {
     struct price *items = prices->items;
@@ -35,22 +36,22 @@ static void find_ends(const struct prices *prices, bool has_ranges)
             item->end = NAN;
 }
 
-/* A price lasts until its end, and at most until the next one, or for a day. */
+/* A price lasts until its own end or the next price, whichever is first, and at most a day. */
 static void end_price(struct price *price, double next)
 {
     price->end =
         fmin(adjoins(price->end, next) ? next : fmin(price->end, next), price->start + DAY);
 }
 
-/* Whether one span of the day outlasts another that begins within it. Dated spans may seem to,
- * where the clocks change. */
+/* Whether a daily span lies within another that has a different price. Dated spans are not checked,
+ * since they can seem to when the clocks change. */
 static bool has_span_within_span(const struct prices *prices)
 {
     for (size_t i = 0; prices->daily && i < prices->count; i++) {
         bool wraps = i + 1 == prices->count;
         const struct price *one = &prices->items[i], *next = wraps ? prices->items : one + 1;
         double excess = one->end - next->end - wraps * DAY;
-        if ((!wraps && one->start == next->start ? fabs(excess) : excess) > SLIGHT &&
+        if ((!wraps && one->start == next->start ? fabs(excess) : excess) > TOLERANCE &&
             fabs(one->value - next->value) > 0)
             return true;
     }
