@@ -1,29 +1,30 @@
-#include "client/handover/handover.h"
+/* Decides whether to take over BOINC's client_state.xml, and does so. */
+#include "client/handover/private.h"
 #include "client/store/store.h"
 
-enum { GLIMPSE = 4096 };
+enum { PEEK_SIZE = 4096 };
 
 /* In the order in which BOINC tries them. */
 static const char *const state_files[] = { NEXT_STATE_FILE, STATE_FILE, PREVIOUS_STATE_FILE };
 
 struct candidate {
     const char *path; /* NULL if no file is whole */
-    size_t passed;    /* how many of state_files came before it */
-    bool ours;
+    size_t skipped;   /* how many of state_files came before it */
+    bool is_export;
 };
 
 static struct candidate find_state(void)
 {
     struct candidate found = { 0 };
-    for (; found.passed < COUNT(state_files); found.passed++) {
-        const char *path = state_files[found.passed];
+    for (; found.skipped < COUNT(state_files); found.skipped++) {
+        const char *path = state_files[found.skipped];
         struct buf head = { 0 }, tail = { 0 };
         struct error unused;
-        bool whole = fs_read_head(path, GLIMPSE, &head, &unused) &&
-                     fs_read_tail(path, GLIMPSE, &tail, &unused) &&
+        bool whole = fs_read_head(path, PEEK_SIZE, &head, &unused) &&
+                     fs_read_tail(path, PEEK_SIZE, &tail, &unused) &&
                      strstr(buf_text(&head), "<client_state") &&
                      strstr(buf_text(&tail), "</client_state>");
-        found.ours = whole && strstr(buf_text(&head), "<" EXPORT_MARK ">");
+        found.is_export = whole && strstr(buf_text(&head), "<" EXPORT_MARK ">");
         buf_free(&head);
         buf_free(&tail);
         if (whole) {
@@ -34,7 +35,7 @@ static struct candidate find_state(void)
     return found;
 }
 
-static char *keepsake_name(const char *path)
+static char *unused_kept_name(const char *path)
 {
     char *name = text_format("%s.kept", path);
     for (int n = 2; fs_exists(name); n++) {
@@ -44,14 +45,14 @@ static char *keepsake_name(const char *path)
     return name;
 }
 
-/* The next export would overwrite them. */
+/* Renames the broken state files, which the next export would overwrite. */
 static bool set_aside_broken(struct log *log, size_t count, struct error *error)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         if (!fs_exists(state_files[i]))
             continue;
-        char *name = keepsake_name(state_files[i]);
+        char *name = unused_kept_name(state_files[i]);
         if ((ok = fs_rename(state_files[i], name, error)))
             log_say(log, LOG_ALERT, NULL, _("%s is not a whole state file. It is kept as %s"),
                     state_files[i], name);
@@ -68,7 +69,7 @@ struct adoption {
     struct buf unparsed_xml;
 };
 
-/* What only BOINC has a use for is kept as it came, for the export. */
+/* Elements that only BOINC uses are kept as XML, so that an export can give them back. */
 static bool on_element(void *context, const struct xml_node *node, struct record *record,
                        struct error *error)
 {
@@ -98,7 +99,7 @@ static bool on_element(void *context, const struct xml_node *node, struct record
     } else if (xml_is(node, "proxy_info")) {
         return fields_read(proxy_fields, EVERYWHERE, &machine->proxy, node, error);
     } else if (!record && xml_name_is_listed(of_host, node->name)) {
-        element_write(node, &adoption->unparsed_xml);
+        xml_tree(&adoption->unparsed_xml, node);
     }
     return true;
 }
@@ -119,7 +120,7 @@ static void on_problem(void *context, const struct error *problem)
 
 static bool keep_original(struct log *log, const char *path, int problems, struct error *error)
 {
-    char *name = keepsake_name(path);
+    char *name = unused_kept_name(path);
     bool ok = fs_copy(path, name, error) && fs_sync(name, error);
     if (ok)
         log_say(log, LOG_ALERT, NULL, "%s",
@@ -160,7 +161,7 @@ static bool adopt(struct client *client, struct config *config, struct candidate
         text_set(&client->machine.unparsed_xml, adoption.unparsed_xml.data);
         announce(client, path);
     }
-    if (ok && !state.ours)
+    if (ok && !state.is_export)
         identity_outdate(fs_time(path));
     inspection_end(&adoption.inspection);
     buf_free(&adoption.unparsed_xml);
@@ -171,7 +172,7 @@ bool adopt_newer_state(struct client *client, struct config *config, struct erro
 {
     struct candidate state = find_state();
     struct hex128 known, digest;
-    if (!state.path || state.ours || !store_peek_adopted(STORE_FILE, &known))
+    if (!state.path || state.is_export || !store_peek_adopted(STORE_FILE, &known))
         return true;
     if (!fs_md5(state.path, &digest, error))
         return false;
@@ -191,5 +192,5 @@ bool adopt_any_state(struct client *client, struct config *config, struct error 
                                "or move it away to start without its tasks"),
                              state_files[i]);
     return (!empty || !state.path || adopt(client, config, state, error)) &&
-           set_aside_broken(client->log, state.passed, error);
+           set_aside_broken(client->log, state.skipped, error);
 }

@@ -1,5 +1,6 @@
-/* client_state.xml, in the order that BOINC's reader needs. It is written a piece at a time. */
-#include "client/handover/handover.h"
+/* Writes client_state.xml, in the order that BOINC's reader needs. The text goes to the file in
+ * pieces, so that a long queue takes little memory. */
+#include "client/handover/private.h"
 #include "config.h"
 
 enum { PIECE_SIZE = 64 << 10 };
@@ -11,7 +12,7 @@ struct export
     struct buf text;
 };
 
-static void spill(struct export *export, size_t least)
+static void flush_if_over(struct export *export, size_t least)
 {
     if (export->text.size < least)
         return;
@@ -64,8 +65,8 @@ static void write_account(const struct client *client, const struct project *pro
     xml_close(out, "project");
 }
 
-/* Gleaner's next start finds it there too. */
-static void expose_partial(const struct file *file)
+/* Gives a partial download the name that BOINC uses. Gleaner's next start looks there too. */
+static void hand_over_partial(const struct file *file)
 {
     char *partial = file_partial_path(file), *path = file_boinc_partial_path(file);
     struct error unused;
@@ -86,7 +87,7 @@ static void write_file(const struct client *client, const struct file *file, str
         xml_lines(out, "xml_signature", file->upload_certificate);
     xml_close(out, "file");
     if (!file->present && file->download_urls.count)
-        expose_partial(file);
+        hand_over_partial(file);
 }
 
 static void write_ref(const struct file_ref *ref, struct buf *out)
@@ -130,7 +131,7 @@ static bool are_present(const struct file_refs *refs)
     return true;
 }
 
-/* From what is stored alone, since the client need not have started. */
+/* BOINC's state for a task, from its stored fields alone, since the client may not have started. */
 static enum result_state stored_state(const struct task *task)
 {
     if (task->failure)
@@ -177,20 +178,21 @@ static void write_project(struct export *export, const struct project *project)
             write_file(export->client, file, out);
         if (file->of_project)
             write_ref(&(struct file_ref){ .file = file, .open_name = file->open_name }, &own_files);
-        spill(export, PIECE_SIZE);
+        flush_if_over(export, PIECE_SIZE);
     }
     LIST_EACH (version, &project->versions, struct version, link)
         if (version->origin != ORIGIN_WORKUNIT ||
             !project_version(project, version->app_name, version->platform, version->version_num,
                              version->plan_class))
             write_version(version, out);
+    /* All workunits must come before the first result. */
     for (int pass = 0; pass < 2 && !project->sched.resetting; pass++)
         INDEX_EACH (task, &project->tasks, struct task) {
             if (pass)
                 write_result(export->client, task, out);
             else
                 write_workunit(task, out);
-            spill(export, PIECE_SIZE);
+            flush_if_over(export, PIECE_SIZE);
         }
     if (own_files.size)
         buf_printf(out, "<project_files>\n%s</project_files>\n", own_files.data);
@@ -215,7 +217,7 @@ static void write_active_task(const struct task *task, struct buf *out)
     xml_close(out, "active_task");
 }
 
-static void write_tail(const struct client *client, struct buf *out)
+static void write_slots_and_modes(const struct client *client, struct buf *out)
 {
     static const char *const modes[ACTIVITIES] = { "user_run_request", "user_gpu_request",
                                                    "user_network_request" };
@@ -246,9 +248,9 @@ static void write_state(struct export *export)
     write_host(client, &export->text);
     for (size_t i = 0; i < client_project_count(client); i++)
         write_project(export, client_project(client, i));
-    write_tail(client, &export->text);
+    write_slots_and_modes(client, &export->text);
     xml_close(&export->text, "client_state");
-    spill(export, 0);
+    flush_if_over(export, 0);
     buf_free(&export->text);
 }
 

@@ -1,18 +1,20 @@
+/* Checks BOINC's state against the slots and files on disk. The state lags behind them: BOINC does
+ * not rewrite it at a checkpoint, and a power cut can come between an action and its record. */
 #include <math.h>
 
-#include "client/handover/handover.h"
+#include "client/handover/private.h"
 #include "client/run/run.h"
 
 enum { SLOT_FILE_LIMIT = 1 << 20 };
 
-struct tenancy {
+struct labelled_slot {
     struct entry entry, slot_entry;
     char *task; /* the project's directory name, a slash and the task's name */
     char *path;
     int slot;
 };
 
-static void note_tenant(struct inspection *inspection, int slot)
+static void note_slot(struct inspection *inspection, int slot)
 {
     struct error unused;
     char *path = slot_path(slot), *label = NULL;
@@ -21,10 +23,10 @@ static void note_tenant(struct inspection *inspection, int slot)
         free(path);
         return;
     }
-    struct tenancy *tenancy = NEW(struct tenancy);
-    *tenancy = (struct tenancy){ .task = label, .path = path, .slot = slot };
-    index_add(&inspection->by_task, &tenancy->entry, tenancy->task);
-    index_add(&inspection->by_slot, &tenancy->slot_entry, tenancy->path);
+    struct labelled_slot *labelled = NEW(struct labelled_slot);
+    *labelled = (struct labelled_slot){ .task = label, .path = path, .slot = slot };
+    index_add(&inspection->by_task, &labelled->entry, labelled->task);
+    index_add(&inspection->by_slot, &labelled->slot_entry, labelled->path);
 }
 
 void inspection_begin(struct inspection *inspection, struct log *log)
@@ -36,23 +38,23 @@ void inspection_begin(struct inspection *inspection, struct log *log)
     for (size_t i = 0; i < names.count; i++) {
         int slot = 0;
         if (text_to_int(names.items[i], &slot) && slot >= 0 && slot <= SLOT_NUMBER_MOST)
-            note_tenant(inspection, slot);
+            note_slot(inspection, slot);
     }
     strings_free(&names);
 }
 
 void inspection_end(struct inspection *inspection)
 {
-    INDEX_EACH (tenancy, &inspection->by_task, struct tenancy) {
-        index_remove(&inspection->by_task, &tenancy->entry);
-        index_remove(&inspection->by_slot, &tenancy->slot_entry);
-        free(tenancy->task);
-        free(tenancy->path);
-        free(tenancy);
+    INDEX_EACH (labelled, &inspection->by_task, struct labelled_slot) {
+        index_remove(&inspection->by_task, &labelled->entry);
+        index_remove(&inspection->by_slot, &labelled->slot_entry);
+        free(labelled->task);
+        free(labelled->path);
+        free(labelled);
     }
 }
 
-static bool slot_holds(const char *slot, const char *name)
+static bool slot_has_file(const char *slot, const char *name)
 {
     char *path = text_format("%s/%s", slot, name);
     bool found = fs_exists(path);
@@ -66,10 +68,10 @@ void inspect_slots(struct client *client)
     struct found_slot *found = NULL;
     size_t count = 0;
     inspection_begin(&inspection, client->log);
-    INDEX_EACH (tenancy, &inspection.by_task, struct tenancy)
+    INDEX_EACH (labelled, &inspection.by_task, struct labelled_slot)
         *ARRAY_ADD(found, count) =
-            (struct found_slot){ tenancy->slot, tenancy->task,
-                                 slot_holds(tenancy->path, "init_data.xml") };
+            (struct found_slot){ labelled->slot, labelled->task,
+                                 slot_has_file(labelled->path, "init_data.xml") };
     client_take_slots(client, found, count);
     free(found);
     inspection_end(&inspection);
@@ -80,10 +82,11 @@ static int true_slot(const struct inspection *inspection, const struct task *tas
 {
     char *key = task_slot_label(task);
     char *listed = task->slot == NO_SLOT ? NULL : slot_path(task->slot);
-    const struct tenancy *own = INDEX_FIND(&inspection->by_task, key, struct tenancy);
-    const struct tenancy *tenant =
-        listed ? OWNER(index_find(&inspection->by_slot, listed), struct tenancy, slot_entry) : NULL;
-    bool stays = tenant ? text_equal(tenant->task, key) : listed && !own && fs_exists(listed);
+    const struct labelled_slot *own = INDEX_FIND(&inspection->by_task, key, struct labelled_slot);
+    const struct labelled_slot *occupant =
+        listed ? OWNER(index_find(&inspection->by_slot, listed), struct labelled_slot, slot_entry)
+               : NULL;
+    bool stays = occupant ? text_equal(occupant->task, key) : listed && !own && fs_exists(listed);
     free(key);
     free(listed);
     return stays ? task->slot : own ? own->slot : NO_SLOT;
@@ -117,13 +120,13 @@ static void take_checkpoint(struct task *task, const char *slot)
     free(path);
 }
 
-/* BOINC 7 leaves no mark on a furnished slot, and a second furnishing would undo what the app has
- * done to its copies. The app's own stderr.txt shows that it has run. */
-static void mark_furnished(const struct task *task, const char *slot)
+/* Labels a slot that is already prepared. BOINC 7 does not mark one, and preparing it again would
+ * undo what the app has done to its copies of files. A stderr.txt shows that the app has run. */
+static void mark_prepared(const struct task *task, const char *slot)
 {
     struct error unused;
     char *label = task_slot_label(task);
-    if (slot_holds(slot, "stderr.txt") || slot_holds(slot, SETUP_FILE))
+    if (slot_has_file(slot, "stderr.txt") || slot_has_file(slot, SETUP_FILE))
         slot_label_write(slot, label, &unused);
     free(label);
 }
@@ -140,12 +143,12 @@ static void inspect_unfinished(const struct inspection *inspection, struct task 
     char *slot = slot_path(task->slot);
     take_checkpoint(task, slot);
     if (task_can_run(task))
-        mark_furnished(task, slot);
+        mark_prepared(task, slot);
     free(slot);
 }
 
-/* False if the file is damaged, since BOINC never syncs one. One that is gone may have been deleted
- * after its upload; the upload will ask the server. */
+/* Returns false if a finished task's output has the wrong size, which can happen since BOINC never
+ * syncs one. A missing one may have been uploaded and deleted; the upload will ask the server. */
 static bool inspect_output(struct file *file, bool finished)
 {
     if (file->uploaded || !file->md5 || !file->upload_urls.count)

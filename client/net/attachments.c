@@ -1,11 +1,9 @@
-#include "client/net/attachments.h"
-
-#include "client/proto/proto.h"
-#include "lib/os/os.h"
+/* Adds trickle messages and logs to a scheduler request. */
+#include "client/net/private.h"
 
 #define TRICKLE_PREFIX "trickle_up_"
 
-enum { TRICKLE_LIMIT = 256 << 10 /* a server's own */, TRICKLES_LIMIT = 8 << 20 };
+enum { TRICKLE_LIMIT = 256 << 10 /* as much as a server stores */, TRICKLES_LIMIT = 8 << 20 };
 enum { LOG_LIMIT = 1 << 20 };
 
 struct attachments attachments_plan(const struct project *project)
@@ -69,7 +67,8 @@ static void add_trickles(struct attachments *attachments, struct buf *out)
     strings_free(&names);
 }
 
-/* Each line begins with its time. */
+/* Adds the lines of a log that are later than `after`. Each begins with its time. If the log is
+ * long, only its end is read, and the first line of that is skipped as incomplete. */
 static void add_log(const char *element, const char *path, int after, struct buf *out)
 {
     struct buf text = { 0 };
@@ -94,13 +93,6 @@ void attachments_add(struct attachments *attachments, struct buf *request)
     if (attachments->job_log)
         add_log("job_log", attachments->job_log, attachments->job_log_after, request);
     buf_puts(request, end);
-}
-
-void attachments_settle(const struct attachments *attachments)
-{
-    struct error unused;
-    for (size_t i = 0; i < attachments->sent.count; i++)
-        fs_remove(attachments->sent.items[i], &unused);
 }
 
 void attachments_free(struct attachments *attachments)

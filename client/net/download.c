@@ -1,9 +1,9 @@
-/* A download goes to a partial file, which takes the real name only once it is checked and on disk.
- */
+/* Downloads a file. The bytes go to a partial file, which gets the real name only once it has been
+ * checked and is on disk. */
 #include <math.h>
 
 #include "client/net/hasher.h"
-#include "client/net/net.h"
+#include "client/net/private.h"
 
 enum { WRITE_BEHIND = 8 << 20 };
 
@@ -12,12 +12,12 @@ struct download {
     struct work work;
     struct net *net;
     struct transfer *transfer; /* for the loop only; the rest are copies */
-    char *directory, *path, *partial, *handed_over;
+    char *directory, *path, *partial, *boinc_partial;
     char *link; /* by which managers find a project's icon or picture, or NULL */
     struct proof proof;
     struct fs_status placed; /* once it is under its real name */
     int64_t size;            /* or 0 if the project gave none */
-    int64_t most;
+    int64_t most;            /* the size, or else the disk space that is allowed */
     bool executable;
     bool packed; /* then the two sizes above are those of the gzip file */
     int64_t plain_size, plain_most;
@@ -39,8 +39,8 @@ static void expect_plain(struct download *download)
     download->most = download->plain_most;
 }
 
-/* Takes up a whole file that was never recorded, or a part that BOINC or an export left. The whole
- * one is checked under its real name, since a task that resumes may be opening it. */
+/* Uses a whole file whose download was never recorded, or a partial one under BOINC's name. The
+ * whole one is checked where it is, since a task that resumes may be opening it. */
 static bool take_leftover(struct download *download, struct error *error)
 {
     if (download->plain_size && fs_size(download->path) == download->plain_size) {
@@ -49,11 +49,11 @@ static bool take_leftover(struct download *download, struct error *error)
         text_set(&download->partial, download->path);
         return ok;
     }
-    return fs_size(download->handed_over) <= 0 || fs_size(download->partial) > 0 ||
-           fs_rename(download->handed_over, download->partial, error);
+    return fs_size(download->boinc_partial) <= 0 || fs_size(download->partial) > 0 ||
+           fs_rename(download->boinc_partial, download->partial, error);
 }
 
-/* Sees what earlier attempts left. A whole file needs no request, only the check. */
+/* Resumes from what earlier attempts left. A whole file needs no request, only the check. */
 static bool begin(struct http_call *call)
 {
     struct download *download = download_of(call);
@@ -86,8 +86,8 @@ static bool open_output(struct download *download)
     return download->out != NULL;
 }
 
-/* A network that wants a login answers all plain HTTP with its own page. That is no fault of the
- * file, so it counts as no connection. */
+/* A captive portal answers all plain HTTP with its login page. That is no fault of the file, so it
+ * counts as a failure to connect. */
 static bool may_be_portal(const struct http_call *call)
 {
     return call->is_page && call->status == 200 && !url_is_https(call->url);
@@ -159,7 +159,9 @@ static void write_link(const struct download *download)
     free(text);
 }
 
-static void settle(struct work *work)
+/* Runs on a worker once the call has ended. After a network error, the partial file stays for the
+ * next attempt. If it is wrong, it is removed. */
+static void check_and_place(struct work *work)
 {
     struct download *download = OWNER(work, struct download, work);
     struct http_call *call = &download->call;
@@ -171,10 +173,10 @@ static void settle(struct work *work)
     if (download->out)
         fs_close(download->out, download->partial, false, error->code ? &ignored : error);
 
-    bool spoilt = error->code == ERR_TOO_BIG || call->status == 416;
-    if (spoilt)
+    bool wrong_size = error->code == ERR_TOO_BIG || call->status == 416;
+    if (wrong_size)
         error->code = ERR_WRONG_SIZE;
-    else if (error->code && error->code != ERR_DISK) /* which only removing it may cure */
+    else if (error->code && error->code != ERR_DISK) /* a disk fault may lie in the partial file */
         return;
     if (error->code || (download->packed && !unpack(download, &digest, error)) ||
         !check(download, &digest, error)) {
@@ -192,7 +194,7 @@ static void settle(struct work *work)
         write_link(download);
 }
 
-static void on_settled(struct work *work)
+static void on_placed(struct work *work)
 {
     struct download *download = OWNER(work, struct download, work);
     download->transfer->call = NULL;
@@ -206,7 +208,7 @@ static void on_settled(struct work *work)
     free(download->directory);
     free(download->path);
     free(download->partial);
-    free(download->handed_over);
+    free(download->boinc_partial);
     free(download->link);
     proof_free(&download->proof);
     free(download);
@@ -215,7 +217,7 @@ static void on_settled(struct work *work)
 static void on_received(struct http_call *call)
 {
     struct download *download = download_of(call);
-    work_start(download->net->loop, &download->work, settle, on_settled);
+    work_start(download->net->loop, &download->work, check_and_place, on_placed);
 }
 
 /* libcurl would unpack these if a server labelled them as encoded. */
@@ -239,7 +241,7 @@ void net_download(struct net *net, struct transfer *transfer)
     download->partial = file_partial_path(file);
     download->size = file->nbytes > 0 ? llround(fmin(file->nbytes, 1e18)) : 0;
     download->most = download->size ? download->size : llround(allowance);
-    download->handed_over = file_boinc_partial_path(file);
+    download->boinc_partial = file_boinc_partial_path(file);
     if (file->open_name && !text_equal(file->open_name, file->name))
         download->link = text_format("projects/%s/%s", file->project->escaped, file->open_name);
     download->plain_size = download->size;

@@ -1,3 +1,4 @@
+/* Polls RSS feeds, and keeps a notice for each recent item. */
 #include <curl/curl.h>
 #include <math.h>
 
@@ -11,9 +12,11 @@ enum { FEEDS_MOST = 10, ITEMS_MOST = 50, DESCRIPTION_LONGEST = 64 << 10 };
 struct feed {
     struct http_call call;
     struct feeds *feeds;
-    char *url, *publisher; /* its name */
+    char *url;
+    char *publisher; /* the name of the project or the account manager */
     double interval, due;
-    bool calling, dropped;
+    bool calling;
+    bool dropped; /* it is freed when its call ends */
 };
 
 struct publisher {
@@ -21,7 +24,7 @@ struct publisher {
     char *url, *list; /* the <rss_feeds> that `items` were made from */
     struct feed **items;
     size_t count;
-    bool present;
+    bool present; /* the current review has met it */
 };
 
 static void raise_item(const struct feed *feed, const struct xml_node *item)
@@ -50,7 +53,7 @@ static void raise_item(const struct feed *feed, const struct xml_node *item)
     fields_free(fields, &notice);
 }
 
-/* Items that have left the feed leave the notices. */
+/* Raises a notice for each item, and withdraws those of items that are gone. */
 static bool read_items(const struct feed *feed, const struct buf *text, struct error *error)
 {
     static const char *const texts[] = { "title", "link", "guid", "description", NULL };

@@ -1,17 +1,18 @@
 #include "client/net/gate.h"
 
-#include "lib/boinc/boinc.h"
-
 #include <math.h>
+
+#include "lib/boinc/boinc.h"
 
 #define PATIENCE 0.1
 
 struct gate {
     struct entry entry;
     char *server;
-    size_t calls, running, width;
+    size_t calls, running;
+    size_t width;   /* how many may run at once */
     double changed; /* when it last widened, or at a width of one let a call in */
-    double waited;  /* before then, for that one place */
+    double waited;  /* seconds that calls queued before then, at a width of one */
 };
 
 struct gate *gate_join(struct index *gates, const char *url)

@@ -1,6 +1,7 @@
-/* Decides when a call may start, so that a burst of small ones shares a few connections and does
- * not pay for a TLS handshake each. A server gets one call at a time until calls have waited for
- * a tenth of a second in all, and then twice as many each time that one alone has. */
+/* Decides when a call may start, so that a burst of small calls shares a few connections and does
+ * not pay for a TLS handshake each. A server first gets one call at a time. Once calls have queued
+ * for a tenth of a second in all, it gets two. After that, the number doubles whenever a single
+ * call has waited that long. */
 #pragma once
 
 #include "lib/util/util.h"

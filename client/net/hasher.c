@@ -1,11 +1,10 @@
 #include "client/net/hasher.h"
 
-#include <string.h>
 #include <uv.h>
 
 enum { BLOCK = 256 << 10, BLOCKS = 4, WORTH_A_THREAD = 4 << 20 };
 
-/* The first block that is passed on with room left in it is the stream's last. */
+/* Blocks on their way to the thread. A block that is not full ends the stream. */
 struct ring {
     struct md5 *md5;
     uv_thread_t thread;

@@ -1,5 +1,5 @@
-/* The MD5 of a stream. It costs about as much as decrypting and writing the same bytes, so that of
- * a long stream is taken on a thread of its own, a bounded way behind. */
+/* Computes the MD5 of a stream. That costs about as much as decrypting and writing the same bytes,
+ * so a long stream is hashed on a thread of its own, which may lag by up to 1 MiB. */
 #pragma once
 
 #include "lib/util/util.h"

@@ -1,18 +1,20 @@
 #include "client/net/http.h"
 
-#include <curl/curl.h>
 #include <limits.h>
 #include <math.h>
 
 #include "client/net/gate.h"
-#include "client/net/net.h"
+
 #include "client/net/route.h"
-#include "client/net/trust.h"
+#include "lib/os/os.h"
 
 enum { CONNECT_SECONDS = 45, REDIRECTS_MOST = 50, IDLE_CONNECTIONS = 64, BUFFER_SIZE = 128 << 10 };
 
-enum { PACED_PIECE = 16 << 10 };
-enum { RESEND_MOST = 32 << 10, COUNT_STEP = 64 << 10 };
+enum {
+    PACED_PIECE = 16 << 10, /* the most that an upload sends at once under a limit on speed */
+    RESEND_MOST = 32 << 10, /* the most of a file that is sent again after a connection breaks */
+    COUNT_STEP = 64 << 10,  /* uncounted bytes that wake the loop */
+};
 
 struct http {
     uv_async_t wake_loop;
@@ -23,11 +25,11 @@ struct http {
     char *user_agent, *ca_file;
     struct list active; /* this and the next two are the network thread's */
     struct index gates;
-    double wait; /* until a call that is held at its gate should be looked at again */
+    double wait; /* seconds until a waiting or paused call may go on */
 
     struct pace up, down;
     struct http_observer observer;
-    atomic_bool capped; /* then bytes are counted as they move, and not only when a call ends */
+    atomic_bool capped; /* under a daily limit, bytes are counted as they move */
 
     uv_mutex_t lock; /* guards the rest */
     struct list arriving, ended;
@@ -79,7 +81,8 @@ static void count_bytes(struct http_call *call)
     call->wire_down = (double)(down + headers);
 }
 
-/* On a fast link libcurl moves megabytes before it returns, so a cap is also minded in between. */
+/* On a fast link libcurl moves megabytes before it returns, so its callbacks check for a
+ * cancellation and count bytes for the daily limit. */
 static bool may_go_on(struct http_call *call)
 {
     if (call->private.http->capped)
@@ -133,7 +136,7 @@ static size_t read_file_part(struct http_call *call, char *out, size_t room)
     return size;
 }
 
-/* Unless it is paced, the file follows the body in the same packet. */
+/* Supplies the body and then the file. With no limit on speed, they can share a packet. */
 static size_t on_read(char *out, size_t one, size_t room, void *context)
 {
     (void)one;
@@ -231,7 +234,7 @@ static CURL *make_handle(const struct http *http, struct http_call *call)
 
 _Static_assert(sizeof((struct http_private *)0)->detail >= CURL_ERROR_SIZE, "libcurl fills it");
 
-static void explain(struct http_call *call, CURLcode result)
+static void set_error(struct http_call *call, CURLcode result)
 {
     const char *detail = *call->private.detail ? call->private.detail : curl_easy_strerror(result);
     long status = call->status;
@@ -321,7 +324,8 @@ static bool take_arrivals(struct http *http)
     return !stopping;
 }
 
-/* A call that is let go moves to the back of the list, so that all take turns. */
+/* Resumes the calls that a limit on speed has paused. Each goes to the back, so that all take
+ * turns. */
 static void release_held(struct http *http)
 {
     double now = monotonic_now();
@@ -336,7 +340,7 @@ static void release_held(struct http *http)
             http->wait = 0;
             if (curl_easy_pause(call->private.easy, CURLPAUSE_CONT) != CURLE_OK) {
                 if (!call->error.code)
-                    explain(call, CURLE_RECV_ERROR);
+                    set_error(call, CURLE_RECV_ERROR);
                 end_call(http, call);
             }
         } else if (pace) {
@@ -358,7 +362,7 @@ static void run_network(void *context)
             struct http_call *call = (void *)owner;
             note_answer(call);
             if (!call->error.code)
-                explain(call, message->data.result);
+                set_error(call, message->data.result);
             end_call(http, call);
         }
         release_held(http);
@@ -375,19 +379,20 @@ static void on_calls_ended(uv_async_t *handle)
     http->ended = (struct list){ 0 };
     http->uncounted_up = http->uncounted_down = 0;
     uv_mutex_unlock(&http->lock);
-    if (http->observer.moved && up + down > 0)
+    if (up + down > 0)
         http->observer.moved(http->observer.context, up, down);
     for (struct http_call *call; (call = CALL_OF(&ended));) {
         list_remove(&ended, &call->private.link);
-        if (http->observer.ended)
-            http->observer.ended(http->observer.context, call);
+        http->observer.ended(http->observer.context, call);
         call->done(call);
     }
 }
 
-struct http *http_new(uv_loop_t *loop, const char *user_agent, const char *extra_ca_file)
+struct http *http_new(uv_loop_t *loop, const char *user_agent, const char *extra_ca_file,
+                      struct http_observer observer)
 {
     struct http *http = NEW(struct http);
+    http->observer = observer;
     text_set(&http->user_agent, user_agent);
     text_set(&http->ca_file, extra_ca_file);
     curl_global_init(CURL_GLOBAL_DEFAULT);
@@ -432,11 +437,6 @@ void http_configure(struct http *http, const struct settings *settings, const st
     http->capped = settings->prefs.daily_xfer_limit_mb > 0;
     uv_mutex_unlock(&http->lock);
     curl_multi_wakeup(http->multi);
-}
-
-void http_observe(struct http *http, struct http_observer observer)
-{
-    http->observer = observer;
 }
 
 void http_start(struct http *http, struct http_call *call, const struct options *options)

@@ -31,8 +31,8 @@ struct http_call {
 
     long status;
     bool is_page;              /* the reply is labelled as HTML */
-    double date;               /* the server's, or 0 */
-    bool distrusted;           /* the server's certificate */
+    double date;               /* from the server's Date header, or 0 */
+    bool distrusted;           /* the server's certificate was refused */
     double wire_up, wire_down; /* bytes, with the headers */
     struct buf reply;
     struct error error;
@@ -42,11 +42,11 @@ struct http_call {
         struct link link;
         void *easy;
         struct http *http;
-        struct pace *held_by; /* it is paused until that has room */
+        struct pace *held_by; /* the limit on speed that has paused it, or NULL */
         struct gate *gate;
         double arrived;
         bool admitted;
-        struct options options; /* its numbers only */
+        struct options options; /* a shallow copy, for the timeouts */
         size_t body_sent;
         int64_t received;
         atomic_bool cancelled;
@@ -54,20 +54,19 @@ struct http_call {
     } private;
 };
 
-/* Certificates are checked against the system's, and those in `extra_ca_file` unless it is NULL. */
-struct http *http_new(uv_loop_t *, const char *user_agent, const char *extra_ca_file);
-void http_free(struct http *); /* when no call is in flight */
-
-/* Sets the proxy of later calls, and the limits on speed of all. */
-void http_configure(struct http *, const struct settings *, const struct proxy *);
-
-/* Both are called on the loop. */
+/* Both functions are called on the loop. */
 struct http_observer {
     void *context;
     void (*moved)(void *, double up, double down);   /* bytes of all calls, since the last time */
     void (*ended)(void *, const struct http_call *); /* just before its `done` */
 };
-void http_observe(struct http *, struct http_observer);
+
+/* Certificates are checked against the system's, and those in `extra_ca_file` unless it is NULL. */
+struct http *http_new(uv_loop_t *, const char *user_agent, const char *extra_ca_file,
+                      struct http_observer);
+void http_free(struct http *); /* when no call is in flight */
+/* Sets the proxy of later calls, and the limits on speed of all. */
+void http_configure(struct http *, const struct settings *, const struct proxy *);
 
 void http_start(struct http *, struct http_call *, const struct options *);
 /* Makes the call end soon with ERR_CANCELLED, as will any that is later made with its struct. */

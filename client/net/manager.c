@@ -1,3 +1,4 @@
+/* The core's manager port: calls the account manager, and saves its login and preferences. */
 #include "client/net/net.h"
 
 static void on_saved(void *context)

@@ -1,4 +1,5 @@
-#include "client/net/net.h"
+/* Sets up the core's net port. */
+#include "client/net/private.h"
 
 #include "config.h"
 
@@ -35,18 +36,19 @@ struct net *net_open(uv_loop_t *loop, struct client *client, struct file_writer 
 {
     static const char bundle[] = "ca-bundle.crt";
     const struct strings *platforms = &client->machine.info.platforms;
-    /* Projects' firewalls know BOINC's form. */
+    /* Some projects' firewalls let in only a user agent of BOINC's form. */
     char *agent =
         text_format("BOINC client (%s " BOINC_VERSION ") " PACKAGE_NAME "/" PACKAGE_VERSION,
                     platforms->count ? platforms->items[0] : "");
     struct net *net = NEW(struct net);
-    *net = (struct net){ .loop = loop,
-                         .client = client,
-                         .writer = writer,
-                         .traffic_saved = client->now,
-                         .http = http_new(loop, agent, fs_exists(bundle) ? bundle : NULL) };
+    struct http_observer observer = { net, traffic_count, traffic_note };
+    *net =
+        (struct net){ .loop = loop,
+                      .client = client,
+                      .writer = writer,
+                      .traffic_saved = client->now,
+                      .http = http_new(loop, agent, fs_exists(bundle) ? bundle : NULL, observer) };
     traffic_load(client);
-    http_observe(net->http, (struct http_observer){ net, traffic_count, traffic_note });
     net_configure(net);
     free(agent);
     client->ports.net = (struct net_port){ .self = net,

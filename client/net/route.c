@@ -1,9 +1,8 @@
 #include "client/net/route.h"
 
-#include <curl/curl.h>
 #include <math.h>
 
-#define PACE_BURST 0.1 /* seconds of unused rate that can be made up for */
+#define PACE_BURST 0.1 /* seconds of idleness that a transfer may make up for */
 
 static bool uses_http(const struct proxy *proxy)
 {
@@ -30,7 +29,8 @@ char *url_take_part(CURLU *url, CURLUPart part)
     return copy;
 }
 
-/* What is no server's name is passed on as it is, so that the calls fail and do not go direct. */
+/* A name that cannot be parsed is passed on as it is, so that calls fail and do not bypass the
+ * proxy. */
 static char *make_url(const char *scheme, const char *server, int port)
 {
     CURLU *url = url_parse(server);
@@ -83,7 +83,7 @@ static unsigned long auth_for(const char *scheme)
 }
 
 /* BOINC's users list URLs as well as hosts; libcurl takes only hosts. */
-static void exempt(CURL *easy, const char *list)
+static void set_no_proxy(CURL *easy, const char *list)
 {
     struct buf hosts = { 0 };
     for (const char *at = list; *(at += strspn(at, ",; \t\r\n"));) {
@@ -100,7 +100,7 @@ static void exempt(CURL *easy, const char *list)
     buf_free(&hosts);
 }
 
-void route_apply(const struct route *route, void *easy)
+void route_apply(const struct route *route, CURL *easy)
 {
     const struct proxy *proxy = &route->proxy;
     bool http = uses_http(proxy);
@@ -111,7 +111,7 @@ void route_apply(const struct route *route, void *easy)
     if (url || proxy->no_autodetect) /* otherwise libcurl follows the environment */
         curl_easy_setopt(easy, CURLOPT_PROXY, text_or_empty(url));
     if (url || proxy->no_proxy)
-        exempt(easy, text_or_empty(proxy->no_proxy));
+        set_no_proxy(easy, text_or_empty(proxy->no_proxy));
     if (url && user) {
         curl_easy_setopt(easy, CURLOPT_PROXYUSERNAME, user);
         curl_easy_setopt(easy, CURLOPT_PROXYPASSWORD,

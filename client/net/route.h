@@ -1,4 +1,5 @@
-/* How HTTP calls leave the host: the proxy, the version of HTTP, and the pace. */
+/* How HTTP calls leave the host: the proxy, the version of HTTP, the certificates that are trusted,
+ * and the limits on speed. */
 #pragma once
 
 #include <curl/curl.h>
@@ -15,19 +16,22 @@ struct route {
 char *proxy_url(const struct proxy *);
 
 void route_set(struct route *, const struct options *, const struct proxy *);
-void route_apply(const struct route *, void *easy);
+void route_apply(const struct route *, CURL *);
 void route_free(struct route *);
+
+/* Trusts the system's certificates, and those in `extra_file` unless that is NULL. */
+void trust_apply(CURL *, const char *extra_file);
 
 /* A limit on the bytes a second of all the transfers in one direction. */
 struct pace {
     double rate;    /* or 0 for none */
-    double free_at; /* on the monotonic clock */
+    double free_at; /* when more bytes may go, on the monotonic clock */
 };
 
-/* Books the bytes, unless those before them are not paid for yet. */
+/* Whether the bytes may go now. If so, they move `free_at` on. */
 bool pace_admit(struct pace *, size_t bytes, double now);
 
-/* libcurl's parser, for a URL or a bare host. The second function frees it, and its caller the
- * part, which is empty if the URL has none. */
+/* url_parse takes a URL or a bare host. url_take_part frees the parsed URL and returns one part of
+ * it, which is empty if it has none. The caller frees the part. */
 CURLU *url_parse(const char *text);
 char *url_take_part(CURLU *, CURLUPart);

@@ -1,6 +1,6 @@
 /* Fetches master pages and calls schedulers. */
-#include "client/net/attachments.h"
-#include "client/net/net.h"
+
+#include "client/net/private.h"
 
 struct exchange {
     struct http_call call;
@@ -18,7 +18,8 @@ static struct exchange *exchange_of(struct http_call *call)
     return OWNER(call, struct exchange, call);
 }
 
-/* The account key goes to the schedulers that the master page names, so both need protection. */
+/* The account key goes to the schedulers that the master page names, so if the project is on HTTPS,
+ * both the page and the schedulers must be. */
 static bool needs_https(const struct client *client, const struct project *project)
 {
     return url_is_https(project->moved_to ? project->moved_to : project->url) &&
@@ -38,8 +39,9 @@ static struct exchange *exchange_new(struct net *net, struct project *project, i
     return exchange;
 }
 
-static void exchange_end(struct exchange *exchange, struct event *event)
+static void exchange_end(struct exchange *exchange)
 {
+    struct event *event = &exchange->event;
     event->project = exchange->project;
     event->error = exchange->call.error;
     event->bytes = exchange->call.wire_up + exchange->call.wire_down;
@@ -53,11 +55,12 @@ static void exchange_end(struct exchange *exchange, struct event *event)
 
 static void on_master(struct http_call *call)
 {
-    struct event event = { .kind = EVENT_MASTER_READ };
+    struct event *event = &exchange_of(call)->event;
+    event->kind = EVENT_MASTER_READ;
     if (call->error.code ||
-        !master_page_read(buf_text(&call->reply), &event.schedulers, &call->error))
+        !master_page_read(buf_text(&call->reply), &event->schedulers, &call->error))
         error_wrap(&call->error, _("Cannot read the project's page %s"), call->url);
-    exchange_end(exchange_of(call), &event);
+    exchange_end(exchange_of(call));
 }
 
 void net_read_master(void *self, struct project *project)
@@ -68,21 +71,23 @@ void net_read_master(void *self, struct project *project)
     http_start(net->http, &exchange->call, &net->client->settings.options);
 }
 
-static bool enclose(struct http_call *call)
+static bool add_attachments(struct http_call *call)
 {
     attachments_add(&exchange_of(call)->attachments, &call->body);
     return true;
 }
 
-static void settle_trickles(struct work *work)
+static void remove_sent_trickles(struct work *work)
 {
-    attachments_settle(&OWNER(work, struct exchange, work)->attachments);
+    const struct strings *sent = &OWNER(work, struct exchange, work)->attachments.sent;
+    struct error unused;
+    for (size_t i = 0; i < sent->count; i++)
+        fs_remove(sent->items[i], &unused);
 }
 
-static void on_settled(struct work *work)
+static void on_trickles_removed(struct work *work)
 {
-    struct exchange *exchange = OWNER(work, struct exchange, work);
-    exchange_end(exchange, &exchange->event);
+    exchange_end(OWNER(work, struct exchange, work));
 }
 
 static bool receive_reply(struct http_call *call, const char *data, size_t size)
@@ -93,24 +98,25 @@ static bool receive_reply(struct http_call *call, const char *data, size_t size)
 static void on_reply(struct http_call *call)
 {
     struct exchange *exchange = exchange_of(call);
-    struct event event = { .kind = EVENT_REPLY, .reply = NULL };
+    struct event *event = &exchange->event;
+    event->kind = EVENT_REPLY;
     if (!call->error.code)
-        event.reply = reply_reader_finish(exchange->reader, &call->error);
-    if (!event.reply && exchange->upgraded && !call->status)
+        event->reply = reply_reader_finish(exchange->reader, &call->error);
+    if (!event->reply && exchange->upgraded && !call->status)
         error_wrap(
             &call->error,
             _("The scheduler offers only plain HTTP, which would expose your account key. To "
               "accept that, set <allow_plain_http/> for this project in gleaner.xml. Trying "
               "HTTPS"));
-    else if (!event.reply)
+    else if (!event->reply)
         error_wrap(&call->error, _("Scheduler request to %s failed"), call->url);
     else
-        event.reply->server_time = call->date;
-    exchange->event = event;
-    if (event.reply && event.reply->message_ack && exchange->attachments.sent.count)
-        work_start(exchange->net->loop, &exchange->work, settle_trickles, on_settled);
+        event->reply->server_time = call->date;
+
+    if (event->reply && event->reply->message_ack && exchange->attachments.sent.count)
+        work_start(exchange->net->loop, &exchange->work, remove_sent_trickles, on_trickles_removed);
     else
-        exchange_end(exchange, &event);
+        exchange_end(exchange);
 }
 
 void net_call_scheduler(void *self, struct project *project)
@@ -123,7 +129,7 @@ void net_call_scheduler(void *self, struct project *project)
     exchange->reader = reply_reader_new(project);
     call->url = exchange->upgraded ? text_format("https%s", url + strlen("http")) : xstrdup(url);
     exchange->attachments = attachments_plan(project);
-    call->begin = enclose;
+    call->begin = add_attachments;
     call->receive = receive_reply;
     scheduler_request_write(net->client, project, &call->body);
     http_start(net->http, call, &net->client->settings.options);

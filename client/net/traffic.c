@@ -1,6 +1,7 @@
-#include <curl/curl.h>
+/* Watches every HTTP call. It counts the bytes in daily_xfer_history.xml, logs the call, and warns
+ * of a file server whose certificate is not trusted. */
 
-#include "client/net/net.h"
+#include "client/net/private.h"
 #include "client/net/route.h"
 
 #define HISTORY_FILE "daily_xfer_history.xml"

@@ -1,4 +1,5 @@
-#include "client/net/trust.h"
+/* On Unix, libcurl finds the system's certificates itself. */
+#include "client/net/route.h"
 
 void trust_apply(CURL *easy, const char *extra_file)
 {

@@ -1,8 +1,7 @@
 /* Windows fetches a root when a chain first needs it, so a copy of its store would lack most of
  * them. It is asked about each chain instead. libcurl checks the host's name either way. */
-#include "client/net/trust.h"
+#include "client/net/route.h"
 
-#include <stdbool.h>
 #include <wincrypt.h> /* before OpenSSL, which removes the macros that clash */
 
 #include <openssl/ssl.h>

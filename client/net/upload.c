@@ -1,7 +1,8 @@
-/* An upload asks how much the server has, and sends the rest. */
+/* Uploads a file. Unless the file is small, it first asks how much the server has, and sends only
+ * the rest. */
 #include <math.h>
 
-#include "client/net/net.h"
+#include "client/net/private.h"
 
 enum { WORTH_RESUMING = 8192 };
 
@@ -11,7 +12,7 @@ struct upload {
     struct transfer *transfer;
     char *path;
     int64_t size;
-    bool asked; /* how much the server has */
+    bool asked; /* it has asked how much the server has */
 };
 
 static struct upload *upload_of(struct http_call *call)
@@ -22,7 +23,8 @@ static struct upload *upload_of(struct http_call *call)
 static void finish(struct upload *upload)
 {
     struct error *error = &upload->call.error;
-    /* A result cost hours to make, so only the handler's own word is taken as final. */
+    /* A result costs hours, so only the upload handler's own refusal is final, and no HTTP status
+     * is. */
     if (error->code == ERR_HTTP_PERMANENT)
         error->code = ERR_HTTP_TRANSIENT;
     upload->transfer->call = NULL;
@@ -62,7 +64,7 @@ static void on_sent(struct http_call *call)
 {
     int64_t unused = 0;
     if (call->error.code == ERR_NOT_FOUND && !upload_of(call)->asked) {
-        http_call_reset(call); /* it may be gone because it has been sent */
+        http_call_reset(call); /* the file may be gone because it was sent already */
         query_size(upload_of(call));
         return;
     }

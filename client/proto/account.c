@@ -1,4 +1,5 @@
-#include "client/proto/proto.h"
+/* Reads and writes account_PROJECT.xml, and reads the project preferences in it. */
+#include "client/proto/private.h"
 
 static const char *const account_texts[] = { "master_url", "authenticator", "project_name", NULL };
 static const char *const account_blocks[] = { "project_preferences", "gui_urls", NULL };
@@ -69,13 +70,6 @@ void barred_resources_read(const struct xml_node *block, struct strings *names)
             strings_add(names, vendor->type);
 }
 
-static bool read_prefs(const struct xml_node *block, struct project_prefs *prefs,
-                       struct error *error)
-{
-    barred_resources_read(block, &prefs->no_rsc);
-    return fields_read(project_prefs_fields, IN_FILE, prefs, block, error);
-}
-
 bool project_prefs_read(const char *xml, const char *venue, struct project_prefs *prefs,
                         struct error *error)
 {
@@ -89,8 +83,10 @@ bool project_prefs_read(const char *xml, const char *venue, struct project_prefs
         xml_raw(&text, dialect.root, xml);
         struct xml_reader *reader = xml_reader_new(&dialect);
         const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, error);
-        const struct xml_node *block = root ? venue_find(root, venue) : NULL;
-        ok = root && read_prefs(block ? block : root, &read, error);
+        const struct xml_node *block = venue_find(root, venue);
+        block = block ? block : root;
+        barred_resources_read(block, &read.no_rsc);
+        ok = root && fields_read(project_prefs_fields, IN_FILE, &read, block, error);
         xml_reader_free(reader);
         buf_free(&text);
     }

@@ -1,3 +1,5 @@
+/* The client's side of BOINC's API for science apps: init_data.xml, the command line, the messages
+ * in shared memory, and the files that an app leaves when it exits. */
 #include <math.h>
 #include <stdio.h>
 
@@ -5,7 +7,7 @@
 
 #define DEFAULT_POSTPONEMENT 300.0
 
-/* The card at or after `*instance` that the task is assigned, or NULL. */
+/* The task's next GPU from `*instance` on, or NULL. It moves `*instance` past that one. */
 static const struct device *next_device(const struct client *client, const struct task *task,
                                         int *instance)
 {
@@ -182,7 +184,7 @@ void finish_file_read(const char *text, struct ending *ending)
 {
     long status = 0;
     ending->finished = true;
-    /* Old APIs write an empty file, and only for success. */
+    /* Old versions of the API write an empty file, so then the exit code counts. */
     ending->finish_status =
         read_number_and_reason(text, &status, ending) ? (int)status : ending->code;
 }

@@ -1,4 +1,5 @@
-#include "client/proto/proto.h"
+/* Describes the host and its GPUs to schedulers, apps and managers. */
+#include "client/proto/private.h"
 
 static void write_coproc(const struct device *best, int count, const struct work_request *request,
                          struct buf *out)

@@ -1,3 +1,6 @@
+/* The job log, which has a line for each task that succeeded. "ue" is the estimated time, "ct" the
+ * CPU time, "fe" the estimated operations, "nm" the name, "et" the run time and "es" the exit
+ * status. */
 #include "client/proto/proto.h"
 
 char *job_log_path(const struct project *project)

@@ -1,4 +1,5 @@
-#include "client/proto/proto.h"
+/* The account manager's request and reply, and the files that keep the login. */
+#include "client/proto/private.h"
 
 #define DEFAULT_REPEAT DAY
 
@@ -118,7 +119,7 @@ static bool read_account(const struct xml_node *node, struct managed_account *ac
     return ok;
 }
 
-static bool read_verdict(const struct xml_node *root, struct error *error)
+static bool check_for_error(const struct xml_node *root, struct error *error)
 {
     int number = 0;
     const char *text = xml_child_text(root, xml_child(root, "error_msg") ? "error_msg" : "error");
@@ -129,8 +130,8 @@ static bool read_verdict(const struct xml_node *root, struct error *error)
                  : error_set(error, number, _("it answered with error %d"), number);
 }
 
-/* Each may cost a signature check, a project or a notice, and all of that on the loop. */
-static bool is_moderate(const struct xml_node *root, struct error *error)
+/* Bounds the accounts and messages, since each can cost the loop a signature check or a notice. */
+static bool check_size(const struct xml_node *root, struct error *error)
 {
     enum { ITEMS_MOST = 1000 };
     size_t count = 0;
@@ -148,7 +149,7 @@ bool manager_reply_read(const struct buf *text, struct manager_reply *reply, str
     const struct xml_node *root = xml_reader_finish(reader, text->data, text->size, error);
     reply->repeat_sec = DEFAULT_REPEAT;
     reply->login.dynamic = reply->login.no_project_notices = false;
-    bool ok = root && read_verdict(root, error) && is_moderate(root, error) &&
+    bool ok = root && check_for_error(root, error) && check_size(root, error) &&
               fields_read(manager_reply_fields, FROM_SERVER, reply, root, error) &&
               fields_read(manager_url_fields, FROM_SERVER, &reply->login, root, error) &&
               fields_read(manager_login_fields, FROM_SERVER, &reply->login, root, error);

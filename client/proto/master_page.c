@@ -1,5 +1,5 @@
-/* A master page is HTML, and <scheduler> sits inside a comment, so it is searched and not parsed.
- */
+/* Finds the schedulers in a project's master page. The page is HTML, and <scheduler> sits inside a
+ * comment, so the text is searched and not parsed. */
 #include "client/proto/proto.h"
 
 enum { SCHEDULERS_MOST = 64, URL_LONGEST = 2000 };

@@ -1,47 +1,29 @@
-/* BOINC's messages and files, to and from the model's structs. */
+/* BOINC's messages and files, to and from the model's structs. Only state_read touches the disk. */
 #pragma once
 
 #include "client/core/core.h"
 #include "lib/xml/xml.h"
 
-/* record_read.c: Reads the records that scheduler replies and client_state.xml have in common.
- * `view` says which fields to trust. A record's references are left as names; core/link.h resolves
- * them. On a bad value these return NULL or false, and nothing is left to free. */
+/* Parts that several messages have. */
 
-/* The elements whose text BOINC does not escape; for a dialect's text_elements. */
+/* The elements whose text BOINC does not escape, for a dialect's text_elements. */
 extern const char *const unescaped_elements[];
 
-bool file_refs_read(struct file_refs *, const struct xml_node *parent, struct error *);
-struct app *app_read(const struct xml_node *, unsigned view, struct error *);
-struct file *file_read(const struct xml_node *, unsigned view, struct error *);
-struct version *version_read(const struct xml_node *, unsigned view, struct error *);
-bool workunit_read(const struct xml_node *, unsigned view, struct workunit *, struct error *);
-void workunit_restore(struct workunit *); /* what a stored one keeps in its unparsed XML */
-bool result_read(const struct xml_node *, unsigned view, struct offered_task *, struct error *);
-
-/* record_write.c: Writes what scheduler requests and client_state.xml have in common. */
-
-/* <stderr_out>. `version` is the client's, or NULL to leave it out. */
-void stderr_out_write(const struct task *, const char *version, struct buf *);
-/* An element that was read, with all that is in it. */
-void element_write(const struct xml_node *, struct buf *);
-/* Likewise the children with one of the names, or NULL if there is none. The caller frees it. */
-char *elements_text(const struct xml_node *parent, const char *const *names);
-/* <global_preferences>, with its days. */
-void prefs_write(const struct prefs *, struct buf *);
-
-/* host_xml.c: The host as schedulers, apps and managers read it. */
-
-/* <host_info>. Schedulers want <coprocs> beside it, and everyone else inside it. */
+/* Writes <host_info>. Schedulers want <coprocs> beside it, and everyone else wants it inside. */
 void host_xml_write(const struct client *, bool with_coprocs, struct buf *);
-/* <coprocs>: one element for all the usable cards of a type. `order` may be NULL. */
-void coprocs_xml_write(const struct client *, const struct fetch_order *, struct buf *);
-void platforms_xml_write(const struct client *, struct buf *);
 void client_version_xml_write(struct buf *);
-/* The <coproc> of an app version, if it uses a GPU. */
+/* Writes the <coproc> of an app version, if it uses a GPU. */
 void gpu_use_xml_write(const struct version *, struct buf *);
+/* Writes <global_preferences>, with its days. */
+void prefs_write(const struct prefs *, struct buf *);
+/* Writes <stderr_out>. `version` is the client's, or NULL to leave it out. */
+void stderr_out_write(const struct task *, const char *version, struct buf *);
+/* Returns the XML of the children that have one of the names, or NULL. The caller frees it. */
+char *elements_text(const struct xml_node *parent, const char *const *names);
+/* Gives a workunit from the database the plan class that its unparsed XML holds. */
+void workunit_restore(struct workunit *);
 
-/* The scheduler RPC, and the master page that says where schedulers are. */
+/* The scheduler RPC, and the master page that says where the schedulers are. */
 
 enum { SCHEDULER_REPLY_LIMIT = 256 << 20, SERVER_REPLY_LIMIT = 16 << 20 };
 
@@ -61,7 +43,7 @@ bool reply_reader_feed(struct reply_reader *, const char *data, size_t size, str
 struct reply *reply_reader_finish(struct reply_reader *, struct error *);
 void reply_reader_free(struct reply_reader *);
 
-/* upload.c: The messages of the file upload handler, which reads one element a line. */
+/* The messages of the file upload handler. */
 
 /* Asks how much of a file the server has. */
 void upload_size_request_write(const struct file *, struct buf *);
@@ -70,7 +52,7 @@ void upload_header_write(const struct file *, int64_t offset, struct buf *);
 /* Fails with ERR_UPLOAD_PERMANENT or ERR_UPLOAD_TRANSIENT. `size` is 0 if the reply has none. */
 bool upload_reply_read(const struct buf *reply, int64_t *size, struct error *);
 
-/* account.c: An account as its file holds it, and the project's preferences within. */
+/* An account file, and the project's preferences in it. */
 
 extern const struct xml_dialect account_dialect;
 
@@ -86,10 +68,8 @@ bool project_prefs_read(const char *xml, const char *venue, struct project_prefs
 
 /* The <venue name="..."> child that matches, or NULL. */
 const struct xml_node *venue_find(const struct xml_node *parent, const char *venue);
-/* Adds the resources that children such as <no_cpu/> and <no_cuda/> rule out. */
-void barred_resources_read(const struct xml_node *parent, struct strings *names);
 
-/* manager.c: The account manager's RPC, and the two files that hold the login. */
+/* The account manager's RPC, and the two files that hold the login. */
 
 #define MANAGER_URL_FILE "acct_mgr_url.xml"
 #define MANAGER_LOGIN_FILE "acct_mgr_login.xml"
@@ -111,10 +91,10 @@ void manager_request_write(const struct client *, const struct manager_login *,
 /* Fails with the manager's own number and text if it sent an error. Free the reply either way. */
 bool manager_reply_read(const struct buf *text, struct manager_reply *, struct error *);
 
-/* app.c: What the client tells a science app, and how it reads the app's answers. */
+/* What the client tells a science app, and what the app answers. */
 
-/* init_data.xml. `directory` is the data directory's absolute path. `segment_key` is that of a
- * System V or Windows segment, or -1 for the mapped file. */
+/* Writes init_data.xml. `directory` is the data directory's absolute path. `segment_key` is that of
+ * a System V or Windows shared memory segment, or -1 for the mapped file. */
 void init_data_write(const struct client *, const struct task *, const char *directory,
                      int client_pid, int segment_key, struct buf *);
 /* The arguments of a task's program, as one line. The caller frees it. */
@@ -127,14 +107,14 @@ void command_line_split(const char *line, struct strings *words);
 void heartbeat_write(const struct client *, const struct task *, struct buf *);
 struct progress app_status_read(const char *text);
 
-/* The texts of boinc_finish_called and boinc_temporary_exit. */
+/* These read the texts of boinc_finish_called and boinc_temporary_exit. */
 void finish_file_read(const char *text, struct ending *);
 void temporary_exit_file_read(const char *text, struct ending *);
 
-/* state_read.c: Reads BOINC's client_state.xml into a client that has not started, as a stream. It
- * takes the host's identity and speed, its availability, the run modes, and each project with its
- * apps, files, versions and tasks. Account keys are in the account files, and devices are the host
- * port's. Nothing on disk is looked at: a file is present if the state says so. */
+/* BOINC's client_state.xml, which is read as a stream into a client that has not started. It gives
+ * the host's identity, speed and availability, the run modes, and each project with its apps,
+ * files, versions and tasks. It gives no account keys or devices. No other file is looked at, so a
+ * file counts as present if the state says so. */
 
 /* Any function may be NULL. */
 struct state_hooks {
@@ -152,10 +132,10 @@ struct state_hooks {
 /* Errors name the file and the line. After one, the client holds a part of the state. */
 bool state_read(struct client *, const char *path, const struct state_hooks *, struct error *);
 
-/* logs.c: The logs that outside tools, and projects that ask, read a line at a time. */
+/* The logs that other tools read, and that a project may ask for. */
 
 #define TIME_LOG_FILE "time_stats_log"
 
 char *job_log_path(const struct project *); /* the caller frees it */
-/* For a task that has succeeded. */
+/* Writes the line for a task that has succeeded. */
 void job_log_write(const struct task *, double now, struct buf *);

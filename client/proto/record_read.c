@@ -1,4 +1,5 @@
-#include "client/proto/proto.h"
+/* Reads the records that scheduler replies and client_state.xml have in common. */
+#include "client/proto/private.h"
 
 const char *const unescaped_elements[] = {
     "message",   "command_line", "cmdline",     "project_name", "user_name",  "user_friendly_name",
@@ -59,25 +60,27 @@ struct version *version_read(const struct xml_node *node, unsigned view, struct 
         version_free(version);
         return NULL;
     }
-    if (text_equal(version->gpu_type, "CUDA"))
-        text_set(&version->gpu_type, NVIDIA);
+    gpu_type_modernise(&version->gpu_type);
     return version;
 }
 
-bool workunit_read(const struct xml_node *node, unsigned view, struct workunit *workunit,
+/* A workunit that has <avg_ncpus> brings its own usage figures, in the form of an app version. */
+bool workunit_read(const struct xml_node *node, unsigned view, struct reply *reply,
                    struct error *error)
 {
     static const char *const extras[] = { "plan_class", "sub_appname", "avg_ncpus",       "flops",
                                           "cmdline",    "coproc",      "job_keyword_ids", NULL };
-    *workunit = (struct workunit){ .unparsed_xml = elements_text(node, extras) };
-    text_set(&workunit->plan_class, xml_child_text(node, "plan_class"));
-    bool has_terms = xml_child(node, "avg_ncpus");
-    if ((!has_terms || (workunit->terms = version_read(node, view, error))) &&
-        fields_read(workunit_fields, view, workunit, node, error) &&
-        file_refs_read(&workunit->inputs, node, error))
-        return true;
-    workunit_free(workunit);
-    return false;
+    struct workunit workunit = { .unparsed_xml = elements_text(node, extras) };
+    text_set(&workunit.plan_class, xml_child_text(node, "plan_class"));
+    bool ok =
+        (!xml_child(node, "avg_ncpus") || (workunit.terms = version_read(node, view, error))) &&
+        fields_read(workunit_fields, view, &workunit, node, error) &&
+        file_refs_read(&workunit.inputs, node, error);
+    if (ok)
+        reply_add_workunit(reply, &workunit);
+    else
+        workunit_free(&workunit);
+    return ok;
 }
 
 void workunit_restore(struct workunit *workunit)

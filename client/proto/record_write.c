@@ -1,6 +1,7 @@
+/* Writes the parts that scheduler requests, GUI RPC and client_state.xml have in common. */
 #include "client/proto/proto.h"
 
-enum { STDERR_OUT_LIMIT = 65000 }; /* a server stores nothing of a longer one */
+enum { STDERR_OUT_LIMIT = 65000 }; /* a server drops a longer one whole */
 
 /* The server keeps these bytes as they are, and some projects parse them, so they are not escaped.
  * Only what would end the element early is changed. */
@@ -20,6 +21,7 @@ static void add_verbatim(struct buf *out, const char *text)
     }
 }
 
+/* If the output is too long, its end is kept, from the start of a UTF-8 character. */
 void stderr_out_write(const struct task *task, const char *version, struct buf *out)
 {
     xml_open(out, "stderr_out");
@@ -47,26 +49,12 @@ void stderr_out_write(const struct task *task, const char *version, struct buf *
     xml_close(out, "stderr_out");
 }
 
-void element_write(const struct xml_node *node, struct buf *out)
-{
-    if (node->child) {
-        xml_open(out, node->name);
-        XML_EACH (child, node)
-            element_write(child, out);
-        xml_close(out, node->name);
-    } else if (*node->text) {
-        xml_text(out, node->name, node->text);
-    } else {
-        xml_flag(out, node->name, true);
-    }
-}
-
 char *elements_text(const struct xml_node *parent, const char *const *names)
 {
     struct buf text = { 0 };
     XML_EACH (node, parent)
         if (xml_name_is_listed(names, node->name))
-            element_write(node, &text);
+            xml_tree(&text, node);
     return text.data;
 }
 

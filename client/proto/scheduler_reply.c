@@ -1,4 +1,6 @@
-#include "client/proto/proto.h"
+/* Reads a scheduler's reply one child of the root at a time, so that memory does not grow with the
+ * XML. A bad element is left out with a note, and the rest of the reply is used. */
+#include "client/proto/private.h"
 
 static const char *const raw_elements[] = {
     "global_preferences", "project_preferences", "gui_urls", "trickle_down", "rss_feeds", NULL,
@@ -14,39 +16,6 @@ struct reply_reader {
     size_t records;
 };
 
-static bool read_app(struct reply *reply, const struct xml_node *node, struct error *error)
-{
-    struct app *app = app_read(node, FROM_SERVER, error);
-    if (app)
-        *ARRAY_ADD(reply->apps, reply->app_count) = app;
-    return app != NULL;
-}
-
-static bool read_file(struct reply *reply, const struct xml_node *node, struct error *error)
-{
-    struct file *file = file_read(node, FROM_SERVER, error);
-    if (file)
-        *ARRAY_ADD(reply->files, reply->file_count) = file;
-    return file != NULL;
-}
-
-static bool read_version(struct reply *reply, const struct xml_node *node, struct error *error)
-{
-    struct version *version = version_read(node, FROM_SERVER, error);
-    if (version)
-        *ARRAY_ADD(reply->versions, reply->version_count) = version;
-    return version != NULL;
-}
-
-static bool read_workunit(struct reply *reply, const struct xml_node *node, struct error *error)
-{
-    struct workunit workunit;
-    if (!workunit_read(node, FROM_SERVER, &workunit, error))
-        return false;
-    reply_add_workunit(reply, &workunit);
-    return true;
-}
-
 static bool read_result(struct reply *reply, const struct xml_node *node, struct error *error)
 {
     struct offered_task offered;
@@ -54,13 +23,6 @@ static bool read_result(struct reply *reply, const struct xml_node *node, struct
         return false;
     *ARRAY_ADD(reply->tasks, reply->task_count) = offered;
     return true;
-}
-
-static bool read_project_files(struct reply *reply, const struct xml_node *node,
-                               struct error *error)
-{
-    reply->has_project_files = true;
-    return file_refs_read(&reply->project_files, node, error);
 }
 
 /* Cuts <name>value</name> and its line's end off the front of `*text`. NULL if it is not there. */
@@ -75,7 +37,7 @@ static char *take_head(const char **text, const char *open, const char *close)
     return xstrndup(start + strlen(open), (size_t)(end - start) - strlen(open));
 }
 
-/* What follows the two known elements is the app's, byte for byte. */
+/* <result_name> and <time> come first, in either order. The rest is the app's, byte for byte. */
 static bool read_trickle(struct reply *reply, const struct xml_node *node, struct error *error)
 {
     const char *rest = node->text;
@@ -94,10 +56,9 @@ static bool read_trickle(struct reply *reply, const struct xml_node *node, struc
     return true;
 }
 
-/* Servers mark text for translation as _("text"). */
-static bool read_message(struct reply *reply, const struct xml_node *node, struct error *error)
+/* Servers mark text for translation as _("text"). The marks are removed. */
+static void read_message(struct reply *reply, const struct xml_node *node)
 {
-    (void)error;
     struct strings *list =
         text_equal(node->attribute, "notice") ? &reply->notices : &reply->messages;
     struct buf text = { 0 };
@@ -114,7 +75,6 @@ static bool read_message(struct reply *reply, const struct xml_node *node, struc
     if (text.size && list->count < MESSAGES_MOST)
         strings_add(list, text.data);
     buf_free(&text);
-    return true;
 }
 
 static bool read_simple(struct reply *reply, const struct xml_node *node, struct error *error)
@@ -147,30 +107,51 @@ static void note_problem(struct reply *reply, const char *element, struct error 
         strings_add(&reply->problems, problem->text);
 }
 
+static bool read_element(struct reply *reply, const struct xml_node *node, struct error *error)
+{
+    if (xml_is(node, "file_info")) {
+        struct file *file = file_read(node, FROM_SERVER, error);
+        return file && (*ARRAY_ADD(reply->files, reply->file_count) = file);
+    }
+    if (xml_is(node, "app")) {
+        struct app *app = app_read(node, FROM_SERVER, error);
+        return app && (*ARRAY_ADD(reply->apps, reply->app_count) = app);
+    }
+    if (xml_is(node, "app_version")) {
+        struct version *version = version_read(node, FROM_SERVER, error);
+        return version && (*ARRAY_ADD(reply->versions, reply->version_count) = version);
+    }
+    if (xml_is(node, "workunit"))
+        return workunit_read(node, FROM_SERVER, reply, error);
+    if (xml_is(node, "result"))
+        return read_result(reply, node, error);
+    if (xml_is(node, "trickle_down"))
+        return read_trickle(reply, node, error);
+    if (xml_is(node, "project_files")) {
+        reply->has_project_files = true;
+        return file_refs_read(&reply->project_files, node, error);
+    }
+    if (xml_is(node, "message"))
+        read_message(reply, node);
+    return read_simple(reply, node, error);
+}
+
 static bool on_element(void *context, const struct xml_node *node, struct error *error)
 {
-    static const struct {
-        const char *name;
-        bool (*read)(struct reply *, const struct xml_node *, struct error *);
-    } readers[] = { { "file_info", read_file },       { "workunit", read_workunit },
-                    { "result", read_result },        { "app", read_app },
-                    { "app_version", read_version },  { "message", read_message },
-                    { "trickle_down", read_trickle }, { "project_files", read_project_files } };
+    static const char *const records[] = { "file_info",    "workunit",      "result",
+                                           "app",          "app_version",   "message",
+                                           "trickle_down", "project_files", NULL };
     struct reply_reader *reader = context;
-    size_t i = 0;
-    while (i < COUNT(readers) && !xml_is(node, readers[i].name))
-        i++;
-    /* A record takes far more memory than the few bytes that can declare an empty one. */
-    if (i < COUNT(readers) && ++reader->records > RECORDS_MOST)
+    bool is_record = xml_name_is_listed(records, node->name);
+    /* A record takes far more memory than the few bytes that can declare one. */
+    if (is_record && ++reader->records > RECORDS_MOST)
         return error_set(error, ERR_TOO_BIG, _("it holds more than %d records"), RECORDS_MOST);
     if (reader->reply->version_count > VERSIONS_MOST)
         return error_set(error, ERR_TOO_BIG, _("it holds more than %d app versions"),
                          VERSIONS_MOST);
-    if (i < COUNT(readers) && !node->child && !*node->text && !xml_is(node, "project_files"))
-        return true;
+    bool is_empty = is_record && !node->child && !*node->text && !xml_is(node, "project_files");
     struct error problem;
-    if (i < COUNT(readers) ? !readers[i].read(reader->reply, node, &problem)
-                           : !read_simple(reader->reply, node, &problem))
+    if (!is_empty && !read_element(reader->reply, node, &problem))
         note_problem(reader->reply, node->name, &problem);
     return true;
 }

@@ -1,4 +1,5 @@
-#include "client/proto/proto.h"
+/* Writes a scheduler request. */
+#include "client/proto/private.h"
 #include "config.h"
 
 static void write_result(const struct task *task, struct buf *out)
@@ -19,6 +20,7 @@ static void write_result(const struct task *task, struct buf *out)
     xml_close(out, "result");
 }
 
+/* <app_version> is the place of the task's version in the request's <app_versions>. */
 static void write_other_result(const struct task *task, struct buf *out)
 {
     int place = 0;
@@ -94,6 +96,8 @@ static void write_sticky_files(const struct project *project, struct buf *out)
         }
 }
 
+/* The project's part of the resource shares of all projects, of those that have tasks ("rrs"), and
+ * of those that have or could get some ("prrs"). */
 static void write_shares(const struct client *client, const struct project *project,
                          struct buf *out)
 {
@@ -110,7 +114,8 @@ static void write_shares(const struct client *client, const struct project *proj
     xml_real(out, "prrs_fraction", possible > 0 ? own / possible : 1);
 }
 
-/* Projects learn that their accounts are one person's from the oldest account's id. */
+/* Of the accounts with one email address, every project is sent the oldest one's cross-project id,
+ * so that they all come to agree on it. */
 static const char *user_id(const struct client *client, const struct project *project)
 {
     const struct account_info *oldest = &project->account;

@@ -1,7 +1,7 @@
+/* Reads BOINC's client_state.xml. It is flat: a <project> is followed by that project's records. */
 #include <errno.h>
-#include <stdio.h>
 
-#include "client/proto/proto.h"
+#include "client/proto/private.h"
 #include "lib/os/os.h"
 
 enum { STATE_VIEW = FROM_SERVER | IN_STORE, SLOTS_MOST = 1 << 20, CHUNK_SIZE = 32 << 10 };
@@ -10,7 +10,7 @@ static const char *const raw_elements[] = { "stderr_out", "error_msg", "opaque",
 static const struct xml_dialect dialect = { "client_state", unescaped_elements, raw_elements,
                                             false };
 
-/* Slots are listed after all the projects, so tasks wait here until the end. */
+/* A project's tasks. They are restored only at the end, since their slots are listed last. */
 struct section {
     struct project *project;
     struct index tasks;
@@ -21,11 +21,11 @@ struct state_reader {
     const struct state_hooks *hooks;
     struct section *sections;
     size_t section_count;
-    struct project *project; /* that the coming records belong to, or NULL if it was left out */
+    struct project *project; /* whose records come next, or NULL if it was left out */
     struct reply *offers;    /* holds its workunits */
     bool anonymous;          /* as the state has it */
-    struct record *made;     /* from the element in hand */
-    struct index slots;      /* the numbers that are taken */
+    struct record *made;     /* from the current element */
+    bool *slot_is_taken;     /* by number, up to SLOTS_MOST */
 };
 
 static bool read_host(struct state_reader *reader, const struct xml_node *node, struct error *error)
@@ -79,7 +79,8 @@ static void read_resource_tags(struct workload *workload, struct project *projec
     }
 }
 
-static bool name_project(const struct client *client, struct project *project, struct error *error)
+static bool check_project_url(const struct client *client, struct project *project,
+                              struct error *error)
 {
     char *url = url_canonical(text_or_empty(project->url), error);
     if (!url)
@@ -90,8 +91,8 @@ static bool name_project(const struct client *client, struct project *project, s
            error_set(error, ERR_ALREADY_ATTACHED, _("%.200s is listed twice"), url);
 }
 
-/* A count that nothing could have reached starts again, since it will be added to. */
-static void mend_count(int *count)
+/* Resets an absurd count, which could otherwise overflow when it is next raised. */
+static void reset_if_absurd(int *count)
 {
     if (*count < 0 || *count > 1 << 30)
         *count = 0;
@@ -104,7 +105,7 @@ static bool read_project(struct state_reader *reader, const struct xml_node *nod
     reader->project = NULL;
     if (!fields_read(project_fields, IN_STORE, project, node, error) ||
         !fields_read(account_info_fields, IN_STORE, &project->account, node, error) ||
-        !name_project(reader->client, project, error)) {
+        !check_project_url(reader->client, project, error)) {
         project_free(project);
         return false;
     }
@@ -112,9 +113,9 @@ static bool read_project(struct state_reader *reader, const struct xml_node *nod
     project->sched.master_pending |= !project->schedulers.count;
     if (project->pending < PURPOSE_NONE || project->pending > PURPOSE_PROJECT)
         project->pending = PURPOSE_NONE;
-    mend_count(&project->rpc_seqno);
-    mend_count(&project->contact_failures);
-    mend_count(&project->master_failures);
+    reset_if_absurd(&project->rpc_seqno);
+    reset_if_absurd(&project->contact_failures);
+    reset_if_absurd(&project->master_failures);
     client_restore(reader->client, reader->made = &project->record);
     ARRAY_ADD(reader->sections, reader->section_count)->project = reader->project = project;
     reply_free(reader->offers);
@@ -131,7 +132,8 @@ static bool is_new_name(const struct index *index, const char *name, struct erro
            error_set(error, ERR_INVALID, _("%.200s is listed twice"), name);
 }
 
-/* A hook may have read the project's app_info.xml, which then wins. */
+/* Whether an app or a file is known already from the project's app_info.xml, which a hook may have
+ * read. That declaration wins. */
 static bool is_declared(const struct state_reader *reader, const struct index *index,
                         const struct xml_node *node)
 {
@@ -187,8 +189,9 @@ static bool read_file(struct state_reader *reader, const struct xml_node *node, 
     return true;
 }
 
-/* The state leaves the user's own files to app_info.xml, which may be broken or gone. Tasks then
- * finish with the version as the state has it, as with any that the user has withdrawn. */
+/* The state does not list the files of an anonymous project, and its app_info.xml may be broken or
+ * gone. The files are then assumed to be there, and the version counts as withdrawn, so that its
+ * tasks can finish. */
 static void assume_own_files(struct state_reader *reader, struct version *version)
 {
     for (size_t i = 0; i < version->files.count; i++) {
@@ -233,11 +236,7 @@ static bool read_version(struct state_reader *reader, const struct xml_node *nod
 static bool read_workunit(struct state_reader *reader, const struct xml_node *node,
                           struct error *error)
 {
-    struct workunit workunit;
-    if (!workunit_read(node, STATE_VIEW, &workunit, error))
-        return false;
-    reply_add_workunit(reader->offers, &workunit);
-    return true;
+    return workunit_read(node, STATE_VIEW, reader->offers, error);
 }
 
 /* Copies what stands between two markers, without the line breaks next to them. */
@@ -298,23 +297,6 @@ static bool read_result(struct state_reader *reader, const struct xml_node *node
     return true;
 }
 
-struct taken_slot {
-    struct entry entry;
-    char number[12];
-};
-
-static bool take_slot(struct state_reader *reader, int slot)
-{
-    struct taken_slot *taken = NEW(struct taken_slot);
-    snprintf(taken->number, sizeof taken->number, "%d", slot);
-    if (slot < 0 || slot > SLOTS_MOST || index_find(&reader->slots, taken->number)) {
-        free(taken);
-        return false;
-    }
-    index_add(&reader->slots, &taken->entry, taken->number);
-    return true;
-}
-
 static struct task *find_task(const struct state_reader *reader, const struct xml_node *node)
 {
     for (size_t i = 0; i < reader->section_count; i++)
@@ -344,7 +326,10 @@ static bool read_active_tasks(struct state_reader *reader, const struct xml_node
         if (!task || task->completed > 0 || task->slot != NO_SLOT)
             continue;
         bool read = fields_read(fields, IN_FILE, task, node, error);
-        if (!read || !take_slot(reader, task->slot)) {
+        if (read && task->slot >= 0 && task->slot <= SLOTS_MOST &&
+            !reader->slot_is_taken[task->slot]) {
+            reader->slot_is_taken[task->slot] = true;
+        } else {
             task->slot = NO_SLOT;
             task->checkpoint = (struct checkpoint){ 0 };
         }
@@ -403,10 +388,7 @@ static void finish(struct state_reader *reader)
                 reader->hooks->task(reader->hooks->context, task);
             client_restore(reader->client, &task->record);
         }
-    INDEX_EACH (taken, &reader->slots, struct taken_slot) {
-        index_remove(&reader->slots, &taken->entry);
-        free(taken);
-    }
+    free(reader->slot_is_taken);
     free(reader->sections);
     reply_free(reader->offers);
 }
@@ -430,7 +412,9 @@ bool state_read(struct client *client, const char *path, const struct state_hook
     FILE *file = fs_open_through_links(path, error);
     if (!file)
         return false;
-    struct state_reader reader = { .client = client, .hooks = hooks };
+    struct state_reader reader = { .client = client,
+                                   .hooks = hooks,
+                                   .slot_is_taken = xcalloc(SLOTS_MOST + 1, sizeof(bool)) };
     struct xml_reader *xml = xml_reader_new(&dialect);
     xml_reader_stream(xml, 1, on_element, &reader);
     bool ok = feed(xml, file, error) || error_wrap(error, "%s", path);

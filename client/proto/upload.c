@@ -1,3 +1,4 @@
+/* The messages of a project's file upload handler, which expects one element a line. */
 #include <math.h>
 
 #include "client/proto/proto.h"
@@ -26,7 +27,7 @@ void upload_header_write(const struct file *file, int64_t offset, struct buf *ou
     xml_open(out, "data");
 }
 
-static bool judge(const struct xml_node *root, int64_t *size, struct error *error)
+static bool read_status(const struct xml_node *root, int64_t *size, struct error *error)
 {
     int status = 1;
     double bytes = 0;
@@ -46,7 +47,7 @@ bool upload_reply_read(const struct buf *reply, int64_t *size, struct error *err
     struct xml_reader *reader = xml_reader_new(&dialect);
     const struct xml_node *root = xml_reader_finish(reader, reply->data, reply->size, error);
     *size = 0;
-    bool ok = root && judge(root, size, error);
+    bool ok = root && read_status(root, size, error);
     if (!root) {
         error_wrap(error, _("the reply is broken"));
         error->code = ERR_UPLOAD_TRANSIENT;

@@ -1,5 +1,7 @@
-#include "client/store/store.h"
-#include "client/store/tables.h"
+/* The tasks that projects have acknowledged, for boinccmd --history and for managers. */
+#include <math.h>
+
+#include "client/store/private.h"
 
 enum { RECENT_MOST = 5000, BUSY_MILLISECONDS = 2000 };
 
@@ -35,41 +37,20 @@ struct finished finished_from(const struct client *client, const struct task *ta
                               .report_deadline = client_wall_time(client, task->job.deadline) };
 }
 
-static void list_columns(struct buf *sql, const char *before)
+/* Old rows are deleted a hundred at a time, so that most commits write only the table's last page.
+ */
+bool history_open(struct history *history, sqlite3 *database, struct error *error)
 {
-    buf_puts(sql, before);
-    for (const struct field *field = finished_fields; field->name; field++)
-        buf_printf(sql, ", %s", field->name);
-}
-
-bool history_open(struct history *history, sqlite3 *database, sqlite3_stmt **add,
-                  struct error *error)
-{
-    struct buf schema = { 0 }, insert = { 0 };
-    sqlite3_stmt *last = NULL;
-
-    /* Rows go in hundreds, so that most commits write only the table's last page. */
-    buf_printf(&schema,
-               "CREATE TRIGGER IF NOT EXISTS history_bound AFTER INSERT ON history WHEN new.id "
-               "%% 100 = 0 "
-               "BEGIN DELETE FROM history WHERE id <= new.id - %d; END",
-               HISTORY_KEPT - 100);
-    list_columns(&insert, "REPLACE INTO history (id");
-    buf_puts(&insert, ") VALUES (?");
-    for (const struct field *field = finished_fields; field->name; field++)
-        buf_puts(&insert, field[1].name ? ", ?" : ", ?)");
-    bool ok = database_run(database, schema.data, error) &&
-              ((sqlite3_prepare_v3(database, insert.data, -1, SQLITE_PREPARE_PERSISTENT, add,
-                                   NULL) == SQLITE_OK &&
-                sqlite3_prepare_v2(database, "SELECT max(id) FROM history", -1, &last, NULL) ==
-                    SQLITE_OK &&
-                sqlite3_step(last) == SQLITE_ROW) ||
-               database_error(database, error));
-    if (ok && !history->last_id) /* later openings are on a worker */
-        history->last_id = sqlite3_column_int64(last, 0);
-    sqlite3_finalize(last);
-    buf_free(&schema);
-    buf_free(&insert);
+    double last_id = 0;
+    char *trigger =
+        text_format("CREATE TRIGGER IF NOT EXISTS history_bound AFTER INSERT ON history "
+                    "WHEN new.id %% 100 = 0 BEGIN DELETE FROM history WHERE id <= new.id - %d; END",
+                    HISTORY_KEPT - 100);
+    bool ok = database_run(database, trigger, error) &&
+              database_number(database, "SELECT max(id) FROM history", &last_id, error);
+    if (ok && !history->last_id) /* a reopening is on a worker, while the loop counts on */
+        history->last_id = (int64_t)fmin(last_id, 1e18);
+    free(trigger);
     return ok;
 }
 
@@ -110,43 +91,25 @@ bool history_filter_takes(const struct history_filter *filter, const struct fini
             text_compare_folded(filter->project, text_or_empty(finished->project_name)) == 0);
 }
 
-/* Borrows the row's texts. */
-static struct finished finished_in(sqlite3_stmt *row)
-{
-    struct finished finished = { 0 };
-    int column = 1;
-    for (const struct field *field = finished_fields; field->name; field++, column++)
-        if (field->type == FIELD_TEXT)
-            FIELD_VALUE(char *, field, &finished) = (char *)sqlite3_column_text(row, column);
-        else if (field->type == FIELD_INT)
-            FIELD_VALUE(int, field, &finished) = sqlite3_column_int(row, column);
-        else
-            FIELD_VALUE(double, field, &finished) = sqlite3_column_double(row, column);
-    return finished;
-}
-
 bool history_read(const struct history_filter *filter, int64_t below,
                   void (*take)(const struct finished *, struct buf *), struct buf *out,
                   struct error *error)
 {
+    const struct table *table = table_of(HISTORY_TABLE);
     sqlite3 *database = NULL;
-    sqlite3_stmt *rows = NULL;
-    struct buf sql = { 0 };
-    list_columns(&sql, "SELECT id");
-    buf_printf(&sql, " FROM history WHERE id < %lld ORDER BY id", (long long)below);
-    int status =
-        sqlite3_open_v2(STORE_FILE, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL);
+    bool ok = database_open(&database, STORE_FILE, SQLITE_OPEN_READONLY, error);
     sqlite3_busy_timeout(database, BUSY_MILLISECONDS);
-    if (status == SQLITE_OK)
-        status = sqlite3_prepare_v2(database, sql.data, -1, &rows, NULL);
-    while (rows && (status = sqlite3_step(rows)) == SQLITE_ROW) {
-        struct finished finished = finished_in(rows);
+    sqlite3_stmt *row = ok ? table_compile_select(database, table, below, error) : NULL;
+    int status = SQLITE_ROW;
+    while (row && (status = sqlite3_step(row)) == SQLITE_ROW) {
+        struct finished finished = { 0 };
+        table_read_fields(table, row, &finished);
         if (history_filter_takes(filter, &finished))
             take(&finished, out);
+        fields_free(finished_fields, &finished);
     }
-    bool ok = status == SQLITE_DONE || database_error(database, error);
-    sqlite3_finalize(rows);
+    ok = row && (status == SQLITE_DONE || database_error(database, error));
+    sqlite3_finalize(row);
     sqlite3_close(database);
-    buf_free(&sql);
     return ok;
 }

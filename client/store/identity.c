@@ -1,7 +1,8 @@
+/* Writes the spare copy of the host's identity, and restores from it what the database has lost. */
 #include <limits.h>
 #include <math.h>
 
-#include "client/store/store.h"
+#include "client/store/private.h"
 #include "lib/xml/xml.h"
 
 enum { FILE_LIMIT = 16 << 20, SEQNO_MARGIN = 1000 };
@@ -48,7 +49,8 @@ void identity_outdate(double time)
         fs_remove(SEQNO_FILE, &ignored);
 }
 
-/* Returns whether any was behind. */
+/* Raises each project's sequence number to that in SEQNO_FILE, and returns whether any was lower.
+ */
 static bool raise_seqnos(struct client *client)
 {
     struct error ignored;
@@ -84,7 +86,8 @@ static bool lacks_a_hostid(const struct client *client, const struct xml_node *r
     return false;
 }
 
-/* A server minds only a sequence number that goes back, and requests are seconds apart. */
+/* A server objects only to a sequence number that goes back. Requests are seconds apart, so adding
+ * the copy's age in seconds passes every number that can have been used since. */
 static void restore_project(struct project *project, const struct xml_node *node, double age)
 {
     struct error ignored;

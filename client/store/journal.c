@@ -1,3 +1,4 @@
+/* The core's journal port, which appends to the job logs and time_stats_log. */
 #include "client/proto/proto.h"
 #include "client/store/store.h"
 

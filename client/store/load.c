@@ -1,7 +1,6 @@
 /* Reads the database back into the model. */
 #include "client/proto/proto.h"
-#include "client/store/store.h"
-#include "client/store/tables.h"
+#include "client/store/private.h"
 
 struct loaded {
     struct record **records; /* by rising id */
@@ -46,7 +45,7 @@ static char *next_line(char **text)
     return line;
 }
 
-/* A column that an older Gleaner did not have is NULL, and leaves the default. */
+/* A column that was added after the row was written is NULL, and leaves the default in place. */
 static void read_column(const struct field *field, void *record, sqlite3_stmt *row, int column)
 {
     if (sqlite3_column_type(row, column) == SQLITE_NULL)
@@ -73,6 +72,13 @@ static void read_column(const struct field *field, void *record, sqlite3_stmt *r
         break;
     }
     }
+}
+
+void table_read_fields(const struct table *table, sqlite3_stmt *row, void *record)
+{
+    int first = table->of_records ? FIXED_COLUMNS : 1;
+    for (size_t i = 0; i < table->count; i++)
+        read_column(&table->columns[i], record, row, first + (int)i);
 }
 
 static void read_backoffs(const struct loader *loader, struct project *project, char *links)
@@ -165,7 +171,7 @@ static void keep_within(int *value, int least, int most, int otherwise)
     *value = *value < least || *value > most ? otherwise : *value;
 }
 
-/* A row that has no checksum may be damaged unseen, and these numbers index tables. */
+/* These numbers index arrays, and a row with no checksum may be damaged without anyone knowing. */
 static void make_plausible(struct record *record)
 {
     if (record->kind == RECORD_MACHINE) {
@@ -213,13 +219,12 @@ void loader_free(struct loader *loader)
     free(loader);
 }
 
-static void load_row(struct loader *loader, const struct table *table, enum record_kind kind,
-                     sqlite3_stmt *row)
+static void load_row(struct loader *loader, enum record_kind kind, sqlite3_stmt *row)
 {
+    const struct table *table = table_of(kind);
     struct record *record = loader_blank(loader, kind);
     int64_t id = record->id = sqlite3_column_int64(row, 0);
-    for (size_t i = 0; i < table->count; i++)
-        read_column(&table->columns[i], record, row, FIXED_COLUMNS + (int)i);
+    table_read_fields(table, row, record);
     char *links = column_copy(row, 2);
     if (!loader_take(loader, record, sqlite3_column_int64(row, 1), links)) {
         buf_printf(&loader->removals, "DELETE FROM %s WHERE id = %lld;", table->name,
@@ -229,33 +234,24 @@ static void load_row(struct loader *loader, const struct table *table, enum reco
     free(links);
 }
 
-static bool load_table(struct loader *loader, sqlite3 *database, const struct table *table,
-                       enum record_kind kind, struct error *error)
+static bool load_table(struct loader *loader, sqlite3 *database, enum record_kind kind,
+                       struct error *error)
 {
-    struct buf sql = { 0 };
-    buf_puts(&sql, "SELECT ");
-    table_list_columns(table, &sql);
-    buf_printf(&sql, " FROM %s ORDER BY id", table->name);
-    sqlite3_stmt *row = NULL;
-    bool ok = sqlite3_prepare_v2(database, sql.data, -1, &row, NULL) == SQLITE_OK ||
-              database_error(database, error);
-    for (int status; ok && (status = sqlite3_step(row)) != SQLITE_DONE;)
-        if (status == SQLITE_ROW)
-            load_row(loader, table, kind, row);
-        else
-            ok = database_error(database, error);
+    sqlite3_stmt *row = table_compile_select(database, table_of(kind), INT64_MAX, error);
+    int status = SQLITE_ROW;
+    while (row && (status = sqlite3_step(row)) == SQLITE_ROW)
+        load_row(loader, kind, row);
+    bool ok = row && (status == SQLITE_DONE || database_error(database, error));
     sqlite3_finalize(row);
-    buf_free(&sql);
     return ok;
 }
 
-bool store_load(sqlite3 *database, const struct table tables[RECORD_KINDS], struct client *client,
-                struct error *error)
+bool store_load(sqlite3 *database, struct client *client, struct error *error)
 {
     struct loader *loader = loader_new(client);
     bool ok = true;
     for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
-        ok = load_table(loader, database, &tables[kind], kind, error);
+        ok = load_table(loader, database, kind, error);
     if (ok && loader->removed) {
         log_say(client->log, LOG_FAULT, NULL, "%s",
                 message_plural("%d stored record is dropped, as it needs one that was lost",
@@ -271,20 +267,15 @@ bool store_load(sqlite3 *database, const struct table tables[RECORD_KINDS], stru
     return ok;
 }
 
-/* With no journal beside it the database is at rest, and SQLite is told so, or it would make one.
- * A reader of a journal writes to its index, or makes that, unless it is told not to. */
+/* Even a reader makes a write-ahead log, and writes to its index. So if there is no log, SQLite is
+ * told that the file cannot change, and otherwise that it must not write to the index. */
 bool store_read_only(struct client *client, struct error *error)
 {
     const char *uri = fs_exists(STORE_FILE "-wal") ? "file:" STORE_FILE "?mode=ro&readonly_shm=1"
                                                    : "file:" STORE_FILE "?immutable=1";
-    struct table tables[RECORD_KINDS];
     sqlite3 *database = NULL;
-    for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++)
-        table_describe(&tables[kind], kind);
-    bool ok = (sqlite3_open_v2(uri, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL) ==
-                   SQLITE_OK ||
-               database_error(database, error)) &&
-              database_run(database, "BEGIN", error) && store_load(database, tables, client, error);
+    bool ok = database_open(&database, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, error) &&
+              database_run(database, "BEGIN", error) && store_load(database, client, error);
     sqlite3_close(database);
     return ok || error_wrap(error, STORE_FILE);
 }

@@ -1,11 +1,10 @@
-#include "client/store/store.h"
-
-#include <sqlite3.h>
-#include <uv.h>
+/* A database on a network file system. SQLite keeps the index of its write-ahead log in a mapped
+ * file, which other hosts do not see coherently. Its "unix-excl" mode keeps that in memory. */
+#include "client/store/private.h"
 
 bool remote_holds(const char *path)
 {
-    /* Linux's statfs(2), and for those outside the kernel their own sources. */
+    /* The numbers are from Linux's statfs(2), or from the file system's own source. */
     static const uint32_t types[] = {
         0x6969,     /* NFS */
         0xff534d42, /* CIFS */

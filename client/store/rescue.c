@@ -1,34 +1,18 @@
-#include "client/store/rescue.h"
-
+/* Finds damage in the database, and copies what is left of a damaged one into a new one. The damage
+ * may be in the schema too, so a column is recognised even if a byte or two of its name is wrong.
+ */
 #include <limits.h>
 
-#include "client/store/tables.h"
-#include "lib/os/os.h"
+#include "client/store/private.h"
 
 enum { SKIPS_MOST = 20000, MISSPELT_MOST = 2 };
 
-static sqlite3_stmt *prepare(sqlite3 *database, char *sql)
-{
-    sqlite3_stmt *statement = NULL;
-    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
-    sqlite3_free(sql);
-    return statement;
-}
-
-static double query(sqlite3 *database, const char *sql)
-{
-    sqlite3_stmt *statement = prepare(database, sqlite3_mprintf("%s", sql));
-    double value = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_double(statement, 0) : 0;
-    sqlite3_finalize(statement);
-    return value;
-}
-
-/* The columns of a table as it is on disk, and which of Gleaner's each one is. */
+/* A pass over a table as it is on disk. */
 struct scan {
     sqlite3_stmt *rows; /* the rowid, and then every column; NULL if the table cannot be read */
-    struct strings known;
-    const char **names;  /* of each column, from `known`, or NULL */
-    int count, checksum; /* that column, or 0 if the checksums are void */
+    const char **names; /* the right name of each column, or NULL if it is not Gleaner's */
+    int count;
+    int checksum; /* the place of that column, or 0 if the checksums cannot be used */
     bool misspelt;
 };
 
@@ -40,6 +24,7 @@ static int differing_bytes(const char *a, const char *b)
     return *a || *b ? INT_MAX : count;
 }
 
+/* Gives a name to the first unnamed column whose own name is within `tolerance` bytes of it. */
 static bool name_column(struct scan *scan, const char *name, int tolerance)
 {
     for (int i = 1; i < scan->count; i++)
@@ -52,7 +37,7 @@ static bool name_column(struct scan *scan, const char *name, int tolerance)
     return false;
 }
 
-/* Damage to a comma or a quote of the schema joins or splits columns, and shifts all that follow.
+/* Damage to a comma or a quote in the schema joins or splits columns, which shifts all that follow.
  */
 static bool columns_are_whole(const struct scan *scan)
 {
@@ -69,18 +54,22 @@ static bool columns_are_whole(const struct scan *scan)
 
 static struct scan scan_begin(sqlite3 *database, const struct table *table)
 {
-    struct scan scan = {
-        prepare(database, sqlite3_mprintf("SELECT rowid, * FROM %s WHERE rowid > ? ORDER BY rowid",
-                                          table->name)),
-        table_column_names(table), .count = 0
-    };
+    const char *known[COLUMNS_MOST + FIXED_COLUMNS + 1] = { "id", "owner", "links", "checksum" };
+    size_t count = table->of_records ? FIXED_COLUMNS + 1 : 1;
+    for (size_t i = 0; i < table->count; i++)
+        known[count++] = table->columns[i].name;
+    struct error unused;
+    struct scan scan = { .rows = database_compile(
+                             database, &unused,
+                             "SELECT rowid, * FROM %s WHERE rowid > ? ORDER BY rowid",
+                             table->name) };
     scan.count = sqlite3_column_count(scan.rows);
     scan.names = xcalloc((size_t)scan.count, sizeof *scan.names);
-    bool found[COLUMNS_MOST + FIXED_COLUMNS + 1], complete = true;
-    for (size_t i = 0; i < scan.known.count; i++)
-        found[i] = name_column(&scan, scan.known.items[i], 0);
-    for (size_t i = 0; i < scan.known.count; i++) {
-        bool guessed = !found[i] && name_column(&scan, scan.known.items[i], MISSPELT_MOST);
+    bool found[COUNT(known)], complete = true;
+    for (size_t i = 0; i < count; i++)
+        found[i] = name_column(&scan, known[i], 0);
+    for (size_t i = 0; i < count; i++) {
+        bool guessed = !found[i] && name_column(&scan, known[i], MISSPELT_MOST);
         scan.misspelt |= guessed;
         complete &= found[i] || guessed;
     }
@@ -96,7 +85,7 @@ static struct scan scan_begin(sqlite3 *database, const struct table *table)
 static void scan_end(struct scan *scan)
 {
     sqlite3_finalize(scan->rows);
-    strings_free(&scan->known);
+
     free(scan->names);
 }
 
@@ -118,26 +107,27 @@ static bool row_is_sound(const struct scan *scan)
     return sum == sqlite3_column_int64(scan->rows, scan->checksum);
 }
 
-/* A new database has no table, and any other has all. */
+/* A new database has no tables, and any other must have them all. */
 static bool rows_are_sound(sqlite3 *database)
 {
-    struct table *table = NEW(struct table);
-    bool sound = true, is_new = query(database, "SELECT count(*) FROM sqlite_master") == 0;
-    for (enum record_kind kind = 0; sound && !is_new && kind < RECORD_KINDS; kind++) {
-        table_describe(table, kind);
-        struct scan scan = scan_begin(database, table);
+    double tables = 0;
+    struct error unused;
+    database_number(database, "SELECT count(*) FROM sqlite_master", &tables, &unused);
+    bool sound = true;
+    for (size_t kind = 0; sound && tables > 0 && kind < RECORD_KINDS; kind++) {
+        struct scan scan = scan_begin(database, table_of(kind));
         sound = scan.rows && !scan.misspelt;
         while (sound && scan.checksum && sqlite3_step(scan.rows) == SQLITE_ROW)
             sound = row_is_sound(&scan);
         scan_end(&scan);
     }
-    free(table);
+
     return sound;
 }
 
 static bool pages_are_sound(sqlite3 *database, struct error *error)
 {
-    sqlite3_stmt *check = prepare(database, sqlite3_mprintf("PRAGMA quick_check(1)"));
+    sqlite3_stmt *check = database_compile(database, error, "PRAGMA quick_check(1)");
     bool sound =
         ((check && sqlite3_step(check) == SQLITE_ROW) || database_error(database, error)) &&
         (text_equal((const char *)sqlite3_column_text(check, 0), "ok") ||
@@ -146,28 +136,28 @@ static bool pages_are_sound(sqlite3 *database, struct error *error)
     return sound;
 }
 
-/* A flag in its header can make SQLite take a file that can be written for one that cannot. */
+/* One damaged byte in the header makes SQLite treat the file as read-only once it has read it. */
 bool database_is_sound(const char *path)
 {
     sqlite3 *database = NULL;
     struct error error = { 0 };
     int format = 0;
-    bool opened = sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                                  NULL) == SQLITE_OK;
+    bool opened = database_open(&database, path, SQLITE_OPEN_READWRITE, &error);
     bool writable = opened && !sqlite3_db_readonly(database, "main");
     bool damaged =
         opened && database_check_format(database, &format, &error) &&
                 pages_are_sound(database, &error)
             ? !rows_are_sound(database) || (writable && sqlite3_db_readonly(database, "main"))
-            : error.code == ERR_DAMAGED;
+            : opened && error.code == ERR_DAMAGED;
     if (damaged) /* closing would write to it */
         sqlite3_db_config(database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(database);
     return !damaged;
 }
 
-/* All that a project has hangs on its row, and the spare copy of the identity has what matters in
- * it. So of such a row that is damaged these are kept. Any other is left for a server to resend. */
+/* A row with a wrong checksum is dropped, and a server can resend it. But other rows depend on
+ * those of the host, a project and an app, so these keep the columns that identify them. With NULL
+ * for `column`, asks whether the table keeps any. */
 static bool is_kept_of_damaged(const char *table, const char *column)
 {
     static const char *const kept[][2] = { { "machine", "now" },
@@ -195,8 +185,9 @@ static sqlite3_stmt *prepare_insert(sqlite3 *to, const char *table, const struct
             buf_printf(&columns, ", \"%s\"", scan->names[i]);
             buf_printf(&places, ", ?%d", i + 1);
         }
-    sqlite3_stmt *insert = prepare(to, sqlite3_mprintf("INSERT INTO %s (id%s) VALUES (?1%s)", table,
-                                                       buf_text(&columns), buf_text(&places)));
+    struct error unused;
+    sqlite3_stmt *insert = database_compile(to, &unused, "INSERT INTO %s (id%s) VALUES (?1%s)",
+                                            table, buf_text(&columns), buf_text(&places));
     buf_free(&columns);
     buf_free(&places);
     return insert;
@@ -215,7 +206,7 @@ static void copy_row(const struct scan *scan, const char *table, sqlite3_stmt *i
     sqlite3_reset(insert);
 }
 
-/* A bad page ends a scan, so the scan is begun again further and further on. */
+/* A bad page ends a query, so the query is repeated from ever higher ids until it gets past. */
 static void copy_table(sqlite3 *from, sqlite3 *to, const struct table *table)
 {
     struct scan scan = scan_begin(from, table);
@@ -242,24 +233,19 @@ static bool copy_rows(const char *path, const char *draft, struct rescue *rescue
                       struct error *error)
 {
     sqlite3 *from = NULL, *to = NULL;
-    struct table *table = NEW(struct table);
-    sqlite3_open_v2(path, &from, SQLITE_OPEN_READONLY, NULL);
-    sqlite3_exec(from, "PRAGMA writable_schema = ON", NULL, NULL, NULL); /* reads a cut file too */
-    bool ok = (sqlite3_open(draft, &to) == SQLITE_OK || database_error(to, error)) &&
+    struct error unused;
+    database_open(&from, path, SQLITE_OPEN_READONLY, &unused);
+    database_run(from, "PRAGMA writable_schema = ON", &unused); /* to read a truncated file */
+    bool ok = database_open(&to, draft, SQLITE_OPEN_READWRITE, error) &&
               database_run(to, "BEGIN", error) && database_stamp(to, error) &&
               database_prepare(to, error);
-    for (enum record_kind kind = 0; ok && kind <= RECORD_KINDS; kind++) {
-        if (kind < RECORD_KINDS)
-            table_describe(table, kind);
-        else
-            table_describe_history(table);
-        copy_table(from, to, table);
-    }
-    rescue->last_run = query(to, "SELECT now FROM machine, project");
+    for (size_t kind = 0; ok && kind < TABLES; kind++)
+        copy_table(from, to, table_of(kind));
+    database_number(to, "SELECT now FROM machine, project", &rescue->last_run, &unused);
     ok = ok && database_run(to, "COMMIT", error);
     sqlite3_close(to);
     sqlite3_close(from);
-    free(table);
+
     return ok;
 }
 

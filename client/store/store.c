@@ -1,16 +1,15 @@
-/* The loop copies changed rows into a batch; a worker writes each batch in one transaction. */
-#include "client/store/store.h"
-
+/* The core's store port. The loop copies changed rows into a batch, and a worker writes each batch
+ * in one transaction, together with the files that must change with it. */
 #include "client/proto/proto.h"
-#include "client/store/rescue.h"
-#include "client/store/tables.h"
+#include "client/store/private.h"
 
 #define RETRY_SECONDS 2.0
 
 enum { ACCOUNT_LIMIT = 16 << 20 };
 
-/* A batch's rows are packed as: an operation, a kind, and values that each begin with a tag. */
-enum operation { SAVE, ERASE, ARCHIVE, OPERATIONS }; /* only tasks are archived */
+/* A batch packs each row as an operation, a table's number, and then a tag and a value for each
+ * parameter of the statement. */
+enum operation { SAVE, ERASE, OPERATIONS };
 enum tag { TAG_NULL, TAG_INT, TAG_REAL, TAG_TEXT };
 
 struct file_change {
@@ -31,15 +30,14 @@ struct store {
     struct work work;
     struct client *client;
     sqlite3 *database;
-    struct table tables[RECORD_KINDS];
-    sqlite3_stmt *statements[OPERATIONS][RECORD_KINDS];
+    sqlite3_stmt *statements[OPERATIONS][TABLES];
     struct batch open, writing;
     struct history history;
     struct error error; /* of the last write */
     char *path;
-    struct rescue rescue; /* names a file if that write found the database damaged */
-    bool was_replaced;    /* the file, by someone else, as that write found */
-    bool was_rescued;     /* for this batch */
+    struct rescue rescue; /* it names a file if that write had to set the database aside */
+    bool was_replaced;    /* someone else deleted or replaced the file */
+    bool was_rescued;     /* a batch gets only one rescue */
 };
 
 static void pack_value(struct buf *rows, enum tag tag, const void *value, size_t size)
@@ -94,14 +92,15 @@ static void pack_column(struct store *store, const struct field *field, const vo
     }
 }
 
-static void pack_head(struct buf *rows, enum operation operation, const struct record *record)
+static void pack_head(struct buf *rows, enum operation operation, size_t table, int64_t id)
 {
     buf_putc(rows, (char)operation);
-    buf_putc(rows, (char)record->kind);
-    pack_int(rows, record->id);
+    buf_putc(rows, (char)table);
+    pack_int(rows, id);
 }
 
-/* Takes both strings. One reply can change an account thrice, and each write costs two syncs. */
+/* Adds the writing or removal of a file to the batch, and takes both strings. Two writes in a row
+ * to one file become one, since a reply can change an account three times and each write syncs. */
 static void change_file(struct store *store, char *path, char *content)
 {
     struct batch *batch = &store->open;
@@ -120,8 +119,8 @@ static void save(void *self, const struct record *record)
 {
     struct store *store = self;
     struct buf *rows = &store->open.rows, links = { 0 };
-    const struct table *table = &store->tables[record->kind];
-    pack_head(rows, SAVE, record);
+    const struct table *table = table_of(record->kind);
+    pack_head(rows, SAVE, record->kind, record->id);
     pack_int(rows, record_owner(record));
     record_write_links(store->client, record, &links);
     pack_text(rows, links.data);
@@ -138,8 +137,7 @@ static void save(void *self, const struct record *record)
 static void archive(struct store *store, const struct task *task)
 {
     const struct finished *finished = history_add(&store->history, store->client, task);
-    pack_head(&store->open.rows, ARCHIVE,
-              &(struct record){ .id = finished->id, .kind = RECORD_TASK });
+    pack_head(&store->open.rows, SAVE, HISTORY_TABLE, finished->id);
     for (const struct field *field = finished_fields; field->name; field++)
         pack_column(store, field, finished);
 }
@@ -150,7 +148,7 @@ static void forget(void *self, const struct record *record)
     const struct task *task = record->kind == RECORD_TASK ? (const struct task *)record : NULL;
     if (task && task->state == TASK_REPORTABLE && !task->project->sched.resetting)
         archive(store, task);
-    pack_head(&store->open.rows, ERASE, record);
+    pack_head(&store->open.rows, ERASE, record->kind, record->id);
     if (record->kind == RECORD_PROJECT)
         store_renew_identity(store);
     if (record->kind == RECORD_FILE) {
@@ -163,7 +161,7 @@ static void forget(void *self, const struct record *record)
     } else if (record->kind == RECORD_PROJECT && !((const struct project *)record)->keeps_files) {
         const struct project *project = (const struct project *)record;
         change_file(store, account_path(project), NULL);
-        /* If the project never took the account, what its directory holds was there before. */
+        /* If the project never accepted the account, its directory may be from an earlier one. */
         if (project->hostid || project->account.userid || project->code_sign_key)
             change_file(store, project_path(project), NULL);
     }
@@ -209,7 +207,7 @@ static bool write_rows(struct store *store, const struct buf *rows, struct error
     bool ok = database_run(store->database, "BEGIN IMMEDIATE", error);
     for (const char *at = buf_text(rows), *end = at + rows->size; ok && at < end;) {
         sqlite3_stmt *statement = store->statements[(size_t)at[0]][(size_t)at[1]];
-        bool is_summed = at[0] == SAVE;
+        bool is_summed = at[0] == SAVE && at[1] != HISTORY_TABLE;
         int values = sqlite3_bind_parameter_count(statement) - is_summed;
         int64_t checksum = 0;
         at += 2;
@@ -226,7 +224,8 @@ static bool write_rows(struct store *store, const struct buf *rows, struct error
     return ok || error_wrap(error, STORE_FILE);
 }
 
-/* An account file with a mistake is its user's to mend. The database has the key meanwhile. */
+/* Whether a path is an account file with a mistake. Such a file is left for its user to mend, and
+ * the database has the key meanwhile. */
 static bool must_stay(const char *path)
 {
     struct buf text = { 0 };
@@ -247,8 +246,8 @@ static bool must_stay(const char *path)
     return !sound;
 }
 
-/* A file is written before the rows that rely on it, and removed after those that did. A removal
- * that a later write of the same batch overtakes is skipped. */
+/* Files are written before the rows that rely on them, and removed after those rows are gone. A
+ * removal is skipped if the batch writes that file again later. */
 static bool write_batch(struct store *store, struct error *error)
 {
     const struct batch *batch = &store->writing;
@@ -286,8 +285,9 @@ static void batch_free(struct batch *batch)
     *batch = (struct batch){ 0 };
 }
 
-/* On Windows, a log that SQLite makes is as open as its directory. And beside a database that is
- * read-only it makes files that stay so. */
+/* Makes the write-ahead log private, since on Windows SQLite would give it the directory's
+ * permissions. Also repairs the modes of side files that were made while the database was
+ * read-only. */
 static void prepare_side_files(const char *database)
 {
     static const char *const suffixes[] = { "-wal", "-shm" };
@@ -302,24 +302,57 @@ static void prepare_side_files(const char *database)
     }
 }
 
-static bool connect_database(struct store *store, struct error *error);
-
 static void disconnect(struct store *store)
 {
     for (size_t i = 0; i < OPERATIONS; i++)
-        for (size_t kind = 0; kind < RECORD_KINDS; kind++)
+        for (size_t kind = 0; kind < TABLES; kind++)
             sqlite3_finalize(store->statements[i][kind]);
     memset(store->statements, 0, sizeof store->statements);
     sqlite3_close(store->database);
     store->database = NULL;
 }
 
-static void announce(struct log *log, const struct rescue *rescue)
+static bool prepare_schema(struct store *store, struct error *error)
+{
+    sqlite3 *database = store->database;
+    int format = 0;
+    return database_check_format(database, &format, error) &&
+           database_run(database,
+                        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
+                        "PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -512; BEGIN",
+                        error) &&
+           (format == FORMAT_VERSION || database_stamp(database, error)) &&
+           database_prepare(database, error) && history_open(&store->history, database, error) &&
+           database_run(database, "COMMIT", error);
+}
+
+static bool connect_database(struct store *store, struct error *error)
+{
+    /* It holds account keys, so it starts as a file that only its owner can read. */
+    if (!fs_exists(store->path) && !fs_replace(store->path, "", 0, error))
+        return false;
+    prepare_side_files(store->path);
+    bool ok = database_open(&store->database, store->path, SQLITE_OPEN_READWRITE, error) &&
+              prepare_schema(store, error);
+    for (size_t kind = 0; ok && kind < TABLES; kind++) {
+        const struct table *table = table_of(kind);
+        store->statements[SAVE][kind] = table_compile_save(store->database, table, error);
+        store->statements[ERASE][kind] =
+            database_compile(store->database, error, "DELETE FROM %s WHERE id = ?", table->name);
+        ok = store->statements[SAVE][kind] && store->statements[ERASE][kind];
+    }
+    if (!ok)
+        disconnect(store);
+    return ok;
+}
+
+static void announce_rescue(struct log *log, struct rescue *rescue)
 {
     log_say(log, LOG_ALERT, NULL,
             _("%s was damaged. It is kept as %s, and the state has been rebuilt from what could be "
               "saved"),
             STORE_FILE, rescue->kept_as);
+    *rescue->kept_as = '\0';
 }
 
 static bool has_moved(sqlite3 *database)
@@ -337,8 +370,9 @@ static bool rebuild(struct store *store, struct error *error)
     return database_rescue(store->path, &store->rescue, error) && connect_database(store, error);
 }
 
-/* A connection stays read-only once it is, so each retry has a new one. A file that was deleted or
- * replaced has none of this run's rows, and may have others. */
+/* Runs on a worker. Each retry gets a new connection, since one that became read-only stays so. If
+ * the file was deleted or replaced, whatever is there now is set aside, as it lacks this run's
+ * rows. */
 static void do_write(struct work *work)
 {
     struct store *store = OWNER(work, struct store, work);
@@ -365,8 +399,7 @@ static void on_written(struct work *work)
 {
     struct store *store = OWNER(work, struct store, work);
     if (*store->rescue.kept_as) {
-        announce(store->client->log, &store->rescue);
-        store->rescue = (struct rescue){ 0 };
+        announce_rescue(store->client->log, &store->rescue);
         client_save_all(store->client);
     }
     if (store->error.code) {
@@ -398,60 +431,6 @@ static void commit(void *self)
     start_write(&store->retry);
 }
 
-static bool prepare_schema(struct store *store, struct error *error)
-{
-    sqlite3 *database = store->database;
-    int format = 0;
-    return database_check_format(database, &format, error) &&
-           database_run(database,
-                        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
-                        "PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -512; BEGIN",
-                        error) &&
-           (format == FORMAT_VERSION || database_stamp(database, error)) &&
-           database_prepare(database, error) &&
-           history_open(&store->history, database, &store->statements[ARCHIVE][RECORD_TASK],
-                        error) &&
-           database_run(database, "COMMIT", error);
-}
-
-static bool prepare_statements(struct store *store, enum record_kind kind, struct error *error)
-{
-    const struct table *table = &store->tables[kind];
-    struct buf sql[OPERATIONS] = { 0 };
-    buf_printf(&sql[ERASE], "DELETE FROM %s WHERE id = ?", table->name);
-    buf_printf(&sql[SAVE], "REPLACE INTO %s (", table->name);
-    table_list_columns(table, &sql[SAVE]);
-    for (size_t i = 0; i <= FIXED_COLUMNS + table->count; i++)
-        buf_puts(&sql[SAVE], i ? ", ?" : ", checksum) VALUES (?");
-    buf_putc(&sql[SAVE], ')');
-    bool ok = true;
-    for (size_t i = 0; i < ARCHIVE; i++) {
-        ok = ok && (sqlite3_prepare_v3(store->database, sql[i].data, -1, SQLITE_PREPARE_PERSISTENT,
-                                       &store->statements[i][kind], NULL) == SQLITE_OK ||
-                    database_error(store->database, error));
-        buf_free(&sql[i]);
-    }
-    return ok;
-}
-
-static bool connect_database(struct store *store, struct error *error)
-{
-    const char *path = store->path;
-    /* It holds account keys, so it starts as a file that only its owner can read. */
-    if (!fs_exists(path) && !fs_replace(path, "", 0, error))
-        return false;
-    prepare_side_files(path);
-    bool ok = (sqlite3_open_v2(path, &store->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
-                               NULL) == SQLITE_OK ||
-               database_error(store->database, error)) &&
-              prepare_schema(store, error);
-    for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++)
-        ok = prepare_statements(store, kind, error);
-    if (!ok)
-        disconnect(store);
-    return ok;
-}
-
 bool store_mend(const char *path, double export_time, struct log *log, bool *damaged,
                 struct error *error)
 {
@@ -461,7 +440,7 @@ bool store_mend(const char *path, double export_time, struct log *log, bool *dam
         return true;
     if (!database_rescue(path, &rescue, error))
         return false;
-    announce(log, &rescue);
+    announce_rescue(log, &rescue);
     return export_time <= 0 || rescue.last_run > export_time + 1 || store_reset(path, error);
 }
 
@@ -472,15 +451,12 @@ struct store *store_open(uv_loop_t *loop, struct client *client, const char *pat
     store->client = client;
     store->retry.data = store;
     uv_timer_init(loop, &store->retry);
-    for (enum record_kind kind = 0; kind < RECORD_KINDS; kind++)
-        table_describe(&store->tables[kind], kind);
+
     store->path = xstrdup(path);
     bool connected = connect_database(store, error);
-    if (!connected && error->code == ERR_DAMAGED && (connected = rebuild(store, error))) {
-        announce(client->log, &store->rescue);
-        store->rescue = (struct rescue){ 0 };
-    }
-    if (!connected || !store_load(store->database, store->tables, client, error)) {
+    if (!connected && error->code == ERR_DAMAGED && (connected = rebuild(store, error)))
+        announce_rescue(client->log, &store->rescue);
+    if (!connected || !store_load(store->database, client, error)) {
         error_wrap(error, "%s", path);
         store_close(store);
         return NULL;

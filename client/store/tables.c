@@ -2,7 +2,7 @@
 
 #include <assert.h>
 #include <math.h>
-#include <uv.h>
+
 #include <zlib.h>
 
 #include "client/store/store.h"
@@ -13,7 +13,7 @@ static const struct {
         const struct field *fields;
         size_t offset;
     } parts[4];
-} layouts[RECORD_KINDS] = {
+} layouts[TABLES] = {
     [RECORD_MACHINE] = { "machine",
                          { { machine_fields, 0 },
                            { net_stats_fields, 0 },
@@ -28,9 +28,10 @@ static const struct {
     [RECORD_TASK] = { "task",
                       { { task_fields, 0 },
                         { workunit_fields, offsetof(struct task, workunit) } } },
+    [HISTORY_TABLE] = { "history", { { finished_fields, 0 } } },
 };
 
-/* Gleaner's own statements are sound, so one that is refused has met a damaged schema. */
+/* Gleaner's own SQL is valid, so if SQLite refuses it, the schema must be damaged. */
 bool database_error(sqlite3 *database, struct error *error)
 {
     int code = sqlite3_errcode(database), cause = sqlite3_system_errno(database);
@@ -41,43 +42,64 @@ bool database_error(sqlite3 *database, struct error *error)
     return error_set(error, damaged ? ERR_DAMAGED : ERR_DATABASE, "%s", sqlite3_errmsg(database));
 }
 
+bool database_open(sqlite3 **database, const char *path, int flags, struct error *error)
+{
+    return sqlite3_open_v2(path, database, flags | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK ||
+           database_error(*database, error);
+}
+
 bool database_run(sqlite3 *database, const char *sql, struct error *error)
 {
     return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK ||
            database_error(database, error);
 }
 
-void table_describe(struct table *table, enum record_kind kind)
+sqlite3_stmt *database_compile(sqlite3 *database, struct error *error, const char *format, ...)
 {
-    table->name = layouts[kind].name;
-    table->of_records = true;
-    table->count = 0;
-    for (size_t i = 0; i < COUNT(layouts[kind].parts); i++)
-        for (const struct field *field = layouts[kind].parts[i].fields; field && field->name;
-             field++)
-            if (field->flags & IN_STORE) {
-                assert(table->count < COLUMNS_MOST);
-                table->columns[table->count] = *field;
-                table->columns[table->count++].offset += layouts[kind].parts[i].offset;
-            }
+    struct buf sql = { 0 };
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&sql, format, args);
+    va_end(args);
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v3(database, sql.data, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL))
+        database_error(database, error);
+    buf_free(&sql);
+    return statement;
 }
 
-void table_describe_history(struct table *table)
+bool database_number(sqlite3 *database, const char *sql, double *value, struct error *error)
 {
-    *table = (struct table){ .name = "history" };
-    for (const struct field *field = finished_fields; field->name; field++)
-        table->columns[table->count++] = *field;
+    sqlite3_stmt *query = database_compile(database, error, "%s", sql);
+    bool ok = query && (sqlite3_step(query) == SQLITE_ROW || database_error(database, error));
+    *value = ok ? sqlite3_column_double(query, 0) : 0;
+    sqlite3_finalize(query);
+    return ok;
 }
 
-struct strings table_column_names(const struct table *table)
+static struct table tables[TABLES];
+
+static void describe_tables(void)
 {
-    static const char *const fixed[] = { "id", "owner", "links", "checksum" };
-    struct strings names = { 0 };
-    for (size_t i = 0; i < (table->of_records ? COUNT(fixed) : 1); i++)
-        strings_add(&names, fixed[i]);
-    for (size_t i = 0; i < table->count; i++)
-        strings_add(&names, table->columns[i].name);
-    return names;
+    for (size_t kind = 0; kind < TABLES; kind++) {
+        struct table *table = &tables[kind];
+        table->name = layouts[kind].name;
+        table->of_records = kind != HISTORY_TABLE;
+        for (size_t i = 0; i < COUNT(layouts[kind].parts) && layouts[kind].parts[i].fields; i++)
+            for (const struct field *field = layouts[kind].parts[i].fields; field->name; field++)
+                if (field->flags & IN_STORE) {
+                    assert(table->count < COLUMNS_MOST);
+                    table->columns[table->count] = *field;
+                    table->columns[table->count++].offset += layouts[kind].parts[i].offset;
+                }
+    }
+}
+
+const struct table *table_of(size_t kind)
+{
+    static uv_once_t once = UV_ONCE_INIT;
+    uv_once(&once, describe_tables);
+    return &tables[kind];
 }
 
 /* SQLite keeps neither a NaN nor the sign of a zero. */
@@ -109,8 +131,9 @@ static bool has_column(sqlite3 *database, const char *table, const char *column)
                                          NULL) == SQLITE_OK;
 }
 
-/* Whoever changes a row by hand, or the table's columns, voids the checksums. */
-bool table_prepare(sqlite3 *database, const struct table *table, struct error *error)
+/* Creates a table, or adds the columns that it lacks. New columns clear all checksums, and a
+ * trigger clears that of a row which someone edits by hand, so that neither is taken for damage. */
+static bool prepare_table(sqlite3 *database, const struct table *table, struct error *error)
 {
     static const struct field checksum = { .name = "checksum", .type = FIELD_INT };
     struct buf sql = { 0 };
@@ -143,16 +166,10 @@ bool table_prepare(sqlite3 *database, const struct table *table, struct error *e
 
 bool database_prepare(sqlite3 *database, struct error *error)
 {
-    struct table *table = NEW(struct table);
-    bool ok = true;
-    for (enum record_kind kind = 0; ok && kind < RECORD_KINDS; kind++) {
-        table_describe(table, kind);
-        ok = table_prepare(database, table, error);
-    }
-    table_describe_history(table);
-    ok = ok && table_prepare(database, table, error);
-    free(table);
-    return ok;
+    for (size_t kind = 0; kind < TABLES; kind++)
+        if (!prepare_table(database, table_of(kind), error))
+            return false;
+    return true;
 }
 
 bool database_stamp(sqlite3 *database, struct error *error)
@@ -164,28 +181,19 @@ bool database_stamp(sqlite3 *database, struct error *error)
     return ok;
 }
 
-static bool read_pragma(sqlite3 *database, const char *sql, int *value, struct error *error)
-{
-    sqlite3_stmt *statement = NULL;
-    bool ok = (sqlite3_prepare_v2(database, sql, -1, &statement, NULL) == SQLITE_OK &&
-               sqlite3_step(statement) == SQLITE_ROW) ||
-              database_error(database, error);
-    *value = ok ? sqlite3_column_int(statement, 0) : 0;
-    sqlite3_finalize(statement);
-    return ok;
-}
-
-/* Formats are numbered below 128, so a number that is one higher bit away from this one is damage.
- */
+/* A header that is only a flipped bit or two away from Gleaner's is damaged, and not another
+ * program's or a newer release's. Formats will always be numbered below 128. */
 bool database_check_format(sqlite3 *database, int *format, struct error *error)
 {
-    int owner = 0, changes = 0;
-    if (!read_pragma(database, "PRAGMA user_version", format, error) ||
-        !read_pragma(database, "PRAGMA application_id", &owner, error) ||
-        !read_pragma(database, "PRAGMA schema_version", &changes, error))
+    double version = 0, id = 0, changes = 0;
+    if (!database_number(database, "PRAGMA user_version", &version, error) ||
+        !database_number(database, "PRAGMA application_id", &id, error) ||
+        !database_number(database, "PRAGMA schema_version", &changes, error))
         return false;
+    int owner = (int)id;
+    *format = (int)version;
     unsigned difference = (unsigned)*format ^ FORMAT_VERSION;
-    if (changes && owner != APPLICATION_ID)
+    if (changes != 0 && owner != APPLICATION_ID)
         return error_set(error,
                          __builtin_popcount((unsigned)owner ^ APPLICATION_ID) <= 2 ? ERR_DAMAGED
                                                                                    : ERR_DATABASE,
@@ -198,11 +206,38 @@ bool database_check_format(sqlite3 *database, int *format, struct error *error)
                      FORMAT_VERSION);
 }
 
-void table_list_columns(const struct table *table, struct buf *sql)
+static char *list_columns(const struct table *table)
 {
-    buf_puts(sql, "id, owner, links");
+    struct buf list = { 0 };
+    buf_puts(&list, table->of_records ? "id, owner, links" : "id");
     for (size_t i = 0; i < table->count; i++)
-        buf_printf(sql, ", \"%s\"", table->columns[i].name);
+        buf_printf(&list, ", \"%s\"", table->columns[i].name);
+    return buf_take(&list);
+}
+
+sqlite3_stmt *table_compile_save(sqlite3 *database, const struct table *table, struct error *error)
+{
+    char *columns = list_columns(table);
+    struct buf places = { 0 };
+    for (size_t i = 0; i < table->count + (table->of_records ? FIXED_COLUMNS : 0); i++)
+        buf_puts(&places, ", ?");
+    sqlite3_stmt *save =
+        database_compile(database, error, "REPLACE INTO %s (%s%s) VALUES (?%s)", table->name,
+                         columns, table->of_records ? ", checksum" : "", places.data);
+    buf_free(&places);
+    free(columns);
+    return save;
+}
+
+sqlite3_stmt *table_compile_select(sqlite3 *database, const struct table *table, int64_t below,
+                                   struct error *error)
+{
+    char *columns = list_columns(table);
+    sqlite3_stmt *select =
+        database_compile(database, error, "SELECT %s FROM %s WHERE id < %lld ORDER BY id", columns,
+                         table->name, (long long)below);
+    free(columns);
+    return select;
 }
 
 int64_t record_owner(const struct record *record)

@@ -16,14 +16,6 @@ static const size_t sizes[RECORD_KINDS] = { sizeof(struct machine), sizeof(struc
                                             sizeof(struct app),     sizeof(struct file),
                                             sizeof(struct version), sizeof(struct task) };
 
-static const struct field *columns_of(enum record_kind kind)
-{
-    static struct table tables[RECORD_KINDS];
-    if (!tables[kind].name)
-        table_describe(&tables[kind], kind);
-    return tables[kind].columns;
-}
-
 static struct row *add_row(struct world *world, const struct record *record, bool deletes)
 {
     struct row *row = ARRAY_ADD(world->rows, world->row_count);
@@ -53,9 +45,9 @@ static void save(void *self, const struct record *record)
     record_write_links(world->client, record, &links);
     row->owner = record_owner(record);
     row->links = buf_take(&links);
-    fields_copy(columns_of(record->kind), IN_STORE, row->copy = xcalloc(1, sizes[record->kind]),
-                record);
-    for (const struct field *field = columns_of(record->kind); field->name; field++)
+    fields_copy(table_of(record->kind)->columns, IN_STORE,
+                row->copy = xcalloc(1, sizes[record->kind]), record);
+    for (const struct field *field = table_of(record->kind)->columns; field->name; field++)
         if (field->flags & IS_TIME)
             FIELD_VALUE(double, field, row->copy) =
                 field_real(field, record, world->client->wall_offset);
@@ -107,7 +99,7 @@ void store_forget_rows(struct world *world, size_t kept)
     while (world->row_count > kept) {
         struct row *row = &world->rows[--world->row_count];
         if (row->copy)
-            fields_free(columns_of(row->kind), row->copy);
+            fields_free(table_of(row->kind)->columns, row->copy);
         free(row->copy);
         free(row->links);
     }
@@ -139,7 +131,7 @@ static void load(struct world *world)
             struct record *record = loader_blank(loader, kind);
             char *links = xstrdup(row->links);
             record->id = id;
-            fields_copy(columns_of(kind), IN_STORE, record, row->copy);
+            fields_copy(table_of(kind)->columns, IN_STORE, record, row->copy);
             if (!loader_take(loader, record, row->owner, links))
                 violate(world, "stored record %d needs one that is not stored", (int)id);
             free(links);
