@@ -14,3 +14,8 @@ void background_request_stop(void);
 bool directory_is_boincs(const char *path);
 /* Takes the mutex by which BOINC keeps to one client a host. NULL with an error if it is taken. */
 HANDLE boinc_lock_out(struct error *);
+
+/* The service runs a copy of the programs in Program Files, where every account can read it and
+ * only an administrator can change it. The first returns the daemon's new path, or NULL. */
+char *programs_install(struct error *);
+void programs_remove(void);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <time.h>
 
 #include "client/control/control.h"
 #include "client/daemon/attach_file.h"
@@ -116,7 +115,6 @@ static double step(struct daemon *daemon)
     keep_time(daemon);
     double due = 0;
     do {
-
         if (daemon->settings_stale || daemon->manager.settings_stale ||
             daemon->projects_configured != client_project_count(client))
             reconfigure(daemon);
@@ -316,7 +314,8 @@ static bool start(struct daemon *daemon, struct error *error)
     if (!open_control(daemon, error))
         return false;
     daemon->run = run_open(&daemon->loop, client, daemon->directory, daemon->flags->attach_file);
-    daemon->host = host_open(&daemon->loop, client, mark_settings_stale, daemon);
+    daemon->host =
+        host_open(&daemon->loop, client, daemon->config.writer, mark_settings_stale, daemon);
     journal_open(client, daemon->config.writer);
     manager_open(&daemon->manager, daemon->net, &daemon->config, daemon->flags->gui_rpc_port);
     daemon->monitor.client = client;

@@ -1,7 +1,4 @@
 /* gleaner, the background service. */
-#include <stdio.h>
-#include <uv.h>
-
 #include "client/daemon/attach_file.h"
 #include "client/daemon/background.h"
 #include "client/daemon/daemon.h"

@@ -1,8 +1,6 @@
 #include "client/daemon/output.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <uv.h>
 
 #include "lib/os/os.h"
 

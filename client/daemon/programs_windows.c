@@ -1,6 +1,4 @@
-#include "client/daemon/programs_windows.h"
-
-#include "lib/os/os.h"
+#include "client/daemon/background_windows.h"
 
 /* BOINC Manager connects to its own host only if it finds a process of this name. */
 #define SERVICE_PROGRAM "boinc.exe"

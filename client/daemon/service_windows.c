@@ -3,7 +3,6 @@
 
 #include "client/daemon/background.h"
 #include "client/daemon/background_windows.h"
-#include "client/daemon/programs_windows.h"
 
 /* A virtual account has no password and no rights but those that it is given. Windows derives its
  * SID from the SHA-1 of the name in capitals. */

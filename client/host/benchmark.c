@@ -1,5 +1,3 @@
-#include "client/host/benchmark.h"
-
 #include <math.h>
 
 #include "client/host/host.h"

@@ -1,6 +1,6 @@
 /* The bits are those of Intel's and AMD's manuals. The names are those that projects' plan classes
  * look for in a Windows host, where they differ from Linux's. */
-#include "client/host/cpu_windows.h"
+#include "client/host/host.h"
 
 #include <cpuid.h>
 

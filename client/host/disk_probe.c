@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "client/host/host.h"
-#include "lib/os/os.h"
 
 #define PROBE_FILE "gleaner_probe"
 #define RESERVE_FILE "gleaner_reserve"

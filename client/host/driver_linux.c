@@ -1,4 +1,4 @@
-#include "client/host/driver.h"
+#include "client/host/probe.h"
 
 struct strings driver_names(enum driver driver)
 {

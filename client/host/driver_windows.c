@@ -1,5 +1,5 @@
 /* Whole paths, in directories that only an administrator can write to. */
-#include "client/host/driver.h"
+#include "client/host/probe.h"
 
 #include "lib/os/os.h"
 

@@ -1,8 +1,6 @@
 /* The part of gauges.h that is the same on every platform. */
 #include "client/host/gauges.h"
 
-#include <stdio.h>
-
 /* Programs under Wine have Windows paths. */
 static const char *last_part(const char *path)
 {

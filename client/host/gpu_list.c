@@ -1,6 +1,5 @@
 #include <math.h>
 
-#include "client/host/gpu_visible.h"
 #include "client/host/host.h"
 
 #define GB 1073741824.0
@@ -251,6 +250,47 @@ static void judge(struct card *card, const struct device *best, const struct opt
         device->free_memory = device->memory;
 }
 
+static bool is_sibling(const struct device *a, const struct device *b)
+{
+    return a->number == b->number && text_equal(a->type, b->type);
+}
+
+/* The list has numbers or UUIDs, and ends at anything else, as in "-1" or "NoDevFiles". A platform
+ * with no more cards than the list has applied it already. */
+static bool is_allotted(const struct devices *views, const struct device *view, const char *list)
+{
+    long place = 0, siblings = 0, listed = 0;
+    for (const struct device *other = views->items; other < views->items + views->count; other++) {
+        siblings += is_sibling(other, view);
+        place += is_sibling(other, view) && other < view;
+    }
+    for (const char *at = list; *at; at += strcspn(at, ","), at += strspn(at, ", "), listed++) {
+        char *end = NULL;
+        long number = strtol(at, &end, 10);
+        if ((end == at || number < 0) && !text_starts(at, "GPU-"))
+            break;
+        if (end != at && number == place)
+            return true;
+    }
+    return siblings <= listed;
+}
+
+/* A batch system or a user allots cards with variables such as CUDA_VISIBLE_DEVICES. The vendor's
+ * own driver applies them and numbers the remaining cards from 0, but other OpenCL drivers do not.
+ * This sets `withheld_by` for each OpenCL device that they rule out. It marks every NVIDIA card,
+ * since the mark is dropped when the card is merged with CUDA's entry for it. */
+static void mark_withheld(struct devices *opencl)
+{
+    for (struct device *view = opencl->items; view < opencl->items + opencl->count; view++) {
+        const struct gpu_vendor *vendor = gpu_vendor_named(view->type);
+        for (size_t i = 0; i < COUNT(vendor->visible) && vendor->visible[i]; i++) {
+            const char *list = getenv(vendor->visible[i]);
+            if (list && (text_equal(view->type, NVIDIA) || !is_allotted(opencl, view, list)))
+                view->withheld_by = vendor->visible[i];
+        }
+    }
+}
+
 static struct cards gather(struct devices *cuda, struct devices *opencl)
 {
     struct cards cards = { 0 };
@@ -262,7 +302,7 @@ static struct cards gather(struct devices *cuda, struct devices *opencl)
     for (size_t i = 0; i < opencl->count; i++)
         if (!opencl->items[i].type)
             opencl->items[i].type = xstrdup(type_for_vendor(opencl->items[i].opencl.vendor));
-    visible_mark(opencl);
+    mark_withheld(opencl);
     for (size_t i = 0; i < opencl->count; i++)
         add_opencl_view(&cards, &opencl->items[i]);
     cuda->count = opencl->count = 0;

@@ -1,35 +1,17 @@
 #include "client/host/host.h"
 #include "client/host/probe.h"
-#include "lib/os/os.h"
 
 #define PATIENCE 10.0
 
 int gpu_load_main(const char *quality, const char *uuid)
 {
-    bool about_memory = text_equal(quality, GPU_VACANT);
-    struct {
-        unsigned long long total, free, used;
-    } memory = { 0, 0, 1 };
-    struct {
-        unsigned gpu, memory;
-    } percent = { 100, 100 };
-    int (*init)(void) = NULL;
-    int (*find)(const char *, void **) = NULL;
-    int (*measure)(void *, void *) = NULL;
-    const struct symbol symbols[] = { { "nvmlInit_v2", &init, false },
-                                      { "nvmlDeviceGetHandleByUUID", &find, false },
-                                      { about_memory ? "nvmlDeviceGetMemoryInfo"
-                                                     : "nvmlDeviceGetUtilizationRates",
-                                        &measure, false },
-                                      { 0 } };
-    void *card = NULL;
-    char *name = text_format("GPU-%s", uuid);
-    bool known = probe_load_driver(DRIVER_NVML, symbols) && init() == 0 && find(name, &card) == 0 &&
-                 measure(card, about_memory ? (void *)&memory : &percent) == 0;
-    free(name);
-    return known && (about_memory ? memory.used <= memory.total / 16 : percent.gpu == 0)
-               ? EXIT_SUCCESS
-               : EXIT_FAILURE;
+    struct nvml_memory memory = { 0 };
+    unsigned percent[2] = { 0 };
+    void *card = nvml_load() ? nvml_card(uuid) : NULL;
+    bool yes = card && (text_equal(quality, GPU_VACANT)
+                            ? nvml.memory(card, &memory) == 0 && memory.used <= memory.total / 16
+                            : nvml.utilization(card, percent) == 0 && percent[0] == 0);
+    return yes ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static void on_ended(uv_process_t *process, int64_t status, int signal)

@@ -1,13 +1,10 @@
 #include "client/host/gpu_search.h"
 
-#include <signal.h>
-
 #include "client/host/host.h"
 #include "client/host/probe.h"
-#include "lib/os/os.h"
 
 enum api { API_CUDA, API_OPENCL, APIS };
-enum { READ_SIZE = 16 << 10, OUTPUT_LIMIT = 1 << 20, PATH_LONGEST = 4096 };
+enum { READ_SIZE = 16 << 10, OUTPUT_LIMIT = 1 << 20 };
 
 static const char *const api_names[APIS] = { "CUDA", "OpenCL" };
 
@@ -208,7 +205,6 @@ void search_cut_short(struct search *search)
 static void on_overdue(uv_timer_t *timer)
 {
     struct search *search = timer->data;
-
     for (size_t api = 0; api < APIS; api++)
         if (search->probes[api])
             complain(search->probes[api],
@@ -216,13 +212,14 @@ static void on_overdue(uv_timer_t *timer)
     search_cut_short(search);
 }
 
-static void begin(struct search **owner, uv_loop_t *loop, struct client *client, bool again)
+void search_start(struct search **owner, uv_loop_t *loop, struct client *client,
+                  enum search_kind kind)
 {
     const struct options *options = &client->settings.options;
     struct search *search = *owner = NEW(struct search);
     search->owner = owner;
     search->client = client;
-    search->log = again ? &search->held : client->log;
+    search->log = kind == SEARCH_AGAIN ? &search->held : client->log;
     search->timer.data = search;
     uv_timer_init(loop, &search->timer);
     timer_after(&search->timer, on_overdue, PROBE_PATIENCE);
@@ -231,14 +228,4 @@ static void begin(struct search **owner, uv_loop_t *loop, struct client *client,
     if (!options->no_gpus && !options->no_opencl)
         start_probe(search, API_OPENCL);
     finish_if_heard(search);
-}
-
-void search_start(struct search **owner, uv_loop_t *loop, struct client *client)
-{
-    begin(owner, loop, client, false);
-}
-
-void search_again(struct search **owner, uv_loop_t *loop, struct client *client)
-{
-    begin(owner, loop, client, true);
 }

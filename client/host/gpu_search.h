@@ -5,12 +5,14 @@
 
 #include "client/core/core.h"
 
-/* Posts one EVENT_DEVICES, with whatever the probes that worked have found. `*search` is set while
- * that is still to come. */
+enum search_kind {
+    SEARCH_FIRST, /* posts EVENT_DEVICES, with whatever the probes that worked have found */
+    SEARCH_AGAIN, /* logs, and posts EVENT_MORE_DEVICES, only if it finds more than the client has
+                   */
+};
+
+/* `*search` is set until the search has ended. */
 struct search;
-void search_start(struct search **search, uv_loop_t *, struct client *);
-/* Likewise, but says nothing and posts nothing unless it finds more than the client has. Then the
- * event is EVENT_MORE_DEVICES. */
-void search_again(struct search **search, uv_loop_t *, struct client *);
+void search_start(struct search **search, uv_loop_t *, struct client *, enum search_kind);
 /* Ends the probes and posts the event now. */
 void search_cut_short(struct search *);

@@ -3,13 +3,13 @@
 #include <math.h>
 
 #include "client/config/config.h"
-#include "client/host/benchmark.h"
 #include "client/host/gpu_search.h"
 #include "client/host/sensors.h"
 
 struct host {
     uv_loop_t *loop;
     struct client *client;
+    struct file_writer *writer;
     struct disk_probe *disk_probe;
     void (*reconfigure)(void *);
     void *context;
@@ -18,10 +18,6 @@ struct host {
     double opened;
     int gpu_retries;
     bool sought_all_gpus; /* use_all_gpus at the last search */
-
-    struct work prefs_work;
-    char *prefs_writing, *prefs_next; /* one write at a time, so that the newest lands last */
-    struct error prefs_error;
 };
 
 struct measurement {
@@ -76,36 +72,7 @@ static void find_devices(void *self)
 {
     struct host *host = self;
     host->sought_all_gpus = host->client->settings.options.use_all_gpus;
-    search_start(&host->search, host->loop, host->client);
-}
-
-static void write_prefs(struct work *work)
-{
-    struct host *host = OWNER(work, struct host, prefs_work);
-    if (fs_replace(PREFS_FILE, host->prefs_writing, strlen(host->prefs_writing),
-                   &host->prefs_error))
-        host->prefs_error.code = 0;
-}
-
-static void on_prefs_written(struct work *work);
-
-static void write_next_prefs(struct host *host)
-{
-    host->prefs_writing = host->prefs_next;
-    host->prefs_next = NULL;
-    if (host->prefs_writing)
-        work_start(host->loop, &host->prefs_work, write_prefs, on_prefs_written);
-}
-
-static void on_prefs_written(struct work *work)
-{
-    struct host *host = OWNER(work, struct host, prefs_work);
-    free(host->prefs_writing);
-    if (host->prefs_error.code)
-        log_say(host->client->log, LOG_FAULT, NULL, "%s", host->prefs_error.message);
-    else
-        host->reconfigure(host->context);
-    write_next_prefs(host);
+    search_start(&host->search, host->loop, host->client, SEARCH_FIRST);
 }
 
 static void offer_prefs(void *self, const struct project *project, const char *xml)
@@ -118,10 +85,11 @@ static void offer_prefs(void *self, const struct project *project, const char *x
     }
     log_say(host->client->log, LOG_INFO, project_title(project),
             _("Got new computing preferences"));
-    free(host->prefs_next);
-    host->prefs_next = text;
-    if (!host->prefs_writing)
-        write_next_prefs(host);
+    struct buf content = { 0 };
+    buf_puts(&content, text);
+    free(text);
+    file_writer_replace(host->writer, PREFS_FILE, &content);
+    file_writer_then(host->writer, host->reconfigure, host->context);
 }
 
 static void await_disk(void *self)
@@ -129,13 +97,15 @@ static void await_disk(void *self)
     disk_probe_start(((struct host *)self)->disk_probe);
 }
 
-struct host *host_open(uv_loop_t *loop, struct client *client, void (*reconfigure)(void *),
-                       void *context)
+struct host *host_open(uv_loop_t *loop, struct client *client, struct file_writer *writer,
+                       void (*reconfigure)(void *), void *context)
 {
     struct host *host = NEW(struct host);
-    *host = (struct host){
-        .loop = loop, .client = client, .reconfigure = reconfigure, .context = context
-    };
+    *host = (struct host){ .loop = loop,
+                           .client = client,
+                           .writer = writer,
+                           .reconfigure = reconfigure,
+                           .context = context };
     host->sensors = sensors_open(loop, client);
     host->opened = monotonic_now();
     host->disk_probe = disk_probe_new(loop, client);
@@ -159,7 +129,7 @@ static double review_gpus(struct host *host)
     if (wait > 0 && !widened && !sensors_saw_gpu(host->sensors))
         return wait;
     host->gpu_retries += wait <= 0;
-    search_again(&host->search, host->loop, host->client);
+    search_start(&host->search, host->loop, host->client, SEARCH_AGAIN);
     return 0;
 }
 
@@ -182,8 +152,6 @@ void host_hurry(struct host *host)
 
 void host_close(struct host *host)
 {
-    while (host->prefs_writing)
-        uv_run(host->loop, UV_RUN_ONCE);
     sensors_close(host->sensors);
     disk_probe_free(host->disk_probe);
     free(host);

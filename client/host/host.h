@@ -1,9 +1,8 @@
 /* What the daemon finds out about the machine. */
 #pragma once
 
-#include <uv.h>
-
 #include "client/core/core.h"
+#include "lib/os/os.h"
 
 /* host.c: The daemon's host port. */
 
@@ -11,7 +10,8 @@ struct host;
 
 /* Sets client->ports.host. `reconfigure` is called, perhaps within a step, when the
  * settings should be read again. */
-struct host *host_open(uv_loop_t *, struct client *, void (*reconfigure)(void *), void *context);
+struct host *host_open(uv_loop_t *, struct client *, struct file_writer *,
+                       void (*reconfigure)(void *), void *context);
 /* Starts the readings and the searches for late GPUs that are due. Returns the seconds until the
  * next that cannot await a wake-up which comes every `tick` seconds anyway. */
 double host_review(struct host *, double tick);
@@ -20,6 +20,10 @@ void host_tell_settings(struct host *);
 void host_hurry(struct host *);
 void host_close(struct host *);
 
+/* benchmark.c: The speed of one core, on the scale that servers expect from BOINC's benchmarks. It
+ * takes a fraction of a second of one thread's CPU time, so tasks need not stop for it. */
+struct speed benchmark_run(void);
+
 /* system.c: What the operating system says about the machine. One file a platform implements this.
  */
 
@@ -27,6 +31,8 @@ void host_close(struct host *);
 struct host_info system_describe(void);
 /* For system_describe: the CPU, the memory, the operating system and the platforms. */
 void system_describe_platform(struct host_info *);
+/* For that, on Windows: sets p_vendor, p_model, p_features and m_cache. */
+void cpu_describe(struct host_info *);
 /* The CPU time of the calling thread, in seconds. It may go in steps of a clock tick. */
 double system_thread_time(void);
 /* Readies the process for being a daemon with many children. */

@@ -19,7 +19,6 @@
 #include "client/host/host.h"
 #include "client/host/probe.h"
 #include "client/host/relay.h"
-#include "lib/os/os.h"
 
 #define DISPLAY_RETRY 60.0 /* a display may be opened to this user at a login */
 #define DISPLAY_PERIOD 2.0

@@ -3,9 +3,6 @@
 #include "client/host/host.h"
 #include "lib/xml/xml.h"
 
-#include <stdio.h>
-#include <uv.h>
-
 static const struct xml_dialect dialect = { .root = "finding" };
 
 static void print_finding(struct buf *content)

@@ -3,7 +3,6 @@
  * another. Each is whole when it is printed, so those before a crash are kept. */
 #pragma once
 
-#include "client/host/driver.h"
 #include "client/model/model.h"
 
 #define PROBE_END "<findings_end/>"
@@ -19,6 +18,11 @@ void probe_cuda(void);
 /* A device's `number` is the place of its platform, and only a CPU's `type` is set. */
 void probe_opencl(void);
 
+enum driver { DRIVER_CUDA, DRIVER_NVML, DRIVER_OPENCL };
+
+/* From the platform: the names by which to load a driver's library, the best first. */
+struct strings driver_names(enum driver);
+
 struct symbol {
     const char *name;
     void *slot; /* the address of a function pointer */
@@ -29,6 +33,27 @@ struct symbol {
  * which is normal, or if it is broken, which is reported. */
 bool probe_load(const char *const *names, const struct symbol *);
 bool probe_load_driver(enum driver, const struct symbol *);
+
+/* NVIDIA's management library. Its functions return 0 for success. */
+struct nvml_memory {
+    unsigned long long total, free, used;
+};
+
+extern struct nvml {
+    int (*init)(void);
+    int (*driver_version)(char *, unsigned size);
+    int (*find)(const char *name, void **card);
+    int (*memory)(void *card, struct nvml_memory *);
+    int (*utilization)(void *card, unsigned percent[2]); /* of the GPU, and of its memory */
+    int (*temperature)(void *card, int sensor, unsigned *degrees);
+    int (*power)(void *card, unsigned *milliwatts);
+    int (*energy)(void *card,
+                  unsigned long long *millijoules); /* may be NULL; fails before Volta */
+} nvml;
+
+bool nvml_load(void);
+void *nvml_card(const char *uuid); /* NULL if NVML does not know it */
+
 void probe_report(struct device *); /* also frees it */
 void probe_complain(const char *format, ...) PRINTF(1, 2);
 

@@ -25,10 +25,6 @@ enum attribute {
     CAPABILITY_MINOR = 76,
 };
 
-struct nvml_memory {
-    unsigned long long total, free, used;
-};
-
 static struct {
     int (*init)(unsigned flags);
     int (*version)(int *);
@@ -44,13 +40,8 @@ static struct {
     int (*memory)(size_t *free, size_t *total);
 } cuda;
 
-static struct {
-    int (*init)(void);
-    int (*driver_version)(char *, unsigned size);
-    int (*device)(const char *uuid, void **);
-    int (*memory)(void *device, struct nvml_memory *);
-    bool ready;
-} nvml;
+struct nvml nvml;
+static bool has_nvml;
 
 static const struct symbol cuda_symbols[] = {
     { "cuInit", &cuda.init, false },
@@ -71,10 +62,28 @@ static const struct symbol cuda_symbols[] = {
 static const struct symbol nvml_symbols[] = {
     { "nvmlInit_v2", &nvml.init, false },
     { "nvmlSystemGetDriverVersion", &nvml.driver_version, false },
-    { "nvmlDeviceGetHandleByUUID", &nvml.device, false },
+    { "nvmlDeviceGetHandleByUUID", &nvml.find, false },
     { "nvmlDeviceGetMemoryInfo", &nvml.memory, false },
+    { "nvmlDeviceGetUtilizationRates", &nvml.utilization, false },
+    { "nvmlDeviceGetTemperature", &nvml.temperature, false },
+    { "nvmlDeviceGetPowerUsage", &nvml.power, false },
+    { "nvmlDeviceGetTotalEnergyConsumption", &nvml.energy, true },
     { 0 },
 };
+
+bool nvml_load(void)
+{
+    return has_nvml = probe_load_driver(DRIVER_NVML, nvml_symbols) && nvml.init() == 0;
+}
+
+void *nvml_card(const char *uuid)
+{
+    void *card = NULL;
+    char *name = text_format("GPU-%s", text_or_empty(uuid));
+    bool found = has_nvml && nvml.find(name, &card) == 0;
+    free(name);
+    return found ? card : NULL;
+}
 
 static int attribute(int handle, enum attribute which)
 {
@@ -91,7 +100,7 @@ static char *three_attributes(int handle, enum attribute first)
 static int driver_version(void)
 {
     char text[80] = "", *rest = NULL;
-    if (!nvml.ready || nvml.driver_version(text, sizeof text - 1) != 0)
+    if (!has_nvml || nvml.driver_version(text, sizeof text - 1) != 0)
         return 0;
     long major = strtol(text, &rest, 10), minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
     return (int)(major * 100 + (minor < 99 ? minor : 99));
@@ -126,11 +135,8 @@ static struct cuda_info describe(int handle)
 static double free_memory(int handle, const char *uuid)
 {
     struct nvml_memory figures = { 0 };
-    void *card = NULL, *context = NULL;
-    char *name = text_format("GPU-%s", text_or_empty(uuid));
-    bool known = nvml.ready && nvml.device(name, &card) == 0 && nvml.memory(card, &figures) == 0;
-    free(name);
-    if (known)
+    void *card = nvml_card(uuid), *context = NULL;
+    if (card && nvml.memory(card, &figures) == 0)
         return (double)figures.free;
     size_t unused = 0, total = 0;
     if (cuda.create_context(&context, 0, handle) == 0) {
@@ -180,7 +186,8 @@ void probe_cuda(void)
         status = cuda.count(&count);
     if (status != 0 && status != CUDA_ERROR_NO_DEVICE && status != CUDA_ERROR_STUB_LIBRARY)
         probe_complain(_("the driver does not start (CUDA error %d)"), status);
-    nvml.ready = count > 0 && probe_load_driver(DRIVER_NVML, nvml_symbols) && nvml.init() == 0;
+    if (count > 0)
+        nvml_load();
     for (int ordinal = 0; ordinal < count; ordinal++)
         report_card(ordinal);
 }

@@ -126,18 +126,12 @@ static void on_read(struct work *work)
                 &(struct event){ .kind = EVENT_READINGS, .readings = sensors->readings });
 }
 
-static void copy_strings(struct strings *to, const struct strings *from)
-{
-    for (size_t i = 0; i < from->count; i++)
-        strings_add(to, from->items[i]);
-}
-
 static void start_reading(struct sensors *sensors, struct watchlist list, double now)
 {
     const struct options *options = &sensors->client->settings.options;
-    copy_strings(&sensors->programs, &options->exclusive_app);
-    copy_strings(&sensors->gpu_programs, &options->exclusive_gpu_app);
-    copy_strings(&sensors->ignored_terminals, &options->ignore_tty);
+    strings_copy(&sensors->programs, &options->exclusive_app);
+    strings_copy(&sensors->gpu_programs, &options->exclusive_gpu_app);
+    strings_copy(&sensors->ignored_terminals, &options->ignore_tty);
     sensors->readings = (struct readings){ .span = now - sensors->read_at };
     if (list.senses & SENSE_CARDS)
         thermal_choose_cards(&sensors->thermal, &sensors->client->machine.devices);

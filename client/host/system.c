@@ -3,7 +3,6 @@
 #include <uv.h>
 
 #include "client/host/host.h"
-#include "lib/os/os.h"
 
 static void describe_network(struct host_info *info)
 {

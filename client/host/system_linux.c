@@ -4,15 +4,12 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
-
 #include <sys/sysinfo.h>
 #include <time.h>
 #include <unistd.h>
-#include <uv.h>
 
 #include "client/host/gauges.h"
 #include "client/host/host.h"
-#include "lib/os/os.h"
 
 /* The value on the first line that reads `key`, the separator and a value; NULL if there is none.
  */

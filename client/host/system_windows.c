@@ -1,6 +1,5 @@
 #include <time.h>
 
-#include "client/host/cpu_windows.h"
 #include "client/host/host.h"
 
 #define VERSION_KEY L"SOFTWARE\\Microsoft\\Windows NT\\CurrentVersion"

@@ -1,10 +1,7 @@
 /* NVML gives degrees, milliwatts and millijoules. */
 #include "client/host/thermal.h"
 
-#include <stdio.h>
-
 #include "client/host/probe.h"
-#include "lib/os/os.h"
 
 #define NVML_PERIOD 0.5
 #define NVML_RETRY 60.0
@@ -17,7 +14,7 @@ void thermal_choose_cards(struct thermal *thermal, const struct devices *devices
         const struct device *card = &devices->items[i];
         bool by_nvml = card->usable && card->uuid && text_equal(card->type, NVIDIA);
         if (by_nvml)
-            buf_printf(&uuids, "%zu=GPU-%s ", i, card->uuid);
+            buf_printf(&uuids, "%zu=%s ", i, card->uuid);
         strings_add(&thermal->addresses,
                     card->usable && !by_nvml ? text_or_empty(card->pci_address) : "");
     }
@@ -72,14 +69,6 @@ void thermal_release(struct thermal *thermal)
     *thermal = (struct thermal){ 0 };
 }
 
-struct nvml {
-    int (*init)(void);
-    int (*find)(const char *, void **);
-    int (*temperature)(void *, int sensor, unsigned *);
-    int (*power)(void *, unsigned *);
-    int (*energy)(void *, unsigned long long *); /* may be NULL, or fail before Volta */
-};
-
 struct watched_card {
     void *handle;
     unsigned long long energy;
@@ -87,16 +76,16 @@ struct watched_card {
 };
 
 /* Energy gives the exact mean, where samples of the power could fall in step with the rests. */
-static void print_card(const struct nvml *nvml, size_t place, struct watched_card *card)
+static void print_card(size_t place, struct watched_card *card)
 {
     unsigned degrees = 0, milliwatts = 0;
     unsigned long long energy = 0;
-    nvml->temperature(card->handle, 0, &degrees);
-    if (nvml->energy)
-        nvml->energy(card->handle, &energy);
+    nvml.temperature(card->handle, 0, &degrees);
+    if (nvml.energy)
+        nvml.energy(card->handle, &energy);
     double now = monotonic_now(), watts = (double)(energy - card->energy) / 1e3 / (now - card->at);
     if (!card->energy || energy < card->energy)
-        watts = nvml->power(card->handle, &milliwatts) == 0 ? milliwatts / 1e3 : 0;
+        watts = nvml.power(card->handle, &milliwatts) == 0 ? milliwatts / 1e3 : 0;
     card->energy = energy;
     card->at = now;
     printf("%zu %u %.1f\n", place, degrees, watts);
@@ -104,27 +93,20 @@ static void print_card(const struct nvml *nvml, size_t place, struct watched_car
 
 int cards_main(const char *uuids)
 {
-    struct nvml nvml = { 0 };
-    const struct symbol symbols[] = { { "nvmlInit_v2", &nvml.init, false },
-                                      { "nvmlDeviceGetHandleByUUID", &nvml.find, false },
-                                      { "nvmlDeviceGetTemperature", &nvml.temperature, false },
-                                      { "nvmlDeviceGetPowerUsage", &nvml.power, false },
-                                      { "nvmlDeviceGetTotalEnergyConsumption", &nvml.energy, true },
-                                      { 0 } };
-    if (!probe_load_driver(DRIVER_NVML, symbols) || nvml.init() != 0)
+    if (!nvml_load())
         return EXIT_FAILURE;
     struct watched_card cards[CARDS_SENSED] = { 0 };
     char *words = xstrdup(uuids), *rest = NULL;
     for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
         size_t place = strtoul(word, &word, 10);
-        if (*word == '=' && place < CARDS_SENSED && nvml.find(word + 1, &cards[place].handle) != 0)
-            cards[place].handle = NULL;
+        if (*word == '=' && place < CARDS_SENSED)
+            cards[place].handle = nvml_card(word + 1);
     }
     free(words);
     do {
         for (size_t i = 0; i < CARDS_SENSED; i++)
             if (cards[i].handle)
-                print_card(&nvml, i, &cards[i]);
+                print_card(i, &cards[i]);
     } while (helper_rest(NVML_PERIOD));
     return EXIT_SUCCESS;
 }

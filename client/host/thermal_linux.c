@@ -1,8 +1,6 @@
 /* hwmon gives millidegrees and microwatts. */
 #include "client/host/thermal.h"
 
-#include "lib/os/os.h"
-
 #include <math.h>
 
 /* Degrees from a file such as "temp1_input", or 0 if its sensor is at fault. */

@@ -1,8 +1,6 @@
 /* Windows has no cgroups, so its tasks take turns to rest. */
 #include "client/run/cap.h"
 
-#include <stdlib.h>
-
 struct cap_groups *cap_groups_find(void)
 {
     return NULL;

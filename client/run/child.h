@@ -28,17 +28,21 @@ struct launch {
     const struct sandbox *sandbox; /* NULL leaves the app unconfined */
     char *project_directory;
     bool uses_gpu;
-    int64_t stderr_size; /* set by child_start: what earlier runs wrote */
+    FILE *stderr_file; /* open for appending */
     enum child_priority priority;
 };
+
+/* The environment variables that an app gets, as NAME=VALUE. Only known ones are passed on, since a
+ * shell or a cluster may have put secrets in any other. */
+struct strings environment_for_app(const struct launch *);
 
 /* The data directory as apps are to be told it, from its absolute path. The caller frees it. */
 char *child_data_directory(const char *);
 
 struct child;
 
-/* Can block. The app's standard error is appended to stderr.txt in its directory. */
-struct child *child_start(struct launch *, struct error *);
+/* Can block. */
+struct child *child_start(const struct launch *, struct error *);
 int child_pid(const struct child *);
 
 /* Where the system shares the CPUs among sessions before it looks at priorities, makes the daemon's

@@ -13,8 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/run/environment.h"
-
 enum { STACK_SIZE = 64 << 10, BUSY_TRIES = 100 };
 
 static const int niceness[PRIORITY_UNCHANGED] = { 19, 10, 0, -10, -15, -20 };
@@ -95,7 +93,7 @@ static void set_variable(struct strings *environment, char *entry)
 
 static struct strings make_environment(const struct launch *launch)
 {
-    struct strings environment = environment_for_app(&launch->passed, launch->sandbox);
+    struct strings environment = environment_for_app(launch);
     const char *libraries = text_or_empty(getenv("LD_LIBRARY_PATH"));
     set_variable(&environment, text_format("LD_LIBRARY_PATH=%s%s%s", launch->library_path,
                                            *libraries ? ":" : "", libraries));
@@ -143,21 +141,14 @@ static bool spawn_launch(const struct launch *launch, int stderr_fd,
     return !failure || explain_failure(&birth, failure, error);
 }
 
-struct child *child_start(struct launch *launch, struct error *error)
+struct child *child_start(const struct launch *launch, struct error *error)
 {
-    char *path = text_format("%s/stderr.txt", launch->directory);
-    FILE *log = fs_open(path, FS_APPEND, error);
-    launch->stderr_size = fs_size(path);
-    free(path);
-    if (!log)
-        return NULL;
     if (launch->home)
         mkdir(launch->home, 0700);
     struct app_confinement *confinement = launch->sandbox ? confinement_new(launch, error) : NULL;
     struct child *child = NEW(struct child);
     bool ok = (confinement || !launch->sandbox) &&
-              spawn_launch(launch, fileno(log), confinement, child, error);
-    fclose(log);
+              spawn_launch(launch, fileno(launch->stderr_file), confinement, child, error);
     confinement_free(confinement);
     if (!ok)
         free(child);

@@ -1,8 +1,5 @@
 #include "client/run/child.h"
 
-#include "client/run/environment.h"
-#include "client/run/sandbox_windows.h"
-
 enum { BUSY_TRIES = 20, BUSY_PAUSE_MS = 100 };
 
 static const DWORD classes[PRIORITY_UNCHANGED + 1] = {
@@ -128,7 +125,7 @@ static int blame(DWORD failure)
 static struct buf make_environment(const struct launch *launch)
 {
     struct buf block = { 0 };
-    struct strings entries = environment_for_app(&launch->passed, launch->sandbox);
+    struct strings entries = environment_for_app(launch);
     for (size_t i = 0; i < entries.count; i++) {
         wchar_t *wide = wide_from(entries.items[i]);
         buf_add(&block, wide, (wcslen(wide) + 1) * sizeof *wide);
@@ -161,22 +158,13 @@ static int start_app(const struct launch *launch, struct job_start start, struct
     return pid;
 }
 
-struct child *child_start(struct launch *launch, struct error *error)
+struct child *child_start(const struct launch *launch, struct error *error)
 {
-    char *path = text_format("%s/stderr.txt", launch->directory);
-    FILE *log = fs_open(path, FS_APPEND, error);
-    launch->stderr_size = fs_size(path);
-    free(path);
-    if (!log)
-        return NULL;
-    struct job_start start = { .errors = handle_of(log),
+    struct job_start start = { .errors = handle_of(launch->stderr_file),
                                .limits = launch->sandbox ? 0 : JOB_OBJECT_LIMIT_BREAKAWAY_OK };
     SetFilePointerEx(start.errors, (LARGE_INTEGER){ 0 }, NULL, FILE_END);
-    bool ready =
-        !launch->sandbox || confine_job(launch->sandbox, launch->directory,
-                                        launch->project_directory, launch->uses_gpu, &start, error);
+    bool ready = !launch->sandbox || confine_job(launch, &start, error);
     int pid = ready ? start_app(launch, start, error) : 0;
-    fclose(log);
     if (!pid)
         return NULL;
     struct child *child = NEW(struct child);

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "client/run/process.h"
-#include "client/run/slot.h"
 
 #define FINISH_SLEEP 3.0 /* two seconds, and a margin */
 #define NEAR_END 30.0
@@ -75,7 +74,7 @@ void ending_watch_start(struct process *process)
         return;
     char *path = text_format("%s/stderr.txt", process->launch.directory);
     ending->stderr_watch = file_watcher_add(process->run->watcher, path, WATCH_WRITES);
-    if (fs_size(path) > process->launch.stderr_size) /* it may have been quicker than the watch */
+    if (fs_size(path) > ending->stderr_size) /* it may have been quicker than the watch */
         look(process);
     free(path);
 }

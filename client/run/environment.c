@@ -1,9 +1,5 @@
-#include "client/run/environment.h"
-
-#include "lib/os/os.h"
-
-#include <string.h>
-#include <uv.h>
+/* Chooses which of the daemon's environment variables an app gets. */
+#include "client/run/child.h"
 
 /* clang-format off */
 static const char *const for_all[] = {
@@ -23,6 +19,7 @@ static const char *const for_all[] = {
 #endif
     NULL
 };
+/* These point into the user's session and home, which a confined app cannot use. */
 static const char *const for_unconfined[] = {
     "HOME", "TMPDIR", "XDG_*", "DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS", "DOCKER_HOST",
     "CONTAINER_HOST", NULL
@@ -46,17 +43,13 @@ static bool is_listed(const char *const *patterns, const char *name)
 
 static bool sounds_secret(const char *name)
 {
-    char *lower = xstrdup(name);
-    for (char *at = lower; *at; at++)
-        *at = text_lower(*at);
     const char *const *word = secret_words;
-    while (*word && !strstr(lower, *word))
+    while (*word && !strcasestr(name, *word))
         word++;
-    free(lower);
     return *word;
 }
 
-struct strings environment_for_app(const struct strings *passed, bool confined)
+struct strings environment_for_app(const struct launch *launch)
 {
     struct strings entries = { 0 };
     uv_env_item_t *items = NULL;
@@ -65,10 +58,10 @@ struct strings environment_for_app(const struct strings *passed, bool confined)
     for (int i = 0; i < count; i++) {
         const char *name = items[i].name;
         bool wanted =
-            (is_listed(for_all, name) || (!confined && is_listed(for_unconfined, name))) &&
+            (is_listed(for_all, name) || (!launch->sandbox && is_listed(for_unconfined, name))) &&
             !sounds_secret(name);
-        for (size_t p = 0; p < passed->count; p++)
-            wanted |= matches(passed->items[p], name);
+        for (size_t p = 0; p < launch->passed.count; p++)
+            wanted |= matches(launch->passed.items[p], name);
         const char *value = text_equal(name, "LANGUAGE") ? language_variable() : items[i].value;
         if (wanted && value)
             *ARRAY_ADD(entries.items, entries.count) = text_format("%s=%s", name, value);

@@ -4,7 +4,6 @@
 
 #include "client/proto/proto.h"
 #include "client/run/process.h"
-#include "client/run/slot.h"
 
 #define TICK 10.0         /* well inside the 30 s after which an old app gives up on heartbeats */
 #define STATUS_PERIOD 1.0 /* an app refills an empty status channel this soon */
@@ -189,8 +188,10 @@ static void read_ending(struct work *work)
     slot_read_ending(process->launch.directory, process->was_told_to_quit, ending);
     bool failed = process->exit.error.code || ending->finish_status ||
                   (!ending->finished && !ending->postponed && !process->was_told_to_quit);
-    if (process->plan.path)
-        (failed ? slot_find_cause : slot_find_damage)(&process->plan, ending);
+    if (process->plan.path && failed)
+        slot_find_cause(&process->plan, ending);
+    else if (process->plan.path)
+        slot_find_damage(&process->plan, CHECK_CHANGED, ending);
     slot_plan_free(&process->plan);
     app_messages_take_trickle(process, false);
 }
@@ -244,6 +245,19 @@ static void on_child_ended(void *context, struct ending *ending)
     (is_clean || process->wanted >= SIGNAL_QUIT ? settle_ending : await_stop)(process);
 }
 
+static void start_app(struct process *process, struct error *error)
+{
+    char *path = text_format("%s/stderr.txt", process->launch.directory);
+    app_messages_take_trickle(process, true);
+    process->launch.stderr_file = fs_open(path, FS_APPEND, error);
+    if (process->launch.stderr_file) {
+        process->ending.stderr_size = fs_size(path);
+        process->child = process->runtime->launch(&process->launch, error);
+        fclose(process->launch.stderr_file);
+    }
+    free(path);
+}
+
 static void launch(struct work *work)
 {
     struct process *process = OWNER(work, struct process, work);
@@ -253,9 +267,7 @@ static void launch(struct work *work)
         fs_write_private(path, process->init_data.data, process->init_data.size, error))
         process->segment = segment_create(process->launch.directory, process->segment_key, error);
     if (process->segment)
-        app_messages_take_trickle(process, true);
-    if (process->segment)
-        process->child = process->runtime->launch(&process->launch, error);
+        start_app(process, error);
     free(path);
     buf_free(&process->init_data);
     strings_free(&process->launch.words);
@@ -359,8 +371,7 @@ void process_start(void *self, struct task *task)
     process->launch.priority = priority_for(run->client, task->version);
     plan_confinement(run, task, &process->launch);
     const struct settings *settings = &run->client->settings;
-    for (size_t i = 0; i < settings->own.app_environment.count; i++)
-        strings_add(&process->launch.passed, settings->own.app_environment.items[i]);
+    strings_copy(&process->launch.passed, &settings->own.app_environment);
     /* An unconfined app's other processes may be what suspends a virtual machine. */
     process->may_hold = !project_is_listed(task->project, &settings->unconfined);
     run->apps++;

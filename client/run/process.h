@@ -3,7 +3,6 @@
 
 #include <stdatomic.h>
 
-#include "client/run/child.h"
 #include "client/run/run.h"
 #include "client/run/slot.h"
 #include "client/run/stopping.h"
@@ -41,7 +40,8 @@ struct health {
 
 /* See ending.c. */
 struct ending_watch {
-    int stderr_watch; /* its id, or 0 while the app writes too much to be followed */
+    int stderr_watch;    /* its id, or 0 while the app writes too much to be followed */
+    int64_t stderr_size; /* what earlier runs wrote */
     int wakes_left;
     double since; /* when it said that it was finishing, or 0 */
     bool confirmed, distrusted;

@@ -1,7 +1,6 @@
 /* The run port's table, and its operations on slots. process.c has those on processes. */
 #include "client/run/cap.h"
 #include "client/run/process.h"
-#include "client/run/slot.h"
 
 struct slot_work {
     struct work work;
@@ -135,7 +134,6 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
         run->survivors = survivors_find();
     run->watcher = file_watcher_new(loop, on_file_changed, run);
     run->cap_groups = cap_groups_find();
-
     if (run->cap_groups)
         client_allow_caps(client);
     run->timer.data = run;

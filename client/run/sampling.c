@@ -4,7 +4,6 @@
 
 #include "client/host/host.h"
 #include "client/run/process.h"
-#include "client/run/slot.h"
 
 #define MEMORY_PERIOD 60.0
 #define FIRST_MEMORY_AFTER 5.0

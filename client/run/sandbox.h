@@ -29,3 +29,7 @@ struct app_confinement *confinement_new(const struct launch *, struct error *);
 /* Binds the calling process for good. It makes only system calls, and fails with errno set. */
 bool confinement_enter(const struct app_confinement *);
 void confinement_free(struct app_confinement *);
+
+/* For Windows: sets the token and the limits with which one app starts. It can block. */
+struct job_start;
+bool confine_job(const struct launch *, struct job_start *, struct error *);

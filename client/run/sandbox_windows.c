@@ -1,6 +1,6 @@
 /* Apps get the daemon's token less all that makes it more than a plain user's, and a job that keeps
  * them from the desktop. docs/windows.md says what that leaves them. */
-#include "client/run/sandbox_windows.h"
+#include "client/run/child.h"
 
 #include <aclapi.h>
 
@@ -140,17 +140,17 @@ static DWORD admit(HANDLE token, const char *path)
     return failure;
 }
 
-bool confine_job(const struct sandbox *sandbox, const char *slot, const char *project, bool gpu,
-                 struct job_start *start, struct error *error)
+bool confine_job(const struct launch *launch, struct job_start *start, struct error *error)
 {
+    const struct sandbox *sandbox = launch->sandbox;
     DWORD failure = sandbox->failure;
     if (!failure)
-        failure = admit(sandbox->token, slot);
+        failure = admit(sandbox->token, launch->directory);
     if (!failure)
-        failure = admit(sandbox->token, project);
+        failure = admit(sandbox->token, launch->project_directory);
     start->token = sandbox->token;
     /* Graphics drivers look at windows that are not the app's. */
-    start->desktop_limits = DESKTOP_LIMITS | (gpu ? 0 : JOB_OBJECT_UILIMIT_HANDLES);
+    start->desktop_limits = DESKTOP_LIMITS | (launch->uses_gpu ? 0 : JOB_OBJECT_UILIMIT_HANDLES);
     SetLastError(failure);
     return !failure || error_windows(error, ERR_WRITE, _("the app cannot be confined"));
 }

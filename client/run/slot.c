@@ -6,7 +6,6 @@
 
 #include "client/proto/proto.h"
 #include "client/run/run.h"
-#include "client/run/slot_inputs.h"
 #include "client/run/stopping.h"
 
 #define FINISH_FILE "boinc_finish_called"
@@ -297,27 +296,21 @@ bool slot_stage(const struct slot_plan *plan, bool fresh, struct staged *staged,
         return blame(plan, error);
     if (staged->ending.finished)
         return true;
-    enum scrutiny scrutiny = plan->verify               ? CHECK_ALL
+    enum check_level level = plan->verify               ? CHECK_ALL
                              : fresh || staged->renewed ? CHECK_CHANGED
                                                         : CHECK_CHANGED_PROGRAM;
-    return (slot_check_inputs(plan, scrutiny, staged, error) &&
+    return (slot_check_inputs(plan, level, staged, error) &&
             (staged->bad.file || set_up(plan, error))) ||
            blame(plan, error);
 }
 
-static void find_bad_file(const struct slot_plan *plan, enum scrutiny scrutiny,
-                          struct ending *ending)
+void slot_find_damage(const struct slot_plan *plan, enum check_level level, struct ending *ending)
 {
     struct staged found = { 0 };
     struct error ignored;
-    slot_check_inputs(plan, scrutiny, &found, &ignored);
+    slot_check_inputs(plan, level, &found, &ignored);
     ending->bad = found.bad;
     free(found.checked);
-}
-
-void slot_find_damage(const struct slot_plan *plan, struct ending *ending)
-{
-    find_bad_file(plan, CHECK_CHANGED, ending);
 }
 
 void slot_find_cause(const struct slot_plan *plan, struct ending *ending)
@@ -332,7 +325,7 @@ void slot_find_cause(const struct slot_plan *plan, struct ending *ending)
     } else if (names_its_task(plan, &own, &error) && !own) {
         ending->slot_lost = true;
     } else {
-        find_bad_file(plan, CHECK_ALL, ending);
+        slot_find_damage(plan, CHECK_ALL, ending);
     }
     if (ending->host_trouble)
         snprintf(ending->reason, sizeof ending->reason, "%.*s", (int)sizeof ending->reason - 1,

@@ -42,10 +42,21 @@ bool slot_clear(const struct slot_plan *, struct error *);
 void slot_read_ending(const char *path, bool told_to_quit, struct ending *);
 /* Adds what, other than the app, may be why it has failed or could not start. */
 void slot_find_cause(const struct slot_plan *, struct ending *);
-/* Adds a file that has been damaged since the app started. */
-void slot_find_damage(const struct slot_plan *, struct ending *);
 bool slot_is_finished(const char *path);
 double slot_finish_time(const char *path);   /* or 0 */
 char *slot_temporary_path(const char *path); /* the app's own /tmp, which goes with its slot */
 /* The bytes in the slot, and in the outputs outside it. */
 double slot_disk_usage(const struct slot_plan *);
+
+/* Which inputs are read to check their content. Sizes are always compared. */
+enum check_level {
+    CHECK_CHANGED_PROGRAM, /* for a task that has run, since some apps write to their inputs */
+    CHECK_CHANGED,         /* the files that have changed since they were last checked */
+    CHECK_ALL,
+};
+
+/* Compares a task's program and inputs with their records, and restores lost permissions. It sets
+ * `bad` and `checked`. */
+bool slot_check_inputs(const struct slot_plan *, enum check_level, struct staged *, struct error *);
+/* The same after a run. It adds a damaged file, if there is one, to the ending. */
+void slot_find_damage(const struct slot_plan *, enum check_level, struct ending *);

@@ -1,4 +1,4 @@
-#include "client/run/slot_inputs.h"
+#include "client/run/slot.h"
 
 #include "lib/os/os.h"
 
@@ -14,15 +14,15 @@ static bool look(const struct slot_file *file, struct fs_status *status, struct 
 }
 
 static bool is_to_be_read(const struct slot_file *file, const struct fs_status *status,
-                          enum scrutiny scrutiny)
+                          enum check_level level)
 {
     if (!file->proof.md5 && !file->proof.signature)
         return false;
-    return scrutiny == CHECK_ALL || file->checked < 0 ||
-           (status->changed != file->checked && (scrutiny == CHECK_CHANGED || file->in_program));
+    return level == CHECK_ALL || file->checked < 0 ||
+           (status->changed != file->checked && (level == CHECK_CHANGED || file->in_program));
 }
 
-bool slot_check_inputs(const struct slot_plan *plan, enum scrutiny scrutiny, struct staged *staged,
+bool slot_check_inputs(const struct slot_plan *plan, enum check_level level, struct staged *staged,
                        struct error *error)
 {
     for (const struct slot_file *file = plan->inputs; file < plan->inputs + plan->input_count;
@@ -34,7 +34,7 @@ bool slot_check_inputs(const struct slot_plan *plan, enum scrutiny scrutiny, str
             return false;
         bool sound =
             status.size >= 0 && (plan->any_size || !file->size || status.size == file->size);
-        if (sound && !plan->any_size && is_to_be_read(file, &status, scrutiny)) {
+        if (sound && !plan->any_size && is_to_be_read(file, &status, level)) {
             if (!fs_md5(file->path, &digest, error))
                 return false;
             if ((sound = proof_check(&file->proof, &digest, &mismatch)))

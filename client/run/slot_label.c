@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "client/proto/proto.h"
 #include "client/run/run.h"
 #include "lib/os/os.h"

@@ -4,7 +4,8 @@
 #include "lib/boinc/channel.h"
 #include "lib/boinc/codes.h"
 #include "lib/boinc/gpu_vendors.h"
-
-#include "lib/boinc/data_directory.h"
 #include "lib/boinc/signature.h"
 #include "lib/boinc/url.h"
+
+/* Adds the places where an installed client may have its data directory, the likeliest first. */
+void data_directories(struct strings *);

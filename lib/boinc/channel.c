@@ -1,9 +1,5 @@
 #include "lib/boinc/channel.h"
 
-#include <string.h>
-
-#include "lib/boinc/segment.h"
-
 static bool flag_is(const struct segment *segment, size_t at, bool full)
 {
     char flag = 0;

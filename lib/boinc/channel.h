@@ -16,7 +16,7 @@ enum channel {
     CHANNELS
 };
 
-enum { CHANNEL_SIZE = 1024 };
+enum { CHANNEL_SIZE = 1024, SEGMENT_SIZE = CHANNELS * CHANNEL_SIZE };
 
 struct segment;
 
@@ -34,3 +34,7 @@ void segment_close(struct segment *);
 /* False if the last message has not been taken yet. */
 bool channel_send(struct segment *, enum channel, const char *text);
 bool channel_receive(struct segment *, enum channel, char text[CHANNEL_SIZE]);
+
+/* For channel.c, from the platform. The app sees these happen in the order of the calls. */
+bool segment_get(const struct segment *, void *out, size_t size, size_t at);
+bool segment_put(struct segment *, const void *data, size_t size, size_t at);

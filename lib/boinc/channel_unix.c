@@ -5,7 +5,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
-#include "lib/boinc/segment.h"
+#include "lib/boinc/channel.h"
 #include "lib/os/os.h"
 
 struct segment {

@@ -2,7 +2,7 @@
  * session's, which is the client's too. */
 #include <stdatomic.h>
 
-#include "lib/boinc/segment.h"
+#include "lib/boinc/channel.h"
 #include "lib/os/os.h"
 
 enum { INIT_DATA_HEAD = 64 << 10 };

@@ -1,4 +1,4 @@
-#include "lib/boinc/data_directory.h"
+#include "lib/boinc/boinc.h"
 
 #include "lib/os/os.h"
 

@@ -16,24 +16,15 @@ size_t url_origin_length(const char *url)
     return (size_t)(host - url) + strcspn(host, "/");
 }
 
-static bool has_scheme(const char *url, const char *scheme)
-{
-    while (*scheme && text_lower(*url) == *scheme) {
-        url++;
-        scheme++;
-    }
-    return !*scheme;
-}
-
 bool url_is_https(const char *url)
 {
-    return has_scheme(url, "https://");
+    return strncasecmp(url, "https://", strlen("https://")) == 0;
 }
 
 static const char *fault_in(const char *url)
 {
     const char *rest = after_scheme(url);
-    if (rest != url && !url_is_https(url) && !has_scheme(url, "http://"))
+    if (rest != url && !url_is_https(url) && strncasecmp(url, "http://", strlen("http://")) != 0)
         return N_("it must begin with https:// or http://");
     if (!*rest || strchr("/.:", *rest))
         return N_("it names no host");
@@ -73,12 +64,11 @@ char *url_escaped(const char *canonical)
 {
     char *name = xstrdup(after_scheme(canonical));
     for (char *at = name; *at; at++) {
-        char lower = text_lower(*at);
         if (*at == '/' && !at[1]) {
             *at = '\0';
             break;
         }
-        if (!(lower >= 'a' && lower <= 'z') && !strchr("0123456789.-", *at))
+        if (!text_is_letter(*at) && !strchr(DIGITS ".-", *at))
             *at = '_';
     }
     return name;

@@ -34,6 +34,9 @@ bool fs_read_head(const char *path, size_t most, struct buf *out, struct error *
 bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *);
 bool fs_copy(const char *from, const char *to, struct error *); /* durable; keeps the permissions */
 bool fs_md5(const char *path, struct hex128 *, struct error *);
+/* Unpacks a gzip file, and gives the digest of what came out. ERR_WRONG_SIZE if the packed file is
+ * damaged, or holds more than `most` bytes. */
+bool gunzip(const char *from, const char *to, int64_t most, struct hex128 *, struct error *);
 int64_t fs_size(const char *path); /* -1 unless it is a regular file */
 struct fs_status {
     int64_t size;   /* -1 unless it is a regular file */

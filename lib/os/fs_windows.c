@@ -181,6 +181,17 @@ bool file_read_status(const wchar_t *path, BY_HANDLE_FILE_INFORMATION *status)
     return known;
 }
 
+bool paths_are_one(const char *first, const char *second)
+{
+    BY_HANDLE_FILE_INFORMATION a, b;
+    wchar_t *wide_first = wide_path(first), *wide_second = wide_path(second);
+    bool known = file_read_status(wide_first, &a) && file_read_status(wide_second, &b);
+    free(wide_first);
+    free(wide_second);
+    return known && a.dwVolumeSerialNumber == b.dwVolumeSerialNumber &&
+           a.nFileIndexHigh == b.nFileIndexHigh && a.nFileIndexLow == b.nFileIndexLow;
+}
+
 int64_t fs_size(const char *path)
 {
     BY_HANDLE_FILE_INFORMATION status;
@@ -205,15 +216,10 @@ bool fs_status(const char *path, struct fs_status *out, struct error *error)
 
 double fs_time(const char *path)
 {
-    const int64_t ticks = 10000000, before_1970 = 11644473600;
-    BY_HANDLE_FILE_INFORMATION status;
-    wchar_t *wide = wide_path(path);
-    bool known = file_read_status(wide, &status);
-    free(wide);
-    const FILETIME *time = &status.ftLastWriteTime;
-    int64_t seconds =
-        known ? join_halves(time->dwHighDateTime, time->dwLowDateTime) / ticks - before_1970 : 0;
-    return (double)seconds;
+    const double before_1970 = 11644473600;
+    struct fs_status status;
+    fs_status(path, &status, &(struct error){ 0 });
+    return status.changed > 0 ? floor(status.changed - before_1970) : 0;
 }
 
 bool fs_exists(const char *path)

@@ -1,16 +1,14 @@
-#include "lib/os/gunzip.h"
-
+/* Unpacks downloaded gzip files, with a limit on the size of what comes out. */
 #include <zlib.h>
 
 #include "lib/os/fs.h"
 
 enum { PIECE_SIZE = 32 << 10 };
 
-/* `room` holds two pieces. */
-static bool inflate_all(z_stream *stream, unsigned char *room, FILE *in, FILE *out, int64_t most,
-                        struct md5 *md5, struct error *error)
+static bool inflate_all(z_stream *stream, FILE *in, FILE *out, int64_t most, struct md5 *md5,
+                        struct error *error)
 {
-    unsigned char *packed = room, *plain = room + PIECE_SIZE;
+    unsigned char packed[PIECE_SIZE], plain[PIECE_SIZE];
     int status = Z_OK;
     do {
         if (!stream->avail_in) {
@@ -37,14 +35,13 @@ static bool inflate_all(z_stream *stream, unsigned char *room, FILE *in, FILE *o
 bool gunzip(const char *from, const char *to, int64_t most, struct hex128 *digest,
             struct error *error)
 {
-    unsigned char room[2 * PIECE_SIZE];
     z_stream stream = { 0 };
     struct error later;
     FILE *in = fs_open(from, FS_READ, error), *out = in ? fs_open(to, FS_CREATE, error) : NULL;
     if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK)
         abort();
     struct md5 *md5 = md5_new();
-    bool ok = out && inflate_all(&stream, room, in, out, most, md5, error);
+    bool ok = out && inflate_all(&stream, in, out, most, md5, error);
     *digest = md5_finish(md5);
     inflateEnd(&stream);
     if (in)

@@ -11,6 +11,16 @@ static uv_mutex_t lock;
 static struct strings found; /* the languages, which last as long as the program */
 static char *given_variable;
 
+char *language_program_path(void)
+{
+    char path[4096];
+    if (uv_exepath(path, &(size_t){ sizeof path }) != 0)
+        return NULL;
+    for (char *at = path; *path != '/' && (at = strchr(at, '\\'));)
+        *at = '/';
+    return xstrdup(path);
+}
+
 /* Beside the program, in its prefix wherever that now is, or where it was to be installed. */
 static const char *find_named(const char *name)
 {
@@ -59,7 +69,7 @@ const char *language_find(const char *wishes)
     for (int i = 0; !language && i < WISHES_MOST; i++, wish += strcspn(wish, ":,")) {
         wish += strspn(wish, ":, ");
         size_t length = strspn(wish, LETTERS);
-        if (length == 2 && text_lower(wish[0]) == 'e' && text_lower(wish[1]) == 'n')
+        if (length == 2 && strncasecmp(wish, "en", length) == 0)
             break;
         if (length == 2 || length == 3)
             language = find_wished(wish, length);
@@ -88,7 +98,7 @@ static const char *locale_for(const char *category)
 bool language_locale_is_utf8(void)
 {
     const char *set = strchr(locale_for("LC_CTYPE"), '.');
-    return set && text_lower(set[1]) == 'u' && text_lower(set[2]) == 't';
+    return set && strncasecmp(set, ".utf", strlen(".utf")) == 0;
 }
 
 /* As for gettext, LANGUAGE comes before the locale unless that is plain C. */

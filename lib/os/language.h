@@ -13,10 +13,12 @@ const char *language_name(const char *language); /* such as "de" */
 /* The variable LANGUAGE as the program was given it, or NULL. locale_init changes it. */
 const char *language_variable(void);
 bool language_locale_is_utf8(void);
-
-/* Each platform has the rest. The caller frees the text of these two, which may be NULL. */
-char *language_wishes_of_system(void);
+/* The path of this program's file, with forward slashes, or NULL. The caller frees it. */
 char *language_program_path(void);
+
+/* Each platform has the rest. The caller frees the system's list of languages, which may be
+ * NULL. */
+char *language_wishes_of_system(void);
 /* dngettext on the catalogue in a directory. One thread calls it at a time. */
 const char *language_gettext(const char *directory, const char *one, const char *many,
                              unsigned long count);

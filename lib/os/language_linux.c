@@ -6,7 +6,6 @@
 #include <iconv.h>
 #include <langinfo.h>
 #include <libintl.h>
-#include <limits.h>
 #include <locale.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -14,13 +13,6 @@
 char *language_wishes_of_system(void)
 {
     return NULL; /* the environment says all */
-}
-
-char *language_program_path(void)
-{
-    char path[PATH_MAX];
-    ssize_t length = readlink("/proc/self/exe", path, sizeof path);
-    return length > 0 ? xstrndup(path, (size_t)length) : NULL;
 }
 
 #ifdef __GLIBC__

@@ -4,24 +4,11 @@
 #include "lib/os/language.h"
 #include "lib/os/windows.h"
 
-enum { PATH_LONGEST = 4096 };
-
 char *language_wishes_of_system(void)
 {
     wchar_t name[LOCALE_NAME_MAX_LENGTH];
     LCID display = MAKELCID(GetUserDefaultUILanguage(), SORT_DEFAULT);
     return LCIDToLocaleName(display, name, COUNT(name), 0) ? text_from_wide(name) : NULL;
-}
-
-char *language_program_path(void)
-{
-    wchar_t wide[PATH_LONGEST];
-    if (!GetModuleFileNameW(NULL, wide, COUNT(wide)))
-        return NULL;
-    char *path = text_from_wide(wide);
-    for (char *at = path; (at = strchr(at, '\\'));)
-        *at = '/';
-    return path;
 }
 
 const char *language_gettext(const char *directory, const char *one, const char *many,

@@ -5,7 +5,6 @@
 #include "lib/os/file_watcher.h"
 #include "lib/os/file_writer.h"
 #include "lib/os/fs.h"
-#include "lib/os/gunzip.h"
 #include "lib/os/language.h"
 #include "lib/os/platform.h"
 #include "lib/os/process_tree.h"

@@ -25,7 +25,8 @@
 #define signbit __builtin_signbit
 
 #define PRINTF_STYLE __MINGW_PRINTF_FORMAT
-#define EDQUOT 1000 /* never set */
+#define EDQUOT 1000    /* never set */
+#define MSG_NOSIGNAL 0 /* there is no SIGPIPE */
 #define timegm _mkgmtime
 #define strftime posix_strftime
 

@@ -1,9 +1,5 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <netdb.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -53,25 +49,9 @@ bool socket_system_fail_lookup(int status, struct error *error)
     return error_set(error, ERR_NAME_LOOKUP, "%s", gai_strerror(status));
 }
 
-ssize_t socket_system_send(const struct socket *stream, const char *data, size_t size)
-{
-    return TEMP_FAILURE_RETRY(send((int)stream->handle, data, size, MSG_NOSIGNAL));
-}
-
-ssize_t socket_system_receive(const struct socket *stream, char *data, size_t room)
-{
-    return TEMP_FAILURE_RETRY(recv((int)stream->handle, data, room, 0));
-}
-
 void socket_close(const struct socket *stream)
 {
     close((int)stream->handle);
-}
-
-int socket_peek(intptr_t handle)
-{
-    unsigned char byte = 0;
-    return recv((int)handle, &byte, 1, MSG_PEEK) == 1 ? byte : -1;
 }
 
 intptr_t socket_duplicate(intptr_t handle)

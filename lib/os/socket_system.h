@@ -8,9 +8,6 @@
 void socket_system_start(void);
 bool socket_system_connect(struct socket *, const void *address, size_t size, struct error *);
 bool socket_system_connect_path(struct socket *, const char *path, struct error *);
-/* These return the bytes moved, or -1. */
-ssize_t socket_system_send(const struct socket *, const char *data, size_t size);
-ssize_t socket_system_receive(const struct socket *, char *data, size_t room);
 /* Describes the last failure, of these or of getaddrinfo, and returns false. */
 bool socket_system_fail(const struct socket *, int code, struct error *);
 bool socket_system_fail_lookup(int status, struct error *);

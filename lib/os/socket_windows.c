@@ -1,8 +1,6 @@
 #include "lib/os/socket_system.h"
 #include "lib/os/windows.h"
 
-enum { PIECE_MOST = 1 << 30 };
-
 void socket_system_start(void)
 {
     WSADATA unused;
@@ -71,25 +69,9 @@ bool socket_system_connect_path(struct socket *stream, const char *path, struct 
     return error_set(error, ERR_CONNECT, _("on Windows the daemon listens on a port only"));
 }
 
-ssize_t socket_system_send(const struct socket *stream, const char *data, size_t size)
-{
-    return send((SOCKET)stream->handle, data, size < PIECE_MOST ? (int)size : PIECE_MOST, 0);
-}
-
-ssize_t socket_system_receive(const struct socket *stream, char *data, size_t room)
-{
-    return recv((SOCKET)stream->handle, data, room < PIECE_MOST ? (int)room : PIECE_MOST, 0);
-}
-
 void socket_close(const struct socket *stream)
 {
     closesocket((SOCKET)stream->handle);
-}
-
-int socket_peek(intptr_t handle)
-{
-    unsigned char byte = 0;
-    return recv((SOCKET)handle, (char *)&byte, 1, MSG_PEEK) == 1 ? byte : -1;
 }
 
 intptr_t socket_duplicate(intptr_t handle)

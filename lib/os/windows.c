@@ -34,26 +34,6 @@ wchar_t *wide_path(const char *path)
     return whole;
 }
 
-static bool identify(const char *path, BY_HANDLE_FILE_INFORMATION *status)
-{
-    wchar_t *wide = wide_path(path);
-    HANDLE handle = CreateFileW(wide, 0, 0, NULL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, NULL);
-    free(wide);
-    if (handle == INVALID_HANDLE_VALUE)
-        return false;
-    bool known = GetFileInformationByHandle(handle, status);
-    CloseHandle(handle);
-    return known;
-}
-
-bool paths_are_one(const char *first, const char *second)
-{
-    BY_HANDLE_FILE_INFORMATION a, b;
-    return identify(first, &a) && identify(second, &b) &&
-           a.dwVolumeSerialNumber == b.dwVolumeSerialNumber &&
-           a.nFileIndexHigh == b.nFileIndexHigh && a.nFileIndexLow == b.nFileIndexLow;
-}
-
 /* Backslashes are doubled only before a quotation mark. */
 void command_line_add(struct buf *line, const char *word)
 {

@@ -78,20 +78,15 @@ static void do_nothing(uv_work_t *request)
     (void)request;
 }
 
-static void free_request(uv_work_t *request, int status)
-{
-    (void)status;
-    free(request);
-}
-
 /* With libuv's four workers, a few long copies would hold up every commit and start. It reads the
  * variable at the first request, after which apps need not inherit it. */
 void work_prepare(uv_loop_t *loop)
 {
+    static uv_work_t first_request;
     static char setting[32];
     snprintf(setting, sizeof setting, "UV_THREADPOOL_SIZE=%d", WORKERS);
     putenv(setting); /* on Windows, getenv would not see uv_os_setenv */
-    uv_queue_work(loop, NEW(uv_work_t), do_nothing, free_request);
+    uv_queue_work(loop, &first_request, do_nothing, NULL);
     uv_os_unsetenv("UV_THREADPOOL_SIZE");
 }
 

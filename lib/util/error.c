@@ -1,11 +1,8 @@
 #include "lib/util/error.h"
 
-#include "lib/util/text.h"
-
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
+
+#include "lib/util/text.h"
 
 /* Takes the message. */
 static bool keep(struct error *error, struct buf *message)

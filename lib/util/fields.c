@@ -41,13 +41,10 @@ static void copy_field(const struct field *field, void *to, const void *from)
     case FIELD_TEXT:
         text_set(&FIELD_VALUE(char *, field, to), FIELD_VALUE(char *, field, from));
         break;
-    case FIELD_STRINGS: {
-        const struct strings *strings = &FIELD_VALUE(struct strings, field, from);
-        strings_free(&FIELD_VALUE(struct strings, field, to));
-        for (size_t i = 0; i < strings->count; i++)
-            strings_add(&FIELD_VALUE(struct strings, field, to), strings->items[i]);
+    case FIELD_STRINGS:
+        strings_copy(&FIELD_VALUE(struct strings, field, to),
+                     &FIELD_VALUE(struct strings, field, from));
         break;
-    }
     case FIELD_REAL:
         FIELD_VALUE(double, field, to) = FIELD_VALUE(double, field, from);
         break;

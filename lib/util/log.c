@@ -10,7 +10,7 @@ static char *printable(const char *text)
     return buf_take(&clean);
 }
 
-static void message_free(struct log_entry *message)
+static void entry_free(struct log_entry *message)
 {
     free(message->project);
     free(message->text);
@@ -43,7 +43,7 @@ void log_vsay(struct log *log, enum log_priority priority, const char *project, 
         log_keep(log, LOG_KEPT);
     log->count += log->count < log->room;
     struct log_entry *message = &log->kept[++log->last_seqno % log->room];
-    message_free(message);
+    entry_free(message);
     *message = (struct log_entry){ .seqno = log->last_seqno,
                                    .priority = priority,
                                    .time = log->now,
@@ -84,7 +84,7 @@ void log_keep(struct log *log, int messages)
         if (message->text && log->last_seqno - message->seqno < room)
             kept[message->seqno % room] = *message;
         else
-            message_free(message);
+            entry_free(message);
     }
     free(log->kept);
     log->kept = kept;
@@ -95,7 +95,7 @@ void log_keep(struct log *log, int messages)
 void log_free(struct log *log)
 {
     for (int i = 0; i < log->room; i++)
-        message_free(&log->kept[i]);
+        entry_free(&log->kept[i]);
     free(log->kept);
     log->kept = NULL;
     log->room = log->count = 0;

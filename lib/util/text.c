@@ -190,6 +190,13 @@ void strings_free(struct strings *strings)
     *strings = (struct strings){ 0 };
 }
 
+void strings_copy(struct strings *to, const struct strings *from)
+{
+    strings_free(to);
+    for (size_t i = 0; i < from->count; i++)
+        strings_add(to, from->items[i]);
+}
+
 void strings_move(struct strings *to, struct strings *from)
 {
     strings_free(to);

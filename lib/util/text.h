@@ -67,4 +67,5 @@ struct strings text_lines(const char *);
 void strings_add(struct strings *, const char *text);
 bool strings_contain(const struct strings *, const char *text);
 void strings_free(struct strings *);
+void strings_copy(struct strings *to, const struct strings *from); /* both free `to` first */
 void strings_move(struct strings *to, struct strings *from);

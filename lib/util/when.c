@@ -1,6 +1,5 @@
 #include "lib/util/when.h"
 
-#include <stdio.h>
 #include <time.h>
 
 #include "lib/util/text.h"
@@ -15,13 +14,9 @@ static double unit_seconds(const char *word, size_t length)
         double seconds;
     } units[] = { { "seconds", 1 },  { "secs", 1 },   { "minutes", 60 }, { "mins", 60 },
                   { "hours", 3600 }, { "hrs", 3600 }, { "days", 86400 }, { "weeks", 604800 } };
-    for (size_t i = 0; i < COUNT(units); i++) {
-        size_t same = 0;
-        while (same < length && text_lower(word[same]) == units[i].name[same])
-            same++;
-        if (same == length)
+    for (size_t i = 0; i < COUNT(units); i++)
+        if (strncasecmp(word, units[i].name, length) == 0)
             return units[i].seconds;
-    }
     return 0;
 }
 
@@ -31,10 +26,10 @@ bool duration_parse(const char *text, double *seconds, struct error *error)
     bool ok = *text;
     for (const char *at = text; ok && *at; at += strspn(at, " ")) {
         bool first = at == text;
-        char *number = xstrndup(at, strspn(at, "0123456789.,"));
+        char *number = xstrndup(at, strspn(at, DIGITS ".,"));
         at += strlen(number);
         at += strspn(at, " ");
-        size_t length = strcspn(at, "0123456789., ");
+        size_t length = strcspn(at, DIGITS "., ");
         double unit = unit_seconds(at, length);
         at += length;
         /* A bare number is seconds only if it stands alone: "1h30" could mean minutes. */
@@ -118,7 +113,7 @@ bool date_parse(const char *text, double now, bool day_end, double *time, struct
     bool has_clock = false, is_date = read_date(text, &local, &has_clock);
     double ago = 0;
     /* A bare number could be a year or a packed date, so an age needs its unit. */
-    if (!is_date && text[strspn(text, "0123456789.,")] && duration_parse(text, &ago, error)) {
+    if (!is_date && text[strspn(text, DIGITS ".,")] && duration_parse(text, &ago, error)) {
         *time = now - ago;
         return true;
     }
