@@ -211,8 +211,7 @@ size_t moments_take(const char **text, bool month_first, struct moment found[2])
 }
 
 /* The search ends at a digit, since the zone in "Saved at 10:00 UTC" is not that of the rows. An
- * ambiguous abbreviation may be a plain word, so it counts only at the end of a heading about time.
- */
+ * ambiguous abbreviation may be a plain word, so it counts only if it ends a heading about time. */
 struct zone zone_in_heading(const char *heading)
 {
     bool of_time = false;

@@ -137,6 +137,7 @@ static double length_of(const struct row *row)
     return DAY - fmod(start->wall - end->wall + DAY, DAY);
 }
 
+/* Finding a zone's lag takes a hundred calls to localtime, so it is kept from row to row. */
 static bool find_lag(struct reading *reading, struct zone zone)
 {
     bool known = zone.kind == reading->lag_zone.kind && zone.east == reading->lag_zone.east;
@@ -189,6 +190,8 @@ static bool hides_number(const char *rest, const struct reading *reading)
            (reading->prices.count || !text_is_letter(rest[strspn(rest, " ")]));
 }
 
+/* Sorts the cells of a row into times, numbers and other text. Above the first price, that text is
+ * also read for headings. */
 static struct row read_cells(struct reading *reading, const struct strings *cells)
 {
     struct row row = { .value = NAN, .first = "" };
@@ -210,6 +213,7 @@ static struct row read_cells(struct reading *reading, const struct strings *cell
     return row;
 }
 
+/* Adds the price of a row. It skips a comment, a title or a total, and refuses what is unclear. */
 static bool read_row(struct reading *reading, const struct strings *cells, struct error *error)
 {
     struct row row = read_cells(reading, cells);

@@ -128,8 +128,7 @@ bool secret_parse(struct buf *text, struct secret *secret, struct error *error)
            error_set(error, ERR_INVALID, _("it names no project. Write \"URL KEY\" on a line"));
 }
 
-/* Refuses a pipe or a device. The file is read many times, and a pipe would then be empty or block.
- */
+/* Refuses a pipe or a device. The file is reread later, when a pipe would be empty or block. */
 static bool check_kind(const char *path, struct error *error)
 {
     uv_fs_t request;

@@ -1,5 +1,4 @@
-/* The cells of a CSV file and the numbers in them, as power suppliers and spreadsheets save them.
- */
+/* The cells of a CSV file and the numbers in them, as spreadsheets and markets save them. */
 #pragma once
 
 #include "lib/util/util.h"

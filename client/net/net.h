@@ -1,5 +1,4 @@
-/* The daemon's use of the network: schedulers, file transfers, the account manager and news feeds.
- */
+/* The daemon's use of the network: schedulers, transfers, the account manager and news feeds. */
 #pragma once
 
 #include "client/config/config.h"

@@ -37,8 +37,7 @@ struct finished finished_from(const struct client *client, const struct task *ta
                               .report_deadline = client_wall_time(client, task->job.deadline) };
 }
 
-/* Old rows are deleted a hundred at a time, so that most commits write only the table's last page.
- */
+/* Old rows are deleted a hundred at a time, so that most commits write only the last page. */
 bool history_open(struct history *history, sqlite3 *database, struct error *error)
 {
     double last_id = 0;

@@ -49,8 +49,7 @@ void identity_outdate(double time)
         fs_remove(SEQNO_FILE, &ignored);
 }
 
-/* Raises each project's sequence number to that in SEQNO_FILE, and returns whether any was lower.
- */
+/* Raises the projects' sequence numbers to those in SEQNO_FILE. Returns whether any was lower. */
 static bool raise_seqnos(struct client *client)
 {
     struct error ignored;

@@ -1,6 +1,5 @@
-/* Finds damage in the database, and copies what is left of a damaged one into a new one. The damage
- * may be in the schema too, so a column is recognised even if a byte or two of its name is wrong.
- */
+/* Finds damage in the database, and copies what is left of a damaged one into a new one. The schema
+ * may be damaged too, so a column is recognised even with two wrong bytes in its name. */
 #include <limits.h>
 
 #include "client/store/private.h"
@@ -37,8 +36,7 @@ static bool name_column(struct scan *scan, const char *name, int tolerance)
     return false;
 }
 
-/* Damage to a comma or a quote in the schema joins or splits columns, which shifts all that follow.
- */
+/* A damaged comma or quote in the schema joins or splits columns, and shifts all that follow. */
 static bool columns_are_whole(const struct scan *scan)
 {
     for (int i = 1; i < scan->count; i++) {
