@@ -25,7 +25,8 @@ static void apply(const struct secret_entry *entry, struct client *client)
     }
 }
 
-static void tell_of(struct attach_file *attach_file, struct log *log, const struct error *fault)
+static void report_fault(struct attach_file *attach_file, struct log *log,
+                         const struct error *fault)
 {
     if (text_equal(fault->message, attach_file->fault.message))
         return;
@@ -45,10 +46,10 @@ void attach_file_review(struct attach_file *attach_file, struct config *config,
         return;
     struct secret secret = { 0 };
     struct error error;
-    config_needs(config, attach_file->path); /* has it watched */
-    bool sound = secret_read(attach_file->path, &secret, &error);
-    tell_of(attach_file, config->log, sound ? &(struct error){ 0 } : &error);
-    if (!sound || secret_equal(&secret, &attach_file->applied)) {
+    config_needs(config, attach_file->path); /* so that the file is watched */
+    bool valid = secret_read(attach_file->path, &secret, &error);
+    report_fault(attach_file, config->log, valid ? &(struct error){ 0 } : &error);
+    if (!valid || secret_equal(&secret, &attach_file->applied)) {
         secret_free(&secret);
         return;
     }

@@ -1,4 +1,4 @@
-/* Keeps the client attached to what the file of --attach_file names. */
+/* Keeps the client attached to the projects and the account manager that --attach_file lists. */
 #pragma once
 
 #include "client/config/config.h"
@@ -7,7 +7,7 @@
 struct attach_file {
     const char *path;
     struct secret applied;
-    struct error fault; /* that the user has been told of */
+    struct error fault; /* the last one that was reported */
 };
 
 /* Before the start: whether the file can be used. */

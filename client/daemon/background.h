@@ -6,8 +6,9 @@
 
 #include "client/config/config.h"
 
-/* Returns in a new process. The old one exits with its status, or with 0 at background_ready.
- * Call it before there is a second thread, and before the directory is changed. */
+/* Detaches from the terminal, and returns in a new process. The old process exits with 0 at
+ * background_ready, or with the new one's status if that exits first. Call it before there is a
+ * second thread, and before the directory is changed. */
 bool background_enter(const struct flags *, struct error *);
 void background_ready(void);
 
@@ -18,15 +19,17 @@ void background_rotate(double out_limit, double error_limit);
 
 /* The data directory if none is named, or NULL for the current one. The caller frees it. */
 char *background_usual_directory(const struct flags *);
-/* If this is root and the file another user's who can reach this directory, goes on as that user,
- * so that what is written beside the file stays readable for its client. */
+/* If this process is root's and the file belongs to another user who can reach this directory,
+ * switches to that user. Otherwise that user's client could not read the files that this run
+ * writes. */
 bool background_act_as_owner(const char *path, struct error *);
-/* Keeps BOINC out of the current directory, where its lock file does not. */
+/* Keeps BOINC out of the current directory on Windows, where BOINC uses a mutex instead of the
+ * lock file. */
 bool background_exclude_boinc(struct error *);
 
 /* Calls `stop` on the loop whenever the user or the system asks for an exit. The handles are left
  * to be closed with the loop's others, after background_ignore_stop. */
-void background_heed_stop(uv_loop_t *, void (*stop)(void *), void *context);
+void background_on_stop(uv_loop_t *, void (*stop)(void *), void *context);
 void background_ignore_stop(void);
 
 /* From the platform, for background.c. */

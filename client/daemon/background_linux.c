@@ -1,3 +1,4 @@
+/* Switches from root to the user who owns the data directory. */
 #include "client/daemon/background.h"
 
 #include <fcntl.h>
@@ -8,8 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A copy that root has unpacked in its own home keeps its owners, but no client of theirs. */
-static bool is_within_reach(uid_t user, gid_t group)
+/* A backup that root has unpacked in its own home keeps its files' owners, but they cannot reach
+ * it. */
+static bool can_reach_directory(uid_t user, gid_t group)
 {
     char *here = getcwd(NULL, 0);
     setfsgid(group);
@@ -21,8 +23,8 @@ static bool is_within_reach(uid_t user, gid_t group)
     return reached;
 }
 
-/* The user's groups open the GPUs. A process that changes its user loses its files in /proc until
- * it is made dumpable again. */
+/* The user's supplementary groups give access to the GPUs. A process that changes its user
+ * cannot read its own files in /proc until it is made dumpable again. */
 bool background_act_as_owner(const char *path, struct error *error)
 {
     struct stat status;
@@ -30,7 +32,7 @@ bool background_act_as_owner(const char *path, struct error *error)
         return true;
     const struct passwd *user = getpwuid(status.st_uid);
     gid_t group = user ? user->pw_gid : status.st_gid;
-    if (!is_within_reach(status.st_uid, group))
+    if (!can_reach_directory(status.st_uid, group))
         return true;
     char *text = xstrdup(M_("going on as user %u, who owns %s", status.st_uid, path));
     bool ok =

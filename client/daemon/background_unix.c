@@ -1,3 +1,4 @@
+/* Detaching, log files and stop signals on Unix. */
 #include "client/daemon/background.h"
 
 #include <fcntl.h>
@@ -5,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int parent = -1; /* hears of a good start */
+static int parent = -1; /* a byte on this socket tells the parent that the start succeeded */
 
 static struct {
     uv_signal_t signals[3];
@@ -75,7 +76,7 @@ static void on_signal(uv_signal_t *handle, int number)
     stopping.stop(handle->data);
 }
 
-void background_heed_stop(uv_loop_t *loop, void (*stop)(void *), void *context)
+void background_on_stop(uv_loop_t *loop, void (*stop)(void *), void *context)
 {
     const int numbers[COUNT(stopping.signals)] = { SIGTERM, SIGINT, SIGHUP };
     stopping.stop = stop;

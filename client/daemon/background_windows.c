@@ -1,3 +1,4 @@
+/* Detaching, log files and stop requests on Windows, and BOINC's single-instance mutex. */
 #include "client/daemon/background_windows.h"
 
 #include <fcntl.h>
@@ -7,12 +8,12 @@
 
 enum { LOCK_TRIES = 100, LOCK_WAIT_MS = 20 }; /* a client may still be closing */
 
-static HANDLE parent; /* the first standard error, on which a zero byte tells of a good start */
+static HANDLE parent; /* a pipe on which a zero byte tells the parent that the start succeeded */
 
 static struct {
     SRWLOCK lock;
-    uv_async_t bell;
-    bool heeded, wanted;
+    uv_async_t wake;
+    bool listening, wanted;
     void (*stop)(void *);
 } stopping = { .lock = SRWLOCK_INIT };
 
@@ -101,7 +102,8 @@ bool background_act_as_owner(const char *path, struct error *error)
     return true;
 }
 
-/* As for BOINC, a client that is one of several stays where it was started. */
+/* As in BOINC, a client with --allow_multiple_clients stays in the directory where it was
+ * started. */
 char *background_usual_directory(const struct flags *flags)
 {
     struct strings places = { 0 };
@@ -119,7 +121,7 @@ bool directory_is_boincs(const char *path)
     struct strings places = { 0 };
     data_directories(&places);
     char *registered = registry_text(BOINC_KEY, L"DATADIR");
-    bool same = paths_are_one(path, registered ? registered : places.items[places.count - 1]);
+    bool same = paths_are_same_file(path, registered ? registered : places.items[places.count - 1]);
     free(registered);
     strings_free(&places);
     return same;
@@ -149,8 +151,8 @@ void background_request_stop(void)
 {
     AcquireSRWLockExclusive(&stopping.lock);
     stopping.wanted = true;
-    if (stopping.heeded)
-        uv_async_send(&stopping.bell);
+    if (stopping.listening)
+        uv_async_send(&stopping.wake);
     ReleaseSRWLockExclusive(&stopping.lock);
 }
 
@@ -165,19 +167,19 @@ static BOOL WINAPI on_console_event(DWORD event)
     return TRUE;
 }
 
-static void on_bell(uv_async_t *bell)
+static void on_wake(uv_async_t *wake)
 {
-    stopping.stop(bell->data);
+    stopping.stop(wake->data);
 }
 
-void background_heed_stop(uv_loop_t *loop, void (*stop)(void *), void *context)
+void background_on_stop(uv_loop_t *loop, void (*stop)(void *), void *context)
 {
     AcquireSRWLockExclusive(&stopping.lock);
     stopping.stop = stop;
-    stopping.bell.data = context;
-    stopping.heeded = uv_async_init(loop, &stopping.bell, on_bell) == 0;
-    if (stopping.heeded && stopping.wanted)
-        uv_async_send(&stopping.bell);
+    stopping.wake.data = context;
+    stopping.listening = uv_async_init(loop, &stopping.wake, on_wake) == 0;
+    if (stopping.listening && stopping.wanted)
+        uv_async_send(&stopping.wake);
     ReleaseSRWLockExclusive(&stopping.lock);
     SetConsoleCtrlHandler(on_console_event, TRUE);
 }
@@ -185,6 +187,6 @@ void background_heed_stop(uv_loop_t *loop, void (*stop)(void *), void *context)
 void background_ignore_stop(void)
 {
     AcquireSRWLockExclusive(&stopping.lock);
-    stopping.heeded = false;
+    stopping.listening = false;
     ReleaseSRWLockExclusive(&stopping.lock);
 }

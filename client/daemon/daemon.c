@@ -17,12 +17,12 @@
 #include "client/store/store.h"
 #include "config.h"
 
-#define LOCK_PATIENCE 2.0    /* a daemon that is being restarted may still be closing */
+#define LOCK_TIMEOUT 2.0     /* a daemon that is being restarted may still be closing */
 #define CLOCK_STEP_LEAST 1.0 /* a smaller difference between the two clocks is drift */
 #define SLEEP_LEAST 2.0
-#define REPLY_PATIENCE 3.0  /* at exit, for a scheduler's answer */
+#define REPLY_TIMEOUT 3.0   /* at exit, for a scheduler's answer */
 #define LONGEST_SLEEP 600.0 /* timers stand still while the host is suspended */
-#define EXIT_PATIENCE 70.0  /* after that, for everything else: an app may take 63 seconds */
+#define EXIT_TIMEOUT 70.0   /* after that, for everything else: an app may take 63 seconds */
 enum { THREADS_NEEDED = WORKERS + 4, DESCRIPTORS_NEEDED = 32 };
 
 struct daemon {
@@ -94,8 +94,9 @@ static void mark_settings_stale(void *context)
 
 static void begin_exit(struct daemon *daemon);
 
-/* The core's clock is the time since boot, with the host's sleep, counted from `epoch`. */
-static void keep_time(struct daemon *daemon)
+/* Advances the core's clock, which is `epoch` plus the time since boot, including the time that
+ * the host was asleep. It also tells the core if the host has slept or the wall clock was set. */
+static void update_clock(struct daemon *daemon)
 {
     struct client *client = daemon->client;
     double wall = wall_now(), asleep = clock_time_asleep();
@@ -112,7 +113,7 @@ static void keep_time(struct daemon *daemon)
 static double step(struct daemon *daemon)
 {
     struct client *client = daemon->client;
-    keep_time(daemon);
+    update_clock(daemon);
     double due = 0;
     do {
         if (daemon->settings_stale || daemon->manager.settings_stale ||
@@ -139,7 +140,7 @@ static void catch_up(void *context, bool progress)
 
 static void on_alarm(uv_timer_t *timer)
 {
-    (void)timer; /* waking the loop is all: it steps before it sleeps again */
+    (void)timer; /* it only wakes the loop, which steps the core before it sleeps again */
 }
 
 static void on_before_sleep(uv_prepare_t *handle)
@@ -167,7 +168,7 @@ static void on_exit_overdue(uv_timer_t *timer)
 static void on_replies_overdue(uv_timer_t *timer)
 {
     command_hang_up(((struct daemon *)timer->data)->client);
-    timer_after(timer, on_exit_overdue, EXIT_PATIENCE);
+    timer_after(timer, on_exit_overdue, EXIT_TIMEOUT);
 }
 
 static void say_device_time(const struct client *client)
@@ -190,7 +191,7 @@ static void begin_exit(struct daemon *daemon)
     command_quit(daemon->client);
     host_hurry(daemon->host);
     timer_after(&daemon->exit_timer, on_replies_overdue,
-                allotment_is_leaving(&daemon->client->allotment) ? 0 : REPLY_PATIENCE);
+                allotment_is_leaving(&daemon->client->allotment) ? 0 : REPLY_TIMEOUT);
 }
 
 static void quit(void *context)
@@ -209,7 +210,7 @@ static void start_handles(struct daemon *daemon)
     uv_timer_init(&daemon->loop, &daemon->alarm);
     uv_timer_init(&daemon->loop, &daemon->exit_timer);
     uv_prepare_init(&daemon->loop, &daemon->before_sleep);
-    background_heed_stop(&daemon->loop, quit, daemon);
+    background_on_stop(&daemon->loop, quit, daemon);
 }
 
 static bool claim_directory(struct daemon *daemon, struct error *error)
@@ -221,14 +222,14 @@ static bool claim_directory(struct daemon *daemon, struct error *error)
     for (double began = monotonic_now(); !fs_lock("lockfile", &holder, error); uv_sleep(20)) {
         if (!holder)
             return error_wrap(error, "%s", daemon->directory);
-        if (monotonic_now() > began + LOCK_PATIENCE)
+        if (monotonic_now() > began + LOCK_TIMEOUT)
             return error_set(error, ERR_OPEN, _("another client (process %d) is using %.300s"),
                              holder, daemon->directory);
     }
     return background_exclude_boinc(error);
 }
 
-static void introduce(struct daemon *daemon)
+static void log_start(struct daemon *daemon)
 {
     const struct host_info *info = &daemon->client->machine.info;
     log_say(&daemon->log, LOG_INFO, NULL, _("Starting Gleaner %s for %s in %s"), PACKAGE_VERSION,
@@ -260,7 +261,7 @@ static bool open_state(struct daemon *daemon, struct error *error)
     if (!daemon->store || !adopt_any_state(client, &daemon->config, error))
         return false;
     daemon->was_missing = is_empty && fs_exists(IDENTITY_FILE);
-    describe_host(client); /* over what was stored of an earlier day */
+    describe_host(client); /* again, to replace the stored description */
     return true;
 }
 
@@ -284,7 +285,7 @@ static bool open_control(struct daemon *daemon, struct error *error)
     for (double began = monotonic_now();
          !(daemon->control = control_open(&daemon->loop, daemon->client, &hooks, error));
          uv_sleep(20))
-        if (error->cause != EADDRINUSE || monotonic_now() > began + LOCK_PATIENCE)
+        if (error->cause != EADDRINUSE || monotonic_now() > began + LOCK_TIMEOUT)
             break;
     if (daemon->flags->gui_rpc_port == CONTROL_PORT)
         supervisor_take_boincs_name();
@@ -308,7 +309,7 @@ static bool start(struct daemon *daemon, struct error *error)
     struct client *client = daemon->client;
     if (!flag_actions_allot(&daemon->actions, error) || !open_state(daemon, error))
         return false;
-    introduce(daemon);
+    log_start(daemon);
     configure(daemon);
     daemon->net = net_open(&daemon->loop, client, daemon->config.writer);
     if (!open_control(daemon, error))
@@ -322,7 +323,7 @@ static bool start(struct daemon *daemon, struct error *error)
     monitor_enable(&daemon->monitor);
     inspect_slots(client);
     client_start(client);
-    daemon->epoch -= client->wall_offset; /* the start has moved the clock on if it was set back */
+    daemon->epoch -= client->wall_offset; /* client_start advances the clock if it was set back */
     config_take_accounts(&daemon->config, client);
     review_identity(daemon);
     manager_configure(&daemon->manager);
@@ -330,7 +331,8 @@ static bool start(struct daemon *daemon, struct error *error)
     attach_file_review(&daemon->attach_file, &daemon->config, client);
     daemon->feeds.net = daemon->net;
     daemon->watch = watch_open(&daemon->loop, &daemon->config, mark_settings_stale, daemon);
-    daemon->settings_stale = client_project_count(client) > 0; /* for their own files */
+    daemon->settings_stale =
+        client_project_count(client) > 0; /* to read the projects' own settings files */
     watch_renew(daemon->watch);
 
     statistics_review(&daemon->statistics, client);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define DRAIN_PATIENCE 30.0
+#define DRAIN_TIMEOUT 30.0
 
 static void act_on(struct client *client, const char *given,
                    void (*act)(struct client *, struct project *))
@@ -49,7 +49,8 @@ void flag_actions_begin(struct flag_actions *actions)
     struct error error;
     if (client->allotment.terms.end > 0)
         announce_end(client);
-    /* A service's command line names its project at every start. */
+    /* A service has the same command line at every start, so being attached already is no
+     * error. */
     for (size_t i = 0; i < flags->attach_project.count; i += 2)
         if (!command_attach(client, flags->attach_project.items[i],
                             flags->attach_project.items[i + 1], NULL, &error) &&
@@ -67,7 +68,8 @@ void flag_actions_begin(struct flag_actions *actions)
         command_benchmark(client);
 }
 
-/* No task is left, and each project has had its say or is not to be asked. */
+/* Whether no task is left, and either some project has answered since the start or none may be
+ * asked for work. */
 static bool work_has_run_out(const struct client *client)
 {
     bool answered = false, askable = false;
@@ -81,6 +83,8 @@ static bool work_has_run_out(const struct client *client)
     return answered || (client_project_count(client) && !askable);
 }
 
+/* For abort_jobs_on_exit: whether all tasks that can be reported have been. It asks for the
+ * reports that are still needed. */
 static bool has_drained(struct client *client)
 {
     bool drained = true;
@@ -146,9 +150,9 @@ bool flag_actions_delay_exit(struct flag_actions *actions)
     if (!client->settings.options.abort_jobs_on_exit || actions->drain_until > 0 ||
         flags_ask_one_action(actions->flags))
         return false;
-    actions->drain_until = client->now + DRAIN_PATIENCE;
+    actions->drain_until = client->now + DRAIN_TIMEOUT;
     /* No work is fetched in this mode, and being temporary it is not stored. */
-    command_set_mode(client, ACTIVITY_TASKS, MODE_NEVER, 2 * DRAIN_PATIENCE);
+    command_set_mode(client, ACTIVITY_TASKS, MODE_NEVER, 2 * DRAIN_TIMEOUT);
     for (size_t i = 0; i < client_project_count(client); i++) {
         struct project *project = client_project(client, i);
         INDEX_EACH (task, &project->tasks, struct task)

@@ -18,7 +18,8 @@ static void print_help(FILE *stream, bool man)
     buf_free(&text);
 }
 
-/* As the user that the daemon will be, who must be able to read the secret. */
+/* The attach file is checked after the switch of user, since the daemon must be able to read it
+ * as that user. */
 static bool enter_directory(const struct flags *flags, struct error *error)
 {
     char *path = flags->dir ? xstrdup(flags->dir) : background_usual_directory(flags);

@@ -6,8 +6,11 @@
 
 #define RETRY_SHORTEST 0.02
 #define RETRY_LONGEST 10.0
-#define CLOSING_PATIENCE 1.0
-enum { HELD_MOST = 1 << 20, PIECE = 4096 /* which a pipe that has room takes whole */ };
+#define CLOSING_TIMEOUT 1.0
+enum {
+    HELD_MOST = 1 << 20,
+    PIECE = 4096 /* a pipe that has room takes this much without blocking */
+};
 
 static void add_line(struct buf *out, double time, const char *project, const char *message)
 {
@@ -58,7 +61,7 @@ double output_flush(struct output_queue *queue)
 
 void output_close(struct output_queue *queue)
 {
-    while (output_flush(queue) < CLOSING_PATIENCE)
+    while (output_flush(queue) < CLOSING_TIMEOUT)
         uv_sleep((unsigned)(1e3 * RETRY_SHORTEST));
     buf_free(&queue->text);
 }

@@ -1,5 +1,5 @@
-/* The log on standard output. A reader that has stopped must not stop the work, so what it does not
- * take is held, up to a limit, and then dropped. */
+/* Writes the log to standard output. A reader that has stalled must not block the daemon, so
+ * unwritten text is queued up to a limit, and later messages are dropped. */
 #pragma once
 
 #include "lib/util/util.h"

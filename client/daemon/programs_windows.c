@@ -1,3 +1,4 @@
+/* Installs and removes the service's copy of the programs. */
 #include "client/daemon/background_windows.h"
 
 /* BOINC Manager connects to its own host only if it finds a process of this name. */
@@ -6,7 +7,7 @@
 static const char *const companions[] = { "boinccmd.exe", "sched_sim.exe", "README.txt",
                                           "LICENSE.txt",  "licenses",      "locale" };
 
-static char *home(void)
+static char *install_directory(void)
 {
     char *root = registry_text(L"SOFTWARE\\Microsoft\\Windows\\CurrentVersion", L"ProgramFilesDir");
     char *path = text_format("%s\\Gleaner", root ? root : "C:\\Program Files");
@@ -14,8 +15,9 @@ static char *home(void)
     return path;
 }
 
-/* A program that is running can be renamed, and then be deleted at the next start of Windows. */
-static void clear(const char *directory, const char *name)
+/* A running program cannot be deleted. It is renamed instead, and deleted at the next start of
+ * Windows. */
+static void remove_file(const char *directory, const char *name)
 {
     struct error unused;
     char *path = text_format("%s\\%s", directory, name);
@@ -43,21 +45,21 @@ static bool copy_tree(const char *from, const char *to, const char *name, struct
 
 char *programs_install(struct error *error)
 {
-    char *own = language_program_path(), *to = home();
+    char *own = language_program_path(), *to = install_directory();
     char *daemon = text_format("%s\\gleaner.exe", to), *slash = own ? strrchr(own, '/') : NULL;
     bool ok = slash || error_windows(error, ERR_OPEN, "gleaner.exe");
-    if (slash && !paths_are_one(own, daemon)) {
-        clear(to, "gleaner.exe");
+    if (slash && !paths_are_same_file(own, daemon)) {
+        remove_file(to, "gleaner.exe");
         ok = fs_copy(own, daemon, error);
         *slash = '\0';
-        for (size_t i = 0; ok && !paths_are_one(own, to) && i < COUNT(companions); i++) {
-            clear(to, companions[i]);
+        for (size_t i = 0; ok && !paths_are_same_file(own, to) && i < COUNT(companions); i++) {
+            remove_file(to, companions[i]);
             ok = copy_tree(own, to, companions[i], error);
         }
     }
     char *service = text_format("%s\\" SERVICE_PROGRAM, to);
     if (ok)
-        clear(to, SERVICE_PROGRAM);
+        remove_file(to, SERVICE_PROGRAM);
     if (!ok || !fs_copy(daemon, service, error))
         text_set(&service, NULL);
     free(daemon);
@@ -68,12 +70,12 @@ char *programs_install(struct error *error)
 
 void programs_remove(void)
 {
-    char *directory = home();
-    clear(directory, "gleaner.exe");
-    clear(directory, SERVICE_PROGRAM);
+    char *directory = install_directory();
+    remove_file(directory, "gleaner.exe");
+    remove_file(directory, SERVICE_PROGRAM);
     for (size_t i = 0; i < COUNT(companions); i++)
-        clear(directory, companions[i]);
-    if (!RemoveDirectoryA(directory)) /* this too takes only an empty one */
+        remove_file(directory, companions[i]);
+    if (!RemoveDirectoryA(directory)) /* both calls remove only an empty directory */
         MoveFileExA(directory, NULL, MOVEFILE_DELAY_UNTIL_REBOOT);
     free(directory);
 }

@@ -8,6 +8,7 @@ bool service_install(const struct flags *, char **arguments, struct error *);
 /* Stops and removes it. The data directory stays. */
 bool service_remove(struct error *);
 
-/* In the service's own process: the first thing, and the last. supervisor.h tells the rest. */
+/* The service's own process calls these first and last. In between it reports through
+ * supervisor.h. */
 bool service_enter(struct error *);
 void service_end(const struct error *failure);

@@ -1,3 +1,5 @@
+/* On Unix the service options only give an error, since the system's packages install the
+ * service. */
 #include "client/daemon/service.h"
 
 bool service_enter(struct error *error)

@@ -10,8 +10,8 @@
 #define ACCOUNT_SID "S-1-5-80-1338387131-4042507576-3657440598-376184615-1217701916"
 #define BOINC_START L"BoincStart" /* how BOINC's service started before it was disabled */
 
-enum { LOOK_MS = 50, START_PATIENCE_MS = 600000, RESTART_MS = 10000, FORGET_SECONDS = 86400 };
-enum { COMPLAINT_MOST = 400 };
+enum { POLL_MS = 50, START_PATIENCE_MS = 600000, RESTART_MS = 10000, FORGET_SECONDS = 86400 };
+enum { LOG_EXCERPT_MOST = 400 };
 
 static SC_HANDLE open_manager(struct error *error)
 {
@@ -23,7 +23,8 @@ static SC_HANDLE open_manager(struct error *error)
     return manager;
 }
 
-/* Waits while the service is starting or stopping. Its process is there to be waited for. */
+/* Returns the service's status once it is neither starting nor stopping, or after `patience`
+ * milliseconds. */
 static SERVICE_STATUS_PROCESS settled_status(SC_HANDLE service, DWORD patience)
 {
     SERVICE_STATUS_PROCESS status = { 0 };
@@ -33,8 +34,8 @@ static SERVICE_STATUS_PROCESS settled_status(SC_HANDLE service, DWORD patience)
                            waited < patience &&
                            (status.dwCurrentState == SERVICE_START_PENDING ||
                             status.dwCurrentState == SERVICE_STOP_PENDING);
-         waited += LOOK_MS)
-        Sleep(LOOK_MS);
+         waited += POLL_MS)
+        Sleep(POLL_MS);
     return status;
 }
 
@@ -61,8 +62,8 @@ static bool set_start(SC_HANDLE service, DWORD start)
                                 NULL, NULL, NULL, NULL, NULL);
 }
 
-static bool remember(const wchar_t *name, DWORD type, const void *value, size_t size,
-                     struct error *error)
+static bool registry_set(const wchar_t *name, DWORD type, const void *value, size_t size,
+                         struct error *error)
 {
     SetLastError(
         (DWORD)RegSetKeyValueW(HKEY_LOCAL_MACHINE, GLEANER_KEY, name, type, value, (DWORD)size));
@@ -80,11 +81,11 @@ static bool disable_boinc(SC_HANDLE manager, struct error *error)
     bool ok = !boinc || stop(boinc, "BOINC", error);
     if (boinc && ok && QueryServiceConfigW(boinc, &found.config, sizeof found, &size) &&
         *start != SERVICE_DISABLED)
-        ok = remember(BOINC_START, REG_DWORD, start, sizeof *start, error) &&
+        ok = registry_set(BOINC_START, REG_DWORD, start, sizeof *start, error) &&
              (set_start(boinc, SERVICE_DISABLED) || error_windows(error, ERR_WRITE, "BOINC"));
     if (boinc)
         CloseServiceHandle(boinc);
-    HANDLE lock = ok ? boinc_lock_out(error) : NULL; /* its manager may have started a client */
+    HANDLE lock = ok ? boinc_lock_out(error) : NULL; /* BOINC Manager may have started one */
     return lock && CloseHandle(lock);
 }
 
@@ -129,9 +130,10 @@ static wchar_t *command_line(const char *program, const char *directory, const s
     return wide;
 }
 
-/* A service may otherwise impersonate its callers, which is a known way up to the system's own
- * account. A manager that knows no such list, as Wine's, has no privileges to take either. */
-static bool set_conduct(SC_HANDLE service, struct error *error)
+/* Sets the service's description, its restart after a failure, and its privileges. By default a
+ * service may impersonate its callers, which is a known way to gain the system's account. Wine does
+ * not know the list of privileges, and has none to drop. */
+static bool configure_service(SC_HANDLE service, struct error *error)
 {
     SC_ACTION restart = { SC_ACTION_RESTART, RESTART_MS };
     SERVICE_FAILURE_ACTIONSW failures = { FORGET_SECONDS, NULL, NULL, 1, &restart };
@@ -148,7 +150,8 @@ static bool set_conduct(SC_HANDLE service, struct error *error)
            error_windows(error, ERR_WRITE, "ChangeServiceConfig2");
 }
 
-static bool enrol(SC_HANDLE manager, SC_HANDLE *service, const wchar_t *line, struct error *error)
+static bool register_service(SC_HANDLE manager, SC_HANDLE *service, const wchar_t *line,
+                             struct error *error)
 {
     bool ok = *service ? ChangeServiceConfigW(*service, SERVICE_WIN32_OWN_PROCESS,
                                               SERVICE_AUTO_START, SERVICE_ERROR_NORMAL, line, NULL,
@@ -157,10 +160,11 @@ static bool enrol(SC_HANDLE manager, SC_HANDLE *service, const wchar_t *line, st
                                                     SERVICE_ALL_ACCESS, SERVICE_WIN32_OWN_PROCESS,
                                                     SERVICE_AUTO_START, SERVICE_ERROR_NORMAL, line,
                                                     NULL, NULL, NULL, ACCOUNT, NULL)) != NULL;
-    return ok ? set_conduct(*service, error) : error_windows(error, ERR_WRITE, "CreateService");
+    return ok ? configure_service(*service, error)
+              : error_windows(error, ERR_WRITE, "CreateService");
 }
 
-/* If it fails, what it has added to its log says why. */
+/* Starts the service. If that fails, the error quotes what the service has added to its log. */
 static bool start(SC_HANDLE service, const char *directory, struct error *error)
 {
     char *log = text_format("%s\\" ERROR_LOG, directory);
@@ -175,7 +179,8 @@ static bool start(SC_HANDLE service, const char *directory, struct error *error)
     if (!ok)
         error_windows(error, ERR_EXEC, NULL);
     if (!ok && added > 0 &&
-        fs_read_tail(log, added < COMPLAINT_MOST ? (size_t)added : COMPLAINT_MOST, &said, error))
+        fs_read_tail(log, added < LOG_EXCERPT_MOST ? (size_t)added : LOG_EXCERPT_MOST, &said,
+                     error))
         error_set(error, ERR_EXEC, "%s",
                   text_trim(said.data + (text_starts(said.data, "gleaner:") ? 8 : 0)));
     buf_free(&said);
@@ -200,14 +205,15 @@ static bool is_registered(const char *directory)
 {
     char *boincs = registry_text(BOINC_KEY, L"DATADIR"),
          *own = registry_text(GLEANER_KEY, L"DATADIR");
-    bool registered =
-        (boincs && paths_are_one(directory, boincs)) || (own && paths_are_one(directory, own));
+    bool registered = (boincs && paths_are_same_file(directory, boincs)) ||
+                      (own && paths_are_same_file(directory, own));
     free(own);
     free(boincs);
     return registered;
 }
 
-/* Through a junction in ProgramData, any user could have the service given any directory. */
+/* Any user can create a junction in ProgramData, and could so give the service control of any
+ * directory. */
 static bool check_origin(const char *directory, const struct flags *flags, struct error *error)
 {
     DWORD attributes = GetFileAttributesA(directory);
@@ -219,7 +225,8 @@ static bool check_origin(const char *directory, const struct flags *flags, struc
                      directory);
 }
 
-/* All that is in it will be closed to other users, which must not happen to a whole drive. */
+/* The directory and all that is in it will be closed to other users. So it must be empty or hold
+ * a client's files, and not be, say, the root of a drive. */
 static bool check_directory(const char *directory, struct error *error)
 {
     static const char *const signs[] = { "gleaner.db",       "gleaner.xml",
@@ -238,8 +245,8 @@ static bool check_directory(const char *directory, struct error *error)
                      directory);
 }
 
-/* Any user can have made a directory in ProgramData, so only one that an installer has registered
- * keeps the accounts that it names. */
+/* Any user can create a directory in ProgramData, so the accounts in its access list are kept
+ * only if an installer has registered the directory. */
 static bool prepare_directory(const char *directory, struct error *error)
 {
     char *inside = text_format("%s\\" ERROR_LOG, directory);
@@ -259,9 +266,9 @@ static bool set_up(SC_HANDLE manager, SC_HANDLE *service, const char *directory,
         return false;
     wchar_t *line = command_line(program, directory, flags, arguments),
             *wide = wide_from(directory);
-    bool ok = enrol(manager, service, line, error) && prepare_directory(directory, error) &&
-              start(*service, directory, error) &&
-              remember(L"DATADIR", REG_SZ, wide, (wcslen(wide) + 1) * sizeof *wide, error);
+    bool ok = register_service(manager, service, line, error) &&
+              prepare_directory(directory, error) && start(*service, directory, error) &&
+              registry_set(L"DATADIR", REG_SZ, wide, (wcslen(wide) + 1) * sizeof *wide, error);
     if (ok)
         printf(_("The service is running as %s, with its data in %s\n"), program, directory);
     free(wide);
@@ -270,7 +277,7 @@ static bool set_up(SC_HANDLE manager, SC_HANDLE *service, const char *directory,
     return ok;
 }
 
-static bool take_down(SC_HANDLE service, struct error *error)
+static bool uninstall(SC_HANDLE service, struct error *error)
 {
     if (service && !stop(service, "Gleaner", error))
         return false;
@@ -298,7 +305,7 @@ bool service_install(const struct flags *flags, char **arguments, struct error *
     bool is_new = !service;
     bool suits = check_origin(directory, flags, error) && check_directory(directory, error);
     bool ok = suits && set_up(manager, &service, directory, flags, arguments, error);
-    if (suits && !ok && is_new && take_down(service, &unused))
+    if (suits && !ok && is_new && uninstall(service, &unused))
         restore_boinc(manager, true);
     free(directory);
     if (service)
@@ -307,8 +314,9 @@ bool service_install(const struct flags *flags, char **arguments, struct error *
     return ok;
 }
 
-/* After a crash client_state.xml is old, and BOINC would delete the tasks that it does not find
- * there. An orderly exit writes it. */
+/* After a crash client_state.xml is out of date, and BOINC would delete the tasks that it does
+ * not find there. An orderly exit writes the file, so the service is run and stopped once. Returns
+ * whether that worked. */
 static bool hand_back(SC_HANDLE service, struct error *error)
 {
     if (settled_status(service, STOP_PATIENCE_MS).dwCurrentState == SERVICE_STOPPED)
@@ -324,7 +332,7 @@ bool service_remove(struct error *error)
         return false;
     SC_HANDLE service = OpenServiceW(manager, SERVICE_NAME, SERVICE_ALL_ACCESS);
     bool current = service && hand_back(service, error);
-    bool ok = service ? take_down(service, error) : error_windows(error, ERR_NOT_FOUND, "Gleaner");
+    bool ok = service ? uninstall(service, error) : error_windows(error, ERR_NOT_FOUND, "Gleaner");
     if (ok)
         restore_boinc(manager, current);
     if (ok)

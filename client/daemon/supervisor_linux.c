@@ -13,9 +13,9 @@
 
 static struct sockaddr_un address = { .sun_family = AF_UNIX };
 static socklen_t address_size; /* 0 with no manager */
-static double patience = INFINITY, last_pulse;
+static double watchdog_timeout = INFINITY, last_pulse;
 
-static void take_address(const char *name)
+static void read_address(const char *name)
 {
     size_t length = strlen(name);
     if ((*name != '/' && *name != '@') || length >= sizeof address.sun_path)
@@ -26,19 +26,19 @@ static void take_address(const char *name)
     address_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
 }
 
-static void take_patience(const char *microseconds, const char *watched)
+static void read_timeout(const char *microseconds, const char *watched)
 {
     double number = 0;
     int pid = 0;
     if (address_size && text_to_real(microseconds, &number) && number > 0 &&
         (!watched || (text_to_int(watched, &pid) && pid == getpid())))
-        patience = number / 1e6;
+        watchdog_timeout = number / 1e6;
 }
 
 void supervisor_open(void)
 {
-    take_address(text_or_empty(getenv("NOTIFY_SOCKET")));
-    take_patience(text_or_empty(getenv("WATCHDOG_USEC")), getenv("WATCHDOG_PID"));
+    read_address(text_or_empty(getenv("NOTIFY_SOCKET")));
+    read_timeout(text_or_empty(getenv("WATCHDOG_USEC")), getenv("WATCHDOG_PID"));
     unsetenv("NOTIFY_SOCKET");
     unsetenv("WATCHDOG_USEC");
     unsetenv("WATCHDOG_PID");
@@ -50,37 +50,38 @@ void supervisor_take_boincs_name(void)
 }
 
 /* False if the manager is too busy to take it. */
-static bool tell(const char *news, int flags)
+static bool notify(const char *state, int flags)
 {
     int fd = address_size ? socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0) : -1;
     if (fd < 0)
         return false;
-    bool sent = sendto(fd, news, strlen(news), flags | MSG_NOSIGNAL, (struct sockaddr *)&address,
+    bool sent = sendto(fd, state, strlen(state), flags | MSG_NOSIGNAL, (struct sockaddr *)&address,
                        address_size) >= 0;
     close(fd);
     return sent;
 }
 
-/* This one waits for room: were it lost, the manager would end the daemon. */
+/* This message blocks until it is sent, because systemd would end the daemon if it were lost. */
 void supervisor_ready(void)
 {
-    tell("READY=1", 0);
+    notify("READY=1", 0);
     last_pulse = monotonic_now();
 }
 
-/* A turn that happens anyway carries the pulse early, so a daemon with tasks never wakes for it. */
+/* The ping is sent early if the loop is awake anyway, so a daemon with running tasks never wakes
+ * just for it. */
 double supervisor_pulse(void)
 {
     double silence = monotonic_now() - last_pulse;
-    if (silence < patience / 4)
-        return patience / 2 - silence;
-    if (!tell("WATCHDOG=1", MSG_DONTWAIT))
-        return patience / 16;
+    if (silence < watchdog_timeout / 4)
+        return watchdog_timeout / 2 - silence;
+    if (!notify("WATCHDOG=1", MSG_DONTWAIT))
+        return watchdog_timeout / 16;
     last_pulse += silence;
-    return patience / 2;
+    return watchdog_timeout / 2;
 }
 
 void supervisor_stopping(void)
 {
-    tell("STOPPING=1", MSG_DONTWAIT);
+    notify("STOPPING=1", MSG_DONTWAIT);
 }

@@ -1,16 +1,17 @@
-/* The service's side of its talk with Windows' service manager, which has no watchdog. */
+/* Reports the service's state to Windows' service manager, which has no watchdog, and takes its
+ * requests to stop. */
 #include "client/daemon/supervisor.h"
 
 #include "client/daemon/background.h"
 #include "client/daemon/background_windows.h"
 #include "client/daemon/service.h"
 
-enum { START_PATIENCE_MS = 120000, FAREWELL_MS = 5000 };
+enum { START_PATIENCE_MS = 120000, DISPATCHER_EXIT_MS = 5000 };
 
 static SERVICE_STATUS_HANDLE status; /* NULL unless this is the service */
 static HANDLE dispatcher, begun;
 
-/* Notice of a shutdown comes early, and with time to let apps checkpoint. */
+/* Accepting PRESHUTDOWN gives early notice of a shutdown, with time for apps to checkpoint. */
 static void report(DWORD state, DWORD patience, bool failed)
 {
     SERVICE_STATUS told = {
@@ -73,7 +74,7 @@ void service_end(const struct error *failure)
         fprintf(stderr, "gleaner: %s\n", failure->text);
     fflush(stdout);
     report(SERVICE_STOPPED, 0, failure);
-    WaitForSingleObject(dispatcher, FAREWELL_MS);
+    WaitForSingleObject(dispatcher, DISPATCHER_EXIT_MS);
     exit(failure ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
@@ -81,7 +82,7 @@ void supervisor_open(void)
 {
 }
 
-/* A process is known by the name of its file. */
+/* On Windows a process has the name of its file, so the service is installed as boinc.exe. */
 void supervisor_take_boincs_name(void)
 {
 }

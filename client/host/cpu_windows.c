@@ -1,5 +1,6 @@
-/* The bits are those of Intel's and AMD's manuals. The names are those that projects' plan classes
- * look for in a Windows host, where they differ from Linux's. */
+/* Describes the processor from the CPUID instruction, after Intel's and AMD's manuals. The
+ * features have the names that projects' plan classes look for on a Windows host, which differ from
+ * Linux's. */
 #include "client/host/host.h"
 
 #include <cpuid.h>
@@ -9,7 +10,7 @@
 enum { EAX, EBX, ECX, EDX };
 enum { HAS_XGETBV = 1 << 27, AVX_STATE = 0x06, AVX512_STATE = 0xe6 };
 
-/* Each name is of one bit, from the lowest up, and "-" is a bit without one. */
+/* A row names consecutive bits of a register, from `first_bit` up. "-" skips a bit. */
 static const struct feature_row {
     unsigned leaf, word;
     unsigned state; /* the registers that Windows must save for these to be usable */
@@ -44,7 +45,7 @@ struct leaf {
 };
 
 /* Zeros if the processor has no such leaf. */
-static struct leaf ask(unsigned number)
+static struct leaf cpuid(unsigned number)
 {
     struct leaf leaf = { 0 };
     __get_cpuid_count(number, 0, &leaf.words[EAX], &leaf.words[EBX], &leaf.words[ECX],
@@ -55,7 +56,7 @@ static struct leaf ask(unsigned number)
 static unsigned saved_state(void)
 {
     unsigned low = 0, high = 0;
-    if (ask(1).words[ECX] & HAS_XGETBV)
+    if (cpuid(1).words[ECX] & HAS_XGETBV)
         __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
     return low;
 }
@@ -65,7 +66,8 @@ static char *list_features(void)
     struct buf text = { 0 };
     unsigned state = saved_state();
     for (const struct feature_row *row = rows; row < rows + COUNT(rows); row++) {
-        unsigned bits = row->state & ~state ? 0 : ask(row->leaf).words[row->word] >> row->first_bit;
+        unsigned bits =
+            row->state & ~state ? 0 : cpuid(row->leaf).words[row->word] >> row->first_bit;
         for (const char *name = row->names; *name; bits >>= 1) {
             size_t length = strcspn(name, " ");
             if (bits & 1 && *name != '-')
@@ -78,8 +80,8 @@ static char *list_features(void)
 
 static char *name_model(void)
 {
-    struct leaf parts[4] = { ask(EXTENDED + 2), ask(EXTENDED + 3), ask(EXTENDED + 4) };
-    unsigned signature = ask(1).words[EAX];
+    struct leaf parts[4] = { cpuid(EXTENDED + 2), cpuid(EXTENDED + 3), cpuid(EXTENDED + 4) };
+    unsigned signature = cpuid(1).words[EAX];
     return text_format("%s [Family %u Model %u Stepping %u]", text_trim((char *)parts),
                        (signature >> 8 & 0xf) + (signature >> 20 & 0xff),
                        (signature >> 12 & 0xf0) | (signature >> 4 & 0xf), signature & 0xf);
@@ -87,10 +89,10 @@ static char *name_model(void)
 
 void cpu_describe(struct host_info *info)
 {
-    struct leaf first = ask(0);
+    struct leaf first = cpuid(0);
     const unsigned vendor[] = { first.words[EBX], first.words[EDX], first.words[ECX], 0 };
     info->p_vendor = xstrdup((const char *)vendor);
     info->p_model = name_model();
     info->p_features = list_features();
-    info->m_cache = 1024.0 * (ask(EXTENDED + 6).words[ECX] >> 16);
+    info->m_cache = 1024.0 * (cpuid(EXTENDED + 6).words[ECX] >> 16);
 }

@@ -1,3 +1,5 @@
+/* Keeps a reserve of disk space, and finds out when a full or failing disk can be written
+ * again. */
 #include <math.h>
 
 #include "client/host/host.h"

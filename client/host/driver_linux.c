@@ -1,3 +1,4 @@
+/* The names of the GPU drivers' libraries on Linux. */
 #include "client/host/probe.h"
 
 struct strings driver_names(enum driver driver)

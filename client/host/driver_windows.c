@@ -1,4 +1,5 @@
-/* Whole paths, in directories that only an administrator can write to. */
+/* The paths of the GPU drivers' libraries on Windows. They are absolute, and in directories that
+ * only an administrator can write to. */
 #include "client/host/probe.h"
 
 #include "lib/os/os.h"

@@ -1,4 +1,5 @@
-/* Single measurements of the host. All can block. One file a platform implements this. */
+/* Single measurements of the host. All can block. Each platform has a file that implements
+ * this. */
 #pragma once
 
 #include "client/limits/limits.h"
@@ -13,7 +14,7 @@ struct cgroup_limits gauge_cgroup_limits(void);
 /* The seconds that all the CPUs together have spent since the host booted. */
 struct cpu_times {
     double total, busy;
-    double eager; /* the part of `busy` that was not at low priority */
+    double foreground; /* the part of `busy` that was not at low priority */
 };
 
 struct cpu_times gauge_cpu_times(void);
@@ -25,7 +26,8 @@ void gauge_programs(const struct strings *names, const struct strings *gpu_names
 /* For gauge_programs: notes a running program, if either list names it. */
 void gauge_note_program(const char *path, const struct strings *names,
                         const struct strings *gpu_names, struct readings *);
-/* The nodes that GPU drivers make as they become ready. */
+/* Counts the device nodes that GPU drivers create, so a rise means that a driver has become
+ * ready. */
 size_t gauge_gpu_nodes(void);
-/* A descriptor with urgent data whenever programs stall for memory, or -1. */
+/* A descriptor that polls as POLLPRI whenever programs stall for lack of memory, or -1. */
 int gauge_open_pressure(void);

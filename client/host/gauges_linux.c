@@ -1,5 +1,6 @@
-/* The formats are those of the kernel's admin-guide/cgroup-v2, scheduler/sched-bwc,
- * filesystems/proc, accounting/psi and ABI/testing/sysfs-class-power. */
+/* Measures the host through /proc and /sys. The formats are in the kernel's
+ * admin-guide/cgroup-v2, scheduler/sched-bwc, filesystems/proc, accounting/psi and
+ * ABI/testing/sysfs-class-power. */
 #include "client/host/gauges.h"
 
 #include "lib/os/os.h"
@@ -32,8 +33,8 @@ static void limit_by_group(struct cgroup_limits *limits, const char *group)
     free(both);
 }
 
-/* Every ancestor's limit holds too. A container sees its own group at the top of the mount,
- * whatever path it is told. */
+/* Applies the limits of a group and of all its ancestors. That includes the top of the mount,
+ * which is where a container sees its own group. */
 static void limit_by_hierarchy(struct cgroup_limits *limits, const char *controllers,
                                const char *path)
 {
@@ -75,7 +76,7 @@ struct cpu_times gauge_cpu_times(void)
         bool busy = column != IDLE && column != IO_WAIT && column != STOLEN;
         times.total += seconds;
         times.busy += busy ? seconds : 0;
-        times.eager += busy && column != NICE ? seconds : 0;
+        times.foreground += busy && column != NICE ? seconds : 0;
     }
     free(text);
     return times;
@@ -108,21 +109,22 @@ void gauge_power(struct readings *readings)
     bool online = false, has_charger = false, discharging = false, unsure = false;
     double charges = 0, weights = 0;
     for (size_t i = 0; i < names.count; i++) {
-        char *rsc = text_format("/sys/class/power_supply/%s", names.items[i]);
-        bool of_host = !sysfs_says(rsc, "scope", "Device");
-        bool stores = sysfs_says(rsc, "type", "Battery") || sysfs_says(rsc, "type", "UPS");
-        if (of_host && !stores) {
-            online |= sysfs_number(rsc, "online") > 0;
-            has_charger |= sysfs_says(rsc, "type", "Mains");
-        } else if (of_host && !sysfs_says(rsc, "present", "0")) {
-            double charge = charge_of(rsc), weight = size_of(rsc);
+        char *device = text_format("/sys/class/power_supply/%s", names.items[i]);
+        bool powers_host = !sysfs_says(device, "scope", "Device");
+        bool is_battery =
+            sysfs_says(device, "type", "Battery") || sysfs_says(device, "type", "UPS");
+        if (powers_host && !is_battery) {
+            online |= sysfs_number(device, "online") > 0;
+            has_charger |= sysfs_says(device, "type", "Mains");
+        } else if (powers_host && !sysfs_says(device, "present", "0")) {
+            double charge = charge_of(device), weight = size_of(device);
             readings->has_battery = true;
-            discharging |= sysfs_says(rsc, "status", "Discharging");
-            unsure |= sysfs_says(rsc, "status", "Unknown");
+            discharging |= sysfs_says(device, "status", "Discharging");
+            unsure |= sysfs_says(device, "status", "Unknown");
             charges += isnan(charge) ? 0 : charge * weight;
             weights += isnan(charge) ? 0 : weight;
         }
-        free(rsc);
+        free(device);
     }
     readings->on_batteries = (discharging || (unsure && has_charger)) && !online;
     readings->charge = weights > 0 ? charges / weights : 100;
@@ -139,8 +141,8 @@ void gauge_memory(struct readings *readings)
     free(text);
 }
 
-/* A script's name is the kernel's for its process, cut to 15 bytes. The whole of it is among its
- * interpreter's arguments. */
+/* The kernel names a script's process after the script, cut to 15 bytes. The full name is among
+ * the interpreter's arguments. */
 static void note_long_script(const char *pid, const char *name, const struct strings *names,
                              const struct strings *gpu_names, struct readings *readings)
 {
@@ -190,7 +192,7 @@ size_t gauge_gpu_nodes(void)
 
 int gauge_open_pressure(void)
 {
-    static const char trigger[] = "some 200000 2000000"; /* a tenth of the shortest window */
+    static const char trigger[] = "some 200000 2000000"; /* stalled for 0.2 s out of 2 s */
     char *path = sysfs_path("/proc/pressure/memory");
     int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     free(path);

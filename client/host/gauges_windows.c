@@ -1,3 +1,4 @@
+/* Measures the host through Windows' own interfaces. */
 #include "client/host/gauges.h"
 
 #include "lib/os/os.h"
@@ -6,9 +7,9 @@
 
 #include <tlhelp32.h>
 
-/* GetSystemTimes covers only this thread's group of at most 64 CPUs, which stands for them all.
- * Windows does not count time by priority, so of the work that gives way only the apps' is known.
- */
+/* GetSystemTimes covers only this thread's group of at most 64 CPUs, so it is scaled up to all
+ * of them. Windows does not count time by priority, so only the time of the daemon and its apps is
+ * taken as low priority. */
 struct cpu_times gauge_cpu_times(void)
 {
     FILETIME idle = { 0 }, kernel = { 0 }, user = { 0 }; /* the kernel's time includes the idle */

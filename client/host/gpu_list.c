@@ -1,3 +1,5 @@
+/* Merges what CUDA and OpenCL report into one list of cards, estimates their speeds, and decides
+ * which are usable. A "view" is one OpenCL platform's entry for a card. */
 #include <math.h>
 
 #include "client/host/host.h"
@@ -33,7 +35,7 @@ static const char *type_for_vendor(const char *name)
 }
 
 /* The address comes first, since two drivers can make up different UUIDs for one card. */
-static bool is_same_card(const struct device *a, const struct device *b)
+static bool is_view_of_card(const struct device *a, const struct device *b)
 {
     if (a->pci_address && b->pci_address)
         return text_equal(a->pci_address, b->pci_address);
@@ -42,14 +44,15 @@ static bool is_same_card(const struct device *a, const struct device *b)
     return text_equal(a->name, b->name);
 }
 
-/* No platform lists a device twice, so what shares an address there is a card's partitions. */
+/* Finds the card that a view describes. No platform lists a device twice, so two views from one
+ * platform with the same address are partitions of a card, and stay apart. */
 static struct card *find_card(const struct cards *cards, const struct device *view,
                               uint64_t platform)
 {
     for (size_t i = 0; i < cards->count; i++) {
         struct card *card = &cards->items[i];
         if (is_type(&card->device, view->type) && !(card->platforms & platform) &&
-            is_same_card(&card->device, view))
+            is_view_of_card(&card->device, view))
             return card;
     }
     return NULL;
@@ -64,7 +67,8 @@ static int next_number(const struct cards *cards, const char *type)
     return next;
 }
 
-/* Of two platforms' views the first is kept, as it is the one that an app will find. */
+/* If two platforms list a card, the first view is kept, since that is the one an app will
+ * find. */
 static void add_opencl_view(struct cards *cards, struct device *view)
 {
     uint64_t platform = UINT64_C(1) << (view->number & 63);
@@ -84,7 +88,7 @@ static void add_opencl_view(struct cards *cards, struct device *view)
     device_free(view);
 }
 
-/* 8.6 is 806. */
+/* NVIDIA's compute capability as one number: 8.6 is 806. */
 static int capability(const struct device *device)
 {
     const struct opencl_info *opencl = &device->opencl;
@@ -93,7 +97,8 @@ static int capability(const struct device *device)
                : 100 * opencl->nv_compute_capability_major + opencl->nv_compute_capability_minor;
 }
 
-/* What one multiprocessor does in a cycle. A capability newer than these is like the newest. */
+/* The floating-point operations of one multiprocessor in a cycle, by compute capability. A newer
+ * one than these counts as the newest. */
 static double nvidia_operations(int level)
 {
     static const struct {
@@ -118,7 +123,7 @@ static double operations_per_unit(const struct device *device)
     return amd > 0 ? amd : usual > 0 ? usual : 8;
 }
 
-static void rate(struct device *device, struct log *log)
+static void set_peak_flops(struct device *device, struct log *log)
 {
     int megahertz = device->opencl.max_clock_frequency; /* some drivers say 1 for "unknown" */
     double clock = device->has_cuda ? 1e3 * device->cuda.clock_khz
@@ -151,14 +156,15 @@ static bool is_available(const struct device *device)
     return device->has_cuda || device->opencl.available;
 }
 
-/* Of CUDA, or else of OpenCL, whose text begins "OpenCL 1.2". */
+/* The version of CUDA, or else that of OpenCL, whose text begins like "OpenCL 1.2". */
 static double api_version(const struct device *device)
 {
     const char *text = text_or_empty(device->opencl.opencl_device_version);
     return device->has_cuda ? device->cuda.version : strtod(text + strcspn(text, " "), NULL);
 }
 
-/* Total memory counts, not free: what is in use at this moment must not cost a card for good. */
+/* Orders cards by type, and then the best first. It compares total memory, not free memory, so
+ * that a card is not ruled out for good by what is running on it now. */
 static int compare_cards(const void *first, const void *second)
 {
     const struct card *one = first, *other = second;
@@ -185,8 +191,8 @@ static bool is_equivalent(const struct device *device, const struct device *best
            device->memory >= 0.7 * best->memory && device->memory <= 1.4 * best->memory;
 }
 
-static const char *objection(const struct card *card, const struct device *best,
-                             const struct options *options)
+static const char *reason_unusable(const struct card *card, const struct device *best,
+                                   const struct options *options)
 {
     if (card->device.withheld_by)
         return card->device.withheld_by;
@@ -233,8 +239,8 @@ static void log_card(const struct device *device, const char *why_unused, struct
     buf_free(&text);
 }
 
-static void judge(struct card *card, const struct device *best, const struct options *options,
-                  struct log *log)
+static void decide_use(struct card *card, const struct device *best, const struct options *options,
+                       struct log *log)
 {
     struct device *device = &card->device;
     if (is_type(device, "CPU")) {
@@ -242,7 +248,7 @@ static void judge(struct card *card, const struct device *best, const struct opt
                 text_or_empty(device->opencl.opencl_device_version));
         return;
     }
-    const char *why_unused = objection(card, best, options);
+    const char *why_unused = reason_unusable(card, best, options);
     device->usable = !why_unused;
     device->free_memory = fmin(device->free_memory, device->memory);
     log_card(device, why_unused, log);
@@ -255,8 +261,9 @@ static bool is_sibling(const struct device *a, const struct device *b)
     return a->number == b->number && text_equal(a->type, b->type);
 }
 
-/* The list has numbers or UUIDs, and ends at anything else, as in "-1" or "NoDevFiles". A platform
- * with no more cards than the list has applied it already. */
+/* Whether a variable's list includes a device. The list has numbers or UUIDs, and ends at
+ * anything else, such as "-1" or "NoDevFiles". A platform that shows no more cards than the list
+ * has is taken to have applied it already. */
 static bool is_allotted(const struct devices *views, const struct device *view, const char *list)
 {
     long place = 0, siblings = 0, listed = 0;
@@ -291,7 +298,7 @@ static void mark_withheld(struct devices *opencl)
     }
 }
 
-static struct cards gather(struct devices *cuda, struct devices *opencl)
+static struct cards merge_views(struct devices *cuda, struct devices *opencl)
 {
     struct cards cards = { 0 };
     for (size_t i = 0; i < cuda->count; i++)
@@ -314,12 +321,12 @@ static struct cards gather(struct devices *cuda, struct devices *opencl)
 struct devices cards_merge(struct devices *cuda, struct devices *opencl,
                            const struct options *options, struct log *log)
 {
-    struct cards cards = gather(cuda, opencl);
+    struct cards cards = merge_views(cuda, opencl);
     for (size_t i = 0; i < cards.count; i++) {
         cards.items[i].ignored =
             cards.items[i].device.withheld_by || card_is_ignored(&cards.items[i].device, options);
         if (!is_type(&cards.items[i].device, "CPU"))
-            rate(&cards.items[i].device, log);
+            set_peak_flops(&cards.items[i].device, log);
     }
     if (cards.count)
         qsort(cards.items, cards.count, sizeof *cards.items, compare_cards);
@@ -327,7 +334,7 @@ struct devices cards_merge(struct devices *cuda, struct devices *opencl,
     for (size_t i = 0, best = 0; i < cards.count; i++) {
         if (!is_type(&cards.items[i].device, cards.items[best].device.type))
             best = i;
-        judge(&cards.items[i], &cards.items[best].device, options, log);
+        decide_use(&cards.items[i], &cards.items[best].device, options, log);
         *ARRAY_ADD(devices.items, devices.count) = cards.items[i].device;
     }
     free(cards.items);

@@ -1,7 +1,9 @@
+/* Asks NVML, in a short-lived child process, whether an NVIDIA card is idle or has free
+ * memory. */
 #include "client/host/host.h"
 #include "client/host/probe.h"
 
-#define PATIENCE 10.0
+#define TIMEOUT 10.0
 
 int gpu_load_main(const char *quality, const char *uuid)
 {
@@ -36,7 +38,7 @@ bool gpu_is(const char *quality, const char *uuid)
     uv_process_t process;
     uv_timer_t timer = { .data = &process };
     uv_timer_init(&loop, &timer);
-    timer_after(&timer, on_overdue, PATIENCE);
+    timer_after(&timer, on_overdue, TIMEOUT);
     int status = uv_spawn(&loop, &process,
                           &(uv_process_options_t){ .exit_cb = on_ended,
                                                    .file = own_program(),

@@ -8,25 +8,26 @@ enum { READ_SIZE = 16 << 10, OUTPUT_LIMIT = 1 << 20 };
 
 static const char *const api_names[APIS] = { "CUDA", "OpenCL" };
 
-/* It outlives its search if the process does, as one that is stuck in a driver can. */
+/* One probe process. It can outlive its search, since a process that is stuck in a driver cannot
+ * be killed. */
 struct probe {
     uv_process_t process;
     uv_pipe_t pipe;
-    struct search *search; /* NULL once it has been heard */
+    struct search *search; /* NULL once its results have been taken */
     enum api api;
     char room[READ_SIZE];
     struct buf output;
     int open_handles, signal;
     unsigned exception; /* which Windows gives as the exit status */
-    bool exited, silent;
+    bool exited, output_ended;
 };
 
 struct search {
     uv_timer_t timer;
     struct search **owner;
     struct client *client;
-    struct log *log, held;      /* the first is the client's, or the second */
-    struct probe *probes[APIS]; /* those not heard yet */
+    struct log *log, held;      /* `log` is the client's, or `held` for SEARCH_AGAIN */
+    struct probe *probes[APIS]; /* those that have not finished */
     struct devices found[APIS];
 };
 
@@ -39,20 +40,20 @@ static void on_closed(uv_handle_t *handle)
     free(probe);
 }
 
-static void complain(const struct probe *probe, const char *problem)
+static void report_problem(const struct probe *probe, const char *problem)
 {
     log_say(probe->search->log, LOG_ALERT, NULL, _("Looking for %s devices: %s"),
             api_names[probe->api], problem);
 }
 
 /* Takes what the probe has found, and is done with it. */
-static void hear(struct probe *probe)
+static void finish_probe(struct probe *probe)
 {
     struct search *search = probe->search;
     struct strings problems = { 0 };
     probe_read(buf_text(&probe->output), &search->found[probe->api], &problems);
     for (size_t i = 0; i < problems.count; i++)
-        complain(probe, problems.items[i]);
+        report_problem(probe, problems.items[i]);
     strings_free(&problems);
     if (!probe->exited)
         uv_process_kill(&probe->process, SIGKILL);
@@ -92,7 +93,7 @@ static void post_if_more(struct search *search, struct devices *found)
     client_post(client, &(struct event){ .kind = EVENT_MORE_DEVICES, .devices = *found });
 }
 
-static void finish_if_heard(struct search *search)
+static void finish_if_done(struct search *search)
 {
     if (search->probes[API_CUDA] || search->probes[API_OPENCL])
         return;
@@ -119,15 +120,15 @@ static void review(struct probe *probe)
 {
     struct search *search = probe->search;
     bool complete = strstr(buf_text(&probe->output), PROBE_END);
-    if (!search || !(complete || (probe->exited && probe->silent)))
+    if (!search || !(complete || (probe->exited && probe->output_ended)))
         return;
     if (!complete)
-        complain(probe, probe->signal ? M_("the driver crashed (signal %d)", probe->signal)
-                        : probe->exception
-                            ? M_("the driver crashed (exception 0x%x)", probe->exception)
-                            : M_("the driver ended the search"));
-    hear(probe);
-    finish_if_heard(search);
+        report_problem(probe, probe->signal ? M_("the driver crashed (signal %d)", probe->signal)
+                              : probe->exception
+                                  ? M_("the driver crashed (exception 0x%x)", probe->exception)
+                                  : M_("the driver ended the search"));
+    finish_probe(probe);
+    finish_if_done(search);
 }
 
 static void on_ended(uv_process_t *process, int64_t status, int signal)
@@ -140,7 +141,7 @@ static void on_ended(uv_process_t *process, int64_t status, int signal)
     review(probe);
 }
 
-static void on_room_wanted(uv_handle_t *handle, size_t suggested, uv_buf_t *room)
+static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *room)
 {
     (void)suggested;
     *room = uv_buf_init(((struct probe *)handle->data)->room, READ_SIZE);
@@ -150,10 +151,10 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
 {
     struct probe *probe = stream->data;
     for (ssize_t i = 0; i < size; i++)
-        if (room->base[i]) /* a driver's chatter must not end the text */
+        if (room->base[i]) /* a NUL that a driver prints must not end the text */
             buf_putc(&probe->output, room->base[i]);
-    probe->silent = size < 0 || probe->output.size > OUTPUT_LIMIT;
-    if (probe->silent)
+    probe->output_ended = size < 0 || probe->output.size > OUTPUT_LIMIT;
+    if (probe->output_ended)
         uv_read_stop(stream);
     review(probe);
 }
@@ -185,21 +186,21 @@ static void start_probe(struct search *search, enum api api)
     int status = spawn(probe, search->timer.loop);
     probe->process.data = probe->pipe.data = probe;
     if (status == 0) {
-        uv_read_start((uv_stream_t *)&probe->pipe, on_room_wanted, on_read);
+        uv_read_start((uv_stream_t *)&probe->pipe, on_allocate, on_read);
         return;
     }
     probe->exited = true;
     uv_close((uv_handle_t *)&probe->process, on_closed);
-    complain(probe, message_of(uv_strerror(status)).text);
-    hear(probe);
+    report_problem(probe, message_of(uv_strerror(status)).text);
+    finish_probe(probe);
 }
 
 void search_cut_short(struct search *search)
 {
     for (size_t api = 0; api < APIS; api++)
         if (search->probes[api])
-            hear(search->probes[api]);
-    finish_if_heard(search);
+            finish_probe(search->probes[api]);
+    finish_if_done(search);
 }
 
 static void on_overdue(uv_timer_t *timer)
@@ -207,8 +208,8 @@ static void on_overdue(uv_timer_t *timer)
     struct search *search = timer->data;
     for (size_t api = 0; api < APIS; api++)
         if (search->probes[api])
-            complain(search->probes[api],
-                     M_("the driver gave no answer in %d seconds", PROBE_PATIENCE));
+            report_problem(search->probes[api],
+                           M_("the driver gave no answer in %d seconds", PROBE_TIMEOUT));
     search_cut_short(search);
 }
 
@@ -222,10 +223,10 @@ void search_start(struct search **owner, uv_loop_t *loop, struct client *client,
     search->log = kind == SEARCH_AGAIN ? &search->held : client->log;
     search->timer.data = search;
     uv_timer_init(loop, &search->timer);
-    timer_after(&search->timer, on_overdue, PROBE_PATIENCE);
+    timer_after(&search->timer, on_overdue, PROBE_TIMEOUT);
     if (!options->no_gpus)
         start_probe(search, API_CUDA);
     if (!options->no_gpus && !options->no_opencl)
         start_probe(search, API_OPENCL);
-    finish_if_heard(search);
+    finish_if_done(search);
 }

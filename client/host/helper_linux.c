@@ -1,3 +1,4 @@
+/* Starts, reads and stops helper processes on Linux. */
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -39,27 +40,27 @@ bool helper_start(struct helper *helper, const char *flag, const char *word)
     return started;
 }
 
-bool helper_hear(const struct helper *helper, char *text, size_t room)
+bool helper_read(const struct helper *helper, char *text, size_t room)
 {
     return read(helper->fd, text, room) != 0;
 }
 
-/* One that is stuck in a driver cannot be killed, and is not waited for long. */
+/* A helper that is stuck in a driver cannot be killed, so the wait is limited. */
 void helper_stop(struct helper *helper)
 {
-    enum { LOOKS = 100, PAUSE_US = 5000 };
+    enum { TRIES = 100, PAUSE_US = 5000 };
     if (!helper->pid)
         return;
     close(helper->fd);
     if (waitpid(helper->pid, NULL, WNOHANG) == 0) {
         kill(helper->pid, SIGKILL);
-        for (int i = 0; i < LOOKS && waitpid(helper->pid, NULL, WNOHANG) == 0; i++)
+        for (int i = 0; i < TRIES && waitpid(helper->pid, NULL, WNOHANG) == 0; i++)
             usleep(PAUSE_US);
     }
     *helper = (struct helper){ 0 };
 }
 
-bool helper_rest(double seconds)
+bool helper_sleep(double seconds)
 {
     fflush(stdout);
     return poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, (int)(seconds * 1000)) <= 0;

@@ -1,3 +1,4 @@
+/* Starts, reads and stops helper processes on Windows. */
 #include <fcntl.h>
 #include <io.h>
 #include <uv.h>
@@ -23,7 +24,7 @@ const char *own_program(void)
     return own_path;
 }
 
-/* A word of the daemon's holds no quote. */
+/* The daemon never passes a word with a quotation mark, so none is escaped. */
 bool helper_start(struct helper *helper, const char *flag, const char *word)
 {
     HANDLE ours = NULL, theirs = NULL;
@@ -42,7 +43,7 @@ bool helper_start(struct helper *helper, const char *flag, const char *word)
     return pid;
 }
 
-bool helper_hear(const struct helper *helper, char *text, size_t room)
+bool helper_read(const struct helper *helper, char *text, size_t room)
 {
     HANDLE pipe = (HANDLE)_get_osfhandle(helper->fd); /* NOLINT(performance-no-int-to-ptr) */
     DWORD waiting = 0;
@@ -59,8 +60,8 @@ void helper_stop(struct helper *helper)
     *helper = (struct helper){ 0 };
 }
 
-/* Its job ends it if the daemon goes. */
-bool helper_rest(double seconds)
+/* The helper need not check for the daemon: its job object ends it when the daemon exits. */
+bool helper_sleep(double seconds)
 {
     bool heard = fflush(stdout) == 0;
     Sleep((DWORD)(seconds * 1000));

@@ -1,3 +1,4 @@
+/* The host port: benchmarks, disk measurements, searches for GPUs and new preferences. */
 #include "client/host/host.h"
 
 #include <math.h>
@@ -124,9 +125,10 @@ static double review_gpus(struct host *host)
         return INFINITY;
     double wait =
         host->opened + client_gpu_search_time(host->client, host->gpu_retries) - monotonic_now();
-    bool all = host->client->settings.options.use_all_gpus, widened = all && !host->sought_all_gpus;
+    bool all = host->client->settings.options.use_all_gpus,
+         now_wants_all = all && !host->sought_all_gpus;
     host->sought_all_gpus = all;
-    if (wait > 0 && !widened && !sensors_saw_gpu(host->sensors))
+    if (wait > 0 && !now_wants_all && !sensors_saw_gpu(host->sensors))
         return wait;
     host->gpu_retries += wait <= 0;
     search_start(&host->search, host->loop, host->client, SEARCH_AGAIN);

@@ -12,8 +12,9 @@ struct host;
  * settings should be read again. */
 struct host *host_open(uv_loop_t *, struct client *, struct file_writer *,
                        void (*reconfigure)(void *), void *context);
-/* Starts the readings and the searches for late GPUs that are due. Returns the seconds until the
- * next that cannot await a wake-up which comes every `tick` seconds anyway. */
+/* Starts the readings and the searches for late GPUs that are due. Returns the seconds until it
+ * must be called again. The caller wakes every `tick` seconds anyway, so work that can wait for
+ * that is not counted. */
 double host_review(struct host *, double tick);
 void host_tell_settings(struct host *);
 /* Cuts short any search for devices. */
@@ -27,7 +28,8 @@ struct speed benchmark_run(void);
 /* system.c: What the operating system says about the machine. One file a platform implements this.
  */
 
-/* All but the speeds. Servers tell hosts apart by these texts, so they are spelt as BOINC does. */
+/* Describes the host, except for the benchmark speeds. Servers tell hosts apart by these texts,
+ * so they are spelt as BOINC spells them. */
 struct host_info system_describe(void);
 /* For system_describe: the CPU, the memory, the operating system and the platforms. */
 void system_describe_platform(struct host_info *);
@@ -44,9 +46,9 @@ void system_lower_priority(void); /* of every thread, for good */
 
 struct disk_probe;
 
-/* Slots are emptied and results sent only once the state is saved, so a full disk would stay full
- * if no room had been kept back for saving it. This keeps some if there is room for work, which it
- * returns, and else gives it up. It can block. */
+/* Slots are emptied and results sent only once the state is saved, so a full disk would stay
+ * full unless some space were reserved for saving it. Returns whether the disk has room for work.
+ * If so it holds that reserve, and if not it frees it. It can block. */
 bool disk_review_reserve(void);
 
 struct disk_probe *disk_probe_new(uv_loop_t *, struct client *);
@@ -61,7 +63,8 @@ void disk_probe_free(struct disk_probe *);
 #define GPU_IDLE "idle"
 #define GPU_VACANT "vacant" /* at most a sixteenth of its memory is in use */
 
-/* Blocks for a moment, and at most for seconds. False also if it cannot be told. */
+/* Whether a card is GPU_IDLE or GPU_VACANT. False if that cannot be told. It blocks for up to 10
+ * seconds. */
 bool gpu_is(const char *quality, const char *uuid);
 /* The child: the exit status is 0 for yes. */
 int gpu_load_main(const char *quality, const char *uuid);
@@ -77,8 +80,8 @@ bool card_is_ignored(const struct device *, const struct options *);
 /* Adds the devices of cc_config.xml, but for those of a type that a driver has reported. */
 void cards_add_declared(struct devices *, const struct settings *, struct log *);
 
-/* A long-lived child, "gleaner FLAG WORD", that holds a library which the daemon must not load, and
- * prints what it learns. */
+/* A helper is a long-lived child, "gleaner FLAG WORD". It loads a library that the daemon must
+ * not load itself, and prints what it learns. */
 
 /* The running program; on Linux even after an upgrade has replaced its file. */
 const char *own_program(void);
@@ -96,11 +99,11 @@ struct helper {
 };
 
 bool helper_start(struct helper *, const char *flag, const char *word);
-/* Takes what it has printed, if anything, without waiting. False once it has ended. */
-bool helper_hear(const struct helper *, char *text, size_t room);
+/* Reads what the helper has printed, if anything, without waiting. False once it has ended. */
+bool helper_read(const struct helper *, char *text, size_t room);
 void helper_stop(struct helper *);
-/* In the child: waits, and is false if the daemon has gone. */
-bool helper_rest(double seconds);
+/* In the helper: flushes its output and sleeps. False if the daemon has gone. */
+bool helper_sleep(double seconds);
 
 /* probe.c: the child that asks the GPU drivers what they have. */
 

@@ -12,7 +12,8 @@ struct input;
 struct input *input_new(void);
 /* Becomes readable at the first input after the last input_read. */
 uv_os_sock_t input_descriptor(const struct input *);
-/* Can block. True if the descriptor had news, in which case more is likely to follow. */
+/* Sets the readings about input. It can block. True if there was input since the last call, in
+ * which case more is likely to follow. */
 bool input_read(struct input *, const struct strings *ignored_terminals, struct readings *);
 /* Lets go of the devices until the next input_read. Can block. */
 void input_release(struct input *);

@@ -1,5 +1,6 @@
-/* Input devices serve X11, Wayland and the console alike, if they may be read. What they report is
- * thrown away unseen. Failing them, the relay, an X server or the idle_detect service may tell. */
+/* Detects the user's input on Linux. The devices in /dev/input cover X11, Wayland and the
+ * console alike, if the daemon may read them, and their events are discarded without being looked
+ * at. Otherwise it asks the relay, an X server or the idle_detect service. */
 #include "client/host/input.h"
 
 #include <errno.h>
@@ -23,13 +24,13 @@
 #define DISPLAY_RETRY 60.0 /* a display may be opened to this user at a login */
 #define DISPLAY_PERIOD 2.0
 #define RELAY_PERIOD 1.0
-#define CLOCK_DOUBT 5.0
+#define CLOCK_TOLERANCE 5.0
 #define SERVICE_STALE 60
 
 enum { READS_MOST = 256 };
 
-/* How much of the owner's input a source sees. Whoever is logged in may read a game pad, but not
- * the keyboard beside it. */
+/* How much of the user's input a source can see. A logged-in user may be allowed to read a game
+ * pad but not the keyboard, so a pad alone is not enough. */
 enum cover { COVERS_NOTHING, COVERS_PAD, COVERS_DESK };
 
 struct source {
@@ -112,7 +113,8 @@ static bool drain(struct input *input)
     return any;
 }
 
-/* Lids, power buttons and accelerometers are input devices too. */
+/* What a device covers. Lids, power buttons and accelerometers are input devices too, but cover
+ * nothing. */
 static enum cover cover_of(const char *name)
 {
     char *text = sysfs_read("/sys/class/input/%s/device/capabilities/ev", name);
@@ -125,7 +127,8 @@ static enum cover cover_of(const char *name)
                                                    : COVERS_NOTHING;
 }
 
-/* Gives the best cover of those that cannot be read. */
+/* Opens the input devices that are not open yet. Returns the best cover among those that cannot
+ * be read. */
 static enum cover open_devices(struct input *input)
 {
     struct strings names = sysfs_list("/sys/class/input");
@@ -163,7 +166,8 @@ static bool open_relay(struct input *input)
     return opened;
 }
 
-/* The one that the daemon was started on, or with `all` each on this host. */
+/* Starts a helper for the X display that the daemon was started on, or with `all` for each
+ * display on this host. */
 static void open_displays(struct input *input, bool all)
 {
     struct strings sockets = sysfs_list("/tmp/.X11-unix");
@@ -180,8 +184,9 @@ static void open_displays(struct input *input, bool all)
     strings_free(&sockets);
 }
 
-/* The kernel sets a terminal's access time when typed text is read, to within 8 seconds. Its being
- * made, as at a boot, is no input. */
+/* The seconds since the last input on any terminal in a directory. The kernel updates a
+ * terminal's access time, to within 8 seconds, when typed text is read. A time that is no later
+ * than the terminal's creation is not input. */
 static double terminals_idle(const char *directory, const char *prefix,
                              const struct strings *ignored, bool *any)
 {
@@ -198,7 +203,7 @@ static double terminals_idle(const char *directory, const char *prefix,
         *any |= counts;
         struct stat status;
         if (counts && stat(path, &status) == 0 && status.st_atime > status.st_ctime &&
-            (double)status.st_atime <= now + CLOCK_DOUBT)
+            (double)status.st_atime <= now + CLOCK_TOLERANCE)
             least = fmin(least, fmax(now - (double)status.st_atime, 0));
         free(path);
         free(device);
@@ -207,7 +212,8 @@ static double terminals_idle(const char *directory, const char *prefix,
     return least;
 }
 
-/* The service keeps two times in shared memory: of its last update, and of the last input. */
+/* The idle_detect service keeps two times in shared memory: that of its last update, and that of
+ * the last input. */
 static double service_idle(void)
 {
     int64_t times[2], now = time(NULL);
@@ -226,14 +232,14 @@ bool input_read(struct input *input, const struct strings *ignored_terminals,
                 struct readings *readings)
 {
     double now = monotonic_now(), told = service_idle();
-    bool news = drain(input);
+    bool had_input = drain(input);
     enum cover denied = open_devices(input);
     bool refused = denied > best_cover(input);
     bool watched = (input->count && !refused) || isfinite(told), tried = input->displays_due > 0;
     size_t before = input->count;
     if (!watched && now >= input->displays_due) {
         bool relayed = refused && open_relay(input);
-        if (!relayed || tried) /* a relay that was tried may be one that sees nothing */
+        if (!relayed || tried) /* the relay may itself be unable to see input */
             open_displays(input, refused);
         input->displays_due = now + DISPLAY_RETRY;
     }
@@ -242,14 +248,14 @@ bool input_read(struct input *input, const struct strings *ignored_terminals,
                         terminals_idle("/dev", "tty", ignored_terminals, &has_console));
     readings->needs_polling =
         best_cover(input) != COVERS_DESK && (has_window || (has_console && denied == COVERS_DESK));
-    input->last = news ? now : input->last;
+    input->last = had_input ? now : input->last;
     readings->idle = fmin(now - input->last, fmin(typed, told));
     readings->has_input = isfinite(readings->idle);
     readings->sees_input = watched || (!refused && readings->has_input);
     readings->blind = refused && !watched && (tried || input->count == before);
     if (!readings->has_input)
         readings->idle = now - input->began;
-    return news;
+    return had_input;
 }
 
 void input_release(struct input *input)
@@ -284,7 +290,7 @@ int relay_main(void)
     while (sees && poll(waits, COUNT(waits), -1) > 0 && !waits[0].revents) {
         if (drain(input))
             putchar('.');
-        if (!helper_rest(RELAY_PERIOD))
+        if (!helper_sleep(RELAY_PERIOD))
             break;
         if (read(arrivals, changes, sizeof changes) > 0)
             open_devices(input);
@@ -320,7 +326,7 @@ int display_main(const char *name)
          span = DISPLAY_PERIOD + 1) {
         if ((double)info.idle_ms / 1000 < span)
             putchar('.');
-        if (!helper_rest(DISPLAY_PERIOD))
+        if (!helper_sleep(DISPLAY_PERIOD))
             break;
     }
     return EXIT_SUCCESS;

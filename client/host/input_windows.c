@@ -1,6 +1,7 @@
-/* GetLastInputInfo covers only the caller's session, and a service's has no user. But the kernel
- * shows every process the tick count of the last input in any session, which the Task Scheduler
- * goes by too. Nothing announces a change, so a timer looks, on a thread of Windows' pool. */
+/* Detects the user's input on Windows. GetLastInputInfo covers only the caller's session, and a
+ * service's session has no user. But the kernel shows every process the tick count of the last
+ * input in any session, which the Task Scheduler also uses. Nothing announces a change, so a timer
+ * on Windows' thread pool polls it. */
 #include "client/host/input.h"
 
 #include <stdatomic.h>
@@ -8,15 +9,15 @@
 #include <wtsapi32.h>
 
 #define LAST_INPUT_ANYWHERE 0x7ffe02e4 /* KUSER_SHARED_DATA's LastSystemRITEventTickCount */
-#define INPUT_FLOWS 60.0               /* more is likely to follow input that is this fresh */
+#define INPUT_RECENT 60.0              /* more is likely to follow input that is this fresh */
 
-enum { LOOK_MS = 1000, LEEWAY_MS = 500 };
+enum { POLL_MS = 1000, LEEWAY_MS = 500 };
 
 struct input {
     uv_os_sock_t ends[2]; /* the timer writes to the second */
     PTP_TIMER timer;
     _Atomic DWORD seen; /* the last input, as of the last reading */
-    atomic_bool told;
+    atomic_bool notified;
     ULONGLONG last; /* the same on the tick count that does not wrap, or 0 */
 };
 
@@ -36,11 +37,11 @@ static DWORD last_input(void)
     return anywhere && (!here || now - anywhere < now - here) ? anywhere : here;
 }
 
-static void CALLBACK look(PTP_CALLBACK_INSTANCE instance, void *context, PTP_TIMER timer)
+static void CALLBACK poll_input(PTP_CALLBACK_INSTANCE instance, void *context, PTP_TIMER timer)
 {
     (void)instance, (void)timer;
     struct input *input = context;
-    if (last_input() != input->seen && !atomic_exchange(&input->told, true))
+    if (last_input() != input->seen && !atomic_exchange(&input->notified, true))
         send(input->ends[1], ".", 1, 0);
 }
 
@@ -53,7 +54,7 @@ struct input *input_new(void)
     }
     u_long yes = 1;
     ioctlsocket(input->ends[0], (long)FIONBIO, &yes);
-    input->timer = CreateThreadpoolTimer(look, input, NULL);
+    input->timer = CreateThreadpoolTimer(poll_input, input, NULL);
     return input;
 }
 
@@ -81,18 +82,18 @@ bool input_read(struct input *input, const struct strings *ignored_terminals,
     char bytes[16];
     DWORD last = last_input();
     ULONGLONG now = GetTickCount64();
-    bool news = last != atomic_exchange(&input->seen, last);
-    if (news) /* input that is newer than the coarse tick count is not 49 days old */
-        input->last = now - (last - (DWORD)now < LOOK_MS ? 0 : (DWORD)now - last);
+    bool had_input = last != atomic_exchange(&input->seen, last);
+    if (had_input) /* input just ahead of the coarse tick count is new, not 49 days old */
+        input->last = now - (last - (DWORD)now < POLL_MS ? 0 : (DWORD)now - last);
     recv(input->ends[0], bytes, sizeof bytes, 0);
-    input->told = false;
+    input->notified = false;
     readings->has_input = readings->sees_input = last != 0;
     readings->idle = (double)(now - input->last) / 1000;
     readings->blind = !last && has_user_at_console();
     readings->has_no_terminals = true;
     if (input->timer && !IsThreadpoolTimerSet(input->timer))
-        SetThreadpoolTimer(input->timer, &(FILETIME){ 0 }, LOOK_MS, LEEWAY_MS);
-    return news && readings->idle < INPUT_FLOWS;
+        SetThreadpoolTimer(input->timer, &(FILETIME){ 0 }, POLL_MS, LEEWAY_MS);
+    return had_input && readings->idle < INPUT_RECENT;
 }
 
 void input_release(struct input *input)

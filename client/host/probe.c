@@ -1,3 +1,5 @@
+/* What the probes share: loading drivers, and the format in which findings pass to the
+ * daemon. */
 #include "client/host/probe.h"
 
 #include "client/host/host.h"
@@ -39,7 +41,7 @@ void probe_complain(const char *format, ...)
 static void read_finding(const struct xml_node *finding, struct devices *devices,
                          struct strings *problems)
 {
-    struct error ignored; /* an absurd figure stays 0, and costs no other */
+    struct error ignored; /* a bad value stays 0, and the other fields are still read */
     if (xml_child(finding, "problem"))
         strings_add(problems, xml_child_text(finding, "problem"));
     if (!xml_child(finding, "device"))
@@ -104,11 +106,12 @@ char *probe_pci_address(unsigned domain, unsigned bus, unsigned device)
     return text_format("%04x:%02x:%02x", domain, bus, device);
 }
 
-/* The daemon ends a probe that hangs, unless it was killed first. */
+/* The daemon kills a probe that hangs. This ends the probe if the daemon was itself killed
+ * first. */
 static void expire(void *unused)
 {
     (void)unused;
-    uv_sleep(2 * PROBE_PATIENCE * 1000);
+    uv_sleep(2 * PROBE_TIMEOUT * 1000);
     _Exit(EXIT_FAILURE);
 }
 

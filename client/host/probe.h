@@ -7,15 +7,17 @@
 
 #define PROBE_END "<findings_end/>"
 
-enum { PROBE_PATIENCE = 30 }; /* seconds */
+enum { PROBE_TIMEOUT = 30 }; /* seconds */
 
-/* Reads what a child printed, which may be cut short or have a driver's chatter in between. */
+/* Parses what a probe printed. The text may be cut short, or have a driver's own output in
+ * between. */
 void probe_read(const char *text, struct devices *, struct strings *problems);
 
 /* The rest is for the probes themselves. */
 
 void probe_cuda(void);
-/* A device's `number` is the place of its platform, and only a CPU's `type` is set. */
+/* In its findings, a device's `number` is the index of its platform, and `type` is set only for
+ * a CPU. */
 void probe_opencl(void);
 
 enum driver { DRIVER_CUDA, DRIVER_NVML, DRIVER_OPENCL };

@@ -130,8 +130,9 @@ static struct cuda_info describe(int handle)
     return info;
 }
 
-/* NVML needs no context, which takes a tenth of a second and half a gigabyte of what is measured.
- * It knows no "GPU-" name for a part of a partitioned card, so that is measured in a context. */
+/* NVML is tried first, because a CUDA context takes a tenth of a second and half a gigabyte of
+ * the memory being measured. NVML cannot find a partition of a card by its UUID, so that does need
+ * a context. */
 static double free_memory(int handle, const char *uuid)
 {
     struct nvml_memory figures = { 0 };

@@ -147,7 +147,8 @@ static void add_extensions(void *id, struct device *device)
         add_amd_details(id, device);
 }
 
-/* Indexes them from `first`, and returns how many there are. */
+/* Reports a platform's devices of one type, with indexes from `first`. Returns how many there
+ * are. */
 static int report_devices(void *platform, int place, uint64_t type, int first)
 {
     void *ids[LISTED_MOST];

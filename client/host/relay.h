@@ -1,6 +1,6 @@
-/* Apps inherit the daemon's groups, so a daemon that could read the keyboard would let an app that
- * is not confined read it too. The relay is a service of another user that has that right in the
- * daemon's stead. It says only that there was input, with one byte, at most once a second. */
+/* Apps inherit the daemon's groups, so if the daemon could read the keyboard, an unconfined app
+ * could too. The relay is a service that reads the input devices as another user instead. It
+ * reports only that there was input, with one byte, at most once a second. */
 #pragma once
 
 #define RELAY_SOCKET "/run/gleaner-input"

@@ -24,7 +24,7 @@ struct sensors {
     bool has_input_poll, reading, hurried, stalled, saw_gpu;
     double read_at;
 
-    /* The worker's, while it is reading. */
+    /* These belong to the worker thread while `reading` is set. */
     struct work work;
     struct watchlist list;
     struct strings programs, gpu_programs, ignored_terminals;
@@ -32,19 +32,20 @@ struct sensors {
     struct load_mark mark;
     struct thermal thermal;
     size_t gpu_nodes;
-    bool input_flows, more_gpu_nodes;
+    bool had_input, more_gpu_nodes;
     struct readings readings;
 };
 
-/* Work at low priority is no load: it is mostly the tasks'. Only when the rest is above the limit
- * is it worth finding out how much of it is theirs too. */
+/* Measures the CPU load of other programs. Time at low priority is not counted, since it is
+ * mostly the tasks'. Measuring the tasks' own time is costly, so that is subtracted only when the
+ * load is above the limit. */
 static void read_load(struct sensors *sensors)
 {
     struct load_mark old = sensors->mark, mark = { gauge_cpu_times(), sensors->read_at, NAN };
     double total = mark.times.total - old.times.total;
     if (old.at > 0 && (mark.at - old.at < SHORTEST_LOAD_SPAN || total <= 0))
         return;
-    double load = old.at > 0 ? (mark.times.eager - old.times.eager) / total : 0;
+    double load = old.at > 0 ? (mark.times.foreground - old.times.foreground) / total : 0;
     if (load > sensors->list.load_limit) {
         mark.own = tree_cpu_time((int)uv_os_getpid());
         load = fmin(load, (mark.times.busy - old.times.busy - (mark.own - old.own)) / total);
@@ -61,7 +62,7 @@ static void read_all(struct work *work)
     struct readings *readings = &sensors->readings;
     unsigned senses = sensors->list.senses;
     if (senses & SENSE_INPUT)
-        sensors->input_flows = input_read(sensors->input, &sensors->ignored_terminals, readings);
+        sensors->had_input = input_read(sensors->input, &sensors->ignored_terminals, readings);
     else
         input_release(sensors->input);
     if (senses & SENSE_LOAD)
@@ -87,7 +88,7 @@ static void read_all(struct work *work)
     }
 }
 
-static void on_news(uv_poll_t *poll, int status, int kinds)
+static void on_readable(uv_poll_t *poll, int status, int kinds)
 {
     (void)status, (void)kinds;
     struct sensors *sensors = poll->data;
@@ -96,12 +97,12 @@ static void on_news(uv_poll_t *poll, int status, int kinds)
     sensors->hurried = true;
 }
 
-/* A descriptor that has just had news is left until the next reading, or a moving mouse would keep
- * the daemon awake. */
+/* A descriptor that has just fired is not polled until the next reading, or a moving mouse would
+ * keep the daemon awake. */
 static void listen_for(uv_poll_t *poll, int kinds, bool wanted)
 {
     if (wanted)
-        uv_poll_start(poll, kinds, on_news);
+        uv_poll_start(poll, kinds, on_readable);
     else
         uv_poll_stop(poll);
 }
@@ -116,8 +117,7 @@ static void on_read(struct work *work)
     strings_free(&sensors->gpu_programs);
     strings_free(&sensors->ignored_terminals);
     if (sensors->has_input_poll)
-        listen_for(&sensors->input_poll, UV_READABLE,
-                   senses & SENSE_INPUT && !sensors->input_flows);
+        listen_for(&sensors->input_poll, UV_READABLE, senses & SENSE_INPUT && !sensors->had_input);
     if (sensors->pressure >= 0)
         listen_for(&sensors->pressure_poll, UV_PRIORITIZED,
                    senses & SENSE_MEMORY && !sensors->stalled);

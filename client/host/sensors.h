@@ -8,9 +8,9 @@
 struct sensors;
 
 struct sensors *sensors_open(uv_loop_t *, struct client *);
-/* Starts a reading if one is due, and returns the seconds until the next. They fall on multiples
- * of their period, so that they share wake-ups with whatever else does. One that can await
- * the next call, which comes within `tick` seconds, counts as never due. */
+/* Starts a reading if one is due, and returns the seconds until the next. Readings fall on
+ * multiples of their period, so that they share wake-ups with other timers. The caller wakes every
+ * `tick` seconds anyway, so if that is often enough this returns INFINITY. */
 double sensors_review(struct sensors *, double tick);
 void sensors_hurry(struct sensors *); /* makes one due */
 /* Whether a GPU driver has become ready since this was last asked. */

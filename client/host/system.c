@@ -1,4 +1,4 @@
-/* The part of system.h that is the same on every platform. */
+/* The part of the host's description that is the same on every platform. */
 #include <time.h>
 #include <uv.h>
 

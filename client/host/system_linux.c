@@ -1,3 +1,4 @@
+/* Describes a Linux host, and sets up the daemon's process. */
 #include <gnu/libc-version.h>
 #include <malloc.h>
 #include <math.h>
@@ -139,11 +140,11 @@ void system_prepare_process(void)
 {
     sigset_t blocked;
     sigemptyset(&blocked);
-    sigaddset(&blocked, SIGCONT);                 /* the run port looks whether it is pending */
+    sigaddset(&blocked, SIGCONT);                 /* see children_parent_was_continued */
     pthread_sigmask(SIG_SETMASK, &blocked, NULL); /* a launcher may have left SIGTERM blocked */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, exit statuses would be lost */
-    mallopt(M_ARENA_MAX, 1);  /* memory is mostly freed by another thread than took it */
+    mallopt(M_ARENA_MAX, 1);  /* memory is mostly allocated and freed by different threads */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) { /* each running task takes two descriptors */
         files.rlim_cur = files.rlim_max < 1 << 16 ? files.rlim_max : 1 << 16;

@@ -1,10 +1,11 @@
+/* Describes a Windows host, and sets up the daemon's process. */
 #include <time.h>
 
 #include "client/host/host.h"
 
 #define VERSION_KEY L"SOFTWARE\\Microsoft\\Windows NT\\CurrentVersion"
 
-/* Unlike GetVersionEx, it tells the truth to every program. */
+/* Unlike GetVersionEx, it gives the real version whatever the program's manifest says. */
 LONG NTAPI RtlGetVersion(OSVERSIONINFOEXW *);
 
 static const struct release {
@@ -35,7 +36,8 @@ static void describe_os(struct host_info *info)
     free(edition);
 }
 
-/* A mask covers one group, of at most 64. */
+/* An affinity mask covers only one group of at most 64 CPUs, so it is used only if it is
+ * restricted. */
 static int count_cpus(void)
 {
     DWORD_PTR own = 0, all = 0;

@@ -1,4 +1,5 @@
-/* NVML gives degrees, milliwatts and millijoules. */
+/* Reads the cards' temperature and power. NVIDIA's come from a helper process that loads
+ * NVML. */
 #include "client/host/thermal.h"
 
 #include "client/host/probe.h"
@@ -22,13 +23,14 @@ void thermal_choose_cards(struct thermal *thermal, const struct devices *devices
     thermal->uuids = buf_take(&uuids);
 }
 
-/* Each write of the helper's is whole lines, so each read of all that waits is too. */
-static void hear_nvml(struct thermal *thermal, struct readings *readings)
+/* Takes the helper's latest temperatures and the mean of its power readings. It writes whole
+ * lines, so a read never ends within one. */
+static void read_nvml(struct thermal *thermal, struct readings *readings)
 {
     enum { PIPE_SIZE = 64 << 10 };
     char *text = xcalloc(PIPE_SIZE + 1, 1), *rest = NULL;
     int counts[CARDS_SENSED] = { 0 };
-    if (!helper_hear(&thermal->nvml, text, PIPE_SIZE))
+    if (!helper_read(&thermal->nvml, text, PIPE_SIZE))
         helper_stop(&thermal->nvml);
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         char *at = line;
@@ -36,7 +38,7 @@ static void hear_nvml(struct thermal *thermal, struct readings *readings)
         if (at == line || place >= CARDS_SENSED)
             continue;
         struct card_readings *card = &readings->cards[place];
-        card->temperature = (float)thermal_credible(strtod(at, &at));
+        card->temperature = (float)thermal_plausible(strtod(at, &at));
         card->watts += (strtof(at, NULL) - card->watts) / (float)++counts[place];
     }
     free(text);
@@ -54,7 +56,7 @@ void thermal_read_cards(struct thermal *thermal, struct readings *readings)
             helper_start(&thermal->nvml, CARDS_FLAG, thermal->watched);
     }
     if (thermal->nvml.pid)
-        hear_nvml(thermal, readings);
+        read_nvml(thermal, readings);
     for (size_t i = 0; i < thermal->addresses.count; i++)
         if (!text_is_empty(thermal->addresses.items[i]))
             readings->cards[i] = thermal_read_card(thermal->addresses.items[i]);
@@ -75,7 +77,8 @@ struct watched_card {
     double at;
 };
 
-/* Energy gives the exact mean, where samples of the power could fall in step with the rests. */
+/* The energy counter gives the exact mean power. Samples of the power could fall in step with
+ * the pauses of a throttled task. */
 static void print_card(size_t place, struct watched_card *card)
 {
     unsigned degrees = 0, milliwatts = 0;
@@ -107,6 +110,6 @@ int cards_main(const char *uuids)
         for (size_t i = 0; i < CARDS_SENSED; i++)
             if (cards[i].handle)
                 print_card(i, &cards[i]);
-    } while (helper_rest(NVML_PERIOD));
+    } while (helper_sleep(NVML_PERIOD));
     return EXIT_SUCCESS;
 }

@@ -7,14 +7,14 @@
 
 /* Starts zeroed. */
 struct thermal {
-    struct strings addresses; /* on the PCI bus, of each of the machine's devices */
-    char *uuids, *watched;    /* "PLACE=UUID" for each NVIDIA card; those that `nvml` was given */
+    struct strings addresses; /* each device's PCI address, or "" if hwmon is not to be read */
+    char *uuids, *watched; /* "INDEX=UUID" for each NVIDIA card; the list that `nvml` was given */
     struct helper nvml;
     double restart_at;
 };
 
 /* 0 for a figure that no working sensor would give. */
-static inline double thermal_credible(double degrees)
+static inline double thermal_plausible(double degrees)
 {
     return degrees > 0 && degrees < 150 ? degrees : 0;
 }
@@ -26,5 +26,5 @@ struct card_readings thermal_read_card(const char *pci_address);
 void thermal_read_cards(struct thermal *, struct readings *);
 void thermal_release(struct thermal *);
 
-/* The helper that prints "PLACE DEGREES WATTS" for each card, twice a second. */
+/* The helper that prints "INDEX DEGREES WATTS" for each card, twice a second. */
 int cards_main(const char *uuids);

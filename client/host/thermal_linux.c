@@ -1,4 +1,4 @@
-/* hwmon gives millidegrees and microwatts. */
+/* Reads temperature and power from hwmon, which gives millidegrees and microwatts. */
 #include "client/host/thermal.h"
 
 #include <math.h>
@@ -7,8 +7,9 @@
 static double degrees_in(const char *monitor, const char *input)
 {
     char *fault = text_format("%.*s_fault", (int)strcspn(input, "_"), input);
-    double degrees =
-        sysfs_says(monitor, fault, "1") ? 0 : thermal_credible(sysfs_number(monitor, input) / 1000);
+    double degrees = sysfs_says(monitor, fault, "1")
+                         ? 0
+                         : thermal_plausible(sysfs_number(monitor, input) / 1000);
     free(fault);
     return degrees;
 }

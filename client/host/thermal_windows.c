@@ -1,6 +1,6 @@
-/* Windows gives a program without a kernel driver of its own no sensor of the CPU, and none of a
- * card but through NVML. ACPI's thermal zones are often of something else, or constant. The core
- * gives a notice for a limit that has no reading. */
+/* Without a kernel driver, a Windows program can read no CPU sensor, and no card's except
+ * through NVML. ACPI's thermal zones often measure something else, or never change. So these report
+ * nothing, and the user gets a notice if a limit depends on them. */
 #include "client/host/thermal.h"
 
 double thermal_read_cpu(void)

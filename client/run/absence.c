@@ -1,5 +1,6 @@
-/* Finds out how much an app ran while the daemon itself was stopped, as by "docker pause", Slurm or
- * Ctrl-Z. The core has counted all of that time as the task's. */
+/* Corrects tasks' elapsed times after the daemon itself was stopped, as by "docker pause", Slurm
+ * or Ctrl-Z. The core has counted the whole gap as running time, but the apps may have been stopped
+ * too. */
 #include <math.h>
 #include <time.h>
 
@@ -7,7 +8,9 @@
 
 #define LATE 5.0 /* a timer that is later than this shows that the daemon did not run */
 
-static bool computed_through(const struct process *process, double gap, double now)
+/* Whether the app has used clearly more CPU time than it could have if it had been stopped for
+ * the gap. */
+static bool ran_during_gap(const struct process *process, double gap, double now)
 {
     const struct task *task = process->task;
     double used = process->runtime->cpu_time(process->pid) - (task->cpu_time - task->run_cpu_base);
@@ -15,10 +18,10 @@ static bool computed_through(const struct process *process, double gap, double n
     return used / fmax(task->job.queue->cpus, 1) > unreported + gap / 4;
 }
 
-static void account(struct process *process, double gap, bool was_signalled, double now)
+static void correct_for_gap(struct process *process, double gap, bool was_signalled, double now)
 {
-    bool ran = (was_signalled && !child_was_stopped(process->child)) ||
-               computed_through(process, gap, now);
+    bool ran =
+        (was_signalled && !child_was_stopped(process->child)) || ran_during_gap(process, gap, now);
     double finished = slot_finish_time(process->launch.directory);
     double idle = finished > 0
                       ? fmin(fmax((double)time(NULL) - finished, 0), now - process->run->timer_set)
@@ -32,7 +35,8 @@ static void account(struct process *process, double gap, bool was_signalled, dou
         ending_set(process, true);
 }
 
-/* It was stopped at some moment between the setting of the timer and its time. */
+/* The daemon was stopped at some moment between the setting of the timer and its due time, so
+ * the gap is counted from halfway. */
 void absence_review(struct run *run, double now)
 {
     if (now < run->timer_due + LATE)
@@ -41,5 +45,5 @@ void absence_review(struct run *run, double now)
     bool was_signalled = children_parent_was_continued();
     run->timer_due = INFINITY;
     LIST_EACH (process, &run->processes, struct process, link)
-        account(process, gap, was_signalled, now);
+        correct_for_gap(process, gap, was_signalled, now);
 }

@@ -28,7 +28,8 @@ void app_messages_prepare(struct process *process)
     messages->settings = settings_digest(process);
 }
 
-/* A second message within a second takes the next second's name. */
+/* Finds an unused name for a trickle message. Names hold the time, so a second message within
+ * one second takes the next second's. */
 static char *free_name(struct app_messages *messages)
 {
     for (int64_t now = time(NULL);;) {
@@ -156,20 +157,22 @@ struct delivery {
     struct error error;
 };
 
-/* The app looks for the name, so the file gets it only when it is whole. */
+/* The app acts as soon as it sees the name, so the file is written under another and then
+ * renamed. */
 static void do_deliver(struct work *work)
 {
     struct delivery *delivery = OWNER(work, struct delivery, work);
-    char *draft = text_format("slots/%d/%%%p", delivery->slot, (void *)delivery);
+    char *temporary = text_format("slots/%d/%%%p", delivery->slot, (void *)delivery);
     char *path = text_format("slots/%d/%s", delivery->slot, delivery->name);
-    if (fs_write_private(draft, delivery->text, strlen(delivery->text), &delivery->error) &&
-        fs_rename(draft, path, &delivery->error))
+    if (fs_write_private(temporary, delivery->text, strlen(delivery->text), &delivery->error) &&
+        fs_rename(temporary, path, &delivery->error))
         delivery->error.code = 0;
-    free(draft);
+    free(temporary);
     free(path);
 }
 
-/* Both tags are always sent, so a message that is still in the channel serves for this one too. */
+/* Tells the app about the file. The message always has both tags, so if the channel is still
+ * full, the earlier message serves for this file too. */
 static void on_delivered(struct work *work)
 {
     struct delivery *delivery = OWNER(work, struct delivery, work);

@@ -1,18 +1,19 @@
-/* Having the kernel hold an app to so much CPU time. One file a platform implements this. */
+/* Has the kernel limit an app's CPU time. Each platform has a file that implements this. */
 #pragma once
 
 #include "lib/util/util.h"
 
 struct cap_groups;
 
-/* NULL if this process has been given no such means. It changes nothing yet. */
+/* NULL if no control group is delegated to this process. It changes nothing yet. */
 struct cap_groups *cap_groups_find(void);
-/* Whether apps belong in another group than the daemon's, so that only they give way to the host's
- * other programs. Each is then to be admitted after its start, which can block. */
+/* Whether apps run in a group apart from the daemon's, so that they yield to other programs and
+ * the daemon does not. If so, each app must be moved there after its start by cap_groups_admit,
+ * which can block. */
 bool cap_groups_are_apart(const struct cap_groups *);
 bool cap_groups_admit(struct cap_groups *, int pid, struct error *);
-/* Holds the app of a slot, with all that it has started, to the time of `cpus` CPUs; INFINITY frees
- * it. It can block, and one call runs at a time. */
+/* Limits a slot's process tree to the time of `cpus` CPUs, or with INFINITY lifts the limit. It
+ * can block, and only one call may run at a time. */
 bool cap_groups_set(struct cap_groups *, int slot, int pid, double cpus, struct error *);
 /* Undoes all of that. Call it when no app is left. */
 void cap_groups_close(struct cap_groups *);

@@ -24,16 +24,17 @@
 #define MAIN "main"
 #define SLOT "slot_"
 #define MOVER_SOCKET "/run/gleaner-mover.socket"
-enum { PERIOD_US = 100000, DIVIDE_TRIES = 3, MOVER_PATIENCE = 30 };
+enum { PERIOD_US = 100000, ENABLE_TRIES = 3, MOVER_TIMEOUT = 30 };
 
 struct cap_groups {
     char *path; /* of the group that holds the others */
-    bool divided, is_apart;
+    bool has_subgroups, is_apart;
     int mover; /* the connection to it, or -1 */
 };
 
-/* Root can write to every group, and a user to all that their own systemd manages. One is meant for
- * this process if systemd has marked it, or if it was handed over from a parent that was not. */
+/* Write access is not enough: root has it to every group, and a user to all that their own
+ * systemd manages. A group is delegated if systemd has marked it so, or if this user owns it but
+ * not its parent. */
 static bool is_delegated(const char *path)
 {
     char mark = '0', *parent = text_format("%s/..", path);
@@ -72,8 +73,8 @@ struct cap_groups *cap_groups_find(void)
     return groups;
 }
 
-/* Leaves errno set if it fails. */
-static PRINTF(3, 4) bool tell(const char *group, const char *file, const char *format, ...)
+/* Writes a line to one of a group's files. It leaves errno set if it fails. */
+static PRINTF(3, 4) bool write_control(const char *group, const char *file, const char *format, ...)
 {
     struct buf line = { 0 };
     va_list args;
@@ -100,7 +101,7 @@ struct move {
 static void move_process(void *context, int pid)
 {
     struct move *move = context;
-    if (!tell(move->to, "cgroup.procs", "%d", pid) && errno != ESRCH)
+    if (!write_control(move->to, "cgroup.procs", "%d", pid) && errno != ESRCH)
         move->failure = errno;
 }
 
@@ -127,7 +128,7 @@ static int ask_mover(struct cap_groups *groups, int pid)
         groups->mover >= 0 ||
         ((groups->mover = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) >= 0 &&
          setsockopt(groups->mover, SOL_SOCKET, SO_RCVTIMEO,
-                    &(struct timeval){ .tv_sec = MOVER_PATIENCE }, sizeof(struct timeval)) == 0 &&
+                    &(struct timeval){ .tv_sec = MOVER_TIMEOUT }, sizeof(struct timeval)) == 0 &&
          connect(groups->mover, (const struct sockaddr *)&address, sizeof address) == 0);
     errno = connected ? EPIPE : errno;
     if (connected && dprintf(groups->mover, "%d\n", pid) > 0 &&
@@ -151,7 +152,7 @@ static void admit_process(void *context, int pid)
     move_process(&move, pid);
     if (move.failure == EACCES)
         move.failure = ask_mover(admission->groups, pid);
-    if (move.failure == EPIPE) /* it was restarted */
+    if (move.failure == EPIPE) /* the mover was restarted */
         move.failure = ask_mover(admission->groups, pid);
     if (move.failure)
         admission->move.failure = move.failure;
@@ -174,26 +175,30 @@ bool cap_groups_admit(struct cap_groups *groups, int pid, struct error *error)
     return ok;
 }
 
-/* Only a group with no process of its own can share out its time, and one may start meanwhile. */
-static bool divide(struct cap_groups *groups, struct error *error)
+/* A group can enable controllers for its subgroups only while it has no process of its own. So
+ * all are moved to "main" first, and again if one has started meanwhile. */
+static bool enable_subgroups(struct cap_groups *groups, struct error *error)
 {
     char *leaf = text_format("%s/" MAIN, groups->path);
-    for (int tries = 0; !groups->divided && tries < DIVIDE_TRIES && make_group(leaf); tries++) {
+    for (int tries = 0; !groups->has_subgroups && tries < ENABLE_TRIES && make_group(leaf);
+         tries++) {
         move_all(groups->path, leaf);
-        groups->divided = tell(groups->path, "cgroup.subtree_control", "+cpu");
+        groups->has_subgroups = write_control(groups->path, "cgroup.subtree_control", "+cpu");
     }
-    bool ok = groups->divided || error_system(error, ERR_WRITE, groups->path);
+    bool ok = groups->has_subgroups || error_system(error, ERR_WRITE, groups->path);
     free(leaf);
     return ok;
 }
 
-/* A group's weight takes the place of its processes' priorities. cpu.idle came in Linux 5.15. */
+/* Between groups, weights count and process priorities do not, so a new group is made idle.
+ * cpu.idle came in Linux 5.15. */
 static bool set_quota(const char *group, double cpus)
 {
-    if (mkdir(group, 0755) == 0 && !tell(group, "cpu.idle", "1"))
-        tell(group, "cpu.weight", "1");
-    return isinf(cpus) ? tell(group, "cpu.max", "max %d", PERIOD_US)
-                       : tell(group, "cpu.max", "%ld %d", lround(cpus * PERIOD_US), PERIOD_US);
+    if (mkdir(group, 0755) == 0 && !write_control(group, "cpu.idle", "1"))
+        write_control(group, "cpu.weight", "1");
+    return isinf(cpus)
+               ? write_control(group, "cpu.max", "max %d", PERIOD_US)
+               : write_control(group, "cpu.max", "%ld %d", lround(cpus * PERIOD_US), PERIOD_US);
 }
 
 static bool group_has_process(const char *group, int pid)
@@ -208,7 +213,7 @@ static bool group_has_process(const char *group, int pid)
 
 bool cap_groups_set(struct cap_groups *groups, int slot, int pid, double cpus, struct error *error)
 {
-    if (!groups->divided && !divide(groups, error))
+    if (!groups->has_subgroups && !enable_subgroups(groups, error))
         return false;
     char *group = text_format("%s/" SLOT "%d", groups->path, slot);
     struct move move = { group, set_quota(group, cpus) ? 0 : errno };
@@ -222,9 +227,9 @@ bool cap_groups_set(struct cap_groups *groups, int slot, int pid, double cpus, s
 
 void cap_groups_close(struct cap_groups *groups)
 {
-    struct strings names = groups->divided ? proc_list(groups->path) : (struct strings){ 0 };
-    if (groups->divided)
-        tell(groups->path, "cgroup.subtree_control", "-cpu");
+    struct strings names = groups->has_subgroups ? proc_list(groups->path) : (struct strings){ 0 };
+    if (groups->has_subgroups)
+        write_control(groups->path, "cgroup.subtree_control", "-cpu");
     for (size_t i = 0; i < names.count; i++) {
         char *group = text_format("%s/%s", groups->path, names.items[i]);
         if (text_equal(names.items[i], MAIN) || text_starts(names.items[i], SLOT)) {

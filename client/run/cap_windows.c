@@ -1,4 +1,5 @@
-/* Windows has no cgroups, so its tasks take turns to rest. */
+/* Windows has no cgroups, so the core limits CPU use by suspending tasks for part of the
+ * time. */
 #include "client/run/cap.h"
 
 struct cap_groups *cap_groups_find(void)

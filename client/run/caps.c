@@ -1,5 +1,5 @@
-/* Puts apps in their control groups and passes the core's caps on to the kernel, all that have
- * changed on one worker. */
+/* Moves apps into their control groups and applies the CPU limits that the core sets. All
+ * pending changes are made in one job on a worker. */
 #include "client/run/cap.h"
 #include "client/run/process.h"
 
@@ -9,7 +9,7 @@ struct cap_order {
     bool is_new, is_changed;
 };
 
-struct capping {
+struct cap_job {
     struct work work;
     struct run *run;
     struct cap_order *orders;
@@ -20,7 +20,7 @@ struct capping {
 
 static void set_caps(struct work *work)
 {
-    struct capping *job = OWNER(work, struct capping, work);
+    struct cap_job *job = OWNER(work, struct cap_job, work);
     for (const struct cap_order *order = job->orders; order < job->orders + job->count; order++) {
         if (order->is_new)
             cap_groups_admit(job->run->cap_groups, order->pid, &job->refusal);
@@ -32,7 +32,7 @@ static void set_caps(struct work *work)
 
 static void on_caps_set(struct work *work)
 {
-    struct capping *job = OWNER(work, struct capping, work);
+    struct cap_job *job = OWNER(work, struct cap_job, work);
     if (job->failure.error.code)
         client_post(job->run->client, &job->failure);
     if (job->refusal.code && !job->run->told_of_refusal)
@@ -51,7 +51,7 @@ void caps_review(struct run *run)
 {
     if (!run->cap_groups || run->capping)
         return;
-    struct capping job = { .run = run, .failure.kind = EVENT_CAP_FAILED };
+    struct cap_job job = { .run = run, .failure.kind = EVENT_CAP_FAILED };
     LIST_EACH (process, &run->processes, struct process, link) {
         struct cap_order order = { process->task->slot, process->pid, process->cap,
                                    cap_groups_are_apart(run->cap_groups) && !process->admitted,
@@ -63,7 +63,7 @@ void caps_review(struct run *run)
     }
     if (!job.count)
         return;
-    struct capping *started = NEW(struct capping);
+    struct cap_job *started = NEW(struct cap_job);
     *started = job;
     run->capping = true;
     work_start(run->loop, &started->work, set_caps, on_caps_set);

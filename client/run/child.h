@@ -1,4 +1,5 @@
-/* Starting, watching and ending the processes of an app. One file a platform implements this. */
+/* Starts, watches and ends the processes of an app. Each platform has a file that implements
+ * this. */
 #pragma once
 
 #include <uv.h>
@@ -10,7 +11,7 @@
 /* Numbered as the option process_priority is. */
 enum child_priority {
     PRIORITY_IDLE, /* it gets only the time that nothing else wants */
-    PRIORITY_LOW,  /* it mostly waits, and a GPU or a child of its own must not wait for it */
+    PRIORITY_LOW,  /* for an app that mostly waits, and must not hold up its GPU or its child */
     PRIORITY_NORMAL,
     PRIORITY_RAISED,
     PRIORITY_HIGH,
@@ -24,7 +25,7 @@ struct launch {
     char *directory;
     char *library_path;            /* searched for shared libraries first */
     char *home, *temporary;        /* absolute, or NULL to leave them as they are */
-    struct strings passed;         /* the environment variables that the user has it get too */
+    struct strings passed;         /* more variables to pass on; a name may end in a star */
     const struct sandbox *sandbox; /* NULL leaves the app unconfined */
     char *project_directory;
     bool uses_gpu;
@@ -36,7 +37,8 @@ struct launch {
  * shell or a cluster may have put secrets in any other. */
 struct strings environment_for_app(const struct launch *);
 
-/* The data directory as apps are to be told it, from its absolute path. The caller frees it. */
+/* Turns the data directory's absolute path into the form that apps are given. The caller frees
+ * it. */
 char *child_data_directory(const char *);
 
 struct child;
@@ -45,12 +47,13 @@ struct child;
 struct child *child_start(const struct launch *, struct error *);
 int child_pid(const struct child *);
 
-/* Where the system shares the CPUs among sessions before it looks at priorities, makes the daemon's
- * whole session give way, or stop doing so. False if it should be tried again later. */
-bool children_give_way(bool);
+/* Some systems share the CPUs among sessions before they look at priorities. This lowers the
+ * priority of the daemon's whole session, or restores it. False if it should be tried again
+ * later. */
+bool children_yield(bool);
 
-/* Whether this process, or the app, has been stopped or continued by a signal since the last call.
- */
+/* Whether a signal has continued the daemon, or has stopped or continued the app, since the last
+ * call. */
 bool children_parent_was_continued(void);
 bool child_was_stopped(const struct child *);
 /* Calls back once the app has ended and its process group or job is killed. Only `kind`, `code`,

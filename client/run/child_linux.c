@@ -25,7 +25,7 @@ struct child {
 };
 
 /* Shared with the new process until it execs. */
-struct birth {
+struct exec_request {
     const struct launch *launch;
     char **arguments, **environment;
     int null_fd, stderr_fd;
@@ -35,42 +35,43 @@ struct birth {
 };
 
 /* Runs in the parent's memory, so it makes only system calls. */
-__attribute__((no_sanitize("address", "thread"))) static int become_app(void *context)
+__attribute__((no_sanitize("address", "thread"))) static int exec_app(void *context)
 {
-    struct birth *birth = context;
+    struct exec_request *exec_request = context;
     struct sigaction standard = { .sa_handler = SIG_DFL };
     for (int number = 1; number < SIGRTMIN; number++)
         sigaction(number, &standard, NULL);
     /* A group, not a session: the kernel would give a new session a fair share of its own. */
-    if (setpgid(0, 0) == 0 && dup2(birth->null_fd, 0) == 0 && dup2(birth->null_fd, 1) == 1 &&
-        dup2(birth->stderr_fd, 2) == 2 && chdir(birth->launch->directory) == 0 &&
-        (!birth->confinement || confinement_enter(birth->confinement))) {
+    if (setpgid(0, 0) == 0 && dup2(exec_request->null_fd, 0) == 0 &&
+        dup2(exec_request->null_fd, 1) == 1 && dup2(exec_request->stderr_fd, 2) == 2 &&
+        chdir(exec_request->launch->directory) == 0 &&
+        (!exec_request->confinement || confinement_enter(exec_request->confinement))) {
         closefrom(3);
-        if (birth->launch->priority != PRIORITY_UNCHANGED)
-            setpriority(PRIO_PROCESS, 0, niceness[birth->launch->priority]);
-        if (birth->launch->priority == PRIORITY_IDLE)
+        if (exec_request->launch->priority != PRIORITY_UNCHANGED)
+            setpriority(PRIO_PROCESS, 0, niceness[exec_request->launch->priority]);
+        if (exec_request->launch->priority == PRIORITY_IDLE)
             sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 });
         sigset_t none;
         sigemptyset(&none);
         sigprocmask(SIG_SETMASK, &none, NULL);
-        execve(birth->arguments[0], birth->arguments, birth->environment);
-        birth->failed_in_exec = true;
+        execve(exec_request->arguments[0], exec_request->arguments, exec_request->environment);
+        exec_request->failed_in_exec = true;
     }
-    birth->failure = errno;
+    exec_request->failure = errno;
     return 127;
 }
 
 /* Returns 0, or an errno. */
-static int spawn(struct birth *birth, struct child *child)
+static int spawn(struct exec_request *exec_request, struct child *child)
 {
     alignas(16) char stack[STACK_SIZE];
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    birth->failure = 0;
-    child->pid = clone(become_app, stack + sizeof stack,
-                       CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, birth, &child->pidfd);
-    int failure = child->pid < 0 ? errno : birth->failure;
+    exec_request->failure = 0;
+    child->pid = clone(exec_app, stack + sizeof stack,
+                       CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, exec_request, &child->pidfd);
+    int failure = child->pid < 0 ? errno : exec_request->failure;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failure && child->pid > 0) {
         waitpid(child->pid, NULL, 0);
@@ -106,15 +107,17 @@ static struct strings make_environment(const struct launch *launch)
     return environment;
 }
 
-/* The program is at fault only if the kernel cannot run it: for its format, its loader or its
- * arguments. A mount or a policy that forbids it is the host's. */
-static bool explain_failure(const struct birth *birth, int failure, struct error *error)
+/* The program is at fault (ERR_EXEC) only if the kernel cannot run it because of its format, its
+ * loader or its arguments. A mount option or a policy that forbids it is the host's fault. */
+static bool explain_failure(const struct exec_request *exec_request, int failure,
+                            struct error *error)
 {
-    bool unfit =
-        birth->failed_in_exec && (failure == ENOEXEC || failure == ENOENT || failure == ELIBBAD ||
-                                  failure == E2BIG || failure == EINVAL);
-    errno = failure == ENOSPC ? EAGAIN : failure; /* of namespaces, and not of a disk */
-    return error_system(error, unfit ? ERR_EXEC : ERR_OPEN, birth->launch->words.items[0]);
+    bool is_program_fault = exec_request->failed_in_exec &&
+                            (failure == ENOEXEC || failure == ENOENT || failure == ELIBBAD ||
+                             failure == E2BIG || failure == EINVAL);
+    errno = failure == ENOSPC ? EAGAIN : failure; /* here it means too many namespaces */
+    return error_system(error, is_program_fault ? ERR_EXEC : ERR_OPEN,
+                        exec_request->launch->words.items[0]);
 }
 
 static bool spawn_launch(const struct launch *launch, int stderr_fd,
@@ -122,23 +125,24 @@ static bool spawn_launch(const struct launch *launch, int stderr_fd,
                          struct error *error)
 {
     struct strings environment = make_environment(launch);
-    struct birth birth = { .launch = launch,
-                           .arguments = xcalloc(launch->words.count + 1, sizeof(char *)),
-                           .environment = environment.items,
-                           .stderr_fd = stderr_fd,
-                           .confinement = confinement };
-    memcpy(birth.arguments, launch->words.items, launch->words.count * sizeof(char *));
-    birth.null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-    int failure = birth.null_fd < 0 ? errno : spawn(&birth, child);
+    struct exec_request exec_request = { .launch = launch,
+                                         .arguments =
+                                             xcalloc(launch->words.count + 1, sizeof(char *)),
+                                         .environment = environment.items,
+                                         .stderr_fd = stderr_fd,
+                                         .confinement = confinement };
+    memcpy(exec_request.arguments, launch->words.items, launch->words.count * sizeof(char *));
+    exec_request.null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int failure = exec_request.null_fd < 0 ? errno : spawn(&exec_request, child);
     /* Another app that is being started may hold the just downloaded program open for a moment. */
     for (int tries = 0; failure == ETXTBSY && tries < BUSY_TRIES; tries++) {
         uv_sleep(10);
-        failure = spawn(&birth, child);
+        failure = spawn(&exec_request, child);
     }
-    close(birth.null_fd);
-    free(birth.arguments);
+    close(exec_request.null_fd);
+    free(exec_request.arguments);
     strings_free(&environment);
-    return !failure || explain_failure(&birth, failure, error);
+    return !failure || explain_failure(&exec_request, failure, error);
 }
 
 struct child *child_start(const struct launch *launch, struct error *error)
@@ -165,9 +169,10 @@ int child_pid(const struct child *child)
     return child->pid;
 }
 
-/* See "The autogroup feature" in sched(7). A session that the daemon does not lead is a shell's,
- * with the user's own programs in it. The kernel takes ten such writes a second from all users. */
-bool children_give_way(bool yes)
+/* See "The autogroup feature" in sched(7). If the daemon does not lead its session, the session
+ * is a shell's and holds the user's own programs, so it is left alone. The kernel accepts only ten
+ * such writes a second from all users together. */
+bool children_yield(bool yes)
 {
     int fd = getsid(0) == getpid() ? open("/proc/self/autogroup", O_WRONLY | O_CLOEXEC) : -1;
     if (fd < 0)
@@ -178,7 +183,8 @@ bool children_give_way(bool yes)
     return settled;
 }
 
-/* The daemon keeps this signal blocked, which does not keep it from being continued. */
+/* The daemon blocks SIGCONT. The signal still continues it, and then stays pending for this
+ * check. */
 bool children_parent_was_continued(void)
 {
     sigset_t continued;
@@ -214,8 +220,9 @@ static void on_reaped(struct work *work)
     free(OWNER(work, struct reaping, work));
 }
 
-/* Reaping waits for the app's last threads to leave /proc, which on a busy host can take seconds
- * at their priority. So the loop only reads the outcome. The C library's waitid gives no usage. */
+/* Reaping waits for the app's last threads to leave /proc, which at idle priority on a busy host
+ * can take seconds. So the loop only reads the outcome, and a worker reaps. The raw system call is
+ * used because the C library's waitid gives no resource usage. */
 static siginfo_t read_outcome(uv_loop_t *loop, int pid, struct rusage *usage)
 {
     siginfo_t outcome = { 0 };
@@ -226,7 +233,8 @@ static siginfo_t read_outcome(uv_loop_t *loop, int pid, struct rusage *usage)
     return outcome;
 }
 
-/* A child's figure starts from the daemon's own, so it tells something only above that. */
+/* A child inherits the daemon's peak memory, so its own figure means something only if it is
+ * higher. */
 static double peak_memory_of(const struct rusage *usage)
 {
     char *status = proc_read("/proc/self/status");

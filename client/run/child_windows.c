@@ -1,3 +1,4 @@
+/* Starts apps in job objects, and waits for them on Windows' thread pool. */
 #include "client/run/child.h"
 
 enum { BUSY_TRIES = 20, BUSY_PAUSE_MS = 100 };
@@ -7,8 +8,8 @@ static const DWORD classes[PRIORITY_UNCHANGED + 1] = {
     ABOVE_NORMAL_PRIORITY_CLASS, HIGH_PRIORITY_CLASS,         REALTIME_PRIORITY_CLASS,
 };
 
-/* A NULL name means that the app was ended from outside, or could not begin as Windows shut down.
- */
+/* The exit codes that are exceptions. A NULL name means that the app was ended from outside, or
+ * could not start because Windows was shutting down. */
 static const struct {
     DWORD code;
     const char *name;
@@ -61,7 +62,7 @@ static char *short_path(const char *path)
     return NULL;
 }
 
-/* Apps read paths in a code page of their own, and only ASCII is the same in all of those. */
+/* Apps read paths in their own code page, and only ASCII is the same in all code pages. */
 char *child_data_directory(const char *directory)
 {
     char *path = is_ascii(directory) ? xstrdup(directory) : short_path(directory);
@@ -83,8 +84,9 @@ static wchar_t *plain_path(const char *relative)
     return wide;
 }
 
-/* Each program splits its own line, and projects have written theirs for that. So the arguments
- * pass as they are, and no shell sees them. A file's name cannot hold a quote. */
+/* On Windows each program splits its own command line, and projects have written theirs for
+ * that. So the arguments are passed as they are, and no shell sees them. A file's name cannot hold
+ * a quote. */
 static char *make_line(const struct launch *launch)
 {
     const char *program = launch->words.items[0], *quote = strpbrk(program, " \t") ? "\"" : "";
@@ -101,7 +103,7 @@ static bool is_program(const wchar_t *path)
 }
 
 /* A virus scanner may hold a program that has just been downloaded. */
-static int start_patiently(const struct job_start *start)
+static int start_with_retries(const struct job_start *start)
 {
     for (int tries = 1;; tries++) {
         int pid = is_program(start->program) ? job_start(start) : 0;
@@ -111,8 +113,9 @@ static int start_patiently(const struct job_start *start)
     }
 }
 
-/* A virus scanner or a policy of the host's can bar a program, too. */
-static int blame(DWORD failure)
+/* ERR_EXEC blames the program. A denial is the host's fault, since it may come from a virus
+ * scanner or a policy. */
+static int error_code_for(DWORD failure)
 {
     if (failure == ERROR_NOT_ENOUGH_MEMORY || failure == ERROR_OUTOFMEMORY ||
         failure == ERROR_COMMITMENT_LIMIT || failure == ERROR_NO_SYSTEM_RESOURCES)
@@ -147,9 +150,9 @@ static int start_app(const struct launch *launch, struct job_start start, struct
     start.environment = (const wchar_t *)(void *)environment.data;
     start.line = line;
     start.priority = classes[launch->priority];
-    int pid = start_patiently(&start);
+    int pid = start_with_retries(&start);
     if (!pid)
-        error_windows(error, blame(GetLastError()), launch->words.items[0]);
+        error_windows(error, error_code_for(GetLastError()), launch->words.items[0]);
     buf_free(&environment);
     free(directory);
     free(program);
@@ -178,7 +181,7 @@ int child_pid(const struct child *child)
 }
 
 /* Priorities hold across sessions. */
-bool children_give_way(bool wanted)
+bool children_yield(bool wanted)
 {
     (void)wanted;
     return true;

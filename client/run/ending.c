@@ -32,13 +32,14 @@ static bool says_finished(const struct process *process)
     bool last_line = words && words + strcspn(words, "\n") + 1 >= tail.data + tail.size;
     const char *status = last_line ? strchr(words, '(') : NULL;
     bool has_failed =
-        status && strtol(status + 1, NULL, 10); /* which must count before another starts */
+        status &&
+        strtol(status + 1, NULL, 10); /* a failure must be counted before another task starts */
     free(path);
     buf_free(&tail);
     return last_line && !has_failed;
 }
 
-static void look(struct process *process)
+static void check_for_finish(struct process *process)
 {
     if (!says_finished(process))
         return;
@@ -52,11 +53,11 @@ void ending_on_written(struct process *process)
 {
     if (--process->ending.wakes_left <= 0)
         ending_watch_stop(process);
-    look(process);
+    check_for_finish(process);
 }
 
-/* An app that writes all the time would keep the client awake, so it is followed for a few lines at
- * its start, and again only near its end. */
+/* Watches stderr.txt. An app that writes all the time would keep the daemon awake, so the watch
+ * has a budget of wake-ups: a few at the start, and more when the task is near its end. */
 void ending_watch_start(struct process *process)
 {
     struct ending_watch *ending = &process->ending;
@@ -74,8 +75,8 @@ void ending_watch_start(struct process *process)
         return;
     char *path = text_format("%s/stderr.txt", process->launch.directory);
     ending->stderr_watch = file_watcher_add(process->run->watcher, path, WATCH_WRITES);
-    if (fs_size(path) > ending->stderr_size) /* it may have been quicker than the watch */
-        look(process);
+    if (fs_size(path) > ending->stderr_size) /* it may have written already */
+        check_for_finish(process);
     free(path);
 }
 

@@ -7,7 +7,7 @@ enum { PRIVATE_TMP = 1, PRIVATE_VAR_TMP = 2, PRIVATE_SHM = 4 };
 
 struct private_tmp {
     unsigned places;
-    const char *source; /* the directory that the first two become */
+    const char *source; /* the directory that is mounted on /tmp and /var/tmp */
     const char *mps;    /* the place in it for the sockets of NVIDIA's MPS, or NULL */
     char uid_map[32], gid_map[32];
 };

@@ -16,7 +16,7 @@ struct private_tmp private_tmp_plan(unsigned places, const char *source)
     return plan;
 }
 
-static bool tell(const char *path, const char *text)
+static bool write_file(const char *path, const char *text)
 {
     int fd = open(path, O_WRONLY | O_CLOEXEC);
     bool ok = fd >= 0 && write(fd, text, strlen(text)) > 0;
@@ -25,12 +25,12 @@ static bool tell(const char *path, const char *text)
 }
 
 /* Root needs no user namespace. Mounts that the host makes later, as of /cvmfs, still arrive. */
-static bool leave_host(const struct private_tmp *plan)
+static bool enter_namespace(const struct private_tmp *plan)
 {
-    return (unshare(CLONE_NEWNS) == 0 ||
-            (unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && tell("/proc/self/setgroups", "deny") &&
-             tell("/proc/self/uid_map", plan->uid_map) &&
-             tell("/proc/self/gid_map", plan->gid_map))) &&
+    return (unshare(CLONE_NEWNS) == 0 || (unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
+                                          write_file("/proc/self/setgroups", "deny") &&
+                                          write_file("/proc/self/uid_map", plan->uid_map) &&
+                                          write_file("/proc/self/gid_map", plan->gid_map))) &&
            mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0;
 }
 
@@ -41,7 +41,7 @@ static bool bind(const char *source, const char *target)
 
 bool private_tmp_enter(const struct private_tmp *plan)
 {
-    return leave_host(plan) && (!plan->mps || bind(MPS_DIRECTORY, plan->mps)) &&
+    return enter_namespace(plan) && (!plan->mps || bind(MPS_DIRECTORY, plan->mps)) &&
            (!(plan->places & PRIVATE_VAR_TMP) || bind(plan->source, "/var/tmp")) &&
            (!(plan->places & PRIVATE_TMP) || bind(plan->source, "/tmp")) &&
            (!(plan->places & PRIVATE_SHM) ||
@@ -55,6 +55,6 @@ bool private_tmp_is_possible(void)
     int status = 1;
     pid_t child = fork();
     if (child == 0)
-        _exit(leave_host(&plan) && mount("tmpfs", "/tmp", "tmpfs", 0, NULL) == 0 ? 0 : 1);
+        _exit(enter_namespace(&plan) && mount("tmpfs", "/tmp", "tmpfs", 0, NULL) == 0 ? 0 : 1);
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }

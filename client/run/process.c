@@ -1,5 +1,5 @@
-/* Minds running apps: their start, their messages, their status and their end.
- * Nothing that an app writes wakes the client, so one slow tick serves them all. */
+/* Supervises running apps: their start, their messages, their status and their end. Writing to
+ * shared memory does not wake the daemon, so one slow timer (the tick) polls all apps. */
 #include <math.h>
 
 #include "client/proto/proto.h"
@@ -8,11 +8,11 @@
 #define TICK 10.0         /* well inside the 30 s after which an old app gives up on heartbeats */
 #define STATUS_PERIOD 1.0 /* an app refills an empty status channel this soon */
 #define WATCH_LINGER 3.0
-#define STOP_SPREAD 0.3 /* between the signals to an app and to the daemon, when all get one */
+#define SHUTDOWN_GRACE 0.3 /* how long after an app the daemon may get a shutdown's signal */
 #define MESSAGE_RETRY 0.1
-#define GIVE_WAY_RETRY 0.2
+#define YIELD_RETRY 0.2
 #define HOLD_AFTER 1.5      /* a wrapper has had time to suspend its children by then */
-#define HOLD_ROOT_AFTER 5.0 /* more: a root that still computes does not heed a suspension */
+#define HOLD_ROOT_AFTER 5.0 /* after this much more, a root that still computes is stopped too */
 enum { PATH_LONGEST = 4096 };
 
 static void on_timer(uv_timer_t *timer);
@@ -52,14 +52,16 @@ static void set_hold(struct process *process, enum hold hold, double now)
 {
     process->has_descendants |= process->runtime->pause(process->pid, hold);
     if (hold == HOLD_NONE)
-        child_was_stopped(process->child); /* by this daemon, which is no news to it */
+        child_was_stopped(process->child); /* discards the stop that the daemon itself caused */
     else
         process->held_cpu_time = process->runtime->cpu_time(process->pid);
     process->hold = hold;
     process->held_at = now;
 }
 
-/* The API suspends one thread, or a wrapper's own child. Returns when to look again. */
+/* The BOINC API suspends only one thread, or a wrapper's own child. So a suspended app's other
+ * processes are stopped by signal, and later its root too if that still computes. Returns when to
+ * check again. */
 static double review_hold(struct process *process, double now)
 {
     if (process->wanted != SIGNAL_PAUSE || !process->may_hold) {
@@ -74,15 +76,16 @@ static double review_hold(struct process *process, double now)
         return process->hold == HOLD_ALL ? INFINITY : due;
     if (process->hold && process->runtime->cpu_time(process->pid) - process->held_cpu_time <
                              10 * TIMER_LOAD * (now - process->held_at)) {
-        process->held_at = INFINITY; /* it rests by itself */
+        process->held_at = INFINITY; /* the root has suspended itself */
         return INFINITY;
     }
     set_hold(process, process->hold ? HOLD_ALL : HOLD_DESCENDANTS, now);
     return now + HOLD_ROOT_AFTER;
 }
 
-/* Passes on the core's latest wish, with more force as time passes. Returns when to look again. */
-static double press(struct process *process, double now)
+/* Sends the app the core's latest request, and uses more force if it does not exit. Returns when
+ * to check again. */
+static double apply_signal(struct process *process, double now)
 {
     /* A suspended app takes a quit or an abort, but does not exit until it is resumed. */
     static const char *const messages[] = { [SIGNAL_PAUSE] = "<suspend/>",
@@ -98,18 +101,20 @@ static double press(struct process *process, double now)
     }
     return process->wanted < SIGNAL_QUIT
                ? due
-               : fmin(due, stopping_press(&process->stopping, process->runtime, process->pid, now));
+               : fmin(due,
+                      stopping_escalate(&process->stopping, process->runtime, process->pid, now));
 }
 
-/* Only while an app of the lowest priority works, since it slows the daemon on a full host too. */
-static double give_way(struct run *run, double now)
+/* Lowers the session's priority only while an app of idle priority is computing, since on a busy
+ * host that slows the daemon too. */
+static double review_yielding(struct run *run, double now)
 {
     bool wanted = false;
     LIST_EACH (process, &run->processes, struct process, link)
         wanted |= process->launch.priority == PRIORITY_IDLE && process->wanted == SIGNAL_RESUME;
-    if (wanted != run->giving_way && !children_give_way(wanted))
-        return now + GIVE_WAY_RETRY;
-    run->giving_way = wanted;
+    if (wanted != run->yielding && !children_yield(wanted))
+        return now + YIELD_RETRY;
+    run->yielding = wanted;
     return INFINITY;
 }
 
@@ -118,9 +123,9 @@ void process_schedule(struct run *run)
     double now = monotonic_now(), due = run->processes.count ? run->next_tick : INFINITY;
     absence_review(run, now);
     LIST_EACH (process, &run->processes, struct process, link)
-        due = fmin(due, fmin(press(process, now), ending_review(process, now)));
+        due = fmin(due, fmin(apply_signal(process, now), ending_review(process, now)));
     run->timer_set = now;
-    run->timer_due = fmax(fmin(due, give_way(run, now)), now);
+    run->timer_due = fmax(fmin(due, review_yielding(run, now)), now);
     timer_after(&run->timer, on_timer, run->timer_due - now);
 }
 
@@ -129,19 +134,19 @@ static void tick(struct run *run, double now)
     absence_review(run, now);
     children_parent_was_continued(); /* a brief stop must not count for a later one */
     bool offline = client_suspend_reason(run->client, ACTIVITY_NETWORK);
-    bool lively = now < run->watched_until || run->client->machine.finish == FINISH_CHECKPOINT;
+    bool tick_fast = now < run->watched_until || run->client->machine.finish == FINISH_CHECKPOINT;
     LIST_EACH (process, &run->processes, struct process, link) {
         read_status(process, now, false);
         ending_watch_start(process);
         app_messages_tick(process);
         bool sporadic = process->task->version->app->sporadic;
-        lively |= sporadic;
+        tick_fast |= sporadic;
         if (process->needs_heartbeats || sporadic || process->offline != offline)
             send_heartbeat(process);
     }
     strays_reap();
     sampling_start(run, now);
-    run->next_tick = now + (lively ? STATUS_PERIOD : TICK);
+    run->next_tick = now + (tick_fast ? STATUS_PERIOD : TICK);
 }
 
 static void on_timer(uv_timer_t *timer)
@@ -206,28 +211,28 @@ static void start_reading_ending(struct process *process)
     work_start(process->run->loop, &process->work, read_ending, report_exit);
 }
 
-static void settle_ending(struct process *process)
+static void finish_ending(struct process *process)
 {
     process->was_told_to_quit =
         process->wanted == SIGNAL_QUIT || allotment_is_leaving(&process->run->client->allotment);
     app_messages_finish(process, start_reading_ending);
 }
 
-static void on_spread_over(uv_timer_t *timer)
+static void on_grace_over(uv_timer_t *timer)
 {
-    settle_ending(timer->data);
+    finish_ending(timer->data);
     timer->data = timer;
     handle_close_and_free(timer);
 }
 
 /* A batch system or a shutdown signals every process, and an app may answer with any status. It
  * has not failed if the daemon turns out to be stopping too. */
-static void await_stop(struct process *process)
+static void await_shutdown(struct process *process)
 {
     uv_timer_t *timer = NEW(uv_timer_t);
     timer->data = process;
     uv_timer_init(process->run->loop, timer);
-    timer_after(timer, on_spread_over, STOP_SPREAD);
+    timer_after(timer, on_grace_over, SHUTDOWN_GRACE);
 }
 
 static void on_child_ended(void *context, struct ending *ending)
@@ -242,7 +247,7 @@ static void on_child_ended(void *context, struct ending *ending)
     process_schedule(run);
     process->exit.ending = *ending;
     bool is_clean = ending->kind == ENDED_BY_ITSELF && !ending->code;
-    (is_clean || process->wanted >= SIGNAL_QUIT ? settle_ending : await_stop)(process);
+    (is_clean || process->wanted >= SIGNAL_QUIT ? finish_ending : await_shutdown)(process);
 }
 
 static void start_app(struct process *process, struct error *error)
@@ -334,7 +339,8 @@ static void plan_confinement(const struct run *run, const struct task *task, str
     free(temporary);
 }
 
-/* The same at each start, so that a crash leaves no segment behind for good. */
+/* The shared memory key of a slot. It is the same at each start, so a segment that a crash has
+ * left behind gets replaced. */
 static int key_for_slot(int slot)
 {
     char directory[PATH_LONGEST] = "";
@@ -365,14 +371,15 @@ void process_start(void *self, struct task *task)
     process->wanted = process->told = SIGNAL_RESUME;
     process->cap = process->cap_given = INFINITY;
     process->needs_heartbeats =
-        !version_api_from(task->version, 7, 2); /* later ones watch our id */
+        !version_api_from(task->version, 7, 2); /* later APIs watch the daemon's process id */
     process->launch.directory = slot_path(task->slot);
     process->launch.library_path = text_format("../../projects/%s:.:../..", task->project->escaped);
     process->launch.priority = priority_for(run->client, task->version);
     plan_confinement(run, task, &process->launch);
     const struct settings *settings = &run->client->settings;
     strings_copy(&process->launch.passed, &settings->own.app_environment);
-    /* An unconfined app's other processes may be what suspends a virtual machine. */
+    /* An unconfined app is never stopped by signal, since its other processes may be what
+     * suspends a virtual machine. */
     process->may_hold = !project_is_listed(task->project, &settings->unconfined);
     run->apps++;
     app_command(run->client, task, &process->launch.words, &process->exit.error);
@@ -405,6 +412,6 @@ void process_signal(void *self, struct task *task, enum task_signal signal)
     process->wanted = signal;
     if (!link_is_listed(&process->link))
         return;
-    press(process, process->wanted_since);
+    apply_signal(process, process->wanted_since);
     timer_after(&((struct run *)self)->timer, on_timer, 0);
 }

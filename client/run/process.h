@@ -19,14 +19,14 @@ struct run {
     uv_timer_t timer;
     double next_tick, watched_until;
     double timer_set, timer_due; /* see absence.c */
-    int sampling;                /* surveys in flight */
+    int sampling;                /* batches of samples on workers */
     struct file_watcher *watcher;
-    int deliveries;                /* in flight */
+    int deliveries;                /* files on their way into slots */
     struct cap_groups *cap_groups; /* NULL if the system gives none */
-    bool capping, giving_way, told_of_refusal;
+    bool capping, yielding, told_of_refusal;
 };
 
-/* See survey.c. */
+/* What sampling.c knows of an app's signs of life. */
 struct health {
     struct progress reported; /* the last status that showed life */
     struct vitals vitals;     /* at `measured`, or zeroed if the app has shown life since */
@@ -38,7 +38,7 @@ struct health {
     bool was_over_limit;                 /* of memory, at the last sample */
 };
 
-/* See ending.c. */
+/* What ending.c knows of an app that may be finishing. */
 struct ending_watch {
     int stderr_watch;    /* its id, or 0 while the app writes too much to be followed */
     int64_t stderr_size; /* what earlier runs wrote */
@@ -49,10 +49,10 @@ struct ending_watch {
 
 struct process;
 
-/* See mail.c. */
+/* The state of app_messages.c for one app. */
 struct app_messages {
     struct work work;
-    char *trickle, *stem; /* its path in the slot, and the start of the one that it is moved to */
+    char *trickle, *stem; /* the message's path in the slot, and the prefix of its next path */
     atomic_int watch;
     int64_t last_time;
     struct slot_plan plan;
@@ -77,7 +77,7 @@ struct process {
     struct event exit;
     bool was_told_to_quit; /* set at its end, for a worker to read */
 
-    enum task_signal wanted, told; /* only the latest wish matters, so none is queued */
+    enum task_signal wanted, told; /* only the latest request matters, so none is queued */
     double wanted_since;
     struct stopping stopping; /* once it is to quit or abort */
     struct slot_plan plan;    /* at its end, if its slot is to be examined */
@@ -106,16 +106,16 @@ void process_schedule(struct run *); /* after a change to when a process next ne
 void process_write_init_data(const struct process *, struct buf *);
 
 /* absence.c */
-void absence_review(struct run *, double now); /* before anything is said of an app after a sleep */
+void absence_review(struct run *, double now); /* call it before reporting on any app */
 
 /* caps.c */
 void caps_order(void *self, struct task *, double cpus);
 void caps_review(struct run *); /* after a start */
 
-/* mail.c */
+/* app_messages.c */
 void app_messages_prepare(struct process *);
 void app_messages_take_trickle(struct process *, bool await_next); /* on a worker */
-void app_messages_post(struct process *);                          /* what that has taken */
+void app_messages_post(struct process *);                          /* posts what was taken */
 void app_messages_on_saved(struct run *, int id);
 void app_messages_tick(struct process *);
 void app_messages_finish(struct process *,
@@ -123,13 +123,12 @@ void app_messages_finish(struct process *,
 void app_messages_free(struct process *);
 void app_messages_deliver(void *self, struct task *, const char *name, const char *text);
 
-/* survey.c */
+/* sampling.c */
 void sampling_begin(struct process *, double now);
 void sampling_note_life(struct process *, double now);
 void sampling_note_status(struct process *, struct progress *, double now);
 void sampling_start(struct run *, double now);
-void sampling_ending_gpu(
-    struct process *); /* finds out whether its cards have room for the next task */
+void sampling_ending_gpu(struct process *); /* checks its cards for free memory */
 
 /* ending.c */
 void ending_watch_start(struct process *); /* again at each tick */

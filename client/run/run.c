@@ -77,8 +77,9 @@ static void clear(void *self, int slot)
     work_start(run->loop, &job->work, do_slot_work, on_slot_work);
 }
 
-/* The data directory is a secret as a whole, but on Debian some of its files are links out of it.
- * One leads to the system's certificates, which apps that use the network need. */
+/* The whole data directory is hidden from apps. On Debian some of its files are links out of it,
+ * so their targets are hidden too, except for the system's certificates, which apps that use the
+ * network need. */
 static struct sandbox *make_sandbox(struct log *log, const char *secret)
 {
     enum confinement ability = confine_ability();

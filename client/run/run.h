@@ -18,13 +18,15 @@ void run_close(struct run *); /* when no app is left */
 void run_tell_settings(struct run *);
 /* The seconds within which it will wake the loop; INFINITY while no app runs. */
 double run_tick(const struct run *);
-/* Someone is watching: posts each app's latest status, and keeps it fresh for a few seconds. */
+/* Call it when a user asks for progress. It posts each app's latest status, and polls every
+ * second for a few seconds. */
 void run_watch(struct run *);
 
-/* slot_label.c: How a slot says whose it is. The store can be older than the slots, so only they
- * can say. All of this can block. */
+/* slot_label.c: Each slot has a label that names its task. After a crash the database can be
+ * older than the slots, so the label is what counts. Both functions can block. */
 
-/* BOINC marks a furnished slot with an empty file of this name. Gleaner's holds the label. */
+/* BOINC marks a slot that is set up with an empty file of this name. Gleaner writes the label
+ * into it. */
 #define SETUP_FILE "boinc_setup_complete"
 
 /* Sets `label`, as task_slot_label spells it, or NULL if the slot names no task. */

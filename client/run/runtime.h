@@ -16,5 +16,5 @@ struct runtime {
     double (*cpu_time)(int pid);
 };
 
-/* It must be that of a task that task_can_run. */
+/* The kind must be that of a task for which task_can_run is true. */
 const struct runtime *runtime_of(enum runtime_kind);

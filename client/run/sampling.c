@@ -16,7 +16,7 @@ struct sample {
     const struct runtime *runtime;
     int pid;
     char *slot;
-    bool silent;           /* so its vitals are wanted */
+    bool silent;           /* it has reported no progress, so its vitals are read */
     struct slot_plan plan; /* has a path if its disk use is wanted */
     struct vitals vitals;
     struct footprint footprint;
@@ -91,24 +91,28 @@ static void take_samples(struct work *work)
     }
 }
 
-/* The API's timer thread, and a wrapper that minds its child, sleep whatever becomes of the app. */
+/* An app is deadlocked if nothing outside it could wake any of its threads. The API's timer
+ * thread, and a wrapper that polls its child, wake whatever becomes of the app, so they do not
+ * count. */
 static bool is_deadlocked(const struct process *process, const struct vitals *vitals)
 {
-    bool only_minds = process->task->version->is_wrapper && vitals->processes > 1;
-    bool only_times =
+    bool wrapper_only_waits = process->task->version->is_wrapper && vitals->processes > 1;
+    bool only_timer_is_loose =
         process->health.has_timer && !vitals->root_is_loose && vitals->loose_in_root == 1;
-    return vitals->loose_threads == (only_minds || only_times ? vitals->loose_in_root : 0);
+    return vitals->loose_threads ==
+           (wrapper_only_waits || only_timer_is_loose ? vitals->loose_in_root : 0);
 }
 
-/* Silence counts from the first measurement, since only a second can show that nothing changed. An
- * app that someone has stopped is not silent, and does not run. */
+/* Silence counts from the first measurement, since it takes a second one to show that nothing
+ * has changed. An app that someone has stopped by a signal counts as neither silent nor running. */
 static void measure_silence(struct process *process, const struct vitals *vitals, double now,
                             struct progress *progress)
 {
     struct health *health = &process->health;
     bool is_first = health->measured <= 0;
     bool works = !is_first && vitals_show_work(&health->vitals, vitals, now - health->measured);
-    /* A thread that is only ready to run may be the timer's, so that alone takes back no CPU. */
+    /* A thread that is ready to run but uses no CPU time may be only the API's timer, so it is
+     * no proof of life. */
     progress->is_alive = works && !(vitals->busy && vitals->cpu_time == health->vitals.cpu_time);
     if (is_first || works || vitals->stopped) {
         health->vitals = *vitals;

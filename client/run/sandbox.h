@@ -1,12 +1,12 @@
-/* Keeps an app to the system's files, its own and temporary space. docs/security.md has the rules.
- */
+/* Confines an app to the system's files, its own files and temporary space. docs/security.md has
+ * the rules. */
 #pragma once
 
 #include "lib/util/util.h"
 
 enum confinement {
     CONFINE_NOTHING,
-    CONFINE_PRIVILEGES, /* it has those of a plain user, and no desktop */
+    CONFINE_PRIVILEGES, /* it has only a plain user's privileges, and no desktop */
     CONFINE_FILES,
     CONFINE_FILES_AND_SIGNALS,
 };
@@ -26,7 +26,8 @@ struct launch;
 struct app_confinement;
 /* Can block. NULL on failure. */
 struct app_confinement *confinement_new(const struct launch *, struct error *);
-/* Binds the calling process for good. It makes only system calls, and fails with errno set. */
+/* Confines the calling process for good. It makes only system calls, and fails with errno
+ * set. */
 bool confinement_enter(const struct app_confinement *);
 void confinement_free(struct app_confinement *);
 

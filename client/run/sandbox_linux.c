@@ -1,4 +1,5 @@
-/* Landlock. It can only allow, so a directory that holds a secret is allowed entry by entry. */
+/* Confines apps with Landlock. Its rules can only allow access, so a directory that holds a
+ * secret is allowed entry by entry. */
 #include "client/run/sandbox.h"
 
 #include <errno.h>
@@ -176,7 +177,7 @@ static void add_library_path(struct sandbox *sandbox)
 }
 
 /* A mount there would hide the data directory, or libraries that the user has named. */
-static bool holds_need(const struct sandbox *sandbox, const char *path)
+static bool must_stay_visible(const struct sandbox *sandbox, const char *path)
 {
     for (size_t i = 0; i < sandbox->rule_count; i++)
         if (is_within(sandbox->rules[i].path, path))
@@ -184,14 +185,15 @@ static bool holds_need(const struct sandbox *sandbox, const char *path)
     return holds_secret(sandbox, path);
 }
 
-/* Apps get the host's own only where nobody else's files are in them. */
+/* Apps get private temporary directories. They share the host's only if the daemon has those to
+ * itself. */
 static void add_temporaries(struct sandbox *sandbox)
 {
     for (size_t i = 0; i < COUNT(temporaries); i++) {
         char *real = realpath(temporaries[i].path, NULL);
         if (real && sandbox->is_dedicated)
             add_rule(sandbox, real, WRITE);
-        else if (real && !holds_need(sandbox, real))
+        else if (real && !must_stay_visible(sandbox, real))
             sandbox->private_places |= temporaries[i].place;
         free(real);
     }

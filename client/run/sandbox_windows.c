@@ -1,5 +1,5 @@
-/* Apps get the daemon's token less all that makes it more than a plain user's, and a job that keeps
- * them from the desktop. docs/windows.md says what that leaves them. */
+/* Confines apps on Windows. They get a copy of the daemon's token that is reduced to a plain
+ * user's rights, and a job that keeps them from the desktop. See docs/windows.md. */
 #include "client/run/child.h"
 
 #include <aclapi.h>
@@ -12,9 +12,9 @@
      JOB_OBJECT_UILIMIT_EXITWINDOWS | JOB_OBJECT_UILIMIT_READCLIPBOARD | \
      JOB_OBJECT_UILIMIT_WRITECLIPBOARD | JOB_OBJECT_UILIMIT_SYSTEMPARAMETERS)
 
-static const WELL_KNOWN_SID_TYPE mighty_groups[] = { WinBuiltinAdministratorsSid,
-                                                     WinBuiltinPowerUsersSid,
-                                                     WinBuiltinBackupOperatorsSid };
+static const WELL_KNOWN_SID_TYPE privileged_groups[] = { WinBuiltinAdministratorsSid,
+                                                         WinBuiltinPowerUsersSid,
+                                                         WinBuiltinBackupOperatorsSid };
 
 struct sandbox {
     HANDLE token;
@@ -37,7 +37,8 @@ enum confinement confine_ability(void)
     return CONFINE_PRIVILEGES;
 }
 
-/* Then an app cannot open a daemon that is a service or runs as an administrator. */
+/* At medium integrity, an app cannot open the process of a daemon that is a service or runs as
+ * an administrator. */
 static bool lower_integrity(HANDLE token)
 {
     struct {
@@ -54,8 +55,8 @@ static bool lower_integrity(HANDLE token)
     return SetTokenInformation(token, TokenIntegrityLevel, &label, size);
 }
 
-/* What an administrator makes is by default the group's, so an app that is no longer in the group
- * could not open even its own threads. */
+/* By default an administrator's new objects are open to the Administrators group, so an app that
+ * is no longer in it could not open even its own threads. */
 static bool make_own_objects(HANDLE token)
 {
     struct own_acl acl;
@@ -65,10 +66,10 @@ static bool make_own_objects(HANDLE token)
 
 static bool restrict_token(HANDLE own, HANDLE *token)
 {
-    struct sid sids[COUNT(mighty_groups)];
-    SID_AND_ATTRIBUTES groups[COUNT(mighty_groups)];
+    struct sid sids[COUNT(privileged_groups)];
+    SID_AND_ATTRIBUTES groups[COUNT(privileged_groups)];
     for (size_t i = 0; i < COUNT(groups); i++)
-        groups[i] = (SID_AND_ATTRIBUTES){ well_known(mighty_groups[i], &sids[i]), 0 };
+        groups[i] = (SID_AND_ATTRIBUTES){ well_known(privileged_groups[i], &sids[i]), 0 };
     return CreateRestrictedToken(own, DISABLE_MAX_PRIVILEGE, COUNT(groups), groups, 0, NULL, 0,
                                  NULL, token) &&
            make_own_objects(*token) && lower_integrity(*token);
@@ -131,7 +132,8 @@ static DWORD grant_to_user(wchar_t *directory)
     return failure;
 }
 
-/* The daemon may have its data directory only as an administrator. */
+/* The daemon may have access to its data directory only as an administrator. Then the app's user
+ * is granted access. */
 static DWORD admit(HANDLE token, const char *path)
 {
     wchar_t *directory = wide_path(path);

@@ -9,12 +9,12 @@
 #include "client/run/stopping.h"
 
 #define FINISH_FILE "boinc_finish_called"
-#define SURVIVOR_PATIENCE 70.0 /* by then an app that cannot be signalled has missed its client */
+#define SURVIVOR_TIMEOUT 70.0 /* by then an app has noticed that its client is gone */
 
 enum { STDERR_KEPT = 63 << 10, MARKER_MOST = 4096, PATH_SIZE = 128 };
-enum { SPARE_THREADS = 8, SPARE_DESCRIPTORS = 8 }; /* with fewer to be had, the host is short */
+enum { SPARE_THREADS = 8, SPARE_DESCRIPTORS = 8 }; /* with fewer left, the host is short of them */
 
-/* A file that the client or the API puts in every slot. */
+/* The path of a file with a fixed name in a slot, which needs no freeing. */
 struct fixed_path {
     char text[PATH_SIZE];
 };
@@ -98,10 +98,10 @@ static void evict_app(const char *slot)
     bool told = !segment;
     if (holder > 0)
         tree_hold(holder, HOLD_NONE);
-    while (holder && monotonic_now() < stopping.since + SURVIVOR_PATIENCE) {
+    while (holder && monotonic_now() < stopping.since + SURVIVOR_TIMEOUT) {
         told = told || channel_send(segment, CHANNEL_CONTROL, "<resume/><quit/>");
         if (holder > 0)
-            stopping_press(&stopping, runtime_of(RUNTIME_NATIVE), holder, monotonic_now());
+            stopping_escalate(&stopping, runtime_of(RUNTIME_NATIVE), holder, monotonic_now());
         uv_sleep(20);
         holder = fs_lock_holder(lock.text);
     }
@@ -144,7 +144,8 @@ void slot_read_ending(const char *path, bool told_to_quit, struct ending *ending
 {
     struct error ignored;
     read_marker(path, FINISH_FILE, ending, finish_file_read);
-    /* A wrapper takes it for a failure when its child is ended. A true one will come again. */
+    /* A wrapper reports a failure when its child is told to quit, so that finish file is
+     * discarded. A real failure will happen again. */
     if (told_to_quit && ending->finish_status &&
         fs_remove(path_in(path, FINISH_FILE).text, &ignored))
         ending->finished = false;
@@ -163,8 +164,10 @@ double slot_finish_time(const char *path)
     return fs_time(path_in(path, FINISH_FILE).text);
 }
 
-/* A finish file that lost its content in a power cut cannot vouch for the outputs before it. And
- * whatever ended the last client may be why its app failed: a true failure will come again. */
+/* Reads the finish file of an app that ended while no client ran. It is discarded if it is
+ * empty, since a power cut may then have damaged the outputs too. It is also discarded if it
+ * reports a failure, since whatever ended the client may have caused that. A real failure will
+ * happen again. */
 static bool read_earlier_finish(const struct slot_plan *plan, struct ending *ending,
                                 struct error *error)
 {
@@ -203,7 +206,7 @@ static bool copies_fit(const struct slot_plan *plan, struct error *error)
                      ceil(bytes / 1e6));
 }
 
-static bool furnish(const struct slot_plan *plan, struct error *error)
+static bool populate(const struct slot_plan *plan, struct error *error)
 {
     if (!copies_fit(plan, error))
         return false;
@@ -222,7 +225,7 @@ static bool furnish(const struct slot_plan *plan, struct error *error)
 }
 
 /* Links are not synced, so a power cut can leave them empty. */
-static bool mend_links(const struct slot_file *files, size_t count, struct error *error)
+static bool repair_links(const struct slot_file *files, size_t count, struct error *error)
 {
     for (size_t i = 0; i < count; i++)
         if (!files[i].copy && fs_size(files[i].slot_path) == 0 && !write_link(&files[i], error))
@@ -239,7 +242,7 @@ static bool remove_outputs(const struct slot_plan *plan, struct error *error)
     return true;
 }
 
-static bool names_its_task(const struct slot_plan *plan, bool *own, struct error *error)
+static bool has_own_label(const struct slot_plan *plan, bool *own, struct error *error)
 {
     char *label = NULL;
     bool ok = slot_label_read(plan->path, &label, error);
@@ -248,8 +251,9 @@ static bool names_its_task(const struct slot_plan *plan, bool *own, struct error
     return ok;
 }
 
-/* Only a path that the project chose or its app spoilt is the task's own fault. */
-static bool blame(const struct slot_plan *plan, struct error *error)
+/* A failure is the task's own fault (ERR_FILE_NAME) only if it comes from a path that the
+ * project chose or the app damaged. Returns false. */
+static bool classify_failure(const struct slot_plan *plan, struct error *error)
 {
     int cause = error->cause;
     if ((cause == ENAMETOOLONG || cause == EISDIR || cause == ENOTDIR || cause == ELOOP) &&
@@ -258,7 +262,7 @@ static bool blame(const struct slot_plan *plan, struct error *error)
     return false;
 }
 
-static bool empty(const struct slot_plan *plan, struct staged *staged, struct error *error)
+static bool start_afresh(const struct slot_plan *plan, struct staged *staged, struct error *error)
 {
     if (slot_clear(plan, error))
         return remove_outputs(plan, error) && fs_make_writable("slots", error);
@@ -271,20 +275,21 @@ static bool reopen(const struct slot_plan *plan, struct staged *staged, struct e
     bool own = false;
     evict(plan);
     if ((fs_exists(plan->path) && !fs_make_writable(plan->path, error)) ||
-        !names_its_task(plan, &own, error))
+        !has_own_label(plan, &own, error))
         return false;
     staged->renewed = !own;
-    return own ? read_earlier_finish(plan, &staged->ending, error) : empty(plan, staged, error);
+    return own ? read_earlier_finish(plan, &staged->ending, error)
+               : start_afresh(plan, staged, error);
 }
 
 static bool set_up(const struct slot_plan *plan, struct error *error)
 {
     int64_t label_size = fs_size(path_in(plan->path, SETUP_FILE).text);
     if (label_size < 0)
-        return furnish(plan, error) && slot_label_write(plan->path, plan->label, error);
+        return populate(plan, error) && slot_label_write(plan->path, plan->label, error);
     return (label_size || slot_label_write(plan->path, plan->label, error)) &&
-           mend_links(plan->inputs, plan->input_count, error) &&
-           mend_links(plan->outputs, plan->output_count, error) &&
+           repair_links(plan->inputs, plan->input_count, error) &&
+           repair_links(plan->outputs, plan->output_count, error) &&
            fs_remove(path_in(plan->path, "boinc_temporary_exit").text, error);
 }
 
@@ -292,8 +297,8 @@ bool slot_stage(const struct slot_plan *plan, bool fresh, struct staged *staged,
                 struct error *error)
 {
     if (!fs_make_writable(plan->project_path, error) ||
-        !(fresh ? empty : reopen)(plan, staged, error))
-        return blame(plan, error);
+        !(fresh ? start_afresh : reopen)(plan, staged, error))
+        return classify_failure(plan, error);
     if (staged->ending.finished)
         return true;
     enum check_level level = plan->verify               ? CHECK_ALL
@@ -301,7 +306,7 @@ bool slot_stage(const struct slot_plan *plan, bool fresh, struct staged *staged,
                                                         : CHECK_CHANGED_PROGRAM;
     return (slot_check_inputs(plan, level, staged, error) &&
             (staged->bad.file || set_up(plan, error))) ||
-           blame(plan, error);
+           classify_failure(plan, error);
 }
 
 void slot_find_damage(const struct slot_plan *plan, enum check_level level, struct ending *ending)
@@ -322,7 +327,7 @@ void slot_find_cause(const struct slot_plan *plan, struct ending *ending)
     } else if (!fs_is_writable(plan->project_path)) {
         error_set(&error, ERR_WRITE, _("%s cannot be written"), plan->project_path);
         ending->host_trouble = ERR_WRITE;
-    } else if (names_its_task(plan, &own, &error) && !own) {
+    } else if (has_own_label(plan, &own, &error) && !own) {
         ending->slot_lost = true;
     } else {
         slot_find_damage(plan, CHECK_ALL, ending);
@@ -363,7 +368,8 @@ static bool compress_to(const char *from, const char *to, struct error *error)
     return fs_close(out, to, true, error) && ok;
 }
 
-/* The packed file takes the plain one's name. The marker keeps a repeat from packing it twice. */
+/* Compresses an output under its own name. A marker in the slot keeps a retry from compressing
+ * it twice. */
 static bool pack(const struct slot_plan *plan, size_t index, struct error *error)
 {
     const char *path = plan->outputs[index].path;
@@ -436,7 +442,7 @@ bool slot_collect(const struct slot_plan *plan, struct task_outputs *outputs, st
         if (plan->outputs[i].uploaded)
             continue;
         if (!collect_output(plan, i, &outputs->files[i], error))
-            return blame(plan, error);
+            return classify_failure(plan, error);
         if (outputs->files[i].size < 0) {
             outputs->disk_full = fs_is_full(plan->path);
             outputs->out_of_reach = !reachable;

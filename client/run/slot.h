@@ -1,5 +1,6 @@
-/* A task's working directory. A plan is made on the loop; the rest can block, and runs on a worker.
- */
+/* Sets up, examines and clears a task's working directory, its slot. A plan is a copy, made on
+ * the loop, of what that needs from the task. The other functions can block, and run on a
+ * worker. */
 #pragma once
 
 #include "client/core/core.h"
@@ -40,7 +41,8 @@ bool slot_clear(const struct slot_plan *, struct error *);
 
 /* Adds what the app's finish or temporary-exit file says. */
 void slot_read_ending(const char *path, bool told_to_quit, struct ending *);
-/* Adds what, other than the app, may be why it has failed or could not start. */
+/* Looks for a cause of a failure other than the app, such as a damaged input, and adds it to the
+ * ending. */
 void slot_find_cause(const struct slot_plan *, struct ending *);
 bool slot_is_finished(const char *path);
 double slot_finish_time(const char *path);   /* or 0 */

@@ -1,8 +1,10 @@
+/* Checks a task's program and input files before and after it runs. */
 #include "client/run/slot.h"
 
 #include "lib/os/os.h"
 
-static bool look(const struct slot_file *file, struct fs_status *status, struct error *error)
+static bool status_with_permissions(const struct slot_file *file, struct fs_status *status,
+                                    struct error *error)
 {
     if (!fs_status(file->path, status, error))
         return false;
@@ -30,18 +32,18 @@ bool slot_check_inputs(const struct slot_plan *plan, enum check_level level, str
         struct fs_status status;
         struct hex128 digest;
         struct error mismatch;
-        if (!look(file, &status, error))
+        if (!status_with_permissions(file, &status, error))
             return false;
-        bool sound =
+        bool intact =
             status.size >= 0 && (plan->any_size || !file->size || status.size == file->size);
-        if (sound && !plan->any_size && is_to_be_read(file, &status, level)) {
+        if (intact && !plan->any_size && is_to_be_read(file, &status, level)) {
             if (!fs_md5(file->path, &digest, error))
                 return false;
-            if ((sound = proof_check(&file->proof, &digest, &mismatch)))
+            if ((intact = proof_check(&file->proof, &digest, &mismatch)))
                 *ARRAY_ADD(staged->checked, staged->checked_count) =
                     (struct checked_file){ file->file, status.changed };
         }
-        if (!sound) {
+        if (!intact) {
             staged->bad = (struct bad_file){ file->file, status.size >= 0 };
             break;
         }

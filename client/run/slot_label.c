@@ -1,3 +1,4 @@
+/* Reads and writes the label that says which task a slot belongs to. */
 #include "client/proto/proto.h"
 #include "client/run/run.h"
 #include "lib/os/os.h"
@@ -30,7 +31,8 @@ static char *label_in_init_data(const struct buf *text)
     return label;
 }
 
-/* init_data.xml is written anew at each start, so a power cut can empty it. */
+/* A slot that BOINC set up has no label, so its task is read from init_data.xml. That file comes
+ * second because it is rewritten at each start, and a power cut can leave it empty. */
 bool slot_label_read(const char *slot, char **label, struct error *error)
 {
     struct buf text = { 0 };

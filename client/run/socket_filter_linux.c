@@ -21,8 +21,9 @@ enum { NO_CALL = 0xffff, IO_URING_SETUP = 425, X32_BIT = 0x40000000, TYPE_MASK =
 #define ALLOW BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 #define REFUSE BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EACCES)
 
-/* The rules for one kind of program, by its numbers for three calls. io_uring can make sockets too,
- * and socketcall hides its arguments. A datagram pair could be connected elsewhere. */
+/* The rules for one architecture, given its numbers for three system calls. io_uring is refused
+ * because it can create sockets too, socketcall because its arguments cannot be seen, and a
+ * datagram pair because it could be connected elsewhere. */
 /* clang-format off */
 #define RULES(architecture, socket, socketpair, socketcall)                                    \
     LOAD(arch), IF_EQUAL(architecture, 0, 20),                                                 \

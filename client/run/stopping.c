@@ -4,13 +4,13 @@
 
 #define BUSY_GRACE 60.0
 #define IDLE_GRACE 5.0
-#define LOOK_PERIOD 1.0
-#define KILL_AFTER 3.0 /* it was terminated */
+#define CHECK_PERIOD 1.0
+#define KILL_AFTER 3.0 /* between terminating and killing */
 
 struct stopping stopping_begin(double now)
 {
     return (struct stopping){
-        .since = now, .due = now + LOOK_PERIOD, .limit = now + BUSY_GRACE, .active_at = now
+        .since = now, .due = now + CHECK_PERIOD, .limit = now + BUSY_GRACE, .active_at = now
     };
 }
 
@@ -32,8 +32,8 @@ void stopping_extend(struct stopping *stopping, double seconds)
     stopping->due += seconds;
 }
 
-static bool has_had_its_time(struct stopping *stopping, const struct runtime *runtime, int pid,
-                             double now)
+static bool grace_is_over(struct stopping *stopping, const struct runtime *runtime, int pid,
+                          double now)
 {
     struct vitals vitals = runtime->vitals(pid);
     if (stopping->may_work_unseen ||
@@ -45,7 +45,8 @@ static bool has_had_its_time(struct stopping *stopping, const struct runtime *ru
     return now >= fmin(stopping->limit, stopping->active_at + IDLE_GRACE);
 }
 
-double stopping_press(struct stopping *stopping, const struct runtime *runtime, int pid, double now)
+double stopping_escalate(struct stopping *stopping, const struct runtime *runtime, int pid,
+                         double now)
 {
     if (now < stopping->due)
         return stopping->due;
@@ -53,12 +54,12 @@ double stopping_press(struct stopping *stopping, const struct runtime *runtime, 
         runtime->kill(pid);
         stopping->force = STOP_KILLED;
         stopping->due = INFINITY;
-    } else if (has_had_its_time(stopping, runtime, pid, now)) {
+    } else if (grace_is_over(stopping, runtime, pid, now)) {
         runtime->terminate(pid);
         stopping->force = STOP_TERMINATED;
         stopping->due = now + KILL_AFTER;
     } else {
-        stopping->due = now + LOOK_PERIOD;
+        stopping->due = now + CHECK_PERIOD;
     }
     return stopping->due;
 }

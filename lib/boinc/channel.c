@@ -1,3 +1,4 @@
+/* Sends and receives messages through the mailboxes of a shared memory segment. */
 #include "lib/boinc/channel.h"
 
 static bool flag_is(const struct segment *segment, size_t at, bool full)

@@ -20,13 +20,13 @@ enum { CHANNEL_SIZE = 1024, SEGMENT_SIZE = CHANNELS * CHANNEL_SIZE };
 
 struct segment;
 
-/* What <comm_obj_name> calls the segment of a key. */
+/* The name, in init_data.xml's <comm_obj_name>, of the segment with a given key. */
 #define SEGMENT_NAME "boinc_%d"
 
 /* Whether an app finds its segment by a key in init_data.xml, and not as a file in its slot. */
 bool segment_needs_key(bool before_api_6);
-/* Both can block. The first makes a slot's segment anew, with its key or -1; the second opens the
- * one that an earlier client made. */
+/* Both can block. segment_create makes a new segment for a slot, and `key` is -1 if it needs
+ * none. segment_open opens the one that an earlier client made. */
 struct segment *segment_create(const char *slot_path, int key, struct error *);
 struct segment *segment_open(const char *slot_path, struct error *);
 void segment_close(struct segment *);

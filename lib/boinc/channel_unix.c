@@ -1,5 +1,6 @@
-/* The app maps the file. The client uses pread and pwrite, which see the same pages, because a
- * mapping would let an app that truncates the file kill the client with SIGBUS. */
+/* The shared segment on Unix: a file in the slot, or System V memory for old apps. The app maps
+ * the file. The client uses pread and pwrite, which see the same pages, because a mapping would let
+ * an app that truncates the file kill the client with SIGBUS. */
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/shm.h>
@@ -9,8 +10,8 @@
 #include "lib/os/os.h"
 
 struct segment {
-    int fd;       /* or the id of a System V segment */
-    char *memory; /* of one of those */
+    int fd;       /* the file, or the id of a System V segment */
+    char *memory; /* the System V segment, or NULL */
 };
 
 static struct segment *attach(const char *slot_path, bool anew, struct error *error)
@@ -39,7 +40,7 @@ struct segment *segment_open(const char *slot_path, struct error *error)
     return attach(slot_path, false, error);
 }
 
-/* A System V segment. One of that key is replaced. */
+/* Creates a System V segment, replacing any that has the same key. */
 static struct segment *create_keyed(int key, struct error *error)
 {
     shmctl(shmget(key, 0, 0), IPC_RMID, NULL);

@@ -1,5 +1,5 @@
-/* An app opens the mapping "shm_" + <comm_obj_name>, first in the global namespace and then in its
- * session's, which is the client's too. */
+/* The shared segment on Windows: a file mapping named "shm_" + <comm_obj_name>. An app looks for
+ * it first in the global namespace, and then in that of its session, which is also the client's. */
 #include <stdatomic.h>
 
 #include "lib/boinc/channel.h"
@@ -33,7 +33,8 @@ static struct segment *attach(HANDLE mapping, const char *name, struct error *er
     return segment;
 }
 
-/* An administrator's objects are by default for the group, which apps are not in. */
+/* By default, an object that an administrator creates is open to the Administrators group, and
+ * apps are not in it. So the mapping gets an access list of its own. */
 struct segment *segment_create(const char *slot_path, int key, struct error *error)
 {
     (void)slot_path;
@@ -46,7 +47,7 @@ struct segment *segment_create(const char *slot_path, int key, struct error *err
     SECURITY_ATTRIBUTES security = { sizeof security, &descriptor, FALSE };
     HANDLE mapping =
         CreateFileMappingA(INVALID_HANDLE_VALUE, &security, PAGE_READWRITE, 0, SEGMENT_SIZE, name);
-    if (mapping && GetLastError() == ERROR_ALREADY_EXISTS) { /* someone else would hear the app */
+    if (mapping && GetLastError() == ERROR_ALREADY_EXISTS) { /* another process could read it */
         error_windows(error, ERR_WRITE, name);
         CloseHandle(mapping);
         return NULL;
@@ -54,7 +55,8 @@ struct segment *segment_create(const char *slot_path, int key, struct error *err
     return attach(mapping, name, error);
 }
 
-/* An app can write that file, so only a name of the usual form is taken from it. */
+/* The name comes from init_data.xml. An app can write to that file, so only the key is taken
+ * from it. */
 struct segment *segment_open(const char *slot_path, struct error *error)
 {
     static const char start[] = "<comm_obj_name>boinc_";

@@ -53,5 +53,6 @@ enum suspend_reason {
     SUSPEND_START_DELAY = 256
 };
 
-/* In the words of BOINC's boinccmd, for any reason that a daemon may give. */
+/* Describes a reason as BOINC's boinccmd does. It also knows those that only BOINC's daemon
+ * gives. */
 const char *suspend_reason_text(int reason);

@@ -1,3 +1,5 @@
+/* Where a client's data directory may be on Unix: where Debian's settings say, or in
+ * /var/lib. */
 #include "lib/boinc/boinc.h"
 
 #include "lib/xml/xml.h"

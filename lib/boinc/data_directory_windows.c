@@ -1,3 +1,5 @@
+/* Where a client's data directory may be on Windows: where the registry says, or in
+ * ProgramData. */
 #include "lib/boinc/boinc.h"
 
 #include "lib/os/os.h"

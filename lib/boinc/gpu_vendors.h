@@ -5,18 +5,18 @@
 
 #define NVIDIA "NVIDIA" /* whose cards have CUDA and NVML beside OpenCL */
 
-/* Any member but `type` may be left out. A card whose maker has no row works too: its type is its
- * driver's name for the maker. */
+/* Any member but `type` may be left out. A card whose vendor has no row works too, and its type
+ * is then the vendor's name as its driver gives it. */
 struct gpu_vendor {
     const char *type;             /* the resource, as schedulers spell it */
     const char *old_type;         /* as old apps and files spell it */
     const char *title;            /* as people call it */
     const char *driver_names[2];  /* in lower case; OpenCL's vendor holds one of them */
-    const char *element;          /* of its <coprocs>; else <coproc> with a <type> */
+    const char *element;          /* its tag in <coprocs>; NULL for <coproc> with a <type> */
     const char *barred, *no_apps; /* the tags by which preferences and replies rule it out */
-    const char *ignore_option;    /* of cc_config.xml */
-    const char *visible[3];       /* the environment's variables that choose among its cards */
-    double operations;            /* of a compute unit in a cycle, unless the driver says */
+    const char *ignore_option;    /* the option of cc_config.xml that ignores a card */
+    const char *visible[3];       /* environment variables that select among its cards */
+    double operations;            /* per compute unit and cycle, unless the driver says */
 };
 
 extern const struct gpu_vendor gpu_vendors[]; /* ends with a zeroed row */

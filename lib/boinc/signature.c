@@ -58,14 +58,15 @@ bool signature_check(const char *key_text, const char *signature, const struct h
     EVP_PKEY *key = read_key(text_or_empty(key_text));
     if (!key)
         return error_set(error, ERR_SIGNATURE, _("the project has sent no usable signing key"));
-    unsigned char sealed[NUMBER_BYTES_MOST], opened[NUMBER_BYTES_MOST];
-    size_t sealed_size = read_hex(text_or_empty(signature), sealed, sizeof sealed);
-    size_t size = sizeof opened;
+    unsigned char signed_bytes[NUMBER_BYTES_MOST], recovered[NUMBER_BYTES_MOST];
+    size_t signed_size = read_hex(text_or_empty(signature), signed_bytes, sizeof signed_bytes);
+    size_t size = sizeof recovered;
     EVP_PKEY_CTX *context = EVP_PKEY_CTX_new(key, NULL);
-    bool valid = context && EVP_PKEY_verify_recover_init(context) > 0 &&
-                 EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_PADDING) > 0 &&
-                 EVP_PKEY_verify_recover(context, opened, &size, sealed, sealed_size) > 0 &&
-                 size == sizeof digest->text - 1 && memcmp(opened, digest->text, size) == 0;
+    bool valid =
+        context && EVP_PKEY_verify_recover_init(context) > 0 &&
+        EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_PADDING) > 0 &&
+        EVP_PKEY_verify_recover(context, recovered, &size, signed_bytes, signed_size) > 0 &&
+        size == sizeof digest->text - 1 && memcmp(recovered, digest->text, size) == 0;
     EVP_PKEY_CTX_free(context);
     EVP_PKEY_free(key);
     ERR_clear_error();

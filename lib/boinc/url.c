@@ -74,7 +74,7 @@ char *url_escaped(const char *canonical)
     return name;
 }
 
-static const char *identity(const char *url)
+static const char *without_scheme_and_www(const char *url)
 {
     url = after_scheme(url);
     return text_starts(url, "www.") ? url + 4 : url;
@@ -82,7 +82,7 @@ static const char *identity(const char *url)
 
 bool url_same_project(const char *a, const char *b)
 {
-    return text_compare_folded(identity(a), identity(b)) == 0;
+    return text_compare_folded(without_scheme_and_www(a), without_scheme_and_www(b)) == 0;
 }
 
 bool file_name_is_safe(const char *name)

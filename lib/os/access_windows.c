@@ -3,9 +3,9 @@
 #include <aclapi.h>
 #include <sddl.h>
 
-static bool is_crowd(PSID sid)
+static bool is_public_group(PSID sid)
 {
-    static const WELL_KNOWN_SID_TYPE crowds[] = { WinWorldSid,
+    static const WELL_KNOWN_SID_TYPE groups[] = { WinWorldSid,
                                                   WinAuthenticatedUserSid,
                                                   WinBuiltinUsersSid,
                                                   WinBuiltinGuestsSid,
@@ -15,8 +15,8 @@ static bool is_crowd(PSID sid)
                                                   WinLocalSid,
                                                   WinBuiltinAnyPackageSid,
                                                   WinAccountDomainUsersSid };
-    for (size_t i = 0; i < COUNT(crowds); i++)
-        if (IsWellKnownSid(sid, crowds[i]))
+    for (size_t i = 0; i < COUNT(groups); i++)
+        if (IsWellKnownSid(sid, groups[i]))
             return true;
     return false;
 }
@@ -29,11 +29,11 @@ static void add_entry(struct buf *list, char kind, DWORD rights, PSID sid)
     LocalFree(name);
 }
 
-char *access_without_crowds(const ACL *old, bool *had_crowd)
+char *access_without_public_groups(const ACL *old, bool *was_public)
 {
     struct buf list = { 0 };
     buf_puts(&list, "D:P");
-    *had_crowd = !old; /* no list lets everyone in */
+    *was_public = !old; /* a missing list lets everyone in */
     void *found = NULL;
     for (DWORD i = 0; old && i < old->AceCount && GetAce((ACL *)old, i, &found); i++) {
         ACCESS_ALLOWED_ACE *entry = found; /* one that denies has the same layout */
@@ -41,8 +41,8 @@ char *access_without_crowds(const ACL *old, bool *had_crowd)
         if (type != ACCESS_ALLOWED_ACE_TYPE && type != ACCESS_DENIED_ACE_TYPE)
             continue;
         PSID sid = &entry->SidStart;
-        if (is_crowd(sid))
-            *had_crowd |= type == ACCESS_ALLOWED_ACE_TYPE;
+        if (is_public_group(sid))
+            *was_public |= type == ACCESS_ALLOWED_ACE_TYPE;
         else if (entry->Header.AceFlags & OBJECT_INHERIT_ACE &&
                  !IsWellKnownSid(sid, WinCreatorOwnerSid))
             add_entry(&list, type == ACCESS_ALLOWED_ACE_TYPE ? 'A' : 'D', entry->Mask, sid);
@@ -52,18 +52,18 @@ char *access_without_crowds(const ACL *old, bool *had_crowd)
     return buf_take(&list);
 }
 
-static char *closed_list_of(const wchar_t *directory, bool *had_crowd)
+static char *closed_list_of(const wchar_t *directory, bool *was_public)
 {
     PSECURITY_DESCRIPTOR descriptor = NULL;
     ACL *old = NULL;
     GetNamedSecurityInfoW(directory, SE_FILE_OBJECT, DACL_SECURITY_INFORMATION, NULL, NULL, &old,
                           NULL, &descriptor);
-    char *list = access_without_crowds(old, had_crowd);
+    char *list = access_without_public_groups(old, was_public);
     LocalFree(descriptor);
     return list;
 }
 
-/* Takes the text. */
+/* Parses SDDL, and frees the text. */
 static PSECURITY_DESCRIPTOR descriptor_from(char *text)
 {
     PSECURITY_DESCRIPTOR descriptor = NULL;
@@ -76,16 +76,16 @@ static PSECURITY_DESCRIPTOR descriptor_from(char *text)
 
 PSECURITY_DESCRIPTOR access_for_private_file(const wchar_t *directory)
 {
-    bool had_crowd = false;
-    char *list = closed_list_of(directory, &had_crowd);
-    if (had_crowd)
+    bool was_public = false;
+    char *list = closed_list_of(directory, &was_public);
+    if (was_public)
         return descriptor_from(list);
     free(list);
     return NULL;
 }
 
-/* Private files have lists of their own, which the reset replaces with the directory's. The owner
- * changes too, since an owner can always change the list back. */
+/* Private files have access lists of their own, which the reset replaces with the directory's.
+ * The owner is changed too, since an owner can always change the list back. */
 bool access_close_directory(const char *path, const char *account, bool keep_named,
                             struct error *error)
 {
@@ -93,7 +93,8 @@ bool access_close_directory(const char *path, const char *account, bool keep_nam
                                        PROTECTED_DACL_SECURITY_INFORMATION;
     wchar_t *wide = wide_from(path);
     bool unused = false;
-    char *list = keep_named ? closed_list_of(wide, &unused) : access_without_crowds(NULL, &unused);
+    char *list =
+        keep_named ? closed_list_of(wide, &unused) : access_without_public_groups(NULL, &unused);
     PSECURITY_DESCRIPTOR descriptor =
         descriptor_from(text_format("O:BA%s(A;OICI;FA;;;%s)", list, account));
     PSID owner = NULL;

@@ -3,15 +3,16 @@
 
 #include "lib/os/windows.h"
 
-/* A list, in SDDL, with the entries of `old` (which may be NULL) other than those for all users.
- * It gives full control to this user, the system and administrators. `had_crowd` tells whether any
- * was left out. The caller frees it. */
-char *access_without_crowds(const ACL *old, bool *had_crowd);
+/* Returns an access list in SDDL, which the caller frees. It has the entries of `old` (which may
+ * be NULL) except those for groups such as Everyone, and gives full control to this user, the
+ * system and administrators. `was_public` tells whether `old` let such a group in. */
+char *access_without_public_groups(const ACL *old, bool *was_public);
 
-/* For a new file in a directory: what keeps other users out, to be freed by LocalFree, or NULL if
- * the directory's own list does. */
+/* The security descriptor that keeps other users out of a new file in a directory, or NULL if
+ * the directory's own list already does. Free it with LocalFree. */
 PSECURITY_DESCRIPTOR access_for_private_file(const wchar_t *directory);
 
-/* Closes a directory and all in it to other users, and opens it to one more account, given as a SID
- * in text. With `keep_named`, accounts that it names stay. */
+/* Closes a directory and all that is in it to other users, and opens it to one more account,
+ * given as a SID in text. With `keep_named`, the single accounts in its present list keep their
+ * access. */
 bool access_close_directory(const char *path, const char *account, bool keep_named, struct error *);

@@ -1,4 +1,5 @@
-/* Clocks that are never set. One file a platform implements this. */
+/* Clocks that do not jump when the time of day is set. Each platform has a file that implements
+ * this. */
 #pragma once
 
 /* Seconds, which do not pass while the host sleeps. */

@@ -1,11 +1,12 @@
-/* The performance counter, which libuv reads, and the tick count go on while the host sleeps. The
- * unbiased interrupt time does not, but it is as coarse as the tick count. */
+/* The performance counter, which libuv reads, and the tick count keep running while the host
+ * sleeps. The unbiased interrupt time stops, but is as coarse as the tick count. So the difference
+ * of the two coarse clocks gives the time asleep, which is subtracted from the precise one. */
 #include "lib/os/clock.h"
 
 #include <stdatomic.h>
 #include <uv.h>
 
-enum { SHORTEST_SLEEP_MS = 1000 }; /* less is the two coarse clocks' jitter */
+enum { SHORTEST_SLEEP_MS = 1000 }; /* a smaller difference is jitter */
 
 double monotonic_now(void)
 {

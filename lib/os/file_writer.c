@@ -91,7 +91,7 @@ static void on_performed(struct work *work)
     begin(writer);
 }
 
-/* A chore that would at once be repeated on the same file is folded into its successor. */
+/* Consecutive operations of one kind on one file are merged into one. */
 static void enqueue(struct file_writer *writer, enum write_kind kind, const char *path,
                     struct buf *text)
 {

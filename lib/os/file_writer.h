@@ -9,10 +9,10 @@
 struct file_writer;
 
 struct file_writer *file_writer_new(uv_loop_t *, struct log *);
-void file_writer_free(struct file_writer *); /* once all is written; it runs the loop until then */
+void file_writer_free(struct file_writer *); /* runs the loop until all is written */
 
-/* Both take the text and leave the buffer empty. The first is fs_replace. The second moves a file
- * that has passed 8 MiB to PATH.old. */
+/* Both take the text and leave the buffer empty. Replacing is atomic, as for fs_replace. Before
+ * an append, a file that has passed 8 MiB is moved to PATH.old. */
 void file_writer_replace(struct file_writer *, const char *path, struct buf *text);
 void file_writer_append(struct file_writer *, const char *path, struct buf *text);
 void file_writer_remove(struct file_writer *, const char *path);

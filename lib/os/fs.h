@@ -6,7 +6,8 @@
 
 #include "lib/util/util.h"
 
-/* Apps write there, so the next two follow a symbolic link only elsewhere. */
+/* Whether a path is in a project's directory. Apps can write there, so fs_read and fs_replace
+ * follow symbolic links only elsewhere. */
 bool fs_is_in_project(const char *path);
 /* ERR_NOT_FOUND if there is no such file; ERR_TOO_BIG past `limit` bytes. */
 bool fs_read(const char *path, size_t limit, struct buf *out, struct error *);
@@ -16,8 +17,9 @@ bool fs_replace(const char *path, const char *data, size_t size, struct error *)
 /* Opens, for reading, a file that the user named. */
 FILE *fs_open_through_links(const char *path, struct error *);
 
-/* Apps write to slots/N and projects/NAME. So the rest take only regular files, and in a relative
- * path follow no symbolic link below the first two levels. */
+/* Apps can write to slots/N and projects/NAME, and could plant links there. So the functions
+ * below accept only regular files, and follow no symbolic link below the first two levels of a
+ * relative path. */
 enum fs_access {
     FS_READ,
     FS_CREATE,         /* a new, empty file for reading and writing, with any missing directories */
@@ -43,7 +45,7 @@ struct fs_status {
     double changed; /* when it last changed in any way; on Unix no program can set this */
     bool readable, executable; /* by its owner */
 };
-/* That there is no such file is no error. */
+/* A missing file is not an error. */
 bool fs_status(const char *path, struct fs_status *, struct error *);
 double fs_time(const char *path); /* of its last change, or 0 */
 bool fs_seek(FILE *, int64_t offset);
@@ -71,7 +73,7 @@ double fs_tree_size(const char *path);
 /* The bytes that this user can still write to the file system of a path, and its size. */
 double fs_free_space(const char *path, double *total);
 bool fs_is_full(const char *path);
-/* Sets blocks aside for an empty file, if the file system can. Removing the file frees them. */
+/* Reserves disk space in a file, if the file system can. Removing the file frees the space. */
 void fs_reserve(const char *path, int64_t bytes);
 
 /* Takes a lock that lasts until the process ends. If another process holds it, `holder` is its id.

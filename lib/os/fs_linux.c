@@ -1,3 +1,4 @@
+/* The part of fs.h that is particular to Linux. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -142,8 +143,9 @@ void fs_system_keep_mode(FILE *draft, const char *path)
     fchmod(fileno(draft), stat(path, &old) == 0 ? old.st_mode & 0777 : 0600);
 }
 
-/* Debian links the daemon's settings into a directory in which its user cannot make a file. */
-static bool is_linked_out_of_reach(const char *path, const char *target)
+/* On Debian the settings files are links into /etc, where the daemon may write to a file but not
+ * create one. Such a file cannot be replaced, and must be rewritten in place. */
+static bool links_into_unwritable_directory(const char *path, const char *target)
 {
     struct stat status;
     if (strchr(path, '/') || lstat(path, &status) != 0 || !S_ISLNK(status.st_mode))
@@ -168,7 +170,7 @@ static bool rewrite(const char *path, const char *data, size_t size, struct erro
 bool fs_replace(const char *path, const char *data, size_t size, struct error *error)
 {
     char *target = fs_is_in_project(path) ? NULL : realpath(path, NULL);
-    bool ok = is_linked_out_of_reach(path, target)
+    bool ok = links_into_unwritable_directory(path, target)
                   ? rewrite(path, data, size, error)
                   : fs_replace_target(target ? target : path, data, size, error);
     free(target);
@@ -314,9 +316,10 @@ static const char *next_name(DIR *directory)
     return NULL;
 }
 
-/* A tree's removal holds only so many descriptors. What lies deeper is moved to its top. */
+/* The state of a tree's removal. It holds a descriptor for each level, so directories below
+ * REMOVAL_DEPTH are moved to the top of the tree and removed in a later pass. */
 struct removal {
-    int top, hoisted, failure;
+    int top, moved, failure;
 };
 
 static bool note_failure(struct removal *removal)
@@ -325,11 +328,11 @@ static bool note_failure(struct removal *removal)
     return false;
 }
 
-static bool hoist(struct removal *removal, int parent, const char *name)
+static bool move_to_top(struct removal *removal, int parent, const char *name)
 {
     char free_name[32];
     do
-        snprintf(free_name, sizeof free_name, "%%deep%d", removal->hoisted++);
+        snprintf(free_name, sizeof free_name, "%%deep%d", removal->moved++);
     while (faccessat(removal->top, free_name, F_OK, AT_SYMLINK_NOFOLLOW) == 0);
     return renameat(parent, name, removal->top, free_name) == 0 || note_failure(removal);
 }
@@ -344,16 +347,15 @@ static bool remove_below(struct removal *removal, int parent, const char *name, 
     if (faccessat(parent, name, R_OK | W_OK | X_OK, 0) != 0)
         fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
     if (depth == REMOVAL_DEPTH)
-        return hoist(removal, parent, name);
+        return move_to_top(removal, parent, name);
     DIR *directory = open_below(parent, name, depth);
     if (!directory)
         return note_failure(removal);
     if (!depth)
         removal->top = dirfd(directory);
-    for (int before = -1;
-         before != removal->hoisted && !(before >= 0 && (depth || removal->failure));
+    for (int before = -1; before != removal->moved && !(before >= 0 && (depth || removal->failure));
          rewinddir(directory)) {
-        before = removal->hoisted;
+        before = removal->moved;
         for (const char *child; (child = next_name(directory));)
             remove_below(removal, dirfd(directory), child, depth + 1);
     }

@@ -1,4 +1,5 @@
-/* What a name stands for, and whether it may be used. */
+/* Resolves paths on Windows, and refuses those that lead through a link or use a file's
+ * alias. */
 #include "lib/os/fs_system.h"
 #include "lib/os/fs_windows.h"
 
@@ -14,7 +15,7 @@ bool name_error(struct error *error, int code, const char *path)
     if (GetLastError() == FOUND_LINK)
         return error_set(error, ERR_OPEN,
                          _("%s: it is a symbolic link, which an app may have made"), path);
-    if (GetLastError() == FOUND_NAMESAKE)
+    if (GetLastError() == FOUND_ALIAS)
         return error_set(error, ERR_FILE_NAME, _("%s: Windows takes this for another file's name"),
                          path);
     return error_windows(error, code != ERR_WRITE && name_was_absent() ? ERR_NOT_FOUND : code,
@@ -39,7 +40,8 @@ bool name_find(const wchar_t *path, WIN32_FIND_DATAW *found)
     return search != INVALID_HANDLE_VALUE && FindClose(search);
 }
 
-/* Compressed, deduplicated and cloud files are reparse points too, but stand for no other name. */
+/* Compressed, deduplicated and cloud files are reparse points too, but are not links to another
+ * file. */
 bool entry_is_link(const WIN32_FIND_DATAW *found)
 {
     return found->dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT &&
@@ -53,13 +55,13 @@ bool entry_is_directory(const WIN32_FIND_DATAW *found)
 
 /* "APP.EXE" and "APPLIC~1.EXE" can be other names of a signed program, which a server must not be
  * able to change through them. */
-static bool is_namesake(const wchar_t *path, const WIN32_FIND_DATAW *found)
+static bool is_alias(const wchar_t *path, const WIN32_FIND_DATAW *found)
 {
     return wcscmp(wcsrchr(path, '\\') + 1, found->cFileName) != 0;
 }
 
 /* Checks the first `length` bytes of a path, and returns the failure or 0. */
-static DWORD pass(const char *path, size_t length, bool trusted, enum intent intent)
+static DWORD check_prefix(const char *path, size_t length, bool trusted, enum intent intent)
 {
     bool is_last = !path[length], exact = intent != TO_LOOK && fs_is_in_project(path);
     if (is_last ? trusted || !exact : trusted && intent != TO_MAKE)
@@ -74,8 +76,8 @@ static DWORD pass(const char *path, size_t length, bool trusted, enum intent int
         failure = failure && GetFileAttributesW(wide) == INVALID_FILE_ATTRIBUTES ? failure : 0;
     } else if (!is_last && entry_is_link(&found)) {
         failure = FOUND_LINK;
-    } else if (exact && is_namesake(wide, &found)) {
-        failure = FOUND_NAMESAKE;
+    } else if (exact && is_alias(wide, &found)) {
+        failure = FOUND_ALIAS;
     }
     free(wide);
     free(part);
@@ -89,7 +91,7 @@ wchar_t *name_locate(const char *path, enum intent intent)
     for (int level = 0;; level++, end++) {
         end += strcspn(end, "/\\");
         DWORD failure =
-            pass(path, (size_t)(end - path), absolute || level < TRUSTED_LEVELS, intent);
+            check_prefix(path, (size_t)(end - path), absolute || level < TRUSTED_LEVELS, intent);
         if (failure && !absolute) { /* the start of an absolute path need not be a directory */
             SetLastError(failure);
             return NULL;

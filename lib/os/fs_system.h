@@ -5,7 +5,7 @@
 
 enum {
     TREE_DEPTH_LIMIT = 200, /* each level holds a descriptor */
-    TRUSTED_LEVELS = 2,     /* of a relative path: no app can have made these */
+    TRUSTED_LEVELS = 2,     /* no app can have made the first levels of a relative path */
 };
 
 /* From the platform. */

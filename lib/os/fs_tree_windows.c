@@ -37,12 +37,13 @@ static void remove_one(struct walk *walk, const wchar_t *path, const WIN32_FIND_
     name_delete(path, found->dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY, false);
 }
 
-/* The waiting is for the whole tree, so that it does not grow with the files that are held. */
+/* It retries the whole tree and not each file, so that the wait does not grow with the number of
+ * files in use. */
 bool fs_remove(const char *path, struct error *error)
 {
     WIN32_FIND_DATAW found;
     wchar_t *wide = name_locate(path, TO_CHANGE);
-    bool gone = !wide && GetLastError() == FOUND_NAMESAKE;
+    bool gone = !wide && GetLastError() == FOUND_ALIAS;
     for (DWORD wait = 0; wide && !gone;) {
         if (!name_find(wide, &found)) {
             gone = name_was_absent();
@@ -75,7 +76,8 @@ bool fs_system_list(const char *directory, struct strings *names, struct error *
     return ok;
 }
 
-/* Apps keep the files that they are writing open. A slot has few files, and a project many. */
+/* A directory's record of a size is out of date while an app has the file open. Asking each file
+ * is slower, so that is done only in slots, which have few files. */
 static void add_size(struct walk *walk, const wchar_t *path, const WIN32_FIND_DATAW *found)
 {
     BY_HANDLE_FILE_INFORMATION status;

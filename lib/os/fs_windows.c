@@ -1,4 +1,5 @@
-/* Files are opened so that others can read, write, rename and delete them meanwhile, as on Unix. */
+/* The part of fs.h that is particular to Windows. Files are opened so that others can read,
+ * write, rename and delete them meanwhile, as on Unix. */
 #include <fcntl.h>
 #include <io.h>
 
@@ -12,7 +13,7 @@ static HANDLE open_wide(const wchar_t *path, DWORD rights, DWORD disposition,
                         PSECURITY_DESCRIPTOR descriptor)
 {
     SECURITY_ATTRIBUTES security = { sizeof security, descriptor, FALSE };
-    /* Else a new file would be made at the end of a link that leads nowhere. */
+    /* Without the first flag, a dangling link would have the file created at its target. */
     DWORD flags =
         disposition == CREATE_NEW ? FILE_FLAG_OPEN_REPARSE_POINT : FILE_FLAG_BACKUP_SEMANTICS;
     HANDLE handle = NULL;
@@ -138,7 +139,7 @@ bool fs_seek(FILE *file, int64_t offset)
 
 void fs_system_keep_mode(FILE *draft, const char *path)
 {
-    (void)draft, (void)path; /* it has what its directory passes on */
+    (void)draft, (void)path; /* it inherits its directory's access list */
 }
 
 bool fs_replace(const char *path, const char *data, size_t size, struct error *error)
@@ -181,7 +182,7 @@ bool file_read_status(const wchar_t *path, BY_HANDLE_FILE_INFORMATION *status)
     return known;
 }
 
-bool paths_are_one(const char *first, const char *second)
+bool paths_are_same_file(const char *first, const char *second)
 {
     BY_HANDLE_FILE_INFORMATION a, b;
     wchar_t *wide_first = wide_path(first), *wide_second = wide_path(second);
@@ -304,7 +305,7 @@ bool fs_make_executable(const char *path, struct error *error)
     return fs_make_readable(path, error); /* any file that can be read can be run */
 }
 
-/* A file that takes its place is private. */
+/* The file is removed, so that the caller makes a new one, which is private. */
 bool fs_hide_from_others(const char *path, struct error *error)
 {
     return fs_remove(path, error);
@@ -337,7 +338,8 @@ double fs_free_space(const char *path, double *total)
     return (double)room.QuadPart;
 }
 
-/* Blocks past a file's end are given back when it is closed, so it gets the length. */
+/* Windows frees the blocks past a file's end when it is closed, so the file is made that
+ * long. */
 void fs_reserve(const char *path, int64_t bytes)
 {
     struct error unused;
@@ -389,5 +391,5 @@ int fs_lock_holder(const char *path)
     HANDLE handle = open_lock(path, OPEN_EXISTING, &holder);
     if (handle != INVALID_HANDLE_VALUE)
         CloseHandle(handle);
-    return holder ? -1 : 0; /* what an app has written there is not to be believed */
+    return holder ? -1 : 0; /* an app could have written any id into the file */
 }

@@ -1,11 +1,11 @@
-/* What the three parts of fs.h for Windows share. A link is a symbolic link or a junction. Failures
- * leave their cause in GetLastError. */
+/* What the files that implement fs.h for Windows share. A link is a symbolic link or a junction.
+ * Failures leave their cause in GetLastError. */
 #pragma once
 
 #include "lib/os/windows.h"
 
 /* Failures of Gleaner's own, with the bit that Windows leaves to programs. */
-enum { FOUND_LINK = APPLICATION_ERROR_MASK, FOUND_NAMESAKE };
+enum { FOUND_LINK = APPLICATION_ERROR_MASK, FOUND_ALIAS };
 
 enum intent { TO_LOOK, TO_CHANGE, TO_MAKE }; /* the last also makes missing directories */
 
@@ -18,8 +18,8 @@ bool name_is_link(const wchar_t *path);
 void name_make_writable(const wchar_t *path);
 bool name_delete(const wchar_t *path, bool directory, bool patient);
 
-/* These three are about the last failure. Virus scanners and indexers hold a new file for a moment,
- * so the last sleeps, for longer each time. Start with `wait` at 0. */
+/* These three look at GetLastError. Virus scanners and indexers hold a new file for a moment, so
+ * name_should_retry sleeps, for longer each time. Start with `wait` at 0. */
 bool name_was_absent(void);
 bool name_error(struct error *, int code, const char *path);
 bool name_should_retry(DWORD *wait);

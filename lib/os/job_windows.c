@@ -38,7 +38,7 @@ static HANDLE inheritable(HANDLE stream)
 static bool create(const struct job_start *start, STARTUPINFOEXW *startup,
                    PROCESS_INFORMATION *made)
 {
-    /* Its own hidden console keeps the daemon's Ctrl-C from it. */
+    /* A hidden console of its own keeps the daemon's Ctrl-C from reaching the process. */
     DWORD flags = start->priority | CREATE_SUSPENDED | CREATE_NO_WINDOW |
                   EXTENDED_STARTUPINFO_PRESENT | CREATE_UNICODE_ENVIRONMENT;
     void *environment = (void *)start->environment;
@@ -53,8 +53,8 @@ static bool create(const struct job_start *start, STARTUPINFOEXW *startup,
     return ok;
 }
 
-/* It is in its job from its first moment, and inherits its three streams and no other handle.
- * Returns 0, or the cause of the failure. */
+/* Creates the process inside its job, so that no child of it can escape. It inherits its three
+ * streams and no other handle. Returns 0, or the cause of the failure. */
 static DWORD create_in(HANDLE job, const struct job_start *start, PROCESS_INFORMATION *made)
 {
     HANDLE streams[STREAMS] = { inheritable(NULL), inheritable(start->output),
@@ -94,10 +94,10 @@ int job_start(const struct job_start *start)
         SetLastError(failure);
         return 0;
     }
-    if (start->priority) /* Wine passes over the flag */
+    if (start->priority) /* Wine ignores the creation flag */
         SetPriorityClass(made.hProcess, start->priority);
     ResumeThread(made.hThread);
     CloseHandle(made.hThread);
-    tree_plant((int)made.dwProcessId, made.hProcess, job);
+    tree_register((int)made.dwProcessId, made.hProcess, job);
     return (int)made.dwProcessId;
 }

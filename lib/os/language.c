@@ -5,7 +5,7 @@
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-enum { WISHES_MOST = 16 };
+enum { CHOICES_MOST = 16 };
 
 static uv_mutex_t lock;
 static struct strings found; /* the languages, which last as long as the program */
@@ -21,7 +21,8 @@ char *language_program_path(void)
     return xstrdup(path);
 }
 
-/* Beside the program, in its prefix wherever that now is, or where it was to be installed. */
+/* Finds a language's catalogue: beside the program, under the prefix that the program is now in,
+ * or under the prefix that it was built for. */
 static const char *find_named(const char *name)
 {
     static const char *const places[] = { "locale", "../share/locale", LOCALEDIR };
@@ -43,14 +44,15 @@ static const char *find_named(const char *name)
     return language;
 }
 
-/* The wish begins with a language's code of this length, which a country's may follow. */
-static const char *find_wished(const char *wish, size_t length)
+/* Finds the catalogue for a choice such as "pt_BR", or else for "pt". `length` is that of the
+ * language's code. */
+static const char *find_choice(const char *choice, size_t length)
 {
     char name[sizeof "fil_PH"] = "";
     for (size_t i = 0; i < length; i++)
-        name[i] = text_lower(wish[i]);
-    const char *language = NULL, *country = wish + length + 1;
-    if ((wish[length] == '_' || wish[length] == '-') && strspn(country, LETTERS) == 2) {
+        name[i] = text_lower(choice[i]);
+    const char *language = NULL, *country = choice + length + 1;
+    if ((choice[length] == '_' || choice[length] == '-') && strspn(country, LETTERS) == 2) {
         name[length] = '_';
         for (size_t i = 0; i < 2; i++)
             name[length + 1 + i] = (char)(text_lower(country[i]) - 'a' + 'A');
@@ -60,19 +62,19 @@ static const char *find_wished(const char *wish, size_t length)
     return language ? language : find_named(name);
 }
 
-const char *language_find(const char *wishes)
+const char *language_find(const char *choices)
 {
-    const char *language = NULL, *wish = text_or_empty(wishes);
-    if (!*wish || !translator.look_up)
+    const char *language = NULL, *choice = text_or_empty(choices);
+    if (!*choice || !translator.look_up)
         return NULL;
     uv_mutex_lock(&lock);
-    for (int i = 0; !language && i < WISHES_MOST; i++, wish += strcspn(wish, ":,")) {
-        wish += strspn(wish, ":, ");
-        size_t length = strspn(wish, LETTERS);
-        if (length == 2 && strncasecmp(wish, "en", length) == 0)
+    for (int i = 0; !language && i < CHOICES_MOST; i++, choice += strcspn(choice, ":,")) {
+        choice += strspn(choice, ":, ");
+        size_t length = strspn(choice, LETTERS);
+        if (length == 2 && strncasecmp(choice, "en", length) == 0)
             break;
         if (length == 2 || length == 3)
-            language = find_wished(wish, length);
+            language = find_choice(choice, length);
     }
     uv_mutex_unlock(&lock);
     return language;
@@ -102,13 +104,13 @@ bool language_locale_is_utf8(void)
 }
 
 /* As for gettext, LANGUAGE comes before the locale unless that is plain C. */
-static char *wishes_of_user(void)
+static char *choices_of_user(void)
 {
     const char *locale = locale_for("LC_MESSAGES"), *list = getenv("LANGUAGE");
     if (text_equal(locale, "C") || text_equal(locale, "POSIX"))
         return NULL;
     if (text_is_empty(locale) && text_is_empty(list))
-        return language_wishes_of_system();
+        return language_of_system();
     return text_format("%s:%s", text_or_empty(list), locale);
 }
 
@@ -124,13 +126,13 @@ static const char *look_up(const char *language, const char *one, const char *ma
  * alone chooses the language, so one process can serve readers of several. */
 void locale_init(void)
 {
-    char *wishes = wishes_of_user();
+    char *choices = choices_of_user();
     text_set(&given_variable, getenv("LANGUAGE"));
     putenv("LANGUAGE=.");
     uv_mutex_init(&lock);
     translator.look_up = look_up;
-    translator.spoken = translator.users = language_find(wishes);
-    free(wishes);
+    translator.spoken = translator.users = language_find(choices);
+    free(choices);
     if (translator.users && !language_locale_is_utf8())
         language_fit_terminal();
 }

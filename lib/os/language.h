@@ -1,5 +1,5 @@
-/* Who reads which language, and the way to gettext. No program sets a C locale, so numbers, dates
- * and the case of letters are the same everywhere. docs/translations.md has the whole picture. */
+/* Chooses a reader's language and looks texts up with gettext. No program sets a C locale, so
+ * numbers, dates and the case of letters are the same everywhere. See docs/translations.md. */
 #pragma once
 
 #include "lib/util/util.h"
@@ -8,7 +8,7 @@
 void locale_init(void);
 /* The first language that has a catalogue, of a list such as "de_AT.UTF-8:fr" or "de-AT,fr;q=0.8".
  * It is the directory of that catalogue, such as "/usr/share/locale/de", or NULL for English. */
-const char *language_find(const char *wishes);
+const char *language_find(const char *choices);
 const char *language_name(const char *language); /* such as "de" */
 /* The variable LANGUAGE as the program was given it, or NULL. locale_init changes it. */
 const char *language_variable(void);
@@ -18,7 +18,7 @@ char *language_program_path(void);
 
 /* Each platform has the rest. The caller frees the system's list of languages, which may be
  * NULL. */
-char *language_wishes_of_system(void);
+char *language_of_system(void);
 /* dngettext on the catalogue in a directory. One thread calls it at a time. */
 const char *language_gettext(const char *directory, const char *one, const char *many,
                              unsigned long count);

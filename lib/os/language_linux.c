@@ -1,3 +1,4 @@
+/* gettext and the terminal's character set, with the GNU C library. */
 #include "lib/os/language.h"
 
 #include "config.h"
@@ -10,7 +11,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-char *language_wishes_of_system(void)
+char *language_of_system(void)
 {
     return NULL; /* the environment says all */
 }
@@ -74,8 +75,8 @@ void language_fit_terminal(void)
 #endif
 }
 
-/* gettext translates nothing in a locale that is named C or C.UTF-8, and no other need exist. The
- * C library takes this name, with a territory that no country has, for C.UTF-8 too. */
+/* gettext translates nothing in a locale named C or C.UTF-8, and the host may have no other. The
+ * C library loads C.UTF-8 for the name "C_ZZ.UTF-8" too, and gettext does translate in that. */
 const char *language_gettext(const char *directory, const char *one, const char *many,
                              unsigned long count)
 {

@@ -1,10 +1,11 @@
+/* gettext and the user's display language, on Windows. */
 #include <libintl.h>
 
 #include "config.h"
 #include "lib/os/language.h"
 #include "lib/os/windows.h"
 
-char *language_wishes_of_system(void)
+char *language_of_system(void)
 {
     wchar_t name[LOCALE_NAME_MAX_LENGTH];
     LCID display = MAKELCID(GetUserDefaultUILanguage(), SORT_DEFAULT);

@@ -10,5 +10,5 @@ void platform_init(void);
 /* Whether a write to standard output would return at once. True where that cannot be known. */
 bool platform_output_has_room(void);
 
-/* Whether the file system takes a relative path for an ordinary file's, and for nothing else. */
+/* Whether a relative path can only name an ordinary file. On Windows, "nul" and "a:b" cannot. */
 bool platform_takes_name(const char *name);

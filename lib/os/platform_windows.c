@@ -41,11 +41,11 @@ bool platform_output_has_room(void)
     return true;
 }
 
-/* These are devices in every directory, and with any extension. */
+/* Names such as "nul" and "com1.txt" are devices, in every directory and with any extension. */
 static bool is_device(const char *name)
 {
     static const char *const plain[] = { "con", "prn", "aux", "nul", "conin$", "conout$" };
-    static const char *const raised[] = { "\xc2\xb9", "\xc2\xb2", "\xc2\xb3" };
+    static const char *const superscripts[] = { "\xc2\xb9", "\xc2\xb2", "\xc2\xb3" };
     size_t length = strcspn(name, "./");
     while (length && name[length - 1] == ' ')
         length--;
@@ -54,8 +54,8 @@ static bool is_device(const char *name)
             return true;
     if (_strnicmp(name, "com", 3) != 0 && _strnicmp(name, "lpt", 3) != 0)
         return false;
-    for (size_t i = 0; length == 5 && i < COUNT(raised); i++)
-        if (text_starts(name + 3, raised[i]))
+    for (size_t i = 0; length == 5 && i < COUNT(superscripts); i++)
+        if (text_starts(name + 3, superscripts[i]))
             return true;
     return length == 4 && name[3] >= '0' && name[3] <= '9';
 }

@@ -1,3 +1,4 @@
+/* The functions that posix_windows.h declares. */
 #include "lib/util/util.h"
 
 #undef strftime

@@ -14,7 +14,8 @@
 #include <stdio.h>
 #include <time.h>
 
-/* mingw's own mention every floating type, which -Wconversion objects to. */
+/* mingw's versions of these macros convert between floating types, which -Wconversion
+ * reports. */
 #undef isfinite
 #undef isinf
 #undef isnan

@@ -1,28 +1,31 @@
-/* A process with all that it has started, whether or not this client started it. */
+/* A process tree: an app's first process (the root) and all that it has started. */
 #pragma once
 
 #include <math.h>
 
 #include "lib/util/util.h"
 
-/* The environment variable by which a process that has lost its parent is known for a slot's. */
+/* Every app gets this environment variable, so that an orphaned process can be traced to its
+ * slot. */
 #define TREE_MARK "GLEANER_SLOT="
 char *tree_mark(const char *slot); /* its whole entry, which the caller frees */
 
+/* The signs that a tree is still working. */
 struct vitals {
     double cpu_time; /* with that of children that have ended */
     double io;       /* bytes written anywhere, or read from a disk */
     double gpu_time; /* as far as the kernel's drivers count it */
     bool busy;       /* a thread is waiting for a CPU or a disk */
     bool stopped;    /* by a signal or a debugger */
-    /* The threads that something outside the tree could wake, such as a timer or a socket; where
-     * the system does not say, all are taken for such. */
+    /* A thread is "loose" if something outside the tree, such as a timer or a socket, could wake
+     * it. A tree with no loose thread is deadlocked. Where the system does not say, all count as
+     * loose. */
     int loose_threads, loose_in_root;
-    bool root_is_loose; /* its first thread is one of those */
+    bool root_is_loose; /* the root's first thread is loose */
     int processes;
 };
 
-#define TIMER_LOAD 0.005 /* more of a CPU than the API's own timer takes */
+#define TIMER_LOAD 0.005 /* a share of a CPU that is above what the BOINC API's timer uses */
 
 static inline bool vitals_show_work(const struct vitals *before, const struct vitals *after,
                                     double seconds)
@@ -50,12 +53,14 @@ bool tree_hold(int pid, enum hold);
 void tree_terminate(int pid);
 void tree_kill(int pid);
 
-/* Makes what an app leaves behind stay a descendant of this process, so that it can be found. */
+/* A stray is a process of an app whose parent has exited. This makes strays children of this
+ * process, so that they can be found. */
 void strays_adopt(void);
-/* Kills those of a slot, or all for NULL. */
+/* Kills the strays of a slot, or all for NULL. */
 void strays_kill(const char *slot);
 void strays_reap(void); /* on the main thread */
 
-/* At the start: the ids of the processes that an earlier client's apps have left. */
+/* A survivor is a process that an earlier client's apps have left running. Call this at the
+ * start to get their ids. */
 struct strings survivors_find(void);
 void survivors_kill(const struct strings *survivors, const char *slot);

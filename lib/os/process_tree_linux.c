@@ -1,3 +1,4 @@
+/* Finds, measures and signals process trees through /proc. */
 #include "lib/os/process_tree.h"
 
 #include <limits.h>
@@ -59,8 +60,9 @@ static bool has_mark(int pid, const char *mark)
     return same;
 }
 
-/* Orphans are given to the main thread. Apps are children of the workers that started them, and the
- * main thread's own helpers are in this process's group. */
+/* The kernel gives orphans to the main thread, whereas apps are children of the worker threads
+ * that started them. So the main thread's children are the strays, except for the daemon's helper
+ * processes, which are in its own process group. */
 static void list_strays(struct pids *pids)
 {
     size_t kept = pids->count = 0;
@@ -87,7 +89,7 @@ static void list_roots(int root, struct pids *pids)
     free(mark);
 }
 
-/* Parents come first. */
+/* Lists the tree, with parents before their children. */
 static void walk_tree(int root, struct pids *pids, void (*visit)(void *, int), void *context)
 {
     list_roots(root, pids);
@@ -150,13 +152,14 @@ void tree_kill(int pid)
     signal_tree(pid, SIGKILL);
 }
 
-/* The second number of each of these files is the one that is wanted. */
-static double second_figure(int pid, const char *name)
+/* The second number in a file of /proc/PID: resident pages in "statm", and nanoseconds spent
+ * waiting for a CPU in "schedstat". */
+static double second_number(int pid, const char *name)
 {
-    char *figures = proc_read("/proc/%d/%s", pid, name);
-    double figure = strtod(figures + strcspn(figures, " "), NULL);
-    free(figures);
-    return figure;
+    char *numbers = proc_read("/proc/%d/%s", pid, name);
+    double number = strtod(numbers + strcspn(numbers, " "), NULL);
+    free(numbers);
+    return number;
 }
 
 struct footprint tree_footprint(int pid)
@@ -165,9 +168,9 @@ struct footprint tree_footprint(int pid)
     struct footprint footprint = { 0 };
     list_tree(pid, &pids);
     for (size_t i = 0; i < pids.count; i++) {
-        footprint.memory += second_figure(pids.items[i], "statm") * (double)sysconf(_SC_PAGESIZE);
+        footprint.memory += second_number(pids.items[i], "statm") * (double)sysconf(_SC_PAGESIZE);
         footprint.cpu_wait =
-            fmax(footprint.cpu_wait, second_figure(pids.items[i], "schedstat") / 1e9);
+            fmax(footprint.cpu_wait, second_number(pids.items[i], "schedstat") / 1e9);
     }
     return footprint;
 }
@@ -181,8 +184,8 @@ static const char *stat_field(const char *text, int field)
     return at ? at + 1 : "";
 }
 
-/* Whether only another thread or a child could end its wait: for a private futex with no time-out,
- * for a thread or a child to end, or for a signal. proc(5) has the format. */
+/* Whether a thread is in a wait that only the tree itself could end: for a private futex with no
+ * time-out, for a thread or a child to exit, or for a signal. proc(5) has the format. */
 static bool waits_within(int pid, const char *thread, const struct strings *threads)
 {
     char *text = proc_read("/proc/%d/task/%s/syscall", pid, thread), *at = text, awaited[24];
@@ -203,7 +206,8 @@ static bool waits_within(int pid, const char *thread, const struct strings *thre
     return call == SYS_wait4 || call == SYS_waitid || call == SYS_rt_sigsuspend;
 }
 
-/* NVIDIA's driver keeps threads of its own in poll(), which wake no other unless the card works. */
+/* NVIDIA's driver keeps threads named "cuda..." in poll(). They wake no other thread unless the
+ * card is working, so they do not count as loose. */
 static void add_threads(struct vitals *vitals, int pid, bool is_root)
 {
     struct strings threads = list_proc(pid, "task");
@@ -223,7 +227,8 @@ static void add_threads(struct vitals *vitals, int pid, bool is_root)
     strings_free(&threads);
 }
 
-/* The kernel's Documentation/gpu/drm-usage-stats.rst. NVIDIA's own driver has none. */
+/* See the kernel's Documentation/gpu/drm-usage-stats.rst. NVIDIA's own driver does not report
+ * this. */
 static void add_gpu_time(struct vitals *vitals, int pid)
 {
     struct strings descriptors = list_proc(pid, "fdinfo");

@@ -40,7 +40,7 @@ static struct tree *find(int pid)
     return NULL;
 }
 
-void tree_plant(int pid, HANDLE process, HANDLE job)
+void tree_register(int pid, HANDLE process, HANDLE job)
 {
     struct tree *tree = NEW(struct tree);
     *tree = (struct tree){ .pid = pid, .root = process, .job = job };
@@ -57,7 +57,8 @@ HANDLE tree_root(int pid)
     return root;
 }
 
-/* An id can pass to a stranger between the listing and the opening. */
+/* Opens the job's processes. An id can be reused between the listing and the opening, so each is
+ * checked again. */
 static struct handles open_members(const struct tree *tree, DWORD access)
 {
     struct handles members = { 0 };
@@ -94,7 +95,7 @@ static void close_all(struct handles *handles)
     *handles = (struct handles){ 0 };
 }
 
-/* Each is followed by its threads. The caller frees them. */
+/* All of the system's processes, each followed by its threads. The caller frees them. */
 static SYSTEM_PROCESS_INFORMATION *list_processes(void)
 {
     for (ULONG size = 512 << 10;; size *= 2) {
@@ -150,7 +151,7 @@ static double time_of_tree(struct tree *tree)
     return seconds;
 }
 
-/* The daemon's own tree is itself and all the others. */
+/* For the daemon's own id, this is the time of the daemon and of all its apps. */
 double tree_cpu_time(int pid)
 {
     bool all = (DWORD)pid == GetCurrentProcessId();
@@ -200,7 +201,8 @@ static bool has_ready_thread(const SYSTEM_PROCESS_INFORMATION *process)
     return false;
 }
 
-/* At idle priority an app gets next to no time on a busy host, and has not hung for that. */
+/* At idle priority an app gets almost no time on a busy host. It has not hung if a thread is
+ * ready to run. */
 static bool wants_cpu(const struct handles *members)
 {
     SYSTEM_PROCESS_INFORMATION *all = list_processes();
@@ -230,7 +232,8 @@ struct vitals tree_vitals(int pid)
     return vitals;
 }
 
-/* The first process must be able to read its messages, and may need its console to. */
+/* The root is not suspended, since it must read its messages. Nor is its console, which it may
+ * need for that. */
 static bool is_spared(HANDLE process, int root)
 {
     wchar_t path[MAX_PATH];
@@ -252,7 +255,8 @@ static void hold_members(struct tree *tree)
     free(members.items);
 }
 
-/* The API here suspends all the threads of the root that its app wants suspended. */
+/* On Windows the BOINC API suspends the root's threads itself, so HOLD_ALL has nothing to
+ * add. */
 bool tree_hold(int pid, enum hold hold)
 {
     AcquireSRWLockShared(&lock);

@@ -4,9 +4,9 @@
 #include "lib/os/process_tree.h"
 #include "lib/os/windows.h"
 
-void tree_plant(int pid, HANDLE process, HANDLE job); /* takes over both handles */
-HANDLE tree_root(int pid);                            /* borrowed until tree_close */
-double tree_root_peak(int pid);                       /* of its resident bytes */
+void tree_register(int pid, HANDLE process, HANDLE job); /* takes over both handles */
+HANDLE tree_root(int pid);                               /* borrowed until tree_close */
+double tree_root_peak(int pid);                          /* of its resident bytes */
 /* Kills it, and waits for a few seconds at most until its processes have let go of their files. */
 void tree_drain(int pid);
 void tree_close(int pid);

@@ -1,4 +1,4 @@
-/* Blocking stream sockets with a patience, for short-lived clients. */
+/* Blocking stream sockets with a time-out, for short-lived clients. */
 #pragma once
 
 #include "lib/util/util.h"
@@ -11,7 +11,7 @@ struct socket {
 /* Tries each of the host's addresses. With no port, `host` is the path of a Unix socket. */
 bool socket_connect(struct socket *, const char *host, int port, struct error *);
 bool socket_send(const struct socket *, const char *data, size_t size, struct error *);
-/* The bytes read, or 0 with an error; the end of the stream is one. */
+/* Returns the bytes read, or 0 with an error. The end of the stream counts as an error. */
 size_t socket_receive(const struct socket *, char *data, size_t room, struct error *);
 void socket_close(const struct socket *);
 

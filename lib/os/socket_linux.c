@@ -1,3 +1,4 @@
+/* The part of socket.h that is particular to Linux, where SO_SNDTIMEO also limits connect. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/time.h>

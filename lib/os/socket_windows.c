@@ -1,3 +1,4 @@
+/* The part of socket.h that is particular to Winsock. */
 #include "lib/os/socket_system.h"
 #include "lib/os/windows.h"
 

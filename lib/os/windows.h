@@ -1,4 +1,4 @@
-/* What the Windows ports share. Only *_windows.c files include it. */
+/* Helpers that the *_windows.c files share. */
 #pragma once
 
 #include <stdio.h>
@@ -12,7 +12,7 @@ char *text_from_wide(const wchar_t *);
 /* The same for a path, which comes out absolute and free of the limit of 260 characters. */
 wchar_t *wide_path(const char *);
 /* Whether two paths lead to one file or directory. */
-bool paths_are_one(const char *, const char *);
+bool paths_are_same_file(const char *, const char *);
 
 /* Appends a space and a word, quoted so that the program gets it back as it is. */
 void command_line_add(struct buf *, const char *word);
@@ -33,7 +33,8 @@ char *registry_text(const wchar_t *key, const wchar_t *name);
 /* The account that this process runs under. It lasts as long as the process. */
 PSID own_sid(void);
 
-/* A list that admits that account and the system, in room of the caller's. */
+/* An access list that admits only that account and the system. The caller provides its
+ * memory. */
 struct own_acl {
     DWORD room[(sizeof(ACL) + 2 * (sizeof(ACCESS_ALLOWED_ACE) + SECURITY_MAX_SID_SIZE)) / 4];
 };

@@ -78,8 +78,9 @@ static void do_nothing(uv_work_t *request)
     (void)request;
 }
 
-/* With libuv's four workers, a few long copies would hold up every commit and start. It reads the
- * variable at the first request, after which apps need not inherit it. */
+/* With libuv's default of four workers, a few long copies would hold up every commit and task
+ * start. libuv reads the variable at its first request, after which it is unset so that apps do not
+ * inherit it. */
 void work_prepare(uv_loop_t *loop)
 {
     static uv_work_t first_request;

@@ -24,6 +24,6 @@ void work_start(uv_loop_t *, struct work *, void (*run)(struct work *),
 
 /* Starts a one-shot timer, or for INFINITY stops it. */
 void timer_after(uv_timer_t *, uv_timer_cb, double seconds);
-/* Closes a handle and then frees its `data`. libuv finishes closing handles last first, so any
- * others inside `data` are closed after this call. */
+/* Closes a handle and then frees its `data`. libuv finishes closing handles in reverse order, so
+ * close any other handles inside `data` after this call, not before. */
 void handle_close_and_free(void *handle);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void *granted(void *memory)
+static void *or_abort(void *memory)
 {
     if (!memory) {
         fputs(_("Out of memory\n"), stderr);
@@ -15,12 +15,12 @@ static void *granted(void *memory)
 
 void *xcalloc(size_t count, size_t size)
 {
-    return granted(calloc(count ? count : 1, size));
+    return or_abort(calloc(count ? count : 1, size));
 }
 
 void *xrealloc(void *memory, size_t size)
 {
-    return granted(realloc(memory, size ? size : 1));
+    return or_abort(realloc(memory, size ? size : 1));
 }
 
 char *xstrndup(const char *text, size_t length)

@@ -4,7 +4,7 @@
 
 #include "lib/util/text.h"
 
-/* Takes the message. */
+/* Stores the message and its English text in the error, and frees the buffer. */
 static bool keep(struct error *error, struct buf *message)
 {
     struct buf english = { 0 };

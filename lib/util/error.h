@@ -54,7 +54,7 @@ struct error {
 bool error_set(struct error *, int code, const char *format, ...) PRINTF(3, 4);
 /* Puts "context: " before the text. */
 bool error_wrap(struct error *, const char *format, ...) PRINTF(2, 3);
-void error_unwrap(struct error *, const char *context); /* takes that off, if it is there */
+void error_unwrap(struct error *, const char *context); /* removes a prefix that error_wrap added */
 /* "subject: " and the system's text for errno. A full or failing disk makes the code ERR_DISK, and
  * a lack of memory, processes or descriptors ERR_SHORTAGE. */
 bool error_system(struct error *, int code, const char *subject);

@@ -8,7 +8,7 @@
 enum field_type { FIELD_TEXT, FIELD_REAL, FIELD_INT, FIELD_BOOL, FIELD_STRINGS };
 
 enum field_flag {
-    /* The views in which a field appears. */
+    /* The views: the messages, files and tables in which a field appears. */
     FROM_SERVER = 1 << 0,
     TO_SERVER = 1 << 1,
     IN_STORE = 1 << 2,
@@ -42,7 +42,8 @@ struct field {
 /* The member that a field describes, as a `type`. */
 #define FIELD_VALUE(type, field, record) (*(type *)((char *)(record) + (field)->offset))
 
-/* The value of a real field as it is stored or shown. A time of 0 stands for none, and stays 0. */
+/* The value of a real field as it is stored or shown, so wall time for IS_TIME. A time of 0
+ * means "none" and stays 0. */
 static inline double field_real(const struct field *field, const void *record, double wall_offset)
 {
     double value = FIELD_VALUE(double, field, record);

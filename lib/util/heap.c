@@ -9,7 +9,7 @@ static void put(struct heap *heap, size_t at, struct heap_node *node)
 }
 
 /* Fills the hole at `at` with `node`, moving it up or down to where it belongs. */
-static void settle(struct heap *heap, size_t at, struct heap_node *node)
+static void sift(struct heap *heap, size_t at, struct heap_node *node)
 {
     for (; at && node->key < heap->nodes[(at - 1) / 2]->key; at = (at - 1) / 2)
         put(heap, at, heap->nodes[(at - 1) / 2]);
@@ -33,7 +33,7 @@ void heap_set(struct heap *heap, struct heap_node *node, double key)
         node->place = ++heap->count;
     }
     node->key = key;
-    settle(heap, node->place - 1, node);
+    sift(heap, node->place - 1, node);
 }
 
 void heap_remove(struct heap *heap, struct heap_node *node)
@@ -42,7 +42,7 @@ void heap_remove(struct heap *heap, struct heap_node *node)
         return;
     struct heap_node *last = heap->nodes[--heap->count];
     if (last != node)
-        settle(heap, node->place - 1, last);
+        sift(heap, node->place - 1, last);
     node->place = 0;
 }
 

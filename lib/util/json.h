@@ -1,5 +1,6 @@
-/* Writes JSON. Commas are placed from what the buffer ends with, so there is no writer's state.
- * `name` is the member's, and must need no escaping; it is NULL in an array and at the top. */
+/* Writes JSON. The last byte in the buffer decides whether a comma is needed, so no other state
+ * is kept. `name` is the member's name and must need no escaping. It is NULL in an array and at the
+ * top level. */
 #pragma once
 
 #include "lib/util/buf.h"

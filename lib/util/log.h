@@ -6,7 +6,7 @@
 
 #include "lib/util/notices.h"
 
-/* As managers know them. */
+/* The numbers are those that BOINC Manager expects. */
 enum log_priority { LOG_INFO = 1, LOG_ALERT, LOG_FAULT };
 
 /* The <log_flags> of cc_config.xml. */
@@ -36,7 +36,7 @@ struct log {
     void *context;
     struct notices notices; /* each LOG_ALERT message becomes one */
     int last_seqno;
-    struct log_entry *kept; /* a ring */
+    struct log_entry *kept; /* a ring buffer, indexed by seqno % room */
     int room, count;
 };
 
@@ -46,5 +46,5 @@ void log_vsay(struct log *, enum log_priority, const char *project, const char *
     PRINTF(4, 0);
 /* The oldest kept message numbered above `seqno`, or NULL. */
 const struct log_entry *log_after(const struct log *, int seqno);
-void log_keep(struct log *, int messages); /* 0 is as many as can be */
+void log_keep(struct log *, int messages); /* sets how many are kept; 0 is LOG_KEPT_MOST */
 void log_free(struct log *);

@@ -1,5 +1,5 @@
-/* What asks for the user's attention: every LOG_ALERT message, and projects' news. Managers show
- * them in their Notices tab. The list does no I/O, and lives in the log: `log->notices`. */
+/* Notices, which ask for the user's attention: every LOG_ALERT message, and projects' news.
+ * Managers show them in their Notices tab. The list does no I/O, and lives in `log->notices`. */
 #pragma once
 
 #include "lib/util/index.h"
@@ -14,8 +14,8 @@ struct notice {
     char *message;     /* the same, to be shown, if the log raised it */
     char *title, *link, *project_name;
     char *category; /* NOTICE_CLIENT, NOTICE_SCHEDULER, or a feed's own */
-    char *source;   /* with the project, what is renewed as a whole: a feed's URL, a file's name */
-    char *guid;     /* tells it from the source's others; if NULL, the description does */
+    char *source;   /* where it came from, such as a feed's URL or a file's name */
+    char *guid;     /* its id within the source; if NULL, the description is used */
     double create_time, arrival_time;
     bool is_private, is_html;
 
@@ -31,13 +31,13 @@ struct notices {
     struct index all; /* oldest first */
     int last_seqno;
     int removals;             /* managers are sent the whole list again when this has changed */
-    const char *alert_source; /* may be set while logging alerts that can later be withdrawn */
+    const char *alert_source; /* the source given to alerts, so that they can be withdrawn */
 };
 
 /* Adds a copy, unless the same notice is there. One of the same guid is replaced. */
 void notices_raise(struct notices *, const struct notice *);
-/* To renew a source: mark its notices, raise those that still hold, and sweep. A NULL source
- * stands for all of the project's. */
+/* To bring a source's notices up to date, mark them as stale, raise those that still apply, and
+ * sweep the rest away. A NULL source stands for all of the project's. */
 void notices_mark(struct notices *, const char *project_name, const char *source);
 void notices_sweep(struct notices *);
 void notices_free(struct notices *);

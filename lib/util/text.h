@@ -52,9 +52,9 @@ size_t text_add_character(struct buf *, const char *text);
 /* Appends text that is safe on one line of a terminal or log: controls become spaces. */
 void text_add_printable(struct buf *, const char *text);
 
-/* The columns that UTF-8 takes, at one a character. */
+/* The number of columns that UTF-8 text takes, counting one for each character. */
 size_t text_width(const char *text, size_t length);
-/* Appends spaces as printf's "%*s" does, with the width in columns. */
+/* Appends text padded as by printf's "%*s", but with the width in columns instead of bytes. */
 void text_add_padded(struct buf *, int width, const char *text);
 
 struct strings {

@@ -6,7 +6,8 @@
 
 #define SECONDS_MOST 1e11
 
-/* Any beginning of a unit's name stands for it, but "m" is minutes and "ms" nothing. */
+/* The length of a unit in seconds, or 0 if it is unknown. Any prefix of a name is accepted: "m"
+ * is minutes, but "ms" is unknown. */
 static double unit_seconds(const char *word, size_t length)
 {
     static const struct {
@@ -44,7 +45,8 @@ bool duration_parse(const char *text, double *seconds, struct error *error)
     return true;
 }
 
-/* The numbers count from minutes if there are one or two and no days, and else from hours. */
+/* Reads Slurm's [DAYS-]N[:N[:N]]. The first N is hours if there are days or three numbers, and
+ * otherwise minutes. */
 static bool read_time_limit(const char *text, double *seconds)
 {
     const char *dash = strchr(text, '-'), *at = dash ? dash + 1 : text;

@@ -121,7 +121,7 @@ TEST(cpu_times_and_memory_are_read)
         "proc/meminfo", "MemTotal:   16 kB\nMemFree:   1 kB\nMemAvailable:   4 kB", NULL });
     struct cpu_times times = gauge_cpu_times();
     gauge_memory(&readings);
-    ck_assert(times.total == 255 && times.busy == 103 && times.eager == 101);
+    ck_assert(times.total == 255 && times.busy == 103 && times.foreground == 101);
     ck_assert(readings.memory_total == 16384 && readings.memory_available == 4096);
     clear_files();
 }

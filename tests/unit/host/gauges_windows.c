@@ -9,7 +9,7 @@ TEST(own_work_is_busy_time_but_no_load)
     for (double end = system_thread_time() + 0.5; system_thread_time() < end;)
         continue;
     struct cpu_times after = gauge_cpu_times();
-    double busy = after.busy - before.busy, own = busy - (after.eager - before.eager);
+    double busy = after.busy - before.busy, own = busy - (after.foreground - before.foreground);
     ck_assert_double_eq_tol(own, 0.5, 0.2);
     ck_assert_double_gt(busy, 0.25);
     ck_assert_double_ge(after.total - before.total + 1e-6, busy);

@@ -28,7 +28,7 @@ TEST_LOOP(a_closed_list_keeps_named_accounts_and_no_crowd, COUNT(lists))
                                                                    &descriptor, NULL));
     ck_assert(GetSecurityDescriptorDacl(descriptor, &present, &list, &defaulted) &&
               ConvertSidToStringSidA(own_sid(), &user));
-    char *closed = access_without_crowds(list, &had_crowd);
+    char *closed = access_without_public_groups(list, &had_crowd);
     char *expected = text_format("%s;;%s)(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)", lists[_i].kept, user);
     ck_assert_str_eq(closed, expected);
     ck_assert(had_crowd == lists[_i].had_crowd);
