@@ -76,8 +76,6 @@ int main(int argc, char **argv)
     translator.spoken = NULL;
     if (argc > 1 && text_equal(argv[1], PROBE_FLAG))
         probe_main(argv[2]);
-    if (argc > 3 && text_equal(argv[1], GPU_LOAD_FLAG))
-        return gpu_load_main(argv[2], argv[3]);
     for (const struct helper_role *role = helper_roles; argc > 2 && role->flag; role++)
         if (text_equal(argv[1], role->flag))
             return role->main(argv[2]);

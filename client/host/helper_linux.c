@@ -11,6 +11,7 @@
 #include "client/host/thermal.h"
 
 const struct helper_role helper_roles[] = { { CARDS_FLAG, cards_main },
+                                            { GPU_LOAD_FLAG, gpu_load_main },
                                             { DISPLAY_FLAG, display_main },
                                             { 0 } };
 

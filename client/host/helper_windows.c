@@ -7,7 +7,9 @@
 
 enum { PIPE_SIZE = 64 << 10, PATH_SIZE = 4 * MAX_PATH };
 
-const struct helper_role helper_roles[] = { { CARDS_FLAG, cards_main }, { 0 } };
+const struct helper_role helper_roles[] = { { CARDS_FLAG, cards_main },
+                                            { GPU_LOAD_FLAG, gpu_load_main },
+                                            { 0 } };
 
 static char own_path[PATH_SIZE];
 

@@ -56,7 +56,7 @@ struct disk_probe *disk_probe_new(uv_loop_t *, struct client *);
 void disk_probe_start(struct disk_probe *);
 void disk_probe_free(struct disk_probe *);
 
-/* gpu_load.c: What an NVIDIA card is doing. The kernel does not say, so a child process asks NVML.
+/* gpu_load.c: What an NVIDIA card is doing. The kernel does not say, so a helper asks NVML.
  */
 
 #define GPU_LOAD_FLAG "--gpu_is"
@@ -66,8 +66,8 @@ void disk_probe_free(struct disk_probe *);
 /* Whether a card is GPU_IDLE or GPU_VACANT. False if that cannot be told. It blocks for up to 10
  * seconds. */
 bool gpu_is(const char *quality, const char *uuid);
-/* The child: the exit status is 0 for yes. */
-int gpu_load_main(const char *quality, const char *uuid);
+/* The helper. The question is the quality, a space and the UUID. */
+int gpu_load_main(const char *question);
 
 /* gpu_list.c: Makes one list of cards from what the drivers said. It does no I/O. */
 

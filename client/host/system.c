@@ -1,8 +1,14 @@
 /* The part of the host's description that is the same on every platform. */
 #include <time.h>
-#include <uv.h>
 
 #include "client/host/host.h"
+
+int system_timezone(double time)
+{
+    struct tm local;
+    time_t whole = (time_t)time;
+    return localtime_r(&whole, &local) ? (int)(timegm(&local) - whole) : 0;
+}
 
 static void describe_network(struct host_info *info)
 {

@@ -152,12 +152,6 @@ void system_prepare_process(void)
     }
 }
 
-int system_timezone(double time)
-{
-    struct tm local;
-    return localtime_r(&(time_t){ (time_t)time }, &local) ? (int)local.tm_gmtoff : 0;
-}
-
 void system_lower_priority(void)
 {
     struct strings threads = proc_list("/proc/self/task");

@@ -1,6 +1,4 @@
 /* Describes a Windows host, and sets up the daemon's process. */
-#include <time.h>
-
 #include "client/host/host.h"
 
 #define VERSION_KEY L"SOFTWARE\\Microsoft\\Windows NT\\CurrentVersion"
@@ -79,13 +77,6 @@ double system_thread_time(void)
 void system_prepare_process(void)
 {
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
-}
-
-int system_timezone(double time)
-{
-    struct tm local;
-    time_t whole = (time_t)time;
-    return localtime_r(&whole, &local) ? (int)(_mkgmtime(&local) - whole) : 0;
 }
 
 void system_lower_priority(void)

@@ -13,7 +13,6 @@ enum { RPC_END = 3 }; /* the byte after each request and reply */
 
 /* A task's exit status when the client ended it. */
 enum exit_code {
-    EXIT_ABORTED_BY_CLIENT = 194,
     EXIT_DISK_LIMIT = 196,
     EXIT_TIME_LIMIT = 197,
     EXIT_MEMORY_LIMIT = 198,

@@ -1,4 +1,5 @@
-#include "lib/os/clock.h"
+/* The monotonic clock, and the time that the host has slept, on Linux. */
+#include "lib/os/platform.h"
 
 #include <time.h>
 #include <uv.h>

@@ -1,7 +1,7 @@
 /* The performance counter, which libuv reads, and the tick count keep running while the host
  * sleeps. The unbiased interrupt time stops, but is as coarse as the tick count. So the difference
  * of the two coarse clocks gives the time asleep, which is subtracted from the precise one. */
-#include "lib/os/clock.h"
+#include "lib/os/platform.h"
 
 #include <stdatomic.h>
 #include <uv.h>

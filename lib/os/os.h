@@ -1,7 +1,6 @@
 /* The operating system, behind one interface for every platform. */
 #pragma once
 
-#include "lib/os/clock.h"
 #include "lib/os/file_watcher.h"
 #include "lib/os/file_writer.h"
 #include "lib/os/fs.h"

@@ -12,3 +12,8 @@ bool platform_output_has_room(void);
 
 /* Whether a relative path can only name an ordinary file. On Windows, "nul" and "a:b" cannot. */
 bool platform_takes_name(const char *name);
+
+/* Clocks that do not jump when the time of day is set. The first gives seconds that do not pass
+ * while the host sleeps, and the second the seconds for which it has slept since it booted. */
+double monotonic_now(void);
+double clock_time_asleep(void);

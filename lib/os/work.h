@@ -3,8 +3,7 @@
 
 #include <uv.h>
 
-#include "lib/os/clock.h"
-#include "lib/util/util.h"
+#include "lib/os/platform.h"
 
 /* Whether the host would now give this process so many more threads and descriptors. */
 bool work_has_room(int threads, int descriptors, struct error *);

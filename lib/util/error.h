@@ -13,8 +13,6 @@ enum error_code {
     ERR_OPEN = -108,
     ERR_XML = -112,
     ERR_NAME_LOOKUP = -113,
-    ERR_GAVE_UP_DOWNLOAD = -114,
-    ERR_GAVE_UP_UPLOAD = -115,
     ERR_MD5 = -119,
     ERR_SIGNATURE = -120,
     ERR_UNSIGNED = -123,
