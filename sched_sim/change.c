@@ -27,12 +27,10 @@ static bool set(struct scenario *scenario, struct settings *settings, const char
         return ok;
     }
     const char *title = name + (text_starts(name, SHARE_PREFIX) ? strlen(SHARE_PREFIX) : 0);
-    for (size_t i = 0; i < client_project_count(scenario->client); i++) {
-        struct project *project = client_project(scenario->client, i);
+    EACH_PROJECT (project, scenario->client)
         if (text_compare_folded(project_title(project), title) == 0 ||
             text_equal(project->url, title))
             return set_share(project, value, error);
-    }
     if (title != name)
         return error_set(error, ERR_NOT_FOUND, _("no attached project is called \"%.200s\""),
                          title);

@@ -25,8 +25,7 @@ static void describe_from_database(struct scenario *scenario)
     scenario->host[HOST_ACTIVE].frac = time->active_frac;
     scenario->host[HOST_GPU_ACTIVE].frac =
         time->active_frac > 0 ? lesser(time->gpu_active_frac / time->active_frac, 1) : 1;
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         struct sim_project *added = scenario_add_project(scenario, project);
         INDEX_EACH (app, &project->apps, struct app)
             scenario_add_app(added, app);

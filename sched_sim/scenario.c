@@ -198,8 +198,8 @@ static void smooth_throttle(struct client *client, struct prefs *prefs)
         return;
     prefs->cpu_usage_limit = prefs->niu_cpu_usage_limit = 100;
     client->machine.info.p_fpops *= part;
-    for (size_t i = 0; i < client_project_count(client); i++)
-        LIST_EACH (version, &client_project(client, i)->versions, struct version, link)
+    EACH_PROJECT (project, client)
+        LIST_EACH (version, &project->versions, struct version, link)
             version->flops *= version->gpu_type || version->dont_throttle ? 1 : part;
 }
 

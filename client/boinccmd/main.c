@@ -54,5 +54,9 @@ int main(int argc, char **argv)
                 understood ? "" : _("\"boinccmd --help\" lists the commands.\n"));
     }
     buf_free(&out);
-    return ok ? EXIT_SUCCESS : error.code & 0xff;
+    int status = ok ? EXIT_SUCCESS : error.code & 0xff;
+    fflush(stderr);
+    if (invocation.watch) /* its threads still run, so the libraries must not clean up */
+        _Exit(status);
+    return status;
 }

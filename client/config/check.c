@@ -25,8 +25,8 @@ bool config_check(struct error *error)
     config_read_manager(&config, &login);
     fields_free(project_init_fields, &init);
     manager_login_free(&login);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        config_take_app_info(&config, client, client_project(client, i));
+    EACH_PROJECT (project, client)
+        config_take_app_info(&config, client, project);
     struct settings settings = config_read(&config, client);
     settings_free(&settings);
     if (!mistakes)

@@ -177,7 +177,7 @@ struct settings config_read(struct config *config, const struct client *client)
     read_own(config, &settings);
     config_read_prices(config, &settings);
     config_read_prefs(config, client, &settings.prefs);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        config_read_app_config(config, client_project(client, i), &settings.overrides);
+    EACH_PROJECT (project, client)
+        config_read_app_config(config, project, &settings.overrides);
     return settings;
 }

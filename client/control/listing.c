@@ -27,9 +27,8 @@ struct listing *listing_new(const struct client *client, enum listing_kind kind,
     *listing =
         (struct listing){ .client = client, .kind = kind, .directory = directory, .tail = *tail };
     *tail = (struct buf){ 0 };
-    for (size_t i = 0; i < client_project_count(client); i++)
-        *ARRAY_ADD(listing->projects, listing->project_count) =
-            client_project(client, i)->record.id;
+    EACH_PROJECT (project, client)
+        *ARRAY_ADD(listing->projects, listing->project_count) = project->record.id;
     return listing;
 }
 
@@ -45,9 +44,9 @@ void listing_free(struct listing *listing)
 
 static const struct project *find_project(const struct listing *listing)
 {
-    for (size_t i = 0; i < client_project_count(listing->client); i++)
-        if (client_project(listing->client, i)->record.id == listing->projects[listing->place])
-            return client_project(listing->client, i);
+    EACH_PROJECT (project, listing->client)
+        if (project->record.id == listing->projects[listing->place])
+            return project;
     return NULL;
 }
 

@@ -139,8 +139,8 @@ void metrics_write(const struct client *client, const struct monitor *monitor, s
     add_host(&all, client);
     for (size_t i = 0; i < client->device_time.device_count; i++)
         add_device(&all, client, &client->device_time.devices[i]);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        add_project(&all, client, client_project(client, i));
+    EACH_PROJECT (project, client)
+        add_project(&all, client, project);
     monitor_each(monitor, add_calls, &all);
     INDEX_EACH (family, &all, struct family) {
         buf_puts(out, family->text.data);

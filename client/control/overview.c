@@ -133,12 +133,12 @@ bool handle_get_overview(struct call *call)
     for (int r = 0; r < workload->resource_count; r++)
         for (int i = 0; i < (r == CPU ? 1 : workload->resources[r].count); i++)
             write_device(call, r, i, out, &reasons);
-    for (size_t i = 0; i < client_project_count(client); i++)
+    EACH_PROJECT (project, client)
         if (call->variant) {
-            reasons_for_tasks(call, client_project(client, i), &reasons);
-            reasons_for_project(call, client_project(client, i), &reasons);
+            reasons_for_tasks(call, project, &reasons);
+            reasons_for_project(call, project, &reasons);
         } else {
-            write_queue(client, client_project(client, i), out);
+            write_queue(client, project, out);
         }
     buf_add(out, reasons.data, reasons.size);
     write_alerts(call);

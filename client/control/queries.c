@@ -57,9 +57,8 @@ static void write_started(const struct call *call, bool only_running)
 
 bool handle_get_project_status(struct call *call)
 {
-    for (size_t i = 0; i < client_project_count(call->client); i++)
-        view_project(call->client, client_project(call->client, i), call->hooks->directory,
-                     call->out);
+    EACH_PROJECT (project, call->client)
+        view_project(call->client, project, call->hooks->directory, call->out);
     return true;
 }
 

@@ -33,8 +33,8 @@ static const char *project_argument(const struct client *client, const struct pr
 {
     const char *title = project_title(project);
     size_t namesakes = 0;
-    for (size_t i = 0; i < client_project_count(client); i++)
-        namesakes += text_compare_folded(project_title(client_project(client, i)), title) == 0;
+    EACH_PROJECT (each, client)
+        namesakes += text_compare_folded(project_title(each), title) == 0;
     return namesakes > 1 || *title == '-' ? project->url : title;
 }
 
@@ -294,13 +294,6 @@ static struct reason report_reason(const struct client *client, const struct pro
     return reason;
 }
 
-static bool quiet_limits_cpus(const struct client *client)
-{
-    double quiet = client->settings.own.quiet_ncpus_pct / 100;
-    return client->limits.verdict.quiet_hours && quiet < 1 &&
-           client->limits.verdict.allowance.cpus == quiet;
-}
-
 static struct reason policy_reason(const struct client *client, const struct task *task)
 {
     enum wait_reason why = run_wait_reason(&client->workload, &task->job);
@@ -309,17 +302,15 @@ static struct reason policy_reason(const struct client *client, const struct tas
     struct reason reason = { .text = wait_reason_text(why) };
     if (why == WAIT_NO_DEVICE)
         return unless_cards_are_suspended(client, task->job.queue->resource, reason);
-    bool in_use = client->limits.verdict.in_use;
+    const struct allowance *allowance = &client->limits.verdict.allowance;
     if (why == WAIT_MEMORY && task->job.memory > client->machine.info.m_nbytes)
         reason.text = N_("it needs more memory than the host has");
     else if (why == WAIT_MEMORY && client->memory_shortage.holds)
         reason = with_remedy(N_("the host is short of memory"), "--set min_free_memory_pct=0");
-    else if (why == WAIT_MEMORY && client->limits.verdict.allowance.memory < 1)
-        buf_printf(&reason.remedy, "--set ram_max_used_%s_pct=100", in_use ? "busy" : "idle");
-    else if (why == WAIT_CPUS && quiet_limits_cpus(client))
-        buf_puts(&reason.remedy, "--set quiet_ncpus_pct=100");
-    else if (why == WAIT_CPUS && client->workload.cpus_limited)
-        buf_printf(&reason.remedy, "--set %smax_ncpus_pct=100", in_use ? "" : "niu_");
+    else if (why == WAIT_MEMORY && allowance->memory < 1)
+        buf_printf(&reason.remedy, "--set %s=100", allowance->memory_setting);
+    else if (why == WAIT_CPUS && allowance->cpus < 1)
+        buf_printf(&reason.remedy, "--set %s=100", allowance->cpus_setting);
     else if (why == WAIT_APP_LIMIT || why == WAIT_PROJECT_LIMIT)
         set_remedy(&reason, client, "--set_app_config", task->project, NULL, "FILE");
     return reason;
@@ -448,8 +439,7 @@ void reasons_for_device(const struct call *call, int resource, int instance, con
         write_reason(call, "device", name, NULL, &reason, NULL, out);
         return;
     }
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         const struct task *task = waiting_task(project, resource, instance);
         reason = task ? task_reason(client, task) : resource_reason(client, project, resource);
         struct buf names = { 0 };
@@ -465,18 +455,16 @@ void reasons_for_throttling(const struct call *call, const struct device *card, 
                             struct buf *out)
 {
     const struct client *client = call->client;
-    if (!card && quiet_limits_cpus(client)) {
+    const struct allowance *allowance = &client->limits.verdict.allowance;
+    if (!card && text_equal(allowance->cpus_setting, QUIET_CPUS_SETTING)) {
         struct reason quiet = { .text = N_("fewer CPUs are used in the quiet hours"),
                                 .until = client->limits.prices.quiet_until };
-        buf_puts(&quiet.remedy, "--set quiet_ncpus_pct=100");
+        buf_puts(&quiet.remedy, "--set " QUIET_CPUS_SETTING "=100");
         write_reason(call, "device", name, NULL, &quiet, NULL, out);
     }
     struct restraint restraint = limits_restraint(&client->limits, &client->machine.devices, card);
-    double cpu_time = card ? 1 : client->limits.verdict.allowance.cpu_time;
-    if (cpu_time < restraint.part)
-        restraint = (struct restraint){ client->limits.verdict.in_use ? "cpu_usage_limit"
-                                                                      : "niu_cpu_usage_limit",
-                                        cpu_time };
+    if (!card && allowance->cpu_time < restraint.part)
+        restraint = (struct restraint){ allowance->cpu_time_setting, allowance->cpu_time };
     if (!restraint.setting)
         return;
     char *text = xstrdup(M_("its tasks run for %.0f%% of the time, to keep to %s",

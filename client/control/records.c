@@ -7,14 +7,15 @@
 /* Measuring the disk is slow, and needs no password. So a reply is reused for long enough that
  * measuring takes at most this part of the time. */
 #define MEASURING_SHARE 0.02
-#define MEASURING_POLL 0.01 /* the seconds for which a second caller waits before it looks again \
-                             */
+#define MEASURING_POLL                                                        \
+    0.01 /* the seconds for which a second caller waits before it looks again \
+          */
 
 bool handle_get_statistics(struct call *call)
 {
     statistics_review(call->hooks->statistics, call->client);
-    for (size_t i = 0; i < client_project_count(call->client); i++)
-        statistics_write(call->hooks->statistics, client_project(call->client, i), call->out);
+    EACH_PROJECT (project, call->client)
+        statistics_write(call->hooks->statistics, project, call->out);
     return true;
 }
 
@@ -65,8 +66,8 @@ bool handle_get_history(struct call *call)
     LIST_EACH (finished, &history->recent, struct finished, link)
         if (history_filter_takes(&filter, finished))
             write_finished(finished, &async_op->text);
-    for (size_t i = 0; i < client_project_count(call->client); i++)
-        INDEX_EACH (task, &client_project(call->client, i)->tasks, struct task) {
+    EACH_PROJECT (project, call->client)
+        INDEX_EACH (task, &project->tasks, struct task) {
             struct finished finished = finished_from(call->client, task);
             if (task->state >= TASK_UPLOADING && history_filter_takes(&filter, &finished))
                 write_finished(&finished, &async_op->text);
@@ -142,8 +143,7 @@ bool handle_get_disk_usage(struct call *call)
         }
     struct async_op *async_op = call_async_op(call, measure_disk);
     async_op->finish = finish_disk;
-    for (size_t i = 0; i < client_project_count(call->client); i++) {
-        const struct project *project = client_project(call->client, i);
+    EACH_PROJECT (project, call->client) {
         strings_add(&async_op->words, project->url);
         add_path(&async_op->words, project_path(project));
         LIST_EACH (task, &call->client->slotted, struct task, link)

@@ -59,8 +59,8 @@ bool handle_find_results(struct call *call)
     call->hooks->catch_up(call->hooks->context, true);
     LIST_EACH (task, &client->slotted, struct task, link)
         consider(&search, task);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
+    EACH_PROJECT (project, client)
+        INDEX_EACH (task, &project->tasks, struct task)
             if (task->slot == NO_SLOT)
                 consider(&search, task);
     xml_int(call->out, "count", search.count);

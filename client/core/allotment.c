@@ -51,8 +51,8 @@ void allotment_begin(struct client *client)
         return;
     command_finish(client, FINISH_NONE, false);
     command_retry_all(client);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        backoff_clear_resources(&client_project(client, i)->sched);
+    EACH_PROJECT (project, client)
+        backoff_clear_resources(&project->sched);
     if (!client->workload.batch_end_is_final)
         return;
     machine->time.on_frac = machine->time.active_frac = machine->time.gpu_active_frac = 1;
@@ -172,8 +172,8 @@ static void continue_leaving(struct client *client)
             is_last_chance(client) ? client->now + allotment->retry_period : INFINITY;
     }
     /* A server's request_delay limits only requests for work. It accepts reports at any time. */
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project_sched *sched = &client_project(client, i)->sched;
+    EACH_PROJECT (project, client) {
+        struct project_sched *sched = &project->sched;
         if (sched->backlog.count && !sched->contact_failing)
             sched->contact_after = 0;
     }
@@ -199,8 +199,8 @@ void allotment_review(struct client *client, bool queue_has_changed)
         allotment->look_at =
             client->now +
             fmax(LOOK_PART * (client->workload.batch_end - client->now), LOOK_SHORTEST);
-        for (size_t i = 0; i < client_project_count(client); i++)
-            INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
+        EACH_PROJECT (project, client)
+            INDEX_EACH (task, &project->tasks, struct task)
                 allotment_drop_if_unwanted(client, task);
     }
     if (allotment_is_leaving(allotment))
@@ -217,19 +217,17 @@ static bool has_busy_slot(const struct client *client)
 
 static bool has_unfinished(const struct client *client)
 {
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client)
         if (index_count(&project->tasks) > project->sched.uploading + project->reportable.count)
             return true;
-    }
     return false;
 }
 
 /* Whether nothing runs or is being transferred, although computing is not suspended. */
 static bool is_idle(const struct client *client)
 {
-    for (size_t i = 0; i < client_project_count(client); i++)
-        if (client_project(client, i)->sched.uploads.active)
+    EACH_PROJECT (project, client)
+        if (project->sched.uploads.active)
             return false;
     return !has_busy_slot(client) && !client->transfers_moving && !client->finding_devices &&
            !client->benchmarking && !client_suspend_reason(client, ACTIVITY_TASKS);
@@ -279,8 +277,8 @@ bool client_has_left(const struct client *client)
 struct allotment_outcome allotment_outcome(const struct client *client)
 {
     struct allotment_outcome outcome = { .has_computed = client->allotment.succeeded };
-    for (size_t i = 0; i < client_project_count(client); i++)
-        INDEX_EACH (task, &client_project(client, i)->tasks, struct task) {
+    EACH_PROJECT (project, client)
+        INDEX_EACH (task, &project->tasks, struct task) {
             bool is_over = task->failure || task->state >= TASK_COLLECTING;
             ++*(is_over ? &outcome.unsent : &outcome.unfinished);
             outcome.has_computed |= !is_over && task_has_begun(task);

@@ -29,8 +29,8 @@ void client_free(struct client *client)
 {
     for (size_t i = 0; i < client->event_count; i++)
         event_free(&client->events[i]);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        project_free(client_project(client, i));
+    EACH_PROJECT (project, client)
+        project_free(project);
     workload_free(&client->workload);
     run_plan_free(&client->plan);
     device_time_free(&client->device_time);
@@ -130,8 +130,7 @@ void client_start(struct client *client)
         fabs(now - machine->info.p_calculated) > BENCHMARK_LIFE)
         command_benchmark(client);
 
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         INDEX_EACH (task, &project->tasks, struct task)
             task_begin(client, task);
         project_tidy_versions(client, project);
@@ -151,9 +150,9 @@ bool client_has_quit(const struct client *client)
 
 struct project *client_find_project(const struct client *client, const char *canonical_url)
 {
-    for (size_t i = 0; i < client_project_count(client); i++)
-        if (project_has_url(client_project(client, i), canonical_url))
-            return client_project(client, i);
+    EACH_PROJECT (project, client)
+        if (project_has_url(project, canonical_url))
+            return project;
     return NULL;
 }
 

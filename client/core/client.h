@@ -163,6 +163,14 @@ static inline struct project *client_project(const struct client *client, size_t
     return OWNER(client->workload.projects[place], struct project, sched);
 }
 
+/* Loops over the projects, in the order of their names. The inner loop only declares `each`. A
+ * break leaves `each_goes_on` at 0, and so ends both. */
+#define EACH_PROJECT(each, client)                                                              \
+    for (size_t each##_place = 0, each##_goes_on = 1;                                           \
+         each##_goes_on && each##_place < client_project_count(client); each##_place++)         \
+        for (struct project *each = (each##_goes_on = 0, client_project(client, each##_place)); \
+             !each##_goes_on; each##_goes_on = 1)
+
 /* A time as it is stored or shown. A time of 0 stands for none, and stays 0. */
 static inline double client_wall_time(const struct client *client, double time)
 {

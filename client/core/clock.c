@@ -28,8 +28,7 @@ void client_note_clock_step(struct client *client, double seconds)
     LIST_EACH (transfer, &client->transfers, struct transfer, link)
         if (transfer->file->first_failure > 0)
             record_touched(client, &transfer->file->record);
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         LIST_EACH (version, &project->versions, struct version, link)
             record_touched(client, &version->record);
         INDEX_EACH (task, &project->tasks, struct task)

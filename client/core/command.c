@@ -23,8 +23,8 @@ static bool may_attach(const struct client *client, const char *url, const char 
         return error_set(error, ERR_AUTHENTICATOR, N_("Missing authenticator"));
     char *escaped = url_escaped(url);
     bool taken = client_find_project(client, url);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        taken |= text_equal(client_project(client, i)->escaped, escaped);
+    EACH_PROJECT (project, client)
+        taken |= text_equal(project->escaped, escaped);
     free(escaped);
     return !taken || error_set(error, ERR_ALREADY_ATTACHED, N_("Already attached to project"));
 }
@@ -142,6 +142,23 @@ void command_detach_when_done(struct client *client, struct project *project, bo
     command_no_new_work(client, project, detach);
 }
 
+void command_restore_project(struct project *project, int hostid, const char *code_sign_key,
+                             int rpc_seqno)
+{
+    if (!project->hostid && !text_is_empty(code_sign_key))
+        text_set(&project->code_sign_key, code_sign_key);
+    project->hostid = project->hostid ? project->hostid : hostid;
+    project->rpc_seqno = rpc_seqno > project->rpc_seqno ? rpc_seqno : project->rpc_seqno;
+}
+
+void command_restore_host(struct client *client, const char *host_cpid)
+{
+    if (*host_cpid)
+        text_set(&client->machine.info.host_cpid, host_cpid);
+    client_note_lost_state(client);
+    client_save_all(client);
+}
+
 void command_suspend_task(struct client *client, struct task *task, bool suspended)
 {
     if (suspended == task->suspended || (suspended && task->state >= TASK_COLLECTING))
@@ -182,11 +199,9 @@ void command_retry_all(struct client *client)
 {
     LIST_EACH (transfer, &client->transfers, struct transfer, link)
         command_retry_transfer(client, transfer);
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client)
         if (project->contact_failures || project->master_failures)
             project->sched.contact_after = 0;
-    }
 }
 
 void command_allow_contact(struct client *client)
@@ -214,15 +229,15 @@ void command_quit(struct client *client)
     client->quitting = true;
     account_manager_hang_up(client);
     record_changed(client, &client->machine.record);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        record_changed(client, &client_project(client, i)->record);
+    EACH_PROJECT (project, client)
+        record_changed(client, &project->record);
     machine_changed(client);
 }
 
 void command_hang_up(struct client *client)
 {
-    for (size_t i = 0; i < client_project_count(client); i++)
-        contact_cancel(client, client_project(client, i));
+    EACH_PROJECT (project, client)
+        contact_cancel(client, project);
 }
 
 void command_count_traffic(struct client *client, struct traffic_day amount)

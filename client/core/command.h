@@ -29,6 +29,12 @@ void command_no_new_work(struct client *, struct project *, bool no_new_work);
 void command_set_share(struct client *, struct project *, double share);
 void command_detach_when_done(struct client *, struct project *, bool detach);
 
+/* These give back what the database has lost. A project takes the id and the key only if it has no
+ * id, and its sequence number only rises. The second saves all, and so comes last. */
+void command_restore_project(struct project *, int hostid, const char *code_sign_key,
+                             int rpc_seqno);
+void command_restore_host(struct client *, const char *host_cpid);
+
 /* Takes the login that the account manager's files hold. */
 void command_take_manager_login(struct client *, const struct manager_login *);
 /* The password is in clear, or "hash:" and its hash. The login is kept only if it works. */

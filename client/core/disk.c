@@ -39,16 +39,16 @@ void disk_note(struct client *client, struct project *project, double bytes)
 static double incoming_bytes(const struct client *client)
 {
     double bytes = 0;
-    for (size_t i = 0; i < client_project_count(client); i++)
-        bytes += client_project(client, i)->disk_incoming;
+    EACH_PROJECT (project, client)
+        bytes += project->disk_incoming;
     return bytes;
 }
 
 double client_disk_used(const struct client *client)
 {
     double used = client->machine.slots_bytes + incoming_bytes(client);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        used += client_project(client, i)->disk_bytes;
+    EACH_PROJECT (project, client)
+        used += project->disk_bytes;
     return used;
 }
 
@@ -65,8 +65,7 @@ double disk_review(struct client *client)
 {
     double allowed = client_disk_allowed(client), used = client_disk_used(client), due = INFINITY;
     bool any_full = false;
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         project->sched.disk_full =
             client->machine.info.d_total > 0 &&
             used + (project->tasks.head ? project->task_bytes : 0) >= allowed;
@@ -81,8 +80,7 @@ double disk_review(struct client *client)
               "%.0f MB"),
             used / 1e6, allowed / 1e6);
     }
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         disk_measure(client, project);
         due = project->measuring ? due : fmin(due, project->disk_measured + MEASUREMENT_LIFE);
     }
@@ -115,8 +113,8 @@ void disk_on_ready(struct client *client)
     machine_changed(client);
     LIST_EACH (transfer, &client->transfers, struct transfer, link)
         command_retry_transfer(client, transfer);
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        client_project(client, i)->disk_measured = 0;
-        disk_measure(client, client_project(client, i));
+    EACH_PROJECT (project, client) {
+        project->disk_measured = 0;
+        disk_measure(client, project);
     }
 }

@@ -32,8 +32,8 @@ void command_finish(struct client *client, enum finish finish, bool then_quit)
             task->finishes = finish && is_under_way(client, task);
             record_changed(client, &task->record);
         }
-    for (size_t i = 0; i < client_project_count(client); i++)
-        INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
+    EACH_PROJECT (project, client)
+        INDEX_EACH (task, &project->tasks, struct task)
             task_requeue(client, task);
     say(client, NULL, LOG_INFO,
         finish == FINISH_TASKS ? _("Finishing the running tasks, and starting no more")

@@ -159,8 +159,8 @@ static void refresh(struct client *client)
     workload->lookahead = lookahead < 0 ? LOOKAHEAD_AUTO : (enum lookahead)lookahead;
     workload->rr_sim.outdated = client->replan = true;
 
-    for (size_t i = 0; i < client_project_count(client); i++)
-        project_refresh(client, client_project(client, i));
+    EACH_PROJECT (project, client)
+        project_refresh(client, project);
     if (client_suspend_reason(client, ACTIVITY_NETWORK))
         transfers_cancel(client, true);
 }

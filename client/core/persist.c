@@ -63,8 +63,7 @@ bool client_has_saved_account(const struct client *client, const struct project 
 void client_save_all(struct client *client)
 {
     record_changed(client, &client->machine.record);
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         record_changed(client, &project->record);
         INDEX_EACH (app, &project->apps, struct app)
             record_changed(client, &app->record);

@@ -15,8 +15,8 @@ static struct limits_input limits_input_of(const struct client *client)
                                .quitting = client->quitting,
                                .finished = client->finished,
                                .disk_failing = client->disk_failing };
-    for (size_t i = 0; i < client_project_count(client); i++)
-        in.has_jobs |= client_project(client, i)->sched.jobs > 0;
+    EACH_PROJECT (project, client)
+        in.has_jobs |= project->sched.jobs > 0;
     for (int r = CPU + 1; r < client->workload.resource_count; r++)
         in.has_gpus |= client->workload.resources[r].count > 0;
     return in;

@@ -35,19 +35,16 @@ void trace_rr_sim(struct client *client)
 {
     if (client->log->flags.rr_simulation)
         trace_shortfalls(client, "rr_sim");
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client)
         TRACE(client, priority_debug, project, "[priority] REC %.3f, share %.0f, priority %.3f",
               project->sched.rec, project->sched.share, project->sched.fetch_priority);
-    }
 }
 
 void trace_work_fetch(struct client *client)
 {
     const struct workload *workload = &client->workload;
     trace_shortfalls(client, "work_fetch");
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         const struct project_sched *sched = &project->sched;
         say(client, project, LOG_INFO, "[work_fetch] REC %.3f, priority %.3f: %s", sched->rec,
             sched->fetch_priority, fetch_reason_text(sched->why));

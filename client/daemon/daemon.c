@@ -75,9 +75,9 @@ static void reconfigure(struct daemon *daemon)
 {
     struct client *client = daemon->client;
     manager_configure(&daemon->manager);
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        config_review_account(&daemon->config, client, client_project(client, i));
-        config_take_app_info(&daemon->config, client, client_project(client, i));
+    EACH_PROJECT (project, client) {
+        config_review_account(&daemon->config, client, project);
+        config_take_app_info(&daemon->config, client, project);
     }
     attach_file_review(&daemon->attach_file, &daemon->config, client);
     configure(daemon);

@@ -73,8 +73,7 @@ void flag_actions_begin(struct flag_actions *actions)
 static bool work_has_run_out(const struct client *client)
 {
     bool answered = false, askable = false;
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         if (index_count(&project->tasks) || project->contact.state != CONTACT_IDLE)
             return false;
         answered |= project->last_contact >= client->machine.time.client_start_time;
@@ -88,8 +87,7 @@ static bool work_has_run_out(const struct client *client)
 static bool has_drained(struct client *client)
 {
     bool drained = true;
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         size_t count = index_count(&project->tasks);
         bool asked = project->pending || project->contact.state != CONTACT_IDLE;
         if (!count || (project->contact_failures && !asked))
@@ -153,12 +151,10 @@ bool flag_actions_delay_exit(struct flag_actions *actions)
     actions->drain_until = client->now + DRAIN_TIMEOUT;
     /* No work is fetched in this mode, and being temporary it is not stored. */
     command_set_mode(client, ACTIVITY_TASKS, MODE_NEVER, 2 * DRAIN_TIMEOUT);
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client)
         INDEX_EACH (task, &project->tasks, struct task)
             if (task->state < TASK_COLLECTING)
                 command_abort_task(client, task);
-    }
     return true;
 }
 

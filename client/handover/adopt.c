@@ -135,8 +135,8 @@ static bool keep_original(struct log *log, const char *path, int problems, struc
 static void announce(const struct client *client, const char *path)
 {
     size_t tasks = 0;
-    for (size_t i = 0; i < client_project_count(client); i++)
-        tasks += index_count(&client_project(client, i)->tasks);
+    EACH_PROJECT (project, client)
+        tasks += index_count(&project->tasks);
     log_say(client->log, LOG_INFO, NULL, _("Took over %s (projects: %zu, tasks: %zu)"), path,
             client_project_count(client), tasks);
 }

@@ -246,8 +246,8 @@ static void write_state(struct export *export)
     xml_open(&export->text, "client_state");
     xml_text(&export->text, EXPORT_MARK, PACKAGE_VERSION);
     write_host(client, &export->text);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        write_project(export, client_project(client, i));
+    EACH_PROJECT (project, client)
+        write_project(export, project);
     write_slots_and_modes(client, &export->text);
     xml_close(&export->text, "client_state");
     flush_if_over(export, 0);

@@ -12,21 +12,24 @@ static double part_of(double percent)
 
 struct allowance allowance_when(const struct prefs *prefs, bool in_use)
 {
+#define FROM(member, setting) .member = part_of(prefs->setting), .member##_setting = #setting
     if (in_use)
-        return (struct allowance){ part_of(prefs->max_ncpus_pct), part_of(prefs->cpu_usage_limit),
-                                   part_of(prefs->ram_max_used_busy_pct),
-                                   prefs->suspend_cpu_usage / 100 };
-    return (struct allowance){ part_of(prefs->niu_max_ncpus_pct),
-                               part_of(prefs->niu_cpu_usage_limit),
-                               part_of(prefs->ram_max_used_idle_pct),
-                               prefs->niu_suspend_cpu_usage / 100 };
+        return (struct allowance){ FROM(cpus, max_ncpus_pct), FROM(cpu_time, cpu_usage_limit),
+                                   FROM(memory, ram_max_used_busy_pct),
+                                   .load = prefs->suspend_cpu_usage / 100 };
+    return (struct allowance){ FROM(cpus, niu_max_ncpus_pct), FROM(cpu_time, niu_cpu_usage_limit),
+                               FROM(memory, ram_max_used_idle_pct),
+                               .load = prefs->niu_suspend_cpu_usage / 100 };
 }
 
 struct allowance allowance_now(const struct settings *settings, bool in_use, bool quiet_hours)
 {
     struct allowance allowance = allowance_when(&settings->prefs, in_use);
-    if (quiet_hours)
-        allowance.cpus = fmin(allowance.cpus, part_of(settings->own.quiet_ncpus_pct));
+    double quiet = part_of(settings->own.quiet_ncpus_pct);
+    if (quiet_hours && quiet < 1 && quiet <= allowance.cpus) {
+        allowance.cpus = quiet;
+        allowance.cpus_setting = QUIET_CPUS_SETTING;
+    }
     return allowance;
 }
 

@@ -28,7 +28,10 @@ struct suspension {
 struct allowance {
     double cpus, cpu_time, memory;
     double load; /* other programs may use this much of the CPUs before tasks stop; 0 is any */
+    const char *cpus_setting, *cpu_time_setting, *memory_setting; /* that those three come from */
 };
+
+#define QUIET_CPUS_SETTING "quiet_ncpus_pct"
 
 /* A limit that cannot be kept. The text is untranslated, and its one %s takes the subject. */
 struct limit_warning {

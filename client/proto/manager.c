@@ -95,8 +95,8 @@ void manager_request_write(const struct client *client, const struct manager_log
         xml_int(out, "gui_rpc_port", control.port);
         xml_text(out, "gui_rpc_password", control.password);
     }
-    for (size_t i = 0; i < client_project_count(client); i++)
-        write_project(client_project(client, i), login->dynamic, out);
+    EACH_PROJECT (project, client)
+        write_project(project, login->dynamic, out);
     xml_open(out, "working_global_preferences");
     prefs_write(&client->settings.prefs, out);
     xml_close(out, "working_global_preferences");

@@ -70,8 +70,8 @@ static void write_workload(const struct client *client, const struct project *pr
                            struct buf *out)
 {
     xml_open(out, "in_progress_results");
-    for (size_t i = 0; i < client_project_count(client); i++)
-        INDEX_EACH (task, &client_project(client, i)->tasks, struct task) {
+    EACH_PROJECT (each, client)
+        INDEX_EACH (task, &each->tasks, struct task) {
             if (task->state >= TASK_COLLECTING)
                 continue;
             xml_open(out, "ip_result");

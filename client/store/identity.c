@@ -7,24 +7,18 @@
 
 enum { FILE_LIMIT = 16 << 20, SEQNO_MARGIN = 1000 };
 
-static const struct field identity_fields[] = {
-    FIELD(struct project, hostid, IN_FILE),
-    FIELD(struct project, code_sign_key, IN_FILE | IF_SET),
-    { 0 },
-};
-
 char *identity_text(const struct client *client)
 {
     struct buf out = { 0 };
     xml_open(&out, "identity");
     xml_real(&out, "time", client_wall_now(client));
     xml_text(&out, "host_cpid", client->machine.info.host_cpid);
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         xml_open(&out, "project");
         xml_text(&out, "master_url", project->url);
         xml_int(&out, "rpc_seqno", project->rpc_seqno);
-        fields_write(identity_fields, IN_FILE, project, &out);
+        xml_int(&out, "hostid", project->hostid);
+        xml_text(&out, "code_sign_key", project->code_sign_key);
         xml_close(&out, "project");
     }
     xml_close(&out, "identity");
@@ -34,10 +28,8 @@ char *identity_text(const struct client *client)
 char *seqno_text(const struct client *client)
 {
     struct buf out = { 0 };
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client)
         buf_printf(&out, "%d %d %s\n", project->hostid, project->rpc_seqno, project->url);
-    }
     return buf_take(&out);
 }
 
@@ -62,7 +54,7 @@ static bool raise_seqnos(struct client *client)
         struct project *project = client_find_project(client, text_trim(at));
         if (project && (project->hostid == hostid || !project->hostid) &&
             seqno > project->rpc_seqno && seqno < INT_MAX / 2) {
-            project->rpc_seqno = (int)seqno;
+            command_restore_project(project, 0, NULL, (int)seqno);
             behind = true;
         }
     }
@@ -85,31 +77,26 @@ static bool lacks_a_hostid(const struct client *client, const struct xml_node *r
     return false;
 }
 
-/* A server objects only to a sequence number that goes back. Requests are seconds apart, so adding
- * the copy's age in seconds passes every number that can have been used since. */
 static void restore_project(struct project *project, const struct xml_node *node, double age)
 {
-    struct error ignored;
     double seqno = 0;
+    int hostid = 0;
     text_to_real(xml_child_text(node, "rpc_seqno"), &seqno);
-    if (!project->hostid)
-        fields_read(identity_fields, IN_FILE, project, node, &ignored);
-    project->rpc_seqno =
-        (int)fmin(fmax(seqno + age, project->rpc_seqno) + SEQNO_MARGIN, INT_MAX / 2);
+    text_to_int(xml_child_text(node, "hostid"), &hostid);
+    seqno = fmin(fmax(seqno + age, project->rpc_seqno) + SEQNO_MARGIN, INT_MAX / 2);
+    command_restore_project(project, hostid, xml_child_text(node, "code_sign_key"), (int)seqno);
 }
 
 static void restore(struct client *client, const struct xml_node *root)
 {
     double written = client_wall_now(client);
     text_to_real(xml_child_text(root, "time"), &written);
-    if (*xml_child_text(root, "host_cpid"))
-        text_set(&client->machine.info.host_cpid, xml_child_text(root, "host_cpid"));
+
     XML_EACH (node, root)
         if (project_of(client, node))
             restore_project(project_of(client, node), node,
                             fabs(client_wall_now(client) - written));
-    client_note_lost_state(client);
-    client_save_all(client);
+    command_restore_host(client, xml_child_text(root, "host_cpid"));
 }
 
 bool identity_review(struct client *client, bool known_loss)

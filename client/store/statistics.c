@@ -106,8 +106,7 @@ static bool note_day(struct series *series, const struct client *client,
 
 void statistics_review(struct statistics *statistics, const struct client *client)
 {
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         struct series *series = INDEX_FIND(&statistics->projects, project->url, struct series);
         if (!series)
             series = open_series(statistics, project);

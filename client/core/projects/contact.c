@@ -158,11 +158,9 @@ static void fetch_work(struct client *client)
 static double review_asked(struct client *client, bool host_known)
 {
     double due = INFINITY;
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client)
         if (project->pending == PURPOSE_USER || project->pending == PURPOSE_FIRST_CONTACT)
             due = fmin(due, review_project(client, project, host_known));
-    }
     return due;
 }
 
@@ -179,8 +177,8 @@ double contact_review(struct client *client)
                        (client->quitting || client->now >= client->contact_allowed_until)
                    ? due
                    : review_asked(client, host_known);
-    for (size_t i = 0; i < client_project_count(client); i++)
-        due = fmin(due, review_project(client, client_project(client, i), host_known));
+    EACH_PROJECT (project, client)
+        due = fmin(due, review_project(client, project, host_known));
     if (host_known)
         fetch_work(client);
     if (client->log->flags.work_fetch_debug && client->workload.rr_sim.at == client->now)
@@ -192,8 +190,7 @@ bool contact_is_sending(const struct client *client, double patience, bool await
 {
     if (client_suspend_reason(client, ACTIVITY_NETWORK))
         return false;
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         const struct project_sched *sched = &project->sched;
         bool reports_soon = !sched->suspended && (await_retries || !sched->contact_failing) &&
                             sched->contact_after < client->now + patience;

@@ -56,6 +56,7 @@ bool version_link(const struct project *project, struct version *version, struct
 static void copy_workunit(struct workunit *to, const struct workunit *from)
 {
     fields_copy(workunit_fields, EVERYWHERE, to, from);
+    text_set(&to->plan_class, from->plan_class); /* it is in no view */
     if (from->terms)
         fields_copy(version_fields, EVERYWHERE, to->terms = version_new(), from->terms);
     for (size_t i = 0; i < from->inputs.count; i++)

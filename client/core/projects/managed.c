@@ -101,8 +101,7 @@ static void manage(struct client *client, const struct managed_account *account,
 
 void managed_release_all(struct client *client)
 {
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         if (project->managed)
             set_terms(client, project, -1, &(struct strings){ 0 });
         project->managed = false;

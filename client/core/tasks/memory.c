@@ -51,8 +51,8 @@ static void rebudget_tasks(struct client *client, const struct project *project,
 
 void memory_rebudget(struct client *client)
 {
-    for (size_t i = 0; i < client_project_count(client); i++)
-        rebudget_tasks(client, client_project(client, i), NULL);
+    EACH_PROJECT (project, client)
+        rebudget_tasks(client, project, NULL);
 }
 
 static bool has_changed(double figure, double before)

@@ -49,8 +49,8 @@ void overdue_review(struct client *client)
     if (client->now < client->overdue_swept + SWEEP_PERIOD)
         return;
     client->overdue_swept = client->now;
-    for (size_t i = 0; i < client_project_count(client); i++)
-        INDEX_EACH (task, &client_project(client, i)->tasks, struct task)
+    EACH_PROJECT (project, client)
+        INDEX_EACH (task, &project->tasks, struct task)
             if ((task->stalled || task->deferral) && task->state <= TASK_READY && !task->suspended)
                 task_drop_if_overdue(client, task);
 }

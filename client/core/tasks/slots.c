@@ -33,8 +33,7 @@ static void clear(struct client *client, int slot)
 
 static struct task *task_labelled(const struct client *client, const char *label)
 {
-    for (size_t i = 0; i < client_project_count(client); i++) {
-        const struct project *project = client_project(client, i);
+    EACH_PROJECT (project, client) {
         size_t length = strlen(project->escaped);
         if (text_starts(label, project->escaped) && label[length] == '/')
             return INDEX_FIND(&project->tasks, label + length + 1, struct task);
