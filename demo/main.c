@@ -1,5 +1,4 @@
 /* gleaner-demo: the demo project, with a daemon that computes for it or on its own. */
-#include <getopt.h>
 #include <libxml/parser.h>
 #include <limits.h>
 #include <uv.h>
@@ -15,38 +14,31 @@ struct choices {
     bool times, help, man, version;
 };
 
-#define CHOICE(name, member) FIELD_AS(name, struct choices, member, 0)
-static const struct choice {
-    struct field field;
-    const char *argument;
-    double most; /* for a number; the least is 0 */
-    const char *help;
-} table[] = {
-    { CHOICE("cpu", batch.counts[KIND_CPU]), "N", 100000, N_("tasks for the CPU (4)") },
-    { CHOICE("cuda", batch.counts[KIND_CUDA]), "N", 1000, N_("CUDA tasks (2)") },
-    { CHOICE("opencl", batch.counts[KIND_OPENCL]), "N", 1000, N_("OpenCL tasks for a GPU (2)") },
-    { CHOICE("opencl_cpu", batch.counts[KIND_OPENCL_CPU]), "N", 1000,
-      N_("OpenCL tasks for the CPU (1)") },
-    { CHOICE("size", batch.size), "X", 10, N_("scale the work of CPU and CUDA tasks (1)") },
-    { CHOICE("cuda_size", batch.cuda_size), "X", 1000, N_("scale that of CUDA tasks further (1)") },
-    { CHOICE("pause", batch.pause), "SECONDS", 3600,
-      N_("rest after each of a task's 20 steps (0)") },
-    { CHOICE("problems", batch.problems), "N", 100000,
-      N_("let the tasks of a kind share this many inputs (one each)") },
-    { CHOICE("ballast", batch.ballast_mb), "MB", 10000,
-      N_("add an input of this size, which all tasks share (0)") },
-    { CHOICE("serve", serve), "DIRECTORY", 0,
-      N_("run only the project, for a client in this directory") },
-    { CHOICE("times", times), NULL, 0,
-      N_("with --serve, say when each task was sent, began and ended") },
-    { CHOICE("name", name), "TEXT", 0, N_("with --serve, the project's name") },
-    { CHOICE("windows_apps", windows_apps), "DIRECTORY", 0,
-      N_("with --serve, offer Windows hosts the apps there") },
-    { CHOICE("port", port), "N", UINT16_MAX, N_("the project's port (any free one)") },
-    { CHOICE("help", help), NULL, 0, N_("print this text") },
-    { CHOICE("man", man), NULL, 0, N_("print it as a man page") },
-    { CHOICE("version", version), NULL, 0, N_("print the version") },
+/* clang-format off */
+#define CHOICE(name, member, arguments, ...) \
+    { FIELD_AS(name, struct choices, member, 0), arguments, .help = __VA_ARGS__ }
+static const struct flag table[] = {
+    { .help = N_("Options") },
+    CHOICE("cpu", batch.counts[KIND_CPU], "N", N_("tasks for the CPU (4)"), .most = 100000),
+    CHOICE("cuda", batch.counts[KIND_CUDA], "N", N_("CUDA tasks (2)"), .most = 1000),
+    CHOICE("opencl", batch.counts[KIND_OPENCL], "N", N_("OpenCL tasks for a GPU (2)"), .most = 1000),
+    CHOICE("opencl_cpu", batch.counts[KIND_OPENCL_CPU], "N", N_("OpenCL tasks for the CPU (1)"), .most = 1000),
+    CHOICE("size", batch.size, "X", N_("scale the work of CPU and CUDA tasks (1)"), .least = 1e-6, .most = 10),
+    CHOICE("cuda_size", batch.cuda_size, "X", N_("scale that of CUDA tasks further (1)"), .least = 1, .most = 1000),
+    CHOICE("pause", batch.pause, "SECONDS", N_("rest after each of a task's 20 steps (0)"), .most = 3600),
+    CHOICE("problems", batch.problems, "N", N_("let the tasks of a kind share this many inputs (one each)"), .most = 100000),
+    CHOICE("ballast", batch.ballast_mb, "MB", N_("add an input of this size, which all tasks share (0)"), .most = 10000),
+    CHOICE("serve", serve, "DIRECTORY", N_("run only the project, for a client in this directory")),
+    CHOICE("times", times, NULL, N_("with --serve, say when each task was sent, began and ended")),
+    CHOICE("name", name, "TEXT", N_("with --serve, the project's name")),
+    CHOICE("windows_apps", windows_apps, "DIRECTORY", N_("with --serve, offer Windows hosts the apps there")),
+    CHOICE("port", port, "N", N_("the project's port (any free one)"), .most = UINT16_MAX),
+    CHOICE("help", help, NULL, N_("print this text")),
+    CHOICE("man", man, NULL, N_("print it as a man page")),
+    CHOICE("version", version, NULL, N_("print the version")),
+    { .help = NULL },
 };
+/* clang-format on */
 
 static volatile sig_atomic_t interruption;
 
@@ -56,43 +48,9 @@ static void print_help(bool man)
     struct usage usage = { &text, man ? USAGE_MAN : USAGE_HELP };
     usage_begin(&usage, "gleaner-demo",
                 _("Computes a batch of tasks for a small project on this machine"), "[OPTION]...");
-    usage_section(&usage, _("Options"));
-    for (size_t i = 0; i < COUNT(table); i++)
-        usage_option(&usage, table[i].field.name, text_or_empty(table[i].argument),
-                     _(table[i].help));
+    flag_table_describe(table, &usage);
     fputs(text.data, stdout);
     buf_free(&text);
-}
-
-static bool choose(struct choices *choices, const struct choice *choice, const char *text,
-                   struct error *error)
-{
-    double number = 0;
-    if (choice->most > 0 && !(text_to_real(text, &number) && number >= 0 && number <= choice->most))
-        return error_set(error, ERR_INVALID, _("--%s takes a number from 0 to %g"),
-                         choice->field.name, choice->most);
-    return field_parse(&choice->field, choices, text, error);
-}
-
-static bool parse(struct choices *choices, int argc, char **argv, struct error *error)
-{
-    struct option options[COUNT(table) + 1] = { 0 };
-    for (size_t i = 0; i < COUNT(table); i++)
-        options[i] = (struct option){ table[i].field.name, table[i].argument != NULL, NULL, 0 };
-    for (int found, place = 0, word = 1;
-         (found = getopt_long(argc, argv, "+:", options, &place)) != -1; word = optind) {
-        if (found)
-            return error_set(error, ERR_INVALID,
-                             found == ':' ? _("%s needs a value") : _("unknown option %s"),
-                             argv[word]);
-        if (!choose(choices, &table[place], text_or_empty(optarg), error))
-            return false;
-    }
-    if (choices->batch.size < 1e-6)
-        return error_set(error, ERR_INVALID, _("--size must be at least 0.000001"));
-    if (choices->batch.cuda_size < 1)
-        return error_set(error, ERR_INVALID, _("--cuda_size must be at least 1"));
-    return optind == argc || error_set(error, ERR_INVALID, _("unknown option %s"), argv[optind]);
 }
 
 /* The first that exists of some paths from this program's directory, or else the last. So the demo
@@ -182,15 +140,13 @@ int main(int argc, char **argv)
     locale_init();
     xmlInitParser();
     setvbuf(stdout, NULL, _IOFBF, 0); /* bars are replaced in one write, or they flicker */
-    bool ok = parse(&choices, argc, argv, &error);
+    bool ok = flag_table_parse(table, &choices, argv + (argc > 0), &error);
     if (ok && (choices.help || choices.man))
         print_help(choices.man);
     else if (ok && choices.version)
         puts(PACKAGE_STRING);
     else if (!ok || !(ok = run(&choices, &error)))
         fprintf(stderr, "gleaner-demo: %s\n", error.text);
-    free(choices.serve);
-    free(choices.name);
-    free(choices.windows_apps);
+    flag_table_free(table, &choices);
     return ok ? EXIT_SUCCESS : interruption ? 128 + interruption : EXIT_FAILURE;
 }

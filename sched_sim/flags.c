@@ -8,15 +8,12 @@
 #define SEED_LARGEST 0x1p53
 #define USUAL_PREFIX "../../"
 
-#define FLAG(member, argument, help)                       \
-    {                                                      \
-        FIELD(struct sim_flags, member, 0), argument, help \
-    }
+/* clang-format off */
+#define FLAG(member, arguments, ...) { FIELD(struct sim_flags, member, 0), arguments, .help = __VA_ARGS__ }
+/* clang-format on */
 
-static const struct option {
-    struct field field;
-    const char *argument, *help;
-} options[] = {
+static const struct flag options[] = {
+    { .help = N_("Options") },
     FLAG(infile_prefix, "PREFIX",
          N_("put this before the scenario's file names; ../../ by default")),
     FLAG(dir, "DATA_DIR", N_("emulate the host of this data directory, which is only read")),
@@ -31,7 +28,8 @@ static const struct option {
     FLAG(lookahead, "MODE", N_("none, auto or infinite")),
     FLAG(set, "NAME=VALUE", N_("change a preference, an option or share:PROJECT; may be repeated")),
     FLAG(sweep, "NAME=A,B,C", N_("compare these values, and print a table")),
-    FLAG(seeds, "N", N_("run each value of a sweep with this many seeds; 5 by default")),
+    FLAG(seeds, "N", N_("run each value of a sweep with this many seeds; 5 by default"),
+         .least = 1),
     FLAG(json, NULL, N_("print the raw figures as JSON")),
     FLAG(monitor, NULL, N_("also print the client's calls on its ports, counted")),
     FLAG(report, "FILE", N_("write a page of plots")),
@@ -44,6 +42,7 @@ static const struct option {
     FLAG(help, NULL, N_("print this text")),
     FLAG(man, NULL, N_("print it as a man page")),
     FLAG(version, NULL, N_("print the version")),
+    { .help = NULL },
 };
 
 static bool check(const struct sim_flags *flags, struct error *error)
@@ -53,8 +52,8 @@ static bool check(const struct sim_flags *flags, struct error *error)
             ? _("--duration must be from 1 second to 100 years")
         : flags->delta <= 0         ? _("--delta must be above 0")
         : flags->rec_half_life <= 0 ? _("--rec_half_life must be above 0")
-        : flags->seeds < 1          ? _("--seeds must be at least 1")
-        : flags->seed < 0 || flags->seed > SEED_LARGEST || flags->seed != floor(flags->seed)
+
+        : flags->seed > SEED_LARGEST || flags->seed != floor(flags->seed)
             ? _("--seed must be a whole number that is not negative")
         : flags->dir && flags->infile_prefix ? _("--dir and --infile_prefix exclude each other")
         : flags->sweep && flags->report ? _("--report shows one run, and --sweep makes several")
@@ -71,43 +70,20 @@ static bool check_source(const struct sim_flags *flags, struct error *error)
                      _("there is no %s; give --dir or --infile_prefix, or see --help"), usual);
 }
 
-static bool parse_value(const struct option *option, struct sim_flags *flags, const char *value,
-                        struct error *error)
-{
-    double number = 0;
-    if (text_equal(option->argument, "DURATION") && !text_to_real(value, &number))
-        return duration_parse(value, &FIELD_VALUE(double, &option->field, flags), error) ||
-               error_wrap(error, "--%s", option->field.name);
-    bool is_here = !*value && strstr(option->field.name, "_prefix");
-    return field_parse(&option->field, flags, is_here ? "./" : value, error);
-}
-
 bool sim_flags_parse(struct sim_flags *flags, int argc, char **argv, struct error *error)
 {
     *flags = (struct sim_flags){
         .duration = DAY, .delta = 60, .rec_half_life = INFINITY, .seed = 1, .seeds = 5
     };
-    for (char **word = argv + 1; word < argv + argc; word++) {
-        const struct option *option = options;
-        while (option < options + COUNT(options) &&
-               !(text_starts(*word, "--") && text_equal(*word + 2, option->field.name)))
-            option++;
-        if (option == options + COUNT(options))
-            return error_set(error, ERR_INVALID, _("unknown option %.100s; see --help"), *word);
-        if (option->argument && !word[1])
-            return error_set(error, ERR_INVALID, _("%s needs a value"), *word);
-        if (!parse_value(option, flags, option->argument ? *++word : "", error))
-            return false;
-    }
-    if (flags->wall_time && !wall_time_parse(flags->wall_time, &flags->duration, error))
-        return error_wrap(error, "--wall_time");
+    if (!flag_table_parse(options, flags, argv + (argc > 0), error))
+        return false;
+    flags->duration = flags->wall_time > 0 ? flags->wall_time : flags->duration;
     return check(flags, error) && check_source(flags, error);
 }
 
 void sim_flags_free(struct sim_flags *flags)
 {
-    for (size_t i = 0; i < COUNT(options); i++)
-        fields_free((const struct field[]){ options[i].field, { 0 } }, flags);
+    flag_table_free(options, flags);
 }
 
 void sim_flags_help(struct buf *out, bool man)
@@ -115,9 +91,7 @@ void sim_flags_help(struct buf *out, bool man)
     struct usage usage = { out, man ? USAGE_MAN : USAGE_HELP };
     usage_begin(&usage, "sched_sim", _("Shows what Gleaner will fetch and run on a host"),
                 "[OPTION]...");
-    usage_section(&usage, _("Options"));
-    for (size_t i = 0; i < COUNT(options); i++)
-        usage_option(&usage, options[i].field.name, options[i].argument, _(options[i].help));
+    flag_table_describe(options, &usage);
 }
 
 struct source sim_flags_source(const struct sim_flags *flags)
@@ -141,7 +115,7 @@ struct conditions sim_flags_conditions(const struct sim_flags *flags)
 {
     return (struct conditions){ .duration = flags->duration,
                                 .seed = (uint64_t)flags->seed,
-                                .is_batch = flags->wall_time,
+                                .is_batch = flags->wall_time > 0,
                                 .keep_tasks = flags->keep_tasks,
                                 .monitor = flags->monitor,
                                 .existing_jobs_only = flags->existing_jobs_only,

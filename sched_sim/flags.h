@@ -4,8 +4,8 @@
 #include "sched_sim/world.h"
 
 struct sim_flags {
-    char *infile_prefix, *outfile_prefix, *dir, *lookahead, *report, *sweep, *wall_time;
-    double duration, delta, rec_half_life, seed;
+    char *infile_prefix, *outfile_prefix, *dir, *lookahead, *report, *sweep;
+    double duration, wall_time, delta, rec_half_life, seed;
     int seeds;
     struct strings set;
     bool existing_jobs_only, server_uses_workload, cpu_sched_rr_only, include_empty_projects;

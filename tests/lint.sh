@@ -19,6 +19,13 @@ gather_windows_headers() {
     ln -sf /usr/include/{uv,uv.h,uthash.h,utlist.h,check.h,check_stdint.h} "$1"
     ln -sf /usr/include/*/curl "$1"
     cp -rsf /usr/include/{,*/}openssl "$1"
+    # This system's libintl.h is the C library's, so the few functions of GNU's are declared here.
+    cat >"$1/libintl.h" <<'END'
+#include <stddef.h>
+wchar_t *wbindtextdomain(const char *, const wchar_t *);
+char *dgettext(const char *, const char *);
+char *dngettext(const char *, const char *, const char *, unsigned long);
+END
 }
 
 windows='(^|[/_])windows(/.*)?\.c$'

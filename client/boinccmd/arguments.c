@@ -23,10 +23,10 @@ const struct command *command_find(const char *word)
     return NULL;
 }
 
-const struct option *option_find(const char *word)
+const struct flag *option_find(const char *word)
 {
     word = text_equal(word, "-h") ? "--help" : text_equal(word, "-V") ? "--version" : word;
-    for (const struct option *option = options; option->help; option++)
+    for (const struct flag *option = options; option->help; option++)
         if (spells(word, option->field.name))
             return option;
     return NULL;
@@ -88,14 +88,14 @@ static bool take_arguments(struct invocation *invocation, char ***words, struct 
     return ok;
 }
 
-static bool take_option(struct invocation *invocation, const struct option *option, char ***words,
+static bool take_option(struct invocation *invocation, const struct flag *option, char ***words,
                         struct error *error)
 {
-    if (!option->argument)
+    if (!option->arguments)
         return field_parse(&option->field, invocation, "", error);
     if (!**words)
         return error_set(error, ERR_USAGE, _("--%s takes %s"), option->field.name,
-                         option->argument);
+                         option->arguments);
     FIELD_VALUE(char *, &option->field, invocation) = *(*words)++;
     return true;
 }
@@ -133,7 +133,7 @@ bool invocation_parse(struct invocation *invocation, int argc, char **argv, stru
     bool ok = true;
     for (char **words = argv + (argc > 0); ok && *words;) {
         const char *word = *words++;
-        const struct option *option = option_find(word);
+        const struct flag *option = option_find(word);
         const struct command *command = option ? NULL : command_find(word);
         if (option) {
             ok = take_option(invocation, option, &words, error);

@@ -49,19 +49,14 @@ struct command_run {
     struct error error;
 };
 
-struct option {
-    struct field field;
-    const char *argument, *help;
-};
-
 /* Both end with a zeroed row. A command with no `perform` is a heading. */
 extern const struct command commands[];
-extern const struct option options[];
+extern const struct flag options[];
 
 /* arguments.c */
 bool invocation_parse(struct invocation *, int argc, char **argv, struct error *);
 const struct command *command_find(const char *word);
-const struct option *option_find(const char *word);
+const struct flag *option_find(const char *word);
 /* The command's word for one argument, without brackets, or NULL. The caller frees it. */
 char *command_parameter(const struct command *, size_t place, bool *optional);
 

@@ -2,11 +2,11 @@
 #include "client/boinccmd/command.h"
 
 /* clang-format off */
-#define OPTION(member, argument, help) { FIELD(struct invocation, member, 0), argument, help }
+#define OPTION(member, argument, text) { FIELD(struct invocation, member, 0), argument, .help = (text) }
 #define SHOW(reply, view) .element = (reply), .print = print_##view, .shape = view##_shape
 #define MODES "always|auto|never|restore [DURATION]"
 
-const struct option options[] = {
+const struct flag options[] = {
     OPTION(host, "HOST[:PORT]", N_("the daemon's host; an IPv6 address with a port is [ADDRESS]:PORT")),
     OPTION(hosts, "FILE", N_("run the command at once on each host of a file whose lines are HOST[:PORT] [PASSWORD]")),
     OPTION(unix_domain, NULL, N_("use the socket in the data directory")),

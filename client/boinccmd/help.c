@@ -13,8 +13,7 @@ void help_write(struct buf *out, bool man)
         else
             usage_section(&usage, _(command->help));
     usage_section(&usage, _("Options, in any order"));
-    for (const struct option *option = options; option->help; option++)
-        usage_option(&usage, option->field.name, option->argument, _(option->help));
+    flag_table_describe(options, &usage);
     usage_section(&usage, _("Arguments"));
     usage_paragraph(&usage,
                     _("A PROJECT is its URL, its name, or the beginning of only one name. A "
@@ -64,8 +63,8 @@ static void offer_from_daemon(struct invocation *invocation, const char *paramet
 void complete(int count, char **words, struct buf *out)
 {
     const char *typed = words[count - 1];
-    const struct option *before = count > 1 ? option_find(words[count - 2]) : NULL;
-    if (before && before->argument)
+    const struct flag *before = count > 1 ? option_find(words[count - 2]) : NULL;
+    if (before && before->arguments)
         return;
     struct invocation invocation;
     struct error ignored;
@@ -87,7 +86,7 @@ void complete(int count, char **words, struct buf *out)
         for (const struct command *command = commands; !invocation.command && command->name;
              command++)
             offer(out, "--", command->name, typed);
-        for (const struct option *option = options; option->help; option++)
+        for (const struct flag *option = options; option->help; option++)
             offer(out, "--", option->field.name, typed);
     }
     free(parameter);

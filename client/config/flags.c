@@ -1,21 +1,16 @@
 /* The daemon's command line. One table drives parsing, --help and the man page. */
 #include "client/config/config.h"
 
-struct flag {
-    struct field field; /* with no name, the row is a heading */
-    const char *arguments, *help;
-};
-
 /* clang-format off */
 #define HEADING(title) { .help = (title) }
-#define FLAG(member, arguments, help) { FIELD(struct flags, member, 0), arguments, help }
-#define OPTION(member, arguments, help) \
-    { FIELD_AS(#member, struct flags, options.member, IN_FILE), arguments, help }
-#define RETRY(member, arguments, help) \
-    { FIELD_AS(#member, struct flags, options.retries.member, 0), arguments, help }
-#define TERM(name, member, arguments, help) \
-    { FIELD_AS(name, struct flags, allotment.member, 0), arguments, help }
-#define IGNORED(name, help) { FIELD_AS(name, struct flags, ignored, 0), NULL, help }
+#define FLAG(member, arguments, ...) { FIELD(struct flags, member, 0), arguments, .help = __VA_ARGS__ }
+#define OPTION(member, arguments, text) \
+    { FIELD_AS(#member, struct flags, options.member, IN_FILE), arguments, .help = (text) }
+#define RETRY(member, arguments, ...) \
+    { FIELD_AS(#member, struct flags, options.retries.member, 0), arguments, .help = __VA_ARGS__ }
+#define TERM(name, member, arguments, ...) \
+    { FIELD_AS(name, struct flags, allotment.member, 0), arguments, .help = __VA_ARGS__ }
+#define IGNORED(name, text) { FIELD_AS(name, struct flags, ignored, 0), .help = (text) }
 
 static const struct flag table[] = {
     HEADING(N_("The process")),
@@ -37,7 +32,7 @@ static const struct flag table[] = {
     FLAG(detach_phase_two, NULL, N_("how --daemon starts it")),
 
     HEADING(N_("The control port")),
-    FLAG(gui_rpc_port, "N", N_("listen on this port, and not on 31416")),
+    FLAG(gui_rpc_port, "N", N_("listen on this port, and not on 31416"), .least = 1, .most = UINT16_MAX),
     FLAG(gui_rpc_address, "ADDRESS", N_("listen on this IPv4 or IPv6 address alone; it may be repeated")),
     FLAG(gui_rpc_unix_domain, NULL, N_("listen on boinc_socket in the data directory, and on no port")),
     OPTION(allow_remote_gui_rpc, NULL, N_("let any host that has the password connect")),
@@ -65,7 +60,7 @@ static const struct flag table[] = {
 
     HEADING(N_("An allotment, as in a container or a batch job")),
     FLAG(allotted, NULL, N_("give no way to the machine's other users; the next four imply it")),
-    TERM("cpus", cpus, "N", N_("act as if the host had at most this many CPUs")),
+    TERM("cpus", cpus, "N", N_("act as if the host had at most this many CPUs"), .least = 1),
     TERM("memory", memory, "SIZE", N_("and at most this much memory, such as 512M or 32G")),
     FLAG(wall_time, "LIMIT", N_("compute what fits in this time, report it and exit: 12:00:00, 2-12, 90 minutes")),
     TERM("end_time", end, "TIME", N_("likewise up to this local time, or these Unix seconds")),
@@ -83,9 +78,9 @@ static const struct flag table[] = {
     HEADING(N_("Trying again")),
     RETRY(sched_retry_delay_min, "DURATION", N_("the wait that doubles with each failed scheduler request (60s)")),
     RETRY(sched_retry_delay_max, "DURATION", N_("its limit (4h)")),
-    RETRY(retry_cap, "N", N_("the most times that it doubles (10)")),
-    RETRY(master_fetch_period, "N", N_("read the project's page again after this many failed requests (10)")),
-    RETRY(master_fetch_retry_cap, "N", N_("after this many failures to read it (3) ...")),
+    RETRY(retry_cap, "N", N_("the most times that it doubles (10)"), .least = 1),
+    RETRY(master_fetch_period, "N", N_("read the project's page again after this many failed requests (10)"), .least = 1),
+    RETRY(master_fetch_retry_cap, "N", N_("after this many failures to read it (3) ..."), .least = 1),
     RETRY(master_fetch_interval, "DURATION", N_("... wait this long (1d)")),
     RETRY(pers_retry_delay_min, "DURATION", N_("the wait that doubles with each failed transfer (2m)")),
     RETRY(pers_retry_delay_max, "DURATION", N_("its limit (6h)")),
@@ -93,64 +88,16 @@ static const struct flag table[] = {
 
     HEADING(N_("Accepted, with no effect")),
     IGNORED("check_all_logins", N_("typing in any terminal counts as use already")),
-    { FIELD_AS("pers_giveup", struct flags, ignored_number, 0), "DURATION", N_("BOINC does not use it either") },
+    { FIELD_AS("pers_giveup", struct flags, ignored_number, 0), "DURATION", .help = N_("BOINC does not use it either") },
     IGNORED("launched_by_manager", N_("for Windows and macOS, where the daemon ends with its manager")),
     IGNORED("saver", N_("for the screen saver of Windows and macOS")),
     IGNORED("run_by_updater", N_("for BOINC's updater on Windows")),
     IGNORED("insecure", N_("for the account sandbox of macOS; apps stay confined")),
     IGNORED("detach_console", N_("for the Windows console")),
     IGNORED("detach", N_("likewise")),
+    { .help = NULL },
 };
 /* clang-format on */
-
-static const struct flag *find_flag(const char *name)
-{
-    for (size_t i = 0; i < COUNT(table); i++)
-        if (table[i].field.name && text_equal(name, table[i].field.name))
-            return &table[i];
-    return NULL;
-}
-
-/* The units are powers of 1024, as in Slurm and Podman. */
-static bool size_parse(const char *text, double *bytes, struct error *error)
-{
-    static const char units[] = "kmgt";
-    char *number = xstrndup(text, strspn(text, "0123456789.,"));
-    const char *rest = text + strlen(number);
-    rest += *rest == ' ';
-    const char *unit = *rest ? strchr(units, text_lower(*rest++)) : NULL;
-    rest += text_lower(*rest) == 'i';
-    rest += text_lower(*rest) == 'b';
-    bool ok = unit && !*rest && text_to_real(number, bytes) && *bytes > 0;
-    free(number);
-    if (ok)
-        *bytes *= (double)(UINT64_C(1024) << 10 * (unit - units));
-    return ok ||
-           error_set(error, ERR_INVALID, _("\"%.60s\" is not a size such as 512M or 32G"), text);
-}
-
-static const struct {
-    const char *argument;
-    bool (*parse)(const char *, double *, struct error *);
-} quantities[] = { { "DURATION", duration_parse },
-                   { "LIMIT", wall_time_parse },
-                   { "TIME", instant_parse },
-                   { "SIZE", size_parse } };
-
-static bool take_value(struct flags *flags, const struct flag *flag, const char *word,
-                       struct error *error)
-{
-    const struct field *field = &flag->field;
-    if (text_is_empty(word))
-        return error_set(error, ERR_INVALID, _("--%s needs %s"), field->name, flag->arguments);
-    for (size_t i = 0; i < COUNT(quantities); i++)
-        if (text_equal(flag->arguments, quantities[i].argument))
-            return quantities[i].parse(word, &FIELD_VALUE(double, field, flags), error) ||
-                   error_wrap(error, "--%s", field->name);
-    return field_parse(field, flags, word, error) &&
-           (field->type != FIELD_INT || FIELD_VALUE(int, field, flags) > 0 ||
-            error_set(error, ERR_INVALID, _("%s must be at least 1"), field->name));
-}
 
 static bool check_urls(const struct strings *pairs, struct error *error)
 {
@@ -181,19 +128,8 @@ bool flags_parse(struct flags *flags, int argc, char **argv, struct error *error
     *flags = (struct flags){ .gui_rpc_port = CONTROL_PORT,
                              .exit_after_app_start = -1,
                              .options.retries = retries_default };
-    for (int i = 1; i < argc; i++) {
-        const char *word = argv[i];
-        const struct flag *flag = *word == '-' ? find_flag(word + 1 + (word[1] == '-')) : NULL;
-        if (!flag)
-            return error_set(error, ERR_INVALID, _("unknown option %.200s"), word);
-        if (!flag->arguments)
-            field_parse(&flag->field, flags, "", error);
-        for (const char *left = flag->arguments; left; left = strchr(left + 1, ' '))
-            if (!take_value(flags, flag, argv[++i], error))
-                return false;
-    }
-    if (flags->gui_rpc_port > UINT16_MAX)
-        return error_set(error, ERR_INVALID, _("gui_rpc_port must be from 1 to 65535"));
+    if (!flag_table_parse(table, flags, argv + (argc > 0), error))
+        return false;
     const struct allotment_terms *terms = &flags->allotment;
     flags->allotted |= terms->cpus || terms->memory > 0 || terms->end > 0 || flags->wall_time > 0;
     /* Otherwise a server would take two allotments on one machine for one host that lost its tasks.
@@ -205,7 +141,7 @@ bool flags_parse(struct flags *flags, int argc, char **argv, struct error *error
 
 bool flags_set_option(const struct flags *flags, const char *name)
 {
-    const struct flag *flag = find_flag(name);
+    const struct flag *flag = flag_find(table, name);
     if (!flag || !(flag->field.flags & IN_FILE))
         return false;
     if (flag->field.type == FIELD_TEXT)
@@ -254,11 +190,7 @@ void flags_write_help(struct buf *out, bool man)
     usage_begin(&usage, "gleaner",
                 _("Computes for the BOINC projects that are attached in the data directory"),
                 "[OPTION]...");
-    for (const struct flag *flag = table; flag < table + COUNT(table); flag++)
-        if (flag->field.name)
-            usage_option(&usage, flag->field.name, flag->arguments, _(flag->help));
-        else
-            usage_section(&usage, _(flag->help));
+    flag_table_describe(table, &usage);
     usage_section(&usage, _("Arguments"));
     usage_paragraph(
         &usage,
@@ -267,6 +199,5 @@ void flags_write_help(struct buf *out, bool man)
 
 void flags_free(struct flags *flags)
 {
-    for (size_t i = 0; i < COUNT(table); i++)
-        fields_free((struct field[2]){ table[i].field }, flags);
+    flag_table_free(table, flags);
 }

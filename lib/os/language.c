@@ -127,7 +127,8 @@ static const char *look_up(const char *language, const char *one, const char *ma
 void locale_init(void)
 {
     char *choices = choices_of_user();
-    text_set(&given_variable, getenv("LANGUAGE"));
+    const char *given = getenv("LANGUAGE");
+    given_variable = given ? xstrdup(given) : NULL;
     putenv("LANGUAGE=.");
     uv_mutex_init(&lock);
     translator.look_up = look_up;

@@ -1,7 +1,11 @@
 #include "lib/util/crypto.h"
 
-#include <openssl/evp.h>
-#include <openssl/rand.h>
+/* OpenSSL's plain MD5 functions need no providers. Setting those up takes longer than a query of
+ * boinccmd, and in FIPS mode they refuse MD5, which BOINC's protocols need. */
+#define OPENSSL_API_COMPAT 10101
+#include <openssl/crypto.h>
+#include <openssl/md5.h>
+#include <uv.h>
 
 #include "lib/util/text.h"
 
@@ -19,22 +23,21 @@ static struct hex128 to_hex(const unsigned char bytes[DIGEST_BYTES])
 
 struct md5 *md5_new(void)
 {
-    EVP_MD_CTX *context = EVP_MD_CTX_new();
-    if (!context || !EVP_DigestInit_ex(context, EVP_md5(), NULL))
-        abort();
+    MD5_CTX *context = NEW(MD5_CTX);
+    MD5_Init(context);
     return (struct md5 *)context;
 }
 
 void md5_add(struct md5 *md5, const void *data, size_t size)
 {
-    EVP_DigestUpdate((EVP_MD_CTX *)md5, data, size);
+    MD5_Update((MD5_CTX *)md5, data, size);
 }
 
 struct hex128 md5_finish(struct md5 *md5)
 {
-    unsigned char digest[EVP_MAX_MD_SIZE];
-    EVP_DigestFinal_ex((EVP_MD_CTX *)md5, digest, NULL);
-    EVP_MD_CTX_free((EVP_MD_CTX *)md5);
+    unsigned char digest[DIGEST_BYTES];
+    MD5_Final(digest, (MD5_CTX *)md5);
+    free(md5);
     return to_hex(digest);
 }
 
@@ -47,7 +50,7 @@ struct hex128 md5_of(const void *data, size_t size)
 
 void random_bytes(void *out, size_t size)
 {
-    if (RAND_bytes(out, (int)size) != 1)
+    if (uv_random(NULL, NULL, out, size, 0, NULL) != 0)
         abort();
 }
 

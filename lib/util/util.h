@@ -6,6 +6,7 @@
 #include "lib/util/crypto.h"
 #include "lib/util/error.h"
 #include "lib/util/fields.h"
+#include "lib/util/flags.h"
 #include "lib/util/heap.h"
 #include "lib/util/index.h"
 #include "lib/util/json.h"

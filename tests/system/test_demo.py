@@ -168,6 +168,7 @@ class Tour(SystemTest):
         self.assertFalse(is_alive(daemon))
 
     def test_mistakes_are_named(self):
-        for words, message in ((["--cpu", "many"], "--cpu takes a number"),
-                               (["--gpu"], "unknown option --gpu"), (["--port"], "needs a value")):
+        for words, message in ((["--cpu", "many"], "cpu must be a whole number"),
+                               (["--cpu=-1"], "--cpu takes a number from 0 to 100000"),
+                               (["--gpu"], "unknown option --gpu"), (["--port"], "--port needs N")):
             self.assertIn(message, self.finish(self.start(*words), 1))

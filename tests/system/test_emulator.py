@@ -95,7 +95,7 @@ class Emulator(SystemTest):
 
     def test_mistakes_are_named(self):
         for words, complaint in [(["--duration", 0], "--duration must be from 1 second"),
-                                 (["--delta", -1], "--delta must be above 0"),
+                                 (["--delta", 0], "--delta must be above 0"),
                                  (["--fast"], "unknown option --fast"),
                                  (["--lookahead", "far"], "none, auto or infinite"),
                                  (["--set", "share:gamma=1"], 'no attached project is called "gamma"'),

@@ -9,6 +9,8 @@ class Flags(SystemTest):
                                (["--attach_project", "a.org"], "needs URL KEY"),
                                (["--attach_project", "ftp://a.org", "k"], "not a project URL"),
                                (["-retry_cap", "0"], "at least 1"),
+                               (["--gui_rpc_port=65536"], "from 1 to 65535"),
+                               (["--dir="], "--dir needs PATH"),
                                (["--start_delay", "soon"], "not a duration"),
                                (["--daemon", "--gui_rpc_address", "here"], "not an IPv4 or IPv6")]:
             self.assertEqual(daemon.run_through(*flags), 1)

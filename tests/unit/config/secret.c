@@ -2,7 +2,7 @@
 #include "client/config/config.h"
 #include "tests/unit/harness.h"
 
-#define TEXT(literal)                \
+#define BYTES(literal)               \
     {                                \
         literal, sizeof(literal) - 1 \
     }
@@ -22,18 +22,18 @@ static bool parse(struct text text, struct secret *secret, struct error *error)
 }
 
 static const struct text spellings[] = {
-    TEXT("https://a.b/ 1_k"),
-    TEXT("https://a.b 1_k\n"),
-    TEXT("\xef\xbb\xbfhttps://A.b/ 1_k\r\n\r\n"),
-    TEXT("# mine\r  https://a.b/\t1_k  # weak\r"),
-    TEXT("\"https://a.b/\" '1_k'\nhttps://a.b/ 1_k\n"),
-    TEXT("\xff\xfeh\0t\0t\0p\0s\0:\0/\0/\0a\0.\0b\0 \0"
-         "1\0_\0k\0\r\0\n\0"),
-    TEXT("<account>\r\n<master_url>https://a.b/</master_url>\r\n<authenticator> "
-         "1_k\r\n</authenticator></account>"),
-    TEXT("\xef\xbb\xbf<?xml "
-         "version=\"1.0\"?><project_init><url>https://a.b</url><account_key>1_k</account_key></"
-         "project_init>\n"),
+    BYTES("https://a.b/ 1_k"),
+    BYTES("https://a.b 1_k\n"),
+    BYTES("\xef\xbb\xbfhttps://A.b/ 1_k\r\n\r\n"),
+    BYTES("# mine\r  https://a.b/\t1_k  # weak\r"),
+    BYTES("\"https://a.b/\" '1_k'\nhttps://a.b/ 1_k\n"),
+    BYTES("\xff\xfeh\0t\0t\0p\0s\0:\0/\0/\0a\0.\0b\0 \0"
+          "1\0_\0k\0\r\0\n\0"),
+    BYTES("<account>\r\n<master_url>https://a.b/</master_url>\r\n<authenticator> "
+          "1_k\r\n</authenticator></account>"),
+    BYTES("\xef\xbb\xbf<?xml "
+          "version=\"1.0\"?><project_init><url>https://a.b</url><account_key>1_k</account_key></"
+          "project_init>\n"),
 };
 
 TEST_LOOP(every_spelling_gives_the_same_account, COUNT(spellings))
@@ -51,9 +51,9 @@ TEST(a_password_may_hold_anything)
 {
     struct secret secret = { 0 };
     struct error error;
-    ck_assert(
-        parse((struct text)TEXT("Manager https://m.b \"A Name\" p #'<&w \r\ndetach https://a.b/ k"),
-              &secret, &error));
+    ck_assert(parse(
+        (struct text)BYTES("Manager https://m.b \"A Name\" p #'<&w \r\ndetach https://a.b/ k"),
+        &secret, &error));
     ck_assert_str_eq(secret.entries[0].name, "A Name");
     ck_assert_str_eq(secret.entries[0].key, "p #'<&w");
     ck_assert_int_eq(secret.entries[1].kind, SECRET_DETACH);
@@ -64,21 +64,21 @@ static const struct {
     struct text text;
     const char *message;
 } mistakes[] = {
-    { TEXT(""), "names no project" },
-    { TEXT("# hush\n"), "names no project" },
-    { TEXT("hush\n"), "line 1: a URL" },
-    { TEXT("\r\nhush https://a.b/"), "line 2: a URL" },
-    { TEXT("ftp://hush k"), "line 1: a URL" },
-    { TEXT("https://a.b/\nhush"), "line 1: the account key must follow" },
-    { TEXT("https://a.b/ me@a.b hush"), "manager URL NAME PASSWORD" },
-    { TEXT("https://a.b/, hush"), "a project is \"URL KEY\"" },
-    { TEXT("https://a.b/ hush\xc2\xa0"), "holds a character" },
-    { TEXT("https://a.b/ hush\nhttp://a.b other"), "line 2: an earlier line" },
-    { TEXT("manager https://m.b/ hush"), "a name and a password" },
-    { TEXT("manager https://m.b/ a hush\nmanager https://n.b/ a hush"), "only one" },
-    { TEXT("manager https://m.b/ a hush\nmanager https://m.b/ b hush"), "an earlier line" },
-    { TEXT("h\0u\0s\0h\0"), "UTF-8" },
-    { TEXT("<account><authenticator>hush</hush>"), "it is XML" },
+    { BYTES(""), "names no project" },
+    { BYTES("# hush\n"), "names no project" },
+    { BYTES("hush\n"), "line 1: a URL" },
+    { BYTES("\r\nhush https://a.b/"), "line 2: a URL" },
+    { BYTES("ftp://hush k"), "line 1: a URL" },
+    { BYTES("https://a.b/\nhush"), "line 1: the account key must follow" },
+    { BYTES("https://a.b/ me@a.b hush"), "manager URL NAME PASSWORD" },
+    { BYTES("https://a.b/, hush"), "a project is \"URL KEY\"" },
+    { BYTES("https://a.b/ hush\xc2\xa0"), "holds a character" },
+    { BYTES("https://a.b/ hush\nhttp://a.b other"), "line 2: an earlier line" },
+    { BYTES("manager https://m.b/ hush"), "a name and a password" },
+    { BYTES("manager https://m.b/ a hush\nmanager https://n.b/ a hush"), "only one" },
+    { BYTES("manager https://m.b/ a hush\nmanager https://m.b/ b hush"), "an earlier line" },
+    { BYTES("h\0u\0s\0h\0"), "UTF-8" },
+    { BYTES("<account><authenticator>hush</hush>"), "it is XML" },
 };
 
 TEST_LOOP(a_mistake_is_named_and_never_quoted, COUNT(mistakes))
