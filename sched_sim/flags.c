@@ -52,7 +52,6 @@ static bool check(const struct sim_flags *flags, struct error *error)
             ? _("--duration must be from 1 second to 100 years")
         : flags->delta <= 0         ? _("--delta must be above 0")
         : flags->rec_half_life <= 0 ? _("--rec_half_life must be above 0")
-
         : flags->seed > SEED_LARGEST || flags->seed != floor(flags->seed)
             ? _("--seed must be a whole number that is not negative")
         : flags->dir && flags->infile_prefix ? _("--dir and --infile_prefix exclude each other")

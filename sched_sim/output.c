@@ -1,19 +1,10 @@
 #include "sched_sim/output.h"
 
-const char *figure_label(enum figure figure)
-{
-    static const char *const labels[FIGURES] = { N_("wasted fraction"), N_("Idle fraction"),
-                                                 N_("Share violation"), N_("Monotony"),
-                                                 N_("RPCs per job") };
-    return labels[figure];
-}
-
-const char *figure_key(enum figure figure)
-{
-    static const char *const keys[FIGURES] = { "wasted", "idle", "share_violation", "monotony",
-                                               "rpcs_per_job" };
-    return keys[figure];
-}
+const char *const figure_labels[FIGURES] = { N_("wasted fraction"), N_("Idle fraction"),
+                                             N_("Share violation"), N_("Monotony"),
+                                             N_("RPCs per job") };
+const char *const figure_keys[FIGURES] = { "wasted", "idle", "share_violation", "monotony",
+                                           "rpcs_per_job" };
 
 void output_line(const struct world *world, struct buf *out)
 {
@@ -27,7 +18,7 @@ void output_figures(const struct world *world, struct buf *out)
 {
     struct figures figures = figures_of(world);
     for (enum figure figure = 0; figure < FIGURES; figure++)
-        buf_printf(out, "%s %f\n", figure_label(figure), figures.values[figure]);
+        buf_printf(out, "%s %f\n", figure_labels[figure], figures.values[figure]);
 }
 
 static void summarise_project(const struct world *world, const struct site *site, struct buf *out)
@@ -240,7 +231,7 @@ void output_json(const struct world *world, struct buf *out)
     struct figures figures = figures_of(world);
     json_open(out, NULL, '{');
     for (enum figure figure = 0; figure < FIGURES; figure++)
-        json_real(out, figure_key(figure), figures.values[figure]);
+        json_real(out, figure_keys[figure], figures.values[figure]);
     if (world->client->settings.prices.count)
         json_real(out, "cost_per_kilowatt", world->cost);
     if (world->conditions.is_batch)

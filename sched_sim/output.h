@@ -3,8 +3,8 @@
 
 #include "sched_sim/figures.h"
 
-const char *figure_label(enum figure); /* as in results.txt, which programs read */
-const char *figure_key(enum figure);   /* as in JSON */
+extern const char *const figure_labels[FIGURES]; /* as in results.txt, which programs read */
+extern const char *const figure_keys[FIGURES];   /* as in JSON */
 
 void output_line(const struct world *, struct buf *);    /* results.dat */
 void output_figures(const struct world *, struct buf *); /* results.txt */

@@ -344,7 +344,7 @@ void report_write(const struct world *world, const struct trace *trace, struct b
     output_conditions(world, out);
     buf_printf(out, ". %s</p>\n<dl>", _("Lower is better for each figure."));
     for (enum figure figure = 0; figure < FIGURES; figure++)
-        buf_printf(out, "<div><dt>%s</dt><dd>%.3f</dd></div>", _(figure_label(figure)),
+        buf_printf(out, "<div><dt>%s</dt><dd>%.3f</dd></div>", _(figure_labels[figure]),
                    figures.values[figure]);
     buf_puts(out, "</dl>\n");
     add_projects(&page);

@@ -27,8 +27,7 @@ static struct reply *make_reply(struct world *world, struct site *site)
 {
     struct project *project = site->project;
     struct reply *reply = reply_new(project);
-    for (size_t i = 0; i < project->no_apps.count; i++)
-        strings_add(&reply->no_apps, project->no_apps.items[i]);
+    strings_copy(&reply->no_apps, &project->no_apps);
     reply->non_cpu_intensive = project->sched.background;
     reply->request_delay = site->spec->request_delay;
     LIST_EACH (task, &project->reportable, struct task, link) {

@@ -69,7 +69,7 @@ static void write_table(const char *name, const struct row *rows, size_t count, 
         width = (int)greater(width, (double)strlen(rows[i].value));
     buf_printf(out, "%-*s", width, name);
     for (enum figure figure = 0; figure < FIGURES; figure++)
-        buf_printf(out, "%*s", COLUMN, figure_label(figure));
+        buf_printf(out, "%*s", COLUMN, figure_labels[figure]);
     for (size_t i = 0; i < count; i++) {
         buf_printf(out, "\n%-*s", width, rows[i].value);
         for (const struct spread *each = rows[i].figures; each < rows[i].figures + FIGURES; each++)
@@ -97,7 +97,7 @@ static void write_json(const struct row *rows, size_t count, struct buf *out)
         json_open(out, NULL, '{');
         json_text(out, "value", rows[i].value);
         for (enum figure figure = 0; figure < FIGURES; figure++)
-            write_spread(out, figure_key(figure), &rows[i].figures[figure]);
+            write_spread(out, figure_keys[figure], &rows[i].figures[figure]);
         if (rows[i].cost.count > 0) {
             write_spread(out, "jobs_finished", &rows[i].jobs);
             write_spread(out, "cost_per_kilowatt", &rows[i].cost);

@@ -113,7 +113,7 @@ struct family {
     const char *file, *root, *part; /* `part` is a child of the root, or NULL */
 };
 
-enum { FAMILY_PREFS, FAMILY_OPTIONS, FAMILY_LOG_FLAGS, FAMILY_OWN, FAMILIES };
+enum { FAMILIES = 4 };
 extern const struct family families[FAMILIES];
 
 struct setting {
@@ -131,7 +131,6 @@ bool setting_set(const struct setting *, struct settings *, const char *typed, s
 
 /* Reads a file as UTF-8. A missing or blank one gives an empty text. */
 bool config_load(const char *path, struct buf *text, struct error *);
-bool config_store(const char *path, const struct buf *text, struct error *);
 bool config_is_sound(const struct buf *text, const char *root, struct error *);
 /* Where the root element begins, if it is spelt in lower case; else NULL. */
 const char *config_root_in(const char *text, const char *root);

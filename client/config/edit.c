@@ -19,11 +19,6 @@ bool config_load(const char *path, struct buf *text, struct error *error)
     return true;
 }
 
-bool config_store(const char *path, const struct buf *text, struct error *error)
-{
-    return fs_replace(path, text->data, text->size, error);
-}
-
 bool config_is_sound(const struct buf *text, const char *root, struct error *error)
 {
     static const char *const texts[] = { "http_user_passwd", "socks5_user_passwd", NULL };

@@ -9,7 +9,7 @@ static const struct {
     [DOCUMENT_OPTIONS] = { OPTIONS_FILE, "cc_config", NULL },
     [DOCUMENT_SERVER_PREFS] = { PREFS_FILE, "global_preferences", "no global preferences file" },
     [DOCUMENT_OVERRIDE] = { OVERRIDE_FILE, "global_preferences", "no prefs override file" },
-    [DOCUMENT_APP_CONFIG] = { "app_config.xml", "app_config", "app_config.xml not found" },
+    [DOCUMENT_APP_CONFIG] = { APP_CONFIG_FILE, "app_config", "app_config.xml not found" },
 };
 
 /* The async_op's one word is the file's path. NULL if the request names no attached project. */
@@ -70,7 +70,8 @@ static bool write_document(struct async_op *async_op)
         return fs_remove(path, &async_op->error);
     return (config_is_sound(text, documents[document].root, &async_op->error) ||
             error_wrap(&async_op->error, _("%s is not changed"), documents[document].file)) &&
-           fs_make_parents(path, &async_op->error) && config_store(path, text, &async_op->error);
+           fs_make_parents(path, &async_op->error) &&
+           fs_replace(path, text->data, text->size, &async_op->error);
 }
 
 bool handle_set_document(struct call *call)

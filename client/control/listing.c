@@ -1,7 +1,7 @@
 #include "client/control/listing.h"
 
 #include "client/control/views.h"
-#include "lib/xml/xml.h"
+#include "client/proto/proto.h"
 
 /* Managers take each record to belong to the last project before it. */
 enum section { SECTION_HEAD, SECTION_WORKUNITS, SECTION_RESULTS, SECTIONS };
@@ -69,7 +69,7 @@ static void write_head(const struct listing *listing, const struct project *proj
     INDEX_EACH (app, &project->apps, struct app)
         fields_write_in("app", app_fields, IN_GUI, app, out);
     LIST_EACH (version, &project->versions, struct version, link)
-        view_version(version, out);
+        version_write(version, IN_GUI, out);
 }
 
 /* Returns whether it got to the end of the section. */
@@ -93,7 +93,7 @@ static bool write_section(struct listing *listing, const struct project *project
             return false;
         }
         if (listing->section == SECTION_WORKUNITS)
-            view_workunit(task, out);
+            workunit_write(task, IN_GUI, out);
         else
             view_task(listing->client, task, out);
     }

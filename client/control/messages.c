@@ -8,23 +8,6 @@ static int seqno_asked(const struct call *call)
     return seqno;
 }
 
-/* Servers mark what a manager may translate as _("text"). Returns the text without such marks,
- * using `plain` for the copy if it has any. */
-static const char *unmarked(const char *text, struct buf *plain)
-{
-    buf_truncate(plain, 0);
-    const char *rest = text = text_or_empty(text);
-    for (const char *open, *close;
-         (open = strstr(rest, "_(\"")) && (close = strstr(open + 3, "\")")); rest = close + 2) {
-        buf_add(plain, rest, (size_t)(open - rest));
-        buf_add(plain, open + 3, (size_t)(close - open - 3));
-    }
-    if (rest == text)
-        return text;
-    buf_puts(plain, rest);
-    return plain->data;
-}
-
 bool handle_get_messages(struct call *call)
 {
     struct buf *out = call->out, plain = { 0 }, shown = { 0 };
@@ -42,7 +25,7 @@ bool handle_get_messages(struct call *call)
         if (language)
             message_show_line(&shown, language, message->message);
         const char *text = language ? buf_text(&shown) : message->text;
-        xml_text(out, "body", translatable ? text : unmarked(text, &plain));
+        xml_text(out, "body", translatable ? text : text_unmarked(text, &plain));
         xml_int(out, "time", (int64_t)message->time);
         xml_close(out, "msg");
     }
@@ -65,7 +48,7 @@ static void write_notice(const struct notice *notice, const struct call *call)
         call->exchange->language ? call->exchange->language : call->session->language;
     if (notice->message)
         message_show_line(&told, language, notice->message);
-    const char *text = unmarked(notice->message ? told.data : notice->description, &plain);
+    const char *text = text_unmarked(notice->message ? told.data : notice->description, &plain);
     xml_escape(&html, text);
     xml_open(out, "notice");
     xml_text(out, "title", notice->title);

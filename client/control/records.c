@@ -7,9 +7,7 @@
 /* Measuring the disk is slow, and needs no password. So a reply is reused for long enough that
  * measuring takes at most this part of the time. */
 #define MEASURING_SHARE 0.02
-#define MEASURING_POLL                                                        \
-    0.01 /* the seconds for which a second caller waits before it looks again \
-          */
+#define MEASURING_POLL 0.01 /* the seconds that a second caller waits to look again */
 
 bool handle_get_statistics(struct call *call)
 {

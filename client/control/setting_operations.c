@@ -139,7 +139,7 @@ static bool store_setting(struct async_op *async_op)
     if (ok && (text.size || async_op->words.count)) {
         config_edit(&text, family->root, family->part, async_op->text.data, &async_op->words);
         ok = config_is_sound(&text, family->root, &async_op->error) &&
-             config_store(family->file, &text, &async_op->error);
+             fs_replace(family->file, text.data, text.size, &async_op->error);
     }
     buf_free(&text);
     return ok;

@@ -2,21 +2,12 @@
 
 #include "client/net/net.h"
 
-#define REPORT_MARGIN HOUR /* a result that is still unreported this near its deadline is at risk \
-                            */
+#define REPORT_MARGIN HOUR /* a result still unreported this near its deadline is at risk */
 
 /* BOINC's numbers for <active_task_state> and <scheduler_state>. */
 enum { PROCESS_NONE = 0, PROCESS_EXECUTING = 1, PROCESS_ABORTING = 5, PROCESS_QUITTING = 8 };
 enum { PROCESS_SUSPENDED = 9, PROCESS_COPYING = 10 };
 enum { SCHEDULER_PREEMPTED = 1, SCHEDULER_SCHEDULED = 2 };
-
-static void write_named(struct buf *out, const char *element, const char *name, double value)
-{
-    xml_open(out, element);
-    xml_text(out, "name", name);
-    xml_real(out, "value", value);
-    xml_close(out, element);
-}
 
 /* Projects send their links unescaped, and boinctui stops reading at a bare '&'. So they are parsed
  * and written anew. */
@@ -48,12 +39,9 @@ void view_project(const struct client *client, const struct project *project, co
     xml_flag(out, "scheduler_rpc_in_progress", project->contact.state != CONTACT_IDLE);
     xml_flag(out, "trickle_up_pending", project->has_trickles);
     for (int r = 0; r < client->workload.resource_count; r++) {
-        const struct project_resource *rsc = &project->sched.rsc[r];
-        const char *name = client->workload.resources[r].name;
-        write_named(out, "rsc_backoff_time", name, client_wall_time(client, rsc->backoff_until));
-        write_named(out, "rsc_backoff_interval", name, rsc->backoff_interval);
-        if (rsc->barred_by_preferences)
-            xml_text(out, "no_rsc_pref", name);
+        backoff_xml_write(client, project, r, out);
+        if (project->sched.rsc[r].barred_by_preferences)
+            xml_text(out, "no_rsc_pref", client->workload.resources[r].name);
     }
     if (project->moved_to)
         xml_text(out, "moved_to", project->moved_to);
@@ -63,35 +51,6 @@ void view_project(const struct client *client, const struct project *project, co
     xml_text(out, "project_dir", path);
     free(path);
     xml_close(out, "project");
-}
-
-static void write_refs(const struct file_refs *refs, struct buf *out)
-{
-    for (size_t i = 0; i < refs->count; i++) {
-        xml_open(out, "file_ref");
-        xml_text(out, "file_name", refs->items[i].file->name);
-        fields_write(file_ref_fields, IN_GUI, &refs->items[i], out);
-        xml_close(out, "file_ref");
-    }
-}
-
-void view_version(const struct version *version, struct buf *out)
-{
-    xml_open(out, "app_version");
-    struct version in_force = version_in_force(version);
-    fields_write(version_fields, IN_GUI, &in_force, out);
-    gpu_use_xml_write(&in_force, out);
-    write_refs(&version->files, out);
-    xml_close(out, "app_version");
-}
-
-void view_workunit(const struct task *task, struct buf *out)
-{
-    xml_open(out, "workunit");
-    fields_write(workunit_fields, IN_GUI, &task->workunit, out);
-    xml_int(out, "version_num", task->version->version_num);
-    write_refs(&task->workunit.inputs, out);
-    xml_close(out, "workunit");
 }
 
 static int process_state(const struct task *task)

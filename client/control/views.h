@@ -5,8 +5,6 @@
 
 void view_project(const struct client *, const struct project *, const char *directory,
                   struct buf *);
-void view_version(const struct version *, struct buf *);
-void view_workunit(const struct task *, struct buf *);
 void view_task(const struct client *, const struct task *, struct buf *);
 void view_transfer(const struct client *, const struct transfer *, struct buf *);
 

@@ -32,14 +32,6 @@ static void write_host(const struct client *client, struct buf *out)
     fields_write_in("net_stats", net_stats_fields, IN_STORE, machine, out);
 }
 
-static void write_backoff(const char *element, const char *resource, double value, struct buf *out)
-{
-    xml_open(out, element);
-    xml_text(out, "name", resource);
-    xml_real(out, "value", value);
-    xml_close(out, element);
-}
-
 static void write_account(const struct client *client, const struct project *project,
                           struct buf *out)
 {
@@ -52,15 +44,9 @@ static void write_account(const struct client *client, const struct project *pro
         xml_real(out, "ams_resource_share_new", project->manager_share);
     if (project->code_sign_key)
         xml_lines(out, "code_sign_key", project->code_sign_key);
-    for (int r = 0; r < client->workload.resource_count; r++) {
-        const struct project_resource *rsc = &project->sched.rsc[r];
-        const char *name = client->workload.resources[r].name;
-        if (rsc->backoff_interval > 0) {
-            write_backoff("rsc_backoff_time", name, client_wall_time(client, rsc->backoff_until),
-                          out);
-            write_backoff("rsc_backoff_interval", name, rsc->backoff_interval, out);
-        }
-    }
+    for (int r = 0; r < client->workload.resource_count; r++)
+        if (project->sched.rsc[r].backoff_interval > 0)
+            backoff_xml_write(client, project, r, out);
     buf_puts(out, text_or_empty(project->unparsed_xml));
     xml_close(out, "project");
 }
@@ -88,39 +74,6 @@ static void write_file(const struct client *client, const struct file *file, str
     xml_close(out, "file");
     if (!file->present && file->download_urls.count)
         hand_over_partial(file);
-}
-
-static void write_ref(const struct file_ref *ref, struct buf *out)
-{
-    xml_open(out, "file_ref");
-    xml_text(out, "file_name", ref->file->name);
-    fields_write(file_ref_fields, IN_STORE, ref, out);
-    xml_close(out, "file_ref");
-}
-
-static void write_refs(const struct file_refs *refs, struct buf *out)
-{
-    for (size_t i = 0; i < refs->count; i++)
-        write_ref(&refs->items[i], out);
-}
-
-static void write_version(const struct version *version, struct buf *out)
-{
-    xml_open(out, "app_version");
-    fields_write(version_fields, FROM_SERVER, version, out);
-    gpu_use_xml_write(version, out);
-    write_refs(&version->files, out);
-    xml_close(out, "app_version");
-}
-
-static void write_workunit(const struct task *task, struct buf *out)
-{
-    xml_open(out, "workunit");
-    fields_write(workunit_fields, FROM_SERVER, &task->workunit, out);
-    xml_int(out, "version_num", task->version->version_num);
-    buf_puts(out, text_or_empty(task->workunit.unparsed_xml));
-    write_refs(&task->workunit.inputs, out);
-    xml_close(out, "workunit");
 }
 
 static bool are_present(const struct file_refs *refs)
@@ -163,7 +116,7 @@ static void write_result(const struct client *client, const struct task *task, s
     if (task->message || task->stderr_text)
         stderr_out_write(task, NULL, out);
     xml_flag(out, "ready_to_report", task->failure || state == RESULT_UPLOADED);
-    write_refs(&task->outputs, out);
+    file_refs_write(&task->outputs, out);
     xml_close(out, "result");
 }
 
@@ -176,22 +129,23 @@ static void write_project(struct export *export, const struct project *project)
     INDEX_EACH (file, &project->files, struct file) {
         if (!file->is_users || !project->anonymous)
             write_file(export->client, file, out);
+        struct file_ref ref = { .file = file, .open_name = file->open_name };
         if (file->of_project)
-            write_ref(&(struct file_ref){ .file = file, .open_name = file->open_name }, &own_files);
+            file_refs_write(&(struct file_refs){ .items = &ref, .count = 1 }, &own_files);
         flush_if_over(export, PIECE_SIZE);
     }
     LIST_EACH (version, &project->versions, struct version, link)
         if (version->origin != ORIGIN_WORKUNIT ||
             !project_version(project, version->app_name, version->platform, version->version_num,
                              version->plan_class))
-            write_version(version, out);
+            version_write(version, FROM_SERVER, out);
     /* All workunits must come before the first result. */
     for (int pass = 0; pass < 2 && !project->sched.resetting; pass++)
         INDEX_EACH (task, &project->tasks, struct task) {
             if (pass)
                 write_result(export->client, task, out);
             else
-                write_workunit(task, out);
+                workunit_write(task, FROM_SERVER, out);
             flush_if_over(export, PIECE_SIZE);
         }
     if (own_files.size)

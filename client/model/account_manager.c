@@ -11,7 +11,6 @@ const struct field manager_url_fields[] = {
     { 0 },
 };
 
-/* Those that are not IN_STATE are raw, and written by hand. */
 const struct field manager_login_fields[] = {
     LOGIN(authenticator, FROM_SERVER | IN_STATE),
     LOGIN(login, IN_STATE),
@@ -22,9 +21,9 @@ const struct field manager_login_fields[] = {
     LOGIN(dynamic, FROM_SERVER | IN_STATE),
     LOGIN(user_name, FROM_SERVER | IN_STATE),
     LOGIN(team_name, FROM_SERVER | IN_STATE),
-    LOGIN(opaque, FROM_SERVER),
-    LOGIN(user_keywords, FROM_SERVER),
-    LOGIN(rss_feeds, FROM_SERVER),
+    LOGIN(opaque, FROM_SERVER | IN_STATE | AS_RAW),
+    LOGIN(user_keywords, FROM_SERVER | IN_STATE | AS_RAW),
+    LOGIN(rss_feeds, FROM_SERVER | IN_STATE | AS_RAW),
     { 0 },
 };
 

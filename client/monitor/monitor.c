@@ -2,6 +2,15 @@
 
 #include <assert.h>
 
+enum port_operation {
+#define CALL(port, name, ...) OPERATION_##port##_##name,
+#define ASK CALL
+#include "client/monitor/operations.def"
+#undef CALL
+#undef ASK
+    PORT_OPERATIONS
+};
+
 enum { PORTS = 6 };
 
 _Static_assert(sizeof(struct ports) == (PORTS + PORT_OPERATIONS) * sizeof(void *),
@@ -219,11 +228,4 @@ void monitor_write_row(const struct monitor_row *row, struct row_writer write, s
     write.whole(out, "errors", row->counts->errors);
     write.real(out, "bytes", row->counts->bytes);
     write.real(out, "seconds", row->counts->seconds);
-}
-
-struct call_counts monitor_counts(const struct monitor *monitor, const struct project *project,
-                                  enum port_operation operation)
-{
-    const struct project_counts *of_project = find_counts(monitor, project);
-    return of_project ? of_project->counts[operation] : (struct call_counts){ 0 };
 }

@@ -4,15 +4,6 @@
 
 #include "client/core/core.h"
 
-enum port_operation {
-#define CALL(port, name, ...) OPERATION_##port##_##name,
-#define ASK CALL
-#include "client/monitor/operations.def"
-#undef CALL
-#undef ASK
-    PORT_OPERATIONS
-};
-
 struct call_counts {
     int64_t calls, completed, errors; /* a cancelled call is completed, and no error */
     double bytes;                     /* over the network */
@@ -50,5 +41,3 @@ struct row_writer {
     void (*real)(struct buf *, const char *name, double);
 };
 void monitor_write_row(const struct monitor_row *, struct row_writer, struct buf *);
-struct call_counts monitor_counts(const struct monitor *, const struct project *,
-                                  enum port_operation);

@@ -103,9 +103,3 @@ void client_version_xml_write(struct buf *out)
     xml_int(out, "core_client_minor_version", BOINC_MINOR);
     xml_int(out, "core_client_release", BOINC_RELEASE);
 }
-
-void gpu_use_xml_write(const struct version *version, struct buf *out)
-{
-    if (version->gpu_type)
-        fields_write_in("coproc", gpu_use_fields, EVERYWHERE, version, out);
-}

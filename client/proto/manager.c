@@ -10,12 +10,6 @@ static const char *const blocks[] = { "opaque", "user_keywords", "rss_feeds", "g
 const struct xml_dialect manager_url_dialect = { "acct_mgr", texts, blocks, XML_FOLD_CASE };
 const struct xml_dialect manager_login_dialect = { "acct_mgr_login", texts, blocks, XML_FOLD_CASE };
 
-static void write_block(struct buf *out, const char *name, const char *markup)
-{
-    if (markup)
-        xml_raw(out, name, markup);
-}
-
 void manager_url_file_write(const struct manager_login *login, struct buf *out)
 {
     fields_write_in(manager_url_dialect.root, manager_url_fields, IN_STATE, login, out);
@@ -23,12 +17,7 @@ void manager_url_file_write(const struct manager_login *login, struct buf *out)
 
 void manager_login_file_write(const struct manager_login *login, struct buf *out)
 {
-    xml_open(out, manager_login_dialect.root);
-    fields_write(manager_login_fields, IN_STATE, login, out);
-    write_block(out, "opaque", login->opaque);
-    write_block(out, "user_keywords", login->user_keywords);
-    write_block(out, "rss_feeds", login->rss_feeds);
-    xml_close(out, manager_login_dialect.root);
+    fields_write_in(manager_login_dialect.root, manager_login_fields, IN_STATE, login, out);
 }
 
 static void write_project(const struct project *project, bool with_usage, struct buf *out)
@@ -101,7 +90,8 @@ void manager_request_write(const struct client *client, const struct manager_log
     prefs_write(&client->settings.prefs, out);
     xml_close(out, "working_global_preferences");
     host_xml_write(client, true, out);
-    write_block(out, "opaque", login->opaque);
+    if (login->opaque)
+        xml_raw(out, "opaque", login->opaque);
     fields_write_in("time_stats", time_stats_fields, TO_SERVER, &machine->time, out);
     fields_write_in("net_stats", net_stats_fields, TO_SERVER, machine, out);
     xml_close(out, "acct_mgr_request");

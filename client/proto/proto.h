@@ -12,8 +12,11 @@ extern const char *const unescaped_elements[];
 /* Writes <host_info>. Schedulers want <coprocs> beside it, and everyone else wants it inside. */
 void host_xml_write(const struct client *, bool with_coprocs, struct buf *);
 void client_version_xml_write(struct buf *);
-/* Writes the <coproc> of an app version, if it uses a GPU. */
-void gpu_use_xml_write(const struct version *, struct buf *);
+/* The view FROM_SERVER gives a record as the server sent it, without the user's overrides. */
+void version_write(const struct version *, unsigned view, struct buf *);
+void workunit_write(const struct task *, unsigned view, struct buf *);
+void file_refs_write(const struct file_refs *, struct buf *);
+void backoff_xml_write(const struct client *, const struct project *, int resource, struct buf *);
 /* Writes <global_preferences>, with its days. */
 void prefs_write(const struct prefs *, struct buf *);
 /* Writes <stderr_out>. `version` is the client's, or NULL to leave it out. */

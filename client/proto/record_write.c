@@ -82,3 +82,53 @@ void prefs_write(const struct prefs *prefs, struct buf *out)
             write_day(i, &prefs->days[i], out);
     xml_close(out, "global_preferences");
 }
+
+static void write_named(const char *element, const char *name, double value, struct buf *out)
+{
+    xml_open(out, element);
+    xml_text(out, "name", name);
+    xml_real(out, "value", value);
+    xml_close(out, element);
+}
+
+void backoff_xml_write(const struct client *client, const struct project *project, int resource,
+                       struct buf *out)
+{
+    const struct project_resource *rsc = &project->sched.rsc[resource];
+    const char *name = client->workload.resources[resource].name;
+    write_named("rsc_backoff_time", name, client_wall_time(client, rsc->backoff_until), out);
+    write_named("rsc_backoff_interval", name, rsc->backoff_interval, out);
+}
+
+void file_refs_write(const struct file_refs *refs, struct buf *out)
+{
+    for (size_t i = 0; i < refs->count; i++) {
+        xml_open(out, "file_ref");
+        xml_text(out, "file_name", refs->items[i].file->name);
+        fields_write(file_ref_fields, IN_GUI, &refs->items[i], out);
+        xml_close(out, "file_ref");
+    }
+}
+
+void version_write(const struct version *version, unsigned view, struct buf *out)
+{
+    struct version shown = view == FROM_SERVER ? *version : version_in_force(version);
+    xml_open(out, "app_version");
+    fields_write(version_fields, view, &shown, out);
+    if (shown.gpu_type)
+        fields_write_in("coproc", gpu_use_fields, EVERYWHERE, &shown, out);
+    if (view != TO_SERVER)
+        file_refs_write(&version->files, out);
+    xml_close(out, "app_version");
+}
+
+void workunit_write(const struct task *task, unsigned view, struct buf *out)
+{
+    xml_open(out, "workunit");
+    fields_write(workunit_fields, view, &task->workunit, out);
+    xml_int(out, "version_num", task->version->version_num);
+    if (view == FROM_SERVER)
+        buf_puts(out, text_or_empty(task->workunit.unparsed_xml));
+    file_refs_write(&task->workunit.inputs, out);
+    xml_close(out, "workunit");
+}

@@ -56,25 +56,15 @@ static bool read_trickle(struct reply *reply, const struct xml_node *node, struc
     return true;
 }
 
-/* Servers mark text for translation as _("text"). The marks are removed. */
 static void read_message(struct reply *reply, const struct xml_node *node)
 {
     struct strings *list =
         text_equal(node->attribute, "notice") ? &reply->notices : &reply->messages;
-    struct buf text = { 0 };
-    bool marked = false;
-    for (const char *at = node->text; *at;) {
-        const char *marker = marked ? "\")" : "_(\"";
-        if (text_starts(at, marker)) {
-            at += strlen(marker);
-            marked = !marked;
-        } else {
-            buf_putc(&text, *at++);
-        }
-    }
-    if (text.size && list->count < MESSAGES_MOST)
-        strings_add(list, text.data);
-    buf_free(&text);
+    struct buf plain = { 0 };
+    const char *text = text_unmarked(node->text, &plain);
+    if (*text && list->count < MESSAGES_MOST)
+        strings_add(list, text);
+    buf_free(&plain);
 }
 
 static bool read_simple(struct reply *reply, const struct xml_node *node, struct error *error)

@@ -47,15 +47,9 @@ static void write_tasks(const struct project *project, struct buf *out)
         next = LIST_NEXT(next, struct task, link);
     }
     xml_open(out, "app_versions");
-    LIST_EACH (version, &project->versions, struct version, link) {
-        if (!version_is_offered(version))
-            continue;
-        xml_open(out, "app_version");
-        struct version in_force = version_in_force(version);
-        fields_write(version_fields, TO_SERVER, &in_force, out);
-        gpu_use_xml_write(&in_force, out);
-        xml_close(out, "app_version");
-    }
+    LIST_EACH (version, &project->versions, struct version, link)
+        if (version_is_offered(version))
+            version_write(version, TO_SERVER, out);
     xml_close(out, "app_versions");
     xml_open(out, "other_results");
     for (; next; next = LIST_NEXT(next, struct task, link))

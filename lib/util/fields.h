@@ -22,6 +22,7 @@ enum field_flag {
     IF_SET = 1 << 10,   /* left out when empty or zero */
     AS_WHOLE = 1 << 11, /* a real with no decimals, for readers that expect a large integer */
     IS_TIME = 1 << 12,  /* on the monotonic clock in memory, and as wall time everywhere else */
+    AS_RAW = 1 << 13,   /* see xml_raw */
 };
 
 struct field {

@@ -203,3 +203,18 @@ void strings_move(struct strings *to, struct strings *from)
     *to = *from;
     *from = (struct strings){ 0 };
 }
+
+const char *text_unmarked(const char *text, struct buf *plain)
+{
+    buf_truncate(plain, 0);
+    const char *rest = text = text_or_empty(text);
+    for (const char *open, *close;
+         (open = strstr(rest, "_(\"")) && (close = strstr(open + 3, "\")")); rest = close + 2) {
+        buf_add(plain, rest, (size_t)(open - rest));
+        buf_add(plain, open + 3, (size_t)(close - open - 3));
+    }
+    if (rest == text)
+        return text;
+    buf_puts(plain, rest);
+    return plain->data;
+}

@@ -51,6 +51,9 @@ bool text_to_bool(const char *, bool *);
 size_t text_add_character(struct buf *, const char *text);
 /* Appends text that is safe on one line of a terminal or log: controls become spaces. */
 void text_add_printable(struct buf *, const char *text);
+/* Servers mark what a manager may translate as _("text"). Returns the text without such marks,
+ * using `plain` for the copy if it has any. */
+const char *text_unmarked(const char *text, struct buf *plain);
 
 /* The number of columns that UTF-8 text takes, counting one for each character. */
 size_t text_width(const char *text, size_t length);

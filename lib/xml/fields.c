@@ -31,7 +31,9 @@ static void write_field(const struct field *field, const void *record, double wa
     switch (field->type) {
     case FIELD_TEXT: {
         const char *text = FIELD_VALUE(char *, field, record);
-        if (always || text)
+        if (text && field->flags & AS_RAW)
+            xml_raw(out, field->name, text);
+        else if (always || text)
             (field->flags & AS_LINES ? xml_lines : xml_text)(out, field->name, text);
         break;
     }

@@ -1,5 +1,3 @@
-#include "lib/xml/read.h"
-
 #include "lib/xml/xml.h"
 
 #include <libxml/SAX2.h>
@@ -172,8 +170,13 @@ static void on_end(void *context, const xmlChar *name, const xmlChar *prefix, co
     }
 }
 
-static void note_fault(struct xml_reader *reader, const xmlError *fault)
+#if LIBXML_VERSION >= 21200
+static void on_fault(void *context, const xmlError *fault)
+#else
+static void on_fault(void *context, xmlError *fault)
+#endif
 {
+    struct xml_reader *reader = context;
     if (fault->level != XML_ERR_FATAL || reader->error.code)
         return;
     const struct xml_node *open = reader->depth ? reader->open[reader->depth - 1].node : NULL;
@@ -184,15 +187,6 @@ static void note_fault(struct xml_reader *reader, const xmlError *fault)
         error_set(&reader->error, ERR_XML, "%.*s", (int)strcspn(fault->message, "\n"),
                   fault->message);
     error_wrap(&reader->error, _("line %d"), fault->line);
-}
-
-#if LIBXML_VERSION >= 21200
-static void on_fault(void *context, const xmlError *fault)
-#else
-static void on_fault(void *context, xmlError *fault)
-#endif
-{
-    note_fault(context, fault);
 }
 
 void xml_init(void)

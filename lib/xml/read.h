@@ -5,7 +5,6 @@
 #include "lib/xml/repair.h"
 
 enum {
-
     XML_NAMES_LIMIT = 10000,     /* libxml2's table of them stops growing, and then gets slow */
     XML_MEMORY_LIMIT = 64 << 20, /* for the elements held at one time */
 };

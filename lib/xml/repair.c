@@ -1,5 +1,3 @@
-#include "lib/xml/repair.h"
-
 #include "lib/xml/xml.h"
 
 /* No decision looks further ahead, so the result does not depend on how the input was split. */

@@ -1,6 +1,3 @@
-#include "lib/xml/write.h"
-
-#include "lib/xml/read.h"
 #include "lib/xml/xml.h"
 
 /* A long listing is mostly tags, so each is written with one check for room. */

@@ -1,4 +1,5 @@
 /* The monitor in the emulator's world. */
+#include "tests/unit/monitor/counts.h"
 #include "tests/unit/policy/sketch.h"
 
 enum use { OFF, ON, TOGGLED };
@@ -49,7 +50,7 @@ TEST_LOOP(decisions_are_the_same_with_the_monitor_on_off_and_toggled, 4)
     for (enum use use = ON; use <= TOGGLED; use++) {
         struct sketch *other = troubled_host(_i, use);
         ck_assert_mem_eq(other->seen, off->seen, sizeof off->seen);
-        ck_assert_int_gt(monitor_counts(&other->world.monitor, NULL, OPERATION_run_clear).calls, 0);
+        ck_assert_int_gt(monitor_counts(&other->world.monitor, NULL, "run", "clear").calls, 0);
         sketch_free(other);
     }
     sketch_free(off);
@@ -61,10 +62,9 @@ TEST(the_counts_are_those_of_the_emulated_servers)
     for (size_t i = 0; i < sketch->world.site_count; i++) {
         const struct site *site = &sketch->world.sites[i];
         struct call_counts requests =
-            monitor_counts(&sketch->world.monitor, site->project, OPERATION_net_call_scheduler);
+            monitor_counts(&sketch->world.monitor, site->project, "net", "call_scheduler");
         int64_t cancelled =
-            monitor_counts(&sketch->world.monitor, site->project, OPERATION_net_cancel_contact)
-                .calls;
+            monitor_counts(&sketch->world.monitor, site->project, "net", "cancel_contact").calls;
         ck_assert_int_eq(requests.errors, site->tally.failed_rpcs);
         ck_assert_int_eq(requests.completed - requests.errors - cancelled, site->tally.rpcs);
     }

@@ -1,6 +1,6 @@
 /* The monitor counts what passes through the ports, and changes nothing. */
-#include "client/monitor/monitor.h"
 #include "tests/unit/core/stage.h"
+#include "tests/unit/monitor/counts.h"
 
 TEST(users_nest_and_the_last_restores_the_ports)
 {
@@ -29,15 +29,15 @@ TEST(a_call_is_counted_with_its_answer_if_the_monitor_saw_it_begin)
     struct task *seen = stage_give(stage, project, (struct job_spec){ 0 });
     stage_wait(stage, 100);
     stage_finish(stage, unseen);
-    ck_assert_int_eq(monitor_counts(&monitor, project, OPERATION_run_start).completed, 0);
+    ck_assert_int_eq(monitor_counts(&monitor, project, "run", "start").completed, 0);
     monitor_disable(&monitor);
     client_note_clock_step(stage->client, -5000);
     stage_wait(stage, 50);
     stage_finish(stage, seen);
-    struct call_counts starts = monitor_counts(&monitor, project, OPERATION_run_start);
+    struct call_counts starts = monitor_counts(&monitor, project, "run", "start");
     ck_assert(starts.calls == 1 && starts.completed == 1);
     ck_assert_double_eq_tol(starts.seconds, 150, 1e-3);
-    ck_assert_int_eq(monitor_counts(&monitor, project, OPERATION_run_collect).calls, 1);
+    ck_assert_int_eq(monitor_counts(&monitor, project, "run", "collect").calls, 1);
     monitor_free(&monitor);
     stage_free(stage);
 }
@@ -59,10 +59,10 @@ TEST_LOOP(bytes_and_errors_go_to_their_project, COUNT(endings))
                                       .transfer = stage_take(stage, TRANSFER, NULL).subject,
                                       .bytes = 700,
                                       .error.code = endings[_i].code });
-    struct call_counts moved = monitor_counts(&monitor, alpha, OPERATION_net_transfer);
+    struct call_counts moved = monitor_counts(&monitor, alpha, "net", "transfer");
     ck_assert(moved.completed == 1 && moved.bytes == 700);
     ck_assert_int_eq(moved.errors, endings[_i].errors);
-    ck_assert_int_eq(monitor_counts(&monitor, beta, OPERATION_net_transfer).calls, 0);
+    ck_assert_int_eq(monitor_counts(&monitor, beta, "net", "transfer").calls, 0);
     monitor_free(&monitor);
     stage_free(stage);
 }
