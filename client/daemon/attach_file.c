@@ -1,4 +1,5 @@
-#include "client/daemon/attach_file.h"
+/* Applies --attach_file. */
+#include "client/daemon/daemon.h"
 
 bool attach_file_check(const char *path, struct error *error)
 {
@@ -57,9 +58,4 @@ void attach_file_review(struct attach_file *attach_file, struct config *config,
         apply(&secret.entries[i], client);
     secret_free(&attach_file->applied);
     attach_file->applied = secret;
-}
-
-void attach_file_free(struct attach_file *attach_file)
-{
-    secret_free(&attach_file->applied);
 }

@@ -1,14 +1,11 @@
+/* The daemon's start, its loop and its exit. */
 #include "client/daemon/daemon.h"
 
 #include <errno.h>
 #include <math.h>
 
 #include "client/control/control.h"
-#include "client/daemon/attach_file.h"
 #include "client/daemon/background.h"
-#include "client/daemon/flag_actions.h"
-#include "client/daemon/output.h"
-#include "client/daemon/supervisor.h"
 #include "client/handover/handover.h"
 #include "client/host/host.h"
 #include "client/monitor/monitor.h"
@@ -372,7 +369,7 @@ static void stop(struct daemon *daemon)
     }
     if (daemon->net)
         net_close(daemon->net);
-    attach_file_free(&daemon->attach_file);
+    secret_free(&daemon->attach_file.applied);
     statistics_free(&daemon->statistics);
     if (daemon->store)
         store_close(daemon->store);

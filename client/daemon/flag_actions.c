@@ -1,4 +1,5 @@
-#include "client/daemon/flag_actions.h"
+/* Carries out the flags that ask for an action or an exit. */
+#include "client/daemon/daemon.h"
 
 #include <math.h>
 

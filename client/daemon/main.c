@@ -1,9 +1,6 @@
 /* gleaner, the background service. */
-#include "client/daemon/attach_file.h"
 #include "client/daemon/background.h"
 #include "client/daemon/daemon.h"
-#include "client/daemon/flag_actions.h"
-#include "client/daemon/service.h"
 #include "client/handover/handover.h"
 #include "client/host/host.h"
 #include "client/store/store.h"
@@ -44,11 +41,8 @@ static bool run(const struct flags *flags, char **arguments, struct error *error
         puts(BOINC_VERSION " (" PACKAGE_STRING ")");
         return true;
     }
-    if (flags->install_service)
-        return attach_file_check(flags->attach_file, error) &&
-               service_install(flags, arguments, error);
-    if (flags->remove_service)
-        return service_remove(error);
+    if (flags->install_service || flags->remove_service)
+        return service_manage(flags, arguments, error);
     if (flags->check_config)
         return enter_directory(flags, error) && config_check(error);
     return (!flags->service || service_enter(error)) &&

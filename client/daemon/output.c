@@ -1,4 +1,5 @@
-#include "client/daemon/output.h"
+/* Queues the log for standard output. */
+#include "client/daemon/daemon.h"
 
 #include <math.h>
 

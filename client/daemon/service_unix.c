@@ -1,6 +1,6 @@
 /* On Unix the service options only give an error, since the system's packages install the
  * service. */
-#include "client/daemon/service.h"
+#include "client/daemon/daemon.h"
 
 bool service_enter(struct error *error)
 {
@@ -8,14 +8,9 @@ bool service_enter(struct error *error)
                      _("that option is for Windows; \"man gleaner\" tells of the systemd service"));
 }
 
-bool service_install(const struct flags *flags, char **arguments, struct error *error)
+bool service_manage(const struct flags *flags, char **arguments, struct error *error)
 {
     (void)flags, (void)arguments;
-    return service_enter(error);
-}
-
-bool service_remove(struct error *error)
-{
     return service_enter(error);
 }
 

@@ -1,5 +1,5 @@
 /* Installing and removing the service. */
-#include "client/daemon/service.h"
+#include "client/daemon/daemon.h"
 
 #include "client/daemon/background.h"
 #include "client/daemon/background_windows.h"
@@ -287,7 +287,7 @@ static bool uninstall(SC_HANDLE service, struct error *error)
     return true;
 }
 
-bool service_install(const struct flags *flags, char **arguments, struct error *error)
+static bool check_flags(const struct flags *flags, struct error *error)
 {
     if (flags->attach_project.count)
         return error_set(error, ERR_INVALID,
@@ -296,21 +296,20 @@ bool service_install(const struct flags *flags, char **arguments, struct error *
     if (flags->daemon || flags->service || flags->remove_service || flags->check_config ||
         flags->export_state || flags_ask_one_action(flags))
         return error_set(error, ERR_INVALID, _("a service takes no option that exits or detaches"));
-    SC_HANDLE manager = open_manager(error);
-    if (!manager)
-        return false;
-    SC_HANDLE service = OpenServiceW(manager, SERVICE_NAME, SERVICE_ALL_ACCESS);
+    return true;
+}
+
+static bool install(SC_HANDLE manager, SC_HANDLE *service, const struct flags *flags,
+                    char **arguments, struct error *error)
+{
     struct error unused;
     char *directory = choose_directory(flags);
-    bool is_new = !service;
+    bool is_new = !*service;
     bool suits = check_origin(directory, flags, error) && check_directory(directory, error);
-    bool ok = suits && set_up(manager, &service, directory, flags, arguments, error);
-    if (suits && !ok && is_new && uninstall(service, &unused))
+    bool ok = suits && set_up(manager, service, directory, flags, arguments, error);
+    if (suits && !ok && is_new && uninstall(*service, &unused))
         restore_boinc(manager, true);
     free(directory);
-    if (service)
-        CloseServiceHandle(service);
-    CloseServiceHandle(manager);
     return ok;
 }
 
@@ -325,12 +324,8 @@ static bool hand_back(SC_HANDLE service, struct error *error)
     return stop(service, "Gleaner", error) && ran && !settled_status(service, 0).dwWin32ExitCode;
 }
 
-bool service_remove(struct error *error)
+static bool remove_service(SC_HANDLE manager, SC_HANDLE service, struct error *error)
 {
-    SC_HANDLE manager = open_manager(error);
-    if (!manager)
-        return false;
-    SC_HANDLE service = OpenServiceW(manager, SERVICE_NAME, SERVICE_ALL_ACCESS);
     bool current = service && hand_back(service, error);
     bool ok = service ? uninstall(service, error) : error_windows(error, ERR_NOT_FOUND, "Gleaner");
     if (ok)
@@ -340,6 +335,20 @@ bool service_remove(struct error *error)
                          "in it")
                      : _("The service is removed. Before BOINC is started, run: gleaner "
                          "--export_state"));
+    return ok;
+}
+
+bool service_manage(const struct flags *flags, char **arguments, struct error *error)
+{
+    if (flags->install_service &&
+        !(attach_file_check(flags->attach_file, error) && check_flags(flags, error)))
+        return false;
+    SC_HANDLE manager = open_manager(error);
+    if (!manager)
+        return false;
+    SC_HANDLE service = OpenServiceW(manager, SERVICE_NAME, SERVICE_ALL_ACCESS);
+    bool ok = flags->install_service ? install(manager, &service, flags, arguments, error)
+                                     : remove_service(manager, service, error);
     if (service)
         CloseServiceHandle(service);
     CloseServiceHandle(manager);

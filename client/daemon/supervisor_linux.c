@@ -1,6 +1,6 @@
 /* systemd's protocol, as sd_notify(3) and sd_watchdog_enabled(3) give it. Its watchdog runs only
  * from READY to STOPPING, so a long start or exit has just the unit's timeouts to meet. */
-#include "client/daemon/supervisor.h"
+#include "client/daemon/daemon.h"
 
 #include <math.h>
 #include <stddef.h>

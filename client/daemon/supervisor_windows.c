@@ -1,10 +1,9 @@
 /* Reports the service's state to Windows' service manager, which has no watchdog, and takes its
  * requests to stop. */
-#include "client/daemon/supervisor.h"
 
 #include "client/daemon/background.h"
 #include "client/daemon/background_windows.h"
-#include "client/daemon/service.h"
+#include "client/daemon/daemon.h"
 
 enum { START_PATIENCE_MS = 120000, DISPATCHER_EXIT_MS = 5000 };
 

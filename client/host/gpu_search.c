@@ -1,6 +1,6 @@
-#include "client/host/gpu_search.h"
+/* Runs the probe processes, and posts the devices that they find. */
+#include "client/host/private.h"
 
-#include "client/host/host.h"
 #include "client/host/probe.h"
 
 enum api { API_CUDA, API_OPENCL, APIS };
@@ -24,8 +24,7 @@ struct probe {
 
 struct search {
     uv_timer_t timer;
-    struct search **owner;
-    struct client *client;
+    struct host *host;
     struct log *log, held;      /* `log` is the client's, or `held` for SEARCH_AGAIN */
     struct probe *probes[APIS]; /* those that have not finished */
     struct devices found[APIS];
@@ -80,7 +79,7 @@ static size_t count_usable(const struct devices *devices)
 
 static void post_if_more(struct search *search, struct devices *found)
 {
-    struct client *client = search->client;
+    struct client *client = search->host->client;
     const struct devices *known = &client->machine.devices;
     if (found->count < known->count || count_views(found) < count_views(known) ||
         (count_views(found) == count_views(known) && count_usable(found) <= count_usable(known))) {
@@ -97,7 +96,7 @@ static void finish_if_done(struct search *search)
 {
     if (search->probes[API_CUDA] || search->probes[API_OPENCL])
         return;
-    struct client *client = search->client;
+    struct client *client = search->host->client;
     struct event event = { .kind = EVENT_DEVICES };
     event.devices = cards_merge(&search->found[API_CUDA], &search->found[API_OPENCL],
                                 &client->settings.options, search->log);
@@ -111,7 +110,7 @@ static void finish_if_done(struct search *search)
     else
         post_if_more(search, &event.devices);
     log_free(&search->held);
-    *search->owner = NULL;
+    search->host->search = NULL;
     handle_close_and_free(&search->timer);
 }
 
@@ -213,16 +212,14 @@ static void on_overdue(uv_timer_t *timer)
     search_cut_short(search);
 }
 
-void search_start(struct search **owner, uv_loop_t *loop, struct client *client,
-                  enum search_kind kind)
+void search_start(struct host *host, enum search_kind kind)
 {
-    const struct options *options = &client->settings.options;
-    struct search *search = *owner = NEW(struct search);
-    search->owner = owner;
-    search->client = client;
-    search->log = kind == SEARCH_AGAIN ? &search->held : client->log;
+    const struct options *options = &host->client->settings.options;
+    struct search *search = host->search = NEW(struct search);
+    search->host = host;
+    search->log = kind == SEARCH_AGAIN ? &search->held : host->client->log;
     search->timer.data = search;
-    uv_timer_init(loop, &search->timer);
+    uv_timer_init(host->loop, &search->timer);
     timer_after(&search->timer, on_overdue, PROBE_TIMEOUT);
     if (!options->no_gpus)
         start_probe(search, API_CUDA);

@@ -1,25 +1,8 @@
 /* The host port: benchmarks, disk measurements, searches for GPUs and new preferences. */
-#include "client/host/host.h"
-
 #include <math.h>
 
 #include "client/config/config.h"
-#include "client/host/gpu_search.h"
-#include "client/host/sensors.h"
-
-struct host {
-    uv_loop_t *loop;
-    struct client *client;
-    struct file_writer *writer;
-    struct disk_probe *disk_probe;
-    void (*reconfigure)(void *);
-    void *context;
-    struct search *search;
-    struct sensors *sensors;
-    double opened;
-    int gpu_retries;
-    bool sought_all_gpus; /* use_all_gpus at the last search */
-};
+#include "client/host/private.h"
 
 struct measurement {
     struct work work;
@@ -73,7 +56,7 @@ static void find_devices(void *self)
 {
     struct host *host = self;
     host->sought_all_gpus = host->client->settings.options.use_all_gpus;
-    search_start(&host->search, host->loop, host->client, SEARCH_FIRST);
+    search_start(host, SEARCH_FIRST);
 }
 
 static void offer_prefs(void *self, const struct project *project, const char *xml)
@@ -93,11 +76,6 @@ static void offer_prefs(void *self, const struct project *project, const char *x
     file_writer_then(host->writer, host->reconfigure, host->context);
 }
 
-static void await_disk(void *self)
-{
-    disk_probe_start(((struct host *)self)->disk_probe);
-}
-
 struct host *host_open(uv_loop_t *loop, struct client *client, struct file_writer *writer,
                        void (*reconfigure)(void *), void *context)
 {
@@ -107,14 +85,15 @@ struct host *host_open(uv_loop_t *loop, struct client *client, struct file_write
                            .writer = writer,
                            .reconfigure = reconfigure,
                            .context = context };
-    host->sensors = sensors_open(loop, client);
+    host->sensors = sensors_open(host);
     host->opened = monotonic_now();
-    host->disk_probe = disk_probe_new(loop, client);
+    host->disk_timer.data = host;
+    uv_timer_init(loop, &host->disk_timer);
     client->ports.host = (struct host_port){ .self = host,
                                              .find_devices = find_devices,
                                              .benchmark = benchmark,
                                              .measure_disk = measure_disk,
-                                             .await_disk = await_disk,
+                                             .await_disk = disk_probe_start,
                                              .offer_prefs = offer_prefs };
     return host;
 }
@@ -128,10 +107,11 @@ static double review_gpus(struct host *host)
     bool all = host->client->settings.options.use_all_gpus,
          now_wants_all = all && !host->sought_all_gpus;
     host->sought_all_gpus = all;
-    if (wait > 0 && !now_wants_all && !sensors_saw_gpu(host->sensors))
+    if (wait > 0 && !now_wants_all && !host->saw_gpu)
         return wait;
+    host->saw_gpu = false;
     host->gpu_retries += wait <= 0;
-    search_start(&host->search, host->loop, host->client, SEARCH_AGAIN);
+    search_start(host, SEARCH_AGAIN);
     return 0;
 }
 
@@ -143,7 +123,7 @@ double host_review(struct host *host, double tick)
 
 void host_tell_settings(struct host *host)
 {
-    sensors_hurry(host->sensors);
+    host->hurried = true;
 }
 
 void host_hurry(struct host *host)
@@ -155,6 +135,7 @@ void host_hurry(struct host *host)
 void host_close(struct host *host)
 {
     sensors_close(host->sensors);
-    disk_probe_free(host->disk_probe);
-    free(host);
+    while (host->trying_disk)
+        uv_run(host->loop, UV_RUN_ONCE);
+    handle_close_and_free(&host->disk_timer);
 }

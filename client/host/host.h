@@ -6,8 +6,6 @@
 
 /* host.c: The daemon's host port. */
 
-struct host;
-
 /* Sets client->ports.host. `reconfigure` is called, perhaps within a step, when the
  * settings should be read again. */
 struct host *host_open(uv_loop_t *, struct client *, struct file_writer *,
@@ -44,17 +42,10 @@ void system_lower_priority(void); /* of every thread, for good */
 
 /* disk_probe.c: Finds out when a full or failing disk can be written again. */
 
-struct disk_probe;
-
 /* Slots are emptied and results sent only once the state is saved, so a full disk would stay
  * full unless some space were reserved for saving it. Returns whether the disk has room for work.
  * If so it holds that reserve, and if not it frees it. It can block. */
 bool disk_review_reserve(void);
-
-struct disk_probe *disk_probe_new(uv_loop_t *, struct client *);
-/* Tries now and then, and posts EVENT_DISK_READY at the first success. */
-void disk_probe_start(struct disk_probe *);
-void disk_probe_free(struct disk_probe *);
 
 /* gpu_load.c: What an NVIDIA card is doing. The kernel does not say, so a helper asks NVML.
  */

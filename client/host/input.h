@@ -7,8 +7,6 @@
 
 #define DISPLAY_FLAG "--watch_display"
 
-struct input;
-
 struct input *input_new(void);
 /* Becomes readable at the first input after the last input_read. */
 uv_os_sock_t input_descriptor(const struct input *);

@@ -81,15 +81,6 @@ bool probe_load(const char *const *names, const struct symbol *symbols)
     return *names != NULL;
 }
 
-bool probe_load_driver(enum driver driver, const struct symbol *symbols)
-{
-    struct strings names = driver_names(driver);
-    (void)ARRAY_ADD(names.items, names.count); /* the final NULL */
-    bool loaded = probe_load((const char *const *)names.items, symbols);
-    strings_free(&names);
-    return loaded;
-}
-
 char *probe_uuid(const unsigned char bytes[UUID_BYTES])
 {
     static const unsigned char zeros[UUID_BYTES];

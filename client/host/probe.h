@@ -22,9 +22,6 @@ void probe_opencl(void);
 
 enum driver { DRIVER_CUDA, DRIVER_NVML, DRIVER_OPENCL };
 
-/* From the platform: the names by which to load a driver's library, the best first. */
-struct strings driver_names(enum driver);
-
 struct symbol {
     const char *name;
     void *slot; /* the address of a function pointer */
@@ -34,7 +31,7 @@ struct symbol {
 /* Loads the first library that exists. Both lists end with a zeroed row. False if there is none,
  * which is normal, or if it is broken, which is reported. */
 bool probe_load(const char *const *names, const struct symbol *);
-bool probe_load_driver(enum driver, const struct symbol *);
+bool probe_load_driver(enum driver, const struct symbol *); /* from the platform */
 
 /* NVIDIA's management library. Its functions return 0 for success. */
 struct nvml_memory {

@@ -1,4 +1,5 @@
-#include "client/host/sensors.h"
+/* Reads the host's sensors on a worker. */
+#include "client/host/private.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -18,10 +19,9 @@ struct load_mark {
 
 struct sensors {
     uv_poll_t input_poll, pressure_poll;
-    struct client *client;
-    uv_loop_t *loop;
+    struct host *host;
     int pressure;
-    bool has_input_poll, reading, hurried, stalled, saw_gpu;
+    bool has_input_poll, reading, stalled;
     double read_at;
 
     /* These belong to the worker thread while `reading` is set. */
@@ -94,7 +94,7 @@ static void on_readable(uv_poll_t *poll, int status, int kinds)
     struct sensors *sensors = poll->data;
     uv_poll_stop(poll);
     sensors->stalled |= poll == &sensors->pressure_poll;
-    sensors->hurried = true;
+    sensors->host->hurried = true;
 }
 
 /* A descriptor that has just fired is not polled until the next reading, or a moving mouse would
@@ -112,7 +112,7 @@ static void on_read(struct work *work)
     struct sensors *sensors = OWNER(work, struct sensors, work);
     unsigned senses = sensors->list.senses;
     sensors->reading = false;
-    sensors->saw_gpu |= sensors->more_gpu_nodes;
+    sensors->host->saw_gpu |= sensors->more_gpu_nodes;
     strings_free(&sensors->programs);
     strings_free(&sensors->gpu_programs);
     strings_free(&sensors->ignored_terminals);
@@ -122,63 +122,51 @@ static void on_read(struct work *work)
         listen_for(&sensors->pressure_poll, UV_PRIORITIZED,
                    senses & SENSE_MEMORY && !sensors->stalled);
     sensors->stalled = false;
-    client_post(sensors->client,
+    client_post(sensors->host->client,
                 &(struct event){ .kind = EVENT_READINGS, .readings = sensors->readings });
 }
 
 static void start_reading(struct sensors *sensors, struct watchlist list, double now)
 {
-    const struct options *options = &sensors->client->settings.options;
+    const struct options *options = &sensors->host->client->settings.options;
     strings_copy(&sensors->programs, &options->exclusive_app);
     strings_copy(&sensors->gpu_programs, &options->exclusive_gpu_app);
     strings_copy(&sensors->ignored_terminals, &options->ignore_tty);
     sensors->readings = (struct readings){ .span = now - sensors->read_at };
     if (list.senses & SENSE_CARDS)
-        thermal_choose_cards(&sensors->thermal, &sensors->client->machine.devices);
+        thermal_choose_cards(&sensors->thermal, &sensors->host->client->machine.devices);
     sensors->list = list;
     sensors->read_at = now;
     sensors->reading = true;
-    sensors->hurried = sensors->more_gpu_nodes = false;
-    work_start(sensors->loop, &sensors->work, read_all, on_read);
+    sensors->host->hurried = sensors->more_gpu_nodes = false;
+    work_start(sensors->host->loop, &sensors->work, read_all, on_read);
 }
 
 double sensors_review(struct sensors *sensors, double tick)
 {
-    struct watchlist list = client_watchlist(sensors->client);
-    if (sensors->reading || sensors->client->quitting || !(list.senses | sensors->list.senses))
+    struct watchlist list = client_watchlist(sensors->host->client);
+    if (sensors->reading || sensors->host->client->quitting ||
+        !(list.senses | sensors->list.senses))
         return INFINITY;
     double now = monotonic_now(), due = list.period * (floor(sensors->read_at / list.period) + 1);
-    if (now < due && !sensors->hurried && !(list.senses & ~sensors->list.senses))
+    if (now < due && !sensors->host->hurried && !(list.senses & ~sensors->list.senses))
         return list.period < tick ? due - now : INFINITY;
     start_reading(sensors, list, now);
     return INFINITY;
 }
 
-void sensors_hurry(struct sensors *sensors)
-{
-    sensors->hurried = true;
-}
-
-bool sensors_saw_gpu(struct sensors *sensors)
-{
-    bool saw = sensors->saw_gpu;
-    sensors->saw_gpu = false;
-    return saw;
-}
-
-struct sensors *sensors_open(uv_loop_t *loop, struct client *client)
+struct sensors *sensors_open(struct host *host)
 {
     struct sensors *sensors = NEW(struct sensors);
-    *sensors = (struct sensors){ .client = client,
-                                 .loop = loop,
+    *sensors = (struct sensors){ .host = host,
                                  .pressure = gauge_open_pressure(),
                                  .read_at = monotonic_now(),
                                  .input = input_new(),
                                  .gpu_nodes = gauge_gpu_nodes() };
-    sensors->has_input_poll =
-        uv_poll_init_socket(loop, &sensors->input_poll, input_descriptor(sensors->input)) == 0;
+    sensors->has_input_poll = uv_poll_init_socket(host->loop, &sensors->input_poll,
+                                                  input_descriptor(sensors->input)) == 0;
     if (sensors->pressure >= 0 &&
-        uv_poll_init(loop, &sensors->pressure_poll, sensors->pressure) != 0) {
+        uv_poll_init(host->loop, &sensors->pressure_poll, sensors->pressure) != 0) {
         close(sensors->pressure);
         sensors->pressure = -1;
     }
@@ -189,14 +177,14 @@ struct sensors *sensors_open(uv_loop_t *loop, struct client *client)
 void sensors_close(struct sensors *sensors)
 {
     while (sensors->reading)
-        uv_run(sensors->loop, UV_RUN_ONCE);
+        uv_run(sensors->host->loop, UV_RUN_ONCE);
     if (sensors->has_input_poll)
         uv_close((uv_handle_t *)&sensors->input_poll, NULL);
     if (sensors->pressure >= 0) {
         uv_close((uv_handle_t *)&sensors->pressure_poll, NULL);
         close(sensors->pressure);
     }
-    uv_run(sensors->loop, UV_RUN_NOWAIT); /* finishes the closing */
+    uv_run(sensors->host->loop, UV_RUN_NOWAIT); /* finishes the closing */
     input_free(sensors->input);
     thermal_release(&sensors->thermal);
     free(sensors);

@@ -2,7 +2,6 @@
  * checked and is on disk. */
 #include <math.h>
 
-#include "client/net/hasher.h"
 #include "client/net/private.h"
 
 enum { WRITE_BEHIND = 8 << 20 };

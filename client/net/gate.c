@@ -1,11 +1,11 @@
-#include "client/net/gate.h"
+/* Limits how many calls run at once to each server. */
+#include "client/net/private.h"
 
 #include <math.h>
 
-#include "lib/boinc/boinc.h"
-
 #define PATIENCE 0.1
 
+/* The calls to one server. */
 struct gate {
     struct entry entry;
     char *server;

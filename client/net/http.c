@@ -3,10 +3,8 @@
 #include <limits.h>
 #include <math.h>
 
-#include "client/net/gate.h"
-
+#include "client/net/private.h"
 #include "client/net/route.h"
-#include "lib/os/os.h"
 
 enum { CONNECT_SECONDS = 45, REDIRECTS_MOST = 50, IDLE_CONNECTIONS = 64, BUFFER_SIZE = 128 << 10 };
 

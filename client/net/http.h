@@ -8,8 +8,6 @@
 
 #include "client/model/model.h"
 
-struct http;
-
 /* Starts zeroed. The caller sets the first two groups, and keeps the call alive until `done`. */
 struct http_call {
     char *url;

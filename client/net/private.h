@@ -27,3 +27,22 @@ struct attachments attachments_plan(const struct project *);
 /* Reads the files, and puts them before the end tag of a whole request. It blocks. */
 void attachments_add(struct attachments *, struct buf *request);
 void attachments_free(struct attachments *);
+
+/* Decides when a call may start, so that a burst of small calls shares a few connections and does
+ * not pay for a TLS handshake each. A server first gets one call at a time. Once calls have queued
+ * for a tenth of a second in all, it gets two. After that, the number doubles whenever a single
+ * call has waited that long. */
+
+/* Counts a call in, and returns the gate of its URL. `gates` starts zeroed. */
+struct gate *gate_join(struct index *gates, const char *url);
+/* Counts it out, and frees the gate with its last call. */
+void gate_leave(struct index *gates, struct gate *, bool was_admitted);
+/* Admits a call that has waited since `since` and returns 0, or returns the seconds to wait. */
+double gate_admit(struct gate *, double since, double now);
+
+/* Computes the MD5 of a stream. That costs about as much as decrypting and writing the same bytes,
+ * so a long stream is hashed on a thread of its own, which may lag by up to 1 MiB. */
+
+struct hasher *hasher_new(void);
+void hasher_add(struct hasher *, const char *data, size_t size);
+struct hex128 hasher_finish(struct hasher *); /* also frees it */

@@ -3,14 +3,11 @@
 
 #include "lib/util/util.h"
 
-struct cap_groups;
-
-/* NULL if no control group is delegated to this process. It changes nothing yet. */
-struct cap_groups *cap_groups_find(void);
-/* Whether apps run in a group apart from the daemon's, so that they yield to other programs and
+/* NULL if no control group is delegated to this process. It changes nothing yet. `apart` tells
+ * whether apps run in a group apart from the daemon's, so that they yield to other programs and
  * the daemon does not. If so, each app must be moved there after its start by cap_groups_admit,
  * which can block. */
-bool cap_groups_are_apart(const struct cap_groups *);
+struct cap_groups *cap_groups_find(bool *apart);
 bool cap_groups_admit(struct cap_groups *, int pid, struct error *);
 /* Limits a slot's process tree to the time of `cpus` CPUs, or with INFINITY lifts the limit. It
  * can block, and only one call may run at a time. */

@@ -28,7 +28,7 @@ enum { PERIOD_US = 100000, ENABLE_TRIES = 3, MOVER_TIMEOUT = 30 };
 
 struct cap_groups {
     char *path; /* of the group that holds the others */
-    bool has_subgroups, is_apart;
+    bool has_subgroups;
     int mover; /* the connection to it, or -1 */
 };
 
@@ -56,16 +56,16 @@ static bool has_cpu_controller(const char *group)
     return found;
 }
 
-struct cap_groups *cap_groups_find(void)
+struct cap_groups *cap_groups_find(bool *apart)
 {
     char *lines = sysfs_read("/proc/self/cgroup");
     const char *named = getenv("GLEANER_TASK_GROUP");
-    struct cap_groups found = { .is_apart = !text_is_empty(named), .mover = -1 }, *groups = NULL;
+    *apart = !text_is_empty(named);
+    struct cap_groups found = { .mover = -1 }, *groups = NULL;
     /* The line for cgroup v2 comes last. If it is also the first, no controller is on v1. */
-    if (found.is_apart || text_starts(lines, "0::/"))
-        found.path = sysfs_path("/sys/fs/cgroup%s", found.is_apart ? named : lines + strlen("0::"));
-    if (found.is_apart ||
-        (found.path && is_delegated(found.path) && has_cpu_controller(found.path)))
+    if (*apart || text_starts(lines, "0::/"))
+        found.path = sysfs_path("/sys/fs/cgroup%s", *apart ? named : lines + strlen("0::"));
+    if (*apart || (found.path && is_delegated(found.path) && has_cpu_controller(found.path)))
         *(groups = NEW(struct cap_groups)) = found;
     else
         free(found.path);
@@ -95,7 +95,8 @@ static PRINTF(3, 4) bool write_control(const char *group, const char *file, cons
 
 struct move {
     const char *to;
-    int failure; /* errno */
+    int failure;               /* errno */
+    struct cap_groups *groups; /* for admit_process */
 };
 
 static void move_process(void *context, int pid)
@@ -109,7 +110,7 @@ static void move_all(const char *from, const char *to)
 {
     char *pids = proc_read("%s/cgroup.procs", from), *at = pids;
     for (long pid; (pid = strtol(at, &at, 10)) > 0;)
-        move_process(&(struct move){ to, 0 }, (int)pid);
+        move_process(&(struct move){ .to = to }, (int)pid);
     free(pids);
 }
 
@@ -140,36 +141,26 @@ static int ask_mover(struct cap_groups *groups, int pid)
     return failure;
 }
 
-struct admission {
-    struct cap_groups *groups;
-    struct move move;
-};
-
 static void admit_process(void *context, int pid)
 {
-    struct admission *admission = context;
-    struct move move = { admission->move.to, 0 };
+    struct move *admission = context;
+    struct move move = { .to = admission->to };
     move_process(&move, pid);
     if (move.failure == EACCES)
         move.failure = ask_mover(admission->groups, pid);
     if (move.failure == EPIPE) /* the mover was restarted */
         move.failure = ask_mover(admission->groups, pid);
     if (move.failure)
-        admission->move.failure = move.failure;
-}
-
-bool cap_groups_are_apart(const struct cap_groups *groups)
-{
-    return groups->is_apart;
+        admission->failure = move.failure;
 }
 
 bool cap_groups_admit(struct cap_groups *groups, int pid, struct error *error)
 {
     char *leaf = text_format("%s/" MAIN, groups->path);
-    struct admission admission = { groups, { leaf, make_group(leaf) ? 0 : errno } };
-    if (!admission.move.failure)
+    struct move admission = { leaf, make_group(leaf) ? 0 : errno, groups };
+    if (!admission.failure)
         tree_visit(pid, admit_process, &admission);
-    errno = admission.move.failure;
+    errno = admission.failure;
     bool ok = !errno || error_system(error, ERR_WRITE, leaf);
     free(leaf);
     return ok;
@@ -216,7 +207,7 @@ bool cap_groups_set(struct cap_groups *groups, int slot, int pid, double cpus, s
     if (!groups->has_subgroups && !enable_subgroups(groups, error))
         return false;
     char *group = text_format("%s/" SLOT "%d", groups->path, slot);
-    struct move move = { group, set_quota(group, cpus) ? 0 : errno };
+    struct move move = { group, set_quota(group, cpus) ? 0 : errno, groups };
     if (!move.failure && !group_has_process(group, pid))
         tree_visit(pid, move_process, &move);
     errno = move.failure;

@@ -2,8 +2,9 @@
  * time. */
 #include "client/run/cap.h"
 
-struct cap_groups *cap_groups_find(void)
+struct cap_groups *cap_groups_find(bool *apart)
 {
+    *apart = false;
     return NULL;
 }
 
@@ -16,12 +17,6 @@ bool cap_groups_set(struct cap_groups *groups, int slot, int pid, double cpus, s
 void cap_groups_close(struct cap_groups *groups)
 {
     (void)groups;
-}
-
-bool cap_groups_are_apart(const struct cap_groups *groups)
-{
-    (void)groups;
-    return false;
 }
 
 bool cap_groups_admit(struct cap_groups *groups, int pid, struct error *error)

@@ -54,7 +54,7 @@ void caps_review(struct run *run)
     struct cap_job job = { .run = run, .failure.kind = EVENT_CAP_FAILED };
     LIST_EACH (process, &run->processes, struct process, link) {
         struct cap_order order = { process->task->slot, process->pid, process->cap,
-                                   cap_groups_are_apart(run->cap_groups) && !process->admitted,
+                                   run->groups_apart && !process->admitted,
                                    process->cap != process->cap_given };
         if (order.is_new || order.is_changed)
             *ARRAY_ADD(job.orders, job.count) = order;

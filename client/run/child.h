@@ -41,11 +41,8 @@ struct strings environment_for_app(const struct launch *);
  * it. */
 char *child_data_directory(const char *);
 
-struct child;
-
 /* Can block. */
-struct child *child_start(const struct launch *, struct error *);
-int child_pid(const struct child *);
+struct child *child_start(const struct launch *, int *pid, struct error *);
 
 /* Some systems share the CPUs among sessions before they look at priorities. This lowers the
  * priority of the daemon's whole session, or restores it. False if it should be tried again

@@ -145,7 +145,7 @@ static bool spawn_launch(const struct launch *launch, int stderr_fd,
     return !failure || explain_failure(&exec_request, failure, error);
 }
 
-struct child *child_start(const struct launch *launch, struct error *error)
+struct child *child_start(const struct launch *launch, int *pid, struct error *error)
 {
     if (launch->home)
         mkdir(launch->home, 0700);
@@ -154,6 +154,7 @@ struct child *child_start(const struct launch *launch, struct error *error)
     bool ok = (confinement || !launch->sandbox) &&
               spawn_launch(launch, fileno(launch->stderr_file), confinement, child, error);
     confinement_free(confinement);
+    *pid = child->pid;
     if (!ok)
         free(child);
     return ok ? child : NULL;
@@ -162,11 +163,6 @@ struct child *child_start(const struct launch *launch, struct error *error)
 char *child_data_directory(const char *directory)
 {
     return xstrdup(directory);
-}
-
-int child_pid(const struct child *child)
-{
-    return child->pid;
 }
 
 /* See "The autogroup feature" in sched(7). If the daemon does not lead its session, the session

@@ -161,23 +161,18 @@ static int start_app(const struct launch *launch, struct job_start start, struct
     return pid;
 }
 
-struct child *child_start(const struct launch *launch, struct error *error)
+struct child *child_start(const struct launch *launch, int *pid, struct error *error)
 {
     struct job_start start = { .errors = handle_of(launch->stderr_file),
                                .limits = launch->sandbox ? 0 : JOB_OBJECT_LIMIT_BREAKAWAY_OK };
     SetFilePointerEx(start.errors, (LARGE_INTEGER){ 0 }, NULL, FILE_END);
     bool ready = !launch->sandbox || confine_job(launch, &start, error);
-    int pid = ready ? start_app(launch, start, error) : 0;
-    if (!pid)
+    *pid = ready ? start_app(launch, start, error) : 0;
+    if (!*pid)
         return NULL;
     struct child *child = NEW(struct child);
-    child->pid = pid;
+    child->pid = *pid;
     return child;
-}
-
-int child_pid(const struct child *child)
-{
-    return child->pid;
 }
 
 /* Priorities hold across sessions. */

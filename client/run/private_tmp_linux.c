@@ -1,4 +1,5 @@
-#include "client/run/private_tmp.h"
+/* Mounts an app's private temporary directories. */
+#include "client/run/sandbox.h"
 
 #include <fcntl.h>
 #include <sched.h>

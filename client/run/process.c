@@ -257,7 +257,7 @@ static void start_app(struct process *process, struct error *error)
     process->launch.stderr_file = fs_open(path, FS_APPEND, error);
     if (process->launch.stderr_file) {
         process->ending.stderr_size = fs_size(path);
-        process->child = process->runtime->launch(&process->launch, error);
+        process->child = process->runtime->launch(&process->launch, &process->pid, error);
         fclose(process->launch.stderr_file);
     }
     free(path);
@@ -301,7 +301,6 @@ static void on_launched(struct work *work)
     if (process->task->version->app->sporadic)
         run->next_tick = now + STATUS_PERIOD;
     app_messages_post(process);
-    process->pid = child_pid(process->child);
     sampling_begin(process, now);
     list_append(&run->processes, &process->link);
     child_watch(process->child, run->loop, on_child_ended, process);

@@ -23,7 +23,7 @@ struct run {
     struct file_watcher *watcher;
     int deliveries;                /* files on their way into slots */
     struct cap_groups *cap_groups; /* NULL if the system gives none */
-    bool capping, yielding, told_of_refusal;
+    bool groups_apart, capping, yielding, told_of_refusal;
 };
 
 /* What sampling.c knows of an app's signs of life. */

@@ -134,7 +134,7 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     if (fs_exists("slots"))
         run->survivors = survivors_find();
     run->watcher = file_watcher_new(loop, on_file_changed, run);
-    run->cap_groups = cap_groups_find();
+    run->cap_groups = cap_groups_find(&run->groups_apart);
     if (run->cap_groups)
         client_allow_caps(client);
     run->timer.data = run;

@@ -7,8 +7,6 @@
 
 /* run.c: The daemon's run port. */
 
-struct run;
-
 /* Sets client->ports.run. `directory` is the data directory's absolute path. `secret` is a file
  * elsewhere that confined apps must not read, or NULL. */
 struct run *run_open(uv_loop_t *, struct client *, const char *directory, const char *secret);

@@ -5,7 +5,7 @@
 #include "client/run/child.h"
 
 struct runtime {
-    struct child *(*launch)(const struct launch *, struct error *);
+    struct child *(*launch)(const struct launch *, int *pid, struct error *);
     /* Stops what the app's own API leaves running when it is suspended, or lets that go on.
      * Returns whether the app has more than one process. */
     bool (*pause)(int pid, enum hold);

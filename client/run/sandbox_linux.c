@@ -12,8 +12,6 @@
 #include <unistd.h>
 
 #include "client/run/child.h"
-#include "client/run/private_tmp.h"
-#include "client/run/socket_filter.h"
 
 /* From the kernel's uapi/linux/landlock.h, since the build machine's may be older than the kernel.
  */
@@ -72,6 +70,7 @@ struct rule {
     unsigned access;
 };
 
+/* What is the same for every app, worked out once. */
 struct sandbox {
     struct strings secrets; /* with no symbolic link in them */
     struct rule *rules;
@@ -145,9 +144,7 @@ static void add_rule(struct sandbox *sandbox, const char *path, unsigned access)
     }
     if (access & WRITE_FILE || strings_contain(&sandbox->secrets, path))
         return;
-    struct error ignored;
-    struct strings names = { 0 };
-    fs_list(path, &names, &ignored);
+    struct strings names = proc_list(path);
     for (size_t i = 0; i < names.count; i++) {
         char *entry = text_format("%s/%s", text_equal(path, "/") ? "" : path, names.items[i]);
         struct stat status;

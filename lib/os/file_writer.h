@@ -6,8 +6,6 @@
 
 #include "lib/util/util.h"
 
-struct file_writer;
-
 struct file_writer *file_writer_new(uv_loop_t *, struct log *);
 void file_writer_free(struct file_writer *); /* runs the loop until all is written */
 

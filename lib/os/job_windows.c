@@ -1,7 +1,5 @@
 #include "lib/os/job_windows.h"
 
-#include "lib/os/process_tree_windows.h"
-
 enum { STREAMS = 3, ATTRIBUTES = 2 };
 
 /* Desktop limits are refused in a job that is inside another, as a scheduled task's would be. */

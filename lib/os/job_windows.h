@@ -17,3 +17,12 @@ struct job_start {
 /* Can block. Returns the process's id, which names a tree until tree_close; or 0, with the cause in
  * GetLastError. */
 int job_start(const struct job_start *);
+
+/* On Windows a tree is a job object, and is named by the id of its first process. */
+
+void tree_register(int pid, HANDLE process, HANDLE job); /* takes over both handles */
+HANDLE tree_root(int pid);                               /* borrowed until tree_close */
+double tree_root_peak(int pid);                          /* of its resident bytes */
+/* Kills it, and waits for a few seconds at most until its processes have let go of their files. */
+void tree_drain(int pid);
+void tree_close(int pid);

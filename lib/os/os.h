@@ -15,6 +15,5 @@
 #ifdef _WIN32
 #include "lib/os/access_windows.h"
 #include "lib/os/job_windows.h"
-#include "lib/os/process_tree_windows.h"
 #include "lib/os/windows.h"
 #endif

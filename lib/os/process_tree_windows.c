@@ -1,4 +1,5 @@
-#include "lib/os/process_tree_windows.h"
+/* Measures, suspends and ends the processes of a job object. */
+#include "lib/os/os.h"
 
 #include <limits.h>
 #include <math.h>
@@ -163,17 +164,6 @@ double tree_cpu_time(int pid)
     return seconds;
 }
 
-static double memory_of(const struct handles *members)
-{
-    double bytes = 0;
-    for (size_t i = 0; i < members->count; i++) {
-        PROCESS_MEMORY_COUNTERS counters = { 0 };
-        GetProcessMemoryInfo(members->items[i], &counters, sizeof counters);
-        bytes += (double)counters.WorkingSetSize;
-    }
-    return bytes;
-}
-
 double tree_root_peak(int pid)
 {
     PROCESS_MEMORY_COUNTERS counters = { 0 };
@@ -184,7 +174,12 @@ double tree_root_peak(int pid)
 struct footprint tree_footprint(int pid)
 {
     struct handles members = open_tree(pid, 0);
-    struct footprint footprint = { .memory = memory_of(&members) };
+    struct footprint footprint = { 0 };
+    for (size_t i = 0; i < members.count; i++) {
+        PROCESS_MEMORY_COUNTERS counters = { 0 };
+        GetProcessMemoryInfo(members.items[i], &counters, sizeof counters);
+        footprint.memory += (double)counters.WorkingSetSize;
+    }
     close_all(&members);
     return footprint;
 }

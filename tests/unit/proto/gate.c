@@ -1,4 +1,4 @@
-#include "client/net/gate.h"
+#include "client/net/private.h"
 #include "tests/unit/harness.h"
 
 TEST(a_server_gets_more_connections_only_when_calls_have_waited)

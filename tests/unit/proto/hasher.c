@@ -1,4 +1,4 @@
-#include "client/net/hasher.h"
+#include "client/net/private.h"
 #include "tests/unit/harness.h"
 
 enum { MEGABYTE = 1 << 20 };
