@@ -1,9 +1,6 @@
 /* The daemon as a process: leaving the terminal, its log files, and being told to stop. */
 #pragma once
 
-#include <stdio.h>
-#include <uv.h>
-
 #include "client/config/config.h"
 
 /* Detaches from the terminal, and returns in a new process. The old process exits with 0 at

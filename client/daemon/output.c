@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "lib/os/os.h"
-
 #define RETRY_SHORTEST 0.02
 #define RETRY_LONGEST 10.0
 #define CLOSING_TIMEOUT 1.0

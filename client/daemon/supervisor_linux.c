@@ -3,13 +3,10 @@
 #include "client/daemon/daemon.h"
 
 #include <math.h>
-#include <stddef.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
-
-#include "lib/os/os.h"
 
 static struct sockaddr_un address = { .sun_family = AF_UNIX };
 static socklen_t address_size; /* 0 with no manager */

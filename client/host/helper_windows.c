@@ -1,7 +1,6 @@
 /* Starts, reads and stops helper processes on Windows. */
 #include <fcntl.h>
 #include <io.h>
-#include <uv.h>
 
 #include "client/host/thermal.h"
 
@@ -11,19 +10,11 @@ const struct helper_role helper_roles[] = { { CARDS_FLAG, cards_main },
                                             { GPU_LOAD_FLAG, gpu_load_main },
                                             { 0 } };
 
-static char own_path[PATH_SIZE];
-
-static void find_own_path(void)
-{
-    size_t size = sizeof own_path;
-    uv_exepath(own_path, &size);
-}
-
 const char *own_program(void)
 {
-    static uv_once_t once = UV_ONCE_INIT;
-    uv_once(&once, find_own_path);
-    return own_path;
+    static _Thread_local char path[PATH_SIZE];
+    uv_exepath(path, &(size_t){ sizeof path });
+    return path;
 }
 
 /* The daemon never passes a word with a quotation mark, so none is escaped. */

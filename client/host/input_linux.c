@@ -8,7 +8,6 @@
 #include <linux/input.h>
 #include <math.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <sys/socket.h>

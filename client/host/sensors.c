@@ -7,7 +7,6 @@
 #include "client/host/gauges.h"
 #include "client/host/input.h"
 #include "client/host/thermal.h"
-#include "lib/os/os.h"
 
 #define SHORTEST_LOAD_SPAN 1.5 /* the kernel counts in hundredths of a second */
 

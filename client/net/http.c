@@ -27,6 +27,7 @@ struct http {
 
     struct pace up, down;
     struct http_observer observer;
+    atomic_bool stopping;
     atomic_bool capped; /* under a daily limit, bytes are counted as they move */
 
     uv_mutex_t lock; /* guards the rest */
@@ -34,7 +35,6 @@ struct http {
     struct route route;
     double up_rate, down_rate;
     double uncounted_up, uncounted_down;
-    bool stopping;
 };
 
 #define CALL_OF(list) LIST_FIRST(list, struct http_call, private.link)
@@ -295,12 +295,11 @@ static void try_to_start(struct http *http, struct http_call *call, double now)
     }
 }
 
-static bool take_arrivals(struct http *http)
+static void take_arrivals(struct http *http)
 {
     double now = monotonic_now();
     http->wait = INT_MAX / 1e3 - 1;
     uv_mutex_lock(&http->lock);
-    bool stopping = http->stopping;
     http->up.rate = http->up_rate;
     http->down.rate = http->down_rate;
     for (struct http_call *call; (call = CALL_OF(&http->arriving));) {
@@ -319,7 +318,6 @@ static bool take_arrivals(struct http *http)
             try_to_start(http, call, now);
         }
     }
-    return !stopping;
 }
 
 /* Resumes the calls that a limit on speed has paused. Each goes to the back, so that all take
@@ -351,7 +349,8 @@ static void run_network(void *context)
 {
     language_thread_uses_utf8();
     struct http *http = context;
-    while (take_arrivals(http)) {
+    while (!http->stopping) {
+        take_arrivals(http);
         int count = 0;
         curl_multi_perform(http->multi, &count);
         for (const CURLMsg *message; (message = curl_multi_info_read(http->multi, &count));) {
@@ -410,9 +409,7 @@ struct http *http_new(uv_loop_t *loop, const char *user_agent, const char *extra
 
 void http_free(struct http *http)
 {
-    uv_mutex_lock(&http->lock);
     http->stopping = true;
-    uv_mutex_unlock(&http->lock);
     curl_multi_wakeup(http->multi);
     uv_thread_join(&http->thread);
     curl_multi_cleanup(http->multi);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdio.h>
 #include <uv.h>
 
 #include "client/model/model.h"

@@ -2,8 +2,6 @@
  * this. */
 #pragma once
 
-#include <uv.h>
-
 #include "client/core/core.h"
 #include "client/run/sandbox.h"
 #include "lib/os/os.h"

@@ -26,15 +26,13 @@ static bool says_finished(const struct process *process)
 {
     struct error ignored;
     struct buf tail = { 0 };
-    char *path = text_format("%s/stderr.txt", process->launch.directory);
-    fs_read_tail(path, TAIL_SIZE, &tail, &ignored);
+    fs_read_tail(process->ending.stderr_path, TAIL_SIZE, &tail, &ignored);
     const char *words = strstr(buf_text(&tail), "called boinc_finish");
     bool last_line = words && words + strcspn(words, "\n") + 1 >= tail.data + tail.size;
     const char *status = last_line ? strchr(words, '(') : NULL;
     bool has_failed =
         status &&
         strtol(status + 1, NULL, 10); /* a failure must be counted before another task starts */
-    free(path);
     buf_free(&tail);
     return last_line && !has_failed;
 }
@@ -73,11 +71,10 @@ void ending_watch_start(struct process *process)
         ending->wakes_left++;
     if (ending->stderr_watch || ending->wakes_left <= 0 || ending->since > 0 || ending->distrusted)
         return;
-    char *path = text_format("%s/stderr.txt", process->launch.directory);
-    ending->stderr_watch = file_watcher_add(process->run->watcher, path, WATCH_WRITES);
-    if (fs_size(path) > ending->stderr_size) /* it may have written already */
+    ending->stderr_watch =
+        file_watcher_add(process->run->watcher, ending->stderr_path, WATCH_WRITES);
+    if (fs_size(ending->stderr_path) > ending->stderr_size) /* it may have written already */
         check_for_finish(process);
-    free(path);
 }
 
 void ending_watch_stop(struct process *process)

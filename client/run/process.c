@@ -182,6 +182,7 @@ static void report_exit(struct work *work)
     client_post(process->run->client, &process->exit);
     segment_close(process->segment);
     free(process->launch.directory);
+    free(process->ending.stderr_path);
     process->run->apps--;
     free(process);
 }
@@ -252,15 +253,13 @@ static void on_child_ended(void *context, struct ending *ending)
 
 static void start_app(struct process *process, struct error *error)
 {
-    char *path = text_format("%s/stderr.txt", process->launch.directory);
     app_messages_take_trickle(process, true);
-    process->launch.stderr_file = fs_open(path, FS_APPEND, error);
+    process->launch.stderr_file = fs_open(process->ending.stderr_path, FS_APPEND, error);
     if (process->launch.stderr_file) {
-        process->ending.stderr_size = fs_size(path);
+        process->ending.stderr_size = fs_size(process->ending.stderr_path);
         process->child = process->runtime->launch(&process->launch, &process->pid, error);
         fclose(process->launch.stderr_file);
     }
-    free(path);
 }
 
 static void launch(struct work *work)
@@ -372,6 +371,7 @@ void process_start(void *self, struct task *task)
     process->needs_heartbeats =
         !version_api_from(task->version, 7, 2); /* later APIs watch the daemon's process id */
     process->launch.directory = slot_path(task->slot);
+    process->ending.stderr_path = text_format("%s/stderr.txt", process->launch.directory);
     process->launch.library_path = text_format("../../projects/%s:.:../..", task->project->escaped);
     process->launch.priority = priority_for(run->client, task->version);
     plan_confinement(run, task, &process->launch);

@@ -40,6 +40,7 @@ struct health {
 
 /* What ending.c knows of an app that may be finishing. */
 struct ending_watch {
+    char *stderr_path;
     int stderr_watch;    /* its id, or 0 while the app writes too much to be followed */
     int64_t stderr_size; /* what earlier runs wrote */
     int wakes_left;

@@ -2,8 +2,6 @@
  * on a worker thread. */
 #pragma once
 
-#include <stdio.h>
-
 #include "lib/util/util.h"
 
 /* Whether a path is in a project's directory. Apps can write there, so fs_read and fs_replace

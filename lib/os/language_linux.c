@@ -8,7 +8,6 @@
 #include <langinfo.h>
 #include <libintl.h>
 #include <locale.h>
-#include <stdio.h>
 #include <unistd.h>
 
 char *language_of_system(void)

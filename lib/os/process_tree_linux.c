@@ -103,11 +103,6 @@ static void walk_tree(int root, struct pids *pids, void (*visit)(void *, int), v
     }
 }
 
-static void list_tree(int root, struct pids *pids)
-{
-    walk_tree(root, pids, NULL, NULL);
-}
-
 void tree_visit(int pid, void (*visit)(void *, int), void *context)
 {
     struct pids pids;
@@ -117,7 +112,7 @@ void tree_visit(int pid, void (*visit)(void *, int), void *context)
 static void signal_tree(int pid, int number)
 {
     struct pids pids;
-    list_tree(pid, &pids);
+    walk_tree(pid, &pids, NULL, NULL);
     kill(-pid, number);
     for (size_t i = 0; i < pids.count; i++)
         if (getpgid(pids.items[i]) != pid)
@@ -166,7 +161,7 @@ struct footprint tree_footprint(int pid)
 {
     struct pids pids;
     struct footprint footprint = { 0 };
-    list_tree(pid, &pids);
+    walk_tree(pid, &pids, NULL, NULL);
     for (size_t i = 0; i < pids.count; i++) {
         footprint.memory += second_number(pids.items[i], "statm") * (double)sysconf(_SC_PAGESIZE);
         footprint.cpu_wait =
@@ -256,14 +251,14 @@ static double cpu_time_of(const struct pids *pids)
 double tree_cpu_time(int pid)
 {
     struct pids pids;
-    list_tree(pid, &pids);
+    walk_tree(pid, &pids, NULL, NULL);
     return cpu_time_of(&pids);
 }
 
 struct vitals tree_vitals(int pid)
 {
     struct pids pids;
-    list_tree(pid, &pids);
+    walk_tree(pid, &pids, NULL, NULL);
     struct vitals vitals = { .cpu_time = cpu_time_of(&pids), .processes = (int)pids.count };
     for (size_t i = 0; i < pids.count; i++) {
         char *io = proc_read("/proc/%d/io", pids.items[i]);

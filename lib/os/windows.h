@@ -1,7 +1,6 @@
 /* Helpers that the *_windows.c files share. */
 #pragma once
 
-#include <stdio.h>
 #include <winsock2.h>
 
 #include "lib/util/util.h"

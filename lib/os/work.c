@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <unistd.h>
 
 static void on_worker(uv_work_t *request)
@@ -49,12 +48,11 @@ static int try_threads(int count)
 
 static int try_descriptors(int count)
 {
-    int copy = count ? dup(STDERR_FILENO) : 0;
+    int copy = dup(STDERR_FILENO);
     if (copy < 0)
         return errno == EMFILE ? UV_EMFILE : 0;
-    int status = count ? try_descriptors(count - 1) : 0;
-    if (count)
-        close(copy);
+    int status = count > 1 ? try_descriptors(count - 1) : 0;
+    close(copy);
     return status;
 }
 
