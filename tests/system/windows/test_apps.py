@@ -85,13 +85,14 @@ class Ending(WindowsTest):
         wait_until(lambda: len(daemon.log_lines("will restart")) >= 2, "two restarts")
         self.assertEqual(project.reports, {})
 
-    def test_an_app_that_hangs_is_restarted(self):
+    def test_an_app_that_hangs_is_kept_and_lends_its_cpu(self):
         project = self.mock_project()
         project.add_task("a", "checkpoint hang")
-        daemon = self.daemon(project)
+        project.add_task("b", "await go")
+        daemon = self.daemon(project, options={"ncpus": 1})
         pid = daemon.pid("a")
-        wait_until(lambda: daemon.pid("a") != pid, "the restart", patience=2 * PATIENCE)
-        daemon.wait_log("has hung")
+        wait_until(lambda: "b" in daemon.running(), "the next task", patience=2 * PATIENCE)
+        self.assertEqual(daemon.pid("a"), pid)
 
     def test_the_next_task_starts_when_the_last_says_that_it_has_finished(self):
         project = self.mock_project()
