@@ -36,21 +36,39 @@ bool word_take(const char **text, const char *words)
     return false;
 }
 
+/* Skips the rest of a name that strptime took the start of, as in "Tues" or "janv.". */
+static const char *end_of_name(const char *at)
+{
+    while (text_is_letter(*at))
+        at++;
+    return at + strspn(at, ".,");
+}
+
+static const char *scan_date(const char *text, const char *form, struct tm *date)
+{
+    const char *month = strstr(form, "%b"), *rest = month ? month + 2 : form + strlen(form);
+    char *head = xstrndup(form, (size_t)(rest - form));
+    text = strptime(text, head, date);
+    free(head);
+    return text && month ? strptime(end_of_name(text), rest, date) : text;
+}
+
 /* A day of the week may come first, as in "Sun, Jan 31, 2027". */
 static bool take_date(const char **text, bool month_first, struct moment *moment)
 {
     /* The first three put the day before the month, and the last three put it after. */
     static const char *const forms[] = {
-        "%d/%m/%Y",  "%d/%m/%y", "%d-%m-%Y", "%Y-%m-%d",  "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y",
-        "%d.%m.%y",  "%d %b %Y", "%d %b %y", "%d. %b %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y",
-        "%b %d, %Y", "%b %d %Y", "%Y-%b-%d", "%m/%d/%Y",  "%m/%d/%y", "%m-%d-%Y",
+        "%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%Y-%m-%d",  "%Y/%m/%d",  "%Y.%m.%d",
+        "%d.%m.%Y", "%d.%m.%y", "%d %b %Y", "%d %b %y",  "%d. %b %Y", "%d-%b-%Y",
+        "%d-%b-%y", "%d/%b/%Y", "%d/%b/%y", "%b %d, %Y", "%b %d %Y",  "%b-%d-%Y",
+        "%Y-%b-%d", "%Y/%b/%d", "%m/%d/%Y", "%m/%d/%y",  "%m-%d-%Y",
     };
     struct tm date = { 0 };
     const char *start = strptime(*text, "%a", &date);
-    start = start ? start + strspn(start, "., ") : *text;
+    start = start ? end_of_name(start) + strspn(end_of_name(start), " ") : *text;
     for (size_t i = 0; i < COUNT(forms) - 3; i++) {
-        const char *end = strptime(start, forms[month_first ? i + 3 : i], &date);
-        if (end && !strspn(end, DIGITS) && date.tm_year > 70) {
+        const char *end = scan_date(start, forms[month_first ? i + 3 : i], &date);
+        if (end && !strspn(end, DIGITS ":") && date.tm_year > 70) {
             moment->wall = (double)timegm(&date);
             *text = end + strspn(end, "T ,");
             return true;

@@ -15,8 +15,9 @@ static bool may_group(const char *number)
 
 void number_note_mark(struct sheet *sheet, const char *cell)
 {
-    const char *number = cell + (*cell == '-'), *mark = number + strspn(number, DIGITS);
-    if (!*mark || may_group(number) || mark[1 + strspn(mark + 1, DIGITS)])
+    const char *number = cell + strcspn(cell, DIGITS), *mark = number + strspn(number, DIGITS);
+    size_t decimals = *mark ? strspn(mark + 1, DIGITS) : 0;
+    if (!decimals || may_group(number) || strpbrk(mark + 1 + decimals, DIGITS))
         return;
     sheet->has_decimal_point |= *mark == '.';
     sheet->has_decimal_comma |= *mark == ',';

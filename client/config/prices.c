@@ -213,6 +213,13 @@ static struct row read_cells(struct reading *reading, const struct strings *cell
     return row;
 }
 
+/* As does "from 07:00". */
+static bool holds_clock(const char *cell)
+{
+    const char *digits = cell + strcspn(cell, DIGITS), *colon = strchr(digits, ':');
+    return colon && strspn(colon + 1, DIGITS);
+}
+
 /* Adds the price of a row. It skips a comment, a title or a total, and refuses what is unclear. */
 static bool read_row(struct reading *reading, const struct strings *cells, struct error *error)
 {
@@ -222,7 +229,8 @@ static bool read_row(struct reading *reading, const struct strings *cells, struc
         return true;
     bool is_meant_as_time = strspn(row.first, DIGITS)
                                 ? !is_first || row.unreadable
-                                : row.values && begins_with(row.first, "noon|midnight");
+                                : (row.values && begins_with(row.first, "noon|midnight")) ||
+                                      (row.numbers && holds_clock(row.first));
     if (!dated && !row.start.has_clock) /* a title, a header or a total */
         return !is_meant_as_time ||
                error_set(error, ERR_INVALID, _("\"%.40s\" is not a time such as 2027-01-31 18:00"),

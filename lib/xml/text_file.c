@@ -16,7 +16,9 @@ bool text_decode(struct buf *text)
         xmlBuffer *in = xmlBufferCreate(), *out = xmlBufferCreateSize(2 * text->size + 1);
         xmlBufferAdd(in, bytes, (int)text->size);
         xmlCharEncInFunc(encoding, out, in);
-        is_whole = !xmlBufferLength(in);
+        /* A shell may have added one byte, a line's end, to a file of two-byte characters. */
+        is_whole =
+            !xmlBufferLength(in) || (xmlBufferLength(in) == 1 && *xmlBufferContent(in) <= ' ');
         buf_truncate(text, 0);
         buf_add(text, xmlBufferContent(out), (size_t)xmlBufferLength(out));
         xmlBufferFree(in);
@@ -24,6 +26,8 @@ bool text_decode(struct buf *text)
         xmlCharEncCloseFunc(encoding);
     }
     buf_consume(text, text_starts(buf_text(text), "\ufeff") ? strlen("\ufeff") : 0);
+    while (text->size && !text->data[text->size - 1]) /* as a C program may write */
+        text->size--;
     return is_whole && strlen(buf_text(text)) == text->size;
 }
 

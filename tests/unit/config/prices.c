@@ -48,6 +48,10 @@ static const char *const spellings[] = {
     "13:30,\"\"0.25\"\"\"\n\"31.01.2027 13:30 - 31.01.2027 14:00,\"\"-1.5\"\"\"",
     "2027-01-31 13:00,peak; no wind,0.25\n2027-01-31 13:30,calm,-1.5",
     "2027-01-31 13:00;0.25\n2027-01-31 13:30;-1.500",
+    "2027-01-31 13:00;0.25 kr\n2027-01-31 13:30;-1.500 kr",
+    "Sund. 31. Januar 2027 13:00;0,25\n31 janv. 2027 13:30;-1,5",
+    "Jan. 31, 2027 13:00;0.25\n31 Jan, 2027 13:30;-1.5",
+    "Jan-31-2027 13:00,0.25\n31/Jan/27 13:30,-1.5",
 };
 
 TEST_LOOP(prices_are_read_as_they_are_saved, COUNT(spellings))
@@ -151,6 +155,8 @@ TEST(a_zone_moves_the_times_of_every_day_and_the_hosts_own_does_not)
 }
 
 static const char *const mistakes[][2] = {
+    { "00:00,1\nfrom 07:00,900", "line 2: \"from 07:00\" is not a time" },
+    { "31 Jan 18:00,1\n31 Jan 19:00,2", "no line has both" },
     { "01/02/2027 00:00,1\n01/02/2027 01:00,2", "day/month" },
     { "from,net,gross\n2027-01-31 00:00,1,1.2", "line 2: it has several numbers" },
     { "2027-01-31 00:00,1\n2027-13-31 01:00,2", "line 2" },

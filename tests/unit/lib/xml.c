@@ -176,6 +176,17 @@ TEST(utf16_is_decoded)
     buf_free(&text);
 }
 
+TEST(a_last_nul_or_an_added_line_end_does_not_spoil_a_file)
+{
+    struct buf plain = { 0 }, wide = { 0 };
+    buf_add(&plain, "<a/>\0", 5);
+    buf_add(&wide, "\xff\xfe<\0a\0>\0\n", 9);
+    ck_assert(text_decode(&plain) && plain.size == 4 && text_decode(&wide));
+    ck_assert_str_eq(wide.data, "<a>");
+    buf_free(&plain);
+    buf_free(&wide);
+}
+
 TEST_LOOP(markup_is_escaped_wherever_it_stands_in_a_long_text, 50)
 {
     static const char *const cases[][2] = {
