@@ -25,6 +25,7 @@ void client_note_clock_step(struct client *client, double seconds)
     client->workload.rr_sim.outdated = true;
     machine_account(client, 0, true);
     record_changed(client, &client->machine.record);
+    account_manager_note_clock_step(client, seconds);
     LIST_EACH (transfer, &client->transfers, struct transfer, link)
         if (transfer->file->first_failure > 0)
             record_touched(client, &transfer->file->record);

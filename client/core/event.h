@@ -69,7 +69,7 @@ struct ending {
     char reason[256]; /* the app's words for either, or the host's trouble */
 
     /* Causes other than the app itself that may explain a failure. */
-    int host_trouble; /* 0, ERR_SHORTAGE, or ERR_WRITE for a directory that cannot be written */
+    int host_trouble; /* 0, ERR_SHORTAGE, or ERR_WRITE for a read-only directory or a ulimit */
     bool slot_lost;
     struct bad_file bad;
 };
@@ -83,13 +83,14 @@ struct staged {
     struct bad_file bad;
     struct checked_file *checked; /* the files whose content was read and found sound */
     size_t checked_count;
-    bool renewed;         /* the slot did not name the task, so it was emptied */
-    bool stuck;           /* with an error: the slot cannot be emptied */
+    bool renewed; /* the slot was emptied: it did not name the task, or could not be resumed */
+    bool stuck;   /* with an error: the slot cannot be emptied */
     struct ending ending; /* `finished` if an earlier run turns out to have finished */
 };
 
 struct output {
-    double size; /* -1 if it is missing */
+    double size;    /* -1 if it is missing */
+    double changed; /* see file.checked */
     struct hex128 md5;
 };
 

@@ -159,6 +159,8 @@ const struct field file_fields[] = {
     FILE_FIELD("open_name", open_name, 0),
     FILE_FIELD("first_failure", first_failure, IS_TIME),
     FILE_FIELD("checked", checked, 0),
+    FILE_FIELD("signing_key", signing_key, 0),
+    FILE_FIELD("resend", resend, 0),
     { 0 },
 };
 

@@ -169,7 +169,7 @@ struct proof file_proof(const struct file *file)
     text_set(&proof.md5, file->md5);
     if (file->must_be_signed || !file->md5) {
         text_set(&proof.signature, file->signature);
-        text_set(&proof.key, file->project->code_sign_key);
+        text_set(&proof.key, file->signing_key ? file->signing_key : file->project->code_sign_key);
     }
     return proof;
 }
@@ -230,8 +230,11 @@ void task_unfinish(struct task *task)
     task->completed = task->cpu_time = task->job.elapsed = task->job.fraction = 0;
     task->checkpoint = (struct checkpoint){ 0 };
     text_set(&task->stderr_text, NULL);
-    for (size_t i = 0; i < task->outputs.count; i++)
-        task->outputs.items[i].file->present = task->outputs.items[i].file->uploaded = false;
+    for (size_t i = 0; i < task->outputs.count; i++) {
+        struct file *file = task->outputs.items[i].file;
+        file->present = file->uploaded = false;
+        file->resend = true;
+    }
 }
 
 struct transfer *task_awaited(const struct task *task, size_t *place)

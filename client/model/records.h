@@ -189,11 +189,13 @@ struct file {
     struct project *project;
     struct entry entry;
     char *name, *md5, *signature, *upload_certificate;
+    char *signing_key; /* of its signature, if the project has changed its key since */
     struct strings download_urls, upload_urls;
     double nbytes, max_nbytes;
     double first_failure; /* of its transfer, or 0 */
     bool executable, sticky, gzip_when_done;
     bool must_be_signed, present, uploaded;
+    bool resend;           /* the server may hold an earlier run's bytes, so no upload is resumed */
     bool download_gzipped; /* the URLs are those of a packed copy */
     bool is_users;         /* declared in app_info.xml, and never deleted */
     bool of_project;       /* an icon or the like, which belongs to no task */
@@ -385,6 +387,7 @@ struct transfer {
         cuts;         /* a mismatch is a bad checksum, and a cut a broken connection */
     bool may_recover; /* some URL of this round may work later, so it is not given up */
     bool aborted, checks_signature;
+    bool outdated; /* its file was discarded during the attempt, whose success counts for nothing */
     bool standalone; /* it goes on with no task waiting for it */
     double created, began, seconds;
     double incoming; /* its part of the project's disk_incoming */

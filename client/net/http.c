@@ -232,6 +232,19 @@ static CURL *make_handle(const struct http *http, struct http_call *call)
 
 _Static_assert(sizeof((struct http_private *)0)->detail >= CURL_ERROR_SIZE, "libcurl fills it");
 
+/* libcurl's short text for a result can be translated. Its detail, which may end with that text,
+ * names hosts and counts. */
+static void set_link_error(struct error *error, CURLcode result, const char *detail)
+{
+    const char *summary = curl_easy_strerror(result), *repeat = strstr(detail, summary);
+    int length = repeat ? (int)(repeat - detail) - (int)strlen(": ") : (int)strlen(detail);
+    int code = result == CURLE_COULDNT_RESOLVE_HOST ? ERR_NAME_LOOKUP
+               : result == CURLE_COULDNT_CONNECT    ? ERR_CONNECT
+                                                    : ERR_HTTP_TRANSIENT;
+    error_set(error, code, length > 0 ? "%s (%.*s)" : "%s", message_of(summary).text, length,
+              detail);
+}
+
 static void set_error(struct http_call *call, CURLcode result)
 {
     const char *detail = *call->private.detail ? call->private.detail : curl_easy_strerror(result);
@@ -254,11 +267,7 @@ static void set_error(struct http_call *call, CURLcode result)
     else if (result == CURLE_UNSUPPORTED_PROTOCOL || result == CURLE_URL_MALFORMAT)
         error_set(&call->error, ERR_URL, "%s", message_of(detail).text);
     else if (result != CURLE_OK)
-        error_set(&call->error,
-                  result == CURLE_COULDNT_RESOLVE_HOST ? ERR_NAME_LOOKUP
-                  : result == CURLE_COULDNT_CONNECT    ? ERR_CONNECT
-                                                       : ERR_HTTP_TRANSIENT,
-                  "%s", message_of(detail).text);
+        set_link_error(&call->error, result, detail);
 }
 
 static void end_call(struct http *http, struct http_call *call)

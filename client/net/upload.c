@@ -12,7 +12,9 @@ struct upload {
     struct transfer *transfer;
     char *path;
     int64_t size;
-    bool asked; /* it has asked how much the server has */
+    double checked;    /* see struct file */
+    struct hex128 md5; /* empty if it is not known */
+    bool may_ask;      /* how much the server has; it does so at most once */
 };
 
 static struct upload *upload_of(struct http_call *call)
@@ -48,14 +50,20 @@ static void post(struct upload *upload, void (*done)(struct http_call *))
     http_start(upload->net->http, call, &upload->net->client->settings.options);
 }
 
+/* The file is hashed again only if something has touched it since it was collected. */
 static bool open_file(struct http_call *call)
 {
     struct upload *upload = upload_of(call);
+    struct fs_status status;
+    struct hex128 md5 = upload->md5;
     call->file = fs_open(upload->path, FS_READ, &call->error);
     call->file_size = upload->size;
-    return call->file &&
-           (fs_size(upload->path) == upload->size ||
-            error_set(&call->error, ERR_NOT_FOUND, _("the file has changed since its task ended")));
+    if (!call->file || !fs_status(upload->path, &status, &call->error) ||
+        (*md5.text && status.changed != upload->checked &&
+         !fs_md5(upload->path, &md5, &call->error)))
+        return false;
+    return (status.size == upload->size && text_equal(md5.text, upload->md5.text)) ||
+           error_set(&call->error, ERR_NOT_FOUND, _("the file has changed since its task ended"));
 }
 
 static void query_size(struct upload *);
@@ -63,7 +71,7 @@ static void query_size(struct upload *);
 static void on_sent(struct http_call *call)
 {
     int64_t unused = 0;
-    if (call->error.code == ERR_NOT_FOUND && !upload_of(call)->asked) {
+    if (call->error.code == ERR_NOT_FOUND && upload_of(call)->may_ask) {
         http_call_reset(call); /* the file may be gone because it was sent already */
         query_size(upload_of(call));
         return;
@@ -95,7 +103,7 @@ static void on_size(struct http_call *call)
 
 static void query_size(struct upload *upload)
 {
-    upload->asked = true;
+    upload->may_ask = false;
     upload->call.begin = NULL;
     upload_size_request_write(upload->transfer->file, &upload->call.body);
     post(upload, on_size);
@@ -108,8 +116,11 @@ void net_upload(struct net *net, struct transfer *transfer)
     upload->transfer = transfer;
     upload->path = file_path(transfer->file);
     upload->size = llround(transfer->file->nbytes);
+    upload->checked = transfer->file->checked;
+    snprintf(upload->md5.text, sizeof upload->md5.text, "%s", text_or_empty(transfer->file->md5));
+    upload->may_ask = !transfer->file->resend;
     transfer->call = &upload->call;
-    if (upload->size < WORTH_RESUMING)
+    if (upload->size < WORTH_RESUMING || !upload->may_ask)
         send_from(upload, 0);
     else
         query_size(upload);

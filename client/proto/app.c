@@ -177,6 +177,8 @@ static bool read_number_and_reason(const char *text, long *number, struct ending
     if (line)
         snprintf(ending->reason, sizeof ending->reason, "%.*s", (int)strcspn(line + 1, "\r\n"),
                  line + 1);
+    for (char *at = ending->reason; line && *at; at++) /* a message gives control bytes a meaning */
+        *at = (char)((unsigned char)*at < ' ' ? ' ' : *at);
     return end != text;
 }
 

@@ -239,6 +239,15 @@ static double peak_memory_of(const struct rusage *usage)
     return own > 0 && kilobytes > own ? 1024 * kilobytes : 0;
 }
 
+/* Whether a signal comes from a limit that apps inherit from the daemon, as set by ulimit. */
+static bool is_from_host_limit(int number)
+{
+    struct rlimit limit;
+    return (number == SIGXFSZ || number == SIGXCPU) &&
+           getrlimit(number == SIGXFSZ ? RLIMIT_FSIZE : RLIMIT_CPU, &limit) == 0 &&
+           limit.rlim_cur != RLIM_INFINITY;
+}
+
 static void on_ended(uv_poll_t *poll, int poll_status, int events)
 {
     (void)poll_status, (void)events;
@@ -256,6 +265,10 @@ static void on_ended(uv_poll_t *poll, int poll_status, int events)
                        number == SIGHUP || number == SIGQUIT;
         ending.kind = outside ? ENDED_INTERRUPTED : ENDED_CRASHED;
         ending.code = outside ? 0 : number;
+        if (is_from_host_limit(number)) {
+            ending.host_trouble = ERR_WRITE;
+            snprintf(ending.reason, sizeof ending.reason, "%s", strsignal(number));
+        }
     }
     handle_close_and_free(poll);
     close(child->pidfd);

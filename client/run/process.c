@@ -196,8 +196,10 @@ static void read_ending(struct work *work)
                   (!ending->finished && !ending->postponed && !process->was_told_to_quit);
     if (process->plan.path && failed)
         slot_find_cause(&process->plan, ending);
-    else if (process->plan.path)
+    else if (process->plan.verify)
         slot_find_damage(&process->plan, CHECK_CHANGED, ending);
+    if (process->plan.path && !ending->finished && !ending->slot_lost && !ending->bad.is_damaged)
+        slot_note_stop(&process->plan);
     slot_plan_free(&process->plan);
     app_messages_take_trickle(process, false);
 }
@@ -207,7 +209,8 @@ static void start_reading_ending(struct process *process)
     const struct task *task = process->task;
     const struct event *exit = &process->exit;
     bool may_have_failed = exit->error.code || (exit->ending.code && process->wanted < SIGNAL_QUIT);
-    if (!task->failure && (may_have_failed || task->project->verify_files))
+    if (!task->failure &&
+        (may_have_failed || task->project->verify_files || process->was_told_to_quit))
         process->plan = run_slot_plan(process->run, task);
     work_start(process->run->loop, &process->work, read_ending, report_exit);
 }

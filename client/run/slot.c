@@ -9,6 +9,7 @@
 #include "client/run/stopping.h"
 
 #define FINISH_FILE "boinc_finish_called"
+#define STOP_FILE "%stopped"  /* see slot_note_stop */
 #define SURVIVOR_TIMEOUT 70.0 /* by then an app has noticed that its client is gone */
 
 enum { STDERR_KEPT = 63 << 10, MARKER_MOST = 4096, PATH_SIZE = 128 };
@@ -224,11 +225,15 @@ static bool populate(const struct slot_plan *plan, struct error *error)
     return true;
 }
 
-/* Links are not synced, so a power cut can leave them empty. */
-static bool repair_links(const struct slot_file *files, size_t count, struct error *error)
+/* Links are not synced, so a power cut can leave them empty. An app may have removed an input's on
+ * purpose, but without an output's it would write where nothing looks. */
+static bool repair_links(const struct slot_file *files, size_t count, bool also_missing,
+                         struct error *error)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!files[i].copy && fs_size(files[i].slot_path) == 0 && !write_link(&files[i], error))
+    for (const struct slot_file *file = files; file < files + count; file++)
+        if (!file->copy &&
+            (fs_size(file->slot_path) == 0 || (also_missing && !fs_exists(file->slot_path))) &&
+            !write_link(file, error))
             return false;
     return true;
 }
@@ -288,24 +293,64 @@ static bool set_up(const struct slot_plan *plan, struct error *error)
     if (label_size < 0)
         return populate(plan, error) && slot_label_write(plan->path, plan->label, error);
     return (label_size || slot_label_write(plan->path, plan->label, error)) &&
-           repair_links(plan->inputs, plan->input_count, error) &&
-           repair_links(plan->outputs, plan->output_count, error) &&
+           repair_links(plan->inputs, plan->input_count, false, error) &&
+           repair_links(plan->outputs, plan->output_count, true, error) &&
+           fs_remove(path_in(plan->path, STOP_FILE).text, error) &&
            fs_remove(path_in(plan->path, "boinc_temporary_exit").text, error);
+}
+
+void slot_note_stop(const struct slot_plan *plan)
+{
+    struct error ignored;
+    struct buf marks = { 0 };
+    for (size_t i = 0; i < plan->output_count; i++)
+        buf_putc(&marks, fs_size(plan->outputs[i].path) >= 0 ? '1' : '0');
+    fs_write(path_in(plan->path, STOP_FILE).text, buf_text(&marks), marks.size, &ignored);
+    buf_free(&marks);
+}
+
+/* Whether the checkpoint may rest on an output that is gone since, or on an input that was damaged
+ * while the app ran. If no client saw the app stop, there is only what the disk shows now. */
+static bool has_unsound_checkpoint(const struct slot_plan *plan, const struct staged *staged,
+                                   bool had_project_directory)
+{
+    struct error ignored;
+    struct buf marks = { 0 };
+    bool stop_seen =
+        fs_read_head(path_in(plan->path, STOP_FILE).text, plan->output_count, &marks, &ignored);
+    bool unsound = !stop_seen && plan->verify && staged->bad.is_damaged;
+    for (size_t i = 0; i < plan->output_count; i++) {
+        const struct slot_file *file = &plan->outputs[i];
+        bool may_have_existed =
+            stop_seen ? i < marks.size && marks.data[i] == '1' : !had_project_directory;
+        unsound |= may_have_existed && !file->copy && !file->uploaded && !fs_exists(file->path);
+    }
+    buf_free(&marks);
+    return unsound;
 }
 
 bool slot_stage(const struct slot_plan *plan, bool fresh, struct staged *staged,
                 struct error *error)
 {
+    bool had_project_directory = fs_exists(plan->project_path);
     if (!fs_make_writable(plan->project_path, error) ||
         !(fresh ? start_afresh : reopen)(plan, staged, error))
         return classify_failure(plan, error);
-    if (staged->ending.finished)
+    if (staged->ending.finished && !plan->verify)
         return true;
-    enum check_level level = plan->verify               ? CHECK_ALL
-                             : fresh || staged->renewed ? CHECK_CHANGED
-                                                        : CHECK_CHANGED_PROGRAM;
-    return (slot_check_inputs(plan, level, staged, error) &&
-            (staged->bad.file || set_up(plan, error))) ||
+    bool resumes = !fresh && !staged->renewed;
+    enum check_level level = plan->verify ? CHECK_ALL
+                             : resumes    ? CHECK_CHANGED_PROGRAM
+                                          : CHECK_CHANGED;
+    if (!slot_check_inputs(plan, level, staged, error))
+        return classify_failure(plan, error);
+    if (resumes && has_unsound_checkpoint(plan, staged, had_project_directory)) {
+        staged->renewed = true;
+        staged->ending = (struct ending){ 0 };
+        if (!start_afresh(plan, staged, error))
+            return classify_failure(plan, error);
+    }
+    return staged->ending.finished || staged->bad.file || set_up(plan, error) ||
            classify_failure(plan, error);
 }
 
@@ -332,7 +377,7 @@ void slot_find_cause(const struct slot_plan *plan, struct ending *ending)
     } else {
         slot_find_damage(plan, CHECK_ALL, ending);
     }
-    if (ending->host_trouble)
+    if (ending->host_trouble && *error.message)
         snprintf(ending->reason, sizeof ending->reason, "%.*s", (int)sizeof ending->reason - 1,
                  error.message);
 }
@@ -401,7 +446,10 @@ static bool collect_output(const struct slot_plan *plan, size_t index, struct ou
     if (!look_at_output(file->path, &status, error) ||
         (file->gzip && status.size >= 0 && !pack(plan, index, error)))
         return false;
-    output->size = (double)(file->gzip ? fs_size(file->path) : status.size);
+    if (file->gzip && !fs_status(file->path, &status, error))
+        return false;
+    output->size = (double)status.size;
+    output->changed = status.changed;
     return output->size < 0 || (fs_md5(file->path, &output->md5, error) &&
                                 fs_sync(file->path, error) && fs_sync_parent(file->path, error));
 }

@@ -41,6 +41,8 @@ bool slot_clear(const struct slot_plan *, struct error *);
 
 /* Adds what the app's finish or temporary-exit file says. */
 void slot_read_ending(const char *path, bool told_to_quit, struct ending *);
+/* Records in the slot that its app was seen to stop, and which outputs it had begun. */
+void slot_note_stop(const struct slot_plan *);
 /* Looks for a cause of a failure other than the app, such as a damaged input, and adds it to the
  * ending. */
 void slot_find_cause(const struct slot_plan *, struct ending *);

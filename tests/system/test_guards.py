@@ -81,15 +81,19 @@ class Confinement(SystemTest):
 class Hangs(SystemTest):
     def test_a_deadlock_restarts_from_its_checkpoint_and_mere_silence_costs_nothing(self):
         service = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        receiver = self.enterContext(socket.socket(type=socket.SOCK_DGRAM))
+        receiver.bind(("127.0.0.1", 0))
+        port = receiver.getsockname()[1]
         project = self.mock_project()
         project.add_task("hung", "say begun deadlock write out done", outputs=["out"])
         quiet = {"writer": "shell 'until test -e go; do echo . >> log; sleep 2; done'",
                  "poller": "await go", "asker": f"ask {service.getsockname()[1]}",
-                 "stopped": "await go", "suspended": "await go"}
+                 "stopped": "await go", "suspended": "await go",
+                 "sender": f"shell 'bash -c \"until test -e go; do echo . >/dev/udp/127.0.0.1/{port}; sleep 1; done\"'"}
         for name, script in quiet.items():
             project.add_task(name, f"say begun {script}")
         project.add_task("spare", "await go")
-        daemon = self.daemon(project, options={"ncpus": 6})
+        daemon = self.daemon(project, options={"ncpus": 7})
         pids, slots = ({name: find(name) for name in quiet} for find in (daemon.pid, daemon.slot))
         os.kill(pids["stopped"], signal.SIGSTOP)
         self.assertNotIn("spare", daemon.running())
@@ -99,7 +103,7 @@ class Hangs(SystemTest):
         self.assertEqual((report.exit_status, report.stderr.count("begun")), (0, 1))
         wait_until(lambda: len(daemon.log_lines("(poller|asker) is idle")) == 2, "both", patience=240)
         self.assertEqual(len(daemon.log_lines("has hung")), 1)
-        self.assertEqual(daemon.log_lines("(writer|stopped|suspended) is idle"), [])
+        self.assertEqual(daemon.log_lines("(writer|sender|stopped|suspended) is idle"), [])
 
         os.kill(pids["stopped"], signal.SIGCONT)
         daemon.do("resume_result", project_url=project.url, name="suspended")
@@ -166,6 +170,7 @@ class Stopping(SystemTest):
                   for name in slots}
         self.assertEqual({name: seconds > 20 for name, seconds in missed.items()},
                          {"frozen": True, "finished": True, "running": False}, missed)
+        self.assertEqual([project.reports[name].exit_status for name in slots], [0, 0, 0])
 
 
 class Secrets(SystemTest):

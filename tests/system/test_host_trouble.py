@@ -121,7 +121,7 @@ class ChangedFiles(SystemTest):
 
         def add(name, content):
             task = project.add_task(name, "await go copy in out", inputs={"in": content}, outputs=["out"])
-            task["file_info"][0].update(name="shared", sticky=1)
+            task["file_info"][0].update(name="shared", sticky=1, executable=1)
             task["workunit"]["file_ref"][0]["file_name"] = "shared"
 
         add("a", "first")

@@ -6,7 +6,7 @@ import random
 import subprocess
 import time
 
-from harness import Response, SystemTest, to_xml, wait_until
+from harness import Response, SystemTest, signal_from_app, to_xml, wait_until
 from harness.keys import SigningKey
 
 DATA = random.Random(1).randbytes(3000) * 40
@@ -19,12 +19,6 @@ def last_request_after_update(daemon, project):
         daemon.update(project)
         request = project.wait_requests(count + 1)
     return request
-
-
-def signal_from_app(slot, channel, text):
-    with open(slot / "boinc_mmap_file", "r+b") as segment:
-        segment.seek(channel * 1024)
-        segment.write(b"\1" + text.encode() + b"\0")
 
 
 class Trickles(SystemTest):

@@ -140,6 +140,14 @@ double account_manager_review(struct client *client)
     return INFINITY;
 }
 
+void account_manager_note_clock_step(struct client *client, double seconds)
+{
+    if (client->manager.login.next_rpc_time <= 0)
+        return;
+    client->manager.login.next_rpc_time += seconds;
+    save(client);
+}
+
 void command_take_manager_login(struct client *client, const struct manager_login *login)
 {
     struct account_manager *manager = &client->manager;

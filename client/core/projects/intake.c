@@ -99,7 +99,8 @@ static void take_account(struct client *client, struct project *project, struct 
     strings_move(&project->no_apps, &reply->no_apps);
 }
 
-/* The first key is trusted as it arrives. A later one must be signed with the one before. */
+/* The first key is trusted as it arrives. A later one must be signed with the one before,
+ * which stays in force for the signatures that have already arrived. */
 static void take_key(struct client *client, struct project *project, struct reply *reply)
 {
     const char *key = reply->code_sign_key;
@@ -113,6 +114,11 @@ static void take_key(struct client *client, struct project *project, struct repl
             error.message);
         return;
     }
+    INDEX_EACH (file, &project->files, struct file)
+        if (file->signature && !file->signing_key) {
+            text_set(&file->signing_key, project->code_sign_key);
+            record_changed(client, &file->record);
+        }
     swap_text(&project->code_sign_key, &reply->code_sign_key);
     persist_account(client, project);
 }
@@ -183,11 +189,11 @@ static bool has_other_content(const struct file *known, const struct file *file)
 }
 
 /* A server must never give one name to two contents, but some do. While tasks need the first, the
- * second is kept beside it, under a name of its own. Apps' programs can only be replaced. */
+ * second is kept beside it, under a name of its own. Signed programs can only be replaced. */
 static bool must_stay_apart(const struct file *known, const struct file *file)
 {
-    return (known->users || known->transfer) && !known->must_be_signed && !file->executable &&
-           has_other_content(known, file);
+    return (known->users || known->transfer) && !known->must_be_signed &&
+           !(file->executable && file->signature) && has_other_content(known, file);
 }
 
 static void rename_by_content(struct file *file)
@@ -212,6 +218,7 @@ static void update_file(struct client *client, struct file *known, struct file *
         strings_move(&known->upload_urls, &file->upload_urls);
     if (file->signature && !text_equal(file->signature, known->signature)) {
         swap_text(&known->signature, &file->signature);
+        text_set(&known->signing_key, NULL);
         known->checked = 0; /* a new key may have signed it, or it may be another file */
     }
     if (file->upload_certificate)

@@ -289,20 +289,26 @@ void project_recount_backlog(struct project *project)
         project_count_in_backlog(task);
 }
 
+static void drop_standalone_transfers(struct client *client, const struct project *project)
+{
+    LIST_EACH (transfer, &client->transfers, struct transfer, link)
+        if (transfer->standalone && transfer->file->project == project)
+            transfer_unwant(client, transfer);
+}
+
 void project_wind_down(struct client *client, struct project *project)
 {
     project->sched.resetting = true;
     record_changed(client, &project->record);
     contact_cancel(client, project);
-    LIST_EACH (transfer, &client->transfers, struct transfer, link)
-        if (transfer->standalone && transfer->file->project == project)
-            transfer_unwant(client, transfer);
+    drop_standalone_transfers(client, project);
     INDEX_EACH (task, &project->tasks, struct task)
         task_discard(client, task);
 }
 
 static void empty(struct client *client, struct project *project)
 {
+    drop_standalone_transfers(client, project); /* none is moving, so they end at once */
     LIST_EACH (version, &project->versions, struct version, link)
         remove_version(client, version);
     INDEX_EACH (file, &project->files, struct file) {

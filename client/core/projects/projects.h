@@ -60,6 +60,7 @@ void sticky_files_sweep(struct client *, struct project *);
 /* account_manager.c */
 double account_manager_review(struct client *);
 void account_manager_on_reply(struct client *, struct manager_reply *, const struct error *);
+void account_manager_note_clock_step(struct client *, double seconds);
 void account_manager_hang_up(struct client *);
 
 /* managed.c */

@@ -29,6 +29,7 @@ void early_output_on_request(struct client *client, struct task *task,
     }
     file->present = true;
     file->nbytes = early->output.size;
+    file->checked = early->output.changed;
     text_set(&file->md5, early->output.md5.text);
     record_changed(client, &file->record);
     transfer_want(client, file, true);

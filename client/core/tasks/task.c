@@ -125,8 +125,26 @@ void task_fall_back(struct task *task)
     task->job.fraction = task->checkpoint.fraction;
 }
 
+/* An output that an earlier run has handed over, or even uploaded, is not the next run's. */
+static void discard_outputs(struct client *client, const struct task *task)
+{
+    for (size_t i = 0; i < task->outputs.count; i++) {
+        struct file *file = task->outputs.items[i].file;
+        if (!file->present && !file->uploaded)
+            continue;
+        file->present = file->uploaded = false;
+        file->resend = true;
+        record_changed(client, &file->record);
+        if (file->transfer) {
+            file->transfer->outdated = true;
+            transfer_unwant(client, file->transfer);
+        }
+    }
+}
+
 void task_lose_progress(struct client *client, struct task *task)
 {
+    discard_outputs(client, task);
     task->checkpoint = (struct checkpoint){ 0 };
     task->cpu_wait = 0;
     task->slot_unprepared = true;
@@ -251,9 +269,8 @@ static void start_over(struct client *client, struct task *task)
     say(client, task->project, LOG_INFO, _("Task %s will run again: %s"), task->name,
         M_("an output is lost"));
     wait_drop(client, task);
+    discard_outputs(client, task);
     task_unfinish(task);
-    for (size_t i = 0; i < task->outputs.count; i++)
-        record_changed(client, &task->outputs.items[i].file->record);
     record_changed(client, &task->record);
     client->workload.rr_sim.outdated = true;
     task_await_inputs(client, task);
@@ -307,6 +324,7 @@ static void take_output(struct client *client, struct task *task, const struct f
     if (!missing && !too_big) {
         file->present = true;
         file->nbytes = output->size;
+        file->checked = output->changed;
         text_set(&file->md5, output->md5.text);
         record_touched(client, &file->record); /* it is saved with its task */
     } else if (!task->failure && (too_big || !ref->optional)) {

@@ -183,6 +183,7 @@ static void start(struct client *client, struct transfer *transfer)
           transfer->failures + transfer->mismatches + 1);
     transfer->began = client->now;
     transfer->checks_signature = file->must_be_signed;
+    transfer->outdated = false;
     transfer_enter(client, transfer, TRANSFER_MOVING);
     operation_begin(client, file->project);
     client->ports.net.transfer(client->ports.net.self, transfer);
@@ -304,15 +305,16 @@ void transfer_on_end(struct client *client, const struct event *event)
     operation_end(client, transfer->file->project);
     transfer->seconds += client->now - transfer->began;
     server_note(client, transfer, got_further, error);
-    bool unchecked = !error->code && transfer->file->must_be_signed != transfer->checks_signature;
-    if (!error->code && !unchecked) {
+    bool is_void = !error->code && (transfer->outdated ||
+                                    transfer->file->must_be_signed != transfer->checks_signature);
+    if (!error->code && !is_void) {
         succeed(client, transfer, bytes, event->changed);
     } else if (!transfer->needs.count && !transfer->standalone) {
         conclude(client, transfer, NULL);
     } else if (transfer->aborted) {
         transfer_enter(client, transfer, TRANSFER_QUEUED);
         command_abort_transfer(client, transfer);
-    } else if (error->code == ERR_CANCELLED || unchecked) {
+    } else if (error->code == ERR_CANCELLED || is_void) {
         transfer_enter(client, transfer, TRANSFER_QUEUED);
     } else if (error_is_mismatch(error->code)) {
         /* A proxy or a bad link can garble a file that is sound on the server. */

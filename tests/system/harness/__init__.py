@@ -34,6 +34,13 @@ def mock_gpus(cuda=(), opencl=(), faults=""):
             "GPU_MOCK_OPENCL": "".join(f"{line}\n" for line in opencl), "GPU_MOCK_FAULTS": faults}
 
 
+def signal_from_app(slot, channel, text):
+    """Puts a message in a channel of the slot's shared memory, as its app would."""
+    with open(slot / "boinc_mmap_file", "r+b") as segment:
+        segment.seek(channel * 1024)
+        segment.write(b"\1" + text.encode() + b"\0")
+
+
 class SystemTest(unittest.TestCase):
     """Whatever these methods start is stopped when the test ends."""
 

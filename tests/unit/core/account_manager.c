@@ -84,6 +84,15 @@ TEST(a_failure_is_tried_again_after_a_wait_that_no_clock_step_changes)
     stage_free(stage);
 }
 
+TEST(the_stored_time_of_the_next_call_follows_a_clock_step)
+{
+    struct stage *stage = stage_new(1, 0);
+    join(stage, false, START_TIME + HOUR);
+    client_note_clock_step(stage->client, -DAY);
+    ck_assert_double_eq(stage->client->manager.login.next_rpc_time, START_TIME + HOUR - DAY);
+    stage_free(stage);
+}
+
 TEST(a_reply_with_another_key_is_not_obeyed)
 {
     struct stage *stage = stage_new(1, 0);

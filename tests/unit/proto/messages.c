@@ -245,7 +245,7 @@ TEST(an_apps_files_and_status_are_read_leniently)
     struct ending ending = { 0 };
     temporary_exit_file_read("120\n", &ending);
     ck_assert(ending.postponed && ending.delay == 120);
-    temporary_exit_file_read("999999\nno memory\r\nnotice\n", &ending);
+    temporary_exit_file_read("999999\nno\x1fmemory\r\nnotice\n", &ending);
     ck_assert_double_eq(ending.delay, 300);
     ck_assert_str_eq(ending.reason, "no memory");
     finish_file_read("-108\n", &ending);
