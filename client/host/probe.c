@@ -70,15 +70,19 @@ bool probe_load(const char *const *names, const struct symbol *symbols)
     uv_lib_t library;
     for (; *names && uv_dlopen(*names, &library) != 0; names++)
         uv_dlclose(&library);
-    for (; *names && symbols->name; symbols++) {
+    if (!*names)
+        return false;
+    for (; symbols->name; symbols++) {
         void *address = NULL;
         if (uv_dlsym(&library, symbols->name, &address) != 0 && !symbols->optional) {
             probe_complain(_("%s has no %s; is the driver too old?"), *names, symbols->name);
-            return false;
+            break;
         }
         memcpy(symbols->slot, &address, sizeof address);
     }
-    return *names != NULL;
+    library.handle = NULL; /* so that it stays loaded, and only its last error is freed */
+    uv_dlclose(&library);
+    return !symbols->name;
 }
 
 char *probe_uuid(const unsigned char bytes[UUID_BYTES])

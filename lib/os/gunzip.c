@@ -5,10 +5,16 @@
 
 enum { PIECE_SIZE = 32 << 10 };
 
-static bool inflate_all(z_stream *stream, FILE *in, FILE *out, int64_t most, struct md5 *md5,
-                        struct error *error)
+struct inflater {
+    z_stream stream;
+    unsigned char packed[PIECE_SIZE];
+};
+
+static bool inflate_all(struct inflater *inflater, FILE *in, FILE *out, int64_t most,
+                        struct md5 *md5, struct error *error)
 {
-    unsigned char packed[PIECE_SIZE], plain[PIECE_SIZE];
+    z_stream *stream = &inflater->stream;
+    unsigned char *packed = inflater->packed, plain[PIECE_SIZE];
     int status = Z_OK;
     do {
         if (!stream->avail_in) {
@@ -35,15 +41,15 @@ static bool inflate_all(z_stream *stream, FILE *in, FILE *out, int64_t most, str
 bool gunzip(const char *from, const char *to, int64_t most, struct hex128 *digest,
             struct error *error)
 {
-    z_stream stream = { 0 };
+    struct inflater inflater = { 0 };
     struct error later;
     FILE *in = fs_open(from, FS_READ, error), *out = in ? fs_open(to, FS_CREATE, error) : NULL;
-    if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK)
+    if (inflateInit2(&inflater.stream, 16 + MAX_WBITS) != Z_OK)
         abort();
     struct md5 *md5 = md5_new();
-    bool ok = out && inflate_all(&stream, in, out, most, md5, error);
+    bool ok = out && inflate_all(&inflater, in, out, most, md5, error);
     *digest = md5_finish(md5);
-    inflateEnd(&stream);
+    inflateEnd(&inflater.stream);
     if (in)
         fclose(in);
     return out && fs_close(out, to, false, ok ? error : &later) && ok;

@@ -15,7 +15,8 @@ static const char *const rare[] = {
 
 static uint64_t setting(const char *name, uint64_t otherwise)
 {
-    return getenv(name) ? strtoull(getenv(name), NULL, 10) : otherwise;
+    const char *text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : otherwise;
 }
 
 static void hold(struct script script, uv_loop_t *loop)
