@@ -59,8 +59,9 @@ void buf_real(struct buf *buf, double value)
     }
     uint64_t whole = (uint64_t)value, millionths = (uint64_t)llrint((value - (double)whole) * 1e6);
     add_digits(buf, whole + millionths / 1000000, 1);
-    buf_putc(buf, '.');
-    add_digits(buf, millionths % 1000000, 6);
+    buf_puts(buf, millionths % 1000000 ? "." : ".000000");
+    if (millionths % 1000000)
+        add_digits(buf, millionths % 1000000, 6);
 }
 
 const char *buf_text(const struct buf *buf)
