@@ -45,7 +45,8 @@ static bool take_value(const struct flag *flag, void *record, const char *word, 
     double number = 0;
     bool is_number =
         (field->type == FIELD_INT || field->type == FIELD_REAL) && text_to_real(word, &number);
-    bool is_seconds = is_number && number >= 0 && text_equal(flag->arguments, "DURATION");
+    bool is_seconds = is_number && number >= 0 && number <= SECONDS_MOST &&
+                      text_equal(flag->arguments, "DURATION");
     for (size_t i = 0; !is_seconds && i < COUNT(quantities); i++)
         if (text_equal(flag->arguments, quantities[i].argument))
             return quantities[i].parse(word, &FIELD_VALUE(double, field, record), error) ||

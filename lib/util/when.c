@@ -4,8 +4,6 @@
 
 #include "lib/util/text.h"
 
-#define SECONDS_MOST 1e11
-
 /* The length of a unit in seconds, or 0 if it is unknown. Any prefix of a name is accepted: "m"
  * is minutes, but "ms" is unknown. */
 static double unit_seconds(const char *word, size_t length)

@@ -4,6 +4,8 @@
 #include "lib/util/buf.h"
 #include "lib/util/error.h"
 
+#define SECONDS_MOST 1e11 /* of any duration or time */
+
 /* Seconds, or numbers with units such as "2h", "1h30m" and "1.5 days". */
 bool duration_parse(const char *, double *seconds, struct error *);
 /* As Slurm spells a time limit, where a bare number is minutes: "90", "90:30", "12:00:00", "2-12",

@@ -12,6 +12,7 @@ class Flags(SystemTest):
                                (["--gui_rpc_port=65536"], "from 1 to 65535"),
                                (["--dir="], "--dir needs PATH"),
                                (["--start_delay", "soon"], "not a duration"),
+                               (["--start_delay", "999999999999"], "not a duration"),
                                (["--daemon", "--gui_rpc_address", "here"], "not an IPv4 or IPv6")]:
             self.assertEqual(daemon.run_through(*flags), 1)
             self.assertIn(message, daemon.log().splitlines()[-1])
