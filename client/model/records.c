@@ -225,16 +225,19 @@ bool task_uses(const struct task *task, const struct file *file)
     return refers_to(&task->version->files, file) || refers_to(&task->workunit.inputs, file);
 }
 
+void file_forget_output(struct file *file)
+{
+    file->present = file->uploaded = false;
+    file->resend = true;
+}
+
 void task_unfinish(struct task *task)
 {
     task->completed = task->cpu_time = task->job.elapsed = task->job.fraction = 0;
     task->checkpoint = (struct checkpoint){ 0 };
     text_set(&task->stderr_text, NULL);
-    for (size_t i = 0; i < task->outputs.count; i++) {
-        struct file *file = task->outputs.items[i].file;
-        file->present = file->uploaded = false;
-        file->resend = true;
-    }
+    for (size_t i = 0; i < task->outputs.count; i++)
+        file_forget_output(task->outputs.items[i].file);
 }
 
 struct transfer *task_awaited(const struct task *task, size_t *place)

@@ -441,6 +441,8 @@ enum runtime_kind task_runtime(const struct task *);
 bool task_can_run(const struct task *);
 bool task_uses(const struct task *, const struct file *); /* as an input, or in its program */
 void task_unfinish(struct task *);                        /* as if it had never run */
+/* Marks an output as yet to be made, and as to be sent from its start. */
+void file_forget_output(struct file *);
 /* The next transfer that the task waits for, or NULL. `place` starts at 0. */
 struct transfer *task_awaited(const struct task *, size_t *place);
 bool task_has_process(const struct task *);

@@ -132,8 +132,7 @@ static void discard_outputs(struct client *client, const struct task *task)
         struct file *file = task->outputs.items[i].file;
         if (!file->present && !file->uploaded)
             continue;
-        file->present = file->uploaded = false;
-        file->resend = true;
+        file_forget_output(file);
         record_changed(client, &file->record);
         if (file->transfer) {
             file->transfer->outdated = true;
