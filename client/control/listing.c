@@ -1,6 +1,5 @@
 #include "client/control/listing.h"
 
-#include "client/control/views.h"
 #include "client/proto/proto.h"
 
 /* Managers take each record to belong to the last project before it. */
@@ -8,9 +7,8 @@ enum section { SECTION_HEAD, SECTION_WORKUNITS, SECTION_RESULTS, SECTIONS };
 
 /* It keeps ids and a name, since a record may be freed between two parts. */
 struct listing {
-    const struct client *client;
+    struct viewer viewer;
     enum listing_kind kind;
-    const char *directory;
     struct buf tail;
     int64_t *projects;
     size_t project_count, place;
@@ -20,14 +18,12 @@ struct listing {
     int64_t next_id;
 };
 
-struct listing *listing_new(const struct client *client, enum listing_kind kind,
-                            const char *directory, struct buf *tail)
+struct listing *listing_new(const struct viewer *viewer, enum listing_kind kind, struct buf *tail)
 {
     struct listing *listing = NEW(struct listing);
-    *listing =
-        (struct listing){ .client = client, .kind = kind, .directory = directory, .tail = *tail };
+    *listing = (struct listing){ .viewer = *viewer, .kind = kind, .tail = *tail };
     *tail = (struct buf){ 0 };
-    EACH_PROJECT (project, client)
+    EACH_PROJECT (project, viewer->client)
         *ARRAY_ADD(listing->projects, listing->project_count) = project->record.id;
     return listing;
 }
@@ -44,7 +40,7 @@ void listing_free(struct listing *listing)
 
 static const struct project *find_project(const struct listing *listing)
 {
-    EACH_PROJECT (project, listing->client)
+    EACH_PROJECT (project, listing->viewer.client)
         if (project->record.id == listing->projects[listing->place])
             return project;
     return NULL;
@@ -65,7 +61,7 @@ static const struct task *find_next(const struct listing *listing, const struct 
 static void write_head(const struct listing *listing, const struct project *project,
                        struct buf *out)
 {
-    view_project(listing->client, project, listing->directory, out);
+    view_project(&listing->viewer, project, out);
     INDEX_EACH (app, &project->apps, struct app)
         fields_write_in("app", app_fields, IN_GUI, app, out);
     LIST_EACH (version, &project->versions, struct version, link)
@@ -77,7 +73,7 @@ static bool write_section(struct listing *listing, const struct project *project
                           size_t size)
 {
     if (listing->section == SECTION_HEAD)
-        listing->last_id = listing->client->last_id;
+        listing->last_id = listing->viewer.client->last_id;
     if (listing->kind == LISTING_RESULTS && listing->section != SECTION_RESULTS)
         return true;
     if (listing->section == SECTION_HEAD) {
@@ -95,7 +91,7 @@ static bool write_section(struct listing *listing, const struct project *project
         if (listing->section == SECTION_WORKUNITS)
             workunit_write(task, IN_GUI, out);
         else
-            view_task(listing->client, task, out);
+            view_task(&listing->viewer, task, out);
     }
     return true;
 }

@@ -3,13 +3,12 @@
  * stays is listed once, and none without its workunit and version. */
 #pragma once
 
-#include "client/core/core.h"
+#include "client/control/views.h"
 
 enum listing_kind { LISTING_RESULTS, LISTING_STATE };
 
 /* Takes `tail`, the text that follows the last project's tasks. */
-struct listing *listing_new(const struct client *, enum listing_kind, const char *directory,
-                            struct buf *tail);
+struct listing *listing_new(const struct viewer *, enum listing_kind, struct buf *tail);
 /* Adds to `out` until that holds `size` bytes or more. Returns false once all is written. */
 bool listing_write(struct listing *, struct buf *out, size_t size);
 void listing_free(struct listing *);

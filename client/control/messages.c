@@ -53,7 +53,7 @@ static void write_notice(const struct notice *notice, const struct call *call)
     xml_open(out, "notice");
     xml_text(out, "title", notice->title);
     xml_text(out, "description", notice->is_html ? text : html.data);
-    if (!notice->is_html)
+    if (call->viewer.extended && !notice->is_html)
         xml_text(out, "plain_text", text);
     xml_real(out, "create_time", notice->create_time);
     xml_real(out, "arrival_time", notice->arrival_time);

@@ -87,10 +87,12 @@ static bool may_perform(const struct call *call, enum access access)
 
 static bool perform(struct call *call, const struct xml_node *root)
 {
+    const struct signature *signature = call->exchange->signature;
     call->request = root->child;
     if (xml_child(root, "language"))
         call->language = language_find(xml_child_text(root, "language"));
     call->exchange->asked_language = call->language;
+    call->viewer.extended = xml_child_flag(root, "extended") || (signature && signature->by_page);
     if (!call->request)
         return error_set(&call->error, ERR_INVALID, "missing op");
     const struct operation *operation = find_operation(call->request->name);
@@ -169,7 +171,7 @@ void call_listing(struct call *call, enum listing_kind kind, struct buf *tail)
 {
     xml_close(tail, call->exchange->element);
     xml_close(tail, REPLY);
-    call->exchange->listing = listing_new(call->client, kind, call->hooks->directory, tail);
+    call->exchange->listing = listing_new(&call->viewer, kind, tail);
 }
 
 /* Ends the reply. Managers match on the English of an error, so its translation goes in an element
@@ -201,7 +203,8 @@ static struct call call_for(struct exchange *exchange)
                           .exchange = exchange,
                           .session = exchange->session,
                           .out = &exchange->reply,
-                          .language = exchange->language };
+                          .language = exchange->language,
+                          .viewer = { control->client, control->hooks.directory, false } };
 }
 
 struct async_op *call_async_op(struct call *call, bool (*run)(struct async_op *))

@@ -43,6 +43,7 @@ struct call {
     struct session *session;
     struct buf *out;
     const char *language; /* asked for by the browser or the request's <language>, or NULL */
+    struct viewer viewer; /* is extended for the web page, and if the request has <extended/> */
     bool hang_up;         /* set if the connection is to close after the reply */
     double retry_after;   /* set to write nothing now, and be called again after these seconds */
 

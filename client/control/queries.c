@@ -13,7 +13,8 @@ bool handle_exchange_versions(struct call *call)
     xml_int(call->out, "major", BOINC_MAJOR);
     xml_int(call->out, "minor", BOINC_MINOR);
     xml_int(call->out, "release", BOINC_RELEASE);
-    xml_text(call->out, "brand", PACKAGE_STRING);
+    if (call->viewer.extended)
+        xml_text(call->out, "brand", PACKAGE_STRING);
     return true;
 }
 
@@ -52,13 +53,13 @@ static void write_started(const struct call *call, bool only_running)
 {
     LIST_EACH (task, &call->client->slotted, struct task, link)
         if (task->job.running || !only_running)
-            view_task(call->client, task, call->out);
+            view_task(&call->viewer, task, call->out);
 }
 
 bool handle_get_project_status(struct call *call)
 {
     EACH_PROJECT (project, call->client)
-        view_project(call->client, project, call->hooks->directory, call->out);
+        view_project(&call->viewer, project, call->out);
     return true;
 }
 

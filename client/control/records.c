@@ -19,14 +19,15 @@ bool handle_get_statistics(struct call *call)
 
 static void write_finished(const struct finished *finished, struct buf *out)
 {
-    fields_write_in("old_result", finished_fields, IN_GUI, finished, out);
+    fields_write_in("old_result", finished_fields, IN_GUI | IN_EXTENDED, finished, out);
 }
 
 bool handle_get_old_results(struct call *call)
 {
     LIST_EACH (finished, &call->hooks->history->recent, struct finished, link)
         if (finished->create_time > client_wall_now(call->client) - HOUR)
-            write_finished(finished, call->out);
+            fields_write_in("old_result", finished_fields, viewer_fields(&call->viewer), finished,
+                            call->out);
     return true;
 }
 

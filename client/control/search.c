@@ -25,7 +25,7 @@ static void consider(struct search *search, const struct task *task)
     xml_open(out, "found");
     xml_text(out, "project", project_title(task->project));
     xml_text(out, "stage", stage);
-    view_task(search->call->client, task, out);
+    view_task(&search->call->viewer, task, out);
     reason_for_task(search->call, task, out);
     xml_close(out, "found");
 }

@@ -30,12 +30,12 @@ static void write_links(const struct project *project, struct buf *out)
     xml_reader_free(reader);
 }
 
-void view_project(const struct client *client, const struct project *project, const char *directory,
-                  struct buf *out)
+void view_project(const struct viewer *viewer, const struct project *project, struct buf *out)
 {
+    const struct client *client = viewer->client;
     xml_open(out, "project");
-    fields_write_timed(project_fields, IN_GUI, project, client->wall_offset, out);
-    fields_write(account_info_fields, IN_GUI, &project->account, out);
+    fields_write_timed(project_fields, viewer_fields(viewer), project, client->wall_offset, out);
+    fields_write(account_info_fields, viewer_fields(viewer), &project->account, out);
     xml_flag(out, "scheduler_rpc_in_progress", project->contact.state != CONTACT_IDLE);
     xml_flag(out, "trickle_up_pending", project->has_trickles);
     for (int r = 0; r < client->workload.resource_count; r++) {
@@ -43,11 +43,11 @@ void view_project(const struct client *client, const struct project *project, co
         if (project->sched.rsc[r].barred_by_preferences)
             xml_text(out, "no_rsc_pref", client->workload.resources[r].name);
     }
-    if (project->moved_to)
+    if (viewer->extended && project->moved_to)
         xml_text(out, "moved_to", project->moved_to);
     if (project->gui_urls)
         write_links(project, out);
-    char *path = text_format("%s/projects/%s", directory, project->escaped);
+    char *path = text_format("%s/projects/%s", viewer->directory, project->escaped);
     xml_text(out, "project_dir", path);
     free(path);
     xml_close(out, "project");
@@ -155,12 +155,13 @@ static void write_resources(const struct client *client, const struct task *task
     buf_free(&text);
 }
 
-void view_task(const struct client *client, const struct task *task, struct buf *out)
+void view_task(const struct viewer *viewer, const struct task *task, struct buf *out)
 {
+    const struct client *client = viewer->client;
     const struct version *version = task->version;
     bool computing = !task->failure && task->state < TASK_COLLECTING;
     xml_open(out, "result");
-    fields_write_timed(task_fields, IN_GUI, task, client->wall_offset, out);
+    fields_write_timed(task_fields, viewer_fields(viewer), task, client->wall_offset, out);
     xml_text(out, "platform", version->platform);
     xml_int(out, "version_num", version->version_num);
     xml_text(out, "plan_class", version->plan_class);

@@ -3,9 +3,22 @@
 
 #include "client/core/core.h"
 
-void view_project(const struct client *, const struct project *, const char *directory,
-                  struct buf *);
-void view_task(const struct client *, const struct task *, struct buf *);
+/* Whom a view is for. Some of BOINC's tools refuse an element that they do not know, so Gleaner's
+ * additions to BOINC's records go only to a caller that has asked for them. */
+struct viewer {
+    const struct client *client;
+    const char *directory; /* the data directory's absolute path */
+    bool extended;
+};
+
+/* The view of a field table that it gets. */
+static inline unsigned viewer_fields(const struct viewer *viewer)
+{
+    return viewer->extended ? IN_GUI | IN_EXTENDED : IN_GUI;
+}
+
+void view_project(const struct viewer *, const struct project *, struct buf *);
+void view_task(const struct viewer *, const struct task *, struct buf *);
 void view_transfer(const struct client *, const struct transfer *, struct buf *);
 
 /* How far a task has come, as boinccmd --status, the web page and the metrics count it. */

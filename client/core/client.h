@@ -110,6 +110,7 @@ struct client {
 
     struct list unsaved;
     int64_t last_id;
+    int64_t changes; /* how often a record has changed or gone; one that is only touched has not */
     int64_t batch, durable_batch; /* the store's open batch, and its last one on disk */
     double save_by, last_commit, machine_saved;
     bool committing;

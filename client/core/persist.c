@@ -28,6 +28,7 @@ void record_touched(struct client *client, struct record *record)
 int64_t record_changed(struct client *client, struct record *record)
 {
     record_touched(client, record);
+    client->changes++;
     client->save_by = client->now;
     return client->batch;
 }
@@ -37,6 +38,7 @@ int64_t record_finished(struct client *client, struct record *record)
 {
     double due = client->slotted.count ? client->last_commit + RESULT_SPACING : client->now;
     record_touched(client, record);
+    client->changes++;
     client->save_by = fmin(client->save_by, fmax(due, client->now));
     return client->batch;
 }
@@ -46,6 +48,7 @@ void record_forget(struct client *client, struct record *record)
     if (link_is_listed(&record->unsaved))
         list_remove(&client->unsaved, &record->unsaved);
     client->ports.store.forget(client->ports.store.self, record);
+    client->changes++;
     client->save_by = fmin(client->save_by, client->now + FORGET_DELAY);
 }
 

@@ -98,7 +98,7 @@ const struct field project_fields[] = {
     PROJECT("trickle_up_pending", has_trickles, IN_STORE),
     PROJECT("attached_via_acct_mgr", managed, SHARED),
     PROJECT("ams_resource_share_new", manager_share, IN_STORE),
-    PROJECT("user_share", user_share, IN_STORE | IN_GUI),
+    PROJECT("user_share", user_share, IN_STORE | IN_EXTENDED),
     PROJECT("no_rsc_ams", manager_no_rsc, SHARED),
     { 0 },
 };

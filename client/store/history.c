@@ -6,6 +6,7 @@
 enum { RECENT_MOST = 5000, BUSY_MILLISECONDS = 2000 };
 
 #define COLUMN(member) FIELD(struct finished, member, IN_STORE | IN_GUI)
+#define OWN_COLUMN(member) FIELD(struct finished, member, IN_STORE | IN_EXTENDED)
 const struct field finished_fields[] = {
     COLUMN(project_url),
     COLUMN(result_name),
@@ -15,10 +16,10 @@ const struct field finished_fields[] = {
     COLUMN(cpu_time),
     COLUMN(completed_time),
     COLUMN(create_time),
-    COLUMN(project_name),
-    COLUMN(plan_class),
-    COLUMN(state),
-    COLUMN(report_deadline),
+    OWN_COLUMN(project_name),
+    OWN_COLUMN(plan_class),
+    OWN_COLUMN(state),
+    OWN_COLUMN(report_deadline),
     { 0 },
 };
 

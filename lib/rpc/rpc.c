@@ -18,7 +18,9 @@ static bool send_request(struct rpc *rpc, const char *operation, struct error *e
         buf_printf(&request, "<%s>\n%s</%s>\n", operation, rpc->arguments.data, operation);
     else
         xml_flag(&request, operation, true);
-    if (translator.spoken) /* BOINC's daemon ignores it */
+    /* BOINC's daemon ignores these two. */
+    xml_flag(&request, "extended", true);
+    if (translator.spoken)
         xml_text(&request, "language", language_name(translator.spoken));
     xml_close(&request, "boinc_gui_rpc_request");
     buf_putc(&request, RPC_END);

@@ -14,7 +14,8 @@ enum field_flag {
     IN_STORE = 1 << 2,
     IN_GUI = 1 << 3,
     IN_FILE = 1 << 4,
-    IN_STATE = 1 << 7, /* client_state.xml */
+    IN_EXTENDED = 1 << 5, /* Gleaner's additions to GUI RPC, for the callers that ask for them */
+    IN_STATE = 1 << 7,    /* client_state.xml */
     EVERYWHERE = 0xff,
     /* How it is written. */
     AS_NUMBER = 1 << 8, /* a boolean as 0 or 1, not as <flag/> or nothing */

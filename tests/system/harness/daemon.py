@@ -23,9 +23,11 @@ KEYBOARD, GAME_PAD, POWER_BUTTON = "120013", "20000b", "3"
 
 
 class Rpc:
-    """One GUI RPC connection, logged in if a password is given."""
+    """One GUI RPC connection, logged in if a password is given. Unless `extended` is false, it
+    asks for Gleaner's additions to BOINC's replies."""
 
-    def __init__(self, port, password=None):
+    def __init__(self, port, password=None, extended=True):
+        self.extended = extended
         self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE)
         if password is not None:
             nonce = self.call("auth1").findtext("nonce")
@@ -45,7 +47,7 @@ class Rpc:
 
     def call(self, operation, /, **fields):
         """Returns the reply's root element."""
-        return ET.fromstring(self.raw(to_xml({operation: fields})))
+        return ET.fromstring(self.raw(to_xml({operation: fields, "extended": self.extended or None})))
 
     def close(self):
         self.socket.close()

@@ -18,7 +18,7 @@ static struct listing *begin(const struct stage *stage, enum listing_kind kind)
 {
     struct buf tail = { 0 };
     buf_puts(&tail, "<tail/>");
-    return listing_new(stage->client, kind, "/data", &tail);
+    return listing_new(&(struct viewer){ stage->client, "/data", false }, kind, &tail);
 }
 
 static int count(const char *text, const char *format, const char *name)
