@@ -9,7 +9,6 @@
 #include <stdalign.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,11 +45,11 @@ __attribute__((no_sanitize("address", "thread"))) static int exec_app(void *cont
         dup2(exec_request->null_fd, 1) == 1 && dup2(exec_request->stderr_fd, 2) == 2 &&
         chdir(exec_request->launch->directory) == 0 &&
         (!exec_request->confinement || confinement_enter(exec_request->confinement))) {
-        closefrom(3);
+        kernel_close_from(3);
         if (exec_request->launch->priority != PRIORITY_UNCHANGED)
             setpriority(PRIO_PROCESS, 0, niceness[exec_request->launch->priority]);
         if (exec_request->launch->priority == PRIORITY_IDLE)
-            sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){ 0 });
+            kernel_set_policy(0, SCHED_IDLE);
         sigset_t none;
         sigemptyset(&none);
         sigprocmask(SIG_SETMASK, &none, NULL);
@@ -196,11 +195,6 @@ bool child_was_stopped(const struct child *child)
            change.si_pid;
 }
 
-static double seconds_of(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 struct reaping {
     struct work work;
     int pid;
@@ -217,12 +211,10 @@ static void on_reaped(struct work *work)
 }
 
 /* Reaping waits for the app's last threads to leave /proc, which at idle priority on a busy host
- * can take seconds. So the loop only reads the outcome, and a worker reaps. The raw system call is
- * used because the C library's waitid gives no resource usage. */
-static siginfo_t read_outcome(uv_loop_t *loop, int pid, struct rusage *usage)
+ * can take seconds. So the loop only reads the outcome, and a worker reaps. */
+static struct kernel_outcome read_outcome(uv_loop_t *loop, int pid)
 {
-    siginfo_t outcome = { 0 };
-    syscall(SYS_waitid, P_PID, pid, &outcome, WEXITED | WNOWAIT, usage);
+    struct kernel_outcome outcome = kernel_read_outcome(pid);
     struct reaping *reaping = NEW(struct reaping);
     reaping->pid = pid;
     work_start(loop, &reaping->work, reap, on_reaped);
@@ -231,12 +223,12 @@ static siginfo_t read_outcome(uv_loop_t *loop, int pid, struct rusage *usage)
 
 /* A child inherits the daemon's peak memory, so its own figure means something only if it is
  * higher. */
-static double peak_memory_of(const struct rusage *usage)
+static double peak_memory_of(const struct kernel_outcome *outcome)
 {
     char *status = proc_read("/proc/self/status");
-    double own = proc_sum(status, "VmHWM"), kilobytes = (double)usage->ru_maxrss;
+    double own = 1024 * proc_sum(status, "VmHWM");
     free(status);
-    return own > 0 && kilobytes > own ? 1024 * kilobytes : 0;
+    return own > 0 && outcome->peak_memory > own ? outcome->peak_memory : 0;
 }
 
 /* Whether a signal comes from a limit that apps inherit from the daemon, as set by ulimit. */
@@ -252,15 +244,14 @@ static void on_ended(uv_poll_t *poll, int poll_status, int events)
 {
     (void)poll_status, (void)events;
     struct child *child = poll->data;
-    struct rusage usage = { 0 };
     kill(-child->pid, SIGKILL); /* before the reaping, while the group's id cannot be reused */
-    siginfo_t outcome = read_outcome(poll->loop, child->pid, &usage);
-    struct ending ending = { .cpu_time = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
-                             .peak_memory = peak_memory_of(&usage) };
-    if (outcome.si_code == CLD_EXITED) {
-        ending.code = outcome.si_status;
+    struct kernel_outcome outcome = read_outcome(poll->loop, child->pid);
+    struct ending ending = { .cpu_time = outcome.cpu_time,
+                             .peak_memory = peak_memory_of(&outcome) };
+    if (outcome.exited) {
+        ending.code = outcome.status;
     } else {
-        int number = outcome.si_status;
+        int number = outcome.status;
         bool outside = number == SIGKILL || number == SIGTERM || number == SIGINT ||
                        number == SIGHUP || number == SIGQUIT;
         ending.kind = outside ? ENDED_INTERRUPTED : ENDED_CRASHED;

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <pwd.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -12,42 +11,15 @@
 #include <unistd.h>
 
 #include "client/run/child.h"
-
-/* From the kernel's uapi/linux/landlock.h, since the build machine's may be older than the kernel.
- */
-enum {
-    EXECUTE = 1 << 0,
-    WRITE_FILE = 1 << 1,
-    READ_FILE = 1 << 2,
-    READ_DIR = 1 << 3,
-    MAKE_CHAR = 1 << 6,
-    MAKE_BLOCK = 1 << 11,
-    REFER = 1 << 13,        /* ABI 2 */
-    TRUNCATE = 1 << 14,     /* ABI 3 */
-    IOCTL_DEV = 1 << 15,    /* ABI 5 */
-    RESOLVE_UNIX = 1 << 16, /* ABI 9 */
-};
-enum { SCOPE_ABSTRACT_SOCKETS = 1 << 0, SCOPE_SIGNALS = 1 << 1, SCOPES_ABI = 6, SOCKETS_ABI = 9 };
-enum { ASK_VERSION = 1, RULE_PATH_BENEATH = 1 };
-
-enum {
-    READ = EXECUTE | READ_FILE | READ_DIR,
-    WRITE = ((TRUNCATE << 1) - 1) & ~(MAKE_CHAR | MAKE_BLOCK),
-    DEVICE = READ_FILE | READ_DIR | WRITE_FILE | TRUNCATE | IOCTL_DEV,
-    FOR_FILES = EXECUTE | WRITE_FILE | READ_FILE | TRUNCATE | IOCTL_DEV | RESOLVE_UNIX,
-};
-
-struct grant {
-    const char *pattern;
-    unsigned access;
-};
+#include "client/run/landlock.h"
 
 static const struct grant for_all[] = {
-    { "/{usr,bin,sbin,lib,lib32,lib64,libx32,etc,opt,sys,proc}", READ },
-    { "/{nix,gnu,snap,cvmfs,var/cache/fontconfig,run/opengl-driver*}", READ },
-    { "/etc/{resolv.conf,ssl/certs,ssl/ca-bundle.pem}", READ }, /* some systems link them out */
-    { "/run/{nscd,resolvconf,NetworkManager,systemd/resolve}", READ | RESOLVE_UNIX },
-    { "/dev/{null,zero,full,random,urandom}", DEVICE },
+    { "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /proc", READ },
+    { "/nix /gnu /snap /cvmfs /var/cache/fontconfig /run/opengl-driver*", READ },
+    /* Some systems link these out of /etc. */
+    { "/etc/resolv.conf /etc/ssl/certs /etc/ssl/ca-bundle.pem", READ },
+    { "/run/nscd /run/resolvconf /run/NetworkManager /run/systemd/resolve", READ | RESOLVE_UNIX },
+    { "/dev/null /dev/zero /dev/full /dev/random /dev/urandom", DEVICE },
 };
 
 static const struct {
@@ -56,14 +28,6 @@ static const struct {
 } temporaries[] = { { "/tmp", PRIVATE_TMP },
                     { "/var/tmp", PRIVATE_VAR_TMP },
                     { "/dev/shm", PRIVATE_SHM } };
-
-/* Opened at each start, since drivers make their device files on demand. */
-static const struct grant for_gpus[] = {
-    { "/dev/{nvidia*,dri,kfd,dxg,accel}", DEVICE },
-    { "/dev", READ_DIR },
-    { "/{run/nvidia-persistenced,tmp/nvidia-mps}", READ | RESOLVE_UNIX },
-    { "/proc", WRITE_FILE | TRUNCATE }, /* CUDA names its threads there, or fails */
-};
 
 struct rule {
     char *path;
@@ -209,11 +173,10 @@ struct sandbox *sandbox_new(const struct strings *secrets)
     for (size_t i = 0; i < secrets->count; i++)
         add_secret(sandbox, secrets->items[i]);
     for (size_t i = 0; i < COUNT(for_all); i++) {
-        glob_t found = { 0 };
-        glob(for_all[i].pattern, GLOB_BRACE, NULL, &found);
-        for (size_t n = 0; n < found.gl_pathc; n++)
-            add_resolved(sandbox, found.gl_pathv[n], for_all[i].access);
-        globfree(&found);
+        struct strings paths = proc_glob(for_all[i].patterns);
+        for (size_t n = 0; n < paths.count; n++)
+            add_resolved(sandbox, paths.items[n], for_all[i].access);
+        strings_free(&paths);
     }
     add_library_path(sandbox);
     sandbox->is_dedicated = text_equal(getenv("GLEANER_DEDICATED"), "1");
@@ -267,12 +230,11 @@ static int make_rules(const struct launch *launch, struct error *error)
         close(rules);
         return -1;
     }
-    for (size_t i = 0; launch->uses_gpu && i < COUNT(for_gpus); i++) {
-        glob_t found = { 0 };
-        glob(for_gpus[i].pattern, GLOB_BRACE, NULL, &found);
-        for (size_t n = 0; n < found.gl_pathc; n++)
-            allow(sandbox, rules, found.gl_pathv[n], for_gpus[i].access);
-        globfree(&found);
+    for (const struct grant *grant = gpu_grants; launch->uses_gpu && grant->patterns; grant++) {
+        struct strings paths = proc_glob(grant->patterns);
+        for (size_t n = 0; n < paths.count; n++)
+            allow(sandbox, rules, paths.items[n], grant->access);
+        strings_free(&paths);
     }
     return rules;
 }

@@ -4,6 +4,7 @@
 #include "lib/os/file_watcher.h"
 #include "lib/os/file_writer.h"
 #include "lib/os/fs.h"
+#include "lib/os/kernel.h"
 #include "lib/os/language.h"
 #include "lib/os/platform.h"
 #include "lib/os/process_tree.h"

@@ -7,6 +7,8 @@
 char *proc_read(const char *format, ...) PRINTF(1, 2);
 char *proc_read_start(const char *path); /* the first 8 KiB */
 struct strings proc_list(const char *directory);
+/* The paths that match any of the shell patterns, which have spaces between them. */
+struct strings proc_glob(const char *patterns);
 /* The parts of a file in which each ends with a NUL, such as "cmdline". */
 struct strings proc_words(const char *path);
 /* The sum of the numbers on the "name: number" lines whose name begins with `prefix`. */

@@ -1,5 +1,6 @@
 #include "lib/os/sysfs.h"
 
+#include <glob.h>
 #include <math.h>
 
 #include "lib/os/fs.h"
@@ -45,6 +46,21 @@ struct strings proc_list(const char *directory)
     struct strings names = { 0 };
     fs_list(directory, &names, &ignored);
     return names;
+}
+
+struct strings proc_glob(const char *patterns)
+{
+    struct strings paths = { 0 };
+    char *copy = xstrdup(patterns), *rest = copy;
+    for (const char *pattern; (pattern = strsep(&rest, " "));) {
+        glob_t found = { 0 };
+        glob(pattern, 0, NULL, &found);
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            strings_add(&paths, found.gl_pathv[i]);
+        globfree(&found);
+    }
+    free(copy);
+    return paths;
 }
 
 struct strings proc_words(const char *path)
