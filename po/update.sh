@@ -17,7 +17,7 @@ mapfile -t code < <(find lib client sched_sim demo -name '*.[ch]' | sort)
 mapfile -t settings < <(find lib client po -name '*.def' | sort)
 msgcat --no-wrap --use-first --output-file="$template" - <(extract --language=C "${code[@]}") \
     <(extract --language=C -k{SWITCH:3,NUMBER:6,TEXT:3,LIST:2,INERT:4} "${settings[@]}") \
-    <(extract --language=JavaScript client/web/*.js) <<'END'
+    <(extract --language=JavaScript client/web/{,views/}*.js) <<'END'
 # The text that Gleaner shows. po/update.sh makes this file.
 msgid ""
 msgstr ""

@@ -36,6 +36,7 @@ files '\.[ch]$' | xargs -r clang-format --dry-run -Werror
 files '\.(sh|bash|sbatch|(pre|post)(inst|rm))$|^run$|^\.ci/run$' | xargs -r shellcheck
 [[ -z $(files '^tests/bench/.*\.py$') ]] || mypy --strict --no-error-summary tests/bench
 [[ -z $(files '^tests/coverage\.py$') ]] || mypy --strict --no-error-summary tests/coverage.py
+[[ -z $(files '^(client|tests)/web/') ]] || tests/web/lint.sh
 files '\.c$' | { grep -Ev "$windows" || true; } | tidy
 gather_windows_headers build/windows-headers
 files "$windows" | tidy --target=x86_64-w64-mingw32 -isystem /usr/share/mingw-w64/include \

@@ -10,7 +10,7 @@ echo 'const struct asset assets[] = {'
 start=0
 for file; do
     size=$(($(wc -c <"$file")))
-    echo "{ \"${file##*/}\", $start, $size },"
+    echo "{ \"${file#client/web/}\", $start, $size },"
     start=$((start + size))
 done
 echo '{ 0 } };'

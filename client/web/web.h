@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 struct asset {
-    const char *name;   /* without its directory */
+    const char *name;   /* its path below client/web/ */
     size_t start, size; /* once unpacked */
 };
 

@@ -49,8 +49,8 @@ class Catalogues(SystemTest):
         fresh, kept = entries(self.tmp / "fresh.pot"), entries(SOURCE / "po/gleaner.pot")
         self.assertEqual(fresh.keys() ^ kept.keys(), set(), "run po/update.sh, and translate what is new")
         self.assertEqual([english for english in fresh if "%<" in english[0]], [], "use %lld, not PRId64")
-        for script in SOURCE.glob("client/web/*.js"):
-            for text in re.findall(r'(?:\bN?_|ngettext)\("([^"]*)"', script.read_text("utf-8")):
+        for script in [*SOURCE.glob("client/web/*.js"), *SOURCE.glob("client/web/views/*.js")]:
+            for text in re.findall(r'(?:\bN?_|ngettext)\(\s*"([^"]*)"', script.read_text("utf-8")):
                 self.assertIn(text, {english[0] for english in fresh}, "xgettext has missed it")
 
     def test_each_is_complete_and_keeps_the_formats(self):
