@@ -5,7 +5,7 @@
 /* Managers take each record to belong to the last project before it. */
 enum section { SECTION_HEAD, SECTION_WORKUNITS, SECTION_RESULTS, SECTIONS };
 
-/* It keeps ids and a name, since a record may be freed between two parts. */
+/* It keeps ids and a bookmark, since a record may be freed between two parts. */
 struct listing {
     struct viewer viewer;
     enum listing_kind kind;
@@ -14,8 +14,7 @@ struct listing {
     size_t project_count, place;
     enum section section;
     int64_t last_id; /* when this project was begun */
-    char *next_name; /* of the task to go on from, or NULL for the first */
-    int64_t next_id;
+    struct bookmark next;
 };
 
 struct listing *listing_new(const struct viewer *viewer, enum listing_kind kind, struct buf *tail)
@@ -34,28 +33,8 @@ void listing_free(struct listing *listing)
         return;
     buf_free(&listing->tail);
     free(listing->projects);
-    free(listing->next_name);
+    bookmark_clear(&listing->next);
     free(listing);
-}
-
-static const struct project *find_project(const struct listing *listing)
-{
-    EACH_PROJECT (project, listing->viewer.client)
-        if (project->record.id == listing->projects[listing->place])
-            return project;
-    return NULL;
-}
-
-/* A project's tasks are in the order of their ids. */
-static const struct task *find_next(const struct listing *listing, const struct project *project)
-{
-    const struct task *next = INDEX_FIND(&project->tasks, listing->next_name, struct task);
-    if (next && next->record.id == listing->next_id)
-        return next;
-    INDEX_EACH (task, &project->tasks, struct task)
-        if (task->record.id >= listing->next_id)
-            return task;
-    return NULL;
 }
 
 static void write_head(const struct listing *listing, const struct project *project,
@@ -80,12 +59,11 @@ static bool write_section(struct listing *listing, const struct project *project
         write_head(listing, project, out);
         return true;
     }
-    for (const struct task *task = find_next(listing, project);
+    for (const struct task *task = bookmark_task(&listing->next, project);
          task && task->record.id <= listing->last_id;
          task = OWNER(task->entry.hh.next, struct task, entry)) {
         if (out->size >= size) {
-            text_set(&listing->next_name, task->name);
-            listing->next_id = task->record.id;
+            bookmark_set(&listing->next, task->name, &task->record);
             return false;
         }
         if (listing->section == SECTION_WORKUNITS)
@@ -99,12 +77,12 @@ static bool write_section(struct listing *listing, const struct project *project
 bool listing_write(struct listing *listing, struct buf *out, size_t size)
 {
     for (; listing->place < listing->project_count; listing->place++) {
-        const struct project *project = find_project(listing);
+        const struct project *project =
+            client_project_by_id(listing->viewer.client, listing->projects[listing->place]);
         for (; listing->section < SECTIONS; listing->section++) {
             if (project && !write_section(listing, project, out, size))
                 return true;
-            text_set(&listing->next_name, NULL);
-            listing->next_id = 0;
+            bookmark_clear(&listing->next);
         }
         listing->section = SECTION_HEAD;
     }

@@ -1,12 +1,11 @@
 #include "client/control/views.h"
 
 #include "client/net/net.h"
+#include "client/proto/proto.h"
 
 #define REPORT_MARGIN HOUR /* a result still unreported this near its deadline is at risk */
 
-/* BOINC's numbers for <active_task_state> and <scheduler_state>. */
-enum { PROCESS_NONE = 0, PROCESS_EXECUTING = 1, PROCESS_ABORTING = 5, PROCESS_QUITTING = 8 };
-enum { PROCESS_SUSPENDED = 9, PROCESS_COPYING = 10 };
+/* BOINC's numbers for <scheduler_state>. */
 enum { SCHEDULER_PREEMPTED = 1, SCHEDULER_SCHEDULED = 2 };
 
 /* Projects send their links unescaped, and boinctui stops reading at a bare '&'. So they are parsed
@@ -53,24 +52,6 @@ void view_project(const struct viewer *viewer, const struct project *project, st
     xml_close(out, "project");
 }
 
-static int process_state(const struct task *task)
-{
-    switch (task->state) {
-    case TASK_STAGING:
-        return PROCESS_COPYING;
-    case TASK_RUNNING:
-    case TASK_RESTING:
-    case TASK_EXITING:
-        return PROCESS_EXECUTING;
-    case TASK_PAUSED:
-        return PROCESS_SUSPENDED;
-    case TASK_STOPPING:
-        return task->failure ? PROCESS_ABORTING : PROCESS_QUITTING;
-    default:
-        return PROCESS_NONE;
-    }
-}
-
 const char *const stage_names[STAGES] = { "running", "waiting", "downloading", "uploading",
                                           "to_report" };
 
@@ -115,17 +96,11 @@ static void write_active_task(const struct client *client, const struct task *ta
 {
     double elapsed = job_elapsed(&task->job, client->now);
     xml_open(out, "active_task");
-    xml_int(out, "active_task_state", process_state(task));
-    xml_int(out, "app_version_num", task->version->version_num);
-    xml_int(out, "slot", task->slot);
+    active_task_xml_write(task, out);
     xml_int(out, "pid", task->pid);
     xml_int(out, "scheduler_state", task->job.running ? SCHEDULER_SCHEDULED : SCHEDULER_PREEMPTED);
-    xml_real(out, "checkpoint_cpu_time", task->checkpoint.cpu_time);
     xml_real(out, "fraction_done", view_fraction(client, task));
-    xml_real(out, "current_cpu_time", task->cpu_time);
     xml_real(out, "elapsed_time", elapsed);
-    xml_real(out, "working_set_size", task->memory);
-    xml_real(out, "working_set_size_smoothed", task->memory);
     if (elapsed > 0)
         xml_real(out, "progress_rate", task->job.fraction / elapsed);
     xml_flag(out, "too_large", !task->job.running && task->job.why == WAIT_MEMORY);

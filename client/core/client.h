@@ -17,6 +17,8 @@ struct slot {
     double clear_at;     /* nor is it emptied before this time */
     char *label;         /* names the task whose work it holds, if the client has no such task */
     bool stuck;          /* it could not be emptied */
+    bool pinned, pinned_next; /* see command_pin_slot */
+    bool is_vacated;          /* it is empty, and only its pin keeps it taken */
 };
 
 /* A slot that was found on disk, and the task that it names. */
@@ -110,7 +112,7 @@ struct client {
 
     struct list unsaved;
     int64_t last_id;
-    int64_t changes; /* how often a record has changed or gone; one that is only touched has not */
+    int64_t changes; /* counts the changes to records and tasks' states, but not mere progress */
     int64_t batch, durable_batch; /* the store's open batch, and its last one on disk */
     double save_by, last_commit, machine_saved;
     bool committing;
@@ -207,6 +209,7 @@ static inline double client_memory_assured(const struct client *client)
 }
 
 struct project *client_find_project(const struct client *, const char *canonical_url);
+struct project *client_project_by_id(const struct client *, int64_t id); /* or NULL */
 /* False while its account file may be older than what the client knows. */
 bool client_has_saved_account(const struct client *, const struct project *);
 /* What the host port should sense, for the settings in force. */

@@ -72,6 +72,13 @@ void command_benchmark(struct client *);
 void command_quit(struct client *);
 void command_hang_up(struct client *);
 
+/* BOINC would resume a task in whatever slot client_state.xml names, even from another task's
+ * files. So a slot that the file names is pinned: once its task has left, it stays an empty
+ * directory and is not used again. The first function pins a slot for the file that is being
+ * written. The second says whether that has replaced the last one, whose pins then end. */
+void command_pin_slot(struct client *, int slot);
+void command_settle_pins(struct client *, bool replaced);
+
 /* Records that are read from XML refer to each other by name. These resolve the names, and refuse
  * unsafe ones. */
 

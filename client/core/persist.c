@@ -18,6 +18,14 @@ void record_adopt(struct client *client, struct record *record)
     }
 }
 
+struct project *client_project_by_id(const struct client *client, int64_t id)
+{
+    EACH_PROJECT (project, client)
+        if (project->record.id == id)
+            return project;
+    return NULL;
+}
+
 void record_touched(struct client *client, struct record *record)
 {
     if (!link_is_listed(&record->unsaved))

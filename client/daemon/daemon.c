@@ -41,6 +41,7 @@ struct daemon {
     struct monitor monitor;
     struct control *control;
     struct statistics statistics;
+    struct state_keeper keeper;
     struct flag_actions actions;
 
     uv_loop_t loop;
@@ -147,11 +148,12 @@ static void on_before_sleep(uv_prepare_t *handle)
     due = fmin(due, daemon->client->now + host_review(daemon->host, run_tick(daemon->run)));
     const struct options *options = &daemon->client->settings.options;
     statistics_review(&daemon->statistics, daemon->client);
+    due = fmin(due, state_keeper_review(&daemon->keeper));
     double output_wait = output_flush(&daemon->output);
     background_rotate(options->max_stdout_file_size, options->max_stderr_file_size);
     double longest = fmin(fmin(supervisor_pulse(), output_wait), LONGEST_SLEEP);
     timer_after(&daemon->alarm, on_alarm, fmin(due - daemon->client->now, longest));
-    if (client_has_quit(daemon->client))
+    if (client_has_quit(daemon->client) && !state_keeper_is_busy(&daemon->keeper))
         uv_stop(&daemon->loop);
 }
 
@@ -250,13 +252,14 @@ static bool open_state(struct daemon *daemon, struct error *error)
     disk_review_reserve();
     if (remote_holds("."))
         remote_lock_databases();
-    if (!store_mend(STORE_FILE, fs_time(STATE_FILE), &daemon->log, &daemon->was_damaged, error) ||
+    if (!store_mend(STORE_FILE, state_file_time(), &daemon->log, &daemon->was_damaged, error) ||
         !adopt_newer_state(client, &daemon->config, error))
         return false;
     daemon->store = store_open(&daemon->loop, client, STORE_FILE, error);
     bool is_empty = !client->machine.record.id && !client->machine.adopted;
     if (!daemon->store || !adopt_any_state(client, &daemon->config, error))
         return false;
+    state_keeper_open(&daemon->keeper, &daemon->loop, client);
     daemon->was_missing = is_empty && fs_exists(IDENTITY_FILE);
     describe_host(client); /* again, to replace the stored description */
     return true;
@@ -418,7 +421,7 @@ bool daemon_run(const struct flags *flags, struct error *error)
     }
     if (started && flags->export_state)
         review_identity(daemon);
-    bool ok = started && export_state(daemon->client, error) &&
+    bool ok = started && export_state(&daemon->keeper, error) &&
               flag_actions_conclude(&daemon->actions, error);
     output_flush(&daemon->output);
     stop(daemon);

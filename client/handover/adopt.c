@@ -10,7 +10,8 @@ static const char *const state_files[] = { NEXT_STATE_FILE, STATE_FILE, PREVIOUS
 struct candidate {
     const char *path; /* NULL if no file is whole */
     size_t skipped;   /* how many of state_files came before it */
-    bool is_export;
+    enum state_author author;
+    struct seal seal;
 };
 
 static struct candidate find_state(void)
@@ -24,7 +25,6 @@ static struct candidate find_state(void)
                      fs_read_tail(path, PEEK_SIZE, &tail, &unused) &&
                      strstr(buf_text(&head), "<client_state") &&
                      strstr(buf_text(&tail), "</client_state>");
-        found.is_export = whole && strstr(buf_text(&head), "<" EXPORT_MARK ">");
         buf_free(&head);
         buf_free(&tail);
         if (whole) {
@@ -35,16 +35,6 @@ static struct candidate find_state(void)
     return found;
 }
 
-static char *unused_kept_name(const char *path)
-{
-    char *name = text_format("%s.kept", path);
-    for (int n = 2; fs_exists(name); n++) {
-        free(name);
-        name = text_format("%s.kept%d", path, n);
-    }
-    return name;
-}
-
 /* Renames the broken state files, which the next export would overwrite. */
 static bool set_aside_broken(struct log *log, size_t count, struct error *error)
 {
@@ -52,7 +42,7 @@ static bool set_aside_broken(struct log *log, size_t count, struct error *error)
     for (size_t i = 0; ok && i < count; i++) {
         if (!fs_exists(state_files[i]))
             continue;
-        char *name = unused_kept_name(state_files[i]);
+        char *name = state_file_kept_name(state_files[i]);
         if ((ok = fs_rename(state_files[i], name, error)))
             log_say(log, LOG_ALERT, NULL, _("%s is not a whole state file. It is kept as %s"),
                     state_files[i], name);
@@ -64,6 +54,7 @@ static bool set_aside_broken(struct log *log, size_t count, struct error *error)
 struct adoption {
     struct client *client;
     struct config *config;
+    const struct client *stored; /* the database's records, if the file is an edited export */
     struct inspection inspection;
     int problems;
     struct buf unparsed_xml;
@@ -83,6 +74,8 @@ static bool on_element(void *context, const struct xml_node *node, struct record
                                            "all_projects_list_check_time", NULL };
     struct adoption *adoption = context;
     struct machine *machine = &adoption->client->machine;
+    if (record && record->kind != RECORD_MACHINE && adoption->stored)
+        edit_carry_over(adoption->stored, record);
     if (record && record->kind == RECORD_PROJECT) {
         struct project *project = (struct project *)record;
         free(project->unparsed_xml);
@@ -120,8 +113,8 @@ static void on_problem(void *context, const struct error *problem)
 
 static bool keep_original(struct log *log, const char *path, int problems, struct error *error)
 {
-    char *name = unused_kept_name(path);
-    bool ok = fs_copy(path, name, error) && fs_sync(name, error);
+    char *name = state_file_keep(path, error);
+    bool ok = name != NULL;
     if (ok)
         log_say(log, LOG_ALERT, NULL, "%s",
                 message_plural("%d record of %s could not be taken over. The file is kept as %s",
@@ -142,14 +135,16 @@ static void announce(const struct client *client, const char *path)
 }
 
 static bool adopt(struct client *client, struct config *config, struct candidate state,
-                  struct error *error)
+                  const struct client *stored, struct error *error)
 {
     const char *path = state.path;
-    struct adoption adoption = { .client = client, .config = config };
+    struct adoption adoption = { .client = client, .config = config, .stored = stored };
     struct state_hooks hooks = {
         .context = &adoption, .element = on_element, .problem = on_problem, .task = on_task
     };
     struct hex128 digest;
+    if (stored)
+        edit_carry_over(stored, &client->machine.record);
     inspection_begin(&adoption.inspection, client->log);
     bool ok = fs_md5(path, &digest, error) && state_read(client, path, &hooks, error);
     if (!ok)
@@ -161,10 +156,31 @@ static bool adopt(struct client *client, struct config *config, struct candidate
         text_set(&client->machine.unparsed_xml, adoption.unparsed_xml.data);
         announce(client, path);
     }
-    if (ok && !state.is_export)
+    if (ok && state.author != STATE_EXPORTED)
         identity_outdate(fs_time(path));
     inspection_end(&adoption.inspection);
     buf_free(&adoption.unparsed_xml);
+    return ok;
+}
+
+/* The database is sound, so an edit that cannot be taken costs only itself. */
+static bool adopt_edit(struct client *client, struct config *config, struct candidate state,
+                       struct error *error)
+{
+    struct log silent = { 0 };
+    struct error cause;
+    struct client *stored = edit_check(state.path, &state.seal, &silent, &cause);
+    char *kept = stored ? NULL : state_file_keep(state.path, error);
+    bool ok = stored ? adopt(client, config, state, stored, error) && store_reset(STORE_FILE, error)
+                     : kept != NULL;
+    if (kept)
+        log_say(client->log, LOG_ALERT, NULL,
+                _("The changes to %s are not taken, and the file is kept as %s: %s"), state.path,
+                kept, cause.message);
+    if (stored)
+        client_free(stored);
+    log_free(&silent);
+    free(kept);
     return ok;
 }
 
@@ -172,12 +188,18 @@ bool adopt_newer_state(struct client *client, struct config *config, struct erro
 {
     struct candidate state = find_state();
     struct hex128 known, digest;
-    if (!state.path || state.is_export || !store_peek_adopted(STORE_FILE, &known))
+    if (!state.path || !store_peek_adopted(STORE_FILE, &known))
+        return true;
+    state.author = state_file_author(state.path, &state.seal);
+    if (state.author == STATE_EXPORTED)
         return true;
     if (!fs_md5(state.path, &digest, error))
         return false;
-    return text_equal(known.text, digest.text) ||
-           (adopt(client, config, state, error) && store_reset(STORE_FILE, error));
+    if (text_equal(known.text, digest.text))
+        return true;
+    if (state.author == STATE_EDITED)
+        return adopt_edit(client, config, state, error);
+    return adopt(client, config, state, NULL, error) && store_reset(STORE_FILE, error);
 }
 
 bool adopt_any_state(struct client *client, struct config *config, struct error *error)
@@ -191,6 +213,8 @@ bool adopt_any_state(struct client *client, struct config *config, struct error 
                              _("%s is not a whole <client_state>, and is left as it is. Repair it, "
                                "or move it away to start without its tasks"),
                              state_files[i]);
-    return (!empty || !state.path || adopt(client, config, state, error)) &&
+    if (empty && state.path)
+        state.author = state_file_author(state.path, &state.seal);
+    return (!empty || !state.path || adopt(client, config, state, NULL, error)) &&
            set_aside_broken(client->log, state.skipped, error);
 }

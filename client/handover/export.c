@@ -1,24 +1,26 @@
-/* Writes client_state.xml, in the order that BOINC's reader needs. The text goes to the file in
- * pieces, so that a long queue takes little memory. */
+/* Makes the text of client_state.xml, in the order that BOINC's reader needs. It comes in pieces,
+ * so that a long queue takes little memory and holds the loop up for no longer than a short one. */
 #include "client/handover/private.h"
-#include "config.h"
 
-enum { PIECE_SIZE = 64 << 10 };
+enum { PIECE_SIZE = 256 << 10 };
 
+/* Of a project's records. BOINC takes each to belong to the last project before it. */
+enum part { PART_HEAD, PART_FILES, PART_VERSIONS, PART_WORKUNITS, PART_RESULTS, PART_TAIL, PARTS };
+
+/* It keeps ids and a bookmark, since a record may be freed between two pieces. */
 struct export
 {
     const struct client *client;
-    FILE *file;
-    struct buf text;
+    bool is_final, has_begun;
+    double began;
+    int64_t last_id; /* later tasks are left out, since their files may have been passed */
+    int64_t *projects;
+    size_t project_count, place;
+    enum part part;
+    struct bookmark next;
+    struct buf project_files;
+    uint64_t tasks_digest;
 };
-
-static void flush_if_over(struct export *export, size_t least)
-{
-    if (export->text.size < least)
-        return;
-    fwrite(export->text.data, 1, export->text.size, export->file);
-    buf_truncate(&export->text, 0);
-}
 
 static void write_host(const struct client *client, struct buf *out)
 {
@@ -32,11 +34,14 @@ static void write_host(const struct client *client, struct buf *out)
     fields_write_in("net_stats", net_stats_fields, IN_STORE, machine, out);
 }
 
-static void write_account(const struct client *client, const struct project *project,
+static void write_account(const struct export *export, const struct project *project,
                           struct buf *out)
 {
+    const struct client *client = export->client;
+    struct project shown = *project;
+    shown.rpc_seqno += !export->is_final && project->hostid ? SEQNO_LEAD : 0;
     xml_open(out, "project");
-    fields_write_timed(project_fields, IN_STATE, project, client->wall_offset, out);
+    fields_write_timed(project_fields, IN_STATE, &shown, client->wall_offset, out);
     fields_write(account_info_fields, IN_STORE, &project->account, out);
     xml_flag(out, "trickle_up_pending", project->pending == PURPOSE_TRICKLE);
     xml_real(out, "rec_time", client_wall_now(client));
@@ -72,8 +77,6 @@ static void write_file(const struct client *client, const struct file *file, str
     if (file->upload_certificate)
         xml_lines(out, "xml_signature", file->upload_certificate);
     xml_close(out, "file");
-    if (!file->present && file->download_urls.count)
-        hand_over_partial(file);
 }
 
 static bool are_present(const struct file_refs *refs)
@@ -120,37 +123,103 @@ static void write_result(const struct client *client, const struct task *task, s
     xml_close(out, "result");
 }
 
-static void write_project(struct export *export, const struct project *project)
+static uint64_t digest_of(const struct task *task)
 {
-    struct buf *out = &export->text, own_files = { 0 };
-    write_account(export->client, project, out);
-    INDEX_EACH (app, &project->apps, struct app)
-        fields_write_in("app", app_fields, FROM_SERVER, app, out);
-    INDEX_EACH (file, &project->files, struct file) {
+    return rng_next(&(struct rng){ 2 * (uint64_t)task->record.id + (task->completed > 0) });
+}
+
+uint64_t tasks_digest(const struct client *client)
+{
+    uint64_t sum = 0;
+    EACH_PROJECT (project, client)
+        INDEX_EACH (task, &project->tasks, struct task)
+            sum += project->sched.resetting ? 0 : digest_of(task);
+    return sum;
+}
+
+/* This and the next return whether they got to the end of their part. */
+static bool write_files(struct export *export, const struct project *project, struct buf *out)
+{
+    for (struct file *file = bookmark_file(&export->next, project); file;
+         file = OWNER(file->entry.hh.next, struct file, entry)) {
+        if (out->size >= PIECE_SIZE) {
+            bookmark_set(&export->next, file->name, &file->record);
+            return false;
+        }
         if (!file->is_users || !project->anonymous)
             write_file(export->client, file, out);
+        if (export->is_final && !file->present && file->download_urls.count)
+            hand_over_partial(file);
         struct file_ref ref = { .file = file, .open_name = file->open_name };
         if (file->of_project)
-            file_refs_write(&(struct file_refs){ .items = &ref, .count = 1 }, &own_files);
-        flush_if_over(export, PIECE_SIZE);
+            file_refs_write(&(struct file_refs){ .items = &ref, .count = 1 },
+                            &export->project_files);
     }
+    return true;
+}
+
+static bool write_tasks(struct export *export, const struct project *project, struct buf *out)
+{
+    for (const struct task *task = bookmark_task(&export->next, project);
+         task && task->record.id <= export->last_id;
+         task = OWNER(task->entry.hh.next, struct task, entry)) {
+        if (out->size >= PIECE_SIZE) {
+            bookmark_set(&export->next, task->name, &task->record);
+            return false;
+        }
+        if (export->part == PART_WORKUNITS) {
+            workunit_write(task, FROM_SERVER, out);
+            continue;
+        }
+        /* A task that has finished since the first piece is written as it was then, because its
+         * outputs may have been written as yet to be made. */
+        struct task earlier;
+        const struct task *shown = task;
+        if (!export->is_final && task->completed > export->began && !task->failure) {
+            earlier = *task;
+            earlier.completed = 0;
+            shown = &earlier;
+        }
+        write_result(export->client, shown, out);
+        export->tasks_digest += digest_of(shown);
+    }
+    return true;
+}
+
+static void write_versions(const struct project *project, struct buf *out)
+{
     LIST_EACH (version, &project->versions, struct version, link)
         if (version->origin != ORIGIN_WORKUNIT ||
             !project_version(project, version->app_name, version->platform, version->version_num,
                              version->plan_class))
             version_write(version, FROM_SERVER, out);
-    /* All workunits must come before the first result. */
-    for (int pass = 0; pass < 2 && !project->sched.resetting; pass++)
-        INDEX_EACH (task, &project->tasks, struct task) {
-            if (pass)
-                write_result(export->client, task, out);
-            else
-                workunit_write(task, FROM_SERVER, out);
-            flush_if_over(export, PIECE_SIZE);
-        }
-    if (own_files.size)
-        buf_printf(out, "<project_files>\n%s</project_files>\n", own_files.data);
-    buf_free(&own_files);
+}
+
+static bool write_part(struct export *export, const struct project *project, struct buf *out)
+{
+    switch (export->part) {
+    case PART_HEAD:
+        write_account(export, project, out);
+        INDEX_EACH (app, &project->apps, struct app)
+            fields_write_in("app", app_fields, FROM_SERVER, app, out);
+        return true;
+    case PART_FILES:
+        return write_files(export, project, out);
+    case PART_VERSIONS:
+        write_versions(project, out);
+        return true;
+    case PART_TAIL:
+        if (export->project_files.size)
+            buf_printf(out, "<project_files>\n%s</project_files>\n", export->project_files.data);
+        return true;
+    default:
+        return project->sched.resetting || write_tasks(export, project, out);
+    }
+}
+
+bool export_lists_slot(const struct task *task)
+{
+    return !task->slot_unprepared && !task->failure && task->completed <= 0;
 }
 
 static void write_active_task(const struct task *task, struct buf *out)
@@ -158,16 +227,11 @@ static void write_active_task(const struct task *task, struct buf *out)
     xml_open(out, "active_task");
     xml_text(out, "project_master_url", task->project->url);
     xml_text(out, "result_name", task->name);
-    xml_int(out, "active_task_state", 0);
-    xml_int(out, "app_version_num", task->version->version_num);
-    xml_int(out, "slot", task->slot);
-    xml_real(out, "checkpoint_cpu_time", task->checkpoint.cpu_time);
+    active_task_xml_write(task, out);
     xml_real(out, "checkpoint_elapsed_time", task->checkpoint.elapsed);
     xml_real(out, "checkpoint_fraction_done", task->checkpoint.fraction);
     xml_real(out, "checkpoint_fraction_done_elapsed_time", task->checkpoint.elapsed);
-    xml_real(out, "current_cpu_time", task->checkpoint.cpu_time);
-    xml_real(out, "working_set_size", task->peak_memory);
-    xml_real(out, "working_set_size_smoothed", task->peak_memory);
+    xml_int(out, "once_ran_edf", 0);
     xml_close(out, "active_task");
 }
 
@@ -178,7 +242,7 @@ static void write_slots_and_modes(const struct client *client, struct buf *out)
     const struct machine *machine = &client->machine;
     xml_open(out, "active_task_set");
     LIST_EACH (task, &client->slotted, struct task, link)
-        if (!task->slot_unprepared && !task->failure)
+        if (export_lists_slot(task))
             write_active_task(task, out);
     xml_close(out, "active_task_set");
     for (size_t i = 0; i < machine->info.platforms.count; i++)
@@ -194,38 +258,47 @@ static void write_slots_and_modes(const struct client *client, struct buf *out)
     buf_puts(out, text_or_empty(machine->unparsed_xml));
 }
 
-static void write_state(struct export *export)
+struct export *export_new(const struct client *client, bool is_final)
 {
-    const struct client *client = export->client;
-    xml_open(&export->text, "client_state");
-    xml_text(&export->text, EXPORT_MARK, PACKAGE_VERSION);
-    write_host(client, &export->text);
+    struct export *export = NEW(struct export);
+    *export = (struct export){
+        .client = client, .is_final = is_final, .began = client->now, .last_id = client->last_id
+    };
     EACH_PROJECT (project, client)
-        write_project(export, project);
-    write_slots_and_modes(client, &export->text);
-    xml_close(&export->text, "client_state");
-    flush_if_over(export, 0);
-    buf_free(&export->text);
+        *ARRAY_ADD(export->projects, export->project_count) = project->record.id;
+    return export;
 }
 
-/* The renames are BOINC's own, so that at any instant the first whole file is the newest. */
-bool export_state(const struct client *client, struct error *error)
+bool export_write(struct export *export, struct buf *out)
 {
-    static const char draft[] = STATE_FILE "%new";
-    const struct proxy *proxy = &client->machine.proxy;
-    bool secret = proxy->http_user_passwd || proxy->socks5_user_passwd;
-    struct export export = { .client = client,
-                             .file =
-                                 fs_open(draft, secret ? FS_CREATE_PRIVATE : FS_CREATE, error) };
-    struct error unused;
-    if (!export.file)
-        return false;
-    write_state(&export);
-    bool ok = fs_close(export.file, draft, true, error) &&
-              fs_rename(draft, NEXT_STATE_FILE, error) &&
-              (!fs_exists(STATE_FILE) || fs_rename(STATE_FILE, PREVIOUS_STATE_FILE, error)) &&
-              fs_rename(NEXT_STATE_FILE, STATE_FILE, error) && fs_sync_parent(STATE_FILE, error);
-    if (!ok)
-        fs_remove(draft, &unused);
-    return ok;
+    if (!export->has_begun)
+        write_host(export->client, out);
+    export->has_begun = true;
+    for (; export->place < export->project_count; export->place++) {
+        const struct project *project =
+            client_project_by_id(export->client, export->projects[export->place]);
+        for (; export->part < PARTS; export->part++) {
+            if (project && !write_part(export, project, out))
+                return true;
+            bookmark_clear(&export->next);
+        }
+        export->part = PART_HEAD;
+        buf_free(&export->project_files);
+    }
+    write_slots_and_modes(export->client, out);
+    xml_close(out, "client_state");
+    return false;
+}
+
+uint64_t export_tasks_digest(const struct export *export)
+{
+    return export->tasks_digest;
+}
+
+void export_free(struct export *export)
+{
+    bookmark_clear(&export->next);
+    buf_free(&export->project_files);
+    free(export->projects);
+    free(export);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/model/account_manager.h"
+#include "client/model/bookmark.h"
 #include "client/model/readings.h"
 #include "client/model/records.h"
 #include "client/model/reply.h"

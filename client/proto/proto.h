@@ -17,6 +17,8 @@ void version_write(const struct version *, unsigned view, struct buf *);
 void workunit_write(const struct task *, unsigned view, struct buf *);
 void file_refs_write(const struct file_refs *, struct buf *);
 void backoff_xml_write(const struct client *, const struct project *, int resource, struct buf *);
+/* The children that <active_task> has both for managers and in client_state.xml. */
+void active_task_xml_write(const struct task *, struct buf *);
 /* Writes <global_preferences>, with its days. */
 void prefs_write(const struct prefs *, struct buf *);
 /* Writes <stderr_out>. `version` is the client's, or NULL to leave it out. */

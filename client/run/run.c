@@ -6,7 +6,7 @@ struct slot_work {
     struct work work;
     struct client *client;
     struct slot_plan plan;
-    bool fresh;
+    bool fresh, leaves_directory;
     struct event event;
 };
 
@@ -21,6 +21,8 @@ static void do_slot_work(struct work *work)
                                                : slot_clear(&job->plan, &error);
     if (!ok)
         event->error = error;
+    else if (job->leaves_directory)
+        fs_make_writable(job->plan.path, &error);
 }
 
 static void on_slot_work(struct work *work)
@@ -74,6 +76,7 @@ static void clear(void *self, int slot)
     job->event.slot = slot;
     job->plan.path = slot_path(slot);
     job->plan.survivors = &run->survivors;
+    job->leaves_directory = run->client->slots[slot].pinned || run->client->slots[slot].pinned_next;
     work_start(run->loop, &job->work, do_slot_work, on_slot_work);
 }
 

@@ -41,7 +41,8 @@ static void client_state(const struct buf *input)
     put_file(STATE_FILE, input);
     struct client *client = read_state(world, &sound);
     if (sound) {
-        ck_assert_msg(export_state(client, &error), "%s", error.text);
+        ck_assert_msg(export_state(&(struct state_keeper){ .client = client }, &error), "%s",
+                      error.text);
         client_free(read_state(world, &sound));
         ck_assert(sound);
         world_replace_client(world, &client);

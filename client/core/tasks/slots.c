@@ -159,8 +159,29 @@ void slot_on_cleared(struct client *client, int slot, const struct error *error)
 {
     operation_end(client, NULL);
     TRACE(client, slot_debug, NULL, "[slot] %d is %s", slot, error->code ? "stuck" : "empty");
+    struct slot *cleared = &client->slots[slot];
     if (error->code)
         note_stuck(client, slot, error);
+    else if (cleared->pinned || cleared->pinned_next)
+        cleared->is_vacated = true;
     else
-        client->slots[slot] = (struct slot){ 0 };
+        *cleared = (struct slot){ 0 };
+}
+
+void command_pin_slot(struct client *client, int slot)
+{
+    client->slots[slot].pinned_next = true;
+}
+
+void command_settle_pins(struct client *client, bool replaced)
+{
+    for (size_t i = 0; i < client->slot_count; i++) {
+        struct slot *slot = &client->slots[i];
+        slot->pinned = replaced ? slot->pinned_next : slot->pinned;
+        slot->pinned_next = false;
+        if (slot->is_vacated && !slot->pinned) {
+            slot->is_vacated = false;
+            slot_release(client, (int)i, client->durable_batch); /* for its directory to go */
+        }
+    }
 }

@@ -64,6 +64,7 @@ void task_enter(struct client *client, struct task *task, enum task_state state)
           states[task->state].name, states[state].name);
     task->project->sched.uploading -= task->state == TASK_UPLOADING;
     task->project->sched.uploading += state == TASK_UPLOADING;
+    client->changes += task->state != TASK_RESTING && state != TASK_RESTING;
     task->state = state;
     task->job.lent &= task_is_computing(task);
     task->job.paused = state == TASK_PAUSED;

@@ -1,0 +1,90 @@
+/* Takes a person's changes to an export. The edited file is adopted as BOINC's would be, and what
+ * only the database holds, such as the user's shares and the learnt estimates, is carried over. */
+#include "client/handover/private.h"
+#include "client/store/store.h"
+
+static bool is_readable(const char *path, struct log *log, double now, struct error *error)
+{
+    struct client *trial = client_new(log, 0, now);
+    bool ok = state_read(trial, path, &(struct state_hooks){ 0 }, error);
+    client_free(trial);
+    return ok;
+}
+
+struct client *edit_check(const char *path, const struct seal *seal, struct log *log,
+                          struct error *error)
+{
+    double now = fs_time(path);
+    struct client *stored = client_new(log, 0, now);
+    if (is_readable(path, log, now, error) && store_read_only(stored, error) &&
+        (tasks_digest(stored) == seal->tasks_digest ||
+         error_set(error, ERR_INVALID,
+                   _("tasks have come or finished since it was written. Stop Gleaner, and edit "
+                     "the file that it leaves"))))
+        return stored;
+    client_free(stored);
+    return NULL;
+}
+
+/* Whether a stored field is in no export, under its own name or in another form. */
+static bool is_only_stored(const struct field *field)
+{
+    static const char *const exported_otherwise[] = { "ams_resource_share_new",
+                                                      "baggage",
+                                                      "checkpoint_cpu_time",
+                                                      "checkpoint_elapsed_time",
+                                                      "checkpoint_fraction_done",
+                                                      "code_sign_key",
+                                                      "failure",
+                                                      "gpu_count",
+                                                      "gpu_type",
+                                                      "message",
+                                                      "of_project",
+                                                      "open_name",
+                                                      "origin",
+                                                      "present",
+                                                      "slot",
+                                                      "slot_unprepared",
+                                                      "stderr",
+                                                      "trickle_up_pending",
+                                                      NULL };
+    return (field->flags & EVERYWHERE & ~(unsigned)IN_EXTENDED) == IN_STORE &&
+           !xml_name_is_listed(exported_otherwise, field->name);
+}
+
+static void carry(const struct field *field, void *to, const void *from)
+{
+    for (; from && field->name; field++)
+        if (is_only_stored(field))
+            fields_copy((const struct field[]){ *field, { 0 } }, IN_STORE, to, from);
+}
+
+static const struct project *counterpart(const struct client *stored, const struct project *project)
+{
+    static const struct project none;
+    const struct project *found = client_find_project(stored, project->url);
+    return found ? found : &none;
+}
+
+void edit_carry_over(const struct client *stored, struct record *record)
+{
+    if (record->kind == RECORD_MACHINE) {
+        /* This comes before the file is read, which then replaces the fields that it has. */
+        fields_copy(machine_fields, IN_STORE, record, &stored->machine);
+    } else if (record->kind == RECORD_PROJECT) {
+        carry(project_fields, record, client_find_project(stored, ((struct project *)record)->url));
+    } else if (record->kind == RECORD_FILE) {
+        struct file *file = (struct file *)record;
+        carry(file_fields, file,
+              INDEX_FIND(&counterpart(stored, file->project)->files, file->name, struct file));
+    } else if (record->kind == RECORD_VERSION) {
+        struct version *version = (struct version *)record;
+        carry(version_fields, version,
+              project_version(counterpart(stored, version->project), version->app_name,
+                              version->platform, version->version_num, version->plan_class));
+    } else if (record->kind == RECORD_TASK) {
+        struct task *task = (struct task *)record;
+        carry(task_fields, task,
+              INDEX_FIND(&counterpart(stored, task->project)->tasks, task->name, struct task));
+    }
+}
