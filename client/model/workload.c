@@ -39,6 +39,14 @@ int workload_resource(struct workload *workload, const char *name)
     return workload->resource_count++;
 }
 
+static void join(struct list *list, struct job *job)
+{
+    struct link *next = job->favoured ? list->head : NULL;
+    while (next && OWNER(next, struct job, link)->favoured)
+        next = next->next;
+    list_insert_before(list, next, &job->link);
+}
+
 void job_enqueue(struct workload *workload, struct job *job, enum job_state state)
 {
     struct version_queue *queue = job->queue;
@@ -51,7 +59,7 @@ void job_enqueue(struct workload *workload, struct job *job, enum job_state stat
         workload->rr_sim.outdated = true;
     }
     if (state != JOB_HIDDEN) {
-        list_append(&queue->jobs[state], &job->link);
+        join(&queue->jobs[state], job);
     } else {
         queue->sched->jobs--;
         workload->rr_sim.finished++;
@@ -60,6 +68,15 @@ void job_enqueue(struct workload *workload, struct job *job, enum job_state stat
     }
     job->state = state;
     job->chosen &= state == JOB_STARTED; /* a plan resets the mark only in that queue */
+}
+
+void job_favour(struct job *job, bool favoured)
+{
+    job->favoured = favoured;
+    if (job->state == JOB_HIDDEN)
+        return;
+    list_remove(&job->queue->jobs[job->state], &job->link);
+    join(&job->queue->jobs[job->state], job);
 }
 
 void job_set_absence(struct job *job, bool stalled, bool finishing)

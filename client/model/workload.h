@@ -52,6 +52,7 @@ struct job {
     bool slice_over; /* it has had its turn and has just checkpointed */
     bool finishing;  /* its work is done, and its outputs are about to be uploaded */
     bool stalled;    /* it waits for a download that has failed */
+    bool favoured;   /* the user wants it to run next, and to its end */
     int64_t order;   /* of arrival */
     double fpops, memory, deadline;
     double pinned; /* the memory that it keeps even if it does not run */
@@ -98,7 +99,7 @@ struct version_queue {
     struct quota *quota; /* its app's */
     bool background;     /* non-CPU-intensive: always runs, and takes no share of anything */
     bool fraction_exact, report_immediately;
-    struct list jobs[JOB_HIDDEN]; /* each in order of joining */
+    struct list jobs[JOB_HIDDEN]; /* each in order of joining, but the favoured first */
 
     /* What the policy has learnt from its latest jobs. */
     struct {
@@ -292,6 +293,7 @@ int workload_resource(struct workload *, const char *name);
 /* Moves a job to the end of a queue, unless it is already there. */
 void job_enqueue(struct workload *, struct job *, enum job_state);
 /* Records why a job is hidden, in the two cases that affect work fetch and reporting. */
+void job_favour(struct job *, bool favoured);
 void job_set_absence(struct job *, bool stalled, bool finishing);
 /* Starts or stops the job's run time, and counts its instances for its project. */
 void job_set_running(struct job *, bool running, double now);

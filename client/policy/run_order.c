@@ -1,5 +1,6 @@
-/* The run plan: which jobs run now, and on which GPUs. Urgent jobs go first, then jobs that are in
- * the middle of a time slice, and then the rest by resource share. */
+/* The run plan: which jobs run now, and on which GPUs. The jobs that the user favours take the
+ * places that come free. Then urgent jobs go first, then jobs that are in the middle of a time
+ * slice, and then the rest by resource share. */
 #include <math.h>
 
 #include "client/policy/parts.h"
@@ -30,10 +31,12 @@ enum wait_reason run_wait_reason(const struct workload *workload, const struct j
         return queue->cpus > workload->resources[CPU].count ? WAIT_CPUS : WAIT_NO_DEVICE;
     if (workload->resources[queue->resource].suspended)
         return WAIT_SUSPENDED;
-    if (job->state == JOB_STARTED && job->why)
+    if ((job->state == JOB_STARTED || job->favoured) && job->why)
         return job->why;
     if (job->memory > workload->memory)
         return WAIT_MEMORY;
+    if (job->favoured)
+        return WAIT_NEXT;
     return queue->why ? queue->why : job->late ? WAIT_LATE : WAIT_TURN;
 }
 
@@ -216,6 +219,44 @@ static void take_mid_slice(struct planner *planner, int resource, bool displacin
                     job->why = WAIT_DISPLACED;
 }
 
+/* The instances that the plan has yet to give to jobs in the middle of a slice. */
+static double held_mid_slice(const struct planner *planner, int resource)
+{
+    double held = 0;
+    EACH_QUEUE (queue, planner->workload)
+        if (queue_competes(planner->workload, queue, resource))
+            LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link)
+                if (job->running && !job->slice_over && !job->chosen)
+                    held += queue_width(queue);
+    return held;
+}
+
+static void take_favoured_from(struct planner *planner, const struct list *jobs)
+{
+    LIST_EACH (job, jobs, struct job, link) {
+        int resource = job->queue->resource;
+        if (!job->favoured)
+            return;
+        take_urgent(planner, resource, true);
+        job->why = WAIT_TURN;
+        if (job->running ||
+            free_instances(planner, resource) > held_mid_slice(planner, resource) + SLACK)
+            try_job(planner, job);
+    }
+}
+
+/* A favoured job yields only to one that can wait no longer for its deadline. It cuts no slice
+ * short, unless it is wider than the place that has come free. */
+static void take_favoured(struct planner *planner, int resource)
+{
+    if (planner->workload->resources[resource].suspended)
+        return;
+    for (unsigned state = JOB_STARTED; state <= JOB_READY; state++)
+        EACH_QUEUE (queue, planner->workload)
+            if (queue_competes(planner->workload, queue, resource))
+                take_favoured_from(planner, &queue->jobs[state]);
+}
+
 static struct job *first_waiting(const struct version_queue *queue)
 {
     LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link)
@@ -342,12 +383,15 @@ void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
     begin(&planner);
     EACH_QUEUE (queue, workload)
         (queue->background ? take_background : take_lent)(&planner, queue);
-    for (int r = last; r > CPU; r--)
+    for (int r = last; r > CPU; r--) {
+        take_favoured(&planner, r);
         take_urgent(&planner, r, false);
+    }
     if (!workload->prioritize_gpu)
         take_urgent(&planner, CPU, true);
     for (int r = last; r > CPU; r--)
         take_in_turn(&planner, r);
+    take_favoured(&planner, CPU);
     take_urgent(&planner, CPU, false);
     take_in_turn(&planner, CPU);
     planner.picker.memory += planner.pinned;

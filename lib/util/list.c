@@ -8,6 +8,12 @@ void list_append(struct list *list, struct link *link)
     list->count++;
 }
 
+void list_insert_before(struct list *list, struct link *next, struct link *link)
+{
+    DL_PREPEND_ELEM(list->head, next, link);
+    list->count++;
+}
+
 void list_remove(struct list *list, struct link *link)
 {
     DL_DELETE(list->head, link);

@@ -13,6 +13,8 @@ struct list {
 };
 
 void list_append(struct list *, struct link *);
+/* A NULL `next` appends. */
+void list_insert_before(struct list *, struct link *next, struct link *);
 void list_remove(struct list *, struct link *);
 
 static inline bool link_is_listed(const struct link *link)
