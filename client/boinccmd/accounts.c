@@ -203,7 +203,7 @@ static bool check_first_contact(struct command_run *run, const struct xml_node *
     if (has_accepted_key(project))
         return true;
     const char *said = latest_message(run, project, seqno, false);
-    if (strstr(said, "account key") || strstr(said, "authenticator")) {
+    if (message_refuses_key(said)) {
         xml_text(&run->rpc.arguments, "project_url", xml_child_text(project, "master_url"));
         return run_call(run, "project_detach", "success") &&
                error_set(&run->error, ERR_AUTHENTICATOR,

@@ -33,3 +33,35 @@ const char *suspend_reason_text(int reason)
             return texts[i].text;
     return N_("unknown reason");
 }
+
+const char *server_error_text(int number)
+{
+    static const struct {
+        int number;
+        const char *text;
+    } texts[] = {
+        { -112, N_("The server could not read the request") },
+        { -136, N_("There is no account with this e-mail address or name") },
+        { -137, N_("There is already an account with this e-mail address") },
+        { -138, N_("The server cannot reach its database. Try again later") },
+        { -155, N_("The server does not know this account key") },
+        { -161, N_("There is no account with this e-mail address or name") },
+        { -183, N_("The server is down for maintenance. Try again later") },
+        { -188, N_("The server does not accept this name") },
+        { -199, N_("The server is busy. Try again later") },
+        { -205, N_("The server does not accept this e-mail address") },
+        { -206, N_("The password is wrong") },
+        { -207, N_("There is already an account with this e-mail address") },
+        { -208, N_("Accounts can be created only on the project's web site, if at all") },
+        { -242, N_("This project requires to consent to its terms of use") },
+    };
+    for (size_t i = 0; i < COUNT(texts); i++)
+        if (texts[i].number == number)
+            return texts[i].text;
+    return NULL;
+}
+
+bool message_refuses_key(const char *message)
+{
+    return strstr(message, "account key") || strstr(message, "authenticator");
+}

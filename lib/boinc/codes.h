@@ -1,6 +1,8 @@
 /* The numbers that BOINC's servers, apps and managers expect. */
 #pragma once
 
+#include <stdbool.h>
+
 /* The BOINC release whose protocols Gleaner speaks. Servers and apps test it. */
 enum { BOINC_MAJOR = 8, BOINC_MINOR = 3, BOINC_RELEASE = 0 };
 #define BOINC_VERSION "8.3.0"
@@ -51,6 +53,12 @@ enum suspend_reason {
     SUSPEND_BATTERY_LOW = 4098,
     SUSPEND_START_DELAY = 256
 };
+
+/* Says in a volunteer's words what a project's or an account manager's <error_num> means. It is
+ * NULL for a number that is not known. */
+const char *server_error_text(int number);
+/* Whether a scheduler's message says that the account key is wrong. It gives no number for that. */
+bool message_refuses_key(const char *);
 
 /* Describes a reason as BOINC's boinccmd does. It also knows those that only BOINC's daemon
  * gives. */

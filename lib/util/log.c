@@ -18,42 +18,64 @@ static void entry_free(struct log_entry *message)
     *message = (struct log_entry){ 0 };
 }
 
-static void raise_notice(struct notices *notices, const struct log_entry *message)
+static void raise_notice(struct notices *notices, const struct log_entry *entry)
 {
     bool relayed = text_equal(notices->alert_source, NOTICE_SCHEDULER);
-    notices_raise(notices, &(struct notice){ .description = message->text,
-                                             .message = message->message,
-                                             .project_name = message->project,
+    const char *message = notices->alert_message ? notices->alert_message : entry->message;
+    struct buf text = { 0 };
+    message_show_line(&text, NULL, message);
+    notices_raise(notices, &(struct notice){ .description = text.data,
+                                             .message = (char *)message,
+                                             .project_name = entry->project,
                                              .category = relayed ? NOTICE_SCHEDULER : NOTICE_CLIENT,
                                              .source = (char *)notices->alert_source,
-                                             .create_time = message->time,
-                                             .arrival_time = message->time,
+                                             .task = (char *)notices->alert_task,
+                                             .create_time = entry->time,
+                                             .arrival_time = entry->time,
                                              .is_private = true });
+    buf_free(&text);
+}
+
+/* Takes the message's text. */
+static const struct log_entry *add_entry(struct log *log, enum log_priority priority, double time,
+                                         const char *project, struct buf *message)
+{
+    enum { LONGEST = 4096 };
+    struct buf text = { 0 };
+    buf_truncate(message, LONGEST);
+    message_show_line(&text, NULL, message->data);
+    if (!log->room)
+        log_keep(log, LOG_KEPT);
+    log->count += log->count < log->room;
+    struct log_entry *entry = &log->kept[++log->last_seqno % log->room];
+    entry_free(entry);
+    *entry = (struct log_entry){ .seqno = log->last_seqno,
+                                 .priority = priority,
+                                 .time = time,
+                                 .project = project ? printable(project) : NULL,
+                                 .text = buf_take(&text),
+                                 .message = buf_take(message) };
+    return entry;
+}
+
+void log_restore(struct log *log, enum log_priority priority, double time, const char *project,
+                 const char *message)
+{
+    struct buf copy = { 0 };
+    buf_puts(&copy, message);
+    add_entry(log, priority, time, project, &copy);
 }
 
 void log_vsay(struct log *log, enum log_priority priority, const char *project, const char *format,
               va_list args)
 {
-    enum { LONGEST = 4096 };
-    struct buf kept = { 0 }, text = { 0 };
-    message_add(&kept, format, args);
-    buf_truncate(&kept, LONGEST);
-    message_show_line(&text, NULL, kept.data);
-    if (!log->room)
-        log_keep(log, LOG_KEPT);
-    log->count += log->count < log->room;
-    struct log_entry *message = &log->kept[++log->last_seqno % log->room];
-    entry_free(message);
-    *message = (struct log_entry){ .seqno = log->last_seqno,
-                                   .priority = priority,
-                                   .time = log->now,
-                                   .project = project ? printable(project) : NULL,
-                                   .text = buf_take(&text),
-                                   .message = buf_take(&kept) };
+    struct buf message = { 0 };
+    message_add(&message, format, args);
+    const struct log_entry *entry = add_entry(log, priority, log->now, project, &message);
     if (priority == LOG_ALERT)
-        raise_notice(&log->notices, message);
+        raise_notice(&log->notices, entry);
     if (log->sink)
-        log->sink(log->context, message);
+        log->sink(log->context, entry);
 }
 
 void log_say(struct log *log, enum log_priority priority, const char *project, const char *format,

@@ -44,6 +44,9 @@ void log_say(struct log *, enum log_priority, const char *project, const char *f
     PRINTF(4, 5);
 void log_vsay(struct log *, enum log_priority, const char *project, const char *format, va_list)
     PRINTF(4, 0);
+/* Keeps a message of an earlier run. It raises no notice, and does not go to the sink. */
+void log_restore(struct log *, enum log_priority, double time, const char *project,
+                 const char *message);
 /* The oldest kept message numbered above `seqno`, or NULL. */
 const struct log_entry *log_after(const struct log *, int seqno);
 void log_keep(struct log *, int messages); /* sets how many are kept; 0 is LOG_KEPT_MOST */

@@ -6,7 +6,7 @@
 static const struct field fields[] = {
     COPIED(description), COPIED(message), COPIED(title), COPIED(link),        COPIED(project_name),
     COPIED(category),    COPIED(source),  COPIED(guid),  COPIED(create_time), COPIED(arrival_time),
-    COPIED(is_private),  COPIED(is_html), { 0 },
+    COPIED(is_private),  COPIED(is_html), COPIED(task),  COPIED(is_restored), { 0 },
 };
 
 static void drop(struct notices *notices, struct notice *notice)
@@ -24,7 +24,7 @@ void notices_raise(struct notices *notices, const struct notice *given)
         text_format("%s\n%s\n%s", text_or_empty(given->project_name), text_or_empty(given->source),
                     text_or_empty(given->guid ? given->guid : given->description));
     struct notice *notice = INDEX_FIND(&notices->all, key, struct notice);
-    if (notice && text_equal(notice->description, given->description) &&
+    if (notice && !notice->is_restored && text_equal(notice->description, given->description) &&
         text_equal(notice->title, given->title)) {
         notice->stale = false;
         free(key);

@@ -16,8 +16,10 @@ struct notice {
     char *category; /* NOTICE_CLIENT, NOTICE_SCHEDULER, or a feed's own */
     char *source;   /* where it came from, such as a feed's URL or a file's name */
     char *guid;     /* its id within the source; if NULL, the description is used */
+    char *task;     /* the name of the task whose failure it tells of */
     double create_time, arrival_time;
     bool is_private, is_html;
+    bool is_restored; /* an earlier run of the daemon raised it, so it may no longer apply */
 
     /* Set by the list. */
     int seqno;
@@ -32,6 +34,10 @@ struct notices {
     int last_seqno;
     int removals;             /* managers are sent the whole list again when this has changed */
     const char *alert_source; /* the source given to alerts, so that they can be withdrawn */
+    const char *alert_task;   /* likewise their task */
+    /* If set, an alert's notice has this message in place of the log's line. A line may say what
+     * soon goes out of date, such as the time until the next try. */
+    const char *alert_message;
 };
 
 /* Adds a copy, unless the same notice is there. One of the same guid is replaced. */

@@ -15,6 +15,7 @@
 #include "lib/util/message.h"
 #include "lib/util/notices.h"
 #include "lib/util/rng.h"
+#include "lib/util/size.h"
 #include "lib/util/text.h"
 #include "lib/util/usage.h"
 #include "lib/util/when.h"
