@@ -55,6 +55,7 @@ static bool relay(const struct buf *text, const char *root, struct buf *out, str
                                          NULL };
     struct xml_dialect dialect = { .root = root, .text_elements = texts };
     struct xml_reader *reader = xml_reader_new(&dialect);
+    xml_reader_forgive(reader, &(struct xml_outline){ 0 });
     const struct xml_node *tree = xml_reader_finish(reader, buf_text(text), text->size, error);
     if (tree)
         xml_tree(out, tree);

@@ -54,6 +54,7 @@ struct account_manager {
     struct error outcome; /* of the last call */
     double due, idle_since;
     int failures, idle_calls;
+    bool gave_prefs; /* the host has taken its own preferences, though they may not be read yet */
 };
 
 /* Sees each event just before the core takes it. May be left zeroed. */

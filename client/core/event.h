@@ -32,7 +32,8 @@ enum event_kind {
 struct progress {
     double cpu_time, checkpoint_cpu_time, fraction;
     double age; /* of those three, in seconds */
-    double memory, disk;
+    double memory, virtual_memory, disk;
+    bool wants_network;
     int sporadic;       /* 1 if a sporadic app does not want to compute, 2 if it does */
     double silence;     /* for how long its processes have shown no sign of life */
     double gpu_silence; /* for how much of the silence its GPU is known to have been idle */

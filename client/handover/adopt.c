@@ -64,9 +64,7 @@ struct adoption {
 static bool on_element(void *context, const struct xml_node *node, struct record *record,
                        struct error *error)
 {
-    static const char *const of_project[] = { "symstore",           "cpid_time",
-                                              "trickle_up_url",     "use_symlinks",
-                                              "desired_disk_usage", NULL };
+    static const char *const of_project[] = { "use_symlinks", "desired_disk_usage", NULL };
     static const char *const of_times[] = { "total_start_time", "total_duration",
                                             "total_active_duration", "total_gpu_active_duration",
                                             NULL };

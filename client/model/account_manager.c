@@ -19,6 +19,8 @@ const struct field manager_login_fields[] = {
     LOGIN(next_rpc_time, IN_STATE),
     LOGIN(no_project_notices, FROM_SERVER | IN_STATE),
     LOGIN(dynamic, FROM_SERVER | IN_STATE),
+    LOGIN(send_tasks_all, FROM_SERVER | IN_STATE),
+    LOGIN(send_tasks_active, FROM_SERVER | IN_STATE),
     LOGIN(user_name, FROM_SERVER | IN_STATE),
     LOGIN(team_name, FROM_SERVER | IN_STATE),
     LOGIN(opaque, FROM_SERVER | IN_STATE | AS_RAW),
@@ -40,6 +42,14 @@ const struct field managed_account_fields[] = {
     ACCOUNT(resource_share),
     ACCOUNT(suspend),
     ACCOUNT(no_rsc),
+    ACCOUNT(user_avg_ec),
+    ACCOUNT(user_total_ec),
+    ACCOUNT(cpu_ec),
+    ACCOUNT(cpu_time),
+    ACCOUNT(gpu_ec),
+    ACCOUNT(gpu_time),
+    ACCOUNT(njobs_success),
+    ACCOUNT(njobs_error),
     { 0 },
 };
 
@@ -49,6 +59,8 @@ const struct field manager_reply_fields[] = {
     FIELD(struct manager_reply, global_preferences, FROM_SERVER),
     FIELD(struct manager_reply, repeat_sec, FROM_SERVER),
     FIELD_AS("message", struct manager_reply, messages, FROM_SERVER),
+    FIELD(struct manager_reply, prefs_source, 0),
+    FIELD(struct manager_reply, problems, 0),
     { 0 },
 };
 

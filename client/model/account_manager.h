@@ -12,6 +12,7 @@ struct manager_login {
     char *opaque, *user_keywords, *rss_feeds; /* raw */
     double next_rpc_time;
     bool no_project_notices, dynamic;
+    bool send_tasks_all, send_tasks_active;
 };
 
 /* An <account> of its reply. The members are named as on the wire. */
@@ -21,14 +22,20 @@ struct managed_account {
     bool suspend, has_suspend;
     double resource_share; /* negative restores the project's own */
     struct strings no_rsc;
+    /* From a dynamic manager: the user's estimated credit, and the totals to go on from. */
+    double user_avg_ec, user_total_ec, cpu_ec, cpu_time, gpu_ec, gpu_time;
+    int njobs_success, njobs_error;
 };
 
 struct manager_reply {
     struct manager_login login; /* begins as a copy of the one that was sent */
     char *signing_key, *host_venue;
     char *global_preferences; /* raw */
+    char *prefs_source;       /* this and the next are what those say of themselves */
+    double prefs_time;
     double repeat_sec;
     struct strings messages;
+    struct strings problems; /* with elements that had to be left out */
     struct managed_account *accounts;
     size_t account_count;
 };

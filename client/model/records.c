@@ -174,6 +174,11 @@ struct proof file_proof(const struct file *file)
     return proof;
 }
 
+bool version_moves_files(const struct version *version)
+{
+    return !version->files.count && text_equal(version->app_name, FILE_JOB_APP);
+}
+
 bool transfer_is_upload(const struct transfer *transfer)
 {
     return transfer->class == TRANSFER_UP;
@@ -233,7 +238,7 @@ void file_forget_output(struct file *file)
 
 void task_unfinish(struct task *task)
 {
-    task->completed = task->cpu_time = task->job.elapsed = task->job.fraction = 0;
+    task->completed = task->cpu_time = task->job.elapsed = task->job.fraction = task->accounted = 0;
     task->checkpoint = (struct checkpoint){ 0 };
     text_set(&task->stderr_text, NULL);
     for (size_t i = 0; i < task->outputs.count; i++)

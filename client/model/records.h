@@ -77,6 +77,8 @@ struct machine {
 struct account_info {
     char *project_name, *user_name, *team_name, *host_venue;
     char *email_hash, *cross_project_id, *external_cpid;
+    char *symstore;   /* where the debugging symbols of its Windows apps are */
+    double cpid_time; /* when the cross-project id was made, or 0 for user_create_time */
     int userid, teamid, scheduler_version;
     double user_total_credit, user_expavg_credit, user_create_time;
     double host_total_credit, host_expavg_credit, host_create_time;
@@ -114,7 +116,7 @@ struct server {
     } refusals[2]; /* of downloads, and of uploads */
 };
 
-/* What a project's finished tasks have used of one kind of device. */
+/* What a project's tasks have used of one kind of device. */
 struct device_usage {
     double seconds, credit; /* the credit is an estimate */
 };
@@ -131,7 +133,9 @@ struct project {
     int hostid, rpc_seqno;
     char *code_sign_key;
     struct strings schedulers;
-    struct strings no_apps; /* resource names */
+    struct strings trickle_urls; /* other servers that want a copy of each trickle message */
+    struct strings no_apps;      /* resource names */
+    struct strings no_work;      /* the resources for which its last answer had no task */
     bool ended, detach_when_done;
     bool verify_files;        /* it wants every file checked at each start of an app */
     bool strict_memory_bound; /* its tasks may grow to their bound, whatever earlier ones used */
@@ -149,6 +153,7 @@ struct project {
     double manager_share; /* or negative */
     double user_share;    /* likewise; it wins over the manager's and the project's */
     struct strings manager_no_rsc;
+    bool totals_sent; /* it had no task left when the manager's request was written */
 
     int64_t account_batch; /* the store's latest batch that writes its account file */
     struct contact contact;
@@ -197,9 +202,10 @@ struct file {
     bool must_be_signed, present, uploaded;
     bool resend;           /* the server may hold an earlier run's bytes, so no upload is resumed */
     bool download_gzipped; /* the URLs are those of a packed copy */
-    bool is_users;         /* declared in app_info.xml, and never deleted */
+    bool is_users;         /* declared in app_info.xml or merely found, so never deleted */
     bool of_project;       /* an icon or the like, which belongs to no task */
     char *open_name;       /* of such a project file */
+    bool of_prefs;         /* an <app_file> of the project's preferences */
     double gzipped_nbytes;
     double checked;      /* its modification time when its content was last checked, or 0 */
     struct file *newer;  /* while a reply is taken: the file that replaces it for new tasks */
@@ -342,6 +348,9 @@ struct task {
     double cpu_time, slice_start;
     double run_cpu_base; /* cpu_time when the process started */
     double memory, peak_memory, peak_disk;
+    double virtual_memory, peak_virtual_memory;
+    double accounted;    /* the run time that its project's totals include */
+    bool wants_network;  /* its app has said so while the network was suspended */
     int early_exits;     /* since the last checkpoint */
     int hangs;           /* restarts after a deadlock */
     int false_starts;    /* times that it was killed from outside or lacked a file */
@@ -426,6 +435,10 @@ struct version *project_version(const struct project *, const char *app_name, co
 struct version version_in_force(const struct version *);
 /* Whether the app's BOINC API is known to be at least major.minor. */
 bool version_api_from(const struct version *, int major, int minor);
+
+#define FILE_JOB_APP "file_xfer"
+/* Whether its tasks have no program, and only bring a file to the host or fetch one from it. */
+bool version_moves_files(const struct version *);
 
 struct proof file_proof(const struct file *); /* a copy */
 

@@ -24,6 +24,7 @@ const struct field reply_fields[] = {
     REPLY("send_job_log", send_job_log),
     REPLY("send_time_stats_log", send_time_stats_log),
     FIELD(struct reply, old_project_prefs, 0),
+    FIELD(struct reply, trickle_urls, 0),
     FIELD(struct reply, messages, 0),
     FIELD(struct reply, notices, 0),
     FIELD(struct reply, problems, 0),

@@ -30,7 +30,8 @@ struct reply {
     char *code_sign_key, *code_sign_key_signature;
     struct strings messages, notices;
     struct strings problems; /* with records that had to be left out */
-    struct strings acks, aborts, aborts_if_unstarted, unsticky, no_apps;
+    struct strings acks, aborts, aborts_if_unstarted, unsticky, no_apps, trickle_urls;
+    bool too_recent; /* the request came too soon after the last to be given work */
 
     char *global_prefs, *project_prefs, *gui_urls; /* raw */
     char *old_project_prefs;                       /* a copy of the project's */

@@ -106,6 +106,9 @@ const struct field project_prefs_fields[] = {
     FIELD(struct project_prefs, resource_share, IN_FILE),
     FIELD(struct project_prefs, no_rsc, IN_FILE),
     FIELD_AS("project_specific", struct project_prefs, for_apps, IN_FILE),
+    FIELD(struct project_prefs, app_file_names, IN_STORE),
+    FIELD(struct project_prefs, app_file_open_names, IN_STORE),
+    FIELD(struct project_prefs, app_file_urls, IN_STORE),
     { 0 },
 };
 

@@ -117,6 +117,8 @@ struct project_prefs {
     double resource_share;
     struct strings no_rsc; /* the resources not to use */
     char *for_apps;        /* <project_specific>, raw */
+    /* For each <app_file> in that, a file of the user's choice which every task can open. */
+    struct strings app_file_names, app_file_open_names, app_file_urls;
 };
 
 /* What a number counts. A value that is typed with a unit is converted to this one. */

@@ -10,6 +10,7 @@ struct attachments attachments_plan(const struct project *project)
 {
     return (struct attachments){
         .trickle_directory = project->has_trickles ? project_path(project) : NULL,
+        .keeps_copies = project->trickle_urls.count > 0,
         .job_log = project->send_job_log ? job_log_path(project) : NULL,
         .job_log_after = project->send_job_log,
         .time_log_after = project->send_time_stats_log,
@@ -43,11 +44,14 @@ static void add_trickle(struct attachments *attachments, const char *name, struc
     struct buf body = { 0 };
     struct error unused;
     if (fs_read_head(path, TRICKLE_LIMIT, &body, &unused) && fs_rename(path, sent, &unused)) {
+        size_t start = out->size;
         xml_open(out, "msg_from_host");
         xml_text(out, "result_name", task_name);
         xml_int(out, "time", time);
         add_body(out, &body, "msg_from_host");
         strings_add(&attachments->sent, sent);
+        if (attachments->keeps_copies)
+            strings_add(&attachments->copies, out->data + start);
     }
     buf_free(&body);
     free(task_name);
@@ -82,6 +86,16 @@ static void add_log(const char *element, const char *path, int after, struct buf
     buf_free(&text);
 }
 
+/* Whatever the user has put in this file goes to every scheduler, as under BOINC. */
+static void add_client_opaque(struct buf *out)
+{
+    struct buf text = { 0 };
+    struct error unused;
+    if (fs_read("client_opaque.txt", LOG_LIMIT, &text, &unused) && !strstr(buf_text(&text), "]]>"))
+        buf_printf(out, "<client_opaque>\n<![CDATA[\n%s\n]]>\n</client_opaque>\n", buf_text(&text));
+    buf_free(&text);
+}
+
 void attachments_add(struct attachments *attachments, struct buf *request)
 {
     static const char end[] = "</scheduler_request>\n";
@@ -92,6 +106,7 @@ void attachments_add(struct attachments *attachments, struct buf *request)
         add_log("time_stats_log", TIME_LOG_FILE, attachments->time_log_after, request);
     if (attachments->job_log)
         add_log("job_log", attachments->job_log, attachments->job_log_after, request);
+    add_client_opaque(request);
     buf_puts(request, end);
 }
 
@@ -100,4 +115,5 @@ void attachments_free(struct attachments *attachments)
     free(attachments->trickle_directory);
     free(attachments->job_log);
     strings_free(&attachments->sent);
+    strings_free(&attachments->copies);
 }

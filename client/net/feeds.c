@@ -58,8 +58,11 @@ static bool read_items(const struct feed *feed, const struct buf *text, struct e
 {
     static const char *const texts[] = { "title", "link", "guid", "description", NULL };
     static const struct xml_dialect dialect = { "rss", texts, NULL, 0 };
+    static const char *const parents[] = { "channel", "item", "image", NULL };
+    static const struct xml_outline outline = { .flat_depth = 3, .parents = parents };
     struct notices *notices = &feed->feeds->net->client->log->notices;
     struct xml_reader *reader = xml_reader_new(&dialect);
+    xml_reader_forgive(reader, &outline);
     const struct xml_node *root = xml_reader_finish(reader, text->data, text->size, error);
     const struct xml_node *items[ITEMS_MOST];
     size_t count = 0;
@@ -121,11 +124,12 @@ static void list_feeds(struct feeds *feeds, struct publisher *publisher, const c
 {
     static const char *const texts[] = { "url", NULL };
     static const struct xml_dialect dialect = { "rss_feeds", texts, NULL, 0 };
-    struct buf text = { 0 };
+    static const char *const records[] = { "rss_feed", NULL };
+    static const struct xml_outline outline = { 2, records, records };
     struct error unused;
-    xml_raw(&text, dialect.root, publisher->list);
-    struct xml_reader *reader = xml_reader_new(&dialect);
-    const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, &unused);
+    struct xml_reader *reader = NULL;
+    const struct xml_node *root =
+        block_read(&reader, &dialect, &outline, text_or_empty(publisher->list), &unused);
     XML_EACH (node, root) {
         double interval = DAY;
         if (!*xml_child_text(node, "url") || publisher->count == FEEDS_MOST)
@@ -138,7 +142,6 @@ static void list_feeds(struct feeds *feeds, struct publisher *publisher, const c
         feed->interval = fmax(interval, SHORTEST_INTERVAL);
     }
     xml_reader_free(reader);
-    buf_free(&text);
 }
 
 static double poll_feed(struct feed *feed)

@@ -48,6 +48,16 @@ static void on_done(struct http_call *call)
     client_post(client, &event);
 }
 
+static bool add_stored_prefs(struct http_call *call)
+{
+    struct buf file = { 0 };
+    struct error unused;
+    if (fs_read(PREFS_FILE, SERVER_REPLY_LIMIT, &file, &unused))
+        manager_request_add_prefs(&file, &call->body);
+    buf_free(&file);
+    return true;
+}
+
 static void call(void *self, const struct manager_login *login)
 {
     struct manager *manager = self;
@@ -56,14 +66,20 @@ static void call(void *self, const struct manager_login *login)
     manager->call = (struct http_call){ .url = text_format("%srpc.php", login->url),
                                         .limit = SERVER_REPLY_LIMIT,
                                         .https_only = url_is_https(login->url),
+                                        .begin = add_stored_prefs,
                                         .done = on_done };
+    struct buf tasks = { 0 };
+    bool wants_tasks = manager->write_tasks && (login->send_tasks_all || login->send_tasks_active);
+    if (wants_tasks)
+        manager->write_tasks(manager->context, !login->send_tasks_all, &tasks);
     char *password = login->send_gui_rpc_info && manager->call.https_only
                          ? text_file_first_line(RPC_PASSWORD_FILE, &unused)
                          : NULL;
     manager_request_write(client, login,
                           (struct control_address){ manager->control_port, password },
-                          &manager->call.body);
+                          wants_tasks ? buf_text(&tasks) : NULL, &manager->call.body);
     free(password);
+    buf_free(&tasks);
     http_start(manager->net->http, &manager->call, &client->settings.options);
 }
 

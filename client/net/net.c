@@ -69,6 +69,7 @@ void net_configure(struct net *net)
 
 void net_close(struct net *net)
 {
+    trickle_copies_close(net);
     traffic_save(net);
     strings_free(&net->distrusted);
     http_free(net->http);

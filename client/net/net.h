@@ -13,7 +13,8 @@ struct net {
     struct file_writer *writer;
     double traffic_saved; /* when daily_xfer_history.xml was last written */
     bool traffic_unsaved;
-    struct strings distrusted; /* the file servers whose certificates the user was warned of */
+    struct strings distrusted;  /* the file servers whose certificates the user was warned of */
+    struct list trickle_copies; /* the calls in flight */
 };
 
 /* Sets client->ports.net. */
@@ -40,6 +41,9 @@ struct manager {
     struct net *net;
     struct config *config;
     int control_port;
+    /* Writes the tasks as GUI RPC does, for a manager that asks for them. */
+    void (*write_tasks)(void *context, bool active_only, struct buf *);
+    void *context;
     struct http_call call;
     int unsaved; /* writes of the login that are in flight */
 };

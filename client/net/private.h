@@ -21,12 +21,19 @@ struct attachments {
     char *trickle_directory, *job_log; /* NULL if not wanted */
     int job_log_after, time_log_after; /* only later lines are sent */
     struct strings sent;               /* the paths of the trickle messages */
+    bool keeps_copies;
+    struct strings copies; /* then each <msg_from_host> */
 };
 
 struct attachments attachments_plan(const struct project *);
 /* Reads the files, and puts them before the end tag of a whole request. It blocks. */
 void attachments_add(struct attachments *, struct buf *request);
 void attachments_free(struct attachments *);
+
+/* Sends a copy of each message to each of the project's trickle_urls. Nothing waits for that. */
+void trickle_copies_send(struct net *, const struct project *, const struct strings *messages,
+                         bool https_only);
+void trickle_copies_close(struct net *);
 
 /* Decides when a call may start, so that a burst of small calls shares a few connections and does
  * not pay for a TLS handshake each. A server first gets one call at a time. Once calls have queued

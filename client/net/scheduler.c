@@ -113,6 +113,9 @@ static void on_reply(struct http_call *call)
     else
         event->reply->server_time = call->date;
 
+    if (call->error.code != ERR_CANCELLED)
+        trickle_copies_send(exchange->net, exchange->project, &exchange->attachments.copies,
+                            call->https_only);
     if (event->reply && event->reply->message_ack && exchange->attachments.sent.count)
         work_start(exchange->net->loop, &exchange->work, remove_sent_trickles, on_trickles_removed);
     else

@@ -70,28 +70,62 @@ void barred_resources_read(const struct xml_node *block, struct strings *names)
             strings_add(names, vendor->type);
 }
 
+/* The file is named after its timestamp too, so that a new one is fetched when that changes. */
+static void read_app_file(const struct xml_node *node, struct project_prefs *prefs)
+{
+    enum { APP_FILES_MOST = 100 };
+    const char *open_name = xml_child_text(node, "open_name"), *url = xml_child_text(node, "url");
+    char *name = text_format("%s_%s", open_name, xml_child_text(node, "timestamp"));
+    if (*url && xml_child(node, "timestamp") && file_name_is_safe(open_name) &&
+        file_name_is_safe(name) && prefs->app_file_names.count < APP_FILES_MOST) {
+        strings_add(&prefs->app_file_names, name);
+        strings_add(&prefs->app_file_open_names, open_name);
+        strings_add(&prefs->app_file_urls, url);
+    }
+    free(name);
+}
+
+/* An <app_file> counts wherever it is in <project_specific>. */
+static void read_app_files(struct project_prefs *prefs)
+{
+    static const char *const texts[] = { "url", NULL }, *const records[] = { "app_file", NULL };
+    static const struct xml_dialect dialect = { "project_specific", texts, NULL, 0 };
+    static const struct xml_outline outline = { 2, records, records };
+    if (!strstr(text_or_empty(prefs->for_apps), "<app_file>"))
+        return;
+    struct xml_reader *reader = NULL;
+    struct error unused;
+    const struct xml_node *root = block_read(&reader, &dialect, &outline, prefs->for_apps, &unused);
+    XML_EACH (node, root)
+        if (xml_is(node, "app_file"))
+            read_app_file(node, prefs);
+    xml_reader_free(reader);
+}
+
 bool project_prefs_read(const char *xml, const char *venue, struct project_prefs *prefs,
                         struct error *error)
 {
     static const char *const blocks[] = { "project_specific", NULL };
+    static const char *const records[] = { "venue", NULL };
     static const struct xml_dialect dialect = { "project_preferences", NULL, blocks,
                                                 XML_FOLD_CASE };
+    static const struct xml_outline outline = { 2, records, records };
     struct project_prefs read = { .resource_share = 100 };
-    bool ok = true;
-    if (xml) {
-        struct buf text = { 0 };
-        xml_raw(&text, dialect.root, xml);
-        struct xml_reader *reader = xml_reader_new(&dialect);
-        const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, error);
-        const struct xml_node *block = venue_find(root, venue);
-        block = block ? block : root;
-        barred_resources_read(block, &read.no_rsc);
-        ok = root && fields_read(project_prefs_fields, IN_FILE, &read, block, error);
-        xml_reader_free(reader);
-        buf_free(&text);
+    struct xml_reader *reader = NULL;
+    const struct xml_node *root =
+        block_read(&reader, &dialect, &outline, text_or_empty(xml), error);
+    /* A venue's share and <project_specific> replace the general ones only if it has them. */
+    const struct xml_node *own = venue_find(root, venue);
+    bool ok = root && fields_read(project_prefs_fields, IN_FILE, &read, root, error);
+    if (own) {
+        strings_free(&read.no_rsc);
+        ok &= fields_read(project_prefs_fields, IN_FILE, &read, own, error);
     }
-    if (ok)
-        fields_copy(project_prefs_fields, IN_FILE, prefs, &read);
+    barred_resources_read(own ? own : root, &read.no_rsc);
+    read_app_files(&read);
+    if (root)
+        fields_copy(project_prefs_fields, EVERYWHERE, prefs, &read);
+    xml_reader_free(reader);
     fields_free(project_prefs_fields, &read);
     return ok;
 }

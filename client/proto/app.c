@@ -28,6 +28,8 @@ static void write_account(const struct client *client, const struct project *pro
     xml_text(out, "user_name", account->user_name);
     xml_text(out, "team_name", account->team_name);
     xml_text(out, "authenticator", project->authenticator);
+    xml_text(out, "symstore", account->symstore);
+    xml_text(out, "acct_mgr_url", client->manager.login.url);
     xml_real(out, "user_total_credit", account->user_total_credit);
     xml_real(out, "user_expavg_credit", account->user_expavg_credit);
     xml_real(out, "host_total_credit", account->host_total_credit);
@@ -35,6 +37,14 @@ static void write_account(const struct client *client, const struct project *pro
     xml_real(out, "resource_share_fraction", client_share_fraction(client, project));
     if (project->prefs.for_apps)
         xml_raw(out, "project_preferences", project->prefs.for_apps);
+}
+
+/* The API finds a card of a vendor that BOINC has no name for by the name that OpenCL gives. */
+static const char *gpu_type_for_app(const struct version *version, const struct device *device)
+{
+    return device && device->opencl.vendor && !gpu_vendor_named(device->type)->element
+               ? device->opencl.vendor
+               : version->gpu_type;
 }
 
 static void write_task(const struct client *client, const struct task *task, struct buf *out)
@@ -61,7 +71,7 @@ static void write_task(const struct client *client, const struct task *task, str
     xml_real(out, "fraction_done_start", 0);
     xml_real(out, "fraction_done_end", 1);
     xml_real(out, "ncpus", version->queue.cpus);
-    xml_text(out, "gpu_type", version->gpu_type);
+    xml_text(out, "gpu_type", gpu_type_for_app(version, device));
     xml_int(out, "gpu_device_num", device ? device->number : -1);
     xml_int(out, "gpu_opencl_dev_index", device ? device->opencl_index : -1);
     xml_real(out, "gpu_usage", version->queue.gpus);
@@ -143,10 +153,11 @@ bool app_command(const struct client *client, const struct task *task, struct st
     return true;
 }
 
-void heartbeat_write(const struct client *client, const struct task *task, struct buf *out)
+void heartbeat_write(const struct client *client, const struct task *task, double memory,
+                     struct buf *out)
 {
-    double most = client_memory_limit(client);
-    buf_printf(out, "<heartbeat/><wss>%.0f</wss><max_wss>%.0f</max_wss>%s", task->memory,
+    double most = fmin(client->workload.memory, client_memory_limit(client));
+    buf_printf(out, "<heartbeat/><wss>%.0f</wss><max_wss>%.0f</max_wss>%s", memory,
                isfinite(most) ? most : 0,
                client_suspend_reason(client, ACTIVITY_NETWORK) ? "<network_suspended/>" : "");
     if (task->sporadic)
@@ -165,6 +176,7 @@ struct progress app_status_read(const char *text)
     return (struct progress){ .cpu_time = number_after(text, "<current_cpu_time>"),
                               .checkpoint_cpu_time = number_after(text, "<checkpoint_cpu_time>"),
                               .fraction = number_after(text, "<fraction_done>"),
+                              .wants_network = number_after(text, "<want_network>") > 0,
                               .sporadic = (int)fmin(number_after(text, "<sporadic_ac>"), 2) };
 }
 

@@ -1,5 +1,32 @@
 /* Describes the host and its GPUs to schedulers, apps and managers. */
+#include <limits.h>
+#include <math.h>
+
 #include "client/proto/private.h"
+
+/* Plan classes test these figures even of a card that only OpenCL sees. */
+static void write_nvidia(const struct device *card, struct buf *out)
+{
+    const struct opencl_info *opencl = &card->opencl;
+    struct cuda_info cuda = card->cuda;
+    if (!card->has_cuda) {
+        cuda.major = opencl->nv_compute_capability_major;
+        cuda.minor = opencl->nv_compute_capability_minor;
+        cuda.clock_khz = (int)fmin(opencl->max_clock_frequency * 1e3, INT_MAX);
+    }
+    xml_int(out, "have_cuda", card->has_cuda);
+    xml_real(out, "totalGlobalMem", card->memory);
+    fields_write(cuda_fields, TO_SERVER, &cuda, out);
+}
+
+/* Servers take an AMD card's memory from the terms of CAL, an API that no driver has any more. */
+static void write_amd(const struct device *card, struct buf *out)
+{
+    xml_int(out, "have_cal", 0);
+    xml_text(out, "CALVersion", NULL);
+    xml_int(out, "localRAM", (int64_t)(card->memory / 1048576));
+    xml_int(out, "engineClock", card->opencl.max_clock_frequency);
+}
 
 static void write_coproc(const struct device *best, int count, const struct work_request *request,
                          struct buf *out)
@@ -13,8 +40,6 @@ static void write_coproc(const struct device *best, int count, const struct work
     xml_int(out, "count", count);
     xml_text(out, "name", best->name);
     xml_real(out, "available_ram", best->free_memory);
-    if (text_equal(best->type, NVIDIA))
-        xml_int(out, "have_cuda", best->has_cuda);
     xml_int(out, "have_opencl", best->has_opencl);
     if (request) {
         xml_real(out, "req_secs", request->seconds);
@@ -22,10 +47,12 @@ static void write_coproc(const struct device *best, int count, const struct work
         xml_real(out, "estimated_delay", request->delay);
     }
     xml_real(out, "peak_flops", best->peak_flops);
-    if (best->has_cuda) {
-        xml_real(out, "totalGlobalMem", best->memory);
-        fields_write(cuda_fields, TO_SERVER, &best->cuda, out);
-    }
+    if (text_equal(element, "coproc_cuda"))
+        write_nvidia(best, out);
+    else if (text_equal(element, "coproc_ati"))
+        write_amd(best, out);
+    else if (text_equal(element, "coproc_apple_gpu"))
+        xml_text(out, "model", best->name);
     if (best->has_opencl)
         fields_write_in("coproc_opencl", opencl_fields, TO_SERVER, &best->opencl, out);
     xml_close(out, element);

@@ -9,6 +9,9 @@
 /* The elements whose text BOINC does not escape, for a dialect's text_elements. */
 extern const char *const unescaped_elements[];
 
+/* For <global_preferences> from a server, where a bad tag must not cost the other limits. */
+extern const struct xml_outline server_prefs_outline;
+
 /* Writes <host_info>. Schedulers want <coprocs> beside it, and everyone else wants it inside. */
 void host_xml_write(const struct client *, bool with_coprocs, struct buf *);
 void client_version_xml_write(struct buf *);
@@ -25,6 +28,10 @@ void prefs_write(const struct prefs *, struct buf *);
 void stderr_out_write(const struct task *, const char *version, struct buf *);
 /* Returns the XML of the children that have one of the names, or NULL. The caller frees it. */
 char *elements_text(const struct xml_node *parent, const char *const *names);
+/* Reads the content of an element that was kept raw, whose tags may be unbalanced. The caller frees
+ * the reader, which owns the result. */
+const struct xml_node *block_read(struct xml_reader **, const struct xml_dialect *,
+                                  const struct xml_outline *, const char *content, struct error *);
 /* Gives a workunit from the database the plan class that its unparsed XML holds. */
 void workunit_restore(struct workunit *);
 
@@ -37,6 +44,10 @@ bool master_page_read(const char *page, struct strings *schedulers, struct error
 
 /* Writes the request that project->contact describes. */
 void scheduler_request_write(const struct client *, const struct project *, struct buf *);
+
+/* Writes a request that holds only one <msg_from_host>, for one of the project's trickle_urls. */
+void trickle_copy_write(const struct client *, const struct project *, const char *message,
+                        struct buf *);
 
 /* Reads a reply as it arrives. After reply_reader_new it does not touch the project, so it can be
  * fed on another thread. */
@@ -68,7 +79,7 @@ void account_write(const struct project *, struct buf *);
 char *account_path(const struct project *); /* the caller frees it */
 
 /* Replaces `prefs` with what the content of <project_preferences> says for a venue. Both may be
- * NULL. On failure nothing changes. */
+ * NULL. A bad value is an error, but the others are still taken. */
 bool project_prefs_read(const char *xml, const char *venue, struct project_prefs *, struct error *);
 
 /* The <venue name="..."> child that matches, or NULL. */
@@ -90,8 +101,11 @@ struct control_address {
     const char *password;
 };
 
+/* `tasks` is the content of <results>, or NULL if the manager has not asked for that. */
 void manager_request_write(const struct client *, const struct manager_login *,
-                           struct control_address, struct buf *);
+                           struct control_address, const char *tasks, struct buf *);
+/* Adds the text of global_prefs.xml to a whole request, so that the manager can pass it on. */
+void manager_request_add_prefs(const struct buf *file, struct buf *request);
 
 /* Fails with the manager's own number and text if it sent an error. Free the reply either way. */
 bool manager_reply_read(const struct buf *text, struct manager_reply *, struct error *);
@@ -109,7 +123,8 @@ bool app_command(const struct client *, const struct task *, struct strings *wor
 /* Splits at white space. A word that begins with a quote runs to the matching one. */
 void command_line_split(const char *line, struct strings *words);
 
-void heartbeat_write(const struct client *, const struct task *, struct buf *);
+/* `memory` is the task's latest measured working set. */
+void heartbeat_write(const struct client *, const struct task *, double memory, struct buf *);
 struct progress app_status_read(const char *text);
 
 /* These read the texts of boinc_finish_called and boinc_temporary_exit. */

@@ -7,6 +7,34 @@ const char *const unescaped_elements[] = {
     NULL,
 };
 
+const struct xml_outline server_prefs_outline = {
+    .flat_depth = 3,
+    .parents = (const char *const[]){ "venue", "day_prefs", NULL },
+    .outermost = (const char *const[]){ "venue", NULL },
+};
+
+bool element_is_whole(const struct xml_node *node, struct error *error)
+{
+    if (!node->unclosed)
+        return true;
+    XML_EACH (child, node)
+        if (child->unclosed)
+            return element_is_whole(child, error);
+    return error_set(error, ERR_XML, _("line %d: <%s> is never closed"), node->line, node->name);
+}
+
+const struct xml_node *block_read(struct xml_reader **reader, const struct xml_dialect *dialect,
+                                  const struct xml_outline *outline, const char *content,
+                                  struct error *error)
+{
+    char *text = text_format("<%s>%s\n</%s>", dialect->root, content, dialect->root);
+    *reader = xml_reader_new(dialect);
+    xml_reader_forgive(*reader, outline);
+    const struct xml_node *root = xml_reader_finish(*reader, text, strlen(text), error);
+    free(text);
+    return root;
+}
+
 bool file_refs_read(struct file_refs *refs, const struct xml_node *parent, struct error *error)
 {
     XML_EACH (node, parent)

@@ -8,6 +8,18 @@ static const char *const raw_elements[] = {
 static const struct xml_dialect dialect = { "scheduler_reply", unescaped_elements, raw_elements,
                                             false };
 
+/* BOINC's parser looks inside any element that it does not know, such as an <output_template> that
+ * the server has failed to strip. */
+#define PARENTS                                                                            \
+    "app", "app_version", "file_info", "workunit", "result", "result_ack", "result_abort", \
+        "result_abort_if_not_started", "project_files", "trickle_up_urls"
+static const char *const parents[] = { PARENTS, NULL };
+static const char *const outermost[] = { PARENTS,     "code_sign_key", "delete_file_info",
+                                         "gui_urls",  "message_ack",   "no_rsc_apps",
+                                         "rss_feeds", "trickle_down",  NULL };
+static const struct xml_outline outline = { 1, parents, outermost };
+
+enum { TRICKLE_URLS_MOST = 8 };
 enum { MESSAGES_MOST = 100, RECORDS_MOST = 1000000, VERSIONS_MOST = 1000 };
 
 struct reply_reader {
@@ -62,6 +74,7 @@ static void read_message(struct reply *reply, const struct xml_node *node)
         text_equal(node->attribute, "notice") ? &reply->notices : &reply->messages;
     struct buf plain = { 0 };
     const char *text = text_unmarked(node->text, &plain);
+    reply->too_recent |= strstr(text, "too recent") != NULL; /* servers have no other sign for it */
     if (*text && list->count < MESSAGES_MOST)
         strings_add(list, text);
     buf_free(&plain);
@@ -97,8 +110,26 @@ static void note_problem(struct reply *reply, const char *element, struct error 
         strings_add(&reply->problems, problem->text);
 }
 
+static void read_trickle_urls(struct reply *reply, const struct xml_node *list)
+{
+    XML_EACH (node, list)
+        if (xml_is(node, "url") && *node->text && reply->trickle_urls.count < TRICKLE_URLS_MOST &&
+            !strings_contain(&reply->trickle_urls, node->text))
+            strings_add(&reply->trickle_urls, node->text);
+}
+
+static bool is_known(const struct xml_node *node)
+{
+    return xml_name_is_listed(outermost, node->name) || xml_is(node, "message") ||
+           field_find(reply_fields, FROM_SERVER, node->name) ||
+           field_find(account_info_fields, FROM_SERVER, node->name);
+}
+
 static bool read_element(struct reply *reply, const struct xml_node *node, struct error *error)
 {
+    /* What is missing from it cannot be told, and a task could run with half its description. */
+    if (node->unclosed)
+        return !is_known(node) || element_is_whole(node, error);
     if (xml_is(node, "file_info")) {
         struct file *file = file_read(node, FROM_SERVER, error);
         return file && (*ARRAY_ADD(reply->files, reply->file_count) = file);
@@ -121,6 +152,8 @@ static bool read_element(struct reply *reply, const struct xml_node *node, struc
         reply->has_project_files = true;
         return file_refs_read(&reply->project_files, node, error);
     }
+    if (xml_is(node, "trickle_up_urls"))
+        read_trickle_urls(reply, node);
     if (xml_is(node, "message"))
         read_message(reply, node);
     return read_simple(reply, node, error);
@@ -151,6 +184,7 @@ struct reply_reader *reply_reader_new(const struct project *project)
     struct reply_reader *reader = NEW(struct reply_reader);
     reader->reply = reply_new(project);
     reader->xml = xml_reader_new(&dialect);
+    xml_reader_forgive(reader->xml, &outline);
     xml_reader_stream(reader->xml, 1, on_element, reader);
     return reader;
 }
@@ -172,10 +206,8 @@ struct reply *reply_reader_finish(struct reply_reader *reader, struct error *err
     struct error problem;
     if (!project_prefs_read(reply->project_prefs ? reply->project_prefs : reply->old_project_prefs,
                             reply->account.host_venue, &reply->prefs, &problem) &&
-        reply->project_prefs) {
-        note_problem(reply, "project_preferences", &problem);
-        text_set(&reply->project_prefs, NULL);
-    }
+        reply->project_prefs)
+        note_problem(reply, "resource_share", &problem);
     reader->reply = NULL;
     return reply;
 }

@@ -108,6 +108,11 @@ static void write_shares(const struct client *client, const struct project *proj
     xml_real(out, "prrs_fraction", possible > 0 ? own / possible : 1);
 }
 
+static double id_time(const struct account_info *account)
+{
+    return account->cpid_time > 0 ? account->cpid_time : account->user_create_time;
+}
+
 /* Of the accounts with one email address, every project is sent the oldest one's cross-project id,
  * so that they all come to agree on it. */
 static const char *user_id(const struct client *client, const struct project *project)
@@ -116,22 +121,43 @@ static const char *user_id(const struct client *client, const struct project *pr
     for (size_t i = 0; oldest->email_hash && i < client_project_count(client); i++) {
         const struct account_info *other = &client_project(client, i)->account;
         if (other->cross_project_id && text_equal(other->email_hash, oldest->email_hash) &&
-            other->user_create_time < oldest->user_create_time)
+            id_time(other) < id_time(oldest))
             oldest = other;
     }
     return oldest->cross_project_id;
 }
 
+double disk_share_of(const struct client *client, const struct project *project)
+{
+    double others = client_disk_used(client) - project->disk_bytes - project->disk_incoming;
+    return greater(client_disk_allowed(client) - others, 1); /* 0 would mean "not given" */
+}
+
+/* The science areas that the user has said yes or no to at the account manager. They are written
+ * anew, so that no fault in the manager's XML can make a scheduler refuse the request. */
+static void write_keywords(const struct manager_login *login, struct buf *out)
+{
+    if (!manager_login_is_usable(login) || !login->user_keywords)
+        return;
+    struct xml_reader *reader = NULL;
+    const struct xml_node *keywords = xml_read_children(&reader, login->user_keywords);
+    xml_open(out, "user_keywords");
+    XML_EACH (node, keywords) {
+        int id = 0;
+        if ((xml_is(node, "yes") || xml_is(node, "no")) && text_to_int(node->text, &id))
+            xml_int(out, node->name, id);
+    }
+    xml_close(out, "user_keywords");
+    xml_reader_free(reader);
+}
+
 static void write_disk_usage(const struct client *client, const struct project *project,
                              struct buf *out)
 {
-    double used = client_disk_used(client);
-    double own = project->disk_bytes + project->disk_incoming;
-    double share = client_disk_allowed(client) - (used - own);
     xml_open(out, "disk_usage");
-    xml_real(out, "d_boinc_used_total", used);
-    xml_real(out, "d_boinc_used_project", own);
-    xml_real(out, "d_project_share", share > 1 ? share : 1); /* 0 would mean "not given" */
+    xml_real(out, "d_boinc_used_total", client_disk_used(client));
+    xml_real(out, "d_boinc_used_project", project->disk_bytes + project->disk_incoming);
+    xml_real(out, "d_project_share", disk_share_of(client, project));
     xml_close(out, "disk_usage");
 }
 
@@ -154,15 +180,34 @@ static void write_host(const struct client *client, const struct project *projec
     coprocs_xml_write(client, &project->contact.order, out);
 }
 
+static void write_identity(const struct project *project, int seqno, struct buf *out)
+{
+    xml_text(out, "authenticator", project->authenticator);
+    xml_int(out, "hostid", project->hostid);
+    xml_int(out, "rpc_seqno", seqno);
+}
+
+void trickle_copy_write(const struct client *client, const struct project *project,
+                        const char *message, struct buf *out)
+{
+    enum { RELEASE_OF_A_COPY = 99 }; /* by which a server can tell it from a real request */
+    xml_open(out, "scheduler_request");
+    write_identity(project, project->rpc_seqno, out);
+    xml_int(out, "core_client_major_version", BOINC_MAJOR);
+    xml_int(out, "core_client_minor_version", BOINC_MINOR);
+    xml_int(out, "core_client_release", RELEASE_OF_A_COPY);
+    platforms_xml_write(client, out);
+    buf_puts(out, message);
+    xml_close(out, "scheduler_request");
+}
+
 void scheduler_request_write(const struct client *client, const struct project *project,
                              struct buf *out)
 {
     const struct work_request *cpu = &project->contact.order.resources[CPU];
     const char *user = user_id(client, project);
     xml_open(out, "scheduler_request");
-    xml_text(out, "authenticator", project->authenticator);
-    xml_int(out, "hostid", project->hostid);
-    xml_int(out, "rpc_seqno", project->contact.seqno);
+    write_identity(project, project->contact.seqno, out);
     client_version_xml_write(out);
     xml_text(out, "client_brand", PACKAGE_STRING);
     write_shares(client, project, out);
@@ -185,5 +230,6 @@ void scheduler_request_write(const struct client *client, const struct project *
     write_tasks(project, out);
     if (project->send_full_workload)
         write_workload(client, project, out);
+    write_keywords(&client->manager.login, out);
     xml_close(out, "scheduler_request");
 }

@@ -32,7 +32,9 @@ static bool read_status(const struct xml_node *root, int64_t *size, struct error
     int status = 1;
     double bytes = 0;
     const char *message = xml_child_text(root, "message");
-    text_to_int(xml_child_text(root, "status"), &status);
+    const struct xml_node *verdict = xml_child(root, "status");
+    if (verdict && !verdict->unclosed)
+        text_to_int(verdict->text, &status);
     if (text_to_real(xml_child_text(root, "file_size"), &bytes) && bytes > 0 && bytes < 1e18)
         *size = (int64_t)bytes;
     return status == 0 || error_set(error, status < 0 ? ERR_UPLOAD_PERMANENT : ERR_UPLOAD_TRANSIENT,
@@ -45,6 +47,7 @@ bool upload_reply_read(const struct buf *reply, int64_t *size, struct error *err
     static const char *const texts[] = { "message", NULL };
     static const struct xml_dialect dialect = { "data_server_reply", texts, NULL, 0 };
     struct xml_reader *reader = xml_reader_new(&dialect);
+    xml_reader_forgive(reader, &(struct xml_outline){ .flat_depth = 1 });
     const struct xml_node *root = xml_reader_finish(reader, reply->data, reply->size, error);
     *size = 0;
     bool ok = root && read_status(root, size, error);

@@ -7,9 +7,46 @@
 #include "client/proto/proto.h"
 #include "client/run/process.h"
 
-static struct hex128 settings_digest(const struct process *process)
+static bool opens(const struct file_refs *refs, const char *name)
+{
+    for (size_t i = 0; i < refs->count; i++) {
+        const struct file_ref *ref = &refs->items[i];
+        if (text_compare_folded(ref->open_name ? ref->open_name : ref->file->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* An <app_file> is not signed, so it must not stand in for a file of the task or of the API. */
+static bool is_free_name(const struct task *task, const char *name)
+{
+    static const char *const taken[] = { "init_data.xml", "stderr.txt", NULL };
+    return !xml_name_is_listed(taken, name) && !text_starts(name, "boinc_") &&
+           !text_starts(name, "trickle_") && !opens(&task->version->files, name) &&
+           !opens(&task->workunit.inputs, name) && !opens(&task->outputs, name);
+}
+
+/* Lists the links to those <app_file>s of the project's preferences that have arrived. */
+static void list_links(const struct task *task, struct strings *names, struct strings *texts)
+{
+    const struct project_prefs *prefs = &task->project->prefs;
+    for (size_t i = 0; i < prefs->app_file_names.count; i++) {
+        const struct file *file =
+            INDEX_FIND(&task->project->files, prefs->app_file_names.items[i], struct file);
+        if (!file || !file->present || !is_free_name(task, prefs->app_file_open_names.items[i]))
+            continue;
+        char *path = file_path(file);
+        strings_add(names, prefs->app_file_open_names.items[i]);
+        *ARRAY_ADD(texts->items, texts->count) = slot_link_text(path);
+        free(path);
+    }
+}
+
+static struct hex128 settings_digest(const struct process *process, const struct strings *links)
 {
     struct buf text = { 0 };
+    for (size_t i = 0; i < links->count; i++)
+        buf_puts(&text, links->items[i]);
     prefs_write(&process->run->client->settings.prefs, &text);
     buf_puts(&text, text_or_empty(process->task->project->prefs.for_apps));
     struct hex128 digest = md5_of(text.data, text.size);
@@ -25,7 +62,39 @@ void app_messages_prepare(struct process *process)
     if (file_name_is_safe(task->name) && !strchr(task->name, '/'))
         messages->stem =
             text_format("projects/%s/trickle_up_%s", task->project->escaped, task->name);
-    messages->settings = settings_digest(process);
+    list_links(task, &messages->link_names, &messages->link_texts);
+    messages->settings = settings_digest(process, &messages->link_texts);
+}
+
+void app_messages_write_links(struct process *process)
+{
+    const struct app_messages *messages = &process->messages;
+    struct error unused;
+    for (size_t i = 0; i < messages->link_names.count; i++) {
+        char *path = text_format("%s/%s", process->launch.directory, messages->link_names.items[i]);
+        const char *text = messages->link_texts.items[i];
+        fs_write(path, text, strlen(text), &unused);
+        free(path);
+    }
+}
+
+/* Writes init_data.xml and the links again if they have changed, and so tells the app. */
+static void review_settings(struct process *process)
+{
+    struct strings names = { 0 }, texts = { 0 };
+    list_links(process->task, &names, &texts);
+    struct hex128 digest = settings_digest(process, &texts);
+    if (!text_equal(digest.text, process->messages.settings.text)) {
+        struct buf text = { 0 };
+        process->messages.settings = digest;
+        for (size_t i = 0; i < names.count; i++)
+            app_messages_deliver(process->run, process->task, names.items[i], texts.items[i]);
+        process_write_init_data(process, &text);
+        app_messages_deliver(process->run, process->task, "init_data.xml", text.data);
+        buf_free(&text);
+    }
+    strings_free(&names);
+    strings_free(&texts);
 }
 
 /* Finds an unused name for a trickle message. Names hold the time, so a second message within
@@ -131,6 +200,8 @@ void app_messages_tick(struct process *process)
         messages->outputs_asked |= strstr(text, "<have_new_upload_file/>") != NULL;
         collect(process);
     }
+    if (process->task->project->prefs.app_file_names.count)
+        review_settings(process);
     if (messages->reread && process->told == process->wanted)
         messages->reread = !channel_send(process->segment, CHANNEL_CONTROL, "<reread_app_info/>");
 }
@@ -147,6 +218,8 @@ void app_messages_free(struct process *process)
     file_watcher_remove(process->run->watcher, process->messages.watch);
     free(process->messages.trickle);
     free(process->messages.stem);
+    strings_free(&process->messages.link_names);
+    strings_free(&process->messages.link_texts);
 }
 
 struct delivery {
@@ -207,14 +280,6 @@ void app_messages_deliver(void *self, struct task *task, const char *name, const
 
 void run_tell_settings(struct run *run)
 {
-    LIST_EACH (process, &run->processes, struct process, link) {
-        struct hex128 digest = settings_digest(process);
-        if (text_equal(digest.text, process->messages.settings.text))
-            continue;
-        struct buf text = { 0 };
-        process->messages.settings = digest;
-        process_write_init_data(process, &text);
-        app_messages_deliver(run, process->task, "init_data.xml", text.data);
-        buf_free(&text);
-    }
+    LIST_EACH (process, &run->processes, struct process, link)
+        review_settings(process);
 }

@@ -39,12 +39,14 @@ static void read_status(struct process *process, double now, bool has_ended)
     process_post_progress(process, &progress);
 }
 
-static void send_heartbeat(struct process *process)
+void process_send_heartbeat(struct process *process, double memory, bool always)
 {
     struct buf text = { 0 };
-    heartbeat_write(process->run->client, process->task, &text);
-    if (channel_send(process->segment, CHANNEL_HEARTBEAT, text.data))
-        process->offline = client_suspend_reason(process->run->client, ACTIVITY_NETWORK);
+    heartbeat_write(process->run->client, process->task, memory, &text);
+    struct hex128 digest = md5_of(text.data, text.size);
+    if ((always || !text_equal(digest.text, process->heartbeat.text)) &&
+        channel_send(process->segment, CHANNEL_HEARTBEAT, text.data))
+        process->heartbeat = digest;
     buf_free(&text);
 }
 
@@ -133,7 +135,6 @@ static void tick(struct run *run, double now)
 {
     absence_review(run, now);
     children_parent_was_continued(); /* a brief stop must not count for a later one */
-    bool offline = client_suspend_reason(run->client, ACTIVITY_NETWORK);
     bool tick_fast = now < run->watched_until || run->client->machine.finish == FINISH_CHECKPOINT;
     LIST_EACH (process, &run->processes, struct process, link) {
         read_status(process, now, false);
@@ -141,8 +142,8 @@ static void tick(struct run *run, double now)
         app_messages_tick(process);
         bool sporadic = process->task->version->app->sporadic;
         tick_fast |= sporadic;
-        if (process->needs_heartbeats || sporadic || process->offline != offline)
-            send_heartbeat(process);
+        process_send_heartbeat(process, process->task->memory,
+                               process->needs_heartbeats || sporadic);
     }
     strays_reap();
     sampling_start(run, now);
@@ -256,6 +257,7 @@ static void on_child_ended(void *context, struct ending *ending)
 
 static void start_app(struct process *process, struct error *error)
 {
+    app_messages_write_links(process);
     app_messages_take_trickle(process, true);
     process->launch.stderr_file = fs_open(process->ending.stderr_path, FS_APPEND, error);
     if (process->launch.stderr_file) {
@@ -310,7 +312,7 @@ static void on_launched(struct work *work)
     client_post(
         run->client,
         &(struct event){ .kind = EVENT_STARTED, .task = process->task, .pid = process->pid });
-    send_heartbeat(process);
+    process_send_heartbeat(process, process->task->memory, true);
     ending_watch_start(process);
     process->status_read = now;
     process_schedule(run);

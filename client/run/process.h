@@ -59,7 +59,8 @@ struct app_messages {
     struct slot_plan plan;
     struct early_output *outputs;
     size_t output_count;
-    struct hex128 settings; /* the digest of those that the app was given */
+    struct hex128 settings;                /* the digest of those that the app was given */
+    struct strings link_names, link_texts; /* of the <app_file> links to make at its start */
     bool busy, again, outputs_asked, has_trickle, reread;
     void (*then)(struct process *);
 };
@@ -84,7 +85,8 @@ struct process {
     struct slot_plan plan;    /* at its end, if its slot is to be examined */
     double cap, cap_given;    /* in CPUs */
     bool admitted;            /* see cap_groups_admit */
-    bool needs_heartbeats, offline;
+    bool needs_heartbeats;
+    struct hex128 heartbeat; /* the digest of the last one that was sent */
     enum hold hold;
     bool may_hold, has_descendants;
     double held_at, held_cpu_time;
@@ -104,6 +106,8 @@ void process_signal(void *self, struct task *, enum task_signal);
 void process_post_progress(const struct process *, const struct progress *);
 void process_schedule(struct run *); /* after a change to when a process next needs attention */
 
+/* Sends a heartbeat if it would tell the app anything new, or if `always` is set. */
+void process_send_heartbeat(struct process *, double memory, bool always);
 void process_write_init_data(const struct process *, struct buf *);
 
 /* absence.c */
@@ -115,6 +119,7 @@ void caps_review(struct run *); /* after a start */
 
 /* app_messages.c */
 void app_messages_prepare(struct process *);
+void app_messages_write_links(struct process *);                   /* on a worker */
 void app_messages_take_trickle(struct process *, bool await_next); /* on a worker */
 void app_messages_post(struct process *);                          /* posts what was taken */
 void app_messages_on_saved(struct run *, int id);

@@ -145,6 +145,7 @@ static void use_sample(struct process *process, const struct sample *sample, dou
 {
     struct health *health = &process->health;
     struct progress progress = { .memory = confirmed_memory(process, sample->footprint.memory),
+                                 .virtual_memory = sample->footprint.virtual_memory,
                                  .cpu_wait = fmax(sample->footprint.cpu_wait - health->cpu_wait, 0),
                                  .disk = sample->disk,
                                  .gpu_vacant = sample->cards_vacant };
@@ -165,6 +166,8 @@ static void use_sample(struct process *process, const struct sample *sample, dou
     if (sample->finished &&
         (progress.silence >= LINGER_IDLE || now - health->finished_at >= LINGER_LONGEST))
         process->runtime->kill(process->pid);
+    if (progress.memory > 0)
+        process_send_heartbeat(process, progress.memory, false);
     process_post_progress(process, &progress);
 }
 

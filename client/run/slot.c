@@ -57,6 +57,7 @@ struct slot_plan slot_plan_make(const struct task *task)
     struct slot_plan plan = { .path = slot_path(task->slot),
                               .project_path = project_path(task->project),
                               .label = task_slot_label(task),
+                              .is_file_job = version_moves_files(task->version),
                               .verify = task->project->verify_files,
                               .finish_has_status = version_api_from(task->version, 7, 6) };
     add_files(&plan.inputs, &plan.input_count, plan.path, task, &task->version->files);
@@ -184,10 +185,14 @@ static bool read_earlier_finish(const struct slot_plan *plan, struct ending *end
     return fs_remove(finish.text, error);
 }
 
-/* BOINC's links are plain files, which the API resolves. */
+char *slot_link_text(const char *path)
+{
+    return text_format("<soft_link>../../%s</soft_link>\n", path);
+}
+
 static bool write_link(const struct slot_file *file, struct error *error)
 {
-    char *link = text_format("<soft_link>../../%s</soft_link>\n", file->path);
+    char *link = slot_link_text(file->path);
     bool ok = fs_write(file->slot_path, link, strlen(link), error);
     free(link);
     return ok;
@@ -435,6 +440,16 @@ static bool look_at_output(const char *path, struct fs_status *status, struct er
            (status->size < 0 || status->readable || fs_make_readable(path, error));
 }
 
+static bool describe_output(const char *path, struct output *output, struct error *error)
+{
+    struct fs_status status;
+    if (!look_at_output(path, &status, error))
+        return false;
+    output->size = (double)status.size;
+    output->changed = status.changed;
+    return output->size < 0 || fs_md5(path, &output->md5, error);
+}
+
 static bool collect_output(const struct slot_plan *plan, size_t index, struct output *output,
                            struct error *error)
 {
@@ -443,15 +458,11 @@ static bool collect_output(const struct slot_plan *plan, size_t index, struct ou
     if (file->copy && (!look_at_output(file->slot_path, &status, error) ||
                        (status.size >= 0 && !fs_rename(file->slot_path, file->path, error))))
         return false;
-    if (!look_at_output(file->path, &status, error) ||
-        (file->gzip && status.size >= 0 && !pack(plan, index, error)))
+    if (file->gzip && (!look_at_output(file->path, &status, error) ||
+                       (status.size >= 0 && !pack(plan, index, error))))
         return false;
-    if (file->gzip && !fs_status(file->path, &status, error))
-        return false;
-    output->size = (double)status.size;
-    output->changed = status.changed;
-    return output->size < 0 || (fs_md5(file->path, &output->md5, error) &&
-                                fs_sync(file->path, error) && fs_sync_parent(file->path, error));
+    return describe_output(file->path, output, error) &&
+           (output->size < 0 || (fs_sync(file->path, error) && fs_sync_parent(file->path, error)));
 }
 
 bool slot_collect_early(const struct slot_plan *plan, size_t index, struct output *output)
@@ -477,8 +488,20 @@ static char *read_stderr(const struct slot_plan *plan)
     return buf_take(&text);
 }
 
+static bool collect_for_file_job(const struct slot_plan *plan, struct task_outputs *outputs,
+                                 struct error *error)
+{
+    outputs->files = xcalloc(plan->output_count, sizeof *outputs->files);
+    for (size_t i = 0; i < plan->output_count; i++)
+        if (!describe_output(plan->outputs[i].path, &outputs->files[i], error))
+            return false;
+    return true;
+}
+
 bool slot_collect(const struct slot_plan *plan, struct task_outputs *outputs, struct error *error)
 {
+    if (plan->is_file_job)
+        return collect_for_file_job(plan, outputs, error);
     bool reachable = fs_is_writable(plan->project_path) && fs_is_writable(plan->path);
     outputs->disk = slot_disk_usage(plan);
     outputs->stderr_text = read_stderr(plan);

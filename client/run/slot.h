@@ -25,6 +25,7 @@ struct slot_plan {
     struct slot_file *inputs, *outputs;
     size_t input_count, output_count;
     bool stderr_head, any_size; /* the options stderr_head and dont_check_file_sizes */
+    bool is_file_job;           /* it has no slot, and its outputs are taken as they are found */
     bool verify;                /* the project's verify_files_on_app_start */
     bool finish_has_status; /* the app's API is one that writes its status into the finish file */
 };
@@ -49,6 +50,8 @@ void slot_find_cause(const struct slot_plan *, struct ending *);
 bool slot_is_finished(const char *path);
 double slot_finish_time(const char *path);   /* or 0 */
 char *slot_temporary_path(const char *path); /* the app's own /tmp, which goes with its slot */
+/* BOINC's links are plain files with this text, which the API resolves. The caller frees it. */
+char *slot_link_text(const char *path);
 /* The bytes in the slot, and in the outputs outside it. */
 double slot_disk_usage(const struct slot_plan *);
 

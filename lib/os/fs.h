@@ -68,7 +68,7 @@ bool fs_remove(const char *path, struct error *);
 /* The names in a directory, sorted. */
 bool fs_list(const char *directory, struct strings *names, struct error *);
 double fs_tree_size(const char *path);
-/* The bytes that this user can still write to the file system of a path, and its size. */
+/* The free bytes of a path's file system, less those that it reserves for root, and its size. */
 double fs_free_space(const char *path, double *total);
 bool fs_is_full(const char *path);
 /* Reserves disk space in a file, if the file system can. Removing the file frees the space. */

@@ -412,7 +412,7 @@ double fs_free_space(const char *path, double *total)
     struct statvfs space = { 0 };
     statvfs(path, &space);
     *total = (double)space.f_blocks * (double)space.f_frsize;
-    return (double)(geteuid() ? space.f_bavail : space.f_bfree) * (double)space.f_frsize;
+    return (double)space.f_bavail * (double)space.f_frsize;
 }
 
 void fs_reserve(const char *path, int64_t bytes)

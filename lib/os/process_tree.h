@@ -36,7 +36,8 @@ static inline bool vitals_show_work(const struct vitals *before, const struct vi
 
 /* These can block. */
 struct footprint {
-    double memory;   /* resident bytes */
+    double memory; /* resident bytes */
+    double virtual_memory;
     double cpu_wait; /* the longest that one of its processes has waited for a CPU, in all */
 };
 struct footprint tree_footprint(int pid);

@@ -147,12 +147,11 @@ void tree_kill(int pid)
     signal_tree(pid, SIGKILL);
 }
 
-/* The second number in a file of /proc/PID: resident pages in "statm", and nanoseconds spent
- * waiting for a CPU in "schedstat". */
-static double second_number(int pid, const char *name)
+/* The seconds that a process has spent waiting for a CPU. */
+static double cpu_wait_of(int pid)
 {
-    char *numbers = proc_read("/proc/%d/%s", pid, name);
-    double number = strtod(numbers + strcspn(numbers, " "), NULL);
+    char *numbers = proc_read("/proc/%d/schedstat", pid);
+    double number = strtod(numbers + strcspn(numbers, " "), NULL) / 1e9;
     free(numbers);
     return number;
 }
@@ -163,9 +162,11 @@ struct footprint tree_footprint(int pid)
     struct footprint footprint = { 0 };
     walk_tree(pid, &pids, NULL, NULL);
     for (size_t i = 0; i < pids.count; i++) {
-        footprint.memory += second_number(pids.items[i], "statm") * (double)sysconf(_SC_PAGESIZE);
-        footprint.cpu_wait =
-            fmax(footprint.cpu_wait, second_number(pids.items[i], "schedstat") / 1e9);
+        char *pages = proc_read("/proc/%d/statm", pids.items[i]), *resident = NULL;
+        footprint.virtual_memory += strtod(pages, &resident) * (double)sysconf(_SC_PAGESIZE);
+        footprint.memory += strtod(resident, NULL) * (double)sysconf(_SC_PAGESIZE);
+        free(pages);
+        footprint.cpu_wait = fmax(footprint.cpu_wait, cpu_wait_of(pids.items[i]));
     }
     return footprint;
 }

@@ -179,6 +179,7 @@ struct footprint tree_footprint(int pid)
         PROCESS_MEMORY_COUNTERS counters = { 0 };
         GetProcessMemoryInfo(members.items[i], &counters, sizeof counters);
         footprint.memory += (double)counters.WorkingSetSize;
+        footprint.virtual_memory += (double)counters.PagefileUsage;
     }
     close_all(&members);
     return footprint;

@@ -78,11 +78,15 @@ static bool within_memory_limit(struct xml_reader *reader)
     return false;
 }
 
+static void refuse_depth(struct xml_reader *reader)
+{
+    error_set(&reader->error, ERR_XML, _("elements are nested more than %d deep"), XML_DEPTH_LIMIT);
+}
+
 static bool within_shape_limits(struct xml_reader *reader, int line)
 {
     if (reader->depth == XML_DEPTH_LIMIT)
-        error_set(&reader->error, ERR_XML, _("elements are nested more than %d deep"),
-                  XML_DEPTH_LIMIT);
+        refuse_depth(reader);
     else if (xmlDictSize(reader->parser->dict) > XML_NAMES_LIMIT)
         error_set(&reader->error, ERR_TOO_BIG, _("its tags have more than %d different names"),
                   XML_NAMES_LIMIT);
@@ -170,6 +174,15 @@ static void on_end(void *context, const xmlChar *name, const xmlChar *prefix, co
     }
 }
 
+/* The only instruction that gets past the repair is its own XML_UNCLOSED. */
+static void on_unclosed(void *context, const xmlChar *target, const xmlChar *data)
+{
+    (void)target, (void)data;
+    struct xml_reader *reader = context;
+    for (int i = 0; i < reader->depth; i++)
+        reader->open[i].node->unclosed = true;
+}
+
 #if LIBXML_VERSION >= 21200
 static void on_fault(void *context, const xmlError *fault)
 #else
@@ -201,6 +214,7 @@ struct xml_reader *xml_reader_new(const struct xml_dialect *dialect)
                           .endElementNs = on_end,
                           .characters = on_characters,
                           .ignorableWhitespace = on_characters,
+                          .processingInstruction = on_unclosed,
                           .serror = on_fault };
     struct xml_reader *reader = NEW(struct xml_reader);
     reader->repair.dialect = dialect;
@@ -231,6 +245,11 @@ void xml_reader_stream(struct xml_reader *reader, int depth, xml_handler *handle
     reader->context = context;
 }
 
+void xml_reader_forgive(struct xml_reader *reader, const struct xml_outline *outline)
+{
+    reader->repair.outline = outline;
+}
+
 static void parse_pending(struct xml_reader *reader, bool last)
 {
     buf_consume(&reader->pending, xml_repair(&reader->repair, buf_text(&reader->pending),
@@ -238,6 +257,10 @@ static void parse_pending(struct xml_reader *reader, bool last)
     if (reader->repaired.size)
         xmlParseChunk(reader->parser, reader->repaired.data, (int)reader->repaired.size, 0);
     buf_truncate(&reader->repaired, 0);
+    if (reader->repair.mode == REPAIR_TOO_DEEP && !reader->error.code) {
+        refuse_depth(reader);
+        stop(reader, xmlSAX2GetLineNumber(reader->parser));
+    }
 }
 
 static bool verdict(const struct xml_reader *reader, struct error *error)

@@ -15,6 +15,7 @@ struct xml_node {
     const char *attribute; /* the value of the first one, or "": BOINC never uses two */
     struct xml_node *child, *next;
     int line;
+    bool unclosed; /* it lacked its end tag, or an element inside it did */
 };
 
 /* Over the children of `parent`, which may be NULL. */
@@ -41,6 +42,9 @@ void xml_reader_free(struct xml_reader *);
  * then drop it, so that memory does not grow with the document. False stops the reading. */
 typedef bool xml_handler(void *context, const struct xml_node *, struct error *);
 void xml_reader_stream(struct xml_reader *, int depth, xml_handler *, void *context);
+
+/* Makes the reader take unbalanced tags. It borrows the outline. */
+void xml_reader_forgive(struct xml_reader *, const struct xml_outline *);
 
 bool xml_reader_feed(struct xml_reader *, const char *data, size_t size, struct error *);
 /* Feeds the last bytes and returns the root, or NULL. Errors name the line. */

@@ -143,7 +143,7 @@ static const char *innermost(const struct xml_repair *repair)
 static void close_down_to(struct xml_repair *repair, int depth, struct buf *out)
 {
     for (; repair->depth > depth; repair->depth--) {
-        buf_printf(out, "</%s>", innermost(repair));
+        buf_printf(out, XML_UNCLOSED "</%s>", innermost(repair));
         repair->has_closed = true;
     }
 }
@@ -160,29 +160,72 @@ static bool close_inner(struct xml_repair *repair, const struct xml_tag *tag, st
     return depth;
 }
 
+/* Closes what the outline says cannot hold the element that the tag starts. */
+static void close_before(struct xml_repair *repair, const struct xml_tag *tag, struct buf *out)
+{
+    const struct xml_outline *outline = repair->outline;
+    if (!outline || repair->depth < 2)
+        return;
+    if (xml_name_is_listed(outline->outermost, tag->name))
+        close_down_to(repair, 1, out);
+    else if (repair->depth - 1 <= outline->flat_depth &&
+             !xml_name_is_listed(outline->parents, innermost(repair)))
+        close_down_to(repair, repair->depth - 1, out);
+}
+
+/* Only the first attribute is ever read, and the parser would refuse one that is repeated. */
+static void add_attribute(const struct xml_tag *tag, struct buf *out)
+{
+    struct span others = { tag->attributes, tag->attributes_end };
+    take_attribute(&others);
+    for (struct span in = { tag->attributes, others.at }; in.at < in.end;)
+        if (*in.at == '&')
+            in.at += add_reference(out, in);
+        else
+            add_literal(out, *in.at++);
+    for (; others.at < others.end; others.at++)
+        if (*others.at == '\n')
+            buf_putc(out, '\n');
+}
+
 static void add_tag(struct xml_repair *repair, const struct xml_tag *tag, struct buf *out)
 {
-    if (tag->closes && repair->dialect->options & XML_CLOSE_OPEN && !close_inner(repair, tag, out))
+    bool balances = repair->outline || repair->dialect->options & XML_CLOSE_OPEN;
+    if (!tag->closes)
+        close_before(repair, tag, out);
+    else if (balances && !close_inner(repair, tag, out))
         return;
     if (!tag->closes && !tag->empty && repair->depth <= XML_DEPTH_LIMIT)
         memcpy(repair->open[repair->depth], tag->name, sizeof tag->name);
     buf_add(out, "</", tag->closes ? 2 : 1);
     buf_puts(out, tag->name);
-    for (struct span in = { tag->attributes, tag->attributes_end }; in.at < in.end;)
-        if (*in.at == '&')
-            in.at += add_reference(out, in);
-        else
-            add_literal(out, *in.at++);
+    add_attribute(tag, out);
     buf_puts(out, tag->empty ? "/>" : ">");
 
     repair->depth += tag->closes ? -1 : !tag->empty;
+    repair->given_depth = tag->closes ? repair->depth : repair->given_depth + !tag->empty;
     repair->mode = repair->depth ? REPAIR_MARKUP : REPAIR_AFTER_ROOT;
-    if (tag->closes || tag->empty || repair->depth == 1)
+    if (repair->given_depth > XML_DEPTH_LIMIT)
+        repair->mode = REPAIR_TOO_DEEP;
+    if (tag->closes || tag->empty || repair->depth == 1 || repair->mode == REPAIR_TOO_DEEP)
         return;
     if (xml_name_is_listed(repair->dialect->raw_elements, tag->name))
         repair->mode = REPAIR_RAW;
     else if (xml_name_is_listed(repair->dialect->text_elements, tag->name))
         repair->mode = REPAIR_TEXT;
+}
+
+/* Whether a tag inside a text or raw element shows that the element was left open. Such an element
+ * may hold any markup, so only a tag that begins a line is believed. */
+static bool ends_content(const struct xml_repair *repair, const struct xml_tag *tag)
+{
+    if (!repair->outline || !repair->starts_line)
+        return false;
+    if (tag->closes)
+        return strcmp(tag->name, repair->open[0]) == 0 ||
+               (repair->mode == REPAIR_TEXT && strcmp(tag->name, repair->open[1]) == 0);
+    return repair->mode == REPAIR_TEXT && repair->depth == 2 &&
+           xml_name_is_listed(repair->outline->outermost, tag->name);
 }
 
 static bool counts_as_markup(const struct xml_repair *repair, const struct xml_tag *tag)
@@ -191,7 +234,7 @@ static bool counts_as_markup(const struct xml_repair *repair, const struct xml_t
         return !tag->closes &&
                (!repair->dialect->root || strcmp(tag->name, repair->dialect->root) == 0);
     return repair->mode == REPAIR_MARKUP ||
-           (tag->closes && strcmp(tag->name, innermost(repair)) == 0);
+           (tag->closes && strcmp(tag->name, innermost(repair)) == 0) || ends_content(repair, tag);
 }
 
 static void enter(struct xml_repair *repair, enum xml_repair_mode mode)
@@ -267,7 +310,7 @@ size_t xml_repair(struct xml_repair *repair, const char *input, size_t size, boo
     if (!last && size <= LOOKAHEAD)
         return 0;
     const char *at = input, *end = input + size, *limit = last ? end : end - LOOKAHEAD;
-    while (at < limit && repair->mode != REPAIR_AFTER_ROOT) {
+    while (at < limit && repair->mode < REPAIR_AFTER_ROOT) {
         const char *run = at;
         if (repair->mode != REPAIR_BEFORE_ROOT && repair->mode != REPAIR_COMMENT)
             while (at < limit && is_plain(*at))
@@ -277,10 +320,12 @@ size_t xml_repair(struct xml_repair *repair, const char *input, size_t size, boo
         else
             at =
                 step(repair, (struct span){ at, end - at > LOOKAHEAD ? at + LOOKAHEAD : end }, out);
+        repair->starts_line = at[-1] == '\n';
     }
-    if (last && repair->depth && repair->dialect->options & XML_CLOSE_OPEN) {
+    if (last && repair->mode < REPAIR_AFTER_ROOT && repair->depth &&
+        repair->dialect->options & XML_CLOSE_OPEN) {
         close_down_to(repair, 0, out);
         repair->mode = REPAIR_AFTER_ROOT;
     }
-    return repair->mode == REPAIR_AFTER_ROOT ? size : (size_t)(at - input);
+    return repair->mode >= REPAIR_AFTER_ROOT ? size : (size_t)(at - input);
 }

@@ -18,6 +18,22 @@ enum xml_option {
     XML_LARGE = 4,      /* its tree may take 16 times XML_MEMORY_LIMIT */
 };
 
+/* The shape of a document whose tags may be unbalanced, as they are in text that a server has
+ * pasted together. An end tag that closes nothing is dropped, and an element that is left open ends
+ * with its parent at the latest. The root must still be closed, or the document is cut short. The
+ * lists end with NULL, or are NULL. */
+struct xml_outline {
+    /* Down to this depth (1 is a child of the root), an element ends at the next start tag unless
+     * it is one of the `parents`. So what an unknown element holds counts as standing beside it. */
+    int flat_depth;
+    const char *const *parents;
+    /* These are only ever children of the root, so each ends whatever is open. */
+    const char *const *outermost;
+};
+
+/* The repair puts this processing instruction at the end of an element that it had to close. */
+#define XML_UNCLOSED "<?unclosed?>"
+
 enum { XML_NAME_LONGEST = 100, XML_DEPTH_LIMIT = 64 };
 
 enum xml_repair_mode {
@@ -28,15 +44,19 @@ enum xml_repair_mode {
     REPAIR_CDATA,
     REPAIR_COMMENT,
     REPAIR_AFTER_ROOT,
+    REPAIR_TOO_DEEP, /* it has given up */
 };
 
-/* Starts zeroed, but for the dialect. */
+/* Starts zeroed, but for the dialect and the outline. */
 struct xml_repair {
     const struct xml_dialect *dialect;
+    const struct xml_outline *outline; /* or NULL */
     enum xml_repair_mode mode, outer_mode;
     int depth;
+    int given_depth; /* with what the outline has closed since the last end tag still counted */
     char open[XML_DEPTH_LIMIT + 1][XML_NAME_LONGEST + 1]; /* the names, from the root */
     bool has_closed;                                      /* an element that was left open */
+    bool starts_line;                                     /* what comes next does */
 };
 
 /* Appends the repair of a prefix of the input and returns its length. The caller offers the rest

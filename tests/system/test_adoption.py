@@ -254,7 +254,7 @@ class HandBack(SystemTest):
         self.assertGreater(float(state.findtext("*/active_task/checkpoint_cpu_time")), 0)
         self.assertEqual(int(state.findtext("project/rpc_seqno")), 41 + len(project.requests))
         self.assertEqual([state.findtext(tag) for tag in ("project/cpid_time", "language")],
-                         ["123", "de_DE"])
+                         ["123.000000", "de_DE"])
         self.assertNotIn(project.key, (daemon.dir / "client_state.xml").read_text())
 
     def test_after_a_crash_the_state_is_exported_on_request(self):

@@ -35,6 +35,24 @@ static void set_venue(struct client *client, const char *venue)
     record_changed(client, &client->machine.record);
 }
 
+bool account_manager_sets_prefs(const struct client *client)
+{
+    const struct account_manager *manager = &client->manager;
+    const char *source = client->settings.prefs.source_project;
+    return manager_login_is_usable(&manager->login) &&
+           (manager->gave_prefs || (source && url_same_project(source, manager->login.url)));
+}
+
+/* The port saves them. A project that the same reply attaches may answer before they are read. */
+static void take_prefs(struct client *client, const struct manager_reply *reply)
+{
+    const struct manager_login *login = &reply->login;
+    if (login->dynamic || reply->prefs_time > client->settings.prefs.mod_time)
+        client->manager.gave_prefs =
+            !reply->prefs_source || url_same_project(reply->prefs_source, login->url);
+    client->ports.manager.offer_prefs(client->ports.manager.self, login, reply->global_preferences);
+}
+
 static void take_reply(struct client *client, struct manager_reply *reply)
 {
     struct account_manager *manager = &client->manager;
@@ -43,10 +61,14 @@ static void take_reply(struct client *client, struct manager_reply *reply)
         managed_release_all(client);
     for (size_t i = 0; i < reply->messages.count; i++)
         say(client, NULL, LOG_ALERT, "%s: %s", title(login), reply->messages.items[i]);
+    for (size_t i = 0; i < reply->problems.count; i++)
+        say(client, NULL, LOG_FAULT, "%s", reply->problems.items[i]);
     managed_take_accounts(client, reply);
+    /* A manager gets totals only once it has said that it is dynamic. */
+    if (manager->attempt.dynamic || !login->dynamic)
+        managed_detach_finished(client);
     if (reply->global_preferences)
-        client->ports.manager.offer_prefs(client->ports.manager.self, login,
-                                          reply->global_preferences);
+        take_prefs(client, reply);
     if (reply->host_venue)
         set_venue(client, reply->host_venue);
     if (login->authenticator)
@@ -89,6 +111,7 @@ static void call(struct client *client, const struct manager_login *login)
 {
     manager_login_copy(&client->manager.attempt, login);
     client->manager.state = MANAGER_CALLING;
+    managed_prepare_totals(client);
     operation_begin(client, NULL);
     client->ports.manager.call(client->ports.manager.self, &client->manager.attempt);
 }

@@ -83,5 +83,5 @@ bool anonymous_lacks_resource(const struct project *project, int resource)
     LIST_EACH (version, &project->versions, struct version, link)
         if (version->origin == ORIGIN_USER && version->queue.resource == resource)
             return false;
-    return project->anonymous;
+    return true;
 }

@@ -91,9 +91,14 @@ void contact_cancel(struct client *client, struct project *project)
 static double owed_at(const struct client *client, struct project *project, enum purpose *purpose)
 {
     double report = report_time(&client->workload, &project->sched, client->now).due;
-    if (project->sched.suspended && project->pending != PURPOSE_USER)
+    bool despite_suspension = project->pending == PURPOSE_USER ||
+                              project->pending == PURPOSE_MANAGER ||
+                              project->pending == PURPOSE_FIRST_CONTACT;
+    if (project->sched.suspended && !despite_suspension)
         return INFINITY;
-    double asked = project->next_contact > 0 ? project->next_contact : INFINITY;
+    /* A project that the user has let run dry gets none of the calls that it asks for. */
+    bool is_wound_up = project->sched.no_new_work && !project->tasks.head;
+    double asked = project->next_contact > 0 && !is_wound_up ? project->next_contact : INFINITY;
     *purpose = project->pending  ? (enum purpose)project->pending
                : report <= asked ? PURPOSE_REPORT
                                  : PURPOSE_PROJECT;
@@ -263,7 +268,9 @@ static void fail(struct client *client, struct project *project, double least, c
 static void owe_again(struct project *project)
 {
     enum purpose purpose = project->contact.purpose;
-    if (!project->pending && purpose != PURPOSE_FETCH && purpose != PURPOSE_REPORT)
+    /* The other purposes come up again by themselves, for as long as they hold. */
+    if (!project->pending && purpose != PURPOSE_FETCH && purpose != PURPOSE_REPORT &&
+        purpose != PURPOSE_PROJECT)
         project->pending = (int)purpose;
 }
 
@@ -287,6 +294,19 @@ static void relay_notices(struct client *client, const struct project *project,
     notices_sweep(notices);
 }
 
+/* Remembers, for the account manager, the resources that were asked for in vain. */
+static void note_supply(const struct client *client, struct project *project, unsigned asked,
+                        unsigned supplied)
+{
+    struct strings no_work = { 0 };
+    for (int r = 0; r < client->workload.resource_count; r++) {
+        const char *name = client->workload.resources[r].name;
+        if (!(supplied >> r & 1) && (asked >> r & 1 || strings_contain(&project->no_work, name)))
+            strings_add(&no_work, name);
+    }
+    strings_move(&project->no_work, &no_work);
+}
+
 static void take_reply(struct client *client, struct project *project, struct reply *reply,
                        double delay)
 {
@@ -308,6 +328,7 @@ static void take_reply(struct client *client, struct project *project, struct re
     relay(client, project, &reply->problems, LOG_FAULT);
     fetch_note_reply(&project->sched, contact->purpose, asked, intake.resources, &client->rng,
                      client->now);
+    note_supply(client, project, reply->too_recent ? 0 : asked, intake.resources);
     project->next_contact = reply->next_rpc_delay > 0 ? client->now + reply->next_rpc_delay : 0;
     project->sched.contact_after = delay > 0 ? client->now + delay : 0;
     project->sched.answered_at = client->now;
@@ -323,6 +344,20 @@ static void take_reply(struct client *client, struct project *project, struct re
         contact->urls_tried = 0;
     }
     disk_measure(client, project);
+}
+
+/* The reply's last message is given as the cause of the wait. */
+static void take_outage(struct client *client, struct project *project, struct reply *reply,
+                        double delay)
+{
+    struct strings earlier = reply->messages;
+    const char *cause = earlier.count ? earlier.items[--earlier.count] : NULL;
+    intake_outage(client, project, reply);
+    relay(client, project, &earlier, LOG_INFO);
+    if (reply->notices.count)
+        relay_notices(client, project, &reply->notices);
+    owe_again(project);
+    fail(client, project, delay, cause ? cause : M_("The project is down"));
 }
 
 void contact_on_reply(struct client *client, struct project *project, struct reply *reply,
@@ -347,9 +382,7 @@ void contact_on_reply(struct client *client, struct project *project, struct rep
     project->last_contact = client_wall_now(client);
     overdue_note_server_time(client, reply->server_time);
     if (reply->project_is_down) {
-        owe_again(project);
-        fail(client, project, delay,
-             reply->messages.count ? reply->messages.items[0] : M_("The project is down"));
+        take_outage(client, project, reply, delay);
     } else {
         take_reply(client, project, reply, delay);
     }

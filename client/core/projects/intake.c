@@ -60,8 +60,40 @@ static void take_log_request(const struct client *client, int *after, int asked)
         *after = asked ? asked : (int)fmin(ceil(client->now), INT_MAX);
 }
 
+/* A server names the resources for which it has no app of its own, which says nothing of the user's
+ * programs. If it names them all, the host would never ask again and so never learn of a change. */
+static void take_no_apps(const struct client *client, struct project *project, struct reply *reply)
+{
+    bool leaves_one = false;
+    for (int r = 0; r < client->workload.resource_count; r++) {
+        const struct resource *resource = &client->workload.resources[r];
+        leaves_one |= resource->count && !strings_contain(&reply->no_apps, resource->name);
+    }
+    if (project->anonymous || !leaves_one)
+        strings_free(&reply->no_apps);
+    strings_move(&project->no_apps, &reply->no_apps);
+}
+
+void intake_outage(struct client *client, struct project *project, struct reply *reply)
+{
+    project->ended = reply->ended;
+    if (!text_equal(project->account.project_name, reply->account.project_name)) {
+        swap_text(&project->account.project_name, &reply->account.project_name);
+        project_sort(client, project);
+        persist_account(client, project);
+    }
+    take_url(client, project, reply);
+}
+
 static void take_account(struct client *client, struct project *project, struct reply *reply)
 {
+    /* A dynamic manager's volunteers share one account, whose credit is not this user's. */
+    if (project->managed && client->manager.login.dynamic) {
+        reply->account.user_total_credit = project->account.user_total_credit;
+        reply->account.user_expavg_credit = project->account.user_expavg_credit;
+    }
+    if (account_manager_sets_prefs(client))
+        text_set(&reply->global_prefs, NULL);
     bool renamed = !text_equal(project->account.project_name, reply->account.project_name);
     bool moved = !text_equal(project->account.host_venue, reply->account.host_venue);
     bool new_prefs = reply->project_prefs && !text_equal(reply->project_prefs, project->prefs_xml);
@@ -96,7 +128,8 @@ static void take_account(struct client *client, struct project *project, struct 
     project->strict_memory_bound = reply->strict_memory_bound;
     project->verify_files = reply->verify_files;
     project->sched.background = reply->non_cpu_intensive;
-    strings_move(&project->no_apps, &reply->no_apps);
+    strings_move(&project->trickle_urls, &reply->trickle_urls);
+    take_no_apps(client, project, reply);
 }
 
 /* The first key is trusted as it arrives. A later one must be signed with the one before,
@@ -209,6 +242,8 @@ static void rename_by_content(struct file *file)
 static void update_file(struct client *client, struct file *known, struct file *file)
 {
     bool changed = has_other_content(known, file);
+    bool is_asked_back = file->upload_urls.count && !file->download_urls.count &&
+                         (known->download_urls.count || known->sticky);
     if (file->download_urls.count) {
         strings_move(&known->download_urls, &file->download_urls);
         known->download_gzipped = file->download_gzipped;
@@ -223,6 +258,11 @@ static void update_file(struct client *client, struct file *known, struct file *
     }
     if (file->upload_certificate)
         swap_text(&known->upload_certificate, &file->upload_certificate);
+    if (file->max_nbytes > 0)
+        known->max_nbytes = file->max_nbytes;
+    record_touched(client, &known->record);
+    if (is_asked_back) /* the server wants a copy, and the file stays what it is */
+        return;
     if (changed && !known->transfer) {
         known->present = false;
         record_changed(client, &known->record);
@@ -234,7 +274,6 @@ static void update_file(struct client *client, struct file *known, struct file *
     known->sticky = file->sticky;
     known->sticky_until = file->sticky_until;
     known->executable |= file->executable;
-    record_touched(client, &known->record);
 }
 
 static void take_file(struct client *client, struct project *project, struct file **offered)
@@ -279,7 +318,7 @@ static void take_version(struct client *client, struct project *project, struct 
     struct version *known = project_version(project, version->app_name, version->platform,
                                             version->version_num, version->plan_class);
     struct error error;
-    if (project->anonymous) {
+    if (project->anonymous && !version_moves_files(version)) {
         /* Of the user's programs, a server only estimates the speed. */
         if (known && version->flops > 0) {
             known->flops = version->flops;
@@ -344,6 +383,10 @@ static void take_task(struct client *client, struct project *project, const stru
     offered->task = NULL;
     task->received = client_wall_now(client);
     project_add_task(client, task);
+    if (version_moves_files(task->version)) {
+        file_job_begin(client, task);
+        return;
+    }
     project->task_bytes = own_input_bytes(task);
     task_begin(client, task);
     slot_reclaim(client, task);
@@ -381,21 +424,6 @@ static void tidy_newer_files(struct client *client, struct project *project,
     }
 }
 
-static void tidy_files(struct client *client, struct project *project, const struct strings *names,
-                       bool unstick)
-{
-    for (size_t i = 0; i < names->count; i++) {
-        struct file *file = INDEX_FIND(&project->files, names->items[i], struct file);
-        if (!file)
-            continue;
-        if (unstick) {
-            file->sticky = false;
-            record_touched(client, &file->record);
-        }
-        project_tidy_file(client, file);
-    }
-}
-
 struct intake intake_reply(struct client *client, struct project *project, struct reply *reply)
 {
     struct intake intake = { 0 };
@@ -404,7 +432,7 @@ struct intake intake_reply(struct client *client, struct project *project, struc
     take_account(client, project, reply);
     take_key(client, project, reply);
     for (size_t i = 0; i < reply->app_count; i++)
-        if (!project->anonymous)
+        if (!project->anonymous || text_equal(reply->apps[i]->name, FILE_JOB_APP))
             intake_app(client, project, &reply->apps[i]);
     for (size_t i = 0; i < reply->file_count; i++) {
         strings_add(&file_names, text_or_empty(reply->files[i]->name));
@@ -429,10 +457,10 @@ struct intake intake_reply(struct client *client, struct project *project, struc
     trickle_take_reply(client, project, reply);
     if (reply->has_project_files)
         sticky_files_set_project_files(client, project, &reply->project_files);
-    sticky_files_sweep(client, project);
+    sticky_files_set_app_files(client, project);
+    sticky_files_release(client, project, &reply->unsticky);
     project_tidy_versions(client, project);
-    tidy_files(client, project, &reply->unsticky, true);
-    tidy_files(client, project, &file_names, false);
+    sticky_files_sweep(client, project);
     strings_free(&file_names);
     return intake;
 }

@@ -64,6 +64,20 @@ static void copy_workunit(struct workunit *to, const struct workunit *from)
                     &from->inputs.items[i]);
 }
 
+/* A task that names no version is for the newest. */
+static struct version *newest_version(const struct project *project, const char *app_name,
+                                      const char *platform, const char *plan_class)
+{
+    struct version *newest = NULL;
+    LIST_EACH (version, &project->versions, struct version, link)
+        if (version_is_offered(version) && text_equal(version->app_name, app_name) &&
+            text_equal(version->platform, platform) &&
+            text_equal(version->plan_class, plan_class) &&
+            (!newest || version->version_num > newest->version_num))
+            newest = version;
+    return newest;
+}
+
 bool task_link(struct project *project, const struct reply *reply,
                const struct offered_task *offered, const char *platform, struct error *error)
 {
@@ -83,6 +97,9 @@ bool task_link(struct project *project, const struct reply *reply,
     task->project = project;
     task->version = project_version(project, task->workunit.app_name, platform,
                                     offered->version_num, offered->plan_class);
+    if (!task->version && !offered->version_num)
+        task->version =
+            newest_version(project, task->workunit.app_name, platform, offered->plan_class);
     if (!task->version)
         return error_set(error, ERR_NOT_FOUND, _("there is no usable version %d of app %s"),
                          offered->version_num, text_or_empty(task->workunit.app_name));

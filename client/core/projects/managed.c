@@ -86,21 +86,64 @@ static struct project *project_of(const struct client *client,
     return project;
 }
 
-static void manage(struct client *client, const struct managed_account *account, const char *key)
+/* A count from outside must leave room to go on counting. */
+static int job_count(int given)
+{
+    enum { JOBS_MOST = 1000000000 };
+    return given > 0 && given < JOBS_MOST ? given : 0;
+}
+
+/* A host that was attached to the project before goes on from the totals that the manager has. */
+static void resume_totals(struct project *project, const struct managed_account *account)
+{
+    project->cpu_usage = (struct device_usage){ account->cpu_time, account->cpu_ec };
+    project->gpu_usage = (struct device_usage){ account->gpu_time, account->gpu_ec };
+    project->jobs_succeeded = job_count(account->njobs_success);
+    project->jobs_failed = job_count(account->njobs_error);
+}
+
+static void manage(struct client *client, const struct managed_account *account,
+                   const struct manager_login *login)
 {
     struct project *project = project_of(client, account);
-    if (!project && account->url && !account->detach && !account->detach_when_done)
-        project = attach(client, account, key);
+    if (!project && account->url && !account->detach && !account->detach_when_done) {
+        project = attach(client, account, login->signing_key);
+        if (project && login->dynamic)
+            resume_totals(project, account);
+    }
     if (!project || project->leaving)
         return;
+    if (login->dynamic && !account->detach) {
+        project->account.user_total_credit = account->user_total_ec;
+        project->account.user_expavg_credit = account->user_avg_ec;
+    }
     if (!account->detach)
         apply(client, project, account);
     else if (project->managed)
         command_detach(client, project);
 }
 
+void managed_prepare_totals(struct client *client)
+{
+    LIST_EACH (task, &client->slotted, struct task, link)
+        accounting_add_use(client, task);
+    EACH_PROJECT (project, client) {
+        project->totals_sent = !project->tasks.head;
+        record_changed(client, &project->record); /* or a crash would make the totals go back */
+    }
+}
+
+void managed_detach_finished(struct client *client)
+{
+    EACH_PROJECT (project, client)
+        if (project->managed && project->detach_when_done && project->totals_sent &&
+            !project->tasks.head && !project->leaving)
+            command_detach(client, project);
+}
+
 void managed_release_all(struct client *client)
 {
+    client->manager.gave_prefs = false;
     EACH_PROJECT (project, client) {
         if (project->managed)
             set_terms(client, project, -1, &(struct strings){ 0 });
@@ -128,7 +171,7 @@ void managed_take_accounts(struct client *client, const struct manager_reply *re
                 continue;
             if (project && !detaching)
                 strings_add(&staying, project->url);
-            manage(client, account, reply->login.signing_key);
+            manage(client, account, &reply->login);
         }
     strings_free(&staying);
 }

@@ -90,8 +90,8 @@ void project_refresh(struct client *client, struct project *project)
         const char *name = client->workload.resources[r].name;
         sched->rsc[r].barred_by_preferences = strings_contain(&project->prefs.no_rsc, name) ||
                                               strings_contain(&project->manager_no_rsc, name);
-        sched->rsc[r].no_apps =
-            strings_contain(&project->no_apps, name) || anonymous_lacks_resource(project, r);
+        sched->rsc[r].no_apps = project->anonymous ? anonymous_lacks_resource(project, r)
+                                                   : strings_contain(&project->no_apps, name);
     }
     overrides_apply_to_project(client, project);
     LIST_EACH (version, &project->versions, struct version, link)
@@ -126,7 +126,8 @@ static void release_files(struct client *client, const struct file_refs *refs)
 
 void project_tidy_file(struct client *client, struct file *file)
 {
-    if (file->users || file->transfer || file->of_project || (file->sticky && file->present))
+    if (file->users || file->transfer || (file->sticky && file->present) || file->of_project ||
+        file->of_prefs)
         return;
     if (file->present && file->download_urls.count)
         disk_note(client, file->project, -file->nbytes);
@@ -171,6 +172,8 @@ static void remove_version(struct client *client, struct version *version)
 
 static bool is_superseded(const struct version *version)
 {
+    if (version_moves_files(version)) /* each of its jobs brings it along */
+        return true;
     if (version->origin != ORIGIN_PROJECT || version->project->anonymous)
         return !version_is_offered(version);
     LIST_EACH (other, &version->project->versions, struct version, link)
@@ -312,7 +315,7 @@ static void empty(struct client *client, struct project *project)
     LIST_EACH (version, &project->versions, struct version, link)
         remove_version(client, version);
     INDEX_EACH (file, &project->files, struct file) {
-        file->sticky = file->of_project = false;
+        file->sticky = file->of_project = file->of_prefs = false;
         project_tidy_file(client, file);
     }
     INDEX_EACH (app, &project->apps, struct app) {
@@ -324,11 +327,12 @@ static void empty(struct client *client, struct project *project)
 
 void project_review(struct client *client, struct project *project)
 {
-    if (project->busy || project->tasks.head ||
-        !(project->sched.resetting || project->detach_when_done))
+    /* A managed project stays until its manager has heard of its last work. */
+    bool is_done = project->detach_when_done && !project->managed;
+    if (project->busy || project->tasks.head || !(project->sched.resetting || is_done))
         return;
     empty(client, project);
-    if (project->leaving || project->detach_when_done) {
+    if (project->leaving || is_done) {
         say(client, project, LOG_INFO, _("Detached"));
         record_forget(client, &project->record);
         workload_remove(&client->workload, &project->sched);

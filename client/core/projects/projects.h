@@ -42,6 +42,8 @@ struct intake {
 void intake_app(struct client *, struct project *, struct app **offered); /* may take it */
 const char *platform_or_native(const struct client *, const char *platform);
 struct intake intake_reply(struct client *, struct project *, struct reply *);
+/* Takes the little that counts in the reply of a project that is down. */
+void intake_outage(struct client *, struct project *, struct reply *);
 
 /* app_config.c */
 void overrides_apply_to_project(const struct client *, struct project *);
@@ -54,7 +56,9 @@ bool anonymous_lacks_resource(const struct project *, int resource);
 
 /* sticky_files.c */
 void sticky_files_set_project_files(struct client *, struct project *, const struct file_refs *);
-/* Drops expired and unused files, and downloads any project file that is missing. */
+void sticky_files_release(struct client *, struct project *, const struct strings *names);
+void sticky_files_set_app_files(struct client *, struct project *); /* from its preferences */
+/* Drops expired and unused files, and downloads those that are missing and belong to no task. */
 void sticky_files_sweep(struct client *, struct project *);
 
 /* account_manager.c */
@@ -62,8 +66,14 @@ double account_manager_review(struct client *);
 void account_manager_on_reply(struct client *, struct manager_reply *, const struct error *);
 void account_manager_note_clock_step(struct client *, double seconds);
 void account_manager_hang_up(struct client *);
+/* Whether the host's preferences are the manager's own, which no project's may then replace. */
+bool account_manager_sets_prefs(const struct client *);
 
 /* managed.c */
 /* A project is attached only if its URL is signed with the manager's key. */
 void managed_take_accounts(struct client *, const struct manager_reply *);
+/* Brings the totals up to date for a request that is about to be written. */
+void managed_prepare_totals(struct client *);
+/* Detaches the projects that waited only for the manager to hear their last totals. */
+void managed_detach_finished(struct client *);
 void managed_release_all(struct client *); /* the projects stay, as the user's own */

@@ -1,4 +1,4 @@
-/* Adds a task whose computing is over to its project's totals, and learns from it. */
+/* Adds what tasks use to their projects' totals, and learns from those that have ended. */
 #include "client/core/tasks/tasks.h"
 
 static void count_success(struct client *client, struct task *task)
@@ -15,22 +15,33 @@ static void count_success(struct client *client, struct task *task)
     record_touched(client, &task->version->record);
 }
 
-static void count_usage(const struct client *client, const struct task *task)
+static void add_usage(struct device_usage *usage, double seconds, double flops)
 {
     const double credit_per_flop = 200 / (DAY * 1e9);
-    const struct version_queue *queue = task->job.queue;
-    bool on_gpu = queue->resource != CPU;
-    struct device_usage *usage = on_gpu ? &task->project->gpu_usage : &task->project->cpu_usage;
-    double seconds = task->job.elapsed * (on_gpu ? queue->gpus : queue->cpus);
     usage->seconds += seconds;
-    usage->credit += seconds * client->workload.resources[queue->resource].flops * credit_per_flop;
+    usage->credit += seconds * flops * credit_per_flop;
+}
+
+void accounting_add_use(struct client *client, struct task *task)
+{
+    const struct version_queue *queue = task->job.queue;
+    struct project *project = task->project;
+    double seconds = job_elapsed(&task->job, client->now) - task->accounted;
+    if (seconds <= 0 || queue->background)
+        return;
+    task->accounted += seconds;
+    add_usage(&project->cpu_usage, seconds * queue->cpus,
+              weight_of_instance(&client->workload, CPU));
+    add_usage(&project->gpu_usage, seconds * queue->gpus,
+              weight_of_instance(&client->workload, queue->resource));
+    record_touched(client, &project->record);
 }
 
 void accounting_add_task(struct client *client, struct task *task)
 {
     client->replan |= client->replan_at > 0; /* starts may be held back until this task's end */
     task->project->elapsed_total += task->job.elapsed;
-    count_usage(client, task);
+    accounting_add_use(client, task);
     if (!task->failure)
         count_success(client, task);
     else if (task->exit_status != EXIT_ABORTED_BY_USER &&

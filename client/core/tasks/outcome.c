@@ -161,6 +161,8 @@ void outcome_on_exit(struct client *client, struct task *task, const struct endi
      * again. */
     task->peak_memory =
         fmax(task->peak_memory, fmin(ending->peak_memory, client_memory_assured(client)));
+    /* A task that ends before it is first measured had at least this much. */
+    task->peak_virtual_memory = fmax(task->peak_virtual_memory, task->peak_memory);
     task->cpu_time = fmax(task->cpu_time, task->run_cpu_base + ending->cpu_time);
     if (!is_done)
         task_enter(client, task, TASK_READY);

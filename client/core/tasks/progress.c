@@ -17,6 +17,7 @@ static void note_checkpoint(struct client *client, struct task *task, double cpu
     TRACE(client, checkpoint_debug, task->project, "[checkpoint] %s: %.1f s of CPU time",
           task->name, cpu_time);
     record_touched(client, &task->record);
+    accounting_add_use(client, task);
     if (task->job.running && client->now - task->slice_start >= client->workload.slice - SLACK) {
         task->job.slice_over = true;
         client->replan = true;
@@ -41,6 +42,16 @@ static void enforce_limits(struct client *client, struct task *task, double disk
         outcome_fail(client, task, EXIT_MEMORY_LIMIT,
                      _("resident set size > client RAM limit: %.2f MB > %.2f MB"),
                      task->memory / 1048576, client_memory_limit(client) / 1048576);
+}
+
+/* An app that waits for the network gets nowhere while the user keeps that suspended. */
+static void note_network_need(struct client *client, struct task *task, bool wanted)
+{
+    bool is_held_up = wanted && client_suspend_reason(client, ACTIVITY_NETWORK);
+    if (is_held_up && !task->wants_network)
+        say(client, task->project, LOG_ALERT,
+            _("Task %s needs the network, and network activity is suspended"), task->name);
+    task->wants_network |= is_held_up;
 }
 
 void progress_take(struct client *client, struct task *task, const struct progress *progress)
@@ -71,6 +82,10 @@ void progress_take(struct client *client, struct task *task, const struct progre
         memory_budget_task(client, task);
         client->replan |= job->memory > before || job->paused;
     }
+    if (progress->virtual_memory > 0)
+        task->virtual_memory = progress->virtual_memory;
+    task->peak_virtual_memory = fmax(task->peak_virtual_memory, task->virtual_memory);
+    note_network_need(client, task, progress->wants_network);
     task->gpu_vacant |= progress->gpu_vacant;
     client->replan |= progress->gpu_vacant;
     task->peak_disk = fmax(task->peak_disk, progress->disk);

@@ -36,7 +36,7 @@ static enum job_state job_state_for(const struct task *task)
 {
     if (task->failure || task->state >= TASK_COLLECTING || task->suspended || task->stalled ||
         task->project->sched.suspended || task->timer.place || task->state == TASK_EXITING ||
-        !task_can_run(task))
+        !task_can_run(task) || version_moves_files(task->version))
         return JOB_HIDDEN;
     if (task->state <= TASK_DOWNLOADING)
         return JOB_DOWNLOADING;
@@ -68,8 +68,11 @@ void task_enter(struct client *client, struct task *task, enum task_state state)
     task->state = state;
     task->job.lent &= task_is_computing(task);
     task->job.paused = state == TASK_PAUSED;
-    if (state != TASK_STAGING && !task_is_computing(task))
+    if (state != TASK_STAGING && !task_is_computing(task)) {
+        if (task->job.running)
+            accounting_add_use(client, task);
         job_set_running(&task->job, false, client->now);
+    }
     place_job(client, task);
 }
 
@@ -84,7 +87,8 @@ void task_await_inputs(struct client *client, struct task *task)
 {
     begin_waiting(client, task, TASK_DOWNLOADING);
     wait_for_program(client, task);
-    wait_for_files(client, task, &task->workunit.inputs, false);
+    wait_for_files(client, task,
+                   file_job_awaits_output(task) ? &task->outputs : &task->workunit.inputs, false);
     task_need_met(client, task);
 }
 
@@ -113,6 +117,8 @@ void task_need_met(struct client *client, struct task *task)
     wait_drop(client, task);
     if (task->state == TASK_UPLOADING) {
         become_reportable(client, task);
+    } else if (version_moves_files(task->version)) {
+        task_collect(client, task);
     } else {
         task_enter(client, task, TASK_READY);
         client->replan = true;
@@ -122,7 +128,7 @@ void task_need_met(struct client *client, struct task *task)
 void task_fall_back(struct task *task)
 {
     task->cpu_time = task->checkpoint.cpu_time;
-    task->job.elapsed = task->job.fraction_elapsed = task->checkpoint.elapsed;
+    task->job.elapsed = task->job.fraction_elapsed = task->accounted = task->checkpoint.elapsed;
     task->job.fraction = task->checkpoint.fraction;
 }
 
@@ -194,8 +200,10 @@ static void complete(struct client *client, struct task *task)
     if (task->slot != NO_SLOT)
         slot_release(client, task->slot, batch);
     task->slot = NO_SLOT;
-    accounting_add_task(client, task);
-    allotment_count(client, task);
+    if (!version_moves_files(task->version)) {
+        accounting_add_task(client, task);
+        allotment_count(client, task);
+    }
     await_uploads(client, task);
 }
 
@@ -280,7 +288,8 @@ void task_transfer_failed(struct client *client, struct task *task, const struct
                           const struct error *error)
 {
     bool upload = task->state == TASK_UPLOADING;
-    if (upload && error->code == ERR_NOT_FOUND && !task->failure && task->reruns++ < LOSSES_MOST) {
+    if (upload && error->code == ERR_NOT_FOUND && !task->failure &&
+        !version_moves_files(task->version) && task->reruns++ < LOSSES_MOST) {
         start_over(client, task);
         return;
     }
@@ -352,6 +361,13 @@ void task_on_collected(struct client *client, struct task *task, struct task_out
                        const struct error *error)
 {
     operation_end(client, task->project);
+    if (version_moves_files(task->version)) {
+        struct error fault = *error;
+        if (!task->failure && (fault.code || !file_job_take_outputs(client, task, outputs, &fault)))
+            note_failure(client, task, RESULT_UPLOAD_FAILED, ERR_TASK_UPLOAD, fault.text);
+        complete(client, task);
+        return;
+    }
     if (error->code && error->code != ERR_FILE_NAME && !task->failure) {
         host_trouble_hold(client, task, error);
         return;

@@ -94,7 +94,16 @@ void overdue_note_server_time(struct client *, double time);
 void overdue_review(struct client *);
 void tasks_drop_overdue(struct client *); /* those that the last simulation saw */
 
+/* file_job.c */
+void file_job_begin(struct client *, struct task *); /* for a new one */
+/* Whether it is to send back files that the same server may still be bringing. */
+bool file_job_awaits_output(const struct task *);
+bool file_job_take_outputs(struct client *, struct task *, const struct task_outputs *,
+                           struct error *);
+
 /* accounting.c */
+/* Adds to its project's totals the time that the task has run since the last call. */
+void accounting_add_use(struct client *, struct task *);
 void accounting_add_task(struct client *, struct task *);
 
 /* failure_backoff.c */

@@ -241,7 +241,9 @@ static void succeed(struct client *client, struct transfer *transfer, double byt
         say(client, file->project, LOG_INFO,
             upload ? _("Finished upload of %s") : _("Finished download of %s"), file->name);
     file->uploaded |= upload;
-    file->present = !upload || file->sticky || file->users > 1; /* else the store deletes it */
+    /* An output that is no longer present is deleted by the store. */
+    file->present = !upload || file->sticky || file->users > 1 || file->is_users ||
+                    file->of_project || file->of_prefs;
     file->checked = changed;
     disk_note(client, file->project, transfer->incoming);
     if (upload && transfer->standalone) /* its task goes on, and needs the room */
