@@ -13,7 +13,7 @@ MINUTE, HOUR, DAY = 60, 3600, 86400
 CPU_FLOPS, GPU_EFFICIENCY, CREDIT_PER_FLOPS = 4e9, 0.2, 200e-9
 GPU_ELEMENTS = {"NVIDIA": "coproc_cuda", "ATI": "coproc_ati"}
 # A host is drawn again if it would take too long to emulate, here or by stepping through time.
-JOBS_MOST, STEPPING_COST_MOST = 20000, 1e8
+JOBS_MOST, STEPPING_COST_MOST = 20000, 2e8
 
 
 def tags(**values: object) -> str:
@@ -134,6 +134,8 @@ class Host:
         self.duration = round(max(6 * (self.buffer_min + self.buffer_extra),
                                   8 * max(lengths) / self.availability,
                                   min(300 * max(lengths), 5 * DAY), DAY / 2))
+        self.phases = {name: (part, min(length, part * self.duration / 6))
+                       for name, (part, length) in self.phases.items()}
         # A time step that would resolve the shortest tasks.
         self.step = round(min(max(min(lengths) / 10, 10), max(60, min(self.duration / 14400, 300))))
 
