@@ -1,5 +1,7 @@
 #include "sched_sim/output.h"
 
+#include "sched_sim/outlook.h"
+
 const char *const figure_labels[FIGURES] = { N_("wasted fraction"), N_("Idle fraction"),
                                              N_("Share violation"), N_("Monotony"),
                                              N_("RPCs per job") };
@@ -73,6 +75,8 @@ void output_summary(const struct world *world, struct buf *out)
 {
     const struct workload *workload = &world->client->workload;
     double duration = world->conditions.duration, elapsed = world->now - world->start;
+    outlook_write_text(world, out);
+    buf_putc(out, '\n');
     output_conditions(world, out);
     buf_putc(out, '\n');
     for (int r = 0; r < workload->resource_count; r++) {
@@ -230,6 +234,7 @@ void output_json(const struct world *world, struct buf *out)
 {
     struct figures figures = figures_of(world);
     json_open(out, NULL, '{');
+    outlook_write_json(world, out);
     for (enum figure figure = 0; figure < FIGURES; figure++)
         json_real(out, figure_keys[figure], figures.values[figure]);
     if (world->client->settings.prices.count)

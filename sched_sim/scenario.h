@@ -57,6 +57,7 @@ struct scenario {
     struct pattern host[HOST_PHASES];
     struct sim_project *projects; /* alphabetical */
     size_t project_count;
+    struct strings assumed; /* messages: what was inferred or guessed about a real host */
     bool wants_log;
 };
 

@@ -2,10 +2,12 @@
 
 #include <math.h>
 
+#include "sched_sim/outlook.h"
 #include "sched_sim/output.h"
 #include "sched_sim/progress.h"
 
 enum { COLUMN = 18 };
+enum { TASKS_A_DAY, IDLE_PERCENT, LATE_TASKS, REQUESTS_A_DAY, PLAIN_FIGURES };
 
 struct spread {
     double count, mean, squares;
@@ -13,7 +15,7 @@ struct spread {
 
 struct row {
     char *value;
-    struct spread figures[FIGURES];
+    struct spread plain[PLAIN_FIGURES], figures[FIGURES];
     struct spread jobs, cost; /* only where there are prices */
 };
 
@@ -28,6 +30,21 @@ static void spread_add(struct spread *spread, double value)
 static double deviation(const struct spread *spread)
 {
     return spread->count > 1 ? sqrt(spread->squares / (spread->count - 1)) : 0;
+}
+
+static void add_run(struct row *row, const struct world *world)
+{
+    struct figures figures = figures_of(world);
+    spread_add(&row->plain[TASKS_A_DAY], outlook_a_day(world, figures.jobs_finished));
+    spread_add(&row->plain[IDLE_PERCENT], 100 * figures.values[IDLE]);
+    spread_add(&row->plain[LATE_TASKS], (double)figures.deadlines_missed);
+    spread_add(&row->plain[REQUESTS_A_DAY], outlook_a_day(world, figures.rpcs));
+    for (enum figure figure = 0; figure < FIGURES; figure++)
+        spread_add(&row->figures[figure], figures.values[figure]);
+    if (world->client->settings.prices.count) {
+        spread_add(&row->jobs, (double)figures.jobs_finished);
+        spread_add(&row->cost, world->cost);
+    }
 }
 
 static bool run_row(const struct sim_flags *flags, const char *name, struct row *row,
@@ -46,13 +63,7 @@ static bool run_row(const struct sim_flags *flags, const char *name, struct row 
         if (ok) {
             struct world world;
             world_run(&world, &scenario, &conditions);
-            struct figures figures = figures_of(&world);
-            for (enum figure figure = 0; figure < FIGURES; figure++)
-                spread_add(&row->figures[figure], figures.values[figure]);
-            if (world.client->settings.prices.count) {
-                spread_add(&row->jobs, (double)figures.jobs_finished);
-                spread_add(&row->cost, world.cost);
-            }
+            add_run(row, &world);
             world_free(&world);
         }
         scenario_free(&scenario);
@@ -67,7 +78,15 @@ static void write_table(const char *name, const struct row *rows, size_t count, 
     int width = (int)strlen(name);
     for (size_t i = 0; i < count; i++)
         width = (int)greater(width, (double)strlen(rows[i].value));
-    buf_printf(out, "%-*s", width, name);
+    buf_printf(out, "%-*s%*s%*s%*s%*s", width, name, COLUMN, _("Tasks a day"), COLUMN,
+               _("Idle time, %"), COLUMN, _("Late tasks"), COLUMN, _("Requests a day"));
+    for (size_t i = 0; i < count; i++) {
+        buf_printf(out, "\n%-*s", width, rows[i].value);
+        for (const struct spread *each = rows[i].plain; each < rows[i].plain + PLAIN_FIGURES;
+             each++)
+            buf_printf(out, "%*.1f ± %-5.1f", COLUMN - 8, each->mean, deviation(each));
+    }
+    buf_printf(out, "\n\n%-*s", width, name);
     for (enum figure figure = 0; figure < FIGURES; figure++)
         buf_printf(out, "%*s", COLUMN, figure_labels[figure]);
     for (size_t i = 0; i < count; i++) {
@@ -75,8 +94,10 @@ static void write_table(const char *name, const struct row *rows, size_t count, 
         for (const struct spread *each = rows[i].figures; each < rows[i].figures + FIGURES; each++)
             buf_printf(out, "%*.3f ± %.3f", COLUMN - 8, each->mean, deviation(each));
     }
-    buf_printf(out, _("\nMean ± standard deviation over %.0f seeds. Lower is better.\n"),
-               rows->figures->count);
+    buf_printf(
+        out,
+        _("\nMean ± standard deviation over %.0f seeds. In the second table, lower is better.\n"),
+        rows->figures->count);
     for (size_t i = 0; i < count && rows[i].cost.count > 0; i++)
         buf_printf(out, _("%s=%s: finished jobs %.0f, cost of a kilowatt %.4g\n"), name,
                    rows[i].value, rows[i].jobs.mean, rows[i].cost.mean);
@@ -96,6 +117,9 @@ static void write_json(const struct row *rows, size_t count, struct buf *out)
     for (size_t i = 0; i < count; i++) {
         json_open(out, NULL, '{');
         json_text(out, "value", rows[i].value);
+        write_spread(out, "tasks_a_day", &rows[i].plain[TASKS_A_DAY]);
+        write_spread(out, "late_tasks", &rows[i].plain[LATE_TASKS]);
+        write_spread(out, "requests_a_day", &rows[i].plain[REQUESTS_A_DAY]);
         for (enum figure figure = 0; figure < FIGURES; figure++)
             write_spread(out, figure_keys[figure], &rows[i].figures[figure]);
         if (rows[i].cost.count > 0) {

@@ -25,6 +25,7 @@ struct state_reader {
     struct reply *offers;    /* holds its workunits */
     bool anonymous;          /* as the state has it */
     struct record *made;     /* from the current element */
+    size_t unused_bytes;     /* read since the last element ended */
     bool *slot_is_taken;     /* by number, up to SLOTS_MOST */
 };
 
@@ -366,6 +367,7 @@ static bool on_element(void *context, const struct xml_node *node, struct error 
     while (i < COUNT(readers) && !xml_is(node, readers[i].name))
         i++;
     reader->made = NULL;
+    reader->unused_bytes = 0;
     if (i == COUNT(readers) ||
         (readers[i].of_project && !reader->project
              ? error_set(&problem, ERR_INVALID, _("no usable <project> comes before it"))
@@ -393,13 +395,18 @@ static void finish(struct state_reader *reader)
     reply_free(reader->offers);
 }
 
-static bool feed(struct xml_reader *xml, FILE *file, struct error *error)
+static bool feed(struct state_reader *reader, struct xml_reader *xml, FILE *file,
+                 struct error *error)
 {
     char chunk[CHUNK_SIZE];
     for (size_t size = sizeof chunk; size == sizeof chunk;) {
         size = fread(chunk, 1, sizeof chunk, file);
         if (ferror(file))
             return error_set(error, ERR_READ, "%s", strerror(errno));
+        reader->unused_bytes += size;
+        if (reader->unused_bytes > XML_MEMORY_LIMIT)
+            return error_set(error, ERR_TOO_BIG, _("over %d MB of it hold no part of a state"),
+                             XML_MEMORY_LIMIT >> 20);
         if (!xml_reader_feed(xml, chunk, size, error))
             return false;
     }
@@ -417,7 +424,7 @@ bool state_read(struct client *client, const char *path, const struct state_hook
                                    .slot_is_taken = xcalloc(SLOTS_MOST + 1, sizeof(bool)) };
     struct xml_reader *xml = xml_reader_new(&dialect);
     xml_reader_stream(xml, 1, on_element, &reader);
-    bool ok = feed(xml, file, error) || error_wrap(error, "%s", path);
+    bool ok = feed(&reader, xml, file, error) || error_wrap(error, "%s", path);
     finish(&reader);
     xml_reader_free(xml);
     fclose(file);

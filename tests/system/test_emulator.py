@@ -84,9 +84,21 @@ class Emulator(SystemTest):
         tags, parser = [], HTMLParser()
         parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
         parser.feed((self.tmp / "page.html").read_text())
-        self.assertEqual([tag for tag, _ in tags].count("svg"), 4)
+        self.assertEqual([tag for tag, _ in tags].count("figure"), 4)
         self.assertFalse([tag for tag, attributes in tags
                           if tag == "script" or {"src", "href"} & set(attributes)])
+
+    def test_each_report_opens_with_tasks_a_day_idle_time_and_late_tasks(self):
+        run = self.figures("--report", "page.html")
+        outlook, alpha = run["outlook"], run["projects"][1]
+        self.assertEqual([each["tasks_a_day"] for each in outlook["projects"]],
+                         [each["jobs_finished"] / 10 for each in run["projects"]])
+        self.assertEqual((outlook["late_tasks"], outlook["assumed"]), (0, []))
+        self.assertAlmostEqual(outlook["resources"][0]["idle"], run["idle"])
+        self.assertRegex(self.emulate().stdout,
+                         rf"^.*\nalpha: {alpha['jobs_finished'] / 10} tasks a day, .*\n"
+                         r"CPU: idle for 0.0% .*\nLate tasks: 0\n")
+        self.assertRegex((self.tmp / "page.html").read_text(), r"</h1>\n.*\n<dl><div><dt>Tasks a day")
 
     def test_the_log_has_the_reasons(self):
         (self.tmp / "log_flags.xml").write_text("<log_flags><work_fetch_debug/></log_flags>")
