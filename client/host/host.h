@@ -31,7 +31,7 @@ struct speed benchmark_run(void);
 struct host_info system_describe(void);
 /* For system_describe: the CPU, the memory, the operating system and the platforms. */
 void system_describe_platform(struct host_info *);
-/* For that, on Windows: sets p_vendor, p_model, p_features and m_cache. */
+/* For that: sets p_vendor, p_model, p_features and m_cache. */
 void cpu_describe(struct host_info *);
 /* The CPU time of the calling thread, in seconds. It may go in steps of a clock tick. */
 double system_thread_time(void);

@@ -5,8 +5,18 @@
 #include <openssl/evp.h>
 #include <openssl/param_build.h>
 #include <openssl/rsa.h>
+#include <uv.h>
 
 enum { NUMBER_BYTES_MOST = 512 };
+
+/* BOINC's signatures are of a kind that FIPS mode refuses. So they are checked in a context of
+ * OpenSSL that reads no configuration. TLS keeps to the system's. */
+static OSSL_LIB_CTX *plain_openssl;
+
+static void open_plain_openssl(void)
+{
+    plain_openssl = OSSL_LIB_CTX_new();
+}
 
 /* Reads lines of hex up to a '.'. Returns the bytes read, or 0 if the text is anything else. */
 static size_t read_hex(const char *text, unsigned char *out, size_t room)
@@ -39,7 +49,7 @@ static EVP_PKEY *read_key(const char *text)
     OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_RSA_N, modulus);
     OSSL_PARAM_BLD_push_BN(builder, OSSL_PKEY_PARAM_RSA_E, exponent);
     OSSL_PARAM *params = OSSL_PARAM_BLD_to_param(builder);
-    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_name(NULL, "RSA", NULL);
+    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_name(plain_openssl, "RSA", NULL);
     EVP_PKEY *key = NULL;
     if (context && EVP_PKEY_fromdata_init(context) > 0)
         EVP_PKEY_fromdata(context, &key, EVP_PKEY_PUBLIC_KEY, params);
@@ -55,13 +65,15 @@ static EVP_PKEY *read_key(const char *text)
 bool signature_check(const char *key_text, const char *signature, const struct hex128 *digest,
                      struct error *error)
 {
+    static uv_once_t once = UV_ONCE_INIT;
+    uv_once(&once, open_plain_openssl);
     EVP_PKEY *key = read_key(text_or_empty(key_text));
     if (!key)
         return error_set(error, ERR_SIGNATURE, _("the project has sent no usable signing key"));
     unsigned char signed_bytes[NUMBER_BYTES_MOST], recovered[NUMBER_BYTES_MOST];
     size_t signed_size = read_hex(text_or_empty(signature), signed_bytes, sizeof signed_bytes);
     size_t size = sizeof recovered;
-    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new(key, NULL);
+    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_pkey(plain_openssl, key, NULL);
     bool valid =
         context && EVP_PKEY_verify_recover_init(context) > 0 &&
         EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_PADDING) > 0 &&

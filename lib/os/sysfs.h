@@ -11,6 +11,8 @@ struct strings proc_list(const char *directory);
 struct strings proc_glob(const char *patterns);
 /* The parts of a file in which each ends with a NUL, such as "cmdline". */
 struct strings proc_words(const char *path);
+/* The value on the first line that has `key`, the separator and a value; NULL if there is none. */
+char *proc_value(const char *text, const char *key, char separator);
 /* The sum of the numbers on the "name: number" lines whose name begins with `prefix`. */
 double proc_sum(const char *text, const char *prefix);
 

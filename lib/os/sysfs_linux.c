@@ -73,6 +73,23 @@ struct strings proc_words(const char *path)
     return words;
 }
 
+char *proc_value(const char *text, const char *key, char separator)
+{
+    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n') {
+        if (!text_starts(line, key))
+            continue;
+        const char *rest = line + strlen(key);
+        rest += strspn(rest, " \t");
+        if (*rest++ != separator)
+            continue;
+        rest += strspn(rest, " \t\"");
+        char *value = xstrndup(rest, strcspn(rest, "\"\n"));
+        text_trim(value);
+        return value;
+    }
+    return NULL;
+}
+
 double proc_sum(const char *text, const char *prefix)
 {
     double sum = 0;
