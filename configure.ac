@@ -26,7 +26,11 @@ AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash is needed (Debian: uthash-
 PKG_CHECK_MODULES([XML], [libxml-2.0 >= 2.9])
 PKG_CHECK_MODULES([CRYPTO], [libcrypto >= 3.0])
 dnl boinccmd takes only MD5 from it, and loading the shared library would add a third to a query.
-AC_CHECK_LIB([:libcrypto.a], [MD5_Init], [MD5_LIBS=-l:libcrypto.a], [MD5_LIBS=$CRYPTO_LIBS])
+dnl It loads libssl only when it calls another host, except on Windows, where all is linked in.
+AS_IF([test "$windows" = yes],
+      [CRYPTO_LIBS="-lssl $CRYPTO_LIBS" MD5_LIBS=$CRYPTO_LIBS],
+      [AC_CHECK_LIB([:libcrypto.a], [MD5_Init],
+                    [MD5_LIBS=-l:libcrypto.a], [MD5_LIBS=$CRYPTO_LIBS])])
 AC_SUBST([MD5_LIBS])
 PKG_CHECK_MODULES([UV], [libuv >= 1.44])
 PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])

@@ -12,7 +12,7 @@ from pathlib import Path
 SOURCE = Path(os.environ.get("srcdir", Path(__file__).parent.parent))
 ORDER = [*(f"lib/{name}" for name in "util os xml boinc rpc".split()),
          *(f"client/{name}" for name in "model policy limits core monitor proto config store net host run handover "
-                                        "web control".split())]
+                                        "fleet web control".split())]
 PROGRAMS = ["client/daemon", "client/boinccmd", "sched_sim", "demo"]
 PURE = [f"client/{name}" for name in "model policy limits core monitor".split()]
 # What the pure rooms may import, beyond each other. The first group is the compiler's own.

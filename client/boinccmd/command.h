@@ -43,6 +43,7 @@ struct command_run {
     const char *password; /* NULL to look for it */
     char *address;        /* once connected, the host or socket, and the port */
     int port;
+    bool is_encrypted;
     struct rpc rpc;
     struct buf out;   /* with --json, one object */
     struct buf notes; /* for standard error */
@@ -70,6 +71,9 @@ bool run_show(struct command_run *, const struct xml_node *);
 /* Adds to the text output, and does nothing with --json. */
 void run_say(struct command_run *, const char *format, ...) PRINTF(2, 3);
 
+/* known_hosts.c: logs in over the encrypted link, if the host has offered one now or before. */
+bool known_host_log_in(struct command_run *, const struct rpc_address *, const char *password);
+
 /* projects.c */
 /* The URL of the attached project that a name or a URL means, or NULL. */
 const char *project_resolve(struct command_run *, const char *given);
@@ -86,9 +90,6 @@ void complete(int count, char **words, struct buf *);
  * leaves in `out` only what must wait for all of them. */
 bool fleet_perform(const struct invocation *, struct buf *out, struct error *);
 
-/* overview_boinc.c */
-const struct xml_node *overview_of_boinc(struct command_run *);
-
 /* browser_unix.c and browser_windows.c: opens a URL, if there is a desktop. Its fragment is kept
  * from other users. It must need no escaping in HTML. */
 void browser_open(const char *url);
@@ -100,3 +101,4 @@ performer perform_read_cc_config, perform_read_override, perform_mode, perform_f
 performer perform_set_proxy, perform_set_host, perform_set_app_config, perform_graphics;
 performer perform_attach, perform_project_config, perform_account;
 performer perform_manager, perform_join_manager, perform_quit_manager;
+performer perform_remote_control, perform_add_host, perform_get_hosts;

@@ -87,6 +87,15 @@ const struct command commands[] = {
     { "join_acct_mgr", "URL NAME PASSWORD", N_("the same as --acct_mgr attach"), .perform = perform_join_manager },
     { "quit_acct_mgr", NULL, N_("the same as --acct_mgr detach"), .perform = perform_quit_manager },
 
+    { "", .help = N_("Other hosts") },
+    { "remote_control", "on|off", N_("let other hosts manage this one over an encrypted link, and print the code that they need; or end that"),
+      perform_remote_control, SHOW(NULL, remote_control), .needs_gleaner = true },
+    { "add_host", "HOST PASSWORD [unencrypted]", N_("put a host on the daemon's page; a PASSWORD of - is read from standard input"),
+      perform_add_host, SHOW(NULL, added_host), .needs_gleaner = true },
+    { "remove_host", "HOST", N_("take it off, and forget its password and key"),
+      perform_call, .sends = { "address" }, .needs_gleaner = true },
+    { "get_hosts", NULL, N_("a line for each of those hosts"), perform_get_hosts, SHOW(NULL, hosts), .needs_gleaner = true },
+
     { "", .help = N_("The daemon") },
     { "set_run_mode", MODES, N_("whether tasks run: from now on, or for that long"), .perform = perform_mode },
     { "set_gpu_mode", MODES, N_("likewise for GPUs"), .perform = perform_mode },

@@ -61,6 +61,7 @@ static void render(const struct host *host, const struct command_run *run, struc
             json_open(out, NULL, '{');
             json_text(out, "host", host->name);
             json_bool(out, "success", !host->failed);
+            json_bool(out, "encrypted", run->is_encrypted);
             json_key(out, "reply");
         }
         buf_puts(out, run->out.data);

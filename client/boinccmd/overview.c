@@ -189,8 +189,7 @@ void print_status_heading(struct buf *out)
     buf_printf(out, "%s\n", _("Attention"));
 }
 
-/* A host as one row of a fleet's table. */
-static void print_status_row(const struct xml_node *reply, struct buf *out)
+void print_status_row(const struct xml_node *reply, bool is_encrypted, struct buf *out)
 {
     double busy[2] = { 0 }, instances[2] = { 0 }, running = 0, waiting = 0, finished = 0;
     XML_EACH (node, reply) {
@@ -213,16 +212,14 @@ static void print_status_row(const struct xml_node *reply, struct buf *out)
     const struct xml_node *alert = xml_child(reply, "alert");
     const char *attention = xml_child_text(alert ? alert : xml_child(reply, "reason"), "text");
     text_add_printable(out, *attention ? attention : "-");
-    buf_putc(out, '\n');
+    buf_printf(out, is_encrypted ? "\n" : "  (%s)\n", _("unencrypted"));
 }
 
 bool perform_status(struct command_run *run)
 {
-    const struct xml_node *reply = run_call(run, "get_overview", "overview");
-    if (!reply && run->error.code == ERR_NO_OPERATION)
-        reply = overview_of_boinc(run);
+    const struct xml_node *reply = rpc_overview(&run->rpc, &run->error);
     if (!reply || !run->invocation->hosts || run->invocation->json)
         return run_show(run, reply);
-    print_status_row(reply, &run->out);
+    print_status_row(reply, run->is_encrypted, &run->out);
     return true;
 }

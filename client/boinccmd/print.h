@@ -69,6 +69,9 @@ printer print_old_tasks, print_disk, print_traffic, print_messages, print_count,
 printer print_modes, print_version, print_proxy, print_manager, print_app_config;
 printer print_project_config, print_account, print_host;
 printer print_status, print_why, print_history, print_monitor;
-void print_status_heading(struct buf *); /* for the rows that --hosts gives */
+printer print_remote_control, print_added_host, print_hosts;
+/* The table of --hosts and --get_hosts, less its first column. A row is a host's overview. */
+void print_status_heading(struct buf *);
+void print_status_row(const struct xml_node *overview, bool is_encrypted, struct buf *);
 /* One of a few fixed words for how a task of the history ended. */
 const char *task_outcome_text(const struct xml_node *task);

@@ -38,53 +38,44 @@ static char *find_password(struct command_run *run)
     return password || invocation->dir ? password : xstrdup("");
 }
 
-/* Splits "NAME", "NAME:PORT", "IPV6" or "[IPV6]:PORT" in place. */
-static bool split_host(char **host, int *port)
+static bool connect_by_path(struct command_run *run)
 {
-    char *colon = strrchr(*host, ':');
-    if (**host == '[') {
-        char *end = strchr(++*host, ']');
-        if (!end || (end[1] && end[1] != ':'))
-            return false;
-        colon = end[1] ? end + 1 : NULL;
-        *end = '\0';
-    } else if (colon != strchr(*host, ':')) {
-        colon = NULL;
-    }
-    if (colon)
-        *colon = '\0';
-    return !colon || (text_to_int(colon + 1, port) && *port > 0 && *port <= UINT16_MAX);
+    run->address = find_in_data_directory(run->invocation, RPC_SOCKET_FILE);
+    return rpc_connect(&run->rpc, run->address, 0, run->invocation->patience, &run->error) ||
+           error_wrap(&run->error, _("can't connect to %.200s"), run->address);
 }
 
-static bool connect_socket(struct command_run *run)
+static bool connect_by_address(struct command_run *run, struct rpc_address *address)
 {
-    const struct invocation *invocation = run->invocation;
-    bool by_path = invocation->unix_domain;
-    char *whole = by_path ? find_in_data_directory(invocation, RPC_SOCKET_FILE)
-                          : xstrdup(text_or_empty(run->host));
-    char *host = whole;
-    run->port = by_path ? 0 : CONTROL_PORT;
-    bool ok = by_path || split_host(&host, &run->port) ||
-              error_set(&run->error, ERR_USAGE,
-                        _("\"%.200s\" is not HOST, HOST:PORT or [IPV6]:PORT"), run->host);
-    /* "localhost" is not looked up, since it might give ::1, where BOINC's daemon does not listen.
-     */
-    text_set(&run->address, !*host || text_equal(host, "localhost") ? "127.0.0.1" : host);
-    ok =
-        ok && (rpc_connect(&run->rpc, run->address, run->port, invocation->patience, &run->error) ||
-               error_wrap(&run->error, _("can't connect to %.200s"),
-                          by_path     ? whole
-                          : run->host ? run->host
-                                      : _("local host")));
-    free(whole);
-    return ok;
+    if (!rpc_address_parse(text_or_empty(run->host), address, &run->error))
+        return false;
+    text_set(&run->address, address->host);
+    run->port = address->port;
+    return rpc_connect(&run->rpc, run->address, run->port, run->invocation->patience,
+                       &run->error) ||
+           error_wrap(&run->error, _("can't connect to %.200s"),
+                      run->host ? run->host : _("local host"));
+}
+
+/* A call to this host alone is not encrypted, since that would take several times as long. */
+static bool connect_and_log_in(struct command_run *run, const char *password)
+{
+    bool by_path = run->invocation->unix_domain;
+    struct rpc_address address;
+    struct link_code code;
+    if (!(by_path ? connect_by_path(run) : connect_by_address(run, &address)))
+        return false;
+    if (!by_path && (run->invocation->hosts || !rpc_address_is_here(&address) ||
+                     link_code_read(password, &code)))
+        return known_host_log_in(run, &address, password);
+    return !*password || rpc_log_in(&run->rpc, password, &run->error);
 }
 
 bool run_connect(struct command_run *run)
 {
     char *password = find_password(run);
-    bool ok = password && connect_socket(run) &&
-              (!*password || rpc_log_in(&run->rpc, password, &run->error));
+    bool ok = password && connect_and_log_in(run, password);
+    run->is_encrypted = ok && run->rpc.tls;
     run->error.code = ok ? 0 : ERR_USAGE;
     free(password);
     return ok;

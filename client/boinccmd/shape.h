@@ -36,4 +36,5 @@ extern const struct member traffic_shape[], messages_shape[], count_shape[], not
 extern const struct member modes_shape[], version_shape[], proxy_shape[], manager_shape[];
 extern const struct member app_config_shape[], project_config_shape[], account_shape[];
 extern const struct member host_shape[], status_shape[], why_shape[], history_shape[];
+extern const struct member remote_control_shape[], added_host_shape[], hosts_shape[];
 extern const struct member monitor_shape[];

@@ -119,6 +119,14 @@ const struct member status_shape[] = SHAPE(
     LIST(projects, project, queue), LIST(reasons, reason, reason), LIST(alerts, alert, alert));
 const struct member why_shape[] = SHAPE(REAL(now), LIST(reasons, reason, reason));
 
+const struct member remote_control_shape[] = SHAPE(
+    FLAG(enabled), TEXT(code), TEXT(host_name), INT(port), LIST(addresses, address, NULL));
+const struct member added_host_shape[] = SHAPE(TEXT(address), FLAG(encrypted));
+static const struct member managed_host[] = SHAPE(
+    TEXT(address), FLAG(encrypted), TEXT(state), TEXT(trouble), REAL(age),
+    OBJECT(overview, status_shape));
+const struct member hosts_shape[] = SHAPE(TEXT(trouble), LIST(hosts, host, managed_host));
+
 static const struct member operation[] = SHAPE(
     TEXT(project), TEXT(port), TEXT(name), INT(calls), INT(completed), INT(errors), REAL(bytes),
     REAL(seconds));

@@ -8,13 +8,9 @@ enum { OK = 200, UNAUTHORIZED = 401, FORBIDDEN = 403, NOT_FOUND = 404 };
 /* Makes the token if there is none. If that fails, the daemon runs without serving metrics. */
 static void read_token(struct control *control)
 {
-    struct error error = { 0 };
-    char *token = fs_exists(TOKEN_FILE) ? text_file_first_line(TOKEN_FILE, &error) : NULL;
-    struct hex128 fresh = random_secret();
-    if (text_is_empty(token) && !error.code &&
-        fs_write_private(TOKEN_FILE, fresh.text, strlen(fresh.text), &error))
-        text_set(&token, fresh.text);
-    if (text_is_empty(token))
+    struct error error;
+    char *token = login_read_secret(TOKEN_FILE, &error);
+    if (!token)
         log_say(control->client->log, LOG_INFO, NULL, _("Metrics are not served: %s"),
                 error.message);
     else

@@ -39,6 +39,17 @@ bool login_read_password(struct control *control, struct error *error)
     return control->password != NULL;
 }
 
+char *login_read_secret(const char *path, struct error *error)
+{
+    error->code = 0;
+    char *secret = fs_exists(path) ? text_file_first_line(path, error) : NULL;
+    struct hex128 fresh = random_secret();
+    if (text_is_empty(secret) && !error->code)
+        text_set(&secret,
+                 fs_replace(path, fresh.text, strlen(fresh.text), error) ? fresh.text : "");
+    return secret;
+}
+
 /* Penalties are kept by a hash of the address, and hosts that collide share one. An IPv6 host can
  * use any address of its /64, so only that prefix counts. */
 static struct penalty *penalty_of(const struct call *call)
@@ -132,11 +143,16 @@ static bool is_signed(struct call *call, struct ticket *ticket)
     return true;
 }
 
+bool login_by_proof(struct call *call, const struct hex128 *proof, const char *guess)
+{
+    return !must_wait(call) && check_guess(call, proof, guess);
+}
+
 bool login_by_password(struct call *call, const char *guess)
 {
     struct hex128 proof = md5_of_pair(call->control->password, ""),
                   guessed = md5_of_pair(guess, "");
-    return !must_wait(call) && check_guess(call, &proof, guessed.text);
+    return login_by_proof(call, &proof, guessed.text);
 }
 
 void login_by_signature(struct call *call)

@@ -79,8 +79,11 @@ void call_write_message(const struct call *call, struct buf *out, const char *na
 
 static bool may_perform(const struct call *call, enum access access)
 {
-    if (access == ACCESS_ANYONE || call->session->authorized)
+    const struct session *session = call->session;
+    if (access == ACCESS_LINK || session->authorized)
         return true;
+    if (access == ACCESS_ANYONE)
+        return !session->is_stranger;
     return !call->exchange->signature && address_is_local(&call->exchange->peer) &&
            access == ACCESS_OPEN;
 }
@@ -103,10 +106,13 @@ static bool perform(struct call *call, const struct xml_node *root)
     }
     if (!operation)
         return error_set(&call->error, ERR_INVALID, "unrecognized op: %s", call->request->name);
+    if (operation->access == ACCESS_OWNER && call->session->by_code)
+        return error_set(&call->error, ERR_AUTHENTICATOR,
+                         _("that needs the daemon's password, not the code of remote control"));
     if (call->client->log->flags.gui_rpc_debug)
         log_say(call->client->log, LOG_INFO, NULL, "[gui_rpc] %s", operation->name);
     call->variant = operation->variant;
-    if (operation->access != ACCESS_ANYONE)
+    if (operation->access != ACCESS_ANYONE && operation->access != ACCESS_LINK)
         call->hooks->catch_up(call->hooks->context, false);
     if (operation->access == ACCESS_NETWORK)
         command_allow_contact(call->client);
@@ -236,13 +242,27 @@ static void run_async_op(struct work *work)
 static void on_async_op_done(struct work *work)
 {
     struct async_op *async_op = OWNER(work, struct async_op, work);
-    struct exchange *exchange = async_op->exchange;
     struct control *control = async_op->control;
     list_remove(&control->async_ops, &async_op->link);
     struct async_op *next = LIST_FIRST(&control->async_ops, struct async_op, link);
     if (next)
         work_start(control->loop, &next->work, run_async_op, on_async_op_done);
-    bool ok = async_op->succeeded;
+    async_op_end(async_op, async_op->succeeded);
+}
+
+static void queue_async_op(struct async_op *async_op)
+{
+    struct control *control = async_op->control;
+    if (!async_op->run)
+        return;
+    list_append(&control->async_ops, &async_op->link);
+    if (control->async_ops.count == 1)
+        work_start(control->loop, &async_op->work, run_async_op, on_async_op_done);
+}
+
+void async_op_end(struct async_op *async_op, bool ok)
+{
+    struct exchange *exchange = async_op->exchange;
     struct call call = exchange ? call_for(exchange) : (struct call){ 0 };
     call.error = async_op->error;
     call.language = exchange ? exchange->asked_language : NULL;
@@ -286,9 +306,7 @@ void exchange_start(struct exchange *exchange)
         heap_set(&control->waiting, &exchange->retry, now + call.retry_after);
         timer_after(&control->timer, on_wait_over, heap_least(&control->waiting) - now);
     } else if (ok && exchange->async_op) {
-        list_append(&control->async_ops, &exchange->async_op->link);
-        if (control->async_ops.count == 1)
-            work_start(control->loop, &exchange->async_op->work, run_async_op, on_async_op_done);
+        queue_async_op(exchange->async_op);
     } else if (exchange->listing) {
         write_part(exchange);
     } else {

@@ -27,6 +27,8 @@ enum site_call_kind { SITE_CONFIG, SITE_LOOKUP, SITE_CREATE, SITE_CALL_KINDS };
 struct session {
     struct hex128 nonce; /* from auth1; it is empty again once auth2 has used it */
     bool authorized;
+    bool by_code;        /* it logged in by the code of remote control, not by the password */
+    bool is_stranger;    /* its host is admitted only to log in by that code */
     int refusals;        /* how often it has been told <unauthorized/> */
     char *program;       /* the name that it gave in exchange_versions */
     int notice_removals; /* notices.removals + 1 at its last get_notices, or 0 before that */
@@ -56,7 +58,9 @@ enum access {
     ACCESS_OPEN, /* callers on this host need no password, except over HTTP */
     ACCESS_PASSWORD,
     ACCESS_NETWORK, /* needs the password, and lets scheduler requests through for a while */
+    ACCESS_OWNER,   /* needs the password itself: the code of remote control does not serve */
     ACCESS_ANYONE,  /* the operations by which a caller logs in */
+    ACCESS_LINK,    /* those of them that a stranger may use too */
 };
 
 /* A handler that succeeds and writes nothing answers <success/>. */
@@ -104,8 +108,10 @@ struct async_op {
     struct exchange *exchange;
 };
 
-/* The operation starts when the handler, having filled it in, returns true. */
+/* The operation starts when the handler, having filled it in, returns true. With no `run`, it waits
+ * instead for whoever the handler gave it to, who later calls async_op_end on the loop. */
 struct async_op *call_async_op(struct call *, bool (*run)(struct async_op *));
+void async_op_end(struct async_op *, bool ok); /* answers the caller, and frees it */
 
 /* reasons.c: each writes <reason> elements. A NULL card is the CPU. */
 void reasons_for_device(const struct call *, int resource, int instance, const char *name,

@@ -3,13 +3,12 @@
  * taken the last reply, so one that never reads costs the memory of one reply. */
 #include "client/control/server.h"
 
-#include <errno.h>
-
-#include "client/config/config.h"
+#include "client/fleet/fleet.h"
 
 #define REFUSAL_LOG_PERIOD 60.0
 
 enum { READ_SIZE = 4096, CONNECTIONS_MOST = 512, UNSENT_MOST = 128 << 20, TLS_HANDSHAKE = 22 };
+enum { STRANGERS_REQUEST_LIMIT = 1024 };
 
 struct connection {
     union stream socket;
@@ -30,6 +29,8 @@ static void on_closed(uv_handle_t *handle)
     struct connection *connection = handle->data;
     buf_free(&connection->in);
     buf_free(&connection->exchange.reply);
+    tls_free(connection->exchange.tls);
+    tls_free(connection->exchange.next_tls);
     free(connection);
 }
 
@@ -67,6 +68,25 @@ static void on_written(uv_write_t *write, int status)
         serve(connection);
 }
 
+/* Encrypts the reply if the connection is. After the reply to start_tls, whatever else has come
+ * unencrypted is dropped, since anyone on the way could have added it. */
+static bool seal(struct connection *connection)
+{
+    struct exchange *exchange = &connection->exchange;
+    struct error unused;
+    if (exchange->next_tls) {
+        exchange->tls = exchange->next_tls;
+        exchange->next_tls = NULL;
+        buf_truncate(&connection->in, 0);
+    } else if (exchange->tls) {
+        if (!tls_send(exchange->tls, exchange->reply.data, exchange->reply.size, &unused))
+            return false;
+        buf_truncate(&exchange->reply, 0);
+        tls_take_output(exchange->tls, &exchange->reply);
+    }
+    return true;
+}
+
 static void on_answered(struct exchange *exchange)
 {
     struct connection *connection = OWNER(exchange, struct connection, exchange);
@@ -75,6 +95,10 @@ static void on_answered(struct exchange *exchange)
         buf_consume(&connection->in, exchange->size + 1);
         connection->searched = 0;
         buf_putc(&exchange->reply, RPC_END);
+    }
+    if (!seal(connection)) {
+        drop(connection);
+        return;
     }
     list_remove(&control->connections, &connection->link);
     /* While unread replies take too much memory, drop the callers that have been quiet longest. */
@@ -120,6 +144,25 @@ static void detect_protocol(struct connection *connection)
     drop(connection);
 }
 
+/* Decrypts the bytes that were read into the room after `in`. What TLS answers by itself is the
+ * handshake, which is small enough for any socket to take at once. */
+static bool unseal(struct connection *connection, char *room, size_t size)
+{
+    struct tls *tls = connection->exchange.tls;
+    char received[READ_SIZE];
+    struct buf output = { 0 };
+    struct error unused;
+    memcpy(received, room, size);
+    *room = '\0';
+    bool ok = tls_receive(tls, received, size, &connection->in, &unused);
+    tls_take_output(tls, &output);
+    uv_buf_t answer = uv_buf_init(output.data, (unsigned)output.size);
+    if (output.size && uv_try_write(&connection->socket.stream, &answer, 1) != (int)output.size)
+        ok = false;
+    buf_free(&output);
+    return ok;
+}
+
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
 {
     struct connection *connection = stream->data;
@@ -127,6 +170,8 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *room)
         detect_protocol(connection);
     } else if (size < 0) {
         drop(connection);
+    } else if (connection->exchange.tls) {
+        (unseal(connection, room->base, (size_t)size) ? serve : drop)(connection);
     } else {
         room->base[size] = '\0';
         connection->in.size += (size_t)size;
@@ -141,14 +186,18 @@ static void serve(struct connection *connection)
     const char *end =
         memchr(start + connection->searched, RPC_END, connection->in.size - connection->searched);
     connection->searched = connection->in.size;
-    if ((end ? (size_t)(end - start) : connection->in.size) > CONTROL_REQUEST_LIMIT) {
+    size_t size = end ? (size_t)(end - start) : connection->in.size;
+    if (connection->session.is_stranger && !connection->session.authorized &&
+        size > STRANGERS_REQUEST_LIMIT) {
+        drop(connection);
+    } else if (size > CONTROL_REQUEST_LIMIT) {
         log_long_request(exchange->control);
         drop(connection);
     } else if (end) {
         /* A caller that has closed its half of the connection is still owed the reply. */
         uv_read_stop(&connection->socket.stream);
         exchange->request = start;
-        exchange->size = (size_t)(end - start);
+        exchange->size = size;
         exchange_start(exchange);
     } else {
         uv_read_start(&connection->socket.stream, on_room_wanted, on_read);
@@ -166,6 +215,20 @@ static void refuse(struct connection *connection, const char *why)
         control->refusal_logged = monotonic_now();
     }
     drop(connection);
+}
+
+/* While remote control is on, a host that is not admitted may yet log in to the link by the code.
+ * It gets no HTTP. */
+static void take_stranger(struct connection *connection, const char *why_not)
+{
+    struct control *control = connection->exchange.control;
+    if (!*control->link.code.text) {
+        refuse(connection, why_not);
+        return;
+    }
+    list_remove(&control->unchecked, &connection->unchecked_link);
+    connection->session.is_stranger = connection->is_raw = true;
+    serve(connection);
 }
 
 static void read_hosts(struct work *work)
@@ -187,8 +250,8 @@ static void on_hosts_read(struct work *work)
             list_remove(&control->unchecked, &connection->unchecked_link);
             serve(connection);
         } else if (connection->readings_before < list->number) {
-            refuse(connection,
-                   list->error.code ? list->error.message : M_("it is not in remote_hosts.cfg"));
+            take_stranger(connection, list->error.code ? list->error.message
+                                                       : M_("it is not in remote_hosts.cfg"));
         }
     free(list->hosts);
     free(list);
@@ -232,7 +295,7 @@ static void make_room(struct control *control)
         drop(victim);
 }
 
-static void on_connection(uv_stream_t *listener, int status)
+void connection_accept(uv_stream_t *listener, int status)
 {
     struct control *control = listener->data;
     if (status < 0)
@@ -263,70 +326,11 @@ static void on_connection(uv_stream_t *listener, int status)
     admit(connection);
 }
 
-static union stream *add_listener(struct control *control)
+void connections_drop_managers(struct control *control)
 {
-    union stream *listener = &control->listeners[control->listener_count++];
-    listener->handle.data = control;
-    return listener;
-}
-
-static bool listen_on_path(struct control *control, struct error *error)
-{
-    union stream *listener = add_listener(control);
-    uv_pipe_init(control->loop, &listener->pipe, false);
-    fs_remove(RPC_SOCKET_FILE, error); /* left by a crash, since this daemon holds the lock */
-    int status = uv_pipe_bind(&listener->pipe, RPC_SOCKET_FILE);
-    if (status == 0)
-        status = uv_listen(&listener->stream, CONNECTIONS_MOST, on_connection);
-    return status == 0 || error_set(error, ERR_BIND, _("cannot listen on %s: %s"), RPC_SOCKET_FILE,
-                                    message_of(uv_strerror(status)).text);
-}
-
-static bool listen_on(struct control *control, const char *address, struct error *error)
-{
-    int port = control->hooks.flags->gui_rpc_port;
-    struct sockaddr_in6 parsed;
-    if (uv_ip4_addr(address, port, (struct sockaddr_in *)&parsed) != 0 &&
-        uv_ip6_addr(address, port, &parsed) != 0)
-        return error_set(error, ERR_BIND, _("\"%.100s\" is not an IPv4 or IPv6 address"), address);
-    if (control->listener_count == LISTENERS_MOST)
-        return error_set(error, ERR_BIND, _("at most %d addresses can be listened on"),
-                         LISTENERS_MOST);
-    union stream *listener = add_listener(control);
-    uv_tcp_init(control->loop, &listener->tcp);
-    int status = uv_tcp_bind(&listener->tcp, (const struct sockaddr *)&parsed,
-                             strchr(address, ':') ? UV_TCP_IPV6ONLY : 0);
-    if (status == 0)
-        status = uv_listen(&listener->stream, CONNECTIONS_MOST, on_connection);
-    if (status == 0)
-        return true;
-
-    error_set(error, ERR_BIND,
-              status == UV_EADDRINUSE
-                  ? _("cannot listen on control port %d of %s: %s. Is BOINC or another "
-                      "Gleaner running? --gui_rpc_port chooses another port")
-                  : _("cannot listen on control port %d of %s: %s"),
-              port, address, message_of(uv_strerror(status)).text);
-    error->cause = status == UV_EADDRINUSE ? EADDRINUSE : 0;
-    return false;
-}
-
-static bool listen_as_configured(struct control *control, struct error *error)
-{
-    const struct strings *chosen = &control->hooks.flags->gui_rpc_address;
-    if (control->hooks.flags->gui_rpc_unix_domain)
-        return listen_on_path(control, error);
-    for (size_t i = 0; i < chosen->count; i++)
-        if (!listen_on(control, chosen->items[i], error))
-            return false;
-    if (chosen->count)
-        return true;
-    bool remote = control->client->settings.options.allow_remote_gui_rpc || hosts_are_listed();
-    struct error unused; /* the host may have no IPv6 */
-    if (!listen_on(control, remote ? "0.0.0.0" : "127.0.0.1", error))
-        return false;
-    listen_on(control, remote ? "::" : "::1", &unused);
-    return true;
+    LIST_EACH (connection, &control->connections, struct connection, link)
+        if (connection->session.by_code || connection->session.is_stranger)
+            drop(connection);
 }
 
 struct control *control_open(uv_loop_t *loop, struct client *client,
@@ -338,8 +342,12 @@ struct control *control_open(uv_loop_t *loop, struct client *client,
     control->hooks = *hooks;
     control->timer.data = control;
     uv_timer_init(loop, &control->timer);
-    if (login_read_password(control, error) && listen_as_configured(control, error)) {
+    control->has_listed_hosts = hosts_are_listed();
+    link_read_code(control);
+    if (login_read_password(control, error) && listeners_renew(control, error)) {
         http_prepare(control);
+        link_read_key(control);
+        control->fleet = fleet_open(loop, client->log);
         return control;
     }
     control_close(control);
@@ -348,13 +356,14 @@ struct control *control_open(uv_loop_t *loop, struct client *client,
 
 void control_close(struct control *control)
 {
-    for (size_t i = 0; i < control->listener_count; i++)
-        uv_close(&control->listeners[i].handle, NULL);
+    listeners_close(control);
     LIST_EACH (connection, &control->connections, struct connection, link)
         drop(connection);
     for (size_t i = 0; i < COUNT(control->webs); i++)
         if (control->webs[i])
             web_close(control->webs[i]);
+    if (control->fleet)
+        fleet_close(control->fleet);
     page_close(control);
     for (size_t i = 0; i < TICKETS_MOST; i++)
         session_end(control, &control->tickets[i].session);
@@ -363,6 +372,7 @@ void control_close(struct control *control)
     uv_run(control->loop, UV_RUN_NOWAIT); /* the handles are in this struct */
     while (control->site_calls.count || control->async_ops.count || control->allowed_hosts)
         uv_run(control->loop, UV_RUN_ONCE);
+    link_close(control);
     heap_free(&control->waiting);
     buf_free(&control->disk_reply);
     free(control->password);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/control/operations.h"
+#include "lib/rpc/rpc.h"
 
 #define PAGE_PATH "/page/"
 
@@ -56,6 +57,8 @@ struct exchange {
     struct session anonymous;   /* for an HTTP request that has not logged in */
     struct heap_node retry;     /* in control->waiting */
     struct async_op *async_op;
+    struct tls *tls;      /* set once the connection is encrypted; the transport frees both */
+    struct tls *next_tls; /* from start_tls, for all that follows its reply */
 };
 
 /* The web page's TLS files and logins. */
@@ -70,14 +73,25 @@ struct page {
     } logins[PAGE_LOGINS_MOST];
 };
 
+/* This daemon's end of the encrypted link. */
+struct link_end {
+    char *secret;                  /* of its key, or NULL */
+    struct error trouble;          /* why there is no secret */
+    struct tls_identity *identity; /* once a caller has wanted it */
+    struct link_code code;         /* empty unless remote control is on */
+};
+
 struct control {
     uv_loop_t *loop;
     struct client *client;
     struct control_hooks hooks;
 
-    /* server.c */
-    union stream listeners[LISTENERS_MOST];
+    /* listeners.c */
+    union stream *listeners[LISTENERS_MOST];
     size_t listener_count;
+    bool has_listed_hosts; /* remote_hosts.cfg had an entry at the start */
+
+    /* server.c */
     struct list connections; /* the one that has been quiet longest comes first */
     size_t unsent;           /* the bytes of all replies that callers have yet to take */
     struct list unchecked;   /* connections from other hosts that wait for remote_hosts.cfg */
@@ -106,6 +120,9 @@ struct control {
     } tickets[TICKETS_MOST];
     int last_ticket;
 
+    struct link_end link; /* link_login.c */
+    struct fleet *fleet;  /* the hosts that this daemon manages */
+
     /* http_routes.c */
     struct hex128 token_digest; /* of the metrics token; empty if there is none */
     struct page page;
@@ -121,6 +138,20 @@ struct control {
     double disk_reply_until;
 };
 
+/* server.c */
+void connection_accept(uv_stream_t *listener, int status);
+void connections_drop_managers(struct control *); /* all who came by remote control */
+
+/* listeners.c */
+/* Closes any listeners, and listens where the flags, the settings and remote control now say. */
+bool listeners_renew(struct control *, struct error *);
+void listeners_close(struct control *);
+
+/* link_login.c */
+void link_read_code(struct control *); /* both read files, so only at the start */
+void link_read_key(struct control *);
+void link_close(struct control *);
+
 /* operations.c */
 void exchange_start(struct exchange *);
 void exchange_continue(struct exchange *); /* puts the next part in `reply`, and calls `done` */
@@ -130,9 +161,12 @@ void log_long_request(const struct control *);
 
 /* login.c */
 bool login_read_password(struct control *, struct error *);
-/* Both may set `retry_after`. The first gives an HTTP request its session, if it is signed. */
+/* The secret in a file, which is made if there is none. NULL on an error; the caller frees it. */
+char *login_read_secret(const char *path, struct error *);
+/* These may set `retry_after`. The first gives an HTTP request its session, if it is signed. */
 void login_by_signature(struct call *);
 bool login_by_password(struct call *, const char *guess);
+bool login_by_proof(struct call *, const struct hex128 *proof, const char *guess);
 
 /* peers.c */
 #define ALLOWED_HOSTS_FILE "remote_hosts.cfg"

@@ -59,6 +59,12 @@ size_t socket_receive(const struct socket *stream, char *data, size_t room, stru
     return size > 0 ? (size_t)size : 0;
 }
 
+void socket_interrupt(const struct socket *stream)
+{
+    enum { BOTH_WAYS = 2 }; /* SHUT_RDWR, which Winsock calls SD_BOTH */
+    shutdown((uv_os_sock_t)stream->handle, BOTH_WAYS);
+}
+
 int socket_peek(intptr_t handle)
 {
     unsigned char byte = 0;

@@ -9,12 +9,10 @@
 
 #include "lib/util/text.h"
 
-enum { DIGEST_BYTES = 16 };
-
-static struct hex128 to_hex(const unsigned char bytes[DIGEST_BYTES])
+struct hex128 hex128_of(const unsigned char bytes[HEX128_BYTES])
 {
     struct hex128 hex = { 0 };
-    for (size_t i = 0; i < DIGEST_BYTES; i++) {
+    for (size_t i = 0; i < HEX128_BYTES; i++) {
         hex.text[2 * i] = "0123456789abcdef"[bytes[i] >> 4];
         hex.text[2 * i + 1] = "0123456789abcdef"[bytes[i] & 15];
     }
@@ -35,10 +33,10 @@ void md5_add(struct md5 *md5, const void *data, size_t size)
 
 struct hex128 md5_finish(struct md5 *md5)
 {
-    unsigned char digest[DIGEST_BYTES];
+    unsigned char digest[HEX128_BYTES];
     MD5_Final(digest, (MD5_CTX *)md5);
     free(md5);
-    return to_hex(digest);
+    return hex128_of(digest);
 }
 
 struct hex128 md5_of(const void *data, size_t size)
@@ -56,9 +54,9 @@ void random_bytes(void *out, size_t size)
 
 struct hex128 random_secret(void)
 {
-    unsigned char bytes[DIGEST_BYTES];
+    unsigned char bytes[HEX128_BYTES];
     random_bytes(bytes, sizeof bytes);
-    return to_hex(bytes);
+    return hex128_of(bytes);
 }
 
 bool secret_matches(const struct hex128 *secret, const char *guess)

@@ -8,6 +8,10 @@ struct hex128 {
     char text[33];
 };
 
+enum { HEX128_BYTES = 16 };
+
+struct hex128 hex128_of(const unsigned char bytes[HEX128_BYTES]);
+
 struct md5;
 struct md5 *md5_new(void);
 void md5_add(struct md5 *, const void *data, size_t size);

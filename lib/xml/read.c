@@ -346,6 +346,12 @@ const char *xml_child_text(const struct xml_node *parent, const char *name)
     return node ? node->text : "";
 }
 
+double xml_child_number(const struct xml_node *parent, const char *name)
+{
+    double value = strtod(xml_child_text(parent, name), NULL);
+    return value > -1e300 && value < 1e300 ? value : 0;
+}
+
 bool xml_child_flag(const struct xml_node *parent, const char *name)
 {
     const struct xml_node *node = xml_child(parent, name);

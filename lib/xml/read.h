@@ -27,6 +27,7 @@ bool xml_is(const struct xml_node *, const char *name);
 /* The first child of that name, or NULL. `parent` may be NULL. */
 const struct xml_node *xml_child(const struct xml_node *parent, const char *name);
 const char *xml_child_text(const struct xml_node *parent, const char *name); /* "" if absent */
+double xml_child_number(const struct xml_node *parent, const char *name); /* 0 unless it is one */
 /* Whether the child is there and is empty or says yes. */
 bool xml_child_flag(const struct xml_node *parent, const char *name);
 

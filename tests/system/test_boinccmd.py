@@ -159,7 +159,7 @@ class Commands(SystemTest):
         daemon.wait_running("a")
         cmd = Boinccmd(daemon)
         listings = re.findall(r"^  (--get_\w+)(?: \[\w+\])?  ", run("--help").stdout, re.M)
-        self.assertEqual(len(listings), 16)
+        self.assertEqual(len(listings), 17)
         for listing in listings:
             cmd(listing)
             self.assertIsInstance(cmd.json(listing), dict, listing)

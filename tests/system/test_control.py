@@ -22,6 +22,7 @@ class Stranger(Rpc):
     """Calls from another of loopback's addresses, which counts as another host."""
 
     def __init__(self, port, source="127.0.0.2"):
+        self.extended = False
         self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE, (source, 0))
 
 

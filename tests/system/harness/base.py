@@ -2,6 +2,7 @@
 import os
 import re
 import socket
+import tempfile
 import time
 import unittest
 from pathlib import Path
@@ -11,6 +12,8 @@ SOURCE = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("GLEANER_BUILD", SOURCE / "build/obj")).resolve()
 PATIENCE = float(os.environ.get("GLEANER_TEST_PATIENCE", 60))  # only a failing test waits this long
 os.environ.update(LC_ALL="C.UTF-8", LANGUAGE="")  # tests read English, whatever their user does
+STATE_HOME = tempfile.TemporaryDirectory(prefix="gleaner-test-")  # where boinccmd keeps hosts' keys
+os.environ["XDG_STATE_HOME"] = STATE_HOME.name
 for inherited in [name for name in os.environ if re.search(
         r"(?i:_proxy)$|_VISIBLE_DEVICES$|^GPU_DEVICE_ORDINAL$|^NOTIFY_SOCKET$|^WATCHDOG_", name)]:
     del os.environ[inherited]  # the daemon would obey it

@@ -1,11 +1,11 @@
-/* BOINC's daemon has no get_overview, so --status builds the same reply from its get_state. */
-#include "client/boinccmd/command.h"
+/* BOINC's daemon has no get_overview, so the same reply is built from its get_state. */
+#include "lib/rpc/rpc.h"
 
 enum { EXECUTING = 1 };
 
 static bool is_running(const struct xml_node *task)
 {
-    return number_in(xml_child(task, "active_task"), "active_task_state") == EXECUTING;
+    return xml_child_number(xml_child(task, "active_task"), "active_task_state") == EXECUTING;
 }
 
 static const char *title_of(const struct xml_node *project)
@@ -40,10 +40,10 @@ static void write_device(const struct xml_node *state, const char *name, const c
         xml_open(out, "task");
         xml_text(out, "name", xml_child_text(node, "name"));
         xml_text(out, "project", title_of(project));
-        xml_real(out, "fraction_done", number_in(active, "fraction_done"));
-        xml_real(out, "elapsed_time", number_in(active, "elapsed_time"));
-        xml_real(out, "remaining_time", number_in(node, "estimated_cpu_time_remaining"));
-        xml_real(out, "report_deadline", number_in(node, "report_deadline"));
+        xml_real(out, "fraction_done", xml_child_number(active, "fraction_done"));
+        xml_real(out, "elapsed_time", xml_child_number(active, "elapsed_time"));
+        xml_real(out, "remaining_time", xml_child_number(node, "estimated_cpu_time_remaining"));
+        xml_real(out, "report_deadline", xml_child_number(node, "report_deadline"));
         xml_close(out, "task");
     }
     xml_real(out, "busy", busy < count ? busy : count);
@@ -60,14 +60,14 @@ static void write_queue(const struct xml_node *project, double now, struct buf *
          task = task->next) {
         if (!xml_is(task, "result"))
             continue;
-        double state = number_in(task, "state");
+        double state = xml_child_number(task, "state");
         counts[is_running(task)                          ? 0
                : state == RESULT_DOWNLOADED              ? 1
                : state < RESULT_DOWNLOADED               ? 2
                : xml_child_flag(task, "ready_to_report") ? 4
                                                          : 3]++;
-        seconds += number_in(task, "estimated_cpu_time_remaining");
-        late += number_in(task, "report_deadline") < now;
+        seconds += xml_child_number(task, "estimated_cpu_time_remaining");
+        late += xml_child_number(task, "report_deadline") < now;
     }
     xml_open(out, "project");
     xml_text(out, "name", title_of(project));
@@ -81,43 +81,58 @@ static void write_queue(const struct xml_node *project, double now, struct buf *
     xml_close(out, "project");
 }
 
-static void write_suspension(const struct xml_node *status, const char *element, const char *text,
+static void write_suspension(const struct rpc *rpc, const char *text, double reason,
                              struct buf *out)
 {
-    int reason = (int)number_in(status, element);
-    if (reason)
-        buf_printf(out, "<alert><text>%s: %s</text></alert>", _(text),
-                   _(suspend_reason_text(reason)));
+    if (!(reason >= 1 && reason <= INT32_MAX))
+        return;
+    struct buf shown = { 0 };
+    message_show(
+        &shown, rpc->language ? rpc->language : translator.spoken,
+        M_("%s: %s", message_of(text).text, message_of(suspend_reason_text((int)reason)).text));
+    xml_open(out, "alert");
+    xml_text(out, "text", shown.data);
+    xml_close(out, "alert");
+    buf_free(&shown);
 }
 
-const struct xml_node *overview_of_boinc(struct command_run *run)
+static const struct xml_node *overview_of_boinc(struct rpc *rpc, struct error *error)
 {
-    const struct xml_node *status = run_call(run, "get_cc_status", "cc_status");
-    const struct xml_node *state = status ? run_call(run, "get_state", "client_state") : NULL;
+    const struct xml_node *status = rpc_call(rpc, "get_cc_status", "cc_status", error);
+    const struct xml_node *state =
+        status ? rpc_call(rpc, "get_state", "client_state", error) : NULL;
     if (!state)
         return NULL;
     const struct xml_node *host = xml_child(state, "host_info"), *gpus = xml_child(host, "coprocs");
-    double now = number_in(xml_child(state, "time_stats"), "now"), cards = 0;
+    double now = xml_child_number(xml_child(state, "time_stats"), "now"), cards = 0;
     struct buf out = { 0 };
     buf_printf(&out, "<overview><program>BOINC %.0f.%.0f.%.0f</program>",
-               number_in(state, "core_client_major_version"),
-               number_in(state, "core_client_minor_version"),
-               number_in(state, "core_client_release"));
+               xml_child_number(state, "core_client_major_version"),
+               xml_child_number(state, "core_client_minor_version"),
+               xml_child_number(state, "core_client_release"));
     xml_text(&out, "host_name", xml_child_text(host, "domain_name"));
     xml_real(&out, "now", now);
-    write_device(state, "CPU", xml_child_text(host, "p_model"), number_in(host, "p_ncpus"), &out);
+    write_device(state, "CPU", xml_child_text(host, "p_model"), xml_child_number(host, "p_ncpus"),
+                 &out);
     XML_EACH (vendor, gpus)
-        cards += number_in(vendor, "count");
+        cards += xml_child_number(vendor, "count");
     if (cards > 0)
         write_device(state, "GPU", xml_child_text(gpus->child, "name"), cards, &out);
     XML_EACH (project, state)
         if (xml_is(project, "project"))
             write_queue(project, now, &out);
-    write_suspension(status, "task_suspend_reason", N_("Computing is suspended"), &out);
-    write_suspension(status, "network_suspend_reason", N_("The network is suspended"), &out);
+    write_suspension(rpc, N_("Computing is suspended"),
+                     xml_child_number(status, "task_suspend_reason"), &out);
+    write_suspension(rpc, N_("The network is suspended"),
+                     xml_child_number(status, "network_suspend_reason"), &out);
     xml_close(&out, "overview");
-    const struct xml_node *overview =
-        xml_reader_finish(rpc_reader(&run->rpc), out.data, out.size, &run->error);
+    const struct xml_node *overview = xml_reader_finish(rpc_reader(rpc), out.data, out.size, error);
     buf_free(&out);
     return overview;
+}
+
+const struct xml_node *rpc_overview(struct rpc *rpc, struct error *error)
+{
+    const struct xml_node *overview = rpc_call(rpc, "get_overview", "overview", error);
+    return !overview && error->code == ERR_NO_OPERATION ? overview_of_boinc(rpc, error) : overview;
 }
