@@ -111,10 +111,14 @@ static void replace_special_values(struct prefs *prefs)
         prefs->cpu_scheduling_period_minutes = 60;
 }
 
-void config_read_prefs(struct config *config, const struct client *client, struct prefs *prefs)
+void config_read_prefs(struct config *config, const struct client *client,
+                       struct settings *settings)
 {
+    struct prefs *prefs = &settings->prefs;
     struct config_file override = config_file_open(config, OVERRIDE_FILE, &dialect);
     read_server_prefs(config, client, xml_child_text(override.root, "host_venue"), prefs);
+    fields_copy(prefs_fields, EVERYWHERE, &settings->server_prefs, prefs);
+    memcpy(settings->server_prefs.days, prefs->days, sizeof prefs->days);
     /* mod_time and source_project tell servers whose preferences the host has, so the override file
      * cannot change them. */
     double mod_time = prefs->mod_time;
@@ -125,6 +129,7 @@ void config_read_prefs(struct config *config, const struct client *client, struc
     free(prefs->source_project);
     prefs->source_project = source;
     prefs->mod_time = mod_time;
+    prefs->override_file_present = override.root != NULL;
     replace_special_values(prefs);
     config_file_close(&override);
 }

@@ -21,7 +21,7 @@ bool setting_parse(const struct field *, const struct guide *, void *record, con
                    struct error *);
 
 /* The parts of config_read. */
-void config_read_prefs(struct config *, const struct client *, struct prefs *);
+void config_read_prefs(struct config *, const struct client *, struct settings *);
 void config_read_prices(struct config *, struct settings *);
 void config_read_app_config(struct config *, const struct project *, struct overrides *);
 

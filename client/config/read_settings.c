@@ -176,7 +176,7 @@ struct settings config_read(struct config *config, const struct client *client)
     read_options(config, &settings);
     read_own(config, &settings);
     config_read_prices(config, &settings);
-    config_read_prefs(config, client, &settings.prefs);
+    config_read_prefs(config, client, &settings);
     EACH_PROJECT (project, client)
         config_read_app_config(config, project, &settings.overrides);
     return settings;

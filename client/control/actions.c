@@ -88,7 +88,9 @@ bool handle_transfer_action(struct call *call)
         return false;
     struct file *file =
         INDEX_FIND(&project->files, xml_child_text(call->request, "filename"), struct file);
-    if (!file || !file->transfer)
+    if (!file)
+        return error_set(&call->error, ERR_NOT_FOUND, N_("No such file"));
+    if (!file->transfer)
         return error_set(&call->error, ERR_NOT_FOUND, N_("No such transfer waiting"));
     if (call->variant == ACTION_ABORT)
         command_abort_transfer(call->client, file->transfer);

@@ -56,9 +56,19 @@ static bool read_document(struct async_op *async_op)
     return tree || error_wrap(&async_op->error, "%s", documents[document].file);
 }
 
+/* The server's file may have venues and leave settings out, so managers get what it comes to. */
+static void give_server_prefs(struct async_op *async_op, struct call *call)
+{
+    buf_truncate(call->out, call->out->size - async_op->reply.size);
+    prefs_write(&call->client->settings.server_prefs, call->out);
+}
+
 bool handle_get_document(struct call *call)
 {
-    return file_async_op(call, read_document) != NULL;
+    struct async_op *async_op = file_async_op(call, read_document);
+    if (async_op && call->variant == DOCUMENT_SERVER_PREFS)
+        async_op->finish = give_server_prefs;
+    return async_op != NULL;
 }
 
 static bool write_document(struct async_op *async_op)

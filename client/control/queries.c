@@ -1,11 +1,13 @@
 /* The operations that report the client's state: its status, host, projects, tasks and transfers.
  */
+#include "client/config/config.h"
 #include "client/control/operations.h"
 #include "client/control/views.h"
 #include "client/proto/proto.h"
 #include "config.h"
 
 enum { NETWORK_ONLINE = 0, NETWORK_NOT_NEEDED = 2 };
+enum { BAD_PASSWORD = -206 }; /* an account manager's error number */
 
 bool handle_exchange_versions(struct call *call)
 {
@@ -29,7 +31,8 @@ bool handle_get_cc_status(struct call *call)
     const struct options *options = &client->settings.options;
     struct buf *out = call->out;
     xml_int(out, "network_status", client->transfers_moving ? NETWORK_ONLINE : NETWORK_NOT_NEEDED);
-    xml_int(out, "ams_password_error", 0);
+    xml_int(out, "ams_password_error",
+            client->manager.login.url && client->manager.outcome.code == BAD_PASSWORD);
     for (enum activity activity = 0; activity < ACTIVITIES; activity++) {
         const struct mode *mode = &client->machine.modes[activity];
         xml_int(out, names[activity][0], client_suspend_reason(client, activity));
@@ -80,15 +83,21 @@ bool handle_get_state(struct call *call)
     struct buf *out = call->out;
     call->hooks->catch_up(call->hooks->context, true);
     host_xml_write(client, true, out);
+    xml_flag(out, "have_cuda", devices_instance(&client->machine.devices, NVIDIA, 0));
+    xml_flag(out, "have_ati", devices_instance(&client->machine.devices, "ATI", 0));
     fields_write_in("net_stats", net_stats_fields, IN_GUI, &client->machine, out);
     fields_write_in("time_stats", time_stats_fields, IN_GUI, &client->machine.time, out);
     struct buf tail = { 0 };
     out = &tail;
     xml_text(out, "platform_name", platforms->count ? platforms->items[0] : NULL);
     client_version_xml_write(out);
+    xml_int(out, "executing_as_daemon", call->hooks->flags->daemon || call->hooks->flags->service);
     for (size_t i = 0; i < platforms->count; i++)
         xml_text(out, "platform", platforms->items[i]);
     prefs_write(&client->settings.prefs, out);
+    const char *venue = config_venue(client, client->settings.prefs.source_project);
+    if (venue)
+        xml_text(out, "host_venue", venue);
     call_listing(call, LISTING_STATE, &tail);
     return true;
 }

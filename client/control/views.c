@@ -2,6 +2,7 @@
 
 #include "client/net/net.h"
 #include "client/proto/proto.h"
+#include "client/run/run.h"
 
 #define REPORT_MARGIN HOUR /* a result still unreported this near its deadline is at risk */
 
@@ -29,19 +30,35 @@ static void write_links(const struct project *project, struct buf *out)
     xml_reader_free(reader);
 }
 
+static void write_if_set(struct buf *out, const char *name, double value)
+{
+    if (value > 0)
+        xml_real(out, name, value);
+}
+
+/* Whether <exclude_gpu> leaves the project none of a resource's devices. */
+static bool is_kept_off(const struct project *project, const struct resource *resource, int number)
+{
+    for (int i = 0; i < resource->count; i++)
+        if (!(project->sched.rsc[number].excluded & device_bit(i)))
+            return false;
+    return resource->count > 0;
+}
+
 void view_project(const struct viewer *viewer, const struct project *project, struct buf *out)
 {
     const struct client *client = viewer->client;
     xml_open(out, "project");
-    fields_write_timed(project_fields, viewer_fields(viewer), project, client->wall_offset, out);
-    fields_write(account_info_fields, viewer_fields(viewer), &project->account, out);
+    project_xml_write(client, project, viewer_fields(viewer), out);
     xml_flag(out, "scheduler_rpc_in_progress", project->contact.state != CONTACT_IDLE);
     xml_flag(out, "trickle_up_pending", project->has_trickles);
-    for (int r = 0; r < client->workload.resource_count; r++) {
-        backoff_xml_write(client, project, r, out);
-        if (project->sched.rsc[r].barred_by_preferences)
-            xml_text(out, "no_rsc_pref", client->workload.resources[r].name);
-    }
+    for (int r = CPU + 1; r < client->workload.resource_count; r++)
+        if (is_kept_off(project, &client->workload.resources[r], r))
+            xml_text(out, "no_rsc_config", client->workload.resources[r].name);
+    write_if_set(out, "download_backoff", client_server_pause(client, project, false));
+    write_if_set(out, "upload_backoff", client_server_pause(client, project, true));
+    if (project->account.host_venue)
+        xml_text(out, "venue", project->account.host_venue);
     if (viewer->extended && project->moved_to)
         xml_text(out, "moved_to", project->moved_to);
     if (project->gui_urls)
@@ -92,8 +109,29 @@ double view_fraction(const struct client *client, const struct task *task)
     return task->state == TASK_EXITING ? 1 : estimate_fraction(&task->job, client->now);
 }
 
-static void write_active_task(const struct client *client, const struct task *task, struct buf *out)
+/* A manager runs the graphics app itself, in the task's slot. */
+static void write_graphics(const struct viewer *viewer, const struct task *task, struct buf *out)
 {
+    const struct file *program = graphics_app_of(task->version);
+    const struct graphics *graphics = run_graphics(task);
+    if (program && program->present) {
+        char *path = text_format("%s/projects/%s/%s", viewer->directory, task->project->escaped,
+                                 program->name);
+        char *slot = text_format("%s/slots/%d", viewer->directory, task->slot);
+        xml_text(out, "graphics_exec_path", path);
+        xml_text(out, "slot_path", slot);
+        free(path);
+        free(slot);
+    }
+    if (graphics && graphics->web_url)
+        xml_text(out, "web_graphics_url", graphics->web_url);
+    if (graphics && graphics->remote_desktop)
+        xml_text(out, "remote_desktop_addr", graphics->remote_desktop);
+}
+
+static void write_active_task(const struct viewer *viewer, const struct task *task, struct buf *out)
+{
+    const struct client *client = viewer->client;
     double elapsed = job_elapsed(&task->job, client->now);
     xml_open(out, "active_task");
     active_task_xml_write(task, out);
@@ -104,6 +142,8 @@ static void write_active_task(const struct client *client, const struct task *ta
     if (elapsed > 0)
         xml_real(out, "progress_rate", task->job.fraction / elapsed);
     xml_flag(out, "too_large", !task->job.running && task->job.why == WAIT_MEMORY);
+    xml_flag(out, "want_network", task->wants_network);
+    write_graphics(viewer, task, out);
     xml_close(out, "active_task");
 }
 
@@ -145,6 +185,10 @@ void view_task(const struct viewer *viewer, const struct task *task, struct buf 
     xml_real(out, "estimated_cpu_time_remaining",
              computing ? estimate_remaining(&task->job, client->now) : 0);
     xml_flag(out, "ready_to_report", task->state == TASK_REPORTABLE);
+    if (task->state == TASK_REPORTABLE || viewer->extended)
+        write_if_set(out, "completed_time", client_wall_time(client, task->completed));
+    xml_flag(out, "network_wait",
+             version->needs_network && client_suspend_reason(client, ACTIVITY_NETWORK));
     xml_flag(out, "project_suspended_via_gui", task->project->sched.suspended);
     xml_flag(out, "edf_scheduled", task->job.running && link_is_listed(&task->job.urgent_link));
     xml_flag(out, "coproc_missing", computing && version->gpu_type && !version->queue.devices);
@@ -156,7 +200,7 @@ void view_task(const struct viewer *viewer, const struct task *task, struct buf 
         buf_free(&english);
     }
     if (task->slot != NO_SLOT)
-        write_active_task(client, task, out);
+        write_active_task(viewer, task, out);
     write_resources(client, task, out);
     xml_close(out, "result");
 }
@@ -166,11 +210,15 @@ void view_transfer(const struct client *client, const struct transfer *transfer,
     const struct file *file = transfer->file;
     bool moving = transfer->state == TRANSFER_MOVING;
     double seconds = moving ? client->now - transfer->began : 0;
+    double size =
+        file->download_gzipped && file->gzipped_nbytes > 0 ? file->gzipped_nbytes : file->nbytes;
     struct net_progress progress = net_progress(transfer);
     xml_open(out, "file_transfer");
     xml_text(out, "project_url", file->project->url);
     xml_text(out, "project_name", file->project->account.project_name);
-    fields_write(file_fields, IN_GUI, file, out);
+    xml_text(out, "name", file->name);
+    xml_real(out, "nbytes", size);
+    xml_real(out, "max_nbytes", file->max_nbytes);
     xml_int(out, "status", file->present);
     xml_open(out, "persistent_file_xfer");
     xml_int(out, "num_retries", transfer->failures);
@@ -188,11 +236,12 @@ void view_transfer(const struct client *client, const struct transfer *transfer,
         xml_real(out, "file_offset", progress.done - progress.moved);
         xml_real(out, "xfer_speed", seconds > 0 ? progress.moved / seconds : 0);
         xml_real(out, "estimated_xfer_time_remaining",
-                 progress.moved > 0 && file->nbytes > progress.done
-                     ? (file->nbytes - progress.done) * seconds / progress.moved
+                 progress.moved > 0 && size > progress.done
+                     ? (size - progress.done) * seconds / progress.moved
                      : 0);
         xml_text(out, "url", transfer_url(transfer));
         xml_close(out, "file_xfer");
     }
+    write_if_set(out, "project_backoff", client_transfer_pause(client, transfer));
     xml_close(out, "file_transfer");
 }

@@ -15,7 +15,13 @@ struct client *client_new(struct log *log, uint64_t seed, double now)
     client->settings = settings_default();
     client->batch = 1;
     client->save_by = INFINITY;
-    client->machine.time = (struct time_stats){ 1, -1, 1, 1, 1, now, now };
+    client->machine.time = (struct time_stats){ .on_frac = 1,
+                                                .connected_frac = -1,
+                                                .cpu_and_network_available_frac = 1,
+                                                .active_frac = 1,
+                                                .gpu_active_frac = 1,
+                                                .client_start_time = now,
+                                                .now = now };
     for (size_t i = 0; i < ACTIVITIES; i++) {
         client->machine.modes[i].permanent = MODE_AUTO;
         client->machine.absences[i].mean = -1;
@@ -107,6 +113,7 @@ static void tell_of_unrunnable_tasks(struct client *client, const struct project
 
 void client_start(struct client *client)
 {
+    client->machine.time.previous_uptime = client->machine.time.uptime;
     struct machine *machine = &client->machine;
     record_adopt(client, &machine->record);
     record_changed(client, &machine->record);

@@ -86,9 +86,9 @@ struct client {
     struct heap deferrals, retries;
     struct run_plan plan;
     bool replan;
-    double replan_at; /* when a start that was held back is tried again, or 0 */
-    int transfers_moving;
-    size_t transfer_turn; /* the project that was served last */
+    double replan_at;                     /* when a start that was held back is tried again, or 0 */
+    int transfers_moving, uploads_moving; /* the first counts both directions */
+    size_t transfer_turn;                 /* the project that was served last */
     bool finding_devices, benchmarking, quitting;
     bool finished, quit_when_finished; /* see command_finish */
     bool disk_failing, store_failing;
@@ -222,6 +222,11 @@ struct card_terms client_card_terms(const struct client *, const struct device *
 /* The bytes that all projects together may use, and the bytes that they do use. */
 double client_disk_allowed(const struct client *);
 double client_disk_used(const struct client *); /* counts unfinished downloads in full */
+
+/* The seconds for which some file server of the project is still left alone, and for which all
+ * those of a transfer are. */
+double client_server_pause(const struct client *, const struct project *, bool upload);
+double client_transfer_pause(const struct client *, const struct transfer *);
 
 /* A project's part of all the resource shares. */
 double client_share_fraction(const struct client *, const struct project *);

@@ -71,10 +71,26 @@ static void account_absences(struct client *client, double seconds, bool on)
     }
 }
 
+static void add_durations(struct client *client, double seconds)
+{
+    struct time_stats *time = &client->machine.time;
+    double active = client_suspend_reason(client, ACTIVITY_TASKS) ? 0 : seconds;
+    double gpu_active = client_suspend_reason(client, ACTIVITY_GPU) ? 0 : seconds;
+    time->total_duration += seconds;
+    time->total_active_duration += active;
+    time->session_active_duration += active;
+    time->total_gpu_active_duration += gpu_active;
+    time->session_gpu_active_duration += gpu_active;
+}
+
 void machine_account(struct client *client, double seconds, bool on)
 {
     struct time_stats *time = &client->machine.time;
     time->now = client_wall_now(client);
+    if (client->started > 0)
+        time->uptime = client->now - client->started;
+    if (time->total_start_time <= 0)
+        time->total_start_time = time->now;
     time->client_start_time = client_wall_time(client, client->started);
     account_absences(client, seconds, on);
     if (seconds <= 0 || (!on && seconds > LONGEST_ABSENCE))
@@ -82,6 +98,7 @@ void machine_account(struct client *client, double seconds, bool on)
     double weight = -expm1(-seconds / AVAILABILITY_MEMORY);
     average(&time->on_frac, weight, on);
     if (on) {
+        add_durations(client, seconds);
         bool active = !client_suspend_reason(client, ACTIVITY_TASKS);
         average(&time->active_frac, weight, active);
         average(&time->gpu_active_frac, weight, !client_suspend_reason(client, ACTIVITY_GPU));

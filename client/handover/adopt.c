@@ -65,9 +65,6 @@ static bool on_element(void *context, const struct xml_node *node, struct record
                        struct error *error)
 {
     static const char *const of_project[] = { "use_symlinks", "desired_disk_usage", NULL };
-    static const char *const of_times[] = { "total_start_time", "total_duration",
-                                            "total_active_duration", "total_gpu_active_duration",
-                                            NULL };
     static const char *const of_host[] = { "language", "user_cpids", "new_version_check_time",
                                            "all_projects_list_check_time", NULL };
     struct adoption *adoption = context;
@@ -82,9 +79,6 @@ static bool on_element(void *context, const struct xml_node *node, struct record
         /* The state leaves out the files that app_info.xml declares. */
         if (project->anonymous)
             config_take_app_info(adoption->config, adoption->client, project);
-    } else if (xml_is(node, "time_stats")) {
-        free(machine->unparsed_time_stats);
-        machine->unparsed_time_stats = elements_text(node, of_times);
     } else if (xml_is(node, "host_venue")) {
         text_set(&machine->venue, node->text);
     } else if (xml_is(node, "proxy_info")) {
@@ -200,8 +194,21 @@ bool adopt_newer_state(struct client *client, struct config *config, struct erro
     return adopt(client, config, state, NULL, error) && store_reset(STORE_FILE, error);
 }
 
+/* A database from before the totals of uptime had columns holds BOINC's as XML. */
+static void take_stored_totals(struct machine *machine)
+{
+    struct xml_reader *reader = NULL;
+    struct error unused;
+    if (machine->unparsed_time_stats)
+        fields_read(time_stats_fields, IN_STORE, &machine->time,
+                    xml_read_children(&reader, machine->unparsed_time_stats), &unused);
+    xml_reader_free(reader);
+    text_set(&machine->unparsed_time_stats, NULL);
+}
+
 bool adopt_any_state(struct client *client, struct config *config, struct error *error)
 {
+    take_stored_totals(&client->machine);
     struct candidate state = find_state();
     bool empty = !client->machine.record.id && !client->machine.adopted;
     /* Starting afresh would make servers abandon the tasks, and wipe their slots. */

@@ -25,10 +25,9 @@ struct export
 static void write_host(const struct client *client, struct buf *out)
 {
     const struct machine *machine = &client->machine;
-    fields_write_in("host_info", host_info_fields, TO_SERVER, &machine->info, out);
+    host_xml_write(client, true, out);
     xml_open(out, "time_stats");
-    fields_write(time_stats_fields, TO_SERVER, &machine->time, out);
-    buf_puts(out, text_or_empty(machine->unparsed_time_stats));
+    fields_write(time_stats_fields, IN_STATE, &machine->time, out);
     xml_real(out, "last_update", machine->time.now);
     xml_close(out, "time_stats");
     fields_write_in("net_stats", net_stats_fields, IN_STORE, machine, out);
@@ -41,17 +40,10 @@ static void write_account(const struct export *export, const struct project *pro
     struct project shown = *project;
     shown.rpc_seqno += !export->is_final && project->hostid ? SEQNO_LEAD : 0;
     xml_open(out, "project");
-    fields_write_timed(project_fields, IN_STATE, &shown, client->wall_offset, out);
-    fields_write(account_info_fields, IN_STORE, &project->account, out);
+    project_xml_write(client, &shown, IN_STATE, out);
     xml_flag(out, "trickle_up_pending", project->pending == PURPOSE_TRICKLE);
-    xml_real(out, "rec_time", client_wall_now(client));
-    if (project->manager_share >= 0)
-        xml_real(out, "ams_resource_share_new", project->manager_share);
     if (project->code_sign_key)
         xml_lines(out, "code_sign_key", project->code_sign_key);
-    for (int r = 0; r < client->workload.resource_count; r++)
-        if (project->sched.rsc[r].backoff_interval > 0)
-            backoff_xml_write(client, project, r, out);
     buf_puts(out, text_or_empty(project->unparsed_xml));
     xml_close(out, "project");
 }
@@ -109,8 +101,8 @@ static void write_result(const struct client *client, const struct task *task, s
 {
     enum result_state state = stored_state(task);
     xml_open(out, "result");
-    fields_write_timed(task_fields, FROM_SERVER | TO_SERVER | IN_GUI, task, client->wall_offset,
-                       out);
+    fields_write_timed(task_fields, FROM_SERVER | TO_SERVER | IN_GUI | IN_STATE, task,
+                       client->wall_offset, out);
     xml_int(out, "state", state);
     xml_text(out, "platform", task->version->platform);
     xml_int(out, "version_num", task->version->version_num);

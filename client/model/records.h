@@ -39,6 +39,9 @@ static inline enum run_mode mode_in_force(const struct mode *mode)
 struct time_stats {
     double on_frac, connected_frac, cpu_and_network_available_frac, active_frac, gpu_active_frac;
     double client_start_time, now;
+    /* In seconds: since the first start, and since this one. */
+    double total_start_time, total_duration, total_active_duration, total_gpu_active_duration;
+    double uptime, previous_uptime, session_active_duration, session_gpu_active_duration;
 };
 
 struct traffic_day {
@@ -64,13 +67,17 @@ struct machine {
     struct time_stats time;
     struct absence absences[ACTIVITIES];
     double bwup, bwdown;
+    struct average_rate {
+        double rate, time; /* bytes a second over about a week, as of that wall time */
+    } average_up, average_down;
     double slots_bytes;
     double clock_doubt; /* how far the clock may be ahead: see core/tasks/overdue.c */
     struct proxy proxy; /* as a manager set it; one in cc_config.xml wins */
     char *venue;        /* as the account manager set it */
     char *adopted;      /* the digest of the client_state.xml that it was made from */
     /* The parts of that file which only BOINC uses, kept so that they can be written back. */
-    char *unparsed_xml, *unparsed_time_stats;
+    char *unparsed_xml;
+    char *unparsed_time_stats; /* from a database that had no columns for the totals */
 };
 
 /* What a scheduler says about the account. Whatever a reply leaves out keeps its value. */
@@ -173,7 +180,8 @@ struct project {
     struct index apps, files, tasks;
     struct list versions, reportable;
     struct list transfers[TRANSFER_CLASSES]; /* queued */
-    int transfers_moving;
+    int transfers_moving, uploads_moving;    /* the first counts both directions */
+    double files_downloaded; /* when one of its own files, such as an icon, last arrived */
 
     int busy;         /* port operations in flight; it is not freed before they end */
     bool leaving;     /* it is being detached */

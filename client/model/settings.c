@@ -146,6 +146,7 @@ struct settings settings_default(void)
 void settings_free(struct settings *settings)
 {
     fields_free(prefs_fields, &settings->prefs);
+    fields_free(prefs_fields, &settings->server_prefs);
     fields_free(options_fields, &settings->options);
     fields_free(proxy_fields, &settings->options.proxy);
     fields_free(own_fields, &settings->own);

@@ -74,6 +74,7 @@ struct proxy {
 struct prefs {
     char *source_project;
     double mod_time;
+    bool override_file_present;
 #include "client/model/prefs.def"
     struct day_prefs days[WEEKDAYS]; /* from Sunday */
 };
@@ -100,6 +101,7 @@ struct own_settings {
 
 struct settings {
     struct prefs prefs;
+    struct prefs server_prefs; /* as they are without the override file */
     struct options options;
     struct log_flags log_flags;
     struct own_settings own;

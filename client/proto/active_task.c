@@ -37,8 +37,9 @@ void active_task_xml_write(const struct task *task, struct buf *out)
     xml_int(out, "slot", task->slot);
     xml_real(out, "checkpoint_cpu_time", task->checkpoint.cpu_time);
     xml_real(out, "current_cpu_time", task->cpu_time);
-    xml_real(out, "swap_size", memory);
-    xml_real(out, "virtual_size", memory);
+    /* Most tools still take <swap_size> for the virtual size, as it was until BOINC 8. */
+    xml_real(out, "swap_size", task->virtual_memory);
+    xml_real(out, "virtual_size", task->virtual_memory);
     xml_real(out, "working_set_size", memory);
     xml_real(out, "working_set_size_smoothed", memory);
 }

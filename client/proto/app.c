@@ -27,7 +27,6 @@ static void write_account(const struct client *client, const struct project *pro
     xml_int(out, "hostid", project->hostid);
     xml_text(out, "user_name", account->user_name);
     xml_text(out, "team_name", account->team_name);
-    xml_text(out, "authenticator", project->authenticator);
     xml_text(out, "symstore", account->symstore);
     xml_text(out, "acct_mgr_url", client->manager.login.url);
     xml_real(out, "user_total_credit", account->user_total_credit);
@@ -79,8 +78,17 @@ static void write_task(const struct client *client, const struct task *task, str
         xml_text(out, "app_file", version->files.items[i].file->name);
 }
 
-void init_data_write(const struct client *client, const struct task *task, const char *directory,
-                     int client_pid, int segment_key, struct buf *out)
+static void write_secrets(const struct client *client, const struct task *task, struct buf *out)
+{
+    const struct proxy *proxy = proxy_choose(&client->settings.options, &client->machine.proxy);
+    xml_text(out, "authenticator", task->project->authenticator);
+    if (proxy->use_http_proxy || proxy->use_socks_proxy)
+        fields_write_in("proxy_info", proxy_fields, EVERYWHERE, proxy, out);
+}
+
+/* Leaves the root open. */
+static void write_init_data(const struct client *client, const struct task *task,
+                            const char *directory, int client_pid, int segment_key, struct buf *out)
 {
     char *project_directory = text_format("%s/projects/%s", directory, task->project->escaped);
     xml_open(out, "app_init_data");
@@ -100,12 +108,31 @@ void init_data_write(const struct client *client, const struct task *task, const
     write_task(client, task, out);
     write_account(client, task->project, out);
     host_xml_write(client, true, out);
-    const struct proxy *proxy = proxy_choose(&client->settings.options, &client->machine.proxy);
-    if (proxy->use_http_proxy || proxy->use_socks_proxy)
-        fields_write_in("proxy_info", proxy_fields, EVERYWHERE, proxy, out);
     prefs_write(&client->settings.prefs, out);
-    xml_close(out, "app_init_data");
     free(project_directory);
+}
+
+void init_data_write(const struct client *client, const struct task *task, const char *directory,
+                     int client_pid, int segment_key, struct buf *out)
+{
+    write_init_data(client, task, directory, client_pid, segment_key, out);
+    write_secrets(client, task, out);
+    xml_close(out, "app_init_data");
+}
+
+void init_data_write_public(const struct client *client, const struct task *task,
+                            const char *directory, int client_pid, int segment_key, struct buf *out)
+{
+    write_init_data(client, task, directory, client_pid, segment_key, out);
+    xml_close(out, "app_init_data");
+}
+
+const struct file *graphics_app_of(const struct version *version)
+{
+    for (size_t i = 0; i < version->files.count; i++)
+        if (text_equal(version->files.items[i].open_name, "graphics_app"))
+            return version->files.items[i].file;
+    return NULL;
 }
 
 void command_line_split(const char *line, struct strings *words)

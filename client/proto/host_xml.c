@@ -91,6 +91,7 @@ void host_xml_write(const struct client *client, bool with_coprocs, struct buf *
 
     xml_open(out, "host_info");
     fields_write(host_info_fields, TO_SERVER, &info, out);
+    xml_int(out, "p_vm_extensions_disabled", 0); /* p_features says what the CPU has */
     xml_int(out, "n_usable_coprocs", gpus);
     if (with_coprocs)
         coprocs_xml_write(client, NULL, out);

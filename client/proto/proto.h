@@ -20,6 +20,8 @@ void version_write(const struct version *, unsigned view, struct buf *);
 void workunit_write(const struct task *, unsigned view, struct buf *);
 void file_refs_write(const struct file_refs *, struct buf *);
 void backoff_xml_write(const struct client *, const struct project *, int resource, struct buf *);
+/* The children that <project> has both for managers (IN_GUI) and in client_state.xml (IN_STATE). */
+void project_xml_write(const struct client *, const struct project *, unsigned view, struct buf *);
 /* The children that <active_task> has both for managers and in client_state.xml. */
 void active_task_xml_write(const struct task *, struct buf *);
 /* Writes <global_preferences>, with its days. */
@@ -116,6 +118,11 @@ bool manager_reply_read(const struct buf *text, struct manager_reply *, struct e
  * a System V or Windows shared memory segment, or -1 for the mapped file. */
 void init_data_write(const struct client *, const struct task *, const char *directory,
                      int client_pid, int segment_key, struct buf *);
+/* The same without the account's key and the proxy, for other users to read. */
+void init_data_write_public(const struct client *, const struct task *, const char *directory,
+                            int client_pid, int segment_key, struct buf *);
+/* The version's graphics app, or NULL. */
+const struct file *graphics_app_of(const struct version *);
 /* The arguments of a task's program, as one line. The caller frees it. */
 char *app_arguments(const struct client *, const struct task *);
 /* The program's path from the slot, then its arguments. Fails if no file is the main program. */

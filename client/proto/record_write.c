@@ -76,7 +76,10 @@ static void write_day(int number, const struct day_prefs *day, struct buf *out)
 void prefs_write(const struct prefs *prefs, struct buf *out)
 {
     xml_open(out, "global_preferences");
-    fields_write(prefs_fields, TO_SERVER, prefs, out);
+    for (const struct field *field = prefs_fields; field->name; field++)
+        if (prefs->max_cpus || field->offset != offsetof(struct prefs, max_cpus))
+            fields_write((const struct field[]){ *field, { 0 } }, TO_SERVER, prefs, out);
+    xml_int(out, "override_file_present", prefs->override_file_present);
     for (int i = 0; i < WEEKDAYS; i++)
         if (prefs->days[i].has_tasks || prefs->days[i].has_network)
             write_day(i, &prefs->days[i], out);

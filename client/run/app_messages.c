@@ -79,7 +79,7 @@ void app_messages_write_links(struct process *process)
 }
 
 /* Writes init_data.xml and the links again if they have changed, and so tells the app. */
-static void review_settings(struct process *process)
+void app_messages_review_settings(struct process *process)
 {
     struct strings names = { 0 }, texts = { 0 };
     list_links(process->task, &names, &texts);
@@ -201,7 +201,7 @@ void app_messages_tick(struct process *process)
         collect(process);
     }
     if (process->task->project->prefs.app_file_names.count)
-        review_settings(process);
+        app_messages_review_settings(process);
     if (messages->reread && process->told == process->wanted)
         messages->reread = !channel_send(process->segment, CHANNEL_CONTROL, "<reread_app_info/>");
 }
@@ -227,6 +227,7 @@ struct delivery {
     struct run *run;
     int slot;
     char *name, *text;
+    bool is_public, is_quiet;
     struct error error;
 };
 
@@ -237,7 +238,8 @@ static void do_deliver(struct work *work)
     struct delivery *delivery = OWNER(work, struct delivery, work);
     char *temporary = text_format("slots/%d/%%%p", delivery->slot, (void *)delivery);
     char *path = text_format("slots/%d/%s", delivery->slot, delivery->name);
-    if (fs_write_private(temporary, delivery->text, strlen(delivery->text), &delivery->error) &&
+    if ((delivery->is_public ? fs_write : fs_write_private)(
+            temporary, delivery->text, strlen(delivery->text), &delivery->error) &&
         fs_rename(temporary, path, &delivery->error))
         delivery->error.code = 0;
     free(temporary);
@@ -253,7 +255,7 @@ static void on_delivered(struct work *work)
     if (delivery->error.code)
         log_say(run->client->log, LOG_FAULT, NULL, "%s", delivery->error.message);
     LIST_EACH (process, &run->processes, struct process, link) {
-        if (process->task->slot != delivery->slot || delivery->error.code)
+        if (process->task->slot != delivery->slot || delivery->error.code || delivery->is_quiet)
             continue;
         if (text_equal(delivery->name, "init_data.xml"))
             process->messages.reread = true;
@@ -268,18 +270,34 @@ static void on_delivered(struct work *work)
     free(delivery);
 }
 
+static void deliver(struct run *run, const struct task *task, const char *name, const char *text,
+                    bool is_quiet)
+{
+    const struct process *process = task->process;
+    struct delivery *delivery = NEW(struct delivery);
+    *delivery = (struct delivery){ .run = run,
+                                   .slot = task->slot,
+                                   .name = xstrdup(name),
+                                   .text = xstrdup(text_or_empty(text)),
+                                   .is_public = process && process->shows_graphics &&
+                                                text_equal(name, "init_data.xml"),
+                                   .is_quiet = is_quiet };
+    run->deliveries++;
+    work_start(run->loop, &delivery->work, do_deliver, on_delivered);
+}
+
 void app_messages_deliver(void *self, struct task *task, const char *name, const char *text)
 {
-    struct delivery *delivery = NEW(struct delivery);
-    *delivery = (struct delivery){
-        .run = self, .slot = task->slot, .name = xstrdup(name), .text = xstrdup(text_or_empty(text))
-    };
-    delivery->run->deliveries++;
-    work_start(delivery->run->loop, &delivery->work, do_deliver, on_delivered);
+    deliver(self, task, name, text, false);
+}
+
+void app_messages_replace(struct process *process, const char *name, const char *text)
+{
+    deliver(process->run, process->task, name, text, true);
 }
 
 void run_tell_settings(struct run *run)
 {
     LIST_EACH (process, &run->processes, struct process, link)
-        review_settings(process);
+        app_messages_review_settings(process);
 }

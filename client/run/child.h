@@ -27,6 +27,7 @@ struct launch {
     const struct sandbox *sandbox; /* NULL leaves the app unconfined */
     char *project_directory;
     bool uses_gpu;
+    bool shares_files; /* the daemon's group may write to what it makes, as its graphics app must */
     FILE *stderr_file; /* open for appending */
     enum child_priority priority;
 };

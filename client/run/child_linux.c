@@ -46,6 +46,8 @@ __attribute__((no_sanitize("address", "thread"))) static int exec_app(void *cont
         chdir(exec_request->launch->directory) == 0 &&
         (!exec_request->confinement || confinement_enter(exec_request->confinement))) {
         kernel_close_from(3);
+        if (exec_request->launch->shares_files)
+            umask(umask(0) & ~(mode_t)S_IWGRP);
         if (exec_request->launch->priority != PRIORITY_UNCHANGED)
             setpriority(PRIO_PROCESS, 0, niceness[exec_request->launch->priority]);
         if (exec_request->launch->priority == PRIORITY_IDLE)

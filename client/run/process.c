@@ -140,6 +140,7 @@ static void tick(struct run *run, double now)
         read_status(process, now, false);
         ending_watch_start(process);
         app_messages_tick(process);
+        graphics_tick(process);
         bool sporadic = process->task->version->app->sporadic;
         tick_fast |= sporadic;
         process_send_heartbeat(process, process->task->memory,
@@ -184,6 +185,8 @@ static void report_exit(struct work *work)
     segment_close(process->segment);
     free(process->launch.directory);
     free(process->ending.stderr_path);
+    free(process->graphics.web_url);
+    free(process->graphics.remote_desktop);
     process->run->apps--;
     free(process);
 }
@@ -309,6 +312,7 @@ static void on_launched(struct work *work)
     list_append(&run->processes, &process->link);
     child_watch(process->child, run->loop, on_child_ended, process);
     caps_review(run);
+    app_messages_review_settings(process); /* they may have changed while it was launched */
     client_post(
         run->client,
         &(struct event){ .kind = EVENT_STARTED, .task = process->task, .pid = process->pid });
@@ -358,8 +362,8 @@ static int key_for_slot(int slot)
 void process_write_init_data(const struct process *process, struct buf *out)
 {
     const struct run *run = process->run;
-    init_data_write(run->client, process->task, run->directory, (int)uv_os_getpid(),
-                    process->segment_key, out);
+    (process->shows_graphics ? init_data_write_public : init_data_write)(
+        run->client, process->task, run->directory, (int)uv_os_getpid(), process->segment_key, out);
 }
 
 void process_start(void *self, struct task *task)
@@ -379,6 +383,7 @@ void process_start(void *self, struct task *task)
     process->ending.stderr_path = text_format("%s/stderr.txt", process->launch.directory);
     process->launch.library_path = text_format("../../projects/%s:.:../..", task->project->escaped);
     process->launch.priority = priority_for(run->client, task->version);
+    process->launch.shares_files = graphics_app_of(task->version) != NULL;
     plan_confinement(run, task, &process->launch);
     const struct settings *settings = &run->client->settings;
     strings_copy(&process->launch.passed, &settings->own.app_environment);

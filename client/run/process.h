@@ -73,6 +73,8 @@ struct process {
     struct link link; /* listed from its start to its end */
     struct launch launch;
     struct buf init_data;
+    struct graphics graphics;
+    bool shows_graphics; /* its init_data.xml is for a graphics app to read, and holds no secret */
     struct child *child;
     struct segment *segment;
     int pid;
@@ -117,7 +119,13 @@ void absence_review(struct run *, double now); /* call it before reporting on an
 void caps_order(void *self, struct task *, double cpus);
 void caps_review(struct run *); /* after a start */
 
+/* graphics.c */
+void graphics_tick(struct process *);
+
 /* app_messages.c */
+void app_messages_review_settings(struct process *);
+/* Replaces a file in the slot, without telling the app. */
+void app_messages_replace(struct process *, const char *name, const char *text);
 void app_messages_prepare(struct process *);
 void app_messages_write_links(struct process *);                   /* on a worker */
 void app_messages_take_trickle(struct process *, bool await_next); /* on a worker */

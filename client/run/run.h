@@ -20,6 +20,13 @@ double run_tick(const struct run *);
  * second for a few seconds. */
 void run_watch(struct run *);
 
+/* graphics.c: Where a running app says that it can be seen. Either may be NULL. */
+struct graphics {
+    char *web_url, *remote_desktop;
+};
+
+const struct graphics *run_graphics(const struct task *); /* NULL if it has no process */
+
 /* slot_label.c: Each slot has a label that names its task. After a crash the database can be
  * older than the slots, so the label is what counts. Both functions can block. */
 

@@ -1,11 +1,8 @@
 """Times Gleaner beside a BOINC daemon on the demo project. docs/performance.md has the method."""
 import argparse
-import fcntl
 import os
 import shutil
 import signal
-import socket
-import struct
 import subprocess
 import sys
 import tempfile
@@ -16,7 +13,7 @@ from pathlib import Path
 import plot
 import report
 from cases import CASES, Case, Samples
-from peer import debian_peer
+from peer import debian_peer, enter_seal, seal_command
 from programs import Contender, Failure, Trial
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -68,29 +65,11 @@ def parse() -> argparse.Namespace:
 def seal(options: argparse.Namespace) -> int:
     """Runs this program again where it has no network, and where no process can outlive it."""
     peer = options.peer or debian_peer(SOURCE / "build/peer")
-    command = ["unshare", "--net", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    if os.geteuid() != 0:
-        command.append("--map-root-user")
-    if subprocess.run([*command, "true"], check=False).returncode:
-        raise Failure("cannot make a namespace; run as root, or allow user namespaces")
+    command = seal_command()
     (SOURCE / "build").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=SOURCE / "build") as scratch:
         inner = [sys.executable, __file__, "--peer", peer, "--sealed", scratch, *sys.argv[1:]]
         return subprocess.run(command + inner, check=False).returncode
-
-
-def raise_loopback() -> None:
-    siocsifflags, up = 0x8914, 1
-    with socket.socket() as handle:
-        fcntl.ioctl(handle, siocsifflags, struct.pack("16sH22x", b"lo", up))
-
-
-def hide_displays() -> None:
-    """BOINC would ask each X server every second whether its user is idle, and pay for that."""
-    sockets = Path("/tmp/.X11-unix")
-    if sockets.is_dir() and subprocess.run(["mount", "-t", "tmpfs", "none", sockets],
-                                           check=False).returncode:
-        raise Failure(f"cannot hide {sockets} from the daemons")
 
 
 def measure(case: Case, contenders: list[Contender], options: argparse.Namespace) -> list[Samples]:
@@ -113,11 +92,8 @@ def measure(case: Case, contenders: list[Contender], options: argparse.Namespace
 
 
 def compare(options: argparse.Namespace) -> int:
-    if os.getpid() != 1:
-        raise Failure("--sealed is only for the benchmark's own use")
+    enter_seal()
     signal.signal(signal.SIGINT, lambda *_: os._exit(130))  # the namespace ends with this process
-    raise_loopback()
-    hide_displays()
     contenders = [Contender.at("Gleaner", options.client), Contender.at("BOINC", options.peer)]
     names = [contender.title for contender in contenders]
     setting = report.setting(options.rounds)

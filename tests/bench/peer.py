@@ -1,5 +1,12 @@
-"""Finds Debian's BOINC daemon. Installing its package would start a service, so it is unpacked."""
+"""Finds Debian's BOINC daemon, and seals it off from the network.
+
+Installing its package would start a service, so it is unpacked.
+"""
+import fcntl
+import os
 import shutil
+import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -32,3 +39,35 @@ def debian_peer(directory: Path) -> Path:
         shutil.rmtree(directory, ignore_errors=True)
         tree.rename(directory)
     return daemon
+
+
+def seal_command() -> list[str]:
+    """What goes before a command, for it to have no network and for no process to outlive it."""
+    command = ["unshare", "--net", "--ipc", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    if os.geteuid() != 0:
+        command.append("--map-root-user")
+    if subprocess.run([*command, "true"], check=False).returncode:
+        raise Failure("cannot make a namespace; run as root, or allow user namespaces")
+    return command
+
+
+def raise_loopback() -> None:
+    siocsifflags, up = 0x8914, 1
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, siocsifflags, struct.pack("16sH22x", b"lo", up))
+
+
+def hide_displays() -> None:
+    """BOINC would ask each X server every second whether its user is idle, and pay for that."""
+    sockets = Path("/tmp/.X11-unix")
+    if sockets.is_dir() and subprocess.run(["mount", "-t", "tmpfs", "none", sockets],
+                                           check=False).returncode:
+        raise Failure(f"cannot hide {sockets} from the daemons")
+
+
+def enter_seal() -> None:
+    """The command that seal_command started calls this first."""
+    if os.getpid() != 1:
+        raise Failure("this program is not the first of a namespace")
+    raise_loopback()
+    hide_displays()

@@ -30,6 +30,23 @@ static double pause_left(const struct client *client, const struct transfer *tra
     return fmax(server->until, server->refusals[transfer_is_upload(transfer)].until) - client->now;
 }
 
+double client_server_pause(const struct client *client, const struct project *project, bool upload)
+{
+    double until = 0;
+    for (size_t i = 0; i < project->server_count; i++)
+        until = fmax(until,
+                     fmax(project->servers[i].until, project->servers[i].refusals[upload].until));
+    return fmax(until - client->now, 0);
+}
+
+double client_transfer_pause(const struct client *client, const struct transfer *transfer)
+{
+    double soonest = INFINITY;
+    for (size_t url = 0; url < transfer_urls(transfer)->count; url++)
+        soonest = fmin(soonest, pause_left(client, transfer, url));
+    return isfinite(soonest) ? fmax(soonest, 0) : 0;
+}
+
 /* A server that is skipped may have the file, so the transfer must not be given up on the word of
  * the others. */
 double server_choose(const struct client *client, struct transfer *transfer)

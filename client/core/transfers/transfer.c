@@ -18,6 +18,18 @@ bool transfer_is_stalled(const struct transfer *transfer)
            !transfer_is_upload(transfer);
 }
 
+static void count_moving(struct client *client, const struct transfer *transfer, int change)
+{
+    struct project *project = transfer->file->project;
+    if (transfer->state != TRANSFER_MOVING)
+        return;
+    int uploads = transfer_is_upload(transfer) ? change : 0;
+    project->transfers_moving += change;
+    project->uploads_moving += uploads;
+    client->transfers_moving += change;
+    client->uploads_moving += uploads;
+}
+
 static void leave_state(struct client *client, struct transfer *transfer)
 {
     struct project *project = transfer->file->project;
@@ -27,8 +39,7 @@ static void leave_state(struct client *client, struct transfer *transfer)
     if (link_is_listed(&transfer->queue_link))
         list_remove(&project->transfers[transfer->class], &transfer->queue_link);
     heap_remove(&client->retries, &transfer->retry);
-    project->transfers_moving -= transfer->state == TRANSFER_MOVING;
-    client->transfers_moving -= transfer->state == TRANSFER_MOVING;
+    count_moving(client, transfer, -1);
 }
 
 static void transfer_enter(struct client *client, struct transfer *transfer,
@@ -42,8 +53,7 @@ static void transfer_enter(struct client *client, struct transfer *transfer,
     transfer->state = state;
     if (state == TRANSFER_QUEUED)
         list_append(&project->transfers[transfer->class], &transfer->queue_link);
-    project->transfers_moving += state == TRANSFER_MOVING;
-    client->transfers_moving += state == TRANSFER_MOVING;
+    count_moving(client, transfer, 1);
 }
 
 struct transfer *transfer_of(struct client *client, struct file *file, bool upload)
@@ -189,6 +199,13 @@ static void start(struct client *client, struct transfer *transfer)
     client->ports.net.transfer(client->ports.net.self, transfer);
 }
 
+/* As in BOINC, a limit holds for each direction by itself, so slow downloads hold up no result. */
+static bool has_room(size_t class, int moving, int uploads, int most)
+{
+    int alike = class == TRANSFER_UP ? uploads : moving - uploads;
+    return alike < most || !alike;
+}
+
 /* The next transfer of a class that may start, taking the projects in turn. */
 static struct transfer *next_of_class(struct client *client, size_t class)
 {
@@ -200,7 +217,7 @@ static struct transfer *next_of_class(struct client *client, size_t class)
         struct transfer *first =
             LIST_FIRST(&project->transfers[class], struct transfer, queue_link);
         if (first && batch_is_durable(client, first->batch) &&
-            (project->transfers_moving < most || !project->transfers_moving)) {
+            has_room(class, project->transfers_moving, project->uploads_moving, most)) {
             client->transfer_turn = turn;
             return first;
         }
@@ -220,11 +237,18 @@ double transfers_review(struct client *client)
             class != TRANSFER_UP)
             continue;
         struct transfer *transfer = NULL;
-        while ((client->transfers_moving < most || !client->transfers_moving) &&
+        while (has_room(class, client->transfers_moving, client->uploads_moving, most) &&
                (transfer = next_of_class(client, class)))
             start(client, transfer);
     }
     return heap_least(&client->retries);
+}
+
+static void add_to_average(struct average_rate *average, double bytes, double now)
+{
+    const double memory = 7 * DAY / M_LN2; /* for a half-life of a week */
+    average->rate = average->rate * exp(fmin(average->time - now, 0) / memory) + bytes / memory;
+    average->time = now;
 }
 
 static void succeed(struct client *client, struct transfer *transfer, double bytes, double changed)
@@ -237,6 +261,10 @@ static void succeed(struct client *client, struct transfer *transfer, double byt
         double weight = *speed > 0 ? bytes / (bytes + 1e7) : 1; /* small files measure latency */
         *speed += weight * (bytes / seconds - *speed);
     }
+    add_to_average(upload ? &client->machine.average_up : &client->machine.average_down, bytes,
+                   client_wall_now(client));
+    if (file->of_project)
+        file->project->files_downloaded = client_wall_now(client);
     if (client->log->flags.file_xfer)
         say(client, file->project, LOG_INFO,
             upload ? _("Finished upload of %s") : _("Finished download of %s"), file->name);

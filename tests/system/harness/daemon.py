@@ -26,6 +26,8 @@ class Rpc:
     """One GUI RPC connection, logged in if a password is given. Unless `extended` is false, it
     asks for Gleaner's additions to BOINC's replies."""
 
+    extended = True
+
     def __init__(self, port, password=None, extended=True):
         self.extended = extended
         self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE)

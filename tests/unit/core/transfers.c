@@ -50,19 +50,18 @@ TEST(one_download_releases_all_the_tasks_that_wait_for_it)
     stage_free(stage);
 }
 
-TEST_LOOP(uploads_go_first_unless_a_device_idles_for_a_download, 2)
+TEST(an_upload_waits_for_no_download_and_downloads_keep_to_their_limit)
 {
     begin(1);
     struct task *done = needing(NULL);
-    if (_i)
-        needing(NULL); /* keeps the CPU busy */
     needing("first");
+    needing("second");
     stage_finish(stage, done);
-    struct task *blocker = needing("second");
-    ck_assert_str_eq(moving_name(), "first");
+    ck_assert_int_eq(file_named("first")->transfer->state, TRANSFER_MOVING);
+    ck_assert_int_eq(file_named(done->name)->transfer->state, TRANSFER_MOVING);
+    ck_assert_int_eq(file_named("second")->transfer->state, TRANSFER_QUEUED);
     fail_transfer(ERR_CONNECT, 0);
-    ck_assert_str_eq(moving_name(), _i ? done->name : "second");
-    ck_assert_int_eq(blocker->state, TASK_DOWNLOADING);
+    ck_assert_int_eq(file_named("second")->transfer->state, TRANSFER_MOVING);
     stage_free(stage);
 }
 
