@@ -4,8 +4,9 @@
 
 #include "sched_sim/world.h"
 
-#define INSTANT 1e-4       /* ends this close together are one event */
-#define FIRST_REPORT 60.0  /* after a start */
+#define INSTANT 1e-4      /* ends this close together are one event */
+#define FIRST_REPORT 60.0 /* after a start */
+#define POLL_PERIOD 10.0
 #define SMALLEST_PART 0.05 /* a random size or period is at least this fraction of its mean */
 
 enum { REPORTS_A_JOB = 4 };
@@ -21,8 +22,9 @@ struct sim_job {
     struct pace *pace;        /* NULL unless it runs */
     double mark, feeder_mark; /* the times of its pace and of PACE_FEEDER at the last catch_up */
     double cpus, gpus;
-    double speed;   /* on its cards, which may be weak or shared */
-    double used[2]; /* of the CPU, and of its GPU type */
+    double speed;           /* on its cards, which may be weak or shared */
+    double used[2];         /* of the CPU, and of its GPU type */
+    struct progress status; /* what the next poll will find, from the time `age` */
     bool is_alive, awaits_checkpoint;
     struct heap_node end, report;
     struct alarm slice;
@@ -72,6 +74,7 @@ static void count_running(struct world *world, struct sim_job *job, int change)
     double computed = world->available[CPU];
     if (!tally->running)
         tally->idle_cubes += pow(computed - tally->stopped_at, 3);
+    world->sharing_changed |= job->task->version->tuning.of_device || job->app->sharing.points;
     tally->running += change;
     tally->stopped_at = computed;
     *(job->pace == &world->paces[PACE_CPU] ? &world->cpus : &world->feeder_cpus) +=
@@ -88,6 +91,7 @@ static void catch_up(struct world *world, struct sim_job *job)
     double seconds = job->pace->time - job->mark;
     double cpu = job->cpus * (job->gpus > 0 ? feeder_time - job->feeder_mark : seconds);
     job->done += seconds * job->speed;
+    job->site->tally.fpops += seconds * job->speed * job->task->job.queue->flops;
     job->mark = job->pace->time;
     job->feeder_mark = feeder_time;
     job->used[0] += cpu;
@@ -96,21 +100,31 @@ static void catch_up(struct world *world, struct sim_job *job)
     used[job->task->job.queue->resource] += job->gpus * seconds;
 }
 
+static void set_speed(struct sim_job *job, double speed)
+{
+    double stop = lesser(job->total, lesser(job->fails_at, job->postpones_at));
+    job->speed = speed;
+    heap_set(&job->pace->ends, &job->end, job->mark + (stop - job->done) / speed);
+}
+
 static void resume(struct world *world, struct sim_job *job)
 {
     const struct workload *workload = &world->client->workload;
     const struct version_queue *queue = job->task->job.queue;
     uint64_t devices = job->task->job.devices;
     job->pace = &world->paces[queue->resource == CPU && !queue->background ? PACE_CPU : PACE_GPU];
-    job->cpus = queue->background ? 0 : queue->cpus;
+    job->cpus = queue->background ? 0
+                : queue->resource != CPU && job->app->sharing.gpu_cpu_use > 0
+                    ? job->app->sharing.gpu_cpu_use
+                    : job->task->version->tuning.cpus;
     job->gpus =
         queue->background || queue->resource == CPU ? 0 : cards_width(workload, queue, devices);
-    job->speed = cards_speed(workload, queue, devices);
+
     job->mark = job->pace->time;
     job->feeder_mark = world->paces[PACE_FEEDER].time;
     job->awaits_checkpoint = false;
-    double stop = lesser(job->total, lesser(job->fails_at, job->postpones_at));
-    heap_set(&job->pace->ends, &job->end, job->mark + (stop - job->done) / job->speed);
+    job->status = (struct progress){ 0 };
+    set_speed(job, cards_speed(workload, queue, devices));
     heap_set(&world->reports, &job->report, world->now + FIRST_REPORT);
     world_set_alarm(world, &job->slice, workload->slice);
     count_running(world, job, 1);
@@ -135,6 +149,16 @@ static double last_checkpoint(const struct sim_job *job)
     return greater(lesser(at, job->done), job->saved);
 }
 
+static struct progress status_of(const struct sim_job *job, double work)
+{
+    bool on_gpu = job->task->job.queue->resource != CPU;
+    return (struct progress){
+        .cpu_time = on_gpu && job->done > 0 ? job->used[0] * work / job->done : work,
+        .fraction =
+            sharing_fraction(&job->app->sharing, (uint64_t)job->task->record.id, work, job->total)
+    };
+}
+
 /* Checkpoints are too many to be events, so the client hears of the last one now and then. */
 static void report(struct world *world, struct sim_job *job, bool with_checkpoint)
 {
@@ -143,11 +167,11 @@ static void report(struct world *world, struct sim_job *job, bool with_checkpoin
     if (saves)
         job->saved = last_checkpoint(job);
     double work = saves ? job->saved : job->done;
-    struct progress progress = { .cpu_time = work,
-                                 .checkpoint_cpu_time = saves ? work : 0,
-                                 .fraction = work / job->total,
-                                 .age = (job->done - work) / job->speed,
-                                 .memory = job->app->working_set };
+    struct progress progress =
+        world->is_polling && job->pace ? (struct progress){ 0 } : status_of(job, work);
+    progress.checkpoint_cpu_time = saves ? work : 0;
+    progress.age = (job->done - work) / job->speed;
+    progress.memory = job->app->working_set;
     world_post(world,
                (struct event){ .kind = EVENT_PROGRESS, .task = job->task, .progress = progress });
 }
@@ -174,9 +198,12 @@ static void end_process(struct world *world, struct sim_job *job, struct ending 
         double *lost = job->site->tally.lost;
         report(world, job, true);
         double seconds = (job->done - job->saved) / job->speed;
+        job->site->tally.fpops -= (job->done - job->saved) * job->task->job.queue->flops;
         lost[CPU] += job->cpus * seconds;
         lost[job->task->job.queue->resource] += job->gpus * seconds;
     }
+    if (ending.finished && job->task->job.queue->resource != CPU)
+        ending.cpu_time = job->used[0] - job->task->run_cpu_base;
     job->is_alive = false;
     world_post(world, (struct event){ .kind = EVENT_EXITED, .task = job->task, .ending = ending });
 }
@@ -236,6 +263,104 @@ struct run_port jobs_port(struct world *world)
                               .signal = signal_job,
                               .collect = collect,
                               .clear = clear };
+}
+
+/* The jobs that share the job's device, itself too. */
+static double sharers_of(const struct world *world, const struct sim_job *job)
+{
+    const struct job *own = &job->task->job;
+    double jobs = 0;
+    LIST_EACH (task, &world->client->slotted, struct task, link) {
+        const struct sim_job *other = task->process;
+        if (other && other->pace == job->pace &&
+            task->job.queue->resource == own->queue->resource && task->job.devices == own->devices)
+            jobs += own->devices || other->app == job->app ? 1 : job->app->sharing.neighbour_weight;
+    }
+    return jobs;
+}
+
+static void post_card_use(struct world *world, const struct task *task)
+{
+    const struct devices *devices = &world->client->machine.devices;
+    const struct device *card =
+        devices_instance(devices, task->version->gpu_type, __builtin_ctzll(task->job.devices));
+    struct card_use use = { .device = (size_t)(card - devices->items) };
+    LIST_EACH (other, &world->client->slotted, struct task, link) {
+        const struct sim_job *job = other->process;
+        if (job && job->is_alive && other->job.queue->resource == task->job.queue->resource &&
+            other->job.devices == task->job.devices)
+            use.part += job->app->sharing.gpu_memory_part;
+    }
+    if (use.part > 0)
+        world_post(world, (struct event){ .kind = EVENT_CARD_USE, .card_use = use });
+}
+
+/* As with a real app, a poll finds the status that was written within a second of the last one. */
+static void on_poll(struct world *world, struct alarm *alarm)
+{
+    uint64_t cards_read[RESOURCES_MAX] = { 0 };
+    (void)alarm;
+    LIST_EACH (task, &world->client->slotted, struct task, link) {
+        struct sim_job *job = task->process;
+        if (!job || !job->pace)
+            continue;
+        struct progress found = job->status;
+        found.age = world->now - found.age;
+        if (found.cpu_time > 0 && found.age < POLL_PERIOD)
+            world_post(world,
+                       (struct event){ .kind = EVENT_PROGRESS, .task = task, .progress = found });
+        catch_up(world, job);
+        double later = rng_between(&job->site->rng, 0, 1) * job->speed * job->pace->rate;
+        job->status = status_of(job, lesser(job->done + later, job->total - INSTANT));
+        job->status.age = world->now + 0.5;
+        if (task->job.devices & ~cards_read[task->job.queue->resource])
+            post_card_use(world, task);
+        cards_read[task->job.queue->resource] |= task->job.devices;
+    }
+}
+
+/* Polls would be too many events, so there are some only while the tuner needs them. */
+static bool needs_polls(const struct sim_job *job)
+{
+    LIST_EACH (tuning, &job->task->version->tuning.kinds, struct tuning, link)
+        if (tuning->running > 0 &&
+            (tuning->trial.is_on || tuner_task_seconds(tuning) <= 0 ||
+             (job->app->sharing.gpu_memory_part > 0 && tuning->card_memory <= 0)))
+            return true;
+    return false;
+}
+
+void jobs_review(struct world *world)
+{
+    const struct sim_job *last = NULL;
+    bool polls = false;
+    if (!world->sharing_changed && !world->client->tuning.has_trials && !world->is_polling)
+        return;
+    LIST_EACH (task, &world->client->slotted, struct task, link) {
+        struct sim_job *job = task->process;
+        if (!job || !job->pace)
+            continue;
+        polls = polls || needs_polls(job);
+        if (!job->app->sharing.points || !world->sharing_changed)
+            continue;
+        const struct resource *resource =
+            &world->client->workload.resources[task->job.queue->resource];
+        double card =
+            task->job.devices ? resource->cards[__builtin_ctzll(task->job.devices)].speed : 0;
+        bool as_last = last && last->task->version == task->version &&
+                       last->task->job.devices == task->job.devices;
+        double speed = as_last ? last->speed
+                               : (card > 0 ? card : 1) *
+                                     sharing_speed(&job->app->sharing, sharers_of(world, job));
+        catch_up(world, job);
+        set_speed(job, speed);
+        last = job;
+    }
+    world->sharing_changed = false;
+    world->is_polling = polls;
+    world->poll.ring = on_poll;
+    if (polls && !world->poll.node.place)
+        world_set_alarm(world, &world->poll, POLL_PERIOD);
 }
 
 double jobs_next_end(const struct world *world)

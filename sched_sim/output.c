@@ -130,6 +130,23 @@ static void write_use(const struct world *world, const char *name, const double 
     json_close(out, '}');
 }
 
+static void write_tuning(struct buf *out, const struct project *project)
+{
+    json_open(out, "tuning", '[');
+    LIST_EACH (version, &project->versions, struct version, link)
+        LIST_EACH (tuning, &version->tuning.kinds, struct tuning, link) {
+            if (!tuning->points)
+                continue;
+            json_open(out, NULL, '{');
+            json_text(out, "app", version->app_name);
+            json_text(out, "device", tuning->device);
+            json_int(out, "tasks", tuning->choice.tasks ? tuning->choice.tasks : tuning->base);
+            json_real(out, "gain", tuner_point(tuning, tuning->choice.tasks).gain);
+            json_close(out, '}');
+        }
+    json_close(out, ']');
+}
+
 static void write_project(const struct world *world, const struct site *site, struct buf *out)
 {
     const struct tally *tally = &site->tally;
@@ -147,6 +164,8 @@ static void write_project(const struct world *world, const struct site *site, st
     json_int(out, "jobs_failed", tally->jobs_failed);
     json_int(out, "deadlines_missed", tally->deadlines_missed);
     json_real(out, "max_report_delay", tally->max_report_delay);
+    json_real(out, "fpops_done", tally->fpops);
+    write_tuning(out, site->project);
     json_close(out, '}');
 }
 

@@ -189,6 +189,15 @@ static void add_limits(const struct sim_project *project, struct overrides *over
     }
 }
 
+/* Where no app of a project has a curve, there is nothing for the tuner to find. */
+static void limit_tuning(const struct sim_project *project, struct settings *settings)
+{
+    for (size_t a = 0; a < project->app_count; a++)
+        if (project->apps[a].sharing.points)
+            return;
+    strings_add(&settings->untuned, project->project->url);
+}
+
 /* The throttle's pauses of a second or two would be too many events, so the CPUs are made slower
  * instead. */
 static void smooth_throttle(struct client *client, struct prefs *prefs)
@@ -287,8 +296,10 @@ bool scenario_load(struct scenario *scenario, const struct source *source, uint6
     read_log_flags(scenario, source, &settings.log_flags);
     if (!source->quiet)
         print_warnings(scenario->log);
-    for (size_t i = 0; i < scenario->project_count; i++)
+    for (size_t i = 0; i < scenario->project_count; i++) {
         add_limits(&scenario->projects[i], &settings.overrides);
+        limit_tuning(&scenario->projects[i], &settings);
+    }
     settings.options.skip_cpu_benchmarks = true;
     settings.options.exit_when_idle = settings.options.exit_after_finish = false;
     settings.options.exit_before_start = false;

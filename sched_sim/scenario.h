@@ -2,7 +2,7 @@
  * the client is not told. docs/emulator.md describes the files. */
 #pragma once
 
-#include "client/core/core.h"
+#include "sched_sim/sharing.h"
 
 /* Up and down periods of exponential length. */
 struct pattern {
@@ -26,6 +26,7 @@ struct sim_app {
     double download_seconds, upload_seconds;
     double error_rate, temporary_exit_rate, temporary_exit_delay;
     int max_concurrent;
+    struct sharing sharing;
     struct version **versions; /* what the server offers; copies without files */
     size_t version_count;
 };

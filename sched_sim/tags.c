@@ -183,7 +183,19 @@ static bool read_app(struct sim_app *app, const struct xml_node *node, struct er
         FIELD(struct sim_app, max_concurrent, IN_FILE),
         { 0 },
     };
+    static const struct field sharing[] = {
+        FIELD(struct sharing, neighbour_weight, IN_FILE),
+        FIELD(struct sharing, gpu_memory_part, IN_FILE | UP_TO_ONE),
+        FIELD(struct sharing, gpu_cpu_use, IN_FILE),
+        FIELD(struct sharing, progress_noise, IN_FILE | UP_TO_ONE),
+        FIELD(struct sharing, progress_steps, IN_FILE),
+        { 0 },
+    };
+    const struct xml_node *curve = xml_child(node, "throughput");
+    if (curve && !sharing_read_curve(&app->sharing, curve->text, error))
+        return error_wrap(error, _("line %d"), curve->line);
     return read_checked(fields, app, node, error) &&
+           read_checked(sharing, &app->sharing, node, error) &&
            read_checked(normal, &app->fpops, xml_child(node, "fpops"), error) &&
            read_checked(normal, &app->checkpoint_period, xml_child(node, "checkpoint_period"),
                         error);

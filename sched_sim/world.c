@@ -215,7 +215,9 @@ void world_run(struct world *world, struct scenario *scenario, const struct cond
     double end = world->start + conditions->duration;
     begin(world);
     for (;;) {
-        double until = greater(lesser(next_event(world, settle(world)), end), world->now);
+        double due = settle(world);
+        jobs_review(world);
+        double until = greater(lesser(next_event(world, due), end), world->now);
         if (client_has_left(client))
             break;
         if (conditions->observe)

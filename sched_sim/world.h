@@ -16,6 +16,7 @@ struct tally {
     double used[RESOURCES_MAX];
     double wasted[RESOURCES_MAX]; /* by jobs that missed their deadline */
     double lost[RESOURCES_MAX];   /* between a checkpoint and a stop */
+    double fpops;                 /* of work done and not lost */
     long rpcs, report_rpcs, failed_rpcs;
     long jobs_fetched, jobs_finished, jobs_failed, deadlines_met, deadlines_missed;
     double max_report_delay;
@@ -79,6 +80,9 @@ struct world {
     struct pace paces[PACES];
     double cpus, feeder_cpus; /* that the running jobs want */
     struct heap reports;      /* jobs whose progress the client will see when it next wakes */
+    bool sharing_changed;     /* a job of a tuned project has started or stopped */
+    bool is_polling;
+    struct alarm poll; /* at which the daemon would read the progress of jobs */
 
     /* The hours of computing at a known price, and their cost per kilowatt. */
     double priced_hours, cost;
@@ -108,6 +112,7 @@ long dispatch_jobs(struct world *, struct site *, struct reply *, long most);
 
 /* jobs.c: the run port. */
 struct run_port jobs_port(struct world *);
+void jobs_review(struct world *); /* each time the client has come to rest */
 double jobs_next_end(const struct world *);
 void jobs_advance(struct world *, double seconds);
 void jobs_post_events(struct world *);

@@ -11,10 +11,10 @@ from pathlib import Path
 
 SOURCE = Path(os.environ.get("srcdir", Path(__file__).parent.parent))
 ORDER = [*(f"lib/{name}" for name in "util os xml boinc rpc".split()),
-         *(f"client/{name}" for name in "model policy limits core monitor proto config store net host run handover "
+         *(f"client/{name}" for name in "model policy limits tuning core monitor proto config store net host run handover "
                                         "fleet web control".split())]
 PROGRAMS = ["client/daemon", "client/boinccmd", "sched_sim", "demo"]
-PURE = [f"client/{name}" for name in "model policy limits core monitor".split()]
+PURE = [f"client/{name}" for name in "model policy limits tuning core monitor".split()]
 # What the pure rooms may import, beyond each other. The first group is the compiler's own.
 HARMLESS = re.compile(
     r"_GLOBAL_OFFSET_TABLE_|__(assert_fail|stack_chk_fail|popcountdi2|(asan|ubsan|gcov|sanitizer|sancov|start|stop)_\w+)"
@@ -33,7 +33,7 @@ def may_use(user, used):
         return True
     if used not in ORDER or (user in PURE and used in ("lib/os", "lib/xml", "lib/rpc")):
         return False
-    return {user, used} != {"client/policy", "client/limits"} and (
+    return not {user, used} < {"client/policy", "client/limits", "client/tuning"} and (
         user in PROGRAMS or ORDER.index(used) < ORDER.index(user))
 
 

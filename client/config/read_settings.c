@@ -128,7 +128,7 @@ static void read_options(struct config *config, struct settings *settings)
 
 struct own_project {
     char *url;
-    bool allow_plain_http, unconfined, no_watchdog;
+    bool allow_plain_http, unconfined, no_watchdog, no_tuning;
 };
 
 static void read_own_project(struct config_file *file, const struct xml_node *node,
@@ -139,6 +139,7 @@ static void read_own_project(struct config_file *file, const struct xml_node *no
         FIELD(struct own_project, allow_plain_http, IN_FILE),
         FIELD(struct own_project, unconfined, IN_FILE),
         FIELD(struct own_project, no_watchdog, IN_FILE),
+        FIELD(struct own_project, no_tuning, IN_FILE),
         { 0 },
     };
     struct own_project project = { 0 };
@@ -153,6 +154,8 @@ static void read_own_project(struct config_file *file, const struct xml_node *no
         strings_add(&settings->unconfined, url);
     if (url && project.no_watchdog)
         strings_add(&settings->unwatched, url);
+    if (url && project.no_tuning)
+        strings_add(&settings->untuned, url);
     free(url);
     fields_free(fields, &project);
 }

@@ -47,6 +47,7 @@ void client_free(struct client *client)
     fields_free(proxy_fields, &client->machine.proxy);
     host_info_free(&client->machine.info);
     devices_free(&client->machine.devices);
+    topology_free(&client->topology);
     manager_login_free(&client->manager.login);
     manager_login_free(&client->manager.attempt);
     manager_login_free(&client->manager.asked);

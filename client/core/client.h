@@ -10,6 +10,7 @@
 #include "client/core/ports.h"
 #include "client/limits/limits.h"
 #include "client/policy/policy.h"
+#include "client/tuning/tuning.h"
 
 struct slot {
     bool taken;
@@ -42,6 +43,13 @@ struct throttle {
     bool any_capped;
     int rests[RESOURCES_MAX];    /* how many tasks rest in this turn */
     double debts[RESOURCES_MAX]; /* the turns of rest that each resource's tasks owe */
+};
+
+/* What core/tuned found at the last step. */
+struct tuning_state {
+    bool has_trials;
+    bool shares_cards; /* or would, if the computer were not in use */
+    int resting;       /* tasks, for a turn of a trial */
 };
 
 enum manager_state { MANAGER_IDLE, MANAGER_CALLING, MANAGER_CANCELLING };
@@ -106,6 +114,8 @@ struct client {
     struct limits limits;
     struct memory_shortage memory_shortage;
     struct throttle throttle;
+    struct tuning_state tuning;
+    struct topology topology;
 
     struct device_time device_time;
     struct traffic traffic;
@@ -219,6 +229,13 @@ struct watchlist client_watchlist(const struct client *);
 double client_gpu_search_time(const struct client *, int retries);
 bool client_lacks_memory(const struct client *); /* whether or not tasks are the cause */
 struct card_terms client_card_terms(const struct client *, const struct device *);
+/* How often the tuner wants an EVENT_CARD_USE for a card, which may be INFINITY. */
+double client_card_use_period(const struct client *, const struct device *);
+/* Whether placement could matter to a running task, so that an EVENT_TOPOLOGY is wanted. */
+bool client_wants_topology(const struct client *);
+/* Appends a message such as "NumberFields: 4 at a time, 1.98 times the work of 1". */
+void tuning_describe(const struct version *, const struct tuning *, struct buf *);
+const char *tuning_hold_text(enum tuning_hold); /* untranslated; NULL for TUNING_FREE */
 /* The bytes that all projects together may use, and the bytes that they do use. */
 double client_disk_allowed(const struct client *);
 double client_disk_used(const struct client *); /* counts unfinished downloads in full */

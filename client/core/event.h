@@ -26,6 +26,8 @@ enum event_kind {
     EVENT_DISK_READY,
     EVENT_MORE_DEVICES, /* devices: all of them, from a search that the core did not ask for */
     EVENT_READINGS,     /* readings, as client_watchlist asks for them */
+    EVENT_CARD_USE,     /* card_use, as often as client_card_use_period asks */
+    EVENT_TOPOLOGY,     /* topology, once client_wants_topology */
 };
 
 /* What an app last said, and what it was last seen to use. 0 means no news. */
@@ -142,6 +144,8 @@ struct event {
         struct speed speed;
         struct disk disk;
         struct readings readings;
+        struct card_use card_use;
+        struct topology topology;
     };
     double bytes;       /* that the operation moved over the network */
     struct error error; /* if set, the operation failed and the payload is empty */

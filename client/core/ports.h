@@ -41,6 +41,10 @@ struct run_port {
     /* Caps the process's CPU time at that of `cpus` CPUs; INFINITY lifts the cap. Only a port that
      * calls client_allow_caps needs this. If it fails, it posts EVENT_CAP_FAILED. */
     void (*cap)(void *self, struct task *, double cpus);
+    /* Moves the process's threads to other processors, but not those that the app has itself put
+     * somewhere else than `from`. Only a driver that posts EVENT_TOPOLOGY needs this. */
+    void (*place)(void *self, struct task *, const struct processor_set *from,
+                  const struct processor_set *to);
     /* Writes a file into the task's slot, and tells the app if it runs. */
     void (*deliver)(void *self, struct task *, const char *name, const char *text);
     /* Puts the outputs durably in the project's directory, and is safe to repeat.

@@ -5,6 +5,7 @@
 #include "client/core/projects/projects.h"
 #include "client/core/tasks/tasks.h"
 #include "client/core/transfers/transfers.h"
+#include "client/core/tuned/tuned.h"
 
 void operation_begin(struct client *client, struct project *project)
 {
@@ -35,6 +36,8 @@ void event_free(struct event *event)
         free(event->outputs.stderr_text);
     } else if (event->kind == EVENT_STAGED) {
         free(event->staged.checked);
+    } else if (event->kind == EVENT_TOPOLOGY) {
+        topology_free(&event->topology);
     }
 }
 
@@ -105,6 +108,12 @@ static void dispatch(struct client *client, struct event *event)
     case EVENT_READINGS:
         suspension_on_readings(client, &event->readings);
         break;
+    case EVENT_CARD_USE:
+        tuned_on_card_use(client, &event->card_use);
+        break;
+    case EVENT_TOPOLOGY:
+        placing_on_topology(client, &event->topology);
+        break;
     case EVENT_BENCHMARKED:
         machine_on_benchmark(client, &event->speed);
         break;
@@ -148,6 +157,7 @@ double client_step(struct client *client)
         (client->replan_at > 0 && client->replan_at <= client->now))
         execute_plan(client);
     due = fmin(due, client->replan_at > 0 ? client->replan_at : INFINITY);
+    tuned_review(client);
     finish_review(client);
     sporadic_review(client);
     due = fmin(due, throttle_review(client));

@@ -14,6 +14,7 @@ static struct limits_input limits_input_of(const struct client *client)
                                .leave_at = client->allotment.quit_at,
                                .quitting = client->quitting,
                                .finished = client->finished,
+                               .shares_cards = client->tuning.shares_cards,
                                .disk_failing = client->disk_failing };
     EACH_PROJECT (project, client)
         in.has_jobs |= project->sched.jobs > 0;

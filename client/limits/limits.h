@@ -118,6 +118,7 @@ struct limits_input {
     double leave_at; /* when it will quit, if it is leaving an allotment; else 0 */
     bool quitting, finished, disk_failing;
     bool has_jobs, has_gpus, memory_is_tight;
+    bool shares_cards; /* tuning does, which it stops while the computer is in use */
 };
 
 struct limits_news {

@@ -38,7 +38,7 @@ struct watchlist limits_watchlist(const struct limits *limits, const struct limi
     struct allowance unused = allowance_when(&settings->prefs, false);
     struct watchlist list = { .load_limit = limits->verdict.allowance.load };
     bool automatic = is_auto(in, ACTIVITY_TASKS), working = in->has_jobs;
-    bool vital = input_is_vital(in);
+    bool vital = input_is_vital(in) || in->shares_cards;
     if (vital || (working && (used.memory != unused.memory || used.load != unused.load)))
         list.senses |= SENSE_INPUT;
     if (automatic && working && list.load_limit > 0)

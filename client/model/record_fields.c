@@ -219,6 +219,8 @@ const struct field version_fields[] = {
     FIELD_AS("peak_memory_bound", struct version, memory.bound, IN_STORE),
     FIELD_AS("overrun_memory", struct version, memory.overrun, IN_STORE),
     FIELD(struct version, last_used, IN_STORE | IS_TIME),
+    FIELD_AS("tuning", struct version, tuning.stored, IN_STORE),
+    FIELD_AS("cpu_use", struct version, tuning.cpu_use, IN_STORE),
     { 0 },
 };
 
@@ -257,6 +259,10 @@ const struct field task_fields[] = {
     TASK("disk_reruns", reruns, 0),
     TASK("was_cut_off", was_cut_off, 0),
     TASK("cpu_wait", cpu_wait, 0),
+    TASK("speed", job.speed, 0),
+    TASK("crowding", tuning.crowding, 0),
+    TASK("failed_among", tuning.failed_among, 0),
+    TASK("runs_alone", tuning.runs_alone, 0),
     TASK("checkpoint_cpu_time", checkpoint.cpu_time, 0),
     TASK("checkpoint_elapsed_time", checkpoint.elapsed, 0),
     TASK("checkpoint_fraction_done", checkpoint.fraction, 0),

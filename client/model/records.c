@@ -83,6 +83,7 @@ void version_free(struct version *version)
 {
     fields_free(version_fields, version);
     file_refs_free(&version->files);
+    version_tuning_free(&version->tuning);
     free(version);
 }
 
@@ -346,8 +347,8 @@ char *task_slot_label(const struct task *task)
 struct version version_in_force(const struct version *version)
 {
     struct version view = *version;
-    view.avg_ncpus = version->queue.cpus;
-    view.gpu_count = version->queue.gpus;
+    view.avg_ncpus = version->tuning.cpus;
+    view.gpu_count = version->tuning.gpus;
     if (version->user_cmdline)
         view.cmdline = version->user_cmdline;
     return view;

@@ -4,6 +4,7 @@
 
 #include "client/model/host.h"
 #include "client/model/settings.h"
+#include "client/model/tuning.h"
 #include "lib/boinc/boinc.h"
 
 enum record_kind {
@@ -271,6 +272,7 @@ struct version {
     int pauses;
     double paused_until;
     int refused_starts; /* in a row: see core/tasks/host_trouble.c */
+    struct version_tuning tuning;
 };
 
 struct workunit {
@@ -380,6 +382,7 @@ struct task {
     bool wants_to_compute; /* this and the next two are for a sporadic app */
     enum sporadic_state sporadic;
     double sporadic_since;
+    struct task_tuning tuning;
     void *process; /* the run port's */
 
     int failure; /* 0, or the enum result_state to report */

@@ -155,6 +155,7 @@ void settings_free(struct settings *settings)
     devices_free(&settings->declared);
     strings_free(&settings->plain_http);
     strings_free(&settings->unconfined);
+    strings_free(&settings->untuned);
     strings_free(&settings->unwatched);
 }
 

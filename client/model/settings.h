@@ -110,6 +110,7 @@ struct settings {
     struct devices declared; /* by <coproc> */
 
     struct strings plain_http; /* the https:// projects whose scheduler may be plain HTTP */
+    struct strings untuned;    /* the projects whose apps are not tuned */
     struct strings unwatched;  /* the projects whose tasks the watchdog leaves alone */
     struct strings unconfined; /* the projects whose apps are not confined */
 };

@@ -22,6 +22,13 @@ struct card_terms {
     bool suspended;
 };
 
+/* How a job of a tuned app version shares one GPU. */
+struct card_share {
+    int tuned_jobs; /* on it at once, or 0 if the tuner has not set that */
+    double load;    /* the fraction of the GPU that the job takes */
+    double speed;   /* as a fraction of its speed there without tuning */
+};
+
 /* The CPU, or all usable GPUs of one type. */
 struct resource {
     char *name;          /* as servers spell it */
@@ -61,7 +68,7 @@ struct job {
     double elapsed;   /* run time up to `since` */
     double since;
     double withheld;         /* the fraction of the time since then that a CPU cap takes from it */
-    double speed;            /* cards_speed where it last ran, or 0 */
+    double speed;            /* its mean cards_speed so far, or 0 */
     double fraction;         /* as last reported by the app, or 0 */
     double fraction_elapsed; /* the run time at that report */
 
@@ -76,8 +83,9 @@ struct job {
 
 /* The user's limit on the jobs of an app or a project that run at one time. */
 struct quota {
-    int most; /* 0 for no limit */
-    int used; /* counted by policy/picker.c */
+    int most;      /* 0 for no limit */
+    int used;      /* counted by policy/picker.c */
+    bool is_tuned; /* it is the tuner's, and not the user's */
 };
 
 /* An earliest-deadline-first schedule of jobs that share some instances, as policy/deadline.c
@@ -95,9 +103,12 @@ struct version_queue {
     struct link link;
     int resource;
     double cpus, gpus, flops;
-    uint64_t devices;    /* the GPUs that can run it */
-    struct quota *quota; /* its app's */
-    bool background;     /* non-CPU-intensive: always runs, and takes no share of anything */
+    uint64_t devices;                /* the GPUs that can run it */
+    struct quota *quota;             /* its app's */
+    const struct card_share *shares; /* for each GPU; NULL unless tuning has changed `gpus` */
+    double gain;     /* the work that an instance then does, over that without tuning */
+    bool exclusive;  /* its jobs share no device with those of other queues */
+    bool background; /* non-CPU-intensive: always runs, and takes no share of anything */
     bool fraction_exact, report_immediately;
     struct list jobs[JOB_HIDDEN]; /* each in order of joining, but the favoured first */
 
@@ -129,6 +140,7 @@ struct version_queue {
         double capacity; /* this and the next are deadline.c's */
         struct edf_schedule edf;
         struct job *next_urgent; /* run_order.c's */
+        uint64_t holds;          /* holding.c's */
         struct job *cursor;      /* this and the rest are picker.c's */
         int rank;
         unsigned passed;

@@ -42,7 +42,8 @@ double queue_capacity(const struct workload *workload, const struct version_queu
         jobs = lesser(jobs, floor(workload->resources[CPU].count / queue->cpus + SLACK));
     if (queue->learnt.memory > 0)
         jobs = lesser(jobs, floor(workload->memory / queue->learnt.memory));
-    return greater(jobs, 1);
+    return greater(queue->exclusive && queue->resource == CPU ? within(queue->quota, jobs) : jobs,
+                   1);
 }
 
 double queue_concurrency(const struct workload *workload, const struct version_queue *queue)

@@ -35,9 +35,14 @@ double estimate_correction_sent(const struct project_sched *project)
     return lesser(project->correction, 1);
 }
 
+static double shared_speed(const struct version_queue *queue)
+{
+    return queue->shares ? queue->shares[__builtin_ctzll(queue->devices)].speed : 1;
+}
+
 double estimate_speed(const struct job *job)
 {
-    return job->speed > 0 ? job->speed : 1;
+    return job->speed > 0 ? job->speed : shared_speed(job->queue);
 }
 
 static double corrected(const struct job *job)
@@ -100,7 +105,7 @@ double estimate_hopeful(const struct job *job, double now)
 
 double estimate_typical(const struct version_queue *queue)
 {
-    return queue->learnt.typical / queue->flops * estimate_correction(queue);
+    return queue->learnt.typical / queue->flops * estimate_correction(queue) / shared_speed(queue);
 }
 
 static void follow(double *mean, double value)

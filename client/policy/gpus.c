@@ -14,6 +14,8 @@ static double speed_of(const struct workload *workload, const struct version_que
 double card_load(const struct workload *workload, const struct version_queue *queue, int device)
 {
     int jobs = workload->resources[queue->resource].cards[device].jobs;
+    if (queue->shares)
+        return queue->shares[device].load;
     return jobs && queue->gpus <= 1 ? 1.0 / jobs : lesser(queue->gpus, 1);
 }
 
@@ -29,7 +31,9 @@ double cards_speed(const struct workload *workload, const struct version_queue *
 {
     if (!devices || queue->resource == CPU)
         return 1;
-    double crowding = lesser(cards_width(workload, queue, devices) / queue->gpus, 1);
+    double crowding = queue->shares
+                          ? queue->shares[__builtin_ctzll(devices)].speed
+                          : lesser(cards_width(workload, queue, devices) / queue->gpus, 1);
     double slowest = INFINITY;
     for (; devices; devices &= devices - 1)
         slowest = lesser(slowest, speed_of(workload, queue, __builtin_ctzll(devices)));

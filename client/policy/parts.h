@@ -54,6 +54,18 @@ uint64_t cards_choose(const struct version_queue *, uint64_t candidates, const d
 void cards_add_load(const struct workload *, const struct version_queue *, uint64_t devices,
                     int jobs, double *loads);
 
+/* holding.c. Each member has a bit for each device, in the plan that is being made. */
+struct holdings {
+    struct tenure (*tenures)[DEVICES_MAX];
+    uint64_t taken[RESOURCES_MAX], held[RESOURCES_MAX]; /* by any job, and by an exclusive one */
+    uint64_t closed[RESOURCES_MAX];                     /* to more jobs, until it is empty */
+};
+
+uint64_t holding_barred(const struct holdings *, const struct version_queue *);
+void holding_take(struct holdings *, struct version_queue *, uint64_t devices, double now);
+/* It is the turn of a queue that is barred. Closes a device that was taken before `since`. */
+void holding_claim(struct holdings *, const struct version_queue *, double since);
+
 /* priority.c */
 /* The FLOPS that one running job of a queue, and the whole host, count for in REC. */
 double weight_of_queue(const struct workload *, const struct version_queue *);

@@ -125,7 +125,7 @@ enum wait_reason picker_obstacle(const struct picker *picker, const struct versi
                                  double memory)
 {
     if (quota_left(queue->quota) <= 0)
-        return WAIT_APP_LIMIT;
+        return queue->quota->is_tuned ? WAIT_TUNING : WAIT_APP_LIMIT;
     if (quota_left(&queue->sched->quota) <= 0)
         return WAIT_PROJECT_LIMIT;
     return picker->memory + memory > picker->workload->memory + 1 ? WAIT_MEMORY : WAIT_TURN;

@@ -15,6 +15,12 @@ void rr_sim_run(struct workload *, double now);
 /* When the simulation must be run again; a time that has passed means at once. */
 double rr_sim_expiry(const struct workload *);
 
+/* The queue that came first on a device, and since when it has. It is only compared. */
+struct tenure {
+    const struct version_queue *queue;
+    double since;
+};
+
 /* 2. The run plan says which jobs run now, and on which GPUs. */
 struct run_plan {
     struct job **jobs; /* each has `assigned` set, and a started one also `chosen` */
@@ -22,6 +28,7 @@ struct run_plan {
     unsigned idle; /* the resources that have free instances, one bit each */
     /* Until when those instances are kept for jobs that are being downloaded, or 0. */
     double awaited_until[RESOURCES_MAX];
+    struct tenure tenures[RESOURCES_MAX][DEVICES_MAX];
 };
 
 /* Replaces the plan, and sets each project_resource's `gap`. Its cost grows with the number of
@@ -76,7 +83,7 @@ double estimate_correction_sent(const struct project_sched *);
 double estimate_remaining(const struct job *, double now);
 /* The fraction done that the app reports or, if it reports none, one that fits the time left. */
 double estimate_fraction(const struct job *, double now);
-/* The job's cards_speed where it last ran; 1 for a CPU job, or for one that has not run. */
+/* The job's mean cards_speed so far or, if it has not run, its speed on the best of its GPUs. */
 double estimate_speed(const struct job *);
 /* Learns from a new job the usual size and deadline of its app version's jobs. */
 void estimate_note_arrival(const struct job *, double received);

@@ -15,6 +15,7 @@ struct planner {
     struct run_plan *plan;
     struct workload *workload;
     struct picker picker;
+    struct holdings holdings;
     double now;
     int skips;
     double pinned;                     /* the memory that unchosen jobs keep */
@@ -69,6 +70,8 @@ static bool has_room(const struct planner *planner, int resource)
 
 static bool cpus_fit(const struct planner *planner, const struct version_queue *queue)
 {
+    if (queue->resource == CPU && !queue->background && holding_barred(&planner->holdings, queue))
+        return false;
     if (queue->background || queue->cpus <= free_cpus(planner) + SLACK)
         return true;
     /* A GPU never waits for a CPU, and a job wider than the host runs alone. */
@@ -98,7 +101,8 @@ static uint64_t find_devices(const struct planner *planner, const struct job *jo
     const double *loads = planner->loads[queue->resource];
     double costs[DEVICES_MAX];
     uint64_t with_room = 0;
-    for (uint64_t rest = queue->devices; rest; rest &= rest - 1) {
+    for (uint64_t rest = queue->devices & ~holding_barred(&planner->holdings, queue); rest;
+         rest &= rest - 1) {
         int device = __builtin_ctzll(rest);
         if (loads[device] + card_load(planner->workload, queue, device) <= 1 + SLACK) {
             with_room |= device_bit(device);
@@ -111,7 +115,7 @@ static uint64_t find_devices(const struct planner *planner, const struct job *jo
 static void choose(struct planner *planner, struct job *job, uint64_t devices)
 {
     struct run_plan *plan = planner->plan;
-    const struct version_queue *queue = job->queue;
+    struct version_queue *queue = job->queue;
     if (plan->count == plan->capacity) {
         plan->capacity = 2 * plan->capacity + 16;
         plan->jobs = xrealloc(plan->jobs, plan->capacity * sizeof *plan->jobs);
@@ -123,6 +127,7 @@ static void choose(struct planner *planner, struct job *job, uint64_t devices)
     planner->pinned -= job->pinned;
     if (queue->background || job->lent)
         return;
+    holding_take(&planner->holdings, queue, devices, planner->now);
     *(queue->resource == CPU ? &planner->cpus : &planner->feeder_cpus) += queue->cpus;
     cards_add_load(planner->workload, queue, devices, 1, planner->loads[queue->resource]);
     if (job->running)
@@ -292,7 +297,7 @@ static bool take_wide(struct planner *planner, int resource)
     bool displacing = take_promised(planner, resource);
     EACH_QUEUE (queue, workload)
         if (queue->resource == resource && queue->scratch.cursor &&
-            queue->scratch.rank == RANK_RUNNING)
+            queue->scratch.rank == RANK_RUNNING && !queue->shares)
             narrowest = lesser(narrowest, queue_width(queue));
     for (struct job *job; (job = picker_peek(&planner->picker, resource, true));) {
         struct version_queue *queue = job->queue;
@@ -316,10 +321,14 @@ static void take_in_turn(struct planner *planner, int resource)
     planner->skips = 0;
     for (struct job *job;
          has_room(planner, resource) && (job = picker_peek(&planner->picker, resource, true));)
-        if (try_job(planner, job) || may_skip(planner, job))
+        if (try_job(planner, job) || may_skip(planner, job)) {
             picker_skip(job->queue);
-        else
+        } else {
             picker_pass(&planner->picker, job->queue);
+            if (!job->why || job->why == WAIT_CPUS)
+                holding_claim(&planner->holdings, job->queue,
+                              planner->now - planner->workload->slice);
+        }
 }
 
 static void begin(struct planner *planner)
@@ -327,6 +336,7 @@ static void begin(struct planner *planner)
     struct workload *workload = planner->workload;
     EACH_QUEUE (queue, workload) {
         queue->why = WAIT_TURN;
+        queue->scratch.holds = 0;
         queue->scratch.next_urgent = LIST_FIRST(&queue->urgent, struct job, urgent_link);
         if (queue->resource != CPU && queue->scratch.cursor &&
             queue->devices != all_devices(&workload->resources[queue->resource]))
@@ -356,7 +366,11 @@ static bool has_job_coming(const struct planner *planner, const struct project_s
 static void find_gaps(struct planner *planner, int resource)
 {
     const struct workload *workload = planner->workload;
-    struct vacancy vacancy = { resource, free_instances(planner, resource),
+    uint64_t kept = planner->holdings.held[resource] | planner->holdings.closed[resource];
+    for (uint64_t rest = kept; rest; rest &= rest - 1) /* no other job could use what is left */
+        planner->loads[resource][__builtin_ctzll(rest)] = 1;
+    struct vacancy vacancy = { resource,
+                               resource == CPU && kept ? 0 : free_instances(planner, resource),
                                planner->loads[resource], true };
     bool open = vacancy.instances > SLACK, awaited = false;
     double *until = &planner->plan->awaited_until[resource];
@@ -375,7 +389,11 @@ static void find_gaps(struct planner *planner, int resource)
 
 void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
 {
-    struct planner planner = { plan, workload, picker_begin(workload, RANK_READY), .now = now,
+    struct planner planner = { plan,
+                               workload,
+                               picker_begin(workload, RANK_READY),
+                               .holdings.tenures = plan->tenures,
+                               .now = now,
                                .pinned = workload->pinned_memory };
     int last = workload->resource_count - 1;
     plan->count = 0;

@@ -112,7 +112,7 @@ static double server_seconds(const struct workload *workload, const struct proje
         if (queue->resource == resource) {
             estimated += queue->learnt.supplied;
             real += queue->learnt.supplied * estimate_correction(queue) /
-                    cards_mean_speed(workload, queue);
+                    (cards_mean_speed(workload, queue) * (queue->shares ? queue->gain : 1));
         }
     return estimate_correction_sent(project) * (1 - workload->resources[resource].overstated) *
            (real > 0 ? estimated / real : 1 / project->correction);

@@ -69,7 +69,7 @@ static void write_task(const struct client *client, const struct task *task, str
     xml_real(out, "checkpoint_period", client->settings.prefs.disk_interval);
     xml_real(out, "fraction_done_start", 0);
     xml_real(out, "fraction_done_end", 1);
-    xml_real(out, "ncpus", version->queue.cpus);
+    xml_real(out, "ncpus", version->tuning.cpus);
     xml_text(out, "gpu_type", gpu_type_for_app(version, device));
     xml_int(out, "gpu_device_num", device ? device->number : -1);
     xml_int(out, "gpu_opencl_dev_index", device ? device->opencl_index : -1);

@@ -33,7 +33,8 @@ void overrides_apply_to_project(const struct client *client, struct project *pro
         project->sched.rsc[r].excluded = excluded_devices(client, project, r, NULL);
 }
 
-static void apply_app(const struct app_override *app, struct version_queue *queue)
+static void apply_app(const struct app_override *app, struct version *version,
+                      struct version_queue *queue)
 {
     if (app->max_concurrent > 0)
         queue->quota->most = app->max_concurrent;
@@ -42,6 +43,7 @@ static void apply_app(const struct app_override *app, struct version_queue *queu
     if (queue->resource != CPU && app->gpu_usage > 0 && app->cpu_usage > 0) {
         queue->gpus = app->gpu_usage;
         queue->cpus = app->cpu_usage;
+        version->tuning.by_user = true;
     }
 }
 
@@ -56,14 +58,16 @@ void overrides_apply_to_version(const struct client *client, struct version *ver
     queue->quota->most = 0;
     queue->report_immediately = config && config->report_results_immediately;
     version->user_cmdline = NULL;
+    version->tuning.by_user = false;
     for (size_t i = 0; config && i < config->app_count; i++)
         if (text_equal(config->apps[i].name, version->app_name))
-            apply_app(&config->apps[i], queue);
+            apply_app(&config->apps[i], version, queue);
     for (size_t i = 0; config && i < config->version_count; i++) {
         const struct version_override *user = &config->versions[i];
         if (!text_equal(user->app_name, version->app_name) ||
             !text_equal(user->plan_class, version->plan_class))
             continue;
+        version->tuning.by_user |= user->avg_ncpus > 0 || user->ngpus > 0;
         if (user->avg_ncpus > 0)
             queue->cpus = user->avg_ncpus;
         if (user->ngpus > 0 && queue->resource != CPU)

@@ -4,6 +4,7 @@
 #include "client/core/projects/projects.h"
 #include "client/core/tasks/tasks.h"
 #include "client/core/transfers/transfers.h"
+#include "client/core/tuned/tuned.h"
 
 #define UNUSED_VERSION_LIFE (60 * DAY)
 #define WIDTH_MOST 1e4 /* more processors than any host has; sums of these stay exact */
@@ -64,6 +65,7 @@ static void version_refresh(struct client *client, struct version *version)
     overrides_apply_to_version(client, version, &fresh);
     fresh.cpus = fmin(fresh.cpus, WIDTH_MOST);
     fresh.gpus = fmin(fresh.gpus, WIDTH_MOST);
+    tuned_apply(client, version, &fresh);
 
     /* A running job is taken out of its project's running totals at the old resource use, and put
      * back at the new. */

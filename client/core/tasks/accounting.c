@@ -1,5 +1,6 @@
 /* Adds what tasks use to their projects' totals, and learns from those that have ended. */
 #include "client/core/tasks/tasks.h"
+#include "client/core/tuned/tuned.h"
 
 static void count_success(struct client *client, struct task *task)
 {
@@ -41,6 +42,7 @@ void accounting_add_task(struct client *client, struct task *task)
 {
     client->replan |= client->replan_at > 0; /* starts may be held back until this task's end */
     task->project->elapsed_total += task->job.elapsed;
+    tuned_on_end(client, task);
     accounting_add_use(client, task);
     if (!task->failure)
         count_success(client, task);

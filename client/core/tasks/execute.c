@@ -3,6 +3,7 @@
 
 #include "client/core/tasks/tasks.h"
 #include "client/core/transfers/transfers.h"
+#include "client/core/tuned/tuned.h"
 
 static struct task *task_of(struct job *job)
 {
@@ -44,7 +45,8 @@ void execute_stage(struct client *client, struct task *task)
 static void begin_slice(struct client *client, struct task *task)
 {
     task->job.devices = task->job.assigned;
-    task->job.speed = cards_speed(&client->workload, task->job.queue, task->job.devices);
+    if (task->tuning.crowding <= 1) /* else it is a mean: see tuned_set_speed */
+        task->job.speed = cards_speed(&client->workload, task->job.queue, task->job.devices);
     task->slice_start = client->now;
     job_set_running(&task->job, true, client->now);
 }
@@ -73,7 +75,7 @@ void execute_launch(struct client *client, struct task *task)
 }
 
 /* Whether `b` may start on a GPU while `a` is still exiting from it. Either the GPU's memory is
- * seen to be nearly all free, or both apps state how much they need. A stated need is only a
+ * seen to be ample, or both apps state how much they need. A stated need is only a
  * minimum, so the two together may come to just half of the memory. */
 static bool can_share_gpu(const struct client *client, const struct task *a, const struct task *b)
 {
@@ -82,7 +84,8 @@ static bool can_share_gpu(const struct client *client, const struct task *a, con
     double one = a->version->gpu_ram, other = b->version->gpu_ram;
     if (!card || card->cuda.exclusive)
         return false;
-    return (a->gpu_vacant && other <= card->memory * 7 / 8) ||
+    return (a->version == b->version && a->version->tuning.may_overlap && !b->tuning.runs_alone) ||
+           (a->gpu_vacant && other <= card->memory * 7 / 8) ||
            (one > 0 && other > 0 && one + other <= card->free_memory / 2);
 }
 
@@ -143,6 +146,8 @@ static bool may_stay_in_memory(const struct client *client, const struct task *t
     if (client->quitting || allotment_is_leaving(&client->allotment) ||
         task->job.why == WAIT_MEMORY)
         return false;
+    if (rests_is_surplus(task) && !client->memory_shortage.holds)
+        return true;
     if (task->job.queue->resource != CPU) /* it holds the card's memory, which the owner may want */
         return is_suspended_briefly(client) && !task->suspended &&
                !task->project->sched.suspended && !client->limits.verdict.gpus_barred &&

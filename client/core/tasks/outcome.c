@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "client/core/tasks/tasks.h"
+#include "client/core/tuned/tuned.h"
 
 #define EARLY_EXIT_PAUSE_LONGEST 600.0
 enum { EARLY_EXITS_MOST = 100, EARLY_EXITS_AT_ONCE = 3 };
@@ -42,6 +43,7 @@ static void restart_later(struct client *client, struct task *task, const struct
     } else if (ending->postponed) {
         say(client, task->project, LOG_INFO, _("Task %s postponed for %.0f seconds: %s"),
             task->name, ending->delay, ending->reason);
+        tuned_on_postponed(client, task);
         task_defer(client, task, ending->delay, ending->reason);
     } else {
         say(client, task->project, LOG_INFO,
@@ -77,7 +79,7 @@ static void judge(struct client *client, struct task *task, const struct ending 
     if (task->failure || (ending->finished && !ending->finish_status)) {
         task_collect(client, task);
     } else if (failed) {
-        if (!host_trouble_excuses(client, task, ending))
+        if (!host_trouble_excuses(client, task, ending) && !tuned_excuses(client, task))
             fail_as_ended(client, task, ending, status);
     } else {
         task->was_cut_off |= was_stopped && ending->kind == ENDED_INTERRUPTED;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "client/core/tasks/tasks.h"
+#include "client/core/tuned/tuned.h"
 
 #define SHORTEST_TIME_LIMIT 120.0 /* a lower one is a project's mistake */
 #define FALLBACK_TIME_LIMIT (12 * HOUR)
@@ -28,9 +29,12 @@ static void enforce_limits(struct client *client, struct task *task, double disk
 {
     const struct workunit *workunit = &task->workunit;
     const struct version_queue *queue = task->job.queue;
-    double limit = workunit->rsc_fpops_bound / queue->flops / fmin(estimate_speed(&task->job), 1);
+    double limit = workunit->rsc_fpops_bound / queue->flops;
     if (limit < SHORTEST_TIME_LIMIT)
         limit = FALLBACK_TIME_LIMIT;
+    /* A slow or shared card must not cost a task its result, whatever sharing was thought to gain.
+     */
+    limit *= fmax(fmax(1 / estimate_speed(&task->job), task->tuning.crowding), 1);
     if (workunit->rsc_fpops_bound > 0 && !queue->background &&
         job_elapsed(&task->job, client->now) - task->cpu_wait > limit)
         outcome_fail(client, task, EXIT_TIME_LIMIT,
@@ -86,6 +90,7 @@ void progress_take(struct client *client, struct task *task, const struct progre
         task->virtual_memory = progress->virtual_memory;
     task->peak_virtual_memory = fmax(task->peak_virtual_memory, task->virtual_memory);
     note_network_need(client, task, progress->wants_network);
+    tuned_on_progress(client, task, progress);
     task->gpu_vacant |= progress->gpu_vacant;
     client->replan |= progress->gpu_vacant;
     task->peak_disk = fmax(task->peak_disk, progress->disk);

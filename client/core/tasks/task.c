@@ -5,6 +5,7 @@
 #include "client/core/projects/projects.h"
 #include "client/core/tasks/tasks.h"
 #include "client/core/transfers/transfers.h"
+#include "client/core/tuned/tuned.h"
 
 enum { LOSSES_MOST = 3 }; /* how often a task is run again because an output was lost */
 
@@ -62,6 +63,7 @@ void task_enter(struct client *client, struct task *task, enum task_state state)
     assert(states[task->state].next >> state & 1);
     TRACE(client, task_debug, task->project, "[task] %s: %s -> %s", task->name,
           states[task->state].name, states[state].name);
+    tuned_on_state(client, task, state);
     task->project->sched.uploading -= task->state == TASK_UPLOADING;
     task->project->sched.uploading += state == TASK_UPLOADING;
     client->changes += task->state != TASK_RESTING && state != TASK_RESTING;
@@ -379,7 +381,8 @@ void task_on_collected(struct client *client, struct task *task, struct task_out
     if (!task->failure && lacks_output(task, outputs) &&
         (host_trouble_blames_disk(client, task, outputs->disk_full) ||
          ((outputs->out_of_reach || task->found_finished) &&
-          host_trouble_rerun(client, task, M_("an output is lost")))))
+          host_trouble_rerun(client, task, M_("an output is lost"))) ||
+         tuned_excuses(client, task)))
         return;
     host_trouble_end(client, task->version);
     for (size_t i = 0; !error->code && i < task->outputs.count; i++)

@@ -57,7 +57,7 @@ static void set_caps(struct client *client, double cpu_time)
             client->throttle.can_cap && queue->resource == CPU && part >= CAP_LEAST && part < 1;
         double withheld = capped ? 1 - part : 0;
         throttle->any_capped |= capped;
-        if (withheld == task->job.withheld)
+        if (withheld == task->job.withheld || task->tuning.rests)
             continue;
         job_withhold(&task->job, withheld, client->now);
         if (task_has_process(task))
@@ -130,7 +130,7 @@ static bool end_turn(struct client *client)
     for (int r = 0; r < client->workload.resource_count; r++)
         limited |= choose_resters(client, r);
     LIST_EACH (task, &client->slotted, struct task, link) {
-        if (task->state != TASK_RESTING)
+        if (task->state != TASK_RESTING || task->tuning.rests)
             continue;
         task->job.elapsed -= fmin(TURN, job_elapsed(&task->job, client->now));
         if (!task->rests_next) {

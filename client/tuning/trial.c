@@ -1,0 +1,204 @@
+/* One trial: how long each side's turn lasts, what it may cost, and when the evidence is enough. */
+#include <math.h>
+
+#include "client/tuning/parts.h"
+
+/* A setting further from the untuned one must do clearly more work. One nearer to it, or a
+ * placement, need only do as much. */
+#define MARGIN_AWAY 0.04
+#define MARGIN_BACK (-0.015)
+#define TOLERANCE 0.03 /* this near to the margin, either verdict will do */
+/* In standard errors. A wrong loss only leaves things as they are, so it takes less proof. */
+#define SURE_TO_WIN 2.2
+#define SURE_TO_LOSE 1.5
+
+/* Trials may cost this much of an app's work: a part of all of it, and a larger part at first.
+ * More tasks on a card seldom do less, so those trials need not wait to be earned. */
+#define COST_PART 0.005
+#define EARLY_COST_PART 0.035
+#define EARLY_SECONDS 1200.0
+#define CARD_ALLOWANCE 60.0
+
+/* The parts of the work that an untried setting is feared to lose. */
+#define RISK_OF_MORE 0.15
+#define RISK_OF_PLACING 0.05
+
+#define SHORT_TASK 60.0     /* on a card, such tasks are timed whole from the start */
+#define TASKS_TO_TIME 500.0 /* and longer ones once the app has run this many of them */
+#define BLOCK_GROWTH_MOST 12.0
+#define PATIENCE 600.0 /* for evidence, beyond a few blocks' time */
+
+enum { TURNS_MOST = 60 };
+
+/* Timing whole tasks is slower, but it also sees the gain from overlapping one task's start or end
+ * with another's work on a card. */
+static bool should_time_tasks(const struct tuning *tuning, bool on_gpu)
+{
+    double seconds = tuner_task_seconds(tuning);
+    return progress_wait(tuning) > seconds / 4 ||
+           (on_gpu && seconds <= greater(SHORT_TASK, tuning->experience / TASKS_TO_TIME));
+}
+
+/* How long a block of that side lasts, or for whole tasks is expected to. */
+static double block_seconds(const struct tuning *tuning, const struct trial *trial,
+                            enum trial_side side)
+{
+    int tasks = trial->sides[side].tasks;
+    double slowness = 1 / tuner_speed(tuning, tasks);
+    if (trial->times_tasks)
+        return tuner_task_seconds(tuning) * slowness *
+               (1 + ceil((double)block_cohort(trial, side) / tasks));
+    double periods = lesser(greater(floor(trial->turns / 2.0), 1), BLOCK_GROWTH_MOST);
+    return periods * REPORT_PERIOD + 2.5 * progress_wait(tuning) * slowness;
+}
+
+/* The part of the work that is lost while the challenger is in force. */
+static double loss_of(const struct tuning *tuning)
+{
+    struct evidence evidence = evidence_of(tuning);
+    return evidence.exists ? greater(-expm1(evidence.gain + tuning->trial.offset), 0)
+                           : tuning->trial.risk;
+}
+
+double trial_cost(const struct tuning *tuning)
+{
+    return tuning->trial.challenger_seconds * loss_of(tuning);
+}
+
+static bool can_afford(const struct tuning *tuning, bool on_gpu, double cost)
+{
+    return tuning->lost + cost <= COST_PART * tuning->experience +
+                                      EARLY_COST_PART * lesser(tuning->experience, EARLY_SECONDS) +
+                                      (on_gpu ? CARD_ALLOWANCE : 0);
+}
+
+/* Sets what the challenger is held to, by the one thing in which it differs. */
+static void set_terms(struct trial *trial, const struct tuning *tuning,
+                      const struct tuning_situation *situation)
+{
+    struct tuning_setting old = trial->sides[INCUMBENT], new = trial->sides[CHALLENGER];
+    if (new.placed != old.placed) {
+        trial->margin = new.placed ? 0 : TOLERANCE / 2;
+        trial->risk = RISK_OF_PLACING;
+    } else if (new.reserves != old.reserves) {
+        /* Other apps on the free CPUs are taken to be slowed as much as this one is by them. */
+        trial->offset = (new.reserves ? -1 : 1) * log1p(situation->others);
+        trial->margin = new.reserves ? MARGIN_AWAY : MARGIN_BACK;
+        trial->risk = situation->others / (1 + situation->others);
+    } else {
+        struct tuning_point from = tuner_point(tuning, old.tasks);
+        struct tuning_point to = tuner_point(tuning, new.tasks);
+        double ratio = (double)new.tasks / old.tasks;
+        bool goes_away = (ratio > 1) == situation->on_gpu;
+        trial->offset = (old.tasks - new.tasks) * situation->task_cost / from.gain;
+        trial->margin = goes_away ? MARGIN_AWAY : MARGIN_BACK;
+        trial->risk = to.tasks == new.tasks ? greater(1 - to.gain / from.gain, RISK_OF_PLACING)
+                      : ratio < 1           ? 1 - ratio
+                                            : RISK_OF_MORE;
+    }
+}
+
+void trial_begin(struct tuning *tuning, const struct tuning_situation *situation,
+                 struct tuning_setting incumbent, struct tuning_setting challenger)
+{
+    struct trial trial = { .is_on = true,
+                           .times_tasks = should_time_tasks(tuning, situation->on_gpu),
+                           .sides = { incumbent, challenger },
+                           .first_block = tuning->block + 1,
+                           .news_at = tuning->experience };
+    set_terms(&trial, tuning, situation);
+    if (!can_afford(tuning, situation->on_gpu,
+                    trial.risk * block_seconds(tuning, &trial, CHALLENGER)))
+        return;
+    if (tuning->steady_tasks == incumbent.tasks)
+        trial.speeds[INCUMBENT] = tuning->trial.speeds[INCUMBENT];
+    /* The side with more tasks goes first, so that they are past their start-up when they rest. */
+    bool challenger_first =
+        trial.times_tasks ? trial.speeds[INCUMBENT].count > 0 : challenger.tasks > incumbent.tasks;
+    tuning->trial = trial;
+    tuning->trial.turns = challenger_first;
+    tuning->judged = tuning->block;
+    block_open(tuning, challenger_first ? CHALLENGER : INCUMBENT);
+}
+
+/* A project may send larger tasks from one day to the next, so a challenger must win twice with the
+ * incumbent in between. Only the first round goes by one turn of whole tasks, to be quick, since
+ * another round follows soon. */
+static enum trial_state verdict(const struct tuning *tuning)
+{
+    const struct trial *trial = &tuning->trial;
+    struct evidence evidence = evidence_of(tuning);
+    if (!evidence.exists)
+        return TRIAL_GOES_ON;
+    double lead = evidence.gain + trial->offset - trial->margin;
+    double doubt = evidence.error * (1 + 2 / evidence.freedom);
+    bool has_proved =
+        trial->times_tasks ? trial->turns >= (tuning->rounds ? 2 : 1) : trial->ratios.count >= 4;
+    if (lead >= 0 && has_proved && lead - SURE_TO_WIN * doubt > -TOLERANCE)
+        return TRIAL_WON;
+    return lead < 0 && lead + SURE_TO_LOSE * doubt < TOLERANCE ? TRIAL_LOST : TRIAL_GOES_ON;
+}
+
+/* Blocks of progress begin and end just after the apps' reports have been read, so that each report
+ * falls within one of them. */
+static bool block_is_over(struct tuning *tuning, const struct tuning_situation *situation)
+{
+    const struct trial *trial = &tuning->trial;
+    struct tuning_block *block = block_of(tuning, tuning->block);
+    bool is_filled = situation->held >= 0.75 * trial->sides[block->side].tasks;
+    if (block->start <= 0 && is_filled &&
+        (trial->times_tasks ||
+         (tuning->has_report && (situation->is_warm || !situation->on_gpu)))) {
+        block->start = situation->now;
+        block->task_seconds = tuning->task_seconds;
+    }
+    if (trial->times_tasks)
+        return block->timed >= block_cohort(trial, block->side);
+    return block->start > 0 && tuning->has_report &&
+           situation->now >=
+               block->start + block_seconds(tuning, trial, block->side) - REPORT_JITTER;
+}
+
+static enum trial_state change_sides(struct tuning *tuning,
+                                     const struct tuning_situation *situation)
+{
+    struct trial *trial = &tuning->trial;
+    enum trial_side next = block_of(tuning, tuning->block)->side == INCUMBENT;
+    trial->turns += next == CHALLENGER;
+    double cost = loss_of(tuning) * block_seconds(tuning, trial, CHALLENGER);
+    if (next == CHALLENGER && trial->turns > 1 &&
+        (trial->turns > TURNS_MOST ||
+         (cost > 0 && !can_afford(tuning, situation->on_gpu, trial_cost(tuning) + cost))))
+        return TRIAL_LOST;
+    block_open(tuning, next);
+    block_is_over(tuning, situation); /* which starts it, if it can start now */
+    return TRIAL_GOES_ON;
+}
+
+/* A trial that is disturbed keeps its evidence, and drops only the block in hand. */
+static void interrupt(struct tuning *tuning)
+{
+    struct tuning_block *block = block_of(tuning, tuning->block);
+    if (block->start <= 0 && !block->enrolled)
+        return;
+    block->start = 0;
+    block_open(tuning, block->side);
+}
+
+enum trial_state trial_review(struct tuning *tuning, const struct tuning_situation *situation)
+{
+    struct trial *trial = &tuning->trial;
+    double pair =
+        block_seconds(tuning, trial, INCUMBENT) + block_seconds(tuning, trial, CHALLENGER);
+    if (tuning->experience > trial->news_at + PATIENCE + 2 * pair)
+        return TRIAL_LOST;
+    if (!situation->may_try) {
+        interrupt(tuning);
+        return TRIAL_GOES_ON;
+    }
+    bool is_over = block_is_over(tuning, situation);
+    bool has_news = trial->times_tasks ? is_over : blocks_judge(tuning);
+    enum trial_state state = has_news ? verdict(tuning) : TRIAL_GOES_ON;
+
+    return state == TRIAL_GOES_ON && is_over ? change_sides(tuning, situation) : state;
+}
