@@ -22,19 +22,13 @@ double client_gpu_search_time(const struct client *client, int retries)
                                                                : ldexp(FIRST_RETRY, retries);
 }
 
-static bool is_same_card(const struct device *a, const struct device *b)
-{
-    return a && b && text_equal(a->type, b->type) && a->number == b->number &&
-           text_equal(a->name, b->name);
-}
-
 static bool keeps_its_cards(const struct task *task, const struct devices *old,
                             const struct devices *new)
 {
     const char *type = task->version->gpu_type;
     for (int i = 0; i < DEVICES_MAX; i++)
         if (task->job.devices & device_bit(i) &&
-            !is_same_card(devices_instance(old, type, i), devices_instance(new, type, i)))
+            !devices_are_same_card(devices_instance(old, type, i), devices_instance(new, type, i)))
             return false;
     return true;
 }
@@ -50,7 +44,7 @@ void gpu_rescan_on_devices(struct client *client, struct devices *devices)
         }
     for (size_t i = 0; i < devices->count; i++) /* running tasks now use some of the free memory */
         for (size_t o = 0; o < old->count; o++)
-            if (is_same_card(&devices->items[i], &old->items[o]))
+            if (devices_are_same_card(&devices->items[i], &old->items[o]))
                 devices->items[i].free_memory =
                     fmax(devices->items[i].free_memory, old->items[o].free_memory);
     machine_take_devices(client, devices);

@@ -12,7 +12,7 @@
 struct card {
     struct device device;
     uint64_t platforms; /* a bit for each OpenCL platform that lists it */
-    bool ignored;
+    bool ruled_out;     /* by the user, or by its trial */
 };
 
 struct cards {
@@ -25,13 +25,13 @@ static bool is_type(const struct device *device, const char *type)
     return text_equal(device->type, type);
 }
 
-static const char *type_for_vendor(const char *name)
+static const char *type_for_view(const struct device *view)
 {
     EACH_GPU_VENDOR (vendor)
         for (size_t i = 0; i < COUNT(vendor->driver_names) && vendor->driver_names[i]; i++)
-            if (strcasestr(text_or_empty(name), vendor->driver_names[i]))
+            if (strcasestr(text_or_empty(view->opencl.vendor), vendor->driver_names[i]))
                 return vendor->type;
-    return text_is_empty(name) || text_equal(name, "CPU") ? "other_gpu" : name;
+    return text_is_empty(view->name) || text_equal(view->name, "CPU") ? "other_gpu" : view->name;
 }
 
 /* The address comes first, since two drivers can make up different UUIDs for one card. */
@@ -119,6 +119,8 @@ static double operations_per_unit(const struct device *device)
                  opencl->amd_simd_instruction_width;
     if (is_type(device, NVIDIA))
         return nvidia_operations(capability(device));
+    if (strcasestr(text_or_empty(opencl->vendor), "qualcomm"))
+        return 128;
     double usual = gpu_vendor_named(device->type)->operations;
     return amd > 0 ? amd : usual > 0 ? usual : 8;
 }
@@ -171,7 +173,7 @@ static int compare_cards(const void *first, const void *second)
     const struct device *a = &one->device, *b = &other->device;
     int by_type = strcmp(a->type, b->type);
     const double gaps[] = { by_type,
-                            one->ignored - other->ignored,
+                            one->ruled_out - other->ruled_out,
                             is_available(b) - is_available(a),
                             capability(b) - capability(a),
                             api_version(b) - api_version(a),
@@ -196,7 +198,9 @@ static const char *reason_unusable(const struct card *card, const struct device 
 {
     if (card->device.withheld_by)
         return card->device.withheld_by;
-    if (card->ignored)
+    if (card->device.trial == TRIAL_FAILED)
+        return N_("it failed its trial");
+    if (card->ruled_out)
         return N_("cc_config.xml says to ignore it");
     if (!is_available(&card->device))
         return N_("its driver says that it is not available");
@@ -235,6 +239,8 @@ static void log_card(const struct device *device, const char *why_unused, struct
         add_clause(&text, "; ", _("not used, as %s leaves it out"), device->withheld_by);
     else if (why_unused)
         add_clause(&text, "; ", _("not used: %s"), message_of(why_unused).text);
+    else if (device->trial == TRIAL_UNCONFINED)
+        add_clause(&text, "; ", _("used only for projects that are exempt from confinement"));
     log_say(log, LOG_INFO, NULL, "%s", text.data);
     buf_free(&text);
 }
@@ -308,7 +314,7 @@ static struct cards merge_views(struct devices *cuda, struct devices *opencl)
             device_free(&cuda->items[i]); /* an emulator */
     for (size_t i = 0; i < opencl->count; i++)
         if (!opencl->items[i].type)
-            opencl->items[i].type = xstrdup(type_for_vendor(opencl->items[i].opencl.vendor));
+            opencl->items[i].type = xstrdup(type_for_view(&opencl->items[i]));
     mark_withheld(opencl);
     for (size_t i = 0; i < opencl->count; i++)
         add_opencl_view(&cards, &opencl->items[i]);
@@ -318,27 +324,36 @@ static struct cards merge_views(struct devices *cuda, struct devices *opencl)
     return cards;
 }
 
-struct devices cards_merge(struct devices *cuda, struct devices *opencl,
-                           const struct options *options, struct log *log)
+struct devices cards_merge(struct devices *cuda, struct devices *opencl, struct log *log)
 {
     struct cards cards = merge_views(cuda, opencl);
+    struct devices devices = { 0 };
     for (size_t i = 0; i < cards.count; i++) {
-        cards.items[i].ignored =
-            cards.items[i].device.withheld_by || card_is_ignored(&cards.items[i].device, options);
         if (!is_type(&cards.items[i].device, "CPU"))
             set_peak_flops(&cards.items[i].device, log);
-    }
-    if (cards.count)
-        qsort(cards.items, cards.count, sizeof *cards.items, compare_cards);
-    struct devices devices = { 0 };
-    for (size_t i = 0, best = 0; i < cards.count; i++) {
-        if (!is_type(&cards.items[i].device, cards.items[best].device.type))
-            best = i;
-        decide_use(&cards.items[i], &cards.items[best].device, options, log);
         *ARRAY_ADD(devices.items, devices.count) = cards.items[i].device;
     }
     free(cards.items);
     return devices;
+}
+
+void cards_rank(struct devices *devices, const struct options *options, struct log *log)
+{
+    struct card *cards = xcalloc(devices->count + 1, sizeof *cards);
+    for (size_t i = 0; i < devices->count; i++) {
+        const struct device *device = &devices->items[i];
+        cards[i].device = *device;
+        cards[i].ruled_out = device->withheld_by || device->trial == TRIAL_FAILED ||
+                             card_is_ignored(device, options);
+    }
+    qsort(cards, devices->count, sizeof *cards, compare_cards);
+    for (size_t i = 0, best = 0; i < devices->count; i++) {
+        if (!is_type(&cards[i].device, cards[best].device.type))
+            best = i;
+        decide_use(&cards[i], &cards[best].device, options, log);
+        devices->items[i] = cards[i].device;
+    }
+    free(cards);
 }
 
 void cards_add_declared(struct devices *devices, const struct settings *settings, struct log *log)

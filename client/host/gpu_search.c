@@ -28,6 +28,7 @@ struct search {
     struct log *log, held;      /* `log` is the client's, or `held` for SEARCH_AGAIN */
     struct probe *probes[APIS]; /* those that have not finished */
     struct devices found[APIS];
+    struct devices cards; /* merged from those */
 };
 
 static void on_closed(uv_handle_t *handle)
@@ -92,14 +93,12 @@ static void post_if_more(struct search *search, struct devices *found)
     client_post(client, &(struct event){ .kind = EVENT_MORE_DEVICES, .devices = *found });
 }
 
-static void finish_if_done(struct search *search)
+static void on_tried(void *context)
 {
-    if (search->probes[API_CUDA] || search->probes[API_OPENCL])
-        return;
+    struct search *search = context;
     struct client *client = search->host->client;
-    struct event event = { .kind = EVENT_DEVICES };
-    event.devices = cards_merge(&search->found[API_CUDA], &search->found[API_OPENCL],
-                                &client->settings.options, search->log);
+    struct event event = { .kind = EVENT_DEVICES, .devices = search->cards };
+    cards_rank(&event.devices, &client->settings.options, search->log);
     cards_add_declared(&event.devices, &client->settings, search->log);
     if (!count_usable(&event.devices) && !client->quitting)
         log_say(search->log, LOG_INFO, NULL,
@@ -112,6 +111,15 @@ static void finish_if_done(struct search *search)
     log_free(&search->held);
     search->host->search = NULL;
     handle_close_and_free(&search->timer);
+}
+
+static void finish_if_done(struct search *search)
+{
+    if (search->probes[API_CUDA] || search->probes[API_OPENCL])
+        return;
+    uv_timer_stop(&search->timer);
+    search->cards = cards_merge(&search->found[API_CUDA], &search->found[API_OPENCL], search->log);
+    gpu_trials_start(search->host, &search->cards, search->log, on_tried, search);
 }
 
 /* The exit is not waited for, because a driver can take longer to close than to answer. */
@@ -196,6 +204,10 @@ static void start_probe(struct search *search, enum api api)
 
 void search_cut_short(struct search *search)
 {
+    if (!search->probes[API_CUDA] && !search->probes[API_OPENCL]) {
+        search->host->runner.hurry(search->host->runner.self);
+        return;
+    }
     for (size_t api = 0; api < APIS; api++)
         if (search->probes[api])
             finish_probe(search->probes[api]);

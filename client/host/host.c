@@ -77,12 +77,13 @@ static void offer_prefs(void *self, const struct project *project, const char *x
 }
 
 struct host *host_open(uv_loop_t *loop, struct client *client, struct file_writer *writer,
-                       void (*reconfigure)(void *), void *context)
+                       struct trial_runner runner, void (*reconfigure)(void *), void *context)
 {
     struct host *host = NEW(struct host);
     *host = (struct host){ .loop = loop,
                            .client = client,
                            .writer = writer,
+                           .runner = runner,
                            .reconfigure = reconfigure,
                            .context = context };
     host->sensors = sensors_open(host);
@@ -135,7 +136,8 @@ void host_hurry(struct host *host)
 void host_close(struct host *host)
 {
     sensors_close(host->sensors);
-    while (host->trying_disk)
+    host_hurry(host);
+    while (host->trying_disk || host->search)
         uv_run(host->loop, UV_RUN_ONCE);
     handle_close_and_free(&host->disk_timer);
 }

@@ -8,7 +8,7 @@
 
 /* Sets client->ports.host. `reconfigure` is called, perhaps within a step, when the
  * settings should be read again. */
-struct host *host_open(uv_loop_t *, struct client *, struct file_writer *,
+struct host *host_open(uv_loop_t *, struct client *, struct file_writer *, struct trial_runner,
                        void (*reconfigure)(void *), void *context);
 /* Starts the readings and the searches for late GPUs that are due. Returns the seconds until it
  * must be called again. The caller wakes every `tick` seconds anyway, so work that can wait for
@@ -63,9 +63,10 @@ int gpu_load_main(const char *question);
 /* gpu_list.c: Makes one list of cards from what the drivers said. It does no I/O. */
 
 /* Empties the two lists, which are as the probes report them. Each card comes out once, with its
- * type, number and speed, and is logged along with the reason if it is not usable. */
-struct devices cards_merge(struct devices *cuda, struct devices *opencl, const struct options *,
-                           struct log *);
+ * type, number and speed. */
+struct devices cards_merge(struct devices *cuda, struct devices *opencl, struct log *);
+/* Sorts them and decides which are usable. Each is logged, with the reason if it is not. */
+void cards_rank(struct devices *, const struct options *, struct log *);
 /* Whether an option such as <ignore_nvidia_dev> names it. */
 bool card_is_ignored(const struct device *, const struct options *);
 /* Adds the devices of cc_config.xml, but for those of a type that a driver has reported. */
@@ -102,3 +103,8 @@ bool helper_sleep(double seconds);
 
 /* The child's whole life. `api` is "CUDA", "OpenCL", or NULL for both. */
 _Noreturn void probe_main(const char *api);
+
+#define TRIAL_FLAG "--try_gpu"
+
+/* The whole life of a child that does with one card what every app must: see gpu_trials.c. */
+_Noreturn void probe_trial_main(const char *card);

@@ -2,6 +2,8 @@
  * daemon. */
 #include "client/host/probe.h"
 
+#include <unistd.h>
+
 #include "client/host/host.h"
 #include "lib/xml/xml.h"
 
@@ -110,6 +112,13 @@ static void expire(void *unused)
     _Exit(EXIT_FAILURE);
 }
 
+static _Noreturn void end_probe(void)
+{
+    puts(PROBE_END);
+    fflush(stdout);
+    _Exit(EXIT_SUCCESS); /* without the drivers' exit handlers */
+}
+
 void probe_main(const char *api)
 {
     uv_thread_t watchdog;
@@ -124,7 +133,37 @@ void probe_main(const char *api)
         probe_cuda();
     if (opencl)
         probe_opencl();
-    puts(PROBE_END);
+    end_probe();
+}
+
+char *probe_cuda_word(int ordinal)
+{
+    return text_format("CUDA:%d", ordinal);
+}
+
+char *probe_opencl_word(int index, const char *vendor)
+{
+    struct buf text = { 0 };
+    buf_printf(&text, "OpenCL:%d:", index);
+    for (const char *at = text_or_empty(vendor); *at; at++)
+        if (text_is_letter(*at))
+            buf_putc(&text, *at);
+    return buf_take(&text);
+}
+
+/* An app's standard output is discarded, so the findings go where its errors would. */
+void probe_trial_main(const char *card)
+{
+    uv_thread_t watchdog;
+    const char *colon = strchr(card, ':');
+    int number = colon ? (int)strtol(colon + 1, NULL, 10) : 0;
+    uv_thread_create(&watchdog, expire, NULL);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    puts(TRIAL_BEGUN);
     fflush(stdout);
-    _Exit(EXIT_SUCCESS); /* without the drivers' exit handlers */
+    if (text_starts(card, "CUDA:"))
+        probe_try_cuda(number);
+    else
+        probe_try_opencl(number, card);
+    end_probe();
 }

@@ -6,6 +6,7 @@
 #include "client/model/model.h"
 
 #define PROBE_END "<findings_end/>"
+#define TRIAL_BEGUN "<trial_begun/>"
 
 enum { PROBE_TIMEOUT = 30 }; /* seconds */
 
@@ -13,12 +14,22 @@ enum { PROBE_TIMEOUT = 30 }; /* seconds */
  * between. */
 void probe_read(const char *text, struct devices *, struct strings *problems);
 
+/* The words by which TRIAL_FLAG names a card, which the caller frees. Like an app, a trial finds an
+ * OpenCL card by its vendor and its index in a platform. */
+char *probe_cuda_word(int ordinal);
+char *probe_opencl_word(int index, const char *vendor);
+
 /* The rest is for the probes themselves. */
 
 void probe_cuda(void);
 /* In its findings, a device's `number` is the index of its platform, and `type` is set only for
  * a CPU. */
 void probe_opencl(void);
+
+/* These complain if the card fails. One that is only busy or full has passed. */
+void probe_try_cuda(int ordinal);
+void probe_try_opencl(int index, const char *word);
+void *probe_opencl_card(int index, const char *word); /* NULL if there is none */
 
 enum driver { DRIVER_CUDA, DRIVER_NVML, DRIVER_OPENCL };
 

@@ -2,7 +2,12 @@
  * bits, and are never used. */
 #include "client/host/probe.h"
 
-enum { CUDA_ERROR_STUB_LIBRARY = 34, CUDA_ERROR_NO_DEVICE = 100 };
+enum {
+    CUDA_ERROR_OUT_OF_MEMORY = 2,
+    CUDA_ERROR_STUB_LIBRARY = 34,
+    CUDA_ERROR_DEVICE_UNAVAILABLE = 46,
+    CUDA_ERROR_NO_DEVICE = 100
+};
 
 enum attribute {
     THREADS_PER_BLOCK = 1,
@@ -191,4 +196,22 @@ void probe_cuda(void)
         nvml_load();
     for (int ordinal = 0; ordinal < count; ordinal++)
         report_card(ordinal);
+}
+
+/* Making a context opens every device file that the driver needs. */
+void probe_try_cuda(int ordinal)
+{
+    if (!probe_load_driver(DRIVER_CUDA, cuda_symbols)) {
+        probe_complain(_("the driver cannot be loaded"));
+        return;
+    }
+    int handle = 0, status = cuda.init(0);
+    void *context = NULL;
+    if (status == 0)
+        status = cuda.device(&handle, ordinal);
+    if (status == 0)
+        status = cuda.create_context(&context, 0, handle);
+    if (status != 0 && status != CUDA_ERROR_OUT_OF_MEMORY &&
+        status != CUDA_ERROR_DEVICE_UNAVAILABLE)
+        probe_complain(_("the driver does not start (CUDA error %d)"), status);
 }

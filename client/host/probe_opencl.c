@@ -186,3 +186,37 @@ void probe_opencl(void)
         report_devices(platforms[i], (int)i, TYPE_CPU, 0);
     }
 }
+
+/* The device at an index as probe_opencl counts them, or NULL. */
+static void *device_at(void *platform, int index)
+{
+    static const uint64_t types[] = { TYPE_GPU, TYPE_ACCELERATOR };
+    for (size_t i = 0; i < COUNT(types) && index >= 0 && index < LISTED_MOST; i++) {
+        void *ids[LISTED_MOST];
+        uint32_t count = 0;
+        if (cl.devices(platform, types[i], LISTED_MOST, ids, &count) != 0)
+            continue;
+        if ((uint32_t)index < count)
+            return ids[index];
+        index -= (int)count;
+    }
+    return NULL;
+}
+
+void *probe_opencl_card(int index, const char *word)
+{
+    void *platforms[LISTED_MOST], *found = NULL;
+    uint32_t count = 0;
+    if (!probe_load_driver(DRIVER_OPENCL, symbols) ||
+        cl.platforms(LISTED_MOST, platforms, &count) != 0)
+        return NULL;
+    for (uint32_t i = 0; !found && i < count && i < LISTED_MOST; i++) {
+        void *id = device_at(platforms[i], index);
+        char *vendor = id ? ask_text(cl.device_info, id, VENDOR) : NULL;
+        char *its_word = probe_opencl_word(index, vendor);
+        found = text_equal(its_word, word) ? id : NULL;
+        free(its_word);
+        free(vendor);
+    }
+    return found;
+}

@@ -112,3 +112,9 @@ const struct device *devices_instance(const struct devices *devices, const char 
     }
     return NULL;
 }
+
+bool devices_are_same_card(const struct device *a, const struct device *b)
+{
+    return a && b && text_equal(a->type, b->type) && a->number == b->number &&
+           text_equal(a->name, b->name);
+}

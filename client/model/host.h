@@ -39,9 +39,17 @@ struct opencl_info {
     char *platform_vendor;
 };
 
+/* What came of trying a card as a task would use it. */
+enum card_trial_result {
+    TRIAL_NOT_MADE,
+    TRIAL_PASSED,
+    TRIAL_UNCONFINED, /* it serves only projects that are exempt from confinement */
+    TRIAL_FAILED,
+};
+
 /* One card, or one CPU that OpenCL can use. */
 struct device {
-    char *type; /* its resource: "NVIDIA", "ATI", "intel_gpu", another vendor, or "CPU" */
+    char *type; /* its resource: "NVIDIA", "ATI", "intel_gpu", another's name, or "CPU" */
     char *name;
     char *pci_address, *uuid;
     int number;       /* as apps and users know it: the CUDA ordinal, or its place in its type */
@@ -49,6 +57,7 @@ struct device {
     double peak_flops, memory, free_memory;
     bool has_cuda, has_opencl;
     bool usable;
+    enum card_trial_result trial;
     bool non_gpu;            /* declared as such by the user */
     const char *withheld_by; /* the environment variable that hides it; not owned */
     struct cuda_info cuda;
@@ -66,5 +75,7 @@ extern const struct field host_info_fields[], device_fields[], cuda_fields[], op
 void host_info_free(struct host_info *);
 void device_free(struct device *);
 void devices_free(struct devices *);
+/* Whether two searches have found one card. False if either is NULL. */
+bool devices_are_same_card(const struct device *, const struct device *);
 /* The usable card of a type that the policy knows as `instance`, or NULL. */
 const struct device *devices_instance(const struct devices *, const char *type, int instance);

@@ -32,7 +32,6 @@ const struct gpu_vendor gpu_vendors[] = {
       .element = "coproc_apple_gpu",
       .barred = "no_apple_gpu",
       .ignore_option = "ignore_apple_dev" },
-    { .type = "Qualcomm", .operations = 128 },
     { 0 },
 };
 

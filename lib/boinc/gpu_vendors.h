@@ -6,7 +6,7 @@
 #define NVIDIA "NVIDIA" /* whose cards have CUDA and NVML beside OpenCL */
 
 /* Any member but `type` may be left out. A card whose vendor has no row works too, and its type
- * is then the vendor's name as its driver gives it. */
+ * is then its own name as its driver gives it, such as "Mali-G610 r0p0". */
 struct gpu_vendor {
     const char *type;             /* the resource, as schedulers spell it */
     const char *old_type;         /* as old apps and files spell it */

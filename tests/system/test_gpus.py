@@ -1,8 +1,9 @@
 """Finding GPUs and handing them to tasks, on mock drivers."""
+import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
-from harness import SystemTest, is_alive, mock_gpus, wait_until
+from harness import BUILD, SystemTest, is_alive, mock_gpus, to_xml, wait_until
 
 GB = 2 ** 30
 CUDA = ["1 8.6 24 20 Twin", "2 8.6 24 23 Twin"]
@@ -56,9 +57,18 @@ class Detection(GpuTest):
         gpu = self.request(CUDA, [], "nvmlInit_v2:fail").find("coprocs/coproc_cuda")
         self.assertEqual(float(gpu.findtext("available_ram")), 20 * GB)
 
-    def test_no_context_is_made_when_nvml_answers(self):
-        self.assertEqual(self.kinds(self.request(CUDA, [], "cuCtxCreate_v2:crash")),
-                         {"coproc_cuda": 2})
+    def test_the_search_makes_no_context_when_nvml_answers(self):
+        found = subprocess.check_output([BUILD / "client/gleaner", "--detect_gpus", "CUDA"], text=True,
+                                        env=mock_gpus(CUDA, [], "cuCtxCreate_v2:crash"))
+        self.assertEqual(found.count("<device>"), 2)
+
+    def test_a_boards_gpu_is_named_after_itself_and_its_app_is_told_the_vendor(self):
+        project = self.mock_project()
+        project.add_version(coproc={"type": "Mali-G610 r0p0", "count": 1}, plan_class="opencl_mali")
+        project.add_task("a", "await go")
+        daemon = self.host(project, [], ["0 gpu 0 4 ARM none Mali-G610 r0p0"])
+        self.assertEqual(project.wait_requests(1).findtext("coprocs/coproc/type"), "Mali-G610 r0p0")
+        self.assertEqual(ET.parse(daemon.slot("a") / "init_data.xml").findtext("gpu_type"), "ARM")
 
     def test_an_opencl_cpu_is_reported_and_is_no_gpu(self):
         request = self.request([], ["0 cpu 0 8 GenuineIntel none Some CPU"])
@@ -114,6 +124,61 @@ class Faults(GpuTest):
         self.assertEqual(daemon.stop(), 0)
         self.assertFalse(daemon.log_lines("no answer"))
         wait_until(lambda: not any(map(is_alive, probes)), "the probes to end", 20)
+
+
+class Trials(GpuTest):
+    def check(self, fault, kinds, message):
+        self.assertEqual(self.kinds(self.request(CUDA, RADEON, fault)), kinds)
+        self.assertIn(message, " ".join(self.last.notices()))
+        self.assertEqual(list((self.last.dir / "gleaner_tmp").iterdir()), [])
+
+    def test_a_card_whose_compiler_is_missing_is_not_offered(self):
+        self.check("clBuildProgram:fail", {"coproc_cuda": 2}, "clBuildProgram gave error -11")
+
+    def test_nor_is_one_that_computes_wrongly(self):
+        self.check("clEnqueueReadBuffer:wrong", {"coproc_cuda": 2}, "wrong answers")
+
+    def test_nor_one_whose_driver_crashes_in_use(self):
+        self.check("cuCtxCreate_v2:crash", {"coproc_ati": 1}, "the driver crashed")
+
+    def test_a_card_that_is_only_full_is_offered(self):
+        request = self.request(CUDA, RADEON, "cuCtxCreate_v2:busy clCreateBuffer:busy")
+        self.assertEqual(self.kinds(request), {"coproc_cuda": 2, "coproc_ati": 1})
+
+    def test_a_card_keeps_the_api_that_works(self):
+        gpu = self.request(CUDA, REVERSED, "clCreateContext:fail").find("coprocs/coproc_cuda")
+        self.assertEqual([gpu.findtext(name) for name in ("count", "have_cuda", "have_opencl")],
+                         ["2", "1", "0"])
+
+    def shy_host(self, *projects, exempt=None):
+        """Its driver needs a file that confined apps cannot read."""
+        daemon = self.daemon(*projects, start=False, options={"no_gpus": 0},
+                             env=mock_gpus([], RADEON, "clGetPlatformIDs:shy"))
+        daemon.env["GPU_MOCK_NEEDS"] = str(daemon.dir / "cc_config.xml")
+        if exempt:
+            daemon.write("gleaner.xml",
+                         to_xml({"gleaner": {"project": {"url": exempt.url, "unconfined": 1}}}))
+        return daemon.start()
+
+    def test_a_card_that_confinement_hides_is_not_offered(self):
+        project = self.mock_project()
+        daemon = self.shy_host(project)
+        self.assertEqual(self.kinds(project.wait_requests(1)), {})
+        daemon.wait_log("ATI GPU 0: Radeon.*not used: it failed its trial")
+
+    def test_but_it_serves_an_exempt_project(self):
+        confined, exempt = self.mock_project(), self.mock_project()
+        self.shy_host(confined, exempt, exempt=exempt)
+        asked = [float(project.wait_requests(1).findtext("coprocs/coproc_ati/req_secs")) > 0
+                 for project in (confined, exempt)]
+        self.assertEqual(asked, [False, True])
+
+    def test_an_exit_does_not_wait_for_a_hung_trial(self):
+        daemon = self.host(self.mock_project(), [], RADEON, "clBuildProgram:hang")
+        output = daemon.dir / "gleaner_tmp/trial_0/stderr.txt"
+        wait_until(lambda: output.exists() and output.read_text(), "the trial to begin")
+        self.assertEqual(daemon.stop(), 0)
+        self.assertFalse(daemon.log_lines("no answer") or output.exists())
 
 
 class Assignment(GpuTest):

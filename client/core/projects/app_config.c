@@ -8,8 +8,14 @@ static uint64_t excluded_devices(const struct client *client, const struct proje
     const struct overrides *overrides = &client->settings.overrides;
     const struct resource *resource = &client->workload.resources[r];
     uint64_t excluded = 0;
-    for (int instance = 0; r != CPU && instance < resource->count; instance++)
-        excluded |= resource->cards[instance].suspended ? device_bit(instance) : 0;
+    bool is_confined = !project_is_listed(project, &client->settings.unconfined);
+    for (int instance = 0; r != CPU && instance < resource->count; instance++) {
+        const struct device *card =
+            devices_instance(&client->machine.devices, resource->name, instance);
+        if (resource->cards[instance].suspended ||
+            (is_confined && card && card->trial == TRIAL_UNCONFINED))
+            excluded |= device_bit(instance);
+    }
     for (size_t i = 0; r != CPU && i < overrides->exclusion_count; i++) {
         const struct gpu_exclusion *rule = &overrides->exclusions[i];
         if (client_find_project(client, rule->url) != project ||

@@ -8,7 +8,13 @@
 
 #define GB 1073741824.0
 
-enum { NO_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT = 201, UNKNOWN = 999 };
+enum {
+    OUT_OF_MEMORY = 2,
+    NO_DEVICE = 100,
+    INVALID_DEVICE = 101,
+    INVALID_CONTEXT = 201,
+    UNKNOWN = 999
+};
 
 static struct card {
     int bus, major, minor;
@@ -95,7 +101,7 @@ int cuCtxCreate_v2(struct card **context, unsigned flags, int device)
 {
     (void)flags;
     *context = current = &cards[device];
-    return fails(__func__) ? UNKNOWN : 0;
+    return fails(__func__) ? UNKNOWN : has_fault(__func__, "busy") ? OUT_OF_MEMORY : 0;
 }
 
 int cuCtxDestroy_v2(struct card *context)

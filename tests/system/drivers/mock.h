@@ -1,5 +1,7 @@
 /* What the mock drivers share. The environment describes their devices, and can give a call a
  * fault: GPU_MOCK_FAULTS="cuInit:crash clGetDeviceIDs:hang nvmlInit_v2:fail cuLaunchKernel:wrong".
+ * The fault "busy" is that of a full card. With "shy", a call fails unless it can read the file
+ * that GPU_MOCK_NEEDS names.
  */
 #pragma once
 
@@ -40,6 +42,11 @@ static inline bool fails(const char *call)
         sleep(1);
     if (has_fault(call, "chatter"))
         fwrite("<oops> & \0\xff\n", 1, 12, stdout);
+    if (has_fault(call, "shy")) {
+        const char *path = getenv("GPU_MOCK_NEEDS");
+        FILE *file = path ? fopen(path, "r") : NULL;
+        return !file || fclose(file) != 0;
+    }
     return has_fault(call, "fail");
 }
 

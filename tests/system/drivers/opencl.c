@@ -1,6 +1,7 @@
 /* Stands in for libOpenCL. Each line of GPU_MOCK_OPENCL is a device: its platform, "gpu" or "cpu",
  * PCI bus, gigabytes, vendor, the extension that tells its address, and name. It is built on
- * OpenCL's real headers, so it checks the numbers that the daemon knows by heart. */
+ * OpenCL's real headers, so it checks the numbers that the daemon knows by heart. Its one
+ * kernel is that of the daemon's trial. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <CL/cl_ext.h>
@@ -121,4 +122,80 @@ cl_int clGetDeviceInfo(cl_device_id id, cl_device_info query, size_t room, void 
     default:
         return CL_INVALID_VALUE;
     }
+}
+
+static void *make(const char *call, cl_int *status)
+{
+    *status = fails(call)               ? CL_OUT_OF_HOST_MEMORY
+              : has_fault(call, "busy") ? CL_MEM_OBJECT_ALLOCATION_FAILURE
+                                        : CL_SUCCESS;
+    return *status == CL_SUCCESS ? devices : NULL;
+}
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint number,
+                           const cl_device_id *ids,
+                           void (*notify)(const char *, const void *, size_t, void *), void *data,
+                           cl_int *status)
+{
+    (void)properties, (void)number, (void)ids, (void)notify, (void)data;
+    return make(__func__, status);
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id id,
+                                      cl_command_queue_properties properties, cl_int *status)
+{
+    (void)context, (void)id, (void)properties;
+    return make(__func__, status);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                      cl_int *status)
+{
+    (void)context, (void)flags, (void)size, (void)host;
+    return make(__func__, status);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint number, const char **texts,
+                                     const size_t *lengths, cl_int *status)
+{
+    (void)context, (void)number, (void)texts, (void)lengths;
+    return make(__func__, status);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint number, const cl_device_id *ids,
+                      const char *options, void (*notify)(cl_program, void *), void *data)
+{
+    (void)program, (void)number, (void)ids, (void)options, (void)notify, (void)data;
+    return fails(__func__) ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
+}
+
+cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
+{
+    (void)program, (void)name;
+    return make(__func__, status);
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    (void)kernel, (void)value;
+    return index == 0 && size == sizeof(cl_mem) ? CL_SUCCESS : CL_INVALID_ARG_SIZE;
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t *offset, const size_t *global, const size_t *local,
+                              cl_uint waits, const cl_event *list, cl_event *event)
+{
+    (void)queue, (void)kernel, (void)dimensions, (void)offset, (void)global, (void)local;
+    (void)waits, (void)list, (void)event;
+    return fails(__func__) ? CL_INVALID_OPERATION : CL_SUCCESS;
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t size, void *out, cl_uint waits, const cl_event *list,
+                           cl_event *event)
+{
+    (void)queue, (void)buffer, (void)blocking, (void)offset, (void)waits, (void)list, (void)event;
+    for (cl_uint i = 0; i < size / sizeof i; i++)
+        ((cl_uint *)out)[i] = i * i + has_fault(__func__, "wrong");
+    return CL_SUCCESS;
 }

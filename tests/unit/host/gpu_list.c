@@ -52,7 +52,8 @@ static const char *merge(void)
     devices_free(&cards);
     log_free(&events);
     events = (struct log){ 0 };
-    cards = cards_merge(&cuda, &opencl, &options, &events);
+    cards = cards_merge(&cuda, &opencl, &events);
+    cards_rank(&cards, &options, &events);
     struct strings *lists[] = { &options.ignore_nvidia_dev, &options.ignore_ati_dev,
                                 &options.ignore_intel_dev, &options.ignore_apple_dev };
     for (size_t i = 0; i < COUNT(lists); i++)
@@ -125,10 +126,38 @@ TEST(partitions_of_a_card_stay_apart)
 TEST(vendors_are_resources_and_a_cpu_is_none)
 {
     add_opencl(0, 0, "GenuineIntel", NULL)->type = xstrdup("CPU");
-    add_opencl(1, 0, "ARM", NULL);
     add_opencl(2, 0, "Apple", NULL);
-    add_opencl(3, 0, "VIVANTE CORPORATION", NULL);
-    ck_assert_str_eq(merge(), "ARM:0/0 [CPU:0/0] VIVANTE CORPORATION:0/0 apple_gpu:0/0");
+    ck_assert_str_eq(merge(), "[CPU:0/0] apple_gpu:0/0");
+}
+
+/* Adreno's driver gives 1 MHz for its clock. */
+static const struct {
+    const char *vendor, *name, *type;
+    int megahertz;
+    double operations;
+} makes[] = {
+    { "ARM", "Mali-G610 r0p0", "Mali-G610 r0p0", 1000, 8 },
+    { "QUALCOMM", "QUALCOMM Adreno(TM) 650", "QUALCOMM Adreno(TM) 650", 1, 128 },
+    { "Vivante Corporation", "", "other_gpu", 1000, 8 },
+    { "AMD", "AMD Radeon RX 6600 (radeonsi, navi23)", "ATI", 1000, 80 },
+    { "Intel(R) Corporation", "Intel(R) Arc(TM) A770 Graphics", "intel_gpu", 1000, 8 },
+};
+
+TEST_LOOP(each_make_has_the_type_and_the_speed_that_boinc_gives_it, COUNT(makes))
+{
+    struct device *view = add_opencl(0, 0, makes[_i].vendor, NULL);
+    text_set(&view->name, makes[_i].name);
+    view->opencl.max_clock_frequency = makes[_i].megahertz;
+    merge();
+    ck_assert_str_eq(cards.items[0].type, makes[_i].type);
+    ck_assert_double_eq(cards.items[0].peak_flops, 1e9 * 10 * makes[_i].operations);
+}
+
+TEST(a_card_that_failed_its_trial_does_not_rule_out_a_weaker_one)
+{
+    add_cuda("0:1:0", 9, 0, 80)->trial = TRIAL_FAILED;
+    add_cuda("0:2:0", 8, 6, 8);
+    ck_assert_str_eq(merge(), "NVIDIA:1/-1 [NVIDIA:0/-1]");
 }
 
 static const struct {
