@@ -24,10 +24,9 @@ static bool has_fleet(struct call *call)
 
 bool handle_get_hosts(struct call *call)
 {
-    if (!has_fleet(call))
-        return false;
-    fleet_write(call->control->fleet, call->language, call->out);
-    return true;
+    return has_fleet(call) &&
+           fleet_write(call->control->fleet, xml_child_text(call->request, "address"),
+                       call->language, call->out, &call->error);
 }
 
 bool handle_add_host(struct call *call)

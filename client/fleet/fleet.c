@@ -144,7 +144,7 @@ static char *spell_address(const char *typed, struct error *error)
     return *typed && rpc_address_parse(typed, &address, error) ? rpc_address_text(&address) : NULL;
 }
 
-static struct remote_host *find_host(struct fleet *fleet, const char *typed, struct error *error)
+struct remote_host *fleet_find(struct fleet *fleet, const char *typed, struct error *error)
 {
     char *address = spell_address(typed, error);
     struct remote_host *host =
@@ -188,7 +188,7 @@ bool fleet_add(struct fleet *fleet, const struct fleet_wish *wish, struct fleet_
 bool fleet_remove(struct fleet *fleet, const char *address, struct fleet_caller caller,
                   struct error *error)
 {
-    struct remote_host *host = can_change(fleet, error) ? find_host(fleet, address, error) : NULL;
+    struct remote_host *host = can_change(fleet, error) ? fleet_find(fleet, address, error) : NULL;
     if (!host)
         return false;
     remote_host_free(host);
@@ -199,7 +199,7 @@ bool fleet_remove(struct fleet *fleet, const char *address, struct fleet_caller 
 bool fleet_call(struct fleet *fleet, const char *address, const char *request,
                 struct fleet_caller caller, struct error *error)
 {
-    struct remote_host *host = find_host(fleet, address, error);
+    struct remote_host *host = fleet_find(fleet, address, error);
     if (!host || !request_check(request, error))
         return false;
     remote_host_send(host, errand_new(ERRAND_CALL, request, caller));
@@ -210,13 +210,13 @@ int64_t fleet_act(struct fleet *fleet, const struct strings *addresses, const ch
                   const char *language, struct error *error)
 {
     for (size_t i = 0; i < addresses->count; i++)
-        if (!find_host(fleet, addresses->items[i], error))
+        if (!fleet_find(fleet, addresses->items[i], error))
             return 0;
     if (!request_check(request, error))
         return 0;
     int64_t number = ++fleet->actions;
     for (size_t i = 0; i < addresses->count; i++) {
-        struct remote_host *host = find_host(fleet, addresses->items[i], error);
+        struct remote_host *host = fleet_find(fleet, addresses->items[i], error);
         if (host->action.number == number)
             continue; /* it was named twice */
         struct errand *errand =

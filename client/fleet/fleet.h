@@ -41,5 +41,7 @@ bool fleet_call(struct fleet *, const char *address, const char *request, struct
 int64_t fleet_act(struct fleet *, const struct strings *addresses, const char *request,
                   const char *language, struct error *);
 
-/* Writes what each host last said, and asks again those whose answer has become old. */
-void fleet_write(struct fleet *, const char *language, struct buf *);
+/* Writes what each host last said, and asks again those whose answer has become old. With an
+ * address that is not empty, it is for that host alone. */
+bool fleet_write(struct fleet *, const char *address, const char *language, struct buf *,
+                 struct error *);

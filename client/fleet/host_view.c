@@ -69,23 +69,33 @@ static void write_action(const struct remote_host *host, const char *language, s
     xml_close(out, "action");
 }
 
-void fleet_write(struct fleet *fleet, const char *language, struct buf *out)
+static void write_host(struct remote_host *host, const char *language, struct buf *out)
 {
     double now = monotonic_now();
+    if (!(host->polled > 0) && now >= host->poll_due)
+        start_poll(host, language);
+    xml_open(out, "host");
+    xml_text(out, "address", host->login.address);
+    xml_flag(out, "encrypted", host->login.key);
+    xml_text(out, "state", state_of(host, now));
+    write_error(&host->trouble, language, out);
+    if (host->answered > 0)
+        xml_real(out, "age", now - host->answered);
+    buf_add(out, host->summary.data, host->summary.size);
+    if (host->action.number)
+        write_action(host, language, out);
+    xml_close(out, "host");
+}
+
+bool fleet_write(struct fleet *fleet, const char *address, const char *language, struct buf *out,
+                 struct error *error)
+{
+    const struct remote_host *only = *address ? fleet_find(fleet, address, error) : NULL;
+    if (*address && !only)
+        return false;
     write_error(&fleet->damage, language, out);
-    INDEX_EACH (host, &fleet->hosts, struct remote_host) {
-        if (!(host->polled > 0) && now >= host->poll_due)
-            start_poll(host, language);
-        xml_open(out, "host");
-        xml_text(out, "address", host->login.address);
-        xml_flag(out, "encrypted", host->login.key);
-        xml_text(out, "state", state_of(host, now));
-        write_error(&host->trouble, language, out);
-        if (host->answered > 0)
-            xml_real(out, "age", now - host->answered);
-        buf_add(out, host->summary.data, host->summary.size);
-        if (host->action.number)
-            write_action(host, language, out);
-        xml_close(out, "host");
-    }
+    INDEX_EACH (host, &fleet->hosts, struct remote_host)
+        if (!only || host == only)
+            write_host(host, language, out);
+    return true;
 }

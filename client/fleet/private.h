@@ -74,6 +74,7 @@ struct fleet {
 struct errand *errand_new(enum errand_kind, const char *request, struct fleet_caller);
 void errand_free(struct errand *);
 void errand_finish(struct errand *); /* tells its caller, if it has one, and frees it */
+struct remote_host *fleet_find(struct fleet *, const char *typed_address, struct error *);
 struct remote_host *remote_host_new(struct fleet *, const struct host_login *);
 void remote_host_send(struct remote_host *, struct errand *);
 

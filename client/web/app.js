@@ -1,7 +1,8 @@
 // The page's entry point: the login form, the navigation, and the toasts that say how an action went.
+import { ChosenHost } from "./chosen_host.js";
 import { _ } from "./language.js";
 import { Field, Form, act, html, useEffect, useRef, useState } from "./parts.js";
-import { currentRoute, linkTo } from "./route.js";
+import { chosenHost, currentRoute, linkToHost } from "./route.js";
 import { isLoggedIn, logIn, logOut } from "./rpc.js";
 import { VIEWS } from "./views.js";
 
@@ -54,7 +55,7 @@ function Frame({ trouble }) {
   const { title, Component, under } = VIEWS[name];
   const heading = useRef(/** @type {HTMLElement?} */ (null));
   useEffect(() => {
-    document.title = `${title} · Gleaner`;
+    document.title = [title, chosenHost, "Gleaner"].filter(Boolean).join(" · ");
     if (!heading.current?.parentNode?.contains(document.activeElement)) {
       heading.current?.focus({ preventScroll: true });
     }
@@ -67,7 +68,10 @@ function Frame({ trouble }) {
           .filter(([, each]) => !each.under)
           .map(
             ([key, each]) => html`
-              <a href=${linkTo(key)} aria-current=${key === (under ?? name) ? "page" : null}>
+              <a
+                href=${linkToHost(key === "hosts" ? "" : chosenHost, key)}
+                aria-current=${key === (under ?? name) ? "page" : null}
+              >
                 ${each.title}
               </a>
             `,
@@ -76,6 +80,11 @@ function Frame({ trouble }) {
       <button onClick=${() => act(logOut)}>${_("Log out")}</button>
     </header>
     <main>
+      ${chosenHost &&
+      name !== "hosts" &&
+      html`
+        <${ChosenHost} />
+      `}
       <h1 ref=${heading} tabindex="-1">${title}</h1>
       ${trouble &&
       html`

@@ -21,7 +21,7 @@ export const failure = task =>
       : "";
 
 /** @param {unknown} error */
-const messageOf = error => (error instanceof Error ? error.message : String(error));
+export const messageOf = error => (error instanceof Error ? error.message : String(error));
 
 /**
  * @param {string} kind

@@ -27,3 +27,15 @@ export function changeParameters(changes) {
   const { view, parameters } = currentRoute();
   location.replace(linkTo(view, { ...Object.fromEntries(parameters), ...changes }));
 }
+
+// The host that the page shows is before the "#", as in /?host=node1#tasks. So every link within
+// the page keeps to it, and choosing another loads the page anew, with nothing left of the last.
+// It is empty for the host that serves the page.
+export const chosenHost = new URLSearchParams(location.search).get("host") ?? "";
+
+/**
+ * @param {string} host
+ * @param {string} view
+ */
+export const linkToHost = (host, view) =>
+  `/${host ? `?${new URLSearchParams({ host })}` : ""}${linkTo(view)}`;

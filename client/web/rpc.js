@@ -1,6 +1,7 @@
 // Calls the daemon's GUI RPC operations over HTTP, and keeps the login token. Every request of the
-// page goes through call().
+// page goes through callHere().
 import { _ } from "./language.js";
+import { chosenHost } from "./route.js";
 
 /** @typedef {Record<string, unknown>} Fields The children of a request's element. */
 
@@ -17,14 +18,16 @@ function setToken(token) {
 }
 
 /**
+ * An operation's element as XML. A field that is a list is repeated.
  * @param {string} operation
  * @param {Fields} fields
  */
-function encode(operation, fields) {
-  const request = document.implementation.createDocument(null, "boinc_gui_rpc_request");
-  const element = request.documentElement.appendChild(request.createElement(operation));
-  for (const [name, value] of Object.entries(fields)) {
-    element.appendChild(request.createElement(name)).textContent = String(value);
+export function encode(operation, fields) {
+  const request = document.implementation.createDocument(null, operation);
+  for (const [name, values] of Object.entries(fields)) {
+    for (const value of [values].flat()) {
+      request.documentElement.appendChild(request.createElement(name)).textContent = String(value);
+    }
   }
   return new XMLSerializer().serializeToString(request);
 }
@@ -107,12 +110,15 @@ function post(body) {
 }
 
 /**
- * Resolves to the reply's first element, or to the reply if that has no children.
+ * Calls the daemon that serves the page. Resolves to the reply's first element, or to the reply if
+ * that has no children.
  * @param {string} operation
  * @param {Fields} fields
  */
-export async function call(operation, fields = {}) {
-  const reply = await post(encode(operation, fields));
+export async function callHere(operation, fields = {}) {
+  const reply = await post(
+    `<boinc_gui_rpc_request>${encode(operation, fields)}</boinc_gui_rpc_request>`,
+  );
   if (reply.has("unauthorized")) {
     setToken("");
     throw new Error(_("The login has ended"));
@@ -123,6 +129,16 @@ export async function call(operation, fields = {}) {
   }
   return reply.children[0]?.children.length ? new Reply(reply.children[0]) : reply;
 }
+
+/**
+ * The same for the host that the page shows. The daemon passes the call on to another host.
+ * @param {string} operation
+ * @param {Fields} fields
+ */
+export const call = (operation, fields = {}) =>
+  chosenHost
+    ? callHere("call_host", { address: chosenHost, request: encode(operation, fields) })
+    : callHere(operation, fields);
 
 /**
  * Starts an operation that contacts a server, and calls its _poll operation until that has the
@@ -148,7 +164,7 @@ export async function callAndWait(operation, fields) {
 
 /** @param {Fields} proof The password, or the code of a link from boinccmd --web. */
 export async function logIn(proof) {
-  setToken((await call("page_log_in", proof)).text("token"));
+  setToken((await callHere("page_log_in", proof)).text("token"));
 }
 
-export const logOut = () => call("page_log_out").finally(() => setToken(""));
+export const logOut = () => callHere("page_log_out").finally(() => setToken(""));

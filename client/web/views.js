@@ -1,6 +1,7 @@
 // The table of views. Each is a file in views/, and is shown when the address names its key.
 import { _ } from "./language.js";
 import { Add } from "./views/add.js";
+import { Hosts } from "./views/hosts.js";
 import { Log } from "./views/log.js";
 import { Notices } from "./views/notices.js";
 import { Overview } from "./views/overview.js";
@@ -27,5 +28,6 @@ export const VIEWS = {
   notices: { title: _("Notices"), Component: Notices },
   log: { title: _("Log"), Component: Log },
   settings: { title: _("Settings"), Component: Settings },
+  hosts: { title: _("Hosts"), Component: Hosts },
   add: { title: _("Add a project"), Component: Add, under: "projects" },
 };
