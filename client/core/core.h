@@ -4,4 +4,4 @@
 
 #include "client/core/client.h"
 #include "client/core/command.h"
-#include "client/core/trial.h"
+#include "client/core/rehearsal.h"

@@ -316,7 +316,7 @@ static bool start(struct daemon *daemon, struct error *error)
         return false;
     daemon->run = run_open(&daemon->loop, client, daemon->directory, daemon->flags->attach_file);
     daemon->host = host_open(&daemon->loop, client, daemon->config.writer,
-                             run_trial_runner(daemon->run), mark_settings_stale, daemon);
+                             run_rehearsal_runner(daemon->run), mark_settings_stale, daemon);
     journal_open(client, daemon->config.writer);
     manager_open(&daemon->manager, daemon->net, &daemon->config, daemon->flags->gui_rpc_port);
     daemon->monitor.client = client;

@@ -70,8 +70,8 @@ int main(int argc, char **argv)
     translator.spoken = NULL;
     if (argc > 1 && text_equal(argv[1], PROBE_FLAG))
         probe_main(argv[2]);
-    if (argc > 2 && text_equal(argv[1], TRIAL_FLAG))
-        probe_trial_main(argv[2]);
+    if (argc > 2 && text_equal(argv[1], REHEARSAL_FLAG))
+        probe_rehearsal_main(argv[2]);
     for (const struct helper_role *role = helper_roles; argc > 2 && role->flag; role++)
         if (text_equal(argv[1], role->flag))
             return role->main(argv[2]);

@@ -12,7 +12,7 @@
 struct card {
     struct device device;
     uint64_t platforms; /* a bit for each OpenCL platform that lists it */
-    bool ruled_out;     /* by the user, or by its trial */
+    bool ruled_out;     /* by the user, or by its rehearsal */
 };
 
 struct cards {
@@ -198,8 +198,8 @@ static const char *reason_unusable(const struct card *card, const struct device 
 {
     if (card->device.withheld_by)
         return card->device.withheld_by;
-    if (card->device.trial == TRIAL_FAILED)
-        return N_("it failed its trial");
+    if (card->device.rehearsal == REHEARSAL_FAILED)
+        return N_("it failed its test");
     if (card->ruled_out)
         return N_("cc_config.xml says to ignore it");
     if (!is_available(&card->device))
@@ -239,7 +239,7 @@ static void log_card(const struct device *device, const char *why_unused, struct
         add_clause(&text, "; ", _("not used, as %s leaves it out"), device->withheld_by);
     else if (why_unused)
         add_clause(&text, "; ", _("not used: %s"), message_of(why_unused).text);
-    else if (device->trial == TRIAL_UNCONFINED)
+    else if (device->rehearsal == REHEARSAL_UNCONFINED)
         add_clause(&text, "; ", _("used only for projects that are exempt from confinement"));
     log_say(log, LOG_INFO, NULL, "%s", text.data);
     buf_free(&text);
@@ -343,7 +343,7 @@ void cards_rank(struct devices *devices, const struct options *options, struct l
     for (size_t i = 0; i < devices->count; i++) {
         const struct device *device = &devices->items[i];
         cards[i].device = *device;
-        cards[i].ruled_out = device->withheld_by || device->trial == TRIAL_FAILED ||
+        cards[i].ruled_out = device->withheld_by || device->rehearsal == REHEARSAL_FAILED ||
                              card_is_ignored(device, options);
     }
     qsort(cards, devices->count, sizeof *cards, compare_cards);

@@ -119,7 +119,7 @@ static void finish_if_done(struct search *search)
         return;
     uv_timer_stop(&search->timer);
     search->cards = cards_merge(&search->found[API_CUDA], &search->found[API_OPENCL], search->log);
-    gpu_trials_start(search->host, &search->cards, search->log, on_tried, search);
+    gpu_rehearsals_start(search->host, &search->cards, search->log, on_tried, search);
 }
 
 /* The exit is not waited for, because a driver can take longer to close than to answer. */

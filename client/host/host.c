@@ -77,7 +77,7 @@ static void offer_prefs(void *self, const struct project *project, const char *x
 }
 
 struct host *host_open(uv_loop_t *loop, struct client *client, struct file_writer *writer,
-                       struct trial_runner runner, void (*reconfigure)(void *), void *context)
+                       struct rehearsal_runner runner, void (*reconfigure)(void *), void *context)
 {
     struct host *host = NEW(struct host);
     *host = (struct host){ .loop = loop,

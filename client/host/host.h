@@ -8,7 +8,7 @@
 
 /* Sets client->ports.host. `reconfigure` is called, perhaps within a step, when the
  * settings should be read again. */
-struct host *host_open(uv_loop_t *, struct client *, struct file_writer *, struct trial_runner,
+struct host *host_open(uv_loop_t *, struct client *, struct file_writer *, struct rehearsal_runner,
                        void (*reconfigure)(void *), void *context);
 /* Starts the readings and the searches for late GPUs that are due. Returns the seconds until it
  * must be called again. The caller wakes every `tick` seconds anyway, so work that can wait for
@@ -104,7 +104,7 @@ bool helper_sleep(double seconds);
 /* The child's whole life. `api` is "CUDA", "OpenCL", or NULL for both. */
 _Noreturn void probe_main(const char *api);
 
-#define TRIAL_FLAG "--try_gpu"
+#define REHEARSAL_FLAG "--try_gpu"
 
-/* The whole life of a child that does with one card what every app must: see gpu_trials.c. */
-_Noreturn void probe_trial_main(const char *card);
+/* The whole life of a child that does with one card what every app must: see gpu_rehearsals.c. */
+_Noreturn void probe_rehearsal_main(const char *card);

@@ -7,7 +7,7 @@ struct host {
     uv_loop_t *loop;
     struct client *client;
     struct file_writer *writer;
-    struct trial_runner runner;
+    struct rehearsal_runner runner;
     void (*reconfigure)(void *);
     void *context;
     struct search *search; /* NULL unless one is running */
@@ -44,10 +44,10 @@ enum search_kind {
 };
 
 void search_start(struct host *, enum search_kind);
-/* Ends the probes and the trials. The event follows as soon as they have gone. */
+/* Ends the probes and the rehearsals. The event follows as soon as they have gone. */
 void search_cut_short(struct search *);
 
 /* Tries each card that may be used, and takes from it every API by which tasks would fail. Then it
  * calls `done`, perhaps at once. The list must last until then. */
-void gpu_trials_start(struct host *, struct devices *, struct log *, void (*done)(void *),
-                      void *context);
+void gpu_rehearsals_start(struct host *, struct devices *, struct log *, void (*done)(void *),
+                          void *context);

@@ -152,14 +152,14 @@ char *probe_opencl_word(int index, const char *vendor)
 }
 
 /* An app's standard output is discarded, so the findings go where its errors would. */
-void probe_trial_main(const char *card)
+void probe_rehearsal_main(const char *card)
 {
     uv_thread_t watchdog;
     const char *colon = strchr(card, ':');
     int number = colon ? (int)strtol(colon + 1, NULL, 10) : 0;
     uv_thread_create(&watchdog, expire, NULL);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    puts(TRIAL_BEGUN);
+    puts(REHEARSAL_BEGUN);
     fflush(stdout);
     if (text_starts(card, "CUDA:"))
         probe_try_cuda(number);

@@ -6,7 +6,7 @@
 #include "client/model/model.h"
 
 #define PROBE_END "<findings_end/>"
-#define TRIAL_BEGUN "<trial_begun/>"
+#define REHEARSAL_BEGUN "<rehearsal_begun/>"
 
 enum { PROBE_TIMEOUT = 30 }; /* seconds */
 
@@ -14,8 +14,8 @@ enum { PROBE_TIMEOUT = 30 }; /* seconds */
  * between. */
 void probe_read(const char *text, struct devices *, struct strings *problems);
 
-/* The words by which TRIAL_FLAG names a card, which the caller frees. Like an app, a trial finds an
- * OpenCL card by its vendor and its index in a platform. */
+/* The words by which REHEARSAL_FLAG names a card, which the caller frees. Like an app, a rehearsal
+ * finds an OpenCL card by its vendor and its index in a platform. */
 char *probe_cuda_word(int ordinal);
 char *probe_opencl_word(int index, const char *vendor);
 

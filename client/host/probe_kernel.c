@@ -1,5 +1,5 @@
-/* The trial of an OpenCL card: it compiles a small kernel, runs it and checks the answers. Drivers
- * open their compilers, caches and allocators only at these steps. */
+/* The rehearsal of an OpenCL card: it compiles a small kernel, runs it and checks the answers.
+ * Drivers open their compilers, caches and allocators only at these steps. */
 #include "client/host/probe.h"
 
 enum {
@@ -39,8 +39,8 @@ static const struct symbol symbols[] = {
     { "clEnqueueReadBuffer", &cl.read, true }, { 0 },
 };
 
-/* Whether the trial can go on. It ends with no complaint if the card is busy or full, which passes,
- * or has no compiler by design, since its apps then bring binaries. */
+/* Whether the rehearsal can go on. It ends with no complaint if the card is busy or full, which
+ * passes, or has no compiler by design, since its apps then bring binaries. */
 static bool went_well(const char *call, int32_t status)
 {
     if (status != 0 && status != DEVICE_NOT_AVAILABLE && status != COMPILER_NOT_AVAILABLE &&

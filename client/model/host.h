@@ -40,11 +40,11 @@ struct opencl_info {
 };
 
 /* What came of trying a card as a task would use it. */
-enum card_trial_result {
-    TRIAL_NOT_MADE,
-    TRIAL_PASSED,
-    TRIAL_UNCONFINED, /* it serves only projects that are exempt from confinement */
-    TRIAL_FAILED,
+enum card_rehearsal_result {
+    REHEARSAL_NOT_MADE,
+    REHEARSAL_PASSED,
+    REHEARSAL_UNCONFINED, /* it serves only projects that are exempt from confinement */
+    REHEARSAL_FAILED,
 };
 
 /* One card, or one CPU that OpenCL can use. */
@@ -57,7 +57,7 @@ struct device {
     double peak_flops, memory, free_memory;
     bool has_cuda, has_opencl;
     bool usable;
-    enum card_trial_result trial;
+    enum card_rehearsal_result rehearsal;
     bool non_gpu;            /* declared as such by the user */
     const char *withheld_by; /* the environment variable that hides it; not owned */
     struct cuda_info cuda;

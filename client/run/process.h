@@ -14,8 +14,8 @@ struct run {
     char *directory;          /* the data directory, as apps are told it */
     struct sandbox *sandbox;  /* NULL if the system cannot confine */
     struct strings survivors; /* see survivors_find */
-    struct list trials;       /* see trial.c */
-    unsigned trials_begun;
+    struct list rehearsals;   /* see rehearsal.c */
+    unsigned rehearsals_begun;
     struct list processes;
     int apps; /* also those that are starting or ending */
     uv_timer_t timer;

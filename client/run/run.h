@@ -27,8 +27,8 @@ struct graphics {
 
 const struct graphics *run_graphics(const struct task *); /* NULL if it has no process */
 
-/* trial.c: Tries a program as if it were a GPU task. */
-struct trial_runner run_trial_runner(struct run *);
+/* rehearsal.c: Tries a program as if it were a GPU task. */
+struct rehearsal_runner run_rehearsal_runner(struct run *);
 
 /* slot_label.c: Each slot has a label that names its task. After a crash the database can be
  * older than the slots, so the label is what counts. Both functions can block. */

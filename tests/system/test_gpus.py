@@ -126,7 +126,7 @@ class Faults(GpuTest):
         wait_until(lambda: not any(map(is_alive, probes)), "the probes to end", 20)
 
 
-class Trials(GpuTest):
+class Rehearsals(GpuTest):
     def check(self, fault, kinds, message):
         self.assertEqual(self.kinds(self.request(CUDA, RADEON, fault)), kinds)
         self.assertIn(message, " ".join(self.last.notices()))
@@ -164,7 +164,7 @@ class Trials(GpuTest):
         project = self.mock_project()
         daemon = self.shy_host(project)
         self.assertEqual(self.kinds(project.wait_requests(1)), {})
-        daemon.wait_log("ATI GPU 0: Radeon.*not used: it failed its trial")
+        daemon.wait_log("ATI GPU 0: Radeon.*not used: it failed its test")
 
     def test_but_it_serves_an_exempt_project(self):
         confined, exempt = self.mock_project(), self.mock_project()
@@ -173,10 +173,10 @@ class Trials(GpuTest):
                  for project in (confined, exempt)]
         self.assertEqual(asked, [False, True])
 
-    def test_an_exit_does_not_wait_for_a_hung_trial(self):
+    def test_an_exit_does_not_wait_for_a_hung_rehearsal(self):
         daemon = self.host(self.mock_project(), [], RADEON, "clBuildProgram:hang")
-        output = daemon.dir / "gleaner_tmp/trial_0/stderr.txt"
-        wait_until(lambda: output.exists() and output.read_text(), "the trial to begin")
+        output = daemon.dir / "gleaner_tmp/rehearsal_0/stderr.txt"
+        wait_until(lambda: output.exists() and output.read_text(), "the rehearsal to begin")
         self.assertEqual(daemon.stop(), 0)
         self.assertFalse(daemon.log_lines("no answer") or output.exists())
 

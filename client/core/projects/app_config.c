@@ -13,7 +13,7 @@ static uint64_t excluded_devices(const struct client *client, const struct proje
         const struct device *card =
             devices_instance(&client->machine.devices, resource->name, instance);
         if (resource->cards[instance].suspended ||
-            (is_confined && card && card->trial == TRIAL_UNCONFINED))
+            (is_confined && card && card->rehearsal == REHEARSAL_UNCONFINED))
             excluded |= device_bit(instance);
     }
     for (size_t i = 0; r != CPU && i < overrides->exclusion_count; i++) {

@@ -1,7 +1,7 @@
 /* Stands in for libOpenCL. Each line of GPU_MOCK_OPENCL is a device: its platform, "gpu" or "cpu",
  * PCI bus, gigabytes, vendor, the extension that tells its address, and name. It is built on
  * OpenCL's real headers, so it checks the numbers that the daemon knows by heart. Its one
- * kernel is that of the daemon's trial. */
+ * kernel is that of the daemon's rehearsal. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <CL/cl_ext.h>

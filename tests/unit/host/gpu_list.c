@@ -153,9 +153,9 @@ TEST_LOOP(each_make_has_the_type_and_the_speed_that_boinc_gives_it, COUNT(makes)
     ck_assert_double_eq(cards.items[0].peak_flops, 1e9 * 10 * makes[_i].operations);
 }
 
-TEST(a_card_that_failed_its_trial_does_not_rule_out_a_weaker_one)
+TEST(a_card_that_failed_its_rehearsal_does_not_rule_out_a_weaker_one)
 {
-    add_cuda("0:1:0", 9, 0, 80)->trial = TRIAL_FAILED;
+    add_cuda("0:1:0", 9, 0, 80)->rehearsal = REHEARSAL_FAILED;
     add_cuda("0:2:0", 8, 6, 8);
     ck_assert_str_eq(merge(), "NVIDIA:1/-1 [NVIDIA:0/-1]");
 }

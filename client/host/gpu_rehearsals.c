@@ -6,7 +6,7 @@
 
 #include "client/host/probe.h"
 
-struct trials {
+struct rehearsals {
     struct host *host;
     struct log *log;
     int unfinished;
@@ -14,25 +14,25 @@ struct trials {
     void *context;
 };
 
-struct api_trial {
-    struct card_trial *card;
+struct api_rehearsal {
+    struct card_rehearsal *card;
     const char *api;
     bool *has_api; /* in the device */
-    char *word;    /* for TRIAL_FLAG, or NULL if this API is not tried */
+    char *word;    /* for REHEARSAL_FLAG, or NULL if this API is not tried */
     bool failed;
 };
 
-struct card_trial {
-    struct trials *all;
+struct card_rehearsal {
+    struct rehearsals *all;
     struct device *device;
-    struct api_trial verdicts[2];
+    struct api_rehearsal verdicts[2];
     int unfinished;
     bool confined;
 };
 
-static void start_round(struct card_trial *);
+static void start_round(struct card_rehearsal *);
 
-static void release(struct trials *all)
+static void release(struct rehearsals *all)
 {
     if (--all->unfinished)
         return;
@@ -40,7 +40,7 @@ static void release(struct trials *all)
     free(all);
 }
 
-static bool has_an_api_left(const struct card_trial *card)
+static bool has_an_api_left(const struct card_rehearsal *card)
 {
     bool left = false;
     for (size_t i = 0; i < COUNT(card->verdicts); i++)
@@ -49,7 +49,7 @@ static bool has_an_api_left(const struct card_trial *card)
 }
 
 /* A card that fails only under confinement can still serve the projects that are exempt from it. */
-static void end_round(struct card_trial *card)
+static void end_round(struct card_rehearsal *card)
 {
     const struct client *client = card->all->host->client;
     bool works = has_an_api_left(card);
@@ -62,13 +62,15 @@ static void end_round(struct card_trial *card)
         *card->verdicts[i].has_api &= !card->verdicts[i].failed;
         free(card->verdicts[i].word);
     }
-    card->device->trial = !works ? TRIAL_FAILED : card->confined ? TRIAL_PASSED : TRIAL_UNCONFINED;
+    card->device->rehearsal = !works           ? REHEARSAL_FAILED
+                              : card->confined ? REHEARSAL_PASSED
+                                               : REHEARSAL_UNCONFINED;
     release(card->all);
     free(card);
 }
 
-/* Returns why a trial has failed, which the caller frees, or NULL. One that never came to its first
- * step, as on a full disk, says nothing against the card. */
+/* Returns why a rehearsal has failed, which the caller frees, or NULL. One that never came to its
+ * first step, as on a full disk, says nothing against the card. */
 static char *find_failure(const char *output, const struct ending *ending)
 {
     struct devices none = { 0 };
@@ -77,7 +79,7 @@ static char *find_failure(const char *output, const struct ending *ending)
     char *failure = NULL;
     if (problems.count)
         failure = xstrdup(problems.items[0]);
-    else if (strstr(output, TRIAL_BEGUN) && !strstr(output, PROBE_END))
+    else if (strstr(output, REHEARSAL_BEGUN) && !strstr(output, PROBE_END))
         failure = xstrdup(ending ? M_("the driver crashed")
                                  : M_("the driver gave no answer in %d seconds", PROBE_TIMEOUT));
     strings_free(&problems);
@@ -87,42 +89,42 @@ static char *find_failure(const char *output, const struct ending *ending)
 
 static void on_verdict(void *context, const char *output, const struct ending *ending)
 {
-    struct api_trial *verdict = context;
-    struct card_trial *card = verdict->card;
+    struct api_rehearsal *verdict = context;
+    struct card_rehearsal *card = verdict->card;
     char *failure = card->all->host->client->quitting ? NULL : find_failure(output, ending);
     verdict->failed = failure;
     if (failure && card->confined)
         log_say(card->all->log, LOG_ALERT, NULL,
-                _("%s GPU %d fails a trial of %s under the conditions that tasks get: %s"),
+                _("%s GPU %d fails a test of %s under the conditions that tasks get: %s"),
                 card->device->type, card->device->number, verdict->api, failure);
     free(failure);
     if (!--card->unfinished)
         end_round(card);
 }
 
-static void start_round(struct card_trial *card)
+static void start_round(struct card_rehearsal *card)
 {
-    const struct trial_runner *runner = &card->all->host->runner;
+    const struct rehearsal_runner *runner = &card->all->host->runner;
     for (size_t i = 0; i < COUNT(card->verdicts); i++) {
         if (!card->verdicts[i].word)
             continue;
         card->unfinished++;
-        runner->start(runner->self, &(struct trial_order){ .program = own_program(),
-                                                           .flag = TRIAL_FLAG,
-                                                           .word = card->verdicts[i].word,
-                                                           .confined = card->confined,
-                                                           .patience = PROBE_TIMEOUT,
-                                                           .handler = on_verdict,
-                                                           .context = &card->verdicts[i] });
+        runner->start(runner->self, &(struct rehearsal_order){ .program = own_program(),
+                                                               .flag = REHEARSAL_FLAG,
+                                                               .word = card->verdicts[i].word,
+                                                               .confined = card->confined,
+                                                               .patience = PROBE_TIMEOUT,
+                                                               .handler = on_verdict,
+                                                               .context = &card->verdicts[i] });
     }
 }
 
-/* A card that admits one process at a time would refuse the second trial. */
-static void try_card(struct trials *all, struct device *device)
+/* A card that admits one process at a time would refuse the second rehearsal. */
+static void try_card(struct rehearsals *all, struct device *device)
 {
-    struct card_trial *card = NEW(struct card_trial);
+    struct card_rehearsal *card = NEW(struct card_rehearsal);
     bool tries_opencl = device->has_opencl && !device->cuda.exclusive;
-    *card = (struct card_trial){
+    *card = (struct card_rehearsal){
         .all = all,
         .device = device,
         .verdicts = { { card, "CUDA", &device->has_cuda,
@@ -137,28 +139,28 @@ static void try_card(struct trials *all, struct device *device)
     start_round(card);
 }
 
-/* Tasks may be using such a card, and a trial would take memory from them. */
+/* Tasks may be using such a card, and a rehearsal would take memory from them. */
 static bool has_passed_before(const struct device *device, const struct devices *known)
 {
     for (size_t i = 0; i < known->count; i++) {
         const struct device *old = &known->items[i];
-        if (devices_are_same_card(old, device) && old->trial == TRIAL_PASSED &&
+        if (devices_are_same_card(old, device) && old->rehearsal == REHEARSAL_PASSED &&
             old->has_cuda == device->has_cuda && old->has_opencl == device->has_opencl)
             return true;
     }
     return false;
 }
 
-void gpu_trials_start(struct host *host, struct devices *cards, struct log *log,
-                      void (*done)(void *), void *context)
+void gpu_rehearsals_start(struct host *host, struct devices *cards, struct log *log,
+                          void (*done)(void *), void *context)
 {
     const struct client *client = host->client;
-    struct trials *all = NEW(struct trials);
-    *all = (struct trials){ host, log, 1, done, context };
+    struct rehearsals *all = NEW(struct rehearsals);
+    *all = (struct rehearsals){ host, log, 1, done, context };
     for (size_t i = 0; i < cards->count && !client->quitting; i++) {
         struct device *device = &cards->items[i];
         if (has_passed_before(device, &client->machine.devices))
-            device->trial = TRIAL_PASSED;
+            device->rehearsal = REHEARSAL_PASSED;
         else if (!text_equal(device->type, "CPU") && !device->withheld_by &&
                  (device->has_cuda || device->opencl.available) &&
                  !card_is_ignored(device, &client->settings.options))
