@@ -48,6 +48,7 @@ struct command_run {
     struct buf out;   /* with --json, one object */
     struct buf notes; /* for standard error */
     struct error error;
+    bool is_unclear; /* `host` only stands for a line of --hosts that could not be read */
 };
 
 /* Both end with a zeroed row. A command with no `perform` is a heading. */

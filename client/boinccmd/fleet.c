@@ -11,6 +11,7 @@ struct host {
     const char *name, *password;
     uv_thread_t thread;
     struct buf shown; /* its last outcome, as it is printed */
+    bool is_unclear;  /* its line names no host, and `name` is that line's number */
     bool started, failed;
 };
 
@@ -31,13 +32,21 @@ static void add_host(struct fleet *fleet, const char *name, const char *password
     fleet->width = width > fleet->width ? width : fleet->width;
 }
 
-/* A line is a host, and perhaps after white space its password. */
+static bool names_a_host(const char *word)
+{
+    struct rpc_address address;
+    struct error unused;
+    return rpc_address_parse(word, &address, &unused) && !strpbrk(address.host, ",;=|@/\\\"'");
+}
+
+/* A line is a host, and perhaps after white space its password. If something else parts the two,
+ * the line is neither looked up nor shown. */
 static bool read_hosts(struct fleet *fleet, const char *path, struct error *error)
 {
     if (!text_file_read_lines(path, &fleet->lines, error))
         return false;
     for (size_t i = 0; i < fleet->lines.count; i++) {
-        char *name = fleet->lines.items[i], *end = name + strcspn(name, " \t"),
+        char *name = fleet->lines.items[i], *end = name + text_word_length(name),
              *password = text_trim(end);
         if (!*name || *name == '#' || *name == ';')
             continue;
@@ -46,7 +55,13 @@ static bool read_hosts(struct fleet *fleet, const char *path, struct error *erro
                              HOSTS_MOST);
         bool has_password = *password && !text_starts(password, "# ");
         *end = '\0';
-        add_host(fleet, name, has_password ? password : NULL);
+        bool is_host = names_a_host(name);
+        if (!is_host) {
+            free(fleet->lines.items[i]);
+            name = fleet->lines.items[i] = text_format(_("line %d"), (int)i + 1);
+        }
+        add_host(fleet, name, is_host && has_password ? password : NULL);
+        fleet->hosts[fleet->count - 1].is_unclear = !is_host;
     }
     return fleet->count || error_set(error, ERR_USAGE, _("%.200s lists no host"), path);
 }
@@ -95,7 +110,8 @@ static void run_on_host(void *context)
     for (;; uv_sleep(WATCH_PERIOD_MS)) {
         struct command_run run = { .invocation = invocation,
                                    .host = host->name,
-                                   .password = host->password };
+                                   .password = host->password,
+                                   .is_unclear = host->is_unclear };
         bool ok = run_perform(&run);
         uv_mutex_lock(&fleet->lock);
         host->failed = !ok;

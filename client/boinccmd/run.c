@@ -47,6 +47,9 @@ static bool connect_by_path(struct command_run *run)
 
 static bool connect_by_address(struct command_run *run, struct rpc_address *address)
 {
+    if (run->is_unclear)
+        return error_set(&run->error, ERR_USAGE,
+                         _("it must be a host, and then after a space any password"));
     if (!rpc_address_parse(text_or_empty(run->host), address, &run->error))
         return false;
     text_set(&run->address, address->host);

@@ -21,6 +21,12 @@ static void check_app(struct config_file *file, const struct xml_node *node,
     }
 }
 
+static bool is_zero(const struct xml_node *node)
+{
+    double value = 0;
+    return node && text_to_real(node->text, &value) && value == 0;
+}
+
 static void read_app(struct config_file *file, const struct xml_node *node,
                      const struct project *project, struct app_override *app)
 {
@@ -32,6 +38,8 @@ static void read_app(struct config_file *file, const struct xml_node *node,
         { 0 }
     };
     const struct xml_node *gpu = xml_child(node, "gpu_versions");
+    if (is_zero(xml_child(gpu, "gpu_usage")) && is_zero(xml_child(gpu, "cpu_usage")))
+        gpu = NULL; /* so BOINC writes an app for which none is set */
     config_file_read(file, node, &(struct section){ app_override_fields, limits, groups }, app);
     config_file_read(file, gpu, &(struct section){ gpu_versions_fields, usages, NULL }, app);
     if (gpu && (app->gpu_usage <= 0 || app->cpu_usage <= 0))

@@ -1,8 +1,8 @@
 /* What people tell the daemon: the files that they edit in the data directory, and its command
  * line.
  *
- * A mistake in a file raises one notice, with the file and the line, and the last good value of the
- * setting or the file stays in force. Any function here that names a file can block. */
+ * A mistake in a file raises one notice, with the file and the line. What is sound applies, and the
+ * last good value of the rest stays in force. Any function here that names a file can block. */
 #pragma once
 
 #include "client/proto/proto.h"
@@ -19,6 +19,7 @@ struct config {
     struct log *log;
     const char *prefix;         /* if set, goes before the name of each file */
     struct file_writer *writer; /* without it, nothing on disk is changed */
+    bool is_checking;           /* for config_check */
     struct error refusal;       /* the first value or whole file that could not be used */
     struct index files;         /* a struct config_memory for each file that was looked for */
 };
@@ -33,8 +34,9 @@ struct config_memory {
 
 /* Returns the settings that the files give now. The client supplies its projects and venues. */
 struct settings config_read(struct config *, const struct client *);
-/* Reads every file and changes none. Prints each mistake, and fails if there is one. */
-bool config_check(struct error *);
+/* Reads every file and changes none. It logs each mistake, also those that the daemon would let
+ * pass, such as settings that defeat each other. `stored` has the database's records, if any. */
+struct settings config_check(struct config *, const struct client *stored);
 /* Whether a file exists. From now on, a change to it counts as a change of the settings. */
 bool config_needs(struct config *, const char *path);
 /* Updates a file's stamp, and returns whether it has changed. */
@@ -78,12 +80,13 @@ struct config_file {
     struct config *config;
     const struct xml_node *root; /* NULL if the file is absent or empty, or was never sound */
     bool foreign;                /* set it for a file from a server, whose tags may be new */
-    const char *(*home_of)(const char *name); /* may be set: where a misplaced tag belongs */
 
     struct config_memory *memory;
     struct buf text;
     struct xml_reader *reader, *good_reader;
     const struct xml_node *good_root;
+    struct xml_node **copies; /* of its elements, where they fill in for broken ones */
+    size_t copy_count;
     bool quiet;            /* it has not changed, so its notices have been raised already */
     bool keeps_good;       /* this text must not replace the last good one */
     int notices, borrowed; /* counts of mistakes, and of values sought in the last good text */

@@ -119,17 +119,21 @@ static void keep_unreadable(const struct config_file *file)
     free(kept);
 }
 
-/* Uses the last good text in place of a file that cannot be read or parsed. */
-static void fall_back(struct config_file *file, const struct error *cause)
+/* Makes the best of a file that cannot be parsed. `dialect` is NULL if it cannot even be read. */
+static void fall_back(struct config_file *file, const struct xml_dialect *dialect,
+                      const struct error *cause)
 {
     struct error error;
     note_refusal(file, cause);
     keep_unreadable(file);
+    file->keeps_good = true;
+    if (dialect && (file->root = config_file_salvage(file, dialect, cause)))
+        return;
     error_set(&error, cause->code, "%s. %s", cause->message,
               file->good_root ? M_("Its last good settings stay in force") : M_("It is ignored"));
     config_file_complain(file, &error);
     file->root = file->good_root;
-    file->keeps_good = file->quiet = true; /* the older text's mistakes were told before */
+    file->quiet = true; /* the older text's mistakes were told before */
 }
 
 /* The file's name is taken off the error, since a notice begins with it. */
@@ -177,7 +181,7 @@ struct config_file config_file_open(struct config *config, const char *path,
     file.reader = xml_reader_new(dialect);
     file.root = readable ? xml_reader_finish(file.reader, text, file.text.size, &error) : NULL;
     if (!file.root)
-        fall_back(&file, &error);
+        fall_back(&file, readable ? dialect : NULL, &error);
     return file;
 }
 
@@ -196,6 +200,9 @@ void config_file_close(struct config_file *file)
     notices_sweep(&file->config->log->notices);
     xml_reader_free(file->reader);
     xml_reader_free(file->good_reader);
+    for (size_t i = 0; i < file->copy_count; i++)
+        free(file->copies[i]);
+    free(file->copies);
     buf_free(&file->text);
 }
 
@@ -266,9 +273,7 @@ static bool section_read_value(const struct section *section, const struct field
     return setting_parse(field, guide_find(section->guide, field->name), record, node->text, error);
 }
 
-/* Whether two elements from different versions of a file are the same one, such as the <app> with
- * the same <name>. */
-static bool is_counterpart(const struct xml_node *a, const struct xml_node *b)
+bool config_is_counterpart(const struct xml_node *a, const struct xml_node *b)
 {
     static const char *const keys[] = { "name", "app_name", "plan_class", "url", "day_of_week" };
     bool same = xml_is(a, b->name) && text_equal(a->attribute, b->attribute);
@@ -296,7 +301,7 @@ static const struct xml_node *find_counterpart(const struct xml_node *now,
         if (!contains(child, sought))
             continue;
         const struct xml_node *counterpart = good->child;
-        while (counterpart && !is_counterpart(child, counterpart))
+        while (counterpart && !config_is_counterpart(child, counterpart))
             counterpart = counterpart->next;
         return find_counterpart(child, counterpart, sought);
     }
@@ -336,12 +341,8 @@ static void restore_group(struct config_file *file, const struct xml_node *paren
 static void read_unknown(struct config_file *file, const struct xml_node *parent,
                          const struct xml_node *node, const struct section *section, void *record)
 {
-    const char *home = file->home_of ? file->home_of(node->name) : NULL;
-    if (home) {
-        config_file_fault(file, node, _("<%s> is ignored, as it belongs inside <%s>"), node->name,
-                          home);
+    if (config_tell_home(file, node))
         return;
-    }
     struct spelling spelling = nearest_name(section, node->name);
     bool is_typo = spelling_is_typo(&spelling);
     config_file_fault(file, node,
@@ -356,6 +357,15 @@ static void read_unknown(struct config_file *file, const struct xml_node *parent
         take_last_good(file, parent, section, spelling.nearest, record);
 }
 
+static void check_repetition(struct config_file *file, const struct xml_node *parent,
+                             const struct xml_node *node, const struct field *field)
+{
+    const struct xml_node *first = xml_child(parent, node->name);
+    if (field->type != FIELD_STRINGS && !file->foreign && !text_equal(first->text, node->text))
+        config_file_fault(file, node, _("<%s> replaces the one of line %d"), node->name,
+                          first->line);
+}
+
 void config_file_read(struct config_file *file, const struct xml_node *parent,
                       const struct section *section, void *record)
 {
@@ -367,6 +377,8 @@ void config_file_read(struct config_file *file, const struct xml_node *parent,
             error_wrap(&error, _("line %d"), node->line);
             note_refusal(file, &error);
             take_last_good(file, parent, section, node->name, record);
+        } else if (field && file->config->is_checking && file->notices <= NOTICES_MOST) {
+            check_repetition(file, parent, node, field);
         } else if (!field && !file->foreign && file->notices <= NOTICES_MOST &&
                    !section_knows(section, node->name)) {
             read_unknown(file, parent, node, section, record);

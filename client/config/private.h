@@ -15,6 +15,17 @@ void config_file_fault(struct config_file *, const struct xml_node *, const char
 /* Complains of each child of the root that is not in the NULL-terminated list. */
 void config_file_expect(struct config_file *, const char *const *names);
 
+/* Reads what is sound in a text that has failed to parse for `cause`, and raises the notice. NULL
+ * if that cannot be done. */
+const struct xml_node *config_file_salvage(struct config_file *, const struct xml_dialect *,
+                                           const struct error *cause);
+/* Whether two elements from different versions of a file are the same one, such as the <app> with
+ * the same <name>. */
+bool config_is_counterpart(const struct xml_node *, const struct xml_node *);
+/* Raises a notice, if the element is a setting that belongs somewhere else. */
+bool config_tell_home(struct config_file *, const struct xml_node *);
+void config_check_conflicts(struct log *, const struct client *, const struct settings *);
+
 bool section_knows(const struct section *, const char *name);
 /* Sets a field, if the text suits its type and its guide. The guide may be NULL. */
 bool setting_parse(const struct field *, const struct guide *, void *record, const char *text,

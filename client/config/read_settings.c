@@ -4,12 +4,18 @@
 
 #include "client/config/private.h"
 
-static const char *const obsolete_options[] = { "client_download_url", "client_new_version_text",
-                                                "client_version_check_url", "network_test_url",
+/* Older managers write these into every file, and BOINC no longer has them. */
+static const char *const obsolete_options[] = { "client_download_url",
+                                                "client_new_version_text",
+                                                "client_version_check_url",
+                                                "network_test_url",
+                                                "data_dir",
+                                                "zero_debts",
                                                 NULL };
+static const char *const obsolete_flags[] = { "android_debug", "debt_debug", "std_debug", NULL };
 static const struct section options_section = { options_fields, options_guide, obsolete_options };
 static const struct section log_flags_section = { log_flags_fields, log_flags_guide,
-                                                  (const char *const[]){ "android_debug", NULL } };
+                                                  obsolete_flags };
 
 struct coproc {
     char *type, *device_nums;
@@ -91,7 +97,9 @@ static void read_exclusion(struct config_file *file, const struct xml_node *node
 static void read_option_groups(struct config_file *file, const struct xml_node *parent,
                                struct settings *settings)
 {
-    static const struct section proxy_section = { .fields = proxy_fields };
+    static const char *const detected[] = { "autodetect_protocol", "autodetect_server_name",
+                                            "autodetect_port", NULL };
+    static const struct section proxy_section = { proxy_fields, NULL, detected };
     XML_EACH (node, parent)
         if (xml_is(node, "exclude_gpu"))
             read_exclusion(file, node, &settings->overrides);
@@ -101,20 +109,12 @@ static void read_option_groups(struct config_file *file, const struct xml_node *
             read_coproc(file, node, &settings->declared);
 }
 
-static const char *home_of(const char *name)
-{
-    return section_knows(&options_section, name)     ? "options"
-           : section_knows(&log_flags_section, name) ? "log_flags"
-                                                     : NULL;
-}
-
 static void read_options(struct config *config, struct settings *settings)
 {
     static const char *const texts[] = { "http_user_passwd", "socks5_user_passwd", NULL };
     static const char *const parts[] = { "options", "log_flags", NULL };
     static const struct xml_dialect dialect = { "cc_config", texts, NULL, XML_FOLD_CASE };
     struct config_file file = config_file_open(config, OPTIONS_FILE, &dialect);
-    file.home_of = home_of;
     config_file_expect(&file, parts);
     XML_EACH (node, file.root)
         if (xml_is(node, "options")) {

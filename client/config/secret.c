@@ -10,11 +10,12 @@ enum { FILE_LIMIT = 64 << 10 };
 /* Cuts the next word off the line. Quotes let it hold spaces. "" if there is none. */
 static char *take_word(char **line)
 {
-    char *word = *line + strspn(*line, " \t");
+    char *word = text_trim(*line);
     char *end = *word == '"' || *word == '\'' ? strchr(word + 1, *word) : NULL;
     word += end != NULL;
-    end = end ? end : word + strcspn(word, " \t");
-    *line = end + (*end != '\0');
+    size_t quote = end != NULL;
+    end = end ? end : word + text_word_length(word);
+    *line = end + (quote ? quote : text_space_length(end));
     *end = '\0';
     return word;
 }

@@ -37,3 +37,6 @@ struct control;
 struct control *control_open(uv_loop_t *, struct client *, const struct control_hooks *,
                              struct error *);
 void control_close(struct control *); /* call it before the net port is closed */
+
+/* Logs what is wrong with the files that the port reads, and changes none. It blocks. */
+void control_check_files(struct config *, const struct settings *);

@@ -89,7 +89,13 @@ void allowed_hosts_read(struct allowed_hosts *list)
         list->error.code = 0;
     for (size_t i = 0; i < lines.count; i++) {
         char *entry = without_comment(lines.items[i]);
-        if (*entry && !add_entry(list, entry) && !list->error.code)
+        /* What follows a host may be a password, so it is neither looked up nor shown. */
+        bool is_one_word = !entry[text_word_length(entry)];
+        if (!is_one_word && !list->error.code)
+            error_set(&list->error, ERR_INVALID,
+                      _("%s: line %zu: it must hold one host and no more"), ALLOWED_HOSTS_FILE,
+                      i + 1);
+        if (*entry && is_one_word && !add_entry(list, entry) && !list->error.code)
             error_set(&list->error, ERR_NAME_LOOKUP,
                       _("%s: line %zu: %.200s is no known host, address or range"),
                       ALLOWED_HOSTS_FILE, i + 1, entry);

@@ -6,6 +6,9 @@
 /* Runs in the current directory until it is told to quit. False if it could not start. */
 bool daemon_run(const struct flags *, struct error *);
 
+/* For --check_config. Prints each mistake in the current directory, and fails if there is one. */
+bool check_files(struct error *);
+
 /* Keeps the client attached to the projects and the account manager that --attach_file lists. */
 
 /* Starts zeroed, but for the path, which may be NULL. */

@@ -44,7 +44,7 @@ static bool run(const struct flags *flags, char **arguments, struct error *error
     if (flags->install_service || flags->remove_service)
         return service_manage(flags, arguments, error);
     if (flags->check_config)
-        return enter_directory(flags, error) && config_check(error);
+        return enter_directory(flags, error) && check_files(error);
     return (!flags->service || service_enter(error)) &&
            (!flags->daemon || background_enter(flags, error)) && enter_directory(flags, error) &&
            (!(flags->service || flags->daemon || flags->redirectio) ||

@@ -11,16 +11,33 @@ static bool is_readable(const char *path, struct log *log, double now, struct er
     return ok;
 }
 
+static bool can_be_taken(const char *path, const struct seal *seal, const struct client *stored,
+                         struct error *error)
+{
+    return is_readable(path, stored->log, stored->now, error) &&
+           (tasks_digest(stored) == seal->tasks_digest ||
+            error_set(error, ERR_INVALID,
+                      _("tasks have come or finished since it was written. Stop Gleaner, and edit "
+                        "the file that it leaves")));
+}
+
+void state_file_check(struct config *config, const struct client *stored)
+{
+    struct seal seal;
+    struct error error;
+    if (!config_needs(config, STATE_FILE) || !stored->machine.record.id ||
+        state_file_author(STATE_FILE, &seal) != STATE_EDITED ||
+        can_be_taken(STATE_FILE, &seal, stored, &error))
+        return;
+    error_unwrap(&error, STATE_FILE);
+    log_say(config->log, LOG_ALERT, NULL, "%s: %s", STATE_FILE, error.message);
+}
+
 struct client *edit_check(const char *path, const struct seal *seal, struct log *log,
                           struct error *error)
 {
-    double now = fs_time(path);
-    struct client *stored = client_new(log, 0, now);
-    if (is_readable(path, log, now, error) && store_read_only(stored, error) &&
-        (tasks_digest(stored) == seal->tasks_digest ||
-         error_set(error, ERR_INVALID,
-                   _("tasks have come or finished since it was written. Stop Gleaner, and edit "
-                     "the file that it leaves"))))
+    struct client *stored = client_new(log, 0, fs_time(path));
+    if (store_read_only(stored, error) && can_be_taken(path, seal, stored, error))
         return stored;
     client_free(stored);
     return NULL;

@@ -20,6 +20,9 @@ bool adopt_any_state(struct client *, struct config *, struct error *);
  * app can finish before its start is on record. The core empties the slots that no task claims. */
 void inspect_slots(struct client *);
 
+/* Logs why an edit of STATE_FILE would not be taken. `stored` has the database's records. */
+void state_file_check(struct config *, const struct client *stored);
+
 /* Decides when STATE_FILE is written again. Its members are the room's own. */
 struct state_keeper {
     uv_loop_t *loop;

@@ -32,9 +32,24 @@ struct net_progress net_progress(const struct transfer *transfer)
                                   .moved = moved };
 }
 
+static const char bundle[] = "ca-bundle.crt";
+
+void net_check_files(struct config *config)
+{
+    enum { BUNDLE_LIMIT = 16 << 20 };
+    struct buf text = { 0 };
+    struct error error;
+    if (!config_needs(config, bundle))
+        return;
+    if (!fs_read(bundle, BUNDLE_LIMIT, &text, &error))
+        log_say(config->log, LOG_ALERT, NULL, "%s", error.message);
+    else if (!strstr(buf_text(&text), "CERTIFICATE-----"))
+        log_say(config->log, LOG_ALERT, NULL, _("%s holds no PEM certificate"), bundle);
+    buf_free(&text);
+}
+
 struct net *net_open(uv_loop_t *loop, struct client *client, struct file_writer *writer)
 {
-    static const char bundle[] = "ca-bundle.crt";
     const struct strings *platforms = &client->machine.info.platforms;
     /* Some projects' firewalls let in only a user agent of BOINC's form. */
     char *agent =

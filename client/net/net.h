@@ -21,6 +21,8 @@ struct net {
 struct net *net_open(uv_loop_t *, struct client *, struct file_writer *);
 void net_configure(struct net *); /* after the settings have changed */
 void net_close(struct net *);
+/* Logs what is wrong with the user's certificates, for --check_config. It blocks. */
+void net_check_files(struct config *);
 
 /* The bytes of a running transfer: all that are across, and those that this attempt moved. */
 struct net_progress {

@@ -26,6 +26,7 @@ struct launch {
     struct strings passed;         /* more variables to pass on; a name may end in a star */
     const struct sandbox *sandbox; /* NULL leaves the app unconfined */
     char *project_directory;
+    struct strings own_files; /* the user's, which may be links out of that directory */
     bool uses_gpu;
     bool shares_files; /* the daemon's group may write to what it makes, as its graphics app must */
     FILE *stderr_file; /* open for appending */

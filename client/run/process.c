@@ -284,6 +284,7 @@ static void launch(struct work *work)
     buf_free(&process->init_data);
     strings_free(&process->launch.words);
     strings_free(&process->launch.passed);
+    strings_free(&process->launch.own_files);
     free(process->launch.arguments);
     free(process->launch.library_path);
     free(process->launch.project_directory);
@@ -340,6 +341,9 @@ static void plan_confinement(const struct run *run, const struct task *task, str
     launch->sandbox = run->sandbox;
     launch->uses_gpu = task->version->gpu_type;
     launch->project_directory = project_path(project);
+    for (size_t i = 0; project->anonymous && i < task->version->files.count; i++)
+        *ARRAY_ADD(launch->own_files.items, launch->own_files.count) =
+            file_path(task->version->files.items[i].file);
     launch->home = text_format("%s/%s/.home", run->directory, launch->project_directory);
     char *temporary = slot_temporary_path(launch->directory);
     launch->temporary = text_format("%s/%s", run->directory, temporary);

@@ -230,6 +230,12 @@ static int make_rules(const struct launch *launch, struct error *error)
         close(rules);
         return -1;
     }
+    for (size_t i = 0; i < launch->own_files.count; i++) {
+        char *target = fs_trusted_target(launch->own_files.items[i]);
+        if (target && *target == '/' && !strings_contain(&sandbox->secrets, target))
+            allow(sandbox, rules, target, READ);
+        free(target);
+    }
     for (const struct grant *grant = gpu_grants; launch->uses_gpu && grant->patterns; grant++) {
         struct strings paths = proc_glob(grant->patterns);
         for (size_t n = 0; n < paths.count; n++)

@@ -47,6 +47,7 @@ static void add_files(struct slot_file **files, size_t *count, const char *slot,
             .checked = ref->file->present ? ref->file->checked : -1,
             .in_program = refs == &task->version->files,
             .executable = ref->main_program || ref->file->executable || ref->file->must_be_signed,
+            .is_users = ref->file->is_users && task->project->anonymous,
             .uploaded = ref->file->uploaded,
         };
     }
@@ -190,6 +191,14 @@ char *slot_link_text(const char *path)
     return text_format("<soft_link>../../%s</soft_link>\n", path);
 }
 
+static bool copy_input(const struct slot_file *file, struct error *error)
+{
+    char *source = slot_file_source(file);
+    bool ok = fs_copy(source, file->slot_path, error);
+    free(source);
+    return ok;
+}
+
 static bool write_link(const struct slot_file *file, struct error *error)
 {
     char *link = slot_link_text(file->path);
@@ -218,7 +227,7 @@ static bool populate(const struct slot_plan *plan, struct error *error)
         return false;
     for (size_t i = 0; i < plan->input_count; i++) {
         const struct slot_file *file = &plan->inputs[i];
-        if (!(file->copy ? fs_copy(file->path, file->slot_path, error) : write_link(file, error)))
+        if (!(file->copy ? copy_input(file, error) : write_link(file, error)))
             return false;
     }
     for (size_t i = 0; i < plan->output_count; i++) {

@@ -16,6 +16,7 @@ struct slot_file {
     struct proof proof; /* empty if the file could not be fetched again */
     double checked;     /* see struct file; -1 if it is not known to be there */
     bool in_program, executable;
+    bool is_users; /* app_info.xml declares it, so it may be an administrator's link */
 };
 
 struct slot_plan {
@@ -29,6 +30,9 @@ struct slot_plan {
     bool verify;                /* the project's verify_files_on_app_start */
     bool finish_has_status; /* the app's API is one that writes its status into the finish file */
 };
+
+/* Where an input's content is. The caller frees it. */
+char *slot_file_source(const struct slot_file *);
 
 struct slot_plan slot_plan_make(const struct task *);
 void slot_plan_free(struct slot_plan *);

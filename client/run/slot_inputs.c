@@ -3,12 +3,22 @@
 
 #include "lib/os/os.h"
 
+char *slot_file_source(const struct slot_file *file)
+{
+    char *target = file->is_users ? fs_trusted_target(file->path) : NULL;
+    return target ? target : xstrdup(file->path);
+}
+
 static bool status_with_permissions(const struct slot_file *file, struct fs_status *status,
                                     struct error *error)
 {
-    if (!fs_status(file->path, status, error))
+    char *source = slot_file_source(file);
+    bool found = fs_status(source, status, error), is_linked = !text_equal(source, file->path);
+    free(source);
+    if (!found)
         return false;
-    if (status->size < 0 || (status->readable && (status->executable || !file->executable)))
+    if (is_linked || status->size < 0 ||
+        (status->readable && (status->executable || !file->executable)))
         return true;
     struct error ignored; /* another user's file may be fit for use as it is */
     (file->executable ? fs_make_executable : fs_make_readable)(file->path, &ignored);

@@ -26,8 +26,10 @@ bool fs_is_in_project(const char *path)
 bool fs_read(const char *path, size_t limit, struct buf *out, struct error *error)
 {
     size_t before = out->size;
-    FILE *file =
-        fs_is_in_project(path) ? fs_open(path, FS_READ, error) : fs_open_through_links(path, error);
+    char *target = fs_is_in_project(path) ? fs_trusted_target(path) : NULL;
+    FILE *file = fs_is_in_project(path) ? fs_open(target ? target : path, FS_READ, error)
+                                        : fs_open_through_links(path, error);
+    free(target);
     return file && read_some(file, path, limit + 1, out, error) &&
            (out->size - before <= limit ||
             error_set(error, ERR_TOO_BIG, _("%s: it is larger than the limit of %zu bytes"), path,

@@ -7,6 +7,9 @@
 /* Whether a path is in a project's directory. Apps can write there, so fs_read and fs_replace
  * follow symbolic links only elsewhere. */
 bool fs_is_in_project(const char *path);
+/* If a path there is a symbolic link that an administrator made, to a file that all may read,
+ * returns that file's path, which the caller frees. Otherwise NULL. fs_read follows such links. */
+char *fs_trusted_target(const char *path);
 /* ERR_NOT_FOUND if there is no such file; ERR_TOO_BIG past `limit` bytes. */
 bool fs_read(const char *path, size_t limit, struct buf *out, struct error *);
 /* Replaces a file whole or not at all, durably, and only its owner can read a new one. If `path`

@@ -393,3 +393,10 @@ int fs_lock_holder(const char *path)
         CloseHandle(handle);
     return holder ? -1 : 0; /* an app could have written any id into the file */
 }
+
+/* Any account may make a junction, so no link is trusted. */
+char *fs_trusted_target(const char *path)
+{
+    (void)path;
+    return NULL;
+}

@@ -37,17 +37,68 @@ char *text_format(const char *format, ...)
     return buf_take(&text);
 }
 
+size_t text_space_length(const char *text)
+{
+    /* The first is the no-break space of Windows-1252, and the second that of UTF-8. */
+    static const char *const spaces[] = { "\xa0",   "\xc2\xa0", "\u2002", "\u2003", "\u2007",
+                                          "\u2009", "\u200b",   "\u202f", "\u3000", "\ufeff" };
+    if ((unsigned char)*text < 0x80)
+        return text_is_space(*text);
+    for (size_t i = 0; i < COUNT(spaces); i++)
+        if (text_starts(text, spaces[i]))
+            return strlen(spaces[i]);
+    return 0;
+}
+
+/* The length of the multi-byte UTF-8 sequence at `text` if XML allows its character, else 0. */
+static size_t sequence_length(const unsigned char *text)
+{
+    static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+    if (*text < 0xc0 || *text > 0xf4)
+        return 0;
+    size_t length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
+    uint32_t code = *text & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    bool barred = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
+    return code >= least[length] && code <= 0x10ffff && !barred ? length : 0;
+}
+
+size_t text_word_length(const char *text)
+{
+    const char *at = text;
+    while (*at && !text_space_length(at)) {
+        size_t length = sequence_length((const unsigned char *)at);
+        at += length ? length : 1;
+    }
+    return (size_t)(at - text);
+}
+
 char *text_trim(char *text)
 {
-    while (text_is_space(*text))
-        text++;
-    size_t length = strlen(text);
-    while (length && text_is_space(text[length - 1]))
-        text[--length] = '\0';
+    for (size_t space; (space = text_space_length(text));)
+        text += space;
+    char *end = text + strlen(text);
+    while (end > text && text_is_space(end[-1]))
+        end--;
+    /* Other spaces can be told from the ends of letters only by going forward. */
+    if (end > text && (unsigned char)end[-1] >= 0x80) {
+        end = text;
+        for (char *at = text; *at; at += text_space_length(at)) {
+            size_t word = text_word_length(at);
+            at += word;
+            end = word ? at : end;
+        }
+    }
+    if (*end)
+        *end = '\0';
     return text;
 }
 
-bool text_to_real(const char *text, double *value)
+static bool parse_real(const char *text, double *value)
 {
     char pointed[64];
     const char *comma = strchr(text, ',');
@@ -66,6 +117,14 @@ bool text_to_real(const char *text, double *value)
         return false;
     *value = parsed;
     return true;
+}
+
+bool text_to_real(const char *text, double *value)
+{
+    char copy[64];
+    size_t size = strlen(text) + 1;
+    return parse_real(text, value) ||
+           (size <= sizeof copy && parse_real(text_trim(memcpy(copy, text, size)), value));
 }
 
 bool text_to_int(const char *text, int *value)
@@ -91,23 +150,6 @@ bool text_to_bool(const char *text, bool *value)
             return true;
         }
     return false;
-}
-
-/* The length of the multi-byte UTF-8 sequence at `text` if XML allows its character, else 0. */
-static size_t sequence_length(const unsigned char *text)
-{
-    static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-    if (*text < 0xc0 || *text > 0xf4)
-        return 0;
-    size_t length = *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
-    uint32_t code = *text & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    bool barred = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
-    return code >= least[length] && code <= 0x10ffff && !barred ? length : 0;
 }
 
 size_t text_add_character(struct buf *out, const char *text)

@@ -38,7 +38,11 @@ int text_compare_folded(const char *, const char *);
 /* Replaces an owned string with a copy of `value`, or with NULL if that is empty. */
 void text_set(char **text, const char *value);
 char *text_format(const char *format, ...) PRINTF(1, 2);
-char *text_trim(char *text); /* in place */
+/* White space, here and for numbers, includes the no-break and other spaces that come with text
+ * from a web page or a word processor. */
+size_t text_space_length(const char *text); /* of the one space that it begins with, or 0 */
+size_t text_word_length(const char *text);  /* up to its first space */
+char *text_trim(char *text);                /* in place */
 
 /* These take the whole text or fail. A real may have a decimal comma, unless that could as well
  * be a thousands separator ("1,500"). */

@@ -20,6 +20,11 @@ static const char *const variants[] = {
     "<?xml version=\"1.0\" encoding=\"utf-16\"?>\r\n<!-- <cc_config> -->\r\n" CLEAN "\x1a",
     OPTIONS("<!-- <ncpus>9</ncpus> -->\r\n<ncpus >\r\n 3\t</ncpus ><no_gpus />\r\n[ ... ]"
             "<start_delay> 1.50 </start_delay>"),
+    OPTIONS("\xc2\xa0<ncpus>\xc2\xa0"
+            "3\u202f</ncpus><no_gpus>\xa0"
+            "1\xa0</no_gpus>"
+            "<start_delay>\u200b"
+            "1.5 \u3000</start_delay>"),
     "<CC_Config><Options><NCPUS>3.0</ncpus><No_GPUs>True</No_GPUs>"
     "<start_delay>1,5</start_delay></OPTIONS></cc_config>",
 };
@@ -66,6 +71,12 @@ static const struct {
     { OPTIONS("<ncpus>3</ncpus><coproc><type>a</type><device_nums>0 1</device_nums></coproc>" REST),
       "a device number for each" },
     { OPTIONS("<ncpus>3</ncpus><task_debug/>" REST), "it belongs inside <log_flags>" },
+    { OPTIONS("<ncpus>3</ncpus><run_if_user_active>0</run_if_user_active>" REST),
+      "it belongs in global_prefs_override.xml, inside <global_preferences>" },
+    { OPTIONS("<ncpus>3</ncpus><max_concurrent>1</max_concurrent>" REST),
+      "in app_config.xml, inside <app>" },
+    { OPTIONS("<ncpus>3</ncpus><max_price>1</max_price>" REST), "it belongs in gleaner.xml" },
+    { OPTIONS("<ncpus>3</ncpus><no_proxy>a</no_proxy>" REST), "it belongs inside <proxy_info>" },
     { OPTIONS("<ncpus>5</ncpu>"), "line 3: </ncpu> does not close the <ncpus> of line 3" },
     { "<cc_config>\n<optoins><ncpus>5</ncpus></optoins></cc_config>", "did you mean <options>?" },
     { "<cc_config>\n<options>\n<ncpus>5</ncpus>", "line 2: <options> is never closed" },
@@ -85,6 +96,47 @@ TEST_LOOP(a_mistake_gives_one_notice_and_the_last_good_settings_stay, COUNT(mist
     ck_assert_msg(stage_logged(desk->stage, mistakes[_i].notice), "%s", mistakes[_i].notice);
     unlink(OPTIONS_FILE);
     ck_assert_int_eq(desk_read(desk)->options.ncpus, -1);
+    desk_free(desk);
+}
+
+#define SOUND_START "<global_preferences>\n<max_ncpus_pct>50</max_ncpus_pct>\n"
+#define SOUND_END "\n<disk_interval>7</disk_interval>\n</global_preferences>"
+static const struct {
+    const char *text, *notice;
+} broken[] = {
+    { SOUND_START "<end_hour>9</start_hour>" SOUND_END, "line 3: </start_hour> does not close" },
+    { SOUND_START "<end_hour>9<end_hour>" SOUND_END, "of line 3" },
+    { SOUND_START "<end_hour>9" SOUND_END, "of line 3" },
+    { SOUND_START "9</end_hour>" SOUND_END, "line 3: </end_hour> does not close" },
+    { SOUND_START "<end_hour>9</end_hour" SOUND_END, "of line 3" },
+    { SOUND_START "<disk_interval>7</disk_interval>\n<end_hour>1",
+      "line 4: <end_hour> is never closed" },
+};
+
+TEST_LOOP(a_broken_tag_costs_only_its_own_setting, COUNT(broken))
+{
+    struct desk *desk = desk_new();
+    put(OVERRIDE_FILE, broken[_i].text);
+    const struct prefs *prefs = &desk_read(desk)->prefs;
+    ck_assert(prefs->max_ncpus_pct == 50 && prefs->disk_interval == 7);
+    ck_assert(prefs->start_hour == 0 && prefs->end_hour == 0);
+    ck_assert_msg(stage_logged(desk->stage, broken[_i].notice), "%s", broken[_i].notice);
+    desk_free(desk);
+}
+
+TEST(while_a_tag_is_broken_the_last_good_text_fills_the_gaps)
+{
+    struct desk *desk = desk_new();
+    put(OPTIONS_FILE, OPTIONS("<ncpus>3</ncpus><exclusive_app>a</exclusive_app><exclusive_app>b"
+                              "</exclusive_app><start_delay>1</start_delay>"));
+    desk_read(desk);
+    put(OPTIONS_FILE, OPTIONS("<ncpus>4</ncpu><start_delay>2</start_delay>"));
+    const struct options *options = &desk_read(desk)->options;
+    ck_assert(options->ncpus == 3 && options->start_delay == 2 &&
+              options->exclusive_app.count == 2);
+    put(OPTIONS_FILE, OPTIONS("<ncpus>4</ncpus>"));
+    options = &desk_read(desk)->options;
+    ck_assert(options->ncpus == 4 && options->start_delay == 0 && !options->exclusive_app.count);
     desk_free(desk);
 }
 

@@ -72,7 +72,7 @@ static const struct {
     { BYTES("https://a.b/\nhush"), "line 1: the account key must follow" },
     { BYTES("https://a.b/ me@a.b hush"), "manager URL NAME PASSWORD" },
     { BYTES("https://a.b/, hush"), "a project is \"URL KEY\"" },
-    { BYTES("https://a.b/ hush\xc2\xa0"), "holds a character" },
+    { BYTES("https://a.b/ hush\xc3\xa9"), "holds a character" },
     { BYTES("https://a.b/ hush\nhttp://a.b other"), "line 2: an earlier line" },
     { BYTES("manager https://m.b/ hush"), "a name and a password" },
     { BYTES("manager https://m.b/ a hush\nmanager https://n.b/ a hush"), "only one" },

@@ -106,3 +106,24 @@ TEST(the_log_keeps_the_latest_messages_as_one_printable_line_each)
     log_free(log);
     free(log);
 }
+
+TEST(every_kind_of_space_is_trimmed_and_no_letter_is_cut)
+{
+    static const char *const cases[][2] = { { "\xc2\xa0 a b\u202f\t", "a b" },
+                                            { "\xa0"
+                                              "5\xa0",
+                                              "5" },
+                                            { "voil\xc3\xa0", "voil\xc3\xa0" },
+                                            { "voil\xc3\xa0\xc2\xa0", "voil\xc3\xa0" },
+                                            { "\u3000", "" } };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        char *text = xstrdup(cases[i][0]);
+        ck_assert_str_eq(text_trim(text), cases[i][1]);
+        free(text);
+    }
+    double value = 0;
+    ck_assert(text_to_real("\xc2\xa0"
+                           "1,5\xc2\xa0",
+                           &value) &&
+              value == 1.5);
+}
