@@ -47,6 +47,29 @@ static void write_head(const struct listing *listing, const struct project *proj
         version_write(version, IN_GUI, out);
 }
 
+static const struct task *task_after(const struct task *task)
+{
+    return task ? OWNER(task->entry.hh.next, struct task, entry) : NULL;
+}
+
+/* A long queue does not fit in the CPU's cache, and waiting for memory would take half the time. So
+ * the next task's texts are asked for early, and the task after it too. Unless this is inlined, gcc
+ * sees no effect in it and drops the call. */
+__attribute__((always_inline)) static inline void fetch_ahead(const struct task *task)
+{
+    enum { CACHE_LINE = 64 };
+    const struct task *next = task_after(task), *later = task_after(next);
+    for (size_t at = 0; later && at < sizeof *later; at += CACHE_LINE)
+        __builtin_prefetch((const char *)later + at);
+    if (!next)
+        return;
+    __builtin_prefetch(next->name);
+    __builtin_prefetch(next->workunit.name);
+    __builtin_prefetch(next->workunit.app_name);
+    __builtin_prefetch(next->workunit.command_line);
+    __builtin_prefetch(next->workunit.inputs.items);
+}
+
 /* Returns whether it got to the end of the section. */
 static bool write_section(struct listing *listing, const struct project *project, struct buf *out,
                           size_t size)
@@ -60,12 +83,12 @@ static bool write_section(struct listing *listing, const struct project *project
         return true;
     }
     for (const struct task *task = bookmark_task(&listing->next, project);
-         task && task->record.id <= listing->last_id;
-         task = OWNER(task->entry.hh.next, struct task, entry)) {
+         task && task->record.id <= listing->last_id; task = task_after(task)) {
         if (out->size >= size) {
             bookmark_set(&listing->next, task->name, &task->record);
             return false;
         }
+        fetch_ahead(task);
         if (listing->section == SECTION_WORKUNITS)
             workunit_write(task, IN_GUI, out);
         else
