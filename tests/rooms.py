@@ -11,7 +11,7 @@ from pathlib import Path
 
 SOURCE = Path(os.environ.get("srcdir", Path(__file__).parent.parent))
 ORDER = [*(f"lib/{name}" for name in "util os xml boinc rpc".split()),
-         *(f"client/{name}" for name in "model policy limits tuning core monitor proto config store net host run handover "
+         *(f"client/{name}" for name in "model policy limits tuning core monitor proto config store net cell host run handover "
                                         "fleet web control".split())]
 PROGRAMS = ["client/daemon", "client/boinccmd", "sched_sim", "demo"]
 PURE = [f"client/{name}" for name in "model policy limits tuning core monitor".split()]

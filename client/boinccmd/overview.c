@@ -45,7 +45,8 @@ void print_why(const struct xml_node *reply, struct buf *out)
     static const char *const kinds[][2] = { { "device", N_("Idle devices") },
                                             { "task", N_("Waiting tasks") },
                                             { "project",
-                                              N_("Projects that are not asked for work") } };
+                                              N_("Projects that are not asked for work") },
+                                            { "runtime", N_("Kinds of task that cannot run") } };
     size_t start = out->size;
     for (size_t i = 0; i < COUNT(kinds); i++) {
         size_t count = 0;

@@ -129,7 +129,38 @@ static void read_options(struct config *config, struct settings *settings)
 struct own_project {
     char *url;
     bool allow_plain_http, unconfined, no_watchdog, no_tuning;
+    struct grants grants;
 };
+
+/* A relative path would mean another place to each app. */
+static void keep_absolute(struct config_file *file, const struct xml_node *node,
+                          struct strings *paths)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < paths->count; i++)
+        if (*paths->items[i] == '/') {
+            paths->items[kept++] = paths->items[i];
+        } else {
+            config_file_fault(file, node,
+                              _("a granted path must begin with /, and \"%.200s\" does not"),
+                              paths->items[i]);
+            free(paths->items[i]);
+        }
+    paths->count = kept;
+}
+
+static void take_grants(struct config_file *file, const struct xml_node *node, const char *url,
+                        struct grants *given, struct settings *settings)
+{
+    keep_absolute(file, node, &given->allow_read);
+    keep_absolute(file, node, &given->allow_write);
+    keep_absolute(file, node, &given->allow_device);
+    struct grants *grants = ARRAY_ADD(settings->grants, settings->grant_count);
+    grants->url = xstrdup(url);
+    grants_add(grants, given);
+}
+
+#define GRANT(name) FIELD_AS(#name, struct own_project, grants.name, IN_FILE)
 
 static void read_own_project(struct config_file *file, const struct xml_node *node,
                              struct settings *settings)
@@ -140,6 +171,10 @@ static void read_own_project(struct config_file *file, const struct xml_node *no
         FIELD(struct own_project, unconfined, IN_FILE),
         FIELD(struct own_project, no_watchdog, IN_FILE),
         FIELD(struct own_project, no_tuning, IN_FILE),
+        GRANT(allow_read),
+        GRANT(allow_write),
+        GRANT(allow_device),
+        GRANT(allow_namespaces),
         { 0 },
     };
     struct own_project project = { 0 };
@@ -156,6 +191,8 @@ static void read_own_project(struct config_file *file, const struct xml_node *no
         strings_add(&settings->unwatched, url);
     if (url && project.no_tuning)
         strings_add(&settings->untuned, url);
+    if (url)
+        take_grants(file, node, url, &project.grants, settings);
     free(url);
     fields_free(fields, &project);
 }

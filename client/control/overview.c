@@ -140,6 +140,8 @@ bool handle_get_overview(struct call *call)
         } else {
             write_queue(client, project, out);
         }
+    if (call->variant)
+        reasons_for_runtimes(call, &reasons);
     buf_add(out, reasons.data, reasons.size);
     write_alerts(call);
     buf_free(&reasons);

@@ -316,6 +316,28 @@ static struct reason policy_reason(const struct client *client, const struct tas
     return reason;
 }
 
+static struct reason runtime_reason(struct runtime_fault fault)
+{
+    struct reason reason = with_remedy(fault.what, fault.remedy);
+    reason.detail = fault.cause;
+    return reason;
+}
+
+/* A runtime that is not installed is mentioned only once a server has asked for it. */
+void reasons_for_runtimes(const struct call *call, struct buf *out)
+{
+    const struct client *client = call->client;
+    for (enum runtime_kind kind = RUNTIME_CONTAINER; kind < RUNTIME_KINDS; kind++) {
+        const struct runtime_status *status = &client->runtimes.of[kind];
+        bool is_wanted = status->is_installed || client->runtimes.is_missed[kind] ||
+                         (kind == RUNTIME_VM && client_allows_runtime(client, kind));
+        if (!is_wanted || client_runtime_version(client, kind))
+            continue;
+        struct reason reason = runtime_reason(client_runtime_fault(client, kind));
+        write_reason(call, "runtime", NULL, NULL, &reason, NULL, out);
+    }
+}
+
 /* Why a task waits, if it does. */
 static struct reason task_reason(const struct client *client, const struct task *task)
 {
@@ -335,10 +357,14 @@ static struct reason task_reason(const struct client *client, const struct task 
         set_remedy(&reason, client, "--project", project, NULL, "resume");
     } else if (client->machine.finish && !task->finishes) {
         reason = with_remedy(fetch_reason_text(FETCH_FINISHING), "--set_run_mode auto");
+    } else if (!task_can_run(task)) {
+        reason = runtime_reason(client_task_fault(client, task));
     } else if (task->deferral) {
         reason = (struct reason){ .text = N_("it is postponed"),
                                   .name = task->deferral,
                                   .until = task->timer.key };
+        if (task_runtime(task) != RUNTIME_NATIVE && task->early_exits)
+            set_remedy(&reason, client, "--project", project, NULL, "update");
     } else if (task->version->paused_until > client->now) {
         reason = (struct reason){ .text = N_("its app keeps failing"),
                                   .until = task->version->paused_until };

@@ -1,6 +1,7 @@
 /* The operations on credit statistics, finished tasks and disk use. */
 #include <math.h>
 
+#include "client/cell/cell.h"
 #include "client/control/server.h"
 #include "client/store/store.h"
 
@@ -124,8 +125,10 @@ static void finish_disk(struct async_op *async_op, struct call *call)
         monotonic_now() + fmin(async_op->disk.seconds_taken / MEASURING_SHARE, 60);
 }
 
+/* Takes the path, and adds that of its images or containers too. */
 static void add_path(struct strings *words, char *path)
 {
+    *ARRAY_ADD(words->items, words->count) = text_format(STORES "/%s", path);
     *ARRAY_ADD(words->items, words->count) = path;
 }
 

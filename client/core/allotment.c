@@ -230,7 +230,8 @@ static bool is_idle(const struct client *client)
         if (project->sched.uploads.active)
             return false;
     return !has_busy_slot(client) && !client->transfers_moving && !client->finding_devices &&
-           !client->benchmarking && !client_suspend_reason(client, ACTIVITY_TASKS);
+           !client->benchmarking && !runtimes_are_awaited(client) &&
+           !client_suspend_reason(client, ACTIVITY_TASKS);
 }
 
 /* When there may next be something to do. A waiting task may yet run, and with no project an

@@ -96,22 +96,6 @@ void client_configure(struct client *client, struct settings *settings)
     machine_changed(client);
 }
 
-static void tell_of_unrunnable_tasks(struct client *client, const struct project *project)
-{
-    size_t count = 0;
-    INDEX_EACH (task, &project->tasks, struct task)
-        count += task->state == TASK_READY && !task_can_run(task);
-    if (count)
-        say(client, project, LOG_ALERT, "%s",
-            message_plural(
-                "%zu task needs VirtualBox or a container, which Gleaner does not run. It is "
-                "left untouched: go back to BOINC to finish it, or abort it",
-                "%zu tasks need VirtualBox or a container, which Gleaner does not run. They "
-                "are left untouched: go back to BOINC to finish them, or abort them",
-                count, count)
-                .text);
-}
-
 void client_start(struct client *client)
 {
     client->machine.time.previous_uptime = client->machine.time.uptime;
@@ -142,7 +126,6 @@ void client_start(struct client *client)
         INDEX_EACH (task, &project->tasks, struct task)
             task_begin(client, task);
         project_tidy_versions(client, project);
-        tell_of_unrunnable_tasks(client, project);
         sticky_files_sweep(client, project);
         if (project->sched.resetting)
             project_wind_down(client, project);

@@ -8,6 +8,7 @@
 #include "client/core/allotment.h"
 #include "client/core/device_time.h"
 #include "client/core/ports.h"
+#include "client/core/runtimes.h"
 #include "client/limits/limits.h"
 #include "client/policy/policy.h"
 #include "client/tuning/tuning.h"
@@ -114,6 +115,7 @@ struct client {
     struct limits limits;
     struct memory_shortage memory_shortage;
     struct throttle throttle;
+    struct runtimes runtimes;
     struct tuning_state tuning;
     struct topology topology;
 

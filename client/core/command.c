@@ -108,6 +108,7 @@ void command_update(struct client *client, struct project *project)
     project->pending = PURPOSE_USER;
     project->sched.contact_after = 0;
     failure_backoff_forgive(client, project);
+    runtimes_retry(client, project);
     backoff_clear_resources(&project->sched);
     record_touched(client, &project->record);
 }
@@ -115,6 +116,7 @@ void command_update(struct client *client, struct project *project)
 void command_suspend_project(struct client *client, struct project *project, bool suspended)
 {
     project->sched.suspended = suspended;
+    runtimes_retry(client, project);
     record_changed(client, &project->record);
     INDEX_EACH (task, &project->tasks, struct task)
         task_requeue(client, task);
@@ -166,6 +168,7 @@ void command_suspend_task(struct client *client, struct task *task, bool suspend
     task->project->sched.suspended_jobs -= task->suspended;
     task->project->sched.suspended_jobs += suspended;
     task->suspended = suspended;
+    runtimes_retry_task(client, task);
     record_changed(client, &task->record);
     task_requeue(client, task);
     client->workload.rr_sim.outdated = true;
@@ -199,9 +202,11 @@ void command_retry_all(struct client *client)
 {
     LIST_EACH (transfer, &client->transfers, struct transfer, link)
         command_retry_transfer(client, transfer);
-    EACH_PROJECT (project, client)
+    EACH_PROJECT (project, client) {
         if (project->contact_failures || project->master_failures)
             project->sched.contact_after = 0;
+        runtimes_retry(client, project);
+    }
 }
 
 void command_allow_contact(struct client *client)

@@ -162,6 +162,7 @@ double client_step(struct client *client)
     sporadic_review(client);
     due = fmin(due, throttle_review(client));
     due = fmin(due, slots_review(client));
+    due = fmin(due, runtimes_review(client));
     due = fmin(due, disk_review(client));
     due = fmin(due, transfers_review(client));
     due = fmin(due, contact_review(client));

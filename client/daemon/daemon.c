@@ -117,6 +117,7 @@ static double step(struct daemon *daemon)
         if (daemon->settings_stale || daemon->manager.settings_stale ||
             daemon->projects_configured != client_project_count(client))
             reconfigure(daemon);
+        run_review(daemon->run);
         due = client_step(client);
         if (!client->quitting && flag_actions_say_exit(&daemon->actions, &due)) {
             begin_exit(daemon);
@@ -166,8 +167,9 @@ static void on_exit_overdue(uv_timer_t *timer)
 
 static void on_replies_overdue(uv_timer_t *timer)
 {
-    command_hang_up(((struct daemon *)timer->data)->client);
-    timer_after(timer, on_exit_overdue, EXIT_TIMEOUT);
+    struct daemon *daemon = timer->data;
+    command_hang_up(daemon->client);
+    timer_after(timer, on_exit_overdue, EXIT_TIMEOUT + run_longest_save(daemon->run));
 }
 
 static void say_device_time(const struct client *client)

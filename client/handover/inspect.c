@@ -142,8 +142,7 @@ static void inspect_unfinished(const struct inspection *inspection, struct task 
     }
     char *slot = slot_path(task->slot);
     take_checkpoint(task, slot);
-    if (task_can_run(task))
-        mark_prepared(task, slot);
+    mark_prepared(task, slot);
     free(slot);
 }
 

@@ -6,12 +6,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/cell/cell.h"
 #include "client/host/input.h"
 #include "client/host/thermal.h"
 
 const struct helper_role helper_roles[] = { { CARDS_FLAG, cards_main },
                                             { GPU_LOAD_FLAG, gpu_load_main },
                                             { DISPLAY_FLAG, display_main },
+                                            { CELL_FLAG, cell_keeper_main },
                                             { 0 } };
 
 const char *own_program(void)

@@ -1,6 +1,7 @@
 /* The host port: benchmarks, disk measurements, searches for GPUs and new preferences. */
 #include <math.h>
 
+#include "client/cell/cell.h"
 #include "client/config/config.h"
 #include "client/host/private.h"
 
@@ -11,6 +12,15 @@ struct measurement {
     struct event event;
 };
 
+/* A project's images count as its own, and containers as their slots'. */
+static double size_with_store(const char *path)
+{
+    char *store = text_format(STORES "/%s", path);
+    double size = fs_tree_size(path) + fs_tree_size(store);
+    free(store);
+    return size;
+}
+
 static void measure(struct work *work)
 {
     struct measurement *job = OWNER(work, struct measurement, work);
@@ -18,8 +28,8 @@ static void measure(struct work *work)
         job->event.speed = benchmark_run();
     } else {
         job->event.disk.free = fs_free_space(".", &job->event.disk.total);
-        job->event.disk.project = fs_tree_size(job->path);
-        job->event.disk.slots = fs_tree_size("slots");
+        job->event.disk.project = size_with_store(job->path);
+        job->event.disk.slots = size_with_store("slots");
     }
 }
 

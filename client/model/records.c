@@ -197,7 +197,7 @@ const char *transfer_url(const struct transfer *transfer)
     return urls->count ? urls->items[transfer->url % urls->count] : "";
 }
 
-enum runtime_kind task_runtime(const struct task *task)
+enum runtime_kind plan_class_runtime(const char *plan_class)
 {
     static const struct {
         const char *word; /* that a plan class holds */
@@ -205,17 +205,26 @@ enum runtime_kind task_runtime(const struct task *task)
     } marks[] = { { "vbox", RUNTIME_VM },
                   { "docker", RUNTIME_CONTAINER },
                   { "podman", RUNTIME_CONTAINER } };
-    const char *classes[] = { task->version->plan_class, task->workunit.plan_class };
-    for (size_t c = 0; c < COUNT(classes); c++)
-        for (size_t i = 0; classes[c] && i < COUNT(marks); i++)
-            if (strstr(classes[c], marks[i].word))
-                return marks[i].kind;
+    for (size_t i = 0; plan_class && i < COUNT(marks); i++)
+        if (strstr(plan_class, marks[i].word))
+            return marks[i].kind;
     return RUNTIME_NATIVE;
+}
+
+enum runtime_kind task_runtime(const struct task *task)
+{
+    enum runtime_kind kind = plan_class_runtime(task->version->plan_class);
+    return kind == RUNTIME_NATIVE ? plan_class_runtime(task->workunit.plan_class) : kind;
+}
+
+bool task_has_checkpoint(const struct task *task)
+{
+    return task->checkpoint.elapsed > 0 && task_runtime(task) != RUNTIME_CONTAINER;
 }
 
 bool task_can_run(const struct task *task)
 {
-    return task_runtime(task) == RUNTIME_NATIVE;
+    return !task->lacks_runtime;
 }
 
 static bool refers_to(const struct file_refs *refs, const struct file *file)

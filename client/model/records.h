@@ -107,6 +107,7 @@ struct contact {
     int seqno;
     int64_t batch;
     size_t url, urls_tried; /* among the project's schedulers */
+    bool wants_cpu_alone;   /* see runtimes_note_reply */
     size_t reported;        /* the request carries this many of the first reportable tasks */
     void *call;             /* the net port's */
 };
@@ -378,6 +379,8 @@ struct task {
     double exiting_since;
     bool rests_next; /* this and the next: see core/tasks/throttle.c */
     double rest_debt;
+    bool lacks_runtime;    /* see task_can_run */
+    double launch_elapsed; /* its run time when its process started */
     bool finishes;         /* it was under way at boinccmd --finish, and so may go on */
     bool wants_to_compute; /* this and the next two are for a sporadic app */
     enum sporadic_state sporadic;
@@ -460,8 +463,11 @@ const char *transfer_url(const struct transfer *); /* the one being tried */
 /* The ways to run a task. The run port has the operations of each: see run/runtime.h. */
 enum runtime_kind { RUNTIME_NATIVE, RUNTIME_CONTAINER, RUNTIME_VM, RUNTIME_KINDS };
 
+enum runtime_kind plan_class_runtime(const char *plan_class);
 enum runtime_kind task_runtime(const struct task *);
-/* False if Gleaner lacks its runtime. Such a task is kept, but never touched. */
+/* Whether it could leave memory and lose little. A container's checkpoint is only its totals. */
+bool task_has_checkpoint(const struct task *);
+/* False while the host lacks its runtime. Such a task is kept, but not touched. */
 bool task_can_run(const struct task *);
 bool task_uses(const struct task *, const struct file *); /* as an input, or in its program */
 void task_unfinish(struct task *);                        /* as if it had never run */

@@ -49,7 +49,7 @@ const struct field own_fields[] = {
 #undef INERT
 
 #define ANY INFINITY
-#define NO_VIRTUAL_APPS N_("Gleaner runs no VirtualBox, container or WSL app")
+#define NO_WSL N_("Gleaner runs no app in the Windows Subsystem for Linux")
 #define NO_CERTIFICATES \
     N_("Apps are checked against the project's signing key, not X.509 certificates")
 #define NO_DIAL_UP N_("Gleaner does not dial")
@@ -155,6 +155,9 @@ void settings_free(struct settings *settings)
     devices_free(&settings->declared);
     strings_free(&settings->plain_http);
     strings_free(&settings->unconfined);
+    for (size_t i = 0; i < settings->grant_count; i++)
+        fields_free(grants_fields, &settings->grants[i]);
+    free(settings->grants);
     strings_free(&settings->untuned);
     strings_free(&settings->unwatched);
 }

@@ -13,6 +13,7 @@
  * The optional members of struct guide may follow the help, as in ".unit = UNIT_MINUTES". */
 #pragma once
 
+#include "client/model/grants.h"
 #include "client/model/host.h"
 #include "client/model/overrides.h"
 #include "client/model/workload.h"
@@ -113,6 +114,8 @@ struct settings {
     struct strings untuned;    /* the projects whose apps are not tuned */
     struct strings unwatched;  /* the projects whose tasks the watchdog leaves alone */
     struct strings unconfined; /* the projects whose apps are not confined */
+    struct grants *grants;     /* one for each <project> */
+    size_t grant_count;
 };
 
 /* A project's <project_preferences>, for this host's venue. */

@@ -30,6 +30,9 @@ struct net_progress {
 };
 struct net_progress net_progress(const struct transfer *);
 
+/* Adds the environment variables, as NAME=VALUE, that tell other programs of the proxy. */
+void proxy_add_variables(const struct proxy *, struct strings *);
+
 /* Writes the <daily_xfers> of daily_xfer_history.xml and of GUI RPC. */
 void traffic_write(const struct traffic *, struct buf *);
 

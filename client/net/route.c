@@ -1,5 +1,7 @@
 #include "client/net/route.h"
 
+#include "client/net/net.h"
+
 #include <math.h>
 
 #define PACE_BURST 0.1 /* seconds of idleness that a transfer may make up for */
@@ -58,6 +60,38 @@ char *proxy_url(const struct proxy *proxy)
         return NULL;
     return make_url(proxy->socks5_remote_dns ? "socks5h" : "socks5", proxy->socks_server_name,
                     proxy->socks_server_port);
+}
+
+static char *url_with_login(const struct proxy *proxy)
+{
+    char *plain = proxy_url(proxy);
+    bool http = uses_http(proxy);
+    const char *user = http ? proxy->http_user_name : proxy->socks5_user_name;
+    if (!plain || !user)
+        return plain;
+    CURLU *url = url_parse(plain);
+    curl_url_set(url, CURLUPART_USER, user, CURLU_URLENCODE);
+    curl_url_set(url, CURLUPART_PASSWORD,
+                 http ? proxy->http_user_passwd : proxy->socks5_user_passwd, CURLU_URLENCODE);
+    free(plain);
+    return url_take_part(url, CURLUPART_URL);
+}
+
+/* With no proxy in the settings, the daemon follows its own environment, and so do they. */
+void proxy_add_variables(const struct proxy *proxy, struct strings *variables)
+{
+    static const char *const names[] = { "http_proxy", "https_proxy", "HTTPS_PROXY", "no_proxy",
+                                         "NO_PROXY" };
+    char *url = url_with_login(proxy);
+    for (size_t i = 0; i < COUNT(names); i++) {
+        bool is_exception = text_lower(*names[i]) == 'n';
+        const char *value = url                    ? is_exception ? proxy->no_proxy : url
+                            : proxy->no_autodetect ? NULL
+                                                   : getenv(names[i]);
+        if (!text_is_empty(value))
+            *ARRAY_ADD(variables->items, variables->count) = text_format("%s=%s", names[i], value);
+    }
+    free(url);
 }
 
 void route_set(struct route *route, const struct options *options, const struct proxy *proxy)

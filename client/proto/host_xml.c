@@ -71,6 +71,19 @@ void coprocs_xml_write(const struct client *client, const struct fetch_order *or
     xml_close(out, "coprocs");
 }
 
+static void write_runtimes(const struct client *client, struct buf *out)
+{
+    enum { PODMAN = 2 };
+    const char *podman = client_runtime_version(client, RUNTIME_CONTAINER);
+    const char *virtualbox = client_runtime_version(client, RUNTIME_VM);
+    if (podman) {
+        xml_text(out, "docker_version", podman);
+        xml_int(out, "docker_type", PODMAN);
+    }
+    if (virtualbox)
+        xml_text(out, "virtualbox_version", virtualbox);
+}
+
 void host_xml_write(const struct client *client, bool with_coprocs, struct buf *out)
 {
     const struct options *options = &client->settings.options;
@@ -93,6 +106,7 @@ void host_xml_write(const struct client *client, bool with_coprocs, struct buf *
     fields_write(host_info_fields, TO_SERVER, &info, out);
     xml_int(out, "p_vm_extensions_disabled", 0); /* p_features says what the CPU has */
     xml_int(out, "n_usable_coprocs", gpus);
+    write_runtimes(client, out);
     if (with_coprocs)
         coprocs_xml_write(client, NULL, out);
     for (size_t i = 0; i < devices->count; i++)

@@ -215,7 +215,7 @@ void scheduler_request_write(const struct client *client, const struct project *
     xml_int(out, "allow_multiple_clients", client->settings.options.allow_multiple_clients);
     xml_int(out, "sandbox", 0);
     xml_int(out, "dont_send_work", project->sched.no_new_work);
-    xml_flag(out, "dont_use_docker", true);
+    xml_flag(out, "dont_use_docker", !client_takes_containers(client, &project->contact.order));
     xml_real(out, "work_req_seconds", cpu->seconds);
     xml_real(out, "cpu_req_secs", cpu->seconds);
     xml_real(out, "cpu_req_instances", cpu->instances);

@@ -298,6 +298,7 @@ void app_messages_replace(struct process *process, const char *name, const char 
 
 void run_tell_settings(struct run *run)
 {
+    runtime_trials_refresh(run->runtime_trials);
     LIST_EACH (process, &run->processes, struct process, link)
         app_messages_review_settings(process);
 }

@@ -24,7 +24,11 @@ struct launch {
     char *library_path;            /* searched for shared libraries first */
     char *home, *temporary;        /* absolute, or NULL to leave them as they are */
     struct strings passed;         /* more variables to pass on; a name may end in a star */
+    struct strings variables;      /* as NAME=VALUE; they replace any others */
     const struct sandbox *sandbox; /* NULL leaves the app unconfined */
+    struct grants grants;
+    struct enclosure *enclosure; /* its cell, or NULL */
+    int channel;                 /* if not 0, a descriptor that the app gets as number 3 */
     char *project_directory;
     struct strings own_files; /* the user's, which may be links out of that directory */
     bool uses_gpu;
@@ -36,6 +40,9 @@ struct launch {
 /* The environment variables that an app gets, as NAME=VALUE. Only known ones are passed on, since a
  * shell or a cluster may have put secrets in any other. */
 struct strings environment_for_app(const struct launch *);
+
+/* For Linux: all of its environment. */
+struct strings child_environment(const struct launch *);
 
 /* Turns the data directory's absolute path into the form that apps are given. The caller frees
  * it. */

@@ -45,7 +45,10 @@ __attribute__((no_sanitize("address", "thread"))) static int exec_app(void *cont
         dup2(exec_request->null_fd, 1) == 1 && dup2(exec_request->stderr_fd, 2) == 2 &&
         chdir(exec_request->launch->directory) == 0 &&
         (!exec_request->confinement || confinement_enter(exec_request->confinement))) {
-        kernel_close_from(3);
+        int channel = exec_request->launch->channel;
+        if (channel && dup2(channel, 3) == 3)
+            fcntl(3, F_SETFD, 0);
+        kernel_close_from(channel ? 4 : 3);
         if (exec_request->launch->shares_files)
             umask(umask(0) & ~(mode_t)S_IWGRP);
         if (exec_request->launch->priority != PRIORITY_UNCHANGED)
@@ -93,18 +96,20 @@ static void set_variable(struct strings *environment, char *entry)
     environment->items[place] = entry;
 }
 
-static struct strings make_environment(const struct launch *launch)
+struct strings child_environment(const struct launch *launch)
 {
     struct strings environment = environment_for_app(launch);
     const char *libraries = text_or_empty(getenv("LD_LIBRARY_PATH"));
-    set_variable(&environment, text_format("LD_LIBRARY_PATH=%s%s%s", launch->library_path,
-                                           *libraries ? ":" : "", libraries));
+    if (launch->library_path)
+        set_variable(&environment, text_format("LD_LIBRARY_PATH=%s%s%s", launch->library_path,
+                                               *libraries ? ":" : "", libraries));
     set_variable(&environment, tree_mark(launch->directory));
     if (launch->home)
         set_variable(&environment, text_format("HOME=%s", launch->home));
     if (launch->temporary)
         set_variable(&environment, text_format("TMPDIR=%s", launch->temporary));
-    (void)ARRAY_ADD(environment.items, environment.count); /* the final NULL */
+    for (size_t i = 0; i < launch->variables.count; i++)
+        set_variable(&environment, xstrdup(launch->variables.items[i]));
     return environment;
 }
 
@@ -125,7 +130,8 @@ static bool spawn_launch(const struct launch *launch, int stderr_fd,
                          const struct app_confinement *confinement, struct child *child,
                          struct error *error)
 {
-    struct strings environment = make_environment(launch);
+    struct strings environment = child_environment(launch);
+    (void)ARRAY_ADD(environment.items, environment.count); /* the final NULL */
     struct exec_request exec_request = { .launch = launch,
                                          .arguments =
                                              xcalloc(launch->words.count + 1, sizeof(char *)),

@@ -6,6 +6,7 @@
 #include "client/proto/proto.h"
 #include "client/run/process.h"
 
+#define KEPT_FILE "gleaner_addresses" /* in the slot */
 #define ADDRESS_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS ".-:[]"
 
 const struct graphics *run_graphics(const struct task *task)
@@ -29,11 +30,28 @@ static void take_addresses(struct graphics *graphics, const char *message)
     xml_reader_free(reader);
 }
 
+/* A container's wrapper names its web page only when it makes the container, which outlasts it. */
+void graphics_read_kept(struct process *process)
+{
+    struct error ignored;
+    if (!process->runtime->is_ruled_from_outside)
+        return;
+    char *path = text_format("%s/" KEPT_FILE, process->launch.directory);
+    fs_read_head(path, CHANNEL_SIZE, &process->kept_addresses, &ignored);
+    free(path);
+}
+
 void graphics_tick(struct process *process)
 {
     char message[CHANNEL_SIZE];
-    if (channel_receive(process->segment, CHANNEL_GRAPHICS_REPLY, message))
+    if (process->kept_addresses.size)
+        take_addresses(&process->graphics, process->kept_addresses.data);
+    buf_free(&process->kept_addresses);
+    if (channel_receive(process->segment, CHANNEL_GRAPHICS_REPLY, message)) {
         take_addresses(&process->graphics, message);
+        if (process->runtime->is_ruled_from_outside)
+            app_messages_replace(process, KEPT_FILE, message);
+    }
     /* The API sends a status only after it has read the file. */
     if (process->shows_graphics || !process->health.has_timer ||
         !graphics_app_of(process->task->version))

@@ -47,6 +47,11 @@ bool private_tmp_enter(const struct private_tmp *plan)
             mount("tmpfs", "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, NULL) == 0);
 }
 
+bool private_terminals_enter(void)
+{
+    return mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=0666") == 0;
+}
+
 /* Some systems make the namespaces, and then refuse every mount in them. */
 bool private_tmp_is_possible(void)
 {

@@ -32,6 +32,8 @@ static void read_status(struct process *process, double now, bool has_ended)
     if ((process->health.has_timer = channel_receive(process->segment, CHANNEL_STATUS, text))) {
         progress = app_status_read(text);
         progress.age = fmax(now - process->status_read - STATUS_PERIOD / 2, 0);
+        if (process->runtime->is_ruled_from_outside)
+            progress.cpu_time = progress.checkpoint_cpu_time = 0;
     }
     progress.is_aside = has_ended;
     process->status_read = now;
@@ -85,6 +87,29 @@ static double review_hold(struct process *process, double now)
     return now + HOLD_ROOT_AFTER;
 }
 
+/* Machines that are saved together make the host crawl. So they take turns, unless the daemon is
+ * about to exit. */
+static bool awaits_turn_to_save(const struct process *process)
+{
+    const struct run *run = process->run;
+    if (process->runtime->saving_grace <= 0 || process->wanted != SIGNAL_QUIT ||
+        process->told == SIGNAL_QUIT || process->stopping.force != STOP_ASKED ||
+        run->client->quitting || allotment_is_leaving(&run->client->allotment))
+        return false;
+    LIST_EACH (other, &run->processes, struct process, link)
+        if (other->runtime->saving_grace > 0 && other->told == SIGNAL_QUIT)
+            return true;
+    return false;
+}
+
+static void begin_stopping(struct process *process, double now)
+{
+    process->stopping = stopping_begin(now);
+    process->stopping.may_work_unseen =
+        process->task->version->gpu_type && process->health.deadlocked_since <= 0;
+    stopping_suit(&process->stopping, process->runtime);
+}
+
 /* Sends the app the core's latest request, and uses more force if it does not exit. Returns when
  * to check again. */
 static double apply_signal(struct process *process, double now)
@@ -95,6 +120,12 @@ static double apply_signal(struct process *process, double now)
                                             [SIGNAL_QUIT] = "<resume/><quit/>",
                                             [SIGNAL_ABORT] = "<resume/><abort/>" };
     double waited = now - process->wanted_since, due = review_hold(process, now);
+    if (awaits_turn_to_save(process)) {
+        begin_stopping(process, now);
+        return now + STATUS_PERIOD;
+    }
+    if (process->runtime->is_ruled_from_outside && process->wanted < SIGNAL_QUIT)
+        process->told = process->wanted;
     if (process->told != process->wanted) {
         if (channel_send(process->segment, CHANNEL_CONTROL, messages[process->wanted]))
             process->told = process->wanted;
@@ -165,6 +196,14 @@ double run_tick(const struct run *run)
     return run->processes.count ? TICK : INFINITY;
 }
 
+double run_longest_save(const struct run *run)
+{
+    double longest = 0;
+    LIST_EACH (process, &run->processes, struct process, link)
+        longest = fmax(longest, process->runtime->saving_grace);
+    return longest;
+}
+
 void run_watch(struct run *run)
 {
     double now = monotonic_now();
@@ -175,16 +214,36 @@ void run_watch(struct run *run)
     }
 }
 
+static void suggest_grant(const struct process *process)
+{
+    const struct project *project = process->task->project;
+    struct buf element = { 0 };
+    buf_puts(&element, "<project><url>");
+    xml_escape(&element, project->url);
+    buf_printf(&element, "</url>%s</project>", process->wanted_grant);
+    log_say(process->run->client->log, LOG_ALERT, project_title(project),
+            _("App %s was denied something, and has failed. If you trust it with that, add this to "
+              "gleaner.xml: %s"),
+            process->task->version->app_name, element.data);
+    buf_free(&element);
+}
+
 static void report_exit(struct work *work)
 {
     struct process *process = OWNER(work, struct process, work);
     process->task->process = NULL;
+    if (process->doubts_runtime)
+        runtime_trials_doubt(process->run->runtime_trials, task_runtime(process->task));
+    if (process->wanted_grant)
+        suggest_grant(process);
     app_messages_post(process);
     app_messages_free(process);
     client_post(process->run->client, &process->exit);
     segment_close(process->segment);
-    free(process->launch.directory);
+    launch_free(&process->launch);
+    free(process->wanted_grant);
     free(process->ending.stderr_path);
+    buf_free(&process->kept_addresses);
     free(process->graphics.web_url);
     free(process->graphics.remote_desktop);
     process->run->apps--;
@@ -196,8 +255,13 @@ static void read_ending(struct work *work)
     struct process *process = OWNER(work, struct process, work);
     struct ending *ending = &process->exit.ending;
     slot_read_ending(process->launch.directory, process->was_told_to_quit, ending);
+    if (process->runtime->conclude)
+        process->doubts_runtime = process->runtime->conclude(&process->launch, ending);
     bool failed = process->exit.error.code || ending->finish_status ||
                   (!ending->finished && !ending->postponed && !process->was_told_to_quit);
+    if (process->plan.path && failed && process->launch.sandbox &&
+        process->plan.runtime == RUNTIME_NATIVE)
+        process->wanted_grant = denial_find_grant(&process->launch, process->ending.stderr_path);
     if (process->plan.path && failed)
         slot_find_cause(&process->plan, ending);
     else if (process->plan.verify)
@@ -261,10 +325,12 @@ static void on_child_ended(void *context, struct ending *ending)
 static void start_app(struct process *process, struct error *error)
 {
     app_messages_write_links(process);
+    graphics_read_kept(process);
     app_messages_take_trickle(process, true);
     process->launch.stderr_file = fs_open(process->ending.stderr_path, FS_APPEND, error);
     if (process->launch.stderr_file) {
         process->ending.stderr_size = fs_size(process->ending.stderr_path);
+        sandbox_vet_grants(&process->launch, &process->refused_grant);
         process->child = process->runtime->launch(&process->launch, &process->pid, error);
         fclose(process->launch.stderr_file);
     }
@@ -282,21 +348,17 @@ static void launch(struct work *work)
         start_app(process, error);
     free(path);
     buf_free(&process->init_data);
-    strings_free(&process->launch.words);
-    strings_free(&process->launch.passed);
-    strings_free(&process->launch.own_files);
-    free(process->launch.arguments);
-    free(process->launch.library_path);
-    free(process->launch.project_directory);
-    free(process->launch.home);
-    free(process->launch.temporary);
 }
 
 static void on_launched(struct work *work)
 {
     struct process *process = OWNER(work, struct process, work);
     struct run *run = process->run;
+    if (process->refused_grant.code)
+        log_say(run->client->log, LOG_ALERT, project_title(process->task->project), "%s",
+                process->refused_grant.message);
     if (!process->child) {
+        process->doubts_runtime = task_runtime(process->task) != RUNTIME_NATIVE;
         if (process->exit.error.code == ERR_EXEC)
             start_reading_ending(process);
         else
@@ -323,33 +385,6 @@ static void on_launched(struct work *work)
     process_schedule(run);
 }
 
-static enum child_priority priority_for(const struct client *client, const struct version *version)
-{
-    const struct options *options = &client->settings.options;
-    bool special = version->gpu_type || version->queue.cpus < 1 || version->is_wrapper;
-    int chosen = special ? options->process_priority_special : options->process_priority;
-    if (options->no_priority_change)
-        return PRIORITY_UNCHANGED;
-    return chosen >= 0 ? (enum child_priority)chosen : special ? PRIORITY_LOW : PRIORITY_IDLE;
-}
-
-static void plan_confinement(const struct run *run, const struct task *task, struct launch *launch)
-{
-    const struct project *project = task->project;
-    if (!run->sandbox || project_is_listed(project, &run->client->settings.unconfined))
-        return;
-    launch->sandbox = run->sandbox;
-    launch->uses_gpu = task->version->gpu_type;
-    launch->project_directory = project_path(project);
-    for (size_t i = 0; project->anonymous && i < task->version->files.count; i++)
-        *ARRAY_ADD(launch->own_files.items, launch->own_files.count) =
-            file_path(task->version->files.items[i].file);
-    launch->home = text_format("%s/%s/.home", run->directory, launch->project_directory);
-    char *temporary = slot_temporary_path(launch->directory);
-    launch->temporary = text_format("%s/%s", run->directory, temporary);
-    free(temporary);
-}
-
 /* The shared memory key of a slot. It is the same at each start, so a segment that a crash has
  * left behind gets replaced. */
 static int key_for_slot(int slot)
@@ -366,8 +401,10 @@ static int key_for_slot(int slot)
 void process_write_init_data(const struct process *process, struct buf *out)
 {
     const struct run *run = process->run;
+    /* An app exits when its client is gone. In a cell, the first process lives as long. */
+    int client_pid = process->runtime->hides_daemon ? 1 : (int)uv_os_getpid();
     (process->shows_graphics ? init_data_write_public : init_data_write)(
-        run->client, process->task, run->directory, (int)uv_os_getpid(), process->segment_key, out);
+        run->client, process->task, run->directory, client_pid, process->segment_key, out);
 }
 
 void process_start(void *self, struct task *task)
@@ -376,24 +413,20 @@ void process_start(void *self, struct task *task)
     struct process *process = task->process = NEW(struct process);
     process->run = run;
     process->task = task;
-    process->runtime = runtime_of(task_runtime(task));
+    process->runtime = launch_plan(&process->launch, run, task);
     process->exit.kind = EVENT_EXITED;
     process->exit.task = task;
     process->wanted = process->told = SIGNAL_RESUME;
     process->cap = process->cap_given = INFINITY;
     process->needs_heartbeats =
         !version_api_from(task->version, 7, 2); /* later APIs watch the daemon's process id */
-    process->launch.directory = slot_path(task->slot);
     process->ending.stderr_path = text_format("%s/stderr.txt", process->launch.directory);
-    process->launch.library_path = text_format("../../projects/%s:.:../..", task->project->escaped);
-    process->launch.priority = priority_for(run->client, task->version);
-    process->launch.shares_files = graphics_app_of(task->version) != NULL;
-    plan_confinement(run, task, &process->launch);
-    const struct settings *settings = &run->client->settings;
-    strings_copy(&process->launch.passed, &settings->own.app_environment);
-    /* An unconfined app is never stopped by signal, since its other processes may be what
-     * suspends a virtual machine. */
-    process->may_hold = !project_is_listed(task->project, &settings->unconfined);
+    /* The other processes of a machine's wrapper, or of an unconfined app, may be what suspends a
+     * virtual machine. So they are never stopped by signal. */
+    process->may_hold = process->launch.sandbox ||
+                        (task_runtime(task) == RUNTIME_NATIVE &&
+                         !project_is_listed(task->project, &run->client->settings.unconfined));
+    process->has_descendants = process->runtime->is_ruled_from_outside;
     run->apps++;
     app_command(run->client, task, &process->launch.words, &process->exit.error);
     process->launch.arguments = app_arguments(run->client, task);
@@ -415,11 +448,8 @@ void process_signal(void *self, struct task *task, enum task_signal signal)
         return;
     }
     process->wanted_since = monotonic_now();
-    if (process->wanted < SIGNAL_QUIT) {
-        process->stopping = stopping_begin(process->wanted_since);
-        process->stopping.may_work_unseen =
-            task->version->gpu_type && process->health.deadlocked_since <= 0;
-    }
+    if (process->wanted < SIGNAL_QUIT)
+        begin_stopping(process, process->wanted_since);
     if (signal == SIGNAL_ABORT)
         stopping_hurry(&process->stopping, process->wanted_since);
     process->wanted = signal;

@@ -4,8 +4,10 @@
 #include <stdatomic.h>
 
 #include "client/run/run.h"
+#include "client/run/runtime_trial.h"
 #include "client/run/slot.h"
 #include "client/run/stopping.h"
+#include "client/run/stores.h"
 
 /* The port's times are on the monotonic clock. */
 struct run {
@@ -16,6 +18,8 @@ struct run {
     struct strings survivors; /* see survivors_find */
     struct list rehearsals;   /* see rehearsal.c */
     unsigned rehearsals_begun;
+    struct runtime_trials *runtime_trials;
+    struct stores *stores;
     struct list processes;
     int apps; /* also those that are starting or ending */
     uv_timer_t timer;
@@ -81,6 +85,9 @@ struct process {
     struct segment *segment;
     int pid;
     struct event exit;
+    struct error refused_grant;
+    char *wanted_grant;    /* at its end: see denial_find_grant */
+    bool doubts_runtime;   /* likewise: see the runtime's `conclude` */
     bool was_told_to_quit; /* set at its end, for a worker to read */
 
     enum task_signal wanted, told; /* only the latest request matters, so none is queued */
@@ -97,12 +104,20 @@ struct process {
     double status_read;
     int segment_key; /* or -1 */
     struct app_messages messages;
+    struct buf kept_addresses; /* see graphics_read_kept */
     struct health health;
     struct ending_watch ending;
 };
 
 /* run.c */
 struct slot_plan run_slot_plan(const struct run *, const struct task *);
+
+/* launch.c */
+/* Says how the task's app is to be started, but for its command line, and returns its runtime. */
+const struct runtime *launch_plan(struct launch *, struct run *, const struct task *);
+void launch_confine(struct launch *, const struct run *); /* once it has its two directories */
+void launch_free(struct launch *);
+void enclosure_free(struct enclosure *); /* from the platform */
 
 /* process.c */
 void process_start(void *self, struct task *);
@@ -122,6 +137,7 @@ void caps_order(void *self, struct task *, double cpus);
 void caps_review(struct run *); /* after a start */
 
 /* graphics.c */
+void graphics_read_kept(struct process *); /* on a worker, before the start */
 void graphics_tick(struct process *);
 
 /* app_messages.c */

@@ -61,12 +61,7 @@ static void collect(struct work *work)
 
 static void rehearsal_free(struct rehearsal *rehearsal)
 {
-    strings_free(&rehearsal->launch.words);
-    strings_free(&rehearsal->launch.passed);
-    free(rehearsal->launch.arguments);
-    free(rehearsal->launch.directory);
-    free(rehearsal->launch.home);
-    free(rehearsal->launch.temporary);
+    launch_free(&rehearsal->launch);
     free(rehearsal->program);
     buf_free(&rehearsal->output);
     handle_close_and_free(&rehearsal->timer);
@@ -133,8 +128,8 @@ static void plan_rehearsal(struct run *run, const struct rehearsal_order *order,
                            struct launch *launch)
 {
     launch->directory = text_format("gleaner_tmp/rehearsal_%u", run->rehearsals_begun++);
-    launch->project_directory = launch->directory;
-    launch->library_path = ".";
+    launch->project_directory = xstrdup(launch->directory);
+    launch->library_path = xstrdup(".");
     launch->priority = PRIORITY_UNCHANGED; /* on a busy host it would get no time */
     launch->uses_gpu = true;
     launch->arguments = text_format("%s %s", order->flag, order->word);

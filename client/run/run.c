@@ -140,6 +140,8 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     run->cap_groups = cap_groups_find(&run->groups_apart);
     if (run->cap_groups)
         client_allow_caps(client);
+    run->runtime_trials = runtime_trials_open(run);
+    run->stores = stores_open(loop, client);
     run->timer.data = run;
     run->timer_due = INFINITY;
     uv_timer_init(loop, &run->timer);
@@ -154,8 +156,16 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
     return run;
 }
 
+void run_review(struct run *run)
+{
+    runtime_trials_review(run->runtime_trials);
+    stores_review(run->stores);
+}
+
 void run_close(struct run *run)
 {
+    runtime_trials_close(run->runtime_trials);
+    stores_close(run->stores);
     while (run->sampling || run->deliveries || run->capping)
         uv_run(run->loop, UV_RUN_ONCE);
     strays_kill(NULL);

@@ -16,6 +16,11 @@ void run_close(struct run *); /* when no app is left */
 void run_tell_settings(struct run *);
 /* The seconds within which it will wake the loop; INFINITY while no app runs. */
 double run_tick(const struct run *);
+/* The seconds, beyond the usual, that some running app may need to quit. */
+double run_longest_save(const struct run *);
+/* Call it before each step of the core. It starts the trials of containers and VirtualBox that the
+ * settings call for, and deletes the images that are no longer wanted. */
+void run_review(struct run *);
 /* Call it when a user asks for progress. It posts each app's latest status, and polls every
  * second for a few seconds. */
 void run_watch(struct run *);

@@ -20,7 +20,7 @@ struct sample {
     struct slot_plan plan; /* has a path if its disk use is wanted */
     struct vitals vitals;
     struct footprint footprint;
-    double disk;
+    double disk, cpu_time;
     struct strings cards; /* the NVIDIA ones to ask about */
     bool finished, cards_idle, cards_vacant;
 };
@@ -79,6 +79,8 @@ static void take_samples(struct work *work)
         struct sample *sample = &batch->samples[i];
         sample->finished = slot_is_finished(sample->slot);
         sample->footprint = sample->runtime->measure(sample->pid);
+        if (sample->runtime->is_ruled_from_outside)
+            sample->cpu_time = sample->runtime->cpu_time(sample->pid);
         if (sample->silent) {
             sample->vitals = sample->runtime->vitals(sample->pid);
             sample->cards_idle = all_cards_are(GPU_IDLE, &sample->cards);
@@ -150,6 +152,10 @@ static void use_sample(struct process *process, const struct sample *sample, dou
                                  .disk = sample->disk,
                                  .gpu_vacant = sample->cards_vacant };
     health->cpu_wait = sample->footprint.cpu_wait;
+    /* It counts as a checkpoint, so that the totals are stored and the task's slice can end. */
+    if (sample->cpu_time > 0)
+        progress.cpu_time = progress.checkpoint_cpu_time =
+            fmax(process->task->run_cpu_base + sample->cpu_time, process->task->cpu_time);
     bool silent = sample->silent && now - health->alive_at > SILENCE;
     if (silent) {
         measure_silence(process, &sample->vitals, now, &progress);
@@ -226,7 +232,8 @@ void sampling_start(struct run *run, double now)
     LIST_EACH (process, &run->processes, struct process, link) {
         struct health *health = &process->health;
         bool silent = is_silent(process, now);
-        if (!silent && now < health->memory_read + MEMORY_PERIOD &&
+        bool is_timed = process->runtime->is_ruled_from_outside && !process->hold;
+        if (!silent && !is_timed && now < health->memory_read + MEMORY_PERIOD &&
             !client_lacks_memory(run->client))
             continue;
         struct sample *sample = ARRAY_ADD(batch.samples, batch.count);

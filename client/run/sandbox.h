@@ -18,8 +18,24 @@ enum confinement confine_ability(void);
 struct sandbox *sandbox_new(const struct strings *secrets);
 void sandbox_free(struct sandbox *);
 
-/* The rest is for Linux. */
+/* Takes out of a launch's grants the paths that are missing or would expose a secret. Returns false
+ * if there was one, and says why. It can block. */
 struct launch;
+bool sandbox_vet_grants(struct launch *, struct error *);
+/* For an app that has failed: the element of gleaner.xml that would give it what its last words say
+ * it was denied, or NULL. It can block, and the caller frees the text. */
+char *denial_find_grant(const struct launch *, const char *stderr_path);
+
+/* The rest is for Linux. */
+
+bool sandbox_may_grant(const struct sandbox *, const char *path); /* can block */
+/* For a path with no link in it: whether it is private, and whether every app may use it. */
+bool sandbox_hides(const struct sandbox *, const char *real);
+bool sandbox_opens(const struct sandbox *, const char *real, bool for_writing);
+/* Tells a cell what the launch may and may not see. It can block. */
+struct cell_order;
+void sandbox_describe(const struct launch *, struct cell_order *);
+
 /* Can block. NULL on failure. */
 struct app_confinement *confinement_new(const struct launch *, struct error *);
 /* Confines the calling process for good. It makes only system calls, and fails with errno
@@ -49,11 +65,5 @@ struct private_tmp private_tmp_plan(unsigned places, const char *source);
 bool private_tmp_is_possible(void);
 /* For the new process: it makes only system calls, and fails with errno set. */
 bool private_tmp_enter(const struct private_tmp *);
-
-/* Keeps an app from local services, such as the session bus and the SSH agent, where Landlock
- * cannot. For Linux. */
-
-/* From here on the process can make no Unix socket that could reach such a service. Connected pairs
- * remain, and so does SOCK_SEQPACKET, which NVIDIA's driver needs. It makes only system calls, and
- * needs PR_SET_NO_NEW_PRIVS. */
-bool socket_filter_enter(void);
+/* After that: gives it pseudo-terminals of its own, in place of the user's. */
+bool private_terminals_enter(void);

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "client/cell/cell.h"
 #include "client/run/child.h"
 #include "client/run/landlock.h"
 
@@ -36,7 +37,9 @@ struct rule {
 
 /* What is the same for every app, worked out once. */
 struct sandbox {
-    struct strings secrets; /* with no symbolic link in them */
+    struct strings secrets;   /* with no symbolic link in them */
+    size_t homes_end;         /* the data directory comes first, and then the homes up to here */
+    struct strings libraries; /* the directories of LD_LIBRARY_PATH */
     struct rule *rules;
     size_t rule_count;
     long abi;
@@ -75,16 +78,10 @@ static unsigned known_rights(long abi)
     return (newest << 1) - 1;
 }
 
-static bool is_within(const char *path, const char *directory)
-{
-    size_t length = strlen(directory);
-    return text_starts(path, directory) && (length == 1 || !path[length] || path[length] == '/');
-}
-
 static bool holds_secret(const struct sandbox *sandbox, const char *path)
 {
     for (size_t i = 0; i < sandbox->secrets.count; i++)
-        if (is_within(sandbox->secrets.items[i], path))
+        if (path_is_within(sandbox->secrets.items[i], path))
             return true;
     return false;
 }
@@ -100,7 +97,7 @@ static void add_secret(struct sandbox *sandbox, const char *path)
 static void add_rule(struct sandbox *sandbox, const char *path, unsigned access)
 {
     for (size_t i = 0; i < sandbox->rule_count; i++)
-        if (is_within(path, sandbox->rules[i].path) && !(access & ~sandbox->rules[i].access))
+        if (path_is_within(path, sandbox->rules[i].path) && !(access & ~sandbox->rules[i].access))
             return;
     if (!holds_secret(sandbox, path)) {
         *ARRAY_ADD(sandbox->rules, sandbox->rule_count) = (struct rule){ xstrdup(path), access };
@@ -132,8 +129,10 @@ static void add_library_path(struct sandbox *sandbox)
 {
     char *list = xstrdup(text_or_empty(getenv("LD_LIBRARY_PATH"))), *rest = list;
     for (const char *directory; (directory = strsep(&rest, ":"));)
-        if (*directory == '/')
+        if (*directory == '/') {
             add_resolved(sandbox, directory, READ);
+            strings_add(&sandbox->libraries, directory);
+        }
     free(list);
 }
 
@@ -141,7 +140,7 @@ static void add_library_path(struct sandbox *sandbox)
 static bool must_stay_visible(const struct sandbox *sandbox, const char *path)
 {
     for (size_t i = 0; i < sandbox->rule_count; i++)
-        if (is_within(sandbox->rules[i].path, path))
+        if (path_is_within(sandbox->rules[i].path, path))
             return true;
     return holds_secret(sandbox, path);
 }
@@ -170,6 +169,7 @@ struct sandbox *sandbox_new(const struct strings *secrets)
     add_secret(sandbox, ".");
     add_secret(sandbox, getenv("HOME"));
     add_secret(sandbox, user ? user->pw_dir : NULL);
+    sandbox->homes_end = sandbox->secrets.count;
     for (size_t i = 0; i < secrets->count; i++)
         add_secret(sandbox, secrets->items[i]);
     for (size_t i = 0; i < COUNT(for_all); i++) {
@@ -190,7 +190,95 @@ void sandbox_free(struct sandbox *sandbox)
         free(sandbox->rules[i].path);
     free(sandbox->rules);
     strings_free(&sandbox->secrets);
+    strings_free(&sandbox->libraries);
     free(sandbox);
+}
+
+/* A part of a home can be granted, but not the whole of it, and nothing of another secret. */
+bool sandbox_may_grant(const struct sandbox *sandbox, const char *path)
+{
+    char *real = realpath(path, NULL);
+    bool may = real && !holds_secret(sandbox, real);
+    for (size_t i = 0; may && i < sandbox->secrets.count; i++)
+        may = (i > 0 && i < sandbox->homes_end) || !path_is_within(real, sandbox->secrets.items[i]);
+    free(real);
+    return may;
+}
+
+bool sandbox_hides(const struct sandbox *sandbox, const char *real)
+{
+    bool hides = holds_secret(sandbox, real) || path_is_within(real, "/home");
+    for (size_t i = 0; i < sandbox->secrets.count; i++)
+        hides |= path_is_within(real, sandbox->secrets.items[i]);
+    return hides;
+}
+
+bool sandbox_opens(const struct sandbox *sandbox, const char *real, bool for_writing)
+{
+    for (size_t i = 0; i < sandbox->rule_count; i++)
+        if (path_is_within(real, sandbox->rules[i].path) &&
+            sandbox->rules[i].access & (for_writing ? WRITE_FILE : READ_FILE))
+            return true;
+    return false;
+}
+
+static void vet_paths(const struct sandbox *sandbox, struct strings *paths, int mode,
+                      struct error *error)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < paths->count; i++) {
+        char *path = paths->items[i];
+        if (fs_exists(path) && !sandbox_may_grant(sandbox, path)) {
+            error_set(error, ERR_INVALID,
+                      _("%.200s is not granted, since it would expose the data directory or a "
+                        "whole home"),
+                      path);
+            free(path);
+            continue;
+        }
+        if (access(path, mode) != 0)
+            error_set(error, ERR_OPEN,
+                      _("%.200s is granted, but the daemon cannot use it either: %s. A service may "
+                        "need ReadWritePaths= or SupplementaryGroups="),
+                      path, strerror(errno));
+        paths->items[kept++] = path;
+    }
+    paths->count = kept;
+}
+
+bool sandbox_vet_grants(struct launch *launch, struct error *error)
+{
+    vet_paths(launch->sandbox, &launch->grants.allow_read, R_OK, error);
+    vet_paths(launch->sandbox, &launch->grants.allow_write, W_OK, error);
+    vet_paths(launch->sandbox, &launch->grants.allow_device, R_OK, error);
+    return !error->code;
+}
+
+static void add_grantable(const struct sandbox *sandbox, struct strings *to,
+                          const struct strings *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (sandbox_may_grant(sandbox, paths->items[i]))
+            strings_add(to, paths->items[i]);
+}
+
+void sandbox_describe(const struct launch *launch, struct cell_order *order)
+{
+    const struct sandbox *sandbox = launch->sandbox;
+    strings_copy(&order->secrets, &sandbox->secrets);
+    add_grantable(sandbox, &order->readable, &launch->grants.allow_read);
+    add_grantable(sandbox, &order->writable, &launch->grants.allow_write);
+    add_grantable(sandbox, &order->devices, &launch->grants.allow_device);
+    if (order->kind != CELL_APP)
+        return;
+    order->filters_sockets = !sandbox->is_dedicated;
+    add_grantable(sandbox, &order->readable, &sandbox->libraries);
+    for (const struct grant *grant = gpu_grants; launch->uses_gpu && grant->patterns; grant++) {
+        struct strings paths = proc_glob(grant->patterns);
+        if (grant->access == DEVICE)
+            add_grantable(sandbox, &order->devices, &paths);
+        strings_free(&paths);
+    }
 }
 
 static bool allow(const struct sandbox *sandbox, int rules, const char *path, unsigned access)
@@ -207,6 +295,13 @@ static bool allow(const struct sandbox *sandbox, int rules, const char *path, un
     bool ok = syscall(SYS_landlock_add_rule, rules, RULE_PATH_BENEATH, &rule, 0) == 0;
     close(rule.fd);
     return ok;
+}
+
+static void allow_all(const struct sandbox *sandbox, int rules, const struct strings *paths,
+                      unsigned access)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        allow(sandbox, rules, paths->items[i], access);
 }
 
 static int make_rules(const struct launch *launch, struct error *error)
@@ -238,10 +333,12 @@ static int make_rules(const struct launch *launch, struct error *error)
     }
     for (const struct grant *grant = gpu_grants; launch->uses_gpu && grant->patterns; grant++) {
         struct strings paths = proc_glob(grant->patterns);
-        for (size_t n = 0; n < paths.count; n++)
-            allow(sandbox, rules, paths.items[n], grant->access);
+        allow_all(sandbox, rules, &paths, grant->access);
         strings_free(&paths);
     }
+    allow_all(sandbox, rules, &launch->grants.allow_read, READ);
+    allow_all(sandbox, rules, &launch->grants.allow_write, WRITE | RESOLVE_UNIX);
+    allow_all(sandbox, rules, &launch->grants.allow_device, DEVICE);
     return rules;
 }
 
@@ -267,12 +364,23 @@ struct app_confinement *confinement_new(const struct launch *launch, struct erro
     return confinement;
 }
 
+/* An app may have pseudo-terminals wherever none of them can be the user's. */
+static bool allow_terminals(const struct app_confinement *confinement)
+{
+    const struct sandbox *sandbox = confinement->sandbox;
+    if (sandbox->is_dedicated || (confinement->tmp.places && private_terminals_enter())) {
+        allow(sandbox, confinement->rules, "/dev/pts", DEVICE);
+        allow(sandbox, confinement->rules, "/dev/ptmx", DEVICE);
+    }
+    return true;
+}
+
 bool confinement_enter(const struct app_confinement *confinement)
 {
     const struct sandbox *sandbox = confinement->sandbox;
     return (!confinement->tmp.places || private_tmp_enter(&confinement->tmp)) &&
            (!confinement->uses_shm || allow(sandbox, confinement->rules, "/dev/shm", WRITE)) &&
-           prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           allow_terminals(confinement) && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
            syscall(SYS_landlock_restrict_self, confinement->rules, 0) == 0 &&
            (sandbox->abi >= SOCKETS_ABI || sandbox->is_dedicated || socket_filter_enter());
 }

@@ -7,6 +7,7 @@
 #include "client/proto/proto.h"
 #include "client/run/run.h"
 #include "client/run/stopping.h"
+#include "client/run/stores.h"
 
 #define FINISH_FILE "boinc_finish_called"
 #define STOP_FILE "%stopped"  /* see slot_note_stop */
@@ -59,6 +60,7 @@ struct slot_plan slot_plan_make(const struct task *task)
                               .project_path = project_path(task->project),
                               .label = task_slot_label(task),
                               .is_file_job = version_moves_files(task->version),
+                              .runtime = task_runtime(task),
                               .verify = task->project->verify_files,
                               .finish_has_status = version_api_from(task->version, 7, 6) };
     add_files(&plan.inputs, &plan.input_count, plan.path, task, &task->version->files);
@@ -89,7 +91,7 @@ void slot_plan_free(struct slot_plan *plan)
 
 /* An app of a client that was killed still holds the slot's lock. It may be about to finish, or
  * be writing a checkpoint, so it is asked to quit before it is killed. */
-static void evict_app(const char *slot)
+static void evict_app(const char *slot, const struct runtime *runtime)
 {
     struct fixed_path lock = path_in(slot, "boinc_lockfile");
     int holder = fs_lock_holder(lock.text);
@@ -98,13 +100,14 @@ static void evict_app(const char *slot)
     struct error ignored;
     struct segment *segment = segment_open(slot, &ignored);
     struct stopping stopping = stopping_begin(monotonic_now());
+    stopping_suit(&stopping, runtime);
     bool told = !segment;
     if (holder > 0)
         tree_hold(holder, HOLD_NONE);
-    while (holder && monotonic_now() < stopping.since + SURVIVOR_TIMEOUT) {
+    while (holder && monotonic_now() < stopping.since + SURVIVOR_TIMEOUT + runtime->saving_grace) {
         told = told || channel_send(segment, CHANNEL_CONTROL, "<resume/><quit/>");
         if (holder > 0)
-            stopping_escalate(&stopping, runtime_of(RUNTIME_NATIVE), holder, monotonic_now());
+            stopping_escalate(&stopping, runtime, holder, monotonic_now());
         uv_sleep(20);
         holder = fs_lock_holder(lock.text);
     }
@@ -113,7 +116,7 @@ static void evict_app(const char *slot)
 
 static void evict(const struct slot_plan *plan)
 {
-    evict_app(plan->path);
+    evict_app(plan->path, runtime_of(plan->runtime));
     survivors_kill(plan->survivors, plan->path);
 }
 
@@ -126,9 +129,9 @@ bool slot_clear(const struct slot_plan *plan, struct error *error)
 {
     evict(plan);
     char *temporary = slot_temporary_path(plan->path);
-    bool ok = (fs_remove(plan->path, error) ||
+    bool ok = (stores_remove_tree(plan->path, error) ||
                (fs_make_writable("slots", error) && fs_remove(plan->path, error))) &&
-              fs_remove(temporary, error);
+              fs_remove(temporary, error) && stores_clear_slot(plan->path, error);
     free(temporary);
     return ok;
 }
@@ -293,6 +296,7 @@ static bool reopen(const struct slot_plan *plan, struct staged *staged, struct e
 {
     bool own = false;
     evict(plan);
+    stores_reopen(plan);
     if ((fs_exists(plan->path) && !fs_make_writable(plan->path, error)) ||
         !has_own_label(plan, &own, error))
         return false;
@@ -511,6 +515,7 @@ bool slot_collect(const struct slot_plan *plan, struct task_outputs *outputs, st
 {
     if (plan->is_file_job)
         return collect_for_file_job(plan, outputs, error);
+    stores_reclaim(plan);
     bool reachable = fs_is_writable(plan->project_path) && fs_is_writable(plan->path);
     outputs->disk = slot_disk_usage(plan);
     outputs->stderr_text = read_stderr(plan);

@@ -27,7 +27,8 @@ struct slot_plan {
     size_t input_count, output_count;
     bool stderr_head, any_size; /* the options stderr_head and dont_check_file_sizes */
     bool is_file_job;           /* it has no slot, and its outputs are taken as they are found */
-    bool verify;                /* the project's verify_files_on_app_start */
+    enum runtime_kind runtime;
+    bool verify;            /* the project's verify_files_on_app_start */
     bool finish_has_status; /* the app's API is one that writes its status into the finish file */
 };
 

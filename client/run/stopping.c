@@ -19,6 +19,16 @@ void stopping_hurry(struct stopping *stopping, double now)
     stopping->limit = fmin(stopping->limit, now + IDLE_GRACE);
 }
 
+void stopping_suit(struct stopping *stopping, const struct runtime *runtime)
+{
+    if (runtime->is_ruled_from_outside)
+        stopping_hurry(stopping, stopping->since);
+    if (runtime->saving_grace > 0) {
+        stopping->limit = stopping->since + runtime->saving_grace;
+        stopping->may_work_unseen = true;
+    }
+}
+
 void stopping_kill(struct stopping *stopping)
 {
     stopping->force = STOP_TERMINATED;

@@ -14,6 +14,7 @@ struct stopping {
 };
 
 struct stopping stopping_begin(double now);
+void stopping_suit(struct stopping *, const struct runtime *); /* gives it the runtime's grace */
 void stopping_hurry(struct stopping *, double now);      /* for an abort: allows only 5 seconds */
 void stopping_kill(struct stopping *);                   /* at the next stopping_escalate */
 void stopping_extend(struct stopping *, double seconds); /* for time in which it was stopped */

@@ -84,6 +84,12 @@ char *fs_parent(const char *path)
     return slash ? xstrndup(path, slash > path ? (size_t)(slash - path) : 1) : xstrdup(".");
 }
 
+bool path_is_within(const char *path, const char *directory)
+{
+    size_t length = strlen(directory);
+    return text_starts(path, directory) && (length == 1 || !path[length] || path[length] == '/');
+}
+
 bool fs_sync_parent(const char *path, struct error *error)
 {
     char *parent = fs_parent(path);

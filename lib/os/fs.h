@@ -53,6 +53,10 @@ bool fs_seek(FILE *, int64_t offset);
 /* Starts writing a growing file to the disk, so that the final sync has little left to do. */
 void fs_write_behind(FILE *);
 
+/* These two only look at the text. The caller frees the parent. */
+char *fs_parent(const char *path);
+bool path_is_within(const char *path, const char *directory); /* or is that directory */
+
 bool fs_exists(const char *path);
 bool fs_rename(const char *from, const char *to, struct error *);
 bool fs_sync(const char *path, struct error *);

@@ -17,6 +17,5 @@ void fs_system_keep_mode(FILE *draft, const char *path);
 bool fs_system_list(const char *directory, struct strings *names, struct error *);
 
 /* From fs.c. */
-char *fs_parent(const char *path);
 /* fs_replace for a path that is no link. */
 bool fs_replace_target(const char *path, const char *data, size_t size, struct error *);

@@ -9,6 +9,11 @@ void kernel_close_from(int first);
 
 /* Gives a thread a policy that has no priorities, such as SCHED_IDLE. 0 is the calling thread. */
 bool kernel_set_policy(int thread, int policy);
+int kernel_get_policy(int thread);
+
+/* Keeps the process from every abstract socket that it or its children did not make. It takes
+ * Landlock's ABI 6, and unlike Landlock's rules on files it leaves mounts possible. */
+bool kernel_scope_abstract_sockets(void);
 
 /* How a child has ended. The figures include those of the children that it waited for. */
 struct kernel_outcome {

@@ -2,7 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <linux/posix_types.h>
+#include <linux/types.h>
 #include <sched.h>
 #include <stdalign.h>
 #include <stdlib.h>
@@ -51,6 +51,24 @@ void kernel_close_from(int first)
 bool kernel_set_policy(int thread, int policy)
 {
     return syscall(SYS_sched_setscheduler, thread, policy, &(struct sched_param){ 0 }) == 0;
+}
+
+int kernel_get_policy(int thread)
+{
+    return (int)syscall(SYS_sched_getscheduler, thread);
+}
+
+bool kernel_scope_abstract_sockets(void)
+{
+    struct {
+        __u64 files, network, scopes;
+    } handled = { .scopes = 1 };
+    int rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+    if (rules < 0)
+        return false;
+    bool ok = syscall(SYS_landlock_restrict_self, rules, 0) == 0;
+    close(rules);
+    return ok;
 }
 
 /* The kernel's struct rusage. The C library's differs from it on a 32-bit host with 64-bit time. */

@@ -47,6 +47,12 @@ struct vitals tree_vitals(int pid);
 /* Visits each process before it looks for that one's children. Only Linux's caps need it. */
 void tree_visit(int pid, void (*visit)(void *context, int pid), void *context);
 
+/* Counts another tree as a part of this one, although its root is no descendant. That root, a
+ * keeper, is never signalled. `is_child` says that it descends from this process; if not, it is
+ * counted in this process's tree as well. For Linux. */
+void tree_attach(int pid, int keeper, bool is_child);
+void tree_detach(int keeper);
+
 /* Stops the processes of a suspended app that its API leaves running, or lets them go on. Returns
  * whether the tree has more than its root. */
 enum hold { HOLD_NONE, HOLD_DESCENDANTS, HOLD_ALL };

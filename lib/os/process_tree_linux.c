@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -73,7 +74,51 @@ static void list_strays(struct pids *pids)
     pids->count = kept;
 }
 
-/* The root, and those of its descendants that have lost their parents. */
+static struct {
+    pthread_mutex_t lock;
+    struct attachment {
+        int root, keeper;
+        bool is_child;
+    } * items;
+    size_t count;
+} attached = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+void tree_attach(int pid, int keeper, bool is_child)
+{
+    pthread_mutex_lock(&attached.lock);
+    *ARRAY_ADD(attached.items, attached.count) = (struct attachment){ pid, keeper, is_child };
+    pthread_mutex_unlock(&attached.lock);
+}
+
+void tree_detach(int keeper)
+{
+    pthread_mutex_lock(&attached.lock);
+    for (size_t i = attached.count; i-- > 0;)
+        if (attached.items[i].keeper == keeper)
+            attached.items[i] = attached.items[--attached.count];
+    pthread_mutex_unlock(&attached.lock);
+}
+
+static void add_keepers(int root, struct pids *pids)
+{
+    pthread_mutex_lock(&attached.lock);
+    for (size_t i = 0; i < attached.count && pids->count < TREE_MOST; i++)
+        if (attached.items[i].root == root || (!attached.items[i].is_child && root == getpid()))
+            pids->items[pids->count++] = attached.items[i].keeper;
+    pthread_mutex_unlock(&attached.lock);
+}
+
+static bool is_keeper(int pid)
+{
+    bool found = false;
+    pthread_mutex_lock(&attached.lock);
+    for (size_t i = 0; i < attached.count; i++)
+        found |= attached.items[i].keeper == pid;
+    pthread_mutex_unlock(&attached.lock);
+    return found;
+}
+
+/* The root, those of its descendants that have lost their parents, and its keeper. */
 static void list_roots(int root, struct pids *pids)
 {
     struct pids strays;
@@ -86,6 +131,7 @@ static void list_roots(int root, struct pids *pids)
         if (pid != root && (getpgid(pid) == root || has_mark(pid, mark)))
             pids->items[pids->count++] = pid;
     }
+    add_keepers(root, pids);
     free(mark);
 }
 
@@ -115,7 +161,7 @@ static void signal_tree(int pid, int number)
     walk_tree(pid, &pids, NULL, NULL);
     kill(-pid, number);
     for (size_t i = 0; i < pids.count; i++)
-        if (getpgid(pids.items[i]) != pid)
+        if (getpgid(pids.items[i]) != pid && !is_keeper(pids.items[i]))
             kill(pids.items[i], number);
 }
 
@@ -123,7 +169,7 @@ static void signal_tree(int pid, int number)
 static void hold_process(void *context, int pid)
 {
     const int *spared = context;
-    if (pid != *spared)
+    if (pid != *spared && !is_keeper(pid))
         kill(pid, SIGSTOP);
 }
 

@@ -9,6 +9,8 @@ char *proc_read_start(const char *path); /* the first 8 KiB */
 struct strings proc_list(const char *directory);
 /* The paths that match any of the shell patterns, which have spaces between them. */
 struct strings proc_glob(const char *patterns);
+/* The first program of that name in a directory of PATH that is absolute, or NULL. */
+char *program_find(const char *name);
 /* The parts of a file in which each ends with a NUL, such as "cmdline". */
 struct strings proc_words(const char *path);
 /* The value on the first line that has `key`, the separator and a value; NULL if there is none. */

@@ -2,6 +2,7 @@
 
 #include <glob.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "lib/os/fs.h"
 
@@ -142,4 +143,16 @@ bool sysfs_says(const char *directory, const char *name, const char *text)
     bool same = text_equal(found, text);
     free(found);
     return same;
+}
+
+char *program_find(const char *name)
+{
+    char *list = xstrdup(text_or_empty(getenv("PATH"))), *rest = list, *found = NULL;
+    for (const char *directory; !found && (directory = strsep(&rest, ":"));) {
+        found = text_format("%s/%s", directory, name);
+        if (*directory != '/' || access(found, X_OK) != 0)
+            text_set(&found, NULL);
+    }
+    free(list);
+    return found;
 }

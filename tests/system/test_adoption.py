@@ -170,7 +170,7 @@ class Adoption(SystemTest):
         daemon.release("a")
         self.assertEqual(old.project.wait_report("a").state, 5)
 
-    def test_virtual_tasks_are_left_untouched(self):
+    def test_virtual_tasks_wait_for_the_switch(self):
         old = BoincDirectory(self)
         old.version = {"plan_class": "vbox64_mt"}
         old.add_task("vm", "write out x", plan_class="vbox64_mt")
@@ -181,8 +181,9 @@ class Adoption(SystemTest):
         self.assertEqual(request.findtext("*/other_result/name"), "vm")
         self.assertIsNone(request.find(".//virtualbox_version"))
         daemon.stop()
-        self.assertEqual(len(daemon.log_lines("needs VirtualBox")), 1)
-        self.assertEqual(sorted((daemon.dir / "slots/0").iterdir()), before)
+        self.assertEqual(len(daemon.log_lines("1 task waits. VirtualBox .* allow_virtualbox=1")), 1)
+        self.assertEqual({*(daemon.dir / "slots/0").iterdir()} - {*before},
+                         {daemon.dir / "slots/0/boinc_setup_complete"} - {*before})
         self.assertEqual(exported(daemon).findtext("*/active_task/result_name"), "vm")
 
     def test_an_anonymous_project_keeps_its_tasks(self):

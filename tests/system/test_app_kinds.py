@@ -119,7 +119,7 @@ class Kinds(SystemTest):
         self.assertIsNone(daemon.tasks()["container"].find("active_task"))
         self.assertEqual(daemon.log_lines("task container"), [])
         self.assertNotIn("container", project.reports)
-        self.assertTrue(daemon.log_lines("1 task needs VirtualBox or a container"))
+        self.assertTrue(daemon.log_lines("1 task waits. Container tasks cannot run: .* dont_use_docker=0"))
 
     def test_a_sporadic_app_computes_when_both_sides_agree(self):
         project = self.mock_project()

@@ -50,11 +50,12 @@ static void begin_request(struct client *client, struct project *project, enum p
     contact->state = CONTACT_SAVING;
     contact->purpose = purpose;
     contact->order = *order;
+    runtimes_shape_order(client, project, &contact->order);
     contact->seqno = project->rpc_seqno++;
     size_t most = (size_t)client->settings.options.max_tasks_reported;
     contact->reported = most && most < project->reportable.count ? most : project->reportable.count;
     contact->batch = record_changed(client, &project->record);
-    fetch_note_request(&project->sched, order, client->now);
+    fetch_note_request(&project->sched, &contact->order, client->now);
     if (order_resources(order))
         disk_measure(client, project); /* a server sends what fits by these figures */
 }
@@ -171,8 +172,8 @@ static double review_asked(struct client *client, bool host_known)
 
 double contact_review(struct client *client)
 {
-    /* A server sizes work by the host's speed and devices, so a request waits for both. */
-    bool host_known = !client->finding_devices &&
+    /* A server sizes work by the host's speed and devices, so a request waits for them. */
+    bool host_known = !client->finding_devices && !runtimes_are_awaited(client) &&
                       !(client->benchmarking && client->machine.info.p_calculated <= 0);
     double due = INFINITY;
     fetch_survey(&client->workload, client->now);
@@ -326,7 +327,8 @@ static void take_reply(struct client *client, struct project *project, struct re
     relay(client, project, &reply->messages, LOG_INFO);
     relay_notices(client, project, &reply->notices);
     relay(client, project, &reply->problems, LOG_FAULT);
-    fetch_note_reply(&project->sched, contact->purpose, asked, intake.resources, &client->rng,
+    unsigned counted = runtimes_note_reply(client, project, reply, asked, intake.resources);
+    fetch_note_reply(&project->sched, contact->purpose, counted, intake.resources, &client->rng,
                      client->now);
     note_supply(client, project, reply->too_recent ? 0 : asked, intake.resources);
     project->next_contact = reply->next_rpc_delay > 0 ? client->now + reply->next_rpc_delay : 0;

@@ -55,12 +55,13 @@ void execute_launch(struct client *client, struct task *task)
 {
     if (client->log->flags.task)
         say(client, task->project, LOG_INFO,
-            task->checkpoint.elapsed > 0 ? _("Resuming task %s from its checkpoint")
-                                         : _("Starting task %s"),
+            task_has_checkpoint(task) ? _("Resuming task %s from its checkpoint")
+                                      : _("Starting task %s"),
             task->name);
     job_set_running(&task->job, false, client->now);
     task_fall_back(task);
     task->run_cpu_base = task->cpu_time;
+    runtimes_on_launch(client, task);
     task->has_run = true;
     task->found_finished = task->stands_in = false;
     task->silence = 0;
@@ -120,7 +121,8 @@ static void run(struct client *client, struct task *task)
         return;
     if (task_drop_if_overdue(client, task) || allotment_drop_if_unwanted(client, task))
         return;
-    if (task->state == TASK_READY && !failure_backoff_lets_start(client, task))
+    if (task->state == TASK_READY &&
+        !(failure_backoff_lets_start(client, task) && runtimes_let_start(client, task)))
         return;
     if (task->state == TASK_READY) {
         execute_stage(client, task);
@@ -144,7 +146,7 @@ static bool is_suspended_briefly(const struct client *client)
 static bool may_stay_in_memory(const struct client *client, const struct task *task)
 {
     if (client->quitting || allotment_is_leaving(&client->allotment) ||
-        task->job.why == WAIT_MEMORY)
+        task->job.why == WAIT_MEMORY || !task_can_run(task))
         return false;
     if (rests_is_surplus(task) && !client->memory_shortage.holds)
         return true;
@@ -152,7 +154,7 @@ static bool may_stay_in_memory(const struct client *client, const struct task *t
         return is_suspended_briefly(client) && !task->suspended &&
                !task->project->sched.suspended && !client->limits.verdict.gpus_barred &&
                !(task->job.devices & ~task->job.queue->devices);
-    return task->checkpoint.elapsed <= 0 || task->job.why == WAIT_DISPLACED || task->stands_in ||
+    return !task_has_checkpoint(task) || task->job.why == WAIT_DISPLACED || task->stands_in ||
            is_suspended_briefly(client) ||
            (client->settings.prefs.leave_apps_in_memory && !client->memory_shortage.holds);
 }

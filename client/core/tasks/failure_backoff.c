@@ -18,9 +18,9 @@ static void pause_version(struct client *client, struct version *version)
     double seconds = backoff_contact(&client->rng, ++version->pauses);
     version->paused_until = client->now + seconds;
     say(client, version->project, version->pauses == 1 ? LOG_ALERT : LOG_INFO,
-        _("App %s keeps failing, so its tasks are paused for %.0f seconds. If it needs "
-          "containers or special devices, set <unconfined/> for this project in gleaner.xml, and "
-          "under systemd add the drop-in unconfined.conf, as \"man gleaner\" shows"),
+        _("App %s keeps failing, so its tasks are paused for %.0f seconds. If it needs a path, a "
+          "device or namespaces, grant them to this project in gleaner.xml, as \"man gleaner\" "
+          "shows"),
         version->app_name, seconds);
     INDEX_EACH (task, &version->project->tasks, struct task)
         if (waits_unstarted(task, version))

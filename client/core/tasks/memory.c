@@ -93,7 +93,7 @@ void memory_pin(struct client *client)
     LIST_EACH (task, &client->slotted, struct task, link) {
         struct job *job = &task->job;
         job->resident = task_has_process(task) && task->state != TASK_STOPPING;
-        bool pins = job->resident && task->state != TASK_EXITING && task->checkpoint.elapsed <= 0 &&
+        bool pins = job->resident && task->state != TASK_EXITING && !task_has_checkpoint(task) &&
                     job_elapsed(job, client->now) >= WORTH_KEEPING;
         job->pinned = pins ? memory_held(task) : 0;
         client->workload.pinned_memory += job->pinned;

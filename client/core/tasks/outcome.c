@@ -36,15 +36,19 @@ static void restart_later(struct client *client, struct task *task, const struct
 {
     bool killed = ending->kind == ENDED_INTERRUPTED && !ending->postponed;
     int count = killed ? ++task->false_starts : ++task->early_exits;
-    if (!killed && count > EARLY_EXITS_MOST) {
+    /* What postpones a container or a machine is the host's trouble, such as an outage. */
+    bool may_wait = ending->postponed && task_runtime(task) != RUNTIME_NATIVE &&
+                    client->now < task->job.deadline;
+    double delay = runtimes_postponement(task, ending->delay);
+    if (!killed && !may_wait && count > EARLY_EXITS_MOST) {
         outcome_fail(client, task, ERR_TOO_MANY_EXITS,
                      ending->postponed ? _("too many boinc_temporary_exit()s")
                                        : _("too many exit(0)s"));
     } else if (ending->postponed) {
         say(client, task->project, LOG_INFO, _("Task %s postponed for %.0f seconds: %s"),
-            task->name, ending->delay, ending->reason);
+            task->name, delay, ending->reason);
         tuned_on_postponed(client, task);
-        task_defer(client, task, ending->delay, ending->reason);
+        task_defer(client, task, delay, ending->reason);
     } else {
         say(client, task->project, LOG_INFO,
             _("Task %s ended before it was finished, and will restart"), task->name);
@@ -153,6 +157,7 @@ void outcome_on_exit(struct client *client, struct task *task, const struct endi
     bool spoilt = !error->code && !task->failure && is_spoilt(task, ending);
     operation_end(client, task->project);
     task->pid = 0;
+    runtimes_on_exit(client, task);
     /* A task that has succeeded skips TASK_READY, since rejoining the queue would outdate the
      * simulation. */
     bool is_done = task->state == TASK_EXITING && !error->code && !spoilt && ending->finished &&

@@ -7,14 +7,17 @@
 
 #define SHORTEST_TIME_LIMIT 120.0 /* a lower one is a project's mistake */
 #define FALLBACK_TIME_LIMIT (12 * HOUR)
+#define GOOD_RUN HOUR /* a container that has run this long is over its earlier troubles */
 
 static void note_checkpoint(struct client *client, struct task *task, double cpu_time,
                             double elapsed)
 {
     task->checkpoint = (struct checkpoint){ cpu_time, elapsed, task->job.fraction };
-    task->early_exits = task->false_starts = 0;
     task->was_cut_off = false;
-    finish_on_checkpoint(client, task);
+    if (task_has_checkpoint(task) || elapsed > task->launch_elapsed + GOOD_RUN)
+        task->early_exits = task->false_starts = 0;
+    if (task_has_checkpoint(task))
+        finish_on_checkpoint(client, task);
     TRACE(client, checkpoint_debug, task->project, "[checkpoint] %s: %.1f s of CPU time",
           task->name, cpu_time);
     record_touched(client, &task->record);

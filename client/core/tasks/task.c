@@ -209,23 +209,31 @@ static void complete(struct client *client, struct task *task)
     await_uploads(client, task);
 }
 
-void task_begin(struct client *client, struct task *task)
+void task_take_up(struct client *client, struct task *task)
 {
-    memory_budget_task(client, task);
-    estimate_note_arrival(&task->job, task->received - client->wall_offset);
-    if (task->completed > 0) {
-        await_uploads(client, task);
-    } else if (task->failure && task->slot == NO_SLOT) {
-        complete(client, task);
-    } else if (!task_can_run(task)) {
-        task_enter(client, task, TASK_READY);
-    } else if (task->slot != NO_SLOT) {
+    if (task->slot != NO_SLOT) {
         /* The slot may hold a finished run, or an app that outlived the last client. */
         task_fall_back(task);
         early_output_resume(client, task);
         execute_stage(client, task);
     } else {
         task_await_inputs(client, task);
+    }
+}
+
+void task_begin(struct client *client, struct task *task)
+{
+    runtimes_judge_task(client, task);
+    memory_budget_task(client, task);
+    estimate_note_arrival(&task->job, task->received - client->wall_offset);
+    if (task->completed > 0) {
+        await_uploads(client, task);
+    } else if (task->failure && task->slot == NO_SLOT) {
+        complete(client, task);
+    } else if (!task_can_run(task) && !task->failure) {
+        task_enter(client, task, TASK_READY);
+    } else {
+        task_take_up(client, task);
     }
 }
 

@@ -9,6 +9,7 @@ void task_enter(struct client *, struct task *, enum task_state);
 void task_requeue(struct client *, struct task *);
 /* Takes a new or restored task to the state that its record calls for. */
 void task_begin(struct client *, struct task *);
+void task_take_up(struct client *, struct task *); /* an unfinished one that can run */
 void task_await_inputs(struct client *, struct task *);
 /* Sets its times and progress back to those of its last checkpoint. */
 void task_fall_back(struct task *);

@@ -35,7 +35,9 @@ static double allowed_part(const struct client *client, const struct task *task,
     if (!task_is_computing(task) || queue->background)
         return 1;
     double part = heat_part(client, task);
-    return queue->resource != CPU || task->version->dont_throttle ? part : fmin(part, cpu_time);
+    /* vboxwrapper holds its machine to cpu_usage_limit itself. */
+    bool is_exempt = task->version->dont_throttle || task_runtime(task) == RUNTIME_VM;
+    return queue->resource != CPU || is_exempt ? part : fmin(part, cpu_time);
 }
 
 /* The fraction of turns in which the task runs. A task that the kernel caps never rests. */

@@ -9,6 +9,9 @@ export function Why() {
     device: _("Idle devices"),
     task: _("Waiting tasks"),
     project: _("Projects that are not asked for work"),
+    ...(reasons?.some(reason => reason.text("kind") === "runtime") && {
+      runtime: _("Kinds of task that cannot run"),
+    }),
   };
   return (
     reasons &&

@@ -17,7 +17,7 @@ STEADY_PREFS = dict(run_on_batteries=1, run_if_user_active=1, run_gpu_if_user_ac
                     suspend_cpu_usage=0, niu_suspend_cpu_usage=0, disk_min_free_gb=0,
                     disk_max_used_pct=100, disk_interval=1)
 STEADY_OPTIONS = dict(ncpus=2, no_gpus=1, skip_cpu_benchmarks=1, no_priority_change=1,
-                      report_results_immediately=1)
+                      report_results_immediately=1, dont_use_docker=1)
 # What sys/class/input/*/device/capabilities/ev holds for each kind of staged device.
 KEYBOARD, GAME_PAD, POWER_BUTTON = "120013", "20000b", "3"
 

@@ -147,7 +147,7 @@ TEST(an_app_that_keeps_failing_is_paused_before_it_burns_the_queue)
         stage_exit(stage, task, (struct ending){ .code = 1 });
     ck_assert_int_eq(project->jobs_failed, 5);
     ck_assert_int_eq(stage_logged(stage, "keeps failing"), 1);
-    ck_assert_int_eq(stage_logged(stage, "the drop-in unconfined.conf"), 1);
+    ck_assert_int_eq(stage_logged(stage, "grant them to this project"), 1);
     stage_wait(stage, 120);
     stage_finish(stage, first_running());
     ck_assert_int_eq(project->sched.rsc[CPU].deferred, 0);

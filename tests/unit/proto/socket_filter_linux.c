@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "client/run/sandbox.h"
+#include "client/cell/cell.h"
 #include "tests/unit/harness.h"
 
 TEST(no_socket_can_be_made_that_reaches_a_local_service)

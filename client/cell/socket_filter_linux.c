@@ -1,6 +1,6 @@
 /* A seccomp filter. It cannot see the address that a socket is connected to, only the kind of
  * socket. */
-#include "client/run/sandbox.h"
+#include "client/cell/cell.h"
 
 #include <errno.h>
 #include <linux/audit.h>
