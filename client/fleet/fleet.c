@@ -91,6 +91,7 @@ static void take_check(struct remote_host *host, struct errand *errand)
         remote_host_free(former);
     list_remove(&fleet->candidates, &host->link);
     index_add(&fleet->hosts, &host->entry, address);
+    remote_host_has_answered(host);
     text_set(&host->login.key, errand->key.text);
     xml_text(&errand->reply, "address", address);
     xml_flag(&errand->reply, "encrypted", host->login.key);

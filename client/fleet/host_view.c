@@ -18,6 +18,12 @@ static void start_poll(struct remote_host *host, const char *language)
                      errand_new(ERRAND_POLL, NULL, (struct fleet_caller){ .language = language }));
 }
 
+/* The age of an answer includes the time for which this host has slept. */
+void remote_host_has_answered(struct remote_host *host)
+{
+    host->answered = monotonic_now() + clock_time_asleep();
+}
+
 /* A wrong password is tried seldom, since each try makes the host slow down other logins. */
 void remote_host_take_poll(struct remote_host *host, struct errand *errand)
 {
@@ -29,7 +35,7 @@ void remote_host_take_poll(struct remote_host *host, struct errand *errand)
         host->poll_due = now + (is_refused ? POLL_PERIOD_LONGEST : RETRY_PERIOD);
         return;
     }
-    host->answered = now;
+    remote_host_has_answered(host);
     host->poll_due =
         now + fmin(fmax(POLL_REST * errand->seconds, POLL_PERIOD), POLL_PERIOD_LONGEST);
     buf_free(&host->summary);
@@ -80,7 +86,7 @@ static void write_host(struct remote_host *host, const char *language, struct bu
     xml_text(out, "state", state_of(host, now));
     write_error(&host->trouble, language, out);
     if (host->answered > 0)
-        xml_real(out, "age", now - host->answered);
+        xml_real(out, "age", now + clock_time_asleep() - host->answered);
     buf_add(out, host->summary.data, host->summary.size);
     if (host->action.number)
         write_action(host, language, out);

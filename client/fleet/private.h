@@ -44,7 +44,7 @@ struct remote_host {
     bool may_be_unencrypted;
 
     struct buf summary;   /* the last reply to a poll */
-    double answered;      /* when that came, or 0 */
+    double answered;      /* when it last answered, or 0 */
     double polled;        /* when the poll in flight began, or 0 */
     double poll_due;      /* 0 if the summary is known to be out of date */
     struct error trouble; /* why the last poll failed, if it did */
@@ -79,6 +79,7 @@ struct remote_host *remote_host_new(struct fleet *, const struct host_login *);
 void remote_host_send(struct remote_host *, struct errand *);
 
 /* host_view.c */
+void remote_host_has_answered(struct remote_host *);
 void remote_host_take_poll(struct remote_host *, struct errand *);
 
 /* host_file.c */

@@ -18,7 +18,7 @@ export const isSilent = host => ["slow", "failed"].includes(host.text("state"));
 export const lastAnswer = host =>
   host.has("age")
     ? _("Last answer {time} ago", { time: duration(host.number("age")) })
-    : _("No answer yet");
+    : _("No answer since Gleaner started here");
 
 export const Unencrypted = () => html`
   <span class="badge warning" title=${_("Others on the network can read and change what is sent")}>

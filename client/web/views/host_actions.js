@@ -1,6 +1,6 @@
 // Actions on many hosts at once. The daemon starts one on all of them and answers at once; the list
 // of hosts then says how it went on each, so no host is waited for.
-import { _, count, ngettext } from "../language.js";
+import { _, ngettext } from "../language.js";
 import { act, html, messageOf, useEffect, useState } from "../parts.js";
 import { callHere, encode } from "../rpc.js";
 
@@ -16,8 +16,12 @@ import { callHere, encode } from "../rpc.js";
  * @property {string} [here] The error on the host that serves the page, or "" if there was none.
  */
 
+/** @param {Host} host */
+export const titleOf = host => host.address || _("This host");
+
 const HOUR = 3600;
 const MODE_NEVER = 3;
+const FAILURES_NAMED = 5;
 
 /** @type {[string, (host: Host) => Request][]} */
 const ACTIONS = [
@@ -86,16 +90,20 @@ export function outcomeOf(round, host) {
  * @param {Host[]} hosts
  */
 function summaryOf(round, hosts) {
-  const states = hosts.map(host => outcomeOf(round, host)?.state);
-  const [good, bad, waiting] = ["good", "bad", "soft"].map(
-    state => states.filter(each => each === state).length,
+  const [good, bad, waiting] = ["good", "bad", "soft"].map(state =>
+    hosts.filter(host => outcomeOf(round, host)?.state === state),
   );
+  /** @param {Host[]} some */
+  const named = some =>
+    some.length > FAILURES_NAMED
+      ? ngettext("{count} host", "{count} hosts", some.length)
+      : some.map(titleOf).join(", ");
   const parts = [
-    ngettext("done on {count} host", "done on {count} hosts", good),
-    bad && _("failed on {number}", { number: count(bad) }),
-    waiting && _("no answer yet from {number}", { number: count(waiting) }),
+    ngettext("done on {count} host", "done on {count} hosts", good.length),
+    bad.length && _("failed on {hosts}", { hosts: named(bad) }),
+    waiting.length && _("no answer yet from {hosts}", { hosts: named(waiting) }),
   ];
-  return `${round.label}: ${parts.filter(Boolean).join(", ")}`;
+  return `${round.label}: ${parts.filter(Boolean).join("; ")}`;
 }
 
 /** @param {{ start: (label: string, requestFor: () => Request) => void, disabled: boolean }} properties */

@@ -4,7 +4,7 @@ import { _, count, decimal, duration, ngettext } from "../language.js";
 import { Field, Form, Table, act, html, useEffect, useLive, useState } from "../parts.js";
 import { linkToHost } from "../route.js";
 import { Reply, callHere } from "../rpc.js";
-import { HostActions, outcomeOf } from "./host_actions.js";
+import { HostActions, outcomeOf, titleOf } from "./host_actions.js";
 
 /** @import { Fields } from "../rpc.js" */
 /** @import { Round } from "./host_actions.js" */
@@ -36,9 +36,6 @@ async function loadHosts() {
     hosts: [{ address: "", entry: new Reply(), overview, status }, ...others],
   };
 }
-
-/** @param {Host} host */
-const titleOf = host => host.address || _("This host");
 
 /**
  * @param {Reply[]} records

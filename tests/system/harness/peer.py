@@ -19,7 +19,7 @@ from programs import ENVIRONMENT, Failure  # noqa: E402
 _unpacking = threading.Lock()
 
 
-def _program():
+def unpack_peer():
     with _unpacking:
         try:
             return os.environ.get("GLEANER_TEST_PEER") or debian_peer(BUILD.parent / "peer")
@@ -39,7 +39,7 @@ def sealed(test):
             self.skipTest(str(failure))
         done = subprocess.run(
             [*command, sys.executable, SOURCE / "tests/system/run.py", self.id()], text=True,
-            env={**os.environ, "GLEANER_TEST_SEALED": "1", "GLEANER_TEST_PEER": str(_program())},
+            env={**os.environ, "GLEANER_TEST_SEALED": "1", "GLEANER_TEST_PEER": str(unpack_peer())},
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self.assertEqual(done.returncode, 0, done.stdout)
     return run
@@ -48,6 +48,6 @@ def sealed(test):
 def become_boinc(daemon):
     """Has BOINC run at the daemon's next start."""
     assert os.environ.get("GLEANER_TEST_SEALED"), "the test must be @sealed"
-    daemon.program, daemon.env = _program(), ENVIRONMENT
+    daemon.program, daemon.env = unpack_peer(), ENVIRONMENT
     daemon.flags = ["--allow_multiple_clients"]
     return daemon
