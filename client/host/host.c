@@ -9,6 +9,7 @@ struct measurement {
     struct work work;
     struct client *client;
     char *path;
+    int cpus;
     struct event event;
 };
 
@@ -25,7 +26,7 @@ static void measure(struct work *work)
 {
     struct measurement *job = OWNER(work, struct measurement, work);
     if (job->event.kind == EVENT_BENCHMARKED) {
-        job->event.speed = benchmark_run();
+        job->event.speed = benchmark_run(job->cpus);
     } else {
         job->event.disk.free = fs_free_space(".", &job->event.disk.total);
         job->event.disk.project = size_with_store(job->path);
@@ -47,6 +48,7 @@ static void start_measurement(const struct host *host, enum event_kind kind,
     struct measurement *job = NEW(struct measurement);
     job->client = host->client;
     job->path = project ? project_path(project) : NULL;
+    job->cpus = host->client->workload.resources[CPU].count;
     job->event.kind = kind;
     job->event.project = project;
     work_start(host->loop, &job->work, measure, on_measured);

@@ -20,8 +20,8 @@ void host_hurry(struct host *);
 void host_close(struct host *);
 
 /* benchmark.c: The speed of one core, on the scale that servers expect from BOINC's benchmarks. It
- * takes a fraction of a second of one thread's CPU time, so tasks need not stop for it. */
-struct speed benchmark_run(void);
+ * takes a tenth of a second on each of `cpus` threads, so tasks need not stop for it. */
+struct speed benchmark_run(int cpus);
 
 /* system.c: What the operating system says about the machine. One file a platform implements this.
  */
