@@ -1,7 +1,8 @@
 """Account managers, and attaching by a file."""
 import hashlib
+import xml.etree.ElementTree as ET
 
-from harness import SystemTest, to_xml, wait_until
+from harness import Response, SystemTest, to_xml, wait_until
 from harness.keys import SigningKey
 from harness.manager import Manager, call, join
 
@@ -89,3 +90,92 @@ class AccountManagers(SystemTest):
                      to_xml({"project_init": {"url": project.url, "account_key": project.key}}))
         self.assertEqual(project.wait_requests(1).findtext("authenticator"), project.key)
         wait_until(lambda: not (daemon.dir / "project_init.xml").exists())
+
+
+class DynamicManager(Manager):
+    """Chooses and keeps accounts as Science United does. It names projects in order until it has one
+    that is not known to be dry, and has the host finish with any other."""
+
+    def __init__(self, test, projects):
+        super().__init__(test)
+        self.projects, self.totals = projects, {}
+        self.fields = {"dynamic": 1, "user_keywords": {"yes": [9], "no": [7, "bad"]}}
+
+    def answer(self, hit):
+        held = {node.findtext("url"): node for node in ET.fromstring(hit.body).findall("project")}
+        for url, node in held.items():
+            self.totals[url] = (float(node.findtext("cpu_time", "0")), int(node.findtext("njobs_success", "0")))
+        self.accounts = []
+        for project in self.projects:
+            self.accounts.append(self.account(project))
+            node = held.pop(project.url, ET.Element("project"))
+            if node.findtext("sched_req_no_work") != "CPU" and node.findtext("nrpc_failures", "0") == "0":
+                break
+        self.accounts += [{"url": url, "detach_when_done": 1} for url in held]
+        return super().answer(hit)
+
+
+class DynamicManagers(SystemTest):
+    def test_a_dry_host_is_given_another_project_and_all_its_work_is_counted(self):
+        dry, down, wet = (self.mock_project() for _ in range(3))
+        down.routes[""] = lambda _: Response("", 503)
+        wet.add_task("a", "await go")
+        manager = DynamicManager(self, [dry, down, wet])
+        daemon = self.daemon()
+        join(daemon, manager)
+        daemon.wait_log("got 0 new tasks")
+        call(daemon.restart())
+        daemon.wait_log("Cannot read the project's page")
+        call(daemon)
+        daemon.wait_running("a")
+        self.assertEqual([(node.tag, node.text) for node in wet.requests[0].find("user_keywords")],
+                         [("yes", "9"), ("no", "7")])
+
+        manager.projects = [dry]
+        call(daemon)
+        self.assertGreater(manager.totals[wet.url][0], 0)
+        daemon.release("a")
+        run_time = float(wet.wait_report("a").xml.findtext("final_elapsed_time"))
+        daemon.wait_no_tasks()
+        call(daemon)
+        wait_until(lambda: set(daemon.projects()) == {dry.url})
+        self.assertAlmostEqual(manager.totals[wet.url][0], run_time, delta=0.01)
+        self.assertEqual(manager.totals[wet.url][1], 1)
+
+    def test_its_preferences_hold_against_a_projects_newer_ones(self):
+        project = self.mock_project()
+        project.extra = to_xml({"global_preferences": {"mod_time": 1e9, "work_buf_min_days": 9}})
+        project.add_task("a")
+        manager = DynamicManager(self, [project])
+        manager.fields["global_preferences"] = {"mod_time": 5, "work_buf_min_days": 2}
+        daemon = self.daemon()
+        join(daemon, manager)
+        project.wait_report("a")
+        project.add_task("b")
+        daemon.restart().update(project)
+        project.wait_report("b")
+        call(daemon)
+        self.assertEqual([float(manager.requests[-1].findtext(f"{block}global_preferences/work_buf_min_days"))
+                          for block in ("", "working_global_preferences/")], [2, 2])
+
+        call(daemon, url="", name="", password="")
+        daemon.update(project)
+        wait_until(lambda: float(daemon.rpc("get_global_prefs_working").findtext(".//work_buf_min_days")) == 9)
+
+    def test_it_hears_of_the_queue_and_of_the_tasks_that_it_asks_for(self):
+        project = self.mock_project()
+        for name in "ab":
+            project.add_task(name, "await go", workunit={"rsc_fpops_est": 1e12})
+        manager = DynamicManager(self, [project])
+        daemon = self.daemon(options={"ncpus": 1})
+        join(daemon, manager)
+        running = list(wait_until(daemon.running))
+        for flag, names in (("none", []), ("send_tasks_active", running), ("send_tasks_all", ["a", "b"])):
+            manager.fields = {flag: 1}
+            call(daemon)
+            call(daemon)
+            self.assertEqual(sorted(name.text for name in manager.requests[-1].findall("results/result/name")), names)
+        told = manager.requests[-1].find("project")
+        for tag in ("not_started_dur", "in_progress_dur"):
+            self.assertAlmostEqual(float(told.findtext(tag)), 1000, delta=200)
+        self.assertGreater(float(told.findtext("disk_share")), 1e6)

@@ -1,0 +1,192 @@
+"""What BOINC's own server sends beside ordinary work, and what it must be told."""
+import os
+import re
+import time
+import xml.etree.ElementTree as ET
+
+from harness import SystemTest, built, mock_gpus, to_xml, wait_until
+
+GB = 2 ** 30
+
+
+def file_job(name, file_info, is_input):
+    """A job as the server's put_file or get_file makes it."""
+    ref = {"file_name": file_info["name"]}
+    return to_xml({
+        "app": {"name": "file_xfer"}, "app_version": {"app_name": "file_xfer", "version_num": 0},
+        "file_info": file_info,
+        "workunit": {"name": name, "app_name": "file_xfer", "file_ref": ref if is_input else None},
+        "result": {"wu_name": name, "name": name, "file_ref": None if is_input else ref,
+                   "report_deadline": time.time() + 86400}})
+
+
+def put_file(project, name, data):
+    return file_job(f"download_{name}", project.add_file(name, data, sticky=1), True)
+
+
+def get_file(project, name, most=1e6):
+    return file_job(f"upload_{name}",
+                    {"name": name, "max_nbytes": most, "url": f"{project.url}file_upload_handler"}, False)
+
+
+class Replies(SystemTest):
+    def test_tasks_run_though_their_template_had_an_xml_declaration(self):
+        project = self.mock_project()
+        project.routes["cgi"] = lambda hit: project.usual(hit).body.replace(
+            "<result>", '.0"?>\n<output_template>\n<result>')
+        for name in "ab":
+            project.add_task(name, "write out done", outputs=["out"])
+        daemon = self.daemon(project)
+        self.assertEqual([project.wait_report(name).state for name in "ab"], [5, 5])
+        self.assertEqual(project.uploads, {"a_out": b"done", "b_out": b"done"})
+        self.assertEqual(daemon.log_lines("ignored"), [])
+
+    def test_a_bad_tag_in_the_servers_preferences_leaves_their_limits(self):
+        project = self.mock_project()
+        project.extra = ("<global_preferences>\n<mod_time>5</mod_time>\n<br>\n</x>\n"
+                         "<work_buf_min_days>3</work_buf_min_days>\n</global_preferences>\n")
+        daemon = self.daemon(project)
+        wait_until(lambda: float(daemon.rpc("get_global_prefs_working").findtext(".//work_buf_min_days")) == 3)
+
+    def test_the_users_own_gpu_app_gets_work_where_the_project_has_none(self):
+        project = self.mock_project()
+        project.extra = "<no_rsc_apps>NVIDIA</no_rsc_apps>\n"
+        daemon = self.daemon(project, start=False, options={"no_gpus": 0}, env=mock_gpus(["1 8.6 24 20 Twin"]))
+        directory = daemon.project_dir(project.url)
+        daemon.write(directory / "mine", built("tests/system/script_app").read_bytes())
+        daemon.write(directory / "app_info.xml", to_xml({"app_info": {
+            "app": {"name": "a"}, "file_info": {"name": "mine", "executable": 1},
+            "app_version": {"app_name": "a", "version_num": 1, "coproc": {"type": "NVIDIA", "count": 1},
+                            "file_ref": {"file_name": "mine", "main_program": 1}}}}))
+        daemon.start()
+        self.assertGreater(float(project.wait_requests(2).findtext("coprocs/*/req_secs")), 0)
+
+
+class Files(SystemTest):
+    def test_a_file_is_put_and_got_back_and_stays(self):
+        project, data = self.mock_project(), b"reference\n" * 2000
+        project.once = [put_file(project, "ref", data) + get_file(project, "ref")]
+        daemon = self.daemon(project)
+        for name in ("download_ref", "upload_ref"):
+            self.assertEqual((project.wait_report(name).state, project.reports[name].exit_status), (5, 0))
+        self.assertEqual(project.uploads["ref"], data)
+        daemon.wait_no_tasks()
+        self.assertEqual(daemon.restart().rpc("get_state").findall(".//app_version"), [])
+        self.assertEqual((daemon.project_dir(project.url) / "ref").read_bytes(), data)
+        self.assertEqual(daemon.projects()[project.url].findtext("njobs_success"), "0")
+        self.assertFalse((daemon.dir / "slots/-1").exists())
+
+    def test_get_file_takes_only_a_whole_file_of_the_project_and_deletes_none(self):
+        project = self.mock_project()
+        project.add_task("a", "write out half await go write out whole", outputs=["out"])
+        daemon = self.daemon(project)
+        directory = daemon.project_dir(project.url)
+        wait_until((directory / "a_out").exists)
+        for name in ("log", "big"):
+            daemon.write(directory / name, "left by an app")
+        (directory / "link").symlink_to(daemon.dir / "gui_rpc_auth.cfg")
+        refused = ("absent", "link", "a_out")
+        project.once = ["".join(get_file(project, name) for name in ("log", *refused)) + get_file(project, "big", 5)]
+        daemon.update(project)
+        self.assertEqual([project.wait_report(f"upload_{name}").state for name in ("log", "big", *refused)],
+                         [5, 7, 7, 7, 7])
+        daemon.release("a")
+        self.assertEqual(project.wait_report("a").state, 5)
+        self.assertEqual(project.uploads, {"log": b"left by an app", "a_out": b"whole"})
+        daemon.wait_no_tasks()
+        daemon.restart()
+        self.assertTrue((directory / "log").exists() and (directory / "big").exists())
+
+    def test_a_sticky_file_is_fetched_ahead_reported_and_deleted_on_request(self):
+        project = self.mock_project()
+        project.once = [to_xml({"file_info": project.add_file("ahead", "data", sticky=1)})]
+        daemon = self.daemon(project)
+        path = daemon.project_dir(project.url) / "ahead"
+        daemon.wait_log("Finished download of ahead")
+        daemon.restart()
+        project.once = [to_xml({"delete_file_info": "ahead"})]
+        self.assertEqual(path.read_text(), "data")
+        daemon.update(project)
+        wait_until(lambda: not path.exists())
+        self.assertIn(("ahead", "1"), [(request.findtext("file_info/name"), request.findtext("file_info/status"))
+                                       for request in project.requests])
+
+    def test_an_app_file_of_the_preferences_reaches_tasks_but_replaces_none_of_theirs(self):
+        def prefs(stamp, text):
+            project.files[f"logo{stamp}"] = text
+            return to_xml({"project_preferences": {"project_specific": {"app_file": [
+                {"open_name": name, "timestamp": stamp, "url": f"{project.url}download/logo{stamp}"}
+                for name in ("logo", "in", "../out")]}}})
+
+        project = self.mock_project()
+        project.extra = prefs(1, b"old")
+        daemon = self.daemon(project)
+        directory = daemon.project_dir(project.url)
+        daemon.wait_log("Finished download of logo_1")
+        daemon.wait_log("Finished download of in_1")
+        project.add_task("a", "copy logo first await go copy logo second copy in third", inputs={"in": "own"},
+                         outputs=["first", "second", "third"])
+        daemon.restart().update(project)
+        link = daemon.slot("a") / "logo"
+        wait_until((directory / "a_first").exists)
+        project.extra = prefs(2, b"new")
+        daemon.update(project)
+        wait_until(lambda: daemon.tasks() and "logo_2" in link.read_text())
+        daemon.release("a")
+        project.wait_report("a")
+        self.assertEqual(project.uploads, {"a_first": b"old", "a_second": b"new", "a_third": b"own"})
+        self.assertFalse((directory / "logo_1").exists())
+        self.assertEqual(len(daemon.log_lines("Finished download of logo_1")), 1)
+
+
+class Told(SystemTest):
+    def test_trickles_are_copied_to_other_servers_but_the_key_never_goes_in_the_clear(self):
+        project, secure, plain = self.mock_project(tls=True), self.mock_project(tls=True), self.mock_project()
+        project.extra = to_xml({"trickle_up_urls": {"url": [f"{each.url}copy" for each in (plain, secure)]}})
+        project.add_task("a", "trickle news hello await go")
+        daemon = self.daemon(project)
+        copy = ET.fromstring(wait_until(lambda: secure.hits)[0].body)
+        self.assertEqual([copy.findtext(tag) for tag in ("authenticator", "core_client_release",
+                                                         "msg_from_host/result_name", "msg_from_host/variety")],
+                         [project.key, "99", "a", "news"])
+        daemon.wait_log(f"did not reach {plain.url}")
+        self.assertEqual(plain.hits, [])
+
+    def test_cards_that_only_opencl_sees_have_their_memory_and_capability(self):
+        project = self.mock_project()
+        self.daemon(project, options={"no_gpus": 0}, env=mock_gpus(opencl=[
+            "0 gpu 1 24 NVIDIA cl_nv_device_attribute_query Twin", "1 gpu 5 16 AMD none Radeon"]))
+        gpus = project.wait_requests(1).find("coprocs")
+        self.assertEqual(gpus.findtext("coproc_ati/localRAM"), "16384")
+        self.assertEqual(float(gpus.findtext("coproc_cuda/totalGlobalMem")), 24 * GB)
+        self.assertNotEqual(gpus.findtext("coproc_cuda/major"), "0")
+        for part in ("major", "minor"):
+            self.assertEqual(gpus.findtext(f"coproc_cuda/{part}"),
+                             gpus.findtext(f"coproc_cuda/coproc_opencl/nv_compute_capability_{part}"))
+
+    def test_the_app_hears_its_memory_and_the_server_its_peak(self):
+        def working_set():
+            daemon.tasks()  # a manager that looks makes the daemon look each second
+            heartbeat = (slot / "boinc_mmap_file").read_bytes()[4 * 1024 + 1:5 * 1024]
+            return float(re.search(rb"<wss>([^<]*)", heartbeat)[1])
+
+        project = self.mock_project()
+        project.extra = "<symstore>https://symbols.test/</symstore>\n"
+        project.add_task("a", "memory 30 await go")
+        daemon = self.daemon(project)
+        slot = daemon.slot("a")
+        wait_until(lambda: working_set() > 30e6)
+        self.assertEqual(ET.parse(slot / "init_data.xml").findtext("symstore"), "https://symbols.test/")
+        daemon.release("a")
+        report = project.wait_report("a").xml
+        self.assertGreater(float(report.findtext("final_peak_swap_size")),
+                           float(report.findtext("final_peak_working_set_size")))
+
+    def test_the_free_disk_leaves_out_what_is_reserved_for_root(self):
+        project = self.mock_project()
+        daemon = self.daemon(project, start=False)
+        daemon.write("client_opaque.txt", "token <1>")
+        daemon.start()
+        request, disk = project.wait_requests(1), os.statvfs(daemon.dir)
+        self.assertAlmostEqual(float(request.findtext("host_info/d_free")), disk.f_bavail * disk.f_frsize, delta=2e9)
+        self.assertEqual(request.findtext("client_opaque").strip(), "token <1>")
