@@ -146,6 +146,7 @@ char *config_prefs_from(const struct client *client, const char *source, const c
 
     struct error error;
     struct xml_reader *reader = xml_reader_new(&dialect);
+    xml_reader_forgive(reader, &server_prefs_outline);
     const struct xml_node *root = xml_reader_finish(reader, text.data, text.size, &error);
     double mod_time = 0;
     text_to_real(xml_child_text(root, "mod_time"), &mod_time);
