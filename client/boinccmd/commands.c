@@ -30,6 +30,8 @@ const struct command commands[] = {
       perform_status, SHOW(NULL, status) },
     { "why", NULL, N_("why each device idles, task waits or project is not asked, and what would change that"),
       perform_call, "get_reasons", SHOW("overview", why), .needs_gleaner = true },
+    { "tuning", NULL, N_("how many tasks of each app share a GPU or the CPUs, and what that gains"),
+      perform_call, "get_tuning", SHOW("tuning", tuning), .needs_gleaner = true },
     { "web", NULL, N_("open the daemon's web page, logged in"), perform_web, .needs_gleaner = true },
     { "history", "[PROJECT]", N_("finished tasks, with times and outcomes; see --since and --until"),
       perform_history, SHOW(NULL, history), .needs_gleaner = true },

@@ -127,6 +127,14 @@ static const struct member managed_host[] = SHAPE(
     OBJECT(overview, status_shape));
 const struct member hosts_shape[] = SHAPE(TEXT(trouble), LIST(hosts, host, managed_host));
 
+static const struct member point[] = SHAPE(INT(tasks), REAL(gain), REAL(error));
+static const struct member tuned_app[] = SHAPE(
+    TEXT(project), TEXT(project_url), TEXT(app_name), INT(version_num), TEXT(plan_class),
+    TEXT(resource), TEXT(device), TEXT(state), TEXT(summary), LIST(notes, note, NULL), INT(tasks),
+    INT(untuned_tasks), REAL(gain), REAL(error), REAL(cpus_a_task), FLAG(reserves_cpus),
+    FLAG(placed), REAL(placement_gain), REAL(run_time), LIST(curve, point, point));
+const struct member tuning_shape[] = SHAPE(FLAG(enabled), LIST(apps, app, tuned_app));
+
 static const struct member operation[] = SHAPE(
     TEXT(project), TEXT(port), TEXT(name), INT(calls), INT(completed), INT(errors), REAL(bytes),
     REAL(seconds));

@@ -120,6 +120,26 @@ static void add_project(struct index *all, const struct client *client,
         project->account.host_expavg_credit);
 }
 
+static void add_tuning(struct index *all, const struct version *version,
+                       const struct tuning *tuning)
+{
+    char *number = text_format("%d", version->version_num);
+#define OF_TUNING                                                                          \
+    OF_PROJECT(version->project), "app", version->app_name, "version", number, "platform", \
+        version->platform, "plan_class", version->plan_class, "device", tuning->device
+    add(all, "tuning_tasks", "Tasks of an app that share a GPU or the CPUs.", LABELS(OF_TUNING),
+        tuning->choice.tasks ? tuning->choice.tasks : tuning->base);
+    add(all, "tuning_gain_ratio", "Their work, over that without tuning.", LABELS(OF_TUNING),
+        tuner_point(tuning, tuning->choice.tasks).gain);
+    for (int i = 0; i < tuning->points; i++) {
+        char *tasks = text_format("%d", tuning->curve[i].tasks);
+        add(all, "tuning_curve_ratio", "The same for each number of tasks that was tried.",
+            LABELS(OF_TUNING, "tasks", tasks), tuning->curve[i].gain);
+        free(tasks);
+    }
+    free(number);
+}
+
 static void add_calls(const struct monitor_row *row, void *all)
 {
     const struct call_counts *counts = row->counts;
@@ -141,6 +161,13 @@ void metrics_write(const struct client *client, const struct monitor *monitor, s
         add_device(&all, client, &client->device_time.devices[i]);
     EACH_PROJECT (project, client)
         add_project(&all, client, project);
+    EACH_QUEUE (queue, &client->workload) {
+        const struct version *version = OWNER(queue, struct version, queue);
+        LIST_EACH (tuning, &version->tuning.kinds, struct tuning, link)
+            if (tuning->base && tuning_is_shown(version, tuning) &&
+                version->origin != ORIGIN_WORKUNIT)
+                add_tuning(&all, version, tuning);
+    }
     monitor_each(monitor, add_calls, &all);
     INDEX_EACH (family, &all, struct family) {
         buf_puts(out, family->text.data);

@@ -235,9 +235,12 @@ struct card_terms client_card_terms(const struct client *, const struct device *
 double client_card_use_period(const struct client *, const struct device *);
 /* Whether placement could matter to a running task, so that an EVENT_TOPOLOGY is wanted. */
 bool client_wants_topology(const struct client *);
-/* Appends a message such as "NumberFields: 4 at a time, 1.98 times the work of 1". */
+bool tuning_is_shown(const struct version *, const struct tuning *);
+/* Appends a message such as "NumberFields: 4 at a time, 1.98 times the work of 1". For this and
+ * the next, the tuning is NULL if the version has none. */
 void tuning_describe(const struct version *, const struct tuning *, struct buf *);
-const char *tuning_hold_text(enum tuning_hold); /* untranslated; NULL for TUNING_FREE */
+/* Messages that say the rest: what holds it back, what is being tried, and so on. */
+struct strings tuning_notes(const struct version *, const struct tuning *);
 /* The bytes that all projects together may use, and the bytes that they do use. */
 double client_disk_allowed(const struct client *);
 double client_disk_used(const struct client *); /* counts unfinished downloads in full */

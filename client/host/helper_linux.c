@@ -8,13 +8,14 @@
 
 #include "client/cell/cell.h"
 #include "client/host/input.h"
+#include "client/host/inquiries.h"
 #include "client/host/thermal.h"
 
-const struct helper_role helper_roles[] = { { CARDS_FLAG, cards_main },
-                                            { GPU_LOAD_FLAG, gpu_load_main },
-                                            { DISPLAY_FLAG, display_main },
-                                            { CELL_FLAG, cell_keeper_main },
-                                            { 0 } };
+const struct helper_role helper_roles[] = {
+    { CARDS_FLAG, cards_main },       { GPU_LOAD_FLAG, gpu_load_main },
+    { TOPOLOGY_FLAG, topology_main }, { DISPLAY_FLAG, display_main },
+    { CELL_FLAG, cell_keeper_main },  { 0 }
+};
 
 const char *own_program(void)
 {

@@ -2,12 +2,14 @@
 #include <fcntl.h>
 #include <io.h>
 
+#include "client/host/inquiries.h"
 #include "client/host/thermal.h"
 
 enum { PIPE_SIZE = 64 << 10, PATH_SIZE = 4 * MAX_PATH };
 
 const struct helper_role helper_roles[] = { { CARDS_FLAG, cards_main },
                                             { GPU_LOAD_FLAG, gpu_load_main },
+                                            { TOPOLOGY_FLAG, topology_main },
                                             { 0 } };
 
 const char *own_program(void)

@@ -55,6 +55,7 @@ extern struct nvml {
     int (*find)(const char *name, void **card);
     int (*memory)(void *card, struct nvml_memory *);
     int (*utilization)(void *card, unsigned percent[2]); /* of the GPU, and of its memory */
+    int (*display)(void *card, int *is_active);          /* may be NULL */
     int (*temperature)(void *card, int sensor, unsigned *degrees);
     int (*power)(void *card, unsigned *milliwatts);
     int (*energy)(void *card,

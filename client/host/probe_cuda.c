@@ -70,6 +70,7 @@ static const struct symbol nvml_symbols[] = {
     { "nvmlDeviceGetHandleByUUID", &nvml.find, false },
     { "nvmlDeviceGetMemoryInfo", &nvml.memory, false },
     { "nvmlDeviceGetUtilizationRates", &nvml.utilization, false },
+    { "nvmlDeviceGetDisplayActive", &nvml.display, true },
     { "nvmlDeviceGetTemperature", &nvml.temperature, false },
     { "nvmlDeviceGetPowerUsage", &nvml.power, false },
     { "nvmlDeviceGetTotalEnergyConsumption", &nvml.energy, true },

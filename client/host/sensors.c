@@ -6,6 +6,7 @@
 
 #include "client/host/gauges.h"
 #include "client/host/input.h"
+#include "client/host/inquiries.h"
 #include "client/host/thermal.h"
 
 #define SHORTEST_LOAD_SPAN 1.5 /* the kernel counts in hundredths of a second */
@@ -22,6 +23,7 @@ struct sensors {
     int pressure;
     bool has_input_poll, reading, stalled;
     double read_at;
+    struct inquiries inquiries;
 
     /* These belong to the worker thread while `reading` is set. */
     struct work work;
@@ -144,6 +146,7 @@ static void start_reading(struct sensors *sensors, struct watchlist list, double
 double sensors_review(struct sensors *sensors, double tick)
 {
     struct watchlist list = client_watchlist(sensors->host->client);
+    inquiries_review(&sensors->inquiries, sensors->host->loop, sensors->host->client);
     if (sensors->reading || sensors->host->client->quitting ||
         !(list.senses | sensors->list.senses))
         return INFINITY;
@@ -175,7 +178,7 @@ struct sensors *sensors_open(struct host *host)
 
 void sensors_close(struct sensors *sensors)
 {
-    while (sensors->reading)
+    while (sensors->reading || sensors->inquiries.busy)
         uv_run(sensors->host->loop, UV_RUN_ONCE);
     if (sensors->has_input_poll)
         uv_close((uv_handle_t *)&sensors->input_poll, NULL);

@@ -55,7 +55,11 @@ double thermal_read_cpu(void)
 struct card_readings thermal_read_card(const char *address)
 {
     struct card_readings card = { 0 };
-    char *parent = text_format("/sys/bus/pci/devices/%s.0/hwmon", address);
+    char *device = text_format("/sys/bus/pci/devices/%s.0", address);
+    char *parent = text_format("%s/hwmon", device);
+    double memory = sysfs_number(device, "mem_info_vram_total"); /* amdgpu's */
+    if (memory > 0)
+        card.memory = (float)fmax(sysfs_number(device, "mem_info_vram_used") / memory, 0);
     struct strings names = sysfs_list(parent);
     if (names.count) {
         char *monitor = text_format("%s/%s", parent, names.items[0]);
@@ -67,5 +71,6 @@ struct card_readings thermal_read_card(const char *address)
     }
     strings_free(&names);
     free(parent);
+    free(device);
     return card;
 }

@@ -19,6 +19,7 @@ enum { CARDS_SENSED = 64 };
 /* Degrees Celsius, and mean watts over the readings' span. 0 is unknown. */
 struct card_readings {
     float temperature, watts;
+    float memory; /* the part that is in use, where the kernel says so */
 };
 
 /* If zeroed, these readings suspend nothing. */

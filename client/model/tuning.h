@@ -29,8 +29,9 @@ enum trial_side { INCUMBENT, CHALLENGER, TRIAL_SIDES };
 /* A span of time in which one side's setting is in force. */
 struct tuning_block {
     enum trial_side side;
-    double start, end;     /* `start` is 0 until it is measured, and `end` while it lasts */
-    double task_seconds;   /* the tuning's, at the start and then from the start to the end */
+    double start, end; /* `start` is 0 until it is measured, and `end` while it lasts */
+    /* The tuning's own two, at the start, and after the end what the block has added to them. */
+    double experience, task_seconds;
     double seconds, work;  /* of the progress reported within it */
     double paired_seconds; /* those of tasks that also reported within the block before */
     double paired_work;    /* what they did, in seconds at their own speed in that block */
@@ -48,6 +49,7 @@ struct trial {
     double offset; /* what its win or loss on this app leaves out, likewise */
     double risk;   /* the part of the work that it is feared to lose, until that is measured */
     unsigned first_block;
+    double resumes_at;                  /* after it was disturbed */
     int turns;                          /* that the challenger has had */
     double challenger_seconds, news_at; /* `news_at` is the experience at the last evidence */
     struct moments ratios;              /* of throughput, between neighbouring blocks */
@@ -88,9 +90,10 @@ struct tuning {
     bool has_report;                 /* a task has reported since the last review */
     double memory_read_at, saved_at; /* in seconds of experience */
     double strikes;                  /* recent failures that sharing may have caused */
-    /* Fading sums over reports: time at the untuned speed, fraction done, and time multiplied by
-     * the wait for the fraction to change. */
-    double seen_seconds, seen_fraction, seen_waits;
+    /* Fading sums over the changes of tasks' progress, in seconds at the untuned speed. The waits
+     * are weighted by their own length, and `seen_watched` is the time in which they could be seen.
+     */
+    double seen_seconds, seen_fraction, seen_waits, seen_watched;
 };
 
 /* What the tuner remembers of one task. */

@@ -1,4 +1,5 @@
 /* The run port's table, and its operations on slots. process.c has those on processes. */
+#include "client/run/affinity.h"
 #include "client/run/cap.h"
 #include "client/run/process.h"
 
@@ -150,6 +151,7 @@ struct run *run_open(uv_loop_t *loop, struct client *client, const char *directo
                                            .start = process_start,
                                            .signal = process_signal,
                                            .cap = caps_order,
+                                           .place = affinity_move,
                                            .deliver = app_messages_deliver,
                                            .collect = collect,
                                            .clear = clear };

@@ -58,6 +58,7 @@ void block_open(struct tuning *tuning, enum trial_side side)
 {
     struct tuning_block *last = block_of(tuning, tuning->block);
     last->end = tuning->now;
+    last->experience = tuning->experience - last->experience;
     last->task_seconds = tuning->task_seconds - last->task_seconds;
     *block_of(tuning, ++tuning->block) = (struct tuning_block){ .side = side };
 }
@@ -149,10 +150,13 @@ static void note_fraction(struct tuning *tuning, struct tuning_probe *probe, dou
     double seconds = at - probe->at, done = fraction - probe->fraction;
     if (probe->at > 0 && seconds > 0 && done > 0) {
         double untuned = seconds * tuner_speed(tuning, tuning->in_force.tasks);
-        bool waited = probe->has_stalled && seconds > 1.5 * REPORT_PERIOD;
+        bool is_long = seconds > 1.5 * REPORT_PERIOD;
         tuning->seen_seconds = FADING * tuning->seen_seconds + untuned;
         tuning->seen_fraction = FADING * tuning->seen_fraction + done;
-        tuning->seen_waits = FADING * tuning->seen_waits + (waited ? untuned * untuned : 0);
+        if (!is_long || probe->has_stalled) { /* else it was only not read for that long */
+            tuning->seen_watched = FADING * tuning->seen_watched + untuned;
+            tuning->seen_waits = FADING * tuning->seen_waits + (is_long ? untuned * untuned : 0);
+        }
         credit_block(tuning, probe, size, done, at);
     }
     probe->has_moved |= done > 0;
@@ -212,8 +216,8 @@ static bool compare(struct tuning *tuning, const struct tuning_block *before,
 {
     if (before->side == block->side || before->start <= 0 || before->work <= 0 || block->work <= 0)
         return false;
-    double tasks_before = before->task_seconds / (before->end - before->start);
-    double tasks = block->task_seconds / (block->end - block->start);
+    double tasks_before = before->task_seconds / before->experience;
+    double tasks = block->task_seconds / block->experience;
     if (!is_in_force(tuning, before->side, tasks_before) ||
         !is_in_force(tuning, block->side, tasks))
         return false;
@@ -269,7 +273,7 @@ double tuner_task_seconds(const struct tuning *tuning)
 
 double progress_wait(const struct tuning *tuning)
 {
-    return tuning->seen_seconds > 0 ? tuning->seen_waits / tuning->seen_seconds : 0;
+    return tuning->seen_watched > 0 ? tuning->seen_waits / tuning->seen_watched : 0;
 }
 
 /* The need is the highest reading, which fades so that a game's memory is not counted for ever. */

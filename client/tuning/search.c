@@ -51,7 +51,7 @@ static bool find_challenger(const struct tuning *tuning, const struct tuning_sit
     double most = lesser(situation->most, tuning->ceiling ? tuning->ceiling : situation->most);
     for (size_t i = 0; i < (tuning->rounds ? COUNT(card_steps) : 1); i++) {
         double step = (situation->on_gpu ? card_steps : cpu_steps)[i];
-        double tasks = round(incumbent.tasks * step);
+        double tasks = step > 1 ? floor(incumbent.tasks * step) : ceil(incumbent.tasks * step);
         *challenger = incumbent;
         challenger->tasks = (int)(step > 1 ? greater(lesser(tasks, most), incumbent.tasks)
                                            : greater(tasks, situation->least));
@@ -132,11 +132,11 @@ static bool begin_next(struct tuning *tuning, const struct tuning_situation *sit
 }
 
 /* The plan makes room for the larger side, so that changing sides only suspends and resumes. */
-static void decide(struct tuning *tuning, bool may_try)
+static void decide(struct tuning *tuning)
 {
     const struct tuning_setting *sides = tuning->trial.sides;
     tuning->planned = tuning->in_force = tuning->choice;
-    if (!tuning->trial.is_on || !may_try)
+    if (!tuning->trial.is_on || tuning->now < tuning->trial.resumes_at)
         return;
     tuning->in_force = sides[block_of(tuning, tuning->block)->side];
     tuning->planned.reserves = sides[INCUMBENT].reserves && sides[CHALLENGER].reserves;
@@ -162,7 +162,7 @@ bool tuner_review(struct tuning *tuning, const struct tuning_situation *situatio
         situation->held > 0 && tuner_task_seconds(tuning) > 0)
         has_news |= begin_next(tuning, situation);
     tuning->has_report = false;
-    decide(tuning, situation->may_try);
+    decide(tuning);
     return has_news;
 }
 
@@ -183,5 +183,5 @@ void tuner_note_failure(struct tuning *tuning, int tasks)
         tuning->choice.tasks = tuning->ceiling > tuning->base ? tuning->ceiling : 0;
     tuning->pause = PAUSE_SHORTEST;
     watch_steady(tuning, 0, (struct moments){ 0 });
-    decide(tuning, false);
+    decide(tuning);
 }

@@ -18,6 +18,7 @@
 #define EARLY_COST_PART 0.035
 #define EARLY_SECONDS 1200.0
 #define CARD_ALLOWANCE 60.0
+#define CARD_TASK_PART 0.01
 
 /* The parts of the work that an untried setting is feared to lose. */
 #define RISK_OF_MORE 0.15
@@ -26,6 +27,7 @@
 #define SHORT_TASK 60.0     /* on a card, such tasks are timed whole from the start */
 #define TASKS_TO_TIME 500.0 /* and longer ones once the app has run this many of them */
 #define BLOCK_GROWTH_MOST 12.0
+#define CALM 60.0      /* before a disturbed trial goes on; it may itself have been the cause */
 #define PATIENCE 600.0 /* for evidence, beyond a few blocks' time */
 
 enum { TURNS_MOST = 60 };
@@ -67,9 +69,10 @@ double trial_cost(const struct tuning *tuning)
 
 static bool can_afford(const struct tuning *tuning, bool on_gpu, double cost)
 {
-    return tuning->lost + cost <= COST_PART * tuning->experience +
-                                      EARLY_COST_PART * lesser(tuning->experience, EARLY_SECONDS) +
-                                      (on_gpu ? CARD_ALLOWANCE : 0);
+    return tuning->lost + cost <=
+           COST_PART * tuning->experience +
+               EARLY_COST_PART * lesser(tuning->experience, EARLY_SECONDS) +
+               (on_gpu ? CARD_ALLOWANCE + CARD_TASK_PART * tuner_task_seconds(tuning) : 0);
 }
 
 /* Sets what the challenger is held to, by the one thing in which it differs. */
@@ -150,26 +153,34 @@ static bool block_is_over(struct tuning *tuning, const struct tuning_situation *
         (trial->times_tasks ||
          (tuning->has_report && (situation->is_warm || !situation->on_gpu)))) {
         block->start = situation->now;
+        block->experience = tuning->experience;
         block->task_seconds = tuning->task_seconds;
     }
     if (trial->times_tasks)
         return block->timed >= block_cohort(trial, block->side);
+    /* One of steps goes on until a whole step has fallen within it. */
     return block->start > 0 && tuning->has_report &&
-           situation->now >=
-               block->start + block_seconds(tuning, trial, block->side) - REPORT_JITTER;
+           (block->work > 0 || progress_wait(tuning) < REPORT_PERIOD) &&
+           tuning->experience >=
+               block->experience + block_seconds(tuning, trial, block->side) - REPORT_JITTER;
 }
 
+/* The reports that could show the challenger to cost nothing come a period late. So before it is
+ * given up as too dear, the incumbent has one more block. */
 static enum trial_state change_sides(struct tuning *tuning,
                                      const struct tuning_situation *situation)
 {
     struct trial *trial = &tuning->trial;
     enum trial_side next = block_of(tuning, tuning->block)->side == INCUMBENT;
-    trial->turns += next == CHALLENGER;
     double cost = loss_of(tuning) * block_seconds(tuning, trial, CHALLENGER);
-    if (next == CHALLENGER && trial->turns > 1 &&
-        (trial->turns > TURNS_MOST ||
-         (cost > 0 && !can_afford(tuning, situation->on_gpu, trial_cost(tuning) + cost))))
-        return TRIAL_LOST;
+    if (next == CHALLENGER && trial->turns &&
+        (trial->turns >= TURNS_MOST ||
+         (cost > 0 && !can_afford(tuning, situation->on_gpu, trial_cost(tuning) + cost)))) {
+        if (trial->times_tasks || block_of(tuning, tuning->block - 1)->side == INCUMBENT)
+            return TRIAL_LOST;
+        next = INCUMBENT;
+    }
+    trial->turns += next == CHALLENGER;
     block_open(tuning, next);
     block_is_over(tuning, situation); /* which starts it, if it can start now */
     return TRIAL_GOES_ON;
@@ -192,7 +203,9 @@ enum trial_state trial_review(struct tuning *tuning, const struct tuning_situati
         block_seconds(tuning, trial, INCUMBENT) + block_seconds(tuning, trial, CHALLENGER);
     if (tuning->experience > trial->news_at + PATIENCE + 2 * pair)
         return TRIAL_LOST;
-    if (!situation->may_try) {
+    if (!situation->may_try)
+        trial->resumes_at = situation->now + CALM;
+    if (situation->now < trial->resumes_at) {
         interrupt(tuning);
         return TRIAL_GOES_ON;
     }

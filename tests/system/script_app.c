@@ -2,12 +2,14 @@
  * "say begun checkpoint await go write out hello". The table at the end lists the commands. After
  * the last it succeeds, without the two seconds that boinc_finish sleeps. */
 #include <boinc/boinc_api.h>
+#include <glob.h>
 #include <netinet/in.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -56,6 +58,43 @@ static void do_spin(char **words)
     double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + number(words[0]);
     while (seconds_on(CLOCK_THREAD_CPUTIME_ID) < end)
         continue;
+}
+
+/* The tasks that compute now, this one too. Each keeps touching a file of its own. */
+static int count_peers(const char *own, const char *pattern)
+{
+    glob_t found;
+    struct stat status;
+    int peers = 0;
+    fclose(open_or_exit(own, "w"));
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        peers += stat(found.gl_pathv[i], &status) == 0 &&
+                 (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 >
+                     seconds_on(CLOCK_REALTIME) - 0.3;
+    globfree(&found);
+    return peers > 1 ? peers : 1;
+}
+
+static void do_share(char **words)
+{
+    char project[512], own[600], pattern[600];
+    boinc_resolve_filename("out", project, sizeof project);
+    *strrchr(project, '/') = '\0';
+    snprintf(own, sizeof own, "%s/computing_%d", project, (int)getpid());
+    snprintf(pattern, sizeof pattern, "%s/computing_*", project);
+    for (double done = 0, last = seconds_on(CLOCK_MONOTONIC); done < number(words[0]);) {
+        int peers = count_peers(own, pattern);
+        const char *work = words[1];
+        for (int i = 1; i < peers && strchr(work, ','); i++)
+            work = strchr(work, ',') + 1;
+        usleep(50000);
+        double now = seconds_on(CLOCK_MONOTONIC), seconds = now - last < 0.25 ? now - last : 0;
+        last = now;
+        done += seconds * number(work) / peers;
+        boinc_fraction_done(done / number(words[0]));
+    }
+    unlink(own);
 }
 
 static void do_await(char **words)
@@ -190,10 +229,11 @@ static const struct command {
     int arguments;
     void (*run)(char **words);
 } commands[] = {
-    { "sleep", 1, do_sleep },           /* SECONDS */
-    { "spin", 1, do_spin },             /* SECONDS of CPU time */
-    { "await", 1, do_await },           /* FILE: until it exists in the slot */
-    { "say", 1, do_say },               /* TEXT, on stderr */
+    { "sleep", 1, do_sleep }, /* SECONDS */
+    { "spin", 1, do_spin },   /* SECONDS of CPU time */
+    { "share", 2, do_share }, /* SECONDS WORK,WORK...: of 1, 2... tasks together; needs "out" */
+    { "await", 1, do_await }, /* FILE: until it exists in the slot */
+    { "say", 1, do_say },     /* TEXT, on stderr */
     { "fraction", 1, do_fraction },     /* PART done */
     { "write", 2, do_write },           /* NAME TEXT */
     { "copy", 2, do_copy },             /* NAME NAME */

@@ -4,7 +4,7 @@
 #include "client/core/tuned/tuned.h"
 
 /* A task among others may take at most this part of the time that new tasks are given. */
-#define LATENCY_PART 0.3
+#define LATENCY_PART 0.6
 /* A task goes on alone once it could not be this much slower than expected and still be on time. */
 #define DEADLINE_CAUTION 1.3
 
@@ -171,9 +171,8 @@ static bool review_kind(struct client *client, struct version *version, struct t
         tuned->hold = tuned->hold ? tuned->hold : pressed;
         situation.may_try &= !pressed && tuned->hold != TUNING_THROTTLED &&
                              tuned->hold != TUNING_IN_USE && tuned->hold != TUNING_ALONE;
-    } else if (tuned->of_device && version->queue.jobs[JOB_READY].count &&
-               !client->workload.resources[version->queue.resource].suspended) {
-        return false; /* it may only be between two tasks */
+    } else if (tuned->of_device) {
+        return false; /* a trial goes on when tasks run again */
     } else {
         situation.may_try = false;
     }

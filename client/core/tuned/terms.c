@@ -83,7 +83,7 @@ static void find_kinds(const struct client *client, struct version *version,
     }
 }
 
-static bool is_in_use(const struct tuning *tuning, const struct version *version)
+bool tuned_uses(const struct version *version, const struct tuning *tuning)
 {
     int count = !version->tuning.of_device ? 0 : version->queue.resource == CPU ? 1 : DEVICES_MAX;
     for (int i = 0; i < count; i++)
@@ -100,8 +100,8 @@ void tuned_save(struct client *client, struct version *version)
     LIST_EACH (tuning, &version->tuning.kinds, struct tuning, link) {
         bool is_replaced = false;
         LIST_EACH (other, &version->tuning.kinds, struct tuning, link)
-            is_replaced |= text_equal(other->device, tuning->device) && is_in_use(other, version) &&
-                           !is_in_use(tuning, version);
+            is_replaced |= text_equal(other->device, tuning->device) &&
+                           tuned_uses(version, other) && !tuned_uses(version, tuning);
         if (tuning->experience > 0 && !is_replaced)
             *ARRAY_ADD(version->tuning.stored.items, version->tuning.stored.count) =
                 tuner_write(tuning);

@@ -9,7 +9,8 @@
 void tuned_apply(struct client *, struct version *, struct version_queue *);
 void tuned_refresh(struct client *, struct version *); /* after a change to those */
 void tuned_save(struct client *, struct version *);
-struct tuning *tuning_of(const struct task *); /* NULL if it is not tuned */
+struct tuning *tuning_of(const struct task *);                  /* NULL if it is not tuned */
+bool tuned_uses(const struct version *, const struct tuning *); /* on some device, now */
 /* The tasks that fit on a card without tuning. */
 int tuned_untuned(const struct version *);
 /* The most that may share a card now, and what holds them to that. */
