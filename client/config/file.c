@@ -345,6 +345,10 @@ static void read_unknown(struct config_file *file, const struct xml_node *parent
         return;
     struct spelling spelling = nearest_name(section, node->name);
     bool is_typo = spelling_is_typo(&spelling);
+    if (!is_typo && spelling.distance > strlen(node->name) / 2) {
+        config_file_fault(file, node, _("<%s> is unknown, and is ignored"), node->name);
+        return;
+    }
     config_file_fault(file, node,
                       is_typo ? _("<%s> is unknown; did you mean <%s>?")
                               : _("<%s> is unknown; the nearest known name is <%s>"),

@@ -65,6 +65,7 @@ static const struct {
       "line 4: start_delay must be a number" },
     { OPTIONS("<ncpus>3</ncpus><spoof_gpus>1</spoof_gpus>" REST),
       "nearest known name is <no_gpus>" },
+    { OPTIONS("<ncpus>3</ncpus><mw_wait_interval/>" REST), "is unknown, and is ignored" },
     { OPTIONS("<ncpus>3</ncpus><ignore_ati_dev>0 1</ignore_ati_dev>" REST), "one device's number" },
     { OPTIONS("<ncpus>3</ncpus><force_auth>kerberos</force_auth>" REST), "force_auth must be" },
     { OPTIONS("<ncpus>3</ncpus><coproc><count>2</count></coproc>" REST), "needs a <type>" },
