@@ -1,7 +1,7 @@
 /* Finds settings that are each sound, and that defeat each other. Only --check_config asks. */
 #include "client/config/prices.h"
 
-static void tell(struct log *log, const char *file, bool holds, const char *text)
+static void complain_if(struct log *log, const char *file, bool holds, const char *text)
 {
     if (holds)
         log_say(log, LOG_ALERT, NULL, "%s: %s", file, message_of(text).text);
@@ -11,20 +11,20 @@ static void check_options(struct log *log, const struct options *options)
 {
     const struct proxy *proxy = &options->proxy;
     int usual_per_project = 2;
-    tell(log, OPTIONS_FILE, options->no_gpus && options->use_all_gpus,
-         N_("use_all_gpus does nothing, since no_gpus is set"));
-    tell(log, OPTIONS_FILE,
-         options->no_priority_change &&
-             (options->process_priority >= 0 || options->process_priority_special >= 0),
-         N_("the priorities of tasks do nothing, since no_priority_change is set"));
-    tell(log, OPTIONS_FILE,
-         options->max_file_xfers_per_project > options->max_file_xfers &&
-             options->max_file_xfers_per_project != usual_per_project,
-         N_("max_file_xfers_per_project cannot be reached, since max_file_xfers is lower"));
-    tell(log, OPTIONS_FILE,
-         (proxy->use_http_proxy && !proxy->http_server_name) ||
-             (proxy->use_socks_proxy && !proxy->socks_server_name),
-         N_("a proxy is to be used, and its server has no name"));
+    complain_if(log, OPTIONS_FILE, options->no_gpus && options->use_all_gpus,
+                N_("use_all_gpus does nothing, since no_gpus is set"));
+    complain_if(log, OPTIONS_FILE,
+                options->no_priority_change &&
+                    (options->process_priority >= 0 || options->process_priority_special >= 0),
+                N_("the priorities of tasks do nothing, since no_priority_change is set"));
+    complain_if(log, OPTIONS_FILE,
+                options->max_file_xfers_per_project > options->max_file_xfers &&
+                    options->max_file_xfers_per_project != usual_per_project,
+                N_("max_file_xfers_per_project cannot be reached, since max_file_xfers is lower"));
+    complain_if(log, OPTIONS_FILE,
+                (proxy->use_http_proxy && !proxy->http_server_name) ||
+                    (proxy->use_socks_proxy && !proxy->socks_server_name),
+                N_("a proxy is to be used, and its server has no name"));
 }
 
 /* A web site's preferences are not the user's to mend here, so a conflict counts only if the
@@ -34,24 +34,26 @@ static void check_prefs(struct log *log, const struct prefs *prefs, const struct
 #define IS_OWN(member) (prefs->member != server->member)
     double total = 0;
     fs_free_space(".", &total);
-    tell(log, OVERRIDE_FILE,
-         !prefs->run_if_user_active && prefs->run_gpu_if_user_active &&
-             IS_OWN(run_gpu_if_user_active),
-         N_("run_gpu_if_user_active does nothing, since run_if_user_active is 0"));
-    tell(log, OVERRIDE_FILE,
-         !prefs->run_if_user_active && prefs->suspend_if_no_recent_input > 0 &&
-             prefs->suspend_if_no_recent_input <= prefs->idle_time_to_run &&
-             (IS_OWN(run_if_user_active) || IS_OWN(suspend_if_no_recent_input) ||
-              IS_OWN(idle_time_to_run)),
-         N_("nothing will ever run: suspend_if_no_recent_input begins before idle_time_to_run is "
-            "over, and run_if_user_active is 0"));
-    tell(log, OVERRIDE_FILE,
-         prefs->daily_xfer_limit_mb > 0 && !prefs->daily_xfer_period_days &&
-             (IS_OWN(daily_xfer_limit_mb) || IS_OWN(daily_xfer_period_days)),
-         N_("daily_xfer_limit_mb does nothing without daily_xfer_period_days"));
-    tell(log, OVERRIDE_FILE,
-         total > 0 && prefs->disk_min_free_gb * (1 << 30) >= total && IS_OWN(disk_min_free_gb),
-         N_("no task will be fetched, since disk_min_free_gb is more than the whole disk"));
+    complain_if(log, OVERRIDE_FILE,
+                !prefs->run_if_user_active && prefs->run_gpu_if_user_active &&
+                    IS_OWN(run_gpu_if_user_active),
+                N_("run_gpu_if_user_active does nothing, since run_if_user_active is 0"));
+    complain_if(
+        log, OVERRIDE_FILE,
+        !prefs->run_if_user_active && prefs->suspend_if_no_recent_input > 0 &&
+            prefs->suspend_if_no_recent_input <= prefs->idle_time_to_run &&
+            (IS_OWN(run_if_user_active) || IS_OWN(suspend_if_no_recent_input) ||
+             IS_OWN(idle_time_to_run)),
+        N_("nothing will ever run: suspend_if_no_recent_input begins before idle_time_to_run is "
+           "over, and run_if_user_active is 0"));
+    complain_if(log, OVERRIDE_FILE,
+                prefs->daily_xfer_limit_mb > 0 && !prefs->daily_xfer_period_days &&
+                    (IS_OWN(daily_xfer_limit_mb) || IS_OWN(daily_xfer_period_days)),
+                N_("daily_xfer_limit_mb does nothing without daily_xfer_period_days"));
+    complain_if(log, OVERRIDE_FILE,
+                total > 0 && prefs->disk_min_free_gb * (1 << 30) >= total &&
+                    IS_OWN(disk_min_free_gb),
+                N_("no task will be fetched, since disk_min_free_gb is more than the whole disk"));
 #undef IS_OWN
 }
 
@@ -59,16 +61,18 @@ static void check_own(struct log *log, const struct settings *settings)
 {
     struct settings usual = settings_default();
     const struct own_settings *own = &settings->own;
-    tell(log, OWN_FILE, (own->max_price != 0 || own->cheapest_hours > 0) && !fs_exists(PRICES_FILE),
-         N_("max_price and cheapest_hours need prices.csv, and there is none"));
-    tell(
+    complain_if(log, OWN_FILE,
+                (own->max_price != 0 || own->cheapest_hours > 0) && !fs_exists(PRICES_FILE),
+                N_("max_price and cheapest_hours need prices.csv, and there is none"));
+    complain_if(
         log, OWN_FILE,
         own->quiet_start_hour == own->quiet_end_hour &&
             (own->quiet_use_gpus || own->quiet_ncpus_pct != usual.own.quiet_ncpus_pct),
         N_("the limits of the quiet hours do nothing, since these begin and end at the same hour"));
-    tell(log, OWN_FILE,
-         !settings->prefs.run_on_batteries && own->min_battery_pct != usual.own.min_battery_pct,
-         N_("min_battery_pct does nothing, since run_on_batteries is 0"));
+    complain_if(log, OWN_FILE,
+                !settings->prefs.run_on_batteries &&
+                    own->min_battery_pct != usual.own.min_battery_pct,
+                N_("min_battery_pct does nothing, since run_on_batteries is 0"));
     settings_free(&usual);
 }
 
