@@ -124,11 +124,30 @@ static int error_code_for(DWORD failure)
                                                                                 : ERR_EXEC;
 }
 
+/* A confined app cannot use the account's temporary directory. */
+static void redirect_temporary(struct strings *entries, const char *directory)
+{
+    struct strings kept = { 0 };
+    for (size_t i = 0; i < entries->count; i++)
+        if (_strnicmp(entries->items[i], "TEMP=", 5) != 0 &&
+            _strnicmp(entries->items[i], "TMP=", 4) != 0)
+            strings_add(&kept, entries->items[i]);
+    char *path = xstrdup(directory);
+    for (char *at = path; (at = strchr(at, '/'));)
+        *at = '\\';
+    *ARRAY_ADD(kept.items, kept.count) = text_format("TEMP=%s", path);
+    *ARRAY_ADD(kept.items, kept.count) = text_format("TMP=%s", path);
+    strings_move(entries, &kept);
+    free(path);
+}
+
 /* Each entry ends in a zero, and so does the whole. */
 static struct buf make_environment(const struct launch *launch)
 {
     struct buf block = { 0 };
     struct strings entries = environment_for_app(launch);
+    if (launch->temporary)
+        redirect_temporary(&entries, launch->temporary);
     for (size_t i = 0; i < entries.count; i++) {
         wchar_t *wide = wide_from(entries.items[i]);
         buf_add(&block, wide, (wcslen(wide) + 1) * sizeof *wide);
@@ -168,6 +187,8 @@ struct child *child_start(const struct launch *launch, int *pid, struct error *e
     SetFilePointerEx(start.errors, (LARGE_INTEGER){ 0 }, NULL, FILE_END);
     bool ready = !launch->sandbox || confine_job(launch, &start, error);
     *pid = ready ? start_app(launch, start, error) : 0;
+    if (start.token)
+        CloseHandle(start.token);
     if (!*pid)
         return NULL;
     struct child *child = NEW(struct child);

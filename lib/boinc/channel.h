@@ -30,6 +30,8 @@ bool segment_needs_key(bool before_api_6);
 struct segment *segment_create(const char *slot_path, int key, struct error *);
 struct segment *segment_open(const char *slot_path, struct error *);
 void segment_close(struct segment *);
+/* For Windows: opens a slot's segment, if it has one, to apps with a restricting SID. */
+bool segment_admit(const char *slot_path, void *sid, struct error *);
 
 /* False if the last message has not been taken yet. */
 bool channel_send(struct segment *, enum channel, const char *text);

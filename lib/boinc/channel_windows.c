@@ -57,7 +57,7 @@ struct segment *segment_create(const char *slot_path, int key, struct error *err
 
 /* The name comes from init_data.xml. An app can write to that file, so only the key is taken
  * from it. */
-struct segment *segment_open(const char *slot_path, struct error *error)
+static HANDLE open_mapping(const char *slot_path, DWORD rights, struct error *error)
 {
     static const char start[] = "<comm_obj_name>boinc_";
     struct buf text = { 0 };
@@ -68,10 +68,26 @@ struct segment *segment_open(const char *slot_path, struct error *error)
     snprintf(name, sizeof name, "Global\\shm_" SEGMENT_NAME, key);
     buf_free(&text);
     free(path);
-    HANDLE mapping = OpenFileMappingA(FILE_MAP_WRITE, FALSE, name);
+    HANDLE mapping = OpenFileMappingA(rights, FALSE, name);
+    return mapping ? mapping : OpenFileMappingA(rights, FALSE, strchr(name, '\\') + 1);
+}
+
+struct segment *segment_open(const char *slot_path, struct error *error)
+{
+    return attach(open_mapping(slot_path, FILE_MAP_WRITE, error), slot_path, error);
+}
+
+bool segment_admit(const char *slot_path, void *sid, struct error *error)
+{
+    struct error ignored;
+    HANDLE mapping = open_mapping(slot_path, READ_CONTROL | WRITE_DAC, &ignored);
     if (!mapping)
-        mapping = OpenFileMappingA(FILE_MAP_WRITE, FALSE, strchr(name, '\\') + 1);
-    return attach(mapping, name, error);
+        return GetLastError() == ERROR_FILE_NOT_FOUND || error_windows(error, ERR_WRITE, slot_path);
+    struct app_rule rule = { .sid = sid, .rights = FILE_MAP_ALL_ACCESS };
+    DWORD failure = app_rule_apply_to_object(&rule, mapping);
+    CloseHandle(mapping);
+    SetLastError(failure);
+    return !failure || error_windows(error, ERR_WRITE, slot_path);
 }
 
 void segment_close(struct segment *segment)

@@ -15,6 +15,7 @@
 
 #ifdef _WIN32
 #include "lib/os/access_windows.h"
+#include "lib/os/app_token_windows.h"
 #include "lib/os/job_windows.h"
 #include "lib/os/windows.h"
 #endif

@@ -89,6 +89,9 @@ static int finds_project_directory(void)
 static void do_describe(char **words)
 {
     (void)words;
+    char temporary[MAX_PATH] = "";
+    GetTempPathA(sizeof temporary, temporary);
+    fprintf(stderr, "temporary: %s\n", temporary);
     fprintf(stderr, "class: %#lx\nadministrator: %d\nproject_dir: %d\nline: %s\n",
             GetPriorityClass(GetCurrentProcess()), is_administrator(), finds_project_directory(),
             GetCommandLineA());

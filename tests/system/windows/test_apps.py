@@ -42,6 +42,10 @@ class Starting(WindowsTest):
         self.assertEqual((facts["class"], facts["administrator"], facts["project_dir"]),
                          ("0x40", "0", "1"))
 
+    def test_an_app_is_confined_to_its_files_and_has_a_temporary_directory(self):
+        self.assertRegex(self.described()["temporary"], r"\\gleaner_tmp\\0\\$")
+        self.assertFalse(self.daemons[0].log_lines("can use the files that this account can"))
+
     def test_an_unconfined_wrapper_keeps_the_token_and_runs_below_normal(self):
         facts = self.described(version={"is_wrapper": 1}, unconfined=True)
         self.assertEqual((facts["class"], facts["administrator"]), ("0x4000", "1"))
