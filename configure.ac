@@ -10,7 +10,8 @@ AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
-AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+AC_ARG_VAR([EMULATOR], [runs cross-compiled programs, so that they can print their man pages])
+AM_CONDITIONAL([CAN_RUN_PROGRAMS], [test "$cross_compiling" != yes || test -n "$EMULATOR"])
 
 AC_CHECK_DECL([_WIN32], [windows=yes], [windows=no])
 AM_CONDITIONAL([WINDOWS], [test "$windows" = yes])
@@ -32,23 +33,26 @@ AS_IF([test "$windows" = yes],
       [AC_CHECK_LIB([:libcrypto.a], [MD5_Init],
                     [MD5_LIBS=-l:libcrypto.a], [MD5_LIBS=$CRYPTO_LIBS])])
 AC_SUBST([MD5_LIBS])
-PKG_CHECK_MODULES([UV], [libuv >= 1.44])
-PKG_CHECK_MODULES([CURL], [libcurl >= 7.85])
+PKG_CHECK_MODULES([UV], [libuv >= 1.40])
+PKG_CHECK_MODULES([CURL], [libcurl >= 7.74])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.20])
-PKG_CHECK_MODULES([MHD], [libmicrohttpd >= 0.9.74])
+PKG_CHECK_MODULES([MHD], [libmicrohttpd >= 0.9.72])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 dnl The demo and the system tests are left out when what they need is missing.
+AC_ARG_ENABLE([demo], [AS_HELP_STRING([--disable-demo], [leave out what needs libboinc])])
+PKG_CHECK_EXISTS([libmicrohttpd >= 0.9.74], [], [enable_demo=no])
 have_boinc_api=no
-AC_CHECK_HEADER([boinc/boinc_api.h],
-                [AC_CHECK_LIB([boinc_api], [boinc_init], [have_boinc_api=yes], [], [-lboinc])])
+AS_IF([test "$enable_demo" != no],
+      [AC_CHECK_HEADER([boinc/boinc_api.h],
+                       [AC_CHECK_LIB([boinc_api], [boinc_init], [have_boinc_api=yes], [], [-lboinc])])])
 AC_SUBST([BOINC_API_LIBS], ["-lboinc_api -lboinc"])
 AM_CONDITIONAL([HAVE_BOINC_API], [test "$have_boinc_api" = yes])
 AS_IF([test "$have_boinc_api" = no],
-      [AC_MSG_NOTICE([the demo is left out: it needs libboinc-app-dev])])
+      [AC_MSG_NOTICE([the demo is left out: it needs libboinc-app-dev and libmicrohttpd 0.9.74])])
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes], [have_opencl=no])
 AM_CONDITIONAL([HAVE_OPENCL], [test "$have_opencl" = yes])
 

@@ -95,9 +95,20 @@ static void note_answer(struct http_call *call)
     curl_easy_getinfo(call->private.easy, CURLINFO_RESPONSE_CODE, &call->status);
     curl_easy_getinfo(call->private.easy, CURLINFO_CONTENT_TYPE, &type);
     call->is_page = type && curl_strnequal(type, "text/html", strlen("text/html"));
-    struct curl_header *date = NULL;
-    if (curl_easy_header(call->private.easy, "Date", 0, CURLH_HEADER, -1, &date) == CURLHE_OK)
-        call->date = fmax((double)curl_getdate(date->value, NULL), 0);
+}
+
+/* A proxy's answer and a redirection have headers too, so each status line starts afresh. */
+static size_t on_header(const char *data, size_t one, size_t size, void *context)
+{
+    (void)one;
+    struct http_call *call = context;
+    char *line = xstrndup(data, size);
+    if (text_starts(line, "HTTP/"))
+        call->date = 0;
+    else if (curl_strnequal(line, "Date:", strlen("Date:")))
+        call->date = fmax((double)curl_getdate(text_trim(line + strlen("Date:")), NULL), 0);
+    free(line);
+    return size;
 }
 
 static size_t on_write(const char *data, size_t one, size_t size, void *context)
@@ -205,12 +216,10 @@ static void set_request(const struct http *http, struct http_call *call, CURL *e
 static CURL *make_handle(const struct http *http, struct http_call *call)
 {
     const struct options *options = &call->private.options;
-    const char *protocols = call->https_only ? "https" : "http,https";
     CURL *easy = curl_easy_init();
     curl_easy_setopt(easy, CURLOPT_PRIVATE, call);
     curl_easy_setopt(easy, CURLOPT_URL, call->url);
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, protocols);
-    curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS_STR, protocols);
+    route_limit_protocols(easy, call->https_only);
     curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(easy, CURLOPT_MAXREDIRS, (long)REDIRECTS_MOST);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, http->user_agent);
@@ -225,6 +234,8 @@ static CURL *make_handle(const struct http *http, struct http_call *call)
         curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)BUFFER_SIZE);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_write);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, call);
     trust_apply(easy, http->ca_file);
     set_request(http, call, easy);
     return easy;

@@ -155,6 +155,20 @@ void route_apply(const struct route *route, CURL *easy)
     free(url);
 }
 
+/* RHEL 9 and Ubuntu 22.04 have only the older options, which later versions deprecate. */
+void route_limit_protocols(CURL *easy, bool https_only)
+{
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+    const char *protocols = https_only ? "https" : "http,https";
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, protocols);
+    curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS_STR, protocols);
+#else
+    long protocols = CURLPROTO_HTTPS | (https_only ? 0 : CURLPROTO_HTTP);
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS, protocols);
+    curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS, protocols);
+#endif
+}
+
 void route_free(struct route *route)
 {
     fields_free(proxy_fields, &route->proxy);

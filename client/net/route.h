@@ -19,6 +19,9 @@ void route_set(struct route *, const struct options *, const struct proxy *);
 void route_apply(const struct route *, CURL *);
 void route_free(struct route *);
 
+/* Allows only HTTPS, or that and HTTP, also after a redirection. */
+void route_limit_protocols(CURL *, bool https_only);
+
 /* Trusts the system's certificates, and those in `extra_file` unless that is NULL. */
 void trust_apply(CURL *, const char *extra_file);
 

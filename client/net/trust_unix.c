@@ -3,6 +3,9 @@
  * connect. */
 #include "client/net/route.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "lib/os/os.h"
 
 enum { BUNDLE_MOST = 16 << 20 };
@@ -17,6 +20,7 @@ static const char *const usual_bundles[] = {
 /* Either may be NULL. */
 static struct {
     const char *directory, *bundle;
+    char joined[32]; /* the path of a bundle that is kept in memory */
 } store;
 
 static const char *variable(const char *name)
@@ -54,10 +58,12 @@ static const char *find_bundle(const char *known)
 static void find_store(void)
 {
     char *directory = NULL, *bundle = NULL;
+#if CURL_AT_LEAST_VERSION(7, 84, 0)
     CURL *easy = curl_easy_init();
     curl_easy_getinfo(easy, CURLINFO_CAPATH, &directory);
     curl_easy_getinfo(easy, CURLINFO_CAINFO, &bundle);
     curl_easy_cleanup(easy);
+#endif
     store.directory = variable("SSL_CERT_DIR");
     store.bundle = variable("SSL_CERT_FILE");
     if (!store.directory && directory && has_hashed_names(directory))
@@ -66,26 +72,30 @@ static void find_store(void)
         store.bundle = find_bundle(bundle);
 }
 
-/* libcurl takes one bundle, so two are given to it as one text. */
-static void join_bundles(CURL *easy, const char *first, const char *second)
+/* libcurl takes one bundle, so the two are joined. If that fails, it is tried at the next call. */
+static void join_bundles(const char *extra_file)
 {
     struct error ignored;
-    struct buf both = { 0 }, rest = { 0 };
-    fs_read(first, BUNDLE_MOST, &both, &ignored);
-    fs_read(second, BUNDLE_MOST, &rest, &ignored);
-    buf_printf(&both, "\n%s", buf_text(&rest));
-    struct curl_blob blob = { both.data, both.size, CURL_BLOB_COPY };
-    curl_easy_setopt(easy, CURLOPT_CAINFO_BLOB, &blob);
-    buf_free(&rest);
-    buf_free(&both);
+    struct buf system = { 0 }, extra = { 0 };
+    int fd = memfd_create("certificates", MFD_CLOEXEC);
+    if (fd >= 0 && fs_read(store.bundle, BUNDLE_MOST, &system, &ignored) &&
+        fs_read(extra_file, BUNDLE_MOST, &extra, &ignored) &&
+        dprintf(fd, "%s\n%s", buf_text(&system), buf_text(&extra)) > 0)
+        snprintf(store.joined, sizeof store.joined, "/proc/self/fd/%d", fd);
+    else if (fd >= 0)
+        close(fd);
+    buf_free(&extra);
+    buf_free(&system);
 }
 
+/* It is called only on the thread of HTTP. */
 void trust_apply(CURL *easy, const char *extra_file)
 {
     static uv_once_t once = UV_ONCE_INIT;
     uv_once(&once, find_store);
+    if (store.bundle && extra_file && !*store.joined)
+        join_bundles(extra_file);
+    const char *file = store.bundle ? store.bundle : extra_file;
     curl_easy_setopt(easy, CURLOPT_CAPATH, store.directory);
-    curl_easy_setopt(easy, CURLOPT_CAINFO, store.bundle ? store.bundle : extra_file);
-    if (store.bundle && extra_file)
-        join_bundles(easy, store.bundle, extra_file);
+    curl_easy_setopt(easy, CURLOPT_CAINFO, *store.joined ? store.joined : file);
 }
