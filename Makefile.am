@@ -20,3 +20,8 @@ include packaging/local.am
 include po/local.am
 include tests/local.am
 include win_build/local.am
+
+# Only what is installed as a program, without the man pages that are made by running them.
+programs: config.h
+	$(MAKE) $(AM_MAKEFLAGS) $(bin_PROGRAMS) $(pkglibexec_PROGRAMS)
+.PHONY: programs

@@ -7,6 +7,7 @@ set -euo pipefail
 
 mkdir -p "$1"/{lib/pkgconfig,include,licenses,done,src}
 prefix=$(realpath "$1")
+top=$(realpath "$(dirname "$0")/..")
 host=x86_64-w64-mingw32
 cc=$host-gcc
 cflags=(-O2 -DNDEBUG -fstack-protector-strong -I"$prefix/include"
@@ -21,22 +22,10 @@ apt_sources() {
         -o APT::Sandbox::User="$(id -un)" "$@"
 }
 
-debian_archives() {
-    # shellcheck disable=SC2016 # the variables are apt's
-    apt-get "$@" indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
-        'Origin: Debian' 'Identifier: Packages' 'Component: main' | sort -u | grep .
-}
-
-# A container often comes without apt's lists, which alone tell Debian's archives from others.
 prepare_apt() {
     local apt=$prefix/src/apt
-    local own=(-o Dir::State::Lists="$apt/lists" -o Dir::Cache="$apt/cache")
     mkdir -p "$apt"/{lists/partial,cache/archives/partial,none}
-    { debian_archives || { apt-get -qq "${own[@]}" update >&2; debian_archives "${own[@]}"; }; } \
-        >"$apt/sources.list" || {
-        echo "apt names no Debian archive, from which the libraries' sources would come" >&2
-        return 1
-    }
+    "$top/packaging/debian-archives.sh" | sed 's/^/deb-src /' >"$apt/sources.list"
     apt_sources update
 }
 

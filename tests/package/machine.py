@@ -129,6 +129,6 @@ def wait_resumed(slots, times=1):
 
 def prepare():
     Path("/etc/hosts").write_text("127.0.0.1 localhost\n")
-    sh(f"useradd -m owner; dpkg -x {BOINC} /opt/boinc; cp {SOURCE}/build/dist/gleaner_*.deb {GLEANER}")
+    sh(f"useradd -m owner; dpkg -x {BOINC} /opt/boinc; cp {SOURCE}/build/dist/gleaner_*_amd64.deb {GLEANER}")
     shutil.copytree(BUILD / "tests/system/drivers", "/opt/drivers",
                     ignore=shutil.ignore_patterns("*.o", ".*"))

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Tries the Debian package in a virtual machine that has systemd, Debian's kernel and Debian's BOINC,
-# and no network. It needs root, debootstrap and qemu-system-x86, after "./run build && ./run deb".
+# and no network. It needs root, debootstrap and qemu-system-x86, after "./run build",
+# "./run deb" and "./run rpm".
 #
 #   tests/package/trial.sh [WORD]...   only the trials whose name holds one of the words
 set -euo pipefail
@@ -15,7 +16,7 @@ make_machine() {
     DEBIAN_FRONTEND=noninteractive unshare --mount --pid --fork --root "$root" --mount-proc sh -ec '
         apt-get update -qq
         apt-get install -y -qq --no-install-recommends linux-image-amd64 systemd-sysv udev dbus \
-            dbus-user-session iproute2 procps python3 openssl e2fsprogs man-db xvfb boinc-client \
+            dbus-user-session iproute2 procps python3 openssl e2fsprogs man-db xvfb rpm boinc-client \
             boinc-manager boinctui libboinc-app7 libcsv3 libmicrohttpd12 libuv1 ocl-icd-libopencl1
         systemctl mask apt-daily.timer apt-daily-upgrade.timer man-db.timer serial-getty@ttyS0
         rm -f /var/lib/man-db/auto-update /usr/sbin/policy-rc.d
