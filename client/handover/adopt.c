@@ -39,7 +39,7 @@ static struct candidate find_state(void)
 static bool set_aside_broken(struct log *log, size_t count, struct error *error)
 {
     bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
+    for (size_t i = 0; ok && i < count && i < COUNT(state_files); i++) {
         if (!fs_exists(state_files[i]))
             continue;
         char *name = state_file_kept_name(state_files[i]);

@@ -1,5 +1,7 @@
 """client_state.xml while the daemon runs, and people's edits to it."""
+import contextlib
 import re
+import sqlite3
 import xml.etree.ElementTree as ET
 
 from harness import SystemTest, wait_until
@@ -80,6 +82,21 @@ class WhileItRuns(SystemTest):
         state = ET.fromstring(text_of(daemon))
         self.assertEqual([len(state.findall(tag)) for tag in ("file", "workunit", "result")],
                          [601, 600, 600])
+
+
+class Totals(SystemTest):
+    def test_uptime_counts_on_from_what_an_older_database_kept_of_boincs(self):
+        daemon = self.daemon()
+        daemon.stop()
+        with contextlib.closing(sqlite3.connect(daemon.dir / "gleaner.db")) as database, database:
+            database.execute("UPDATE machine SET time_baggage = '<total_duration>5000</total_duration>'")
+        totals = []
+        for _ in range(2):
+            times = daemon.start().rpc("get_state").find("*/time_stats")
+            totals.append(float(times.findtext("total_duration")))
+            self.assertGreater(float(times.findtext("previous_uptime")), 0)
+            daemon.stop()
+        self.assertTrue(5000 <= totals[0] < totals[1], totals)
 
 
 class Edits(SystemTest):
