@@ -143,6 +143,9 @@ static bool make_own_directory(const char *prefix, const char *name, const struc
 static struct cell_root *prepare_cell(const struct cell_order *order, struct ids *ids,
                                       struct error *error)
 {
+    /* A job can leave setuid programs in a store, so no other user may look into one. */
+    mkdir(STORES, 0700);
+    chmod(STORES, 0700);
     if (!ids_find(ids, order->kind == CELL_ENGINE, error) ||
         !make_own_directory(STORES "/", order->slot, ids, error) ||
         !make_own_directory(STORES "/", order->project, ids, error) ||
