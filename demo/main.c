@@ -23,6 +23,7 @@ static const struct flag table[] = {
     CHOICE("cuda", batch.counts[KIND_CUDA], "N", N_("CUDA tasks (2)"), .most = 1000),
     CHOICE("opencl", batch.counts[KIND_OPENCL], "N", N_("OpenCL tasks for a GPU (2)"), .most = 1000),
     CHOICE("opencl_cpu", batch.counts[KIND_OPENCL_CPU], "N", N_("OpenCL tasks for the CPU (1)"), .most = 1000),
+    CHOICE("container", batch.counts[KIND_CONTAINER], "N", N_("container tasks (1)"), .most = 1000),
     CHOICE("size", batch.size, "X", N_("scale the work of CPU and CUDA tasks (1)"), .least = 1e-6, .most = 10),
     CHOICE("cuda_size", batch.cuda_size, "X", N_("scale that of CUDA tasks further (1)"), .least = 1, .most = 1000),
     CHOICE("pause", batch.pause, "SECONDS", N_("rest after each of a task's 20 steps (0)"), .most = 3600),
@@ -134,7 +135,8 @@ static bool run(struct choices *choices, struct error *error)
 
 int main(int argc, char **argv)
 {
-    struct choices choices = { .batch = { .counts = { 4, 2, 2, 1 }, .size = 1, .cuda_size = 1 } };
+    struct choices choices = { .batch = {
+                                   .counts = { 4, 2, 2, 1, 1 }, .size = 1, .cuda_size = 1 } };
     struct error error;
     platform_init();
     locale_init();

@@ -25,6 +25,7 @@ static const char *why_unused(const struct project *project, enum kind kind)
         [KIND_CUDA] = N_("not used: no NVIDIA card with a CUDA driver"),
         [KIND_OPENCL] = N_("not used: no GPU with an OpenCL driver and doubles"),
         [KIND_OPENCL_CPU] = N_("not used: no driver (Debian's is pocl-opencl-icd)"),
+        [KIND_CONTAINER] = N_("not used: no rootless Podman (Debian's needs podman and uidmap)"),
     };
     if (!project->devices[kind])
         return _(absences[kind]);

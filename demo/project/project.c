@@ -20,7 +20,7 @@ static bool load_program(struct project *project, enum system system, enum kind 
     free(path);
     if (loaded)
         program->signature = keys_sign(&project->keys, &program->bytes);
-    /* The OpenCL app is built only where OpenCL's headers are. */
+    /* The OpenCL app is built only where OpenCL's headers are, and the container app for Linux. */
     return loaded || (kind >= KIND_OPENCL && error->code == ERR_NOT_FOUND);
 }
 

@@ -50,6 +50,11 @@ static struct offer find_offer(const struct xml_node *request, enum kind kind)
         return (struct offer){ host, is_positive(request, "cpu_req_secs"), NULL };
     if (kind == KIND_OPENCL_CPU && is_positive(opencl, "double_fp_config"))
         return (struct offer){ opencl, is_positive(request, "cpu_req_secs"), NULL };
+    if (kind == KIND_CONTAINER && *xml_child_text(host, "docker_version"))
+        return (struct offer){ host,
+                               is_positive(request, "cpu_req_secs") &&
+                                   !xml_child_flag(request, "dont_use_docker"),
+                               NULL };
     XML_EACH (gpu, xml_child(request, "coprocs"))
         if ((kind == KIND_CUDA && xml_child_flag(gpu, "have_cuda")) ||
             (kind == KIND_OPENCL &&
@@ -63,6 +68,11 @@ static char *describe_device(const struct xml_node *device, enum kind kind)
     const char *name = xml_child_text(device, kind == KIND_CPU ? "p_model" : "name");
     long count = strtol(xml_child_text(device, kind == KIND_CPU ? "p_ncpus" : "count"), NULL, 10);
     struct buf text = { 0 };
+    if (kind == KIND_CONTAINER) {
+        buf_puts(&text,
+                 text_equal(xml_child_text(device, "docker_type"), "1") ? "Docker " : "Podman ");
+        name = xml_child_text(device, "docker_version");
+    }
     if (count > 1)
         buf_printf(&text, "%ld x ", count);
     text_add_printable(&text, name);

@@ -127,4 +127,6 @@ const struct science sciences[KINDS] = {
                       solve_vectors, explain_vectors },
     [KIND_OPENCL_CPU] = { "opencl_cpu", N_("OpenCL on the CPU"), "vectors", "opencl_cpu", false,
                           pose_vectors, solve_vectors, explain_vectors },
+    [KIND_CONTAINER] = { "container", N_("Containers"), "boxed", "docker", false, pose_circle,
+                         solve_circle, explain_circle },
 };

@@ -4,7 +4,7 @@
 #include "demo/problem.h"
 #include "lib/util/util.h"
 
-enum kind { KIND_CPU, KIND_CUDA, KIND_OPENCL, KIND_OPENCL_CPU, KINDS };
+enum kind { KIND_CPU, KIND_CUDA, KIND_OPENCL, KIND_OPENCL_CPU, KIND_CONTAINER, KINDS };
 
 struct science {
     const char *name;  /* of the app, and the start of its tasks' names */

@@ -10,6 +10,7 @@ import xml.etree.ElementTree as ET
 from pathlib import Path
 
 from harness import PATIENCE, SystemTest, built, is_alive, mock_gpus, wait_until
+from harness.containers import need_podman
 
 CARDS = ["1 8.6 24 20 First", "2 8.6 24 23 Second"]
 
@@ -134,7 +135,8 @@ class Tour(SystemTest):
     def start(self, *words, cards=(), faults=""):
         self.scratch = self.directory()
         process = subprocess.Popen(
-            [built("demo/gleaner-demo"), "--size", "0.01", "--cpu", "1", *words], encoding="utf-8",
+            [built("demo/gleaner-demo"), "--size", "0.01", "--cpu", "1", "--container", "0", *words],
+            encoding="utf-8",
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
             env={**os.environ, **mock_gpus(cards, [], faults), "TMPDIR": str(self.scratch)})
         self.addCleanup(process.communicate)
@@ -148,11 +150,13 @@ class Tour(SystemTest):
         return output
 
     def test_it_uses_what_the_host_has_and_names_the_rest(self):
-        output = self.finish(self.start(cards=CARDS), 0)
+        need_podman()
+        output = self.finish(self.start("--container", "1", cards=CARDS), 0)
+        self.assertRegex(output, r"Containers +Podman \d[\s\S]*container_1 +314,159,053 grid points")
         self.assertRegex(output, r"CUDA +2 x First, 20.0 of 24.0 GB free")
         self.assertEqual(re.findall(r"- (\w.*\w) +not used", output),
                          ["OpenCL on a GPU", "OpenCL on the CPU"])
-        self.assertIn("3 of 3 results are right", output)
+        self.assertIn("4 of 4 results are right", output)
 
     def test_a_failing_app_fails_it_with_the_cause(self):
         output = self.finish(self.start(cards=CARDS, faults="cuLaunchKernel:fail"), 1)

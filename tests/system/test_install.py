@@ -30,7 +30,7 @@ class Installed(SystemTest):
 
     def test_the_demo_runs_and_uninstall_leaves_no_file(self):
         self.install()
-        printed = output(self.prefix / "bin/gleaner-demo", "--cpu=1", "--size=0.01", "--cuda=0",
+        printed = output(self.prefix / "bin/gleaner-demo", "--cpu=1", "--container=0", "--size=0.01", "--cuda=0",
                          "--opencl=0", "--opencl_cpu=0", cwd="/")
         self.assertIn("right", printed)
         make("uninstall", f"prefix={self.prefix}", "DESTDIR=")

@@ -97,7 +97,8 @@ class Choice(SystemTest):
             self.assertCountEqual(seen, {"LANG": GERMAN, **given}.items())
 
     def test_the_demo_passes_in_german(self):
-        text = output(built("demo/gleaner-demo"), "--cpu=2", "--cuda=0", "--opencl=0", "--opencl_cpu=0", "--size=0.01",
+        text = output(built("demo/gleaner-demo"), "--cpu=2", "--cuda=0", "--opencl=0", "--opencl_cpu=0",
+                      "--container=0", "--size=0.01",
                       env=speaking(GERMAN, TMPDIR=str(self.tmp)))
         self.assertIn("✓ cpu_1              664 579 Primzahlen", text)
         self.assertIn("2 von 2 Ergebnissen sind richtig", text)

@@ -6,11 +6,12 @@ from .base import PATIENCE, built, wait_until
 
 
 class DemoProject:
-    """The options are gleaner-demo's: cpu, cuda, opencl and opencl_cpu count tasks, `size` scales
-    their work, and `pause` is the seconds that an app rests after each of its 20 steps."""
+    """The options are gleaner-demo's: cpu, cuda, opencl, opencl_cpu and container count tasks, `size`
+    scales their work, and `pause` is the seconds that an app rests after each of its 20 steps."""
 
     def __init__(self, directory, **options):
-        options = {"cpu": 2, "cuda": 0, "opencl": 0, "opencl_cpu": 0, "size": 0.01, **options}
+        options = {"cpu": 2, "cuda": 0, "opencl": 0, "opencl_cpu": 0, "container": 0, "size": 0.01,
+                   **options}
         words = [f"--{name}" if value is True else f"--{name}={value}"
                  for name, value in options.items()]
         self.output = directory / "output"
