@@ -21,7 +21,7 @@ PORTS = itertools.count(20000)
 ENVIRONMENT = {"PATH": "/nonexistent", "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")}
 # Only what keeps the machine's state out of the figures, and lets several daemons run on it.
 OPTIONS = {"skip_cpu_benchmarks": 1, "no_info_fetch": 1, "dont_contact_ref_site": 1,
-           "allow_multiple_clients": 1}
+           "allow_multiple_clients": 1, "dont_use_docker": 1}
 PREFERENCES = {"run_on_batteries": 1, "run_if_user_active": 1, "run_gpu_if_user_active": 1,
                "suspend_cpu_usage": 0, "niu_suspend_cpu_usage": 0, "disk_min_free_gb": 0.001,
                "disk_max_used_pct": 100}

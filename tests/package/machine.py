@@ -48,6 +48,10 @@ def journal():
     return sh(f"journalctl -o cat _SYSTEMD_INVOCATION_ID={unit('InvocationID')}")
 
 
+def cpu_seconds(group):
+    return int((group / "cpu.stat").read_text().split()[1]) / 1e6
+
+
 def drop_in(name, text):
     DROP_INS.mkdir(exist_ok=True)
     (DROP_INS / name).write_text(f"[Service]\n{text}\n")

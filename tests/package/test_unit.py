@@ -13,10 +13,6 @@ def suspend_reason():
     return int(rpc("get_cc_status").findtext(".//task_suspend_reason"))
 
 
-def cpu_seconds(group):
-    return int((group / "cpu.stat").read_text().split()[1]) / 1e6
-
-
 class Service(SystemTest):
     def setUp(self):
         super().setUp()

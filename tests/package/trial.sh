@@ -17,7 +17,8 @@ make_machine() {
         apt-get update -qq
         apt-get install -y -qq --no-install-recommends linux-image-amd64 systemd-sysv udev dbus \
             dbus-user-session iproute2 procps python3 openssl e2fsprogs man-db xvfb rpm boinc-client \
-            boinc-manager boinctui libboinc-app7 libcsv3 libmicrohttpd12 libuv1 ocl-icd-libopencl1
+            boinc-manager boinctui libboinc-app7 libcsv3 libmicrohttpd12 libuv1 ocl-icd-libopencl1 \
+            podman slirp4netns uidmap busybox-static
         systemctl mask apt-daily.timer apt-daily-upgrade.timer man-db.timer serial-getty@ttyS0
         rm -f /var/lib/man-db/auto-update /usr/sbin/policy-rc.d
         cd /opt && apt-get download -qq boinc-client && mv boinc-client_*.deb boinc-client.deb

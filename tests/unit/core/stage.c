@@ -329,6 +329,7 @@ const char *stage_offer(struct stage *stage, struct reply *reply, struct job_spe
     version->app_name = xstrdup(app->name);
     version->avg_ncpus = spec.cpus;
     version->flops = FLOPS;
+    text_set(&version->plan_class, spec.plan_class);
     version->gpu_count = spec.gpus;
     text_set(&version->gpu_type, spec.gpus > 0 ? "NVIDIA" : NULL);
     *ARRAY_ADD(reply->versions, reply->version_count) = version;
@@ -347,7 +348,9 @@ const char *stage_offer(struct stage *stage, struct reply *reply, struct job_spe
     if (spec.has_output)
         stage_offer_file(reply, &task->outputs, task->name, true);
     reply_add_workunit(reply, &workunit);
-    ARRAY_ADD(reply->tasks, reply->task_count)->task = task;
+    struct offered_task *offer = ARRAY_ADD(reply->tasks, reply->task_count);
+    offer->task = task;
+    text_set(&offer->plan_class, spec.plan_class);
     return task->name;
 }
 

@@ -73,6 +73,7 @@ struct job_spec {
     double deadline;   /* from now; 100 days if 0 */
     double memory;
     const char *input; /* a file that it needs */
+    const char *plan_class;
     bool has_output;
 };
 

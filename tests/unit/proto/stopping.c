@@ -26,3 +26,17 @@ TEST_LOOP(an_app_has_a_minute_while_it_computes_and_five_seconds_once_it_does_no
         now = stopping_escalate(&stopping, &runtime, 1, now);
     ck_assert_double_eq(terminated - 100, cases[_i][1]);
 }
+
+TEST_LOOP(a_machine_has_minutes_to_be_saved_and_a_container_has_nothing_to_save, 2)
+{
+    const struct runtime runtime = { .vitals = vitals_of,
+                                     .terminate = terminate,
+                                     .is_ruled_from_outside = _i,
+                                     .saving_grace = _i ? 0 : 330 };
+    struct stopping stopping = stopping_begin(now = 100);
+    stopping_suit(&stopping, &runtime);
+    computes_until = _i ? 1000 : 0;
+    for (terminated = 0; terminated == 0;)
+        now = stopping_escalate(&stopping, &runtime, 1, now);
+    ck_assert_double_eq(terminated - 100, _i ? 5 : 330);
+}
