@@ -133,7 +133,10 @@ static bool switch_remote_control(struct call *call, bool on)
     control->link.code = on ? link_code_new() : (struct link_code){ "" };
     if (!on)
         connections_drop_managers(control);
-    if (!listeners_renew(control, &call->error) && on) {
+    bool is_listening = listeners_renew(control, &call->error);
+    if (!is_listening)
+        log_say(call->client->log, LOG_ALERT, NULL, "%s", call->error.message);
+    if (!is_listening && on) {
         struct error unused;
         control->link.code = (struct link_code){ "" };
         listeners_renew(control, &unused);

@@ -59,10 +59,17 @@ static void on_closed(uv_handle_t *handle)
     free(handle);
 }
 
+/* A process that is just being started holds a copy of each socket for a moment. Shutting the
+ * socket down frees its port all the same. */
 void listeners_close(struct control *control)
 {
-    while (control->listener_count)
-        uv_close(&control->listeners[--control->listener_count]->handle, on_closed);
+    while (control->listener_count) {
+        uv_handle_t *handle = &control->listeners[--control->listener_count]->handle;
+        uv_os_fd_t descriptor;
+        if (uv_fileno(handle, &descriptor) == 0)
+            socket_interrupt(&(struct socket){ .handle = (intptr_t)descriptor });
+        uv_close(handle, on_closed);
+    }
 }
 
 bool listeners_renew(struct control *control, struct error *error)

@@ -86,7 +86,7 @@ static bool check_guess(struct call *call, const struct hex128 *proof, const cha
 
 bool handle_auth1(struct call *call)
 {
-    call->session->nonce = random_secret();
+    call->session->nonce = link_nonce_new();
     xml_text(call->out, "nonce", call->session->nonce.text);
     return true;
 }

@@ -13,7 +13,7 @@ bool socket_connect(struct socket *, const char *host, int port, struct error *)
 bool socket_send(const struct socket *, const char *data, size_t size, struct error *);
 /* Returns the bytes read, or 0 with an error. The end of the stream counts as an error. */
 size_t socket_receive(const struct socket *, char *data, size_t room, struct error *);
-/* From another thread: makes a send or a receive that waits fail at once. */
+/* Shuts it down for all who hold it, so that another thread's send or receive fails at once. */
 void socket_interrupt(const struct socket *);
 void socket_close(const struct socket *);
 

@@ -3,8 +3,17 @@
 #include "lib/rpc/rpc.h"
 
 #define CODE_PREFIX "gleaner"
+#define NONCE_PREFIX "11e7c0de"
 
 enum { CODE_GROUPS = 6, GROUP_LENGTH = 4 };
+
+struct hex128 link_nonce_new(void)
+{
+    struct hex128 nonce = random_secret();
+    for (size_t i = 0; i < strlen(NONCE_PREFIX); i++)
+        nonce.text[i] = NONCE_PREFIX[i];
+    return nonce;
+}
 
 struct link_code link_code_new(void)
 {
@@ -53,6 +62,16 @@ static bool log_in_encrypted(struct rpc *rpc, const char *password, struct error
                                  "be posing as that host")));
 }
 
+static bool log_in_unencrypted(struct rpc *rpc, const char *password, struct error *error)
+{
+    const struct xml_node *nonce = rpc_call(rpc, "auth1", "nonce", error);
+    if (nonce && text_starts(nonce->text, NONCE_PREFIX))
+        return error_set(
+            error, ERR_AUTHENTICATOR,
+            _("it is a Gleaner, and a machine on the way keeps its link from being encrypted"));
+    return nonce && rpc_answer_nonce(rpc, nonce->text, password, error);
+}
+
 static bool go_on_unencrypted(struct rpc *rpc, const struct link_terms *terms, bool has_code,
                               struct error *error)
 {
@@ -66,7 +85,7 @@ static bool go_on_unencrypted(struct rpc *rpc, const struct link_terms *terms, b
                            "offers none"));
     if (!terms->may_be_unencrypted)
         return error_set(error, ERR_UNENCRYPTED, _("it offers no encrypted link"));
-    return !*terms->password || rpc_log_in(rpc, terms->password, error);
+    return !*terms->password || log_in_unencrypted(rpc, terms->password, error);
 }
 
 bool rpc_open_link(struct rpc *rpc, struct link_terms *terms, struct error *error)

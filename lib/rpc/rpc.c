@@ -51,13 +51,15 @@ static bool receive_part(struct rpc *rpc, struct buf *text, struct error *error)
     return size;
 }
 
+/* The handshake's last message waits for the first request. Sent alone, it would hold that up until
+ * the daemon's host had acknowledged it. */
 bool rpc_start_tls(struct rpc *rpc, struct error *error)
 {
     struct buf unasked = { 0 };
     rpc->tls = tls_connect(error);
     bool ok = rpc->tls && tls_receive(rpc->tls, NULL, 0, &unasked, error);
-    while (ok && (ok = send_tls_output(rpc, error)) && !tls_is_ready(rpc->tls))
-        ok = receive_part(rpc, &unasked, error);
+    while (ok && !tls_is_ready(rpc->tls))
+        ok = send_tls_output(rpc, error) && receive_part(rpc, &unasked, error);
     buf_free(&unasked);
     return ok;
 }
@@ -152,9 +154,12 @@ const struct xml_node *rpc_call(struct rpc *rpc, const char *operation, const ch
 bool rpc_log_in(struct rpc *rpc, const char *password, struct error *error)
 {
     const struct xml_node *nonce = rpc_call(rpc, "auth1", "nonce", error);
-    if (!nonce)
-        return false;
-    struct hex128 proof = md5_of_pair(nonce->text, password);
+    return nonce && rpc_answer_nonce(rpc, nonce->text, password, error);
+}
+
+bool rpc_answer_nonce(struct rpc *rpc, const char *nonce, const char *password, struct error *error)
+{
+    struct hex128 proof = md5_of_pair(nonce, password);
     xml_text(&rpc->arguments, "nonce_hash", proof.text);
     if (rpc_call(rpc, "auth2", "authorized", error))
         return true;

@@ -30,6 +30,8 @@ struct rpc {
 /* Starts from a zeroed struct. See socket_connect. */
 bool rpc_connect(struct rpc *, const char *host, int port, double patience, struct error *);
 bool rpc_log_in(struct rpc *, const char *password, struct error *);
+/* The second half of that, after auth1. */
+bool rpc_answer_nonce(struct rpc *, const char *nonce, const char *password, struct error *);
 /* Sends the operation with the arguments gathered, and returns the reply's `element`, or with NULL
  * its root. Any other answer is an error. Nodes last until rpc_drop_replies or rpc_close. */
 const struct xml_node *rpc_call(struct rpc *, const char *operation, const char *element,
@@ -67,6 +69,10 @@ struct link_terms {
 /* Encrypts a new connection and logs in. Nothing that depends on the password is sent to a daemon
  * with another key than the known one. The first login that succeeds fills in the key. */
 bool rpc_open_link(struct rpc *, struct link_terms *, struct error *);
+
+/* A nonce for auth1, by which a caller can tell that the daemon offers the link. A machine in the
+ * middle could pose as BOINC and pass an unencrypted login on, but cannot change the nonce. */
+struct hex128 link_nonce_new(void);
 
 /* What boinccmd --remote_control prints: a random password that serves only for the link. */
 struct link_code {

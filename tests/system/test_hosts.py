@@ -9,7 +9,7 @@ import xml.etree.ElementTree as ET
 
 from harness import PATIENCE, Rpc, SystemTest, to_xml, wait_until
 from harness.control import Boinccmd, run
-from harness.relay import AsBoinc, Impostor, Relay
+from harness.relay import AsBoinc, Downgrader, Impostor, Relay
 
 PASSWORD = "correct-horse <&> staple"
 
@@ -135,6 +135,13 @@ class Link(HostsTest):
         self.assertNotIn(b"correct-horse", impostor.seen)
         proof = re.search(rb"<proof>(\w+)", impostor.seen)[1].decode()
         self.assertIsNotNone(self.encrypted(host).call("link_log_in", proof=proof).find("unauthorized"))
+
+    def test_a_machine_in_the_middle_that_poses_as_boinc_gets_no_login_to_pass_on(self):
+        manager, middle = self.daemon(), Downgrader(self, self.host())
+        refusal = "keeps its link from being encrypted"
+        self.assertIn(refusal, self.add(manager, middle.address, unencrypted=1))
+        self.assertIn(refusal, self.on_hosts(f"{middle.address} {PASSWORD}", "--status").stdout)
+        self.assertNotIn(b"auth2", middle.seen)
 
     def encrypted(self, daemon, behind=""):
         """A connection that has begun TLS. `behind` is sent unencrypted along with start_tls."""

@@ -1,5 +1,6 @@
 """Servers on loopback that stand between a caller and a daemon's control port."""
 import contextlib
+import hashlib
 import re
 import select
 import socket
@@ -60,8 +61,8 @@ def reply(text):
     return f"<boinc_gui_rpc_reply>\n{text}\n</boinc_gui_rpc_reply>\n\3".encode()
 
 
-class AsBoinc(Relay):
-    """Shows a daemon as BOINC's: the operations that BOINC lacks are refused in its words."""
+class Downgrader(Relay):
+    """Passes on only the operations that BOINC has, and refuses the others in its words."""
 
     OPERATIONS = re.compile(
         rb"auth[12]|exchange_versions|acct_mgr_\w+|project_\w+|(suspend|resume|abort)_result|\w+_file_transfer"
@@ -69,15 +70,33 @@ class AsBoinc(Relay):
         rb"|get_(state|cc_status|results|old_results|project_\w+|file_transfers|messages|notices|statistics"
         rb"|disk_usage|host_info|all_projects_list)|(lookup|create)_account(_poll)?|network_available")
 
+    def answer(self, operation, request, daemon):
+        if not self.OPERATIONS.fullmatch(operation):
+            return reply(f"<error>unrecognized op: {operation.decode()}</error>")
+        daemon.sendall(request)
+        return self.receive(daemon)
+
     def carry(self, caller, daemon):
         while True:
             request = self.receive(caller)
-            operation = re.findall(rb"<(\w+)", request)[1]
-            if self.OPERATIONS.fullmatch(operation):
-                daemon.sendall(request)
-                caller.sendall(self.receive(daemon))
-            else:
-                caller.sendall(reply(f"<error>unrecognized op: {operation.decode()}</error>"))
+            caller.sendall(self.answer(re.findall(rb"<(\w+)", request)[1], request, daemon))
+
+
+class AsBoinc(Downgrader):
+    """Shows a daemon as BOINC's. It has the password, and gives a nonce of BOINC's kind."""
+
+    NONCE = "1798761600.123456"
+
+    def answer(self, operation, request, daemon):
+        def proof(nonce):
+            return hashlib.md5((nonce + self.target.password).encode()).hexdigest().encode()
+
+        if operation == b"auth1":
+            return reply(f"<nonce>{self.NONCE}</nonce>")
+        if operation == b"auth2":
+            given = super().answer(b"auth1", b"<boinc_gui_rpc_request><auth1/></boinc_gui_rpc_request>\3", daemon)
+            request = request.replace(proof(self.NONCE), proof(re.search(r"<nonce>(\w+)", given.decode())[1]))
+        return super().answer(operation, request, daemon)
 
 
 class Impostor(Relay):
