@@ -9,7 +9,7 @@ static bool set_share(struct project *project, const char *value, struct error *
     double share = 0;
     if (!text_to_real(value, &share) || share < 0)
         return error_set(error, ERR_INVALID, _("a share must be a number that is at least 0"));
-    project->prefs.resource_share = share;
+    project->user_share = share; /* which wins over the project's and the account manager's */
     return true;
 }
 

@@ -56,6 +56,8 @@ static bool fail_as(struct command_run *run, int code, const struct xml_node *ou
     const char *detail =
         xml_child_text(outcome, xml_child(outcome, "message") ? "message" : "error_msg");
     run_say(run, "poll status: %s\n", outcome_text(code));
+    if (xml_child(outcome, "explanation"))
+        detail = xml_child_text(outcome, "explanation");
     return error_set(&run->error, code % 256 ? code : ERR_REFUSED, "%s (%d)%s%s",
                      code == ERR_NO_ACCOUNT ? _("no such account") : _(outcome_text(code)), code,
                      *detail ? ": " : "", detail);

@@ -68,12 +68,28 @@ bool perform_read_override(struct command_run *run)
     return read_again(run, "global_prefs_override.xml", "");
 }
 
-/* The daemon's error does not name the task or file, so that is put before it. */
-bool perform_task_or_transfer(struct command_run *run)
+/* The daemon's error does not name the file, so that is put before it. */
+bool perform_transfer(struct command_run *run)
 {
     const char *const *rest = add_arguments(run);
     return rest && (call_and_show(run, *rest) ||
                     error_wrap(&run->error, "%.200s", run->invocation->arguments[1]));
+}
+
+bool perform_task(struct command_run *run)
+{
+    const char *verb = run->invocation->arguments[2], *limit = run->invocation->arguments[3];
+    if (limit && !text_starts(verb, "raise_"))
+        return error_set(&run->error, ERR_USAGE, _("\"%.60s\" is not expected here"), limit);
+    const char *const *rest = add_arguments(run);
+    if (rest && limit)
+        xml_text(&run->rpc.arguments, "limit", limit);
+    if (!rest || call_and_show(run, verb))
+        return rest != NULL;
+    return run->error.code == ERR_NO_OPERATION
+               ? error_set(&run->error, ERR_NO_OPERATION,
+                           _("%s needs Gleaner, and this daemon is BOINC's"), verb)
+               : error_wrap(&run->error, "%.200s", run->invocation->arguments[1]);
 }
 
 bool perform_mode(struct command_run *run)

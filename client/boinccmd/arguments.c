@@ -102,7 +102,7 @@ static bool take_option(struct invocation *invocation, const struct flag *option
 
 static bool is_read_only(const struct command *command)
 {
-    return is_choice("status|why|history", command->name) ||
+    return is_choice("status|why|history|task_info", command->name) ||
            (text_starts(command->name, "get") && command->perform != perform_project_config);
 }
 

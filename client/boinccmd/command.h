@@ -78,6 +78,9 @@ bool known_host_log_in(struct command_run *, const struct rpc_address *, const c
 /* projects.c */
 /* The URL of the attached project that a name or a URL means, or NULL. */
 const char *project_resolve(struct command_run *, const char *given);
+/* Adds <project_url> to the next call, for a project that may have been detached. Such a one is
+ * still known to the history by its whole name or its URL. */
+bool project_add_known(struct command_run *, const char *given, bool *is_attached);
 /* Adds the URL that a name or URL means to the next call. The project need not be attached. */
 bool project_add_site(struct command_run *, const char *element, const char *given);
 const struct xml_node *project_with_url(const struct xml_node *projects, const char *url);
@@ -97,7 +100,8 @@ void browser_open(const char *url);
 
 typedef bool performer(struct command_run *);
 performer perform_call, perform_status, perform_history, perform_monitor, perform_web;
-performer perform_get, perform_set, perform_task_summary, perform_task_or_transfer;
+performer perform_get, perform_set, perform_task_summary, perform_task, perform_task_info,
+    perform_transfer;
 performer perform_read_cc_config, perform_read_override, perform_mode, perform_finish;
 performer perform_set_proxy, perform_set_host, perform_set_app_config, perform_graphics;
 performer perform_attach, perform_project_config, perform_account;

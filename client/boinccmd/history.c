@@ -64,18 +64,13 @@ static bool add_date(struct command_run *run, const char *element, const char *g
     return true;
 }
 
-/* A project that has been detached is still known by its whole name or its URL. */
 bool perform_history(struct command_run *run)
 {
     const struct invocation *invocation = run->invocation;
-    const char *given = invocation->arguments[0],
-               *attached = given ? project_resolve(run, given) : NULL;
-    if (given && !attached && run->error.code != ERR_REFUSED)
+    const char *given = invocation->arguments[0];
+    bool attached = false;
+    if (given && !project_add_known(run, given, &attached))
         return false;
-    char *url =
-        given && !attached && strstr(given, "://") ? url_canonical(given, &run->error) : NULL;
-    xml_text(&run->rpc.arguments, "project_url", attached ? attached : url ? url : given);
-    free(url);
     const struct xml_node *reply = add_date(run, "since", invocation->since, false) &&
                                            add_date(run, "until", invocation->until, true)
                                        ? run_call(run, "get_history", "history")

@@ -1,4 +1,6 @@
 /* Prints --status, which is a screen for one host or a row for each of --hosts, and --why. */
+#include <math.h>
+
 #include "client/boinccmd/command.h"
 
 enum { BAR_WIDTH = 20, TASKS_SHOWN = 16, ALERTS_SHOWN = 6, NAMES_SHOWN = 3 };
@@ -19,6 +21,12 @@ static void add_names(const struct xml_node *reason, struct buf *out)
     buf_free(&names);
 }
 
+/* The time of day, with the date unless that is near. */
+static void add_moment(double time, double now, struct buf *out)
+{
+    date_write(out, fabs(time - now) < 20 * 3600 ? " (%H:%M)" : " (%Y-%m-%d %H:%M)", time);
+}
+
 static void print_reason(const struct xml_node *reason, bool with_subject, double now,
                          struct buf *out)
 {
@@ -29,9 +37,11 @@ static void print_reason(const struct xml_node *reason, bool with_subject, doubl
     add_printable(out, "  %s%s%s", subject, *subject && *project ? ", " : "", project);
     add_names(reason, out);
     add_printable(out, "%s%s", *subject || *project ? ": " : "", xml_child_text(reason, "text"));
+    if (xml_child(reason, "failure_time"))
+        add_moment(number_in(reason, "failure_time"), now, out);
     if (until > now) {
         buf_printf(out, _("\n      ends in %s"), duration_text(until - now).text);
-        date_write(out, until - now < 20 * 3600 ? " (%H:%M)" : " (%Y-%m-%d %H:%M)", until);
+        add_moment(until, now, out);
     }
     if (*command) {
         buf_printf(out, _("\n      to change it: %s"), "boinccmd ");
@@ -143,6 +153,11 @@ static void print_alerts(const struct xml_node *reply, struct buf *out)
         buf_puts(out, count == 1 ? _("\nNeeds attention\n  ") : "  ");
         const char *project = xml_child_text(alert, "project");
         add_printable(out, "%s%s%s", project, *project ? ": " : "", xml_child_text(alert, "text"));
+        double now = number_in(reply, "now"), next_try = number_in(alert, "next_try");
+        if (xml_child(alert, "time"))
+            add_moment(number_in(alert, "time"), now, out);
+        if (next_try > now)
+            buf_printf(out, _("; next try in %s"), duration_text(next_try - now).text);
         buf_putc(out, '\n');
     }
     if (count > ALERTS_SHOWN)

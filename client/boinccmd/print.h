@@ -69,6 +69,7 @@ printer print_old_tasks, print_disk, print_traffic, print_messages, print_count,
 printer print_modes, print_version, print_proxy, print_manager, print_app_config;
 printer print_project_config, print_account, print_host;
 printer print_status, print_why, print_history, print_monitor, print_tuning;
+printer print_task_info;
 printer print_remote_control, print_added_host, print_hosts;
 /* The table of --hosts and --get_hosts, less its first column. A row is a host's overview. */
 void print_status_heading(struct buf *);

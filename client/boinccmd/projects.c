@@ -56,6 +56,18 @@ const char *project_resolve(struct command_run *run, const char *given)
     return projects ? choose(run, projects, given, exact ? MATCH_NAME : MATCH_PREFIX) : NULL;
 }
 
+bool project_add_known(struct command_run *run, const char *given, bool *is_attached)
+{
+    const char *attached = project_resolve(run, given);
+    if (!attached && run->error.code != ERR_REFUSED)
+        return false;
+    char *url = !attached && strstr(given, "://") ? url_canonical(given, &run->error) : NULL;
+    xml_text(&run->rpc.arguments, "project_url", attached ? attached : url ? url : given);
+    *is_attached = attached != NULL;
+    free(url);
+    return true;
+}
+
 bool project_add_site(struct command_run *run, const char *element, const char *given)
 {
     if (!strstr(given, "://")) {

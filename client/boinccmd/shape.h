@@ -38,3 +38,4 @@ extern const struct member app_config_shape[], project_config_shape[], account_s
 extern const struct member host_shape[], status_shape[], why_shape[], history_shape[];
 extern const struct member remote_control_shape[], added_host_shape[], hosts_shape[];
 extern const struct member monitor_shape[], tuning_shape[];
+extern const struct member task_info_shape[];

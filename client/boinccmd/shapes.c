@@ -27,7 +27,8 @@ static const struct member project[] = SHAPE(
     FLAG(dont_request_more_work), FLAG(detach_when_done), FLAG(non_cpu_intensive),
     REAL(disk_usage), INT(njobs_success), INT(njobs_error), REAL(elapsed_time), TEXT(project_dir),
     LIST(rsc_backoff_time, rsc_backoff_time, backoff), LIST(no_rsc_pref, no_rsc_pref, NULL),
-    LIST(no_rsc_apps, no_rsc_apps, NULL), TEXT(moved_to), WITHIN(gui_urls, links));
+    LIST(no_rsc_apps, no_rsc_apps, NULL), TEXT(moved_to), TEXT(failure), REAL(failure_time),
+    WITHIN(gui_urls, links));
 
 static const struct member active_task[] = SHAPE(
     INT(active_task_state), INT(scheduler_state), INT(slot), INT(pid), REAL(fraction_done),
@@ -84,7 +85,7 @@ static const struct member attempts[] = SHAPE(
 static const struct member moving[] = SHAPE(REAL(bytes_xferred), REAL(xfer_speed), TEXT(url));
 static const struct member transfer[] = SHAPE(
     TEXT(name), TEXT(project_url), TEXT(project_name), REAL(nbytes), INT(status), FLAG(sticky),
-    WITHIN(persistent_file_xfer, attempts), OBJECT(file_xfer, moving));
+    TEXT(failure), REAL(failure_time), WITHIN(persistent_file_xfer, attempts), OBJECT(file_xfer, moving));
 const struct member transfers_shape[] = SHAPE(LIST(file_transfers, file_transfer, transfer));
 
 static const struct member old_task[] = SHAPE(
@@ -112,8 +113,9 @@ static const struct member queue[] = SHAPE(
     INT(to_report), INT(overdue), REAL(remaining_time), FLAG(suspended), FLAG(no_new_work));
 static const struct member reason[] = SHAPE(
     TEXT(kind), TEXT(subject), TEXT(project), LIST(tasks, task, NULL), TEXT(text), REAL(until),
-    TEXT(command));
-static const struct member alert[] = SHAPE(TEXT(project), TEXT(text));
+    TEXT(command), REAL(failure_time));
+static const struct member alert[] = SHAPE(
+    TEXT(project), TEXT(text), REAL(time), REAL(next_try), TEXT(task));
 const struct member status_shape[] = SHAPE(
     TEXT(program), TEXT(host_name), REAL(now), REAL(elapsed), LIST(devices, device, device),
     LIST(projects, project, queue), LIST(reasons, reason, reason), LIST(alerts, alert, alert));
@@ -134,6 +136,18 @@ static const struct member tuned_app[] = SHAPE(
     INT(untuned_tasks), REAL(gain), REAL(error), REAL(cpus_a_task), FLAG(reserves_cpus),
     FLAG(placed), REAL(placement_gain), REAL(run_time), LIST(curve, point, point));
 const struct member tuning_shape[] = SHAPE(FLAG(enabled), LIST(apps, app, tuned_app));
+
+static const struct member task_file[] = SHAPE(TEXT(name), TEXT(role), REAL(nbytes), TEXT(state));
+const struct member task_info_shape[] = SHAPE(
+    TEXT(name), TEXT(wu_name), TEXT(project), TEXT(project_url), TEXT(app_name), INT(version_num),
+    TEXT(plan_class), TEXT(resource), REAL(cpus), REAL(gpus), LIST(devices, device, NULL),
+    TEXT(stage), FLAG(suspended), FLAG(suspends_at_checkpoint), FLAG(runs_next),
+    OBJECT(reason, reason), TEXT(outcome), TEXT(cause), TEXT(message), INT(exit_status),
+    REAL(fraction_done), REAL(elapsed_time), REAL(cpu_time), REAL(remaining_time),
+    REAL(checkpoint_elapsed_time), REAL(time_limit), REAL(memory), REAL(peak_memory),
+    REAL(memory_bound), REAL(peak_disk), REAL(disk_limit), REAL(received_time),
+    REAL(report_deadline), REAL(completed_time), REAL(reported_time), INT(slot), INT(pid),
+    LIST(files, file, task_file), TEXT(stderr));
 
 static const struct member operation[] = SHAPE(
     TEXT(project), TEXT(port), TEXT(name), INT(calls), INT(completed), INT(errors), REAL(bytes),

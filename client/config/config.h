@@ -139,10 +139,17 @@ bool config_is_sound(const struct buf *text, const char *root, struct error *);
 const char *config_root_in(const char *text, const char *root);
 /* Appends the text as valid UTF-8 with each bare '&' escaped, and with a final line break. */
 void config_mend(const char *text, struct buf *out);
-/* Replaces the <name> elements of a section with one for each value. The text must be sound or
- * empty. The section is a child of the root, or NULL for the root itself. */
-void config_edit(struct buf *text, const char *root, const char *section, const char *name,
-                 const struct strings *values);
+/* Where a setting is in its file. */
+struct config_place {
+    const char *root;
+    const char *section; /* a child of the root, or NULL for the root itself */
+    const char *key;     /* if set, the section is the one whose <name> is this */
+    const char *name;
+    bool has_parts; /* each value is then the XML of its children, one a line */
+};
+
+/* Replaces the setting's elements with one for each value. The text must be sound or empty. */
+void config_edit(struct buf *text, const struct config_place *, const struct strings *values);
 
 /* The file of --attach_file. It holds account keys, so no error quotes it. It is never written. */
 

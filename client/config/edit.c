@@ -92,6 +92,7 @@ static struct xml_tag end_of(struct xml_tag open)
 }
 
 struct edit {
+    const struct config_place *place;
     const char *path[3];          /* the root, any section, and the setting */
     size_t depth;                 /* of the setting */
     const struct strings *values; /* NULL once written */
@@ -116,6 +117,41 @@ static bool unindent(struct buf *out)
     return !size || out->data[size - 1] == '\n';
 }
 
+/* Writes the setting's element, with no indentation before it and no line's end after it. */
+static void write_value(struct edit *edit, const char *value)
+{
+    const char *name = edit->place->name;
+    int indent = INDENT * (int)edit->depth;
+    buf_printf(&edit->out, "<%s>", name);
+    if (edit->place->has_parts) {
+        for (size_t length = 0; *value; value += length + (value[length] == '\n')) {
+            length = strcspn(value, "\n");
+            buf_printf(&edit->out, "%s%*s%.*s", edit->newline, indent + INDENT, "", (int)length,
+                       value);
+        }
+        buf_printf(&edit->out, "%s%*s", edit->newline, indent, "");
+    } else {
+        xml_escape(&edit->out, value);
+    }
+    buf_printf(&edit->out, "</%s>", name);
+}
+
+/* Whether the section that `open` begins has the <name> that is sought, if one is. */
+static bool has_key(const struct edit *edit, struct xml_tag open)
+{
+    if (!edit->place->key)
+        return true;
+    const char *end = end_of(open).start;
+    for (struct xml_tag tag = open; next_tag(&tag) && tag.start < end; tag = end_of(tag))
+        if (text_equal(tag.name, "name") && !tag.empty) {
+            char *name = xstrndup(tag.end, (size_t)(end_of(tag).start - tag.end));
+            bool is_sought = text_equal(text_trim(name), edit->place->key);
+            free(name);
+            return is_sought;
+        }
+    return false;
+}
+
 /* Writes a new element path[depth], with the rest of the path and the values inside it. */
 static void write_new(struct edit *edit, size_t depth)
 {
@@ -123,14 +159,19 @@ static void write_new(struct edit *edit, size_t depth)
     const char *name = edit->path[depth];
     if (depth < edit->depth) {
         buf_printf(&edit->out, "%*s<%s>%s", indent, "", name, edit->newline);
+        if (depth == 1 && edit->place->key) {
+            buf_printf(&edit->out, "%*s<name>", indent + INDENT, "");
+            xml_escape(&edit->out, edit->place->key);
+            buf_printf(&edit->out, "</name>%s", edit->newline);
+        }
         write_new(edit, depth + 1);
         buf_printf(&edit->out, "%*s</%s>%s", indent, "", name, edit->newline);
         return;
     }
     for (size_t i = 0; edit->values && i < edit->values->count; i++) {
-        buf_printf(&edit->out, "%*s<%s>", indent, "", name);
-        xml_escape(&edit->out, edit->values->items[i]);
-        buf_printf(&edit->out, "</%s>%s", name, edit->newline);
+        buf_printf(&edit->out, "%*s", indent, "");
+        write_value(edit, edit->values->items[i]);
+        buf_puts(&edit->out, edit->newline);
     }
     edit->values = NULL;
 }
@@ -143,8 +184,7 @@ static void replace_setting(struct edit *edit, struct xml_tag open, struct xml_t
     for (size_t i = 0; edit->values && i < edit->values->count; i++) {
         if (i)
             buf_printf(&edit->out, "%s%*s", edit->newline, INDENT * (int)edit->depth, "");
-        xml_text(&edit->out, edit->path[edit->depth], edit->values->items[i]);
-        buf_truncate(&edit->out, edit->out.size - 1);
+        write_value(edit, edit->values->items[i]);
     }
     const char *rest = close.end + strspn(close.end, " \t\r");
     if (*rest == '\n' && unindent(&edit->out))
@@ -163,7 +203,7 @@ static void edit_within(struct edit *edit, struct xml_tag open, size_t depth)
     }
     for (struct xml_tag tag = open; !open.empty && next_tag(&tag) && tag.start < close.start;
          tag = end_of(tag))
-        if (text_equal(tag.name, edit->path[depth + 1]))
+        if (text_equal(tag.name, edit->path[depth + 1]) && (depth > 0 || has_key(edit, tag)))
             edit_within(edit, tag, depth + 1);
     if (!edit->values || !edit->values->count)
         return;
@@ -177,11 +217,11 @@ static void edit_within(struct edit *edit, struct xml_tag open, size_t depth)
         buf_printf(&edit->out, "%*s", INDENT * (int)depth, "");
 }
 
-void config_edit(struct buf *text, const char *root, const char *section, const char *name,
-                 const struct strings *values)
+void config_edit(struct buf *text, const struct config_place *place, const struct strings *values)
 {
-    const char *old = buf_text(text);
-    struct edit edit = { .path = { root, section ? section : name, name },
+    const char *old = buf_text(text), *root = place->root, *section = place->section;
+    struct edit edit = { .place = place,
+                         .path = { root, section ? section : place->name, place->name },
                          .depth = section ? 2 : 1,
                          .values = values,
                          .newline = strstr(old, "\r\n") ? "\r\n" : "\n",

@@ -1,4 +1,6 @@
 /* Finds and sets one setting by its name, for boinccmd --set and sched_sim --set. */
+#include <math.h>
+
 #include "client/config/date_time.h"
 #include "client/config/private.h"
 
@@ -33,8 +35,8 @@ bool setting_find(const char *name, struct setting *setting, struct error *error
     return false;
 }
 
-/* Converts a value such as "2h", "50%" or "18:30" to the setting's own unit. Returns false for a
- * plain number, and for a unit of another kind. */
+/* Converts a value such as "2h", "50%", "10 GB" or "18:30" to the setting's own unit. Returns false
+ * for a plain number, and for a unit of another kind. */
 static bool convert(enum unit unit, const char *typed, double *number)
 {
     static const struct {
@@ -49,6 +51,12 @@ static bool convert(enum unit unit, const char *typed, double *number)
         return false;
     if (unit == UNIT_CLOCK)
         return local_clock_read(typed, number);
+    if (unit == UNIT_RATE)
+        return rate_parse(typed, number, &unused);
+    if (unit >= UNIT_BYTES && unit <= UNIT_GIGABYTES && size_parse(typed, number, &unused)) {
+        *number /= unit == UNIT_GIGABYTES ? 1 << 30 : unit == UNIT_MEGABYTES ? 1 << 20 : 1;
+        return true;
+    }
     if (units[unit].seconds > 0 && duration_parse(typed, number, &unused)) {
         *number /= units[unit].seconds;
         return true;
@@ -63,8 +71,10 @@ bool setting_set(const struct setting *setting, struct settings *settings, const
                  struct error *error)
 {
     double number = 0;
-    char *text = convert(setting->guide->unit, typed, &number) ? text_format("%.9g", number)
-                                                               : xstrdup(typed);
+    bool is_converted = convert(setting->guide->unit, typed, &number);
+    if (setting->field->type == FIELD_INT && setting->guide->unit == UNIT_RATE)
+        number = round(number);
+    char *text = is_converted ? text_format("%.9g", number) : xstrdup(typed);
     bool ok = setting_parse(setting->field, setting->guide,
                             (char *)settings + setting->family->offset, text, error);
     free(text);

@@ -54,30 +54,10 @@ bool handle_project_action(struct call *call)
 bool handle_set_project_share(struct call *call)
 {
     struct project *project = call_project(call, "project_url");
-    const char *text = xml_child_text(call->request, "share");
     double share = -1;
-    if (!project)
+    if (!project || !call_typed_share(call, &share))
         return false;
-    if (!text_equal(text, "default") && (!text_to_real(text, &share) || share < 0 || share > 1e9))
-        return error_set(&call->error, ERR_INVALID,
-                         N_("A share is a number from 0 to 1e9, or \"default\""));
     command_set_share(call->client, project, share);
-    return true;
-}
-
-bool handle_task_action(struct call *call)
-{
-    struct project *project = call_project(call, "project_url");
-    if (!project)
-        return false;
-    struct task *task =
-        INDEX_FIND(&project->tasks, xml_child_text(call->request, "name"), struct task);
-    if (!task)
-        return error_set(&call->error, ERR_NOT_FOUND, N_("no such result"));
-    if (call->variant == ACTION_ABORT)
-        command_abort_task(call->client, task);
-    else
-        command_suspend_task(call->client, task, call->variant == ACTION_SUSPEND);
     return true;
 }
 

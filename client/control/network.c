@@ -28,13 +28,31 @@ bool handle_acct_mgr_rpc(struct call *call)
     return true;
 }
 
+/* What went wrong in a volunteer's words, as a message. */
+static struct message explain(const struct error *error)
+{
+    const char *known = server_error_text(error->code);
+    if (error->code == ERR_HTTP_PERMANENT || error->code == ERR_XML)
+        return message_format(_("No account manager answers at this address (%s)"), error->message);
+    bool is_bare = strstr(error->text, "it answered with error");
+    return message_format("%s", known && is_bare ? message_of(known).text : error->message);
+}
+
 bool handle_acct_mgr_rpc_poll(struct call *call)
 {
     const struct account_manager *manager = &call->client->manager;
     bool calling = manager->state != MANAGER_IDLE || manager->asked.url;
     if (!calling && manager->outcome.code)
         call_write_message(call, call->out, "message", manager->outcome.message);
+    if (!calling && manager->outcome.code && call->viewer.extended)
+        call_write_message(call, call->out, "explanation", explain(&manager->outcome).text);
     xml_int(call->out, "error_num", calling ? ERR_IN_PROGRESS : manager->outcome.code);
+    return true;
+}
+
+bool handle_acct_mgr_rpc_cancel(struct call *call)
+{
+    command_cancel_manager_call(call->client);
     return true;
 }
 

@@ -94,7 +94,7 @@ static bool perform(struct call *call, const struct xml_node *root)
     call->request = root->child;
     if (xml_child(root, "language"))
         call->language = language_find(xml_child_text(root, "language"));
-    call->exchange->asked_language = call->language;
+    call->exchange->asked_language = call->viewer.language = call->language;
     call->viewer.extended = xml_child_flag(root, "extended") || (signature && signature->by_page);
     if (!call->request)
         return error_set(&call->error, ERR_INVALID, "missing op");
@@ -210,7 +210,8 @@ static struct call call_for(struct exchange *exchange)
                           .session = exchange->session,
                           .out = &exchange->reply,
                           .language = exchange->language,
-                          .viewer = { control->client, control->hooks.directory, false } };
+                          .viewer = { .client = control->client,
+                                      .directory = control->hooks.directory } };
 }
 
 struct async_op *call_async_op(struct call *call, bool (*run)(struct async_op *))
@@ -227,6 +228,8 @@ static void async_op_free(struct async_op *async_op)
 {
     if (async_op->exchange)
         async_op->exchange->async_op = NULL;
+    if (async_op->data)
+        async_op->free_data(async_op->data);
     strings_free(&async_op->words);
     buf_free(&async_op->text);
     buf_free(&async_op->reply);

@@ -19,6 +19,11 @@ enum action {
     ACTION_DETACH_WHEN_DONE,
     ACTION_DONT_DETACH,
     ACTION_ABORT,
+    ACTION_RUN_NEXT,
+    ACTION_RUN_IN_TURN,
+    ACTION_SUSPEND_AT_CHECKPOINT,
+    ACTION_RAISE_TIME,
+    ACTION_RAISE_DISK,
 };
 enum document { DOCUMENT_OPTIONS, DOCUMENT_SERVER_PREFS, DOCUMENT_OVERRIDE, DOCUMENT_APP_CONFIG };
 enum site_call_kind { SITE_CONFIG, SITE_LOOKUP, SITE_CREATE, SITE_CALL_KINDS };
@@ -74,6 +79,11 @@ struct project *call_project(struct call *, const char *element);
 /* Writes a message as an element, in the call's language. */
 void call_write_message(const struct call *, struct buf *, const char *name, const char *message);
 
+/* typed.c. Gives a number that the caller has typed, perhaps with a unit, as English writes it. It
+ * is NULL, with the call's error set, if it could be read in two ways. The caller frees it. */
+char *call_typed_number(struct call *, const char *text);
+bool call_typed_share(struct call *, double *share); /* from <share>; negative for "default" */
+
 /* Continues the reply with every task and then with `tail`, which it takes. The handler writes
  * nothing after this, and returns true. */
 void call_listing(struct call *, enum listing_kind, struct buf *tail);
@@ -89,10 +99,8 @@ struct async_op {
     int variant;
     struct strings words;
     struct buf text;
-    struct {
-        double since, until;
-        int64_t before_id;
-    } history;
+    void *data; /* anything else; it is freed with the operation */
+    void (*free_data)(void *);
     struct {
         double used, total, free, seconds_taken;
     } disk;
@@ -122,3 +130,17 @@ void reasons_for_runtimes(const struct call *, struct buf *);
 void reasons_for_tasks(const struct call *, const struct project *, struct buf *);
 void reason_for_task(const struct call *, const struct task *, struct buf *); /* if it waits */
 void reasons_for_project(const struct call *, const struct project *, struct buf *);
+
+/* alerts.c */
+void alerts_write(const struct call *);
+
+/* messages.c: a notice as plain text, unless it is HTML. The caller frees it. */
+char *notice_text(const struct notice *, const char *language);
+
+/* task_info.c: how a task on hand stands and why, and all that is known of a finished one. */
+struct finished;
+void task_write_standing(const struct call *, const struct task *, struct buf *);
+void finished_write(const struct call *, const struct finished *, struct buf *);
+
+/* history_operations.c: answers get_task_info for a task that is no longer on hand. */
+void call_reported_task(struct call *);

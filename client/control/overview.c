@@ -51,6 +51,7 @@ static void write_device(const struct call *call, int resource, int instance, st
              : resource == CPU ? client->machine.info.p_model
                                : NULL);
     xml_int(out, "instances", count);
+    xml_flag(out, "non_gpu", card && card->non_gpu);
     LIST_EACH (task, &client->slotted, struct task, link) {
         const struct version_queue *queue = task->job.queue;
         bool is_here = queue->resource == resource &&
@@ -89,36 +90,6 @@ static void write_queue(const struct client *client, const struct project *proje
     xml_close(out, "project");
 }
 
-static void write_alert(const struct call *call, const char *project, const char *message)
-{
-    xml_open(call->out, "alert");
-    xml_text(call->out, "project", project);
-    call_write_message(call, call->out, "text", message);
-    xml_close(call->out, "alert");
-}
-
-static void write_alerts(const struct call *call)
-{
-    const struct client *client = call->client;
-    size_t stalled = 0;
-    LIST_EACH (transfer, &client->transfers, struct transfer, link)
-        stalled += transfer->state == TRANSFER_WAITING;
-    if (stalled)
-        write_alert(call, NULL,
-                    message_plural("%zu transfer has failed, and waits to be tried again",
-                                   "%zu transfers have failed, and wait to be tried again", stalled,
-                                   stalled)
-                        .text);
-    if (client_suspend_reason(client, ACTIVITY_NETWORK))
-        write_alert(call, NULL, M_("The network is suspended"));
-    /* An alert with a source lasts until that withdraws it, and any other for a day. */
-    INDEX_EACH (notice, &client->log->notices.all, struct notice)
-        if (!notice->is_html &&
-            notice->arrival_time > client_wall_now(client) - (notice->source ? INFINITY : DAY))
-            write_alert(call, notice->project_name,
-                        notice->message ? notice->message : notice->description);
-}
-
 /* With the variant, it says why each project's tasks wait instead of counting them. */
 bool handle_get_overview(struct call *call)
 {
@@ -130,6 +101,7 @@ bool handle_get_overview(struct call *call)
     xml_text(out, "host_name", client->machine.info.domain_name);
     xml_real(out, "now", client_wall_now(client));
     xml_real(out, "elapsed", client->device_time.elapsed);
+    xml_flag(out, "finishing", client->machine.finish);
     for (int r = 0; r < workload->resource_count; r++)
         for (int i = 0; i < (r == CPU ? 1 : workload->resources[r].count); i++)
             write_device(call, r, i, out, &reasons);
@@ -143,7 +115,7 @@ bool handle_get_overview(struct call *call)
     if (call->variant)
         reasons_for_runtimes(call, &reasons);
     buf_add(out, reasons.data, reasons.size);
-    write_alerts(call);
+    alerts_write(call);
     buf_free(&reasons);
     return true;
 }

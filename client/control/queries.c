@@ -105,7 +105,7 @@ bool handle_get_state(struct call *call)
 bool handle_get_file_transfers(struct call *call)
 {
     LIST_EACH (transfer, &call->client->transfers, struct transfer, link)
-        view_transfer(call->client, transfer, call->out);
+        view_transfer(&call->viewer, transfer, call->out);
     return true;
 }
 

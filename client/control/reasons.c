@@ -4,13 +4,18 @@
 #include <math.h>
 
 #include "client/control/operations.h"
+#include "client/control/views.h"
 
 enum { STALLS_NAMED = 10 }; /* the failed transfers of a project that get a reason each */
 
-/* It is shown as "text: detail: name". A NULL text means that there is no reason. */
+/* It is shown as "text: detail: name: failure". A NULL text means that there is no reason. */
 struct reason {
     const char *text, *detail; /* untranslated */
     const char *name;          /* plain text, or a message */
+    const char *failure;       /* the message of a failed contact or transfer */
+    double failure_time;       /* its wall time */
+    const char *setting;       /* the one to change, if no command does that */
+    bool lacks_work;           /* the project has nothing for the device */
     double until;              /* 0 if no time ends it */
     struct buf remedy;         /* boinccmd's arguments */
     bool is_stall;             /* it is about one failed transfer */
@@ -61,14 +66,21 @@ static void write_reason(const struct call *call, const char *kind, const char *
                          const struct project *project, struct reason *reason, const char *more,
                          struct buf *out)
 {
-    char *text = text_format("%s%s%s%s%s", message_of(reason->text).text,
+    char *text = text_format("%s%s%s%s%s%s%s", message_of(reason->text).text,
                              reason->detail ? ": " : "", message_of(reason->detail).text,
-                             reason->name ? ": " : "", text_or_empty(reason->name));
+                             reason->name ? ": " : "", text_or_empty(reason->name),
+                             reason->failure ? ": " : "", text_or_empty(reason->failure));
     xml_open(out, "reason");
     xml_text(out, "kind", kind);
     xml_text(out, "subject", subject);
     xml_text(out, "project", project ? project_title(project) : NULL);
+    xml_text(out, "project_url", project ? project->url : NULL);
     call_write_message(call, out, "text", text);
+    if (reason->failure)
+        xml_real(out, "failure_time", reason->failure_time);
+    if (reason->setting)
+        xml_text(out, "setting", reason->setting);
+    xml_flag(out, "lacks_work", reason->lacks_work);
     if (reason->until > 0 && isfinite(reason->until))
         xml_real(out, "until", client_wall_time(call->client, reason->until));
     xml_text(out, "command", reason->remedy.data);
@@ -96,11 +108,6 @@ static struct reason suspension(const struct client *client, enum activity activ
     reason.name = why->detail;
     reason.until = why->until;
     return reason;
-}
-
-static enum activity activity_of(int resource)
-{
-    return resource == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU;
 }
 
 /* The first of these cards that the user has suspended, if any is. */
@@ -133,6 +140,8 @@ static struct reason stall(const struct client *client, const struct transfer *t
     struct reason reason = { .text = transfer_is_upload(transfer) ? N_("an upload has failed")
                                                                   : N_("a download has failed"),
                              .name = transfer->file->name,
+                             .failure = transfer->file->failure,
+                             .failure_time = transfer->file->failure_time,
                              .until = transfer->retry.key,
                              .is_stall = true };
     set_remedy(&reason, client, "--file_transfer", transfer->file->project, transfer->file->name,
@@ -176,6 +185,15 @@ static const char *disk_remedy(const struct client *client)
     return prefs->disk_min_free_gb > 0 ? "--set disk_min_free_gb=0" : "";
 }
 
+/* A project that is left alone after a failure gives that failure as the reason. */
+static void name_failure(struct reason *reason, const struct project *project)
+{
+    reason->failure = project->failure;
+    reason->failure_time = project->failure_time;
+    if (project->failure)
+        *(reason->detail ? &reason->detail : &reason->text) = N_("the last contact failed");
+}
+
 static struct reason fetch_reason(const struct client *client, const struct project *project,
                                   int resource)
 {
@@ -184,6 +202,11 @@ static struct reason fetch_reason(const struct client *client, const struct proj
     struct reason reason = { .text = fetch_reason_text(why) };
     const struct transfer *transfer = NULL;
     const char *verb = NULL;
+    reason.lacks_work = why == FETCH_NO_APPS || why == FETCH_PREFERENCES ||
+                        why == FETCH_RESOURCE_BACKOFF || why == FETCH_TOO_SLOW ||
+                        (why == FETCH_CONTACT_BACKOFF && sched->out_of_work);
+    if (why == FETCH_MASTER_PENDING || why == FETCH_CONTACT_BACKOFF)
+        name_failure(&reason, project);
     switch (why) {
     case FETCH_SUSPENDED:
         verb = "resume";
@@ -217,13 +240,14 @@ static struct reason fetch_reason(const struct client *client, const struct proj
     case FETCH_MINIMAL:
         return with_remedy(reason.text, "--set fetch_minimal_work=0");
     case FETCH_EXCLUDED:
+        reason.setting = "exclude_gpu";
         return unless_cards_are_suspended(client, resource, reason);
     case FETCH_FINISHING:
         return with_remedy(fetch_reason_text(FETCH_FINISHING), "--set_run_mode auto");
     case FETCH_BUFFER_FULL:
         return full_queue(client, project, reason.text);
     case FETCH_RESOURCE_SUSPENDED:
-        return suspension(client, activity_of(resource));
+        return suspension(client, client_activity_of(client, resource));
     default:
         break;
     }
@@ -290,6 +314,8 @@ static struct reason report_reason(const struct client *client, const struct pro
                                            ? fetch_reason_text(FETCH_CONTACT_BACKOFF)
                                            : report_reason_text(report.why),
                              .until = fmax(due, barred_until) };
+    if (barred_until > fmax(due, client->now))
+        name_failure(&reason, project);
     set_remedy(&reason, client, "--project", project, NULL, "update");
     return reason;
 }
@@ -298,8 +324,10 @@ static struct reason policy_reason(const struct client *client, const struct tas
 {
     enum wait_reason why = run_wait_reason(&client->workload, &task->job);
     if (why == WAIT_SUSPENDED)
-        return suspension(client, activity_of(task->job.queue->resource));
+        return suspension(client, client_activity_of(client, task->job.queue->resource));
     struct reason reason = { .text = wait_reason_text(why) };
+    if (why == WAIT_NO_DEVICE && client->settings.overrides.exclusion_count)
+        reason.setting = "exclude_gpu";
     if (why == WAIT_NO_DEVICE)
         return unless_cards_are_suspended(client, task->job.queue->resource, reason);
     const struct allowance *allowance = &client->limits.verdict.allowance;
@@ -343,7 +371,7 @@ static struct reason task_reason(const struct client *client, const struct task 
 {
     const struct project *project = task->project;
     struct reason reason = { 0 };
-    if (task->job.running || task->state == TASK_COLLECTING)
+    if (task->job.running || (view_has_ended(task) && task->state < TASK_UPLOADING))
         return reason;
     if (task->state == TASK_REPORTABLE)
         return report_reason(client, project);
@@ -443,7 +471,7 @@ static const struct task *waiting_task(const struct project *project, int resour
 {
     INDEX_EACH (task, &project->tasks, struct task) {
         const struct version_queue *queue = task->job.queue;
-        if (queue->resource == resource && !task->job.running && task->state < TASK_COLLECTING &&
+        if (queue->resource == resource && !task->job.running && !view_has_ended(task) &&
             (resource == CPU || !queue->devices || queue->devices & device_bit(instance)))
             return task;
     }
@@ -456,7 +484,7 @@ void reasons_for_device(const struct call *call, int resource, int instance, con
                         struct buf *out)
 {
     const struct client *client = call->client;
-    struct reason reason = suspension(client, activity_of(resource));
+    struct reason reason = suspension(client, client_activity_of(client, resource));
     if (!reason.text)
         reason = card_suspension(client, resource, device_bit(instance));
     if (!reason.text && !client_project_count(client))

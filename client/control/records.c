@@ -1,4 +1,4 @@
-/* The operations on credit statistics, finished tasks and disk use. */
+/* The operations on credit statistics, the tasks of the last hour and disk use. */
 #include <math.h>
 
 #include "client/cell/cell.h"
@@ -18,60 +18,12 @@ bool handle_get_statistics(struct call *call)
     return true;
 }
 
-static void write_finished(const struct finished *finished, struct buf *out)
-{
-    fields_write_in("old_result", finished_fields, IN_GUI | IN_EXTENDED, finished, out);
-}
-
 bool handle_get_old_results(struct call *call)
 {
     LIST_EACH (finished, &call->hooks->history->recent, struct finished, link)
         if (finished->create_time > client_wall_now(call->client) - HOUR)
             fields_write_in("old_result", finished_fields, viewer_fields(&call->viewer), finished,
                             call->out);
-    return true;
-}
-
-/* The async_op's one word is the project, or "" for all. */
-static struct history_filter filter_of(const struct async_op *async_op)
-{
-    const char *project = async_op->words.items[0];
-    return (struct history_filter){ *project ? project : NULL, async_op->history.since,
-                                    async_op->history.until };
-}
-
-static bool read_history(struct async_op *async_op)
-{
-    struct history_filter filter = filter_of(async_op);
-    bool ok = history_read(&filter, async_op->history.before_id, write_finished, &async_op->reply,
-                           &async_op->error);
-    buf_add(&async_op->reply, async_op->text.data, async_op->text.size);
-    return ok;
-}
-
-/* Old tasks are read from the database. The recent ones, which may not be stored yet, and those
- * that wait to be reported are written now, into the async_op's text, and follow them in the reply.
- */
-bool handle_get_history(struct call *call)
-{
-    const struct history *history = call->hooks->history;
-    const struct finished *first = LIST_FIRST(&history->recent, struct finished, link);
-    struct async_op *async_op = call_async_op(call, read_history);
-    strings_add(&async_op->words, xml_child_text(call->request, "project_url"));
-    async_op->history.until = INFINITY;
-    text_to_real(xml_child_text(call->request, "since"), &async_op->history.since);
-    text_to_real(xml_child_text(call->request, "until"), &async_op->history.until);
-    async_op->history.before_id = first ? first->id : history->last_id + 1;
-    struct history_filter filter = filter_of(async_op);
-    LIST_EACH (finished, &history->recent, struct finished, link)
-        if (history_filter_takes(&filter, finished))
-            write_finished(finished, &async_op->text);
-    EACH_PROJECT (project, call->client)
-        INDEX_EACH (task, &project->tasks, struct task) {
-            struct finished finished = finished_from(call->client, task);
-            if (task->state >= TASK_UPLOADING && history_filter_takes(&filter, &finished))
-                write_finished(&finished, &async_op->text);
-        }
     return true;
 }
 

@@ -368,9 +368,11 @@ void control_close(struct control *control)
     for (size_t i = 0; i < TICKETS_MOST; i++)
         session_end(control, &control->tickets[i].session);
     site_call_abandon(control, &control->catalogue_call);
+    preview_abandon(control);
     uv_close((uv_handle_t *)&control->timer, NULL);
     uv_run(control->loop, UV_RUN_NOWAIT); /* the handles are in this struct */
-    while (control->site_calls.count || control->async_ops.count || control->allowed_hosts)
+    while (control->site_calls.count || control->async_ops.count || control->allowed_hosts ||
+           control->previews)
         uv_run(control->loop, UV_RUN_ONCE);
     link_close(control);
     heap_free(&control->waiting);

@@ -131,6 +131,8 @@ struct control {
     struct list site_calls;
     struct site_call *catalogue_call;
     double catalogue_tried;
+    struct preview *preview;
+    int previews; /* with those that are abandoned, but whose processes have yet to end */
     int attach_error;
     bool monitor_off;
     char language[24]; /* from set_language, as Accept-Language spells it: "de-AT" */
@@ -216,6 +218,9 @@ void page_resume_login(struct call *, const char *token);
 
 /* metrics.c */
 void metrics_write(const struct client *, const struct monitor *, struct buf *);
+
+/* preview.c */
+void preview_abandon(struct control *);
 
 /* site.c */
 void site_call_abandon(struct control *, struct site_call **);

@@ -1,6 +1,5 @@
-/* The operations on single settings by name, for boinccmd --get and --set and the web page. */
-#include "client/config/config.h"
-#include "client/control/operations.h"
+/* Describes settings by name, with the source of each, for boinccmd --get and the web page. */
+#include "client/control/changes.h"
 
 /* To say which file a setting comes from, these are parsed: each family's file, and then the
  * preferences from servers. The text is the last good one, and not what is on the disk now, so that
@@ -46,6 +45,13 @@ static void sources_free(struct sources *sources)
         xml_reader_free(sources->readers[i]);
 }
 
+/* A file that gives a limit only for when the host is in use means it for other times too. */
+static bool sets(const struct xml_node *block, const char *name)
+{
+    return xml_child(block, name) ||
+           (text_starts(name, "niu_") && xml_child(block, name + strlen("niu_")));
+}
+
 static const char *source_of(const struct sources *sources, const struct call *call,
                              const struct setting *setting)
 {
@@ -53,10 +59,10 @@ static const char *source_of(const struct sources *sources, const struct call *c
     const char *name = setting->guide->name;
     if (family->fields == options_fields && flags_set_option(call->hooks->flags, name))
         return N_("command line");
-    if (xml_child(sources->blocks[family - families], name))
+    if (sets(sources->blocks[family - families], name))
         return family->file;
-    return family == families && xml_child(sources->blocks[SERVER_PREFS], name) ? PREFS_FILE
-                                                                                : N_("default");
+    return family == families && sets(sources->blocks[SERVER_PREFS], name) ? PREFS_FILE
+                                                                           : N_("default");
 }
 
 static void write_setting(const struct sources *sources, const struct call *call,
@@ -67,6 +73,12 @@ static void write_setting(const struct sources *sources, const struct call *call
                                          [FIELD_INT] = "integer",
                                          [FIELD_BOOL] = "switch",
                                          [FIELD_STRINGS] = "list" };
+    static const char *const units[UNIT_DEVICE + 1] = {
+        [UNIT_SECONDS] = "seconds",     [UNIT_MINUTES] = "minutes",     [UNIT_HOURS] = "hours",
+        [UNIT_DAYS] = "days",           [UNIT_CLOCK] = "clock",         [UNIT_PERCENT] = "percent",
+        [UNIT_WATTS] = "watts",         [UNIT_CELSIUS] = "celsius",     [UNIT_BYTES] = "bytes",
+        [UNIT_MEGABYTES] = "megabytes", [UNIT_GIGABYTES] = "gigabytes", [UNIT_RATE] = "rate"
+    };
     struct field value[2] = { *setting->field };
     value->name = "value";
     value->flags = IN_GUI | AS_NUMBER;
@@ -77,6 +89,8 @@ static void write_setting(const struct sources *sources, const struct call *call
     xml_text(call->out, "type", types[value->type]);
     fields_write(value, IN_GUI, record, call->out);
     xml_text(call->out, "source", source_of(sources, call, setting));
+    xml_text(call->out, "unit", units[setting->guide->unit]);
+    xml_text(call->out, "choices", setting->guide->choices);
     xml_text(call->out, "help", setting->guide->help);
     xml_flag(call->out, "inert", setting->guide->inert);
     xml_flag(call->out, "at_start",
@@ -85,8 +99,7 @@ static void write_setting(const struct sources *sources, const struct call *call
     xml_close(call->out, "setting");
 }
 
-/* Writes one setting, or all if `one` is NULL. */
-static void write_settings(const struct call *call, const struct setting *one)
+void settings_write(const struct call *call, const struct setting *one)
 {
     struct sources sources;
     sources_read(&sources, call);
@@ -106,70 +119,6 @@ bool handle_get_settings(struct call *call)
     struct setting setting;
     if (*name && !setting_find(name, &setting, &call->error))
         return false;
-    write_settings(call, *name ? &setting : NULL);
+    settings_write(call, *name ? &setting : NULL);
     return true;
-}
-
-/* Adds the value as it is to be stored, in the spelling that BOINC reads too. */
-static bool add_value(const struct setting *setting, const char *typed, struct strings *values,
-                      struct error *error)
-{
-    const struct field *field = setting->field;
-    struct settings trial = { 0 };
-    const void *record = (char *)&trial + setting->family->offset;
-    bool ok = setting_set(setting, &trial, typed, error);
-    *ARRAY_ADD(values->items, values->count) =
-        field->type == FIELD_REAL   ? text_format("%.15g", FIELD_VALUE(double, field, record))
-        : field->type == FIELD_INT  ? text_format("%d", FIELD_VALUE(int, field, record))
-        : field->type == FIELD_BOOL ? text_format("%d", FIELD_VALUE(bool, field, record))
-                                    : xstrdup(typed);
-    settings_free(&trial);
-    return ok;
-}
-
-/* The async_op's words are the values, its text is the setting's name, and its variant is the index
- * of the setting's family. */
-static bool store_setting(struct async_op *async_op)
-{
-    const struct family *family = &families[async_op->variant];
-    struct buf text = { 0 };
-    bool ok = config_load(family->file, &text, &async_op->error) &&
-              (!text.size || config_is_sound(&text, family->root, &async_op->error) ||
-               error_wrap(&async_op->error, _("%s must be mended first"), family->file));
-    if (ok && (text.size || async_op->words.count)) {
-        config_edit(&text, family->root, family->part, async_op->text.data, &async_op->words);
-        ok = config_is_sound(&text, family->root, &async_op->error) &&
-             fs_replace(family->file, text.data, text.size, &async_op->error);
-    }
-    buf_free(&text);
-    return ok;
-}
-
-static void apply_setting(struct async_op *async_op, struct call *call)
-{
-    struct setting setting;
-    call->hooks->reconfigure(call->hooks->context);
-    call->hooks->catch_up(call->hooks->context, false);
-    if (setting_find(async_op->text.data, &setting, &call->error))
-        write_settings(call, &setting);
-}
-
-/* A list's items are separated by commas. With no value, the setting is taken out of its file. */
-bool handle_set_setting(struct call *call)
-{
-    struct setting setting;
-    if (!setting_find(xml_child_text(call->request, "name"), &setting, &call->error))
-        return false;
-    struct async_op *async_op = call_async_op(call, store_setting);
-    async_op->finish = apply_setting;
-    async_op->variant = (int)(setting.family - families);
-    buf_puts(&async_op->text, setting.guide->name);
-    bool ok = true;
-    for (const char *at = xml_child_text(call->request, "value"); ok && *at; at += *at == ',') {
-        char *item = xstrndup(at, strcspn(at, setting.field->type == FIELD_STRINGS ? "," : ""));
-        at += strlen(item);
-        ok = add_value(&setting, text_trim(item), &async_op->words, &call->error);
-        free(item);
-    }
-    return ok;
 }

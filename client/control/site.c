@@ -28,11 +28,13 @@ struct site_call {
     bool abandoned;
     const char *root;
     struct buf answer; /* what the poll returns */
+    char *explanation; /* of a failure, in a volunteer's words, as a message */
 };
 
 static void site_call_free(struct site_call *site)
 {
     buf_free(&site->answer);
+    free(site->explanation);
     free(site);
 }
 
@@ -72,14 +74,46 @@ static void write_outcome(const char *root, int code, const char *text, struct b
     xml_close(out, root);
 }
 
+/* The call itself has failed, or brought something that no BOINC server sends. */
+static char *explain_failure(const struct error *error)
+{
+    if (error->code == ERR_XML || error->code == ERR_HTTP_PERMANENT)
+        return xstrdup(
+            M_("No BOINC project answers at this address. A project's web site gives the address "
+               "to use, and an account manager is added as such"));
+    return xstrdup(M_("The server cannot be reached: %s", error->message));
+}
+
+/* The server has answered, perhaps with an error number. Its own text for that is meant for its
+ * staff, as "Not found" is, but may have details. */
+static char *explain_answer(const struct buf *answer)
+{
+    struct xml_reader *reader = NULL;
+    const struct xml_node *list = xml_read_children(&reader, buf_text(answer)),
+                          *root = list ? list->child : NULL;
+    const char *said = xml_child_text(root, "error_msg");
+    int number = 0;
+    text_to_int(xml_child_text(root, "error_num"), &number);
+    struct message words = message_of(server_error_text(number));
+    char *explanation = !server_error_text(number) ? NULL
+                        : *said                    ? text_format("%s (%.200s)", words.text, said)
+                                                   : xstrdup(words.text);
+    xml_reader_free(reader);
+    return explanation;
+}
+
 static void on_site_done(struct http_call *http)
 {
     struct site_call *site = OWNER(http, struct site_call, http);
     struct error error = http->error, unused;
     list_remove(&site->control->site_calls, &site->link);
     if (error.code || (!relay(&http->reply, site->root, &site->answer, &error) &&
-                       !relay(&http->reply, "error", &site->answer, &unused)))
+                       !relay(&http->reply, "error", &site->answer, &unused))) {
         write_outcome(site->root, error.code, error.text, &site->answer);
+        site->explanation = explain_failure(&error);
+    } else if (strstr(site->answer.data, "<error_num>")) {
+        site->explanation = explain_answer(&site->answer);
+    }
     curl_slist_free_all(http->get_headers);
     http_call_reset(http);
     if (site->abandoned)
@@ -167,6 +201,16 @@ bool handle_site_call(struct call *call)
     return true;
 }
 
+/* The explanation goes before the end of the answer's one element. */
+static void write_answer(const struct call *call, const struct site_call *site)
+{
+    const char *answer = site->answer.data, *end = strrchr(answer, '<');
+    buf_add(call->out, answer, (size_t)(end - answer));
+    if (site->explanation && call->viewer.extended)
+        call_write_message(call, call->out, "explanation", site->explanation);
+    buf_puts(call->out, end);
+}
+
 bool handle_site_poll(struct call *call)
 {
     const struct site_call *site = call->session->site_calls[call->variant];
@@ -177,7 +221,7 @@ bool handle_site_poll(struct call *call)
     else if (link_is_listed(&site->link))
         write_outcome(root, ERR_IN_PROGRESS, NULL, call->out);
     else
-        buf_puts(call->out, site->answer.data);
+        write_answer(call, site);
     return true;
 }
 

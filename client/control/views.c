@@ -36,6 +36,18 @@ static void write_if_set(struct buf *out, const char *name, double value)
         xml_real(out, name, value);
 }
 
+static void write_failure(const struct viewer *viewer, const char *message, double time,
+                          struct buf *out)
+{
+    struct buf text = { 0 };
+    if (!viewer->extended || !message)
+        return;
+    message_show_line(&text, viewer->language, message);
+    xml_text(out, "failure", text.data);
+    xml_real(out, "failure_time", time);
+    buf_free(&text);
+}
+
 /* Whether <exclude_gpu> leaves the project none of a resource's devices. */
 static bool is_kept_off(const struct project *project, const struct resource *resource, int number)
 {
@@ -61,6 +73,7 @@ void view_project(const struct viewer *viewer, const struct project *project, st
         xml_text(out, "venue", project->account.host_venue);
     if (viewer->extended && project->moved_to)
         xml_text(out, "moved_to", project->moved_to);
+    write_failure(viewer, project->failure, project->failure_time, out);
     if (project->gui_urls)
         write_links(project, out);
     char *path = text_format("%s/projects/%s", viewer->directory, project->escaped);
@@ -72,11 +85,18 @@ void view_project(const struct viewer *viewer, const struct project *project, st
 const char *const stage_names[STAGES] = { "running", "waiting", "downloading", "uploading",
                                           "to_report" };
 
+bool view_has_ended(const struct task *task)
+{
+    return task->failure || task->state == TASK_EXITING || task->state >= TASK_COLLECTING;
+}
+
+/* A task whose process is on its way out counts with those that upload, as it waits for no device.
+ */
 enum task_stage view_stage(const struct task *task)
 {
     return task->job.running                 ? STAGE_RUNNING
            : task->state == TASK_REPORTABLE  ? STAGE_TO_REPORT
-           : task->state >= TASK_COLLECTING  ? STAGE_UPLOADING
+           : view_has_ended(task)            ? STAGE_UPLOADING
            : task->state <= TASK_DOWNLOADING ? STAGE_DOWNLOADING
                                              : STAGE_WAITING;
 }
@@ -205,8 +225,9 @@ void view_task(const struct viewer *viewer, const struct task *task, struct buf 
     xml_close(out, "result");
 }
 
-void view_transfer(const struct client *client, const struct transfer *transfer, struct buf *out)
+void view_transfer(const struct viewer *viewer, const struct transfer *transfer, struct buf *out)
 {
+    const struct client *client = viewer->client;
     const struct file *file = transfer->file;
     bool moving = transfer->state == TRANSFER_MOVING;
     double seconds = moving ? client->now - transfer->began : 0;
@@ -243,5 +264,6 @@ void view_transfer(const struct client *client, const struct transfer *transfer,
         xml_close(out, "file_xfer");
     }
     write_if_set(out, "project_backoff", client_transfer_pause(client, transfer));
+    write_failure(viewer, file->failure, file->failure_time, out);
     xml_close(out, "file_transfer");
 }

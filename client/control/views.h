@@ -9,6 +9,7 @@ struct viewer {
     const struct client *client;
     const char *directory; /* the data directory's absolute path */
     bool extended;
+    const char *language; /* of the messages among those additions */
 };
 
 /* The view of a field table that it gets. */
@@ -19,7 +20,7 @@ static inline unsigned viewer_fields(const struct viewer *viewer)
 
 void view_project(const struct viewer *, const struct project *, struct buf *);
 void view_task(const struct viewer *, const struct task *, struct buf *);
-void view_transfer(const struct client *, const struct transfer *, struct buf *);
+void view_transfer(const struct viewer *, const struct transfer *, struct buf *);
 
 /* How far a task has come, as boinccmd --status, the web page and the metrics count it. */
 enum task_stage {
@@ -32,6 +33,8 @@ enum task_stage {
 };
 extern const char *const stage_names[STAGES];
 enum task_stage view_stage(const struct task *);
+/* Whether it has failed or finished its computing, so that it will run no more. */
+bool view_has_ended(const struct task *);
 /* The fraction done. It is 1 for an app that has called boinc_finish, whatever it last reported. */
 double view_fraction(const struct client *, const struct task *);
 

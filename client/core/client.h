@@ -221,6 +221,9 @@ static inline double client_memory_assured(const struct client *client)
     return limits_memory_least(&client->settings.prefs, client->machine.info.m_nbytes);
 }
 
+/* The activity whose suspension stops a resource. A coprocessor that is no GPU goes with the CPU.
+ */
+enum activity client_activity_of(const struct client *, int resource);
 struct project *client_find_project(const struct client *, const char *canonical_url);
 struct project *client_project_by_id(const struct client *, int64_t id); /* or NULL */
 /* False while its account file may be older than what the client knows. */

@@ -34,7 +34,12 @@ struct project *command_attach(struct client *client, const char *url, const cha
 {
     struct project *project = NULL;
     char *canonical = url_canonical(url, error);
-    if (canonical && may_attach(client, canonical, text_or_empty(authenticator), error)) {
+    struct project *known = canonical ? client_find_project(client, canonical) : NULL;
+    if (known && known->key_refused && !text_is_empty(authenticator) &&
+        !text_equal(known->authenticator, authenticator)) {
+        project = known; /* the user has found the right key */
+        command_renew_account(client, project, canonical, authenticator);
+    } else if (canonical && may_attach(client, canonical, text_or_empty(authenticator), error)) {
         project = add_project(client, canonical, name);
         text_set(&project->authenticator, authenticator);
         persist_account(client, project);
@@ -163,6 +168,9 @@ void command_restore_host(struct client *client, const char *host_cpid)
 
 void command_suspend_task(struct client *client, struct task *task, bool suspended)
 {
+    if (task->suspends_at_checkpoint)
+        record_changed(client, &task->record);
+    task->suspends_at_checkpoint = false;
     if (suspended == task->suspended || (suspended && task->state >= TASK_COLLECTING))
         return;
     task->project->sched.suspended_jobs -= task->suspended;
@@ -182,7 +190,7 @@ void command_abort_task(struct client *client, struct task *task)
         return;
     say(client, task->project, LOG_INFO, _("Task %s aborted by user"), task->name);
     task->project->sched.suspended_jobs -= task->suspended;
-    task->suspended = false;
+    task->suspended = task->suspends_at_checkpoint = false;
     task_fail(client, task, RESULT_ABORTED, EXIT_ABORTED_BY_USER, "aborted by user");
 }
 

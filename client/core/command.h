@@ -45,10 +45,22 @@ bool command_join_manager(struct client *, const char *url, const char *name, co
 void command_enrol_manager(struct client *, const char *url, const char *name,
                            const char *password);
 bool command_sync_manager(struct client *, struct error *);
-void command_leave_manager(struct client *); /* its projects stay, as the user's own */
+void command_cancel_manager_call(struct client *); /* nothing that it answers is taken */
+void command_leave_manager(struct client *);       /* its projects stay, as the user's own */
 
 void command_suspend_task(struct client *, struct task *, bool suspended);
 void command_abort_task(struct client *, struct task *);
+/* A favoured task takes the next place that comes free, and keeps it to its end. */
+bool command_favour_task(struct client *, struct task *, bool favoured, struct error *);
+/* A task that is not computing is suspended at once. Resuming it calls the order off. */
+bool command_suspend_at_checkpoint(struct client *, struct task *, struct error *);
+enum task_limit { LIMIT_TIME, LIMIT_DISK };
+/* Raises it to so many seconds or bytes, or with NAN to twice what it is. */
+bool command_raise_task_limit(struct client *, struct task *, enum task_limit, double wanted,
+                              struct error *);
+/* The seconds and the bytes past which a task fails, or INFINITY. */
+double task_time_limit(const struct task *);
+double task_disk_limit(const struct task *);
 void command_retry_transfer(struct client *, struct transfer *);
 void command_abort_transfer(struct client *, struct transfer *);
 

@@ -81,8 +81,7 @@ static struct time_part idle_part(const struct client *client, const struct devi
                                   double seconds)
 {
     int r = times->resource;
-    const struct cause *suspended =
-        client->limits.verdict.of[r == CPU ? ACTIVITY_TASKS : ACTIVITY_GPU].cause;
+    const struct cause *suspended = client->limits.verdict.of[client_activity_of(client, r)].cause;
     if (suspended)
         return (struct time_part){ DEVICE_SUSPENDED, suspended->text, seconds };
     if (times->instance >= client->workload.resources[r].count)

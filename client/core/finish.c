@@ -10,7 +10,7 @@ static bool is_stopped_by_user(const struct client *client, const struct task *t
 {
     return task->suspended || task->project->sched.suspended ||
            client_mode(client, ACTIVITY_TASKS) == MODE_NEVER ||
-           (task->job.queue->resource != CPU && client_mode(client, ACTIVITY_GPU) == MODE_NEVER);
+           client_mode(client, client_activity_of(client, task->job.queue->resource)) == MODE_NEVER;
 }
 
 static bool is_under_way(const struct client *client, const struct task *task)

@@ -14,7 +14,7 @@ static void average(double *mean, double weight, bool value)
     *mean += weight * (value - *mean);
 }
 
-static enum activity activity_of(const struct client *client, int resource)
+enum activity client_activity_of(const struct client *client, int resource)
 {
     const struct device *device =
         devices_instance(&client->machine.devices, client->workload.resources[resource].name, 0);
@@ -25,7 +25,8 @@ static struct prospect prospect_for(const struct client *client, int resource)
 {
     if (client_mode(client, ACTIVITY_TASKS) != MODE_AUTO)
         return (struct prospect){ 0 };
-    return resource != CPU && client_mode(client, ACTIVITY_GPU) == MODE_AUTO
+    return client_activity_of(client, resource) == ACTIVITY_GPU &&
+                   client_mode(client, ACTIVITY_GPU) == MODE_AUTO
                ? client->limits.prices.gpus
                : client->limits.prices.tasks;
 }
@@ -152,7 +153,8 @@ static void refresh(struct client *client)
     count_gpus(client);
     update_availability(client);
     for (int r = 0; r < workload->resource_count; r++)
-        workload->resources[r].suspended = client_suspend_reason(client, activity_of(client, r));
+        workload->resources[r].suspended =
+            client_suspend_reason(client, client_activity_of(client, r));
 
     workload->memory = memory_budget(client);
     workload->buffer_min = fmax(prefs->work_buf_min_days * DAY, 180);

@@ -41,6 +41,7 @@ struct daemon {
     struct monitor monitor;
     struct control *control;
     struct statistics statistics;
+    struct past_messages past_messages;
     struct state_keeper keeper;
     struct flag_actions actions;
 
@@ -150,6 +151,8 @@ static void on_before_sleep(uv_prepare_t *handle)
     const struct options *options = &daemon->client->settings.options;
     statistics_review(&daemon->statistics, daemon->client);
     due = fmin(due, state_keeper_review(&daemon->keeper));
+    due =
+        fmin(due, daemon->client->now + past_messages_review(&daemon->past_messages, &daemon->log));
     double output_wait = output_flush(&daemon->output);
     background_rotate(options->max_stdout_file_size, options->max_stderr_file_size);
     double longest = fmin(fmin(supervisor_pulse(), output_wait), LONGEST_SLEEP);
@@ -251,6 +254,8 @@ static bool open_state(struct daemon *daemon, struct error *error)
     describe_host(client); /* adoption needs the platform */
     if (!claim_directory(daemon, error))
         return false;
+    if (!daemon->flags->export_state)
+        past_messages_restore(&daemon->past_messages, daemon->config.writer, &daemon->log);
     disk_review_reserve();
     if (remote_holds("."))
         remote_lock_databases();
@@ -366,6 +371,7 @@ static void stop(struct daemon *daemon)
     monitor_free(&daemon->monitor);
     if (daemon->host) {
         journal_close(daemon->client);
+        past_messages_save(&daemon->past_messages, &daemon->log);
         manager_close(&daemon->manager);
         feeds_close(&daemon->feeds);
         watch_close(daemon->watch);

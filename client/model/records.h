@@ -169,6 +169,9 @@ struct project {
     int pending; /* the enum purpose of a request that is still to be sent */
     int contact_failures, master_failures;
     double last_contact, next_contact;
+    char *failure;       /* why its last contact failed, as a message, or NULL */
+    double failure_time; /* wall time */
+    bool key_refused; /* it has never accepted this host, and says that the account key is wrong */
 
     int jobs_succeeded, jobs_failed, failures_in_a_row;
     double elapsed_total;
@@ -207,6 +210,8 @@ struct file {
     char *signing_key; /* of its signature, if the project has changed its key since */
     struct strings download_urls, upload_urls;
     double nbytes, max_nbytes;
+    char *failure;        /* why its transfer last failed, as a message, or NULL */
+    double failure_time;  /* wall time */
     double first_failure; /* of its transfer, or 0 */
     bool executable, sticky, gzip_when_done;
     bool must_be_signed, present, uploaded;
@@ -342,7 +347,7 @@ struct task {
     struct workunit workunit;
     struct file_refs outputs;
     double received;
-    bool report_immediately, suspended;
+    bool report_immediately, suspended, suspends_at_checkpoint;
 
     enum task_state state;
     struct link link;   /* in the client's slotted tasks, or the project's reportable ones */

@@ -138,6 +138,10 @@ enum unit {
     UNIT_PERCENT,
     UNIT_WATTS,
     UNIT_CELSIUS,
+    UNIT_BYTES,
+    UNIT_MEGABYTES,
+    UNIT_GIGABYTES,
+    UNIT_RATE, /* bytes a second */
     UNIT_DEVICE
 };
 

@@ -3,7 +3,7 @@
 
 #include "client/store/private.h"
 
-enum { RECENT_MOST = 5000, BUSY_MILLISECONDS = 2000 };
+enum { RECENT_MOST = 5000, STDERRS_KEPT = 1000, BUSY_MILLISECONDS = 2000 };
 
 #define COLUMN(member) FIELD(struct finished, member, IN_STORE | IN_GUI)
 #define OWN_COLUMN(member) FIELD(struct finished, member, IN_STORE | IN_EXTENDED)
@@ -20,11 +20,20 @@ const struct field finished_fields[] = {
     OWN_COLUMN(plan_class),
     OWN_COLUMN(state),
     OWN_COLUMN(report_deadline),
+    FIELD(struct finished, gpu_type, IN_STORE),
+    FIELD(struct finished, version_num, IN_STORE),
+    FIELD(struct finished, received_time, IN_STORE),
+    FIELD(struct finished, peak_memory, IN_STORE),
+    FIELD(struct finished, peak_disk, IN_STORE),
+    FIELD(struct finished, message, IN_STORE),
+    FIELD(struct finished, stderr_tail, IN_STORE),
     { 0 },
 };
 
 struct finished finished_from(const struct client *client, const struct task *task)
 {
+    bool has_failed =
+        task->failure && outcome_of(task->failure, task->exit_status) == OUTCOME_FAILURE;
     return (struct finished){ .result_name = task->name,
                               .project_url = task->project->url,
                               .project_name = task->project->account.project_name,
@@ -35,17 +44,31 @@ struct finished finished_from(const struct client *client, const struct task *ta
                               .elapsed_time = task->job.elapsed,
                               .cpu_time = task->cpu_time,
                               .completed_time = client_wall_time(client, task->completed),
-                              .report_deadline = client_wall_time(client, task->job.deadline) };
+                              .report_deadline = client_wall_time(client, task->job.deadline),
+                              .gpu_type = task->version->gpu_type,
+                              .version_num = task->version->version_num,
+                              .received_time = task->received,
+                              .peak_memory = task->peak_memory,
+                              .peak_disk = task->peak_disk,
+                              .message = task->message,
+                              .stderr_tail =
+                                  has_failed ? (char *)stderr_tail(task->stderr_text) : NULL };
 }
 
-/* Old rows are deleted a hundred at a time, so that most commits write only the last page. */
+/* Old rows are deleted a hundred at a time, so that most commits write only the last page. Only the
+ * latest failures keep their stderr, which is most of a row's size. */
 bool history_open(struct history *history, sqlite3 *database, struct error *error)
 {
     double last_id = 0;
-    char *trigger =
-        text_format("CREATE TRIGGER IF NOT EXISTS history_bound AFTER INSERT ON history "
-                    "WHEN new.id %% 100 = 0 BEGIN DELETE FROM history WHERE id <= new.id - %d; END",
-                    HISTORY_KEPT - 100);
+    char *trigger = text_format(
+        "CREATE TRIGGER IF NOT EXISTS history_bound AFTER INSERT ON history "
+        "WHEN new.id %% 100 = 0 BEGIN DELETE FROM history WHERE id <= new.id - %d; END;"
+        "CREATE INDEX IF NOT EXISTS history_stderr ON history (id) WHERE stderr_tail NOT NULL;"
+        "CREATE TRIGGER IF NOT EXISTS history_stderr_bound AFTER INSERT ON history "
+        "WHEN new.stderr_tail NOT NULL BEGIN UPDATE history SET stderr_tail = NULL WHERE id IN "
+        "(SELECT id FROM history WHERE stderr_tail NOT NULL ORDER BY id DESC LIMIT -1 OFFSET %d); "
+        "END",
+        HISTORY_KEPT - 100, STDERRS_KEPT);
     bool ok = database_run(database, trigger, error) &&
               database_number(database, "SELECT max(id) FROM history", &last_id, error);
     if (ok && !history->last_id) /* a reopening is on a worker, while the loop counts on */
@@ -84,16 +107,36 @@ void history_free(struct history *history)
         drop(history, finished);
 }
 
-bool history_filter_takes(const struct history_filter *filter, const struct finished *finished)
+static bool filter_takes(const struct history_filter *filter, const struct finished *finished)
 {
+    const char *name = text_or_empty(finished->result_name),
+               *project = text_or_empty(finished->project_name);
+    const char *outcome = outcome_names[outcome_of(finished->state, finished->exit_status)];
     return finished->completed_time >= filter->since && finished->completed_time < filter->until &&
            (!filter->project || text_equal(filter->project, finished->project_url) ||
-            text_compare_folded(filter->project, text_or_empty(finished->project_name)) == 0);
+            text_compare_folded(filter->project, project) == 0) &&
+           (!filter->name || text_equal(filter->name, name)) &&
+           (!filter->outcome || text_equal(filter->outcome, outcome)) &&
+           (!filter->text || strcasestr(name, filter->text) || strcasestr(project, filter->text));
 }
 
-bool history_read(const struct history_filter *filter, int64_t below,
-                  void (*take)(const struct finished *, struct buf *), struct buf *out,
-                  struct error *error)
+void finished_list_offer(struct finished_list *list, const struct history_filter *filter,
+                         const struct finished *finished)
+{
+    if (filter_takes(filter, finished))
+        fields_copy(finished_fields, EVERYWHERE, ARRAY_ADD(list->items, list->count), finished);
+}
+
+void finished_list_free(struct finished_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        fields_free(finished_fields, &list->items[i]);
+    free(list->items);
+    *list = (struct finished_list){ 0 };
+}
+
+bool history_collect(const struct history_filter *filter, int64_t below, struct finished_list *list,
+                     struct error *error)
 {
     const struct table *table = table_of(HISTORY_TABLE);
     sqlite3 *database = NULL;
@@ -104,8 +147,7 @@ bool history_read(const struct history_filter *filter, int64_t below,
     while (row && (status = sqlite3_step(row)) == SQLITE_ROW) {
         struct finished finished = { 0 };
         table_read_fields(table, row, &finished);
-        if (history_filter_takes(filter, &finished))
-            take(&finished, out);
+        finished_list_offer(list, filter, &finished);
         fields_free(finished_fields, &finished);
     }
     ok = row && (status == SQLITE_DONE || database_error(database, error));

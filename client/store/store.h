@@ -40,6 +40,10 @@ struct finished {
     int state, exit_status;
     double elapsed_time, cpu_time, completed_time, report_deadline;
     double create_time; /* when it was acknowledged, or 0 */
+    char *gpu_type;
+    int version_num;
+    double received_time, peak_memory, peak_disk;
+    char *message, *stderr_tail; /* only if it has failed */
 
     int64_t id;
     struct link link;
@@ -59,14 +63,25 @@ struct finished finished_from(const struct client *, const struct task *);
 struct history_filter {
     const char *project; /* its URL or name, or NULL */
     double since, until; /* of completion */
+    /* Each may be NULL: the task's name, a part of that or of its project's, and one of
+     * outcome_names. */
+    const char *name, *text, *outcome;
 };
 
-bool history_filter_takes(const struct history_filter *, const struct finished *);
-/* Calls back with the stored rows below an id, oldest first. It uses a connection of its own, and
- * blocks. */
-bool history_read(const struct history_filter *, int64_t below,
-                  void (*take)(const struct finished *, struct buf *), struct buf *,
-                  struct error *);
+/* It owns its texts. A zeroed one is empty. */
+struct finished_list {
+    struct finished *items;
+    size_t count;
+};
+
+/* Adds a copy of the task, if the filter takes it. */
+void finished_list_offer(struct finished_list *, const struct history_filter *,
+                         const struct finished *);
+void finished_list_free(struct finished_list *);
+/* Offers a list the stored rows below an id, in the order in which they were acknowledged. It uses
+ * a connection of its own, and blocks. */
+bool history_collect(const struct history_filter *, int64_t below, struct finished_list *,
+                     struct error *);
 
 /* A spare copy of the ids by which projects know this host. If the database were lost without it,
  * servers would abandon the host's tasks. */
@@ -80,6 +95,23 @@ void identity_outdate(double time);
 /* Call it once the projects are attached. If the database has lost rows, as the caller may know or
  * the copy shows, it restores the ids, skips to unused sequence numbers, and returns true. */
 bool identity_review(struct client *, bool known_loss);
+
+/* The notices and the latest lines of the log, which outlast a restart. */
+
+#define PAST_MESSAGES_FILE "gleaner_messages"
+
+/* Zeroed, it saves nothing. */
+struct past_messages {
+    struct file_writer *writer;
+    double saved_at;
+    int last_line, notice_changes; /* when it was saved */
+};
+
+/* Call it before anything is logged. It blocks. */
+void past_messages_restore(struct past_messages *, struct file_writer *, struct log *);
+/* Saves them if that is due. Returns the seconds after which to call it again. */
+double past_messages_review(struct past_messages *, const struct log *);
+void past_messages_save(struct past_messages *, const struct log *);
 
 /* The job logs and time_stats_log. Opening sets client->ports.journal. */
 

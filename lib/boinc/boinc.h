@@ -3,6 +3,7 @@
 
 #include "lib/boinc/channel.h"
 #include "lib/boinc/codes.h"
+#include "lib/boinc/failure.h"
 #include "lib/boinc/gpu_vendors.h"
 #include "lib/boinc/signature.h"
 #include "lib/boinc/url.h"

@@ -119,7 +119,7 @@ class Commands(SystemTest):
         self.assertEqual(cmd.json("--create_account", *login, "Tom & <Jerry>"), {"authenticator": "k1"})
         self.assertEqual(parse_qs(project.hits[-1].query)["user_name"], ["Tom & <Jerry>"])
         self.assertEqual(cmd.fail("--lookup_account", *login[:2], "no"),
-                         (50, "boinccmd: bad password (-206): A & B\n"))
+                         (50, "boinccmd: bad password (-206): The password is wrong (A & B)\n"))
         self.assertIn("uses_username: 1\nname: R&D\n", cmd("--get_project_config", project.url))
         self.assertIn("404", cmd.fail("--get_project_config", project.url + "nowhere")[1])
         terms = "<h3>Rules</h3>Be kind.<br>See <a href=r.php?a=1&b=2>more</a>&nbsp;here."

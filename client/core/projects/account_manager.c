@@ -221,6 +221,11 @@ bool command_sync_manager(struct client *client, struct error *error)
     return true;
 }
 
+void command_cancel_manager_call(struct client *client)
+{
+    account_manager_hang_up(client);
+}
+
 void command_leave_manager(struct client *client)
 {
     struct account_manager *manager = &client->manager;

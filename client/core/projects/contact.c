@@ -216,15 +216,24 @@ static double pause_after(struct client *client, int failures)
                             retries->sched_retry_delay_min, retries->sched_retry_delay_max);
 }
 
+/* A NULL cause means that the contact has worked. */
+static void note_failure(const struct client *client, struct project *project, const char *cause)
+{
+    text_set(&project->failure, cause);
+    project->failure_time = cause ? client_wall_now(client) : 0;
+}
+
 static void hold_off(struct client *client, struct project *project, double seconds, int failures,
                      const char *cause)
 {
     project->sched.contact_after = client->now + seconds;
     project->sched.contact_failing = true;
     client->log->notices.alert_source = NOTICE_SCHEDULER; /* the next reply withdraws it */
+    client->log->notices.alert_message = cause;
     say(client, project, failures == 1 ? LOG_ALERT : LOG_INFO, _("%s; next try in %.0f seconds"),
         cause, seconds);
-    client->log->notices.alert_source = NULL;
+    client->log->notices.alert_source = client->log->notices.alert_message = NULL;
+    note_failure(client, project, cause);
 }
 
 void contact_on_master(struct client *client, struct project *project, struct strings *schedulers,
@@ -308,6 +317,14 @@ static void note_supply(const struct client *client, struct project *project, un
     strings_move(&project->no_work, &no_work);
 }
 
+static bool refuses_key(const struct project *project, const struct strings *texts)
+{
+    for (size_t i = 0; !project->hostid && !project->account.userid && i < texts->count; i++)
+        if (message_refuses_key(texts->items[i]))
+            return true;
+    return false;
+}
+
 static void take_reply(struct client *client, struct project *project, struct reply *reply,
                        double delay)
 {
@@ -335,6 +352,10 @@ static void take_reply(struct client *client, struct project *project, struct re
     project->sched.contact_after = delay > 0 ? client->now + delay : 0;
     project->sched.answered_at = client->now;
     project->sched.contact_failing = false;
+    project->key_refused =
+        refuses_key(project, &reply->notices) || refuses_key(project, &reply->messages);
+    note_failure(client, project,
+                 project->key_refused ? M_("The project does not know this account key") : NULL);
     if (intake.tasks)
         project->sched.request_delay = delay;
     if (intake.tasks || (asked && intake.acknowledged))

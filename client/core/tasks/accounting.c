@@ -38,12 +38,23 @@ void accounting_add_use(struct client *client, struct task *task)
     record_touched(client, &project->record);
 }
 
+/* Only now is its stderr known, which often has the cause. */
+static void tell_of_failure(struct client *client, const struct task *task)
+{
+    client->log->notices.alert_task = task->name;
+    say(client, task->project, LOG_ALERT, _("Task %s failed: %s"), task->name,
+        failure_cause(task->exit_status, task->message, task->stderr_text).text);
+    client->log->notices.alert_task = NULL;
+}
+
 void accounting_add_task(struct client *client, struct task *task)
 {
     client->replan |= client->replan_at > 0; /* starts may be held back until this task's end */
     task->project->elapsed_total += task->job.elapsed;
     tuned_on_end(client, task);
     accounting_add_use(client, task);
+    if (task->failure == RESULT_COMPUTE_ERROR)
+        tell_of_failure(client, task);
     if (!task->failure)
         count_success(client, task);
     else if (task->exit_status != EXIT_ABORTED_BY_USER &&

@@ -18,10 +18,10 @@ static void pause_version(struct client *client, struct version *version)
     double seconds = backoff_contact(&client->rng, ++version->pauses);
     version->paused_until = client->now + seconds;
     say(client, version->project, version->pauses == 1 ? LOG_ALERT : LOG_INFO,
-        _("App %s keeps failing, so its tasks are paused for %.0f seconds. If it needs a path, a "
+        _("App %s keeps failing, so its tasks are paused for a while. If it needs a path, a "
           "device or namespaces, grant them to this project in gleaner.xml, as \"man gleaner\" "
           "shows"),
-        version->app_name, seconds);
+        version->app_name);
     INDEX_EACH (task, &version->project->tasks, struct task)
         if (waits_unstarted(task, version))
             task_defer(client, task, seconds, M_("its app keeps failing"));

@@ -16,7 +16,7 @@ void outcome_fail(struct client *client, struct task *task, int exit_status, con
     va_start(args, format);
     message_add(&message, format, args);
     va_end(args);
-    say(client, task->project, LOG_ALERT, _("Task %s failed: %s"), task->name, message.data);
+    say(client, task->project, LOG_INFO, _("Task %s failed: %s"), task->name, message.data);
     message_show(&english, NULL, message.data);
     task_fail(client, task, RESULT_COMPUTE_ERROR, exit_status, english.data);
     buf_free(&english);

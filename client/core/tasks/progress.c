@@ -5,8 +5,6 @@
 #include "client/core/tasks/tasks.h"
 #include "client/core/tuned/tuned.h"
 
-#define SHORTEST_TIME_LIMIT 120.0 /* a lower one is a project's mistake */
-#define FALLBACK_TIME_LIMIT (12 * HOUR)
 #define GOOD_RUN HOUR /* a container that has run this long is over its earlier troubles */
 
 static void note_checkpoint(struct client *client, struct task *task, double cpu_time,
@@ -18,6 +16,7 @@ static void note_checkpoint(struct client *client, struct task *task, double cpu
         task->early_exits = task->false_starts = 0;
     if (task_has_checkpoint(task))
         finish_on_checkpoint(client, task);
+    orders_on_checkpoint(client, task);
     TRACE(client, checkpoint_debug, task->project, "[checkpoint] %s: %.1f s of CPU time",
           task->name, cpu_time);
     record_touched(client, &task->record);
@@ -32,18 +31,12 @@ static void enforce_limits(struct client *client, struct task *task, double disk
 {
     const struct workunit *workunit = &task->workunit;
     const struct version_queue *queue = task->job.queue;
-    double limit = workunit->rsc_fpops_bound / queue->flops;
-    if (limit < SHORTEST_TIME_LIMIT)
-        limit = FALLBACK_TIME_LIMIT;
-    /* A slow or shared card must not cost a task its result, whatever sharing was thought to gain.
-     */
-    limit *= fmax(fmax(1 / estimate_speed(&task->job), task->tuning.crowding), 1);
-    if (workunit->rsc_fpops_bound > 0 && !queue->background &&
-        job_elapsed(&task->job, client->now) - task->cpu_wait > limit)
+    double limit = task_time_limit(task);
+    if (job_elapsed(&task->job, client->now) - task->cpu_wait > limit)
         outcome_fail(client, task, EXIT_TIME_LIMIT,
                      _("exceeded elapsed time limit %.2f (%.2fG/%.2fG)"), limit,
                      workunit->rsc_fpops_bound / 1e9, queue->flops / 1e9);
-    else if (workunit->rsc_disk_bound > 0 && disk > workunit->rsc_disk_bound)
+    else if (disk > task_disk_limit(task))
         outcome_fail(client, task, EXIT_DISK_LIMIT, _("Disk usage limit exceeded"));
     else if (task->memory > client_memory_limit(client))
         outcome_fail(client, task, EXIT_MEMORY_LIMIT,

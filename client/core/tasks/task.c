@@ -347,10 +347,6 @@ static void take_output(struct client *client, struct task *task, const struct f
         text_set(&file->md5, output->md5.text);
         record_touched(client, &file->record); /* it is saved with its task */
     } else if (!task->failure && (too_big || !ref->optional)) {
-        say(client, task->project, LOG_ALERT,
-            missing ? _("Task %s failed: it did not write its output %s")
-                    : _("Task %s failed: its output %s is larger than the project allows"),
-            task->name, file->name);
         char *message = file_complaint("upload", file, missing ? ERR_NOT_FOUND : ERR_TOO_BIG,
                                        missing ? "not found" : "file size too big");
         note_failure(client, task, RESULT_COMPUTE_ERROR, 0, message);
@@ -383,7 +379,7 @@ void task_on_collected(struct client *client, struct task *task, struct task_out
         return;
     }
     if (error->code && !task->failure) {
-        say(client, task->project, LOG_ALERT, _("Task %s failed: %s"), task->name, error->message);
+        say(client, task->project, LOG_INFO, _("Task %s failed: %s"), task->name, error->message);
         note_failure(client, task, RESULT_COMPUTE_ERROR, ERR_TASK_UPLOAD, error->text);
     }
     if (!task->failure && lacks_output(task, outputs) &&

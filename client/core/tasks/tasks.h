@@ -44,6 +44,9 @@ void outcome_on_exit(struct client *, struct task *, const struct ending *, cons
 void outcome_fail(struct client *, struct task *, int exit_status, const char *format, ...)
     PRINTF(4, 5);
 
+/* orders.c */
+void orders_on_checkpoint(struct client *, struct task *);
+
 /* progress.c, watchdog.c */
 void progress_take(struct client *, struct task *, const struct progress *);
 void watchdog_review(struct client *, struct task *, const struct progress *);

@@ -88,7 +88,8 @@ static void conclude(struct client *client, struct transfer *transfer, const str
     leave_state(client, transfer);
     list_remove(&client->transfers, &transfer->link);
     file->transfer = NULL;
-    file->first_failure = 0;
+    file->first_failure = file->failure_time = 0;
+    text_set(&file->failure, NULL);
     file->project->disk_incoming -= transfer->incoming;
     if (transfer->standalone && transfer_is_upload(transfer))
         early_output_on_uploaded(client, file, error ? error->code : 0);
@@ -291,9 +292,11 @@ double transfer_pause(struct client *client, int doublings)
 static void back_off(struct client *client, struct transfer *transfer, const struct error *error)
 {
     struct file *file = transfer->file;
+    text_set(&file->failure, error->message);
+    file->failure_time = client_wall_now(client);
+    record_touched(client, &file->record);
     if (file->first_failure <= 0) {
         file->first_failure = client->now;
-        record_touched(client, &file->record);
     } else if (client->now - file->first_failure >
                client->settings.options.retries.file_xfer_giveup_period +
                    greater(client->machine.clock_doubt, 0)) {

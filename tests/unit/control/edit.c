@@ -26,8 +26,26 @@ TEST_LOOP(only_the_setting_changes, COUNT(cases))
     buf_puts(&text, cases[_i].before);
     if (cases[_i].value)
         strings_add(&values, cases[_i].value);
-    config_edit(&text, "c", "o", "n", &values);
+    config_edit(&text, &(struct config_place){ .root = "c", .section = "o", .name = "n" }, &values);
     ck_assert_str_eq(text.data, cases[_i].after);
+    strings_free(&values);
+    buf_free(&text);
+}
+
+TEST(a_section_is_found_by_its_name_or_made)
+{
+    struct buf text = { 0 };
+    struct strings values = { 0 };
+    buf_puts(&text, "<c>\n<o><name>a</name><n>1</n></o>\n<o><name> b </name><n>2</n></o>\n</c>\n");
+    strings_add(&values, "5");
+    config_edit(&text, &(struct config_place){ "c", "o", "b", "n", false }, &values);
+    strings_free(&values);
+    strings_add(&values, "<x>1</x>\n<y>2</y>\n");
+    config_edit(&text, &(struct config_place){ "c", "o", "d", "g", true }, &values);
+    ck_assert_str_eq(text.data,
+                     "<c>\n<o><name>a</name><n>1</n></o>\n<o><name> b </name><n>5</n></o>\n"
+                     "    <o>\n        <name>d</name>\n        <g>\n            <x>1</x>\n"
+                     "            <y>2</y>\n        </g>\n    </o>\n</c>\n");
     strings_free(&values);
     buf_free(&text);
 }

@@ -1,0 +1,24 @@
+/* The order of a list that the web page shows, and the part of it that is sent. */
+#pragma once
+
+#include "client/control/operations.h"
+
+struct screenful {
+    int offset, limit;
+    int sort; /* the place of the request's <sort> among the keys, or -1 */
+    bool descending;
+    struct row {
+        const void *record;
+        const char *text; /* the key, unless it is NULL in every row */
+        double number;
+        size_t place; /* rows with equal keys keep their order */
+    } * rows;         /* the caller frees them */
+    size_t count;
+};
+
+/* Reads <sort>, <descending>, <offset> and <limit>. The keys are such as "name|deadline". */
+bool screenful_read(struct screenful *, struct call *, const char *keys);
+void screenful_add(struct screenful *, const void *record, const char *text, double number);
+void screenful_sort(struct screenful *);
+/* The record at this place on the screen, or NULL past its end. */
+const void *screenful_record(const struct screenful *, size_t place);
