@@ -1,10 +1,15 @@
-// The page's entry point: the login form, the navigation, and the toasts that say how an action went.
+// The page's entry point: the login form, the navigation, and what is said over every view.
 import { ChosenHost } from "./chosen_host.js";
-import { _ } from "./language.js";
+import { useSilence } from "./connection.js";
+import { _, capitalised, clock } from "./language.js";
 import { Field, Form, act, html, useEffect, useRef, useState } from "./parts.js";
-import { chosenHost, currentRoute, linkToHost } from "./route.js";
-import { isLoggedIn, logIn, logOut } from "./rpc.js";
+import { guardPresses } from "./presses.js";
+import { chosenHost, currentRoute, linkTo, linkToHost } from "./route.js";
+import { isLoggedIn, logIn, logOut, wasLoggedOut } from "./rpc.js";
 import { VIEWS } from "./views.js";
+
+const TOAST_MILLISECONDS = 4000;
+const FAILURE_MILLISECONDS = 15000;
 
 /**
  * Renders again at each window event of this kind, and gives the last one's detail.
@@ -13,11 +18,9 @@ import { VIEWS } from "./views.js";
  */
 function useEvent(kind) {
   const [detail, setDetail] = useState();
-  useEffect(
-    () =>
-      addEventListener(kind, event => setDetail(/** @type {CustomEvent} */ (event).detail ?? {})),
-    [],
-  );
+  useEffect(() => {
+    addEventListener(kind, event => setDetail(/** @type {CustomEvent} */ (event).detail ?? {}));
+  }, []);
   return [detail, setDetail];
 }
 
@@ -28,74 +31,117 @@ const Brand = () => html`
   </span>
 `;
 
-const Login = () => html`
-  <main class="login card">
-    <h1><${Brand} /></h1>
-    <${Form} submit=${logIn} button=${_("Log in")}>
-      <${Field}
-        focus
-        label=${_("Password")}
-        name="password"
-        type="password"
-        autocomplete="current-password"
-      />
-    <//>
-    <p class="soft">
-      ${_("It is in gui_rpc_auth.cfg in the data directory. Or run {command}, which logs you in.", {
-        command: "boinccmd --web",
-      })}
-    </p>
-  </main>
-`;
+function Login() {
+  const cause = _(
+    "Gleaner has been restarted, or the login has run out. Log in to go on where you were.",
+  );
+  const hint = _(
+    "It is in gui_rpc_auth.cfg in the data directory. Or run {command}, which logs you in.",
+    { command: "boinccmd --web" },
+  );
+  return html`
+    <main class="login card">
+      <h1><${Brand} /></h1>
+      ${wasLoggedOut() &&
+      html`
+        <p role="alert">${cause}</p>
+      `}
+      <${Form} submit=${logIn} button=${_("Log in")}>
+        <${Field}
+          focus
+          label=${_("Password")}
+          name="password"
+          type="password"
+          autocomplete="current-password"
+        />
+      <//>
+      <p class="soft">${hint}</p>
+    </main>
+  `;
+}
 
-/** @param {{ trouble?: string }} properties */
+/** @param {{ name: string }} properties The view that is shown. */
+function Navigation({ name }) {
+  const current = VIEWS[name].under ?? name;
+  const links = Object.entries(VIEWS)
+    .filter(([, view]) => !view.under)
+    .map(
+      ([key, view]) => html`
+        <a
+          href=${linkToHost(key === "hosts" ? "" : chosenHost, key)}
+          aria-current=${key === current ? "page" : null}
+        >
+          ${view.title}
+        </a>
+      `,
+    );
+  return html`
+    <nav>${links}</nav>
+  `;
+}
+
+/** @param {{ name: string }} properties The view that is shown. */
+function Tabs({ name }) {
+  const parent = VIEWS[name].under ?? name;
+  const links = Object.entries(VIEWS)
+    .filter(([key, view]) => view.tab && (view.under ?? key) === parent)
+    .map(
+      ([key, view]) => html`
+        <a href=${linkTo(key)} aria-current=${key === name ? "page" : null}>${view.tab}</a>
+      `,
+    );
+  return (
+    VIEWS[name].tab &&
+    html`
+      <nav class="tabs" aria-label=${VIEWS[parent].title}>${links}</nav>
+    `
+  );
+}
+
+/** @param {{ trouble?: string }} properties Why the view could not be loaded. */
 function Frame({ trouble }) {
   const { view, parameters } = currentRoute();
   const name = Object.hasOwn(VIEWS, view) ? view : "overview";
-  const { title, Component, under } = VIEWS[name];
+  const { title, Component } = VIEWS[name];
   const heading = useRef(/** @type {HTMLElement?} */ (null));
+  const silentSince = useSilence();
   useEffect(() => {
     document.title = [title, chosenHost, "Gleaner"].filter(Boolean).join(" · ");
+    scrollTo(0, 0);
     if (!heading.current?.parentNode?.contains(document.activeElement)) {
       heading.current?.focus({ preventScroll: true });
     }
   }, [name]);
+  const warning = silentSince
+    ? _(
+        "Gleaner does not answer. It may have stopped, and this page shows how things stood at {time}.",
+        { time: clock(silentSince) },
+      )
+    : trouble;
   return html`
+    ${warning &&
+    html`
+      <p class="banner" role="alert">${capitalised(warning)}</p>
+    `}
     <header>
       <${Brand} />
-      <nav>
-        ${Object.entries(VIEWS)
-          .filter(([, each]) => !each.under)
-          .map(
-            ([key, each]) => html`
-              <a
-                href=${linkToHost(key === "hosts" ? "" : chosenHost, key)}
-                aria-current=${key === (under ?? name) ? "page" : null}
-              >
-                ${each.title}
-              </a>
-            `,
-          )}
-      </nav>
+      <${Navigation} name=${name} />
       <button onClick=${() => act(logOut)}>${_("Log out")}</button>
     </header>
-    <main>
+    <main class=${warning ? "stale" : ""}>
       ${chosenHost &&
       name !== "hosts" &&
       html`
         <${ChosenHost} />
       `}
       <h1 ref=${heading} tabindex="-1">${title}</h1>
-      ${trouble &&
-      html`
-        <p class="card bad" role="alert">${trouble}</p>
-      `}
+      <${Tabs} name=${name} />
       <${Component} parameters=${parameters} />
     </main>
   `;
 }
 
-// The link from boinccmd --web ends in #code=..., which logs in once.
+/** The link from boinccmd --web ends in #code=..., which logs in once. */
 async function logInByCode() {
   const code = location.hash.match(/^#code=(\w+)$/)?.[1];
   if (code) {
@@ -104,18 +150,30 @@ async function logInByCode() {
   }
 }
 
+function Toast() {
+  const [toast, setToast] = useEvent("toast");
+  useEffect(() => {
+    const timer = setTimeout(setToast, toast?.failed ? FAILURE_MILLISECONDS : TOAST_MILLISECONDS);
+    return () => clearTimeout(timer);
+  }, [toast]);
+  const classes = toast?.failed ? "toast card bad" : "toast card";
+  return html`
+    <div role="status">
+      ${toast?.text &&
+      html`
+        <p class=${classes}>${capitalised(toast.text)}</p>
+      `}
+    </div>
+  `;
+}
+
 function App() {
   useEvent("login");
   const [route] = useEvent("hashchange");
   const [trouble] = useEvent("trouble");
-  const [toast, setToast] = useEvent("toast");
   useEffect(() => {
     logInByCode();
   }, [route]);
-  useEffect(() => {
-    const timer = setTimeout(setToast, toast?.failed ? 15000 : 3000);
-    return () => clearTimeout(timer);
-  }, [toast]);
   return html`
     ${isLoggedIn()
       ? html`
@@ -124,15 +182,11 @@ function App() {
       : html`
           <${Login} />
         `}
-    <div role="status">
-      ${toast?.text &&
-      html`
-        <p class="toast card ${toast.failed ? "bad" : ""}">${toast.text}</p>
-      `}
-    </div>
+    <${Toast} />
   `;
 }
 
+guardPresses();
 preact.render(
   html`
     <${App} />

@@ -61,20 +61,47 @@ export const percent = numbers({ style: "percent", minimumFractionDigits: 1 });
 export const wholePercent = numbers({ style: "percent" });
 export const date = dates({ dateStyle: "medium", timeStyle: "short" });
 export const moment = dates({ dateStyle: "short", timeStyle: "medium" });
+export const clock = dates({ timeStyle: "medium" });
 export const day = dates({ dateStyle: "medium" });
-export const shortDay = dates({ month: "short", day: "numeric" });
+export const month = dates({ month: "short" });
+export const weekday = dates({ weekday: "long" });
 
-/** @param {number} seconds */
+/** As a field shows it, so that it can be typed back. */
+export const editable = numbers({
+  maximumSignificantDigits: 12,
+  useGrouping: false,
+  numberingSystem: "latn",
+});
+export const DECIMAL_MARK = editable(0.5).includes(",") ? "," : ".";
+
+/** @param {number} bytes As in BOINC, a kilobyte is 1024 of them. */
+export function size(bytes) {
+  const units = ["byte", "kilobyte", "megabyte", "gigabyte", "terabyte"];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  const format = numbers({ style: "unit", unit: units[power], maximumSignificantDigits: 3 });
+  return format(bytes / 1024 ** power);
+}
+
+/**
+ * The daemon's messages are clauses, which begin in lower case.
+ * @param {string} text
+ */
+export const capitalised = text => text.charAt(0).toLocaleUpperCase(LOCALES) + text.slice(1);
+
+/**
+ * In its two largest units: "3 min 20 s".
+ * @param {number} seconds
+ */
 export function duration(seconds) {
   const whole = Math.max(0, Math.round(seconds));
-  /** @type {[string, number][]} */
   const units = [
-    [_("d"), 86400],
-    [_("h"), 3600],
-    [_("min"), 60],
-    [_("s"), 1],
+    { name: _("d"), length: 86400 },
+    { name: _("h"), length: 3600 },
+    { name: _("min"), length: 60 },
+    { name: _("s"), length: 1 },
   ];
-  const first = units.findIndex(([, size]) => whole >= size || size === 1);
-  const [[large, size], [small, step] = ["", 1]] = units.slice(first);
-  return `${Math.floor(whole / size)} ${large}${small ? ` ${Math.floor((whole % size) / step)} ${small}` : ""}`;
+  const [large, small] = units.filter(unit => whole >= unit.length || unit.length === 1);
+  const first = `${Math.floor(whole / large.length)} ${large.name}`;
+  const rest = small ? Math.floor((whole % large.length) / small.length) : 0;
+  return rest ? `${first} ${rest} ${small.name}` : first;
 }

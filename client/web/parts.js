@@ -1,5 +1,9 @@
 // The hooks and components that the views share. Preact inserts every value as text, never as HTML.
-import { N_, _, date, ngettext, percent } from "./language.js";
+//
+// In a template, space that holds a line break is dropped, and the formatter may break any line. So
+// sentences are put together in strings, and style.css keeps neighbouring elements apart.
+import { N_, _, count, percent } from "./language.js";
+import { changeParameters } from "./route.js";
 import { call } from "./rpc.js";
 
 /** @import { Fields, Reply } from "./rpc.js" */
@@ -7,27 +11,21 @@ import { call } from "./rpc.js";
 export const html = htm.bind(preact.h);
 export const { useEffect, useRef, useState } = preactHooks;
 
+export const PAGE_SIZE = 50;
+
 /** @param {Reply} project */
 export const projectTitle = project => project.text("project_name") || project.text("master_url");
-
-const ABORTED = 6;
-
-/** @param {Reply} task */
-export const failure = task =>
-  task.number("state") === ABORTED
-    ? _("Aborted")
-    : task.number("exit_status")
-      ? _("Failed ({status})", { status: task.text("exit_status") })
-      : "";
 
 /** @param {unknown} error */
 export const messageOf = error => (error instanceof Error ? error.message : String(error));
 
 /**
+ * Sends the window an event: "changed" makes every view load again, and app.js shows a "toast" and
+ * a "trouble".
  * @param {string} kind
  * @param {unknown} [detail]
  */
-const announce = (kind, detail) => dispatchEvent(new CustomEvent(kind, { detail }));
+export const announce = (kind, detail) => dispatchEvent(new CustomEvent(kind, { detail }));
 
 /**
  * The latest result of `load`, which runs every `seconds` while the page is visible, after each
@@ -44,16 +42,15 @@ export function useLive(load, seconds = 2, inputs = []) {
     async function refresh() {
       const mine = ++turn;
       clearTimeout(timer);
-      try {
-        const fresh = await load();
-        if (mine === turn) {
-          setData(fresh);
-        }
-        announce("trouble", "");
-      } catch (error) {
-        announce("trouble", messageOf(error));
+      const [outcome] = await Promise.allSettled([load()]);
+      if (mine !== turn) {
+        return;
       }
-      if (mine === turn && !document.hidden) {
+      if (outcome.status === "fulfilled") {
+        setData(outcome.value);
+      }
+      announce("trouble", outcome.status === "rejected" ? messageOf(outcome.reason) : "");
+      if (!document.hidden) {
         timer = setTimeout(refresh, seconds * 1000);
       }
     }
@@ -72,12 +69,12 @@ export function useLive(load, seconds = 2, inputs = []) {
 
 /**
  * Runs something that changes the daemon, and says how it went.
- * @param {() => Promise<unknown>} work
+ * @param {() => Promise<unknown>} work If it resolves to a text, that is shown and not `success`.
  */
 export async function act(work, success = "") {
   try {
-    await work();
-    announce("toast", { text: success });
+    const outcome = await work();
+    announce("toast", { text: typeof outcome === "string" ? outcome : success });
   } catch (error) {
     announce("toast", { text: messageOf(error), failed: true });
   }
@@ -85,17 +82,32 @@ export async function act(work, success = "") {
 }
 
 /**
- * A button for one operation. With `question`, it asks first.
- * @param {{ operation: string, fields?: Fields, question?: string, of?: string, children: Markup }} properties
+ * @typedef {object} ButtonProperties
+ * @property {string} [question] Is asked first, for what is hard to undo.
+ * @property {string} [of] What it acts on, for a screen reader.
+ * @property {Markup} children
  */
-export function Action({ operation, fields, question, of, children }) {
-  const press = () => (!question || confirm(question)) && act(() => call(operation, fields));
+
+/**
+ * A button that does one thing at a time.
+ * @param {ButtonProperties & { work: () => Promise<unknown> }} properties
+ */
+export function Button({ work, question, of, children }) {
+  const [busy, setBusy] = useState(false);
+  async function press() {
+    if (!busy && (!question || confirm(question))) {
+      setBusy(true);
+      await act(work);
+      setBusy(false);
+    }
+  }
   return html`
     <button
       type="button"
       class=${question ? "danger" : ""}
-      onClick=${press}
+      aria-busy=${busy}
       aria-label=${of && `${children}: ${of}`}
+      onClick=${press}
     >
       ${children}
     </button>
@@ -103,41 +115,83 @@ export function Action({ operation, fields, question, of, children }) {
 }
 
 /**
- * A form that passes its fields to `submit`, and shows the error if that throws.
- * @param {{ submit: (fields: Fields) => unknown, button: string, children: Markup }} properties
+ * A button for one operation.
+ * @param {ButtonProperties & { operation: string, fields?: Fields }} properties
  */
-export function Form({ submit, button, children }) {
-  const [state, setState] = useState(/** @type {{ busy?: boolean, error?: string }} */ ({}));
+export function Action({ operation, fields, ...rest }) {
+  return html`
+    <${Button} work=${() => call(operation, fields)} ...${rest} />
+  `;
+}
+
+/**
+ * @typedef {object} FormProperties
+ * @property {(fields: Fields, signal: AbortSignal) => unknown} submit The form shows what it throws.
+ *   The signal tells it that the user has cancelled.
+ * @property {string} button
+ * @property {{ label: string, run: () => void }} [wayOut] A second button, which also cancels.
+ * @property {Markup} children
+ */
+
+/** @param {FormProperties} properties */
+export function Form({ submit, button, wayOut, children }) {
+  const [attempt, setAttempt] = useState(/** @type {AbortController?} */ (null));
+  const [error, setError] = useState("");
   /** @param {Event & { currentTarget: HTMLFormElement }} event */
   async function onSubmit(event) {
     event.preventDefault();
-    if (state.busy) {
+    if (attempt) {
       return;
     }
-    setState({ busy: true });
+    const form = event.currentTarget;
+    const mine = new AbortController();
+    setAttempt(mine);
+    setError("");
     try {
-      await submit(Object.fromEntries(new FormData(event.currentTarget)));
-      setState({});
-      announce("changed");
-    } catch (error) {
-      setState({ error: messageOf(error) });
+      await submit(Object.fromEntries(new FormData(form)), mine.signal);
+    } catch (failure) {
+      if (!mine.signal.aborted && form.isConnected) {
+        setError(messageOf(failure));
+      } else if (!mine.signal.aborted) {
+        announce("toast", { text: messageOf(failure), failed: true });
+      }
     }
+    setAttempt(current => (current === mine ? null : current));
+    announce("changed");
+  }
+  function cancel() {
+    attempt?.abort();
+    setAttempt(null);
+  }
+  function leave() {
+    cancel();
+    wayOut?.run();
   }
   return html`
     <form class="stack" onSubmit=${onSubmit}>
       ${children}
-      ${state.error &&
+      ${error &&
       html`
-        <p class="bad" role="alert">${state.error}</p>
+        <p class="bad" role="alert">${error}</p>
       `}
-      <button class="primary" aria-busy=${state.busy}>
-        ${state.busy ? _("Working…") : button}
-      </button>
+      <div class="buttons">
+        <button class="primary" aria-busy=${Boolean(attempt)}>
+          ${attempt ? _("Working…") : button}
+        </button>
+        ${wayOut &&
+        html`
+          <button type="button" onClick=${leave}>${wayOut.label}</button>
+        `}
+        ${attempt &&
+        html`
+          <button type="button" class="late" onClick=${cancel}>${_("Cancel")}</button>
+        `}
+      </div>
     </form>
   `;
 }
 
-/** @param {{ label: string, focus?: boolean }} properties */
+/** @param {{ label: string, focus?: boolean }} properties Any others go to the input. */
 export function Field({ label, focus, ...attributes }) {
   const input = useRef(/** @type {HTMLElement?} */ (null));
   useEffect(() => {
@@ -154,40 +208,182 @@ export function Field({ label, focus, ...attributes }) {
 }
 
 /**
- * On a phone each row becomes a card, whose cells are named by their column.
- * @param {{ columns: string[], rows: Markup[][], empty?: string }} properties
+ * A search whose text is the parameter "text" of the view's address.
+ * @param {{ label: string, parameters: URLSearchParams }} properties
  */
-export const Table = ({ columns, rows, empty }) =>
-  !rows.length
-    ? html`
-        <p class="soft">${empty}</p>
-      `
-    : html`
-        <table class="rows">
-          <thead>
-            <tr>
-              ${columns.map(
-                column => html`
-                  <th scope="col">${column}</th>
-                `,
-              )}
-            </tr>
-          </thead>
-          <tbody>
-            ${rows.map(
-              ([key, ...cells]) => html`
-                <tr key=${key}>
-                  ${cells.map(
-                    (cell, i) => html`
-                      <td data-column=${columns[i]}>${cell}</td>
-                    `,
-                  )}
-                </tr>
-              `,
-            )}
-          </tbody>
-        </table>
-      `;
+export function Search({ label, parameters }) {
+  /** @param {ControlEvent} event */
+  const onInput = event => changeParameters({ text: event.currentTarget.value, page: 0 });
+  return html`
+    <label>
+      ${label}
+      <input type="search" value=${parameters.get("text") ?? ""} onInput=${onInput} />
+    </label>
+  `;
+}
+
+/**
+ * @typedef {object} ChoiceProperties
+ * @property {string} label
+ * @property {Record<string, string>} options The label of each value.
+ * @property {string} value
+ * @property {(value: string) => unknown} choose
+ */
+
+/** @param {ChoiceProperties} properties */
+export function Choice({ label, options, value, choose }) {
+  /** @param {ControlEvent} event */
+  const onChange = event => choose(event.currentTarget.value);
+  const choices = Object.entries(options).map(
+    ([key, text]) => html`
+      <option value=${key}>${text}</option>
+    `,
+  );
+  return html`
+    <label>
+      ${label}
+      <select value=${value} onChange=${onChange}>
+        ${choices}
+      </select>
+    </label>
+  `;
+}
+
+/** @typedef {{ sort: string, descending: number }} Order An empty `sort` is the list's own order. */
+/** @typedef {{ label: string, sort?: string, heading?: Markup }} Column */
+
+/**
+ * @typedef {object} TableProperties
+ * @property {(string | Column)[]} columns
+ * @property {Markup[][]} rows Each is a key, and then the cells.
+ * @property {string} [empty] What is said if there is no row.
+ * @property {Order} [order]
+ * @property {(order: Order) => void} [reorder] With it, a column that has a `sort` can be sorted by.
+ */
+
+/** @param {{ column: Column, order?: Order, reorder?: (order: Order) => void }} properties */
+function Heading({ column, order, reorder }) {
+  const { label, sort, heading } = column;
+  if (!sort || !reorder) {
+    return html`
+      <th scope="col">${heading ?? label}</th>
+    `;
+  }
+  const direction = order?.descending ? "descending" : "ascending";
+  const state = order?.sort === sort ? direction : undefined;
+  const press = () => reorder({ sort, descending: Number(state === "ascending") });
+  return html`
+    <th scope="col" aria-sort=${state}>
+      <button class="sort" data-repeats onClick=${press}>${label}</button>
+    </th>
+  `;
+}
+
+/**
+ * On a phone each row becomes a card, whose cells are named by their column.
+ * @param {TableProperties} properties
+ */
+export function Table({ columns, rows, empty, order, reorder }) {
+  if (!rows.length) {
+    return html`
+      <p class="soft">${empty}</p>
+    `;
+  }
+  const all = columns.map(column => (typeof column === "string" ? { label: column } : column));
+  const headings = all.map(
+    column => html`
+      <${Heading} column=${column} order=${order} reorder=${reorder} />
+    `,
+  );
+  /** @param {Markup[]} row */
+  function rowOf([key, ...cells]) {
+    const own = cells.map(
+      (cell, i) => html`
+        <td data-column=${all[i].label}>${cell}</td>
+      `,
+    );
+    return html`
+      <tr key=${key}>${own}</tr>
+    `;
+  }
+  return html`
+    <table class="rows">
+      <thead><tr>${headings}</tr></thead>
+      <tbody>${rows.map(rowOf)}</tbody>
+    </table>
+  `;
+}
+
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+/**
+ * Sorts a list that the page holds whole.
+ * @template T
+ * @param {T[]} items
+ * @param {Order} order
+ * @param {(item: T, sort: string) => string | number} keyOf
+ */
+export function sorted(items, order, keyOf) {
+  if (!order.sort) {
+    return items;
+  }
+  const keyed = items.map(item => ({ item, key: keyOf(item, order.sort) }));
+  keyed.sort(({ key: a }, { key: b }) =>
+    typeof a === "string" ? collator.compare(a, String(b)) : a - Number(b),
+  );
+  return (order.descending ? keyed.reverse() : keyed).map(({ item }) => item);
+}
+
+/**
+ * The search, the order and the part of a long list that the view's address asks for.
+ * @param {URLSearchParams} parameters
+ */
+export function screenfulOf(parameters) {
+  const page = Math.max(0, Math.floor(Number(parameters.get("page"))) || 0);
+  return {
+    text: parameters.get("text") ?? "",
+    sort: parameters.get("sort") ?? "",
+    descending: Number(parameters.has("descending")),
+    offset: page * PAGE_SIZE,
+    limit: PAGE_SIZE,
+  };
+}
+
+/** @param {Order} order */
+export const reorderScreenful = order => changeParameters({ ...order, page: 0 });
+
+/** @param {{ offset: number, total: number }} properties */
+export function Pager({ offset, total }) {
+  const page = offset / PAGE_SIZE;
+  const lastPage = Math.max(0, Math.ceil(total / PAGE_SIZE) - 1);
+  useEffect(() => {
+    if (page > lastPage) {
+      changeParameters({ page: lastPage });
+    }
+  }, [page, lastPage]);
+  /** @type {(label: string, wanted: number) => Markup} */
+  const turn = (label, wanted) => html`
+    <button
+      data-repeats
+      disabled=${wanted < 0 || wanted > lastPage}
+      onClick=${() => changeParameters({ page: wanted })}
+    >
+      ${label}
+    </button>
+  `;
+  const range = { first: count(offset + 1), last: count(Math.min(offset + PAGE_SIZE, total)) };
+  return (
+    total > 0 &&
+    html`
+      <div class="buttons pager">
+        <span class="soft">
+          ${_("{first} to {last} of {all}", { ...range, all: count(total) })}
+        </span>
+        ${lastPage > 0 && [turn(_("Previous"), page - 1), turn(_("Next"), page + 1)]}
+      </div>
+    `
+  );
+}
 
 /** @param {{ part: number }} properties */
 export const Progress = ({ part }) => html`
@@ -197,26 +393,36 @@ export const Progress = ({ part }) => html`
   </span>
 `;
 
-/** @param {{ reason: Reply }} properties */
-export function Reason({ reason }) {
-  const tasks = reason.texts("task");
-  const until = reason.number("until");
-  const about = [
-    reason.text("subject"),
-    reason.text("project"),
-    tasks.length > 1 ? ngettext("{count} task", "{count} tasks", tasks.length) : tasks[0],
-  ].filter(Boolean);
+/** @param {{ facts: [string, Markup][] }} properties A fact with no value is left out. */
+export function Facts({ facts }) {
+  const known = facts.filter(([, value]) => value);
   return html`
-    <li>
-      <b>${about.join(", ")}:</b>
-      ${" "}${reason.text("text")}${until > 0 && `, ${_("until {date}", { date: date(until) })}`}
-      ${reason.text("command") &&
-      html`
-        <br />
-        <code>boinccmd ${reason.text("command")}</code>
-      `}
-    </li>
+    <dl>
+      ${known.map(
+        ([name, value]) => html`
+          <div>
+            <dt>${name}</dt>
+            <dd>${value}</dd>
+          </div>
+        `,
+      )}
+    </dl>
   `;
+}
+
+/**
+ * Plain text in which web addresses are links.
+ * @param {{ text: string }} properties
+ */
+export function Linked({ text }) {
+  const parts = text.split(/(https?:\/\/[^\s<>"()]*[^\s<>"().,:;!?])/);
+  return parts.map((part, i) =>
+    i % 2
+      ? html`
+          <a href=${part} target="_blank" rel="noreferrer">${part}</a>
+        `
+      : part,
+  );
 }
 
 /** @type {Record<string, string>} */
@@ -237,27 +443,27 @@ export function DeviceTime({ device, elapsed }) {
     .all("time")
     .map(part => ({
       state: part.text("state"),
-      cause: part.text("cause"),
+      cause: _(part.text("cause")),
       share: part.number("seconds") / elapsed,
     }))
     .filter(part => part.share >= 0.0005);
+  const bar = parts.map(
+    part => html`
+      <span class=${part.state} style=${{ flexGrow: 100 * part.share }} />
+    `,
+  );
+  const legend = parts.map(
+    ({ state, cause, share }) => html`
+      <li>
+        <i class=${state} />
+        ${_(STATES[state], { part: percent(share), cause })}
+      </li>
+    `,
+  );
   return html`
-    <div class="bar" aria-hidden="true">
-      ${parts.map(
-        part => html`
-          <span class=${part.state} style=${{ flexGrow: 100 * part.share }} />
-        `,
-      )}
-    </div>
+    <div class="bar" aria-hidden="true">${bar}</div>
     <ul class="legend">
-      ${parts.map(
-        part => html`
-          <li>
-            <i class=${part.state} />
-            ${_(STATES[part.state], { part: percent(part.share), cause: _(part.cause) })}
-          </li>
-        `,
-      )}
+      ${legend}
     </ul>
   `;
 }

@@ -25,7 +25,8 @@ export function linkTo(view, parameters = {}) {
  */
 export function changeParameters(changes) {
   const { view, parameters } = currentRoute();
-  location.replace(linkTo(view, { ...Object.fromEntries(parameters), ...changes }));
+  history.replaceState(null, "", linkTo(view, { ...Object.fromEntries(parameters), ...changes }));
+  dispatchEvent(new Event("hashchange"));
 }
 
 // The host that the page shows is before the "#", as in /?host=node1#tasks. So every link within

@@ -3,7 +3,8 @@
 import { _ } from "./language.js";
 import { chosenHost } from "./route.js";
 
-/** @typedef {Record<string, unknown>} Fields The children of a request's element. */
+/** @typedef {Record<string, unknown>} Fields The children of a request's element.
+ * An object nests, and an array repeats. */
 
 const IN_PROGRESS = -204;
 const POLL_MILLISECONDS = 200;
@@ -11,24 +12,41 @@ const TIMEOUT_MILLISECONDS = 60000;
 
 export const isLoggedIn = () => Boolean(sessionStorage.token);
 
+/** Whether the daemon ended the last login, as it does when it is restarted. */
+export const wasLoggedOut = () => Boolean(sessionStorage.refused);
+
 /** @param {string} token */
-function setToken(token) {
+function setToken(token, refused = false) {
   sessionStorage.token = token;
+  sessionStorage.refused = refused ? "yes" : "";
   dispatchEvent(new Event("login"));
 }
 
 /**
- * An operation's element as XML. A field that is a list is repeated.
+ * @param {Element} parent
+ * @param {Fields} fields
+ */
+function addFields(parent, fields) {
+  for (const [name, values] of Object.entries(fields)) {
+    for (const value of [values].flat()) {
+      const child = parent.appendChild(parent.ownerDocument.createElement(name));
+      if (typeof value === "object") {
+        addFields(child, /** @type {Fields} */ (value));
+      } else {
+        child.textContent = String(value);
+      }
+    }
+  }
+}
+
+/**
+ * An operation's element as XML.
  * @param {string} operation
  * @param {Fields} fields
  */
 export function encode(operation, fields) {
   const request = document.implementation.createDocument(null, operation);
-  for (const [name, values] of Object.entries(fields)) {
-    for (const value of [values].flat()) {
-      request.documentElement.appendChild(request.createElement(name)).textContent = String(value);
-    }
-  }
+  addFields(request.documentElement, fields);
   return new XMLSerializer().serializeToString(request);
 }
 
@@ -109,6 +127,14 @@ function post(body) {
   });
 }
 
+/** @param {Reply} outcome What a server, or the daemon in its place, has said of a failure. */
+function errorTextOf(outcome) {
+  const text = outcome.text("error_msg") || outcome.text("message");
+  return (
+    text || _("The server has refused, with error {code}", { code: outcome.text("error_num") })
+  );
+}
+
 /**
  * Calls the daemon that serves the page. Resolves to the reply's first element, or to the reply if
  * that has no children.
@@ -120,11 +146,14 @@ export async function callHere(operation, fields = {}) {
     `<boinc_gui_rpc_request>${encode(operation, fields)}</boinc_gui_rpc_request>`,
   );
   if (reply.has("unauthorized")) {
-    setToken("");
+    if (isLoggedIn()) {
+      setToken("", true);
+    }
     throw new Error(_("The login has ended"));
   }
   if (reply.has("error")) {
-    const detail = reply.one("error").text("error_msg");
+    const error = reply.one("error");
+    const detail = error.children.length ? error.text("explanation") || errorTextOf(error) : "";
     throw new Error(detail || reply.text("translated_error") || reply.text("error"));
   }
   return reply.children[0]?.children.length ? new Reply(reply.children[0]) : reply;
@@ -141,24 +170,33 @@ export const call = (operation, fields = {}) =>
     : callHere(operation, fields);
 
 /**
- * Starts an operation that contacts a server, and calls its _poll operation until that has the
- * outcome.
+ * Waits between two looks at something that the daemon is doing.
+ * @param {AbortSignal} [signal] Makes it throw, if the user has cancelled meanwhile.
+ */
+export async function pause(signal) {
+  await new Promise(resolve => setTimeout(resolve, POLL_MILLISECONDS));
+  signal?.throwIfAborted();
+}
+
+/**
+ * Starts an operation that takes a while, and calls its _poll operation until that has the outcome.
  * @param {string} operation
  * @param {Fields} fields
+ * @param {AbortSignal} [signal]
  */
-export async function callAndWait(operation, fields) {
+export async function callAndWait(operation, fields, signal) {
   await call(operation, fields);
   for (;;) {
     const reply = await call(`${operation}_poll`);
     const code = reply.number("error_num");
+    signal?.throwIfAborted();
     if (!code) {
       return reply;
     }
     if (code !== IN_PROGRESS) {
-      const text = reply.text("error_msg") || reply.text("message");
-      throw new Error(text || _("Error {code}", { code }));
+      throw new Error(reply.text("explanation") || errorTextOf(reply));
     }
-    await new Promise(resolve => setTimeout(resolve, POLL_MILLISECONDS));
+    await pause(signal);
   }
 }
 

@@ -6,7 +6,8 @@
 
 GLEANER_BUILD names the build directory (default build/obj), and GLEANER_TEST_JOBS says how many
 tests run at once. A test is skipped if the machine lacks what it needs, such as a browser; with
-GLEANER_TEST_NO_SKIPS=1, as in CI, it fails instead.
+GLEANER_TEST_NO_SKIPS=1, as in CI, it fails instead. The tests that drive a browser are slow, and are
+left to the build without sanitizers.
 """
 import os
 import sys
@@ -16,6 +17,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 sys.dont_write_bytecode = True
+
+from harness import sanitizers  # noqa: E402
+from harness.page import PageTest  # noqa: E402
 
 
 def flatten(suite):
@@ -38,6 +42,8 @@ def main(words):
         directory, words = directory / "windows", words[1:]
     found = flatten(unittest.defaultTestLoader.discover(str(directory)))
     tests = [test for test in found if not words or any(word in test.id() for word in words)]
+    if sanitizers.are_built_in():
+        tests = [test for test in tests if not isinstance(test, PageTest)]
     counts = {"ok": 0, "FAILED": 0, "skipped": 0}
     failures = []  # printed last, where a reader of a long or clipped log looks
     pool = ThreadPoolExecutor(int(os.environ.get("GLEANER_TEST_JOBS", 12)))

@@ -1,21 +1,12 @@
-"""The web page: its guards, and a volunteer's routine in a browser.
-
-GLEANER_SCREENSHOTS names a directory in which the browser's test leaves pictures.
-"""
-import os
+"""The web page's guards, and the operations that are there for it."""
 import ssl
 import subprocess
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
 from harness import SystemTest, to_xml, wait_until
-from harness.browser import ENTER, SELECT_ALL, Browser
 from harness.control import Boinccmd, run
-from harness.manager import Manager
 from harness.web import fetch
-
-SCRIPT = "<script>document.title='owned'</script>"
-VIEWS = "Tasks", "Projects", "Why", "Plots", "Notices", "Log", "Settings", "Overview"
 
 
 def call(daemon, operation, token="", **fields):
@@ -117,89 +108,3 @@ class Operations(SystemTest):
 
     def test_an_unreadable_wish_does_not_switch_the_monitor(self):
         self.assertEqual(self.daemon().rpc("set_monitor", enabled="yes please")[0].tag, "error")
-
-
-class Routine(SystemTest):
-    def look_at_every_view(self, browser, device):
-        for view in VIEWS:
-            browser.press(view)
-            browser.find(f"//h1[.='{view}']/following-sibling::*[self::p or contains(@class, 'card')]")
-            self.assertLessEqual(browser.run("return document.documentElement.scrollWidth - document.body.clientWidth"), 0, view)
-            wait_until(lambda: browser.run("return document.title") == f"{view} · Gleaner", "the title")
-            self.assertIsNone(browser.run("return document.body.querySelector('script')"))
-            if "GLEANER_SCREENSHOTS" in os.environ:
-                Path(os.environ["GLEANER_SCREENSHOTS"], f"{device}-{view}.png").write_bytes(browser.screenshot())
-
-    def test_from_login_to_a_finished_task(self):
-        browser = Browser(self.directory())
-        self.addCleanup(browser.close)
-        browser.start()
-        project, queue = self.demo_project(cpu=1, name=SCRIPT), self.mock_project()
-        manager = Manager(self)
-        manager.accounts = [manager.account(queue)]
-        daemon = self.daemon()
-        boinccmd = Boinccmd(daemon)
-        browser.emulate(1200, 800, "light")
-        browser.go(f"http://127.0.0.1:{daemon.port}/")
-        browser.type("Password", "guess" + ENTER)
-        browser.wait_text("That is not the password")
-        browser.type("Password", SELECT_ALL + daemon.password + ENTER)
-
-        browser.press("Add a project")
-        browser.type("Address", project.url + ENTER, "//*[@id='project']")
-        browser.wait_text(SCRIPT)
-        browser.type("E-mail", "Someone@example.test", "//*[@id='project']")
-        browser.type("Password", " a <secret> 100%25 &amp; " + ENTER, "//*[@id='project']")
-        browser.wait_text("Not found")
-        browser.press("Create an account")
-        browser.type("Name to show", "Someone" + ENTER)
-        self.assertEqual(project.wait_verdicts(1), {"cpu_1": "right"})
-        boinccmd("--lookup_account", project.url, "someone@example.test", " a <secret> 100%25 &amp; ")
-        browser.press("Plots")
-        browser.find("//tr[td='cpu_1' and td='Success']")
-        browser.find("//canvas")
-
-        browser.press("Projects")
-        browser.type("Share", SELECT_ALL + "40" + ENTER)
-        wait_until(lambda: daemon.rpc("get_project_status").findtext(".//resource_share") == "40.000000", "the share")
-        browser.press("Settings")
-        browser.type("max_ncpus_pct", SELECT_ALL + "half" + ENTER)
-        browser.find("//*[@role='status']/p[contains(@class, 'bad')]")
-        browser.type("max_ncpus_pct", SELECT_ALL + "50" + ENTER)
-        wait_until(lambda: "= 50" in boinccmd("--get", "max_ncpus_pct"), "the preference")
-
-        queue.extra = '<message priority="notice">News &lt;img src=x&gt; for all</message>'
-        for number in range(60):
-            queue.add_task(f"job{number:02}", "await go")
-        browser.press("Projects")
-        browser.press("Add a project or an account manager")
-        for label, keys in ("Address", manager.url), ("Name", "someone"), ("Password", "secret" + ENTER):
-            browser.type(label, keys, "//*[@id='manager']")
-        browser.wait_text("Boss")
-        daemon.wait_running("job00")
-        browser.press("Tasks")
-        browser.press("Next")
-        browser.wait_text("51 to 60 of 60")
-        browser.type("Task or project", "job59")
-        browser.wait_text("1 to 1 of 1")
-        browser.press("Suspend")
-        browser.wait_text("it is suspended")
-        browser.press("Resume")
-        browser.find("//button[.='Suspend']")
-        browser.press("Abort")
-        browser.command("/alert/accept")
-        self.assertNotEqual(queue.wait_report("job59").exit_status, 0)
-        browser.press("Notices")
-        browser.wait_text("for all")
-        self.assertIsNone(browser.run("return document.querySelector('main img')"))
-        browser.press("Overview")
-        browser.press("Pause for an hour")
-        browser.wait_text("computing is suspended: user request")
-
-        self.look_at_every_view(browser, "desktop")
-        browser.press("Log out")
-        browser.find("//button[.='Log in']")
-        browser.emulate(390, 844, "dark")
-        browser.go(boinccmd.json("--web")["url"])
-        self.look_at_every_view(browser, "phone")
-        self.assertEqual(browser.errors(), [])

@@ -9,6 +9,7 @@ declare const htm: {
 // What a component returns, or is given as children.
 type Markup = import("preact").ComponentChildren;
 type Plot = import("uplot");
+type PlotOptions = import("uplot").Options;
 
 // An event of a form's control.
 type ControlEvent = Event & { currentTarget: HTMLInputElement };

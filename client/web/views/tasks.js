@@ -1,190 +1,223 @@
-// The view of the tasks, a screenful at a time, and of the file transfers.
-import { _, count, date, duration } from "../language.js";
-import { Action, Progress, Table, failure, html, useEffect, useLive, useState } from "../parts.js";
+// The view of the tasks on hand, a screenful at a time. Several can be chosen and acted on at once.
+import { _, date, duration, ngettext } from "../language.js";
+import {
+  Button,
+  Choice,
+  Pager,
+  Progress,
+  Search,
+  Table,
+  html,
+  reorderScreenful,
+  screenfulOf,
+  useEffect,
+  useLive,
+  useState,
+} from "../parts.js";
+import { changeParameters, linkTo } from "../route.js";
 import { call } from "../rpc.js";
+import { OUTCOMES, Order, STAGES, State, TaskLink } from "../task_parts.js";
 
-/** @import { Reply } from "../rpc.js" */
+/** @import { Fields, Reply } from "../rpc.js" */
+/** @import { TaskName } from "../task_parts.js" */
 
-const PAGE = 50;
-/** @type {Record<string, string>} */
-const STAGES = {
-  running: _("Running"),
-  waiting: _("Waiting"),
-  downloading: _("Downloading"),
-  uploading: _("Uploading"),
-  to_report: _("To report"),
-};
+const FOUND_MOST = 1000; // in one reply
+const VERBS = [
+  "suspend",
+  "suspend_at_checkpoint",
+  "resume",
+  "run_next",
+  "run_in_turn",
+  "raise_time_limit",
+  "raise_disk_limit",
+  "abort",
+];
+const COLUMNS = [
+  { label: _("Task"), sort: "name" },
+  { label: _("Project"), sort: "project" },
+  { label: _("State"), sort: "stage" },
+  { label: _("Progress"), sort: "progress" },
+  { label: _("Left"), sort: "remaining" },
+  { label: _("Deadline"), sort: "deadline" },
+  { label: _("Actions") },
+];
 
 /** @param {Reply} found */
-function taskRow(found) {
+function nameOf(found) {
   const task = found.one("result");
-  const name = task.text("name");
-  const stage = found.text("stage");
-  const fields = { project_url: task.text("project_url"), name };
-  const finished = stage === "uploading" || stage === "to_report";
-  const suspended = task.flag("suspended_via_gui");
-  const status = failure(task);
-  return [
-    fields.project_url + name,
-    html`
-      ${name}
-      <small>${found.text("project")}</small>
-    `,
-    html`
-      ${status || STAGES[stage]}
-      <small>${found.one("reason").text("text")}</small>
-    `,
-    html`
-      <${Progress}
-        part=${finished && !status ? 1 : task.one("active_task").number("fraction_done")}
-      />
-    `,
-    finished ? "–" : duration(task.number("estimated_cpu_time_remaining")),
-    date(task.number("report_deadline")),
-    !finished &&
-      html`
-        <span class="buttons">
-          <${Action}
-            operation=${suspended ? "resume_result" : "suspend_result"}
-            fields=${fields}
-            of=${name}
-          >
-            ${suspended ? _("Resume") : _("Suspend")}
-          <//>
-          <${Action}
-            operation="abort_result"
-            fields=${fields}
-            of=${name}
-            question=${_("Abort {name}? Its work is lost.", { name })}
-          >
-            ${_("Abort")}
-          <//>
-        </span>
-      `,
-  ];
+  return { projectUrl: task.text("project_url"), name: task.text("name") };
 }
 
-/** @param {Reply} transfer */
-function transferRow(transfer) {
-  const name = transfer.text("name");
-  const state = transfer.one("persistent_file_xfer");
-  const fields = { project_url: transfer.text("project_url"), filename: name };
+/** @param {TaskName} task */
+const keyOf = task => `${task.projectUrl} ${task.name}`;
+
+/**
+ * The tasks that the user has chosen, on whichever page of the list.
+ * @param {string} filter They are forgotten when it changes, since they may no longer be shown.
+ */
+function useSelection(filter) {
+  const [chosen, setChosen] = useState(/** @type {Map<string, TaskName>} */ (new Map()));
+  const clear = () => setChosen(new Map());
+  useEffect(clear, [filter]);
+  /**
+   * @param {TaskName[]} tasks
+   * @param {boolean} isChosen
+   */
+  function choose(tasks, isChosen) {
+    setChosen(before => {
+      const after = new Map(before);
+      tasks.forEach(task => (isChosen ? after.set(keyOf(task), task) : after.delete(keyOf(task))));
+      return after;
+    });
+  }
+  /** @type {(tasks: TaskName[], label: string) => Markup} */
+  const checkbox = (tasks, label) => html`
+    <input
+      type="checkbox"
+      data-repeats
+      aria-label=${label}
+      checked=${tasks.every(task => chosen.has(keyOf(task)))}
+      onChange=${(/** @type {ControlEvent} */ event) => choose(tasks, event.currentTarget.checked)}
+    />
+  `;
+  return { tasks: [...chosen.values()], choose, clear, checkbox };
+}
+
+/** @typedef {ReturnType<typeof useSelection>} Selection */
+
+/**
+ * @param {Reply} found
+ * @param {Selection} selection
+ */
+function taskRow(found, selection) {
+  const task = found.one("result");
+  const id = nameOf(found);
+  const hasEnded = found.flag("ended");
+  const part = hasEnded ? 1 : task.one("active_task").number("fraction_done");
+  const verbs = hasEnded ? [] : [found.flag("suspended") ? "resume" : "suspend", "abort"];
   return [
-    fields.project_url + name,
+    keyOf(id),
+    selection.checkbox([id], _("Choose {name}", { name: id.name })),
     html`
-      ${name}
-      <small>${transfer.text("project_name")}</small>
+      <${TaskLink} project=${id.projectUrl} name=${id.name} />
     `,
+    found.text("project"),
     html`
-      ${state.flag("is_upload") ? _("Upload") : _("Download")}${state.number("num_retries") > 0 &&
-      html`
-        <small>${_("next try {date}", { date: date(state.number("next_request_time")) })}</small>
-      `}
-    `,
-    html`
-      <${Progress}
-        part=${Math.min(
-          1,
-          state.number("last_bytes_xferred") / (transfer.number("nbytes") || Infinity),
-        )}
+      <${State}
+        task=${found}
+        note=${found.flag("suspended") ? "" : found.one("reason").text("text")}
       />
     `,
+    found.has("cause")
+      ? "–"
+      : html`
+          <${Progress} part=${part} />
+        `,
+    hasEnded ? "–" : duration(task.number("estimated_cpu_time_remaining")),
+    date(task.number("report_deadline")),
     html`
       <span class="buttons">
-        <${Action} operation="retry_file_transfer" fields=${fields} of=${name}>${_("Retry")}<//>
-        <${Action}
-          operation="abort_file_transfer"
-          fields=${fields}
-          of=${name}
-          question=${_("Give up on {name}? Its tasks fail.", { name })}
-        >
-          ${_("Abort")}
-        <//>
+        ${verbs.map(
+          verb => html`
+            <${Order} verb=${verb} tasks=${[id]} />
+          `,
+        )}
       </span>
     `,
   ];
 }
 
-function Transfers() {
-  const transfers = useLive(() => call("get_file_transfers"), 5)?.all("file_transfer") ?? [];
+/** @param {Fields} query */
+async function findAll(query) {
+  /** @type {TaskName[]} */
+  const tasks = [];
+  for (;;) {
+    const reply = await call("find_results", { ...query, offset: tasks.length, limit: FOUND_MOST });
+    const found = reply.all("found");
+    tasks.push(...found.map(nameOf));
+    if (found.length < FOUND_MOST) {
+      return tasks;
+    }
+  }
+}
+
+/** @param {{ selection: Selection, query: Fields, total: number }} properties */
+function ChosenTasks({ selection, query, total }) {
+  const { tasks } = selection;
+  const chooseAll = async () => selection.choose(await findAll(query), true);
   return (
-    transfers.length > 0 &&
+    tasks.length > 0 &&
     html`
-      <section class="card">
-        <h2>
-          ${_("Transfers")}
-          <small>${count(transfers.length)}</small>
-        </h2>
-        <${Table}
-          columns=${[_("File"), _("Kind"), _("Progress"), _("Actions")]}
-          rows=${transfers.slice(0, PAGE).map(transferRow)}
-        />
+      <section class="card selection stack" aria-label=${_("The chosen tasks")}>
+        <div class="buttons">
+          <b>${ngettext("{count} task is chosen", "{count} tasks are chosen", tasks.length)}</b>
+          ${tasks.length < total &&
+          html`
+            <${Button} work=${chooseAll}>
+              ${ngettext("Choose {count} task", "Choose all {count} tasks", total)}
+            <//>
+          `}
+          <button onClick=${selection.clear}>${_("Choose none")}</button>
+        </div>
+        <div class="buttons">
+          ${VERBS.map(
+            verb => html`
+              <${Order} verb=${verb} tasks=${tasks} />
+            `,
+          )}
+        </div>
       </section>
     `
   );
 }
 
-export function Tasks() {
-  const [query, setQuery] = useState({ text: "", stage: "", offset: 0, limit: PAGE });
-  const found = useLive(() => call("find_results", query), 2, [query]);
-  const total = found?.number("count") ?? 0;
-  /** @param {string} key */
-  const narrow = key => (/** @type {ControlEvent} */ event) =>
-    setQuery({ ...query, [key]: event.currentTarget.value, offset: 0 });
-  /** @param {number} pages */
-  const turn = pages => setQuery({ ...query, offset: query.offset + pages * PAGE });
-  useEffect(() => {
-    if (query.offset && query.offset >= total) {
-      turn(-1);
-    }
-  }, [found]);
+/**
+ * Failed tasks are soon reported and no longer on hand, so that choice leads to the finished ones.
+ * @param {string} stage
+ * @param {string} text
+ */
+function chooseStage(stage, text) {
+  if (stage === "failure") {
+    location.hash = linkTo("finished", { outcome: stage, text });
+  } else {
+    changeParameters({ stage, page: 0 });
+  }
+}
+
+/** @param {{ parameters: URLSearchParams }} properties */
+export function Tasks({ parameters }) {
+  const query = { ...screenfulOf(parameters), stage: parameters.get("stage") ?? "" };
+  const reply = useLive(() => call("find_results", query), 2, [String(parameters)]);
+  const selection = useSelection(`${query.stage} ${query.text}`);
+  const found = reply?.all("found") ?? [];
+  const total = reply?.number("count") ?? 0;
+  const heading = selection.checkbox(found.map(nameOf), _("Choose all on this page"));
   return html`
     <section class="controls">
-      <label>
-        ${_("Task or project")}
-        <input type="search" value=${query.text} onInput=${narrow("text")} />
-      </label>
-      <label>
-        ${_("State")}
-        <select value=${query.stage} onChange=${narrow("stage")}>
-          <option value="">${_("All")}</option>
-          ${Object.entries(STAGES).map(
-            ([stage, label]) => html`
-              <option value=${stage}>${label}</option>
-            `,
-          )}
-        </select>
-      </label>
-      ${total > PAGE &&
+      <${Search} label=${_("Task or project")} parameters=${parameters} />
+      <${Choice}
+        label=${_("State")}
+        options=${{ "": _("All"), ...STAGES, failure: OUTCOMES.failure }}
+        value=${query.stage}
+        choose=${(/** @type {string} */ stage) => chooseStage(stage, query.text)}
+      />
+      ${reply &&
       html`
-        <span class="buttons">
-          <button disabled=${!query.offset} onClick=${() => turn(-1)}>${_("Previous")}</button>
-          <button disabled=${query.offset + PAGE >= total} onClick=${() => turn(1)}>
-            ${_("Next")}
-          </button>
-        </span>
+        <${Pager} offset=${query.offset} total=${total} />
       `}
     </section>
-    ${found &&
+    <${ChosenTasks} selection=${selection} query=${query} total=${total} />
+    ${reply &&
     html`
       <section class="card">
-        ${total > 0 &&
-        html`
-          <p class="soft">
-            ${_("{first} to {last} of {all}", {
-              first: count(query.offset + 1),
-              last: count(Math.min(query.offset + PAGE, total)),
-              all: count(total),
-            })}
-          </p>
-        `}
         <${Table}
-          columns=${[_("Task"), _("State"), _("Progress"), _("Left"), _("Deadline"), _("Actions")]}
-          rows=${found.all("found").map(taskRow)}
+          columns=${[{ label: "", heading }, ...COLUMNS]}
+          rows=${found.map(each => taskRow(each, selection))}
           empty=${_("No tasks.")}
+          order=${query}
+          reorder=${reorderScreenful}
         />
       </section>
     `}
-    <${Transfers} />
   `;
 }

@@ -1,44 +1,56 @@
 // The view that says why things wait.
 import { _, ngettext } from "../language.js";
-import { Reason, html, useLive } from "../parts.js";
+import { html, useLive } from "../parts.js";
+import { Reason } from "../reasons.js";
 import { call } from "../rpc.js";
 
+/** @import { Reply } from "../rpc.js" */
+
+const REASONS_SHOWN = 200;
+const KINDS = {
+  device: _("Idle devices"),
+  task: _("Waiting tasks"),
+  project: _("Projects that are not asked for work"),
+  runtime: _("Kinds of task that cannot run"),
+};
+
+/** @param {{ title: string, reasons: Reply[] }} properties */
+function Section({ title, reasons }) {
+  const rest = reasons.length - REASONS_SHOWN;
+  return html`
+    <section class="card">
+      <h2>${title}</h2>
+      <ul class="plain">
+        ${reasons.slice(0, REASONS_SHOWN).map(
+          reason => html`
+            <${Reason} reason=${reason} />
+          `,
+        )}
+        ${!reasons.length &&
+        html`
+          <li class="soft">${_("None")}</li>
+        `}
+        ${rest > 0 &&
+        html`
+          <li class="soft">${ngettext("and {count} more", "and {count} more", rest)}</li>
+        `}
+      </ul>
+    </section>
+  `;
+}
+
 export function Why() {
-  const reasons = useLive(() => call("get_reasons"), 5)?.all("reason");
-  const kinds = {
-    device: _("Idle devices"),
-    task: _("Waiting tasks"),
-    project: _("Projects that are not asked for work"),
-    ...(reasons?.some(reason => reason.text("kind") === "runtime") && {
-      runtime: _("Kinds of task that cannot run"),
-    }),
-  };
+  const all = useLive(() => call("get_reasons"), 5)?.all("reason");
   return (
-    reasons &&
-    Object.entries(kinds).map(([kind, title]) => {
-      const own = reasons.filter(reason => reason.text("kind") === kind);
-      return html`
-        <section class="card">
-          <h2>${title}</h2>
-          <ul class="plain">
-            ${own.length
-              ? own.slice(0, 200).map(
-                  reason => html`
-                    <${Reason} reason=${reason} />
-                  `,
-                )
-              : html`
-                  <li class="soft">${_("None")}</li>
-                `}
-            ${own.length > 200 &&
-            html`
-              <li class="soft">
-                ${ngettext("and {count} more", "and {count} more", own.length - 200)}
-              </li>
-            `}
-          </ul>
-        </section>
-      `;
+    all &&
+    Object.entries(KINDS).map(([kind, title]) => {
+      const reasons = all.filter(reason => reason.text("kind") === kind);
+      return (
+        (kind !== "runtime" || reasons.length > 0) &&
+        html`
+          <${Section} title=${title} reasons=${reasons} />
+        `
+      );
     })
   );
 }

@@ -1,7 +1,9 @@
 """Headless Chromium, driven through WebDriver."""
 import base64
+import contextlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import unittest
@@ -13,7 +15,16 @@ from .base import PATIENCE, Port, wait_until
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--disable-dev-shm-usage",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-ENTER, SELECT_ALL = "\ue007", "\ue009a\ue000"
+ENTER, SELECT_ALL, TAB, LEFT = "\ue007", "\ue009a\ue000", "\ue004", "\ue012"
+
+
+def control(label, within=""):
+    return f'({within}//a|{within}//button|{within}//option)[normalize-space()="{label}"]'
+
+
+def node_at(xpath):
+    """JavaScript for the first element that matches."""
+    return f"document.evaluate({json.dumps(xpath)}, document, null, 9).singleNodeValue"
 
 
 class Browser:
@@ -32,7 +43,7 @@ class Browser:
     def start(self):
         wait_until(self._is_ready, "chromedriver")
         wanted = {"goog:chromeOptions": self.options, "goog:loggingPrefs": {"browser": "ALL"},
-                  "timeouts": {"implicit": int(PATIENCE * 1000)}}
+                  "unhandledPromptBehavior": "ignore", "timeouts": {"implicit": int(PATIENCE * 1000)}}
         reply = self.command("/session", capabilities={"alwaysMatch": wanted})
         self.session = f"/session/{reply['sessionId']}"
 
@@ -57,26 +68,84 @@ class Browser:
     def run(self, script):
         return self.command("/execute/sync", script=script, args=[])
 
+    def devtools(self, method, **parameters):
+        return self.command("/goog/cdp/execute", cmd=method, params=parameters)
+
     def find(self, xpath):
         """Waits for the element, and returns its path in WebDriver."""
         return "/element/" + [*self.command("/element", using="xpath", value=xpath).values()][0]
 
-    def press(self, label):
+    def click(self, xpath):
+        """Tries again if the page has replaced or covered the element in that very moment."""
+        def has_clicked():
+            element = self.find(xpath)
+            try:
+                self.command(element + "/click")
+            except AssertionError as error:
+                if not re.search("stale element|intercepted|not interactable", str(error)):
+                    raise
+                self.run(f"{node_at(xpath)}?.scrollIntoView({{block: 'center'}})")
+                return False
+            return True
+
+        wait_until(has_clicked, f"{xpath} to take a click")
+
+    def press(self, label, within=""):
         """The link, button or option with this text."""
-        self.command(self.find(f"(//a|//button|//option)[normalize-space()='{label}']") + "/click")
+        self.click(control(label, within))
+
+    def middle_of(self, xpath):
+        self.find(xpath)
+        return self.run(f"""const node = {node_at(xpath)};
+            node.scrollIntoView({{block: 'center'}});
+            const box = node.getBoundingClientRect();
+            return {{x: box.x + box.width / 2, y: box.y + box.height / 2}};""")
+
+    def mouse_click(self, point, count=1):
+        """A `count` of 2 is the second half of a double click."""
+        for kind in "mousePressed", "mouseReleased":
+            self.devtools("Input.dispatchMouseEvent", type=kind, button="left", clickCount=count, **point)
 
     def type(self, label, keys, within=""):
         labelled = f"{within}//label[contains(., '{label}')]"
         self.command(self.find(f"{labelled}/input|//input[@id={labelled}/@for]") + "/value", text=keys)
 
+    def fill(self, field_id, text):
+        """Replaces the text of the field with this id, and presses Enter."""
+        self.command(self.find(f"//input[@id='{field_id}']") + "/value", text=SELECT_ALL + text + ENTER)
+
+    def keys(self, *keys):
+        """Presses keys wherever the focus is."""
+        strokes = [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")]
+        self.command("/actions", actions=[{"type": "key", "id": "keyboard", "actions": strokes}])
+
+    def answer(self, accept):
+        """Answers the question that the page asks, and returns its text."""
+        def question():
+            with contextlib.suppress(AssertionError):
+                return self.command("/alert/text", "GET")
+
+        text = wait_until(question, "a question")
+        self.command("/alert/accept" if accept else "/alert/dismiss")
+        return text
+
+    def texts(self, selector):
+        return self.run(f"return [...document.querySelectorAll({json.dumps(selector)})].map(node => node.innerText.trim())")
+
+    def text(self):
+        return self.run("return document.body.innerText")
+
     def wait_text(self, text):
-        wait_until(lambda: text in self.run("return document.body.innerText"), f"{text!r} on the page")
+        try:
+            wait_until(lambda: text in self.text(), f"{text!r} on the page")
+        except AssertionError as error:
+            raise AssertionError(f"{error}, which says:\n{self.text()[:3000]}") from None
 
     def emulate(self, width, height, scheme):
         for name, parameters in (
                 ("setDeviceMetricsOverride", dict(width=width, height=height, deviceScaleFactor=1, mobile=False)),
                 ("setEmulatedMedia", dict(features=[dict(name="prefers-color-scheme", value=scheme)]))):
-            self.command("/goog/cdp/execute", cmd=f"Emulation.{name}", params=parameters)
+            self.devtools(f"Emulation.{name}", **parameters)
 
     def screenshot(self):
         return base64.b64decode(self.command("/screenshot", "GET"))

@@ -4,6 +4,8 @@ import os
 import subprocess
 import threading
 
+from .base import BUILD
+
 OPTIONS = {"ASAN_OPTIONS": "detect_leaks=1:quarantine_size_mb=8:malloc_context_size=12",
            "UBSAN_OPTIONS": "print_stacktrace=1"}
 
@@ -20,6 +22,11 @@ class _Popen(subprocess.Popen):
 
 
 subprocess.Popen = _Popen
+
+
+def are_built_in():
+    daemon = BUILD / "client/gleaner"
+    return daemon.exists() and b"__asan_init" in daemon.read_bytes()
 
 
 def report_to(directory):
