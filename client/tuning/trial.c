@@ -115,6 +115,8 @@ void trial_begin(struct tuning *tuning, const struct tuning_situation *situation
         return;
     if (tuning->steady_tasks == incumbent.tasks)
         trial.speeds[INCUMBENT] = tuning->trial.speeds[INCUMBENT];
+    if (trial.times_tasks && situation->on_gpu && trial.speeds[INCUMBENT].count < 2)
+        return; /* timing the incumbent costs nothing, and needs no trial */
     /* The side with more tasks goes first, so that they are past their start-up when they rest. */
     bool challenger_first =
         trial.times_tasks ? trial.speeds[INCUMBENT].count > 0 : challenger.tasks > incumbent.tasks;
@@ -127,7 +129,7 @@ void trial_begin(struct tuning *tuning, const struct tuning_situation *situation
 /* A project may send larger tasks from one day to the next, so a challenger must win twice with the
  * incumbent in between. Only the first round goes by one turn of whole tasks, to be quick, since
  * another round follows soon. */
-static enum trial_state verdict(const struct tuning *tuning)
+static enum trial_state verdict(struct tuning *tuning)
 {
     const struct trial *trial = &tuning->trial;
     struct evidence evidence = evidence_of(tuning);
@@ -139,6 +141,10 @@ static enum trial_state verdict(const struct tuning *tuning)
         trial->times_tasks ? trial->turns >= (tuning->rounds ? 2 : 1) : trial->ratios.count >= 4;
     if (lead >= 0 && has_proved && lead - SURE_TO_WIN * doubt > -TOLERANCE)
         return TRIAL_WON;
+    /* The first round leaves a close call to the second, so that the host soon runs steadily. */
+    if (trial->times_tasks && !tuning->rounds &&
+        lead < (block_of(tuning, tuning->block)->side == INCUMBENT ? evidence.error : 0))
+        return TRIAL_LOST;
     return lead < 0 && lead + SURE_TO_LOSE * doubt < TOLERANCE ? TRIAL_LOST : TRIAL_GOES_ON;
 }
 

@@ -143,8 +143,8 @@ void tuned_on_card_use(struct client *client, const struct card_use *use)
         tuned->displays = (tuned->displays & ~bit) | (use->display == DISPLAY_ACTIVE ? bit : 0);
         tuned->headless = (tuned->headless & ~bit) | (use->display == DISPLAY_NONE ? bit : 0);
         double usual = tuner_task_seconds(tuning_of(task)), sharers = 0;
-        if (usual <= 0 ||
-            job_elapsed(&task->job, client->now) < fmin(MEMORY_AFTER, MEMORY_AFTER_PART * usual))
+        double settled = usual > 0 ? fmin(MEMORY_AFTER, MEMORY_AFTER_PART * usual) : MEMORY_AFTER;
+        if (job_elapsed(&task->job, client->now) < settled)
             continue;
         LIST_EACH (other, &client->slotted, struct task, link)
             sharers += other->version == task->version && is_on(client, other, card);
@@ -152,15 +152,21 @@ void tuned_on_card_use(struct client *client, const struct card_use *use)
     }
 }
 
+/* An app may take its memory late, so readings go on until it has shown progress. */
+static double reading_period(const struct tuning *tuning)
+{
+    bool is_starting = tuner_task_seconds(tuning) <= 0;
+    if (tuning->card_memory <= 0 || tuning->trial.is_on ||
+        (is_starting && tuning->experience < OTHERWISE))
+        return WHILE_LEARNING;
+    return tuning->choice.tasks || is_starting ? WHILE_SHARED : OTHERWISE;
+}
+
 double client_card_use_period(const struct client *client, const struct device *card)
 {
     double period = INFINITY;
-    LIST_EACH (task, &client->slotted, struct task, link) {
-        const struct tuning *tuning = is_on(client, task, card) ? tuning_of(task) : NULL;
-        if (tuning && task->job.running)
-            period = fmin(period, tuning->card_memory <= 0 || tuning->trial.is_on ? WHILE_LEARNING
-                                  : tuning->choice.tasks                          ? WHILE_SHARED
-                                                                                  : OTHERWISE);
-    }
+    LIST_EACH (task, &client->slotted, struct task, link)
+        if (task->job.running && is_on(client, task, card))
+            period = fmin(period, reading_period(tuning_of(task)));
     return period;
 }
