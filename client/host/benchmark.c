@@ -33,7 +33,7 @@ enum { INTEGER_RUNS = 2000 };
 struct sample_record {
     _Alignas(16) int kind; /* so that no run is timed across two cache lines */
     int count;
-    char name[24];
+    char name[8];
 };
 
 /* What a thread works on. Inputs and results pass through the volatile members, so that the
@@ -82,9 +82,9 @@ static double float_kernel(struct bench *bench)
     return WHETSTONE_RATING;
 }
 
-/* All that an optimising compiler leaves of a run of Dhrystone is this kind of work: a record is
- * copied through a pointer, and then edited. Each copy reads a field that was just written on its
- * own, and the wait for that sets the pace. */
+/* All that an optimising compiler leaves of a run of Dhrystone is this kind of work: a small record
+ * is copied through a pointer, and then edited. Each copy reads a field that was just written on
+ * its own, and the wait for that sets the pace. */
 static double integer_kernel(struct bench *bench)
 {
     struct sample_record *first = bench->records;

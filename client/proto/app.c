@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "client/proto/proto.h"
+#include "client/proto/private.h"
 
 #define DEFAULT_POSTPONEMENT 300.0
 
@@ -33,7 +33,7 @@ static void write_account(const struct client *client, const struct project *pro
     xml_real(out, "user_expavg_credit", account->user_expavg_credit);
     xml_real(out, "host_total_credit", account->host_total_credit);
     xml_real(out, "host_expavg_credit", account->host_expavg_credit);
-    xml_real(out, "resource_share_fraction", client_share_fraction(client, project));
+    xml_real(out, "resource_share_fraction", runnable_share_of(client, project, false));
     if (project->prefs.for_apps)
         xml_raw(out, "project_preferences", project->prefs.for_apps);
 }
@@ -54,7 +54,7 @@ static void write_task(const struct client *client, const struct task *task, str
     const struct device *device = next_device(client, task, &instance);
     xml_text(out, "app_name", version->app_name);
     xml_int(out, "app_version", version->version_num);
-    xml_text(out, "plan_class", version->plan_class);
+    xml_text(out, "plan_class", workunit->plan_class ? workunit->plan_class : version->plan_class);
     xml_text(out, "wu_name", workunit->name);
     xml_text(out, "result_name", task->name);
     xml_int(out, "slot", task->slot);

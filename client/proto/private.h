@@ -22,5 +22,7 @@ void barred_resources_read(const struct xml_node *parent, struct strings *names)
 /* Writes <coprocs>, with one element for all the usable GPUs of a type. `order` may be NULL. */
 void coprocs_xml_write(const struct client *, const struct fetch_order *, struct buf *);
 void platforms_xml_write(const struct client *, struct buf *);
+/* The project's part of the resource shares of those that have tasks, or also could get some. */
+double runnable_share_of(const struct client *, const struct project *, bool or_fetchable);
 /* The bytes that the project may use: all that is allowed and that the others do not use. */
 double disk_share_of(const struct client *, const struct project *);

@@ -23,6 +23,9 @@ static void write_result(const struct task *task, struct buf *out)
 /* <app_version> is the place of the task's version in the request's <app_versions>. */
 static void write_other_result(const struct task *task, struct buf *out)
 {
+    /* A server has no record of a file job, and aborts any listed task that it does not know. */
+    if (version_moves_files(task->version))
+        return;
     int place = 0;
     LIST_EACH (version, &task->project->versions, struct version, link) {
         if (version == task->version)
@@ -90,22 +93,25 @@ static void write_sticky_files(const struct project *project, struct buf *out)
         }
 }
 
-/* The project's part of the resource shares of all projects, of those that have tasks ("rrs"), and
- * of those that have or could get some ("prrs"). */
+double runnable_share_of(const struct client *client, const struct project *project,
+                         bool or_fetchable)
+{
+    const struct workload *workload = &client->workload;
+    double own = share_of(workload, &project->sched), all = own;
+    for (size_t i = 0; i < workload->project_count; i++) {
+        const struct project_sched *other = workload->projects[i];
+        if (other != &project->sched && (other->jobs || (or_fetchable && !other->why)))
+            all += share_of(workload, other);
+    }
+    return all > 0 ? own / all : 1;
+}
+
 static void write_shares(const struct client *client, const struct project *project,
                          struct buf *out)
 {
-    const struct workload *workload = &client->workload;
-    double own = share_of(workload, &project->sched), runnable = own, possible = own;
-    for (size_t i = 0; i < workload->project_count; i++) {
-        const struct project_sched *other = workload->projects[i];
-        double share = other == &project->sched ? 0 : share_of(workload, other);
-        runnable += other->jobs ? share : 0;
-        possible += other->jobs || !other->why ? share : 0;
-    }
     xml_real(out, "resource_share_fraction", client_share_fraction(client, project));
-    xml_real(out, "rrs_fraction", runnable > 0 ? own / runnable : 1);
-    xml_real(out, "prrs_fraction", possible > 0 ? own / possible : 1);
+    xml_real(out, "rrs_fraction", runnable_share_of(client, project, false));
+    xml_real(out, "prrs_fraction", runnable_share_of(client, project, true));
 }
 
 static double id_time(const struct account_info *account)

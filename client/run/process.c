@@ -24,12 +24,23 @@ void process_post_progress(const struct process *process, const struct progress 
         &(struct event){ .kind = EVENT_PROGRESS, .task = process->task, .progress = *progress });
 }
 
+/* Logs a message to or from the app if its log flag is set. */
+static void trace_message(const struct process *process, bool wanted, const char *flag,
+                          const char *text)
+{
+    if (wanted)
+        log_say(process->run->client->log, LOG_INFO, project_title(process->task->project),
+                "[%s] %s: %s", flag, process->task->name, text);
+}
+
 /* The channel holds the first status that the app wrote after it was last emptied. */
 static void read_status(struct process *process, double now, bool has_ended)
 {
     char text[CHANNEL_SIZE];
     struct progress progress = { 0 };
     if ((process->health.has_timer = channel_receive(process->segment, CHANNEL_STATUS, text))) {
+        trace_message(process, process->run->client->log->flags.app_msg_receive, "app_msg_receive",
+                      text);
         progress = app_status_read(text);
         progress.age = fmax(now - process->status_read - STATUS_PERIOD / 2, 0);
         if (process->runtime->is_ruled_from_outside)
@@ -47,8 +58,11 @@ void process_send_heartbeat(struct process *process, double memory, bool always)
     heartbeat_write(process->run->client, process->task, memory, &text);
     struct hex128 digest = md5_of(text.data, text.size);
     if ((always || !text_equal(digest.text, process->heartbeat.text)) &&
-        channel_send(process->segment, CHANNEL_HEARTBEAT, text.data))
+        channel_send(process->segment, CHANNEL_HEARTBEAT, text.data)) {
         process->heartbeat = digest;
+        trace_message(process, process->run->client->log->flags.heartbeat_debug, "heartbeat",
+                      text.data);
+    }
     buf_free(&text);
 }
 
@@ -127,10 +141,13 @@ static double apply_signal(struct process *process, double now)
     if (process->runtime->is_ruled_from_outside && process->wanted < SIGNAL_QUIT)
         process->told = process->wanted;
     if (process->told != process->wanted) {
-        if (channel_send(process->segment, CHANNEL_CONTROL, messages[process->wanted]))
+        if (channel_send(process->segment, CHANNEL_CONTROL, messages[process->wanted])) {
             process->told = process->wanted;
-        else
+            trace_message(process, process->run->client->log->flags.app_msg_send, "app_msg_send",
+                          messages[process->told]);
+        } else {
             due = fmin(due, now + fmax(MESSAGE_RETRY, waited));
+        }
     }
     return process->wanted < SIGNAL_QUIT
                ? due

@@ -197,7 +197,7 @@ static void run_task(struct world *world, struct task *task)
     struct strings words = { 0 };
     struct error error;
     init_data_write(world->client, task, "/data", 1, -1, &text);
-    heartbeat_write(world->client, task, &text);
+    heartbeat_write(world->client, task, task->memory, &text);
     app_command(world->client, task, &words, &error);
     strings_free(&words);
     buf_free(&text);

@@ -65,11 +65,13 @@ class Replies(SystemTest):
 class Files(SystemTest):
     def test_a_file_is_put_and_got_back_and_stays(self):
         project, data = self.mock_project(), b"reference\n" * 2000
+        project.uploads["ref"] = b"an earlier copy" * 2000
         project.once = [put_file(project, "ref", data) + get_file(project, "ref")]
         daemon = self.daemon(project)
         for name in ("download_ref", "upload_ref"):
             self.assertEqual((project.wait_report(name).state, project.reports[name].exit_status), (5, 0))
         self.assertEqual(project.uploads["ref"], data)
+        self.assertEqual([each for request in project.requests for each in request.iter("other_result")], [])
         daemon.wait_no_tasks()
         self.assertEqual(daemon.restart().rpc("get_state").findall(".//app_version"), [])
         self.assertEqual((daemon.project_dir(project.url) / "ref").read_bytes(), data)
@@ -172,11 +174,16 @@ class Told(SystemTest):
 
         project = self.mock_project()
         project.extra = "<symstore>https://symbols.test/</symstore>\n"
-        project.add_task("a", "memory 30 await go")
-        daemon = self.daemon(project)
+        project.add_task("a", "memory 30 await go", workunit={"plan_class": "own"})
+        daemon = self.daemon(project, log_flags={"heartbeat_debug": 1, "app_msg_receive": 1, "app_msg_send": 1})
         slot = daemon.slot("a")
         wait_until(lambda: working_set() > 30e6)
-        self.assertEqual(ET.parse(slot / "init_data.xml").findtext("symstore"), "https://symbols.test/")
+        self.assertEqual([ET.parse(slot / "init_data.xml").findtext(tag) for tag in ("symstore", "plan_class")],
+                         ["https://symbols.test/", "own"])
+        for operation in ("suspend_result", "resume_result"):
+            daemon.do(operation, project_url=project.url, name="a")
+        for line in (r"heartbeat\] a: .*<wss>3", r"app_msg_receive\] a: <current_cpu", r"app_msg_send\] a: <"):
+            daemon.wait_log(line)
         daemon.release("a")
         report = project.wait_report("a").xml
         self.assertGreater(float(report.findtext("final_peak_swap_size")),

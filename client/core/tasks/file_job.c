@@ -51,7 +51,7 @@ bool file_job_take_outputs(struct client *client, struct task *task,
         }
         if (file->transfer)
             continue;
-        file->resend |= file->uploaded;
+        file->resend = true; /* the server may hold a copy from an earlier job */
         file->uploaded = false;
         file->present = true;
         file->nbytes = found->size;
