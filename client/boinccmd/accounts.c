@@ -56,11 +56,17 @@ static bool fail_as(struct command_run *run, int code, const struct xml_node *ou
     const char *detail =
         xml_child_text(outcome, xml_child(outcome, "message") ? "message" : "error_msg");
     run_say(run, "poll status: %s\n", outcome_text(code));
-    if (xml_child(outcome, "explanation"))
-        detail = xml_child_text(outcome, "explanation");
-    return error_set(&run->error, code % 256 ? code : ERR_REFUSED, "%s (%d)%s%s",
-                     code == ERR_NO_ACCOUNT ? _("no such account") : _(outcome_text(code)), code,
-                     *detail ? ": " : "", detail);
+    const char *plain = xml_child_text(outcome, "explanation");
+    struct buf told = { 0 };
+    if (*plain && !strstr(plain, detail))
+        buf_printf(&told, ": %s (%s)", plain, detail);
+    else if (*plain || *detail)
+        buf_printf(&told, ": %s", *plain ? plain : detail);
+    error_set(&run->error, code % 256 ? code : ERR_REFUSED, "%s (%d)%s",
+              code == ERR_NO_ACCOUNT ? _("no such account") : _(outcome_text(code)), code,
+              buf_text(&told));
+    buf_free(&told);
+    return false;
 }
 
 /* Polls until the outcome is known. `preamble` is printed before each status, as BOINC does. */

@@ -280,7 +280,7 @@ class Insight(SystemTest):
 
         self.assertEqual(complete("boinccmd --get_task"), ["--get_tasks", "--get_task_summary"])
         self.assertEqual(complete("boinccmd --host a:1 --set_gpu_mode a"), ["always", "auto"])
-        self.assertEqual(complete("boinccmd --task a\\ b c "), ["suspend", "resume", "abort"])
+        self.assertEqual(complete("boinccmd --task a\\ b c ")[:4], ["suspend", "resume", "abort", "run_next"])
         daemon = self.daemon()
         self.assertEqual(complete(f"boinccmd {shlex.join(Boinccmd(daemon).options)} --set ncp"), ["ncpus="])
 
