@@ -48,7 +48,8 @@ PKG_CHECK_EXISTS([libmicrohttpd >= 0.9.74], [], [enable_demo=no])
 have_boinc_api=no
 AS_IF([test "$enable_demo" != no],
       [AC_CHECK_HEADER([boinc/boinc_api.h],
-                       [AC_CHECK_LIB([boinc_api], [boinc_init], [have_boinc_api=yes], [], [-lboinc])])])
+                       [AC_CHECK_LIB([boinc_api], [boinc_init], [have_boinc_api=yes], [], [-lboinc])],
+                       [], [#include "$srcdir/demo/apps/boinc_api.h"])])
 AC_SUBST([BOINC_API_LIBS], ["-lboinc_api -lboinc"])
 AM_CONDITIONAL([HAVE_BOINC_API], [test "$have_boinc_api" = yes])
 AS_IF([test "$have_boinc_api" = no],

@@ -69,7 +69,7 @@ ln -s usr/lib "$root/lib"
 download "${packages[@]}"
 for package in "$apt"/archives/*.deb; do
     # Programs and their data are of no use here.
-    [[ ${package##*/} != @(lib*|*-dev_*|check_*|zlib1g_*|ocl-icd*|opencl-*) ]] || unpack "$package"
+    [[ ${package##*/} != @(lib*|*dev_*|check_*|zlib1g_*|ocl-icd*|opencl-*) ]] || unpack "$package"
 done
 keep_links_inside
 write_settings

@@ -10,8 +10,8 @@ typedef void rehearsal_handler(void *context, const char *output, const struct e
 
 struct rehearsal_order {
     const char *program;
-    const char *flag, *word;    /* its arguments, which hold no spaces or quotes */
-    bool confined;              /* or else run as an exempt project's apps are */
+    const char *flag, *word; /* its arguments, which hold no spaces or quotes */
+    enum app_conditions conditions;
     double patience;            /* in seconds */
     rehearsal_handler *handler; /* called once, from the loop */
     void *context;

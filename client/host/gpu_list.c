@@ -239,7 +239,9 @@ static void log_card(const struct device *device, const char *why_unused, struct
         add_clause(&text, "; ", _("not used, as %s leaves it out"), device->withheld_by);
     else if (why_unused)
         add_clause(&text, "; ", _("not used: %s"), message_of(why_unused).text);
-    else if (device->rehearsal == REHEARSAL_UNCONFINED)
+    else if (device->needs == APPS_GRANTED_DEVICES)
+        add_clause(&text, "; ", _("used only for projects that are granted a device"));
+    else if (device->needs == APPS_UNCONFINED)
         add_clause(&text, "; ", _("used only for projects that are exempt from confinement"));
     log_say(log, LOG_INFO, NULL, "%s", text.data);
     buf_free(&text);

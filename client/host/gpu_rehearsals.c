@@ -27,7 +27,6 @@ struct card_rehearsal {
     struct device *device;
     struct api_rehearsal verdicts[2];
     int unfinished;
-    bool confined;
 };
 
 static void start_round(struct card_rehearsal *);
@@ -48,13 +47,27 @@ static bool has_an_api_left(const struct card_rehearsal *card)
     return left;
 }
 
-/* A card that fails only under confinement can still serve the projects that are exempt from it. */
+/* Moves on to the next looser conditions that some project has. False if there are none. */
+static bool loosen(enum app_conditions *conditions, const struct settings *settings)
+{
+    bool grants_devices = false;
+    for (size_t i = 0; i < settings->grant_count; i++)
+        grants_devices |= settings->grants[i].allow_device.count > 0;
+    if (*conditions == APPS_CONFINED && grants_devices)
+        *conditions = APPS_GRANTED_DEVICES;
+    else if (*conditions != APPS_UNCONFINED && settings->unconfined.count)
+        *conditions = APPS_UNCONFINED;
+    else
+        return false;
+    return true;
+}
+
+/* A card that fails under confinement may still serve the projects that the user has given more. */
 static void end_round(struct card_rehearsal *card)
 {
     const struct client *client = card->all->host->client;
     bool works = has_an_api_left(card);
-    if (!works && card->confined && client->settings.unconfined.count && !client->quitting) {
-        card->confined = false;
+    if (!works && !client->quitting && loosen(&card->device->needs, &client->settings)) {
         start_round(card);
         return;
     }
@@ -62,9 +75,7 @@ static void end_round(struct card_rehearsal *card)
         *card->verdicts[i].has_api &= !card->verdicts[i].failed;
         free(card->verdicts[i].word);
     }
-    card->device->rehearsal = !works           ? REHEARSAL_FAILED
-                              : card->confined ? REHEARSAL_PASSED
-                                               : REHEARSAL_UNCONFINED;
+    card->device->rehearsal = works ? REHEARSAL_PASSED : REHEARSAL_FAILED;
     release(card->all);
     free(card);
 }
@@ -93,7 +104,7 @@ static void on_verdict(void *context, const char *output, const struct ending *e
     struct card_rehearsal *card = verdict->card;
     char *failure = card->all->host->client->quitting ? NULL : find_failure(output, ending);
     verdict->failed = failure;
-    if (failure && card->confined)
+    if (failure && card->device->needs == APPS_CONFINED)
         log_say(card->all->log, LOG_ALERT, NULL,
                 _("%s GPU %d fails a test of %s under the conditions that tasks get: %s"),
                 card->device->type, card->device->number, verdict->api, failure);
@@ -112,7 +123,7 @@ static void start_round(struct card_rehearsal *card)
         runner->start(runner->self, &(struct rehearsal_order){ .program = own_program(),
                                                                .flag = REHEARSAL_FLAG,
                                                                .word = card->verdicts[i].word,
-                                                               .confined = card->confined,
+                                                               .conditions = card->device->needs,
                                                                .patience = PROBE_TIMEOUT,
                                                                .handler = on_verdict,
                                                                .context = &card->verdicts[i] });
@@ -133,7 +144,6 @@ static void try_card(struct rehearsals *all, struct device *device)
                         tries_opencl
                             ? probe_opencl_word(device->opencl_index, device->opencl.vendor)
                             : NULL } },
-        .confined = true,
     };
     all->unfinished++;
     start_round(card);
@@ -145,7 +155,8 @@ static bool has_passed_before(const struct device *device, const struct devices 
     for (size_t i = 0; i < known->count; i++) {
         const struct device *old = &known->items[i];
         if (devices_are_same_card(old, device) && old->rehearsal == REHEARSAL_PASSED &&
-            old->has_cuda == device->has_cuda && old->has_opencl == device->has_opencl)
+            old->needs == APPS_CONFINED && old->has_cuda == device->has_cuda &&
+            old->has_opencl == device->has_opencl)
             return true;
     }
     return false;

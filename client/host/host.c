@@ -130,8 +130,8 @@ static double review_gpus(struct host *host)
 
 double host_review(struct host *host, double tick)
 {
-    double search_wait = review_gpus(host);
-    return fmin(sensors_review(host->sensors, tick), isinf(tick) ? search_wait : INFINITY);
+    double wait = fmin(review_gpus(host), settle_review(&host->settling));
+    return fmin(sensors_review(host->sensors, tick), isinf(tick) ? wait : INFINITY);
 }
 
 void host_tell_settings(struct host *host)

@@ -3,6 +3,15 @@
 
 #include "client/host/host.h"
 
+struct settling {
+    double due, wait; /* `due` is 0 while there is nothing to give back */
+    long faults;      /* of pages, when memory was last given back */
+};
+
+/* Gives memory back to the system some time after the daemon has taken more. Returns the seconds
+ * until it should be called again. */
+double settle_review(struct settling *);
+
 struct host {
     uv_loop_t *loop;
     struct client *client;
@@ -12,6 +21,7 @@ struct host {
     void *context;
     struct search *search; /* NULL unless one is running */
     struct sensors *sensors;
+    struct settling settling;
     double opened;
     int gpu_retries;
     bool sought_all_gpus; /* use_all_gpus at the last search */

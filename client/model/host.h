@@ -39,13 +39,15 @@ struct opencl_info {
     char *platform_vendor;
 };
 
-/* What came of trying a card as a task would use it. */
-enum card_rehearsal_result {
-    REHEARSAL_NOT_MADE,
-    REHEARSAL_PASSED,
-    REHEARSAL_UNCONFINED, /* it serves only projects that are exempt from confinement */
-    REHEARSAL_FAILED,
+/* The conditions under which projects' apps run, the strictest first. */
+enum app_conditions {
+    APPS_CONFINED,
+    APPS_GRANTED_DEVICES,
+    APPS_UNCONFINED,
 };
+
+/* What came of trying a card as a task would use it. */
+enum rehearsal_result { REHEARSAL_NOT_MADE, REHEARSAL_PASSED, REHEARSAL_FAILED };
 
 /* One card, or one CPU that OpenCL can use. */
 struct device {
@@ -57,9 +59,10 @@ struct device {
     double peak_flops, memory, free_memory;
     bool has_cuda, has_opencl;
     bool usable;
-    enum card_rehearsal_result rehearsal;
-    bool non_gpu;            /* declared as such by the user */
-    const char *withheld_by; /* the environment variable that hides it; not owned */
+    enum rehearsal_result rehearsal;
+    enum app_conditions needs; /* the strictest under which it passed */
+    bool non_gpu;              /* declared as such by the user */
+    const char *withheld_by;   /* the environment variable that hides it; not owned */
     struct cuda_info cuda;
     struct opencl_info opencl;
 };

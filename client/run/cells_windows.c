@@ -1,5 +1,5 @@
-/* Windows has no cells. It runs no container or VirtualBox task, and its confinement closes no
- * file, so there is nothing to grant. */
+/* Windows has no cells. It runs no container or VirtualBox task, and takes no grants, which
+ * would leave lasting entries in the access lists of the user's own files. */
 #include "client/run/process.h"
 
 /* The core starts no task of these kinds. */
@@ -12,8 +12,11 @@ void enclosure_free(struct enclosure *enclosure)
 
 bool sandbox_vet_grants(struct launch *launch, struct error *error)
 {
-    (void)launch, (void)error;
-    return true;
+    const struct grants *grants = &launch->grants;
+    return (!grants->allow_read.count && !grants->allow_write.count) ||
+           error_set(
+               error, ERR_INVALID,
+               _("on Windows a project cannot be granted a path, only be made <unconfined/>"));
 }
 
 char *denial_find_grant(const struct launch *launch, const char *stderr_path)

@@ -39,8 +39,10 @@ static void start(struct work *work)
 {
     struct rehearsal *rehearsal = OWNER(work, struct rehearsal, work);
     struct launch *launch = &rehearsal->launch;
-    struct error error;
+    struct error error = { 0 };
     char *output = text_format("%s/stderr.txt", launch->directory);
+    if (launch->sandbox)
+        sandbox_vet_grants(launch, &error);
     if (fs_remove(launch->directory, &error) && copy_program(rehearsal, &error) &&
         (launch->stderr_file = fs_open(output, FS_APPEND, &error))) {
         rehearsal->child = child_start(launch, &rehearsal->pid, &error);
@@ -137,11 +139,15 @@ static void plan_rehearsal(struct run *run, const struct rehearsal_order *order,
     strings_add(&launch->words, order->flag);
     strings_add(&launch->words, order->word);
     strings_copy(&launch->passed, &run->client->settings.own.app_environment);
-    if (order->confined && run->sandbox) {
-        launch->sandbox = run->sandbox;
-        launch->home = text_format("%s/%s/.home", run->directory, launch->directory);
-        launch->temporary = text_format("%s/%s/tmp", run->directory, launch->directory);
-    }
+    if (order->conditions == APPS_UNCONFINED || !run->sandbox)
+        return;
+    const struct settings *settings = &run->client->settings;
+    launch->sandbox = run->sandbox;
+    launch->home = text_format("%s/%s/.home", run->directory, launch->directory);
+    launch->temporary = text_format("%s/%s/tmp", run->directory, launch->directory);
+    for (size_t i = 0; order->conditions == APPS_GRANTED_DEVICES && i < settings->grant_count; i++)
+        if (settings->grants[i].allow_device.count)
+            grants_add(&launch->grants, &settings->grants[i]);
 }
 
 static void begin_rehearsal(void *self, const struct rehearsal_order *order)

@@ -94,8 +94,10 @@ static struct sandbox *make_sandbox(struct log *log, const char *secret)
         return NULL;
     }
     if (ability == CONFINE_PRIVILEGES)
-        log_say(log, LOG_INFO, NULL,
-                _("Apps run without privileges, but can use the files that this account can"));
+        log_say(
+            log, LOG_ALERT, NULL,
+            _("Apps can use all the files that this account can, since the data directory takes "
+              "no access list or no program starts with a restricted token"));
     if (ability == CONFINE_FILES)
         log_say(log, LOG_INFO, NULL,
                 _("Apps are confined to their files, but this kernel cannot keep them from "

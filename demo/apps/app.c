@@ -1,6 +1,5 @@
 #include "demo/apps/app.h"
 
-#include <boinc/boinc_api.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -8,6 +7,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "demo/apps/boinc_api.h"
 #include "demo/apps/system.h"
 
 #define CHECKPOINT "checkpoint"

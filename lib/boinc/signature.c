@@ -4,18 +4,21 @@
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <openssl/param_build.h>
+#include <openssl/provider.h>
 #include <openssl/rsa.h>
 #include <uv.h>
 
 enum { NUMBER_BYTES_MOST = 512 };
 
-/* BOINC's signatures are of a kind that FIPS mode refuses. So they are checked in a context of
- * OpenSSL that reads no configuration. TLS keeps to the system's. */
+/* BOINC's signatures are of a kind that FIPS mode refuses. In that mode they are checked in a
+ * context of OpenSSL that reads no configuration, and otherwise this stays NULL, for the usual one.
+ * TLS always keeps to the system's configuration. */
 static OSSL_LIB_CTX *plain_openssl;
 
 static void open_plain_openssl(void)
 {
-    plain_openssl = OSSL_LIB_CTX_new();
+    if (!OSSL_PROVIDER_available(NULL, "default") || EVP_default_properties_is_fips_enabled(NULL))
+        plain_openssl = OSSL_LIB_CTX_new();
 }
 
 /* Reads lines of hex up to a '.'. Returns the bytes read, or 0 if the text is anything else. */

@@ -1,7 +1,8 @@
 /* An app on the real BOINC API that does what its command line says, as in
  * "say begun checkpoint await go write out hello". The table at the end lists the commands. After
  * the last it succeeds, without the two seconds that boinc_finish sleeps. */
-#include <boinc/boinc_api.h>
+#include "demo/apps/boinc_api.h"
+
 #include <glob.h>
 #include <netinet/in.h>
 #include <pthread.h>

@@ -150,14 +150,14 @@ class Rehearsals(GpuTest):
         self.assertEqual([gpu.findtext(name) for name in ("count", "have_cuda", "have_opencl")],
                          ["2", "1", "0"])
 
-    def shy_host(self, *projects, exempt=None):
-        """Its driver needs a file that confined apps cannot read."""
+    def shy_host(self, *projects, favour=None):
+        """Its driver needs a device that confined apps cannot open. `favour` is for the last project."""
         daemon = self.daemon(*projects, start=False, options={"no_gpus": 0},
-                             env=mock_gpus([], RADEON, "clGetPlatformIDs:shy"))
-        daemon.env["GPU_MOCK_NEEDS"] = str(daemon.dir / "cc_config.xml")
-        if exempt:
-            daemon.write("gleaner.xml",
-                         to_xml({"gleaner": {"project": {"url": exempt.url, "unconfined": 1}}}))
+                             env={**mock_gpus([], RADEON, "clGetPlatformIDs:shy"),
+                                  "GPU_MOCK_NEEDS": str(self.tmp / "device")})
+        (self.tmp / "device").touch()
+        if favour:
+            daemon.write("gleaner.xml", to_xml({"gleaner": {"project": {"url": projects[-1].url, **favour}}}))
         return daemon.start()
 
     def test_a_card_that_confinement_hides_is_not_offered(self):
@@ -166,12 +166,17 @@ class Rehearsals(GpuTest):
         self.assertEqual(self.kinds(project.wait_requests(1)), {})
         daemon.wait_log("ATI GPU 0: Radeon.*not used: it failed its test")
 
+    def assert_serves_only(self, favour):
+        projects = self.mock_project(), self.mock_project()
+        self.shy_host(*projects, favour=favour)
+        self.assertEqual([float(project.wait_requests(1).findtext("coprocs/coproc_ati/req_secs")) > 0
+                          for project in projects], [False, True])
+
     def test_but_it_serves_an_exempt_project(self):
-        confined, exempt = self.mock_project(), self.mock_project()
-        self.shy_host(confined, exempt, exempt=exempt)
-        asked = [float(project.wait_requests(1).findtext("coprocs/coproc_ati/req_secs")) > 0
-                 for project in (confined, exempt)]
-        self.assertEqual(asked, [False, True])
+        self.assert_serves_only({"unconfined": 1})
+
+    def test_and_one_that_is_granted_the_device(self):
+        self.assert_serves_only({"allow_device": str(self.tmp / "device")})
 
     def test_an_exit_does_not_wait_for_a_hung_rehearsal(self):
         daemon = self.host(self.mock_project(), [], RADEON, "clBuildProgram:hang")

@@ -1,8 +1,10 @@
 """What differs between Linux systems: the platform's name, the certificates and OpenSSL's policy."""
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
-from harness import SOURCE, SystemTest
+from harness import SOURCE, SystemTest, wait_until
 
 FIPS_ONLY = """openssl_conf = init
 [init]
@@ -46,6 +48,22 @@ class Certificates(SystemTest):
         (daemon.dir / "ca-bundle.crt").unlink()
         daemon.start()
         self.assertEqual(project.wait_requests(1).findtext("authenticator"), project.key)
+
+
+class Footprint(SystemTest):
+    def test_an_idle_daemon_gives_back_what_its_start_needed(self):
+        daemon = self.daemon()
+
+        def mapped():
+            status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+            return int(re.search(r"RssFile:\s*(\d+)", status)[1])
+
+        at_start = mapped()
+        wait_until(lambda: mapped() < at_start * 0.75, "the libraries' pages to go")
+        project = self.mock_project()
+        project.add_task("a")
+        daemon.attach(project)
+        self.assertEqual(project.wait_report("a").exit_status, 0)
 
 
 class Fips(SystemTest):

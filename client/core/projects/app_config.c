@@ -2,18 +2,29 @@
 #include "client/core/projects/projects.h"
 
 /* The instances of a resource that are barred to an app, or with NULL to the whole project. */
+static enum app_conditions conditions_of(const struct project *project,
+                                         const struct settings *settings)
+{
+    if (project_is_listed(project, &settings->unconfined))
+        return APPS_UNCONFINED;
+    for (size_t i = 0; i < settings->grant_count; i++)
+        if (settings->grants[i].allow_device.count &&
+            project_has_url(project, settings->grants[i].url))
+            return APPS_GRANTED_DEVICES;
+    return APPS_CONFINED;
+}
+
 static uint64_t excluded_devices(const struct client *client, const struct project *project, int r,
                                  const char *app)
 {
     const struct overrides *overrides = &client->settings.overrides;
     const struct resource *resource = &client->workload.resources[r];
     uint64_t excluded = 0;
-    bool is_confined = !project_is_listed(project, &client->settings.unconfined);
     for (int instance = 0; r != CPU && instance < resource->count; instance++) {
         const struct device *card =
             devices_instance(&client->machine.devices, resource->name, instance);
         if (resource->cards[instance].suspended ||
-            (is_confined && card && card->rehearsal == REHEARSAL_UNCONFINED))
+            (card && card->needs && card->needs > conditions_of(project, &client->settings)))
             excluded |= device_bit(instance);
     }
     for (size_t i = 0; r != CPU && i < overrides->exclusion_count; i++) {

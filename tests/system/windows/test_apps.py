@@ -44,7 +44,7 @@ class Starting(WindowsTest):
 
     def test_an_app_is_confined_to_its_files_and_has_a_temporary_directory(self):
         self.assertRegex(self.described()["temporary"], r"\\gleaner_tmp\\0\\$")
-        self.assertFalse(self.daemons[0].log_lines("can use the files that this account can"))
+        self.assertFalse(self.daemons[0].log_lines("can use all the files"))
 
     def test_an_unconfined_wrapper_keeps_the_token_and_runs_below_normal(self):
         facts = self.described(version={"is_wrapper": 1}, unconfined=True)
