@@ -38,5 +38,9 @@ struct control *control_open(uv_loop_t *, struct client *, const struct control_
                              struct error *);
 void control_close(struct control *); /* call it before the net port is closed */
 
+/* Writes each task's <result> as get_results does. It needs no open port. */
+void control_write_tasks(const struct client *, const char *directory, bool active_only,
+                         struct buf *);
+
 /* Logs what is wrong with the files that the port reads, and changes none. It blocks. */
 void control_check_files(struct config *, const struct settings *);

@@ -52,6 +52,16 @@ bool handle_get_host_info(struct call *call)
     return true;
 }
 
+void control_write_tasks(const struct client *client, const char *directory, bool active_only,
+                         struct buf *out)
+{
+    const struct viewer viewer = { .client = client, .directory = directory };
+    EACH_PROJECT (project, client)
+        INDEX_EACH (task, &project->tasks, struct task)
+            if (task->job.running || !active_only)
+                view_task(&viewer, task, out);
+}
+
 static void write_started(const struct call *call, bool only_running)
 {
     LIST_EACH (task, &call->client->slotted, struct task, link)

@@ -70,6 +70,7 @@ struct ending {
     bool postponed; /* it asked to be run again after `delay` */
     double delay;
     char reason[256]; /* the app's words for either, or the host's trouble */
+    bool is_notice;   /* the app wants the user to see its words */
 
     /* Causes other than the app itself that may explain a failure. */
     int host_trouble; /* 0, ERR_SHORTAGE, or ERR_WRITE for a read-only directory or a ulimit */

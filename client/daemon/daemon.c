@@ -138,6 +138,12 @@ static void catch_up(void *context, bool progress)
     step(daemon);
 }
 
+static void write_tasks(void *context, bool active_only, struct buf *out)
+{
+    const struct daemon *daemon = context;
+    control_write_tasks(daemon->client, daemon->directory, active_only, out);
+}
+
 static void on_alarm(uv_timer_t *timer)
 {
     (void)timer; /* it only wakes the loop, which steps the core before it sleeps again */
@@ -325,6 +331,8 @@ static bool start(struct daemon *daemon, struct error *error)
     daemon->host = host_open(&daemon->loop, client, daemon->config.writer,
                              run_rehearsal_runner(daemon->run), mark_settings_stale, daemon);
     journal_open(client, daemon->config.writer);
+    daemon->manager.write_tasks = write_tasks;
+    daemon->manager.context = daemon;
     manager_open(&daemon->manager, daemon->net, &daemon->config, daemon->flags->gui_rpc_port);
     daemon->monitor.client = client;
     monitor_enable(&daemon->monitor);

@@ -69,7 +69,7 @@ static void call(void *self, const struct manager_login *login)
                                         .begin = add_stored_prefs,
                                         .done = on_done };
     struct buf tasks = { 0 };
-    bool wants_tasks = manager->write_tasks && (login->send_tasks_all || login->send_tasks_active);
+    bool wants_tasks = login->send_tasks_all || login->send_tasks_active;
     if (wants_tasks)
         manager->write_tasks(manager->context, !login->send_tasks_all, &tasks);
     char *password = login->send_gui_rpc_info && manager->call.https_only

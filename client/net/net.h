@@ -38,7 +38,7 @@ void traffic_write(const struct traffic *, struct buf *);
 
 /* The core's manager port, which calls the account manager and keeps its files. */
 
-/* Starts zeroed. */
+/* Starts zeroed, but for write_tasks and its context. */
 struct manager {
     struct project_init project_init;
     bool settings_stale; /* it has written files that the settings come from */

@@ -207,7 +207,8 @@ struct progress app_status_read(const char *text)
                               .sporadic = (int)fmin(number_after(text, "<sporadic_ac>"), 2) };
 }
 
-/* Both files have a number on the first line, and perhaps a reason on the second. */
+/* Both files have a number on the first line, perhaps a reason on the second, and
+ * perhaps the word "notice" on the third. */
 static bool read_number_and_reason(const char *text, long *number, struct ending *ending)
 {
     char *end = NULL;
@@ -218,6 +219,8 @@ static bool read_number_and_reason(const char *text, long *number, struct ending
                  line + 1);
     for (char *at = ending->reason; line && *at; at++) /* a message gives control bytes a meaning */
         *at = (char)((unsigned char)*at < ' ' ? ' ' : *at);
+    const char *third = line ? strchr(line + 1, '\n') : NULL;
+    ending->is_notice = third && strstr(third, "notice");
     return end != text;
 }
 

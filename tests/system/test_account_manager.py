@@ -161,3 +161,21 @@ class DynamicManagers(SystemTest):
         call(daemon, url="", name="", password="")
         daemon.update(project)
         wait_until(lambda: float(daemon.rpc("get_global_prefs_working").findtext(".//work_buf_min_days")) == 9)
+
+    def test_it_hears_of_the_queue_and_of_the_tasks_that_it_asks_for(self):
+        project = self.mock_project()
+        for name in "ab":
+            project.add_task(name, "await go", workunit={"rsc_fpops_est": 1e12})
+        manager = DynamicManager(self, [project])
+        daemon = self.daemon(options={"ncpus": 1})
+        join(daemon, manager)
+        running = list(wait_until(daemon.running))
+        for flag, names in (("none", []), ("send_tasks_active", running), ("send_tasks_all", ["a", "b"])):
+            manager.fields = {flag: 1}
+            call(daemon)
+            call(daemon)
+            self.assertEqual(sorted(name.text for name in manager.requests[-1].findall("results/result/name")), names)
+        told = manager.requests[-1].find("project")
+        for tag in ("not_started_dur", "in_progress_dur"):
+            self.assertAlmostEqual(float(told.findtext(tag)), 1000, delta=200)
+        self.assertGreater(float(told.findtext("disk_share")), 1e6)

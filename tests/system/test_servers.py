@@ -189,6 +189,16 @@ class Told(SystemTest):
         self.assertGreater(float(report.findtext("final_peak_swap_size")),
                            float(report.findtext("final_peak_working_set_size")))
 
+    def test_an_apps_last_words_are_a_notice_only_if_it_asks(self):
+        project = self.mock_project()
+        for name, file, lines in (("a", "finish_called", "0 Quiet"), ("b", "finish_called", "0 Loud notice"),
+                                  ("c", "temporary_exit", "600 Waiting notice")):
+            project.add_task(name, f"shell 'printf %s\\\\n {lines} >boinc_{file}' exit 0")
+        daemon = self.daemon(project)
+        for words in ("Message from a task: Quiet", "Message from a task: Loud", "seconds: Waiting"):
+            daemon.wait_log(words)
+        self.assertEqual(sorted(re.findall("Quiet|Loud|Waiting", " ".join(daemon.notices()))), ["Loud", "Waiting"])
+
     def test_the_free_disk_leaves_out_what_is_reserved_for_root(self):
         project = self.mock_project()
         daemon = self.daemon(project, start=False)

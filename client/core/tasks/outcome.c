@@ -45,8 +45,8 @@ static void restart_later(struct client *client, struct task *task, const struct
                      ending->postponed ? _("too many boinc_temporary_exit()s")
                                        : _("too many exit(0)s"));
     } else if (ending->postponed) {
-        say(client, task->project, LOG_INFO, _("Task %s postponed for %.0f seconds: %s"),
-            task->name, delay, ending->reason);
+        say(client, task->project, ending->is_notice ? LOG_ALERT : LOG_INFO,
+            _("Task %s postponed for %.0f seconds: %s"), task->name, delay, ending->reason);
         tuned_on_postponed(client, task);
         task_defer(client, task, delay, ending->reason);
     } else {
@@ -158,6 +158,9 @@ void outcome_on_exit(struct client *client, struct task *task, const struct endi
     operation_end(client, task->project);
     task->pid = 0;
     runtimes_on_exit(client, task);
+    if (ending->finished && *ending->reason && !ending->host_trouble)
+        say(client, task->project, ending->is_notice ? LOG_ALERT : LOG_INFO,
+            _("Message from a task: %s"), ending->reason);
     /* A task that has succeeded skips TASK_READY, since rejoining the queue would outdate the
      * simulation. */
     bool is_done = task->state == TASK_EXITING && !error->code && !spoilt && ending->finished &&
