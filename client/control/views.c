@@ -167,25 +167,41 @@ static void write_active_task(const struct viewer *viewer, const struct task *ta
     xml_close(out, "active_task");
 }
 
+static void add_device_numbers(const struct client *client, const struct task *task,
+                               struct buf *text)
+{
+    const char *before = task->job.queue->gpus > 1 ? " (devices " : " (device ";
+    size_t start = text->size;
+    for (int i = 0; i < DEVICES_MAX; i++) {
+        const struct device *device =
+            task->job.devices & device_bit(i)
+                ? devices_instance(&client->machine.devices, task->version->gpu_type, i)
+                : NULL;
+        if (device)
+            buf_printf(text, "%s%d", text->size > start ? ", " : before, device->number);
+    }
+    buf_puts(text, text->size > start ? ")" : "");
+}
+
 /* For example "0.1 CPUs + 1 NVIDIA GPU (device 0)". Managers show it as it is, but it stays in
- * English, since scripts read it too. */
+ * BOINC's English, since scripts read it too. */
 static void write_resources(const struct client *client, const struct task *task, struct buf *out)
 {
     const struct version_queue *queue = task->job.queue;
     if (queue->resource == CPU && queue->cpus == 1)
         return;
+    const char *type = task->version->gpu_type, *title = gpu_vendor_named(type)->title;
     struct buf text = { 0 };
     buf_printf(&text, "%.3g CPU%s", queue->cpus, queue->cpus == 1 ? "" : "s");
     if (queue->resource != CPU)
-        buf_printf(&text, " + %.3g %s GPU%s", queue->gpus, task->version->gpu_type,
-                   queue->gpus == 1 ? "" : "s");
-    for (int i = 0; task->job.running && i < client->workload.resources[queue->resource].count;
-         i++) {
-        const struct device *device =
-            devices_instance(&client->machine.devices, task->version->gpu_type, i);
-        if (device && task->job.devices & device_bit(i))
-            buf_printf(&text, " (device %d)", device->number);
-    }
+        buf_printf(&text, " + %.3g %s%s%s", queue->gpus,
+                   text_equal(type, "ATI") ? "AMD/ATI"
+                   : title                 ? title
+                                           : type,
+                   title ? " GPU" : "", queue->gpus == 1 ? "" : "s");
+    if (queue->resource != CPU && task->job.running &&
+        client->workload.resources[queue->resource].count > 1)
+        add_device_numbers(client, task, &text);
     xml_text(out, "resources", text.data);
     buf_free(&text);
 }

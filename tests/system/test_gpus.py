@@ -209,6 +209,11 @@ class Assignment(GpuTest):
                        int(data.findtext("gpu_opencl_dev_index")), float(data.findtext("gpu_usage")))
                 for name, data in files.items()}
 
+    def test_managers_are_told_of_the_cards_in_boincs_words(self):
+        self.start(2, 2, 1)
+        self.assertEqual(sorted(task.findtext("resources") for task in self.client.tasks().values()),
+                         ["0.1 CPUs + 2 NVIDIA GPUs", "0.1 CPUs + 2 NVIDIA GPUs (devices 0, 1)"])
+
     def test_whole_cards_and_the_next_task_gets_the_freed_one(self):
         before = self.start(3, 1, 2)
         self.assertEqual(sorted(before.values()), [(0, 1, 1), (1, 0, 1)])
