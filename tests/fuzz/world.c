@@ -26,6 +26,11 @@ static void end_calls(const struct buf *reply)
     }
 }
 
+static void write_tasks(void *context, bool active_only, struct buf *out)
+{
+    control_write_tasks(((struct world *)context)->client, "/data", active_only, out);
+}
+
 void world_configure(struct world *world)
 {
     struct client *client = world->client;
@@ -93,6 +98,8 @@ struct world *world_new(void)
     world->statistics.writer = world->config.writer = file_writer_new(loop, client->log);
     world->net = (struct net){ .loop = loop, .client = client, .writer = world->config.writer };
     world->feeds.net = &world->net;
+    world->manager.write_tasks = write_tasks;
+    world->manager.context = world;
     manager_open(&world->manager, &world->net, &world->config, 0);
     world->session.authorized = true;
 

@@ -1,4 +1,5 @@
 <acct_mgr_reply>
+<send_tasks_all/>
 <name>M</name>
 <signing_key>
 1024
