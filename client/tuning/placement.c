@@ -38,12 +38,13 @@ size_t placement_set(const struct topology *topology, struct placement placement
 {
     size_t count = 0;
     *set = (struct processor_set){ 0 };
-    for (const struct processor *processor = topology->processors;
-         processor < topology->processors + topology->count; processor++)
+    for (size_t i = 0; i < topology->count; i++) {
+        const struct processor *processor = &topology->processors[i];
         if (holds(placement, processor)) {
             set->words[processor->number / 64] |= (uint64_t)1 << processor->number % 64;
             count++;
         }
+    }
     return count;
 }
 
