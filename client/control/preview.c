@@ -7,8 +7,10 @@
 
 #define EMULATOR "sched_sim"
 #define PATIENCE 120.0
+#define SILENCE 10.0 /* a caller that has not polled for this long has lost interest */
 
-enum { DAYS = 10, OUTPUT_MOST = 1 << 20, READ_SIZE = 4096, RUNS = 2, CHANGES_MOST = 20 };
+enum { DAYS_USUAL = 10, DAYS_MOST = 100 };
+enum { OUTPUT_MOST = 1 << 20, READ_SIZE = 4096, RUNS = 2, CHANGES_MOST = 20 };
 enum { OUTPUT, COMPLAINT, STREAMS };
 
 struct emulation {
@@ -25,7 +27,8 @@ struct preview {
     struct emulation runs[RUNS]; /* without the change, and with it */
     uv_timer_t timer;
     int open_handles; /* of the runs */
-    bool is_abandoned, is_overdue;
+    bool is_abandoned;
+    double began;
     char room[READ_SIZE];
 };
 
@@ -41,10 +44,7 @@ static void on_timer_closed(uv_handle_t *timer)
 
 static void free_if_done(struct preview *preview)
 {
-    if (preview->open_handles)
-        return;
-    uv_timer_stop(&preview->timer);
-    if (preview->is_abandoned)
+    if (!preview->open_handles && preview->is_abandoned)
         uv_close((uv_handle_t *)&preview->timer, on_timer_closed);
 }
 
@@ -55,20 +55,6 @@ static void on_closed(uv_handle_t *handle)
     free_if_done(preview);
 }
 
-static void kill_runs(struct preview *preview)
-{
-    for (size_t i = 0; i < RUNS; i++)
-        if (preview->runs[i].is_running)
-            uv_process_kill(&preview->runs[i].process, SIGKILL);
-}
-
-static void on_overdue(uv_timer_t *timer)
-{
-    struct preview *preview = timer->data;
-    preview->is_overdue = true;
-    kill_runs(preview);
-}
-
 void preview_abandon(struct control *control)
 {
     struct preview *preview = control->preview;
@@ -76,8 +62,16 @@ void preview_abandon(struct control *control)
     if (!preview)
         return;
     preview->is_abandoned = true;
-    kill_runs(preview);
+    uv_timer_stop(&preview->timer);
+    for (size_t i = 0; i < RUNS; i++)
+        if (preview->runs[i].is_running)
+            uv_process_kill(&preview->runs[i].process, SIGKILL);
     free_if_done(preview);
+}
+
+static void on_silence(uv_timer_t *timer)
+{
+    preview_abandon(((struct preview *)timer->data)->control);
 }
 
 static void on_ended(uv_process_t *process, int64_t status, int signal)
@@ -136,17 +130,17 @@ static void start_run(struct preview *preview, struct emulation *run, char **wor
             uv_close((uv_handle_t *)&run->pipes[i], on_closed);
 }
 
-/* It is installed beside the daemon. In a build directory each has a directory of its own. */
+/* It is installed beside the daemon. In a build directory, which has the daemon in client/, it has
+ * a directory of its own. */
 static char *find_emulator(void)
 {
-    char *own = language_program_path(), *slash = own ? strrchr(own, '/') : NULL;
-    int length = slash ? (int)(slash - own) : 0;
-    char *path = text_format("%.*s/../" EMULATOR "/" EMULATOR, length, text_or_empty(own));
-    if (!text_starts(text_or_empty(own) + (length > 7 ? length - 7 : 0), "/client/")) {
-        free(path);
-        path = text_format("%.*s/" EMULATOR, length, text_or_empty(own));
-    }
-    free(own);
+    char *directory = language_program_path(), *slash = directory ? strrchr(directory, '/') : NULL;
+    if (slash)
+        *slash = '\0';
+    bool is_built_here = slash && text_equal(strrchr(directory, '/'), "/client");
+    char *path = text_format("%s/%s" EMULATOR, text_or_empty(directory),
+                             is_built_here ? "../" EMULATOR "/" : "");
+    free(directory);
     return path;
 }
 
@@ -193,7 +187,8 @@ static void start_preview(struct call *call, struct strings *words, size_t commo
     preview->asker = call->session;
     uv_timer_init(control->loop, &preview->timer);
     preview->timer.data = preview;
-    timer_after(&preview->timer, on_overdue, PATIENCE);
+    preview->began = monotonic_now();
+    timer_after(&preview->timer, on_silence, SILENCE);
     char **list = xcalloc(words->count + 1, sizeof *list);
     for (size_t i = 0; i < RUNS; i++) {
         memcpy(list, words->items, (i ? words->count : common) * sizeof *list);
@@ -205,13 +200,18 @@ static void start_preview(struct call *call, struct strings *words, size_t commo
 /* There is one preview at a time, so a new one ends the last. */
 bool handle_preview_change(struct call *call)
 {
+    const char *asked = xml_child_text(call->request, "days");
+    int days = DAYS_USUAL;
+    if (*asked && (!text_to_int(asked, &days) || days < 1 || days > DAYS_MOST))
+        return error_set(&call->error, ERR_INVALID, _("%s must be from %g to %g, not %.60s"),
+                         "days", 1.0, (double)DAYS_MOST, asked);
     struct strings words = { 0 };
     add_word(&words, find_emulator());
     strings_add(&words, "--json");
     strings_add(&words, "--dir");
     strings_add(&words, call->hooks->directory);
     strings_add(&words, "--duration");
-    add_word(&words, text_format("%dd", DAYS));
+    add_word(&words, text_format("%dd", days));
     size_t common = words.count;
     bool ok = !xml_child(call->request, "share") || add_share(call, &words);
     XML_EACH (wish, call->request)
@@ -229,7 +229,7 @@ bool handle_preview_change(struct call *call)
 /* Why the preview has no result, as a message. It is empty if there is one. */
 static struct message failure_of(const struct preview *preview)
 {
-    if (preview->is_overdue)
+    if (preview->open_handles)
         return message_format(_("the emulator has not finished in %.0f seconds"), PATIENCE);
     for (size_t i = 0; i < RUNS; i++) {
         const struct emulation *run = &preview->runs[i];
@@ -249,17 +249,17 @@ static struct message failure_of(const struct preview *preview)
 /* <before> and <after> hold what the emulator prints with --json. */
 bool handle_preview_change_poll(struct call *call)
 {
-    const struct preview *preview = call->control->preview;
+    struct preview *preview = call->control->preview;
     if (!preview || preview->asker != call->session)
         return error_set(&call->error, ERR_NOT_FOUND,
                          _("no preview is being made for this caller"));
-    if (preview->open_handles) {
+    if (preview->open_handles && monotonic_now() < preview->began + PATIENCE) {
+        timer_after(&preview->timer, on_silence, SILENCE);
         xml_int(call->out, "error_num", ERR_IN_PROGRESS);
         return true;
     }
     struct message failure = failure_of(preview);
     xml_int(call->out, "error_num", 0);
-    xml_int(call->out, "days", DAYS);
     if (*failure.text) {
         call_write_message(call, call->out, "failure", failure.text);
     } else {

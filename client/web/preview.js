@@ -5,6 +5,10 @@ import { callAndWait } from "./rpc.js";
 
 /** @import { Fields } from "./rpc.js" */
 
+const DAYS = 10;
+const QUICK_SECONDS = 0.5;
+const SLOW_SECONDS = 3;
+
 /**
  * The part of what sched_sim --json prints that is shown here.
  * @typedef {object} Emulation
@@ -65,16 +69,36 @@ function rowsOf(runs, days) {
 
 /**
  * @param {Fields} change
+ * @param {number} days
  * @param {AbortSignal} signal
  * @returns {Promise<Outcome>}
  */
-async function emulate(change, signal) {
-  const reply = await callAndWait("preview_change", change, signal);
+async function emulate(change, days, signal) {
+  const reply = await callAndWait("preview_change", { ...change, days }, signal);
   if (reply.has("failure")) {
     return { failure: reply.text("failure") };
   }
-  const runs = [reply.text("before"), reply.text("after")].map(text => JSON.parse(text));
-  return { days: reply.number("days"), runs };
+  return { days, runs: [reply.text("before"), reply.text("after")].map(text => JSON.parse(text)) };
+}
+
+/**
+ * Ten days show deadlines and turns that one does not. But they take long to emulate for a host that
+ * runs very many tasks, so one day is shown meanwhile, and is all that such a host needs.
+ * @param {Fields} change
+ * @param {(outcome: Outcome) => void} show
+ * @param {AbortSignal} signal
+ */
+async function forecast(change, show, signal) {
+  const began = performance.now();
+  const short = await emulate(change, 1, signal);
+  const seconds = (performance.now() - began) / 1000;
+  if (seconds > QUICK_SECONDS || short.failure) {
+    show(short);
+  }
+  if (seconds < SLOW_SECONDS && !short.failure) {
+    const long = await emulate(change, DAYS, signal);
+    show(long.failure ? short : long);
+  }
 }
 
 /** @param {{ outcome: Outcome }} properties */
@@ -115,8 +139,7 @@ export function Preview({ change, save, cancel, refuse }) {
   useEffect(() => {
     const ended = new AbortController();
     setOutcome({});
-    emulate(change, ended.signal).then(
-      setOutcome,
+    forecast(change, setOutcome, ended.signal).catch(
       error => ended.signal.aborted || refuse(messageOf(error)),
     );
     return () => ended.abort();

@@ -116,7 +116,7 @@ class Wishes(PageTest):
             return float(daemon.projects()[projects[0].url].findtext("resource_share"))
 
         browser.fill(field, "300")
-        browser.wait_text("Work for Alpha")
+        browser.wait_text("of the next 10 days")
         before, after = (float(cell.rstrip("%")) for cell in browser.texts(".preview tbody tr:first-child td")[1:])
         self.assertAlmostEqual(after - before, 25, delta=12)
         self.assertEqual(share(), 100)
