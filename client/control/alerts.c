@@ -16,7 +16,7 @@ struct alert {
     size_t place;
     double time, next_try; /* wall times, or 0 */
     const char *project, *project_url, *task;
-    const char *command; /* boinccmd's arguments for a remedy that names no project */
+    const char *command; /* boinccmd's arguments for a remedy, if one needs no project's name */
     char *text;          /* in the call's language */
 };
 
@@ -74,7 +74,8 @@ static void add_contact(struct alerts *alerts, const struct client *client,
                         .time = project->failure_time,
                         .next_try = next_try > client->now ? client_wall_time(client, next_try) : 0,
                         .project = project_title(project),
-                        .project_url = project->url },
+                        .project_url = project->url,
+                        .command = project->key_refused ? ATTACH_COMMAND : NULL },
         project->failure);
 }
 

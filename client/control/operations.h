@@ -121,6 +121,8 @@ struct async_op {
 struct async_op *call_async_op(struct call *, bool (*run)(struct async_op *));
 void async_op_end(struct async_op *, bool ok); /* answers the caller, and frees it */
 
+#define ATTACH_COMMAND "--project_attach URL KEY" /* the remedy for no project, or a wrong key */
+
 /* reasons.c: each writes <reason> elements. A NULL card is the CPU. */
 void reasons_for_device(const struct call *, int resource, int instance, const char *name,
                         struct buf *);

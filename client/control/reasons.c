@@ -194,19 +194,33 @@ static void name_failure(struct reason *reason, const struct project *project)
         *(reason->detail ? &reason->detail : &reason->text) = N_("the last contact failed");
 }
 
+/* The reason with all but its end and its command. */
+static struct reason describe_fetch(const struct client *client, const struct project *project,
+                                    enum fetch_reason why)
+{
+    bool is_limited = (why == FETCH_NO_FIT || why == FETCH_APP_FULL) &&
+                      overrides_find(&client->settings.overrides, project->url);
+    struct reason reason = { .text = fetch_reason_text(why) };
+    reason.setting = why == FETCH_EXCLUDED      ? "exclude_gpu"
+                     : why == FETCH_PREFERENCES ? "project_preferences"
+                     : is_limited               ? "app_config"
+                                                : NULL;
+    reason.lacks_work = why == FETCH_NO_APPS || why == FETCH_PREFERENCES ||
+                        why == FETCH_RESOURCE_BACKOFF || why == FETCH_TOO_SLOW ||
+                        (why == FETCH_CONTACT_BACKOFF && project->sched.out_of_work);
+    if (why == FETCH_MASTER_PENDING || why == FETCH_CONTACT_BACKOFF)
+        name_failure(&reason, project);
+    return reason;
+}
+
 static struct reason fetch_reason(const struct client *client, const struct project *project,
                                   int resource)
 {
     const struct project_sched *sched = &project->sched;
     enum fetch_reason why = sched->why ? sched->why : sched->rsc[resource].why;
-    struct reason reason = { .text = fetch_reason_text(why) };
+    struct reason reason = describe_fetch(client, project, why);
     const struct transfer *transfer = NULL;
     const char *verb = NULL;
-    reason.lacks_work = why == FETCH_NO_APPS || why == FETCH_PREFERENCES ||
-                        why == FETCH_RESOURCE_BACKOFF || why == FETCH_TOO_SLOW ||
-                        (why == FETCH_CONTACT_BACKOFF && sched->out_of_work);
-    if (why == FETCH_MASTER_PENDING || why == FETCH_CONTACT_BACKOFF)
-        name_failure(&reason, project);
     switch (why) {
     case FETCH_SUSPENDED:
         verb = "resume";
@@ -240,7 +254,6 @@ static struct reason fetch_reason(const struct client *client, const struct proj
     case FETCH_MINIMAL:
         return with_remedy(reason.text, "--set fetch_minimal_work=0");
     case FETCH_EXCLUDED:
-        reason.setting = "exclude_gpu";
         return unless_cards_are_suspended(client, resource, reason);
     case FETCH_FINISHING:
         return with_remedy(fetch_reason_text(FETCH_FINISHING), "--set_run_mode auto");
@@ -251,7 +264,9 @@ static struct reason fetch_reason(const struct client *client, const struct proj
     default:
         break;
     }
-    if (verb)
+    if (reason.failure && project->key_refused)
+        buf_puts(&reason.remedy, ATTACH_COMMAND);
+    else if (verb)
         set_remedy(&reason, client, "--project", project, NULL, verb);
     return reason;
 }
@@ -488,7 +503,7 @@ void reasons_for_device(const struct call *call, int resource, int instance, con
     if (!reason.text)
         reason = card_suspension(client, resource, device_bit(instance));
     if (!reason.text && !client_project_count(client))
-        reason = with_remedy(N_("no project is attached"), "--project_attach URL KEY");
+        reason = with_remedy(N_("no project is attached"), ATTACH_COMMAND);
     if (reason.text) {
         write_reason(call, "device", name, NULL, &reason, NULL, out);
         return;

@@ -59,7 +59,15 @@ export const decimal = numbers({ maximumFractionDigits: 2 });
 export const compact = numbers({ notation: "compact", maximumFractionDigits: 2 });
 export const percent = numbers({ style: "percent", minimumFractionDigits: 1 });
 export const wholePercent = numbers({ style: "percent" });
-export const date = dates({ dateStyle: "medium", timeStyle: "short" });
+const withYear = dates({ dateStyle: "medium", timeStyle: "short" });
+const withoutYear = dates({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+
+/** @param {number} time Its year is left out if that is this one. */
+export function date(time) {
+  const isThisYear = new Date(time * 1000).getFullYear() === new Date().getFullYear();
+  return isThisYear ? withoutYear(time) : withYear(time);
+}
+
 export const moment = dates({ dateStyle: "short", timeStyle: "medium" });
 export const clock = dates({ timeStyle: "medium" });
 export const day = dates({ dateStyle: "medium" });

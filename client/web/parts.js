@@ -250,7 +250,7 @@ export function Choice({ label, options, value, choose }) {
 }
 
 /** @typedef {{ sort: string, descending: number }} Order An empty `sort` is the list's own order. */
-/** @typedef {{ label: string, sort?: string, heading?: Markup }} Column */
+/** @typedef {{ label: string, sort?: string, heading?: Markup, isFigure?: boolean }} Column */
 
 /**
  * @typedef {object} TableProperties
@@ -289,6 +289,7 @@ export function Table({ columns, rows, empty, order, reorder }) {
       <p class="soft">${empty}</p>
     `;
   }
+  /** @type {Column[]} */
   const all = columns.map(column => (typeof column === "string" ? { label: column } : column));
   const headings = all.map(
     column => html`
@@ -299,7 +300,7 @@ export function Table({ columns, rows, empty, order, reorder }) {
   function rowOf([key, ...cells]) {
     const own = cells.map(
       (cell, i) => html`
-        <td data-column=${all[i].label}>${cell}</td>
+        <td data-column=${all[i].label} class=${all[i].isFigure ? "figure" : undefined}>${cell}</td>
       `,
     );
     return html`
@@ -308,7 +309,7 @@ export function Table({ columns, rows, empty, order, reorder }) {
   }
   return html`
     <table class="rows">
-      <thead><tr>${headings}</tr></thead>
+      <thead><tr data-label=${reorder && _("Sort by")}>${headings}</tr></thead>
       <tbody>${rows.map(rowOf)}</tbody>
     </table>
   `;

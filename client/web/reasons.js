@@ -77,7 +77,24 @@ function projectRemedy([, verb], projectUrl) {
     : action(`project_${verb}`, { project_url: projectUrl }, LABELS[`project_${verb}`]);
 }
 
-/** @type {Record<string, RemedyMaker>} */
+/** @type {RemedyMaker} */
+const attachRemedy = (words, url) =>
+  link(linkTo("add", { url }), url ? _("Log in to it again") : _("Add a project"));
+
+/** @type {RemedyMaker} */
+const webSiteRemedy = (words, url) => html`
+  <a class="button" href=${`${url}prefs.php?subset=project`} target="_blank" rel="noreferrer">
+    ${_("Open its preferences")}
+  </a>
+`;
+
+/** @type {RemedyMaker} */
+const limitsRemedy = () => link(linkTo("apps"), _("Change the limits"));
+
+/**
+ * By boinccmd's command, or by the setting that no command changes.
+ * @type {Record<string, RemedyMaker>}
+ */
 const REMEDIES = {
   "--set": settingRemedy,
   "--set_run_mode": modeRemedy("set_run_mode"),
@@ -90,8 +107,11 @@ const REMEDIES = {
     action("retry_file_transfer", { project_url: url, filename }, _("Try again now")),
   "--network_available": () => action("network_available", {}, _("Try again now")),
   "--gpu": ([name, verb]) => action("set_gpu", { name, verb }, _("Resume this GPU")),
-  "--project_attach": () => link(linkTo("add"), _("Add a project")),
-  "--set_app_config": () => link(linkTo("apps"), _("Change the limits")),
+  "--project_attach": attachRemedy,
+  "--set_app_config": limitsRemedy,
+  app_config: limitsRemedy,
+  exclude_gpu: () => link(linkTo("apps"), _("Choose the GPUs that it may use")),
+  project_preferences: webSiteRemedy,
 };
 
 /**
@@ -110,10 +130,7 @@ function wordsOf(command) {
 export function Remedy({ of }) {
   const command = of.text("command");
   const [option, ...words] = wordsOf(command);
-  if (of.text("setting") === "exclude_gpu") {
-    return link(linkTo("apps"), _("Choose the GPUs that it may use"));
-  }
-  const controls = REMEDIES[option]?.(words, of.text("project_url"));
+  const controls = REMEDIES[of.text("setting") || option]?.(words, of.text("project_url"));
   return (
     controls ||
     (command &&
@@ -150,12 +167,14 @@ export function ReasonText({ reason }) {
   `;
 }
 
-/** @param {{ reason: Reply }} properties */
-export function Reason({ reason }) {
+/** @param {{ reason: Reply, isUnderSubject?: boolean }} properties */
+export function Reason({ reason, isUnderSubject }) {
   const tasks = reason.texts("task");
   const work =
     tasks.length > 1 ? ngettext("{count} task", "{count} tasks", tasks.length) : tasks[0];
-  const about = [reason.text("subject"), reason.text("project"), work].filter(Boolean);
+  const about = [!isUnderSubject && reason.text("subject"), reason.text("project"), work].filter(
+    Boolean,
+  );
   return html`
     <li class="reason">
       <div>

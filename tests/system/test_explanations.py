@@ -88,7 +88,7 @@ class Reasons(SystemTest):
         daemon = self.daemon()
         daemon.do("project_attach", project_url=project.url, authenticator="wrong")
         wait_until(lambda: daemon.projects()[project.url].find("key_refused") is not None, "the refusal")
-        self.assertIn("does not know this account key", Boinccmd(daemon)("--why"))
+        self.assertRegex(Boinccmd(daemon)("--why"), r"(?s)does not know this account key.*--project_attach")
         daemon.attach(project)
         wait_until(lambda: daemon.projects()[project.url].findtext("hostid") == "1", "the key to be accepted")
         self.assertIsNone(daemon.projects()[project.url].find("failure"))

@@ -149,7 +149,7 @@ class Failures(PageTest):
         browser = self.open_page(daemon.restart(), "transfers")
         browser.find("//tr[td='a_out']//td[contains(., 'HTTP status 502') and contains(., 'next try')]")
         browser.press("Projects")
-        browser.find(f"//section//*[@class='bad' and contains(., 'HTTP status 503')]/small[contains(., '{time.gmtime().tm_year}')]")
+        browser.find("//section//*[@class='bad' and contains(., 'HTTP status 503')]/small[contains(., 'M · next try')]")
         browser.press("Update")
         browser.find("//*[@role='status' and contains(., 'HTTP status 503')]")
         project.routes.clear()

@@ -19,8 +19,8 @@ import { OUTCOMES, State, TaskLink } from "../task_parts.js";
 export const FINISHED_COLUMNS = [
   { label: _("Task"), sort: "name" },
   { label: _("Project"), sort: "project" },
-  { label: _("Finished"), sort: "completed" },
-  { label: _("Run time"), sort: "elapsed" },
+  { label: _("Finished"), sort: "completed", isFigure: true },
+  { label: _("Run time"), sort: "elapsed", isFigure: true },
   { label: _("Outcome"), sort: "outcome" },
 ];
 

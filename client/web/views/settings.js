@@ -285,7 +285,7 @@ export function Settings({ parameters }) {
       <${Overridden} />
     `}
     <${Presets} ...${known} />
-    <div class="columns">
+    <div class="columns questions">
       <${HowMuch} ...${known} />
       <${When} ...${known} />
       <${HowWarm} ...${known} />

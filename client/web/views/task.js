@@ -47,11 +47,16 @@ const figure = (task, name, format) => (task.number(name) ? format(task.number(n
 function verbsFor(task) {
   const isRunning = task.text("stage") === "running";
   const isHeld = task.flag("suspended") || task.flag("suspends_at_checkpoint");
-  const verbs = [
-    isHeld ? "resume" : "suspend",
-    task.flag("runs_next") ? "run_in_turn" : "run_next",
-  ];
-  return [...verbs, ...(isRunning && !isHeld ? ["suspend_at_checkpoint"] : []), "abort"];
+  const isFavoured = task.flag("runs_next");
+  const offered = {
+    suspend: !isHeld,
+    resume: isHeld,
+    suspend_at_checkpoint: isRunning && !isHeld,
+    run_next: !isRunning && !isFavoured,
+    run_in_turn: isFavoured,
+    abort: true,
+  };
+  return Object.entries(offered).flatMap(([verb, isOffered]) => (isOffered ? [verb] : []));
 }
 
 /** @param {{ task: Reply }} properties */

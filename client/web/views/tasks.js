@@ -37,8 +37,8 @@ const COLUMNS = [
   { label: _("Project"), sort: "project" },
   { label: _("State"), sort: "stage" },
   { label: _("Progress"), sort: "progress" },
-  { label: _("Left"), sort: "remaining" },
-  { label: _("Deadline"), sort: "deadline" },
+  { label: _("Left"), sort: "remaining", isFigure: true },
+  { label: _("Deadline"), sort: "deadline", isFigure: true },
   { label: _("Actions") },
 ];
 

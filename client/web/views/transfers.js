@@ -22,7 +22,7 @@ const COLUMNS = [
   { label: _("File"), sort: "name" },
   { label: _("Project"), sort: "project" },
   { label: _("Kind"), sort: "kind" },
-  { label: _("Size"), sort: "bytes" },
+  { label: _("Size"), sort: "bytes", isFigure: true },
   { label: _("Progress"), sort: "part" },
   { label: _("Actions") },
 ];
