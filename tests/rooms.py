@@ -20,7 +20,7 @@ HARMLESS = re.compile(
     r"_GLOBAL_OFFSET_TABLE_|__(assert_fail|stack_chk_fail|popcountdi2|(asan|ubsan|gcov|sanitizer|sancov|start|stop)_\w+)"
     r"|(__)?(mem(cpy|move|set|cmp|chr)|str(n?len|n?cmp|ncasecmp|r?chr|str|c?spn|to[dl])|v?snprintf)(_chk)?"
     r"|__isoc23_strtol|qsort|free|abort|fm[ai][xn]|fmod|l*round|ceil|floor|exp[m12]*|log[12p]*|ldexp|pow|sqrt|erfc?"
-    r"|x[a-z]*alloc|xstrn?dup|translate|md5_of\w*|signature_check|file_name_is_safe"
+    r"|x[a-z]*alloc|xstrn?dup|translate|choice_of|md5_of\w*|signature_check|file_name_is_safe"
     r"|failure_cause|(duration|size)_write"
     r"|(array|buf|error|fields?|heap|index|list|log|message|notices|strings|url)_\w+|text_(?!file|decode)\w+")
 

@@ -83,7 +83,6 @@ const char *project_resolve(struct command_run *, const char *given);
 bool project_add_known(struct command_run *, const char *given, bool *is_attached);
 /* Adds the URL that a name or URL means to the next call. The project need not be attached. */
 bool project_add_site(struct command_run *, const char *element, const char *given);
-const struct xml_node *project_with_url(const struct xml_node *projects, const char *url);
 
 /* help.c */
 void help_write(struct buf *, bool man);

@@ -226,7 +226,7 @@ static void print_task(const struct item *item)
 static void print_started_task(const struct item *item)
 {
     struct item task = *item;
-    task.project = project_with_url(item->list, xml_child_text(item->record, "project_url"));
+    task.project = rpc_project_with_url(item->list, xml_child_text(item->record, "project_url"));
     print_task(&task);
 }
 

@@ -84,11 +84,3 @@ bool project_add_site(struct command_run *run, const char *element, const char *
     free(url);
     return true;
 }
-
-const struct xml_node *project_with_url(const struct xml_node *projects, const char *url)
-{
-    XML_EACH (project, projects)
-        if (xml_is(project, "project") && text_equal(xml_child_text(project, "master_url"), url))
-            return project;
-    return NULL;
-}

@@ -27,7 +27,7 @@ static void add_cell(struct buf *out, char letter, const struct xml_node *task,
 {
     if (letter == 'p') {
         const char *url = xml_child_text(task, "project_url");
-        const struct xml_node *project = project_with_url(projects, url);
+        const struct xml_node *project = rpc_project_with_url(projects, url);
         text_add_printable(out, project ? xml_child_text(project, "project_name") : url);
     } else if ((letter == 'c' || letter == 'e') && number_in(active, "scheduler_state") <= 0) {
         buf_puts(out, "---");

@@ -151,6 +151,48 @@ struct config_place {
 /* Replaces the setting's elements with one for each value. The text must be sound or empty. */
 void config_edit(struct buf *text, const struct config_place *, const struct strings *values);
 
+/* Changes that a request of GUI RPC asks for. None of these touches a file. */
+
+/* How the caller writes numbers. The web page sends its browser's <decimal_mark>. */
+struct typing {
+    bool uses_comma, may_use_comma;
+};
+
+struct typing typing_of(const struct xml_node *request, const char *language);
+/* A number, perhaps with a unit, as English writes it. NULL if it could be read in two ways. */
+char *typed_number(struct typing, const char *text, struct error *);
+/* A value as it is to be stored, in the spelling that BOINC reads too, or NULL. The caller frees
+ * what these two return. */
+char *typed_value(struct typing, const struct setting *, const char *typed, struct error *);
+
+struct change {
+    char *path, *key; /* `place` borrows the key */
+    struct config_place place;
+    struct strings values; /* with none, the setting is taken out of its file */
+};
+
+struct changes {
+    struct change *items;
+    size_t count;
+    struct typing typing;
+};
+
+/* From set_setting or set_settings. */
+bool changes_read_settings(struct changes *, const struct xml_node *request, const char *language,
+                           struct error *);
+/* From set_app_limits, for the app_config.xml at `path`. The number is that of the CPUs which a GPU
+ * task of the request's app takes, and is negative if it has no such tasks. */
+bool changes_read_limits(struct changes *, const struct xml_node *request, const char *path,
+                         double gpu_tasks_cpus, struct error *);
+/* Makes those that concern one file in its text, which may be empty. */
+bool changes_edit(const struct changes *, const char *path, struct buf *text, struct error *);
+void changes_free(struct changes *);
+
+/* These write a <setting> as get_settings gives it, and the children of an <exclude_gpu>. */
+void setting_write(const struct setting *, const struct settings *, const char *source,
+                   struct buf *);
+void gpu_exclusion_write(const struct gpu_exclusion *, struct buf *);
+
 /* The file of --attach_file. It holds account keys, so no error quotes it. It is never written. */
 
 enum secret_kind { SECRET_PROJECT, SECRET_DETACH, SECRET_MANAGER };

@@ -80,3 +80,37 @@ bool setting_set(const struct setting *setting, struct settings *settings, const
     free(text);
     return ok;
 }
+
+void setting_write(const struct setting *setting, const struct settings *settings,
+                   const char *source, struct buf *out)
+{
+    static const char *const types[] = { [FIELD_TEXT] = "text",
+                                         [FIELD_REAL] = "real",
+                                         [FIELD_INT] = "integer",
+                                         [FIELD_BOOL] = "switch",
+                                         [FIELD_STRINGS] = "list" };
+    static const char *const units[UNIT_DEVICE + 1] = {
+        [UNIT_SECONDS] = "seconds",     [UNIT_MINUTES] = "minutes",     [UNIT_HOURS] = "hours",
+        [UNIT_DAYS] = "days",           [UNIT_CLOCK] = "clock",         [UNIT_PERCENT] = "percent",
+        [UNIT_WATTS] = "watts",         [UNIT_CELSIUS] = "celsius",     [UNIT_BYTES] = "bytes",
+        [UNIT_MEGABYTES] = "megabytes", [UNIT_GIGABYTES] = "gigabytes", [UNIT_RATE] = "rate"
+    };
+    struct field value[2] = { *setting->field };
+    value->name = "value";
+    value->flags = IN_GUI | AS_NUMBER;
+    xml_open(out, "setting");
+    xml_text(out, "name", setting->guide->name);
+    const void *record = (const char *)settings + setting->family->offset;
+    enum restart restart = setting->guide->restart;
+    xml_text(out, "type", types[value->type]);
+    fields_write(value, IN_GUI, record, out);
+    xml_text(out, "source", source);
+    xml_text(out, "unit", units[setting->guide->unit]);
+    xml_text(out, "choices", setting->guide->choices);
+    xml_text(out, "help", setting->guide->help);
+    xml_flag(out, "inert", setting->guide->inert);
+    xml_flag(out, "at_start",
+             restart == RESTART_ALWAYS ||
+                 (restart == RESTART_TO_TURN_OFF && !FIELD_VALUE(bool, value, record)));
+    xml_close(out, "setting");
+}

@@ -45,3 +45,10 @@ struct spelling {
 void spelling_consider(struct spelling *, const char *known);
 /* Whether the nearest name is so near that it was surely meant. */
 bool spelling_is_typo(const struct spelling *);
+
+/* changes.c: the pointer holds until the next call. */
+struct change *changes_add(struct changes *, const char *path, struct config_place);
+
+/* change_groups.c */
+bool is_setting_group(const char *name);
+bool change_group(struct changes *, const struct xml_node *wish, struct error *);

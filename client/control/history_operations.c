@@ -2,10 +2,11 @@
  * ones, which may not be stored yet, and those that wait to be reported are copied on the loop. */
 #include <math.h>
 
-#include "client/control/screenful.h"
+#include "client/control/operations.h"
 #include "client/store/store.h"
+#include "lib/rpc/rpc.h"
 
-#define SORT_KEYS "name|project|outcome|elapsed|completed"
+/* In the order of HISTORY_SORT_KEYS. */
 enum sort_key { BY_NAME, BY_PROJECT, BY_OUTCOME, BY_ELAPSED, BY_COMPLETED };
 
 enum { PERIODS_MOST = 400 };
@@ -156,7 +157,7 @@ bool handle_find_history(struct call *call)
     XML_EACH (node, call->request)
         if (xml_is(node, "period_start") && query->period_count < PERIODS_MOST)
             text_to_real(node->text, &ARRAY_ADD(query->periods, query->period_count)->start);
-    if (!screenful_read(&query->screenful, call, SORT_KEYS))
+    if (!screenful_read(&query->screenful, call->request, HISTORY_SORT_KEYS, &call->error))
         return false;
     if (query->screenful.sort < 0) {
         query->screenful.sort = BY_COMPLETED;

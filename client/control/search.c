@@ -1,8 +1,9 @@
 /* find_results, which gives the web page one screenful of the tasks on hand. */
-#include "client/control/screenful.h"
+#include "client/control/operations.h"
 #include "client/control/views.h"
+#include "lib/rpc/rpc.h"
 
-#define SORT_KEYS "name|project|stage|progress|remaining|deadline"
+/* In the order of TASK_SORT_KEYS. */
 enum sort_key { BY_NAME, BY_PROJECT, BY_STAGE, BY_PROGRESS, BY_REMAINING, BY_DEADLINE };
 
 struct search {
@@ -77,7 +78,7 @@ bool handle_find_results(struct call *call)
                              .stage = xml_child_text(call->request, "stage") };
     if (*search.stage && !is_stage(search.stage))
         return error_set(&call->error, ERR_INVALID, _("there is no stage %s"), search.stage);
-    if (!screenful_read(&search.screenful, call, SORT_KEYS))
+    if (!screenful_read(&search.screenful, call->request, TASK_SORT_KEYS, &call->error))
         return false;
     call->hooks->catch_up(call->hooks->context, true);
     LIST_EACH (task, &client->slotted, struct task, link)

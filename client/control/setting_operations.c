@@ -65,40 +65,6 @@ static const char *source_of(const struct sources *sources, const struct call *c
                                                                            : N_("default");
 }
 
-static void write_setting(const struct sources *sources, const struct call *call,
-                          const struct setting *setting)
-{
-    static const char *const types[] = { [FIELD_TEXT] = "text",
-                                         [FIELD_REAL] = "real",
-                                         [FIELD_INT] = "integer",
-                                         [FIELD_BOOL] = "switch",
-                                         [FIELD_STRINGS] = "list" };
-    static const char *const units[UNIT_DEVICE + 1] = {
-        [UNIT_SECONDS] = "seconds",     [UNIT_MINUTES] = "minutes",     [UNIT_HOURS] = "hours",
-        [UNIT_DAYS] = "days",           [UNIT_CLOCK] = "clock",         [UNIT_PERCENT] = "percent",
-        [UNIT_WATTS] = "watts",         [UNIT_CELSIUS] = "celsius",     [UNIT_BYTES] = "bytes",
-        [UNIT_MEGABYTES] = "megabytes", [UNIT_GIGABYTES] = "gigabytes", [UNIT_RATE] = "rate"
-    };
-    struct field value[2] = { *setting->field };
-    value->name = "value";
-    value->flags = IN_GUI | AS_NUMBER;
-    xml_open(call->out, "setting");
-    xml_text(call->out, "name", setting->guide->name);
-    const void *record = (const char *)&call->client->settings + setting->family->offset;
-    enum restart restart = setting->guide->restart;
-    xml_text(call->out, "type", types[value->type]);
-    fields_write(value, IN_GUI, record, call->out);
-    xml_text(call->out, "source", source_of(sources, call, setting));
-    xml_text(call->out, "unit", units[setting->guide->unit]);
-    xml_text(call->out, "choices", setting->guide->choices);
-    xml_text(call->out, "help", setting->guide->help);
-    xml_flag(call->out, "inert", setting->guide->inert);
-    xml_flag(call->out, "at_start",
-             restart == RESTART_ALWAYS ||
-                 (restart == RESTART_TO_TURN_OFF && !FIELD_VALUE(bool, value, record)));
-    xml_close(call->out, "setting");
-}
-
 void settings_write(const struct call *call, const struct setting *one)
 {
     struct sources sources;
@@ -108,7 +74,8 @@ void settings_write(const struct call *call, const struct setting *one)
             struct setting setting = { family, guide,
                                        field_find(family->fields, IN_FILE, guide->name) };
             if (setting.field && (!one || one->guide == guide))
-                write_setting(&sources, call, &setting);
+                setting_write(&setting, &call->client->settings,
+                              source_of(&sources, call, &setting), call->out);
         }
     sources_free(&sources);
 }

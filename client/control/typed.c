@@ -1,29 +1,14 @@
 /* Numbers as the caller's language writes them. The web page sends its browser's <decimal_mark>. */
-#include "client/control/operations.h"
-
-/* Whether the text begins like "500.000" or "1,250", whose mark could also group thousands. */
-static bool may_group(const char *text, size_t whole)
-{
-    return whole >= 1 && whole <= 3 && *text != '0' && strspn(text + whole + 1, DIGITS) == 3;
-}
+#include "client/control/changes.h"
 
 char *call_typed_number(struct call *call, const char *text)
 {
-    const char *mark = xml_child_text(call->request, "decimal_mark");
-    bool uses_comma = text_equal(mark, ","),
-         may_use_comma = *mark ? uses_comma : call->language != NULL;
-    size_t whole = strspn(text, DIGITS);
-    if (may_use_comma && text[whole] == '.' && may_group(text, whole)) {
-        error_set(&call->error, ERR_INVALID,
-                  _("\"%.60s\" is unclear, since its point could group thousands or begin "
-                    "decimals. Write a whole number without it"),
-                  text);
-        return NULL;
-    }
-    char *plain = xstrdup(text);
-    if (uses_comma && plain[whole] == ',')
-        plain[whole] = '.';
-    return plain;
+    return typed_number(typing_of(call->request, call->language), text, &call->error);
+}
+
+char *call_setting_value(struct call *call, const struct setting *setting, const char *typed)
+{
+    return typed_value(typing_of(call->request, call->language), setting, typed, &call->error);
 }
 
 bool call_typed_share(struct call *call, double *share)

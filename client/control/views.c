@@ -82,9 +82,6 @@ void view_project(const struct viewer *viewer, const struct project *project, st
     xml_close(out, "project");
 }
 
-const char *const stage_names[STAGES] = { "running", "waiting", "downloading", "uploading",
-                                          "to_report" };
-
 bool view_has_ended(const struct task *task)
 {
     return task->failure || task->state == TASK_EXITING || task->state >= TASK_COLLECTING;

@@ -22,16 +22,6 @@ void view_project(const struct viewer *, const struct project *, struct buf *);
 void view_task(const struct viewer *, const struct task *, struct buf *);
 void view_transfer(const struct viewer *, const struct transfer *, struct buf *);
 
-/* How far a task has come, as boinccmd --status, the web page and the metrics count it. */
-enum task_stage {
-    STAGE_RUNNING,
-    STAGE_WAITING,
-    STAGE_DOWNLOADING,
-    STAGE_UPLOADING,
-    STAGE_TO_REPORT,
-    STAGES
-};
-extern const char *const stage_names[STAGES];
 enum task_stage view_stage(const struct task *);
 /* Whether it has failed or finished its computing, so that it will run no more. */
 bool view_has_ended(const struct task *);

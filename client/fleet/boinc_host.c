@@ -4,6 +4,13 @@
 
 #include "client/fleet/private.h"
 
+void copy_children(const struct xml_node *record, const char *const *names, struct buf *out)
+{
+    XML_EACH (node, record)
+        if (xml_name_is_listed(names, node->name))
+            xml_tree(out, node);
+}
+
 static bool get_overview(struct rpc *rpc, const struct xml_node *request, struct buf *out,
                          struct error *error)
 {
@@ -27,6 +34,33 @@ static bool update_projects(struct rpc *rpc, const struct xml_node *request, str
     return projects != NULL;
 }
 
+/* BOINC gives the cause of a failed contact only in its log. A project that has answered and has
+ * named no user has probably refused the key. */
+static bool get_project_status(struct rpc *rpc, const struct xml_node *request, struct buf *out,
+                               struct error *error)
+{
+    (void)request;
+    const struct xml_node *projects = rpc_call(rpc, "get_project_status", "projects", error);
+    xml_open(out, "projects");
+    XML_EACH (project, projects) {
+        double contact = xml_child_number(project, "last_rpc_time");
+        xml_open(out, "project");
+        XML_EACH (node, project)
+            xml_tree(out, node);
+        if (rpc_integer(project, "nrpc_failures") || rpc_integer(project, "master_fetch_failures"))
+            rpc_write_message(rpc, out, "failure",
+                              M_("the last contact failed; the host's log says why"));
+        else if (contact > 0 && !rpc_integer(project, "userid") &&
+                 !*xml_child_text(project, "user_name"))
+            rpc_write_message(
+                rpc, out, "failure",
+                M_("the project has not accepted the account; the host's log says why"));
+        xml_close(out, "project");
+    }
+    xml_close(out, "projects");
+    return projects != NULL;
+}
+
 /* The page sends an account's password, percent-encoded, since browsers have no MD5. BOINC wants
  * the hash, and the password itself must not cross an unencrypted link. */
 static bool ask_for_account(struct rpc *rpc, const struct xml_node *request, struct buf *out,
@@ -44,20 +78,36 @@ static bool ask_for_account(struct rpc *rpc, const struct xml_node *request, str
     return rpc_call(rpc, request->name, NULL, error) != NULL;
 }
 
+/* The page shows a forecast before it saves some changes, and can save them without one. */
+static bool preview_nothing(struct rpc *rpc, const struct xml_node *request, struct buf *out,
+                            struct error *error)
+{
+    (void)request, (void)error;
+    xml_open(out, "preview");
+    rpc_write_message(rpc, out, "failure", M_("that host runs BOINC"));
+    xml_close(out, "preview");
+    return true;
+}
+
 static const struct {
     const char *name;
     boinc_operation *perform;
 } operations[] = {
-    { "get_overview", get_overview },
-    { "update_projects", update_projects },
-    { "lookup_account", ask_for_account },
-    { "create_account", ask_for_account },
+    { "get_overview", get_overview },           { "get_project_status", get_project_status },
+    { "update_projects", update_projects },     { "find_results", boinc_find_results },
+    { "find_history", boinc_find_history },     { "get_task_info", boinc_get_task_info },
+    { "get_settings", boinc_get_settings },     { "set_setting", boinc_set_settings },
+    { "set_settings", boinc_set_settings },     { "get_setting_groups", boinc_get_setting_groups },
+    { "get_app_limits", boinc_get_app_limits }, { "set_app_limits", boinc_set_app_limits },
+    { "preview_change", preview_nothing },      { "preview_change_poll", preview_nothing },
+    { "lookup_account", ask_for_account },      { "create_account", ask_for_account },
 };
 
 bool boinc_host_must_adapt(const struct xml_node *request)
 {
-    return (xml_is(request, "lookup_account") || xml_is(request, "create_account")) &&
-           xml_child(request, "password");
+    bool is_for_account = xml_is(request, "lookup_account") || xml_is(request, "create_account");
+    return (is_for_account && xml_child(request, "password")) ||
+           xml_is(request, "get_project_status");
 }
 
 bool boinc_host_perform(struct rpc *rpc, const struct xml_node *request, struct buf *out,

@@ -63,9 +63,7 @@ static void write_device(const struct xml_node *device, struct buf *out)
 {
     static const char *const kept[] = { "name", "model", "instances", "busy", NULL };
     xml_open(out, "device");
-    XML_EACH (node, device)
-        if (xml_name_is_listed(kept, node->name))
-            xml_tree(out, node);
+    copy_children(device, kept, out);
     xml_close(out, "device");
 }
 

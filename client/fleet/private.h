@@ -108,7 +108,16 @@ typedef bool boinc_operation(struct rpc *, const struct xml_node *request, struc
 
 /* boinc_host.c */
 boinc_operation boinc_host_perform; /* any of them, by the request's name */
-/* Whether BOINC's daemon knows the operation, and would yet misread this request. */
+/* Whether BOINC's daemon knows the operation, and yet not as the page needs it. */
 bool boinc_host_must_adapt(const struct xml_node *request);
 /* BOINC's daemon reports some failures as a number in <status>. */
 bool boinc_host_has_done(const struct xml_node *root, struct error *);
+/* Writes those of a record's children that have one of the names, which end with NULL. */
+void copy_children(const struct xml_node *record, const char *const *names, struct buf *);
+
+/* boinc_tasks.c */
+boinc_operation boinc_find_results, boinc_find_history, boinc_get_task_info;
+
+/* boinc_settings.c */
+boinc_operation boinc_get_settings, boinc_set_settings, boinc_get_setting_groups;
+boinc_operation boinc_get_app_limits, boinc_set_app_limits;

@@ -167,15 +167,3 @@ const struct proxy *proxy_choose(const struct options *options, const struct pro
     const struct proxy *own = &options->proxy;
     return own->http_server_name || own->socks_server_name ? own : from_manager;
 }
-
-int choice_of(const char *choices, const char *word)
-{
-    size_t length = strlen(text_or_empty(word));
-    for (int place = 0; *choices; place++) {
-        size_t size = strcspn(choices, "|");
-        if (size == length && strncasecmp(choices, word, size) == 0)
-            return place;
-        choices += size + (choices[size] == '|');
-    }
-    return -1;
-}

@@ -167,6 +167,3 @@ struct settings settings_default(void);
 void settings_free(struct settings *);
 /* The proxy in force: that of cc_config.xml if it has one, else the one that a manager set. */
 const struct proxy *proxy_choose(const struct options *, const struct proxy *from_manager);
-
-/* The place of a word among a guide's choices, in any case; -1 if it is none of them. */
-int choice_of(const char *choices, const char *word);

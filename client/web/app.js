@@ -132,7 +132,7 @@ function Frame({ trouble }) {
       ${chosenHost &&
       name !== "hosts" &&
       html`
-        <${ChosenHost} />
+        <${ChosenHost} view=${name} />
       `}
       <h1 ref=${heading} tabindex="-1">${title}</h1>
       <${Tabs} name=${name} />

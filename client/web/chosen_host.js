@@ -8,6 +8,23 @@ import { callHere } from "./rpc.js";
 
 const REFRESH_MILLISECONDS = 2000;
 
+const NO_REASONS = _("BOINC does not say why a device idles or a task waits.");
+const NO_HISTORY = _("BOINC remembers a task for only an hour after it has been reported.");
+
+/**
+ * By view, what is missing from it when the host runs BOINC.
+ * @type {Record<string, string>}
+ */
+const LACKS_OF_BOINC = {
+  overview: NO_REASONS,
+  why: NO_REASONS,
+  tasks: _("BOINC can only suspend, resume or abort a task."),
+  task: _("BOINC does not give a task's files, limits or stderr, nor why it waits."),
+  finished: NO_HISTORY,
+  plots: NO_HISTORY,
+  projects: _("With BOINC, a share is set on the project's web site."),
+};
+
 /**
  * Whether a host of get_hosts has stopped answering.
  * @param {Reply} host
@@ -26,8 +43,11 @@ export const Unencrypted = () => html`
   </span>
 `;
 
-// It does not use useLive, which would hide the error of a view each time that this call succeeds.
-export function ChosenHost() {
+/**
+ * It does not use useLive, which would hide the error of a view each time that this call succeeds.
+ * @param {{ view: string }} properties
+ */
+export function ChosenHost({ view }) {
   const [host, setHost] = useState(/** @type {Reply | undefined} */ (undefined));
   useEffect(() => {
     const refresh = () =>
@@ -47,6 +67,7 @@ export function ChosenHost() {
       ${host && !host.flag("encrypted") && Unencrypted()}
       <span class="bad">${host && isSilent(host) && lastAnswer(host)}</span>
       <a href=${linkToHost("", "hosts")}>${_("All hosts")}</a>
+      <small>${overview?.text("program").startsWith("BOINC") && LACKS_OF_BOINC[view]}</small>
     </p>
   `;
 }

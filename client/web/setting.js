@@ -94,6 +94,12 @@ function originOf(setting) {
   if (source === "global_prefs.xml") {
     return _("from your account at a project");
   }
+  if (source === "unknown to BOINC") {
+    return _("the BOINC on this host has no such setting");
+  }
+  if (source === "account or default") {
+    return _("from your account, or the default");
+  }
   return isOwn(setting) ? _("set on this host") : _("default");
 }
 
@@ -122,7 +128,7 @@ function receiptOf(setting) {
 /** @param {SettingProperties} properties */
 export function Setting({ setting, label, hint, zero, twin }) {
   const name = setting.text("name");
-  const isFixed = setting.text("source") === "command line";
+  const isFixed = ["command line", "unknown to BOINC"].includes(setting.text("source"));
   const choices = setting.text("choices");
   /** @param {string} text */
   function wishesFor(text) {

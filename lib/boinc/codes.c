@@ -65,3 +65,6 @@ bool message_refuses_key(const char *message)
 {
     return strstr(message, "account key") || strstr(message, "authenticator");
 }
+
+const char *const stage_names[STAGES] = { "running", "waiting", "downloading", "uploading",
+                                          "to_report" };

@@ -63,3 +63,14 @@ bool message_refuses_key(const char *);
 /* Describes a reason as BOINC's boinccmd does. It also knows those that only BOINC's daemon
  * gives. */
 const char *suspend_reason_text(int reason);
+
+/* How far a task has come, as boinccmd --status, the web page and the metrics count it. */
+enum task_stage {
+    STAGE_RUNNING,
+    STAGE_WAITING,
+    STAGE_DOWNLOADING,
+    STAGE_UPLOADING,
+    STAGE_TO_REPORT,
+    STAGES
+};
+extern const char *const stage_names[STAGES];

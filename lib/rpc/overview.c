@@ -1,18 +1,7 @@
 /* BOINC's daemon has no get_overview, so the same reply is built from its get_state. */
+#include <math.h>
+
 #include "lib/rpc/rpc.h"
-
-enum { EXECUTING = 1 };
-
-static bool is_running(const struct xml_node *task)
-{
-    return xml_child_number(xml_child(task, "active_task"), "active_task_state") == EXECUTING;
-}
-
-static const char *title_of(const struct xml_node *project)
-{
-    return xml_child_text(project,
-                          *xml_child_text(project, "project_name") ? "project_name" : "master_url");
-}
 
 /* A task's <resources> reads like "0.1 CPUs + 0.5 NVIDIA GPUs (device 0)", or is absent for one
  * CPU. */
@@ -25,10 +14,10 @@ static void write_device(const struct xml_node *state, const char *name, const c
     xml_open(out, "device");
     xml_text(out, "name", name);
     xml_text(out, "model", model);
-    xml_int(out, "instances", (int64_t)count);
+    xml_int(out, "instances", (int64_t)fmin(fmax(count, 0), INT32_MAX));
     XML_EACH (node, state) {
         project = xml_is(node, "project") ? node : project;
-        if (!xml_is(node, "result") || !is_running(node))
+        if (!xml_is(node, "result") || rpc_task_stage(node) != STAGE_RUNNING)
             continue;
         const struct xml_node *active = xml_child(node, "active_task");
         const char *resources = xml_child_text(node, "resources"), *gpus = strchr(resources, '+');
@@ -39,7 +28,7 @@ static void write_device(const struct xml_node *state, const char *name, const c
             continue;
         xml_open(out, "task");
         xml_text(out, "name", xml_child_text(node, "name"));
-        xml_text(out, "project", title_of(project));
+        xml_text(out, "project", rpc_project_title(project));
         xml_real(out, "fraction_done", xml_child_number(active, "fraction_done"));
         xml_real(out, "elapsed_time", xml_child_number(active, "elapsed_time"));
         xml_real(out, "remaining_time", xml_child_number(node, "estimated_cpu_time_remaining"));
@@ -52,28 +41,21 @@ static void write_device(const struct xml_node *state, const char *name, const c
 
 static void write_queue(const struct xml_node *project, double now, struct buf *out)
 {
-    static const char *const stages[] = { "running", "waiting", "downloading", "uploading",
-                                          "to_report" };
-    int counts[COUNT(stages)] = { 0 }, late = 0;
+    int counts[STAGES] = { 0 }, late = 0;
     double seconds = 0;
     for (const struct xml_node *task = project->next; task && !xml_is(task, "project");
          task = task->next) {
         if (!xml_is(task, "result"))
             continue;
-        double state = xml_child_number(task, "state");
-        counts[is_running(task)                          ? 0
-               : state == RESULT_DOWNLOADED              ? 1
-               : state < RESULT_DOWNLOADED               ? 2
-               : xml_child_flag(task, "ready_to_report") ? 4
-                                                         : 3]++;
+        counts[rpc_task_stage(task)]++;
         seconds += xml_child_number(task, "estimated_cpu_time_remaining");
         late += xml_child_number(task, "report_deadline") < now;
     }
     xml_open(out, "project");
-    xml_text(out, "name", title_of(project));
+    xml_text(out, "name", rpc_project_title(project));
     xml_text(out, "master_url", xml_child_text(project, "master_url"));
-    for (size_t i = 0; i < COUNT(stages); i++)
-        xml_int(out, stages[i], counts[i]);
+    for (size_t i = 0; i < STAGES; i++)
+        xml_int(out, stage_names[i], counts[i]);
     xml_int(out, "overdue", late);
     xml_real(out, "remaining_time", seconds);
     xml_flag(out, "suspended", xml_child_flag(project, "suspended_via_gui"));
@@ -81,19 +63,15 @@ static void write_queue(const struct xml_node *project, double now, struct buf *
     xml_close(out, "project");
 }
 
-static void write_suspension(const struct rpc *rpc, const char *text, double reason,
-                             struct buf *out)
+static void write_suspension(const struct rpc *rpc, const char *text, int reason, struct buf *out)
 {
-    if (!(reason >= 1 && reason <= INT32_MAX))
+    if (!reason)
         return;
-    struct buf shown = { 0 };
-    message_show(
-        &shown, rpc->language ? rpc->language : translator.spoken,
-        M_("%s: %s", message_of(text).text, message_of(suspend_reason_text((int)reason)).text));
     xml_open(out, "alert");
-    xml_text(out, "text", shown.data);
+    rpc_write_message(
+        rpc, out, "text",
+        M_("%s: %s", message_of(text).text, message_of(suspend_reason_text(reason)).text));
     xml_close(out, "alert");
-    buf_free(&shown);
 }
 
 static const struct xml_node *overview_of_boinc(struct rpc *rpc, struct error *error)
@@ -121,10 +99,10 @@ static const struct xml_node *overview_of_boinc(struct rpc *rpc, struct error *e
     XML_EACH (project, state)
         if (xml_is(project, "project"))
             write_queue(project, now, &out);
-    write_suspension(rpc, N_("Computing is suspended"),
-                     xml_child_number(status, "task_suspend_reason"), &out);
+    write_suspension(rpc, N_("Computing is suspended"), rpc_integer(status, "task_suspend_reason"),
+                     &out);
     write_suspension(rpc, N_("The network is suspended"),
-                     xml_child_number(status, "network_suspend_reason"), &out);
+                     rpc_integer(status, "network_suspend_reason"), &out);
     xml_close(&out, "overview");
     const struct xml_node *overview = xml_reader_finish(rpc_reader(rpc), out.data, out.size, error);
     buf_free(&out);

@@ -82,6 +82,8 @@ static const struct xml_node *receive_reply(struct rpc *rpc, struct error *error
     struct buf part = { 0 };
     for (size_t total = 0; receive_part(rpc, &part, error);) {
         const char *text = buf_text(&part), *end = memchr(text, RPC_END, part.size);
+        if (rpc->transcript)
+            buf_add(rpc->transcript, text, part.size);
         if (end)
             root = xml_reader_finish(reader, text, (size_t)(end - text), error);
         else if ((total += part.size) > limit)

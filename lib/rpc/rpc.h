@@ -4,6 +4,7 @@
 
 #include "lib/boinc/boinc.h"
 #include "lib/os/os.h"
+#include "lib/rpc/screenful.h"
 #include "lib/rpc/tls.h"
 #include "lib/xml/xml.h"
 
@@ -18,11 +19,12 @@ enum {
 struct rpc {
     struct socket socket;
     bool connected;
-    bool is_broken;       /* a request got no whole reply, so the connection is of no more use */
-    struct tls *tls;      /* NULL unless the connection is encrypted */
-    const char *language; /* of the replies; NULL is the one that _() speaks */
-    bool is_frugal;       /* set by a daemon, which takes smaller replies than a tool */
-    struct buf arguments; /* the next call's, as XML */
+    bool is_broken;         /* a request got no whole reply, so the connection is of no more use */
+    struct tls *tls;        /* NULL unless the connection is encrypted */
+    const char *language;   /* of the replies; NULL is the one that _() speaks */
+    bool is_frugal;         /* set by a daemon, which takes smaller replies than a tool */
+    struct buf *transcript; /* if set, it is also given the bytes of each reply */
+    struct buf arguments;   /* the next call's, as XML */
     struct xml_reader **replies;
     size_t reply_count;
 };
@@ -81,6 +83,18 @@ struct link_code {
 
 struct link_code link_code_new(void);
 bool link_code_read(const char *typed, struct link_code *); /* false for any other password */
+
+/* replies.c */
+
+int rpc_integer(const struct xml_node *record, const char *name); /* 0 unless it is one */
+const struct xml_node *rpc_project_with_url(const struct xml_node *list, const char *url);
+const char *rpc_project_title(const struct xml_node *project);
+/* In the reply to get_state, the app or workunit of that name among those that follow a project. */
+const struct xml_node *rpc_record_of(const struct xml_node *project, const char *kind,
+                                     const char *name);
+enum task_stage rpc_task_stage(const struct xml_node *task);
+/* Writes a message as an element, in the language of the connection's replies. */
+void rpc_write_message(const struct rpc *, struct buf *, const char *name, const char *message);
 
 /* overview.c: the <overview> of get_overview, which is made here if the daemon is BOINC's. */
 const struct xml_node *rpc_overview(struct rpc *, struct error *);

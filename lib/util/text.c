@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <strings.h>
 
 bool text_equal(const char *a, const char *b)
 {
@@ -259,4 +260,16 @@ const char *text_unmarked(const char *text, struct buf *plain)
         return text;
     buf_puts(plain, rest);
     return plain->data;
+}
+
+int choice_of(const char *choices, const char *word)
+{
+    size_t length = strlen(text_or_empty(word));
+    for (int place = 0; *choices; place++) {
+        size_t size = strcspn(choices, "|");
+        if (size == length && strncasecmp(choices, word, size) == 0)
+            return place;
+        choices += size + (choices[size] == '|');
+    }
+    return -1;
 }

@@ -34,6 +34,8 @@ bool text_equal(const char *, const char *);
 bool text_starts(const char *text, const char *prefix);
 /* Like strcmp, ignoring the case of ASCII letters in every locale. */
 int text_compare_folded(const char *, const char *);
+/* The place of a word among choices such as "on|off", in any case; -1 if it is none of them. */
+int choice_of(const char *choices, const char *word);
 
 /* Replaces an owned string with a copy of `value`, or with NULL if that is empty. */
 void text_set(char **text, const char *value);

@@ -9,6 +9,7 @@ import xml.etree.ElementTree as ET
 
 from harness import PATIENCE, Rpc, SystemTest, to_xml, wait_until
 from harness.control import Boinccmd, run
+from harness.peer import become_boinc, sealed
 from harness.relay import AsBoinc, Downgrader, Impostor, Relay
 
 PASSWORD = "correct-horse <&> staple"
@@ -317,25 +318,78 @@ class List(HostsTest):
 
 
 class BoincHost(HostsTest):
-    def setUp(self):
-        super().setUp()
-        self.target, self.project = self.busy_host()
-        self.boinc, self.manager = AsBoinc(self, self.target), self.daemon()
-        self.add(self.manager, self.boinc.address, unencrypted=1)
+    """Debian's BOINC, managed with the operations that the page uses."""
 
     def ask(self, operation, /, **fields):
-        return self.call(self.manager, self.boinc.address, operation, **fields)
+        return self.call(self.manager, self.relay.address, operation, **fields)
 
+    def names(self, operation, /, **fields):
+        return [found.findtext(".//name") for found in self.ask(operation, **fields).iter("found")]
+
+    @sealed
     def test_gleaners_operations_are_made_of_boincs_or_refused_plainly(self):
-        self.assertEqual(self.ask("get_overview").findtext("overview/device/task/name"), "secret_task")
+        self.project, self.manager = self.mock_project(name="Primes"), self.daemon()
+        for name in ("t10", "t9", "t8"):
+            self.project.add_task(name, "await go")
+        self.boinc = become_boinc(self.daemon(self.project, start=False, options={"dont_contact_ref_site": 1}))
+        self.boinc.write("global_prefs_override.xml", (self.boinc.dir / "global_prefs_override.xml").read_text()
+                         .replace("<global_preferences>", "<global_preferences>\n<!-- mine -->"))
+        self.relay = Relay(self, self.boinc.start())
+        self.addCleanup(self.boinc.kill)  # it would wait for its apps
+        self.assertIn("the password is wrong", self.add(self.manager, self.relay.address, unencrypted=1))
+        self.assertEqual(self.add(self.manager, self.relay.address, self.boinc.password, unencrypted=1), "")
+        self.check_settings()
+        self.check_accounts()
+        wait_until(lambda: len(self.boinc.running()) == 2, "two tasks to run")
+        self.check_tasks()
+        self.check_app_limits()
         self.assertIn("runs BOINC, which cannot do this", self.ask("get_reasons").findtext("error"))
         self.assertEqual(self.ask("project_suspend", project_url="http://none/").findtext("error"), "No such project")
-        before = len(self.project.requests)
-        self.assertIsNotNone(self.ask("update_projects").find("success"))
-        wait_until(lambda: len(self.project.requests) > before, "the update")
 
-    def test_an_accounts_password_crosses_only_as_its_hash(self):
+    def check_settings(self):
+        saved = self.ask("set_setting", name="work_buf_min_days", value="6h").find("settings/setting")
+        self.assertEqual((saved.findtext("value"), saved.findtext("source")), ("0.250000", "global_prefs_override.xml"))
+        self.assertRegex((self.boinc.dir / "global_prefs_override.xml").read_text(), "<!-- mine -->(?s:.*)disk_interval")
+        self.assertIn("maybe", self.ask("set_setting", name="run_on_batteries", value="maybe").findtext("error"))
+        wishes = [dict(name="max_file_xfers", value=3), dict(name="max_cpu_temperature", value=70),
+                  dict(name="day_prefs", entry=dict(day_of_week=1, net_start_hour="22:30", net_end_hour=22.4))]
+        self.assertIn("no setting max_cpu_temperature", self.ask("set_settings", setting=wishes).findtext("error"))
+        self.assertNotIn("max_file_xfers", (self.boinc.dir / "cc_config.xml").read_text())
+        wishes[1]["value"] = 0
+        self.ask("set_settings", setting=wishes)
+        settings = {each.findtext("name"): each for each in self.ask("get_settings").iter("setting")}
+        self.assertEqual([settings[name].findtext("value") for name in ("max_file_xfers", "ncpus")], ["3", "2"])
+        self.assertEqual(settings["max_cpu_temperature"].findtext("source"), "unknown to BOINC")
+        groups = self.ask("get_setting_groups")
+        self.assertEqual((float(groups.findtext(".//day_prefs/entry/net_start_hour")), groups.findtext(".//cpus")), (22.5, "2"))
+        self.ask("set_settings", setting=dict(name="day_prefs"))
+        self.assertIsNone(self.ask("get_setting_groups").find(".//day_prefs/entry"))
+
+    def check_accounts(self):
+        """An account's password crosses only as its hash."""
         self.ask("lookup_account", url=self.project.url, email_addr="A@b.example", password="open%20sesame")
         hit = wait_until(lambda: [hit for hit in self.project.hits if hit.path == "lookup_account.php"])[0]
         self.assertIn("passwd_hash=891d84090a39d1f574acebe9e0b0a551", hit.query)
-        self.assertNotIn(b"sesame", self.boinc.seen)
+        self.assertNotIn(b"sesame", self.relay.seen)
+
+    def check_tasks(self):
+        url, running = self.project.url, set(self.boinc.running())
+        [waiting] = set(self.boinc.tasks()) - running
+        self.assertEqual(self.ask("get_overview").findtext("overview/project/running"), "2")
+        self.assertEqual(self.names("find_results", sort="name", offset=1), ["t9", "t10"])
+        self.assertEqual(set(self.names("find_results", stage="running", text="primes")), running)
+        info = self.ask("get_task_info", project_url=url, name=min(running)).find("task_info")
+        self.assertEqual([info.findtext(name) for name in ("project", "stage", "app_title", "pid")],
+                         ["Primes", "running", "app", str(self.boinc.pid(min(running)))])
+        self.ask("abort_result", project_url=url, name=waiting)
+        self.assertEqual(self.names("find_history", outcome="aborted"), [waiting])
+        self.assertIsNotNone(self.ask("update_projects").find("success"))
+        wait_until(lambda: waiting not in self.boinc.tasks(), "the report")
+        info = self.ask("get_task_info", project_url=url, name=waiting).find("task_info")
+        self.assertEqual([info.findtext("stage"), info.findtext("outcome")], ["reported", "aborted"])
+
+    def check_app_limits(self):
+        self.ask("set_app_limits", project_url=self.project.url, app="app", max_concurrent=1)
+        self.ask("set_app_limits", project_url=self.project.url, max_concurrent=5)
+        limits = self.ask("get_app_limits").find("app_limits/project")
+        self.assertEqual([limits.findtext("max_concurrent"), limits.findtext("app/max_concurrent")], ["5", "1"])

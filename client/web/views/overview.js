@@ -195,8 +195,11 @@ function Device({ device, overview }) {
       html`
         <p><a href=${linkTo("add")}>${_("Add another project to keep it busy")}</a></p>
       `}
-      <h3>${_("The last {time}", { time: duration(elapsed) })}</h3>
-      <${DeviceTime} device=${device} elapsed=${elapsed} />
+      ${device.has("time") &&
+      html`
+        <h3>${_("The last {time}", { time: duration(elapsed) })}</h3>
+        <${DeviceTime} device=${device} elapsed=${elapsed} />
+      `}
     </section>
   `;
 }

@@ -108,10 +108,13 @@ export function Plots() {
       <${Chart}
         title=${_("Tasks a day")}
         lines=${taskLines(history.all("period"))}
-        empty=${noTasks}
+        empty=${history.has("period") ? noTasks : _("BOINC does not count them.")}
       />
     </div>
-    <${DeviceTimes} overview=${overview} />
+    ${overview.has("elapsed") &&
+    html`
+      <${DeviceTimes} overview=${overview} />
+    `}
     <section class="card">
       <h2>
         ${_("Latest tasks")}

@@ -1,7 +1,11 @@
 /* The order of a list that the web page shows, and the part of it that is sent. */
 #pragma once
 
-#include "client/control/operations.h"
+#include "lib/xml/xml.h"
+
+/* What find_results and find_history can be sorted by. */
+#define TASK_SORT_KEYS "name|project|stage|progress|remaining|deadline"
+#define HISTORY_SORT_KEYS "name|project|outcome|elapsed|completed"
 
 struct screenful {
     int offset, limit;
@@ -17,7 +21,8 @@ struct screenful {
 };
 
 /* Reads <sort>, <descending>, <offset> and <limit>. The keys are such as "name|deadline". */
-bool screenful_read(struct screenful *, struct call *, const char *keys);
+bool screenful_read(struct screenful *, const struct xml_node *request, const char *keys,
+                    struct error *);
 void screenful_add(struct screenful *, const void *record, const char *text, double number);
 void screenful_sort(struct screenful *);
 /* The record at this place on the screen, or NULL past its end. */

@@ -1,25 +1,26 @@
-#include "client/control/screenful.h"
+#include "lib/rpc/screenful.h"
 
 enum { FOUND_MOST = 1000 };
 
-static bool read_count(const struct call *call, const char *name, int *count)
+static bool read_count(const struct xml_node *request, const char *name, int *count)
 {
-    const char *text = xml_child_text(call->request, name);
+    const char *text = xml_child_text(request, name);
     return !*text || (text_to_int(text, count) && *count >= 0);
 }
 
-bool screenful_read(struct screenful *screenful, struct call *call, const char *keys)
+bool screenful_read(struct screenful *screenful, const struct xml_node *request, const char *keys,
+                    struct error *error)
 {
-    const char *sort = xml_child_text(call->request, "sort");
+    const char *sort = xml_child_text(request, "sort");
     *screenful = (struct screenful){ .limit = FOUND_MOST,
                                      .sort = *sort ? choice_of(keys, sort) : -1,
-                                     .descending = xml_child_flag(call->request, "descending") };
+                                     .descending = xml_child_flag(request, "descending") };
     if (*sort && screenful->sort < 0)
-        return error_set(&call->error, ERR_INVALID,
-                         _("the list can be sorted by %s, not \"%.60s\""), keys, sort);
-    return (read_count(call, "offset", &screenful->offset) &&
-            read_count(call, "limit", &screenful->limit) && screenful->limit <= FOUND_MOST) ||
-           error_set(&call->error, ERR_INVALID,
+        return error_set(error, ERR_INVALID, _("the list can be sorted by %s, not \"%.60s\""), keys,
+                         sort);
+    return (read_count(request, "offset", &screenful->offset) &&
+            read_count(request, "limit", &screenful->limit) && screenful->limit <= FOUND_MOST) ||
+           error_set(error, ERR_INVALID,
                      _("the offset must be 0 or more, and the limit from 0 to %d"), FOUND_MOST);
 }
 
