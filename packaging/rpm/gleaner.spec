@@ -30,6 +30,7 @@ BuildRequires:  pkgconfig(zlib)
 BuildRequires:  uthash-devel
 
 Recommends:     hwloc-libs
+Recommends:     podman
 Requires:       ca-certificates
 Requires:       systemd
 Requires(pre):  shadow-utils
@@ -103,7 +104,7 @@ rmdir /run/%{name}-is-new 2>/dev/null || :
 %preun
 if [ "$1" -eq 0 ]; then
     if [ -d /run/systemd/system ]; then
-        systemctl stop gleaner.service gleaner-tasks.service gleaner-input.socket gleaner-mover.socket || :
+        systemctl stop gleaner.service gleaner-tasks.service 'gleaner-*.socket' || :
     fi
     if [ -e %{data}/gleaner.db ] && ! %{as_boinc} %{_bindir}/gleaner --dir %{data} --export_state; then
         echo "Gleaner stays installed, since its tasks could not be left for BOINC." >&2
