@@ -9,18 +9,6 @@ root=$(realpath -m "${2:?usage: sysroot.sh ARCHITECTURE DIRECTORY}")
 triplet=$(dpkg-architecture -a "$architecture" -q DEB_HOST_GNU_TYPE 2>/dev/null)
 apt=$root/apt
 
-download() {
-    local own=(-qq -o Dir::Etc::SourceList="$apt/sources.list" -o Dir::Etc::SourceParts="$apt/none"
-        -o Dir::State::Lists="$apt/lists" -o Dir::State::Status="$apt/status" -o Dir::Cache="$apt"
-        -o APT::Architecture="$architecture" -o APT::Architectures="$architecture"
-        -o APT::Sandbox::User="$(id -un)" -o Debug::NoLocking=1)
-    mkdir -p "$apt"/{lists/partial,archives/partial,none}
-    touch "$apt/status"
-    "$here/debian-archives.sh" | sed 's/^/deb /' >"$apt/sources.list"
-    apt-get "${own[@]}" update
-    apt-get "${own[@]}" install -y --download-only --no-install-recommends "$@" >/dev/null
-}
-
 # dpkg-shlibdeps reads in DEBIAN/ which package a library comes from.
 unpack() {
     local part
@@ -66,7 +54,7 @@ echo "Unpacking the libraries for $architecture" >&2
 rm -rf "$root"
 mkdir -p "$root"/{DEBIAN,usr/lib}
 ln -s usr/lib "$root/lib"
-download "${packages[@]}"
+"$here/download-debs.sh" "$apt" "$architecture" "${packages[@]}"
 for package in "$apt"/archives/*.deb; do
     # Programs and their data are of no use here.
     [[ ${package##*/} != @(lib*|*dev_*|check_*|zlib1g_*|ocl-icd*|opencl-*) ]] || unpack "$package"

@@ -16,13 +16,9 @@ eventually() {
     false
 }
 
-# The system's roots are left out, since listing them takes minutes here.
 prepare() {
     echo '127.0.0.1 localhost' >/etc/hosts
-    ldconfig
-    systemd-sysusers
-    systemctl start multi-user.target
-    dpkg --path-exclude='/usr/share/ca-certificates/mozilla/*' -i /opt/*.deb
+    dpkg --configure -a --force-depends
 }
 
 install_afresh() {
@@ -74,7 +70,7 @@ part_service() {
 }
 
 prepare >/tmp/log 2>&1 || cat /tmp/log
-(($#)) || set -- units demo service
+(($#)) || set -- service demo units
 failed=0
 for part in "$@"; do
     for architecture in arm64 armhf; do

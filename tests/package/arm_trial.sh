@@ -1,38 +1,62 @@
 #!/usr/bin/env bash
 # Boots an arm64 system of this machine's Debian release, with 512 MB, systemd and no network. There
 # it runs the unit tests and the demo of both ARM packages, installs each, and has its service compute.
-# It needs root, mmdebstrap, fakeroot and qemu-system-arm, after "./run deb arm64 && ./run deb armhf".
+# It needs root and qemu-system-arm, after "./run deb arm64 && ./run deb armhf".
 #
 #   tests/package/arm_trial.sh [PART]...   only some of the parts that arm_guest.sh has
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 work=$(realpath -m "${GLEANER_TRIAL:-build/trial}/arm")
+root=$work/root
 
-# The libraries that the package for an architecture needs, each followed by a comma.
+# The libraries that the package for an architecture needs.
 libraries() {
     dpkg-deb --field build/dist/gleaner_*_"$1".deb Depends | tr , '\n' |
-        awk -v suffix=":$1," '/^ *(lib|zlib|ocl)/ { printf "%s%s", $1, suffix }'
+        awk -v architecture="$1" '/^ *(lib|zlib|ocl)/ { print $1 ":" architecture }'
 }
 
-# The packages' scripts are run by this machine's programs, which is far quicker than emulating them,
-# and as nobody, so that they cannot change this machine. Those that cannot work so are left in /opt.
+# Does what "dpkg --unpack" would, which under emulation would take many minutes. The guest then
+# configures the packages that have a script for that. The system's roots of trust are left out,
+# since listing them takes minutes too.
+unpack() {
+    local control=$work/control info=$root/var/lib/dpkg/info name file state=installed
+    dpkg-deb --control "$1" "$control"
+    name=$(sed -n 's/^Package: //p' "$control/control")
+    ! grep -qx 'Multi-Arch: same' "$control/control" ||
+        name+=:$(sed -n 's/^Architecture: //p' "$control/control")
+    dpkg-deb --fsys-tarfile "$1" |
+        tar -xv --keep-directory-symlink -C "$root" --exclude='*/mozilla/*' --exclude=./usr/share/doc |
+        sed 's#^\./$#/.#; s#^\.##; s#/$##' >"$info/$name.list"
+    [[ ! -f $control/postinst ]] || state=unpacked
+    { echo "Status: install ok $state" && cat "$control/control" && echo; } >>"$info/../status"
+    for file in "$control"/{postinst,prerm,postrm,templates,config}; do
+        [[ ! -f $file ]] || mv "$file" "$info/$name.${file##*/}"
+    done
+    rm -r "$control"
+}
+
 make_machine() {
-    local root=$work/root archives
-    mapfile -t archives < <(packaging/debian-archives.sh | sed 's/^/deb /')
-    # shellcheck disable=SC2016 # for the hook's shell
-    local fetch='cd "$1/opt" && export APT_CONFIG=$MMDEBSTRAP_APT_CONFIG && apt-get -qq download \
-        adduser ca-certificates $(apt-cache depends linux-image-cloud-arm64 |
-        grep -o "linux-image-[0-9].*")'
-    local wanted
-    wanted=$(libraries arm64)$(libraries armhf)systemd-sysv,passwd,openssl
+    local wanted package
+    mapfile -t wanted < <(libraries arm64 && libraries armhf)
     rm -rf "$root"
-    mkdir -p "$root"
-    (cd / && setpriv --reuid nobody --regid nogroup --clear-groups env HOME=/tmp fakeroot \
-        mmdebstrap --quiet --mode=chrootless --variant=essential --architectures=arm64,armhf \
-        --skip=check/chrootless --dpkgopt=force-unsafe-io --include="$wanted" --customize-hook="$fetch" \
-        "$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)" - "${archives[@]}") | tar -x -C "$root"
-    dpkg-deb --fsys-tarfile "$root"/opt/linux-image-*.deb | tar -xO --wildcards './boot/vmlinuz-*' >"$work/vmlinuz"
-    rm "$root"/opt/linux-image-*.deb
+    mkdir -p "$root"/{usr/{bin,sbin,lib},var/lib/dpkg/{info,updates,triggers,alternatives}}
+    ln -s usr/{bin,sbin,lib} "$root"
+    echo 1 >"$root/var/lib/dpkg/info/format"
+    printf 'arm64\narmhf\n' >"$root/var/lib/dpkg/arch"
+    packaging/download-debs.sh "$work/apt" arm64,armhf '?and(?essential,?architecture(arm64))' mawk \
+        systemd-sysv adduser ca-certificates debconf linux-image-cloud-arm64 "${wanted[@]}"
+    for package in "$work"/apt/archives/*.deb; do
+        case ${package##*/} in
+        linux-image-[0-9]*)
+            dpkg-deb --fsys-tarfile "$package" | tar -xO --wildcards './boot/vmlinuz-*' >"$work/vmlinuz"
+            ;;
+        linux-* | *initramfs* | dracut* | *klibc* | udev_*) ;; # this kernel boots with no modules
+        *) unpack "$package" ;;
+        esac
+    done
+    cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
+    cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
+    ln -s mawk "$root/usr/bin/awk"
     mke2fs -q -t ext4 -d "$root" "$work/disk.new" 2G
     mv "$work/disk.new" "$work/disk"
 }
@@ -41,7 +65,7 @@ make_machine() {
 gather() {
     local tree
     tree=$(echo build/deb/"$1"/gleaner-*/)
-    CONFIG_SITE=$PWD/build/sysroot/$1/config.site make -s -C "$tree" -j"$(nproc)" check TESTS=
+    CONFIG_SITE=$PWD/build/sysroot/$1/config.site make -s -C "$tree" -j"$(nproc)" check TESTS= CFLAGS=-O0
     mkdir -p "$work/files/$1"
     tar -c -C "$tree" --exclude='*.[oa]' --exclude=.deps docs tests | tar -x -C "$work/files/$1"
     cp build/dist/gleaner_*_"$1".deb "$work/files/$1/gleaner.deb"
@@ -63,7 +87,7 @@ timeout --foreground 2h qemu-system-aarch64 -machine virt -cpu cortex-a72 -smp 2
     -drive "file=$work/disk,format=raw,if=none,id=root,snapshot=on" -device nvme-ns,drive=root \
     -drive "file=$work/files.img,format=raw,if=none,id=files" -device nvme-ns,drive=files \
     -append "root=/dev/nvme0n1 rootwait rw console=ttyAMA0 quiet mitigations=off systemd.show_status=0
-        systemd.firstboot=off systemd.mask=serial-getty@ttyAMA0.service
+        systemd.firstboot=off systemd.mask=serial-getty@ttyAMA0.service systemd.default_timeout_start_sec=900
         systemd.run=\"/bin/sh -c 'mount /dev/nvme0n2 /mnt; /mnt/arm_guest.sh $* >/dev/console 2>&1'\"" \
     </dev/null | tee "$work/log"
 grep -q '^All passed' "$work/log"
