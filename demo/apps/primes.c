@@ -9,7 +9,7 @@ enum { SEGMENT = 1 << 17 }; /* odd numbers at a time, which stay in the cache */
 /* Element i says whether 2i + 1 is composite, up to `last`. */
 static bool *sieve_small(uint64_t last)
 {
-    bool *composite = calloc(last / 2 + 1, sizeof *composite);
+    bool *composite = calloc((size_t)(last / 2 + 1), sizeof *composite);
     if (!composite)
         app_fail("out of memory");
     for (uint64_t p = 3; p * p <= last; p += 2)
@@ -22,7 +22,7 @@ static bool *sieve_small(uint64_t last)
 static uint64_t count_segment(const bool *composite, uint64_t low, uint64_t count)
 {
     static unsigned char prime[SEGMENT];
-    memset(prime, 1, count);
+    memset(prime, 1, (size_t)count);
     for (uint64_t p = 3; p * p < low + 2 * count; p += 2) {
         if (composite[p / 2])
             continue;

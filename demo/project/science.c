@@ -40,7 +40,8 @@ static uint64_t primes_below(uint64_t end)
     if (end < 3)
         return 0;
     uint64_t last = end - 1, root = whole_root(last);
-    uint64_t *few = xcalloc(root + 1, sizeof *few), *many = xcalloc(root + 1, sizeof *many);
+    size_t count = (size_t)root + 1;
+    uint64_t *few = xcalloc(count, sizeof *few), *many = xcalloc(count, sizeof *many);
     for (uint64_t v = 1; v <= root; v++) {
         few[v] = v - 1;
         many[v] = last / v - 1;

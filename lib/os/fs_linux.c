@@ -345,7 +345,7 @@ static bool remove_below(struct removal *removal, int parent, const char *name, 
         return note_failure(removal);
     /* Apps unpack archives with directories that cannot be written, or even read. */
     if (faccessat(parent, name, R_OK | W_OK | X_OK, 0) != 0)
-        fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+        (void)!fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW); /* the next step tells */
     if (depth == REMOVAL_DEPTH)
         return move_to_top(removal, parent, name);
     DIR *directory = open_below(parent, name, depth);
