@@ -35,6 +35,7 @@ Requires:       ca-certificates
 Requires:       systemd
 Requires(pre):  shadow-utils
 Requires(post): coreutils
+Requires(post): gawk
 Requires(post): systemd
 Requires(post): util-linux
 Requires(preun): systemd
@@ -81,6 +82,7 @@ if [ ! -e %{data}/gui_rpc_auth.cfg ]; then
     od -An -N16 -tx1 /dev/urandom | tr -d ' \n' |
         %{as_boinc} sh -c 'umask 027; cat >%{data}/gui_rpc_auth.cfg' || :
 fi
+%{_libexecdir}/%{name}/add-subordinate-ids.sh boinc
 if [ "$1" -eq 1 ]; then
     systemctl --no-reload enable gleaner.service || :
     mkdir -p /run/%{name}-is-new
