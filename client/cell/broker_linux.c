@@ -1,5 +1,6 @@
 /* The broker answers the commands that a wrapper gives to "podman". It runs some in the cell, and
  * answers the rest itself, so that they cannot fail and cost next to nothing. */
+#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
@@ -13,6 +14,8 @@
 enum { PATIENCE = 600, BUILD_PATIENCE = 6 * 3600 };
 enum { ENGINE_FAILURE = 125, REASON_LONGEST = 150 };
 #define LISTING_LIFE 600.0
+#define USAGE_PERIOD 240.0 /* the daemon looks at the disk a little less often */
+enum { TURN_PATIENCE = 300, TURN_PAUSE_MS = 100, ENDING_EXAMINED = 4096 };
 
 /* Files in the stores. */
 #define DOUBT_MARK "doubted" /* the engine has failed this task once */
@@ -28,6 +31,7 @@ struct session {
     struct strings listing_words;
     struct buf listing;
     double listed_at;
+    double usage_noted_at;
 
     double cpu_time, measured_at; /* at the last "stats" */
 };
@@ -180,10 +184,26 @@ static void prune(struct session *session)
 
 static void wait_out_passing_trouble(struct session *session)
 {
+    size_t size = session->output.size;
+    const char *ending =
+        buf_text(&session->output) + (size > ENDING_EXAMINED ? size - ENDING_EXAMINED : 0);
     for (const char *const *words = passing_troubles; *words; words++) {
-        const char *place = strcasestr(buf_text(&session->output), *words);
+        const char *place = strcasestr(ending, *words);
         if (place)
             leave_for_now(session, CELL_WAITS, place);
+    }
+}
+
+/* A project has one build at a time. That one may be long, or paused, so the others soon give up
+ * their CPUs. */
+static void await_turn(struct session *session, int lock)
+{
+    for (int tries = 0; flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; tries++) {
+        if (tries == TURN_PATIENCE) {
+            tell_daemon(session, CELL_WAITS, M_("another task is building an image"));
+            _exit(EXIT_SUCCESS);
+        }
+        uv_sleep(TURN_PAUSE_MS);
     }
 }
 
@@ -196,7 +216,7 @@ static void build(struct session *session, const struct strings *words)
         return;
     char *path = text_format("%s/" BUILD_LOCK, session->engine.project_store);
     int lock = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    flock(lock, LOCK_EX);
+    await_turn(session, lock);
     if (fs_size(path) > 0)
         remove_remains_of_build(session);
     bool is_marked = ftruncate(lock, 1) == 0;
@@ -303,6 +323,11 @@ static void list_containers(struct session *session, const struct strings *words
     restate(&session->output, buf_text(&session->listing),
             session->is_paused ? "Paused" : "Running");
     answer(session, 0);
+    if (monotonic_now() > session->usage_noted_at + USAGE_PERIOD &&
+        !engine->broker->has_spare_ids) {
+        usage_note(engine->task_store);
+        session->usage_noted_at = monotonic_now();
+    }
 }
 
 static void list_images(struct session *session, const struct strings *words)
@@ -428,7 +453,7 @@ static void serve(struct session *session, const struct strings *words)
 void broker_serve(const struct broker *broker)
 {
     struct error error;
-    struct session session = { .measured_at = monotonic_now() };
+    struct session session = { .measured_at = monotonic_now(), .usage_noted_at = -INFINITY };
     if (!engine_prepare(&session.engine, broker, &error)) {
         tell_daemon(&session, CELL_DOUBTS, error.message);
         return;

@@ -21,6 +21,8 @@
 /* In a project's store. Each build writes to it, and it is empty unless one is under way or was cut
  * short. */
 #define BUILD_LOCK "building"
+/* In a slot's store. Its size is that of the slot's files that the daemon cannot see. */
+#define CLOSED_IN_SLOT "closed_in_slot"
 
 /* A line that a cell writes to stderr.txt if it is so. */
 #define NO_NETWORK_NOTE "Containers have no network on this host"

@@ -111,10 +111,10 @@ static _Noreturn void map_parent(const struct mapping *mapping, int link)
     _exit(ok ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-static bool explain_refusal(struct error *error)
+bool ids_explain_refusal(struct error *error)
 {
     return error_set(error, ERR_OPEN,
-                     _("the system gives this user no user namespace (%s). Look at the settings "
+                     _("the system gives this user no namespaces (%s). Look at the settings "
                        "user.max_user_namespaces, kernel.unprivileged_userns_clone and "
                        "kernel.apparmor_restrict_unprivileged_userns of sysctl"),
                      strerror(errno));
@@ -134,7 +134,7 @@ static bool enter_namespaces(struct mapping *mapping, struct error *error)
     }
     close(ends[1]);
     bool ok = mapper < 0 ? error_system(error, ERR_OPEN, "fork")
-                         : unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 || explain_refusal(error);
+                         : unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 || ids_explain_refusal(error);
     char complaint[200] = "";
     if (ok && write(ends[0], "", 1) == 1)
         recv(ends[0], complaint, sizeof complaint - 1, MSG_WAITALL);

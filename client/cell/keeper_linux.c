@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -160,7 +161,7 @@ static struct cell_root *prepare_cell(const struct cell_order *order, struct ids
         return NULL;
     if (unshare(CLONE_NEWPID | CLONE_NEWIPC) == 0)
         return root_gather(order, error);
-    error_system(error, ERR_OPEN, "unshare");
+    ids_explain_refusal(error);
     return NULL;
 }
 
@@ -171,6 +172,7 @@ static _Noreturn void be_broker(const struct cell_order *order, const struct cel
     struct broker broker = { .order = order,
                              .user = ids->users.own,
                              .group = ids->groups.own,
+                             .has_spare_ids = ids->are_spare,
                              .control = CONTROL,
                              .stderr_fd = passed[PASSED_STDERR],
                              .channel = fdopen(passed[PASSED_CHANNEL], "r") };
@@ -230,12 +232,23 @@ static void reclaim(const struct cell_order *order)
     say_ready(getpid());
 }
 
+/* A daemon in a terminal would otherwise let the cell read and type there, through /dev/tty. */
+static void leave_terminal(void)
+{
+    int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY);
+    if (terminal >= 0) {
+        ioctl(terminal, TIOCNOTTY);
+        close(terminal);
+    }
+}
+
 int cell_keeper_main(const char *starter)
 {
     struct error error;
     struct cell_order order = { 0 };
     int passed[PASSED];
     kernel_close_from(STDERR_FILENO + 1);
+    leave_terminal();
     reset_signals();
     signal(SIGTERM, SIG_IGN); /* the daemon decides when a task ends */
     signal(SIGPIPE, SIG_IGN);

@@ -36,6 +36,7 @@ struct ids {
 };
 
 bool ids_find(struct ids *, bool with_subordinates, struct error *);
+bool ids_explain_refusal(struct error *); /* of a namespace, by errno; returns false */
 /* Moves this process into a new user namespace with these ids, and a new mount namespace. */
 bool ids_enter(const struct ids *, struct error *);
 /* Does so once more, which locks the mounts that were made in between. The process is root there
@@ -58,6 +59,7 @@ bool root_enter(const struct cell_root *, const struct cell_order *, struct erro
 struct broker {
     const struct cell_order *order;
     unsigned user, group; /* the host's ids of the cell's root */
+    bool has_spare_ids;
     int control, stderr_fd;
     FILE *channel;
 };
@@ -73,6 +75,10 @@ void broker_answer(const struct broker *, const char *text, int status);
 
 /* broker_linux.c: Answers the shim's commands until the channel ends. */
 void broker_serve(const struct broker *);
+
+/* usage_linux.c: Tells the daemon of the disk use that only the cell can see. The slot must be the
+ * current directory. */
+void usage_note(const char *task_store);
 
 /* engine_linux.c: Podman, as the broker runs it. */
 

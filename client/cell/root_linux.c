@@ -24,7 +24,7 @@ enum {
 
 #define SYSTEM "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix /gnu /cvmfs"
 #define RESOLVERS "/run/resolvconf /run/NetworkManager /run/systemd/resolve"
-#define DEVICES "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/fuse /dev/net/tun"
+#define DEVICES "/dev/null /dev/zero /dev/full /dev/*random /dev/tty /dev/fuse /dev/net/tun"
 #define BUILDING_SITE "/tmp"
 
 /* A copy of a part of the host's files, or else a symbolic link, that is not in its place yet. */
@@ -200,7 +200,7 @@ static bool furnish(struct error *error)
     };
     bool ok = mount_fresh("tmpfs", "/dev/shm", "mode=1777", error) &&
               mount_fresh("devpts", "/dev/pts", "newinstance,ptmxmode=0666", error) &&
-              make_mount_point("/run", true) && make_mount_point("/dev/tty", false);
+              make_mount_point("/run", true);
     for (size_t i = 0; ok && i < COUNT(links); i++)
         ok = symlink(links[i][0], links[i][1]) == 0 || error_system(error, ERR_OPEN, links[i][1]);
     return ok;

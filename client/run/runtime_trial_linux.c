@@ -122,17 +122,18 @@ static struct hex128 state_of_host(const struct runtime_trial *trial)
     return digest;
 }
 
-/* The file has the state, the recipe's number and the version, a line each. It spares a daemon that
- * is started again the seconds of a trial. */
+/* The file has the state, the recipe's number, the version and the network, a line each. It spares
+ * a daemon that is started again the seconds of a trial. */
 static bool recall_success(struct runtime_trial *trial)
 {
     char *text = proc_read(PASSED_FILE);
     struct strings lines = text_lines(text);
     int number = 0;
-    bool ok = lines.count >= 3 && text_equal(lines.items[0], trial->state.text) &&
+    bool ok = lines.count >= 4 && text_equal(lines.items[0], trial->state.text) &&
               text_to_int(lines.items[1], &number) && (size_t)number < COUNT(recipes);
     if (ok) {
         trial->attempt = (size_t)number;
+        trial->status.is_offline = text_equal(lines.items[3], "offline");
         snprintf(trial->status.version, sizeof trial->status.version, "%s", lines.items[2]);
     }
     strings_free(&lines);
@@ -144,7 +145,8 @@ static void record_verdict(const struct runtime_trial *trial)
 {
     struct error ignored;
     char *text =
-        text_format("%s\n%zu\n%s\n", trial->state.text, trial->attempt, trial->status.version);
+        text_format("%s\n%zu\n%s\n%s\n", trial->state.text, trial->attempt, trial->status.version,
+                    trial->status.is_offline ? "offline" : "online");
     if (*trial->status.version)
         fs_write(PASSED_FILE, text, strlen(text), &ignored);
     else

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <zlib.h>
 
+#include "client/cell/cell.h"
 #include "client/proto/proto.h"
 #include "client/run/run.h"
 #include "client/run/stopping.h"
@@ -539,6 +540,11 @@ bool slot_collect(const struct slot_plan *plan, struct task_outputs *outputs, st
 double slot_disk_usage(const struct slot_plan *plan)
 {
     double bytes = fs_tree_size(plan->path);
+    if (plan->runtime == RUNTIME_CONTAINER) {
+        char *note = text_format(STORES "/%s/" CLOSED_IN_SLOT, plan->path);
+        bytes += fmax((double)fs_size(note), 0);
+        free(note);
+    }
     for (size_t i = 0; i < plan->output_count; i++)
         bytes += plan->outputs[i].uploaded ? 0 : fmax((double)fs_size(plan->outputs[i].path), 0);
     return bytes;

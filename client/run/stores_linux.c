@@ -77,7 +77,10 @@ void stores_reclaim(const struct slot_plan *plan)
                                 .project = xstrdup(plan->project_path) };
     for (size_t i = 0; i < plan->output_count; i++)
         strings_add(&order.paths, plan->outputs[i].path);
-    reclaim(&order);
+    char *note = text_format(STORES "/%s/" CLOSED_IN_SLOT, plan->path);
+    if (reclaim(&order))
+        unlink(note); /* nothing is closed any more */
+    free(note);
 }
 
 /* A store is renamed at once, so that a task which starts meanwhile gets a new one. */

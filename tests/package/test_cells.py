@@ -5,7 +5,7 @@ import urllib.request
 
 from machine import *
 from harness import SystemTest, process_state, to_xml
-from harness.containers import AWAIT_GO, add_container_task, processes_with, wait_file
+from harness.containers import AWAIT_GO, DOCKERFILE, add_container_task, processes_with, wait_file
 
 BUSY = "sh -c 'until [ -e go ]; do :; done' busy_job"
 
@@ -89,6 +89,20 @@ class Cells(SystemTest):
         sh("systemctl start gleaner")
         self.assertEqual(self.project.wait_report("a").exit_status, 0)
         self.assertEqual(self.project.uploads["a_out"], b"started\n" * 2)
+
+    def test_a_mount_that_the_host_makes_later_in_cvmfs_reaches_the_job(self):
+        sh("mkdir -p /cvmfs/repository")
+        self.addCleanup(attempt, "umount /cvmfs/repository; rm -r /cvmfs")
+        add_container_task(self.project, "a", f": >ready; {AWAIT_GO}; cat /cvmfs/repository/file >out",
+                           create="-v /cvmfs:/cvmfs:shared",
+                           dockerfile=DOCKERFILE + "RUN ip route | grep default\n")
+        attach(self.project)
+        slot = self.slot("a")
+        wait_file(slot / "ready")
+        sh("mount -t tmpfs none /cvmfs/repository; echo late >/cvmfs/repository/file")
+        (slot / "go").touch()
+        self.assertEqual(self.project.wait_report("a").exit_status, 0)
+        self.assertEqual(self.project.uploads["a_out"], b"late\n")
 
     def test_only_the_daemon_is_served_and_namespaces_can_be_granted(self):
         with socket.socket(socket.AF_UNIX) as caller:

@@ -11,6 +11,7 @@ import tarfile
 from harness import BUILD, SystemTest, process_state, signal_from_app, wait_until
 from harness.containers import (AWAIT_GO, DOCKERFILE, add_container_task, give_subordinate_ids,
                                 need_podman, processes_with, wait_file)
+from test_adoption import BoincDirectory
 
 STATUS_CHANNEL, GRAPHICS_CHANNEL = 5, 3
 
@@ -111,6 +112,14 @@ class Results(ContainerTest):
             self.wait_nothing_left(daemon)
         self.assertLess(len(list(daemon.dir.glob("gleaner_containers/projects/**/data"))), 3)
 
+    def test_an_adopted_task_goes_on_with_its_slot(self):
+        old = BoincDirectory(self, options={"dont_use_docker": 0})
+        old.version = {"plan_class": "docker"}
+        old.add_task("a", "shell 'podman images && cat saved >&2' write out x", plan_class="docker")
+        old.add_slot(0, "a", saved="its checkpoint")
+        old.start()
+        self.assertRegex(old.project.wait_report("a").stderr, r"under BOINC[\s\S]*its checkpointshell: 0")
+
     def test_a_job_that_needs_cvmfs_may_mount_it_and_its_own_failure_is_reported(self):
         add_container_task(self.project, "a", "mkdir -p /cvmfs; [ -n \"$(ls /cvmfs)\" ] || "
                            "mount -t tmpfs none /cvmfs && echo said so && exit 7",
@@ -175,6 +184,7 @@ class Supervision(ContainerTest):
         self.mark = f"mark{secrets.token_hex(6)}"
         add_container_task(self.project, "a", f"""
             echo started >>/starts
+            mkdir -p -m 700 own; truncate -s 50000000 own/file; chown 1000 own
             head -c 100m /dev/zero | tail -c 100m | sleep 1000 &
             sh -c 'i=0; while [ $i -lt 400000 ]; do i=$((i + 1)); done; times >spent; : >ready; {AWAIT_GO}' {self.mark}
             cat /starts >out""")
@@ -211,6 +221,8 @@ class Supervision(ContainerTest):
         daemon.wait_log("Task a starts its container again")
         wait_until(lambda: daemon.tasks()["a"].findtext(".//web_graphics_url"), "the page's address again")
         wait_file(self.slot / "ready")
+        wait_until(lambda: float(daemon.rpc("get_disk_usage").findtext(".//disk_usage")) > 50e6,
+                   "the second user's files to be counted")
         daemon.do("set_run_mode", never={})
         wait_until(lambda: process_state(processes_with(self.mark)[0]) == "T", "the job to be frozen")
         daemon.kill()

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from .base import wait_until
 
-# It gives the commands that BOINC's docker_wrapper gives, but polls more often.
+# It gives the commands that BOINC's docker_wrapper gives, but polls more often. It also pauses a
+# container that has finished, as that one does when a suspension comes just then.
 WRAPPER = b"""#!/bin/sh
 finish() { echo "$1" >boinc_finish_called; exit "$1"; }
 . ./job
@@ -19,6 +20,7 @@ if ! podman ps --all --filter 'name=^job$' --format '{{.Names}}|{{.Status}}' | g
 fi
 podman start job || finish 1
 until ending=$(podman ps --all -f name=job | grep 'Exited ('); do sleep 0.2; done
+podman pause job && podman unpause job && podman stats --no-stream job || finish 1
 podman logs job && podman container rm job && podman image rm image || finish 1
 ending=${ending#*Exited (}
 finish "${ending%%)*}"
