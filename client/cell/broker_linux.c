@@ -89,7 +89,9 @@ static char *line_around(const char *text, const char *place)
     const char *end = place + strcspn(place, "\n"), *start = place;
     while (start > text && start[-1] != '\n')
         start--;
-    start = end - start > REASON_LONGEST ? end - REASON_LONGEST : start;
+    while (end - start > REASON_LONGEST) /* whole words are dropped */
+        start += strcspn(start + 1, " \n") + 1;
+    start += *start == ' ';
     char *line = xstrndup(start, (size_t)(end - start));
     struct buf printable = { 0 };
     text_add_printable(&printable, line);

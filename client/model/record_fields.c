@@ -251,6 +251,7 @@ const struct field workunit_fields[] = {
     FIELD(struct workunit, rsc_memory_bound, GIVEN),
     FIELD(struct workunit, rsc_disk_bound, GIVEN),
     FIELD(struct workunit, command_line, GIVEN | IF_SET),
+    FIELD(struct workunit, sub_appname, GIVEN | IF_SET),
     FIELD(struct workunit, plan_class, 0), /* it is stored as part of unparsed_xml */
     FIELD_AS("baggage", struct workunit, unparsed_xml, IN_STORE),
     { 0 },

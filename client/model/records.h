@@ -283,7 +283,8 @@ struct version {
 
 struct workunit {
     char *name, *app_name, *command_line;
-    char *plan_class; /* if it has one of its own */
+    char *plan_class;  /* if it has one of its own */
+    char *sub_appname; /* the science app inside a BUDA job, which managers show */
     double rsc_fpops_est, rsc_fpops_bound, rsc_memory_bound, rsc_disk_bound;
     struct file_refs inputs;
     char *unparsed_xml;    /* raw: its own plan class and resources, as container apps have */

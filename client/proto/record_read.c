@@ -96,8 +96,8 @@ struct version *version_read(const struct xml_node *node, unsigned view, struct 
 bool workunit_read(const struct xml_node *node, unsigned view, struct reply *reply,
                    struct error *error)
 {
-    static const char *const extras[] = { "plan_class", "sub_appname", "avg_ncpus",       "flops",
-                                          "cmdline",    "coproc",      "job_keyword_ids", NULL };
+    static const char *const extras[] = { "plan_class", "avg_ncpus",       "flops", "cmdline",
+                                          "coproc",     "job_keyword_ids", NULL };
     struct workunit workunit = { .unparsed_xml = elements_text(node, extras) };
     text_set(&workunit.plan_class, xml_child_text(node, "plan_class"));
     bool ok =

@@ -95,7 +95,8 @@ class Kinds(SystemTest):
 
     def test_a_workunit_may_state_its_own_resources(self):
         project = self.mock_project()
-        project.add_task("wide", "await go", workunit={"avg_ncpus": 2, "cmdline": "say its_own"})
+        project.add_task("wide", "await go",
+                         workunit={"avg_ncpus": 2, "cmdline": "say its_own", "sub_appname": "A & B"})
         project.add_task("plain", "await go")
         daemon = self.daemon(project, options={"ncpus": 3})
         daemon.wait_running("wide")
@@ -103,6 +104,7 @@ class Kinds(SystemTest):
         self.assertEqual([float(init_data(daemon, name).findtext("ncpus")) for name in ("wide", "plain")],
                          [2, 1])
         self.assertEqual((daemon.dir / "client_state.xml").read_text().count("<app_version>"), 1)
+        self.assertEqual([name.text for name in daemon.rpc("get_state").iter("sub_appname")], ["A & B"])
         daemon.release("wide")
         self.assertIn("its_own", project.wait_report("wide").stderr)
 
