@@ -25,6 +25,7 @@ QUERIES = """exchange_versions get_state get_cc_status get_results get_old_resul
     get_proxy_settings""".split()
 
 # What each client measures or draws for itself. Both must give it, and a number for a number.
+# A <value> is that of a back-off.
 MEASURED = set("""
     host_cpid previous_host_cpid pid client_pid slot slot_path seqno rpc_seqno num_retries
     d_free d_boinc d_allowed disk_usage disk_share d_boinc_used_total d_boinc_used_project
@@ -35,7 +36,7 @@ MEASURED = set("""
     current_cpu_time final_cpu_time final_elapsed_time estimated_cpu_time_remaining progress_rate
     working_set_size working_set_size_smoothed swap_size final_peak_working_set_size
     final_peak_swap_size final_peak_disk_usage task_mode_delay in_progress_dur not_started_dur
-    avg_time_up avg_time_down p_calculated
+    avg_time_up avg_time_down p_calculated value estimated_delay
     """.split())
 
 
