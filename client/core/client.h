@@ -20,6 +20,7 @@ struct slot {
     char *label;         /* names the task whose work it holds, if the client has no such task */
     bool stuck;          /* it could not be emptied */
     bool pinned, pinned_next; /* see command_pin_slot */
+    bool keeps_directory;     /* it was pinned when it began to be emptied */
     bool is_vacated;          /* it is empty, and only its pin keeps it taken */
 };
 

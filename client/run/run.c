@@ -2,12 +2,13 @@
 #include "client/run/affinity.h"
 #include "client/run/cap.h"
 #include "client/run/process.h"
+#include "client/run/stores.h"
 
 struct slot_work {
     struct work work;
     struct client *client;
     struct slot_plan plan;
-    bool fresh, leaves_directory;
+    bool fresh;
     struct event event;
 };
 
@@ -22,8 +23,27 @@ static void do_slot_work(struct work *work)
                                                : slot_clear(&job->plan, &error);
     if (!ok)
         event->error = error;
-    else if (job->leaves_directory)
-        fs_make_writable(job->plan.path, &error);
+}
+
+/* A pinned slot's directory must never be missing, or BOINC would fail the task that
+ * client_state.xml puts in it. What cannot be removed now is left for when the pin has ended. */
+static void vacate_slot(struct work *work)
+{
+    const char *slot = OWNER(work, struct slot_work, work)->plan.path;
+    struct strings names = { 0 };
+    struct error unused;
+    fs_make_writable(slot, &unused);
+    fs_list(slot, &names, &unused);
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = text_format("%s/%s", slot, names.items[i]);
+        stores_remove_tree(path, &unused);
+        free(path);
+    }
+    strings_free(&names);
+    char *temporary = slot_temporary_path(slot);
+    fs_remove(temporary, &unused);
+    stores_clear_slot(slot, &unused);
+    free(temporary);
 }
 
 static void on_slot_work(struct work *work)
@@ -77,8 +97,8 @@ static void clear(void *self, int slot)
     job->event.slot = slot;
     job->plan.path = slot_path(slot);
     job->plan.survivors = &run->survivors;
-    job->leaves_directory = run->client->slots[slot].pinned || run->client->slots[slot].pinned_next;
-    work_start(run->loop, &job->work, do_slot_work, on_slot_work);
+    work_start(run->loop, &job->work,
+               run->client->slots[slot].keeps_directory ? vacate_slot : do_slot_work, on_slot_work);
 }
 
 /* The whole data directory is hidden from apps. On Debian some of its files are links out of it,

@@ -26,6 +26,8 @@ void slot_release(struct client *client, int slot, int64_t after_batch)
 static void clear(struct client *client, int slot)
 {
     client->slots[slot].clear_after = 0;
+    client->slots[slot].keeps_directory =
+        client->slots[slot].pinned || client->slots[slot].pinned_next;
     text_set(&client->slots[slot].label, NULL);
     operation_begin(client, NULL);
     client->ports.run.clear(client->ports.run.self, slot);
@@ -164,6 +166,8 @@ void slot_on_cleared(struct client *client, int slot, const struct error *error)
         note_stuck(client, slot, error);
     else if (cleared->pinned || cleared->pinned_next)
         cleared->is_vacated = true;
+    else if (cleared->keeps_directory)
+        slot_release(client, slot, client->durable_batch);
     else
         *cleared = (struct slot){ 0 };
 }
