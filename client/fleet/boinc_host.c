@@ -34,8 +34,8 @@ static bool update_projects(struct rpc *rpc, const struct xml_node *request, str
     return projects != NULL;
 }
 
-/* BOINC gives the cause of a failed contact only in its log. A project that has answered and has
- * named no user has probably refused the key. */
+/* BOINC counts failed contacts and tasks together, and gives the cause only in its log. A project
+ * that has answered and has named no user has probably refused the key. */
 static bool get_project_status(struct rpc *rpc, const struct xml_node *request, struct buf *out,
                                struct error *error)
 {
@@ -49,7 +49,7 @@ static bool get_project_status(struct rpc *rpc, const struct xml_node *request, 
             xml_tree(out, node);
         if (rpc_integer(project, "nrpc_failures") || rpc_integer(project, "master_fetch_failures"))
             rpc_write_message(rpc, out, "failure",
-                              M_("the last contact failed; the host's log says why"));
+                              M_("a contact or a task has failed; the host's log says why"));
         else if (contact > 0 && !rpc_integer(project, "userid") &&
                  !*xml_child_text(project, "user_name"))
             rpc_write_message(

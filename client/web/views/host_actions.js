@@ -1,10 +1,11 @@
 // Actions on many hosts at once. The daemon starts one on all of them and answers at once; the list
 // of hosts then says how it went on each, so no host is waited for.
-import { _, ngettext } from "../language.js";
+import { DECIMAL_MARK, _, ngettext } from "../language.js";
 import { act, html, messageOf, useEffect, useState } from "../parts.js";
 import { callHere, encode } from "../rpc.js";
+import { QUESTIONS, helpOf } from "../setting.js";
 
-/** @import { Fields } from "../rpc.js" */
+/** @import { Fields, Reply } from "../rpc.js" */
 /** @import { Host } from "./hosts.js" */
 
 /** @typedef {[operation: string, fields: Fields]} Request */
@@ -108,21 +109,22 @@ function summaryOf(round, hosts) {
 
 /** @param {{ start: (label: string, requestFor: () => Request) => void, disabled: boolean }} properties */
 function SettingForm({ start, disabled }) {
-  const [names, setNames] = useState(/** @type {string[]} */ ([]));
+  const [settings, setSettings] = useState(/** @type {Reply[]} */ ([]));
   useEffect(() => {
     callHere("get_settings").then(
-      reply => {
-        const settings = reply.all("setting").filter(setting => !setting.flag("inert"));
-        setNames(settings.map(setting => setting.text("name")));
-      },
-      () => setNames([]),
+      reply => setSettings(reply.all("setting").filter(setting => !setting.flag("inert"))),
+      () => setSettings([]),
     );
   }, []);
   /** @param {Event & { currentTarget: HTMLFormElement }} event */
   function onSubmit(event) {
     event.preventDefault();
     const fields = Object.fromEntries(new FormData(event.currentTarget));
-    start(String(fields.name), () => ["set_setting", fields]);
+    const name = String(fields.name).trim().toLowerCase();
+    const turnsOff = ["", "0"].includes(String(fields.value).trim());
+    if (turnsOff || !Object.hasOwn(QUESTIONS, name) || confirm(QUESTIONS[name])) {
+      start(name, () => ["set_setting", { ...fields, decimal_mark: DECIMAL_MARK }]);
+    }
   }
   return html`
     <form class="controls" onSubmit=${onSubmit}>
@@ -131,9 +133,9 @@ function SettingForm({ start, disabled }) {
         <input name="name" list="setting-names" required autocapitalize="none" autocomplete="off" />
       </label>
       <datalist id="setting-names">
-        ${names.map(
-          name => html`
-            <option value=${name} />
+        ${settings.map(
+          setting => html`
+            <option value=${setting.text("name")}>${helpOf(setting)}</option>
           `,
         )}
       </datalist>
