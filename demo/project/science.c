@@ -55,10 +55,10 @@ static uint64_t primes_below(uint64_t end)
         for (uint64_t v = root; v >= p * p; v--)
             few[v] -= few[v / p] - smaller;
     }
-    uint64_t count = many[1];
+    uint64_t primes = many[1];
     free(few);
     free(many);
-    return count;
+    return primes;
 }
 
 static struct problem pose_primes(unsigned number, double scale)
