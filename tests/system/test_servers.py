@@ -78,6 +78,12 @@ class Files(SystemTest):
         self.assertEqual(daemon.projects()[project.url].findtext("njobs_success"), "0")
         self.assertFalse((daemon.dir / "slots/-1").exists())
 
+        project.reports.clear()
+        project.once = [put_file(project, "ref", "a later edition")]
+        daemon.update(project)
+        self.assertEqual(project.wait_report("download_ref").state, 5)
+        self.assertEqual((daemon.project_dir(project.url) / "ref").read_text(), "a later edition")
+
     def test_get_file_takes_only_a_whole_file_of_the_project_and_deletes_none(self):
         project = self.mock_project()
         project.add_task("a", "write out half await go write out whole", outputs=["out"])

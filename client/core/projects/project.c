@@ -267,6 +267,8 @@ void project_remove_task(struct client *client, struct task *task)
 {
     struct project *project = task->project;
     record_forget(client, &task->record);
+    if (version_moves_files(task->version))
+        file_job_end(client, task);
     list_remove(&project->reportable, &task->link);
     index_remove(&project->tasks, &task->entry);
     task->version->tasks--;

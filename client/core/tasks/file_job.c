@@ -61,3 +61,15 @@ bool file_job_take_outputs(struct client *client, struct task *task,
     }
     return true;
 }
+
+void file_job_end(struct client *client, const struct task *task)
+{
+    for (size_t i = 0; i < task->outputs.count; i++) {
+        struct file *file = task->outputs.items[i].file;
+        if (!file->download_urls.count || file->transfer)
+            continue;
+        file->uploaded = false;
+        strings_free(&file->upload_urls);
+        record_touched(client, &file->record);
+    }
+}

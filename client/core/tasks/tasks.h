@@ -100,6 +100,8 @@ void tasks_drop_overdue(struct client *); /* those that the last simulation saw 
 
 /* file_job.c */
 void file_job_begin(struct client *, struct task *); /* for a new one */
+/* A downloaded file that it has sent back is only that again, and can so be replaced. */
+void file_job_end(struct client *, const struct task *);
 /* Whether it is to send back files that the same server may still be bringing. */
 bool file_job_awaits_output(const struct task *);
 bool file_job_take_outputs(struct client *, struct task *, const struct task_outputs *,
