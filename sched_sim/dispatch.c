@@ -21,6 +21,7 @@ struct dispatch {
     struct candidate *candidates;
     struct commitment *commitments; /* by rising deadline */
     size_t candidate_count, commitment_count;
+    double disk_free; /* by the request's figures, less what has been sent */
 };
 
 static double cpus_of(const struct version *version)
@@ -122,27 +123,42 @@ static bool admit(struct dispatch *dispatch, const struct candidate *candidate, 
     return true;
 }
 
+static double available_part(const struct time_stats *time, const struct version *version)
+{
+    double active = version->gpu_type ? time->gpu_active_frac : time->active_frac;
+    return greater(time->on_frac * active, 0.01);
+}
+
 static void count_against(struct dispatch *dispatch, int resource, double seconds, double use)
 {
     const struct client *client = dispatch->world->client;
-    const struct time_stats *time = &client->machine.time;
     struct work_request *request = &dispatch->order.resources[resource];
-    double work = seconds * use / greater(time->on_frac * time->active_frac, 0.01);
+    double work = seconds * use;
     request->seconds -= work;
     request->instances -= use;
     request->delay += work / client->workload.resources[resource].count;
 }
 
-static void add_file(struct reply *reply, struct file_refs *refs, const char *job, bool output,
-                     double seconds)
+static struct file *add_file(struct reply *reply, struct file_refs *refs, const char *job,
+                             const char *suffix)
 {
-    if (seconds <= 0)
-        return;
     struct file *file = *ARRAY_ADD(reply->files, reply->file_count) = file_new();
-    file->name = text_format("%s_%s", job, output ? "out" : "in");
-    file->nbytes = output ? 0 : seconds * LINK_SPEED;
-    strings_add(output ? &file->upload_urls : &file->download_urls, "emulated:");
+    file->name = text_format("%s_%s", job, suffix);
     ARRAY_ADD(refs->items, refs->count)->file_name = xstrdup(file->name);
+    return file;
+}
+
+static double input_size(const struct sim_app *app)
+{
+    return app->input_size > 0 ? app->input_size : app->download_seconds * LINK_SPEED;
+}
+
+static void add_input(struct reply *reply, struct workunit *workunit, const struct sim_app *app)
+{
+    struct file *file = add_file(reply, &workunit->inputs, workunit->name, "in");
+    file->nbytes = input_size(app);
+    *ARRAY_ADD(file->download_urls.items, file->download_urls.count) =
+        text_format("%s%.17g", URL_SCHEME, app->download_seconds);
 }
 
 static void add_job(struct dispatch *dispatch, struct candidate *candidate, double estimate)
@@ -162,8 +178,10 @@ static void add_job(struct dispatch *dispatch, struct candidate *candidate, doub
                                  .app_name = xstrdup(version->app_name),
                                  .rsc_fpops_est = estimate,
                                  .rsc_memory_bound = app->working_set };
-    add_file(reply, &workunit.inputs, task->name, false, app->download_seconds);
-    add_file(reply, &task->outputs, task->name, true, app->upload_seconds);
+    if (input_size(app) > 0)
+        add_input(reply, &workunit, app);
+    if (app->upload_seconds > 0)
+        strings_add(&add_file(reply, &task->outputs, task->name, "out")->upload_urls, URL_SCHEME);
     reply_add_workunit(reply, &workunit);
     struct offered_task *offered = ARRAY_ADD(reply->tasks, reply->task_count);
     *offered = (struct offered_task){ .task = task, .version_num = version->version_num };
@@ -173,7 +191,8 @@ static void add_job(struct dispatch *dispatch, struct candidate *candidate, doub
 
 long dispatch_jobs(struct world *world, struct site *site, struct reply *reply, long most)
 {
-    struct dispatch dispatch = { world, site, reply, .order = site->project->contact.order };
+    struct dispatch dispatch = { world, site, reply, .order = site->project->contact.order,
+                                 .disk_free = site->disk_offered };
     for (size_t a = 0; a < site->spec->app_count; a++)
         for (size_t v = 0; v < site->spec->apps[a].version_count; v++)
             *ARRAY_ADD(dispatch.candidates, dispatch.candidate_count) =
@@ -185,10 +204,13 @@ long dispatch_jobs(struct world *world, struct site *site, struct reply *reply, 
         const struct version *version = next->version;
         double estimate = greater(chance_normal(&site->rng, next->app->fpops), 0);
         double seconds = estimate / version->flops;
-        next->refused = !admit(&dispatch, next, seconds);
+        next->refused =
+            input_size(next->app) > dispatch.disk_free || !admit(&dispatch, next, seconds);
         if (next->refused)
             continue;
         add_job(&dispatch, next, estimate);
+        dispatch.disk_free -= input_size(next->app);
+        seconds /= available_part(&world->client->machine.time, version);
         count_against(&dispatch, CPU, seconds, cpus_of(version));
         if (version->gpu_type)
             count_against(&dispatch, version->queue.resource, seconds, width_of(version));

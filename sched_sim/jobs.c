@@ -2,6 +2,7 @@
  * and the progress that the job reports. Work is in seconds at full speed. */
 #include <math.h>
 
+#include "sched_sim/past.h"
 #include "sched_sim/world.h"
 
 #define INSTANT 1e-4      /* ends this close together are one event */
@@ -9,7 +10,11 @@
 #define POLL_PERIOD 10.0
 #define SMALLEST_PART 0.05 /* a random size or period is at least this fraction of its mean */
 
-enum { REPORTS_A_JOB = 4 };
+/* On a host with many CPUs, jobs end on the ticks of a clock. Each event costs the client a look at
+ * every running job, and the number of events then no longer grows with the CPUs. */
+#define TICK_LONGEST 120.0
+
+enum { REPORTS_A_JOB = 4, MANY_CPUS = 128, TICKS_A_JOB = 16 };
 
 struct sim_job {
     struct task *task;
@@ -44,9 +49,12 @@ static struct sim_job *job_of(struct world *world, struct task *task)
     struct sim_job *job = task->process = NEW(struct sim_job);
     struct site *site = job->site = world_site(world, task->project);
     const struct sim_app *app = job->app = scenario_app(site->spec, task->version->app);
+    struct normal usual = past_job_size(app, task->version);
+    double error =
+        app->run_count ? usual.mean / app->fpops_est : 1; /* of a real host's estimates */
     double size = task->record.id <= world->last_given && task->job.fpops > 0
-                      ? task->job.fpops
-                      : draw(&site->rng, (struct normal){ app->fpops_est, app->size_std_dev });
+                      ? task->job.fpops * error
+                      : draw(&site->rng, usual);
     job->task = task;
     job->total = greater(size / task->job.queue->flops, 10 * INSTANT);
     job->saved = job->total * lesser(task->checkpoint.fraction, 1);
@@ -100,11 +108,23 @@ static void catch_up(struct world *world, struct sim_job *job)
     used[job->task->job.queue->resource] += job->gpus * seconds;
 }
 
-static void set_speed(struct sim_job *job, double speed)
+/* The time of a tick near the job's end, which is as often before it as after it on average. */
+static double on_tick(struct world *world, const struct sim_job *job, double end)
+{
+    if (world->client->workload.resources[CPU].count <= MANY_CPUS || job->app->sharing.points)
+        return end;
+    double tick = TICK_LONGEST;
+    while (tick > job->total / TICKS_A_JOB)
+        tick /= 2;
+    return greater(tick * floor(end / tick + rng_between(&job->site->rng, 0, 1)), job->mark);
+}
+
+static void set_speed(struct world *world, struct sim_job *job, double speed)
 {
     double stop = lesser(job->total, lesser(job->fails_at, job->postpones_at));
     job->speed = speed;
-    heap_set(&job->pace->ends, &job->end, job->mark + (stop - job->done) / speed);
+    heap_set(&job->pace->ends, &job->end,
+             on_tick(world, job, job->mark + (stop - job->done) / speed));
 }
 
 static void resume(struct world *world, struct sim_job *job)
@@ -124,7 +144,7 @@ static void resume(struct world *world, struct sim_job *job)
     job->feeder_mark = world->paces[PACE_FEEDER].time;
     job->awaits_checkpoint = false;
     job->status = (struct progress){ 0 };
-    set_speed(job, cards_speed(workload, queue, devices));
+    set_speed(world, job, cards_speed(workload, queue, devices));
     heap_set(&world->reports, &job->report, world->now + FIRST_REPORT);
     world_set_alarm(world, &job->slice, workload->slice);
     count_running(world, job, 1);
@@ -353,7 +373,7 @@ void jobs_review(struct world *world)
                                : (card > 0 ? card : 1) *
                                      sharing_speed(&job->app->sharing, sharers_of(world, job));
         catch_up(world, job);
-        set_speed(job, speed);
+        set_speed(world, job, speed);
         last = job;
     }
     world->sharing_changed = false;

@@ -2,7 +2,7 @@
 #include "client/config/config.h"
 #include "client/host/host.h"
 #include "client/store/store.h"
-#include "sched_sim/scenario.h"
+#include "sched_sim/past.h"
 
 static void add_cards(struct scenario *scenario, const struct strings *lines)
 {
@@ -17,14 +17,9 @@ static void add_cards(struct scenario *scenario, const struct strings *lines)
 static void describe_from_database(struct scenario *scenario)
 {
     struct client *client = scenario->client;
-    const struct time_stats *time = &client->machine.time;
     struct host_info info = system_describe();
     strings_free(&info.platforms);
     client_describe_host(client, &info);
-    scenario->host[HOST_ON].frac = time->on_frac;
-    scenario->host[HOST_ACTIVE].frac = time->active_frac;
-    scenario->host[HOST_GPU_ACTIVE].frac =
-        time->active_frac > 0 ? lesser(time->gpu_active_frac / time->active_frac, 1) : 1;
     EACH_PROJECT (project, client) {
         struct sim_project *added = scenario_add_project(scenario, project);
         INDEX_EACH (app, &project->apps, struct app)
@@ -45,13 +40,19 @@ bool scenario_read_live(struct scenario *scenario, struct config *config, struct
         if (!store_read_only(scenario->client, error))
             return false;
         describe_from_database(scenario);
+        if (!store_read_only_history(past_take_finished, scenario, error))
+            return false;
     } else if (!fs_exists("client_state.xml")) {
         return error_set(error, ERR_NOT_FOUND, _("it holds neither %s nor client_state.xml"),
                          STORE_FILE);
     } else if (!state_read(scenario->client, "client_state.xml", &hooks, error)) {
         return false;
     }
-    for (size_t i = 0; i < scenario->project_count; i++)
+    for (size_t i = 0; i < scenario->project_count; i++) {
         config_review_account(config, scenario->client, scenario->projects[i].project);
+        past_read_job_log(scenario, &scenario->projects[i]);
+    }
+    struct host_info *info = &scenario->client->machine.info;
+    info->d_free = fs_free_space(".", &info->d_total);
     return true;
 }

@@ -7,9 +7,10 @@
 
 #include "client/config/config.h"
 #include "client/host/host.h"
+#include "sched_sim/past.h"
 
 #define START_TIME HOUR
-#define DEFAULT_LATENCY (10 * DAY)
+#define DEFAULT_DISK 1e15
 #define DEFAULT_FPOPS 3.6e14
 
 struct sim_project *scenario_project(const struct scenario *scenario, const struct project *project)
@@ -28,6 +29,14 @@ struct sim_app *scenario_app(const struct sim_project *project, const struct app
     return NULL;
 }
 
+double scenario_disk_use(const struct project *project)
+{
+    double bytes = 0;
+    INDEX_EACH (file, &project->files, struct file)
+        bytes += file->present ? greater(file->nbytes, 0) : 0;
+    return bytes;
+}
+
 struct version *version_copy(const struct version *version)
 {
     struct version *copy = version_new();
@@ -42,6 +51,9 @@ static void sim_project_free(struct sim_project *project)
         for (size_t v = 0; v < project->apps[a].version_count; v++)
             version_free(project->apps[a].versions[v]);
         free(project->apps[a].versions);
+        for (size_t i = 0; i < project->apps[a].run_count; i++)
+            free(project->apps[a].runs[i].plan_class);
+        free(project->apps[a].runs);
     }
     free(project->apps);
 }
@@ -51,13 +63,14 @@ void scenario_free(struct scenario *scenario)
     for (size_t i = 0; i < scenario->project_count; i++)
         sim_project_free(&scenario->projects[i]);
     free(scenario->projects);
+    strings_free(&scenario->assumed);
     devices_free(&scenario->devices);
     client_free(scenario->client);
     log_free(scenario->log);
     free(scenario->log);
 }
 
-static bool is_offered(const struct scenario *scenario, const struct version *version)
+bool scenario_offers(const struct scenario *scenario, const struct version *version)
 {
     LIST_EACH (other, &version->project->versions, struct version, link)
         if (other->app == version->app && text_equal(other->plan_class, version->plan_class) &&
@@ -69,7 +82,7 @@ static bool is_offered(const struct scenario *scenario, const struct version *ve
 static void offer_versions(const struct scenario *scenario, struct sim_project *project)
 {
     LIST_EACH (version, &project->project->versions, struct version, link)
-        if (is_offered(scenario, version)) {
+        if (scenario_offers(scenario, version)) {
             struct sim_app *app = scenario_app(project, version->app);
             struct version *copy = version_copy(version);
             copy->flops = version->queue.flops;
@@ -80,18 +93,12 @@ static void offer_versions(const struct scenario *scenario, struct sim_project *
 
 /* What the scenario does not say about an app's jobs is taken from the first of its tasks that the
  * client holds. */
-static void take_example(struct sim_app *app, const struct task *task, bool live)
+static void take_example(struct sim_app *app, const struct task *task)
 {
     if (app->latency_bound <= 0 && task->received > 0)
         app->latency_bound = task->job.deadline - task->received;
-    if (app->fpops_est > 0)
-        return;
-    app->fpops_est = task->workunit.rsc_fpops_est;
-    if (live) {
-        app->fpops.mean = app->fpops_est;
-        app->fpops_est *= estimate_correction(task->job.queue);
-        app->working_set = task->version->memory.peak;
-    }
+    if (app->fpops_est <= 0)
+        app->fpops_est = task->workunit.rsc_fpops_est;
 }
 
 static void complete_app(struct sim_app *app)
@@ -122,7 +129,7 @@ static void rewind_project(struct sim_project *emulated, double now, bool live)
         version->last_used = 0;
     INDEX_EACH (task, &project->tasks, struct task) {
         struct sim_app *app = scenario_app(emulated, task->version->app);
-        take_example(app, task, live);
+        take_example(app, task);
         if (task->completed > 0)
             task->completed = now;
         if (live)
@@ -158,9 +165,15 @@ static void prepare_projects(struct scenario *scenario, const struct source *sou
     for (size_t i = 0; i < scenario->project_count; i++) {
         struct sim_project *project = &scenario->projects[i];
         offer_versions(scenario, project);
+        bool is_left_out = is_empty(project) && !source->include_empty_projects;
+        if (source->directory && !is_left_out)
+            past_set_jobs(scenario, project);
+        else if (source->directory)
+            strings_add(&scenario->assumed,
+                        M_("%s is left out, as it has sent no app that keeps this host busy.",
+                           project_title(project->project)));
         rewind_project(project, scenario->client->now, source->directory);
-        if (project->project->sched.resetting ||
-            (is_empty(project) && !source->include_empty_projects)) {
+        if (project->project->sched.resetting || is_left_out) {
             project->project->sched.resetting = project->project->leaving = true;
             sim_project_free(project);
         } else {
@@ -198,18 +211,36 @@ static void limit_tuning(const struct sim_project *project, struct settings *set
     strings_add(&settings->untuned, project->project->url);
 }
 
+double scenario_throttle(const struct scenario *scenario, const struct version *version)
+{
+    return version->gpu_type || version->dont_throttle ? 1 : scenario->cpu_part;
+}
+
 /* The throttle's pauses of a second or two would be too many events, so the CPUs are made slower
  * instead. */
-static void smooth_throttle(struct client *client, struct prefs *prefs)
+static void smooth_throttle(struct scenario *scenario, struct prefs *prefs)
 {
     double part = prefs->cpu_usage_limit / 100;
     if (part <= 0 || part >= 1)
         return;
     prefs->cpu_usage_limit = prefs->niu_cpu_usage_limit = 100;
-    client->machine.info.p_fpops *= part;
-    EACH_PROJECT (project, client)
-        LIST_EACH (version, &project->versions, struct version, link)
-            version->flops *= version->gpu_type || version->dont_throttle ? 1 : part;
+    scenario->cpu_part = part;
+    scenario->client->machine.info.p_fpops *= part;
+    EACH_PROJECT (project, scenario->client)
+        LIST_EACH (version, &project->versions, struct version, link) {
+            version->flops *= scenario_throttle(scenario, version);
+            version->queue.learnt.pace /= scenario_throttle(scenario, version);
+        }
+}
+
+/* The files that the client starts with have been taken from the free space already. */
+static void set_disk(struct scenario *scenario)
+{
+    const struct host_info *info = &scenario->client->machine.info;
+    scenario->disk_total = info->d_total > 0 ? info->d_total : DEFAULT_DISK;
+    scenario->disk_free = info->d_total > 0 ? info->d_free : DEFAULT_DISK;
+    for (size_t i = 0; i < scenario->project_count; i++)
+        scenario->disk_free += scenario_disk_use(scenario->projects[i].project);
 }
 
 /* Applies cc_config.xml to the GPUs, as the daemon's search for devices would. */
@@ -246,6 +277,8 @@ static bool read_live(struct scenario *scenario, struct config *config, const ch
         return error_system(error, ERR_OPEN, directory);
     bool ok = scenario_read_live(scenario, config, error) || error_wrap(error, "%s", directory);
     *settings = config_read(config, scenario->client);
+    if (ok)
+        past_set_availability(scenario, settings);
     return uv_chdir(home) == 0 ? ok : error_system(error, ERR_OPEN, home);
 }
 
@@ -276,7 +309,7 @@ static void print_warnings(const struct log *log)
 bool scenario_load(struct scenario *scenario, const struct source *source, uint64_t seed,
                    struct error *error)
 {
-    *scenario = (struct scenario){ .log = NEW(struct log) };
+    *scenario = (struct scenario){ .log = NEW(struct log), .cpu_part = 1 };
     struct client *client = scenario->client =
         client_new(scenario->log, seed, source->directory ? (double)time(NULL) : START_TIME);
     for (size_t i = 0; i < HOST_PHASES; i++)
@@ -304,9 +337,10 @@ bool scenario_load(struct scenario *scenario, const struct source *source, uint6
     settings.options.exit_when_idle = settings.options.exit_after_finish = false;
     settings.options.exit_before_start = false;
     select_cards(scenario, &settings);
-    smooth_throttle(client, &settings.prefs);
+    smooth_throttle(scenario, &settings.prefs);
     client->machine.time.now = client->now;
     client_configure(client, &settings);
     prepare_projects(scenario, source);
+    set_disk(scenario);
     return scenario_check_jobs(scenario, error);
 }

@@ -4,6 +4,8 @@
 
 #include "sched_sim/sharing.h"
 
+#define DEFAULT_LATENCY (10 * DAY)
+
 /* Up and down periods of exponential length. */
 struct pattern {
     double frac;   /* the part of the time that is up */
@@ -16,6 +18,16 @@ struct normal {
     double mean, std_dev;
 };
 
+/* The finished tasks of an app's plan class on a real host. Later ones weigh more. */
+struct past_runs {
+    char *plan_class;
+    size_t count;            /* of successes */
+    double weight, failures; /* the summed weights of the successes, and of the failures */
+    double seconds, squares; /* weighted sums over the successes */
+    double fpops, latency;   /* the latest estimate, and the longest time to a deadline, or 0 */
+    struct normal size;      /* the true size that follows */
+};
+
 struct sim_app {
     const struct app *app;
     double latency_bound, weight;
@@ -24,11 +36,14 @@ struct sim_app {
     double working_set;
     struct normal checkpoint_period; /* 0 means that no work is ever lost */
     double download_seconds, upload_seconds;
+    double input_size; /* in bytes */
     double error_rate, temporary_exit_rate, temporary_exit_delay;
     int max_concurrent;
     struct sharing sharing;
     struct version **versions; /* what the server offers; copies without files */
     size_t version_count;
+    struct past_runs *runs; /* only with --dir */
+    size_t run_count;
 };
 
 struct sim_project {
@@ -58,7 +73,9 @@ struct scenario {
     struct pattern host[HOST_PHASES];
     struct sim_project *projects; /* alphabetical */
     size_t project_count;
-    struct strings assumed; /* messages: what was inferred or guessed about a real host */
+    struct strings assumed;       /* messages: what was inferred or guessed about a real host */
+    double cpu_part;              /* of their speed that the throttle leaves the CPUs */
+    double disk_total, disk_free; /* the latter with no task's inputs on the disk */
     bool wants_log;
 };
 
@@ -68,6 +85,12 @@ void scenario_free(struct scenario *);
 
 struct sim_project *scenario_project(const struct scenario *, const struct project *);
 struct sim_app *scenario_app(const struct sim_project *, const struct app *);
+/* Whether the server would send jobs for this version: it is the latest, and its device is there.
+ */
+bool scenario_offers(const struct scenario *, const struct version *);
+/* The part of its speed that the throttle leaves the version. */
+double scenario_throttle(const struct scenario *, const struct version *);
+double scenario_disk_use(const struct project *); /* the bytes of its files that are there */
 /* A copy of a version without its files. */
 struct version *version_copy(const struct version *);
 

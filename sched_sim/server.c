@@ -71,6 +71,7 @@ void server_call(void *self, struct project *project)
     if (world->first_request_count < FIRST_REQUESTS)
         world->first_requests[world->first_request_count++] =
             (struct logged_request){ site, world->now - world->start, project->contact.order };
+    site->disk_offered = greater(client_disk_offered(world->client), 0);
     site->answer.ring = answer;
     world_set_alarm(world, &site->answer, site->spec->rpc_seconds);
 }

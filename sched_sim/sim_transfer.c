@@ -32,7 +32,11 @@ void sim_transfer_start(void *self, struct transfer *transfer)
 {
     struct sim_transfer *sim_transfer = transfer->call = NEW(struct sim_transfer);
     *sim_transfer = (struct sim_transfer){ .alarm.ring = on_arrival, .transfer = transfer };
-    world_set_alarm(self, &sim_transfer->alarm, transfer->file->nbytes / LINK_SPEED);
+    const char *url = text_or_empty(transfer_url(transfer));
+    bool is_timed = !transfer_is_upload(transfer) && text_starts(url, URL_SCHEME);
+    world_set_alarm(self, &sim_transfer->alarm,
+                    is_timed ? strtod(url + strlen(URL_SCHEME), NULL)
+                             : transfer->file->nbytes / LINK_SPEED);
 }
 
 void sim_transfer_cancel(void *self, struct transfer *transfer)

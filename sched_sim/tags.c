@@ -116,8 +116,12 @@ static bool read_times(struct scenario *scenario, const struct xml_node *node, s
     };
     static const struct field link[] = { FRAC("connected_frac", HOST_CONNECTED), { 0 } };
     bool unknown = *xml_child_text(node, "connected_frac") == '-';
-    return read_checked(fields, scenario, node, error) &&
-           (unknown || read_checked(link, scenario, node, error));
+    bool ok = read_checked(fields, scenario, node, error) &&
+              (unknown || read_checked(link, scenario, node, error));
+    /* A client counts the GPUs' time as a part of the time that it is on, active or not. */
+    struct time_stats *time = &scenario->client->machine.time;
+    time->gpu_active_frac = lesser(time->gpu_active_frac, time->active_frac);
+    return ok;
 }
 
 struct sim_project *scenario_add_project(struct scenario *scenario, struct project *project)
@@ -177,6 +181,7 @@ static bool read_app(struct sim_app *app, const struct xml_node *node, struct er
         FIELD(struct sim_app, working_set, IN_FILE),
         FIELD(struct sim_app, download_seconds, IN_FILE),
         FIELD(struct sim_app, upload_seconds, IN_FILE),
+        FIELD(struct sim_app, input_size, IN_FILE),
         FIELD(struct sim_app, error_rate, IN_FILE | UP_TO_ONE),
         FIELD(struct sim_app, temporary_exit_rate, IN_FILE | UP_TO_ONE),
         FIELD(struct sim_app, temporary_exit_delay, IN_FILE | POSITIVE),

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#define DISK_SIZE 1e15
-
 struct site *world_site(const struct world *world, const struct project *project)
 {
     const struct sim_project *spec = scenario_project(world->scenario, project);
@@ -57,9 +55,17 @@ static void find_devices(void *self)
 
 static void measure_disk(void *self, struct project *project)
 {
-    world_post(
-        self,
-        (struct event){ .kind = EVENT_DISK, .project = project, .disk = { DISK_SIZE, DISK_SIZE } });
+    struct world *world = self;
+    struct site *site = world_site(world, project);
+    double bytes = scenario_disk_use(project);
+    if (site) {
+        world->disk_used += bytes - site->disk_used;
+        site->disk_used = bytes;
+    }
+    struct disk disk = { .total = world->scenario->disk_total,
+                         .free = greater(world->scenario->disk_free - world->disk_used, 0),
+                         .project = bytes };
+    world_post(world, (struct event){ .kind = EVENT_DISK, .project = project, .disk = disk });
 }
 
 /* The operations that are left out are never called in an emulation. */
@@ -141,6 +147,7 @@ static void begin(struct world *world)
         site->available = phase_new(site->spec->available, &seeds);
         site->has_work = phase_new(site->spec->has_work, &seeds);
         site->rng.state = rng_next(&seeds);
+        world->disk_used += site->disk_used = scenario_disk_use(site->project);
         site->sampled_at = site->day_start = world->now;
     }
     client->ports = ports_of(world);

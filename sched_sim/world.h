@@ -32,6 +32,8 @@ struct site {
     double sampled_at;
     struct rng rng;
     struct alarm answer;
+    double disk_used;    /* as last measured */
+    double disk_offered; /* in the request that is being answered */
     double day_start;
     int sent_today;
     struct tally tally;
@@ -75,6 +77,7 @@ struct world {
     size_t site_count;
     struct heap alarms;
     struct monitor monitor;
+    double disk_used;   /* the sum over the sites */
     int64_t last_given; /* the id of the last record that came from the scenario */
 
     struct pace paces[PACES];
@@ -101,7 +104,8 @@ void world_post(struct world *, struct event);
 void world_set_alarm(struct world *, struct alarm *, double after);
 
 /* server.c and sim_transfer.c: the net port. */
-#define LINK_SPEED 1e6 /* bytes a second */
+#define LINK_SPEED 1e6         /* bytes a second, for uploads */
+#define URL_SCHEME "emulated:" /* in a download's URL, the seconds that it takes follow */
 void server_call(void *world, struct project *);
 void server_hang_up(void *world, struct project *);
 void sim_transfer_start(void *world, struct transfer *);

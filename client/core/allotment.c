@@ -58,6 +58,7 @@ void allotment_begin(struct client *client)
     machine->time.on_frac = machine->time.active_frac = machine->time.gpu_active_frac = 1;
     for (size_t i = 0; i < ACTIVITIES; i++)
         machine->absences[i] = (struct absence){ 0 };
+    machine->link = (struct absence){ 0 };
 }
 
 void allotment_follow_clock(struct client *client)

@@ -26,6 +26,8 @@ struct client *client_new(struct log *log, uint64_t seed, double now)
         client->machine.modes[i].permanent = MODE_AUTO;
         client->machine.absences[i].mean = -1;
     }
+    client->machine.link.mean = -1;
+    client->workload.disk_free = INFINITY;
     workload_resource(&client->workload, "CPU");
     machine_changed(client);
     return client;

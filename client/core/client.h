@@ -247,7 +247,8 @@ void tuning_describe(const struct version *, const struct tuning *, struct buf *
 struct strings tuning_notes(const struct version *, const struct tuning *);
 /* The bytes that all projects together may use, and the bytes that they do use. */
 double client_disk_allowed(const struct client *);
-double client_disk_used(const struct client *); /* counts unfinished downloads in full */
+double client_disk_offered(const struct client *); /* the bytes that one request may bring */
+double client_disk_used(const struct client *);    /* counts unfinished downloads in full */
 
 /* The seconds for which some file server of the project is still left alone, and for which all
  * those of a transfer are. */

@@ -95,6 +95,10 @@ static struct time_part idle_part(const struct client *client, const struct devi
         if (cause)
             return (struct time_part){ DEVICE_WAITING, cause, seconds };
     }
+    EACH_PROJECT (project, client)
+        if (project->sched.rsc[r].why == FETCH_DISK_FULL ||
+            (project->sched.why == FETCH_DISK_FULL && !project->sched.rsc[r].why))
+            return (struct time_part){ DEVICE_WAITING, N_("disk space"), seconds };
     return (struct time_part){ DEVICE_STARVED, NULL, seconds };
 }
 

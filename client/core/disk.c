@@ -4,6 +4,7 @@
 #include "client/core/transfers/transfers.h"
 
 #define MEASUREMENT_LIFE 600.0 /* how long a measurement is used for */
+#define RESERVE_PART 0.25      /* of the allowance, that work buffers leave free */
 
 void disk_measure(struct client *client, struct project *project)
 {
@@ -59,16 +60,26 @@ double client_disk_allowed(const struct client *client)
                        info->d_free - incoming_bytes(client));
 }
 
+/* Requests that are under way together must not each be promised all of the room. */
+double client_disk_offered(const struct client *client)
+{
+    double asking = 0;
+    EACH_PROJECT (project, client)
+        asking += project->sched.asking != 0;
+    return (client_disk_allowed(client) - client_disk_used(client)) / fmax(asking, 1);
+}
+
 /* Stops work fetch for each project whose next task, judged by its last, would not fit. A project
  * that has no task is asked while there is any room, since its next task may be smaller. */
 double disk_review(struct client *client)
 {
     double allowed = client_disk_allowed(client), used = client_disk_used(client), due = INFINITY;
-    bool any_full = false;
+    bool any_full = false, is_known = client->machine.info.d_total > 0;
+    client->workload.disk_free = is_known ? allowed - used : INFINITY;
+    client->workload.disk_reserve = is_known ? RESERVE_PART * allowed : 0;
     EACH_PROJECT (project, client) {
         project->sched.disk_full =
-            client->machine.info.d_total > 0 &&
-            used + (project->tasks.head ? project->task_bytes : 0) >= allowed;
+            is_known && used + (project->tasks.head ? project->sched.job_bytes : 0) >= allowed;
         any_full |= project->sched.disk_full;
     }
     if (!any_full || client->quitting)

@@ -58,12 +58,22 @@ static void update_availability(struct client *client)
         client->workload.resources[r].overstated =
             fmax(1 - fmax(part, 0.01) / (time->on_frac * active), 0);
     }
+    client->workload.cover_most = client->settings.own.outage_buffer_days * DAY;
+    client->workload.link_cover =
+        lesser(absence_cover(&client->machine.link) / client->workload.resources[CPU].availability,
+               client->workload.cover_most);
 }
 
 static void account_absences(struct client *client, double seconds, bool on)
 {
     const struct time_stats *time = &client->machine.time;
-    const double parts[ACTIVITIES] = { time->active_frac, time->gpu_active_frac, 1 };
+    double online =
+        lesser(time->cpu_and_network_available_frac / greater(time->active_frac, SLACK), 1);
+    const double parts[ACTIVITIES] = { time->active_frac, time->gpu_active_frac, online };
+    absence_assume(&client->machine.link, online);
+    if (seconds > 0 && on && !client_suspend_reason(client, ACTIVITY_TASKS))
+        absence_advance(&client->machine.link, seconds,
+                        client_suspend_reason(client, ACTIVITY_NETWORK));
     for (enum activity activity = 0; activity < ACTIVITIES; activity++) {
         struct absence *absence = &client->machine.absences[activity];
         absence_assume(absence, time->on_frac * parts[activity]);

@@ -10,9 +10,14 @@
 
 struct absence {
     double mean; /* negative until it is known */
-    double age;  /* how long the present outage has lasted, or 0 */
+    double part; /* of the time that the thing is away */
+    double
+        youth;  /* by how many seconds the averages' memory is short, while they rest on a guess */
+    double age; /* how long the present outage has lasted, or 0 */
 };
 
 void absence_advance(struct absence *, double seconds, bool away);
 /* Gives an unknown mean a first value, from the fraction of the time that the thing is there. */
 void absence_assume(struct absence *, double present_part);
+/* The seconds of work to keep on hand, so that the outages seldom outlast it. */
+double absence_cover(const struct absence *);

@@ -67,6 +67,7 @@ struct machine {
     int finish; /* an enum finish */
     struct time_stats time;
     struct absence absences[ACTIVITIES];
+    struct absence link; /* the network's, over the time in which the host computes */
     double bwup, bwdown;
     struct average_rate {
         double rate, time; /* bytes a second over about a week, as of that wall time */
@@ -179,7 +180,6 @@ struct project {
     double disk_bytes, disk_measured;
     double disk_incoming; /* the bytes of its downloads that have not ended */
     double disk_missed;   /* bytes downloaded since the measurement in progress began */
-    double task_bytes;    /* the size of the inputs that only its latest task uses */
     bool measuring;
 
     struct index apps, files, tasks;

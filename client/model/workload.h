@@ -129,9 +129,6 @@ struct version_queue {
     struct list urgent; /* the jobs to run ahead of their turn, earliest deadline first */
     double first_deadline;
     double longest, work; /* the wall time of its longest job, and the instance-seconds of all */
-    /* In order of deadline, a new job would wait `ahead` seconds for those due before it, and those
-     * due after it could be delayed by `spare` seconds. */
-    double ahead, spare;
     double drained;       /* seconds from the simulation until its last job starts */
     enum wait_reason why; /* of the last of its jobs that the run plan tried */
 
@@ -163,8 +160,7 @@ enum purpose {
 /* How much of one resource a scheduler request asks for. */
 struct work_request {
     double seconds, instances;
-    double delay; /* until an instance is free of urgent work */
-    bool steers;  /* the delay is meant to make the server refuse some apps */
+    double delay; /* an estimated_delay that makes the server refuse some apps, or 0 */
 };
 
 struct fetch_order {
@@ -196,10 +192,15 @@ struct project_resource {
 
     double work;   /* in its queue, in instance-seconds of wall time */
     double due;    /* the instances that its share entitles it to, among projects with work */
-    double window; /* the seconds within which a new job must start, to be on time */
-    double room;   /* how much more work its deadlines allow, in instance-seconds */
-    bool hopeless; /* its jobs take longer than their deadlines allow */
-    bool fits_one; /* one more job would be on time, and leave the others so */
+    double earned; /* the instances that would bring it level with the others */
+    /* Of the jobs that it sends: */
+    double reach;  /* the most instances that they can use */
+    double length; /* the instance-seconds of a usual one, or 0 if that is not known */
+    double width;  /* the instances of the narrowest, up to 1 */
+    double window; /* the seconds within which a new one should be done, to be on time */
+    double lead;   /* the seconds of them that are worth holding against an outage of the link */
+    bool hopeless; /* none could be on time */
+    bool in_turn;  /* the last run plan gave it an instance */
     bool steered;  /* the last request was meant to bring only some of its apps */
 };
 
@@ -223,6 +224,7 @@ struct project_sched {
     bool resetting, suspended, no_new_work, master_pending, background;
     struct quota quota;
     bool disk_full;       /* the disk preferences leave no room for another of its jobs */
+    double job_bytes;     /* the size of the inputs that only its latest job uses */
     bool contact_failing; /* its last request failed */
     struct absence outage;
     double contact_after; /* no request is sent before this */
@@ -242,9 +244,8 @@ struct project_sched {
     enum fetch_reason why;
 
     double fetch_priority;
-    /* Of its queue, and of its likely next job, weighted as for REC. */
-    double queued_fpops, next_fpops;
-    double next_finish; /* of one of its jobs, by the simulation */
+    double queued_fpops; /* weighted as for REC */
+    double next_finish;  /* the soonest that one of its jobs could finish */
 
     /* Means nothing between two calls of the policy. */
     struct {
@@ -259,11 +260,12 @@ struct project_sched {
 struct rr_sim {
     double at, life; /* when it was run, and for how long it stays valid */
     double outage;   /* seconds until any project that is not a backup can be reached */
+    double feeders;  /* the CPUs that GPU jobs take */
     size_t jobs;     /* in it */
     size_t finished; /* how many of them have finished since */
     bool outdated;
     struct rr_result resources[RESOURCES_MAX];
-    double busy[RESOURCES_MAX]; /* seconds until an instance is free of critical jobs */
+    double stock[RESOURCES_MAX]; /* by how many seconds outages raise the buffer's marks */
 };
 
 /* How long a report may wait for something to join it. */
@@ -279,6 +281,10 @@ struct workload {
     double buffer_min, buffer_max, rec_half_life;
     double slice;        /* how long a job runs before another may take its turn */
     double offline_wait; /* the expected wait before the host is online again */
+    double link_cover;   /* the seconds of work that outlast the link's outages, */
+    double cover_most;   /* and the most that the user allows to be held against outages */
+    double disk_free;    /* the bytes that projects may still take, */
+    double disk_reserve; /* of which this much is only for devices that would idle */
     enum lookahead lookahead;
     bool report_immediately, prioritize_gpu, fetch_minimal_work, fetch_on_update;
     bool finishing;          /* the user wants no more jobs started */

@@ -13,12 +13,6 @@ double backoff_contact(struct rng *rng, int failures)
     return backoff_doubling(rng, failures, 60, 4 * HOUR);
 }
 
-void backoff_resource(struct rng *rng, struct project_resource *rsc, double now)
-{
-    rsc->backoff_interval = fmin(fmax(2 * rsc->backoff_interval, 600), DAY);
-    rsc->backoff_until = now + rsc->backoff_interval * rng_between(rng, 0.5, 1.5);
-}
-
 void backoff_clear_resources(struct project_sched *project)
 {
     for (size_t r = 0; r < RESOURCES_MAX; r++)

@@ -18,22 +18,16 @@ double batch_end_margin(double seconds, double last)
     return greater(lesser(MARGIN_PART * seconds, MARGIN_MOST), last);
 }
 
-static double wall_seconds(const struct workload *workload, const struct version_queue *queue,
-                           double seconds)
-{
-    return seconds / workload->resources[queue->resource].availability;
-}
-
 bool batch_end_rules_out(const struct workload *workload, const struct job *job, double now)
 {
     double left = greater(workload->batch_end - now, 0);
+    double availability = workload->resources[job->queue->resource].availability;
     if (!workload->batch_end_is_final || job->queue->background)
         return false;
     if (!job->running && job_elapsed(job, now) <= 0)
-        return wall_seconds(workload, job->queue, estimate_remaining(job, now)) > left;
+        return estimate_remaining(job, now) / availability > left;
     return job->fraction >= TREND_KNOWN &&
-           wall_seconds(workload, job->queue, estimate_hopeful(job, now)) >
-               OVERRUN * left + MARGIN_MOST;
+           estimate_hopeful(job, now) / availability > OVERRUN * left + MARGIN_MOST;
 }
 
 /* How long the queue's next job will take, or 0 if that does not matter or is not known. */
@@ -46,7 +40,7 @@ static double length_of(const struct workload *workload, const struct version_qu
     bool has_shrunk =
         queue->learnt.latest > 0 && queue->learnt.latest < SHRUNK * queue->learnt.typical;
     double part = has_shrunk ? queue->learnt.latest / queue->learnt.typical : 1;
-    return counts ? part * wall_seconds(workload, queue, estimate_typical(queue)) : 0;
+    return counts ? part * estimate_typical(workload, queue) : 0;
 }
 
 /* The seconds left in which a job of the project's quickest app could start and still finish. */
@@ -124,7 +118,6 @@ void batch_end_trim(const struct workload *workload, const struct project_sched 
         lesser(request->seconds, greater(rsc->rr_result.shortfall, rsc->gap * horizon));
     if (horizon <= 0)
         request->instances = lesser(request->instances, 1);
-    request->steers |= delay > request->delay;
     request->delay = greater(request->delay, delay);
 }
 

@@ -13,8 +13,6 @@ struct edf_job {
     struct job *job;
     double deadline;
     double seconds; /* the wall time that it needs, by a cautious estimate */
-    double ahead;   /* how long it waits for the jobs that are due before it */
-    double slack;   /* how much longer it could wait */
 };
 
 struct edf_order {
@@ -32,11 +30,6 @@ static double capped(const struct workload *workload, double wait)
 double deadline_contact_wait(const struct workload *workload, const struct project_sched *project)
 {
     return capped(workload, workload->offline_wait + project->outage.mean);
-}
-
-double deadline_link_wait(const struct workload *workload)
-{
-    return greater(workload->offline_wait - workload->resources[CPU].wait, 0);
 }
 
 /* Two margins come off first: twice the expected wait to reach the server, and a reserve.
@@ -138,50 +131,19 @@ static void edf_add(struct edf_schedule *edf, const struct edf_job *entry, doubl
     edf->seconds += entry->seconds / concurrency;
 }
 
-/* Fills each queue's urgent list, critical jobs first, and notes how long critical jobs keep the
- * whole resource busy. */
-static void list_urgent(struct workload *workload, const struct edf_order *order, int resource,
-                        const struct edf_schedule *all)
+/* Fills each queue's urgent list, critical jobs first. */
+static void list_urgent(const struct edf_order *order, const struct edf_schedule *all)
 {
-    struct edf_schedule busy = { 0 };
     for (int critical = 1; critical >= 0; critical--)
         for (size_t i = 0; i < order->count; i++) {
             struct job *job = order->items[i].job;
             struct version_queue *queue = job->queue;
             double until =
                 greater(queue->scratch.edf.urgent_until, queue->sched->scratch.edf.urgent_until);
-            if (job->critical != critical ||
-                (!critical && job->deadline > greater(until, all->urgent_until)))
-                continue;
-            list_append(&queue->urgent, &job->urgent_link);
-            if (critical)
-                edf_add(&busy, &order->items[i],
-                        workload->resources[resource].count / queue_width(queue), INFINITY);
+            if (job->critical == critical &&
+                (critical || job->deadline <= greater(until, all->urgent_until)))
+                list_append(&queue->urgent, &job->urgent_link);
         }
-    workload->rr_sim.busy[resource] = busy.places >= 1 - SLACK ? busy.seconds : 0;
-}
-
-/* Finds where a job that arrived now would stand in the EDF order, and so sets each queue's `ahead`
- * and `spare`. */
-static void place_new_jobs(struct workload *workload, struct edf_order *order, int resource,
-                           double length, double now)
-{
-    for (size_t i = order->count - 1; i-- > 0;)
-        order->items[i].slack = lesser(order->items[i].slack, order->items[i + 1].slack);
-    EACH_QUEUE (queue, workload) {
-        if (queue->resource != resource)
-            continue;
-        size_t low = 0, high = order->count;
-        while (low < high) {
-            size_t middle = (low + high) / 2;
-            if (order->items[middle].deadline <= now + queue->learnt.latency)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        queue->ahead = low < order->count ? order->items[low].ahead : length;
-        queue->spare = low < order->count ? order->items[low].slack : INFINITY;
-    }
 }
 
 /* Resource shares decide what runs for as long as a later switch to EDF would still meet every
@@ -204,17 +166,13 @@ static void find_urgent(struct workload *workload, int resource, double now)
         double slack = deadline_budget(workload, queue, entry->deadline - now) - entry->seconds -
                        workload->rr_sim.life;
         entry->job->critical = slack < 0;
-        entry->ahead = all.seconds;
         edf_add(&all, entry, queue->scratch.capacity, slack);
-        /* A critical job gets an instance of its own, so new jobs do not delay it. */
-        entry->slack = entry->job->critical ? INFINITY : slack + entry->seconds - all.seconds;
         if (queue->quota->most)
             edf_add(&queue->scratch.edf, entry, queue->quota->most, slack);
         if (project->quota.most)
             edf_add(&project->scratch.edf, entry, project->quota.most, slack);
     }
-    list_urgent(workload, &order, resource, &all);
-    place_new_jobs(workload, &order, resource, all.seconds, now);
+    list_urgent(&order, &all);
     free(order.items);
 }
 

@@ -103,9 +103,10 @@ double estimate_hopeful(const struct job *job, double now)
     return by_trend(job, now) > 0 ? lesser(left, by_trend(job, now)) : left;
 }
 
-double estimate_typical(const struct version_queue *queue)
+double estimate_typical(const struct workload *workload, const struct version_queue *queue)
 {
-    return queue->learnt.typical / queue->flops * estimate_correction(queue) / shared_speed(queue);
+    return queue->learnt.typical / queue->flops * estimate_correction(queue) / shared_speed(queue) /
+           workload->resources[queue->resource].availability;
 }
 
 static void follow(double *mean, double value)

@@ -5,8 +5,6 @@
 
 #include "client/policy/parts.h"
 
-#define REVIEW_SHORTEST 60.0 /* the least time between reviews that only the clock calls for */
-
 unsigned order_resources(const struct fetch_order *order)
 {
     unsigned asked = 0;
@@ -15,48 +13,31 @@ unsigned order_resources(const struct fetch_order *order)
     return asked;
 }
 
-/* Work is fetched once fewer seconds of it than this are left. The mark is kept below the full
- * buffer, or every second that passed would call for a request. */
-static double low_mark(const struct workload *workload, const struct project_sched *project)
-{
-    if (project_is_lean(workload, project))
-        return IDLE_LEAD;
-    return lesser(workload->buffer_min, workload->buffer_max - REVIEW_SHORTEST);
-}
-
 static double need_of(const struct workload *workload, const struct project_sched *project,
                       int resource, double now)
 {
     return rr_sim_need(workload, &project->rsc[resource], now);
 }
 
-/* Projects that can use different instances, such as different GPUs, reach the low mark at
- * different times. So that this does not override priority, a project of higher priority goes first
- * if it is below this mark, which is halfway from the full buffer to the low mark. */
-static double middle_mark(const struct workload *workload, const struct project_sched *project)
+static bool is_low(const struct workload *workload, const struct project_sched *project,
+                   int resource, double now)
 {
-    return (low_mark(workload, project) + project_buffer(workload, project)) / 2;
+    return need_of(workload, project, resource, now) < buffer_low_mark(workload, project, resource);
 }
 
-/* Whether the project holds back those of lower priority. One that is only waiting for an upload
- * keeps its place, unless an instance is already idle. */
-static bool is_in_line(const struct project_sched *project, int resource, double need)
-{
-    return !project->rsc[resource].why && !project->background &&
-           (!project->why || (project->why == FETCH_UPLOAD_FIRST && need > 0));
-}
-
-/* Whether a project of higher priority should be asked instead. When work is low, that one counts
- * only if it could fill instances that are running low. */
+/* Whether a project of higher priority should be asked instead. One that is only waiting for an
+ * upload keeps its place, unless an instance is already idle. When work is low, it counts only if
+ * it could fill instances that are running low. */
 static bool is_outranked(const struct workload *workload, const struct project_sched *project,
                          int resource, double now)
 {
-    double need = need_of(workload, project, resource, now);
-    bool low = need < low_mark(workload, project);
+    bool idle = need_of(workload, project, resource, now) <= 0;
+    bool low = is_low(workload, project, resource, now);
     for (size_t i = 0; workload->by_priority[i] != project; i++) {
         const struct project_sched *other = workload->by_priority[i];
-        if (is_in_line(other, resource, need) &&
-            (!low || need_of(workload, other, resource, now) < middle_mark(workload, other)))
+        if (!other->rsc[resource].why && !other->background &&
+            (!other->why || (other->why == FETCH_UPLOAD_FIRST && !idle)) &&
+            (!low || is_low(workload, other, resource, now)))
             return true;
     }
     return false;
@@ -74,36 +55,25 @@ static bool is_on_order(const struct workload *workload, int resource, bool star
     return false;
 }
 
-bool fetch_is_first(const struct workload *workload, const struct project_sched *project,
-                    int resource, double now)
+/* Whether it is the project's turn for the resource, and no request for that is unanswered. */
+static bool is_first(const struct workload *workload, const struct project_sched *project,
+                     int resource, double now)
 {
     bool starved = need_of(workload, project, resource, now) <= 0;
     return !is_on_order(workload, resource, starved) &&
            !is_outranked(workload, project, resource, now);
 }
 
-static bool is_low(const struct workload *workload, int resource, double now)
-{
-    for (size_t i = 0; i < workload->project_count; i++) {
-        const struct project_sched *project = workload->projects[i];
-        if (!project->why && !project->rsc[resource].why && !project->background &&
-            need_of(workload, project, resource, now) < low_mark(workload, project))
-            return true;
-    }
-    return false;
-}
-
 static bool is_needed(const struct workload *workload, const struct project_sched *project,
-                      unsigned low, double now)
+                      double now)
 {
     if (project->why || project->asking_since != 0)
         return false;
     if (project->background)
         return !project->rsc[CPU].why;
     for (int r = 0; r < workload->resource_count; r++)
-        if (low >> r & 1 && !project->rsc[r].why &&
-            need_of(workload, project, r, now) < middle_mark(workload, project) &&
-            fetch_is_first(workload, project, r, now))
+        if (!project->rsc[r].why && is_low(workload, project, r, now) &&
+            is_first(workload, project, r, now))
             return true;
     return false;
 }
@@ -115,20 +85,18 @@ struct fetch_order fetch_piggyback(const struct workload *workload,
     struct fetch_order order = { 0 };
     bool may_ask = !project->why || project->why == FETCH_UPLOAD_FIRST;
     bool insists = purpose == PURPOSE_USER && workload->fetch_on_update;
-    for (int r = 0; r < workload->resource_count; r++) {
+    enum fetch_reason lenient_from = insists ? FETCH_DEADLINES : FETCH_LITTLE_ROOM;
+    for (int r = 0; may_ask && r < workload->resource_count; r++) {
         enum fetch_reason why = project->rsc[r].why;
         struct work_request *request = &order.resources[r];
-        request->delay = workload->rr_sim.busy[r];
-        if (!may_ask)
-            continue;
         if (purpose == PURPOSE_FIRST_CONTACT && !project->background &&
             (!why || why >= FETCH_BUFFER_FULL))
             *request = work_request_first(workload, project, r);
-        else if (why && (why < FETCH_LITTLE_ROOM || purpose == PURPOSE_FETCH))
+        else if (why && (why < lenient_from || purpose == PURPOSE_FETCH))
             continue;
         else if (project->background)
             request->seconds = r == CPU;
-        else if (insists || fetch_is_first(workload, project, r, now))
+        else if (insists || is_first(workload, project, r, now))
             *request = work_request_size(workload, project, r);
     }
     return order;
@@ -137,12 +105,9 @@ struct fetch_order fetch_piggyback(const struct workload *workload,
 struct project_sched *fetch_choose(const struct workload *workload, double now,
                                    struct fetch_order *order)
 {
-    unsigned low = 0;
-    for (int r = 0; r < workload->resource_count; r++)
-        low |= (unsigned)is_low(workload, r, now) << r;
     for (size_t i = 0; i < workload->project_count; i++) {
         struct project_sched *project = workload->by_priority[i];
-        if (is_needed(workload, project, low, now)) {
+        if (is_needed(workload, project, now)) {
             *order = fetch_piggyback(workload, project, PURPOSE_FETCH, now);
             return project;
         }
@@ -154,12 +119,10 @@ double fetch_expected(const struct workload *workload, const struct project_sche
                       double now)
 {
     double soonest = INFINITY;
-    for (int r = 0; r < workload->resource_count; r++) {
-        double need = need_of(workload, project, r, now);
-        if (project_is_source(project, r) && !project->rsc[r].why &&
-            !is_outranked(workload, project, r, now))
-            soonest = lesser(soonest, now + need - low_mark(workload, project));
-    }
+    for (int r = 0; r < workload->resource_count; r++)
+        if (project_is_source(project, r))
+            soonest = lesser(soonest, now + need_of(workload, project, r, now) -
+                                          buffer_low_mark(workload, project, r));
     return greater(soonest, project->contact_after);
 }
 
@@ -173,7 +136,6 @@ double fetch_review_time(const struct workload *workload, double now)
     double soonest = INFINITY;
     for (size_t i = 0; i < workload->project_count; i++) {
         const struct project_sched *project = workload->projects[i];
-        const double marks[] = { low_mark(workload, project), IDLE_LEAD };
         soonest = sooner(soonest, project->contact_after, now);
         soonest = sooner(soonest, project->failing_until, now);
         soonest = sooner(soonest, project->asking_since + ANSWER_PATIENCE, now);
@@ -181,6 +143,7 @@ double fetch_review_time(const struct workload *workload, double now)
             soonest = sooner(soonest, project->uploads.since + UPLOAD_PATIENCE, now);
         for (int r = 0; r < workload->resource_count; r++) {
             const struct project_resource *rsc = &project->rsc[r];
+            const double marks[] = { buffer_low_mark(workload, project, r), IDLE_LEAD };
             soonest = sooner(soonest, rsc->backoff_until, now);
             for (size_t m = 0; m < COUNT(marks); m++) {
                 double until_mark = rsc->rr_result.saturated - marks[m];
@@ -199,7 +162,7 @@ void fetch_note_request(struct project_sched *project, const struct fetch_order 
     project->asking_since = order ? now : 0;
     project->asking = order ? order_resources(order) : 0;
     for (int r = 0; order && r < RESOURCES_MAX; r++)
-        project->rsc[r].steered = order->resources[r].steers;
+        project->rsc[r].steered = order->resources[r].delay > 0;
     project->uploads.fetched |= project->asking && project->uploads.active;
 }
 
@@ -212,7 +175,9 @@ void fetch_note_reply(struct project_sched *project, enum purpose purpose, unsig
         struct project_resource *rsc = &project->rsc[r];
         if (supplied >> r & 1)
             rsc->backoff_interval = rsc->backoff_until = 0;
-        else if (asked >> r & 1 && counts && rsc->backoff_until <= now)
-            backoff_resource(rng, rsc, now);
+        if (!((asked & ~supplied) >> r & 1) || !counts || rsc->backoff_until > now)
+            continue;
+        rsc->backoff_interval = lesser(greater(2 * rsc->backoff_interval, 600), DAY);
+        rsc->backoff_until = now + rsc->backoff_interval * rng_between(rng, 0.5, 1.5);
     }
 }

@@ -4,7 +4,7 @@
 
 #include "client/policy/parts.h"
 
-#define FAR_AHEAD (-1.5)       /* the priority of a project that has had 1.5 times its share */
+#define LEAD_LEFT 0.8 /* work against an outage is topped up once this much of it is left */
 #define PROBE_PERIOD (7 * DAY) /* after which a project that was too slow is tried again */
 
 enum { JOBS_PER_INSTANCE_MOST = 1000 };
@@ -31,15 +31,18 @@ static enum fetch_reason resource_reason(const struct workload *workload,
         return batch_reason;
     if (!project->background) {
         double need = rr_sim_need(workload, rsc, now);
-        double buffer = project_buffer(workload, project);
+        double buffer = buffer_high_mark(workload, project, r);
         if (share_of(workload, project) <= 0 && need > IDLE_LEAD)
             return FETCH_BACKUP_NOT_NEEDED;
         if (workload->fetch_minimal_work && need > 0)
             return FETCH_MINIMAL;
         if (need >= buffer)
-            return rr_sim_saturated(workload, r, now) >= buffer ? FETCH_BUFFER_FULL : FETCH_NO_FIT;
-        if (room_is_blocked(workload, project, r))
-            return FETCH_APP_FULL;
+            return workload->rr_sim.resources[r].saturated >= rsc->rr_result.saturated
+                       ? FETCH_BUFFER_FULL
+                       : FETCH_NO_FIT;
+        enum fetch_reason lack = room_trim(workload, project, r, &(struct work_request){ 0 });
+        if (lack)
+            return lack;
     }
     return rsc->backoff_until > now ? FETCH_RESOURCE_BACKOFF : FETCH_ALLOWED;
 }
@@ -123,43 +126,27 @@ static bool starves_another(const struct workload *workload, const struct projec
     return false;
 }
 
-/* Holds back a project whose deadlines leave no room for more work. That is not done if an instance
- * is about to fall idle, or if the project has too few jobs to use its share of the instances and
- * one more would be on time. `alone` means that no source's jobs can be on time. */
+/* Holds back a project that has all that it could finish on time at the rate that it has earned.
+ * That is not done if an instance would otherwise idle, or if the project has too few jobs for the
+ * instances that it has earned. `alone` means that no source's jobs can be on time. */
 static enum fetch_reason room_reason(const struct workload *workload,
                                      const struct project_sched *project, int r, bool alone,
                                      double now)
 {
     const struct project_resource *rsc = &project->rsc[r];
-    double room = rsc_room(rsc);
+    struct work_request room = { .seconds = room_on_time(rsc) };
     if (rsc->hopeless && !alone && now < project->answered_at + PROBE_PERIOD)
         return FETCH_TOO_SLOW;
-    if ((rsc->fits_one && project->fetch_priority > FAR_AHEAD &&
-         rsc->queued < greater(floor(rsc->due), SLACK)) ||
-        rr_sim_need(workload, rsc, now) <= IDLE_LEAD)
+    if (rr_sim_need(workload, rsc, now) <= greater(IDLE_LEAD, LEAD_LEFT * rsc->lead) ||
+        rsc->queued < rsc->earned)
         return rsc->why;
     if (starves_another(workload, project, r, now))
         return FETCH_RATIONED;
-    if (room <= 0)
+    if (room.seconds <= 0)
         return FETCH_DEADLINES;
-    return room < lesser(rsc->work / 2, rsc->rr_result.shortfall) ? FETCH_LITTLE_ROOM : rsc->why;
-}
-
-/* Saves room for a project that is behind on its share, and whose next job does not fit yet.
- * Otherwise projects that are far ahead would take each bit of room as it came free. */
-static void keep_room(const struct workload *workload, int r, double now)
-{
-    bool crowded_out = false;
-    for (size_t i = 0; i < workload->project_count; i++) {
-        struct project_sched *project = workload->by_priority[i];
-        struct project_resource *rsc = &project->rsc[r];
-        crowded_out |= !project->why && rsc->why == FETCH_DEADLINES && !rsc->fits_one &&
-                       project->fetch_priority > 1 / FAR_AHEAD;
-        if (crowded_out && project->fetch_priority < FAR_AHEAD &&
-            (!rsc->why || rsc->why == FETCH_LITTLE_ROOM) &&
-            rr_sim_need(workload, rsc, now) > IDLE_LEAD)
-            rsc->why = FETCH_DEADLINES;
-    }
+    room_trim(workload, project, r, &room);
+    return room.seconds < lesser(rsc->work / 2, rsc->rr_result.shortfall) ? FETCH_LITTLE_ROOM
+                                                                          : rsc->why;
 }
 
 /* Divides the resource's instances among its sources by share, and then holds back the projects
@@ -168,6 +155,8 @@ static void survey_resource(const struct workload *workload, int r, double now)
 {
     double shares = 0;
     bool any_hope = false;
+    if (workload->rr_sim.at == now)
+        shares_divide(workload, r);
     for (size_t i = 0; i < workload->project_count; i++)
         if (project_is_source(workload->projects[i], r)) {
             shares += share_of(workload, workload->projects[i]);
@@ -182,12 +171,24 @@ static void survey_resource(const struct workload *workload, int r, double now)
         if (!project->background && (!rsc->why || rsc->why == FETCH_RESOURCE_BACKOFF))
             rsc->why = room_reason(workload, project, r, !any_hope, now);
     }
-    keep_room(workload, r, now);
 }
 
 static bool is_contactable(const struct project_sched *project)
 {
     return !project->suspended && !project->no_new_work && !project->background;
+}
+
+/* What a project has had lately, and has queued. Half of its next job is added, because whole jobs
+ * then divide most evenly. It is taken off instead if the project has results to report, as asking
+ * it then costs no request of its own. */
+static double credit_of(const struct workload *workload, const struct project_sched *project)
+{
+    double next = 0;
+    for (int r = 0; r < workload->resource_count; r++)
+        next = greater(next, project->rsc[r].length * workload->resources[r].availability *
+                                 weight_of_instance(workload, r));
+    next *= project->backlog.count ? -0.5 : 0.5;
+    return greater(project->rec + rec_of(workload, project->queued_fpops + next), 0);
 }
 
 /* Stable, so that equal priorities keep the alphabetical order. */
@@ -207,13 +208,13 @@ void fetch_survey(struct workload *workload, double now)
         instances += (size_t)workload->resources[r].count;
     for (size_t i = 0; i < workload->project_count; i++)
         if (is_contactable(workload->projects[i])) {
-            credit += work_credited(workload, workload->projects[i]);
+            credit += credit_of(workload, workload->projects[i]);
             shares += share_of(workload, workload->projects[i]);
         }
     for (size_t i = 0; i < workload->project_count; i++) {
         struct project_sched *project = workload->projects[i];
         project->fetch_priority =
-            priority_of(credit > 0 ? work_credited(workload, project) / credit : 0,
+            priority_of(credit > 0 ? credit_of(workload, project) / credit : 0,
                         shares > 0 ? share_of(workload, project) / shares : 0);
         for (int r = 0; r < workload->resource_count; r++)
             project->rsc[r].why = resource_reason(workload, project, r, now);

@@ -15,8 +15,7 @@
 #define IDLE_LEAD 180.0       /* an instance that falls idle this soon needs work now */
 #define UPLOAD_PATIENCE 300.0 /* a request for work waits this long for an upload to end */
 #define ANSWER_PATIENCE 10.0  /* an idle instance waits this long for a slow project's reply */
-
-enum { CONTACT_WAITS = 6 }; /* nearly every outage ends within this many times the expected wait */
+#define REVIEW_SHORTEST 60.0  /* the least time between reviews that only the clock calls for */
 
 /* estimate.c */
 /* The time left if the job turns out slow, or fast, given how much its queue's run times vary. */
@@ -24,8 +23,8 @@ double estimate_cautious(const struct job *, double now);
 double estimate_hopeful(const struct job *, double now);
 /* The ratio of an unstarted job's cautious estimate to its plain one. */
 double estimate_caution(const struct version_queue *);
-/* The expected run time of the next job that arrives for the queue. */
-double estimate_typical(const struct version_queue *);
+/* The expected wall time of the next job that arrives for the queue. */
+double estimate_typical(const struct workload *, const struct version_queue *);
 
 /* capacity.c */
 /* Whether the queue's jobs can run now, and take instances of this resource when they do. */
@@ -70,9 +69,10 @@ void holding_claim(struct holdings *, const struct version_queue *, double since
 /* The FLOPS that one running job of a queue, and the whole host, count for in REC. */
 double weight_of_queue(const struct workload *, const struct version_queue *);
 double weight_of_host(const struct workload *);
-/* The FLOPs that a project has had lately or has queued. Half of its next job is added, because
- * whole jobs then divide most evenly between projects. */
-double work_credited(const struct workload *, const struct project_sched *);
+/* The REC that this many FLOPs add. */
+double rec_of(const struct workload *, double flops);
+/* Sets each project's `earned` for a resource, by the last survey. */
+void shares_divide(const struct workload *, int resource);
 /* A priority, from a project's fractions of all REC and of all shares. Higher goes first: 0 has had
  * nothing, -1 exactly its share, and -2 twice its share. */
 double priority_of(double credit_part, double share_part);
@@ -120,9 +120,7 @@ struct vacancy {
 double vacancy_for(const struct picker *, const struct project_sched *, const struct vacancy *);
 
 /* rr_sim.c */
-/* The seconds until an instance of the resource falls idle, by the last simulation. */
-double rr_sim_saturated(const struct workload *, int resource, double now);
-/* The same for an instance that a new job of one project could use; INFINITY if none ever does. */
+/* The seconds until an instance falls idle that a new job of the project could use, or INFINITY. */
 double rr_sim_need(const struct workload *, const struct project_resource *, double now);
 
 /* deadline.c */
@@ -131,42 +129,35 @@ double rr_sim_need(const struct workload *, const struct project_resource *, dou
 double deadline_budget(const struct workload *, const struct version_queue *, double seconds);
 /* The expected wait before the project can be reached, from its outages and the network's. */
 double deadline_contact_wait(const struct workload *, const struct project_sched *);
-/* How long the host is expected to go on computing, and using up its jobs, while it is offline. */
-double deadline_link_wait(const struct workload *);
 /* Ends a simulation: marks the late and the critical jobs, and fills each queue's urgent list. */
 void deadlines_review(struct workload *, double now);
 /* Whether `a` runs before `b` when both are urgent. */
 bool deadline_goes_before(const struct job *a, const struct job *b);
 
-/* deadline_room.c */
-/* Ends a simulation: sets each project_resource's `window`, `room`, `fits_one` and `hopeless`. */
-void room_review(struct workload *);
-/* The most work that may be asked for: what the project could finish on time at its own share. */
-double rsc_room(const struct project_resource *);
-/* Whether a restricted queue holds more than half a buffer of work. */
-bool room_is_stocked(const struct workload *, const struct version_queue *);
-/* A request cannot name the apps that it wants. This is an estimated_delay at which the server's
- * deadline check refuses the stocked apps and still passes another, or 0 if there is none. */
-double room_steering_delay(const struct workload *, const struct project_sched *, int resource);
-/* Whether one app has so much work that the project may be asked for no more. */
-bool room_is_blocked(const struct workload *, const struct project_sched *, int resource);
+/* buffer.c */
+void buffer_review(struct workload *, double now); /* begins a simulation */
+/* Whether the project is asked only for instances that are about to fall idle, and not to fill the
+ * buffer. A backup project is one such. */
+bool project_is_lean(const struct workload *, const struct project_sched *);
+double buffer_low_mark(const struct workload *, const struct project_sched *, int resource);
+double buffer_high_mark(const struct workload *, const struct project_sched *, int resource);
+
+/* room.c */
+/* Ends a simulation: sums up the jobs that the project sends for the resource. */
+void room_review(const struct workload *, struct project_sched *, int resource);
+/* How much more work the project could finish on time, at the rate that it has earned. */
+double room_on_time(const struct project_resource *);
+/* Cuts a request down to what the project's restricted apps and the disk can take. Returns the
+ * reason if they can take nothing. */
+enum fetch_reason room_trim(const struct workload *, const struct project_sched *, int resource,
+                            struct work_request *);
 
 /* fetch_reasons.c */
 /* Whether the project can be counted on to send work for the resource: it may be asked now, or is
  * held back only briefly or by the work that it has already sent. */
 bool project_is_source(const struct project_sched *, int resource);
 
-/* fetch.c */
-/* Whether it is the project's turn for the resource, and no request for that is unanswered. */
-bool fetch_is_first(const struct workload *, const struct project_sched *, int resource,
-                    double now);
-
 /* work_request.c */
-/* Whether the project is asked only for instances that are about to fall idle, and not to fill the
- * buffer. A backup project is one such. */
-bool project_is_lean(const struct workload *, const struct project_sched *);
-/* The seconds of work on hand that a request to this project aims at. */
-double project_buffer(const struct workload *, const struct project_sched *);
 /* How much of a resource to ask for, which is at least one second. */
 struct work_request work_request_size(const struct workload *, const struct project_sched *,
                                       int resource);
@@ -185,7 +176,3 @@ void batch_end_trim(const struct workload *, const struct project_sched *, int r
                     struct work_request *);
 /* The time from which results are reported at once. */
 double batch_end_report_time(const struct workload *);
-
-/* backoff.c */
-/* Backs a resource off after a request for it that brought no job. */
-void backoff_resource(struct rng *, struct project_resource *, double now);

@@ -5,6 +5,8 @@
 
 /* Giving a project the whole host lowers its priority as much as this fraction of all REC would. */
 #define LOAD_AS_CREDIT (1.0 / 24)
+#define MINOR_PART (1.0 / 6) /* of all shares: a project with less runs in turns */
+#define TURN (2 * HOUR)
 #define LATE_PENALTY 1e4 /* puts a job that is bound to be late below any backup project's */
 
 /* Moves the cursor to the first job of the queue's rank from `link` on, or else of a later rank. */
@@ -29,23 +31,37 @@ void picker_skip(struct version_queue *queue)
     seek(queue, queue->scratch.cursor->link.next);
 }
 
+/* Large projects run side by side. Small ones would each finish a job now and then, and report it
+ * alone. So they take turns with the whole resource, and keep it until they are TURN ahead. */
+static void set_load(const struct workload *workload, struct version_queue *queue, bool in_turns,
+                     double credit)
+{
+    int r = queue->resource;
+    double turn =
+        rec_of(workload, TURN * workload->resources[r].count * weight_of_instance(workload, r));
+    queue->sched->scratch.load[r] = in_turns && queue->sched->rsc[r].in_turn ? -turn / credit : 0;
+    queue->scratch.load =
+        in_turns ? 0 : LOAD_AS_CREDIT * weight_of_queue(workload, queue) / weight_of_host(workload);
+}
+
 struct picker picker_begin(struct workload *workload, enum rank last_rank)
 {
-    double credit = 0, shares = 0, host_weight = weight_of_host(workload);
+    double credit = 0, shares = 0, all_shares = 0;
     for (size_t i = 0; i < workload->project_count; i++) {
         const struct project_sched *project = workload->projects[i];
         credit += project->jobs ? project->rec : 0;
         shares += project->jobs ? project->share : 0;
+        all_shares += project->share;
     }
     for (size_t i = 0; i < workload->project_count; i++) {
         struct project_sched *project = workload->projects[i];
         project->scratch.recent = credit > 0 ? project->rec / credit : 0;
         project->scratch.share_part = shares > 0 ? project->share / shares : 1;
         project->quota.used = 0;
+        bool is_minor = project->share > 0 && project->share < MINOR_PART * all_shares;
         LIST_EACH (queue, &project->queues, struct version_queue, link) {
-            queue->scratch.load = LOAD_AS_CREDIT * weight_of_queue(workload, queue) / host_weight;
+            set_load(workload, queue, is_minor && credit > 0, credit);
             queue->quota->used = 0;
-            project->scratch.load[queue->resource] = 0;
             queue->scratch.passed = 0;
             queue->scratch.rank = RANK_RUNNING;
             queue->scratch.cursor = NULL;

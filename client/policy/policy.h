@@ -48,7 +48,7 @@ struct fetch_order fetch_piggyback(const struct workload *, const struct project
                                    enum purpose, double now);
 /* When the passing of time alone may next change fetch_choose's answer. */
 double fetch_review_time(const struct workload *, double now);
-/* When the project is expected to be asked for work, or INFINITY. */
+/* When the project may next be needed for work, or INFINITY. */
 double fetch_expected(const struct workload *, const struct project_sched *, double now);
 /* Records that a request has been made or, with a NULL order, that it has ended. */
 void fetch_note_request(struct project_sched *, const struct fetch_order *, double now);

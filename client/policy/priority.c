@@ -6,6 +6,9 @@
 #define GPU_EFFICIENCY 0.2          /* apps reach about this much of a GPU's peak */
 #define CREDIT_PER_FLOPS_DAY 200e-9 /* BOINC's unit */
 #define BACKUP_PRIORITY (-1000.0)
+#define LEVELLING_TIME (2 * DAY) /* within which projects should come level, at the least */
+
+enum { LEVEL_STEPS = 30 };
 
 double weight_of_instance(const struct workload *workload, int resource)
 {
@@ -45,10 +48,42 @@ void rec_advance(struct workload *workload, double seconds)
     }
 }
 
-double work_credited(const struct workload *workload, const struct project_sched *project)
+double rec_of(const struct workload *workload, double flops)
 {
-    return project->rec / CREDIT_PER_FLOPS_DAY * workload->rec_half_life / M_LN2 +
-           project->queued_fpops + project->next_fpops / 2;
+    return flops * CREDIT_PER_FLOPS_DAY * M_LN2 / workload->rec_half_life;
+}
+
+/* The instances that bring a project up to `level` of REC for each unit of its share, if each one
+ * adds `worth`. */
+static double earned_at(const struct project_sched *project, int resource, double level,
+                        double worth)
+{
+    return lesser(greater(level * project->share - project->rec, 0) / worth,
+                  project->rsc[resource].reach);
+}
+
+/* By water-filling: those that have had least for their share are topped up until they are level,
+ * and the level is found by bisection. If two have equal shares, 4 CPUs are divided for 48 hours
+ * and one is 48 CPU-hours behind, they earn 2.5 and 1.5 CPUs. */
+void shares_divide(const struct workload *workload, int r)
+{
+    const struct resource *resource = &workload->resources[r];
+    double seconds = greater(LEVELLING_TIME, workload->buffer_max) * resource->availability;
+    double worth = rec_of(workload, greater(weight_of_instance(workload, r), 1) * seconds);
+    struct project_sched **first = workload->projects, **end = first + workload->project_count;
+    double low = 0, high = 0;
+    for (struct project_sched **each = first; each < end; each++)
+        if ((*each)->share > 0)
+            high = greater(high, ((*each)->rec + worth * resource->count) / (*each)->share);
+    for (int step = 0; step < LEVEL_STEPS; step++) {
+        double level = (low + high) / 2, poured = 0;
+        for (struct project_sched **each = first; each < end; each++)
+            poured += project_is_source(*each, r) ? earned_at(*each, r, level, worth) : 0;
+        *(poured > resource->count + SLACK ? &high : &low) = level;
+    }
+    for (struct project_sched **each = first; each < end; each++)
+        (*each)->rsc[r].earned =
+            (*each)->share > 0 ? earned_at(*each, r, high, worth) : resource->count;
 }
 
 double priority_of(double credit_part, double share_part)

@@ -7,21 +7,20 @@
 #define MOMENT 1.5          /* even an immediate report waits this long for a result that is near */
 #define MOMENT_IDLE 0.5     /* the same, while an instance may be idle until the report is made */
 #define PAUSE_A_JOB 0.001   /* between requests, for each job, as every request lists them all */
-#define GATHERING_PART 0.02 /* of the time to the deadline, that any report may wait */
-#define STOCK_MOST 0.85     /* restocking begins at no more than this fraction of the buffer */
+#define GATHERING_PART 0.05 /* of the time to the deadline, that any report may wait */
+#define WAITING_PART 0.75   /* of that time, that a report waits where the server is in reach */
 
+enum { CONTACT_WAITS = 6 }; /* nearly every outage ends within this many times the expected wait */
 enum { BACKLOG_MOST = 1000 };
 
-/* Whether an instance that the project could fill is idle. A server may send no more work until it
- * has the results, so if it has refused work lately, it is enough that one falls idle within `lead`
- * seconds. */
+/* Whether an instance that the project could fill falls idle within `lead` seconds, and the reason
+ * for not asking it for that resource is `why`. */
 static bool awaits_work(const struct workload *workload, const struct project_sched *project,
-                        double lead, double now)
+                        enum fetch_reason why, double lead, double now)
 {
     LIST_EACH (queue, &project->queues, struct version_queue, link) {
         const struct project_resource *rsc = &project->rsc[queue->resource];
-        if ((!rsc->why || rsc->why == FETCH_RESOURCE_BACKOFF) &&
-            rr_sim_need(workload, rsc, now) <= (rsc->why ? lead : 0))
+        if (rsc->why == why && rr_sim_need(workload, rsc, now) <= lead)
             return true;
     }
     return false;
@@ -30,7 +29,9 @@ static bool awaits_work(const struct workload *workload, const struct project_sc
 bool report_is_awaited(const struct workload *workload, const struct project_sched *project,
                        double now)
 {
-    return !project->out_of_work && awaits_work(workload, project, 0, now);
+    return !project->out_of_work &&
+           (awaits_work(workload, project, FETCH_ALLOWED, 0, now) ||
+            awaits_work(workload, project, FETCH_RESOURCE_BACKOFF, 0, now));
 }
 
 static bool expects_result(const struct project_sched *project, double by)
@@ -41,30 +42,13 @@ static bool expects_result(const struct project_sched *project, double by)
 
 /* The latest time to report. The deadline is first moved earlier by enough to outlast nearly any
  * outage of the network or the server. The report is due a day before that or, if the task finished
- * less than two days before, halfway there. */
+ * less than four days before, three quarters of the way there. */
 static double last_safe_time(const struct workload *workload, const struct project_sched *project)
 {
     const struct backlog *backlog = &project->backlog;
     double end = backlog->deadline - CONTACT_WAITS * deadline_contact_wait(workload, project);
-    return greater(greater(end - DAY, (backlog->oldest + end) / 2),
+    return greater(greater(end - DAY, backlog->oldest + WAITING_PART * (end - backlog->oldest)),
                    backlog->oldest + GATHERING_PART * (backlog->deadline - backlog->oldest));
-}
-
-/* When the work on hand will no longer outlast an outage of the network, or of a project that has
- * over half the shares. A report that is sent then also fetches new work. */
-static double restock_time(const struct workload *workload, const struct project_sched *project,
-                           double now)
-{
-    double time = INFINITY;
-    for (int r = 0; r < workload->resource_count; r++) {
-        const struct project_resource *rsc = &project->rsc[r];
-        bool is_main = rsc->due > workload->resources[r].count / 2.0;
-        double wait = deadline_link_wait(workload) + (is_main ? project->outage.mean : 0);
-        double stock = lesser(CONTACT_WAITS * wait, STOCK_MOST * workload->buffer_max);
-        if (!rsc->why && stock > workload->buffer_min && fetch_is_first(workload, project, r, now))
-            time = lesser(time, now + rr_sim_need(workload, rsc, now) - stock);
-    }
-    return greater(time, project->answered_at + (1 - STOCK_MOST) * workload->buffer_max);
 }
 
 /* Returns why the report is sent now or is held. If it is held, sets `until`. */
@@ -77,7 +61,8 @@ static enum report_reason decide(const struct workload *workload,
         return REPORT_IMMEDIATE;
     if (backlog->count >= BACKLOG_MOST)
         return REPORT_MANY;
-    if (awaits_work(workload, project, IDLE_LEAD, now))
+    /* A server that has refused work may send more once it has the results. */
+    if (awaits_work(workload, project, FETCH_RESOURCE_BACKOFF, IDLE_LEAD, now))
         return REPORT_IDLE;
     double latest = last_safe_time(workload, project);
     if (latest <= now)
@@ -86,10 +71,6 @@ static enum report_reason decide(const struct workload *workload,
     if (latest <= now)
         return REPORT_BATCH_END;
     enum report_reason why = REPORT_AWAITS_FLUSH;
-    double restock = restock_time(workload, project, now);
-    if (restock <= now)
-        return REPORT_RESTOCK;
-    latest = lesser(latest, restock);
     if (workload->lookahead == LOOKAHEAD_AUTO) {
         latest = lesser(latest, backlog->oldest + HOLD_LONGEST);
         if (expects_result(project, latest))

@@ -16,7 +16,6 @@ struct sim_job {
     struct heap_node finish;
     const struct job *job;
     uint64_t devices;
-    struct sim_job *next_spare;
 };
 
 struct simulation {
@@ -26,7 +25,6 @@ struct simulation {
     double used[RESOURCES_MAX];
     double loads[RESOURCES_MAX][DEVICES_MAX];
     struct heap running;
-    struct sim_job *spare;
 };
 
 static void occupy(struct simulation *sim, const struct sim_job *simulated, int jobs)
@@ -60,8 +58,7 @@ static void begin_job(struct simulation *sim, const struct job *job, uint64_t de
     struct workload *workload = sim->workload;
     struct version_queue *queue = job->queue;
     struct project_sched *project = queue->sched;
-    struct sim_job *simulated = sim->spare ? sim->spare : NEW(struct sim_job);
-    sim->spare = simulated->next_spare;
+    struct sim_job *simulated = NEW(struct sim_job);
     *simulated = (struct sim_job){ .job = job, .devices = devices };
     double width = cards_width(workload, queue, devices);
     double left = estimate_remaining(job, sim->now) * estimate_speed(job); /* on the best card */
@@ -73,11 +70,15 @@ static void begin_job(struct simulation *sim, const struct job *job, uint64_t de
     queue->drained = sim->time;
     queue->longest = greater(queue->longest, end - sim->time);
 
+    /* Other projects' jobs may not go first after all, so only the project's own count here. */
+    double wait = project->rsc[queue->resource].work / workload->resources[queue->resource].count;
+    project->next_finish =
+        lesser(project->next_finish, sim->now + lesser(end, end - sim->time + wait));
     queue->work += (end - sim->time) * width;
     project->rsc[queue->resource].work += (end - sim->time) * width;
     project->rsc[queue->resource].queued += width;
     project->queued_fpops += left * weight_of_queue(workload, queue);
-    project->next_finish = lesser(project->next_finish, sim->now + end);
+    workload->rr_sim.feeders += sim->time <= 0 && queue->resource != CPU ? queue->cpus : 0;
 }
 
 static void try_job(struct simulation *sim, const struct job *job)
@@ -110,11 +111,6 @@ static void fill(struct simulation *sim)
     }
 }
 
-static double idle_seconds(double from, double until, double horizon)
-{
-    return lesser(until, horizon) - lesser(from, horizon);
-}
-
 /* Adds idle instances to the shortfall of each project whose new jobs could use them. */
 static void offer_vacancy(const struct simulation *sim, const struct vacancy *vacancy, double until)
 {
@@ -123,14 +119,14 @@ static void offer_vacancy(const struct simulation *sim, const struct vacancy *va
         struct project_sched *project = workload->projects[i];
         struct project_resource *rsc = &project->rsc[vacancy->resource];
         struct rr_result *rr_result = &rsc->rr_result;
-        double horizon = lesser(project_buffer(workload, project),
+        double horizon = lesser(buffer_high_mark(workload, project, vacancy->resource),
                                 batch_end_horizon(workload, project, vacancy->resource, sim->now));
         if (sim->time >= horizon && rr_result->saturated <= sim->time)
             continue;
         double room = vacancy_for(&sim->picker, project, vacancy);
         if (room <= 0)
             continue;
-        rr_result->shortfall += room * idle_seconds(sim->time, until, horizon);
+        rr_result->shortfall += room * greater(lesser(until, horizon) - sim->time, 0);
         rr_result->saturated = lesser(rr_result->saturated, sim->time);
         if (sim->time <= 0)
             rr_result->idle = room;
@@ -146,7 +142,8 @@ static void advance(struct simulation *sim, double until)
         struct rr_result *rr_result = &workload->rr_sim.resources[r];
         double idle = workload->resources[r].count - sim->used[r];
         if (idle > SLACK) {
-            rr_result->shortfall += idle * idle_seconds(sim->time, until, workload->buffer_max);
+            rr_result->shortfall +=
+                idle * greater(lesser(until, workload->buffer_max) - sim->time, 0);
             if (sim->time <= 0)
                 rr_result->idle = idle;
             offer_vacancy(sim, &(struct vacancy){ r, idle, sim->loads[r], false }, until);
@@ -157,36 +154,21 @@ static void advance(struct simulation *sim, double until)
     sim->time = until;
 }
 
-/* The seconds until the first project that is not a backup will be tried again; 0 if one is up. */
-static double outage_left(const struct workload *workload, double now)
-{
-    double left = INFINITY;
-    for (size_t i = 0; i < workload->project_count; i++) {
-        const struct project_sched *project = workload->projects[i];
-        if (project->share > 0 && !project->suspended && !project->no_new_work)
-            left = lesser(left, project->contact_failing ? project->contact_after - now : 0);
-    }
-    return isfinite(left) ? left : 0;
-}
-
 static void reset(struct workload *workload, double now)
 {
-    workload->rr_sim = (struct rr_sim){ .at = now, .outage = outage_left(workload, now) };
+    workload->rr_sim = (struct rr_sim){ .at = now };
+    buffer_review(workload, now);
     for (size_t i = 0; i < workload->project_count; i++) {
         struct project_sched *project = workload->projects[i];
-        project->queued_fpops = project->next_fpops = 0;
+        project->queued_fpops = 0;
         project->next_finish = INFINITY;
         for (int r = 0; r < workload->resource_count; r++) {
             struct project_resource *rsc = &project->rsc[r];
             rsc->rr_result = (struct rr_result){ .saturated = INFINITY };
-            rsc->queued = rsc->opening = 0;
-            rsc->work = 0;
+            rsc->queued = rsc->opening = rsc->work = 0;
         }
         LIST_EACH (queue, &project->queues, struct version_queue, link) {
-            queue->drained = queue->longest = queue->work = queue->ahead = 0;
-            queue->spare = INFINITY;
-            project->next_fpops += estimate_typical(queue) * weight_of_queue(workload, queue) /
-                                   (double)project->queues.count;
+            queue->drained = queue->longest = queue->work = 0;
             /* The simulation will not see its jobs, so any of them may be late. */
             queue->first_deadline =
                 queue->background || !queue_is_usable(workload, queue) ? 0 : INFINITY;
@@ -205,16 +187,15 @@ void rr_sim_run(struct workload *workload, double now)
         struct sim_job *simulated = OWNER(node, struct sim_job, finish);
         advance(&sim, node->key);
         occupy(&sim, simulated, -1);
-        simulated->next_spare = sim.spare;
-        sim.spare = simulated;
+        free(simulated);
     }
     workload->rr_sim.life = lesser(greater(sim.time / FINISHED_PART, LIFE_SHORTEST), LIFE_LONGEST);
     advance(&sim, INFINITY);
-    for (struct sim_job *simulated; (simulated = sim.spare); free(simulated))
-        sim.spare = simulated->next_spare;
     heap_free(&sim.running);
     deadlines_review(workload, now);
-    room_review(workload);
+    for (size_t i = 0; i < workload->project_count; i++)
+        for (int r = 0; r < workload->resource_count; r++)
+            room_review(workload, workload->projects[i], r);
 }
 
 /* Finished jobs outdate a simulation only once they are a fixed fraction of those in it, which
@@ -231,17 +212,7 @@ double rr_sim_expiry(const struct workload *workload)
     return rr_sim->jobs ? rr_sim->at + rr_sim->life : INFINITY;
 }
 
-static double aged(const struct workload *workload, const struct rr_result *rr_result, double now)
-{
-    return greater(rr_result->saturated - (now - workload->rr_sim.at), 0);
-}
-
-double rr_sim_saturated(const struct workload *workload, int resource, double now)
-{
-    return aged(workload, &workload->rr_sim.resources[resource], now);
-}
-
 double rr_sim_need(const struct workload *workload, const struct project_resource *rsc, double now)
 {
-    return rsc->gap > 0 ? 0 : aged(workload, &rsc->rr_result, now);
+    return rsc->gap > 0 ? 0 : greater(rsc->rr_result.saturated - (now - workload->rr_sim.at), 0);
 }

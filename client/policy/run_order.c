@@ -123,6 +123,7 @@ static void choose(struct planner *planner, struct job *job, uint64_t devices)
     plan->jobs[plan->count++] = job;
     job->chosen = true;
     job->assigned = devices;
+    queue->sched->rsc[queue->resource].in_turn = true;
     picker_charge(&planner->picker, job, 1);
     planner->pinned -= job->pinned;
     if (queue->background || job->lent)
@@ -171,12 +172,15 @@ static struct job *most_urgent(const struct workload *workload, int resource)
     return first;
 }
 
-static void take_urgent(struct planner *planner, int resource, bool only_critical)
+enum urgency { URGENT, CRITICAL, CRITICAL_AND_STARTED };
+
+static void take_urgent(struct planner *planner, int resource, enum urgency least)
 {
     planner->skips = 0;
     for (struct job *job; has_room(planner, resource) &&
                           (job = most_urgent(planner->workload, resource)) &&
-                          (job->critical || !only_critical);) {
+                          (job->critical || least == URGENT) &&
+                          (job->state == JOB_STARTED || least != CRITICAL_AND_STARTED);) {
         bool taken = job->state != JOB_DOWNLOADING && try_job(planner, job);
         job->queue->scratch.next_urgent =
             taken || may_skip(planner, job) ? LIST_NEXT(job, struct job, urgent_link) : NULL;
@@ -242,7 +246,7 @@ static void take_favoured_from(struct planner *planner, const struct list *jobs)
         int resource = job->queue->resource;
         if (!job->favoured)
             return;
-        take_urgent(planner, resource, true);
+        take_urgent(planner, resource, CRITICAL);
         job->why = WAIT_TURN;
         if (job->running ||
             free_instances(planner, resource) > held_mid_slice(planner, resource) + SLACK)
@@ -337,6 +341,7 @@ static void begin(struct planner *planner)
     EACH_QUEUE (queue, workload) {
         queue->why = WAIT_TURN;
         queue->scratch.holds = 0;
+        queue->sched->rsc[queue->resource].in_turn = false;
         queue->scratch.next_urgent = LIST_FIRST(&queue->urgent, struct job, urgent_link);
         if (queue->resource != CPU && queue->scratch.cursor &&
             queue->devices != all_devices(&workload->resources[queue->resource]))
@@ -381,9 +386,13 @@ static void find_gaps(struct planner *planner, int resource)
     open &= !awaited || planner->now >= *until;
     for (size_t i = 0; i < workload->project_count; i++) {
         struct project_sched *project = workload->projects[i];
-        project->rsc[resource].gap = open && !has_job_coming(planner, project, &vacancy)
-                                         ? vacancy_for(&planner->picker, project, &vacancy)
-                                         : 0;
+        struct project_resource *rsc = &project->rsc[resource];
+        rsc->gap = open && !has_job_coming(planner, project, &vacancy)
+                       ? vacancy_for(&planner->picker, project, &vacancy)
+                       : 0;
+        /* Jobs that cannot wait even a slice must be fetched as they are due to run. */
+        if (rsc->window < workload->slice && project->share > 0 && rsc->earned >= rsc->due)
+            rsc->gap = greater(rsc->gap, floor(rsc->earned - rsc->queued + SLACK));
     }
 }
 
@@ -403,14 +412,14 @@ void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
         (queue->background ? take_background : take_lent)(&planner, queue);
     for (int r = last; r > CPU; r--) {
         take_favoured(&planner, r);
-        take_urgent(&planner, r, false);
+        take_urgent(&planner, r, URGENT);
     }
-    if (!workload->prioritize_gpu)
-        take_urgent(&planner, CPU, true);
+    if (!workload->prioritize_gpu) /* a GPU idles for a CPU job only to save work already done */
+        take_urgent(&planner, CPU, CRITICAL_AND_STARTED);
     for (int r = last; r > CPU; r--)
         take_in_turn(&planner, r);
     take_favoured(&planner, CPU);
-    take_urgent(&planner, CPU, false);
+    take_urgent(&planner, CPU, URGENT);
     take_in_turn(&planner, CPU);
     planner.picker.memory += planner.pinned;
     for (int r = last; r >= CPU; r--)

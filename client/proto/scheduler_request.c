@@ -163,7 +163,8 @@ static void write_disk_usage(const struct client *client, const struct project *
     xml_open(out, "disk_usage");
     xml_real(out, "d_boinc_used_total", client_disk_used(client));
     xml_real(out, "d_boinc_used_project", project->disk_bytes + project->disk_incoming);
-    xml_real(out, "d_project_share", disk_share_of(client, project));
+    double share = project->disk_bytes + project->disk_incoming + client_disk_offered(client);
+    xml_real(out, "d_project_share", greater(share, 1)); /* 0 would mean "not given" */
     xml_close(out, "disk_usage");
 }
 

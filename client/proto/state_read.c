@@ -40,7 +40,12 @@ static bool read_times(struct state_reader *reader, const struct xml_node *node,
 {
     struct time_stats *time = &reader->client->machine.time;
     text_to_real(xml_child_text(node, "last_update"), &time->now);
-    return fields_read(time_stats_fields, IN_STORE, time, node, error);
+    bool ok = fields_read(time_stats_fields, IN_STORE, time, node, error);
+    double connected = 0; /* negative where BOINC cannot tell */
+    if (text_to_real(xml_child_text(node, "connected_frac"), &connected) && connected > 0)
+        time->cpu_and_network_available_frac =
+            lesser(time->cpu_and_network_available_frac, connected * time->active_frac);
+    return ok;
 }
 
 static bool read_speeds(struct state_reader *reader, const struct xml_node *node,

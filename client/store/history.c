@@ -135,23 +135,41 @@ void finished_list_free(struct finished_list *list)
     *list = (struct finished_list){ 0 };
 }
 
-bool history_collect(const struct history_filter *filter, int64_t below, struct finished_list *list,
-                     struct error *error)
+bool history_each(sqlite3 *database, int64_t below, void (*take)(const struct finished *, void *),
+                  void *context, struct error *error)
 {
     const struct table *table = table_of(HISTORY_TABLE);
-    sqlite3 *database = NULL;
-    bool ok = database_open(&database, STORE_FILE, SQLITE_OPEN_READONLY, error);
-    sqlite3_busy_timeout(database, BUSY_MILLISECONDS);
-    sqlite3_stmt *row = ok ? table_compile_select(database, table, below, error) : NULL;
+    sqlite3_stmt *row = table_compile_select(database, table, below, error);
     int status = SQLITE_ROW;
     while (row && (status = sqlite3_step(row)) == SQLITE_ROW) {
         struct finished finished = { 0 };
         table_read_fields(table, row, &finished);
-        finished_list_offer(list, filter, &finished);
+        take(&finished, context);
         fields_free(finished_fields, &finished);
     }
-    ok = row && (status == SQLITE_DONE || database_error(database, error));
+    bool ok = row && (status == SQLITE_DONE || database_error(database, error));
     sqlite3_finalize(row);
+    return ok;
+}
+
+struct collection {
+    const struct history_filter *filter;
+    struct finished_list *list;
+};
+
+static void collect(const struct finished *finished, void *context)
+{
+    const struct collection *collection = context;
+    finished_list_offer(collection->list, collection->filter, finished);
+}
+
+bool history_collect(const struct history_filter *filter, int64_t below, struct finished_list *list,
+                     struct error *error)
+{
+    sqlite3 *database = NULL;
+    bool ok = database_open(&database, STORE_FILE, SQLITE_OPEN_READONLY, error);
+    sqlite3_busy_timeout(database, BUSY_MILLISECONDS);
+    ok = ok && history_each(database, below, collect, &(struct collection){ filter, list }, error);
     sqlite3_close(database);
     return ok;
 }

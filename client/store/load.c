@@ -269,13 +269,28 @@ bool store_load(sqlite3 *database, struct client *client, struct error *error)
 
 /* Even a reader makes a write-ahead log, and writes to its index. So if there is no log, SQLite is
  * told that the file cannot change, and otherwise that it must not write to the index. */
-bool store_read_only(struct client *client, struct error *error)
+static bool open_unchanged(sqlite3 **database, struct error *error)
 {
     const char *uri = fs_exists(STORE_FILE "-wal") ? "file:" STORE_FILE "?mode=ro&readonly_shm=1"
                                                    : "file:" STORE_FILE "?immutable=1";
+    return database_open(database, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, error);
+}
+
+bool store_read_only(struct client *client, struct error *error)
+{
     sqlite3 *database = NULL;
-    bool ok = database_open(&database, uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, error) &&
-              database_run(database, "BEGIN", error) && store_load(database, client, error);
+    bool ok = open_unchanged(&database, error) && database_run(database, "BEGIN", error) &&
+              store_load(database, client, error);
+    sqlite3_close(database);
+    return ok || error_wrap(error, STORE_FILE);
+}
+
+bool store_read_only_history(void (*take)(const struct finished *, void *), void *context,
+                             struct error *error)
+{
+    sqlite3 *database = NULL;
+    bool ok =
+        open_unchanged(&database, error) && history_each(database, INT64_MAX, take, context, error);
     sqlite3_close(database);
     return ok || error_wrap(error, STORE_FILE);
 }

@@ -11,6 +11,9 @@ bool store_load(sqlite3 *, struct client *, struct error *);
 bool history_open(struct history *, sqlite3 *, struct error *);
 const struct finished *history_add(struct history *, const struct client *, const struct task *);
 void history_free(struct history *);
+/* Calls back with the stored rows below an id, oldest first. */
+bool history_each(sqlite3 *, int64_t below, void (*take)(const struct finished *, void *),
+                  void *context, struct error *);
 
 /* The projects' latest sequence numbers, which show whether the database has gone back in time. It
  * is written after a commit and not synced, so it can only be too old, which does no harm. */

@@ -83,6 +83,10 @@ void finished_list_free(struct finished_list *);
 bool history_collect(const struct history_filter *, int64_t below, struct finished_list *,
                      struct error *);
 
+/* Calls back with each row, oldest first. Like store_read_only, it changes no file. */
+bool store_read_only_history(void (*take)(const struct finished *, void *), void *context,
+                             struct error *);
+
 /* A spare copy of the ids by which projects know this host. If the database were lost without it,
  * servers would abandon the host's tasks. */
 

@@ -2,6 +2,8 @@
 import hashlib
 import json
 import os
+import sqlite3
+from contextlib import closing
 from html.parser import HTMLParser
 
 from harness import SystemTest, mock_gpus, wait_until
@@ -132,6 +134,10 @@ class Emulator(SystemTest):
         if os.geteuid() != 0:
             self.assertIn("gleaner.db: permission denied", sched_sim("--dir", ".", cwd=self.tmp).stderr)
 
+    def test_an_endless_input_is_refused(self):
+        (self.tmp / "no_client_state.xml").symlink_to("/dev/zero")
+        self.assertIn("over 64 MB of it hold no part", self.emulate("--infile_prefix", "no_").stderr)
+
     def test_a_duration_may_have_units(self):
         self.assertEqual(self.figures("--duration", "1d12h"), self.figures("--duration", 1.296e5))
 
@@ -227,6 +233,45 @@ class BesideTheDaemon(SystemTest):
             return [project["jobs_finished"] for project in json.loads(run.stdout)["projects"]]
 
         wait_until(lambda: finished() == [4, 4], "the emulator to finish all eight tasks")
+
+    def test_an_app_with_no_task_queued_is_emulated_as_its_history_shows(self):
+        project = self.mock_project()
+        for name in "abc":
+            project.add_task(name, workunit={"rsc_fpops_est": 3.6e14})
+        daemon = self.daemon(project, options={"ncpus": 2})
+        wait_until(lambda: len(project.reports) == 3 and not daemon.tasks(), "three reports")
+        daemon.stop()
+        with closing(sqlite3.connect(daemon.dir / "gleaner.db")) as database, database:
+            database.execute("UPDATE history SET elapsed_time = 60")
+        outlook = self.outlook(daemon.dir)
+        self.assertAlmostEqual(outlook["tasks_a_day"], 2 * 1440, delta=30)
+        self.assertRegex(outlook["assumed"][-1], r"takes 1m00s on the CPU \(from 3 finished tasks\)")
+        self.assertAlmostEqual(self.outlook(daemon.dir, "--set", "cpu_usage_limit=50")["tasks_a_day"],
+                               1440, delta=30)
+
+    def outlook(self, directory, *words):
+        run = sched_sim("--dir", directory, "--json", *words, cwd=self.tmp)
+        self.assertEqual(run.returncode, 0, run.stderr)
+        return json.loads(run.stdout)["outlook"]
+
+    def test_boincs_directory_is_emulated_from_its_job_logs_and_guesses_are_named(self):
+        directory = self.directory()
+        (directory / "client_state.xml").write_text(STATE.replace("0.8", "1"))
+        (directory / "job_log_a.test.txt").write_text(
+            "1700000000 ue 3600.0 ct 590.0 fe 3600000000000 nm task_0 et 600.0 es 0\n" * 20)
+        outlook = self.outlook(directory, "--duration", "10d")
+        tasks = {each["url"]: each["tasks_a_day"] for each in outlook["projects"]}
+        self.assertAlmostEqual(tasks["http://a.test/"], 2 * 144, delta=15)
+        self.assertRegex("\n".join(outlook["assumed"]),
+                         r"alpha: a task of a takes 10m00s .*from 20 finished(.|\n)*a guess")
+
+    def test_hours_that_the_settings_rule_out_are_not_counted_twice(self):
+        directory = self.directory()
+        (directory / "client_state.xml").write_text(
+            STATE.replace("<on_frac>0.8</on_frac>", "<active_frac>0.25</active_frac>"))
+        (directory / "global_prefs.xml").write_text(
+            "<global_preferences><start_hour>6</start_hour><end_hour>12</end_hour></global_preferences>")
+        self.assertAlmostEqual(self.outlook(directory, "--duration", "10d")["tasks_a_day"], 4 * 6, delta=1)
 
     def test_a_killed_daemons_directory_gives_its_cards_and_is_left_as_it_is(self):
         project = self.mock_project()

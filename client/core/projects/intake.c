@@ -387,7 +387,7 @@ static void take_task(struct client *client, struct project *project, const stru
         file_job_begin(client, task);
         return;
     }
-    project->task_bytes = own_input_bytes(task);
+    project->sched.job_bytes = own_input_bytes(task);
     task_begin(client, task);
     slot_reclaim(client, task);
     if (task->slot != NO_SLOT)

@@ -90,13 +90,35 @@ static bool can_share_gpu(const struct client *client, const struct task *a, con
            (one > 0 && other > 0 && one + other <= card->free_memory / 2);
 }
 
+/* What is found once for each plan, so that a start need not look through all the other tasks. */
+struct neighbours {
+    bool someone_leaves, someone_failed;
+    double memory; /* at least what all slotted and planned tasks can hold together */
+};
+
+static struct neighbours neighbours_of(const struct client *client)
+{
+    struct neighbours neighbours = { 0 };
+    LIST_EACH (task, &client->slotted, struct task, link) {
+        neighbours.someone_leaves |= task->state == TASK_EXITING || task->state == TASK_STOPPING;
+        neighbours.someone_failed |= task->failure == RESULT_COMPUTE_ERROR;
+        neighbours.memory += fmax(task->job.memory, task->memory);
+    }
+    for (size_t i = 0; i < client->plan.count; i++)
+        neighbours.memory += client->plan.jobs[i]->running ? 0 : client->plan.jobs[i]->memory;
+    return neighbours;
+}
+
 /* Whether the task's GPUs and memory are really free. The plan no longer counts a task that is
  * exiting or stopping, but that task holds both until its process is gone. */
-static bool room_is_vacated(const struct client *client, const struct task *task)
+static bool room_is_vacated(const struct client *client, const struct task *task,
+                            const struct neighbours *neighbours)
 {
     const struct job *job = &task->job;
     double memory = job->memory;
-    bool someone_leaves = false;
+    if (!neighbours->someone_leaves ||
+        (!job->assigned && neighbours->memory <= client->workload.memory))
+        return true;
     LIST_EACH (other, &client->slotted, struct task, link) {
         bool leaves = other->state == TASK_EXITING || other->state == TASK_STOPPING;
         if (leaves && other->job.devices & job->assigned &&
@@ -106,23 +128,23 @@ static bool room_is_vacated(const struct client *client, const struct task *task
         memory += leaves || other->job.running ? other->job.memory
                   : other != task              ? memory_held(other)
                                                : 0;
-        someone_leaves |= leaves;
     }
-    return !someone_leaves || memory <= client->workload.memory;
+    return memory <= client->workload.memory;
 }
 
-static void run(struct client *client, struct task *task)
+static void run(struct client *client, struct task *task, const struct neighbours *neighbours)
 {
     struct job *job = &task->job;
     if (job->slice_over)
         task->slice_start = client->now; /* it has won another turn */
     job->slice_over = false;
-    if (job->running || task->state == TASK_STOPPING || !room_is_vacated(client, task))
+    if (job->running || task->state == TASK_STOPPING || !room_is_vacated(client, task, neighbours))
         return;
     if (task_drop_if_overdue(client, task) || allotment_drop_if_unwanted(client, task))
         return;
-    if (task->state == TASK_READY &&
-        !(failure_backoff_lets_start(client, task) && runtimes_let_start(client, task)))
+    bool is_sound = !neighbours->someone_failed && !task->version->same_failures;
+    if (task->state == TASK_READY && !((is_sound || failure_backoff_lets_start(client, task)) &&
+                                       runtimes_let_start(client, task)))
         return;
     if (task->state == TASK_READY) {
         execute_stage(client, task);
@@ -217,8 +239,9 @@ void execute_plan(struct client *client)
             preempt(client, task);
     }
     memory_make_room(client);
+    struct neighbours neighbours = neighbours_of(client);
     for (size_t i = 0; i < client->plan.count; i++)
-        run(client, task_of(client->plan.jobs[i]));
+        run(client, task_of(client->plan.jobs[i]), &neighbours);
     for (size_t i = 0; i < client->plan.count; i++)
         if (!i || client->plan.jobs[i]->queue != client->plan.jobs[i - 1]->queue)
             stage_ahead(client, client->plan.jobs[i]->queue);

@@ -194,3 +194,77 @@ TEST(a_long_buffer_is_not_filled_before_the_deadlines_are_known)
                          2 * sketch->world.sites[i].tally.jobs_finished);
     sketch_free(sketch);
 }
+
+TEST_LOOP(a_host_that_is_often_offline_keeps_work_for_it_unless_the_user_forbids, 2)
+{
+    struct sketch *sketch = sketch_new(2, 0, 0);
+    buf_puts(&sketch->state, "<time_stats><connected_frac>0.5</connected_frac>"
+                             "<connected_lambda>14400</connected_lambda></time_stats>");
+    sketch_set(sketch, "work_buf_min_days=0.01");
+    sketch_set(sketch, "work_buf_additional_days=0.02");
+    sketch_set(sketch, "outage_buffer_days=%d", _i);
+    add_project(sketch, "alpha", 100, HOUR, 1, "");
+    double idle = sketch_run(sketch, 20 * DAY).values[IDLE];
+    ck_assert_double_eq_tol(idle, _i ? 0 : 0.4, (_i ? 0.05 : 0.15));
+    sketch_free(sketch);
+}
+
+TEST(a_backup_project_gets_little_of_a_host_whose_main_one_is_often_down)
+{
+    struct sketch *sketch = sketch_new(4, 0, 0);
+    add_project(sketch, "backup", 0, HOUR, 1, "");
+    sketch_project(sketch, "main", 100,
+                   "<available><frac>0.6</frac><lambda>43200</lambda></available>");
+    sketch_app(sketch, "a", 2 * HOUR, 1, 0, "");
+    assert_sound(sketch_run(sketch, 60 * DAY), 2 * 0.05);
+    sketch_free(sketch);
+}
+
+TEST(short_deadlines_get_their_share_of_a_buffer_of_an_hour)
+{
+    struct sketch *sketch = sketch_new(4, 0, 0);
+    sketch_set(sketch, "work_buf_min_days=0.02");
+    sketch_set(sketch, "work_buf_additional_days=0.02");
+    add_project(sketch, "alpha", 100, 1000, 1, "<latency_bound>1600</latency_bound>");
+    add_project(sketch, "beta", 100, 2 * HOUR, 1, "<size_std_dev>1e12</size_std_dev>");
+    assert_sound(sketch_run(sketch, 10 * DAY), 0.05);
+    sketch_free(sketch);
+}
+
+TEST(a_dozen_projects_take_turns_and_so_share_their_reports)
+{
+    struct sketch *sketch = sketch_new(8, 0, 0);
+    sketch_set(sketch, "work_buf_min_days=0.5");
+    for (char name[] = "a"; *name <= 'l'; ++*name)
+        add_project(sketch, name, 100, 1.5 * HOUR, 1, "<size_std_dev>1e12</size_std_dev>");
+    struct figures figures = sketch_run(sketch, 10 * DAY);
+    assert_sound(figures, 0.1);
+    ck_assert_double_lt(figures.values[RPCS_PER_JOB], 0.22);
+    sketch_free(sketch);
+}
+
+TEST(one_request_fills_every_cpu_that_falls_idle_within_a_short_buffer)
+{
+    struct sketch *sketch = sketch_new(60, 0, 0);
+    sketch_set(sketch, "work_buf_min_days=0.01");
+    sketch_set(sketch, "work_buf_additional_days=0.02");
+    add_project(sketch, "alpha", 100, 4 * HOUR, 1, "<size_std_dev>4e12</size_std_dev>");
+    add_project(sketch, "beta", 100, 5 * HOUR, 1, "<size_std_dev>4e12</size_std_dev>");
+    struct figures figures = sketch_run(sketch, 5 * DAY);
+    assert_sound(figures, 0.05);
+    ck_assert_double_lt(figures.values[RPCS_PER_JOB], 0.2);
+    sketch_free(sketch);
+}
+
+TEST(urgent_tasks_that_need_every_allowed_cpu_do_not_starve_the_gpu)
+{
+    struct sketch *sketch = sketch_new(8, 1, 0);
+    sketch_set(sketch, "max_ncpus_pct=50");
+    sketch_project(sketch, "alpha", 100, "<no_rsc_apps>CPU</no_rsc_apps>");
+    sketch_app(sketch, "a", HOUR, 0.5, 1, "");
+    add_project(sketch, "beta", 100, 5 * HOUR, 4, "<latency_bound>30000</latency_bound>");
+    add_project(sketch, "gamma", 100, HOUR, 1, "");
+    ck_assert_int_le(sketch_run(sketch, 10 * DAY).deadlines_missed, 3);
+    ck_assert_double_gt(sketch_part(sketch, 0, 1), 0.97);
+    sketch_free(sketch);
+}

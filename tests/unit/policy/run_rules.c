@@ -107,19 +107,19 @@ TEST(a_near_deadline_preempts_and_a_job_with_no_checkpoint_stays_in_memory)
     stage_free(stage);
 }
 
-TEST_LOOP(prioritize_gpu_puts_gpu_jobs_before_urgent_cpu_jobs, 2)
+TEST_LOOP(a_gpu_idles_only_for_a_started_cpu_job_and_not_with_prioritize_gpu, 4)
 {
     struct stage *stage = stage_new(2, 1);
     struct project *project = join(stage, "alpha", 100, 0);
     stage->client->settings.prefs.max_ncpus_pct = 50;
     stage->client->settings.prefs.niu_max_ncpus_pct = 50;
-    stage->client->settings.options.prioritize_gpu = _i;
+    stage->client->settings.options.prioritize_gpu = _i & 1;
     reconfigure(stage);
-    set_running(stage, false);
-    struct task *gpu = queue_jobs(stage, project, 1, (struct job_spec){ .cpus = 1, .gpus = 1 });
+    set_running(stage, _i & 2);
     struct task *cpu = queue_jobs(stage, project, 1, (struct job_spec){ .deadline = 1.5 * HOUR });
+    struct task *gpu = queue_jobs(stage, project, 1, (struct job_spec){ .cpus = 1, .gpus = 1 });
     set_running(stage, true);
-    ck_assert(gpu->job.running == _i && cpu->job.running == !_i);
+    ck_assert(cpu->job.running == (_i == 2) && gpu->job.running == (_i != 2));
     stage_free(stage);
 }
 
