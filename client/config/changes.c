@@ -1,5 +1,7 @@
 /* Reads what a request wants changed in the files that people keep, and changes their texts. The
  * files may be this host's, or those of a BOINC host that it manages. */
+#include <math.h>
+
 #include "client/config/private.h"
 
 #define APP_ROOT "app_config"
@@ -129,7 +131,7 @@ static bool change_gpu_tasks(struct changes *changes, const struct xml_node *req
     if (count)
         *ARRAY_ADD(values->items, values->count) =
             text_format("<gpu_usage>%g</gpu_usage>\n<cpu_usage>%g</cpu_usage>\n",
-                        (1000000 / count) / 1e6, greater(cpus, 0.001));
+                        floor(1e6 / count) / 1e6, greater(cpus, 0.001));
     return true;
 }
 

@@ -49,6 +49,20 @@ void usage_section(const struct usage *usage, const char *title)
     buf_printf(usage->out, usage->form == USAGE_HELP ? "\n%s:\n" : ".SH \"%s\"\n", title);
 }
 
+/* A long list of choices is broken after a bar. */
+static void add_head(struct buf *out, const char *head)
+{
+    enum { LONGEST = 100, INDENT = 8 };
+    for (size_t length = 0; strlen(head) > LONGEST; head += length) {
+        for (length = LONGEST; length && head[length - 1] != '|';)
+            length--;
+        if (!length)
+            break;
+        buf_printf(out, "%.*s\n%*s", (int)length, head, INDENT, "");
+    }
+    buf_printf(out, "%-*s", HELP_COLUMN - 2, head);
+}
+
 void usage_option(const struct usage *usage, const char *name, const char *arguments,
                   const char *help)
 {
@@ -61,7 +75,8 @@ void usage_option(const struct usage *usage, const char *name, const char *argum
         add_roff(out, help);
         buf_putc(out, '\n');
     } else {
-        buf_printf(out, "  %-*s", HELP_COLUMN - 2, head);
+        buf_puts(out, "  ");
+        add_head(out, head);
         if (strlen(head) > HELP_COLUMN - 4)
             buf_printf(out, "\n%*s", HELP_COLUMN, "");
         add_wrapped(out, help, HELP_COLUMN);

@@ -83,7 +83,7 @@ function Interruption({ status, overview }) {
 /** @param {{ alert: Reply }} properties */
 function Alert({ alert }) {
   const project = alert.text("project");
-  const url = alert.text("project_url");
+  const url = !alert.has("command") && alert.text("project_url");
   const task = alert.text("task");
   return html`
     <li class="reason">
@@ -146,7 +146,7 @@ const TASK_COLUMNS = [
   { label: _("Task"), sort: "name" },
   { label: _("Project"), sort: "project" },
   { label: _("Progress"), sort: "fraction_done" },
-  { label: _("Left"), sort: "remaining_time" },
+  { label: _("Left"), sort: "remaining_time", isFigure: true },
 ];
 
 /** @param {Reply} task */
@@ -187,7 +187,7 @@ function Device({ device, overview }) {
       <ul class="plain">
         ${reasons.map(
           reason => html`
-            <${Reason} reason=${reason} />
+            <${Reason} reason=${reason} isUnderSubject />
           `,
         )}
       </ul>
