@@ -29,8 +29,8 @@ static void on_closed(uv_handle_t *handle)
     struct connection *connection = handle->data;
     buf_free(&connection->in);
     buf_free(&connection->exchange.reply);
-    tls_free(connection->exchange.tls);
-    tls_free(connection->exchange.next_tls);
+    tls_discard(connection->exchange.tls);
+    tls_discard(connection->exchange.next_tls);
     free(connection);
 }
 

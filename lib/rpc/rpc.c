@@ -182,7 +182,7 @@ void rpc_close(struct rpc *rpc)
 {
     if (rpc->connected)
         socket_close(&rpc->socket);
-    tls_free(rpc->tls);
+    tls_discard(rpc->tls);
     buf_free(&rpc->arguments);
     rpc_drop_replies(rpc);
     *rpc = (struct rpc){ 0 };

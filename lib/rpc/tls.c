@@ -76,7 +76,7 @@ struct tls *tls_connect(struct error *error)
     return NULL;
 }
 
-void tls_free(struct tls *tls)
+void tls_discard(struct tls *tls)
 {
     if (tls)
         openssl.SSL_free(tls->ssl);

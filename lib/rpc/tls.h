@@ -18,7 +18,7 @@ void tls_identity_free(struct tls_identity *); /* takes NULL too */
 struct tls *tls_accept(const struct tls_identity *, struct error *);
 
 struct tls *tls_connect(struct error *);
-void tls_free(struct tls *); /* takes NULL too */
+void tls_discard(struct tls *); /* takes NULL too */
 
 /* Takes bytes from the other end, and appends the text that they hold. With no bytes, it begins a
  * caller's handshake. Either way there may then be output. */
