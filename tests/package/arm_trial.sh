@@ -57,8 +57,7 @@ make_machine() {
     cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
     cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
     ln -s mawk "$root/usr/bin/awk"
-    mke2fs -q -t ext4 -d "$root" "$work/disk.new" 2G
-    mv "$work/disk.new" "$work/disk"
+    touch "$work/made"
 }
 
 # The unit tests are linked with the very objects that the package was made of.
@@ -66,28 +65,26 @@ gather() {
     local tree
     tree=$(echo build/deb/"$1"/gleaner-*/)
     CONFIG_SITE=$PWD/build/sysroot/$1/config.site make -s -C "$tree" -j"$(nproc)" check TESTS= CFLAGS=-O0
-    mkdir -p "$work/files/$1"
-    tar -c -C "$tree" --exclude='*.[oa]' --exclude=.deps docs tests | tar -x -C "$work/files/$1"
-    cp build/dist/gleaner_*_"$1".deb "$work/files/$1/gleaner.deb"
-    cp -d build/sysroot/"$1"/usr/lib/*/lib{check,subunit}.so.* "$work/files/$1" 2>/dev/null || true
+    mkdir -p "$root/mnt/$1"
+    tar -c -C "$tree" --exclude='*.[oa]' --exclude=.deps docs tests | tar -x -C "$root/mnt/$1"
+    cp build/dist/gleaner_*_"$1".deb "$root/mnt/$1/gleaner.deb"
+    cp -d build/sysroot/"$1"/usr/lib/*/lib{check,subunit}.so.* "$root/mnt/$1" 2>/dev/null || true
 }
 
 mkdir -p "$work"
-[[ -f $work/disk ]] || make_machine
-rm -rf "$work"/files{,.img}
+[[ -f $work/made ]] || make_machine
+rm -rf "${root:?}/mnt" "$work/disk"
 gather arm64
 gather armhf
-cp tests/package/arm_guest.sh "$work/files"
-mke2fs -q -t ext4 -d "$work/files" "$work/files.img" 1G
+cp tests/package/arm_guest.sh "$root/mnt"
+mke2fs -q -t ext4 -d "$root" "$work/disk" 2G >/dev/null
 
 # This core runs 32-bit programs too, as a Raspberry Pi 4's does.
 timeout --foreground 2h qemu-system-aarch64 -machine virt -cpu cortex-a72 -smp 2 -m 512 -nic none \
     -nographic -no-reboot -kernel "$work/vmlinuz" \
-    -device nvme,serial=trial \
-    -drive "file=$work/disk,format=raw,if=none,id=root,snapshot=on" -device nvme-ns,drive=root \
-    -drive "file=$work/files.img,format=raw,if=none,id=files" -device nvme-ns,drive=files \
-    -append "root=/dev/nvme0n1 rootwait rw console=ttyAMA0 quiet mitigations=off systemd.show_status=0
-        systemd.firstboot=off systemd.mask=serial-getty@ttyAMA0.service systemd.default_timeout_start_sec=900
-        systemd.run=\"/bin/sh -c 'mount /dev/nvme0n2 /mnt; /mnt/arm_guest.sh $* >/dev/console 2>&1'\"" \
+    -drive "file=$work/disk,format=raw,if=none,id=root,cache=unsafe" -device nvme,drive=root,serial=trial \
+    -append "root=/dev/nvme0n1 rootwait rw console=ttyAMA0 quiet panic=-1 mitigations=off
+        systemd.show_status=0 systemd.firstboot=off systemd.default_timeout_start_sec=900
+        systemd.run=\"/bin/sh -c '/mnt/arm_guest.sh $* >/dev/console 2>&1'\"" \
     </dev/null | tee "$work/log"
 grep -q '^All passed' "$work/log"
