@@ -56,7 +56,7 @@ leaves them for boinc-client to go on with.
 %autosetup
 
 %build
-%configure --disable-demo --docdir=%{_docdir}/%{name} CFLAGS="${CFLAGS:-%{optflags}} -fPIE" LDFLAGS="${LDFLAGS-} -pie"
+%configure --disable-demo --docdir=%{_docdir}/%{name}
 %make_build
 
 %install
