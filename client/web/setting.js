@@ -135,7 +135,8 @@ export function Setting({ setting, label, hint, zero, twin }) {
     if (text === RESET) {
       return [{ name, value: "" }];
     }
-    const kept = twin ? [{ name: twin.text("name"), value: valueOf(twin) }] : [];
+    const hasTwin = twin && twin.text("source") !== "unknown to BOINC";
+    const kept = hasTwin ? [{ name: twin.text("name"), value: valueOf(twin) }] : [];
     return [{ name, value: zero && !text.trim() ? "0" : text }, ...kept];
   }
   /** @param {string} text */

@@ -4,6 +4,7 @@ is frozen and one has 10,000 tasks. They run in a namespace with no other networ
 
     tests/system/many_hosts.py [DIRECTORY FOR SCREENSHOTS]
 """
+import contextlib
 import os
 import signal
 import statistics
@@ -28,9 +29,13 @@ TIME = """const [done] = arguments, start = performance.now();
     }).observe(document.body, { subtree: true, childList: true, attributes: true });"""
 
 
-def cpu_seconds(daemon):
-    threads = Path(f"/proc/{daemon.process.pid}/task").glob("*/schedstat")
-    return sum(int(each.read_text().split()[0]) for each in threads) / 1e9
+def cpu_seconds(process="[0-9]*"):
+    """Of one process, or of all in the namespace but this program, which is its first."""
+    seconds = 0
+    for thread in set(Path("/proc").glob(f"{process}/task/*/schedstat")) - set(Path("/proc/1").glob("task/*/schedstat")):
+        with contextlib.suppress(OSError):
+            seconds += int(thread.read_text().split()[0]) / 1e9
+    return seconds
 
 
 def resident_megabytes(daemon):
@@ -75,9 +80,10 @@ class Lab(SystemTest):
         self.browser.go("about:blank")
         self.browser.go(Boinccmd(self.manager).json("--web")["url"])
         self.browser.wait_text("primes_0")
-        self.idle_megabytes, before = resident_megabytes(self.manager), sum(map(cpu_seconds, self.daemons))
+        time.sleep(2)  # for Chromium to finish loading the page
+        self.idle_megabytes, before = resident_megabytes(self.manager), cpu_seconds()
         shown = self.time_page("location.hash = 'hosts'", "td:nth-child(2) .figure", HOSTS - 1)
-        return shown, 1000 * (sum(map(cpu_seconds, self.daemons)) - before)
+        return shown, 1000 * (cpu_seconds() - before)
 
     def time_action(self):
         self.browser.command("/refresh")
@@ -93,7 +99,7 @@ class Lab(SystemTest):
         return 1000 * (time.monotonic() - start)
 
     def photograph(self, directory):
-        for name, *screen in (("desktop", 1200, 900, "light"), ("phone", 380, 1500, "dark")):
+        for name, *screen in (("phone", 380, 1500, "dark"), ("desktop", 1200, 640, "light")):
             self.browser.emulate(*screen)
             (directory / f"hosts-{name}.png").write_bytes(self.browser.screenshot())
 
@@ -101,17 +107,17 @@ class Lab(SystemTest):
         self.start_hosts()
         shown, spent = zip(*(self.time_view() for _ in range(RUNS)))
         report("All hosts that answer are shown", shown)
-        report("The CPU time of all daemons for that", spent)
-        before = cpu_seconds(self.manager)
+        report("The CPU time of all daemons and Chromium for that", spent)
+        before = cpu_seconds(self.manager.process.pid)
         time.sleep(20)
-        print(f"The managing daemon, with the view open: {5 * (cpu_seconds(self.manager) - before):.1f}% of a core,"
+        print(f"The managing daemon, with the view open: {5 * (cpu_seconds(self.manager.process.pid) - before):.1f}% of a core,"
               f" {resident_megabytes(self.manager) - self.idle_megabytes:.1f} MB more memory")
+        if sys.argv[1:]:
+            self.photograph(Path(sys.argv[1]))
         report("All of them have paused and said so", [self.time_action() for _ in range(RUNS)])
         self.browser.wait_text(f"failed on {self.frozen.address}")
         print(self.browser.run("return document.querySelector('.hosts [role=status]').innerText"))
         report("boinccmd --hosts --status on them", [self.time_boinccmd() for _ in range(RUNS)])
-        if sys.argv[1:]:
-            self.photograph(Path(sys.argv[1]))
 
 
 def main():
