@@ -121,7 +121,7 @@ void client_start(struct client *client)
     operation_begin(client, NULL);
     client->ports.host.find_devices(client->ports.host.self);
     if (!client->settings.options.skip_cpu_benchmarks &&
-        fabs(now - machine->info.p_calculated) > BENCHMARK_LIFE)
+        (!machine->info.on_boinc_scale || fabs(now - machine->info.p_calculated) > BENCHMARK_LIFE))
         command_benchmark(client);
 
     EACH_PROJECT (project, client) {

@@ -220,6 +220,7 @@ void client_describe_host(struct client *client, struct host_info *info)
         info->p_iops = old->p_iops;
         info->p_membw = old->p_membw;
         info->p_calculated = old->p_calculated;
+        info->on_boinc_scale = old->on_boinc_scale;
     }
     allotment_limit_host(client, info);
     host_info_free(old);
@@ -267,6 +268,7 @@ void machine_on_benchmark(struct client *client, const struct speed *speed)
     info->p_iops = speed->iops;
     info->p_membw = speed->membw;
     info->p_calculated = client_wall_now(client);
+    info->on_boinc_scale = true;
     say(client, NULL, LOG_INFO,
         _("Speed of one CPU: %.2f billion floating-point or %.2f billion integer operations a "
           "second"),

@@ -10,6 +10,7 @@ struct host_info {
     int p_ncpus;
     char *p_vendor, *p_model, *p_features;
     double p_fpops, p_iops, p_membw, p_calculated;
+    bool on_boinc_scale; /* those speeds are; if not, they are measured again at the start */
     double m_nbytes, m_cache, m_swap, d_total, d_free;
     char *os_name, *os_version, *product_name;
 

@@ -12,6 +12,7 @@ const struct field machine_fields[] = {
     MACHINE("p_iops", info.p_iops),
     MACHINE("p_membw", info.p_membw),
     MACHINE("p_calculated", info.p_calculated),
+    MACHINE("on_boinc_scale", info.on_boinc_scale),
     MACHINE("run_wait", absences[ACTIVITY_TASKS].mean),
     MACHINE("gpu_wait", absences[ACTIVITY_GPU].mean),
     MACHINE("network_wait", absences[ACTIVITY_NETWORK].mean),

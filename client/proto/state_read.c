@@ -32,6 +32,7 @@ struct state_reader {
 static bool read_host(struct state_reader *reader, const struct xml_node *node, struct error *error)
 {
     reader->made = &reader->client->machine.record;
+    reader->client->machine.info.on_boinc_scale = true;
     return fields_read(host_info_fields, EVERYWHERE, &reader->client->machine.info, node, error);
 }
 

@@ -1,6 +1,8 @@
 """What BOINC's own server sends beside ordinary work, and what it must be told."""
+import contextlib
 import os
 import re
+import sqlite3
 import time
 import xml.etree.ElementTree as ET
 
@@ -94,7 +96,7 @@ class Files(SystemTest):
             daemon.write(directory / name, "left by an app")
         (directory / "link").symlink_to(daemon.dir / "gui_rpc_auth.cfg")
         refused = ("absent", "link", "a_out")
-        project.once = ["".join(get_file(project, name) for name in ("log", *refused)) + get_file(project, "big", 5)]
+        project.once = [get_file(project, "log") + "".join(get_file(project, name, 4) for name in ("big", *refused))]
         daemon.update(project)
         self.assertEqual([project.wait_report(f"upload_{name}").state for name in ("log", "big", *refused)],
                          [5, 7, 7, 7, 7])
@@ -204,6 +206,22 @@ class Told(SystemTest):
         for words in ("Message from a task: Quiet", "Message from a task: Loud", "seconds: Waiting"):
             daemon.wait_log(words)
         self.assertEqual(sorted(re.findall("Quiet|Loud|Waiting", " ".join(daemon.notices()))), ["Loud", "Waiting"])
+
+    def test_a_speed_from_a_database_that_predates_this_benchmark_is_measured_again(self):
+        def measurements():
+            seen = len(project.requests)
+            daemon.start().update(project)
+            project.wait_requests(seen + 1)
+            wait_until(lambda: float(daemon.rpc("get_host_info").findtext("*/p_fpops")) != 1234)
+            daemon.stop()
+            return len(daemon.log_lines("Speed of one CPU"))
+
+        project = self.mock_project()
+        daemon = self.daemon(project, start=False, options={"skip_cpu_benchmarks": 0})
+        self.assertEqual([measurements(), measurements()], [1, 1])
+        with contextlib.closing(sqlite3.connect(daemon.dir / "gleaner.db")) as database:
+            database.executescript("UPDATE machine SET p_fpops = 1234, on_boinc_scale = NULL")
+        self.assertEqual(measurements(), 2)
 
     def test_the_free_disk_leaves_out_what_is_reserved_for_root(self):
         project = self.mock_project()

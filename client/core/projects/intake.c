@@ -244,6 +244,11 @@ static void update_file(struct client *client, struct file *known, struct file *
     bool changed = has_other_content(known, file);
     bool is_asked_back = file->upload_urls.count && !file->download_urls.count &&
                          (known->download_urls.count || known->sticky);
+    /* A get_file job that names a task's output must not lower the limit that the task was given.
+     */
+    if (known->users && !is_asked_back && file->max_nbytes > 0 &&
+        file->max_nbytes < known->max_nbytes)
+        return;
     if (file->download_urls.count) {
         strings_move(&known->download_urls, &file->download_urls);
         known->download_gzipped = file->download_gzipped;
