@@ -56,7 +56,8 @@ void print_why(const struct xml_node *reply, struct buf *out)
                                             { "task", N_("Waiting tasks") },
                                             { "project",
                                               N_("Projects that are not asked for work") },
-                                            { "runtime", N_("Kinds of task that cannot run") } };
+                                            { "runtime", N_("Kinds of task that cannot run") },
+                                            { "tuning", N_("Tuned apps") } };
     size_t start = out->size;
     for (size_t i = 0; i < COUNT(kinds); i++) {
         size_t count = 0;

@@ -129,6 +129,7 @@ void reasons_for_device(const struct call *, int resource, int instance, const c
 void reasons_for_throttling(const struct call *, const struct device *card, const char *name,
                             struct buf *);
 void reasons_for_runtimes(const struct call *, struct buf *);
+void reasons_for_tuning(const struct call *, struct buf *);
 void reasons_for_tasks(const struct call *, const struct project *, struct buf *);
 void reason_for_task(const struct call *, const struct task *, struct buf *); /* if it waits */
 void reasons_for_project(const struct call *, const struct project *, struct buf *);

@@ -112,8 +112,10 @@ bool handle_get_overview(struct call *call)
         } else {
             write_queue(client, project, out);
         }
-    if (call->variant)
+    if (call->variant) {
         reasons_for_runtimes(call, &reasons);
+        reasons_for_tuning(call, &reasons);
+    }
     buf_add(out, reasons.data, reasons.size);
     alerts_write(call);
     buf_free(&reasons);

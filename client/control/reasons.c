@@ -381,6 +381,26 @@ void reasons_for_runtimes(const struct call *call, struct buf *out)
     }
 }
 
+void reasons_for_tuning(const struct call *call, struct buf *out)
+{
+    EACH_QUEUE (queue, &call->client->workload) {
+        const struct version *version = OWNER(queue, struct version, queue);
+        LIST_EACH (tuning, &version->tuning.kinds, struct tuning, link) {
+            if (!tuning_is_shown(version, tuning) || !(tuning->choice.tasks || tuning->trial.is_on))
+                continue;
+            struct buf text = { 0 };
+            struct strings notes = tuning_notes(version, tuning);
+            tuning_describe(version, tuning, &text);
+            for (size_t i = 0; i < notes.count; i++)
+                buf_printf(&text, "; %s", notes.items[i]);
+            write_reason(call, "tuning", NULL, version->project,
+                         &(struct reason){ .text = text.data }, NULL, out);
+            strings_free(&notes);
+            buf_free(&text);
+        }
+    }
+}
+
 /* Why a task waits, if it does. */
 static struct reason task_reason(const struct client *client, const struct task *task)
 {

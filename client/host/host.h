@@ -50,15 +50,14 @@ bool disk_review_reserve(void);
 /* gpu_load.c: What an NVIDIA card is doing. The kernel does not say, so a helper asks NVML.
  */
 
-#define GPU_LOAD_FLAG "--gpu_is"
+#define GPU_LOAD_FLAG "--gpu_load"
 #define GPU_IDLE "idle"
 #define GPU_VACANT "vacant" /* at most a sixteenth of its memory is in use */
 
 /* Whether a card is GPU_IDLE or GPU_VACANT. False if that cannot be told. It blocks for up to 10
  * seconds. */
 bool gpu_is(const char *quality, const char *uuid);
-/* The helper. The question is the quality, a space and the UUID. */
-int gpu_load_main(const char *question);
+int gpu_load_main(const char *uuid); /* the helper */
 
 /* gpu_list.c: Makes one list of cards from what the drivers said. It does no I/O. */
 

@@ -44,6 +44,7 @@ enum { TUNING_POINTS = 12, TUNING_BLOCKS = 4, TRIALS_A_ROUND = 10 };
 struct trial {
     bool is_on;
     bool times_tasks; /* it compares whole tasks, and not the progress within them */
+    bool is_quick;    /* its blocks are as short as can be, at some cost in exactness */
     struct tuning_setting sides[TRIAL_SIDES];
     double margin; /* by which the challenger must win, as a logarithm */
     double offset; /* what its win or loss on this app leaves out, likewise */

@@ -10,7 +10,11 @@
 
 #include "client/tuning/parts.h"
 
-#define PURITY 0.85 /* progress counts for a block that covers this much of its time */
+/* Progress counts for a block that covers this much of its time. An app writes its report up to a
+ * second after the tasks have changed sides. A quick trial has to count that report, which makes
+ * the side with more tasks look a few percent better than it is. */
+#define PURITY 0.98
+#define QUICK_PURITY 0.85
 #define FADING 0.995
 #define MEMORY_HALF_LIFE DAY
 
@@ -111,11 +115,12 @@ void tuner_note_stop(struct tuning *tuning, struct tuning_probe *probe, bool may
 /* The number of the block that holds nearly all of a span, or 0. */
 static unsigned block_covering(struct tuning *tuning, double from, double to)
 {
+    double purity = tuning->trial.is_quick ? QUICK_PURITY : PURITY;
     for (unsigned number = tuning->block;
          number > tuning->judged && number + TUNING_BLOCKS > tuning->block; number--) {
         const struct tuning_block *block = block_of(tuning, number);
         double end = number == tuning->block ? to : lesser(block->end, to);
-        if (block->start > 0 && end - greater(block->start, from) >= PURITY * (to - from))
+        if (block->start > 0 && end - greater(block->start, from) >= purity * (to - from))
             return number;
     }
     return 0;

@@ -26,7 +26,8 @@
 
 #define SHORT_TASK 60.0     /* on a card, such tasks are timed whole from the start */
 #define TASKS_TO_TIME 500.0 /* and longer ones once the app has run this many of them */
-#define BLOCK_GROWTH_MOST 12.0
+#define PERIODS_LEAST 3.0   /* of reports, in a block */
+#define PERIODS_MOST 12.0
 #define CALM 60.0      /* before a disturbed trial goes on; it may itself have been the cause */
 #define PATIENCE 600.0 /* for evidence, beyond a few blocks' time */
 
@@ -50,7 +51,8 @@ static double block_seconds(const struct tuning *tuning, const struct trial *tri
     if (trial->times_tasks)
         return tuner_task_seconds(tuning) * slowness *
                (1 + ceil((double)block_cohort(trial, side) / tasks));
-    double periods = lesser(greater(floor(trial->turns / 2.0), 1), BLOCK_GROWTH_MOST);
+    double periods = lesser(greater(floor(trial->turns / 2.0), trial->is_quick ? 1 : PERIODS_LEAST),
+                            PERIODS_MOST);
     return periods * REPORT_PERIOD + 2.5 * progress_wait(tuning) * slowness;
 }
 
@@ -106,6 +108,8 @@ void trial_begin(struct tuning *tuning, const struct tuning_situation *situation
 {
     struct trial trial = { .is_on = true,
                            .times_tasks = should_time_tasks(tuning, situation->on_gpu),
+                           .is_quick = !situation->on_gpu && !tuning->rounds &&
+                                       challenger.tasks < incumbent.tasks,
                            .sides = { incumbent, challenger },
                            .first_block = tuning->block + 1,
                            .news_at = tuning->experience };
@@ -148,7 +152,7 @@ static enum trial_state verdict(struct tuning *tuning)
     return lead < 0 && lead + SURE_TO_LOSE * doubt < TOLERANCE ? TRIAL_LOST : TRIAL_GOES_ON;
 }
 
-/* Blocks of progress begin and end just after the apps' reports have been read, so that each report
+/* Blocks of progress begin just after the apps' reports have been read, so that each report
  * falls within one of them. */
 static bool block_is_over(struct tuning *tuning, const struct tuning_situation *situation)
 {
@@ -164,11 +168,12 @@ static bool block_is_over(struct tuning *tuning, const struct tuning_situation *
     }
     if (trial->times_tasks)
         return block->timed >= block_cohort(trial, block->side);
-    /* One of steps goes on until a whole step has fallen within it. */
-    return block->start > 0 && tuning->has_report &&
-           (block->work > 0 || progress_wait(tuning) < REPORT_PERIOD) &&
-           tuning->experience >=
-               block->experience + block_seconds(tuning, trial, block->side) - REPORT_JITTER;
+    /* If progress comes in steps, the block goes on until a whole step has fallen within it. */
+    double overrun =
+        tuning->experience - block->experience - block_seconds(tuning, trial, block->side);
+    return block->start > 0 && (block->work > 0 || progress_wait(tuning) < REPORT_PERIOD) &&
+           (tuning->has_report ? overrun >= -REPORT_JITTER
+                               : block->side == CHALLENGER && overrun >= REPORT_JITTER);
 }
 
 /* The reports that could show the challenger to cost nothing come a period late. So before it is

@@ -16,6 +16,7 @@ import { Settings } from "./views/settings.js";
 import { Task } from "./views/task.js";
 import { Tasks } from "./views/tasks.js";
 import { Transfers } from "./views/transfers.js";
+import { Tuning } from "./views/tuning.js";
 import { Why } from "./views/why.js";
 
 /**
@@ -36,6 +37,7 @@ export const VIEWS = {
   projects: { title: _("Projects"), Component: Projects },
   add: { title: _("Add a project"), Component: Add, under: "projects" },
   why: { title: _("Why"), Component: Why },
+  tuning: { title: _("Tuning"), Component: Tuning },
   plots: { title: _("Plots"), Component: Plots },
   notices: { title: _("Notices"), Component: Notices },
   log: { title: _("Log"), Component: Log },

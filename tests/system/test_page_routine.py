@@ -8,7 +8,7 @@ from harness.page import DESKTOP, PHONE, PageTest
 
 SCRIPT = "<script>document.title='owned'</script>"
 VIEWS = ("overview", "tasks", "finished", "transfers", "task?project=Mock&name=task0", "projects", "add", "why",
-         "plots", "notices", "log", "settings", "hours", "apps", "proxy", "all_settings")
+         "tuning", "plots", "notices", "log", "settings", "hours", "apps", "proxy", "all_settings")
 
 
 class Routine(PageTest):

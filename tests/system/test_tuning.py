@@ -1,29 +1,25 @@
 """The tuner in the daemon, with apps that slow each other, mock GPUs and described topologies."""
-import json
 import os
 import sqlite3
 import subprocess
-import urllib.request
 from contextlib import closing
 
 from harness import BUILD, SystemTest, mock_gpus, wait_until
+from harness.control import Boinccmd
+from harness.page import PHONE, PageTest
+from harness.web import fetch
 
 ROOMY, FULL = ["1 8.6 24 23 Card"], ["1 8.6 24 8 Card"]
 GPU = {"coproc": {"type": "NVIDIA", "count": 1}, "plan_class": "cuda", "avg_ncpus": 0.5}
 PEAKS_AT_TWO = "share 0.5 1,2,1.2,1 write out right"
 
 
-def boinccmd(daemon, *words):
-    return subprocess.check_output([BUILD / "client/boinccmd/boinccmd", "--host", f"localhost:{daemon.port}",
-                                    "--passwd", daemon.password, *words], text=True)
-
-
 def tuning(daemon):
-    apps = json.loads(boinccmd(daemon, "--json", "--tuning"))["apps"]
+    apps = Boinccmd(daemon).json("--tuning")["apps"]
     return apps[0] if apps else {"notes": [], "tasks": None, "state": None}
 
 
-class Cards(SystemTest):
+class CardHost(SystemTest):
     def host(self, cards, tasks, script=PEAKS_AT_TWO, files=None):
         self.project = self.mock_project()
         self.project.add_version(**GPU)
@@ -39,6 +35,8 @@ class Cards(SystemTest):
     def wait_note(self, daemon, text):
         wait_until(lambda: any(text in note for note in tuning(daemon)["notes"]), text)
 
+
+class Cards(CardHost):
     def test_the_best_number_is_found_shown_and_kept(self):
         daemon = self.host(ROOMY, 400)
         wait_until(lambda: tuning(daemon)["state"] == "settled", "the first round", 120)
@@ -47,11 +45,11 @@ class Cards(SystemTest):
         self.assertEqual([point["tasks"] for point in found["curve"]], [1, 2, 4])
         self.assertGreater(found["gain"], 1.2)
         self.assertLess(found["cpus_a_task"], 0.5)
-        self.assertRegex(boinccmd(daemon, "--tuning"), r"^app: 2 at a time, \d\.\d\d times the work of 1\n")
-        request = urllib.request.Request(f"http://127.0.0.1:{daemon.port}/metrics",
-                                         headers={"Authorization": f"Bearer {daemon.password}"})
-        with urllib.request.urlopen(request) as reply:
-            self.assertRegex(reply.read().decode(), r'gleaner_tuning_tasks\{.*device="Card"\} 2\n')
+        self.assertRegex(Boinccmd(daemon)("--tuning"), r"^app: 2 at a time, \d\.\d\d times the work of 1\n")
+        self.assertIn("app: 2 at a time", Boinccmd(daemon)("--why"))
+        token = (daemon.dir / "metrics_token").read_text().strip()
+        self.assertRegex(fetch(daemon, "/metrics", Authorization=f"Bearer {token}")[1],
+                         r'gleaner_tuning_tasks\{.*device="Card"\} 2\n')
         self.assertEqual({report.exit_status for report in list(self.project.reports.values())}, {0})
 
         daemon.restart()
@@ -129,3 +127,14 @@ class Topology(SystemTest):
                                        text=True)
         self.assertEqual([line.split()[1:3] for line in text.splitlines() if line.startswith("cpu ")],
                          [[str(last)] * 2])
+
+
+class Page(CardHost, PageTest):
+    def test_the_curve_and_the_choice_are_shown(self):
+        daemon = self.host(ROOMY, 400)
+        wait_until(lambda: tuning(daemon)["state"] == "settled", "the first round", 120)
+        browser = self.open_page(daemon, "tuning", screen=PHONE)
+        browser.wait_text("app: 2 at a time")
+        self.assertEqual(browser.texts(".curve td:first-child"), ["1", "2", "4"])
+        self.assertEqual(browser.texts(".curve [aria-current=true] td:first-child"), ["2"])
+        self.check_layout(browser, "tuning")

@@ -12,7 +12,9 @@ const KINDS = {
   task: _("Waiting tasks"),
   project: _("Projects that are not asked for work"),
   runtime: _("Kinds of task that cannot run"),
+  tuning: _("Tuned apps"),
 };
+const RARE_KINDS = ["runtime", "tuning"];
 
 /** @param {{ title: string, reasons: Reply[] }} properties */
 function Section({ title, reasons }) {
@@ -46,7 +48,7 @@ export function Why() {
     Object.entries(KINDS).map(([kind, title]) => {
       const reasons = all.filter(reason => reason.text("kind") === kind);
       return (
-        (kind !== "runtime" || reasons.length > 0) &&
+        (!RARE_KINDS.includes(kind) || reasons.length > 0) &&
         html`
           <${Section} title=${title} reasons=${reasons} />
         `
