@@ -206,6 +206,12 @@ void command_set_mode(struct client *client, enum activity activity, enum run_mo
     machine_changed(client);
 }
 
+void command_hold_tasks(struct client *client)
+{
+    client->machine.modes[ACTIVITY_TASKS].is_held = true;
+    machine_changed(client);
+}
+
 void command_retry_all(struct client *client)
 {
     LIST_EACH (transfer, &client->transfers, struct transfer, link)

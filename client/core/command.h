@@ -66,6 +66,8 @@ void command_abort_transfer(struct client *, struct transfer *);
 
 /* A duration of 0 sets the permanent mode. */
 void command_set_mode(struct client *, enum activity, enum run_mode, double duration);
+/* Runs and fetches no task until the client exits, and leaves the user's mode as it is. */
+void command_hold_tasks(struct client *);
 /* Starts no more tasks, until it is called with FINISH_NONE. Quitting is left to the driver. */
 void command_finish(struct client *, enum finish, bool then_quit);
 /* Stores the user's settings for one GPU. The speed in `card_terms` is ignored. */

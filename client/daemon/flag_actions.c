@@ -150,8 +150,7 @@ bool flag_actions_delay_exit(struct flag_actions *actions)
         flags_ask_one_action(actions->flags))
         return false;
     actions->drain_until = client->now + DRAIN_TIMEOUT;
-    /* No work is fetched in this mode, and being temporary it is not stored. */
-    command_set_mode(client, ACTIVITY_TASKS, MODE_NEVER, 2 * DRAIN_TIMEOUT);
+    command_hold_tasks(client);
     EACH_PROJECT (project, client)
         INDEX_EACH (task, &project->tasks, struct task)
             if (task->state < TASK_COLLECTING)

@@ -30,10 +30,14 @@ enum activity { ACTIVITY_TASKS, ACTIVITY_GPU, ACTIVITY_NETWORK, ACTIVITIES };
 struct mode {
     int permanent, temporary;
     double until; /* when the temporary one ends */
+    bool
+        is_held; /* it is "never" for the rest of this run; unlike the others, this is not stored */
 };
 
 static inline enum run_mode mode_in_force(const struct mode *mode)
 {
+    if (mode->is_held)
+        return MODE_NEVER;
     return (enum run_mode)(mode->until > 0 ? mode->temporary : mode->permanent);
 }
 
