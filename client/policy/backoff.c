@@ -1,6 +1,4 @@
 /* How long to wait after a failure. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 double backoff_doubling(struct rng *rng, int failures, double least, double most)

@@ -1,12 +1,9 @@
 /* Fits work to the end of a batch job's time: which jobs can still finish, and how much more may be
  * fetched. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 #define MARGIN_PART 0.02 /* of the allotment's length */
 #define MARGIN_MOST 600.0
-#define REPORT_LEAD 600.0
 #define OVERRUN 1.5       /* a started job may seem to need this many times the time left */
 #define TREND_KNOWN 0.02  /* the fraction done from which a job's rate of progress is believed */
 #define SHRUNK 0.5        /* a job this much smaller than usual shows that the size has changed */
@@ -144,9 +141,4 @@ double batch_end_next_request(const struct workload *workload, double now)
         }
     }
     return soonest;
-}
-
-double batch_end_report_time(const struct workload *workload)
-{
-    return workload->batch_end > 0 ? workload->batch_end - REPORT_LEAD : INFINITY;
 }

@@ -1,12 +1,5 @@
 /* The two marks of the work buffer: work is fetched below the low one, up to the high one. */
-#include <math.h>
-
 #include "client/policy/parts.h"
-
-static bool is_main(const struct project_sched *project)
-{
-    return project->share > 0 && !project->suspended && !project->no_new_work;
-}
 
 /* Both marks rise until the low one outlasts the usual outages of the link, and of the steadiest
  * project that has work for the resource. */
@@ -17,7 +10,8 @@ void buffer_review(struct workload *workload, double now)
         double least = INFINITY;
         EACH_QUEUE (queue, workload) {
             const struct project_sched *project = queue->sched;
-            if (queue->resource != r || !is_main(project))
+            if (queue->resource != r || project->share <= 0 || project->suspended ||
+                project->no_new_work)
                 continue;
             least = lesser(least, absence_cover(&project->outage));
             retry = lesser(retry, project->contact_failing ? project->contact_after - now : 0);

@@ -1,7 +1,5 @@
 /* How many jobs of an app version the host can run at once, and how much of its project's work they
  * make up. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 #define RARE_PART 0.05  /* even a rare app is assumed to make up this much of the next reply */
@@ -21,14 +19,6 @@ bool queue_competes(const struct workload *workload, const struct version_queue 
     return queue->resource == resource && !queue->background && queue_is_usable(workload, queue);
 }
 
-/* The jobs that fit on that many instances. */
-static double jobs_on(const struct version_queue *queue, int instances)
-{
-    if (queue->resource != CPU && queue->gpus < 1)
-        return instances * floor(1 / queue->gpus + SLACK);
-    return floor(instances / queue_width(queue) + SLACK);
-}
-
 static double within(const struct quota *quota, double jobs)
 {
     return quota->most ? lesser(jobs, quota->most) : jobs;
@@ -36,14 +26,15 @@ static double within(const struct quota *quota, double jobs)
 
 double queue_capacity(const struct workload *workload, const struct version_queue *queue)
 {
-    double jobs = jobs_on(queue, queue->resource == CPU ? workload->resources[CPU].count
-                                                        : __builtin_popcountll(queue->devices));
+    bool on_cpus = queue->resource == CPU;
+    int instances = on_cpus ? workload->resources[CPU].count : __builtin_popcountll(queue->devices);
+    double jobs = !on_cpus && queue->gpus < 1 ? instances * floor(1 / queue->gpus + SLACK)
+                                              : floor(instances / queue_width(queue) + SLACK);
     if (workload->cpus_limited && queue->cpus > 0)
         jobs = lesser(jobs, floor(workload->resources[CPU].count / queue->cpus + SLACK));
     if (queue->learnt.memory > 0)
         jobs = lesser(jobs, floor(workload->memory / queue->learnt.memory));
-    return greater(queue->exclusive && queue->resource == CPU ? within(queue->quota, jobs) : jobs,
-                   1);
+    return greater(queue->exclusive && on_cpus ? within(queue->quota, jobs) : jobs, 1);
 }
 
 double queue_concurrency(const struct workload *workload, const struct version_queue *queue)

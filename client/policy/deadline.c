@@ -1,7 +1,5 @@
 /* Deadlines: how much of the time before one can be relied on, which jobs must run ahead of their
  * turn to meet theirs, and which will be late anyway. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 /* The margins before a deadline, at most, as fractions of the job's latency. */
@@ -11,7 +9,6 @@
 /* A job in the earliest-deadline-first (EDF) order of its resource. */
 struct edf_job {
     struct job *job;
-    double deadline;
     double seconds; /* the wall time that it needs, by a cautious estimate */
 };
 
@@ -69,8 +66,6 @@ bool deadline_goes_before(const struct job *a, const struct job *b)
 static int by_deadline(const void *left, const void *right)
 {
     const struct edf_job *a = left, *b = right;
-    if (a->deadline != b->deadline)
-        return a->deadline < b->deadline ? -1 : 1;
     return is_due_before(a->job, b->job) ? -1 : a->job != b->job;
 }
 
@@ -112,8 +107,7 @@ static struct edf_order list_edf_jobs(const struct workload *workload, int resou
             LIST_EACH (job, &queue->jobs[q], struct job, link)
                 if (!job->late)
                     *ARRAY_ADD(order.items, order.count) =
-                        (struct edf_job){ job, job->deadline,
-                                          .seconds = estimate_cautious(job, now) / availability };
+                        (struct edf_job){ job, estimate_cautious(job, now) / availability };
     }
     if (order.count)
         qsort(order.items, order.count, sizeof *order.items, by_deadline);
@@ -127,7 +121,7 @@ static void edf_add(struct edf_schedule *edf, const struct edf_job *entry, doubl
 {
     edf->places += 1 / concurrency;
     if (edf->places > 1 + SLACK && edf->seconds > slack)
-        edf->urgent_until = entry->deadline;
+        edf->urgent_until = entry->job->deadline;
     edf->seconds += entry->seconds / concurrency;
 }
 
@@ -163,8 +157,8 @@ static void find_urgent(struct workload *workload, int resource, double now)
     for (struct edf_job *entry = order.items; entry < order.items + order.count; entry++) {
         struct version_queue *queue = entry->job->queue;
         struct project_sched *project = queue->sched;
-        double slack = deadline_budget(workload, queue, entry->deadline - now) - entry->seconds -
-                       workload->rr_sim.life;
+        double slack = deadline_budget(workload, queue, entry->job->deadline - now) -
+                       entry->seconds - workload->rr_sim.life;
         entry->job->critical = slack < 0;
         edf_add(&all, entry, queue->scratch.capacity, slack);
         if (queue->quota->most)

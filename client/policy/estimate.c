@@ -1,7 +1,5 @@
 /* How long a job will take, from the server's estimate, the job's progress, and the run times of
  * earlier jobs of its app version. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 #define SHORTEST 1e-3

@@ -1,8 +1,6 @@
 /* Work fetch: which project to ask, when, and for which resources. Once the work on hand for a
  * resource falls below the low mark, the project of highest priority that may be asked is asked to
  * fill the buffer. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 unsigned order_resources(const struct fetch_order *order)
@@ -13,55 +11,31 @@ unsigned order_resources(const struct fetch_order *order)
     return asked;
 }
 
-static double need_of(const struct workload *workload, const struct project_sched *project,
-                      int resource, double now)
+static bool is_low(const struct workload *workload, const struct project_sched *project, int r,
+                   double now)
 {
-    return rr_sim_need(workload, &project->rsc[resource], now);
+    return rr_sim_need(workload, &project->rsc[r], now) < buffer_low_mark(workload, project, r);
 }
 
-static bool is_low(const struct workload *workload, const struct project_sched *project,
-                   int resource, double now)
+/* Whether it is the project's turn for the resource, and no request for that is unanswered. An idle
+ * instance waits neither for a project that is slow to reply, nor for one's upload. When work is
+ * low, a project of higher priority counts only if it could fill instances that are running low. */
+static bool is_first(const struct workload *workload, const struct project_sched *project, int r,
+                     double now)
 {
-    return need_of(workload, project, resource, now) < buffer_low_mark(workload, project, resource);
-}
-
-/* Whether a project of higher priority should be asked instead. One that is only waiting for an
- * upload keeps its place, unless an instance is already idle. When work is low, it counts only if
- * it could fill instances that are running low. */
-static bool is_outranked(const struct workload *workload, const struct project_sched *project,
-                         int resource, double now)
-{
-    bool idle = need_of(workload, project, resource, now) <= 0;
-    bool low = is_low(workload, project, resource, now);
-    for (size_t i = 0; workload->by_priority[i] != project; i++) {
-        const struct project_sched *other = workload->by_priority[i];
-        if (!other->rsc[resource].why && !other->background &&
-            (!other->why || (other->why == FETCH_UPLOAD_FIRST && !idle)) &&
-            (!low || is_low(workload, other, resource, now)))
-            return true;
-    }
-    return false;
-}
-
-/* Whether an unanswered request already asks for the resource. An idle (`starved`) instance does
- * not wait for a project that is slow to reply. */
-static bool is_on_order(const struct workload *workload, int resource, bool starved)
-{
+    bool idle = rr_sim_need(workload, &project->rsc[r], now) <= 0;
+    bool low = is_low(workload, project, r, now), is_before = true;
     for (size_t i = 0; i < workload->project_count; i++) {
-        const struct project_sched *project = workload->projects[i];
-        if (project->asking >> resource & 1 && !(starved && project->why == FETCH_UNANSWERED))
-            return true;
+        const struct project_sched *other = workload->by_priority[i];
+        is_before &= other != project;
+        if (other->asking >> r & 1 && !(idle && other->why == FETCH_UNANSWERED))
+            return false;
+        if (is_before && !other->rsc[r].why && !other->background &&
+            (!other->why || (other->why == FETCH_UPLOAD_FIRST && !idle)) &&
+            (!low || is_low(workload, other, r, now)))
+            return false;
     }
-    return false;
-}
-
-/* Whether it is the project's turn for the resource, and no request for that is unanswered. */
-static bool is_first(const struct workload *workload, const struct project_sched *project,
-                     int resource, double now)
-{
-    bool starved = need_of(workload, project, resource, now) <= 0;
-    return !is_on_order(workload, resource, starved) &&
-           !is_outranked(workload, project, resource, now);
+    return true;
 }
 
 static bool is_needed(const struct workload *workload, const struct project_sched *project,
@@ -121,7 +95,7 @@ double fetch_expected(const struct workload *workload, const struct project_sche
     double soonest = INFINITY;
     for (int r = 0; r < workload->resource_count; r++)
         if (project_is_source(project, r))
-            soonest = lesser(soonest, now + need_of(workload, project, r, now) -
+            soonest = lesser(soonest, now + rr_sim_need(workload, &project->rsc[r], now) -
                                           buffer_low_mark(workload, project, r));
     return greater(soonest, project->contact_after);
 }
@@ -146,11 +120,9 @@ double fetch_review_time(const struct workload *workload, double now)
             const double marks[] = { buffer_low_mark(workload, project, r), IDLE_LEAD };
             soonest = sooner(soonest, rsc->backoff_until, now);
             for (size_t m = 0; m < COUNT(marks); m++) {
-                double until_mark = rsc->rr_result.saturated - marks[m];
-                if (until_mark >= 0)
-                    soonest =
-                        sooner(soonest,
-                               workload->rr_sim.at + greater(until_mark + 1, REVIEW_SHORTEST), now);
+                double wait = rsc->rr_result.saturated - marks[m];
+                double time = workload->rr_sim.at + greater(wait + 1, REVIEW_SHORTEST);
+                soonest = wait < 0 ? soonest : sooner(soonest, time, now);
             }
         }
     }

@@ -1,7 +1,5 @@
 /* The survey for work fetch: each project's priority, and the reason, if any, why it may not be
  * asked for work, or for one resource. model/reasons.c has the text of each reason. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 #define LEAD_LEFT 0.8 /* work against an outage is topped up once this much of it is left */

@@ -1,7 +1,5 @@
 /* Jobs on GPUs: how much of each GPU a job takes, how fast it runs there, and which GPUs it
  * gets. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 static double speed_of(const struct workload *workload, const struct version_queue *queue,

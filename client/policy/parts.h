@@ -10,6 +10,8 @@
  * late        a job that will miss its deadline whatever is done */
 #pragma once
 
+#include <math.h>
+
 #include "client/policy/policy.h"
 
 #define IDLE_LEAD 180.0       /* an instance that falls idle this soon needs work now */
@@ -174,5 +176,3 @@ double batch_end_horizon(const struct workload *, const struct project_sched *, 
 /* Cuts a request down to that horizon, and makes the server refuse jobs that are too long. */
 void batch_end_trim(const struct workload *, const struct project_sched *, int resource,
                     struct work_request *);
-/* The time from which results are reported at once. */
-double batch_end_report_time(const struct workload *);

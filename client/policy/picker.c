@@ -1,6 +1,4 @@
 /* Hands out jobs in the order that resource shares call for. parts.h describes its use. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 /* Giving a project the whole host lowers its priority as much as this fraction of all REC would. */
@@ -147,20 +145,16 @@ enum wait_reason picker_obstacle(const struct picker *picker, const struct versi
     return picker->memory + memory > picker->workload->memory + 1 ? WAIT_MEMORY : WAIT_TURN;
 }
 
-static bool is_empty(const struct version_queue *queue)
-{
-    return !queue->jobs[JOB_STARTED].count && !queue->jobs[JOB_READY].count &&
-           !queue->jobs[JOB_DOWNLOADING].count;
-}
-
 /* An empty queue always has room for one job, however much memory its past jobs took, because only
  * a new job can correct that figure. */
 double picker_headroom(const struct picker *picker, const struct version_queue *queue)
 {
+    bool is_empty = !queue->jobs[JOB_STARTED].count && !queue->jobs[JOB_READY].count &&
+                    !queue->jobs[JOB_DOWNLOADING].count;
     double room = lesser(quota_left(queue->quota), quota_left(&queue->sched->quota));
     if (queue->learnt.memory > 0)
         room = lesser(room, greater(floor((picker->workload->memory + 1 - picker->memory) /
                                           queue->learnt.memory),
-                                    is_empty(queue)));
+                                    is_empty));
     return greater(room, 0);
 }

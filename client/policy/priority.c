@@ -1,6 +1,4 @@
 /* Recent estimated credit (REC), and the priority of a project that follows from it. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 #define GPU_EFFICIENCY 0.2          /* apps reach about this much of a GPU's peak */

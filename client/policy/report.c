@@ -1,9 +1,8 @@
 /* Lookahead: when a project's finished tasks get a scheduler request of their own. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 #define HOLD_LONGEST (2 * HOUR)
+#define BATCH_LEAD 600.0    /* before a batch job's end, from when results are reported at once */
 #define MOMENT 1.5          /* even an immediate report waits this long for a result that is near */
 #define MOMENT_IDLE 0.5     /* the same, while an instance may be idle until the report is made */
 #define PAUSE_A_JOB 0.001   /* between requests, for each job, as every request lists them all */
@@ -67,7 +66,7 @@ static enum report_reason decide(const struct workload *workload,
     double latest = last_safe_time(workload, project);
     if (latest <= now)
         return REPORT_DEADLINE;
-    latest = lesser(latest, batch_end_report_time(workload));
+    latest = workload->batch_end > 0 ? lesser(latest, workload->batch_end - BATCH_LEAD) : latest;
     if (latest <= now)
         return REPORT_BATCH_END;
     enum report_reason why = REPORT_AWAITS_FLUSH;

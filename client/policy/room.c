@@ -1,8 +1,6 @@
 /* How much more work a project has room for. It may hold what it can finish on time at the rate
  * that it has earned. No app may hold more than it can start within the buffer, and all of it must
  * fit on the disk. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 #define SHORT_JOB 0.75  /* an app's jobs are assumed to be from 3/4 to 4/3 of their usual size */

@@ -1,7 +1,5 @@
 /* The round-robin simulation: runs the queued jobs to their ends in simulated time, in the order
  * that the picker gives, and records when and for how long instances are idle. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 /* A simulation stays valid for 1/FINISHED_PART of the time that it covers, within these bounds. */

@@ -1,8 +1,6 @@
 /* The run plan: which jobs run now, and on which GPUs. The jobs that the user favours take the
  * places that come free. Then urgent jobs go first, then jobs that are in the middle of a time
  * slice, and then the rest by resource share. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 #define DOWNLOAD_PATIENCE 600.0 /* an idle instance waits this long for a job's downloads */

@@ -1,7 +1,5 @@
 /* How many of a resource's free instances a project's new jobs could use, given its GPU exclusions,
  * its limits and what its app versions are known to need. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 /* How many of the free instances among `devices` jobs of this width could use. */

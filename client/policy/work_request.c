@@ -1,6 +1,4 @@
 /* How much of a resource a project is asked for. */
-#include <math.h>
-
 #include "client/policy/parts.h"
 
 #define LOT_TIME (3 * HOUR) /* a lot keeps the whole resource busy for this long, */
