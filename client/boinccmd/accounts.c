@@ -80,7 +80,7 @@ static const struct xml_node *await(struct command_run *run, const char *operati
         const struct xml_node *root = run_call(run, poll, NULL);
         if (!root || (!root->child && !error_set(&run->error, ERR_XML, _("the reply is empty"))))
             return NULL;
-        int code = (int)number_in(root->child, "error_num");
+        int code = (int)xml_child_number(root->child, "error_num");
         if (!code && xml_is(root->child, "error"))
             code = ERR_REFUSED;
         if (code != ERR_IN_PROGRESS)
@@ -167,21 +167,21 @@ bool perform_manager(struct command_run *run)
 
 static bool has_failed(const struct xml_node *project)
 {
-    return number_in(project, "nrpc_failures") > 0 ||
-           number_in(project, "master_fetch_failures") > 0;
+    return xml_child_number(project, "nrpc_failures") > 0 ||
+           xml_child_number(project, "master_fetch_failures") > 0;
 }
 
 static bool has_accepted_key(const struct xml_node *project)
 {
-    return number_in(project, "hostid") > 0 || number_in(project, "userid") > 0;
+    return xml_child_number(project, "hostid") > 0 || xml_child_number(project, "userid") > 0;
 }
 
 static bool first_contact_is_over(const struct xml_node *project)
 {
     return !project || has_accepted_key(project) || has_failed(project) ||
-           (number_in(project, "last_rpc_time") > 0 &&
+           (xml_child_number(project, "last_rpc_time") > 0 &&
             !xml_child(project, "scheduler_rpc_in_progress") &&
-            number_in(project, "sched_rpc_pending") <= 0);
+            xml_child_number(project, "sched_rpc_pending") <= 0);
 }
 
 /* The project's latest alert since message `seqno`, or with `any` its latest message; else "". */

@@ -32,7 +32,7 @@ static void write_text(const struct xml_node *setting, struct buf *out)
     add_printable(out, "%s = ", xml_child_text(setting, "name"));
     XML_EACH (node, setting)
         if (xml_is(node, "value") && text_equal(xml_child_text(setting, "type"), "real"))
-            buf_printf(out, "%.15g", number_in(setting, "value"));
+            buf_printf(out, "%.15g", xml_child_number(setting, "value"));
         else if (xml_is(node, "value"))
             add_printable(out, "%s%s", count++ ? "," : "", node->text);
     add_printable(out, text_equal(source, "default") ? "  (%s" : _("  (from %s"), _(source));

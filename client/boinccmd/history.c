@@ -5,7 +5,8 @@
 
 const char *task_outcome_text(const struct xml_node *task)
 {
-    int state = (int)number_in(task, "state"), status = (int)number_in(task, "exit_status");
+    int state = (int)xml_child_number(task, "state"),
+        status = (int)xml_child_number(task, "exit_status");
     if (state == RESULT_ABORTED)
         return N_("aborted");
     if (state == RESULT_UPLOAD_FAILED || status == ERR_TASK_UPLOAD)
@@ -27,20 +28,21 @@ void print_history(const struct xml_node *reply, struct buf *out)
     XML_EACH (task, reply) {
         const char *outcome = task_outcome_text(task),
                    *project = xml_child_text(task, "project_name");
-        double reported = number_in(task, "create_time"), seconds = number_in(task, "elapsed_time");
-        date_write(&grid.cell, "%Y-%m-%d %H:%M:%S", number_in(task, "completed_time"));
+        double reported = xml_child_number(task, "create_time"),
+               seconds = xml_child_number(task, "elapsed_time");
+        date_write(&grid.cell, "%Y-%m-%d %H:%M:%S", xml_child_number(task, "completed_time"));
         grid_add(&grid, "");
         grid_add(&grid, *project ? project : xml_child_text(task, "project_url"));
         grid_add(&grid, xml_child_text(task, "app_name"));
         grid_add(&grid, xml_child_text(task, "result_name"));
         grid_add(&grid, duration_text(seconds).text);
-        grid_add(&grid, duration_text(number_in(task, "cpu_time")).text);
+        grid_add(&grid, duration_text(xml_child_number(task, "cpu_time")).text);
         buf_puts(&grid.cell, _(outcome));
-        if (number_in(task, "exit_status") != 0)
-            buf_printf(&grid.cell, " (%.0f)", number_in(task, "exit_status"));
-        grid_add(&grid, reported <= 0                                   ? _(", not yet reported")
-                        : reported > number_in(task, "report_deadline") ? _(", late")
-                                                                        : "");
+        if (xml_child_number(task, "exit_status") != 0)
+            buf_printf(&grid.cell, " (%.0f)", xml_child_number(task, "exit_status"));
+        grid_add(&grid, reported <= 0 ? _(", not yet reported")
+                        : reported > xml_child_number(task, "report_deadline") ? _(", late")
+                                                                               : "");
         count++;
         good += text_equal(outcome, "success");
         elapsed += seconds;

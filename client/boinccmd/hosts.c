@@ -86,7 +86,8 @@ static void add_trouble(const struct xml_node *host, struct buf *out)
     const char *trouble = xml_child_text(host, "trouble");
     add_printable(out, _("failed: %s"), *trouble ? trouble : _("no answer yet"));
     if (xml_child(host, "age"))
-        buf_printf(out, _(" (last answer %s ago)"), duration_text(number_in(host, "age")).text);
+        buf_printf(out, _(" (last answer %s ago)"),
+                   duration_text(xml_child_number(host, "age")).text);
     buf_putc(out, '\n');
 }
 

@@ -18,10 +18,11 @@ void print_monitor(const struct xml_node *reply, struct buf *out)
             continue;
         for (size_t i = 0; i < COUNT(columns); i++)
             grid_add(&grid, xml_child_text(row, columns[i][1]));
-        buf_printf(&grid.cell, "%.0f", number_in(row, "bytes"));
+        buf_printf(&grid.cell, "%.0f", xml_child_number(row, "bytes"));
         grid_add(&grid, "");
-        double completed = number_in(row, "completed");
-        buf_printf(&grid.cell, "%.3f", completed > 0 ? number_in(row, "seconds") / completed : 0);
+        double completed = xml_child_number(row, "completed");
+        buf_printf(&grid.cell, "%.3f",
+                   completed > 0 ? xml_child_number(row, "seconds") / completed : 0);
         grid_add(&grid, "");
     }
     buf_puts(out, xml_child_flag(reply, "enabled") ? _("The monitor is on.\n")

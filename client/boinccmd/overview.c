@@ -33,12 +33,12 @@ static void print_reason(const struct xml_node *reason, bool with_subject, doubl
     const char *subject = with_subject ? xml_child_text(reason, "subject") : "";
     const char *project = xml_child_text(reason, "project"),
                *command = xml_child_text(reason, "command");
-    double until = number_in(reason, "until");
+    double until = xml_child_number(reason, "until");
     add_printable(out, "  %s%s%s", subject, *subject && *project ? ", " : "", project);
     add_names(reason, out);
     add_printable(out, "%s%s", *subject || *project ? ": " : "", xml_child_text(reason, "text"));
     if (xml_child(reason, "failure_time"))
-        add_moment(number_in(reason, "failure_time"), now, out);
+        add_moment(xml_child_number(reason, "failure_time"), now, out);
     if (until > now) {
         buf_printf(out, _("\n      ends in %s"), duration_text(until - now).text);
         add_moment(until, now, out);
@@ -67,7 +67,7 @@ void print_why(const struct xml_node *reply, struct buf *out)
                 continue;
             if (!count++)
                 buf_printf(out, "%s%s\n", out->size > start ? "\n" : "", _(kinds[i][1]));
-            print_reason(reason, true, number_in(reply, "now"), out);
+            print_reason(reason, true, xml_child_number(reply, "now"), out);
         }
     }
     if (out->size == start)
@@ -76,7 +76,8 @@ void print_why(const struct xml_node *reply, struct buf *out)
 
 static void add_progress(struct grid *grid, const struct xml_node *task, double now)
 {
-    double fraction = number_in(task, "fraction_done"), left = number_in(task, "remaining_time");
+    double fraction = xml_child_number(task, "fraction_done"),
+           left = xml_child_number(task, "remaining_time");
     buf_puts(&grid->cell, "  [");
     for (int i = 0; i < BAR_WIDTH; i++)
         buf_putc(&grid->cell, i + 0.5 < fraction * BAR_WIDTH ? '#' : '.');
@@ -86,18 +87,19 @@ static void add_progress(struct grid *grid, const struct xml_node *task, double 
     grid_add(grid, "");
     grid_add(grid, xml_child_text(task, "project"));
     text_add_printable(&grid->cell, xml_child_text(task, "name"));
-    grid_add(grid, now + left > number_in(task, "report_deadline") ? _("  (will be late)") : "");
+    grid_add(grid,
+             now + left > xml_child_number(task, "report_deadline") ? _("  (will be late)") : "");
 }
 
 static void print_device(const struct xml_node *reply, const struct xml_node *device,
                          struct buf *out)
 {
     const char *name = xml_child_text(device, "name"), *model = xml_child_text(device, "model");
-    double now = number_in(reply, "now"), busy = number_in(device, "busy");
+    double now = xml_child_number(reply, "now"), busy = xml_child_number(device, "busy");
     buf_putc(out, '\n');
     add_printable(out, "%s%s%s", name, *model ? "  " : "", model);
     buf_printf(out, busy > 0 ? _(": %.3g of %.0f busy\n") : _(": idle\n"), busy,
-               number_in(device, "instances"));
+               xml_child_number(device, "instances"));
     struct grid grid = { .columns = 4 };
     size_t count = 0;
     XML_EACH (task, device)
@@ -111,7 +113,8 @@ static void print_device(const struct xml_node *reply, const struct xml_node *de
         if (xml_is(reason, "reason") && text_equal(xml_child_text(reason, "subject"), name))
             print_reason(reason, false, now, out);
     if (*xml_child_text(device, "time_summary")) {
-        buf_printf(out, _("  in the last %s: "), duration_text(number_in(reply, "elapsed")).text);
+        buf_printf(out, _("  in the last %s: "),
+                   duration_text(xml_child_number(reply, "elapsed")).text);
         text_add_printable(out, xml_child_text(device, "time_summary"));
         buf_putc(out, '\n');
     }
@@ -134,9 +137,9 @@ static void print_queue(const struct xml_node *reply, struct buf *out)
             continue;
         for (size_t i = 0; i < COUNT(columns); i++)
             grid_add(&grid, xml_child_text(project, columns[i][1]));
-        grid_add(&grid, duration_text(number_in(project, "remaining_time")).text);
-        if (number_in(project, "overdue") > 0)
-            buf_printf(&grid.cell, _("%.0f overdue  "), number_in(project, "overdue"));
+        grid_add(&grid, duration_text(xml_child_number(project, "remaining_time")).text);
+        if (xml_child_number(project, "overdue") > 0)
+            buf_printf(&grid.cell, _("%.0f overdue  "), xml_child_number(project, "overdue"));
         grid_add(&grid, xml_child_flag(project, "suspended")     ? _("suspended")
                         : xml_child_flag(project, "no_new_work") ? _("no new tasks")
                                                                  : "");
@@ -154,9 +157,9 @@ static void print_alerts(const struct xml_node *reply, struct buf *out)
         buf_puts(out, count == 1 ? _("\nNeeds attention\n  ") : "  ");
         const char *project = xml_child_text(alert, "project");
         add_printable(out, "%s%s%s", project, *project ? ": " : "", xml_child_text(alert, "text"));
-        double now = number_in(reply, "now"), next_try = number_in(alert, "next_try");
+        double now = xml_child_number(reply, "now"), next_try = xml_child_number(alert, "next_try");
         if (xml_child(alert, "time"))
-            add_moment(number_in(alert, "time"), now, out);
+            add_moment(xml_child_number(alert, "time"), now, out);
         if (next_try > now)
             buf_printf(out, _("; next try in %s"), duration_text(next_try - now).text);
         buf_putc(out, '\n');
@@ -172,7 +175,7 @@ void print_status(const struct xml_node *reply, struct buf *out)
 {
     const char *host = xml_child_text(reply, "host_name");
     add_printable(out, *host ? _("%s on %s, ") : "%s, ", xml_child_text(reply, "program"), host);
-    date_write(out, "%Y-%m-%d %H:%M:%S\n", number_in(reply, "now"));
+    date_write(out, "%Y-%m-%d %H:%M:%S\n", xml_child_number(reply, "now"));
     XML_EACH (device, reply)
         if (xml_is(device, "device"))
             print_device(reply, device, out);
@@ -211,11 +214,11 @@ void print_status_row(const struct xml_node *reply, bool is_encrypted, struct bu
     double busy[2] = { 0 }, instances[2] = { 0 }, running = 0, waiting = 0, finished = 0;
     XML_EACH (node, reply) {
         bool is_gpu = !text_equal(xml_child_text(node, "name"), "CPU");
-        busy[is_gpu] += number_in(node, "busy");
-        instances[is_gpu] += number_in(node, "instances");
-        running += number_in(node, "running");
-        waiting += number_in(node, "waiting") + number_in(node, "downloading");
-        finished += number_in(node, "uploading") + number_in(node, "to_report");
+        busy[is_gpu] += xml_child_number(node, "busy");
+        instances[is_gpu] += xml_child_number(node, "instances");
+        running += xml_child_number(node, "running");
+        waiting += xml_child_number(node, "waiting") + xml_child_number(node, "downloading");
+        finished += xml_child_number(node, "uploading") + xml_child_number(node, "to_report");
     }
     char cell[32];
     for (size_t i = 0; i < COUNT(row); i++) {

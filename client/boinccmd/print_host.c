@@ -23,20 +23,23 @@ static void add_capacity(struct buf *out, const struct xml_node *gpu, double mem
 
 static void describe_nvidia(const struct xml_node *gpu, struct buf *out)
 {
-    int driver = (int)number_in(gpu, "drvVersion"), cuda = (int)number_in(gpu, "cudaVersion");
+    int driver = (int)xml_child_number(gpu, "drvVersion"),
+        cuda = (int)xml_child_number(gpu, "cudaVersion");
     buf_printf(out, driver ? " (driver version %d.%02d" : " (driver version unknown", driver / 100,
                driver % 100);
     buf_printf(out, cuda ? ", CUDA version %d.%d" : ", CUDA version unknown", cuda / 1000,
                cuda % 1000 / 10);
-    buf_printf(out, ", compute capability %.0f.%.0f", number_in(gpu, "major"),
-               number_in(gpu, "minor"));
-    add_capacity(out, gpu, number_in(gpu, "totalGlobalMem"), number_in(gpu, "available_ram"));
+    buf_printf(out, ", compute capability %.0f.%.0f", xml_child_number(gpu, "major"),
+               xml_child_number(gpu, "minor"));
+    add_capacity(out, gpu, xml_child_number(gpu, "totalGlobalMem"),
+                 xml_child_number(gpu, "available_ram"));
 }
 
 static void describe_amd(const struct xml_node *gpu, struct buf *out)
 {
     add_printable(out, " (CAL version %s", xml_child_text(gpu, "CALVersion"));
-    add_capacity(out, gpu, number_in(gpu, "localRAM") * 0x1p20, number_in(gpu, "available_ram"));
+    add_capacity(out, gpu, xml_child_number(gpu, "localRAM") * 0x1p20,
+                 xml_child_number(gpu, "available_ram"));
 }
 
 static void print_gpu(const struct gpu_vendor *vendor, const struct xml_node *gpu, struct buf *out)
@@ -50,17 +53,17 @@ static void print_gpu(const struct gpu_vendor *vendor, const struct xml_node *gp
         add_printable(out, ": %s", xml_child_text(gpu, "name"));
         describe(gpu, out);
     }
-    if (number_in(gpu, "count") > 1)
-        buf_printf(out, "\n    Count: %.0f", number_in(gpu, "count"));
+    if (xml_child_number(gpu, "count") > 1)
+        buf_printf(out, "\n    Count: %.0f", xml_child_number(gpu, "count"));
     if (xml_child_flag(gpu, "have_opencl")) {
         const struct xml_node *opencl = xml_child(gpu, "coproc_opencl");
-        double memory = number_in(opencl, "global_mem_size");
+        double memory = xml_child_number(opencl, "global_mem_size");
         buf_printf(out, "\n    OpenCL: %s%s", vendor->title, describe ? "" : " GPU");
         add_printable(out, " 0: %s (driver version %s, device version %s",
                       xml_child_text(opencl, "name"),
                       xml_child_text(opencl, "opencl_driver_version"),
                       xml_child_text(opencl, "opencl_device_version"));
-        add_capacity(out, gpu, memory, describe ? number_in(gpu, "available_ram") : memory);
+        add_capacity(out, gpu, memory, describe ? xml_child_number(gpu, "available_ram") : memory);
     }
     buf_putc(out, '\n');
 }
@@ -71,7 +74,7 @@ void print_host(const struct xml_node *reply, struct buf *out)
     EACH_GPU_VENDOR (vendor) {
         const struct xml_node *gpu =
             xml_child(xml_child(reply, "coprocs"), text_or_empty(vendor->element));
-        if (number_in(gpu, "count") > 0)
+        if (xml_child_number(gpu, "count") > 0)
             print_gpu(vendor, gpu, out);
     }
 }

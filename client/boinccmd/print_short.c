@@ -53,7 +53,8 @@ void print_project_config(const struct xml_node *reply, struct buf *out)
     buf_printf(out, "uses_username: %d\nname: ", xml_child_flag(reply, "uses_username"));
     text_add_printable(out, xml_child_text(reply, "name"));
     buf_printf(out, "\nmin_passwd_length: %.0f\n",
-               xml_child(reply, "min_passwd_length") ? number_in(reply, "min_passwd_length") : 6);
+               xml_child(reply, "min_passwd_length") ? xml_child_number(reply, "min_passwd_length")
+                                                     : 6);
 }
 
 void print_urls(const struct xml_node *reply, struct buf *out)
@@ -73,18 +74,18 @@ void print_old_tasks(const struct xml_node *reply, struct buf *out)
 void print_traffic(const struct xml_node *reply, struct buf *out)
 {
     XML_EACH (day, reply) {
-        date_write(out, "%d-%b-%Y", number_in(day, "when") * 86400);
-        buf_printf(out, ": %.0f bytes uploaded, %.0f bytes downloaded\n", number_in(day, "up"),
-                   number_in(day, "down"));
+        date_write(out, "%d-%b-%Y", xml_child_number(day, "when") * 86400);
+        buf_printf(out, ": %.0f bytes uploaded, %.0f bytes downloaded\n",
+                   xml_child_number(day, "up"), xml_child_number(day, "down"));
     }
 }
 
 void print_messages(const struct xml_node *reply, struct buf *out)
 {
     XML_EACH (message, reply) {
-        buf_printf(out, "%.0f: ", number_in(message, "seqno"));
-        date_write(out, STAMP_FORMAT, number_in(message, "time"));
-        add_printable(out, " (%s) [%s] ", WORD_FOR(priorities, number_in(message, "pri")),
+        buf_printf(out, "%.0f: ", xml_child_number(message, "seqno"));
+        date_write(out, STAMP_FORMAT, xml_child_number(message, "time"));
+        add_printable(out, " (%s) [%s] ", WORD_FOR(priorities, xml_child_number(message, "pri")),
                       xml_child_text(message, "project"));
         add_lines(out, xml_child_text(message, "body"));
         buf_putc(out, '\n');
@@ -94,9 +95,9 @@ void print_messages(const struct xml_node *reply, struct buf *out)
 void print_notices(const struct xml_node *reply, struct buf *out)
 {
     XML_EACH (notice, reply)
-        if (number_in(notice, "seqno") >= 0) {
-            buf_printf(out, "%.0f: ", number_in(notice, "seqno"));
-            date_write(out, "(" STAMP_FORMAT ") ", number_in(notice, "create_time"));
+        if (xml_child_number(notice, "seqno") >= 0) {
+            buf_printf(out, "%.0f: ", xml_child_number(notice, "seqno"));
+            date_write(out, "(" STAMP_FORMAT ") ", xml_child_number(notice, "create_time"));
             add_lines(out, xml_child_text(notice, xml_child(notice, "plain_text") ? "plain_text"
                                                                                   : "description"));
             buf_putc(out, '\n');
@@ -106,7 +107,7 @@ void print_notices(const struct xml_node *reply, struct buf *out)
 static double activity_number(const struct xml_node *status, const char *activity, const char *part)
 {
     char *name = text_format("%s_%s", activity, part);
-    double value = number_in(status, name);
+    double value = xml_child_number(status, name);
     free(name);
     return value;
 }
@@ -117,7 +118,7 @@ void print_modes(const struct xml_node *reply, struct buf *out)
                                                  { "GPU", "gpu" },
                                                  { "Network", "network" } };
     buf_printf(out, "network connection status: %s\n",
-               WORD_FOR(network_states, number_in(reply, "network_status")));
+               WORD_FOR(network_states, xml_child_number(reply, "network_status")));
     for (size_t i = 0; i < COUNT(activities); i++) {
         const char *key = activities[i][1];
         int reason = (int)activity_number(reply, key, "suspend_reason");

@@ -118,7 +118,7 @@ static const struct piece disk_project[] = {
 
 const char *process_state_text(const struct xml_node *active_task)
 {
-    return WORD_FOR(process_states, number_in(active_task, "active_task_state"));
+    return WORD_FOR(process_states, xml_child_number(active_task, "active_task_state"));
 }
 
 /* One record of a listing. It belongs to the last project before it in the reply. Each of its lines
@@ -173,7 +173,7 @@ static void print_app_version(const struct item *item)
     if (*xml_child_text(item->record, "plan_class"))
         field_line(item, "plan class", "plan_class", AS_TEXT);
     field_line(item, "version", "version_num", AS_VERSION);
-    if (number_in(item->record, "avg_ncpus") != 1)
+    if (xml_child_number(item->record, "avg_ncpus") != 1)
         field_line(item, "avg #CPUS", "avg_ncpus", AS_THOUSANDTHS);
     field_line(item, "estimated speed", "flops", AS_FLOPS);
     line(item, "filename", program, AS_TEXT);
@@ -196,8 +196,8 @@ static void print_task(const struct item *item)
 {
     const struct xml_node *task = item->record, *active = xml_child(task, "active_task");
     const char *resources = xml_child_text(task, "resources");
-    int state = (int)number_in(task, "state"),
-        scheduled = (int)number_in(active, "scheduler_state");
+    int state = (int)xml_child_number(task, "state"),
+        scheduled = (int)xml_child_number(active, "scheduler_state");
     field_line(item, "name", "name", AS_TEXT);
     field_line(item, "WU name", "wu_name", AS_TEXT);
     if (item->project)
@@ -216,7 +216,8 @@ static void print_task(const struct item *item)
     }
     if (scheduled > 0)
         add_pieces(item->out, active, task_process);
-    if (scheduled > 0 && number_in(active, "bytes_sent") + number_in(active, "bytes_received") > 0)
+    if (scheduled > 0 &&
+        xml_child_number(active, "bytes_sent") + xml_child_number(active, "bytes_received") > 0)
         add_pieces(item->out, active, task_traffic);
     if (state > RESULT_DOWNLOADED)
         add_pieces(item->out, task, task_outcome);

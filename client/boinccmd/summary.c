@@ -29,12 +29,13 @@ static void add_cell(struct buf *out, char letter, const struct xml_node *task,
         const char *url = xml_child_text(task, "project_url");
         const struct xml_node *project = rpc_project_with_url(projects, url);
         text_add_printable(out, project ? xml_child_text(project, "project_name") : url);
-    } else if ((letter == 'c' || letter == 'e') && number_in(active, "scheduler_state") <= 0) {
+    } else if ((letter == 'c' || letter == 'e') &&
+               xml_child_number(active, "scheduler_state") <= 0) {
         buf_puts(out, "---");
     } else if (letter == 'c') {
-        buf_printf(out, "%.2f%%", 100 * number_in(active, "fraction_done"));
+        buf_printf(out, "%.2f%%", 100 * xml_child_number(active, "fraction_done"));
     } else if (letter == 'e') {
-        add_elapsed(out, number_in(active, "elapsed_time"));
+        add_elapsed(out, xml_child_number(active, "elapsed_time"));
     } else if (letter == 'd') {
         add_value(out, xml_child_text(task, "report_deadline"), AS_STAMP);
     } else if (letter == 's') {

@@ -48,17 +48,17 @@ static void add_identity(struct grid *grid, const struct xml_node *task)
     add_text(grid, _("Project"), xml_child_text(task, "project"));
     grid_add(grid, _("App"));
     text_add_printable(&grid->cell, *title ? title : xml_child_text(task, "app_name"));
-    if (number_in(task, "version_num") > 0)
-        buf_printf(&grid->cell, " %.2f", number_in(task, "version_num") / 100);
+    if (xml_child_number(task, "version_num") > 0)
+        buf_printf(&grid->cell, " %.2f", xml_child_number(task, "version_num") / 100);
     if (*plan)
         add_printable(&grid->cell, " (%s)", plan);
     grid_add(grid, "");
     grid_add(grid, _("Device"));
-    if (number_in(task, "gpus") > 0)
-        add_printable(&grid->cell, "%.3g %s + ", number_in(task, "gpus"),
+    if (xml_child_number(task, "gpus") > 0)
+        add_printable(&grid->cell, "%.3g %s + ", xml_child_number(task, "gpus"),
                       xml_child_text(task, "resource"));
     if (xml_child(task, "cpus"))
-        buf_printf(&grid->cell, "%.3g CPU", number_in(task, "cpus"));
+        buf_printf(&grid->cell, "%.3g CPU", xml_child_number(task, "cpus"));
     XML_EACH (node, task)
         if (xml_is(node, "device"))
             add_printable(&grid->cell, " (%s)", node->text);
@@ -87,7 +87,7 @@ static void add_standing(struct grid *grid, const struct xml_node *task)
     }
     if (xml_child(task, "fraction_done")) {
         grid_add(grid, _("Progress"));
-        buf_printf(&grid->cell, "%.1f%%", 100 * number_in(task, "fraction_done"));
+        buf_printf(&grid->cell, "%.1f%%", 100 * xml_child_number(task, "fraction_done"));
         grid_add(grid, "");
     }
 }
@@ -117,7 +117,7 @@ static void add_figures(struct grid *grid, const struct xml_node *task)
         { N_("Process"), "pid", FACT_WHOLE },
     };
     for (size_t i = 0; i < COUNT(figures); i++) {
-        double figure = number_in(task, figures[i].element);
+        double figure = xml_child_number(task, figures[i].element);
         if (figure == 0)
             continue;
         grid_add(grid, _(figures[i].label));
@@ -141,8 +141,8 @@ static void print_files(const struct xml_node *task, struct buf *out)
         buf_puts(&grid.cell, "  ");
         grid_add(&grid, word_of(xml_child_text(file, "role")));
         grid_add(&grid, xml_child_text(file, "name"));
-        if (number_in(file, "nbytes") > 0)
-            size_write(&grid.cell, number_in(file, "nbytes"));
+        if (xml_child_number(file, "nbytes") > 0)
+            size_write(&grid.cell, xml_child_number(file, "nbytes"));
         grid_add(&grid, "");
         grid_add(&grid, word_of(xml_child_text(file, "state")));
     }

@@ -11,17 +11,18 @@ static void print_curve(const struct xml_node *app, struct buf *out)
     struct grid grid = { .columns = 3 };
     double most = 1;
     XML_EACH (point, app)
-        most = fmax(most, xml_is(point, "point") ? number_in(point, "gain") : 0);
+        most = fmax(most, xml_is(point, "point") ? xml_child_number(point, "gain") : 0);
     XML_EACH (point, app) {
         if (!xml_is(point, "point"))
             continue;
-        double tasks = number_in(point, "tasks"), error = number_in(point, "error");
-        buf_printf(&grid.cell, "  %s %3.0f", tasks == number_in(app, "tasks") ? ">" : " ", tasks);
+        double tasks = xml_child_number(point, "tasks"), error = xml_child_number(point, "error");
+        buf_printf(&grid.cell, "  %s %3.0f", tasks == xml_child_number(app, "tasks") ? ">" : " ",
+                   tasks);
         grid_add(&grid, "");
-        for (long i = lround(BAR_LONGEST * number_in(point, "gain") / most); i > 0; i--)
+        for (long i = lround(BAR_LONGEST * xml_child_number(point, "gain") / most); i > 0; i--)
             buf_putc(&grid.cell, '#');
         grid_add(&grid, "");
-        buf_printf(&grid.cell, "%.2f", number_in(point, "gain"));
+        buf_printf(&grid.cell, "%.2f", xml_child_number(point, "gain"));
         if (error > 0)
             buf_printf(&grid.cell, " +/- %.2f", error);
         grid_add(&grid, "");
@@ -40,7 +41,7 @@ void print_tuning(const struct xml_node *reply, struct buf *out)
         add_printable(out, "%s", xml_child_text(app, "summary"));
         buf_puts(out, "\n  ");
         add_printable(out, _("%s, version %.2f, on %s"), xml_child_text(app, "project"),
-                      number_in(app, "version_num") / 100,
+                      xml_child_number(app, "version_num") / 100,
                       *device ? device : xml_child_text(app, "resource"));
         buf_putc(out, '\n');
         XML_EACH (note, app)
