@@ -15,6 +15,7 @@
  * the side with more tasks look a few percent better than it is. */
 #define PURITY 0.98
 #define QUICK_PURITY 0.85
+#define PAIRED_TASK_LEAST (3 * REPORT_PERIOD) /* a shorter one has only scraps in two blocks */
 #define FADING 0.995
 #define MEMORY_HALF_LIFE DAY
 
@@ -226,9 +227,10 @@ static bool compare(struct tuning *tuning, const struct tuning_block *before,
     if (!is_in_force(tuning, before->side, tasks_before) ||
         !is_in_force(tuning, block->side, tasks))
         return false;
-    double speed = block->paired_seconds >= lesser(before->seconds, block->seconds) / 2
-                       ? block->paired_work / block->paired_seconds
-                       : block->work / block->seconds * before->seconds / before->work;
+    bool is_paired = tuner_task_seconds(tuning) >= PAIRED_TASK_LEAST &&
+                     block->paired_seconds >= lesser(before->seconds, block->seconds) / 2;
+    double speed = is_paired ? block->paired_work / block->paired_seconds
+                             : block->work / block->seconds * before->seconds / before->work;
     double ratio = log(speed * tasks / tasks_before);
     moments_add(&tuning->trial.ratios, block->side == CHALLENGER ? ratio : -ratio);
     tuning->trial.news_at = tuning->experience;

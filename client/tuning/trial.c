@@ -56,17 +56,18 @@ static double block_seconds(const struct tuning *tuning, const struct trial *tri
     return periods * REPORT_PERIOD + 2.5 * progress_wait(tuning) * slowness;
 }
 
-/* The part of the work that is lost while the challenger is in force. */
-static double loss_of(const struct tuning *tuning)
+/* The part of the work that is lost while the challenger is in force, if it does worse than it
+ * seems to by so many standard errors. */
+static double loss_of(const struct tuning *tuning, double errors)
 {
     struct evidence evidence = evidence_of(tuning);
-    return evidence.exists ? greater(-expm1(evidence.gain + tuning->trial.offset), 0)
-                           : tuning->trial.risk;
+    double gain = evidence.gain + tuning->trial.offset - errors * evidence.error;
+    return evidence.exists ? greater(-expm1(gain), 0) : tuning->trial.risk;
 }
 
 double trial_cost(const struct tuning *tuning)
 {
-    return tuning->trial.challenger_seconds * loss_of(tuning);
+    return tuning->trial.challenger_seconds * loss_of(tuning, 0);
 }
 
 static bool can_afford(const struct tuning *tuning, bool on_gpu, double cost)
@@ -183,7 +184,7 @@ static enum trial_state change_sides(struct tuning *tuning,
 {
     struct trial *trial = &tuning->trial;
     enum trial_side next = block_of(tuning, tuning->block)->side == INCUMBENT;
-    double cost = loss_of(tuning) * block_seconds(tuning, trial, CHALLENGER);
+    double cost = loss_of(tuning, 1) * block_seconds(tuning, trial, CHALLENGER);
     if (next == CHALLENGER && trial->turns &&
         (trial->turns >= TURNS_MOST ||
          (cost > 0 && !can_afford(tuning, situation->on_gpu, trial_cost(tuning) + cost)))) {
