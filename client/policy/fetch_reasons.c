@@ -153,7 +153,7 @@ static void survey_resource(const struct workload *workload, int r, double now)
 {
     double shares = 0;
     bool any_hope = false;
-    if (workload->rr_sim.at == now)
+    if (workload->rr_sim.at == now && !workload->resources[r].suspended)
         shares_divide(workload, r);
     for (size_t i = 0; i < workload->project_count; i++)
         if (project_is_source(workload->projects[i], r)) {
