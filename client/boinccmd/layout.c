@@ -14,11 +14,6 @@ static double to_number(const char *text)
     return value > -1e300 && value < 1e300 ? value : 0;
 }
 
-double xml_child_number(const struct xml_node *parent, const char *name)
-{
-    return to_number(xml_child_text(parent, name));
-}
-
 bool is_alert(const struct xml_node *message)
 {
     return xml_child_number(message, "pri") >= LOG_ALERT;

@@ -38,7 +38,6 @@ struct piece {
 
 /* layout.c */
 const char *word_for(const char *const *words, size_t count, double number);
-double number_in(const struct xml_node *parent, const char *name); /* 0 if absent */
 bool is_alert(const struct xml_node *message);
 /* Like text_add_printable, but it keeps line breaks. */
 void add_lines(struct buf *, const char *text);
