@@ -5,6 +5,8 @@
 
 #define CVMFS "/cvmfs"
 #define FUSE "/dev/fuse"
+#define READ_ONLY "ro,nosuid,nodev" /* the kernel refuses a remount that would drop the last two \
+                                     */
 
 enum { BUILD = 1, CREATE = 2, BOTH = BUILD | CREATE };
 
@@ -115,7 +117,7 @@ static bool pass_volume(struct rewrite *rewrite, const char *flag, const char *v
                !is_tasks_own(rewrite->vetting->order, source)) {
         ok = refuse(rewrite, flag, value);
     } else {
-        char *volume = text_format("%s:%s:%s%s", source, target, read_only ? "ro" : "rw",
+        char *volume = text_format("%s:%s:%s%s", source, target, read_only ? READ_ONLY : "rw",
                                    is_cvmfs ? ",rslave" : "");
         pass(rewrite, flag, volume);
         free(volume);
@@ -261,6 +263,9 @@ static bool take_flag(struct rewrite *rewrite, unsigned command, const struct st
 static void add_own_flags(struct rewrite *rewrite)
 {
     const char *network = rewrite->is_offline ? "none" : rewrite->vetting->network;
+    /* The builder of Podman 4.3 does not take a program's name there. */
+    if (text_equal(rewrite->out->items[0], "build") && !text_equal(network, "none"))
+        network = "private";
     pass(rewrite, "--network", network);
     for (size_t i = 0; !text_equal(network, "none") && i < rewrite->ports.count; i++)
         pass(rewrite, "--publish", rewrite->ports.items[i]);

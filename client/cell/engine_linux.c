@@ -72,9 +72,10 @@ static void add_helper_directories(struct buf *text, const char *prefix)
 }
 
 /* The daemon keeps the limits on the whole cell, so Podman gets no control group and no systemd. */
-static bool write_engine_settings(const struct cell_order *order, const char *prefix,
+static bool write_engine_settings(const struct engine *engine, const char *prefix,
                                   struct error *error)
 {
+    const struct cell_order *order = engine->broker->order;
     struct buf text = { 0 };
     buf_puts(&text, "[containers]\npids_limit = 0\nkeyring = false\nlabel = false\n"
                     "log_driver = \"k8s-file\"\nlog_size_max = 16000000\n"
@@ -82,6 +83,8 @@ static bool write_engine_settings(const struct cell_order *order, const char *pr
     if (order->oci_runtime)
         buf_printf(&text, "runtime = \"%s\"\n", order->oci_runtime);
     add_helper_directories(&text, prefix);
+    if (!text_equal(engine->network, "none"))
+        buf_printf(&text, "[network]\ndefault_rootless_network_cmd = \"%s\"\n", engine->network);
     return write_settings(SETTINGS "/containers.conf", &text, error);
 }
 
@@ -145,7 +148,7 @@ bool engine_prepare(struct engine *engine, const struct broker *broker, struct e
     /* Podman may have been installed with its helpers, in a place of their own. */
     char *programs = fs_parent(order->engine), *prefix = fs_parent(programs);
     char *images = text_format("%s/storage", engine->project_store);
-    bool ok = write_engine_settings(order, prefix, error) && write_registries(prefix, error) &&
+    bool ok = write_engine_settings(engine, prefix, error) && write_registries(prefix, error) &&
               write_storage(engine, TASK_STORE, error) &&
               write_storage(engine, PROJECT_STORE, error) && fs_make_writable(images, error);
     mkdir(RUN "/0", 0700);

@@ -22,9 +22,9 @@ enum { OUTPUT_MOST = 8 << 10, CAUSE_LONGEST = 300 };
 /* The image is empty, and borrows the host's shell. The job gives a file to a second user. */
 static const char container_script[] =
     "exec >&2\n"
-    "printf 'FROM scratch\\nCOPY Dockerfile /\\n' >Dockerfile\n"
+    "printf 'FROM scratch\\nCOPY Dockerfile /\\nRUN :\\n' >Dockerfile\n"
     "for path; do mounts=\"$mounts -v $path:$path:ro\"; done\n"
-    "podman --version && podman build . -t trial &&\n"
+    "podman --version && podman build . -t trial $mounts &&\n"
     "podman create --name trial -v ./:/app $mounts trial \\\n"
     "    /bin/sh -c ': >/app/made && chown 1000:1000 /app/made && : >/app/done' &&\n"
     "podman start trial && podman wait trial >/dev/null || exit\n"
@@ -247,10 +247,11 @@ static void take_version(struct runtime_trial *trial, const struct strings *line
     }
 }
 
+/* The first line that tells of an error is nearest to the cause. Otherwise the last is taken. */
 static void take_fault(struct runtime_trial *trial, const struct strings *lines)
 {
     const char *last = NULL;
-    for (size_t i = 0; i < lines->count; i++)
+    for (size_t i = 0; i < lines->count && !(last && strcasestr(last, "error")); i++)
         last = *lines->items[i] ? lines->items[i] : last;
     struct buf cause = { 0 };
     text_add_printable(&cause, last ? last : trial->ending.reason);

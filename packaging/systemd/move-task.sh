@@ -5,7 +5,7 @@
 
 move() {
     case $1 in '' | *[!0-9]*) return 1 ;; esac
-    read -r group <"/proc/$1/cgroup" || return 0
+    read -r group 2>/dev/null <"/proc/$1/cgroup" || return 0
     case $group in
     */user@*) return 1 ;;
     0::/gleaner.slice/gleaner-tasks.service/*) return 0 ;;
@@ -17,5 +17,10 @@ move() {
 }
 
 while read -r pid; do
-    if move "$pid" 2>/dev/null; then echo 0; else echo 1; fi
+    if move "$pid"; then
+        echo 0
+    else
+        printf 'A process in %s is not moved\n' "${group-no group}" >&2
+        echo 1
+    fi
 done

@@ -5,7 +5,7 @@ import urllib.request
 
 from machine import *
 from harness import SystemTest, process_state, to_xml
-from harness.containers import AWAIT_GO, DOCKERFILE, add_container_task, processes_with, wait_file
+from harness.containers import AWAIT_GO, DOCKERFILE, add_container_task, processes_with
 
 BUSY = "sh -c 'until [ -e go ]; do :; done' busy_job"
 
@@ -22,6 +22,10 @@ class Cells(SystemTest):
 
     def slot(self, name):
         return DATA / "slots" / wait_until(lambda: running().get(name), f"{name} to run").findtext("slot")
+
+    def wait_ready(self, slot):
+        wait_until(lambda: (slot / "ready").exists() or self.project.reports, "the job to begin")
+        self.assertEqual([report.stderr for report in self.project.reports.values()], [])
 
     def own_settings(self, **settings):
         (DATA / "gleaner.xml").write_text(to_xml({"gleaner": settings}))
@@ -45,10 +49,10 @@ class Cells(SystemTest):
         self.assertRegex(journal(), r"Container tasks can run, with Podman [\d.]+\n")
         attach(self.project)
         slot = self.slot("a")
-        wait_file(slot / "ready")
+        self.wait_ready(slot)
         job = wait_until(lambda: processes_with("busy_job"), "the job")[0]
         self.assertEqual((slot / "loot").read_text(), "")
-        self.assertEqual(urllib.request.urlopen(f"http://127.0.0.1:{port}/").read(), b"served\n")
+        self.assertEqual(urllib.request.urlopen(f"http://127.0.0.1:{port}/", timeout=60).read(), b"served\n")
         self.assertEqual(re.findall(rf"(\S+):{port} ", sh("ss -Hltn")), ["127.0.0.1"])
         self.assertIn("/gleaner.slice/gleaner-tasks.service/", Path(f"/proc/{job}/cgroup").read_text())
         self.assertEqual(os.sched_getscheduler(job), os.SCHED_IDLE)
@@ -81,7 +85,7 @@ class Cells(SystemTest):
         add_container_task(self.project, "a", f"echo started >>/starts; : >ready; {AWAIT_GO}; cat /starts >out")
         attach(self.project)
         slot = self.slot("a")
-        wait_file(slot / "ready")
+        self.wait_ready(slot)
         sh("systemctl stop gleaner")
         self.assertEqual(unit("Result"), "success")
         wait_until(lambda: not attempt("pgrep -u boinc").stdout, "no process to be left")
@@ -98,7 +102,7 @@ class Cells(SystemTest):
                            dockerfile=DOCKERFILE + "RUN ip route | grep default\n")
         attach(self.project)
         slot = self.slot("a")
-        wait_file(slot / "ready")
+        self.wait_ready(slot)
         sh("mount -t tmpfs none /cvmfs/repository; echo late >/cvmfs/repository/file")
         (slot / "go").touch()
         self.assertEqual(self.project.wait_report("a").exit_status, 0)

@@ -18,6 +18,7 @@ static const struct {
     { "create --name C -v ./:/app -v ./../../projects/own/:/p:Z -e \"ARGS= -v /:/x\" --cpus 2 I",
       .run = "create --name=C --volume=./:/app:rw --volume=./../../projects/own/:/p:rw "
              "--env=ARGS= -v /:/x " NETWORK " kept" },
+    { "build .", .run = "build --network=private --tag=kept ." },
     { "create debian --privileged", .run = "create " NETWORK " debian --privileged" },
     { "create -p 8080:80 -p 0.0.0.0:81:82/udp -p [::]:83:84 --publish=85 I",
       .run = "create " NETWORK " --publish=127.0.0.1:8080:80 --publish=127.0.0.1:81:82/udp "
@@ -26,7 +27,8 @@ static const struct {
     { "create -v /cvmfs:/cvmfs:shared I",
       .run = "create " NETWORK " --cap-add=SYS_ADMIN --device=/dev/fuse kept" },
     { "create --cap-add=SYS_ADMIN --device /dev/fuse -v data:/d:ro,U I",
-      .run = "create --cap-add=SYS_ADMIN --volume=data:/d:ro " NETWORK " --device=/dev/fuse kept" },
+      .run = "create --cap-add=SYS_ADMIN --volume=data:/d:ro,nosuid,nodev " NETWORK
+             " --device=/dev/fuse kept" },
     { "create -v ./link:/x I", .refused = "./link:/x" },
     { "create -v ../1:/x I", .refused = "../1:/x" },
     { "create -v /:/x I", .refused = "--volume /:/x" },
