@@ -193,7 +193,7 @@ static void hand_over(int parent, const char *name, const struct handover *to, i
         return;
     if (to->only_roots ? status.st_uid == 0
                        : status.st_uid != to->user || status.st_gid != to->group)
-        fchownat(parent, name, to->user, to->group, AT_SYMLINK_NOFOLLOW);
+        (void)!fchownat(parent, name, to->user, to->group, AT_SYMLINK_NOFOLLOW);
     int fd = S_ISDIR(status.st_mode) && depth < DEPTH_MOST
                  ? openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
                  : -1;

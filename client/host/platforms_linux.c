@@ -23,10 +23,12 @@ static const struct {
     { ARM_32_LINUX, ARM_64_LINUX, "/lib/ld-linux-aarch64.so.1", "qemu-aarch64", false },
 };
 
-/* An old loader does not know --version, and says so. That too shows that it runs. */
+/* Every version of the loader takes --verify, and its verdict does not matter. The status 127 is
+ * how some C libraries report a failed exec. */
 static bool starts_and_exits(const char *program)
 {
-    char *words[] = { (char *)program, "--version", NULL }, *environment[] = { NULL };
+    char *words[] = { (char *)program, "--verify", (char *)program, NULL },
+         *environment[] = { NULL };
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
@@ -35,7 +37,8 @@ static bool starts_and_exits(const char *program)
     int status = 0;
     bool started = posix_spawn(&pid, program, &actions, NULL, words, environment) == 0;
     posix_spawn_file_actions_destroy(&actions);
-    return started && waitpid(pid, &status, 0) == pid && WIFEXITED(status);
+    return started && waitpid(pid, &status, 0) == pid && WIFEXITED(status) &&
+           WEXITSTATUS(status) != 127;
 }
 
 /* Under an emulator, apps would be too slow for their deadlines. */

@@ -5,7 +5,7 @@
 
 TEST(the_time_zone_follows_summer_time)
 {
-    set_time_zone("EST5EDT");
+    set_time_zone("EST5EDT,M3.2.0,M11.1.0");
     ck_assert_int_eq(system_timezone(1799000000), -5 * 3600);
     ck_assert_int_eq(system_timezone(1814000000), -4 * 3600);
 }
