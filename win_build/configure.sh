@@ -8,4 +8,4 @@ exec "$(realpath --relative-to=. "$(dirname "$0")/..")/configure" -q --host=$hos
     PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" PKG_CONFIG_PATH= ZLIB_CFLAGS=" " ZLIB_LIBS=-lz \
     CC=$host-gcc CFLAGS="-O2 -fstack-protector-strong" CPPFLAGS="-isystem $prefix/include" \
     LDFLAGS="-static -L$prefix/lib -Wl,--gc-sections,--stack,8388608" \
-    LIBS="-lws2_32 -liphlpapi -lpsapi -luserenv -lpowrprof -lwtsapi32 -lntdll -lole32 -luuid" "${@:2}"
+    LIBS="-lws2_32 -liphlpapi -lpsapi -luserenv -lpowrprof -lwtsapi32 -lntdll -lole32 -luuid -lcrypt32" "${@:2}"
