@@ -30,7 +30,7 @@ struct sim_job {
     double speed;           /* on its cards, which may be weak or shared */
     double used[2];         /* of the CPU, and of its GPU type */
     struct progress status; /* what the next poll will find, from the time `age` */
-    bool is_alive, awaits_checkpoint;
+    bool is_alive, awaits_checkpoint, was_polled;
     struct heap_node end, report;
     struct alarm slice;
 };
@@ -329,10 +329,7 @@ static void on_poll(struct world *world, struct alarm *alarm)
         if (found.cpu_time > 0 && found.age < POLL_PERIOD)
             world_post(world,
                        (struct event){ .kind = EVENT_PROGRESS, .task = task, .progress = found });
-        catch_up(world, job);
-        double later = rng_between(&job->site->rng, 0, 1) * job->speed * job->pace->rate;
-        job->status = status_of(job, lesser(job->done + later, job->total - INSTANT));
-        job->status.age = world->now + 0.5;
+        job->was_polled = true;
         if (task->job.devices & ~cards_read[task->job.queue->resource])
             post_card_use(world, task);
         cards_read[task->job.queue->resource] |= task->job.devices;
@@ -350,18 +347,12 @@ static bool needs_polls(const struct sim_job *job)
     return false;
 }
 
-void jobs_review(struct world *world)
+static void share_devices(struct world *world)
 {
     const struct sim_job *last = NULL;
-    bool polls = false;
-    if (!world->sharing_changed && !world->client->tuning.has_trials && !world->is_polling)
-        return;
     LIST_EACH (task, &world->client->slotted, struct task, link) {
         struct sim_job *job = task->process;
-        if (!job || !job->pace)
-            continue;
-        polls = polls || needs_polls(job);
-        if (!job->app->sharing.points || !world->sharing_changed)
+        if (!job || !job->pace || !job->app->sharing.points)
             continue;
         const struct resource *resource =
             &world->client->workload.resources[task->job.queue->resource];
@@ -376,10 +367,34 @@ void jobs_review(struct world *world)
         set_speed(world, job, speed);
         last = job;
     }
-    world->sharing_changed = false;
-    world->is_polling = polls;
+}
+
+/* The job writes it at the speed that it has once the client has acted on the poll. */
+static void write_status(struct world *world, struct sim_job *job)
+{
+    catch_up(world, job);
+    double later = rng_between(&job->site->rng, 0, 1) * job->speed * job->pace->rate;
+    job->status = status_of(job, lesser(job->done + later, job->total - INSTANT));
+    job->status.age = world->now + 0.5;
+}
+
+void jobs_review(struct world *world)
+{
+    if (!world->sharing_changed && !world->client->tuning.has_trials && !world->is_polling)
+        return;
+    if (world->sharing_changed)
+        share_devices(world);
+    world->sharing_changed = world->is_polling = false;
+    LIST_EACH (task, &world->client->slotted, struct task, link) {
+        struct sim_job *job = task->process;
+        if (job && job->pace && job->was_polled)
+            write_status(world, job);
+        if (job)
+            job->was_polled = false;
+        world->is_polling = world->is_polling || (job && job->pace && needs_polls(job));
+    }
     world->poll.ring = on_poll;
-    if (polls && !world->poll.node.place)
+    if (world->is_polling && !world->poll.node.place)
         world_set_alarm(world, &world->poll, POLL_PERIOD);
 }
 

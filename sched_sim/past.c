@@ -301,6 +301,28 @@ void past_set_jobs(struct scenario *scenario, struct sim_project *project)
                             project_title(project->project)));
 }
 
+void past_set_sharing(struct scenario *scenario, struct sim_project *project,
+                      const struct settings *settings)
+{
+    if (!settings->own.tuning || project_is_listed(project->project, &settings->untuned))
+        return;
+    LIST_EACH (version, &project->project->versions, struct version, link) {
+        struct sim_app *app = scenario_app(project, version->app);
+        const struct tuning *tuning = LIST_FIRST(&version->tuning.kinds, struct tuning, link);
+        if (!app || !tuning || !tuning->choice.tasks)
+            continue;
+        if (version->gpu_type)
+            version->gpu_count = 1.0 / tuning->choice.tasks;
+        else
+            app->max_concurrent = tuning->choice.tasks;
+        if (version->gpu_type && version->tuning.cpu_use > 0)
+            version->avg_ncpus = version->tuning.cpu_use;
+        assume(scenario,
+               M_("%s: %d tasks of %s run at a time, as tuning has chosen.",
+                  project_title(project->project), tuning->choice.tasks, version->app_name));
+    }
+}
+
 struct normal past_job_size(const struct sim_app *app, const struct version *version)
 {
     const struct past_runs *runs = find_runs(app, version->plan_class);

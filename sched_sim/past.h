@@ -12,6 +12,9 @@ void past_take_finished(const struct finished *, void *context);
 void past_read_job_log(struct scenario *, struct sim_project *);
 /* Sets the host's up and down times. The settings are those under which the past was recorded. */
 void past_set_availability(struct scenario *, const struct settings *);
+/* The history's run times are those of tasks that shared devices as the tuner had chosen, so this
+ * makes its choices fixed settings. Call it before the client is configured. */
+void past_set_sharing(struct scenario *, struct sim_project *, const struct settings *);
 /* Sets the mix, sizes and deadlines of the project's coming jobs. Its versions must be offered. */
 void past_set_jobs(struct scenario *, struct sim_project *);
 

@@ -330,6 +330,7 @@ bool scenario_load(struct scenario *scenario, const struct source *source, uint6
     if (!source->quiet)
         print_warnings(scenario->log);
     for (size_t i = 0; i < scenario->project_count; i++) {
+        past_set_sharing(scenario, &scenario->projects[i], &settings);
         add_limits(&scenario->projects[i], &settings.overrides);
         limit_tuning(&scenario->projects[i], &settings);
     }

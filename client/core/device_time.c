@@ -48,6 +48,8 @@ static const char *ready_cause(const struct workload *workload, const struct job
         return N_("too few free CPUs");
     case WAIT_NO_DEVICE:
         return N_("too few free GPUs");
+    case WAIT_TUNING:
+        return N_("tuning");
     case WAIT_APP_LIMIT:
     case WAIT_PROJECT_LIMIT:
         return N_("max_concurrent");

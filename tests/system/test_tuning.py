@@ -1,4 +1,5 @@
 """The tuner in the daemon, with apps that slow each other, mock GPUs and described topologies."""
+import json
 import os
 import sqlite3
 import subprocess
@@ -6,6 +7,7 @@ from contextlib import closing
 
 from harness import BUILD, SystemTest, mock_gpus, wait_until
 from harness.control import Boinccmd
+from harness.emulator import sched_sim
 from harness.page import PHONE, PageTest
 from harness.web import fetch
 
@@ -56,6 +58,8 @@ class Cards(CardHost):
         wait_until(lambda: tuning(daemon)["tasks"] == 2, "the stored choice")
         self.assertEqual(tuning(daemon)["state"], "settled")
         daemon.stop()
+        forecast = json.loads(sched_sim("--dir", daemon.dir, "--duration", 60, "--json", cwd=self.tmp).stdout)
+        self.assertIn("Mock: 2 tasks of app run at a time, as tuning has chosen.", forecast["outlook"]["assumed"])
         daemon.env.update(mock_gpus(["1 8.6 24 23 Another"]))
         daemon.start()
         wait_until(lambda: tuning(daemon).get("device") == "Another", "the other card")
@@ -127,6 +131,29 @@ class Topology(SystemTest):
                                        text=True)
         self.assertEqual([line.split()[1:3] for line in text.splitlines() if line.startswith("cpu ")],
                          [[str(last)] * 2])
+
+
+class Emulator(SystemTest):
+    def emulate(self, curve, *flags):
+        app = f"<throughput>{curve}</throughput><gpu_memory_part>0.05</gpu_memory_part><size_std_dev>2e11</size_std_dev>"
+        (self.tmp / "client_state.xml").write_text(f"""<client_state>
+            <host_info><p_ncpus>8</p_ncpus><p_fpops>1e9</p_fpops><coprocs><coproc_cuda/></coprocs></host_info>
+            <project><master_url>http://a.test/</master_url></project>
+            <app><name>a</name><fpops_est>1e12</fpops_est><progress_noise>0.2</progress_noise>{app}</app>
+            <app_version><app_name>a</app_name><flops>1e9</flops><avg_ncpus>0.1</avg_ncpus>
+            <coproc><type>NVIDIA</type><count>1</count></coproc></app_version></client_state>""")
+        return sched_sim("--infile_prefix", "./", "--duration", "2d", "--json", *flags, cwd=self.tmp)
+
+    def test_the_tuner_finds_the_peak_and_work_fetch_keeps_up(self):
+        tuned, untuned = (json.loads(self.emulate("1:1 2:1.7 4:2.2 8:1.5", *flags).stdout)["projects"][0]
+                          for flags in ((), ("--set", "tuning=0")))
+        self.assertEqual([found["tasks"] for found in tuned["tuning"]], [4])
+        self.assertAlmostEqual(tuned["fpops_done"] / untuned["fpops_done"], 2.2, delta=0.1)
+        self.assertEqual((tuned["deadlines_missed"], untuned["tuning"]), (0, []))
+
+    def test_a_bad_curve_is_named(self):
+        for curve in "2:1 1:1", "1:0", "1 2", "1:nan":
+            self.assertRegex(self.emulate(curve).stderr, "line 4: a throughput is pairs")
 
 
 class Page(CardHost, PageTest):
