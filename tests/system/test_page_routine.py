@@ -94,7 +94,7 @@ class Routine(PageTest):
             self.fail(f"no Tab reaches {text}")
 
         tab_to("task1")
-        browser.wait_text("Run next")
+        browser.wait_text("Time limit")
         tab_to("Suspend")
         browser.wait_text("Resume")
         self.assertEqual(browser.run("return document.activeElement.innerText"), "Resume")
