@@ -5,8 +5,8 @@
 
 #define CVMFS "/cvmfs"
 #define FUSE "/dev/fuse"
-#define READ_ONLY "ro,nosuid,nodev" /* the kernel refuses a remount that would drop the last two \
-                                     */
+/* The kernel refuses a remount that would drop the last two. */
+#define READ_ONLY "ro,nosuid,nodev"
 
 enum { BUILD = 1, CREATE = 2, BOTH = BUILD | CREATE };
 
