@@ -139,7 +139,7 @@ static void take_request(struct world *world, struct request request)
 /* Returns whether every device works. */
 static bool check_host(struct world *world)
 {
-    double cpus = 0, gpus = 0;
+    double cpus = 0, gpus = 0, feeders = 0;
     bool taken[SLOTS_MOST] = { 0 };
     LIST_EACH (task, &world->client->slotted, struct task, link) {
         if (taken[task->slot])
@@ -147,13 +147,15 @@ static bool check_host(struct world *world)
         taken[task->slot] = true;
         cpus += task_is_computing(task) && task->job.queue->resource == CPU;
         gpus += task_is_computing(task) ? task->job.queue->gpus : 0;
+        if (task_is_computing(task) && task->job.queue->resource != CPU)
+            feeders += task->job.queue->cpus; /* which tuning sets to what it uses */
     }
     if (cpus > CPUS || gpus > 1 + SLACK)
         violate(world, "tasks run on %g CPUs and %g GPUs", cpus, gpus);
     if (world->client->busy != (int)world->pending_count)
         violate(world, "%d operations are awaited, and %zu were asked for", world->client->busy,
                 world->pending_count);
-    return cpus == CPUS && gpus == 1;
+    return cpus + floor(feeders + SLACK) >= CPUS && gpus == 1;
 }
 
 /* Returns when the client next wants to step, by the true clock. */
