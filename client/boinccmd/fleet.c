@@ -36,7 +36,9 @@ static bool names_a_host(const char *word)
 {
     struct rpc_address address;
     struct error unused;
-    return rpc_address_parse(word, &address, &unused) && !strpbrk(address.host, ",;=|@/\\\"'");
+    unsigned char ipv6[16];
+    return rpc_address_parse(word, &address, &unused) && !strpbrk(address.host, ",;=|@#/\\\"'") &&
+           (!strchr(address.host, ':') || uv_inet_pton(AF_INET6, address.host, ipv6) == 0);
 }
 
 /* A line is a host, and perhaps after white space its password. If something else parts the two,

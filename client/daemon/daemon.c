@@ -270,8 +270,12 @@ static bool open_state(struct daemon *daemon, struct error *error)
         return false;
     daemon->store = store_open(&daemon->loop, client, STORE_FILE, error);
     bool is_empty = !client->machine.record.id && !client->machine.adopted;
+    bool was_replaced = !client->machine.record.id && client->machine.adopted;
     if (!daemon->store || !adopt_any_state(client, &daemon->config, error))
         return false;
+    /* What an edit has carried over is now only in memory, and this run may never commit. */
+    if (was_replaced)
+        store_save_adopted(daemon->store);
     state_keeper_open(&daemon->keeper, &daemon->loop, client);
     daemon->was_missing = is_empty && fs_exists(IDENTITY_FILE);
     describe_host(client); /* again, to replace the stored description */

@@ -69,8 +69,6 @@ static bool on_element(void *context, const struct xml_node *node, struct record
                                            "all_projects_list_check_time", NULL };
     struct adoption *adoption = context;
     struct machine *machine = &adoption->client->machine;
-    if (record && record->kind != RECORD_MACHINE && adoption->stored)
-        edit_carry_over(adoption->stored, record);
     if (record && record->kind == RECORD_PROJECT) {
         struct project *project = (struct project *)record;
         free(project->unparsed_xml);
@@ -86,6 +84,8 @@ static bool on_element(void *context, const struct xml_node *node, struct record
     } else if (!record && xml_name_is_listed(of_host, node->name)) {
         xml_tree(&adoption->unparsed_xml, node);
     }
+    if (record && record->kind != RECORD_MACHINE && adoption->stored)
+        edit_carry_over(adoption->stored, record);
     return true;
 }
 

@@ -83,22 +83,38 @@ static const struct project *counterpart(const struct client *stored, const stru
     return found ? found : &none;
 }
 
+static void carry_version(const struct client *stored, struct version *version)
+{
+    carry(version_fields, version,
+          project_version(counterpart(stored, version->project), version->app_name,
+                          version->platform, version->version_num, version->plan_class));
+}
+
+static void carry_project(const struct client *stored, struct project *project)
+{
+    const struct project *known = client_find_project(stored, project->url);
+    carry(project_fields, project, known);
+    /* The file may be from before the last request, and a server abandons the tasks of a host whose
+     * number goes back. One who edits the host's id means the number that goes with that. */
+    if (known && known->hostid == project->hostid && known->rpc_seqno > project->rpc_seqno)
+        project->rpc_seqno = known->rpc_seqno;
+    LIST_EACH (version, &project->versions, struct version, link)
+        carry_version(stored, version); /* those of app_info.xml, which the file does not make */
+}
+
 void edit_carry_over(const struct client *stored, struct record *record)
 {
     if (record->kind == RECORD_MACHINE) {
         /* This comes before the file is read, which then replaces the fields that it has. */
         fields_copy(machine_fields, IN_STORE, record, &stored->machine);
     } else if (record->kind == RECORD_PROJECT) {
-        carry(project_fields, record, client_find_project(stored, ((struct project *)record)->url));
+        carry_project(stored, (struct project *)record);
     } else if (record->kind == RECORD_FILE) {
         struct file *file = (struct file *)record;
         carry(file_fields, file,
               INDEX_FIND(&counterpart(stored, file->project)->files, file->name, struct file));
     } else if (record->kind == RECORD_VERSION) {
-        struct version *version = (struct version *)record;
-        carry(version_fields, version,
-              project_version(counterpart(stored, version->project), version->app_name,
-                              version->platform, version->version_num, version->plan_class));
+        carry_version(stored, (struct version *)record);
     } else if (record->kind == RECORD_TASK) {
         struct task *task = (struct task *)record;
         carry(task_fields, task,

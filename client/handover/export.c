@@ -19,6 +19,7 @@ struct export
     enum part part;
     struct bookmark next;
     struct buf project_files;
+    struct buf proxy; /* as it was at the start, when the file's permissions were chosen by it */
     uint64_t tasks_digest;
 };
 
@@ -227,8 +228,9 @@ static void write_active_task(const struct task *task, struct buf *out)
     xml_close(out, "active_task");
 }
 
-static void write_slots_and_modes(const struct client *client, struct buf *out)
+static void write_slots_and_modes(const struct export *export, struct buf *out)
 {
+    const struct client *client = export->client;
     static const char *const modes[ACTIVITIES] = { "user_run_request", "user_gpu_request",
                                                    "user_network_request" };
     const struct machine *machine = &client->machine;
@@ -242,8 +244,7 @@ static void write_slots_and_modes(const struct client *client, struct buf *out)
     client_version_xml_write(out);
     for (size_t i = 0; i < ACTIVITIES; i++)
         xml_int(out, modes[i], machine->modes[i].permanent);
-    if (machine->proxy.http_server_name || machine->proxy.socks_server_name)
-        fields_write_in("proxy_info", proxy_fields, EVERYWHERE, &machine->proxy, out);
+    buf_puts(out, buf_text(&export->proxy));
     const char *venue = config_venue(client, client->settings.prefs.source_project);
     if (venue)
         xml_text(out, "host_venue", venue);
@@ -256,6 +257,9 @@ struct export *export_new(const struct client *client, bool is_final)
     *export = (struct export){
         .client = client, .is_final = is_final, .began = client->now, .last_id = client->last_id
     };
+    const struct proxy *proxy = &client->machine.proxy;
+    if (proxy->http_server_name || proxy->socks_server_name)
+        fields_write_in("proxy_info", proxy_fields, EVERYWHERE, proxy, &export->proxy);
     EACH_PROJECT (project, client)
         *ARRAY_ADD(export->projects, export->project_count) = project->record.id;
     return export;
@@ -277,7 +281,7 @@ bool export_write(struct export *export, struct buf *out)
         export->part = PART_HEAD;
         buf_free(&export->project_files);
     }
-    write_slots_and_modes(export->client, out);
+    write_slots_and_modes(export, out);
     xml_close(out, "client_state");
     return false;
 }
@@ -291,6 +295,7 @@ void export_free(struct export *export)
 {
     bookmark_clear(&export->next);
     buf_free(&export->project_files);
+    buf_free(&export->proxy);
     free(export->projects);
     free(export);
 }

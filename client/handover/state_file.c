@@ -88,7 +88,7 @@ char *state_file_kept_name(const char *path)
 char *state_file_keep(const char *path, struct error *error)
 {
     char *name = state_file_kept_name(path);
-    if (fs_copy(path, name, error) && fs_sync(name, error))
+    if (fs_copy_secret(path, name, error) && fs_sync(name, error))
         return name;
     free(name);
     return NULL;
@@ -143,6 +143,8 @@ bool draft_install(struct draft *draft, struct error *error)
     struct error unused;
     FILE *file = draft->file;
     draft->file = NULL;
+    if (!draft->is_secret)
+        fs_keep_public(file, STATE_FILE); /* a wallet runs as another user */
     bool sealed = fs_seek(file, 0) || error_system(error, ERR_WRITE, DRAFT_FILE);
     if (sealed)
         write_head(file, &draft->seal);

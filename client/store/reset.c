@@ -26,7 +26,7 @@ bool store_reset(const char *path, struct error *error)
     buf_puts(&sql, "COMMIT");
     sqlite3 *database = NULL;
     char *copy = text_format("%s.old", path);
-    bool ok = fs_copy(path, copy, error) &&
+    bool ok = fs_copy_secret(path, copy, error) &&
               database_open(&database, path, SQLITE_OPEN_READWRITE, error) &&
               database_run(database, sql.data, error);
     sqlite3_close(database);

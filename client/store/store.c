@@ -470,6 +470,18 @@ struct store *store_open(uv_loop_t *loop, struct client *client, const char *pat
     return store;
 }
 
+void store_save_adopted(struct store *store)
+{
+    struct client *client = store->client;
+    struct error unused;
+    client_restore(client, &client->machine.record);
+    LIST_EACH (record, &client->unsaved, struct record, unsaved)
+        save(store, record);
+    if (!write_rows(store, &store->open.rows, &unused))
+        disconnect(store);
+    batch_free(&store->open);
+}
+
 void store_renew_identity(struct store *store)
 {
     store->open.renews_identity = store->open.renews_seqnos = true;

@@ -25,6 +25,9 @@ bool store_reset(const char *path, struct error *);
 /* Opens or creates the database, restores its records into the client, and sets
  * client->ports.store. A database that cannot be understood is left as it is. */
 struct store *store_open(uv_loop_t *, struct client *, const char *path, struct error *);
+/* Writes at once, and blocks for, the records that were adopted before the database was opened.
+ * They stay unsaved to the core, so a failure is left for the first commit to meet and to tell. */
+void store_save_adopted(struct store *);
 void store_close(struct store *); /* when no commit is in flight */
 /* Restores the records of a database that a daemon may be using, and changes no file. */
 bool store_read_only(struct client *, struct error *);

@@ -116,12 +116,12 @@ bool fs_replace_target(const char *path, const char *data, size_t size, struct e
     return ok;
 }
 
-bool fs_copy(const char *from, const char *to, struct error *error)
+static bool copy(const char *from, const char *to, enum fs_access access, struct error *error)
 {
     FILE *in = fs_open(from, FS_READ, error);
     if (!in)
         return false;
-    FILE *out = fs_open(to, FS_CREATE, error);
+    FILE *out = fs_open(to, access, error);
     bool ok = out != NULL;
     if (ok) {
         struct error ignored;
@@ -132,6 +132,16 @@ bool fs_copy(const char *from, const char *to, struct error *error)
     }
     fclose(in);
     return ok;
+}
+
+bool fs_copy(const char *from, const char *to, struct error *error)
+{
+    return copy(from, to, FS_CREATE, error);
+}
+
+bool fs_copy_secret(const char *from, const char *to, struct error *error)
+{
+    return copy(from, to, FS_CREATE_PRIVATE, error);
 }
 
 static int compare_names(const void *a, const void *b)

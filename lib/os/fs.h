@@ -35,7 +35,10 @@ bool fs_write_private(const char *path, const char *data, size_t size, struct er
 /* At most `most` bytes, from the start or from the end. */
 bool fs_read_head(const char *path, size_t most, struct buf *out, struct error *);
 bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *);
-bool fs_copy(const char *from, const char *to, struct error *); /* durable; keeps the permissions */
+/* A copy is durable. It has the original's mode, but on Windows its directory's permissions. */
+bool fs_copy(const char *from, const char *to, struct error *);
+/* Likewise, but the copy is private until it is whole, and on Windows for good. */
+bool fs_copy_secret(const char *from, const char *to, struct error *);
 bool fs_md5(const char *path, struct hex128 *, struct error *);
 /* Unpacks a gzip file, and gives the digest of what came out. ERR_WRONG_SIZE if the packed file is
  * damaged, or holds more than `most` bytes. */
@@ -64,6 +67,8 @@ bool fs_sync_parent(const char *path, struct error *); /* makes the file's name 
 /* Gives a file's owner the right to read it, or to run it too. */
 bool fs_make_readable(const char *path, struct error *);
 bool fs_make_executable(const char *path, struct error *);
+/* Lets all users read a new file, if they may read the one at `path` that it is to replace. */
+void fs_keep_public(FILE *, const char *path);
 /* Takes all rights from users other than its owner and its group. It follows a link. */
 bool fs_hide_from_others(const char *path, struct error *);
 bool fs_is_writable(const char *directory);

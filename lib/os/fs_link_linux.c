@@ -28,20 +28,30 @@ static const char *within_current(const char *absolute)
     return within ? absolute + length + 1 : NULL;
 }
 
+/* Whether a file is where packages install theirs, and so one that every app may read anyway. */
+static bool is_installed(const char *absolute)
+{
+    return (path_is_within(absolute, "/usr") || path_is_within(absolute, "/opt")) &&
+           is_open_to_all(absolute);
+}
+
 /* Apps run as the daemon's user, so a link that belongs to another is not theirs. An app can still
  * bend such a link through its own directory, so the target must hold no secret either. Under root
- * the owners say nothing, and so only what any user could read is trusted. */
+ * the owners say nothing, and so only what any user could read is trusted. A `chown -R` gives the
+ * daemon an administrator's links too, and those to a package's files still hold. */
 char *fs_trusted_target(const char *path)
 {
     struct stat link, file;
     uid_t own = geteuid();
-    if (lstat(path, &link) != 0 || !S_ISLNK(link.st_mode) || (own && link.st_uid == own))
+    if (lstat(path, &link) != 0 || !S_ISLNK(link.st_mode))
         return NULL;
     char *target = realpath(path, NULL);
     const char *inside = target ? within_current(target) : NULL;
     bool trusted = target && lstat(target, &file) == 0 && S_ISREG(file.st_mode) &&
                    file.st_mode & S_IROTH && (own ? file.st_uid != own : is_open_to_all(target)) &&
                    (!inside || (own && fs_is_in_project(inside)));
+    if (own && link.st_uid == own)
+        trusted = trusted && !inside && is_installed(target);
     char *found = trusted ? xstrdup(inside ? inside : target) : NULL;
     free(target);
     return found;

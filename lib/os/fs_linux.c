@@ -143,6 +143,13 @@ void fs_system_keep_mode(FILE *draft, const char *path)
     fchmod(fileno(draft), stat(path, &old) == 0 ? old.st_mode & 0777 : 0600);
 }
 
+void fs_keep_public(FILE *draft, const char *path)
+{
+    struct stat old, new;
+    if (stat(path, &old) == 0 && old.st_mode & S_IROTH && fstat(fileno(draft), &new) == 0)
+        fchmod(fileno(draft), (new.st_mode & 0777) | S_IRGRP | S_IROTH);
+}
+
 /* On Debian the settings files are links into /etc, where the daemon may write to a file but not
  * create one. Such a file cannot be replaced, and must be rewritten in place. */
 static bool links_into_unwritable_directory(const char *path, const char *target)

@@ -394,6 +394,12 @@ int fs_lock_holder(const char *path)
     return holder ? -1 : 0; /* an app could have written any id into the file */
 }
 
+/* A new file has its directory's permissions, as the old one had. */
+void fs_keep_public(FILE *draft, const char *path)
+{
+    (void)draft, (void)path;
+}
+
 /* Any account may make a junction, so no link is trusted. */
 char *fs_trusted_target(const char *path)
 {

@@ -41,8 +41,11 @@ char *text_format(const char *format, ...)
 size_t text_space_length(const char *text)
 {
     /* The first is the no-break space of Windows-1252, and the second that of UTF-8. */
-    static const char *const spaces[] = { "\xa0",   "\xc2\xa0", "\u2002", "\u2003", "\u2007",
-                                          "\u2009", "\u200b",   "\u202f", "\u3000", "\ufeff" };
+    static const char *const spaces[] = { "\xa0",   "\xc2\xa0", "\u1680", "\u2000", "\u2001",
+                                          "\u2002", "\u2003",   "\u2004", "\u2005", "\u2006",
+                                          "\u2007", "\u2008",   "\u2009", "\u200a", "\u200b",
+                                          "\u2028", "\u2029",   "\u202f", "\u205f", "\u2060",
+                                          "\u3000", "\ufeff" };
     if ((unsigned char)*text < 0x80)
         return text_is_space(*text);
     for (size_t i = 0; i < COUNT(spaces); i++)

@@ -110,12 +110,12 @@ class HostsFile(SystemTest):
     def test_any_space_parts_a_host_from_its_password_and_no_password_is_shown(self):
         daemon, hosts = self.daemon(), self.tmp / "hosts"
         address, environment = f"127.0.0.1:{daemon.port}", {"XDG_CONFIG_HOME": str(self.tmp), "HOME": str(self.tmp)}
-        hosts.write_text(f"{address}\u00a0{daemon.password}\u00a0\n")
+        hosts.write_text("".join(f"{address}{space}{daemon.password}{space}\n" for space in "\u00a0\u2005\u205f"))
         done = control.run("--hosts", hosts, "--get_proxy_settings", env=environment)
         self.assertEqual(done.returncode, 0, done)
-        hosts.write_text("".join(f"{address}{mark}hunter2\n" for mark in ",;=@"))
+        hosts.write_text("".join(f"{address}{mark}hunter2\n" for mark in ",;=@:"))
         done = control.run("--hosts", hosts, "--get_cc_status", env=environment)
-        self.assertEqual(done.stdout.count("it must be a host"), 4, done)
+        self.assertEqual(done.stdout.count("it must be a host"), 5, done)
         self.assertNotIn("hunter2", done.stdout + done.stderr)
 
 
@@ -170,6 +170,20 @@ class Links(SystemTest):
 
     def test_they_work_for_root(self):
         self.assert_links_work()
+
+    def test_a_link_to_a_packages_file_outlasts_a_chown_of_the_directory(self):
+        self.link_all()
+        for name in "program", "app_config.xml", "app_info.xml":
+            (self.home / name).unlink()
+            (self.shared / name).rename(self.home / name)
+        (self.home / "helper").symlink_to("/usr/bin/env")
+        info = self.home / "app_info.xml"
+        info.write_text(info.read_text().replace("</app>", "</app><file_info><name>helper</name></file_info>").replace(
+            "</app_version>", "<file_ref><file_name>helper</file_name><copy_file/></file_ref></app_version>"))
+        self.leave_root()
+        self.project.add_task("a", "await go", result={"platform": None})
+        self.client.start().wait_running("a")
+        self.assertEqual((self.client.slot("a") / "helper").read_bytes(), Path("/usr/bin/env").read_bytes())
 
     def assert_link_is_refused(self):
         self.client.start().wait_log("app_config.xml: it is a symbolic link")

@@ -1,10 +1,11 @@
 """client_state.xml while the daemon runs, and people's edits to it."""
 import contextlib
 import re
+import shutil
 import sqlite3
 import xml.etree.ElementTree as ET
 
-from harness import SystemTest, wait_until
+from harness import SystemTest, built, to_xml, wait_until
 
 
 def text_of(daemon):
@@ -41,6 +42,17 @@ class WhileItRuns(SystemTest):
         self.assertNotIn(project.key, text_of(daemon))
         daemon.release("a")
         wait_until(lambda: "<result>" not in text_of(daemon), "the task to leave the file")
+
+    def test_a_wallet_finds_the_account_by_plain_search(self):
+        account = {"team_name": "Gridcoin", "email_hash": "e" * 32, "cross_project_id": "c" * 32,
+                   "external_cpid": "d" * 32, "user_expavg_credit": "10.250000"}
+        project = self.mock_project()
+        project.extra = to_xml(account)
+        daemon = self.daemon(project)
+        wait_until(lambda: "<hostid>1<" in text_of(daemon), "the reply in the file")
+        _, section = text_of(daemon).split("<project>")
+        for tag, value in {**account, "project_name": "Mock", "master_url": project.url}.items():
+            self.assertEqual(re.search(f"<{tag}>(.*?)</{tag}>", section)[1], value)
 
     def test_its_sequence_number_is_ahead_of_every_request(self):
         project = self.mock_project()
@@ -83,6 +95,19 @@ class WhileItRuns(SystemTest):
         self.assertEqual([len(state.findall(tag)) for tag in ("file", "workunit", "result")],
                          [601, 600, 600])
 
+    def test_all_may_go_on_reading_it_until_it_holds_a_password(self):
+        daemon = self.daemon()
+        daemon.stop()
+        path = daemon.dir / "client_state.xml"
+        self.assertFalse(path.stat().st_mode & 0o007)
+        path.chmod(0o644)  # as BOINC leaves it
+        daemon.start().stop()
+        self.assertEqual(path.stat().st_mode & 0o007, 0o004)
+        daemon.start().do("set_proxy_settings", proxy_info={
+            "http_server_name": "127.0.0.1", "http_user_name": "me", "http_user_passwd": "hunter2"})
+        wait_until(lambda: "hunter2" in text_of(daemon), "the proxy in the file")
+        self.assertEqual(path.stat().st_mode & 0o777, 0o600)
+
 
 class Totals(SystemTest):
     def test_uptime_counts_on_from_what_an_older_database_kept_of_boincs(self):
@@ -123,7 +148,37 @@ class Edits(SystemTest):
         daemon.release("a")
         self.assertEqual(self.project.wait_report("a").exit_status, 0)
 
-    def test_so_it_does_after_a_crash(self):
+    def test_so_it_is_if_the_next_run_only_exports(self):
+        daemon = self.client
+        daemon.do("set_project_share", project_url=self.project.url, share=7)
+        daemon.stop()
+        self.raise_bound()
+        daemon.run_through("--export_state")
+        self.assertEqual(bounds(daemon.start()), {"a_wu": 5e9})
+        self.assertEqual(daemon.projects()[self.project.url].findtext("user_share"), "7.000000")
+
+    def test_an_edit_of_an_earlier_file_takes_no_sequence_number_back(self):
+        daemon = self.client
+        daemon.stop()
+        old = text_of(daemon)
+        daemon.start()
+        for _ in range(2):
+            sent = self.next_sequence_number()
+        daemon.stop()
+        daemon.write("client_state.xml", old)
+        self.raise_bound()
+        self.assertEqual(bounds(daemon.start()), {"a_wu": 5e9})
+        self.assertGreater(self.next_sequence_number(), sent)
+        self.assertEqual(daemon.notices(), [])
+
+    def next_sequence_number(self):
+        count = len(self.project.requests)
+        self.client.update(self.project)
+        sent = int(self.project.wait_requests(count + 1).findtext("rpc_seqno"))
+        wait_until(lambda: self.client.projects()[self.project.url].find("scheduler_rpc_in_progress") is None)
+        return sent
+
+    def test_an_edit_holds_after_a_crash(self):
         wait_until(lambda: "a" in slots_in(self.client))
         self.client.kill()
         self.raise_bound()
@@ -155,3 +210,31 @@ class Edits(SystemTest):
         self.client.stop()
         self.assertTrue(self.client.log_lines("edited while Gleaner ran"))
         self.assertIn("5e9", (self.client.dir / "client_state.xml.kept").read_text())
+
+
+class EditsWithOwnPrograms(SystemTest):
+    def test_what_was_learnt_of_a_program_in_app_info_is_kept(self):
+        project = self.mock_project()
+        daemon = self.daemon(project, start=False)
+        home = daemon.project_dir(project.url)
+        home.mkdir(parents=True)
+        shutil.copy(built("tests/system/script_app"), home / "program")
+        (home / "app_info.xml").write_text(to_xml({"app_info": {
+            "app": {"name": "app"}, "file_info": {"name": "program", "executable": True},
+            "app_version": {"app_name": "app", "version_num": 100,
+                            "file_ref": {"file_name": "program", "main_program": True}}}}))
+        project.add_task("a", "await go", result={"platform": None})
+        daemon.start().wait_running("a")
+        daemon.release("a")
+        project.wait_report("a")
+        daemon.stop()
+
+        def learnt():
+            with contextlib.closing(sqlite3.connect(daemon.dir / "gleaner.db")) as database:
+                return database.execute("SELECT pace, pace_samples FROM version").fetchall()
+
+        before = learnt()
+        self.assertGreater(before[0][1], 0)
+        edit(daemon, "<rec>[^<]*", "<rec>0")
+        daemon.start().stop()
+        self.assertEqual((learnt(), len(daemon.log_lines("Took over"))), (before, 1))
