@@ -75,8 +75,8 @@ def compare(runs: dict[int, tuple[Figures, Figures]]) -> None:
               ", ".join(f"{number} ({pairs[number][0]:.3f} to {pairs[number][1]:.3f})"
                         for _, number in worse[:8]))
     sides = [[each["requests"] for each in side] for side in zip(*runs.values())]
-    for label, mean in ("mean", fmean), ("geometric mean", geometric_mean):
-        before, after = map(mean, sides)
+    for label, (before, after) in (("mean", [fmean(side) for side in sides]),
+                                   ("geometric mean", [geometric_mean(side) for side in sides])):
         print(f"{'requests':<10}{before:9.1f}{after:9.1f}{before / after:7.2f}   ({label})")
 
 
