@@ -28,16 +28,19 @@ static const struct xml_outline *outline_of(const char *root)
 }
 
 /* A value that lacks its own end tag is dropped, since either of its two tags may be the right one.
- * The parser's error has named the first. */
-static void drop_broken(struct config_file *file, struct xml_node *parent, int *dropped)
+ * Each is named, but for the one that the parser's error, `cause`, has named. */
+static void drop_broken(struct config_file *file, struct xml_node *parent,
+                        const struct error *cause)
 {
     for (struct xml_node **link = &parent->child, *node; (node = *link);) {
         if (node->unclosed && !node->child) {
-            if ((*dropped)++)
+            char *tag = text_format("<%s>", node->name);
+            if (!strstr(cause->text, tag))
                 config_file_fault(file, node, _("<%s> is never closed"), node->name);
+            free(tag);
             *link = node->next;
         } else {
-            drop_broken(file, node, dropped);
+            drop_broken(file, node, cause);
             link = &node->next;
         }
     }
@@ -95,8 +98,7 @@ const struct xml_node *config_file_salvage(struct config_file *file,
         return NULL;
     error_set(&error, cause->code, "%s. %s", cause->message, M_("The rest of the file applies"));
     config_file_complain(file, &error);
-    int dropped = 0;
-    drop_broken(file, root, &dropped);
+    drop_broken(file, root, cause);
     if (file->good_root && strlen(file->memory->good) <= SIZE_MOST)
         fill_in(file, root, file->good_root);
     return root;

@@ -14,6 +14,9 @@ static bool is_readable(const char *path, struct log *log, double now, struct er
 static bool can_be_taken(const char *path, const struct seal *seal, const struct client *stored,
                          struct error *error)
 {
+    if (seal->is_gone)
+        return error_set(error, ERR_INVALID,
+                         _("its <gleaner_seal> is gone. Leave that line as it is"));
     return is_readable(path, stored->log, stored->now, error) &&
            (tasks_digest(stored) == seal->tasks_digest ||
             error_set(error, ERR_INVALID,

@@ -33,6 +33,7 @@ struct seal {
     uint32_t checksum;
     uint64_t tasks_digest;
     bool is_final; /* it was written at an exit */
+    bool is_gone;  /* someone has removed the line, so the rest is not known */
 };
 
 enum state_author { STATE_BY_BOINC, STATE_EXPORTED, STATE_EDITED };

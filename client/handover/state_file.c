@@ -6,6 +6,8 @@
 #include "config.h"
 
 #define DRAFT_FILE STATE_FILE "%new"
+/* It follows the version, and tells a seal that someone removed from one that was never written. */
+#define SEAL_NOTE ", sealed below"
 #define SEAL_OPEN "<gleaner_seal>"
 #define SEAL_CLOSE "</gleaner_seal>\n"
 
@@ -15,8 +17,8 @@ enum { HEAD_SIZE = 4096, CHUNK_SIZE = 64 << 10 };
 static void write_head(FILE *file, const struct seal *seal)
 {
     fprintf(file,
-            "<client_state>\n<" EXPORT_MARK ">" PACKAGE_VERSION "</" EXPORT_MARK ">\n" SEAL_OPEN
-            "%08" PRIx32 " %016" PRIx64 " %d" SEAL_CLOSE,
+            "<client_state>\n<" EXPORT_MARK ">" PACKAGE_VERSION SEAL_NOTE "</" EXPORT_MARK
+            ">\n" SEAL_OPEN "%08" PRIx32 " %016" PRIx64 " %d" SEAL_CLOSE,
             seal->checksum, seal->tasks_digest, seal->is_final);
 }
 
@@ -29,7 +31,8 @@ static enum state_author read_head(const char *path, struct seal *seal, int64_t 
     const char *text = buf_text(&head);
     char *at = strstr(text, SEAL_OPEN);
     bool is_export = strstr(text, "<" EXPORT_MARK ">") != NULL;
-    *seal = (struct seal){ .is_final = true };
+    *seal =
+        (struct seal){ .is_final = true, .is_gone = is_export && !at && strstr(text, SEAL_NOTE) };
     *sealed_from = 0;
     if (is_export && at) {
         seal->checksum = (uint32_t)strtoul(at + strlen(SEAL_OPEN), &at, 16);
@@ -63,8 +66,8 @@ enum state_author state_file_author(const char *path, struct seal *seal)
 {
     int64_t sealed_from = 0;
     enum state_author author = read_head(path, seal, &sealed_from);
-    return sealed_from && checksum_from(path, sealed_from) != seal->checksum ? STATE_EDITED
-                                                                             : author;
+    bool is_broken = sealed_from && checksum_from(path, sealed_from) != seal->checksum;
+    return is_broken || seal->is_gone ? STATE_EDITED : author;
 }
 
 double state_file_time(void)

@@ -95,6 +95,11 @@ class CheckConfig(SystemTest):
             self.assertIn(words, said)
             self.assertNotIn("hunter2", said)
 
+    def test_each_setting_that_is_left_open_is_named_once(self):
+        _, said = self.check({"global_prefs_override.xml":
+                              "<global_preferences>\n<cpu_usage_limit>30\n<end_hour>3\n</global_preferences>"})
+        self.assertEqual([said.count(tag) for tag in ("<cpu_usage_limit>", "<end_hour>")], [1, 1], said)
+
     def test_an_edit_of_the_state_that_would_not_be_taken(self):
         text = (self.client.dir / "client_state.xml").read_text()
         self.assertEqual(self.check({"client_state.xml": text.replace("<rsc_disk_bound>", "<rsc_disk_bound>9")})[0], 0)

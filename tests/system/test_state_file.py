@@ -191,6 +191,13 @@ class Edits(SystemTest):
         self.assertRegex(self.client.notices()[0], r"not taken.*line \d+.*rsc_disk_bound")
         self.assertIn("5 GB", (self.client.dir / "client_state.xml.kept").read_text())
 
+    def test_one_that_removes_the_seal_is_not_dropped_in_silence(self):
+        self.client.stop()
+        self.raise_bound()
+        edit(self.client, "<gleaner_seal>.*\n", "")
+        self.assertEqual(bounds(self.client.start()), {"a_wu": 1e9})
+        self.assertRegex(self.client.notices()[0], r"not taken.*kept.*gleaner_seal")
+
     def test_an_edit_of_an_outdated_file_loses_no_task(self):
         daemon = self.client
         daemon.stop()
