@@ -33,9 +33,18 @@ double estimate_correction_sent(const struct project_sched *project)
     return lesser(project->correction, 1);
 }
 
+/* The speed of a job that has no card yet. Cards may be shared by different numbers of jobs, so it
+ * is the speed at which as many jobs as the queue runs would do the work of all its cards. */
 static double shared_speed(const struct version_queue *queue)
 {
-    return queue->shares ? queue->shares[__builtin_ctzll(queue->devices)].speed : 1;
+    if (!queue->shares)
+        return 1;
+    double work = 0;
+    for (uint64_t rest = queue->devices; rest; rest &= rest - 1) {
+        const struct card_share *share = &queue->shares[__builtin_ctzll(rest)];
+        work += share->speed / share->load;
+    }
+    return work * queue->gpus / __builtin_popcountll(queue->devices);
 }
 
 double estimate_speed(const struct job *job)

@@ -7,11 +7,24 @@ static uint64_t devices_of(const struct version_queue *queue, uint64_t devices)
     return queue->resource == CPU ? 1 : devices;
 }
 
+/* The devices that its jobs share with no others. A card that tuning leaves as it is, such as one
+ * for which the user has set a number, is not among them. */
+static uint64_t kept_by(const struct version_queue *queue)
+{
+    if (!queue->shares)
+        return queue->exclusive;
+    uint64_t kept = 0;
+    for (uint64_t rest = queue->devices; rest; rest &= rest - 1)
+        if (queue->shares[__builtin_ctzll(rest)].tuned_jobs)
+            kept |= device_bit(__builtin_ctzll(rest));
+    return kept;
+}
+
 uint64_t holding_barred(const struct holdings *holdings, const struct version_queue *queue)
 {
     int r = queue->resource;
-    return ((queue->exclusive ? holdings->taken : holdings->held)[r] & ~queue->scratch.holds) |
-           holdings->closed[r];
+    uint64_t others = holdings->held[r] | (holdings->taken[r] & kept_by(queue));
+    return (others & ~queue->scratch.holds) | holdings->closed[r];
 }
 
 void holding_take(struct holdings *holdings, struct version_queue *queue, uint64_t devices,
@@ -23,7 +36,7 @@ void holding_take(struct holdings *holdings, struct version_queue *queue, uint64
         *tenure = (struct tenure){ queue, now };
     queue->scratch.holds |= devices;
     holdings->taken[queue->resource] |= devices;
-    holdings->held[queue->resource] |= queue->exclusive ? devices : 0;
+    holdings->held[queue->resource] |= devices & kept_by(queue);
 }
 
 /* The holder's jobs end one at a time, and each would be replaced, so the device would otherwise

@@ -16,6 +16,8 @@ struct planner {
     struct holdings holdings;
     double now;
     int skips;
+    struct version_queue *claimant;    /* for which the CPUs are closed */
+    bool starts_over;                  /* since it is to displace those that have them */
     double pinned;                     /* the memory that unchosen jobs keep */
     double cpus, feeder_cpus;          /* of CPU jobs, and of GPU jobs */
     uint64_t contested[RESOURCES_MAX]; /* the GPUs of queues that cannot use every GPU */
@@ -66,9 +68,13 @@ static bool has_room(const struct planner *planner, int resource)
     return free_instances(planner, resource) > SLACK;
 }
 
-static bool cpus_fit(const struct planner *planner, const struct version_queue *queue)
+/* CPUs that tuning leaves free are still open to a job that can wait no longer for its deadline. */
+static bool cpus_fit(const struct planner *planner, const struct job *job)
 {
-    if (queue->resource == CPU && !queue->background && holding_barred(&planner->holdings, queue))
+    const struct version_queue *queue = job->queue;
+    bool cannot_wait = job->critical && queue->urgent.head;
+    if (queue->resource == CPU && !queue->background && !cannot_wait &&
+        holding_barred(&planner->holdings, queue))
         return false;
     if (queue->background || queue->cpus <= free_cpus(planner) + SLACK)
         return true;
@@ -78,18 +84,18 @@ static bool cpus_fit(const struct planner *planner, const struct version_queue *
 
 /* Scores a GPU for a job; higher is better. In order of importance: the job is in the middle of a
  * slice there; no queue is confined to that GPU; the job is already there; no running job would
- * have to leave; and the GPU is partly taken, so that whole ones stay free. */
-static int appeal(const struct planner *planner, const struct job *job, int device)
+ * have to leave; and the GPU is partly taken, so that whole ones stay free. Jobs that tuning lets
+ * share a card slow each other, so they go to the emptiest instead. */
+static double appeal(const struct planner *planner, const struct job *job, int device)
 {
     int resource = job->queue->resource;
     bool its_own = (job->running || job->paused) && job->devices & device_bit(device);
     double load = planner->loads[resource][device];
-    bool fits_beside = load + planner->unplaced[resource][device] +
-                           card_load(planner->workload, job->queue, device) <=
-                       1 + SLACK;
+    double expected = load + planner->unplaced[resource][device];
+    bool fits_beside = expected + card_load(planner->workload, job->queue, device) <= 1 + SLACK;
     return 16 * (its_own && !job->slice_over) +
            8 * !(planner->contested[resource] & device_bit(device)) + 4 * its_own +
-           2 * fits_beside + (load > 0);
+           2 * fits_beside + (job->queue->shares ? -lesser(expected, 1) : load > 0);
 }
 
 /* The most appealing GPUs among those that have room for the job, or none if they are too few. */
@@ -143,7 +149,7 @@ static bool try_job(struct planner *planner, struct job *job)
     job->why = picker_obstacle(&planner->picker, queue,
                                job->memory + (job->resident ? 0 : planner->pinned));
     if (!job->why && (queue->resource == CPU || devices)) {
-        if (job->lent || cpus_fit(planner, queue))
+        if (job->lent || cpus_fit(planner, job))
             choose(planner, job, devices);
         else if (has_room(planner, CPU) || queue->resource != CPU)
             job->why = WAIT_CPUS;
@@ -315,6 +321,39 @@ static bool take_wide(struct planner *planner, int resource)
     return displacing;
 }
 
+/* Whether a paused job should wait for its own card, where its siblings run, because another job
+ * can take the place that is free. On another card it would restart from its checkpoint. */
+static bool waits_in_place(const struct planner *planner, const struct job *job)
+{
+    const struct version_queue *queue = job->queue;
+    if (!job->paused || queue->resource == CPU || !(queue->scratch.holds & job->devices))
+        return false;
+    uint64_t devices = find_devices(planner, job);
+    if (!devices || devices == job->devices)
+        return false;
+    LIST_EACH (other, &queue->jobs[JOB_STARTED], struct job, link)
+        if (!other->chosen && other->paused && other->devices == devices)
+            return true;
+    LIST_EACH (other, &queue->jobs[JOB_READY], struct job, link)
+        if (!other->chosen)
+            return !other->late;
+    return false;
+}
+
+/* The queue's turn has come, and its job has found no place. A GPU that another app has to itself
+ * is left to drain. The CPUs are not, since all but one could be idle for as long as a job lasts.
+ * As soon as one would be, the jobs on them are displaced. */
+static void claim(struct planner *planner, struct version_queue *queue)
+{
+    struct holdings *holdings = &planner->holdings;
+    if (queue->resource != CPU || !planner->claimant) {
+        holding_claim(holdings, queue, planner->now - planner->workload->slice);
+        planner->claimant = holdings->closed[CPU] ? queue : NULL;
+    } else if (queue->scratch.holds || !(queue->exclusive || holdings->held[CPU])) {
+        planner->starts_over = planner->claimant->learnt.promised = true;
+    }
+}
+
 static void take_in_turn(struct planner *planner, int resource)
 {
     if (planner->workload->resources[resource].suspended)
@@ -323,13 +362,12 @@ static void take_in_turn(struct planner *planner, int resource)
     planner->skips = 0;
     for (struct job *job;
          has_room(planner, resource) && (job = picker_peek(&planner->picker, resource, true));)
-        if (try_job(planner, job) || may_skip(planner, job)) {
+        if (waits_in_place(planner, job) || try_job(planner, job) || may_skip(planner, job)) {
             picker_skip(job->queue);
         } else {
             picker_pass(&planner->picker, job->queue);
             if (!job->why || job->why == WAIT_CPUS)
-                holding_claim(&planner->holdings, job->queue,
-                              planner->now - planner->workload->slice);
+                claim(planner, job->queue);
         }
 }
 
@@ -394,7 +432,8 @@ static void find_gaps(struct planner *planner, int resource)
     }
 }
 
-void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
+/* Returns false if a promise was made that the plan came too late to keep. */
+static bool make_plan(struct run_plan *plan, struct workload *workload, double now)
 {
     struct planner planner = { plan,
                                workload,
@@ -426,6 +465,13 @@ void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
      * the marks. */
     for (size_t i = 0; i < plan->count; i++)
         plan->jobs[i]->chosen = plan->jobs[i]->state == JOB_STARTED;
+    return !planner.starts_over;
+}
+
+void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
+{
+    if (!make_plan(plan, workload, now))
+        make_plan(plan, workload, now);
 }
 
 void run_plan_free(struct run_plan *plan)

@@ -48,6 +48,14 @@ size_t placement_set(const struct topology *topology, struct placement placement
     return count;
 }
 
+/* Whether it is in the same groups as the one before, and so offers nothing new. */
+static bool is_like_last(const struct topology *topology, size_t i)
+{
+    const struct processor *own = &topology->processors[i];
+    return i && own[-1].rank == own->rank && own[-1].cache == own->cache &&
+           own[-1].node == own->node;
+}
+
 /* Where only some CPUs may be used, those are whole cores if there are enough, and of the fastest
  * kinds that suffice. */
 static struct placement within_limit(const struct topology *topology, int cpus_allowed)
@@ -57,7 +65,8 @@ static struct placement within_limit(const struct topology *topology, int cpus_a
         struct placement cores = all;
         cores.whole_cores = true;
         cores.least_rank = topology->processors[i].rank;
-        if ((!best.whole_cores || cores.least_rank > best.least_rank) &&
+        if (!is_like_last(topology, i) &&
+            (!best.whole_cores || cores.least_rank > best.least_rank) &&
             room_in(topology, cores, NULL) >= cpus_allowed)
             best = cores;
     }
@@ -88,7 +97,7 @@ static struct placement group_for(const struct topology *topology, double thread
         double best_room = 0;
         for (size_t i = 0; i < topology->count; i++) {
             const struct processor *processor = &topology->processors[i];
-            if (!holds(within, processor))
+            if (is_like_last(topology, i) || processor->rank < within.least_rank)
                 continue;
             struct placement candidate = group_of(processor, group, within);
             double room = room_in(topology, candidate, loads);

@@ -113,15 +113,16 @@ static void end_trial(struct tuning *tuning, const struct tuning_situation *situ
     watch_steady(tuning, trial->sides[winner].tasks, trial->speeds[winner]);
 }
 
-/* Returns whether a round has ended. One in which there was nothing to try has not. */
+/* Returns whether a round has ended. One in which there was nothing to try has not, unless a
+ * ceiling is in the way, since only the passing of rounds lifts that. */
 static bool begin_next(struct tuning *tuning, const struct tuning_situation *situation)
 {
     struct tuning_setting challenger, incumbent = incumbent_of(tuning, situation);
     if (!find_challenger(tuning, situation, &challenger)) {
-        bool has_tried = tuning->tried_count;
-        if (has_tried)
+        bool ends = tuning->tried_count || tuning->ceiling;
+        if (ends)
             end_round(tuning);
-        return has_tried;
+        return ends;
     }
     if (!tuning->choice.tasks && tuning->base != incumbent.tasks) {
         tuning->base = incumbent.tasks;

@@ -170,7 +170,7 @@ static bool may_stay_in_memory(const struct client *client, const struct task *t
     if (client->quitting || allotment_is_leaving(&client->allotment) ||
         task->job.why == WAIT_MEMORY || !task_can_run(task))
         return false;
-    if (rests_is_surplus(task) && !client->memory_shortage.holds)
+    if (rests_is_surplus(client, task) && !client->memory_shortage.holds)
         return true;
     if (task->job.queue->resource != CPU) /* it holds the card's memory, which the owner may want */
         return is_suspended_briefly(client) && !task->suspended &&

@@ -77,23 +77,31 @@ void rests_review(struct client *client)
     }
 }
 
+static bool card_is_wanted(const struct client *client, const struct task *task)
+{
+    enum tuning_hold why;
+    tuned_card_limit(client, task->version, __builtin_ctzll(task->job.devices), &why);
+    return why == TUNING_IN_USE || why == TUNING_MEMORY_SHORT;
+}
+
 /* It may then stay in memory. It may not beside a task that is being run again to see whether it
  * fails alone too, nor hold a card's memory that the user may want, unless it has no checkpoint. */
-bool rests_is_surplus(const struct task *task)
+bool rests_is_surplus(const struct client *client, const struct task *task)
 {
     const struct job *job = &task->job;
-    const struct version_tuning *tuned = &task->version->tuning;
     bool on_gpu = job->queue->resource != CPU, has_sibling = false;
-    bool wants_memory = tuned->hold == TUNING_IN_USE || tuned->hold == TUNING_MEMORY_SHORT;
     if (job->chosen || job->state != JOB_STARTED || !tuning_of(task) ||
-        (on_gpu ? wants_memory && task->checkpoint.elapsed > 0 : job->why != WAIT_TUNING))
+        (on_gpu ? task->checkpoint.elapsed > 0 && card_is_wanted(client, task)
+                : job->why != WAIT_TUNING))
         return false;
     LIST_EACH (other, &job->queue->jobs[JOB_STARTED], struct job, link) {
         if (!other->chosen || other->assigned != job->devices)
             continue;
+        if (!on_gpu)
+            return true;
         if (OWNER(other, struct task, job)->tuning.failed_among)
             return false;
         has_sibling = true;
     }
-    return has_sibling && (!on_gpu || task->tuning.crowding > 1);
+    return has_sibling && task->tuning.crowding > 1;
 }

@@ -137,13 +137,18 @@ static enum tuning_hold describe_cards(const struct client *client, const struct
     return hold || in_time >= situation->untuned + 1 ? hold : TUNING_DEADLINES;
 }
 
+/* A trial takes places from other apps' tasks too, so their deadlines count. */
 static enum tuning_hold hold_for_time(const struct client *client,
                                       const struct version_queue *queue)
 {
-    const struct job *urgent = LIST_FIRST(&queue->urgent, struct job, urgent_link);
     if (client->machine.finish || client->quitting || allotment_is_leaving(&client->allotment))
         return TUNING_ENDING;
-    return urgent && urgent->critical ? TUNING_DEADLINES : TUNING_FREE;
+    EACH_QUEUE (other, &client->workload) {
+        const struct job *urgent = LIST_FIRST(&other->urgent, struct job, urgent_link);
+        if (other->resource == queue->resource && urgent && urgent->critical)
+            return TUNING_DEADLINES;
+    }
+    return TUNING_FREE;
 }
 
 static void announce(struct client *client, const struct version *version,
@@ -171,7 +176,7 @@ static bool review_kind(struct client *client, struct version *version, struct t
         tuned->hold = tuned->hold ? tuned->hold : pressed;
         situation.may_try &= !pressed && tuned->hold != TUNING_THROTTLED &&
                              tuned->hold != TUNING_IN_USE && tuned->hold != TUNING_ALONE;
-    } else if (tuned->of_device) {
+    } else if (tuned_uses(version, tuning)) {
         return false; /* a trial goes on when tasks run again */
     } else {
         situation.may_try = false;
@@ -181,6 +186,28 @@ static bool review_kind(struct client *client, struct version *version, struct t
     if (before.tasks != tuning->choice.tasks)
         announce(client, version, tuning);
     return has_news;
+}
+
+static bool is_on_card(const struct task *task)
+{
+    return (task_is_computing(task) || task->state == TASK_PAUSED) && tuning_of(task);
+}
+
+/* A task that rests or is paused counts too, since it keeps its memory on the card. */
+static void note_crowding(const struct version *version)
+{
+    const struct list *jobs = &version->queue.jobs[JOB_STARTED];
+    double sharers[DEVICES_MAX] = { 0 };
+    LIST_EACH (job, jobs, struct job, link)
+        if (is_on_card(task_of(job)))
+            sharers[__builtin_ctzll(job->devices)]++;
+    LIST_EACH (job, jobs, struct job, link) {
+        struct task *task = task_of(job);
+        if (is_on_card(task))
+            task->tuning.crowding =
+                fmax(task->tuning.crowding,
+                     sharers[__builtin_ctzll(job->devices)] / tuned_untuned(version));
+    }
 }
 
 /* Tells the tuner how many tasks compute from now on, and each task its speed among them. */
@@ -201,8 +228,6 @@ static void note_running(struct client *client, struct version *version)
             int tasks = (int)fmax(round(tuning->running), tuned_untuned(version));
             speed *=
                 tuner_speed(tuning, tasks) / queue->shares[__builtin_ctzll(job->devices)].speed;
-            task->tuning.crowding =
-                fmax(task->tuning.crowding, ceil(tuning->running) / tuned_untuned(version));
         }
         tuned_set_speed(client, task, speed);
     }
@@ -216,7 +241,7 @@ static void review_version(struct client *client, struct version *version)
             guard_deadline(client, task_of(job));
     LIST_EACH (tuning, &version->tuning.kinds, struct tuning, link) {
         has_news |= review_kind(client, version, tuning);
-        client->tuning.has_trials |= tuning->trial.is_on && version->tuning.of_device;
+        client->tuning.has_trials |= tuning->trial.is_on && tuned_uses(version, tuning);
     }
     if (has_news)
         tuned_save(client, version);
@@ -229,7 +254,7 @@ static bool needs_review(const struct version *version)
     LIST_EACH (tuning, &version->tuning.kinds, struct tuning, link)
         if (version->queue.jobs[JOB_STARTED].count || tuning->running > 0 || tuning->trial.is_on)
             return true;
-    return false;
+    return version->queue.resource == CPU && version->queue.exclusive;
 }
 
 void tuned_review(struct client *client)
@@ -244,6 +269,8 @@ void tuned_review(struct client *client)
         struct version *version = OWNER(queue, struct version, queue);
         if (!needs_review(version))
             continue;
+        if (queue->resource != CPU)
+            note_crowding(version);
         note_running(client, version);
         placing_review(client, version);
         LIST_EACH (tuning, &version->tuning.kinds, struct tuning, link)

@@ -136,17 +136,27 @@ static bool has_loner(const struct version *version)
     return false;
 }
 
+/* The tasks for each card that max_concurrent and project_max_concurrent leave room for. */
+static double user_limit(const struct version *version)
+{
+    int of_app = version->app->quota.most, of_project = version->project->sched.quota.most;
+    return floor(
+        fmin(of_app ? (double)of_app : INFINITY, of_project ? (double)of_project : INFINITY) /
+        fmax(__builtin_popcountll(version->queue.devices), 1));
+}
+
 int tuned_card_limit(const struct client *client, const struct version *version, int card,
                      enum tuning_hold *why)
 {
-    double fit = memory_limit(client, version, card);
+    double fit = memory_limit(client, version, card), allowed = user_limit(version);
     int untuned = tuned_untuned(version);
-    *why = has_loner(version)                   ? TUNING_ALONE
+    *why = allowed <= untuned                   ? TUNING_BY_USER
            : serves_user(client, version, card) ? TUNING_IN_USE
+           : has_loner(version)                 ? TUNING_ALONE
            : fit <= 0                           ? TUNING_MEMORY_UNKNOWN
            : fit < untuned + 1                  ? TUNING_MEMORY_SHORT
                                                 : TUNING_FREE;
-    return *why ? untuned : (int)fmin(fit, fmax(SHARERS_MOST, untuned));
+    return *why ? untuned : (int)fmin(fmin(fit, allowed), fmax(SHARERS_MOST, untuned));
 }
 
 /* The tasks that the plan puts on a card, or 0 if tuning leaves that as it is. */
@@ -186,6 +196,26 @@ static void share_cards(const struct client *client, struct version *version,
     queue->gpus = 1 / floor(loads / cards + SLACK);
 }
 
+static double runnable(const struct version_queue *queue)
+{
+    return (double)(queue->jobs[JOB_STARTED].count + queue->jobs[JOB_READY].count);
+}
+
+/* An app that keeps the free CPUs from others takes turns with them. If either side is down to a
+ * few tasks, its turn would leave most of the host idle, so they then run side by side. */
+static bool reserves_cpus(const struct client *client, const struct version *version)
+{
+    const struct workload *workload = &client->workload;
+    struct tuning_setting planned = version->tuning.of_device[0]->planned;
+    double others = 0;
+    if (!planned.reserves || 2 * runnable(&version->queue) <= planned.tasks)
+        return false;
+    EACH_QUEUE (queue, workload)
+        if (queue != &version->queue && queue->resource == CPU && !queue->background)
+            others += runnable(queue) * queue->cpus;
+    return others <= 0 || 2 * others >= workload->resources[CPU].count;
+}
+
 /* A task that nearly fills a CPU gets all of it. */
 static double cpus_to_give(const struct client *client, const struct version *version)
 {
@@ -212,7 +242,7 @@ void tuned_apply(struct client *client, struct version *version, struct version_
     if (queue->resource == CPU) {
         tuned->quota = (struct quota){ tuned->of_device[0]->planned.tasks, .is_tuned = true };
         queue->quota = &tuned->quota;
-        queue->exclusive = tuned->of_device[0]->planned.reserves;
+        queue->exclusive = reserves_cpus(client, version);
     } else {
         share_cards(client, version, queue);
         tuned->cpu_given = tuned->cpu_use;
@@ -227,7 +257,7 @@ bool tuned_is_outdated(const struct client *client, const struct version *versio
     const struct version_queue *queue = &version->queue;
     if (queue->resource == CPU)
         return tuned->quota.most != tuned->of_device[0]->planned.tasks ||
-               queue->exclusive != tuned->of_device[0]->planned.reserves;
+               queue->exclusive != reserves_cpus(client, version);
     for (uint64_t rest = queue->devices; rest; rest &= rest - 1) {
         int i = __builtin_ctzll(rest);
         if (planned_on(client, version, i) != (queue->shares ? queue->shares[i].tuned_jobs : 0))

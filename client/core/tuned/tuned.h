@@ -25,7 +25,7 @@ void tuned_review(struct client *); /* after the run plan */
 /* Suspends the tasks beyond the setting that a trial has in force, and resumes the others. */
 void rests_review(struct client *);
 /* Whether a task that the plan has left out waits only because fewer are to run beside it. */
-bool rests_is_surplus(const struct task *);
+bool rests_is_surplus(const struct client *, const struct task *);
 
 /* placing.c */
 void placing_on_topology(struct client *, struct topology *);
