@@ -29,6 +29,18 @@ static bool write_day(struct typing typing, const struct xml_node *entry, struct
     return true;
 }
 
+bool gpu_exclusion_spell(struct gpu_exclusion *rule, struct error *error)
+{
+    char *url = url_canonical(rule->url, error);
+    if (!url)
+        return false;
+    free(rule->url);
+    rule->url = url;
+    if (gpu_vendor_named(rule->type)->type)
+        text_set(&rule->type, gpu_vendor_named(rule->type)->type);
+    return true;
+}
+
 void gpu_exclusion_write(const struct gpu_exclusion *rule, struct buf *out)
 {
     xml_text(out, "url", rule->url);
@@ -45,15 +57,33 @@ static bool write_exclusion(struct typing typing, const struct xml_node *entry, 
 {
     (void)typing;
     struct gpu_exclusion rule = { .device_num = -1 };
-    char *url = fields_read(gpu_exclusion_fields, IN_FILE, &rule, entry, error)
-                    ? url_canonical(rule.url, error)
-                    : NULL;
-    bool ok = url != NULL;
-    if (ok)
+    bool is_sound = fields_read(gpu_exclusion_fields, IN_FILE, &rule, entry, error);
+    bool has_project = gpu_exclusion_spell(&rule, error);
+    if (has_project)
         gpu_exclusion_write(&rule, out);
     fields_free(gpu_exclusion_fields, &rule);
-    free(url);
-    return ok;
+    return is_sound && has_project;
+}
+
+bool gpu_exclusion_restate(const struct xml_node *node, struct buf *out)
+{
+    size_t size = out->size;
+    struct error unused; /* a part that cannot be read is left out, as when the file is read */
+    write_exclusion((struct typing){ 0 }, node, out, &unused);
+    return out->size > size;
+}
+
+static char *exclusion_value_of(const char *element)
+{
+    static const struct xml_dialect dialect = { .options = XML_FOLD_CASE };
+    struct xml_reader *reader = xml_reader_new(&dialect);
+    struct error unused;
+    struct buf parts = { 0 };
+    const struct xml_node *node = xml_reader_finish(reader, element, strlen(element), &unused);
+    char *value = node && gpu_exclusion_restate(node, &parts) ? xstrdup(parts.data) : NULL;
+    buf_free(&parts);
+    xml_reader_free(reader);
+    return value;
 }
 
 static bool write_proxy(struct typing typing, const struct xml_node *entry, struct buf *out,
@@ -70,10 +100,11 @@ static bool write_proxy(struct typing typing, const struct xml_node *entry, stru
 static const struct group {
     const char *name, *file, *root, *section;
     entry_writer *write;
+    char *(*value_of)(const char *element);
 } groups[] = {
-    { "day_prefs", OVERRIDE_FILE, "global_preferences", NULL, write_day },
-    { "exclude_gpu", OPTIONS_FILE, "cc_config", "options", write_exclusion },
-    { "proxy_info", OPTIONS_FILE, "cc_config", "options", write_proxy },
+    { "day_prefs", OVERRIDE_FILE, "global_preferences", NULL, write_day, NULL },
+    { "exclude_gpu", OPTIONS_FILE, "cc_config", "options", write_exclusion, exclusion_value_of },
+    { "proxy_info", OPTIONS_FILE, "cc_config", "options", write_proxy, NULL },
 };
 
 static const struct group *find_group(const char *name)
@@ -89,7 +120,8 @@ bool is_setting_group(const char *name)
     return find_group(name) != NULL;
 }
 
-/* The entries take the place of all that the file has. */
+/* The entries take the place of all that the file has, but for rules that name no project, of which
+ * the caller was never told. */
 bool change_group(struct changes *changes, const struct xml_node *wish, struct error *error)
 {
     const struct group *group = find_group(xml_child_text(wish, "name"));
@@ -97,7 +129,8 @@ bool change_group(struct changes *changes, const struct xml_node *wish, struct e
                                         (struct config_place){ .root = group->root,
                                                                .section = group->section,
                                                                .name = group->name,
-                                                               .has_parts = true });
+                                                               .has_parts = true,
+                                                               .value_of = group->value_of });
     bool ok = true;
     XML_EACH (entry, wish) {
         struct buf parts = { 0 };

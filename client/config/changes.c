@@ -109,7 +109,7 @@ static bool change_concurrency(struct changes *changes, const struct xml_node *r
         return false;
     struct config_place place = { .root = APP_ROOT, .name = "project_max_concurrent" };
     if (*app)
-        place = (struct config_place){ APP_ROOT, "app", app, "max_concurrent", false };
+        place = (struct config_place){ APP_ROOT, "app", app, "max_concurrent", false, NULL };
     struct strings *values = &changes_add(changes, path, place)->values;
     if (count)
         *ARRAY_ADD(values->items, values->count) = text_format("%d", count);
@@ -126,7 +126,7 @@ static bool change_gpu_tasks(struct changes *changes, const struct xml_node *req
         return error_set(error, ERR_INVALID, _("no app for a GPU is named"));
     if (!read_count(request, "gpu_tasks", GPU_TASKS_MOST, &count, error))
         return false;
-    struct config_place place = { APP_ROOT, "app", app, "gpu_versions", true };
+    struct config_place place = { APP_ROOT, "app", app, "gpu_versions", true, NULL };
     struct strings *values = &changes_add(changes, path, place)->values;
     if (count)
         *ARRAY_ADD(values->items, values->count) =

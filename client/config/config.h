@@ -146,6 +146,9 @@ struct config_place {
     const char *key;     /* if set, the section is the one whose <name> is this */
     const char *name;
     bool has_parts; /* each value is then the XML of its children, one a line */
+    /* If set, gives the value that an element of the file amounts to, which the caller frees. An
+     * element that amounts to one of the new values, or to NULL, then stays as it was typed. */
+    char *(*value_of)(const char *element);
 };
 
 /* Replaces the setting's elements with one for each value. The text must be sound or empty. */
@@ -192,6 +195,11 @@ void changes_free(struct changes *);
 void setting_write(const struct setting *, const struct settings *, const char *source,
                    struct buf *);
 void gpu_exclusion_write(const struct gpu_exclusion *, struct buf *);
+/* Writes the parts of a file's <exclude_gpu> as they are understood, if it names a project. */
+bool gpu_exclusion_restate(const struct xml_node *, struct buf *);
+/* In cc_config.xml, naming a server is enough to use it. `node` is the <proxy_info> that was read.
+ */
+void proxy_imply_uses(struct proxy *, const struct xml_node *node);
 
 /* The file of --attach_file. It holds account keys, so no error quotes it. It is never written. */
 

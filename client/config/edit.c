@@ -21,7 +21,8 @@ bool config_load(const char *path, struct buf *text, struct error *error)
 
 bool config_is_sound(const struct buf *text, const char *root, struct error *error)
 {
-    static const char *const texts[] = { "http_user_passwd", "socks5_user_passwd", NULL };
+    static const char *const texts[] = { "http_user_passwd", "socks5_user_passwd", "cmdline",
+                                         NULL };
     struct xml_dialect dialect = { root, texts, NULL, XML_FOLD_CASE };
     struct xml_reader *reader = xml_reader_new(&dialect);
     bool sound = xml_reader_finish(reader, buf_text(text), text->size, error);
@@ -93,9 +94,9 @@ static struct xml_tag end_of(struct xml_tag open)
 
 struct edit {
     const struct config_place *place;
-    const char *path[3];          /* the root, any section, and the setting */
-    size_t depth;                 /* of the setting */
-    const struct strings *values; /* NULL once written */
+    const char *path[3];   /* the root, any section, and the setting */
+    size_t depth;          /* of the setting */
+    struct strings values; /* those that are yet to be written */
     const char *newline;
     const char *copied; /* how far the old text has gone to `out` */
     struct buf out;
@@ -168,28 +169,52 @@ static void write_new(struct edit *edit, size_t depth)
         buf_printf(&edit->out, "%*s</%s>%s", indent, "", name, edit->newline);
         return;
     }
-    for (size_t i = 0; edit->values && i < edit->values->count; i++) {
+    for (size_t i = 0; i < edit->values.count; i++) {
         buf_printf(&edit->out, "%*s", indent, "");
-        write_value(edit, edit->values->items[i]);
+        write_value(edit, edit->values.items[i]);
         buf_puts(&edit->out, edit->newline);
     }
-    edit->values = NULL;
+    strings_free(&edit->values);
 }
 
-/* The first element of the setting is replaced by the new values, and any later one is removed. */
+/* Whether an element stays as it is. The value that it amounts to need then not be written. */
+static bool keep_element(struct edit *edit, struct xml_tag open, struct xml_tag close)
+{
+    char *element = xstrndup(open.start, (size_t)(close.end - open.start));
+    char *value = edit->place->value_of(element);
+    struct strings *values = &edit->values;
+    size_t i = 0;
+    while (value && i < values->count && !text_equal(values->items[i], value))
+        i++;
+    bool is_wanted = value && i < values->count, stays = is_wanted || !value;
+    if (is_wanted) {
+        free(values->items[i]);
+        memmove(&values->items[i], &values->items[i + 1], (--values->count - i) * sizeof(char *));
+    }
+    free(value);
+    free(element);
+    return stays;
+}
+
+/* The first element of the setting is replaced by the new values, and any later one is removed.
+ * But where elements may stay, the values that none of them has are added after them all. */
 static void replace_setting(struct edit *edit, struct xml_tag open, struct xml_tag close)
 {
+    bool may_stay = edit->place->value_of != NULL;
+    if (may_stay && keep_element(edit, open, close))
+        return;
     copy_to(edit, open.start);
     edit->copied = close.end;
-    for (size_t i = 0; edit->values && i < edit->values->count; i++) {
+    for (size_t i = 0; !may_stay && i < edit->values.count; i++) {
         if (i)
             buf_printf(&edit->out, "%s%*s", edit->newline, INDENT * (int)edit->depth, "");
-        write_value(edit, edit->values->items[i]);
+        write_value(edit, edit->values.items[i]);
     }
     const char *rest = close.end + strspn(close.end, " \t\r");
     if (*rest == '\n' && unindent(&edit->out))
         edit->copied = rest + 1; /* nothing is left on its line */
-    edit->values = NULL;
+    if (!may_stay)
+        strings_free(&edit->values);
 }
 
 /* Edits the element path[depth] that `open` begins. If the setting is not in it, adds it at the
@@ -205,7 +230,7 @@ static void edit_within(struct edit *edit, struct xml_tag open, size_t depth)
          tag = end_of(tag))
         if (text_equal(tag.name, edit->path[depth + 1]) && (depth > 0 || has_key(edit, tag)))
             edit_within(edit, tag, depth + 1);
-    if (!edit->values || !edit->values->count)
+    if (!edit->values.count)
         return;
     copy_to(edit, close.start);
     if (!unindent(&edit->out))
@@ -223,11 +248,11 @@ void config_edit(struct buf *text, const struct config_place *place, const struc
     struct edit edit = { .place = place,
                          .path = { root, section ? section : place->name, place->name },
                          .depth = section ? 2 : 1,
-                         .values = values,
                          .newline = strstr(old, "\r\n") ? "\r\n" : "\n",
                          .copied = old };
     struct xml_tag tag = { .end = old };
     bool found = false;
+    strings_copy(&edit.values, values);
     while (!found && next_tag(&tag))
         found = text_equal(tag.name, root);
     if (found)
@@ -235,6 +260,7 @@ void config_edit(struct buf *text, const struct config_place *place, const struc
     else
         write_new(&edit, 0);
     copy_to(&edit, old + text->size);
+    strings_free(&edit.values);
     buf_free(text);
     *text = edit.out;
 }

@@ -50,5 +50,7 @@ bool spelling_is_typo(const struct spelling *);
 struct change *changes_add(struct changes *, const char *path, struct config_place);
 
 /* change_groups.c */
+/* Gives a rule's URL and type the spelling by which they are compared. */
+bool gpu_exclusion_spell(struct gpu_exclusion *, struct error *);
 bool is_setting_group(const char *name);
 bool change_group(struct changes *, const struct xml_node *wish, struct error *);

@@ -80,31 +80,39 @@ static void read_exclusion(struct config_file *file, const struct xml_node *node
     struct gpu_exclusion rule = { .device_num = -1 };
     struct error error;
     config_file_read(file, node, &(struct section){ .fields = gpu_exclusion_fields }, &rule);
-    char *url = url_canonical(rule.url, &error);
-    if (!url) {
+    if (!gpu_exclusion_spell(&rule, &error)) {
         config_file_fault(file, node, _("<exclude_gpu> needs a project's <url>: %s"),
                           error.message);
         fields_free(gpu_exclusion_fields, &rule);
         return;
     }
-    free(rule.url);
-    rule.url = url;
-    if (gpu_vendor_named(rule.type)->type)
-        text_set(&rule.type, gpu_vendor_named(rule.type)->type);
     *ARRAY_ADD(overrides->exclusions, overrides->exclusion_count) = rule;
+}
+
+void proxy_imply_uses(struct proxy *proxy, const struct xml_node *node)
+{
+    proxy->use_http_proxy |= proxy->http_server_name && !xml_child(node, "use_http_proxy");
+    proxy->use_socks_proxy |= proxy->socks_server_name && !xml_child(node, "use_socks_proxy");
+    proxy->use_http_auth |= proxy->http_user_name && !xml_child(node, "use_http_auth");
+}
+
+static void read_proxy(struct config_file *file, const struct xml_node *node, struct proxy *proxy)
+{
+    static const char *const detected[] = { "autodetect_protocol", "autodetect_server_name",
+                                            "autodetect_port", NULL };
+    static const struct section proxy_section = { proxy_fields, NULL, detected };
+    config_file_read(file, node, &proxy_section, proxy);
+    proxy_imply_uses(proxy, node);
 }
 
 static void read_option_groups(struct config_file *file, const struct xml_node *parent,
                                struct settings *settings)
 {
-    static const char *const detected[] = { "autodetect_protocol", "autodetect_server_name",
-                                            "autodetect_port", NULL };
-    static const struct section proxy_section = { proxy_fields, NULL, detected };
     XML_EACH (node, parent)
         if (xml_is(node, "exclude_gpu"))
             read_exclusion(file, node, &settings->overrides);
         else if (xml_is(node, "proxy_info"))
-            config_file_read(file, node, &proxy_section, &settings->options.proxy);
+            read_proxy(file, node, &settings->options.proxy);
         else if (xml_is(node, "coproc"))
             read_coproc(file, node, &settings->declared);
 }

@@ -246,6 +246,41 @@ static void write_entries(const struct xml_node *parent, const char *name, struc
         }
 }
 
+static void write_exclusions(const struct xml_node *in_file, struct buf *out)
+{
+    xml_open(out, "exclude_gpu");
+    XML_EACH (node, in_file) {
+        struct buf parts = { 0 };
+        if (xml_is(node, "exclude_gpu") && gpu_exclusion_restate(node, &parts))
+            buf_printf(out, "<entry>\n%s</entry>\n", parts.data);
+        buf_free(&parts);
+    }
+    xml_close(out, "exclude_gpu");
+}
+
+static bool names_server(const struct xml_node *proxy)
+{
+    return *xml_child_text(proxy, "http_server_name") ||
+           *xml_child_text(proxy, "socks_server_name");
+}
+
+/* With BOINC, a manager's proxy wins over the file's. */
+static void write_proxy(const struct xml_node *in_file, const struct xml_node *from_manager,
+                        struct buf *out)
+{
+    bool is_in_file = names_server(in_file) && !names_server(from_manager);
+    struct proxy proxy = { 0 };
+    struct error unused;
+    fields_read(proxy_fields, IN_FILE, &proxy, is_in_file ? in_file : from_manager, &unused);
+    if (is_in_file)
+        proxy_imply_uses(&proxy, in_file);
+    xml_open(out, "proxy_info");
+    xml_flag(out, "in_file", is_in_file);
+    fields_write_in("entry", proxy_fields, IN_GUI, &proxy, out);
+    xml_close(out, "proxy_info");
+    fields_free(proxy_fields, &proxy);
+}
+
 static void write_gpus(const struct xml_node *coprocs, struct buf *out)
 {
     enum { CARDS_MOST = 64 };
@@ -273,20 +308,13 @@ bool boinc_get_setting_groups(struct rpc *rpc, const struct xml_node *request, s
     const struct xml_node *info = ok ? rpc_call(rpc, "get_host_info", "host_info", error) : NULL;
     const struct xml_node *proxy = info ? rpc_call(rpc, "get_proxy_settings", NULL, error) : NULL;
     const struct xml_node *in_file = xml_child(host.config, "options");
-    bool has_own_proxy = xml_child_flag(xml_child(in_file, "proxy_info"), "use_http_proxy") ||
-                         xml_child_flag(xml_child(in_file, "proxy_info"), "use_socks_proxy");
     int cpus = host.values.options.ncpus;
     xml_open(out, "setting_groups");
     xml_open(out, "day_prefs");
     write_entries(host.working, "day_prefs", out);
     xml_close(out, "day_prefs");
-    xml_open(out, "exclude_gpu");
-    write_entries(in_file, "exclude_gpu", out);
-    xml_close(out, "exclude_gpu");
-    xml_open(out, "proxy_info");
-    xml_flag(out, "in_file", has_own_proxy);
-    write_entries(has_own_proxy ? in_file : proxy, "proxy_info", out);
-    xml_close(out, "proxy_info");
+    write_exclusions(in_file, out);
+    write_proxy(xml_child(in_file, "proxy_info"), xml_child(proxy, "proxy_info"), out);
     xml_int(out, "cpus", cpus > 0 ? cpus : rpc_integer(info, "p_ncpus"));
     write_gpus(xml_child(info, "coprocs"), out);
     xml_close(out, "setting_groups");

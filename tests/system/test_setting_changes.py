@@ -41,6 +41,32 @@ class Changes(SystemTest):
         daemon.rpc("set_settings", setting={"name": "day_prefs"})
         self.assertNotIn("day_prefs", files[0].read_text())
 
+    def test_a_change_to_one_exclusion_leaves_the_others_as_they_were_typed(self):
+        daemon = self.daemon(start=False)
+        head, tail = "<cc_config>\n<options>\n", "</options>\n</cc_config>\n"
+        lifted = "<exclude_gpu><url>https://b.test/</url></exclude_gpu>\n"
+        others = ("<!-- the old card -->\n"
+                  "<exclude_gpu> <url>https://a.test</url> <type>nvidia</type> <!-- too slow --> </exclude_gpu>\n"
+                  "<exclude_gpu><project>https://c.test/</project></exclude_gpu>\n")
+        daemon.write("cc_config.xml", head + lifted + others + tail)
+        daemon.start()
+        entries = [{part.tag: part.text for part in entry}
+                   for entry in daemon.rpc("get_setting_groups").find(".//exclude_gpu")]
+        self.assertEqual([entry["url"] for entry in entries], ["https://b.test/", "https://a.test/"])
+        daemon.rpc("set_settings", setting={"name": "exclude_gpu", "entry": [entries[1], {"url": "https://d.test/"}]})
+        added = "        <exclude_gpu>\n            <url>https://d.test/</url>\n        </exclude_gpu>\n    "
+        self.assertEqual((daemon.dir / "cc_config.xml").read_text(), head + others + added + tail)
+
+    def test_a_proxy_that_the_file_only_names_is_used(self):
+        project = self.mock_project(url="http://project.test/")
+        named = dict(http_server_name="127.0.0.1", http_server_port=project.server.server_port)
+        daemon = self.daemon(options={"proxy_info": named})
+        self.assertIsNotNone(daemon.rpc("get_setting_groups").find(".//proxy_info/entry/use_http_proxy"))
+        daemon.do("project_attach", project_url=project.url, authenticator="key")
+        wait_until(lambda: project.hits, "a request through the proxy")
+        other = self.daemon(options={"proxy_info": {"use_http_proxy": 0, **named}})
+        self.assertIsNone(other.rpc("get_setting_groups").find(".//proxy_info/entry/use_http_proxy"))
+
     def test_an_apps_limit_leaves_the_rest_of_its_file_alone(self):
         project = self.mock_project()
         for name in "ab":
@@ -48,11 +74,12 @@ class Changes(SystemTest):
         daemon = self.daemon(project)
         wait_until(lambda: len(daemon.running()) == 2, "both tasks")
         file, boinccmd = daemon.project_dir(project.url) / "app_config.xml", Boinccmd(daemon)
-        mine = "<app_config>\n<!-- mine -->\n<app>\n<name>app</name>\n<fraction_done_exact/>\n</app>\n</app_config>\n"
+        mine = "<app_config>\n<!-- mine -->\n<app>\n<name>app</name>\n<fraction_done_exact/>\n</app>\n"
+        mine += "<app_version><app_name>app</app_name><cmdline>--name <host></cmdline></app_version>\n</app_config>\n"
         file.write_text(mine)
         boinccmd("--set_max_concurrent", "Mock", 1, "app")
         wait_until(lambda: len(daemon.running()) == 1, "the limit")
-        self.assertEqual(ET.parse(file).findtext("app/max_concurrent"), "1")
+        self.assertEqual(ET.fromstring(file.read_text().replace("<host>", "")).findtext("app/max_concurrent"), "1")
         boinccmd("--set_max_concurrent", "Mock", 0, "app")
         self.assertEqual(file.read_text().split(), mine.split())
         self.assertIn("no app named", boinccmd.fail("--set_max_concurrent", "Mock", 1, "other")[1])

@@ -57,7 +57,9 @@ function ProxyForm({ group }) {
       use_http_auth: Number(Boolean(fields.http_user_name)),
     };
     if (group.flag("in_file")) {
-      await saveSettings([{ name: "proxy_info", entry: kind === "none" ? [] : entry }]);
+      // A server that the file names is used, so the other kind's must go.
+      const alone = { ...entry, [kind === "http" ? "socks_server_name" : "http_server_name"]: "" };
+      await saveSettings([{ name: "proxy_info", entry: kind === "none" ? [] : alone }]);
     }
     if (!group.flag("in_file") || kind === "none") {
       await call("set_proxy_settings", { proxy_info: entry });

@@ -38,10 +38,10 @@ TEST(a_section_is_found_by_its_name_or_made)
     struct strings values = { 0 };
     buf_puts(&text, "<c>\n<o><name>a</name><n>1</n></o>\n<o><name> b </name><n>2</n></o>\n</c>\n");
     strings_add(&values, "5");
-    config_edit(&text, &(struct config_place){ "c", "o", "b", "n", false }, &values);
+    config_edit(&text, &(struct config_place){ "c", "o", "b", "n", false, NULL }, &values);
     strings_free(&values);
     strings_add(&values, "<x>1</x>\n<y>2</y>\n");
-    config_edit(&text, &(struct config_place){ "c", "o", "d", "g", true }, &values);
+    config_edit(&text, &(struct config_place){ "c", "o", "d", "g", true, NULL }, &values);
     ck_assert_str_eq(text.data,
                      "<c>\n<o><name>a</name><n>1</n></o>\n<o><name> b </name><n>5</n></o>\n"
                      "    <o>\n        <name>d</name>\n        <g>\n            <x>1</x>\n"
