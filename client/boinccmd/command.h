@@ -44,6 +44,7 @@ struct command_run {
     char *address;        /* once connected, the host or socket, and the port */
     int port;
     bool is_encrypted;
+    bool has_tried_link; /* as it does with any host but this one */
     struct rpc rpc;
     struct buf out;   /* with --json, one object */
     struct buf notes; /* for standard error */

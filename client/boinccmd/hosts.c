@@ -69,6 +69,9 @@ bool perform_add_host(struct command_run *run)
     if (arguments[2] && !text_equal(arguments[2], "unencrypted"))
         return error_set(&run->error, ERR_USAGE, _("--%s takes %s, not \"%.60s\""), "add_host",
                          "unencrypted", arguments[2]);
+    /* A daemon with no link has no list of hosts either, and must not be sent the password. */
+    if (run->has_tried_link && !run->is_encrypted)
+        return error_set(&run->error, ERR_NO_OPERATION, _("it offers no encrypted link"));
     xml_text(&run->rpc.arguments, "address", arguments[0]);
     add_password(run, arguments[1]);
     xml_flag(&run->rpc.arguments, "unencrypted", arguments[2]);

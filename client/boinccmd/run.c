@@ -68,8 +68,9 @@ static bool connect_and_log_in(struct command_run *run, const char *password)
     struct link_code code;
     if (!(by_path ? connect_by_path(run) : connect_by_address(run, &address)))
         return false;
-    if (!by_path && (run->invocation->hosts || !rpc_address_is_here(&address) ||
-                     link_code_read(password, &code)))
+    run->has_tried_link = !by_path && (run->invocation->hosts || !rpc_address_is_here(&address) ||
+                                       link_code_read(password, &code));
+    if (run->has_tried_link)
         return known_host_log_in(run, &address, password);
     return !*password || rpc_log_in(&run->rpc, password, &run->error);
 }

@@ -59,8 +59,7 @@ static bool log_in(struct courier *courier, struct error *error)
     return is_wanted && rpc_open_link(rpc, &courier->terms, error);
 }
 
-/* Returns whether the host has answered. */
-static bool try_errand(struct courier *courier, struct errand *errand)
+static void try_errand(struct courier *courier, struct errand *errand)
 {
     struct rpc *rpc = &courier->rpc;
     rpc->language = errand->caller.language;
@@ -75,7 +74,6 @@ static bool try_errand(struct courier *courier, struct errand *errand)
     rpc_drop_replies(rpc);
     if (!errand->was_answered)
         hang_up(courier);
-    return errand->was_answered;
 }
 
 static bool has_timed_out(const struct errand *errand)
@@ -83,13 +81,17 @@ static bool has_timed_out(const struct errand *errand)
     return !errand->was_answered && errand->seconds > PATIENCE / 2;
 }
 
-/* A connection that was kept may have been closed by a restart of the host, which shows at once. */
+/* A connection that was kept may have been closed by a restart of the host, which shows at once. A
+ * query is then asked again. A change must not be made twice, so a query goes before it. */
 static void run_errand(struct courier *courier, struct errand *errand)
 {
-    bool was_kept = courier->rpc.connected;
-    if (!try_errand(courier, errand) && was_kept && !has_timed_out(errand))
+    struct errand probe = { .kind = ERRAND_CHECK };
+    struct errand *first = errand_changes_host(errand) ? &probe : errand;
+    if (courier->rpc.connected)
+        try_errand(courier, first);
+    if (!errand->was_answered && !has_timed_out(first))
         try_errand(courier, errand);
-    if (has_timed_out(errand))
+    if (has_timed_out(first) || has_timed_out(errand))
         error_set(&errand->error, ERR_READ, _("no answer within %g s"), PATIENCE);
 }
 

@@ -1,13 +1,14 @@
 // What the lists of tasks and the page of one task share.
 import { _, capitalised, ngettext } from "./language.js";
 import { Button, html } from "./parts.js";
-import { linkTo } from "./route.js";
+import { chosenHost, linkTo } from "./route.js";
 import { call } from "./rpc.js";
 
 /** @import { Fields, Reply } from "./rpc.js" */
 /** @typedef {{ projectUrl: string, name: string }} TaskName */
 
 const NAMES_A_REQUEST = 1000;
+const OPERATIONS_OF_BOINC = ["suspend_result", "resume_result", "abort_result"];
 
 /** @type {Record<string, string>} */
 export const STAGES = {
@@ -76,7 +77,8 @@ export function State({ task, note }) {
 export async function orderTasks(operation, tasks, fields = {}) {
   let done = 0;
   let refusal;
-  let batch = 1; // BOINC takes one name at a time. Gleaner shows by its <count> that it takes more.
+  // BOINC takes one name at a time. Gleaner shows by its <count> that it takes more.
+  let batch = chosenHost && OPERATIONS_OF_BOINC.includes(operation) ? 1 : NAMES_A_REQUEST;
   for (const url of new Set(tasks.map(task => task.projectUrl))) {
     const names = tasks.filter(task => task.projectUrl === url).map(task => task.name);
     while (names.length) {
@@ -90,6 +92,8 @@ export async function orderTasks(operation, tasks, fields = {}) {
         batch = reply.has("count") ? NAMES_A_REQUEST : 1;
       } catch (error) {
         refusal = error;
+        // If the host no longer answers, this fails too, and no order is sent to it much later.
+        await call("get_cc_status");
       }
     }
   }

@@ -15,6 +15,16 @@ from harness.relay import AsBoinc, Downgrader, Impostor, Relay
 PASSWORD = "correct-horse <&> staple"
 
 
+class Forgetful(AsBoinc):
+    """Passes on each change of the run mode, and hangs up in place of its reply."""
+
+    def answer(self, operation, request, daemon):
+        answer = super().answer(operation, request, daemon)
+        if operation == b"set_run_mode":
+            raise ConnectionError
+        return answer
+
+
 class HostsTest(SystemTest):
     def host(self, *projects, **options):
         daemon = self.daemon(*projects, start=False, **options)
@@ -230,6 +240,24 @@ class List(HostsTest):
                          [(boinc.address, False)])
         self.assertIn("is not on the list", cmd.fail("--remove_host", host.address)[1])
 
+    def test_a_hosts_password_is_not_sent_to_a_manager_with_no_link(self):
+        boinc = AsBoinc(self, self.host())
+        done = self.on_hosts(f"{boinc.address} {PASSWORD}", "--add_host", "127.0.0.1:1", "sesame")
+        self.assertIn("needs Gleaner", done.stdout)
+        self.assertNotIn(b"sesame", boinc.seen)
+
+    def test_a_boincs_proxy_and_exclusions_are_given_as_it_understands_them(self):
+        host, manager = self.host(), self.daemon()
+        boinc = AsBoinc(self, host)
+        self.add(manager, boinc.address, unencrypted=1)
+        host.write("cc_config.xml", to_xml({"cc_config": {"options": {
+            "proxy_info": dict(socks_server_name="127.0.0.1", socks_server_port=self.closed_port()),
+            "exclude_gpu": [dict(device_num=0), dict(url="http://a.test", type="nvidia")]}}}))
+        groups = self.call(manager, boinc.address, "get_setting_groups")[0]
+        self.assertEqual([[part.text for part in entry] for entry in groups.find("exclude_gpu")],
+                         [["http://a.test/", "NVIDIA"]])
+        self.assertIsNotNone(groups.find("proxy_info/entry/use_socks_proxy"))
+
     def test_passwords_stay_in_the_daemon(self):
         project, host = self.mock_project(), self.host()
         manager = self.daemon(project, log_flags=dict(gui_rpc_debug=1))
@@ -300,6 +328,14 @@ class List(HostsTest):
         frozen.process.send_signal(signal.SIGCONT)
         self.wait_state(manager, frozen.address, "ok")
 
+    def test_a_change_is_sent_once_though_its_reply_is_lost_or_the_host_has_hung_up(self):
+        manager, boinc = self.daemon(), Forgetful(self, self.host())
+        self.add(manager, boinc.address, unencrypted=1)
+        boinc.hang_up()
+        self.assertIsNotNone(self.call(manager, boinc.address, "set_gpu_mode", never=1).find("success"))
+        self.assertIsNotNone(self.call(manager, boinc.address, "set_run_mode", never=1).find("error"))
+        self.assertEqual([boinc.seen.count(tag) for tag in (b"<set_gpu_mode>", b"<set_run_mode>")], [1, 1])
+
     def test_a_call_that_waits_ends_when_its_host_is_removed_or_the_daemon_stops(self):
         manager, host = self.daemon(log_flags=dict(gui_rpc_debug=1)), self.host()
         relay = Relay(self, host)
@@ -362,7 +398,11 @@ class BoincHost(HostsTest):
         self.assertEqual(settings["max_cpu_temperature"].findtext("source"), "unknown to BOINC")
         groups = self.ask("get_setting_groups")
         self.assertEqual((float(groups.findtext(".//day_prefs/entry/net_start_hour")), groups.findtext(".//cpus")), (22.5, "2"))
-        self.ask("set_settings", setting=dict(name="day_prefs"))
+        proxy = dict(socks_server_name="127.0.0.1", socks_server_port=1, no_proxy="127.0.0.1")
+        self.ask("set_settings", setting=dict(name="proxy_info", entry=proxy))
+        group = self.ask("get_setting_groups").find(".//proxy_info")
+        self.assertEqual([part.tag for part in (group[0], group[1][0])], ["in_file", "use_socks_proxy"])
+        self.ask("set_settings", setting=[dict(name="day_prefs"), dict(name="proxy_info")])
         self.assertIsNone(self.ask("get_setting_groups").find(".//day_prefs/entry"))
 
     def check_accounts(self):

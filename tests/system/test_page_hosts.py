@@ -10,6 +10,18 @@ from harness.relay import AsBoinc
 TAB, SPACE = "\ue004", " "
 
 
+class DyingBoinc(AsBoinc):
+    """Carries out one order to a task, and hangs up on whatever comes after it."""
+
+    is_dead = False
+
+    def answer(self, operation, request, daemon):
+        if self.is_dead:
+            raise ConnectionError
+        self.is_dead = operation == b"suspend_result"
+        return super().answer(operation, request, daemon)
+
+
 class Hosts(PageTest):
     def busy_host(self, task):
         project = self.mock_project(name=f"Project of {task}")
@@ -57,9 +69,11 @@ class Hosts(PageTest):
         browser.run("document.querySelector('tbody input').focus()")
         browser.keys(TAB, TAB, SPACE)  # past this host's link, to the box of the next
         browser.wait_text("On 3 hosts:")
+        Boinccmd(gleaner)("--finish")
         browser.press("Resume")
         browser.wait_text("Resume: done on 3 hosts\n")
         self.assertEqual([self.mode(each) for each in (manager, gleaner, other)], ["2", "1", "2"])
+        self.assertIsNone(gleaner.rpc("get_overview").find("overview/finishing"))
 
         browser.type("Setting", "work_buf_min_days")
         browser.type("Value", "6h" + ENTER)
@@ -97,3 +111,20 @@ class Hosts(PageTest):
         browser.press("This host")
         browser.wait_text("Project of own")
         self.assertIsNone(manager.tasks()["own"].find("suspended_via_gui"))
+
+    def test_an_order_to_many_tasks_stops_when_their_host_is_gone(self):
+        project = self.mock_project()
+        for number in range(6):
+            project.add_task(f"job{number}", "await go")
+        manager, host = self.daemon(), self.daemon(project)
+        wait_until(lambda: len(host.tasks()) == 6, "the tasks")
+        boinc = DyingBoinc(self, host)
+        manager.rpc("add_host", address=boinc.address, password="password", unencrypted=1)
+        browser = self.open_page(manager, "hosts")
+        browser.press(boinc.address)
+        browser.wait_text(f"Host {boinc.address}")
+        browser.press("Tasks")
+        browser.click("//input[@aria-label='Choose all on this page']")
+        browser.press("Suspend", "//section[@aria-label='The chosen tasks']")
+        browser.find(f"//*[@role='status']/p[contains(., '{boinc.address}: ')]")
+        self.assertEqual(sum(task.find("suspended_via_gui") is not None for task in host.tasks().values()), 1)

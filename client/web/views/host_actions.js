@@ -21,7 +21,7 @@ import { QUESTIONS, helpOf } from "../setting.js";
 export const titleOf = host => host.address || _("This host");
 
 const HOUR = 3600;
-const MODE_NEVER = 3;
+const MODE_ALWAYS = 1;
 const FAILURES_NAMED = 5;
 
 /** @type {[string, (host: Host) => Request][]} */
@@ -33,12 +33,12 @@ const ACTIONS = [
 ];
 
 /**
- * A host that was paused for a time goes back to its own mode, which may be "always".
+ * A host that was paused for a time goes back to its own mode, which may be "always". The mode is
+ * named, since "restore" would not call off --finish.
  * @param {Host} host
  */
 function modeToResume({ status }) {
-  const mode = status.number("task_mode_perm");
-  return mode && mode !== MODE_NEVER ? "restore" : "auto";
+  return status.number("task_mode_perm") === MODE_ALWAYS ? "always" : "auto";
 }
 
 /**
