@@ -7,6 +7,8 @@
 #define FUSE "/dev/fuse"
 /* The kernel refuses a remount that would drop the last two. */
 #define READ_ONLY "ro,nosuid,nodev"
+/* Podman reads their values as lists, with commas, so each item needs its own check. */
+#define LIST_FLAGS "--publish --device --cap-add --env-file"
 
 enum { BUILD = 1, CREATE = 2, BOTH = BUILD | CREATE };
 
@@ -126,6 +128,16 @@ static bool pass_volume(struct rewrite *rewrite, const char *flag, const char *v
     return ok;
 }
 
+static bool apply_to_each(rule *apply, struct rewrite *rewrite, const char *flag, const char *list)
+{
+    char *values = xstrdup(list), *rest = values;
+    bool ok = true;
+    for (const char *value; ok && (value = strsep(&rest, ","));)
+        ok = apply(rewrite, flag, value);
+    free(values);
+    return ok;
+}
+
 /* The value is [[ADDRESS:]HOST:]GUEST[/PROTOCOL]. Whatever the address, only loopback listens. */
 static bool take_port(struct rewrite *rewrite, const char *flag, const char *value)
 {
@@ -151,12 +163,8 @@ static bool pass_capability(struct rewrite *rewrite, const char *flag, const cha
     static const char harmless[] = "SYS_ADMIN SYS_PTRACE SYS_NICE SYS_CHROOT IPC_LOCK MKNOD "
                                    "NET_RAW NET_BIND_SERVICE AUDIT_WRITE CHOWN DAC_OVERRIDE "
                                    "FOWNER FSETID KILL SETFCAP SETGID SETPCAP SETUID";
-    char *names = xstrdup(value), *rest = names;
-    bool ok = true;
-    for (const char *name; ok && (name = strsep(&rest, ","));)
-        ok = is_among(name + (strncasecmp(name, "CAP_", 4) == 0 ? 4 : 0), harmless);
-    free(names);
-    return ok ? pass(rewrite, flag, value) : refuse(rewrite, flag, value);
+    const char *name = value + (strncasecmp(value, "CAP_", 4) == 0 ? 4 : 0);
+    return (is_among(name, harmless) ? pass : refuse)(rewrite, flag, value);
 }
 
 static bool pass_device(struct rewrite *rewrite, const char *flag, const char *value)
@@ -253,7 +261,8 @@ static bool take_flag(struct rewrite *rewrite, unsigned command, const struct st
         return arguments_refuse(word, rewrite->error);
     const char *value = equals ? equals + 1 : found->has_value ? words->items[++*place] : NULL;
     char *name = xstrndup(found->names, strcspn(found->names, " "));
-    bool ok = found->apply(rewrite, name, value);
+    bool ok = is_among(name, LIST_FLAGS) ? apply_to_each(found->apply, rewrite, name, value)
+                                         : found->apply(rewrite, name, value);
     free(name);
     return ok;
 }

@@ -121,13 +121,13 @@ static bool move_in(const struct cell_root *root, const struct cell_order *order
            error_system(error, ERR_OPEN, "prctl");
 }
 
-/* Each cell holds a shared lock on its project's store for as long as it stands. */
-static bool lock_project(const struct cell_order *order, int operation)
+/* Each keeper holds a shared lock on this for as long as its cell stands. */
+static int open_project_store(const struct cell_order *order)
 {
     char *store = text_format(STORES "/%s", order->project);
     int fd = open(store, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     free(store);
-    return fd < 0 || flock(fd, operation) == 0;
+    return fd;
 }
 
 static bool make_own_directory(const char *prefix, const char *name, const struct ids *ids,
@@ -141,7 +141,15 @@ static bool make_own_directory(const char *prefix, const char *name, const struc
     return ok;
 }
 
-static struct cell_root *prepare_cell(const struct cell_order *order, struct ids *ids,
+/* An earlier cell may have left a link in its store, where its temporary directory was. */
+static bool make_temporary(const char *path, const struct ids *ids, struct error *error)
+{
+    struct stat status;
+    return (lstat(path, &status) != 0 || S_ISDIR(status.st_mode) || fs_remove(path, error)) &&
+           make_own_directory("", path, ids, error);
+}
+
+static struct cell_root *prepare_cell(const struct cell_order *order, struct ids *ids, int *lock,
                                       struct error *error)
 {
     /* A job can leave setuid programs in a store, so no other user may look into one. */
@@ -150,9 +158,10 @@ static struct cell_root *prepare_cell(const struct cell_order *order, struct ids
     if (!ids_find(ids, order->kind == CELL_ENGINE, error) ||
         !make_own_directory(STORES "/", order->slot, ids, error) ||
         !make_own_directory(STORES "/", order->project, ids, error) ||
-        !make_own_directory("", order->temporary, ids, error))
+        !make_temporary(order->temporary, ids, error))
         return NULL;
-    lock_project(order, LOCK_SH);
+    *lock = open_project_store(order);
+    flock(*lock, LOCK_SH);
     if (ids->are_spare) {
         ids_lend(order->slot, ids);
         ids_lend(order->project, ids);
@@ -193,13 +202,16 @@ static void keep(const struct cell_order *order, const int passed[PASSED])
     struct error error;
     struct ids ids = { 0 };
     struct cell_root *root = NULL;
+    int lock = -1;
     if (order->kind == CELL_BARE)
         strays_adopt();
-    else if (!(root = prepare_cell(order, &ids, &error)))
+    else if (!(root = prepare_cell(order, &ids, &lock, &error)))
         give_up(&error);
     int keeper = getpid(), broker = fork();
-    if (broker == 0)
+    if (broker == 0) {
+        close(lock); /* a link through /proc/self/fd would lead from it to the host's files */
         be_broker(order, root, &ids, passed, keeper);
+    }
     if (broker < 0) {
         error_system(&error, ERR_OPEN, "fork");
         give_up(&error);
@@ -227,7 +239,8 @@ static void reclaim(const struct cell_order *order)
         ids_reclaim(order->slot);
     for (size_t i = 0; i < order->paths.count; i++)
         ids_reclaim(order->paths.items[i]);
-    if (order->project && lock_project(order, LOCK_EX | LOCK_NB))
+    int lock = order->project ? open_project_store(order) : -1;
+    if (order->project && (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0))
         ids_reclaim(order->project);
     say_ready(getpid());
 }

@@ -40,13 +40,15 @@ struct cell_root {
     size_t system_count; /* the first so many may hold secrets */
 };
 
-static bool take(struct cell_root *root, const char *source, const char *path, uint64_t attributes,
-                 struct error *error)
+/* `lookup` is 0 or AT_SYMLINK_NOFOLLOW. */
+static bool take_from(struct cell_root *root, const char *source, int lookup, const char *path,
+                      uint64_t attributes, struct error *error)
 {
     struct {
         uint64_t set, clear, propagation, user_namespace;
     } change = { .set = attributes };
-    int fd = (int)syscall(CALL_OPEN_TREE, AT_FDCWD, source, CLONE_TREE | WHOLE_TREE | O_CLOEXEC);
+    int fd = (int)syscall(CALL_OPEN_TREE, AT_FDCWD, source,
+                          CLONE_TREE | WHOLE_TREE | O_CLOEXEC | lookup);
     if (fd < 0 || syscall(CALL_MOUNT_SETATTR, fd, "", AT_EMPTY_PATH | WHOLE_TREE, &change,
                           sizeof change) != 0)
         return error_system(error, ERR_OPEN, source);
@@ -65,7 +67,7 @@ static bool take_all(struct cell_root *root, const struct strings *paths, uint64
             text_starts(target + (*target == '/'), "usr/"))
             *ARRAY_ADD(root->grafts, root->count) =
                 (struct graft){ .path = xstrdup(path), .link = xstrdup(target) };
-        else if (fs_exists(path) && !take(root, path, path, attributes, error))
+        else if (fs_exists(path) && !take_from(root, path, 0, path, attributes, error))
             return false;
     }
     return true;
@@ -84,17 +86,18 @@ static bool take_own(struct cell_root *root, const struct cell_order *order, con
                      const char *name, uint64_t attributes, struct error *error)
 {
     char *path = text_format("%s/%s%s", order->directory, prefix, name);
-    bool ok = take(root, path, path, attributes, error);
+    bool ok = take_from(root, path, 0, path, attributes, error);
     free(path);
     return ok;
 }
 
-/* Podman unpacks images in /var/tmp, so that is on the disk. */
+/* Podman unpacks images in /var/tmp, so that is on the disk. It lies in a store, where a cell that
+ * is still dying could yet put a link. */
 static bool take_temporaries(struct cell_root *root, const struct cell_order *order,
                              struct error *error)
 {
-    return take(root, order->temporary, "/tmp", AS_STORE, error) &&
-           take(root, order->temporary, "/var/tmp", AS_STORE, error);
+    return take_from(root, order->temporary, AT_SYMLINK_NOFOLLOW, "/tmp", AS_STORE, error) &&
+           take_from(root, order->temporary, AT_SYMLINK_NOFOLLOW, "/var/tmp", AS_STORE, error);
 }
 
 static bool take_stores(struct cell_root *root, const struct cell_order *order, struct error *error)

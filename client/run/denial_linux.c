@@ -50,7 +50,8 @@ static const char *element_for(const struct launch *launch, const char *real, bo
     return writes || is_granted(&grants->allow_read, real) ? "allow_write" : "allow_read";
 }
 
-/* A file that could not be made is not there, so its directory is what the app needs. */
+/* A file that could not be made is not there, so its directory is what the app needs. The grant
+ * names no link, since the app may have made that, and could later turn it elsewhere. */
 static char *grant_for_path(const struct launch *launch, const char *path, bool writes)
 {
     bool exists = fs_exists(path);
@@ -58,7 +59,7 @@ static char *grant_for_path(const struct launch *launch, const char *path, bool 
     const char *element = real ? element_for(launch, real, writes || !exists) : NULL;
     struct buf grant = { 0 };
     if (element) {
-        xml_text(&grant, element, wanted);
+        xml_text(&grant, element, real);
         buf_truncate(&grant, grant.size - 1); /* the line's end */
     }
     free(real);

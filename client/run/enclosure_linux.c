@@ -2,6 +2,7 @@
  * may make namespaces. */
 #include "client/run/enclosure.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct cell_order *enclosure_plan(const struct run *run, struct launch *launch, enum cell_kind kind)
@@ -75,8 +76,7 @@ static struct child *launch_enclosed(struct launch *launch, int *pid, struct err
     struct cell_order *order = &launch->enclosure->order;
     sandbox_describe(launch, order);
     strings_add(&launch->variables, "TMPDIR=/tmp");
-    if (!fs_make_writable(launch->home, error))
-        return NULL;
+    mkdir(launch->home, 0700); /* before the keeper lends the project's files */
     return enclosure_start_app(launch, pid, error);
 }
 

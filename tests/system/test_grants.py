@@ -88,13 +88,15 @@ class Grants(SystemTest):
     def test_the_first_failure_names_the_grant_that_would_mend_it(self):
         daemon = self.host()
         for name, command in {"reads": f"cat {self.shared}/table", "writes": f"mkdir {self.shared}/new",
+                              "linked": f"ln -s {self.shared} link; cat $PWD/link/table",
                               "device": "cat /dev/tty", "mounts": NAMESPACES,
                               "snoops": f"cat {self.home}/diary ../../gleaner.db"}.items():
             self.project.add_task(name, f"shell '{command}' exit 1", app=name)
         daemon.start()
-        wait_until(lambda: len(self.project.reports) == 5, "the reports")
+        wait_until(lambda: len(self.project.reports) == 6, "the reports")
         hints = dict(re.findall(r"App (\w+) was denied .*</url>(.*)</project>", daemon.log()))
         self.assertEqual(hints, {"reads": f"<allow_read>{self.shared}/table</allow_read>",
+                                 "linked": f"<allow_read>{self.shared}/table</allow_read>",
                                  "writes": f"<allow_write>{self.shared}</allow_write>",
                                  "device": "<allow_device>/dev/tty</allow_device>",
                                  "mounts": "<allow_namespaces/>"})

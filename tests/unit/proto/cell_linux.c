@@ -23,6 +23,9 @@ static const struct {
     { "create -p 8080:80 -p 0.0.0.0:81:82/udp -p [::]:83:84 --publish=85 I",
       .run = "create " NETWORK " --publish=127.0.0.1:8080:80 --publish=127.0.0.1:81:82/udp "
              "--publish=127.0.0.1:83:84 --publish=127.0.0.1::85 kept" },
+    { "create -p 8080:80,90 -p 1:2,0.0.0.0:3:4 I",
+      .run = "create " NETWORK " --publish=127.0.0.1:8080:80 --publish=127.0.0.1::90 "
+             "--publish=127.0.0.1:1:2 --publish=127.0.0.1:3:4 kept" },
     { "create -p 8080:80 --net=none I", .run = "create --network=none kept" },
     { "create -v /cvmfs:/cvmfs:shared I",
       .run = "create " NETWORK " --cap-add=SYS_ADMIN --device=/dev/fuse kept" },
@@ -41,6 +44,7 @@ static const struct {
     { "create --security-opt seccomp=unconfined I", .refused = "--security-opt" },
     { "create --cap-add cap_sys_admin,ALL I", .refused = "ALL" },
     { "create --device /dev/kvm I", .refused = "/dev/kvm" },
+    { "create --device /dev/fuse:/f,/dev/kvm I", .refused = "/dev/kvm" },
     { "create --gpus all I", .refused = "--gpus" },
     { "create --env-file link I", .refused = "--env-file" },
     { "create --name", .refused = "--name" },
