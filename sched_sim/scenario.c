@@ -79,10 +79,46 @@ bool scenario_offers(const struct scenario *scenario, const struct version *vers
     return !version->gpu_type || devices_instance(&scenario->devices, version->gpu_type, 0);
 }
 
+static bool uses_runtime(const struct client *client, enum runtime_kind kind)
+{
+    EACH_PROJECT (project, client)
+        LIST_EACH (version, &project->versions, struct version, link)
+            if (plan_class_runtime(version->plan_class) == kind)
+                return true;
+    return false;
+}
+
+/* Podman and VirtualBox are taken to work where the settings allow them and an app needs them. */
+static void describe_runtime(struct scenario *scenario, enum runtime_kind kind)
+{
+    if (!uses_runtime(scenario->client, kind))
+        return;
+    bool is_allowed = client_allows_runtime(scenario->client, kind);
+    if (is_allowed)
+        client_describe_runtime(scenario->client, kind,
+                                &(struct runtime_status){ .version = "(emulated)" });
+    if (kind == RUNTIME_VM)
+        strings_add(&scenario->assumed,
+                    is_allowed ? M_("VirtualBox works on this host.")
+                               : M_("VirtualBox tasks do not run, as the settings rule them out."));
+    else
+        strings_add(&scenario->assumed,
+                    is_allowed ? M_("Podman works on this host.")
+                               : M_("Container tasks do not run, as the settings rule them out."));
+}
+
+/* The daemon asks for no work that it cannot run, and gives no container a GPU. */
+static bool is_asked_for(const struct client *client, const struct version *version)
+{
+    enum runtime_kind kind = plan_class_runtime(version->plan_class);
+    return kind == RUNTIME_NATIVE ||
+           (client_runtime_version(client, kind) && (kind == RUNTIME_VM || !version->gpu_type));
+}
+
 static void offer_versions(const struct scenario *scenario, struct sim_project *project)
 {
     LIST_EACH (version, &project->project->versions, struct version, link)
-        if (scenario_offers(scenario, version)) {
+        if (scenario_offers(scenario, version) && is_asked_for(scenario->client, version)) {
             struct sim_app *app = scenario_app(project, version->app);
             struct version *copy = version_copy(version);
             copy->flops = version->queue.flops;
@@ -341,6 +377,8 @@ bool scenario_load(struct scenario *scenario, const struct source *source, uint6
     smooth_throttle(scenario, &settings.prefs);
     client->machine.time.now = client->now;
     client_configure(client, &settings);
+    describe_runtime(scenario, RUNTIME_CONTAINER);
+    describe_runtime(scenario, RUNTIME_VM);
     prepare_projects(scenario, source);
     set_disk(scenario);
     return scenario_check_jobs(scenario, error);

@@ -73,6 +73,19 @@ class Emulator(SystemTest):
             resources = self.figures("--set", change)["resources"]
             self.assertEqual([each["instances"] for each in resources], instances, change)
 
+    def test_container_and_virtualbox_tasks_run_where_the_settings_allow_them(self):
+        for plan_class, switch, allowed in [("docker", "dont_use_docker=0", True),
+                                            ("docker", "dont_use_docker=1", False),
+                                            ("vbox64", "allow_virtualbox=1", True),
+                                            ("vbox64", "allow_virtualbox=0", False)]:
+            (self.tmp / "in_client_state.xml").write_text(
+                STATE.replace("</app_version>", f"<plan_class>{plan_class}</plan_class></app_version>", 1))
+            run = self.figures("--set", switch)
+            finished = {project["name"]: project["jobs_finished"] for project in run["projects"]}
+            self.assertEqual(finished.get("alpha", 0) > 300, allowed, (switch, finished))
+            self.assertLess(run["idle"], 0.01, switch)
+            self.assertRegex(run["outlook"]["assumed"][0], "works on this host" if allowed else "do not run")
+
     def test_a_sweep_compares_values_over_seeds(self):
         rows = self.figures("--sweep", "lookahead=none,auto,infinite", "--seeds", 3)
         requests = [row["rpcs_per_job"]["mean"] for row in rows]
