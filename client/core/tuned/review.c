@@ -5,36 +5,10 @@
 
 /* A task among others may take at most this part of the time that new tasks are given. */
 #define LATENCY_PART 0.6
-/* A task goes on alone once it could not be this much slower than expected and still be on time. */
-#define DEADLINE_CAUTION 1.3
 
 static struct task *task_of(const struct job *job)
 {
     return OWNER(job, struct task, job);
-}
-
-static double time_left(const struct client *client, const struct version_queue *queue,
-                        double until)
-{
-    const struct workload *workload = &client->workload;
-    until = workload->batch_end > 0 ? fmin(until, workload->batch_end) : until;
-    return (until - client->now) * workload->resources[queue->resource].availability;
-}
-
-static void guard_deadline(struct client *client, struct task *task)
-{
-    const struct job *job = &task->job;
-    const struct version_queue *queue = job->queue;
-    if (!queue->shares || !job->devices || task->tuning.runs_alone || !tuning_of(task))
-        return;
-    double shared = estimate_remaining(job, client->now) * estimate_speed(job) /
-                    cards_speed(&client->workload, queue, job->devices);
-    double alone = shared * queue->shares[__builtin_ctzll(job->devices)].speed;
-    double left = time_left(client, queue, job->deadline);
-    if (alone < shared && DEADLINE_CAUTION * shared > left && alone < left) {
-        task->tuning.runs_alone = true;
-        record_touched(client, &task->record);
-    }
 }
 
 /* Counts the tasks on devices of one kind. Returns how many of them compute on each. */
@@ -124,7 +98,7 @@ static enum tuning_hold describe_cards(const struct client *client, const struct
         hold = hold ? hold : why;
     }
     situation->untuned = situation->least = tuned_untuned(version);
-    double window = time_left(client, queue, client->now + queue->learnt.latency);
+    double window = deadlines_time_left(client, queue, client->now + queue->learnt.latency);
     double in_time = situation->untuned * tuner_point(tuning, tuning->choice.tasks).gain *
                      LATENCY_PART * window / fmax(tuner_task_seconds(tuning), SLACK);
     double fed = workload->resources[CPU].count / (fmax(queue->cpus, SLACK) * cards);
@@ -134,7 +108,9 @@ static enum tuning_hold describe_cards(const struct client *client, const struct
     if (has_other_cpu_work(client, queue))
         situation->task_cost = queue->cpus * weight_of_instance(workload, CPU) /
                                fmax(weight_of_instance(workload, queue->resource), 1);
-    return hold || in_time >= situation->untuned + 1 ? hold : TUNING_DEADLINES;
+    bool is_safe = deadlines_allow_trial(client, version, tuning);
+    situation->may_try &= is_safe;
+    return hold || (is_safe && in_time >= situation->untuned + 1) ? hold : TUNING_DEADLINES;
 }
 
 /* A trial takes places from other apps' tasks too, so their deadlines count. */
@@ -237,8 +213,7 @@ static void review_version(struct client *client, struct version *version)
 {
     bool has_news = false;
     if (version->queue.shares)
-        LIST_EACH (job, &version->queue.jobs[JOB_STARTED], struct job, link)
-            guard_deadline(client, task_of(job));
+        deadlines_guard(client, version);
     LIST_EACH (tuning, &version->tuning.kinds, struct tuning, link) {
         has_news |= review_kind(client, version, tuning);
         client->tuning.has_trials |= tuning->trial.is_on && tuned_uses(version, tuning);

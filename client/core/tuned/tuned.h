@@ -21,6 +21,14 @@ bool tuned_is_outdated(const struct client *, const struct version *);
 /* review.c */
 void tuned_review(struct client *); /* after the run plan */
 
+/* deadlines.c */
+/* The seconds for which the queue's resource is expected to compute before then. */
+double deadlines_time_left(const struct client *, const struct version_queue *, double until);
+/* False if the number of tasks on trial would put one that has started at risk. */
+bool deadlines_allow_trial(const struct client *, const struct version *, const struct tuning *);
+/* For a version that shares cards: lets a task that this puts at risk go on alone. */
+void deadlines_guard(struct client *, struct version *);
+
 /* rests.c */
 /* Suspends the tasks beyond the setting that a trial has in force, and resumes the others. */
 void rests_review(struct client *);

@@ -65,6 +65,45 @@ TEST(extra_tasks_with_a_checkpoint_leave_the_card_as_soon_as_the_user_comes)
     lab_free(lab);
 }
 
+/* Each task needs about 9,700 s alone, or twice that among four. */
+TEST(tasks_do_not_go_alone_where_that_would_make_the_others_late)
+{
+    struct lab *lab = lab_shared_card();
+    LIST_EACH (task, &lab->stage->client->slotted, struct task, link)
+        task->job.deadline = lab->stage->client->now + 22000;
+    lab_run_for(lab, 10);
+    ck_assert_int_ne(lab_version(lab)->tuning.hold, TUNING_ALONE);
+    ck_assert_int_eq(lab_running(lab), 4);
+    lab_free(lab);
+}
+
+TEST(the_task_at_risk_is_the_one_that_keeps_the_card)
+{
+    struct lab *lab = lab_shared_card();
+    struct job *last = NULL;
+    LIST_EACH (job, &lab_version(lab)->queue.jobs[JOB_STARTED], struct job, link)
+        last = job->running ? job : last;
+    last->deadline = lab->stage->client->now + 22000;
+    lab_run_for(lab, 10);
+    ck_assert_int_eq(lab_running(lab), 1);
+    ck_assert(last->running);
+    lab_free(lab);
+}
+
+TEST(a_trial_that_puts_a_task_at_risk_stops_and_sends_none_alone)
+{
+    struct lab *lab = lab_new(16, ON_GPU(10000), CURVE(1, 1.7));
+    while (lab_running(lab) < 2)
+        lab_tick(lab);
+    struct task *task = lab_running_task(lab);
+    task->job.deadline = lab->stage->client->now + 22000;
+    lab_run_for(lab, 10);
+    ck_assert(!task->tuning.runs_alone);
+    ck_assert_int_eq(lab_running(lab), 1);
+    ck_assert_int_eq(lab_version(lab)->tuning.hold, TUNING_DEADLINES);
+    lab_free(lab);
+}
+
 TEST(a_few_tasks_are_spread_over_the_cards)
 {
     struct lab *lab = lab_with_cards(16, 2, ON_GPU(10000), CURVE(1, 1.7, 1.9, 2));
