@@ -36,6 +36,13 @@ def run_one(test):
     return test, result, time.monotonic() - began
 
 
+def lane_of(test):
+    """The page's tests share one browser, and Podman needs much CPU time, so few of either run at once."""
+    if isinstance(test, PageTest):
+        return "browser"
+    return "containers" if test.id().startswith("test_containers.") else "others"
+
+
 def main(words):
     directory = Path(__file__).resolve().parent
     if words[:1] == ["--windows"]:
@@ -46,9 +53,10 @@ def main(words):
         tests = [test for test in tests if not isinstance(test, PageTest)]
     counts = {"ok": 0, "FAILED": 0, "skipped": 0}
     failures = []  # printed last, where a reader of a long or clipped log looks
-    pool = ThreadPoolExecutor(int(os.environ.get("GLEANER_TEST_JOBS", 12)))
+    pools = {"browser": ThreadPoolExecutor(1), "containers": ThreadPoolExecutor(2),
+             "others": ThreadPoolExecutor(int(os.environ.get("GLEANER_TEST_JOBS", 10)))}
     try:
-        for future in as_completed([pool.submit(run_one, test) for test in tests]):
+        for future in as_completed([pools[lane_of(test)].submit(run_one, test) for test in tests]):
             test, result, seconds = future.result()
             verdict = "FAILED" if not result.wasSuccessful() else "skipped" if result.skipped else "ok"
             counts[verdict] += 1
@@ -59,7 +67,8 @@ def main(words):
                 print(getattr(test, "evidence", ""), flush=True)
                 failures += [f"{text}FAIL: {case.id()}" for case, text in result.errors + result.failures]
     finally:
-        pool.shutdown(cancel_futures=True)
+        for pool in pools.values():
+            pool.shutdown(cancel_futures=True)
         for failure in failures:
             print(failure)
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""

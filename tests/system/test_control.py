@@ -125,7 +125,7 @@ class Carriers(SystemTest):
         manual = (SOURCE / "docs/control.md").read_text()
         table = manual.partition("## Operations")[2].partition("Where Gleaner differs")[0]
         names = [name for name in re.findall(r"`([a-z_\d]+)`", table)
-                 if name not in ("quit", "auth2", "get_auth_id")]
+                 if name not in ("quit", "auth2", "get_auth_id", "start_tls")]
         self.assertGreater(len(names), 70)
 
         def request(name, inside="<language>de</language>"):

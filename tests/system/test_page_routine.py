@@ -64,6 +64,7 @@ class Routine(PageTest):
             project.add_task(f"task{number}", "fraction 0.25 await go")
         daemon = self.daemon(project, options={"ncpu": 1})
         daemon.wait_running("task0")
+        daemon.wait_running("task1")
         return daemon
 
     def test_every_view_fits_and_follows_the_browsers_language(self):

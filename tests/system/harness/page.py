@@ -1,4 +1,4 @@
-"""Tests of the web page. They share one Chromium, and take turns with it.
+"""Tests of the web page. They share one Chromium, so run.py runs them one at a time.
 
 GLEANER_SCREENSHOTS names a directory in which they leave pictures.
 """
@@ -7,7 +7,6 @@ import contextlib
 import os
 import shutil
 import tempfile
-import threading
 from pathlib import Path
 
 from . import SystemTest
@@ -16,7 +15,6 @@ from .control import Boinccmd
 
 DESKTOP, PHONE = (1200, 800, "light"), (390, 844, "dark")
 
-_turn = threading.Lock()
 _browsers = []
 
 
@@ -32,12 +30,7 @@ def _shared_browser():
 
 
 class PageTest(SystemTest):
-    """Set the daemon up before opening the page, so that other tests have the browser meanwhile."""
-
     def new_tab(self, language="en-US", zone="UTC", screen=DESKTOP):
-        """Waits for the browser, which is this test's until it ends."""
-        _turn.acquire()
-        self.addCleanup(_turn.release)
         browser = _shared_browser()
         first = browser.command("/window", "GET")
         browser.command("/window", handle=browser.command("/window/new", type="tab")["handle"])
