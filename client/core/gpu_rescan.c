@@ -7,17 +7,21 @@
 
 enum { RETRIES_LEAST = 2, RETRIES_MOST = 6 };
 
-static bool lacks_gpu(const struct workload *workload)
+/* A card may have failed its test only because the host was busy. */
+static bool lacks_gpu(const struct client *client)
 {
+    const struct workload *workload = &client->workload;
     bool lacks = workload->resource_count == CPU + 1;
     for (int r = CPU + 1; r < workload->resource_count; r++)
         lacks |= !workload->resources[r].count;
+    for (size_t i = 0; i < client->machine.devices.count; i++)
+        lacks |= client->machine.devices.items[i].failed_a_test;
     return lacks;
 }
 
 double client_gpu_search_time(const struct client *client, int retries)
 {
-    int most = lacks_gpu(&client->workload) ? RETRIES_MOST : RETRIES_LEAST;
+    int most = lacks_gpu(client) ? RETRIES_MOST : RETRIES_LEAST;
     return client->settings.options.no_gpus || retries >= most ? INFINITY
                                                                : ldexp(FIRST_RETRY, retries);
 }

@@ -358,6 +358,41 @@ void cards_rank(struct devices *devices, const struct options *options, struct l
     free(cards);
 }
 
+static size_t count_views(const struct devices *devices)
+{
+    size_t views = 0;
+    for (size_t i = 0; i < devices->count; i++)
+        views += (size_t)devices->items[i].has_cuda + devices->items[i].has_opencl;
+    return views;
+}
+
+size_t cards_count_usable(const struct devices *devices)
+{
+    size_t usable = 0;
+    for (size_t i = 0; i < devices->count; i++)
+        usable += devices->items[i].usable;
+    return usable;
+}
+
+static size_t sum_needs(const struct devices *devices)
+{
+    size_t needs = 0;
+    for (size_t i = 0; i < devices->count; i++)
+        needs += devices->items[i].usable ? devices->items[i].needs : APPS_CONFINED;
+    return needs;
+}
+
+bool cards_offer_more(const struct devices *found, const struct devices *known)
+{
+    if (found->count < known->count)
+        return false;
+    if (count_views(found) != count_views(known))
+        return count_views(found) > count_views(known);
+    if (cards_count_usable(found) != cards_count_usable(known))
+        return cards_count_usable(found) > cards_count_usable(known);
+    return sum_needs(found) < sum_needs(known);
+}
+
 void cards_add_declared(struct devices *devices, const struct settings *settings, struct log *log)
 {
     size_t found = devices->count;

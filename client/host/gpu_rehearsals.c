@@ -9,6 +9,7 @@
 struct rehearsals {
     struct host *host;
     struct log *log;
+    int patience; /* in seconds */
     int unfinished;
     void (*done)(void *);
     void *context;
@@ -19,6 +20,7 @@ struct api_rehearsal {
     const char *api;
     bool *has_api; /* in the device */
     char *word;    /* for REHEARSAL_FLAG, or NULL if this API is not tried */
+    bool proven;   /* it passed in an earlier search, under the card's `proven_under` */
     bool failed;
 };
 
@@ -26,10 +28,9 @@ struct card_rehearsal {
     struct rehearsals *all;
     struct device *device;
     struct api_rehearsal verdicts[2];
+    enum app_conditions proven_under;
     int unfinished;
 };
-
-static void start_round(struct card_rehearsal *);
 
 static void release(struct rehearsals *all)
 {
@@ -62,15 +63,17 @@ static bool loosen(enum app_conditions *conditions, const struct settings *setti
     return true;
 }
 
+static bool start_round(struct card_rehearsal *);
+
 /* A card that fails under confinement may still serve the projects that the user has given more. */
 static void end_round(struct card_rehearsal *card)
 {
     const struct client *client = card->all->host->client;
+    while (!has_an_api_left(card) && !client->quitting &&
+           loosen(&card->device->needs, &client->settings))
+        if (start_round(card))
+            return;
     bool works = has_an_api_left(card);
-    if (!works && !client->quitting && loosen(&card->device->needs, &client->settings)) {
-        start_round(card);
-        return;
-    }
     for (size_t i = 0; i < COUNT(card->verdicts); i++) {
         *card->verdicts[i].has_api &= !card->verdicts[i].failed;
         free(card->verdicts[i].word);
@@ -82,7 +85,7 @@ static void end_round(struct card_rehearsal *card)
 
 /* Returns why a rehearsal has failed, which the caller frees, or NULL. One that never came to its
  * first step, as on a full disk, says nothing against the card. */
-static char *find_failure(const char *output, const struct ending *ending)
+static char *find_failure(const char *output, const struct ending *ending, int patience)
 {
     struct devices none = { 0 };
     struct strings problems = { 0 };
@@ -92,7 +95,7 @@ static char *find_failure(const char *output, const struct ending *ending)
         failure = xstrdup(problems.items[0]);
     else if (strstr(output, REHEARSAL_BEGUN) && !strstr(output, PROBE_END))
         failure = xstrdup(ending ? M_("the driver crashed")
-                                 : M_("the driver gave no answer in %d seconds", PROBE_TIMEOUT));
+                                 : M_("the driver gave no answer in %d seconds", patience));
     strings_free(&problems);
     devices_free(&none);
     return failure;
@@ -102,8 +105,11 @@ static void on_verdict(void *context, const char *output, const struct ending *e
 {
     struct api_rehearsal *verdict = context;
     struct card_rehearsal *card = verdict->card;
-    char *failure = card->all->host->client->quitting ? NULL : find_failure(output, ending);
+    char *failure = card->all->host->client->quitting
+                        ? NULL
+                        : find_failure(output, ending, card->all->patience);
     verdict->failed = failure;
+    card->device->failed_a_test |= verdict->failed;
     if (failure && card->device->needs == APPS_CONFINED)
         log_say(card->all->log, LOG_ALERT, NULL,
                 _("%s GPU %d fails a test of %s under the conditions that tasks get: %s"),
@@ -113,20 +119,37 @@ static void on_verdict(void *context, const char *output, const struct ending *e
         end_round(card);
 }
 
-static void start_round(struct card_rehearsal *card)
+/* An API that has passed is not tried again under the same conditions: tasks may be using the card,
+ * and a rehearsal would take memory from them. False if there was nothing to try. */
+static bool start_round(struct card_rehearsal *card)
 {
     const struct rehearsal_runner *runner = &card->all->host->runner;
     for (size_t i = 0; i < COUNT(card->verdicts); i++) {
-        if (!card->verdicts[i].word)
+        card->verdicts[i].failed = false;
+        if (!card->verdicts[i].word ||
+            (card->verdicts[i].proven && card->device->needs >= card->proven_under))
             continue;
         card->unfinished++;
         runner->start(runner->self, &(struct rehearsal_order){ .program = own_program(),
                                                                .flag = REHEARSAL_FLAG,
                                                                .word = card->verdicts[i].word,
                                                                .conditions = card->device->needs,
-                                                               .patience = PROBE_TIMEOUT,
+                                                               .patience = card->all->patience,
                                                                .handler = on_verdict,
                                                                .context = &card->verdicts[i] });
+    }
+    return card->unfinished > 0;
+}
+
+static void recall_passes(struct card_rehearsal *card, const struct devices *known)
+{
+    for (size_t i = 0; i < known->count; i++) {
+        const struct device *old = &known->items[i];
+        if (devices_are_same_card(old, card->device) && old->rehearsal == REHEARSAL_PASSED) {
+            card->proven_under = old->needs;
+            card->verdicts[0].proven = old->has_cuda;
+            card->verdicts[1].proven = old->has_opencl;
+        }
     }
 }
 
@@ -146,35 +169,22 @@ static void try_card(struct rehearsals *all, struct device *device)
                             : NULL } },
     };
     all->unfinished++;
-    start_round(card);
+    recall_passes(card, &all->host->client->machine.devices);
+    if (!start_round(card))
+        end_round(card);
 }
 
-/* Tasks may be using such a card, and a rehearsal would take memory from them. */
-static bool has_passed_before(const struct device *device, const struct devices *known)
-{
-    for (size_t i = 0; i < known->count; i++) {
-        const struct device *old = &known->items[i];
-        if (devices_are_same_card(old, device) && old->rehearsal == REHEARSAL_PASSED &&
-            old->needs == APPS_CONFINED && old->has_cuda == device->has_cuda &&
-            old->has_opencl == device->has_opencl)
-            return true;
-    }
-    return false;
-}
-
-void gpu_rehearsals_start(struct host *host, struct devices *cards, struct log *log,
+void gpu_rehearsals_start(struct host *host, struct devices *cards, struct log *log, int patience,
                           void (*done)(void *), void *context)
 {
     const struct client *client = host->client;
     struct rehearsals *all = NEW(struct rehearsals);
-    *all = (struct rehearsals){ host, log, 1, done, context };
+    *all = (struct rehearsals){ host, log, patience, 1, done, context };
     for (size_t i = 0; i < cards->count && !client->quitting; i++) {
         struct device *device = &cards->items[i];
-        if (has_passed_before(device, &client->machine.devices))
-            device->rehearsal = REHEARSAL_PASSED;
-        else if (!text_equal(device->type, "CPU") && !device->withheld_by &&
-                 (device->has_cuda || device->opencl.available) &&
-                 !card_is_ignored(device, &client->settings.options))
+        if (!text_equal(device->type, "CPU") && !device->withheld_by &&
+            (device->has_cuda || device->opencl.available) &&
+            !card_is_ignored(device, &client->settings.options))
             try_card(all, device);
     }
     release(all);

@@ -62,28 +62,10 @@ static void finish_probe(struct probe *probe)
     probe->search = NULL;
 }
 
-static size_t count_views(const struct devices *devices)
-{
-    size_t views = 0;
-    for (size_t i = 0; i < devices->count; i++)
-        views += (size_t)devices->items[i].has_cuda + devices->items[i].has_opencl;
-    return views;
-}
-
-static size_t count_usable(const struct devices *devices)
-{
-    size_t usable = 0;
-    for (size_t i = 0; i < devices->count; i++)
-        usable += devices->items[i].usable;
-    return usable;
-}
-
 static void post_if_more(struct search *search, struct devices *found)
 {
     struct client *client = search->host->client;
-    const struct devices *known = &client->machine.devices;
-    if (found->count < known->count || count_views(found) < count_views(known) ||
-        (count_views(found) == count_views(known) && count_usable(found) <= count_usable(known))) {
+    if (!cards_offer_more(found, &client->machine.devices)) {
         devices_free(found);
         return;
     }
@@ -100,7 +82,7 @@ static void on_tried(void *context)
     struct event event = { .kind = EVENT_DEVICES, .devices = search->cards };
     cards_rank(&event.devices, &client->settings.options, search->log);
     cards_add_declared(&event.devices, &client->settings, search->log);
-    if (!count_usable(&event.devices) && !client->quitting)
+    if (!cards_count_usable(&event.devices) && !client->quitting)
         log_say(search->log, LOG_INFO, NULL,
                 client->settings.options.no_gpus ? _("GPUs are turned off by no_gpus")
                                                  : _("No usable GPU was found"));
@@ -119,7 +101,9 @@ static void finish_if_done(struct search *search)
         return;
     uv_timer_stop(&search->timer);
     search->cards = cards_merge(&search->found[API_CUDA], &search->found[API_OPENCL], search->log);
-    gpu_rehearsals_start(search->host, &search->cards, search->log, on_tried, search);
+    gpu_rehearsals_start(search->host, &search->cards, search->log,
+                         search->log == &search->held ? REPEAT_TIMEOUT : PROBE_TIMEOUT, on_tried,
+                         search);
 }
 
 /* The exit is not waited for, because a driver can take longer to close than to answer. */

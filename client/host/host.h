@@ -70,6 +70,9 @@ void cards_rank(struct devices *, const struct options *, struct log *);
 bool card_is_ignored(const struct device *, const struct options *);
 /* Adds the devices of cc_config.xml, but for those of a type that a driver has reported. */
 void cards_add_declared(struct devices *, const struct settings *, struct log *);
+size_t cards_count_usable(const struct devices *);
+/* Whether a search has found more APIs or usable cards, or cards that serve more projects. */
+bool cards_offer_more(const struct devices *found, const struct devices *known);
 
 /* A helper is a long-lived child, "gleaner FLAG WORD". It loads a library that the daemon must
  * not load itself, and prints what it learns. */

@@ -58,6 +58,7 @@ void search_start(struct host *, enum search_kind);
 void search_cut_short(struct search *);
 
 /* Tries each card that may be used, and takes from it every API by which tasks would fail. Then it
- * calls `done`, perhaps at once. The list must last until then. */
-void gpu_rehearsals_start(struct host *, struct devices *, struct log *, void (*done)(void *),
-                          void *context);
+ * calls `done`, perhaps at once. The list must last until then. A rehearsal is killed after
+ * `patience` seconds. */
+void gpu_rehearsals_start(struct host *, struct devices *, struct log *, int patience,
+                          void (*done)(void *), void *context);

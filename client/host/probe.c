@@ -105,10 +105,9 @@ char *probe_pci_address(unsigned domain, unsigned bus, unsigned device)
 
 /* The daemon kills a probe that hangs. This ends the probe if the daemon was itself killed
  * first. */
-static void expire(void *unused)
+static void expire(void *timeout)
 {
-    (void)unused;
-    uv_sleep(2 * PROBE_TIMEOUT * 1000);
+    uv_sleep(2 * *(unsigned *)timeout * 1000);
     _Exit(EXIT_FAILURE);
 }
 
@@ -121,6 +120,7 @@ static _Noreturn void end_probe(void)
 
 void probe_main(const char *api)
 {
+    static unsigned timeout = PROBE_TIMEOUT;
     uv_thread_t watchdog;
     bool cuda = !api || !text_compare_folded(api, "CUDA");
     bool opencl = !api || !text_compare_folded(api, "OpenCL");
@@ -128,7 +128,7 @@ void probe_main(const char *api)
         fprintf(stderr, _("gleaner: %s takes CUDA or OpenCL\n"), PROBE_FLAG);
         _Exit(EXIT_FAILURE);
     }
-    uv_thread_create(&watchdog, expire, NULL);
+    uv_thread_create(&watchdog, expire, &timeout);
     if (cuda)
         probe_cuda();
     if (opencl)
@@ -154,10 +154,11 @@ char *probe_opencl_word(int index, const char *vendor)
 /* An app's standard output is discarded, so the findings go where its errors would. */
 void probe_rehearsal_main(const char *card)
 {
+    static unsigned timeout = REPEAT_TIMEOUT;
     uv_thread_t watchdog;
     const char *colon = strchr(card, ':');
     int number = colon ? (int)strtol(colon + 1, NULL, 10) : 0;
-    uv_thread_create(&watchdog, expire, NULL);
+    uv_thread_create(&watchdog, expire, &timeout);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     puts(REHEARSAL_BEGUN);
     fflush(stdout);

@@ -8,7 +8,8 @@
 #define PROBE_END "<findings_end/>"
 #define REHEARSAL_BEGUN "<rehearsal_begun/>"
 
-enum { PROBE_TIMEOUT = 30 }; /* seconds */
+/* In seconds. Nothing waits for a repeated search, so its rehearsals are given longer. */
+enum { PROBE_TIMEOUT = 30, REPEAT_TIMEOUT = 180 };
 
 /* Parses what a probe printed. The text may be cut short, or have a driver's own output in
  * between. */

@@ -62,8 +62,9 @@ struct device {
     bool usable;
     enum rehearsal_result rehearsal;
     enum app_conditions needs; /* the strictest under which it passed */
-    bool non_gpu;              /* declared as such by the user */
-    const char *withheld_by;   /* the environment variable that hides it; not owned */
+    bool failed_a_test;      /* through some API or under some conditions, even if it then passed */
+    bool non_gpu;            /* declared as such by the user */
+    const char *withheld_by; /* the environment variable that hides it; not owned */
     struct cuda_info cuda;
     struct opencl_info opencl;
 };

@@ -273,6 +273,15 @@ TEST(a_gpu_that_is_ready_after_a_minute_is_looked_for_within_two_more)
     stage_free(stage);
 }
 
+TEST(a_card_that_failed_a_test_is_tried_for_half_an_hour_though_another_works)
+{
+    struct stage *stage = stage_new(2, 2);
+    ck_assert(isinf(client_gpu_search_time(stage->client, 2)));
+    stage->client->machine.devices.items[1].failed_a_test = true;
+    ck_assert_double_eq(client_gpu_search_time(stage->client, 5), 32 * 60);
+    stage_free(stage);
+}
+
 TEST(a_task_restarts_if_a_late_card_takes_the_place_of_its_own)
 {
     struct stage *stage = stage_new(2, 1);
