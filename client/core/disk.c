@@ -4,7 +4,7 @@
 #include "client/core/transfers/transfers.h"
 
 #define MEASUREMENT_LIFE 600.0 /* how long a measurement is used for */
-#define RESERVE_PART 0.25      /* of the allowance, that work buffers leave free */
+#define RESERVE_PART 0.25      /* of the room for tasks, that work buffers leave free */
 
 void disk_measure(struct client *client, struct project *project)
 {
@@ -69,6 +69,16 @@ double client_disk_offered(const struct client *client)
     return (client_disk_allowed(client) - client_disk_used(client)) / fmax(asking, 1);
 }
 
+/* What is free, and what tasks' inputs take. Apps and sticky files may take most of the allowance,
+ * and a reserve that counted them would leave no buffer at all. */
+static double room_for_tasks(const struct client *client, double allowed, double used)
+{
+    double inputs = 0;
+    EACH_PROJECT (project, client)
+        inputs += (double)project->sched.jobs * project->sched.job_bytes;
+    return fmax(allowed - fmax(used - inputs, 0), 0);
+}
+
 /* Stops work fetch for each project whose next task, judged by its last, would not fit. A project
  * that has no task is asked while there is any room, since its next task may be smaller. */
 double disk_review(struct client *client)
@@ -76,7 +86,8 @@ double disk_review(struct client *client)
     double allowed = client_disk_allowed(client), used = client_disk_used(client), due = INFINITY;
     bool any_full = false, is_known = client->machine.info.d_total > 0;
     client->workload.disk_free = is_known ? allowed - used : INFINITY;
-    client->workload.disk_reserve = is_known ? RESERVE_PART * allowed : 0;
+    client->workload.disk_reserve =
+        is_known ? RESERVE_PART * room_for_tasks(client, allowed, used) : 0;
     EACH_PROJECT (project, client) {
         project->sched.disk_full =
             is_known && used + (project->tasks.head ? project->sched.job_bytes : 0) >= allowed;

@@ -41,7 +41,8 @@ void rec_advance(struct workload *workload, double seconds)
     for (size_t i = 0; i < workload->project_count; i++) {
         struct project_sched *project = workload->projects[i];
         double flops = weight_of_running(workload, project);
-        absence_advance(&project->outage, seconds, project->contact_failing);
+        if (!project->suspended && !project->no_new_work) /* else its server goes untried */
+            absence_advance(&project->outage, seconds, project->contact_failing);
         project->rec = kept * project->rec + (1 - kept) * flops * CREDIT_PER_FLOPS_DAY;
     }
 }

@@ -195,3 +195,27 @@ TEST(a_task_that_arrives_for_a_card_that_is_barred_for_now_waits_for_it)
     ck_assert_int_eq(stage_give(stage, task->project, (struct job_spec){ .gpus = 1 })->failure, 0);
     stage_free(stage);
 }
+
+TEST(small_tasks_are_buffered_though_lasting_files_take_most_of_the_disk_allowance)
+{
+    struct stage *stage;
+    struct project *project = stage_with_tasks(&stage, 1, 1, (struct job_spec){ 0 })->project;
+    stage->client->settings.prefs.disk_max_used_gb = 10;
+    project->disk_bytes = 0.8 * client_disk_allowed(stage->client);
+    project->sched.job_bytes = 1e6;
+    stage_settle(stage);
+    const struct workload *workload = &stage->client->workload;
+    ck_assert_double_eq_tol(workload->disk_reserve / workload->disk_free, 0.25, 0.001);
+    stage_free(stage);
+}
+
+TEST(a_failed_request_is_no_long_outage_because_the_user_then_suspends_the_project)
+{
+    struct stage *stage = stage_new(1, 0);
+    struct project *project = stage_attach_idle(stage, "alpha", 100);
+    project->sched.contact_failing = true;
+    command_suspend_project(stage->client, project, true);
+    stage_wait(stage, 2 * DAY);
+    ck_assert_double_eq(absence_cover(&project->sched.outage), 0);
+    stage_free(stage);
+}
