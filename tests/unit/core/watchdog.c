@@ -24,6 +24,22 @@ TEST(a_silent_task_lends_its_cpu_and_is_neither_restarted_nor_failed)
     stage_free(stage);
 }
 
+TEST(a_borrowed_cpu_is_lent_on_and_only_one_task_runs_when_all_wake)
+{
+    struct task *task = stage_with_tasks(&stage, 1, 3, (struct job_spec){ .seconds = 30 });
+    stage_wait(stage, 30);
+    stage_report(stage, task, (struct progress){ .silence = 30 });
+    stage_wait(stage, 30);
+    struct task *second = LIST_NEXT(task, struct task, link);
+    stage_report(stage, second, (struct progress){ .silence = 30 });
+    ck_assert_int_eq(stage_count(task->project, TASK_RUNNING), 3);
+    stage_report(stage, task, (struct progress){ .is_alive = true });
+    stage_report(stage, second, (struct progress){ .is_alive = true });
+    ck_assert_int_eq(stage_count(task->project, TASK_RUNNING), 1);
+    ck_assert_int_eq(stage_count(task->project, TASK_PAUSED), 2);
+    stage_free(stage);
+}
+
 TEST(a_task_that_always_deadlocks_is_failed_only_by_its_time_limit)
 {
     struct task *task = stage_with_tasks(&stage, 1, 1, (struct job_spec){ .seconds = 10 });
