@@ -101,8 +101,8 @@ static double review_hold(struct process *process, double now)
     return now + HOLD_ROOT_AFTER;
 }
 
-/* Machines that are saved together make the host crawl. So they take turns, unless the daemon is
- * about to exit. */
+/* Machines that are saved together make the host crawl. So they take turns, and are paused until
+ * then, unless the daemon is about to exit. */
 static bool awaits_turn_to_save(const struct process *process)
 {
     const struct run *run = process->run;
@@ -134,21 +134,23 @@ static double apply_signal(struct process *process, double now)
                                             [SIGNAL_QUIT] = "<resume/><quit/>",
                                             [SIGNAL_ABORT] = "<resume/><abort/>" };
     double waited = now - process->wanted_since, due = review_hold(process, now);
-    if (awaits_turn_to_save(process)) {
+    bool awaits_turn = awaits_turn_to_save(process);
+    enum task_signal signal = awaits_turn ? SIGNAL_PAUSE : process->wanted;
+    if (awaits_turn)
         begin_stopping(process, now);
-        return now + STATUS_PERIOD;
-    }
     if (process->runtime->is_ruled_from_outside && process->wanted < SIGNAL_QUIT)
         process->told = process->wanted;
-    if (process->told != process->wanted) {
-        if (channel_send(process->segment, CHANNEL_CONTROL, messages[process->wanted])) {
-            process->told = process->wanted;
+    if (process->told != signal) {
+        if (channel_send(process->segment, CHANNEL_CONTROL, messages[signal])) {
+            process->told = signal;
             trace_message(process, process->run->client->log->flags.app_msg_send, "app_msg_send",
                           messages[process->told]);
         } else {
             due = fmin(due, now + fmax(MESSAGE_RETRY, waited));
         }
     }
+    if (awaits_turn)
+        return now + STATUS_PERIOD;
     return process->wanted < SIGNAL_QUIT
                ? due
                : fmin(due,

@@ -67,6 +67,25 @@ class VirtualBox(SystemTest):
         daemon.wait_log("Task a postponed for 60 seconds: the CPU offers no VT-x")
         self.assertEqual(self.project.reports, {})
 
+    def test_machines_are_saved_one_at_a_time_and_pause_until_then(self):
+        for name in "ab":
+            self.project.add_task(name, "spin 0.2 checkpoint deaf await go heed await never")
+        daemon = self.host()
+        daemon.write_config({"ncpus": 2}, {"app_msg_send": 1})
+        daemon.write_prefs({"leave_apps_in_memory": 0})
+        daemon.start()
+        slots = {name: daemon.slot(name) for name in "ab"}
+        for name in "ab":
+            wait_until(lambda: float(daemon.tasks()[name].findtext(".//checkpoint_cpu_time", "0")), "a checkpoint")
+        daemon.do("project_suspend", project_url=self.project.url)
+        daemon.wait_log("<quit/>")
+        (first,) = re.findall(r"(\w): <resume/><quit/>", daemon.log())
+        (second,) = slots.keys() - {first}
+        daemon.wait_log(f"{second}: <suspend/>")
+        (slots[first] / "go").touch()
+        daemon.wait_log(f"{second}: <resume/><quit/>")
+        (slots[second] / "go").touch()
+
     def test_an_adopted_machine_goes_on_with_a_copy_of_its_registry(self):
         old = BoincDirectory(self)
         old.version = {"plan_class": "vbox64_mt"}
