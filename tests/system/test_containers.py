@@ -1,4 +1,5 @@
 """Container tasks, under the real Podman."""
+import fcntl
 import hashlib
 import io
 import json
@@ -7,6 +8,7 @@ import secrets
 import shutil
 import subprocess
 import tarfile
+import time
 
 from harness import BUILD, SystemTest, process_state, signal_from_app, wait_until
 from harness.containers import (AWAIT_GO, DOCKERFILE, add_container_task, give_subordinate_ids,
@@ -88,6 +90,15 @@ class Results(ContainerTest):
         self.wait_no_images(daemon)
         wait_until(lambda: not daemon.project_dir(self.project.url).exists(), "the project's files to go")
 
+    def test_a_detach_during_a_job_removes_the_files_of_its_second_user(self):
+        add_container_task(self.project, "a", "mkdir -m 700 /project/own; : >/project/own/file; "
+                                              f"chown -R 1000:1000 /project/own; : >made; {AWAIT_GO}")
+        daemon = self.engine_daemon().start()
+        wait_file(daemon.slot("a") / "made")
+        daemon.do("project_detach", project_url=self.project.url)
+        self.wait_nothing_left(daemon)
+        wait_until(lambda: not daemon.project_dir(self.project.url).exists(), "the project's files to go")
+
     def test_a_daemon_that_is_root_lends_a_job_no_rights_and_a_reset_removes_all(self):
         add_container_task(self.project, "a", f": >made; {AWAIT_GO}; echo done >out")
         add_container_task(self.project, "b", f": >made; {AWAIT_GO}")
@@ -162,6 +173,45 @@ class Walls(ContainerTest):
             self.assertIn("no such file", self.project.wait_report(name).stderr)
         self.assertIn("Gleaner gives no container", self.project.wait_report("link").stderr)
         self.assertEqual([name for name in ("theirs", "home", "link") if f"{name}_out" in self.project.uploads], [])
+
+    # "peek NAME PATH SCRIPT" starts a script with any path of the cell as /x, through a link that is
+    # changed once the flag has been checked, and waits for its end.
+    PEEKING = """
+        exec >&2; chmod +x busybox; podman build . -t image
+        peek() {
+            ln -sfn . link
+            podman create --name "$1" -v $PWD/link:/x -v ./:/app -v $HOME/..:/project image \\
+                sh -c "until [ -e $1.go ]; do sleep 0.1; done; $3; : >$1.done"
+            ln -sfn "$2" link; podman start "$1"; : >"$1.go"
+            until [ -e "$1.done" ]; do sleep 0.1; done
+        }"""
+
+    def test_a_link_left_in_its_store_shows_the_next_cell_nothing(self):
+        daemon = self.engine_daemon()
+        add_container_task(self.project, "a", "", inputs={"job": f"""{self.PEEKING}
+            if [ ! -e planted ]; then
+                peek first {daemon.dir}/gleaner_containers/slots/0 \\
+                    'mv /x/tmp /x/old && ln -s {daemon.dir} /x/tmp && : >/project/moved'
+                : >planted; echo 1 >boinc_temporary_exit; exit 0
+            fi
+            peek second /var/tmp 'cat /x/gui_rpc_auth.cfg >out; echo looked >>out'
+            finish 0"""})
+        daemon.start()
+        self.assertEqual(self.output("a"), "looked\n")
+        self.assertTrue((daemon.project_dir(self.project.url) / "moved").exists())
+
+    def test_no_link_leads_the_broker_out_of_its_cell(self):
+        """The broker writes a file "output" in the task's store. The link leads through the first
+        descriptor that the keeper opens, which is that of the project's store."""
+        daemon = self.engine_daemon()
+        add_container_task(self.project, "a", "", inputs={"job": f"""{self.PEEKING}
+            peek first {daemon.dir}/gleaner_containers \\
+                'mv /x/slots /x/old && mkdir /x/slots && ln -s /proc/self/fd/5/../../.. /x/slots/0 && : >/project/moved'
+            podman images; finish 0"""})
+        daemon.start()
+        wait_until(lambda: daemon.log_lines("Task a postponed") or "a" in self.project.reports, "its end")
+        self.assertFalse((daemon.dir / "output").exists())
+        self.assertTrue((daemon.project_dir(self.project.url) / "moved").exists())
 
     def test_a_refusal_names_the_flag_and_a_grant_lifts_it(self):
         shared = self.directory()
@@ -257,6 +307,52 @@ class Supervision(ContainerTest):
         dockerfile.write_text(DOCKERFILE)
         daemon.update(self.project)
         self.assertEqual(self.output("a"), "done\n")
+
+    def test_a_task_leaves_the_cpu_to_others_while_another_builds(self):
+        add_container_task(self.project, "a", "echo done >out")
+        daemon = self.engine_daemon()
+        daemon.start().wait_log("Container tasks can run")
+        self.assertEqual(self.output("a"), "done\n")
+        (lock,) = daemon.dir.glob("gleaner_containers/projects/*/building")
+        with lock.open() as held:
+            fcntl.flock(held, fcntl.LOCK_EX)
+            add_container_task(self.project, "b", "echo done >out")
+            daemon.update(self.project)
+            daemon.wait_log("Task b postponed for 60 seconds: another task is building")
+        daemon.update(self.project)
+        self.assertEqual(self.output("b"), "done\n")
+
+
+class Pruning(SystemTest):
+    """These need no engine, since a store is pruned whole."""
+
+    def host_with_images(self, days_old):
+        """Each project has a container app, and a store that was last used so many days ago."""
+        projects = self.projects = [self.mock_project() for _ in days_old]
+        for number, project in enumerate(projects):
+            project.add_version(plan_class="docker")
+            project.add_task(f"task{number}")
+        daemon = self.daemon(*projects, options={"dont_use_docker": 0}, env={"PATH": str(self.directory())})
+        wait_until(lambda: len(daemon.tasks()) == len(projects), "the apps")
+        daemon.stop()
+        stores = [daemon.dir / "gleaner_containers/projects" / daemon.project_dir(project.url).name
+                  for project in projects]
+        for store, days in zip(stores, days_old):
+            daemon.write(store / "storage/layer", "data")
+            daemon.write(store / "building", "")
+            os.utime(store / "building", (time.time() - days * 86400,) * 2)
+        return daemon, stores
+
+    def test_images_go_after_a_week_without_use_or_when_the_disk_has_no_room(self):
+        daemon, (recent, old) = self.host_with_images([6, 8])
+        daemon.start()
+        wait_until(lambda: not old.exists() and not any(daemon.dir.glob("gleaner_containers/trash/*")),
+                   "the old images to go")
+        self.assertTrue((recent / "storage/layer").exists())
+        daemon.write_prefs({"disk_min_free_gb": 1e9})
+        daemon.do("read_global_prefs_override")
+        daemon.update(self.projects[0])  # the disk is measured before a request
+        wait_until(lambda: not recent.exists(), "the recent images to go")
 
 
 class Trial(ContainerTest):
