@@ -116,6 +116,7 @@ struct vacancy {
     double instances;    /* that are free */
     const double *loads; /* of each GPU */
     bool whole_jobs;     /* count only what whole jobs fill: a 4-CPU job cannot use 3 free CPUs */
+    const struct holdings *holdings; /* the run plan's, or NULL */
 };
 
 /* How many of the free instances the project's new jobs could use. */

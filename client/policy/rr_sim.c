@@ -144,7 +144,7 @@ static void advance(struct simulation *sim, double until)
                 idle * greater(lesser(until, workload->buffer_max) - sim->time, 0);
             if (sim->time <= 0)
                 rr_result->idle = idle;
-            offer_vacancy(sim, &(struct vacancy){ r, idle, sim->loads[r], false }, until);
+            offer_vacancy(sim, &(struct vacancy){ r, idle, sim->loads[r], false, NULL }, until);
         } else if (isfinite(until) && workload->resources[r].count && rr_result->idle <= 0) {
             rr_result->saturated = until;
         }

@@ -412,7 +412,7 @@ static void find_gaps(struct planner *planner, int resource)
         planner->loads[resource][__builtin_ctzll(rest)] = 1;
     struct vacancy vacancy = { resource,
                                resource == CPU && kept ? 0 : free_instances(planner, resource),
-                               planner->loads[resource], true };
+                               planner->loads[resource], true, &planner->holdings };
     bool open = vacancy.instances > SLACK, awaited = false;
     double *until = &planner->plan->awaited_until[resource];
     planner->plan->idle |= (unsigned)open << resource;

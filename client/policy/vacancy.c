@@ -30,8 +30,10 @@ double vacancy_for(const struct picker *picker, const struct project_sched *proj
         if (!queue_competes(workload, queue, vacancy->resource))
             continue;
         double width = queue_width(queue);
-        sum += lesser(usable(workload, vacancy, queue->devices, width),
-                      picker_headroom(picker, queue) * width);
+        uint64_t barred = vacancy->holdings ? holding_barred(vacancy->holdings, queue) : 0;
+        if (queue->resource != CPU || !barred)
+            sum += lesser(usable(workload, vacancy, queue->devices & ~barred, width),
+                          picker_headroom(picker, queue) * width);
         devices |= queue->devices;
         widest = greater(widest, width);
     }

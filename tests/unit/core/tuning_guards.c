@@ -165,6 +165,19 @@ TEST(other_apps_still_join_on_a_card_whose_number_the_user_has_set)
     lab_free(lab);
 }
 
+TEST(no_work_is_fetched_for_the_rest_of_a_card_that_the_app_would_not_share)
+{
+    struct lab *lab = lab_new(16, ON_GPU(10000), CURVE(1));
+    impose(lab, (struct tuning_setting){ .tasks = 4 });
+    lab->other = lab_supply(lab, "beta", 1, (struct job_spec){ 50000, 0.1, 0.5, 60000 });
+    lab_run_for(lab, 2);
+    ck_assert_int_eq(stage_count(lab->other, TASK_RUNNING), 1);
+    ck_assert_int_eq(lab_running(lab), 0);
+    ck_assert_double_eq(lab->project->sched.rsc[1].gap, 0);
+    ck_assert_double_gt(lab->other->sched.rsc[1].gap, 0);
+    lab_free(lab);
+}
+
 TEST(estimates_add_up_to_the_work_of_unlike_cards)
 {
     struct lab *lab = unlike_cards();
