@@ -78,9 +78,14 @@ void runtimes_judge_task(struct client *client, struct task *task)
     client->runtimes.has_news |= task->lacks_runtime;
 }
 
-/* A task that could not run has neither fetched its files nor looked at its slot. */
+/* A trial can fail for a passing cause, such as a full disk or an upgrade under way. That says
+ * nothing about a task that runs, which would lose its work. It is judged when it exits.
+ *
+ * A task that could not run has neither fetched its files nor looked at its slot. */
 static void judge_again(struct client *client, struct task *task)
 {
+    if (task_has_process(task) && *client->runtimes.of[task_runtime(task)].fault.text)
+        return;
     bool lacked = task->lacks_runtime;
     runtimes_judge_task(client, task);
     if (lacked == task->lacks_runtime || task->state >= TASK_COLLECTING)
@@ -266,8 +271,9 @@ void runtimes_on_launch(struct client *client, struct task *task)
 }
 
 /* Machines that only waited for their turn have another chance. */
-void runtimes_on_exit(struct client *client, const struct task *task)
+void runtimes_on_exit(struct client *client, struct task *task)
 {
+    runtimes_judge_task(client, task);
     if (task_runtime(task) != RUNTIME_VM)
         return;
     EACH_PROJECT (project, client)

@@ -52,7 +52,7 @@ unsigned runtimes_note_reply(struct client *, struct project *, const struct rep
 /* False if a VM task has to wait for others; it is then deferred. */
 bool runtimes_let_start(struct client *, struct task *);
 void runtimes_on_launch(struct client *, struct task *);
-void runtimes_on_exit(struct client *, const struct task *);
+void runtimes_on_exit(struct client *, struct task *);
 /* How long a task is postponed that has asked for `seconds`. */
 double runtimes_postponement(const struct task *, double seconds);
 /* Ends the postponement of a container or VM task, or of all those of a project. */

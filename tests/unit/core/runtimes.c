@@ -73,6 +73,23 @@ TEST(a_task_waits_for_its_runtime_and_quits_when_that_goes)
     stage_free(stage);
 }
 
+TEST(a_failed_trial_ends_no_task_that_runs_and_lets_none_start)
+{
+    begin(2, 0);
+    struct task *finishing = give("docker"), *interrupted = give("docker");
+    describe(RUNTIME_CONTAINER, (struct runtime_status){ .fault = { "the disk is full" } });
+    ck_assert_int_eq(stage_count(project, TASK_RUNNING), 2);
+    ck_assert(!stage_has(stage, SIGNAL, finishing) && !stage_has(stage, SIGNAL, interrupted));
+    stage_finish(stage, finishing);
+    ck_assert(finishing->state > TASK_STOPPING && !finishing->failure);
+    stage_exit(stage, interrupted, (struct ending){ ENDED_INTERRUPTED });
+    stage_wait(stage, HOUR);
+    ck_assert(interrupted->state == TASK_READY && !interrupted->failure);
+    describe(RUNTIME_CONTAINER, (struct runtime_status){ .version = "4.3.1" });
+    ck_assert_int_eq(interrupted->state, TASK_RUNNING);
+    stage_free(stage);
+}
+
 TEST(a_container_is_paused_in_memory_and_keeps_its_totals_through_a_restart)
 {
     begin(1, 0);
