@@ -24,11 +24,16 @@ static void prepare(struct run *run, struct launch *launch)
     container_plan(run, launch, runtime_trials_recipe(run->runtime_trials));
 }
 
-/* Podman may be installed outside the system's directories, with its helpers and its settings. */
+/* Podman may be installed outside the system's directories, with its helpers and its settings.
+ * Below ~/.local, the rest of share/containers is the user's own images and volumes. */
 static void show_installation(const struct launch *launch, struct cell_order *order)
 {
-    static const char *const parts[] = { "bin", "lib", "libexec", "etc/containers",
-                                         "share/containers" };
+    static const char *const parts[] = { "bin",
+                                         "lib",
+                                         "libexec",
+                                         "etc/containers",
+                                         "share/containers/containers.conf",
+                                         "share/containers/seccomp.json" };
     char *directory = fs_parent(order->engine), *prefix = fs_parent(directory);
     bool is_systems = text_equal(prefix, "/") || path_is_within(prefix, "/usr");
     for (size_t i = 0; !is_systems && i < COUNT(parts); i++) {

@@ -374,6 +374,17 @@ class Trial(ContainerTest):
         self.assertEqual(self.output("a"), "done\n")
         self.assertEqual([text for text in daemon.notices() if "cannot run" in text], [])
 
+    def test_an_engine_that_a_user_has_installed_does_not_bring_that_users_volumes(self):
+        prefix = self.directory()
+        prefix.chmod(0o755)
+        daemon = self.engine_daemon(env={"PATH": f"{prefix}/bin:{os.environ['PATH']}"})
+        shared = prefix / "share/containers"
+        daemon.write(shared / "seccomp.json", "{}")
+        daemon.write(shared / "storage/volumes/diary", "private")
+        daemon.write(prefix / "bin/podman", f"#!/bin/sh\necho Error: it sees $(ls {shared}); exit 125\n")
+        (prefix / "bin/podman").chmod(0o755)
+        daemon.start().wait_log(r"Container tasks cannot run: .*it sees seccomp\.json\. ")
+
     def test_missing_ids_are_named_with_their_remedy(self):
         if os.geteuid() != 0:
             self.skipTest("only root can choose a user's ids")
