@@ -13,7 +13,7 @@ import os
 import sys
 import time
 import unittest
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -37,10 +37,23 @@ def run_one(test):
 
 
 def lane_of(test):
-    """The page's tests share one browser, and Podman needs much CPU time, so few of either run at once."""
     if isinstance(test, PageTest):
         return "browser"
-    return "containers" if test.id().startswith("test_containers.") else "others"
+    return "podman" if test.id().startswith("test_containers.") or "podman" in test.id() else "others"
+
+
+def submit(tests, pools):
+    """The page's tests share one browser, so they run one at a time. Podman needs so much CPU time that the
+    daemon would give up its trial on a crowded host, so its tests wait for the others."""
+    def futures_of(lane, function):
+        return [pools[lane].submit(function, test) for test in tests if lane_of(test) == lane]
+
+    def run_later(test):
+        wait(others)
+        return run_one(test)
+
+    others = futures_of("others", run_one)
+    return others + futures_of("browser", run_one) + futures_of("podman", run_later)
 
 
 def main(words):
@@ -53,10 +66,10 @@ def main(words):
         tests = [test for test in tests if not isinstance(test, PageTest)]
     counts = {"ok": 0, "FAILED": 0, "skipped": 0}
     failures = []  # printed last, where a reader of a long or clipped log looks
-    pools = {"browser": ThreadPoolExecutor(1), "containers": ThreadPoolExecutor(2),
+    pools = {"browser": ThreadPoolExecutor(1), "podman": ThreadPoolExecutor(2),
              "others": ThreadPoolExecutor(int(os.environ.get("GLEANER_TEST_JOBS", 10)))}
     try:
-        for future in as_completed([pools[lane_of(test)].submit(run_one, test) for test in tests]):
+        for future in as_completed(submit(tests, pools)):
             test, result, seconds = future.result()
             verdict = "FAILED" if not result.wasSuccessful() else "skipped" if result.skipped else "ok"
             counts[verdict] += 1
@@ -68,7 +81,7 @@ def main(words):
                 failures += [f"{text}FAIL: {case.id()}" for case, text in result.errors + result.failures]
     finally:
         for pool in pools.values():
-            pool.shutdown(cancel_futures=True)
+            pool.shutdown(wait=False, cancel_futures=True)
         for failure in failures:
             print(failure)
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""

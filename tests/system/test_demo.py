@@ -149,7 +149,7 @@ class Tour(SystemTest):
         self.assertEqual(list(self.scratch.iterdir()), [])
         return output
 
-    def test_it_uses_what_the_host_has_and_names_the_rest(self):
+    def test_it_uses_the_gpus_and_podman_and_names_the_rest(self):
         need_podman()
         output = self.finish(self.start("--container", "1", cards=CARDS), 0)
         self.assertRegex(output, r"Containers +Podman \d[\s\S]*container_1 +314,159,053 grid points")
