@@ -94,6 +94,15 @@ static void cut(struct work_request *request, double seconds, double instances)
     request->instances = lesser(request->instances, instances);
 }
 
+/* A gap that only one app's jobs fit is asked for again and again, and each reply may bring jobs of
+ * the others too. That must end long before those could be late. */
+static bool piles_up(const struct workload *workload, const struct version_queue *queue,
+                     double buffer)
+{
+    return queue->sched->rsc[queue->resource].gap > 0 &&
+           queue_backlog(workload, queue) > greater(start_window(workload, queue) / 2, 2 * buffer);
+}
+
 /* The server chooses the apps, so the request is cut until the jobs that it is likely to bring for
  * each restricted app would still start within the buffer. */
 static void fit_apps(const struct workload *workload, const struct project_sched *project,
@@ -102,7 +111,8 @@ static void fit_apps(const struct workload *workload, const struct project_sched
     double buffer = buffer_high_mark(workload, project, resource);
     request->delay = steering_delay(workload, project, resource, buffer);
     LIST_EACH (queue, &project->queues, struct version_queue, link) {
-        if (!is_supplied(workload, queue, resource) || !queue_is_restricted(workload, queue))
+        if (!is_supplied(workload, queue, resource) ||
+            !(queue_is_restricted(workload, queue) || piles_up(workload, queue, buffer)))
             continue;
         double backlog = queue_backlog(workload, queue);
         double instances =

@@ -178,6 +178,19 @@ TEST(no_work_is_fetched_for_the_rest_of_a_card_that_the_app_would_not_share)
     lab_free(lab);
 }
 
+/* A half-card task that cannot wait leaves a gap, which the project's other app does not fit. */
+TEST_LOOP(a_gap_is_not_asked_for_once_another_apps_tasks_pile_up, 2)
+{
+    struct lab *lab =
+        lab_new(16, (struct job_spec){ _i ? 20000 : 500, 0.1, 1, 10 * DAY }, CURVE(1));
+    lab->card_part = 0;
+    stage_give(lab->stage, lab->project, (struct job_spec){ 50000, 0.1, 0.5, 60000 });
+    lab_run_for(lab, 2);
+    ck_assert_double_eq(lab->project->sched.rsc[1].gap, 0.5);
+    ck_assert_int_eq(lab->project->sched.rsc[1].why == FETCH_APP_FULL, _i);
+    lab_free(lab);
+}
+
 TEST(estimates_add_up_to_the_work_of_unlike_cards)
 {
     struct lab *lab = unlike_cards();
