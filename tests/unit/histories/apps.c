@@ -6,6 +6,7 @@
 #include "tests/unit/histories/world.h"
 
 #define MEASURED_AFTER 60.0
+#define CARD_PART 0.25
 
 static struct truth *truth_of(struct world *world, const struct task *task)
 {
@@ -79,6 +80,25 @@ static void report(struct world *world, struct task *task, struct progress progr
 {
     client_post(world->client,
                 &(struct event){ .kind = EVENT_PROGRESS, .task = task, .progress = progress });
+}
+
+/* The card has memory for three tasks, and they do not slow each other, so sharing it wins. */
+void app_poll(struct world *world)
+{
+    struct card_use use = { 0 };
+    for (const struct pending *run = world->pending; run < world->pending + world->pending_count;
+         run++) {
+        struct task *task = run->request.subject;
+        if (run->request.kind != START || !run->measured)
+            continue;
+        const struct job_spec *spec = &truth_of(world, task)->spec;
+        double done = work_done(world, run);
+        use.part += spec->gpus * CARD_PART;
+        report(world, task,
+               (struct progress){ done * spec->cpus, .fraction = fmin(done / spec->seconds, 1) });
+    }
+    if (use.part > 0)
+        client_post(world->client, &(struct event){ .kind = EVENT_CARD_USE, .card_use = use });
 }
 
 static void save_checkpoint(struct world *world, const struct pending *run)

@@ -6,6 +6,10 @@
 #define RECOVERY (12 * HOUR) /* the longest back-off, and then a transfer's */
 #define DRAINING (10 * DAY)
 #define DISK_RETRY 100.0
+#define POLL_IN_TRIAL 10.0
+#define POLL_OTHERWISE 600.0
+
+enum { POLLED_ONE_IN = 15 }; /* of the worlds: the tuner needs polls, and they take time */
 
 void violate(struct world *world, const char *format, ...)
 {
@@ -103,6 +107,7 @@ struct world *world_new(uint64_t seed, uv_loop_t *loop)
     world->now = START_TIME;
     world->projects = 1 + (int)(seed % PROJECTS_MOST);
     world->has_work = true;
+    world->next_poll = seed % POLLED_ONE_IN ? INFINITY : world->now;
     world->loop = loop;
     world->stage->log.sink = getenv("GLEANER_HISTORY") ? print_message : NULL;
     world->stage->log.context = world;
@@ -155,7 +160,7 @@ static bool check_host(struct world *world)
     if (world->client->busy != (int)world->pending_count)
         violate(world, "%d operations are awaited, and %zu were asked for", world->client->busy,
                 world->pending_count);
-    return cpus + floor(feeders + SLACK) >= CPUS && gpus == 1;
+    return cpus + floor(feeders + SLACK) >= CPUS && gpus > 1 - SLACK;
 }
 
 /* Returns when the client next wants to step, by the true clock. */
@@ -230,7 +235,12 @@ static double review_host(struct world *world)
         client_post(client, &(struct event){
                                 .kind = EVENT_READINGS,
                                 .readings = { .span = 20, .has_load = true, .load = is_busy } });
-    double due = client->disk_failing ? world->now + DISK_RETRY : INFINITY;
+    if (world->now >= world->next_poll) {
+        app_poll(world);
+        world->next_poll =
+            world->now + (client->tuning.has_trials ? POLL_IN_TRIAL : POLL_OTHERWISE);
+    }
+    double due = fmin(client->disk_failing ? world->now + DISK_RETRY : INFINITY, world->next_poll);
     for (size_t i = 0; i < TROUBLES; i++)
         due = suffers(world, i) ? fmin(due, world->until[i]) : due;
     return due;

@@ -64,6 +64,7 @@ struct world {
     double now, clock_error; /* the true time, and how far the host's clock is ahead of it */
     double until[TROUBLES];
     bool has_work;
+    double next_poll;        /* of the apps' progress; INFINITY in the worlds that have none */
     enum nature next_nature; /* of the last task of the next reply */
     char violation[300];
 
@@ -120,6 +121,7 @@ void server_answer_transfer(struct world *, struct event *);
 
 /* apps.c */
 double app_next_event(struct world *, const struct pending *);
+void app_poll(struct world *);
 void app_signal(struct world *, struct pending *, enum task_signal);
 void app_answer_stage(struct world *, struct event *, bool fresh);
 bool app_answer_start(struct world *, struct event *, struct pending *); /* false if it goes on */
