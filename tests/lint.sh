@@ -7,9 +7,11 @@ files() {
     git ls-files --cached --others --exclude-standard -- "${chosen[@]}" | grep -E "$1" || true
 }
 
-# tidy FLAG...: checks the files that are named on standard input.
+# tidy FLAG...: checks the files that are named on standard input. The analyzer's own limit on
+# the paths that it follows in a function would make this take five times as long.
 tidy() {
     xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} -- -std=c11 -I. -Ibuild/strict -D_GNU_SOURCE \
+        -Xclang -analyzer-config -Xclang max-nodes=30000 \
         -DLOCALEDIR='""' "${libraries[@]}" "$@" 2> >(grep -v ' generated\.$' >&2)
 }
 

@@ -116,8 +116,8 @@ struct topology topology_read(char *text)
     struct topology topology = { 0 };
     char *rest = NULL;
     for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        char *at = strchr(line, ' ');
-        int first = at ? (int)strtol(at, &at, 10) : -1;
+        char *at = line + strcspn(line, " ");
+        int first = (int)strtol(at, &at, 10);
         if (text_starts(line, "card ") && *at) {
             *ARRAY_ADD(topology.cards, topology.card_count) =
                 (struct card_site){ xstrdup(at + 1), first };
