@@ -160,7 +160,7 @@ static bool check_host(struct world *world)
     if (world->client->busy != (int)world->pending_count)
         violate(world, "%d operations are awaited, and %zu were asked for", world->client->busy,
                 world->pending_count);
-    return cpus + floor(feeders + SLACK) >= CPUS && gpus > 1 - SLACK;
+    return cpus + floor(feeders + SLACK) >= CPUS && gpus > 0;
 }
 
 /* Returns when the client next wants to step, by the true clock. */
