@@ -1,26 +1,12 @@
 /* get_setting_groups, for the settings that have parts: the hours of each weekday, GPUs that a
  * project may not use, and the proxy. Each <entry> is one such element of the file. */
 #include "client/control/changes.h"
+#include "client/proto/proto.h"
 
 static void write_days(const struct prefs *prefs, struct buf *out)
 {
     xml_open(out, "day_prefs");
-    for (int i = 0; i < WEEKDAYS; i++) {
-        const struct day_prefs *day = &prefs->days[i];
-        if (!day->has_tasks && !day->has_network)
-            continue;
-        xml_open(out, "entry");
-        xml_int(out, "day_of_week", i);
-        if (day->has_tasks) {
-            xml_real(out, "start_hour", day->tasks.start);
-            xml_real(out, "end_hour", day->tasks.end);
-        }
-        if (day->has_network) {
-            xml_real(out, "net_start_hour", day->network.start);
-            xml_real(out, "net_end_hour", day->network.end);
-        }
-        xml_close(out, "entry");
-    }
+    day_prefs_write(prefs, "entry", out);
     xml_close(out, "day_prefs");
 }
 

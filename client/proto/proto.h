@@ -26,6 +26,8 @@ void project_xml_write(const struct client *, const struct project *, unsigned v
 void active_task_xml_write(const struct task *, struct buf *);
 /* Writes <global_preferences>, with its days. */
 void prefs_write(const struct prefs *, struct buf *);
+/* An element of that name for each weekday that has hours of its own. */
+void day_prefs_write(const struct prefs *, const char *element, struct buf *);
 /* Writes <stderr_out>. `version` is the client's, or NULL to leave it out. */
 void stderr_out_write(const struct task *, const char *version, struct buf *);
 /* Returns the XML of the children that have one of the names, or NULL. The caller frees it. */

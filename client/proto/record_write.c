@@ -58,19 +58,24 @@ char *elements_text(const struct xml_node *parent, const char *const *names)
     return text.data;
 }
 
-static void write_day(int number, const struct day_prefs *day, struct buf *out)
+void day_prefs_write(const struct prefs *prefs, const char *element, struct buf *out)
 {
-    xml_open(out, "day_prefs");
-    xml_int(out, "day_of_week", number);
-    if (day->has_tasks) {
-        xml_real(out, "start_hour", day->tasks.start);
-        xml_real(out, "end_hour", day->tasks.end);
+    for (int i = 0; i < WEEKDAYS; i++) {
+        const struct day_prefs *day = &prefs->days[i];
+        if (!day->has_tasks && !day->has_network)
+            continue;
+        xml_open(out, element);
+        xml_int(out, "day_of_week", i);
+        if (day->has_tasks) {
+            xml_real(out, "start_hour", day->tasks.start);
+            xml_real(out, "end_hour", day->tasks.end);
+        }
+        if (day->has_network) {
+            xml_real(out, "net_start_hour", day->network.start);
+            xml_real(out, "net_end_hour", day->network.end);
+        }
+        xml_close(out, element);
     }
-    if (day->has_network) {
-        xml_real(out, "net_start_hour", day->network.start);
-        xml_real(out, "net_end_hour", day->network.end);
-    }
-    xml_close(out, "day_prefs");
 }
 
 void prefs_write(const struct prefs *prefs, struct buf *out)
@@ -80,9 +85,7 @@ void prefs_write(const struct prefs *prefs, struct buf *out)
         if (prefs->max_cpus || field->offset != offsetof(struct prefs, max_cpus))
             fields_write((const struct field[]){ *field, { 0 } }, TO_SERVER, prefs, out);
     xml_int(out, "override_file_present", prefs->override_file_present);
-    for (int i = 0; i < WEEKDAYS; i++)
-        if (prefs->days[i].has_tasks || prefs->days[i].has_network)
-            write_day(i, &prefs->days[i], out);
+    day_prefs_write(prefs, "day_prefs", out);
     xml_close(out, "global_preferences");
 }
 

@@ -156,14 +156,7 @@ class DamagedDatabase(SystemTest):
         database.close()
 
     def assert_same_host(self, daemon, damaged):
-        before = len(self.project.requests)
-        seqno = max(int(request.findtext("rpc_seqno")) for request in self.project.requests)
-        daemon.start().update(self.project)
-        request = self.project.wait_requests(before + 1)
-        self.assertEqual(request.findtext("hostid"), "1")
-        self.assertGreater(int(request.findtext("rpc_seqno")), seqno)
-        self.assertEqual(request.findtext("host_info/host_cpid"),
-                         self.project.requests[0].findtext("host_info/host_cpid"))
+        self.assert_starts_as_the_same_host(daemon, self.project)
         self.assertEqual((daemon.dir / "gleaner.db.damaged1").read_bytes(), damaged)
         self.assertEqual(len(daemon.log_lines("was damaged")), 1)
 

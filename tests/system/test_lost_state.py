@@ -38,14 +38,7 @@ class OlderDatabase(SystemTest):
         return report
 
     def assert_same_host(self, daemon):
-        before = len(self.project.requests)
-        seqno = max(int(request.findtext("rpc_seqno")) for request in self.project.requests)
-        daemon.start().update(self.project)
-        request = self.project.wait_requests(before + 1)
-        self.assertEqual(request.findtext("hostid"), "1")
-        self.assertGreater(int(request.findtext("rpc_seqno")), seqno)
-        self.assertEqual(request.findtext("host_info/host_cpid"),
-                         self.project.requests[0].findtext("host_info/host_cpid"))
+        self.assert_starts_as_the_same_host(daemon, self.project)
         self.assertEqual(len([text for text in daemon.notices() if "gleaner.db was" in text]), 1)
 
     def test_a_slot_is_used_only_for_the_task_that_it_names(self):

@@ -5,11 +5,6 @@
 #include "client/core/transfers/transfers.h"
 #include "client/core/tuned/tuned.h"
 
-static struct task *task_of(struct job *job)
-{
-    return OWNER(job, struct task, job);
-}
-
 static void signal_task(struct client *client, struct task *task, enum task_signal signal)
 {
     client->ports.run.signal(client->ports.run.self, task, signal);

@@ -3,6 +3,11 @@
 
 #include "client/core/step.h"
 
+static inline struct task *task_of(const struct job *job)
+{
+    return OWNER(job, struct task, job);
+}
+
 /* task.c */
 void task_enter(struct client *, struct task *, enum task_state);
 /* Puts the task in the policy's list that its state calls for, and asks for a new run plan. */

@@ -23,7 +23,7 @@ struct outlook {
 static struct outlook outlook_of(const struct client *client, const struct job *job, int tasks)
 {
     const struct version_queue *queue = job->queue;
-    const struct tuning *tuning = tuning_of(OWNER(job, struct task, job));
+    const struct tuning *tuning = tuning_of(task_of(job));
     double left = deadlines_time_left(client, queue, job->deadline);
     if (!tuning)
         return (struct outlook){ .left = left };
@@ -46,8 +46,7 @@ bool deadlines_allow_trial(const struct client *client, const struct version *ve
     if (!tuning->trial.is_on || tasks <= tuning->trial.sides[INCUMBENT].tasks)
         return true;
     LIST_EACH (job, &version->queue.jobs[JOB_STARTED], struct job, link)
-        if (tuning_of(OWNER(job, struct task, job)) == tuning &&
-            is_at_risk(outlook_of(client, job, tasks)))
+        if (tuning_of(task_of(job)) == tuning && is_at_risk(outlook_of(client, job, tasks)))
             return false;
     return true;
 }
@@ -90,7 +89,7 @@ static void put_first(struct job *job)
 void deadlines_guard(struct client *client, struct version *version)
 {
     LIST_EACH (job, &version->queue.jobs[JOB_STARTED], struct job, link) {
-        struct task *task = OWNER(job, struct task, job);
+        struct task *task = task_of(job);
         const struct tuning *tuning = tuning_of(task);
         if (task->tuning.runs_alone)
             return;

@@ -50,7 +50,7 @@ void placing_review(struct client *client, struct version *version)
     const struct version_queue *queue = &version->queue;
     double *loads = NULL;
     LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link) {
-        struct task *task = OWNER(job, struct task, job);
+        struct task *task = task_of(job);
         const struct tuning *tuning = tuning_of(task);
         bool wanted = tuning && tuning->in_force.placed && job->running &&
                       task_runtime(task) == RUNTIME_NATIVE;

@@ -24,7 +24,7 @@ static void hold_to(struct client *client, const struct version_queue *queue, ui
     enum { TIMED, COMPUTING, RESTING, RANKS };
     for (int rank = TIMED; rank < RANKS; rank++)
         LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link) {
-            struct task *task = OWNER(job, struct task, job);
+            struct task *task = task_of(job);
             int own = task->tuning.rests ? RESTING : task->tuning.probe.cohort ? TIMED : COMPUTING;
             if (!job->running || job->devices != devices || own != rank)
                 continue;
@@ -99,7 +99,7 @@ bool rests_is_surplus(const struct client *client, const struct task *task)
             continue;
         if (!on_gpu)
             return true;
-        if (OWNER(other, struct task, job)->tuning.failed_among)
+        if (task_of(other)->tuning.failed_among)
             return false;
         has_sibling = true;
     }

@@ -6,11 +6,6 @@
 /* A task among others may take at most this part of the time that new tasks are given. */
 #define LATENCY_PART 0.6
 
-static struct task *task_of(const struct job *job)
-{
-    return OWNER(job, struct task, job);
-}
-
 /* Counts the tasks on devices of one kind. Returns how many of them compute on each. */
 static double count_tasks(const struct version *version, const struct tuning *tuning,
                           struct tuning_situation *situation)

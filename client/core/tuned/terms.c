@@ -131,7 +131,7 @@ static bool serves_user(const struct client *client, const struct version *versi
 static bool has_loner(const struct version *version)
 {
     LIST_EACH (job, &version->queue.jobs[JOB_STARTED], struct job, link)
-        if (OWNER(job, struct task, job)->tuning.runs_alone)
+        if (task_of(job)->tuning.runs_alone)
             return true;
     return false;
 }

@@ -91,3 +91,13 @@ class SystemTest(unittest.TestCase):
         for project in projects:
             daemon.add_account(project.url, project.key)
         return daemon.start() if start else daemon
+
+    def assert_starts_as_the_same_host(self, daemon, project):
+        before = len(project.requests)
+        seqno = max(int(request.findtext("rpc_seqno")) for request in project.requests)
+        daemon.start().update(project)
+        request = project.wait_requests(before + 1)
+        self.assertEqual(request.findtext("hostid"), "1")
+        self.assertGreater(int(request.findtext("rpc_seqno")), seqno)
+        self.assertEqual(request.findtext("host_info/host_cpid"),
+                         project.requests[0].findtext("host_info/host_cpid"))

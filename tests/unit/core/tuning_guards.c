@@ -84,7 +84,6 @@ TEST(the_task_at_risk_is_the_one_that_keeps_the_card)
     LIST_EACH (job, &lab_version(lab)->queue.jobs[JOB_STARTED], struct job, link)
         last = job->running ? job : last;
     ck_assert_ptr_nonnull(last);
-    ck_assert_ptr_nonnull(last);
     last->deadline = lab->stage->client->now + 22000;
     lab_run_for(lab, 10);
     ck_assert_int_eq(lab_running(lab), 1);
