@@ -66,6 +66,8 @@ static double earned_at(const struct project_sched *project, int resource, doubl
  * and one is 48 CPU-hours behind, they earn 2.5 and 1.5 CPUs. */
 void shares_divide(const struct workload *workload, int r)
 {
+    if (!workload->project_count)
+        return;
     const struct resource *resource = &workload->resources[r];
     double seconds = greater(LEVELLING_TIME, workload->buffer_max) * resource->availability;
     double worth = rec_of(workload, greater(weight_of_instance(workload, r), 1) * seconds);
