@@ -235,8 +235,8 @@ static void describe_version(struct scenario *scenario, const struct sim_app *ap
     size_t count = find_runs(app, version->plan_class)->count;
     struct message basis =
         count ? message_plural("from %zu finished task", "from %zu finished tasks", count, count)
-        : is_seen ? message_format("by the server's estimate, as none has finished here")
-                  : message_format("a guess, as the host has no record of its tasks");
+        : is_seen ? message_format(_("by the server's estimate, as none has finished here"))
+                  : message_format(_("a guess, as the host has no record of its tasks"));
     const char *app_name = app->app->user_friendly_name;
     assume(scenario,
            M_("%s: a task of %s takes %s on the %s (%s), and is due in %s.",

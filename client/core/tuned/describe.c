@@ -23,7 +23,7 @@ static struct message describe_trial(const struct trial *trial)
 {
     struct tuning_setting old = trial->sides[INCUMBENT], new = trial->sides[CHALLENGER];
     if (new.tasks != old.tasks)
-        return message_format("%d at a time is being tried against %d", new.tasks, old.tasks);
+        return message_format(_("%d at a time is being tried against %d"), new.tasks, old.tasks);
     return message_of(new.placed != old.placed
                           ? N_("keeping its tasks to certain cores is being tried")
                           : N_("leaving the free CPUs to other apps is being tried"));
