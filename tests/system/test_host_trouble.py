@@ -89,7 +89,8 @@ class SpoiltFiles(WithQueue):
 
     def test_slots_that_are_deleted_under_a_task(self):
         daemon = self.start(first="shell 'until test -e $HOME/../gate; do sleep 0.1; done' write out done")
-        shutil.rmtree(daemon.dir / "slots")
+        slots = daemon.dir / "slots"
+        wait_until(lambda: shutil.rmtree(slots, ignore_errors=True) or not slots.exists(), "the app to stop writing")
         (self.files / "gate").touch()
         self.assert_all_right()
         self.assertEqual(self.project.uploads["first_out"], b"done")
