@@ -8,8 +8,10 @@
 #define MARGIN_AWAY 0.04
 #define MARGIN_BACK (-0.015)
 #define TOLERANCE 0.03 /* this near to the margin, either verdict will do */
-/* In standard errors. A wrong loss only leaves things as they are, so it takes less proof. */
+/* In standard errors. A wrong loss only leaves things as they are, so it takes less proof. A trial
+ * by progress is judged after each of many blocks, so chance has more tries at a wrong win. */
 #define SURE_TO_WIN 2.2
+#define SURE_BY_PROGRESS 3.0
 #define SURE_TO_LOSE 1.5
 
 /* Trials may cost this much of an app's work: a part of all of it, and a larger part at first.
@@ -28,6 +30,7 @@
 #define TASKS_TO_TIME 500.0 /* and longer ones once the app has run this many of them */
 #define PERIODS_LEAST 3.0   /* of reports, in a block */
 #define PERIODS_MOST 12.0
+#define STEPPED_PERIODS 6.0
 #define CALM 60.0      /* before a disturbed trial goes on; it may itself have been the cause */
 #define PATIENCE 600.0 /* for evidence, beyond a few blocks' time */
 
@@ -53,6 +56,10 @@ static double block_seconds(const struct tuning *tuning, const struct trial *tri
                (1 + ceil((double)block_cohort(trial, side) / tasks));
     double periods = lesser(greater(floor(trial->turns / 2.0), trial->is_quick ? 1 : PERIODS_LEAST),
                             PERIODS_MOST);
+    /* A step that is seen a report early is likelier to fit in the block than one that is seen
+     * late. So that this does not flatter the slower side, a block has room for several. */
+    if (progress_wait(tuning) > 0 && !trial->is_quick)
+        periods += STEPPED_PERIODS * greater(slowness, 1);
     return periods * REPORT_PERIOD + 2.5 * progress_wait(tuning) * slowness;
 }
 
@@ -144,7 +151,9 @@ static enum trial_state verdict(struct tuning *tuning)
     double doubt = evidence.error * (1 + 2 / evidence.freedom);
     bool has_proved =
         trial->times_tasks ? trial->turns >= (tuning->rounds ? 2 : 1) : trial->ratios.count >= 4;
-    if (lead >= 0 && has_proved && lead - SURE_TO_WIN * doubt > -TOLERANCE)
+    bool takes_long = trial->margin > 0 && !trial->times_tasks && !trial->is_quick;
+    double sure = takes_long ? SURE_BY_PROGRESS : SURE_TO_WIN;
+    if (lead >= 0 && has_proved && lead - sure * doubt > -TOLERANCE)
         return TRIAL_WON;
     /* The first round leaves a close call to the second, so that the host soon runs steadily. */
     if (trial->times_tasks && !tuning->rounds &&

@@ -134,8 +134,9 @@ class Topology(SystemTest):
 
 
 class Emulator(SystemTest):
-    def emulate(self, curve, *flags):
+    def emulate(self, curve, *flags, steps=0):
         app = f"<throughput>{curve}</throughput><gpu_memory_part>0.05</gpu_memory_part><size_std_dev>2e11</size_std_dev>"
+        app += f"<progress_steps>{steps}</progress_steps>"
         (self.tmp / "client_state.xml").write_text(f"""<client_state>
             <host_info><p_ncpus>8</p_ncpus><p_fpops>1e9</p_fpops><coprocs><coproc_cuda/></coprocs></host_info>
             <project><master_url>http://a.test/</master_url></project>
@@ -150,6 +151,11 @@ class Emulator(SystemTest):
         self.assertEqual([found["tasks"] for found in tuned["tuning"]], [4])
         self.assertAlmostEqual(tuned["fpops_done"] / untuned["fpops_done"], 2.2, delta=0.1)
         self.assertEqual((tuned["deadlines_missed"], untuned["tuning"]), (0, []))
+
+    def test_progress_in_steps_near_the_polling_period_shows_no_false_gain(self):
+        for seed in range(8):
+            found = json.loads(self.emulate("1:1", "--seed", seed, steps=80).stdout)["projects"][0]["tuning"]
+            self.assertEqual([each["tasks"] for each in found], [1], seed)
 
     def test_a_bad_curve_is_named(self):
         for curve in "2:1 1:1", "1:0", "1 2", "1:nan":
