@@ -183,6 +183,16 @@ void tuner_note_progress(struct tuning *tuning, struct tuning_probe *probe, doub
         probe->has_stalled = true;
 }
 
+/* Without it, the task's last span would reach back into the block before, and count for neither.
+ */
+void tuner_note_last_progress(struct tuning *tuning, struct tuning_probe *probe, double size,
+                              double fraction, double at)
+{
+    bool was_computing = at >= probe->started && (probe->stopped <= 0 || at < probe->stopped);
+    if (was_computing && fraction > probe->fraction && fraction < 1)
+        note_fraction(tuning, probe, size, fraction, at);
+}
+
 /* Whether tasks really ran this many at a time, which they do not if too few are queued. */
 static bool is_in_force(const struct tuning *tuning, enum trial_side side, double tasks)
 {

@@ -101,8 +101,11 @@ static void end_trial(struct tuning *tuning, const struct tuning_situation *situ
     if (evidence.exists && new.placed != old.placed)
         tuning->placement_gain = exp(new.placed ? evidence.gain : -evidence.gain);
     tuning->lost += trial_cost(tuning);
-    note_tried(tuning, old);
-    note_tried(tuning, new);
+    if (evidence.exists || !trial->is_quick ||
+        trial->challenger_seconds <= 0) { /* else it is tried again */
+        note_tried(tuning, old);
+        note_tried(tuning, new);
+    }
     if (winner == CHALLENGER) {
         bool is_untuned = new.tasks == old.tasks ? !tuning->choice.tasks
                           : situation->on_gpu    ? new.tasks <= situation->least

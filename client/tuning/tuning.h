@@ -41,6 +41,9 @@ void tuner_note_stop(struct tuning *, struct tuning_probe *, bool may_be_done, d
 /* It had done this `fraction` of its `size` at the time `at`. */
 void tuner_note_progress(struct tuning *, struct tuning_probe *, double size, double fraction,
                          double at);
+/* The same for the report that is found when its process has ended, which is between two polls. */
+void tuner_note_last_progress(struct tuning *, struct tuning_probe *, double size, double fraction,
+                              double at);
 /* Its computing is over. `size` is 0 if it failed. */
 void tuner_note_end(struct tuning *, struct tuning_probe *, double size);
 /* This part of a card's memory is in use for each task on it. */

@@ -69,8 +69,12 @@ static void learn_cpu_use(const struct task *task, double elapsed)
 void tuned_on_progress(struct client *client, struct task *task, const struct progress *progress)
 {
     struct tuning *tuning = tuning_of(task);
-    if (!tuning || task->state != TASK_RUNNING || progress->is_aside ||
-        (progress->cpu_time <= 0 && progress->fraction <= 0))
+    if (!tuning || (progress->cpu_time <= 0 && progress->fraction <= 0))
+        return;
+    if (progress->is_aside && (task->state == TASK_RUNNING || task->state == TASK_EXITING))
+        tuner_note_last_progress(tuning, &task->tuning.probe, size_of(task), task->job.fraction,
+                                 client->now - progress->age);
+    if (progress->is_aside || task->state != TASK_RUNNING)
         return;
     double elapsed = job_elapsed(&task->job, client->now) - progress->age;
     tuner_note_progress(tuning, &task->tuning.probe, size_of(task), task->job.fraction,

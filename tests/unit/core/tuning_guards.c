@@ -266,3 +266,19 @@ TEST(no_trial_is_made_while_another_apps_task_cannot_wait)
     ck_assert_int_eq(lab_version(lab)->tuning.hold, TUNING_DEADLINES);
     lab_free(lab);
 }
+
+TEST(the_report_that_is_found_at_a_tasks_exit_is_measured_too)
+{
+    struct lab *lab = lab_shared_card();
+    struct client *client = lab->stage->client;
+    struct job *job = LIST_FIRST(&lab_version(lab)->queue.jobs[JOB_STARTED], struct job, link);
+    struct task *task = OWNER(job, struct task, job);
+    ck_assert_ptr_nonnull(task);
+    stage_wait(lab->stage, 8);
+    struct progress last = { .cpu_time = 1, .fraction = 0.9, .age = 7, .is_aside = true };
+    stage_post(lab->stage,
+               (struct event){ .kind = EVENT_PROGRESS, .task = task, .progress = last });
+    ck_assert_double_eq(task->tuning.probe.at, client->now - 7);
+    ck_assert_double_eq(task->tuning.probe.fraction, 0.9);
+    lab_free(lab);
+}
