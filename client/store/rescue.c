@@ -4,6 +4,8 @@
 
 #include "client/store/private.h"
 
+#define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 enum { SKIPS_MOST = 20000, MISSPELT_MOST = 2 };
 
 /* A pass over a table as it is on disk. */
@@ -36,7 +38,8 @@ static bool name_column(struct scan *scan, const char *name, int tolerance)
     return false;
 }
 
-/* A damaged comma or quote in the schema joins or splits columns, and shifts all that follow. */
+/* A damaged comma or quote in the schema joins or splits columns, and shifts all that follow. A
+ * damaged space becomes part of a name, which hides the column and so turns the checksums off. */
 static bool columns_are_whole(const struct scan *scan)
 {
     for (int i = 1; i < scan->count; i++) {
@@ -44,7 +47,7 @@ static bool columns_are_whole(const struct scan *scan)
         const char *type = text_or_empty(sqlite3_column_decltype(scan->rows, i));
         bool has_type = differing_bytes(type, "INTEGER") <= 1 ||
                         differing_bytes(type, "REAL") <= 1 || differing_bytes(type, "TEXT") <= 1;
-        if (scan->names[i] ? !has_type : strpbrk(name, " ,\"") != NULL)
+        if (scan->names[i] ? !has_type : !*type || name[strspn(name, NAME_BYTES)])
             return false;
     }
     return true;

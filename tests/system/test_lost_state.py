@@ -135,6 +135,9 @@ class FlippedBits(SystemTest):
             for _ in range(chance.randint(1, 16)):
                 place = chance.choice(used) if seed % 2 else chance.randrange(len(data))
                 data[place] ^= 1 << chance.randrange(8)
+            try_data(seed, data)
+
+        def try_data(seed, data):
             copy = shutil.copytree(daemon.dir, self.tmp / f"copy{seed}")
             (copy / "gleaner.db").write_bytes(data)
             done = subprocess.run([daemon.program, "--dir", copy, "--no_gui_rpc", "--show_projects"],
@@ -146,6 +149,11 @@ class FlippedBits(SystemTest):
             self.assertEqual(kept - tasks, set(), f"seed {seed}")
             shutil.rmtree(copy)
 
+        # A flipped space in the schema must not hide a flipped bit in a task.
+        changed = sound.replace(b"go say 1", b"go s`y 1")
+        for before, flipped in (b"owner", b"0"), (b"INTEGER,", b"\xa0"), (b'"wu_name" TEXT,', b"\xa0"):
+            space = changed.index(before + b" ", changed.index(b"CREATE TABLE task ")) + len(before)
+            try_data(f"at{space}", changed[:space] + flipped + changed[space + 1:])
         with ThreadPoolExecutor(2) as pool:
             list(pool.map(try_seed, range(200)))
 
