@@ -129,15 +129,14 @@ static void keep_any_edit(struct draft *draft)
         draft->kept_edit = state_file_keep(STATE_FILE, &unused);
 }
 
-/* With a previous file to keep, the renames are BOINC's own, so that at any instant the first whole
- * file is the newest. Otherwise there is one rename, so that a reader never finds the file missing.
- */
+/* A reader never finds STATE_FILE missing. With a previous file to keep, the draft passes through
+ * NEXT_STATE_FILE, which BOINC tries first, and so replaces any that BOINC left there. */
 static bool rename_into_place(const struct draft *draft, struct error *error)
 {
     if (!draft->keeps_previous)
         return fs_rename(DRAFT_FILE, STATE_FILE, error);
     return fs_rename(DRAFT_FILE, NEXT_STATE_FILE, error) &&
-           (!fs_exists(STATE_FILE) || fs_rename(STATE_FILE, PREVIOUS_STATE_FILE, error)) &&
+           (!fs_exists(STATE_FILE) || fs_link(STATE_FILE, PREVIOUS_STATE_FILE, error)) &&
            fs_rename(NEXT_STATE_FILE, STATE_FILE, error);
 }
 

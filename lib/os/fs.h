@@ -39,6 +39,9 @@ bool fs_read_tail(const char *path, size_t most, struct buf *out, struct error *
 bool fs_copy(const char *from, const char *to, struct error *);
 /* Likewise, but the copy is private until it is whole, and on Windows for good. */
 bool fs_copy_secret(const char *from, const char *to, struct error *);
+/* Gives a file a second name, in place of any file of that name. Where the file system has no hard
+ * links, and on Windows, it makes a private copy. */
+bool fs_link(const char *from, const char *to, struct error *);
 bool fs_md5(const char *path, struct hex128 *, struct error *);
 /* Unpacks a gzip file, and gives the digest of what came out. ERR_WRONG_SIZE if the packed file is
  * damaged, or holds more than `most` bytes. */

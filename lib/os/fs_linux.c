@@ -245,6 +245,16 @@ bool fs_rename(const char *from, const char *to, struct error *error)
     return error_system(error, ERR_WRITE, to);
 }
 
+bool fs_link(const char *from, const char *to, struct error *error)
+{
+    struct place source = locate(from, false), target = locate(to, false);
+    unlinkat(target.directory, target.name, 0);
+    bool linked = linkat(source.directory, source.name, target.directory, target.name, 0) == 0;
+    leave(source);
+    leave(target);
+    return linked || fs_copy_secret(from, to, error);
+}
+
 bool fs_sync(const char *path, struct error *error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

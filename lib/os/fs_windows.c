@@ -278,6 +278,11 @@ bool fs_rename(const char *from, const char *to, struct error *error)
     return moved || name_error(error, ERR_WRITE, to);
 }
 
+bool fs_link(const char *from, const char *to, struct error *error)
+{
+    return fs_copy_secret(from, to, error);
+}
+
 /* Flushing takes the right to write, which an app can withhold, and not every file system flushes
  * a directory. Neither is a failure of the disk. */
 bool fs_sync(const char *path, struct error *error)

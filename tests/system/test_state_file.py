@@ -1,5 +1,7 @@
 """client_state.xml while the daemon runs, and people's edits to it."""
 import contextlib
+import ctypes
+import os
 import re
 import shutil
 import sqlite3
@@ -94,6 +96,21 @@ class WhileItRuns(SystemTest):
         state = ET.fromstring(text_of(daemon))
         self.assertEqual([len(state.findall(tag)) for tag in ("file", "workunit", "result")],
                          [601, 600, 600])
+
+    def test_it_is_never_moved_away_while_the_previous_one_is_kept(self):
+        daemon = self.daemon()
+        daemon.stop()
+        final, libc = text_of(daemon), ctypes.CDLL(None)
+        with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as events:
+            moved_from_or_deleted = 0x40 | 0x200
+            self.assertGreater(libc.inotify_add_watch(events.fileno(), bytes(daemon.dir), moved_from_or_deleted), 0)
+            daemon.start()
+            wait_until(lambda: text_of(daemon) != final, "a new file")
+            self.assertEqual((daemon.dir / "client_state_prev.xml").read_text(), final)
+            daemon.stop()
+            gone = events.read(1 << 16)
+        self.assertIn(b"client_state_next.xml\0", gone)
+        self.assertNotIn(b"client_state.xml\0", gone)
 
     def test_all_may_go_on_reading_it_until_it_holds_a_password(self):
         daemon = self.daemon()
