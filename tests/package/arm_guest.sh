@@ -57,7 +57,9 @@ part_service() {
     eventually grep -q project_attach /tmp/project/output
     install -o boinc /tmp/project/ca-bundle.crt $data
     systemctl restart gleaner
-    boinccmd --set report_results_immediately=1 suspend_cpu_usage=0 niu_suspend_cpu_usage=0 >/dev/null
+    for setting in report_results_immediately=1 suspend_cpu_usage=0 niu_suspend_cpu_usage=0; do
+        boinccmd --set $setting >/dev/null
+    done
     grep -o -- '--project_attach .*' /tmp/project/output | xargs boinccmd
     eventually has_verdicts
     awk '{ print "CPU time " $5 " s of " $11 " s" } !($5 > $11 / 10 && $5 < $11 + 1) { exit 1 }' \
