@@ -64,8 +64,7 @@ part_service() {
     eventually has_verdicts
     awk '{ print "CPU time " $5 " s of " $11 " s" } !($5 > $11 / 10 && $5 < $11 + 1) { exit 1 }' \
         $data/job_log_*.txt
-    grep -h '<\(p_vendor\|p_model\|p_features\|platform_name\|alt_platform\)>' $data/sched_request_*.xml \
-        $data/client_state.xml 2>/dev/null | sort -u
+    grep '<\(p_vendor\|p_model\|p_features\|platform_name\|alt_platform\)>' $data/client_state.xml
     grep -q '>arm-unknown-linux-gnueabihf<' $data/client_state.xml
     grep -q '<p_features>.* neon ' $data/client_state.xml
     grep VmRSS "/proc/$(systemctl show --value -p MainPID gleaner)/status"
