@@ -28,11 +28,13 @@ install_afresh() {
 }
 
 part_units() {
-    local program
+    local program failed=0
     cd "/mnt/$1" || return
     for program in tests/unit/test_*; do
-        CK_TIMEOUT_MULTIPLIER=10 LD_LIBRARY_PATH=$PWD srcdir=$PWD "$program" | grep ':[FE]:\|Checks:'
+        CK_TIMEOUT_MULTIPLIER=10 LD_LIBRARY_PATH=$PWD srcdir=$PWD "$program" | grep ':[FE]:\|Checks:' ||
+            failed=1
     done
+    return $failed
 }
 
 part_demo() {
