@@ -21,7 +21,6 @@ BuildRequires:  libcsv-devel
 BuildRequires:  make
 BuildRequires:  pkgconfig(hwloc)
 BuildRequires:  pkgconfig(libcurl)
-BuildRequires:  pkgconfig(hwloc)
 BuildRequires:  pkgconfig(libmicrohttpd)
 BuildRequires:  pkgconfig(libuv)
 BuildRequires:  pkgconfig(libxml-2.0)
