@@ -8,8 +8,14 @@ struct heap_node {
     size_t place; /* position + 1 */
 };
 
+/* The key is repeated here, so that sifting reads no node. */
+struct heap_entry {
+    double key;
+    struct heap_node *node;
+};
+
 struct heap {
-    struct heap_node **nodes;
+    struct heap_entry *entries;
     size_t count, capacity;
 };
 

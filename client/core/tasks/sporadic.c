@@ -16,8 +16,18 @@ static void enter(struct client *client, struct task *task, enum sporadic_state 
     TRACE(client, sporadic_debug, task->project, "[sporadic] %s: state %d", task->name, state);
 }
 
+static bool is_in_use(const struct client *client)
+{
+    EACH_QUEUE (queue, &client->workload)
+        if (OWNER(queue, struct version, queue)->app->sporadic)
+            return true;
+    return client->sporadic_cpus > 0;
+}
+
 void sporadic_review(struct client *client)
 {
+    if (!is_in_use(client))
+        return;
     double taken = 0, most = client->workload.resources[CPU].count + client->sporadic_cpus_ceded;
     bool suspended = client_suspend_reason(client, ACTIVITY_TASKS);
     LIST_EACH (task, &client->slotted, struct task, link) {

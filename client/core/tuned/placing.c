@@ -49,13 +49,15 @@ void placing_review(struct client *client, struct version *version)
 {
     const struct version_queue *queue = &version->queue;
     double *loads = NULL;
+    if (!client->topology.count)
+        return;
     LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link) {
         struct task *task = task_of(job);
         const struct tuning *tuning = tuning_of(task);
         bool wanted = tuning && tuning->in_force.placed && job->running &&
                       task_runtime(task) == RUNTIME_NATIVE;
         int cpus = wanted ? client->workload.resources[CPU].count : 0;
-        if (!task->pid || task->tuning.placement.cpus_allowed == cpus || !client->topology.count)
+        if (!task->pid || task->tuning.placement.cpus_allowed == cpus)
             continue;
         if (!wanted) {
             place(client, task, (struct placement){ 0 });

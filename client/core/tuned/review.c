@@ -13,6 +13,8 @@ static double count_tasks(const struct version *version, const struct tuning *tu
     uint64_t devices = 0;
     double held = 0, running = 0;
     situation->is_warm = true;
+    if (!version->tuning.of_device)
+        return 0;
     LIST_EACH (job, &version->queue.jobs[JOB_STARTED], struct job, link) {
         const struct task *task = task_of(job);
         if (!job->running || tuning_of(task) != tuning)
@@ -188,11 +190,12 @@ static void note_running(struct client *client, struct version *version)
     LIST_EACH (tuning, &version->tuning.kinds, struct tuning, link)
         tuner_note_running(tuning, count_tasks(version, tuning, &(struct tuning_situation){ 0 }),
                            client->now);
+    if (queue->resource == CPU)
+        return;
     LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link) {
         struct task *task = task_of(job);
         const struct tuning *tuning = tuning_of(task);
-        if (queue->resource == CPU || task->state != TASK_RUNNING ||
-            (!queue->shares && task->tuning.crowding <= 1))
+        if (task->state != TASK_RUNNING || (!queue->shares && task->tuning.crowding <= 1))
             continue;
         double speed = cards_speed(&client->workload, queue, job->devices);
         if (tuning && queue->shares && queue->shares[__builtin_ctzll(job->devices)].tuned_jobs) {
