@@ -7,6 +7,7 @@ void workload_add(struct workload *workload, struct project_sched *sched, size_t
     workload->by_priority = xrealloc(workload->by_priority, count * size);
     memmove(&workload->projects[place + 1], &workload->projects[place], (count - 1 - place) * size);
     workload->projects[place] = sched;
+    workload->by_priority[count - 1] = sched;
     workload->rr_sim.outdated = true;
 }
 
@@ -17,6 +18,7 @@ void workload_remove(struct workload *workload, struct project_sched *sched)
         if (workload->projects[i] != sched)
             workload->projects[kept++] = workload->projects[i];
     workload->project_count = kept;
+    memcpy(workload->by_priority, workload->projects, kept * sizeof *workload->projects);
 }
 
 void workload_free(struct workload *workload)

@@ -2,9 +2,13 @@
  * turn to meet theirs, and which will be late anyway. */
 #include "client/policy/parts.h"
 
-/* The margins before a deadline, at most, as fractions of the job's latency. */
-#define CONTACT_PART 0.33  /* for outages of the network or the server */
+/* The margins before a deadline, as fractions of the job's latency. */
+#define CONTACT_PART 0.33  /* at most, for outages of the network or the server */
 #define RESERVE_PART 0.125 /* for trouble that the host has not seen before */
+
+#define STARTED_WAITS                                                          \
+    1.5 /* a further margin for a job that has work to lose, in expected waits \
+         */
 
 /* A job in the earliest-deadline-first (EDF) order of its resource. */
 struct edf_job {
@@ -42,7 +46,7 @@ double deadline_budget(const struct workload *workload, const struct version_que
     double left = seconds -
                   lesser(2 * deadline_contact_wait(workload, queue->sched),
                          CONTACT_PART * queue->learnt.latency) -
-                  lesser(workload->buffer_min, RESERVE_PART * queue->learnt.latency);
+                  RESERVE_PART * queue->learnt.latency;
     if (wait <= 0 || left <= 0)
         return left;
     double root = sqrt(2 * wait + left) - sqrt(2 * wait);
@@ -159,6 +163,9 @@ static void find_urgent(struct workload *workload, int resource, double now)
         struct project_sched *project = queue->sched;
         double slack = deadline_budget(workload, queue, entry->job->deadline - now) -
                        entry->seconds - workload->rr_sim.life;
+        if (entry->job->state == JOB_STARTED)
+            slack -= STARTED_WAITS * (capped(workload, workload->resources[resource].wait) +
+                                      deadline_contact_wait(workload, project));
         entry->job->critical = slack < 0;
         edf_add(&all, entry, queue->scratch.capacity, slack);
         if (queue->quota->most)

@@ -17,15 +17,6 @@ static bool is_low(const struct workload *workload, const struct project_sched *
     return rr_sim_need(workload, &project->rsc[r], now) < buffer_low_mark(workload, project, r);
 }
 
-/* Projects that can use different GPUs reach the low mark at different times. So that this does not
- * override priority, all that are halfway down to it are in line once any has reached it. */
-static bool is_falling(const struct workload *workload, const struct project_sched *project, int r,
-                       double now)
-{
-    return 2 * rr_sim_need(workload, &project->rsc[r], now) <
-           buffer_low_mark(workload, project, r) + buffer_high_mark(workload, project, r);
-}
-
 /* Whether it is the project's turn for the resource, and no request for that is unanswered. An idle
  * instance waits neither for a project that is slow to reply, nor for one's upload. When work is
  * low, a project of higher priority counts only if it could fill instances that are running low. */
@@ -41,21 +32,21 @@ static bool is_first(const struct workload *workload, const struct project_sched
             return false;
         if (is_before && !other->rsc[r].why && !other->background &&
             (!other->why || (other->why == FETCH_UPLOAD_FIRST && !idle)) &&
-            (!low || is_falling(workload, other, r, now)))
+            (!low || is_low(workload, other, r, now)))
             return false;
     }
     return true;
 }
 
 static bool is_needed(const struct workload *workload, const struct project_sched *project,
-                      unsigned low, double now)
+                      double now)
 {
     if (project->why || project->asking_since != 0)
         return false;
     if (project->background)
         return !project->rsc[CPU].why;
     for (int r = 0; r < workload->resource_count; r++)
-        if (low >> r & 1 && !project->rsc[r].why && is_falling(workload, project, r, now) &&
+        if (!project->rsc[r].why && is_low(workload, project, r, now) &&
             is_first(workload, project, r, now))
             return true;
     return false;
@@ -88,15 +79,9 @@ struct fetch_order fetch_piggyback(const struct workload *workload,
 struct project_sched *fetch_choose(const struct workload *workload, double now,
                                    struct fetch_order *order)
 {
-    unsigned low = 0;
-    for (size_t i = 0; i < workload->project_count; i++) {
-        const struct project_sched *each = workload->projects[i];
-        for (int r = 0; !each->why && !each->background && r < workload->resource_count; r++)
-            low |= (unsigned)(!each->rsc[r].why && is_low(workload, each, r, now)) << r;
-    }
     for (size_t i = 0; i < workload->project_count; i++) {
         struct project_sched *project = workload->by_priority[i];
-        if (is_needed(workload, project, low, now)) {
+        if (is_needed(workload, project, now)) {
             *order = fetch_piggyback(workload, project, PURPOSE_FETCH, now);
             return project;
         }

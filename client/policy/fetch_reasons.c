@@ -4,6 +4,8 @@
 
 #define LEAD_LEFT 0.8 /* work against an outage is topped up once this much of it is left */
 #define PROBE_PERIOD (7 * DAY) /* after which a project that was too slow is tried again */
+#define EARNED_ERROR 0.01      /* in instances, as they are found by bisection */
+#define OUTAGE_FORGIVEN 4      /* times as long as the work on hand would last */
 
 enum { JOBS_PER_INSTANCE_MOST = 1000 };
 
@@ -98,13 +100,17 @@ static enum fetch_reason project_reason(const struct workload *workload,
     return FETCH_ALLOWED;
 }
 
+/* A server that is down keeps its part while it may well be back before the work runs out. */
 bool project_is_source(const struct project_sched *project, int resource)
 {
     enum fetch_reason why = project->why, own = project->rsc[resource].why;
+    bool is_gone =
+        project->contact_failing &&
+        project->outage.age >= OUTAGE_FORGIVEN * project->rsc[resource].rr_result.saturated;
     return !project->background && project->rsc[resource].backoff_interval <= 0 &&
            own != FETCH_TOO_SLOW &&
            (!why || why == FETCH_MASTER_PENDING || why == FETCH_UPLOAD_FIRST ||
-            (why == FETCH_CONTACT_BACKOFF && !project->contact_failing)) &&
+            (why == FETCH_CONTACT_BACKOFF && !is_gone)) &&
            (!own || (own >= FETCH_MINIMAL && own < FETCH_RESOURCE_BACKOFF));
 }
 
@@ -136,15 +142,15 @@ static enum fetch_reason room_reason(const struct workload *workload,
     if (rsc->hopeless && !alone && now < project->answered_at + PROBE_PERIOD)
         return FETCH_TOO_SLOW;
     if (rr_sim_need(workload, rsc, now) <= greater(IDLE_LEAD, LEAD_LEFT * rsc->lead) ||
-        rsc->queued < rsc->earned)
+        rsc->queued + EARNED_ERROR < rsc->earned)
         return rsc->why;
     if (starves_another(workload, project, r, now))
         return FETCH_RATIONED;
     if (room.seconds <= 0)
         return FETCH_DEADLINES;
     room_trim(workload, project, r, &room);
-    return room.seconds < lesser(rsc->work / 2, rsc->rr_result.shortfall) ? FETCH_LITTLE_ROOM
-                                                                          : rsc->why;
+    return room.seconds < lesser(rsc->work, rsc->rr_result.shortfall) ? FETCH_LITTLE_ROOM
+                                                                      : rsc->why;
 }
 
 /* Divides the resource's instances among its sources by share, and then holds back the projects
@@ -176,15 +182,29 @@ static bool is_contactable(const struct project_sched *project)
     return !project->suspended && !project->no_new_work && !project->background;
 }
 
+/* The mean length of the projects' CPU jobs, which stands in for that of jobs not yet seen. */
+static double usual_length(const struct workload *workload)
+{
+    double sum = 0, known = 0;
+    for (size_t i = 0; i < workload->project_count; i++) {
+        sum += workload->projects[i]->rsc[CPU].length;
+        known += workload->projects[i]->rsc[CPU].length > 0;
+    }
+    return known > 0 ? sum / known : HOUR;
+}
+
 /* What a project has had lately, and has queued. Half of its next job is added, because whole jobs
  * then divide most evenly. It is taken off instead if the project has results to report, as asking
  * it then costs no request of its own. */
-static double credit_of(const struct workload *workload, const struct project_sched *project)
+static double credit_of(const struct workload *workload, const struct project_sched *project,
+                        double usual)
 {
     double next = 0;
     for (int r = 0; r < workload->resource_count; r++)
         next = greater(next, project->rsc[r].length * workload->resources[r].availability *
                                  weight_of_instance(workload, r));
+    if (next <= 0)
+        next = usual * workload->resources[CPU].availability * weight_of_instance(workload, CPU);
     next *= project->backlog.count ? -0.5 : 0.5;
     return greater(project->rec + rec_of(workload, project->queued_fpops + next), 0);
 }
@@ -200,19 +220,19 @@ static void insert_by_priority(struct project_sched **sorted, size_t count,
 
 void fetch_survey(struct workload *workload, double now)
 {
-    double credit = 0, shares = 0;
+    double credit = 0, shares = 0, usual = usual_length(workload);
     size_t instances = 0;
     for (int r = 0; r < workload->resource_count; r++)
         instances += (size_t)workload->resources[r].count;
     for (size_t i = 0; i < workload->project_count; i++)
         if (is_contactable(workload->projects[i])) {
-            credit += credit_of(workload, workload->projects[i]);
+            credit += credit_of(workload, workload->projects[i], usual);
             shares += share_of(workload, workload->projects[i]);
         }
     for (size_t i = 0; i < workload->project_count; i++) {
         struct project_sched *project = workload->projects[i];
         project->fetch_priority =
-            priority_of(credit > 0 ? credit_of(workload, project) / credit : 0,
+            priority_of(credit > 0 ? credit_of(workload, project, usual) / credit : 0,
                         shares > 0 ? share_of(workload, project) / shares : 0);
         for (int r = 0; r < workload->resource_count; r++)
             project->rsc[r].why = resource_reason(workload, project, r, now);

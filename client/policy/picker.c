@@ -2,9 +2,9 @@
 #include "client/policy/parts.h"
 
 /* Giving a project the whole host lowers its priority as much as this fraction of all REC would. */
-#define LOAD_AS_CREDIT (1.0 / 24)
-#define MINOR_PART (1.0 / 6) /* of all shares: a project with less runs in turns */
-#define TURN (2 * HOUR)
+#define LOAD_AS_CREDIT 0.01
+#define MINOR_PART 0.4 /* of all shares: a project with less runs in turns */
+#define TURN (1.5 * HOUR)
 #define LATE_PENALTY 1e4 /* puts a job that is bound to be late below any backup project's */
 
 /* Moves the cursor to the first job of the queue's rank from `link` on, or else of a later rank. */

@@ -4,7 +4,7 @@
 #define GPU_EFFICIENCY 0.2          /* apps reach about this much of a GPU's peak */
 #define CREDIT_PER_FLOPS_DAY 200e-9 /* BOINC's unit */
 #define BACKUP_PRIORITY (-1000.0)
-#define LEVELLING_TIME (2 * DAY) /* within which projects should come level, at the least */
+#define LEVELLING_TIME (DAY / 2) /* within which projects should come level, at the least */
 
 enum { LEVEL_STEPS = 30 };
 
@@ -62,8 +62,8 @@ static double earned_at(const struct project_sched *project, int resource, doubl
 }
 
 /* By water-filling: those that have had least for their share are topped up until they are level,
- * and the level is found by bisection. If two have equal shares, 4 CPUs are divided for 48 hours
- * and one is 48 CPU-hours behind, they earn 2.5 and 1.5 CPUs. */
+ * and the level is found by bisection. If two have equal shares, 4 CPUs are divided for 12 hours
+ * and one is 12 CPU-hours behind, they earn 2.5 and 1.5 CPUs. */
 void shares_divide(const struct workload *workload, int r)
 {
     if (!workload->project_count)

@@ -4,6 +4,8 @@
 #include "client/policy/parts.h"
 
 #define DOWNLOAD_PATIENCE 600.0 /* an idle instance waits this long for a job's downloads */
+#define SETTLING_TIME \
+    60.0 /* for which a queue that has been stopped displaces none to fill a gap */
 
 /* Jobs of one queue differ in memory and downloads, so this many that cannot run may be skipped in
  * search of one that can. */
@@ -18,6 +20,7 @@ struct planner {
     int skips;
     struct version_queue *claimant;    /* for which the CPUs are closed */
     bool starts_over;                  /* since it is to displace those that have them */
+    struct version_queue *misfit;      /* whose job was too wide for the CPUs that stay idle */
     double pinned;                     /* the memory that unchosen jobs keep */
     double cpus, feeder_cpus;          /* of CPU jobs, and of GPU jobs */
     uint64_t contested[RESOURCES_MAX]; /* the GPUs of queues that cannot use every GPU */
@@ -176,7 +179,17 @@ static struct job *most_urgent(const struct workload *workload, int resource)
     return first;
 }
 
-enum urgency { URGENT, CRITICAL, CRITICAL_AND_STARTED };
+/* Whether a CPU job has done more work than the GPUs would lose by waiting for it to end. */
+static bool outweighs_gpus(const struct planner *planner, const struct job *job)
+{
+    const struct workload *workload = planner->workload;
+    double cpus = workload->resources[CPU].count * weight_of_instance(workload, CPU);
+    return job->state == JOB_STARTED &&
+           job_elapsed(job, planner->now) * cpus >=
+               estimate_remaining(job, planner->now) * (weight_of_host(workload) - cpus);
+}
+
+enum urgency { URGENT, CRITICAL, CRITICAL_BEFORE_GPUS };
 
 static void take_urgent(struct planner *planner, int resource, enum urgency least)
 {
@@ -184,7 +197,7 @@ static void take_urgent(struct planner *planner, int resource, enum urgency leas
     for (struct job *job; has_room(planner, resource) &&
                           (job = most_urgent(planner->workload, resource)) &&
                           (job->critical || least == URGENT) &&
-                          (job->state == JOB_STARTED || least != CRITICAL_AND_STARTED);) {
+                          (least != CRITICAL_BEFORE_GPUS || outweighs_gpus(planner, job));) {
         bool taken = job->state != JOB_DOWNLOADING && try_job(planner, job);
         job->queue->scratch.next_urgent =
             taken || may_skip(planner, job) ? LIST_NEXT(job, struct job, urgent_link) : NULL;
@@ -221,15 +234,17 @@ static bool try_in_place(struct planner *planner, struct job *job)
             try_job(planner, job));
 }
 
-/* Stopping a job between checkpoints would lose work, so it keeps its place for its whole slice. */
+/* Stopping a job between checkpoints would lose work, so it keeps its place for its whole slice.
+ * If there are too few places, the projects that are furthest ahead lose theirs. */
 static void take_mid_slice(struct planner *planner, int resource, bool displacing)
 {
-    EACH_QUEUE (queue, planner->workload)
-        if (queue_competes(planner->workload, queue, resource))
-            LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link)
-                if (job->running && !job->slice_over && !try_in_place(planner, job) && displacing &&
-                    (!job->why || job->why == WAIT_CPUS))
-                    job->why = WAIT_DISPLACED;
+    for (size_t i = 0; i < planner->workload->project_count; i++)
+        LIST_EACH (queue, &planner->workload->by_priority[i]->queues, struct version_queue, link)
+            if (queue_competes(planner->workload, queue, resource))
+                LIST_EACH (job, &queue->jobs[JOB_STARTED], struct job, link)
+                    if (job->running && !job->slice_over && !try_in_place(planner, job) &&
+                        displacing && (!job->why || job->why == WAIT_CPUS))
+                        job->why = WAIT_DISPLACED;
 }
 
 /* The instances that the plan has yet to give to jobs in the middle of a slice. */
@@ -358,7 +373,9 @@ static void take_in_turn(struct planner *planner, int resource)
 {
     if (planner->workload->resources[resource].suspended)
         return;
-    take_mid_slice(planner, resource, take_wide(planner, resource));
+    struct version_queue *passed = NULL;
+    bool displacing = take_wide(planner, resource);
+    take_mid_slice(planner, resource, displacing);
     planner->skips = 0;
     for (struct job *job;
          has_room(planner, resource) && (job = picker_peek(&planner->picker, resource, true));)
@@ -366,9 +383,15 @@ static void take_in_turn(struct planner *planner, int resource)
             picker_skip(job->queue);
         } else {
             picker_pass(&planner->picker, job->queue);
-            if (!job->why || job->why == WAIT_CPUS)
-                claim(planner, job->queue);
+            if (job->why && job->why != WAIT_CPUS)
+                continue;
+            claim(planner, job->queue);
+            if (!passed && !job->late && !job->running)
+                passed = job->queue;
         }
+    if (resource == CPU && passed && !displacing && has_room(planner, CPU) &&
+        passed->cpus > free_cpus(planner))
+        planner->misfit = passed;
 }
 
 static void begin(struct planner *planner)
@@ -432,8 +455,7 @@ static void find_gaps(struct planner *planner, int resource)
     }
 }
 
-/* Returns false if a promise was made that the plan came too late to keep. */
-static bool make_plan(struct run_plan *plan, struct workload *workload, double now)
+static struct planner make_plan(struct run_plan *plan, struct workload *workload, double now)
 {
     struct planner planner = { plan,
                                workload,
@@ -451,8 +473,8 @@ static bool make_plan(struct run_plan *plan, struct workload *workload, double n
         take_favoured(&planner, r);
         take_urgent(&planner, r, URGENT);
     }
-    if (!workload->prioritize_gpu) /* a GPU idles for a CPU job only to save work already done */
-        take_urgent(&planner, CPU, CRITICAL_AND_STARTED);
+    if (!workload->prioritize_gpu)
+        take_urgent(&planner, CPU, CRITICAL_BEFORE_GPUS);
     for (int r = last; r > CPU; r--)
         take_in_turn(&planner, r);
     take_favoured(&planner, CPU);
@@ -465,12 +487,25 @@ static bool make_plan(struct run_plan *plan, struct workload *workload, double n
      * the marks. */
     for (size_t i = 0; i < plan->count; i++)
         plan->jobs[i]->chosen = plan->jobs[i]->state == JOB_STARTED;
-    return !planner.starts_over;
+    return planner;
 }
 
+/* A plan is made again if it made a promise too late to keep it. A job that was too wide for the
+ * idle CPUs is also promised a place on trial, and keeps it if fewer then idle. That is not tried
+ * on GPUs, where a displaced job would lose its work since the last checkpoint. */
 void run_plan_make(struct run_plan *plan, struct workload *workload, double now)
 {
-    if (!make_plan(plan, workload, now))
+    struct planner first = make_plan(plan, workload, now);
+    struct version_queue *misfit = first.misfit;
+    if (!first.starts_over && misfit && !misfit->learnt.promised &&
+        now >= misfit->learnt.turned_at + SETTLING_TIME) {
+        misfit->learnt.promised = true;
+        struct planner trial = make_plan(plan, workload, now);
+        first.starts_over = trial.starts_over || trial.feeder_cpus < first.feeder_cpus - SLACK ||
+                            trial.cpus < first.cpus + SLACK;
+        misfit->learnt.promised &= !first.starts_over;
+    }
+    if (first.starts_over)
         make_plan(plan, workload, now);
 }
 

@@ -1,9 +1,8 @@
 /* How much of a resource a project is asked for. */
 #include "client/policy/parts.h"
 
-#define LOT_TIME (3 * HOUR) /* a lot keeps the whole resource busy for this long, */
-#define LOT_JOBS 1.5        /* and is more than one job */
-#define GAP_TIME (2 * HOUR) /* the longest that a gap beside wide jobs is taken to last */
+#define LOT_TIME (1.25 * HOUR) /* a lot keeps the whole resource busy for this long, */
+#define LOT_JOBS 1.5           /* and is more than one job */
 
 static double idle_for(const struct project_resource *rsc)
 {
@@ -11,13 +10,13 @@ static double idle_for(const struct project_resource *rsc)
 }
 
 /* The idle time that the project could fill. Jobs are whole, so each instance that falls idle takes
- * one. A gap that wide jobs leave lasts as long as they do, and takes in the places of the
- * project's running jobs as those end. */
+ * one, of which half will on average lie beyond the buffer. A gap that wide jobs leave takes in the
+ * places of the project's running jobs as those end. */
 static double fillable(const struct project_resource *rsc, double buffer)
 {
-    double gap_time = greater(buffer, lesser(rsc->rr_result.saturated, GAP_TIME));
-    return greater(greater(rsc->rr_result.shortfall, (rsc->opening - 0.5) * rsc->length),
-                   rsc->gap > 0 ? (rsc->gap + rsc->running) * gap_time : 0);
+    double beyond = greater(rsc->opening - 1, 0) * rsc->length / 2;
+    return greater(greater(rsc->rr_result.shortfall + beyond, (rsc->opening - 0.5) * rsc->length),
+                   rsc->gap > 0 ? (rsc->gap + rsc->running) * buffer : 0);
 }
 
 /* The project's part of the buffer, at the rate that it has earned. Each request burdens a server,
@@ -25,7 +24,7 @@ static double fillable(const struct project_resource *rsc, double buffer)
  * project earns less afterwards, which evens that out.
  *
  * A project with no room is asked only so that no instance idles. It is still asked for an hour of
- * its share, and for what lasts through an outage of the link. */
+ * its share, and for what lasts its share through an outage of the link. */
 static double fair_seconds(const struct workload *workload, const struct project_sched *project,
                            int resource)
 {
@@ -35,9 +34,10 @@ static double fair_seconds(const struct workload *workload, const struct project
         return greater(rsc->rr_result.shortfall, rsc->gap * buffer);
     double lot = greater(workload->resources[resource].count * LOT_TIME, LOT_JOBS * rsc->length);
     double part = workload->lookahead == LOOKAHEAD_INFINITE ? INFINITY : rsc->earned * buffer;
+    double rate = greater(rsc->due, rsc->earned);
+    double uncovered = rsc->lead - rr_sim_need(workload, rsc, workload->rr_sim.at);
     double least =
-        greater(greater(rsc->due, rsc->earned) * lesser(workload->buffer_min, HOUR),
-                rsc->reach * (rsc->lead - rr_sim_need(workload, rsc, workload->rr_sim.at)));
+        greater(rate * lesser(workload->buffer_min, HOUR), lesser(rate, rsc->reach) * uncovered);
     return lesser(lesser(fillable(rsc, buffer), greater(part, lot)),
                   greater(room_on_time(rsc), least));
 }

@@ -5,6 +5,7 @@
 #include "client/core/tasks/tasks.h"
 
 #define LONGEST_REQUEST_DELAY (2 * DAY)
+#define HURRIED_PAUSE 600.0 /* a near deadline cuts the pause after a failure to no less */
 
 static const char *purpose_text(enum purpose purpose)
 {
@@ -265,13 +266,19 @@ void contact_on_master(struct client *client, struct project *project, struct st
              failures, error->message);
 }
 
+/* The closer the deadline of a waiting result, the shorter the pause. Once the deadline has passed,
+ * the pauses grow again. */
 static void fail(struct client *client, struct project *project, double least, const char *cause)
 {
+    const struct backlog *backlog = &project->sched.backlog;
     int failures = ++project->contact_failures;
+    double pause = pause_after(client, failures);
+    if (backlog->count)
+        pause = fmin(pause, fmax(fabs(backlog->deadline - client->now) / 2, HURRIED_PAUSE));
     project->contact.urls_tried = 0;
     project->sched.master_pending |=
         failures % client->settings.options.retries.master_fetch_period == 0;
-    hold_off(client, project, fmax(pause_after(client, failures), least), failures, cause);
+    hold_off(client, project, fmax(pause, least), failures, cause);
 }
 
 /* A pending request that did not get through is pending again. */

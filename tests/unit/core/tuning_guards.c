@@ -219,7 +219,8 @@ TEST(a_failure_in_the_first_trial_does_not_end_tuning_for_ever)
 /* An app that runs four tasks and keeps the other four CPUs free, and a project that waits. */
 static struct lab *reserved_cpus(int others, double deadline)
 {
-    struct lab *lab = lab_new(8, (struct job_spec){ 500000 }, CURVE(1, 2, 3, 4));
+    struct lab *lab =
+        lab_new(8, (struct job_spec){ 500000, .deadline = 300 * DAY }, CURVE(1, 2, 3, 4));
     impose(lab, (struct tuning_setting){ .tasks = 4, .reserves = true });
     lab->other = lab_supply(lab, "beta", others, (struct job_spec){ 50000, .deadline = deadline });
     return lab;

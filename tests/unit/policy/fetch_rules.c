@@ -374,6 +374,38 @@ TEST(r28_the_instances_asked_for_make_up_the_projects_share)
     stage_free(stage);
 }
 
+TEST_LOOP(a_server_that_is_down_is_tried_more_often_as_a_results_deadline_nears, 2)
+{
+    struct stage *stage = stage_new(1, 0);
+    struct project *project = join(stage, "alpha", 100, 0);
+    double deadline = _i ? 20 * HOUR : 100 * DAY, last = 0;
+    stage_finish(stage, queue_jobs(stage, project, 1, (struct job_spec){ .deadline = deadline }));
+    int tries = 0; /* in the last two hours */
+    for (double time = 0; time < 20 * HOUR; time += 60, stage_wait(stage, 60))
+        if (is_called(stage, project)) {
+            stage_take(stage, CALL_SCHEDULER, project);
+            stage_post(stage, (struct event){ .kind = EVENT_REPLY,
+                                              .project = project,
+                                              .error.code = ERR_CONNECT });
+            tries += time >= 18 * HOUR;
+            last = time;
+        }
+    ck_assert(_i ? tries >= 3 && last >= 20 * HOUR - 660 : tries <= 1);
+    stage_free(stage);
+}
+
+TEST(a_project_whose_jobs_are_unknown_is_not_first_for_that_alone)
+{
+    struct stage *stage = stage_new(2, 0);
+    struct project *large = join(stage, "large", 400, 0), *small = join(stage, "small", 25, 0);
+    stage_finish(stage, queue_jobs(stage, large, 1, (struct job_spec){ DAY }));
+    stage_wait(stage, 60);
+    answer(stage, large, 0, nothing);
+    open_fetch(stage);
+    ck_assert_double_gt(large->sched.fetch_priority, small->sched.fetch_priority);
+    stage_free(stage);
+}
+
 TEST(fetch_minimal_work_asks_only_for_idle_instances)
 {
     struct stage *stage = stage_new(2, 0);

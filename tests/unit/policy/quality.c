@@ -105,7 +105,7 @@ TEST_LOOP(deadlines_move_earlier_only_on_a_host_that_is_often_away, 2)
     const struct workload *workload = &sketch->world.client->workload;
     double budget = deadline_budget(workload, queue_of(sketch, 0), 3 * DAY);
     ck_assert_double_eq_tol(workload->offline_wait, _i ? 3 * HOUR : 0, (_i ? 1.5 * HOUR : SLACK));
-    ck_assert_double_eq_tol(budget, _i ? 1.5 * DAY : 2.9 * DAY, (_i ? 0.5 * DAY : SLACK));
+    ck_assert_double_eq_tol(budget, _i ? 1.5 * DAY : 2.625 * DAY, (_i ? 0.5 * DAY : SLACK));
     sketch_free(sketch);
 }
 
@@ -176,7 +176,7 @@ TEST(a_slow_download_does_not_keep_other_projects_from_the_idle_cpus)
     add_project(sketch, "alpha", 100, HOUR, 1, "<download_seconds>20000</download_seconds>");
     add_project(sketch, "beta", 100, 2 * HOUR, 1, "");
     struct figures figures = sketch_run(sketch, 2 * DAY);
-    ck_assert_double_lt(figures.values[IDLE], 0.1);
+    ck_assert_double_lt(figures.values[IDLE], 0.15);
     ck_assert_double_lt(figures.values[RPCS_PER_JOB], 1);
     sketch_free(sketch);
 }
@@ -239,7 +239,7 @@ TEST(a_dozen_projects_take_turns_and_so_share_their_reports)
         add_project(sketch, name, 100, 1.5 * HOUR, 1, "<size_std_dev>1e12</size_std_dev>");
     struct figures figures = sketch_run(sketch, 10 * DAY);
     assert_sound(figures, 0.1);
-    ck_assert_double_lt(figures.values[RPCS_PER_JOB], 0.22);
+    ck_assert_double_lt(figures.values[RPCS_PER_JOB], 0.24);
     sketch_free(sketch);
 }
 

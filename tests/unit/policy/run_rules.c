@@ -107,7 +107,8 @@ TEST(a_near_deadline_preempts_and_a_job_with_no_checkpoint_stays_in_memory)
     stage_free(stage);
 }
 
-TEST_LOOP(a_gpu_idles_only_for_a_started_cpu_job_and_not_with_prioritize_gpu, 4)
+/* The GPU is worth 20 CPUs. The CPU job has run for no time, or for all but its last second. */
+TEST_LOOP(a_gpu_idles_only_to_save_more_cpu_work_and_not_with_prioritize_gpu, 4)
 {
     struct stage *stage = stage_new(2, 1);
     struct project *project = join(stage, "alpha", 100, 0);
@@ -115,11 +116,41 @@ TEST_LOOP(a_gpu_idles_only_for_a_started_cpu_job_and_not_with_prioritize_gpu, 4)
     stage->client->settings.prefs.niu_max_ncpus_pct = 50;
     stage->client->settings.options.prioritize_gpu = _i & 1;
     reconfigure(stage);
-    set_running(stage, _i & 2);
-    struct task *cpu = queue_jobs(stage, project, 1, (struct job_spec){ .deadline = 1.5 * HOUR });
+    struct task *cpu = queue_jobs(stage, project, 1, (struct job_spec){ .deadline = 1.1 * HOUR });
+    if (_i & 2) {
+        stage_wait(stage, HOUR - 1);
+        stage_report(stage, cpu, (struct progress){ .fraction = 1 - 1 / HOUR });
+    }
     struct task *gpu = queue_jobs(stage, project, 1, (struct job_spec){ .cpus = 1, .gpus = 1 });
-    set_running(stage, true);
+    ck_assert(cpu->job.critical);
     ck_assert(cpu->job.running == (_i == 2) && gpu->job.running == (_i != 2));
+    stage_free(stage);
+}
+
+TEST_LOOP(a_wide_job_takes_the_place_of_narrow_ones_only_if_fewer_cpus_then_idle, 2)
+{
+    struct stage *stage = stage_new(8, 0);
+    struct project *narrow = join(stage, "narrow", 100, 1), *wide = join(stage, "wide", 100, 1e6);
+    queue_jobs(stage, narrow, _i ? 1 : 2, (struct job_spec){ DAY, .cpus = 3 });
+    queue_jobs(stage, wide, 1, (struct job_spec){ DAY, .cpus = 6 });
+    stage_wait(stage, 120);
+    ck_assert_int_eq(running(narrow), _i ? 0 : 2);
+    ck_assert_int_eq(running(wide), _i);
+    stage_free(stage);
+}
+
+TEST_LOOP(the_project_that_is_ahead_yields_to_an_urgent_job, 2)
+{
+    struct stage *stage = stage_new(2, 0);
+    struct project *alpha = join(stage, "alpha", 100, _i ? 1e6 : 1e3);
+    struct project *beta = join(stage, "beta", 100, _i ? 1e3 : 1e6);
+    queue_jobs(stage, alpha, 1, cpu_day);
+    queue_jobs(stage, beta, 1, cpu_day);
+    struct project *hurried = join(stage, "hurried", 100, 1e6);
+    open_fetch(stage);
+    queue_jobs(stage, hurried, 1, (struct job_spec){ .deadline = 1.1 * HOUR });
+    ck_assert_int_eq(running(alpha), !_i);
+    ck_assert_int_eq(running(beta), _i);
     stage_free(stage);
 }
 
