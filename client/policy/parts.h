@@ -122,6 +122,9 @@ struct vacancy {
 /* How many of the free instances the project's new jobs could use. */
 double vacancy_for(const struct picker *, const struct project_sched *, const struct vacancy *);
 
+/* gaps.c. `until` keeps the time up to which the vacancy waits for a download, or 0. */
+void gaps_offer(const struct picker *, const struct vacancy *, double *until, double now);
+
 /* rr_sim.c */
 /* The seconds until an instance falls idle that a new job of the project could use, or INFINITY. */
 double rr_sim_need(const struct workload *, const struct project_resource *, double now);

@@ -3,7 +3,6 @@
  * slice, and then the rest by resource share. */
 #include "client/policy/parts.h"
 
-#define DOWNLOAD_PATIENCE 600.0 /* an idle instance waits this long for a job's downloads */
 #define SETTLING_TIME \
     60.0 /* for which a queue that has been stopped displaces none to fill a gap */
 
@@ -415,44 +414,16 @@ static void begin(struct planner *planner)
     }
 }
 
-static bool has_job_coming(const struct planner *planner, const struct project_sched *project,
-                           const struct vacancy *vacancy)
-{
-    LIST_EACH (queue, &project->queues, struct version_queue, link)
-        if (queue->resource == vacancy->resource && queue->jobs[JOB_DOWNLOADING].head)
-            return vacancy_for(&planner->picker, project, vacancy) > 0;
-    return false;
-}
-
-/* Tells work fetch of the instances that the plan leaves idle, by setting each project's `gap`.
- * They do not count while a job that would use them is being downloaded. If that download takes
- * long, they count for the other projects. */
 static void find_gaps(struct planner *planner, int resource)
 {
-    const struct workload *workload = planner->workload;
     uint64_t kept = planner->holdings.held[resource] | planner->holdings.closed[resource];
     for (uint64_t rest = kept; rest; rest &= rest - 1) /* no other job could use what is left */
         planner->loads[resource][__builtin_ctzll(rest)] = 1;
     struct vacancy vacancy = { resource,
                                resource == CPU && kept ? 0 : free_instances(planner, resource),
                                planner->loads[resource], true, &planner->holdings };
-    bool open = vacancy.instances > SLACK, awaited = false;
-    double *until = &planner->plan->awaited_until[resource];
-    planner->plan->idle |= (unsigned)open << resource;
-    for (size_t i = 0; open && !awaited && i < workload->project_count; i++)
-        awaited = has_job_coming(planner, workload->projects[i], &vacancy);
-    *until = !awaited ? 0 : *until > 0 ? *until : planner->now + DOWNLOAD_PATIENCE;
-    open &= !awaited || planner->now >= *until;
-    for (size_t i = 0; i < workload->project_count; i++) {
-        struct project_sched *project = workload->projects[i];
-        struct project_resource *rsc = &project->rsc[resource];
-        rsc->gap = open && !has_job_coming(planner, project, &vacancy)
-                       ? vacancy_for(&planner->picker, project, &vacancy)
-                       : 0;
-        /* Jobs that cannot wait even a slice must be fetched as they are due to run. */
-        if (rsc->window < workload->slice && project->share > 0 && rsc->earned >= rsc->due)
-            rsc->gap = greater(rsc->gap, floor(rsc->earned - rsc->queued + SLACK));
-    }
+    planner->plan->idle |= (unsigned)(vacancy.instances > SLACK) << resource;
+    gaps_offer(&planner->picker, &vacancy, &planner->plan->awaited_until[resource], planner->now);
 }
 
 static struct planner make_plan(struct run_plan *plan, struct workload *workload, double now)

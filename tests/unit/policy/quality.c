@@ -268,3 +268,16 @@ TEST(urgent_tasks_that_need_every_allowed_cpu_do_not_starve_the_gpu)
     ck_assert_double_gt(sketch_part(sketch, 0, 1), 0.97);
     sketch_free(sketch);
 }
+
+TEST(jobs_for_half_a_card_do_not_keep_those_for_a_whole_one_out_of_the_buffer)
+{
+    struct sketch *sketch = sketch_new(4, 1, 0);
+    sketch_project(sketch, "alpha", 25, "<no_rsc_apps>CPU</no_rsc_apps>");
+    sketch_app(sketch, "half", 1.5 * HOUR, 0.1, 0.5, "<size_std_dev>1e12</size_std_dev>");
+    sketch_app(sketch, "whole", 4 * HOUR, 0.1, 1, "");
+    sketch_project(sketch, "beta", 200, "<no_rsc_apps>CPU</no_rsc_apps>");
+    sketch_app(sketch, "whole", HOUR, 0.1, 1, "");
+    sketch_run(sketch, 5 * DAY);
+    ck_assert_double_gt(sketch_part(sketch, 1, 1), 0.8);
+    sketch_free(sketch);
+}
