@@ -6,9 +6,8 @@
 #define CONTACT_PART 0.33  /* at most, for outages of the network or the server */
 #define RESERVE_PART 0.125 /* for trouble that the host has not seen before */
 
-#define STARTED_WAITS                                                          \
-    1.5 /* a further margin for a job that has work to lose, in expected waits \
-         */
+/* A further margin for a job that has work to lose, in expected waits. */
+#define STARTED_WAITS 1.5
 
 /* A job in the earliest-deadline-first (EDF) order of its resource. */
 struct edf_job {

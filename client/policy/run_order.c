@@ -3,8 +3,8 @@
  * slice, and then the rest by resource share. */
 #include "client/policy/parts.h"
 
-#define SETTLING_TIME \
-    60.0 /* for which a queue that has been stopped displaces none to fill a gap */
+/* For this long after it has been stopped, a queue displaces no other to fill a gap. */
+#define SETTLING_TIME 60.0
 
 /* Jobs of one queue differ in memory and downloads, so this many that cannot run may be skipped in
  * search of one that can. */
