@@ -381,7 +381,7 @@ TEST_LOOP(a_server_that_is_down_is_tried_more_often_as_a_results_deadline_nears,
     double deadline = _i ? 20 * HOUR : 100 * DAY, last = 0;
     stage_finish(stage, queue_jobs(stage, project, 1, (struct job_spec){ .deadline = deadline }));
     int tries = 0; /* in the last two hours */
-    for (double time = 0; time < 20 * HOUR; time += 60, stage_wait(stage, 60))
+    for (int time = 0; time < 20 * HOUR; time += 60, stage_wait(stage, 60))
         if (is_called(stage, project)) {
             stage_take(stage, CALL_SCHEDULER, project);
             stage_post(stage, (struct event){ .kind = EVENT_REPLY,
