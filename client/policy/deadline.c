@@ -9,6 +9,9 @@
 /* A further margin for a job that has work to lose, in expected waits. */
 #define STARTED_WAITS 1.5
 
+/* A server's estimate may be this many times too high. */
+#define OVERESTIMATE_MOST 4
+
 /* A job in the earliest-deadline-first (EDF) order of its resource. */
 struct edf_job {
     struct job *job;
@@ -90,6 +93,16 @@ static void mark_late(struct version_queue *queue, enum job_state state, double 
             list_append(list, &job->link);
         }
     }
+}
+
+/* Only running a job can correct a server's estimate. So if no job of the queue has run, and the
+ * estimate makes all of them late, the first is given the benefit of the doubt. */
+static void spare_untried(struct version_queue *queue, double availability, double now)
+{
+    struct job *first = LIST_FIRST(&queue->jobs[JOB_READY], struct job, link);
+    if (first && first->late && !queue->learnt.samples && !queue->jobs[JOB_STARTED].count)
+        first->late =
+            now + estimate_hopeful(first, now) / availability / OVERESTIMATE_MOST > first->deadline;
 }
 
 /* Lists the resource's jobs in EDF order. A queue is left out if even its first deadline is later
@@ -183,9 +196,11 @@ void deadlines_review(struct workload *workload, double now)
             list_remove(&queue->urgent, queue->urgent.head);
         if (!queue->has_late && now + queue->longest < queue->first_deadline)
             continue;
+        double availability = workload->resources[queue->resource].availability;
         queue->has_late = false;
         for (enum job_state state = 0; state < JOB_HIDDEN; state++)
-            mark_late(queue, state, workload->resources[queue->resource].availability, now);
+            mark_late(queue, state, availability, now);
+        spare_untried(queue, availability, now);
     }
     for (int r = 0; r < workload->resource_count && !workload->round_robin_only; r++)
         find_urgent(workload, r, now);

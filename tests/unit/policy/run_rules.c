@@ -244,3 +244,15 @@ TEST_LOOP(only_max_overdue_days_ends_a_started_job_that_is_late, 2)
     ck_assert_int_eq(started->exit_status, _i ? EXIT_OVERDUE : 0);
     stage_free(stage);
 }
+
+TEST_LOOP(an_untried_app_gets_one_chance_to_beat_an_estimate_that_makes_it_late, 2)
+{
+    struct stage *stage = stage_new(2, 0);
+    struct project *busy = join(stage, "busy", 100, 0), *untried = join(stage, "untried", 100, 0);
+    queue_jobs(stage, busy, 2, cpu_day);
+    queue_jobs(stage, untried, 3,
+               (struct job_spec){ .seconds = _i ? 9 * DAY : 2 * DAY, .deadline = DAY });
+    stage_wait(stage, 2 * HOUR);
+    ck_assert_int_eq(running(untried), _i ? 0 : 1);
+    stage_free(stage);
+}
