@@ -11,12 +11,15 @@ static double idle_for(const struct project_resource *rsc)
 
 /* The idle time that the project could fill. Jobs are whole, so each instance that falls idle takes
  * one, of which half will on average lie beyond the buffer. A gap that wide jobs leave takes in the
- * places of the project's running jobs as those end. */
-static double fillable(const struct project_resource *rsc, double buffer)
+ * places of the project's running jobs as those end. A project with limits can fill little of the
+ * idle time itself, but its jobs go ahead of others, which then fill more. */
+static double fillable(const struct project_resource *rsc, const struct rr_result *all,
+                       double buffer)
 {
     double beyond = greater(rsc->opening - 1, 0) * rsc->length / 2;
+    double ahead = lesser(rsc->earned * buffer - rsc->work, all->shortfall);
     return greater(greater(rsc->rr_result.shortfall + beyond, (rsc->opening - 0.5) * rsc->length),
-                   rsc->gap > 0 ? (rsc->gap + rsc->running) * buffer : 0);
+                   greater(ahead, rsc->gap > 0 ? (rsc->gap + rsc->running) * buffer : 0));
 }
 
 /* The project's part of the buffer, at the rate that it has earned. Each request burdens a server,
@@ -38,8 +41,8 @@ static double fair_seconds(const struct workload *workload, const struct project
     double uncovered = rsc->lead - rr_sim_need(workload, rsc, workload->rr_sim.at);
     double least =
         greater(rate * lesser(workload->buffer_min, HOUR), lesser(rate, rsc->reach) * uncovered);
-    return lesser(lesser(fillable(rsc, buffer), greater(part, lot)),
-                  greater(room_on_time(rsc), least));
+    double missing = fillable(rsc, &workload->rr_sim.resources[resource], buffer);
+    return lesser(lesser(missing, greater(part, lot)), greater(room_on_time(rsc), least));
 }
 
 /* Converts real seconds of work to seconds as the server will estimate them. */

@@ -43,6 +43,20 @@ TEST(a_limit_on_one_app_leaves_its_project_its_share)
     sketch_free(sketch);
 }
 
+/* Its share is half, but its limit allows it only a quarter. */
+TEST_LOOP(a_project_that_is_held_below_its_share_by_a_limit_runs_near_that_limit, 2)
+{
+    struct sketch *sketch = sketch_new(16, 0, 0);
+    sketch_set(sketch, "work_buf_min_days=0.03");
+    sketch_set(sketch, "work_buf_additional_days=0.03");
+    add_project(sketch, "alpha", 200, 400, 1, "<max_concurrent>4</max_concurrent>");
+    add_project(sketch, "beta", 100, 900, 1, "");
+    add_project(sketch, "gamma", 100, 650, 1, "");
+    sketch_run(sketch, _i ? 3 * DAY : 6 * HOUR);
+    ck_assert_double_gt(sketch_part(sketch, 0, CPU), 0.21);
+    sketch_free(sketch);
+}
+
 TEST_LOOP(a_versions_pace_is_learnt_and_the_queue_is_sized_by_it, 2)
 {
     struct sketch *sketch = sketch_new(4, 0, 0);
