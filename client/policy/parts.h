@@ -75,6 +75,9 @@ double weight_of_host(const struct workload *);
 double rec_of(const struct workload *, double flops);
 /* Sets each project's `earned` for a resource, by the last survey. */
 void shares_divide(const struct workload *, int resource);
+/* Whether it has earned all that its limits let it use, and that is less than the whole resource.
+ */
+bool project_is_limited(const struct workload *, const struct project_sched *, int resource);
 /* A priority, from a project's fractions of all REC and of all shares. Higher goes first: 0 has had
  * nothing, -1 exactly its share, and -2 twice its share. */
 double priority_of(double credit_part, double share_part);

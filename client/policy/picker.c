@@ -6,7 +6,7 @@
 #define MINOR_PART 0.4 /* of all shares: a project with less runs in turns */
 #define TURN (1.5 * HOUR)
 #define LATE_PENALTY 1e4 /* puts a job that is bound to be late below any backup project's */
-#define LIMITED_PRIORITY (LATE_PENALTY / 2)
+#define LIMITED_PRIORITY (LATE_PENALTY / 2) /* first, as it could never make up for a wait */
 
 /* Moves the cursor to the first job of the queue's rank from `link` on, or else of a later rank. */
 static void seek(struct version_queue *queue, const struct link *link)
@@ -95,19 +95,6 @@ static struct job *first_of(const struct picker *picker, const struct project_sc
     return first ? first->scratch.cursor : NULL;
 }
 
-/* A project that has earned all that its limits let it use goes first, since it could never make up
- * for time in which it waited. */
-static double run_priority(const struct workload *workload, const struct project_sched *project,
-                           int resource)
-{
-    const struct project_resource *rsc = &project->rsc[resource];
-    if (project->share > 0 && rsc->reach > 0 && rsc->earned >= rsc->reach &&
-        rsc->reach < workload->resources[resource].count && project_is_source(project, resource))
-        return LIMITED_PRIORITY;
-    return priority_of(project->scratch.recent + project->scratch.load[resource],
-                       project->scratch.share_part);
-}
-
 struct job *picker_peek(struct picker *picker, int resource, bool unchosen)
 {
     struct job *best = NULL;
@@ -116,7 +103,11 @@ struct job *picker_peek(struct picker *picker, int resource, bool unchosen)
         const struct project_sched *project = picker->workload->projects[i];
         if (!project->jobs)
             continue;
-        double priority = run_priority(picker->workload, project, resource);
+        double priority =
+            project_is_limited(picker->workload, project, resource)
+                ? LIMITED_PRIORITY
+                : priority_of(project->scratch.recent + project->scratch.load[resource],
+                              project->scratch.share_part);
         struct job *job = priority > highest ? first_of(picker, project, resource, unchosen) : NULL;
         if (job && job->late && job->state != JOB_STARTED)
             priority -= LATE_PENALTY;

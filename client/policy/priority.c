@@ -87,6 +87,13 @@ void shares_divide(const struct workload *workload, int r)
             (*each)->share > 0 ? earned_at(*each, r, high, worth) : resource->count;
 }
 
+bool project_is_limited(const struct workload *workload, const struct project_sched *project, int r)
+{
+    const struct project_resource *rsc = &project->rsc[r];
+    return project->share > 0 && rsc->reach > 0 && rsc->earned >= rsc->reach &&
+           rsc->reach < workload->resources[r].count && project_is_source(project, r);
+}
+
 double priority_of(double credit_part, double share_part)
 {
     if (share_part <= 0)

@@ -311,7 +311,8 @@ static bool take_promised(struct planner *planner, int resource)
 
 /* Lets a wide job, such as one for 8 CPUs, displace narrower ones in mid-slice, if its project is
  * first and it has waited for a whole slice. Narrow jobs end their slices one at a time, so enough
- * instances would otherwise never be free together. Returns whether any are displaced. */
+ * instances would otherwise never be free together. A limited project may be first for good, so its
+ * narrow jobs do not count as going before. Returns whether any are displaced. */
 static bool take_wide(struct planner *planner, int resource)
 {
     const struct workload *workload = planner->workload;
@@ -323,10 +324,11 @@ static bool take_wide(struct planner *planner, int resource)
             narrowest = lesser(narrowest, queue_width(queue));
     for (struct job *job; (job = picker_peek(&planner->picker, resource, true));) {
         struct version_queue *queue = job->queue;
-        if (queue_width(queue) <= narrowest + SLACK || job->late)
+        bool is_wide = queue_width(queue) > narrowest + SLACK && !job->late;
+        if (!is_wide && !project_is_limited(workload, queue->sched, resource))
             break;
         bool has_waited = job->running || planner->now >= queue->learnt.turned_at + workload->slice;
-        if (!has_waited || !try_job(planner, job))
+        if (!is_wide || !has_waited || !try_job(planner, job))
             picker_pass(&planner->picker, queue);
         else if (!job->running)
             displacing = queue->learnt.promised = true;

@@ -37,7 +37,7 @@ def share_floor(host: Host, seconds: dict[str, float]) -> float:
             for each in host.projects)
 
     flow = min(cut(full) for size in range(len(worth) + 1) for full in combinations(worth, size))
-    return 2 * (1 - flow / total)
+    return 2 * (1 - flow / total) if total else 0
 
 
 def figures_of(host: Host, run: Run) -> Figures:
@@ -52,7 +52,7 @@ def figures_of(host: Host, run: Run) -> Figures:
     shares = sum(each["share"] for each in projects)
     violation = sum(abs(weigh(each, "used") / max(used, 1) - each["share"] / shares)
                     for each in projects)
-    return {"loss": (max(capacity - used, 0) + wasted + lost) / capacity,
+    return {"loss": (max(capacity - used, 0) + wasted + lost) / max(capacity, 1),
             "unfair": max(violation - share_floor(host, seconds), 0), "monotony": run["monotony"],
             "requests": max(sum(each["rpcs"] for each in projects), 1)}
 

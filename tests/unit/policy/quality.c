@@ -57,6 +57,24 @@ TEST_LOOP(a_project_that_is_held_below_its_share_by_a_limit_runs_near_that_limit
     sketch_free(sketch);
 }
 
+TEST(a_limited_project_that_is_always_first_does_not_keep_wider_jobs_from_their_turn)
+{
+    static const char *const gpus_only = "<no_rsc_apps>CPU</no_rsc_apps>";
+    struct sketch *sketch = sketch_new(8, 4, 0);
+    sketch_project(sketch, "alpha", 200, gpus_only);
+    sketch_app(sketch, "half", 0.9 * HOUR, 0.1, 0.5, "<max_concurrent>1</max_concurrent>");
+    sketch_project(sketch, "beta", 100, gpus_only);
+    sketch_app(sketch, "whole", 0.8 * HOUR, 0.1, 1, "");
+    sketch_project(sketch, "delta", 100, gpus_only);
+    sketch_app(sketch, "half", 0.6 * HOUR, 0.1, 0.5, "<size_std_dev>1e12</size_std_dev>");
+    sketch_project(sketch, "gamma", 100, gpus_only);
+    sketch_app(sketch, "half", 0.3 * HOUR, 0.1, 0.5, "<size_std_dev>1e12</size_std_dev>");
+    sketch_run(sketch, 5 * DAY);
+    ck_assert_double_gt(sketch_part(sketch, 0, 1), 0.1);
+    ck_assert_double_eq_tol(sketch_part(sketch, 1, 1), sketch_part(sketch, 3, 1), 0.05);
+    sketch_free(sketch);
+}
+
 TEST_LOOP(a_versions_pace_is_learnt_and_the_queue_is_sized_by_it, 2)
 {
     struct sketch *sketch = sketch_new(4, 0, 0);
