@@ -90,6 +90,7 @@ struct client {
     struct list transfers;
     struct slot *slots;
     size_t slot_count;
+    size_t first_free_slot; /* all before it are taken */
 
     struct event *events;
     size_t event_count, event_capacity;

@@ -8,14 +8,22 @@
 
 int slot_take(struct client *client, int wanted)
 {
-    size_t slot = wanted == NO_SLOT ? 0 : (size_t)wanted;
-    while (wanted == NO_SLOT && slot < client->slot_count && client->slots[slot].taken)
-        slot++;
+    while (client->first_free_slot < client->slot_count &&
+           client->slots[client->first_free_slot].taken)
+        client->first_free_slot++;
+    size_t slot = wanted == NO_SLOT ? client->first_free_slot : (size_t)wanted;
     while (client->slot_count <= slot)
         (void)ARRAY_ADD(client->slots, client->slot_count);
     client->slots[slot].taken = true;
     TRACE(client, slot_debug, NULL, "[slot] %zu is taken", slot);
     return (int)slot;
+}
+
+static void set_free(struct client *client, size_t slot)
+{
+    client->slots[slot].taken = false;
+    if (slot < client->first_free_slot)
+        client->first_free_slot = slot;
 }
 
 void slot_release(struct client *client, int slot, int64_t after_batch)
@@ -71,7 +79,8 @@ static void evict_wrong_task(struct client *client, const struct found_slot *fou
     LIST_EACH (task, &client->slotted, struct task, link)
         if (task->slot == found->slot && task != owner) {
             leave(client, task);
-            client->slots[found->slot].taken = owner && owner->slot == found->slot;
+            if (!owner || owner->slot != found->slot)
+                set_free(client, (size_t)found->slot);
             client_note_lost_state(client);
         }
 }
@@ -162,14 +171,16 @@ void slot_on_cleared(struct client *client, int slot, const struct error *error)
     operation_end(client, NULL);
     TRACE(client, slot_debug, NULL, "[slot] %d is %s", slot, error->code ? "stuck" : "empty");
     struct slot *cleared = &client->slots[slot];
-    if (error->code)
+    if (error->code) {
         note_stuck(client, slot, error);
-    else if (cleared->pinned || cleared->pinned_next)
+    } else if (cleared->pinned || cleared->pinned_next) {
         cleared->is_vacated = true;
-    else if (cleared->keeps_directory)
+    } else if (cleared->keeps_directory) {
         slot_release(client, slot, client->durable_batch);
-    else
+    } else {
         *cleared = (struct slot){ 0 };
+        set_free(client, (size_t)slot);
+    }
 }
 
 void command_pin_slot(struct client *client, int slot)
