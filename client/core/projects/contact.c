@@ -270,11 +270,10 @@ void contact_on_master(struct client *client, struct project *project, struct st
  * the pauses grow again. */
 static void fail(struct client *client, struct project *project, double least, const char *cause)
 {
-    const struct backlog *backlog = &project->sched.backlog;
     int failures = ++project->contact_failures;
     double pause = pause_after(client, failures);
-    if (backlog->count)
-        pause = fmin(pause, fmax(fabs(backlog->deadline - client->now) / 2, HURRIED_PAUSE));
+    LIST_EACH (task, &project->reportable, struct task, link)
+        pause = fmin(pause, fmax(fabs(task->job.deadline - client->now) / 2, HURRIED_PAUSE));
     project->contact.urls_tried = 0;
     project->sched.master_pending |=
         failures % client->settings.options.retries.master_fetch_period == 0;

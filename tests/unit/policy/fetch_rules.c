@@ -374,12 +374,16 @@ TEST(r28_the_instances_asked_for_make_up_the_projects_share)
     stage_free(stage);
 }
 
-TEST_LOOP(a_server_that_is_down_is_tried_more_often_as_a_results_deadline_nears, 2)
+TEST_LOOP(a_server_that_is_down_is_tried_more_often_as_a_results_deadline_nears, 3)
 {
     struct stage *stage = stage_new(1, 0);
     struct project *project = join(stage, "alpha", 100, 0);
     double deadline = _i ? 20 * HOUR : 100 * DAY, last = 0;
-    stage_finish(stage, queue_jobs(stage, project, 1, (struct job_spec){ .deadline = deadline }));
+    if (_i == 2) /* one that is long overdue by then */
+        queue_jobs(stage, project, 1, (struct job_spec){ .deadline = 2 * HOUR });
+    queue_jobs(stage, project, 1, (struct job_spec){ .deadline = deadline });
+    while (running(project))
+        stage_finish(stage, a_running_task(project));
     int tries = 0; /* in the last two hours */
     for (int time = 0; time < 20 * HOUR; time += 60, stage_wait(stage, 60))
         if (is_called(stage, project)) {
