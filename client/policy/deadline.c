@@ -96,13 +96,28 @@ static void mark_late(struct version_queue *queue, enum job_state state, double 
 }
 
 /* Only running a job can correct a server's estimate. So if no job of the queue has run, and the
- * estimate makes all of them late, the first is given the benefit of the doubt. */
+ * estimate makes all of them late, the likeliest to be on time gets the benefit of the doubt. */
 static void spare_untried(struct version_queue *queue, double availability, double now)
 {
-    struct job *first = LIST_FIRST(&queue->jobs[JOB_READY], struct job, link);
-    if (first && first->late && !queue->learnt.samples && !queue->jobs[JOB_STARTED].count)
-        first->late =
-            now + estimate_hopeful(first, now) / availability / OVERESTIMATE_MOST > first->deadline;
+    struct list *ready = &queue->jobs[JOB_READY];
+    struct job *best = NULL;
+    double most = 1 / availability / OVERESTIMATE_MOST;
+    if (queue->learnt.samples || queue->jobs[JOB_STARTED].count)
+        return;
+    LIST_EACH (job, ready, struct job, link) {
+        if (!job->late)
+            return;
+        double part_in_time = (job->deadline - now) / estimate_remaining(job, now);
+        if (part_in_time >= most) {
+            best = job;
+            most = part_in_time * (1 + SLACK);
+        }
+    }
+    if (best) {
+        best->late = false;
+        list_remove(ready, &best->link);
+        list_insert_before(ready, ready->head, &best->link);
+    }
 }
 
 /* Lists the resource's jobs in EDF order. A queue is left out if even its first deadline is later

@@ -12,15 +12,30 @@ static bool has_job_coming(const struct picker *picker, const struct project_sch
     return false;
 }
 
-/* Whether the project has no job for the resource, though it is not far ahead and may have some. */
-static bool is_left_out(const struct project_sched *project, int resource)
+/* Whether a GPU is idle only because the project's job for it finds no CPU. */
+static bool has_job_unfed(const struct project_sched *project, int resource)
 {
-    const struct project_resource *rsc = &project->rsc[resource];
+    LIST_EACH (queue, &project->queues, struct version_queue, link)
+        if (resource != CPU && queue->resource == resource && queue->why == WAIT_CPUS)
+            return true;
+    return false;
+}
+
+/* Whether the project has no job for the resource, though it may have some, and is not ahead of all
+ * the projects that use the resource now. */
+static bool is_left_out(const struct workload *workload, const struct project_sched *project,
+                        int resource)
+{
+    bool is_owed = false;
+    for (size_t i = 0; i < workload->project_count; i++)
+        is_owed |= workload->projects[i] != project &&
+                   workload->projects[i]->rsc[resource].queued > 0 &&
+                   !project_is_ahead(project, workload->projects[i]);
     LIST_EACH (queue, &project->queues, struct version_queue, link)
         for (size_t q = 0; queue->resource == resource && q < COUNT(queue->jobs); q++)
             if (queue->jobs[q].count)
                 return false;
-    return project->share > 0 && rsc->earned >= rsc->due / 2 && rsc->backoff_interval <= 0;
+    return is_owed && project->share > 0 && project->rsc[resource].backoff_interval <= 0;
 }
 
 /* Idle instances do not count while a job that would use them is being downloaded. If that download
@@ -37,12 +52,13 @@ void gaps_offer(const struct picker *picker, const struct vacancy *vacancy, doub
     for (size_t i = 0; i < workload->project_count; i++) {
         struct project_sched *project = workload->projects[i];
         struct project_resource *rsc = &project->rsc[vacancy->resource];
-        rsc->gap = open && !has_job_coming(picker, project, vacancy)
+        rsc->gap = open && !has_job_coming(picker, project, vacancy) &&
+                           !has_job_unfed(project, vacancy->resource)
                        ? vacancy_for(picker, project, vacancy)
                        : 0;
         /* A job that is too wide for the gap may still displace those that leave it. Otherwise
          * narrow jobs, fetched for one gap after another, could keep the buffer full for good. */
-        if (open && rsc->gap <= 0 && is_left_out(project, vacancy->resource))
+        if (open && rsc->gap <= 0 && is_left_out(workload, project, vacancy->resource))
             rsc->gap = vacancy->instances;
         /* Jobs that cannot wait even a slice must be fetched as they are due to run. */
         if (rsc->window < workload->slice && project->share > 0 && rsc->earned >= rsc->due)

@@ -73,10 +73,13 @@ double weight_of_queue(const struct workload *, const struct version_queue *);
 double weight_of_host(const struct workload *);
 /* The REC that this many FLOPs add. */
 double rec_of(const struct workload *, double flops);
+/* Whether its jobs do not fit beside those of a limited project that its own is ahead of. */
+bool queue_crowds_out(const struct workload *, const struct version_queue *);
 /* Sets each project's `earned` for a resource, by the last survey. */
 void shares_divide(const struct workload *, int resource);
-/* Whether it has earned all that its limits let it use, and that is less than the whole resource.
- */
+/* Whether the first project has had more REC for its share than the second. */
+bool project_is_ahead(const struct project_sched *, const struct project_sched *);
+/* Whether it has earned all that its limits let it use, which is less than the whole resource. */
 bool project_is_limited(const struct workload *, const struct project_sched *, int resource);
 /* A priority, from a project's fractions of all REC and of all shares. Higher goes first: 0 has had
  * nothing, -1 exactly its share, and -2 twice its share. */

@@ -61,6 +61,30 @@ static double earned_at(const struct project_sched *project, int resource, doubl
                   project->rsc[resource].reach);
 }
 
+bool queue_crowds_out(const struct workload *workload, const struct version_queue *queue)
+{
+    double count = workload->resources[queue->resource].count;
+    for (size_t i = 0; i < workload->project_count; i++) {
+        const struct project_sched *other = workload->projects[i];
+        if (other->rsc[queue->resource].reach + queue_width(queue) > count + SLACK && other->jobs &&
+            project_is_limited(workload, other, queue->resource) &&
+            project_is_ahead(queue->sched, other))
+            return true;
+    }
+    return false;
+}
+
+/* What a limited project leaves over is of no use to one whose jobs are all too wide for it. */
+static bool only_crowds_out(const struct workload *workload, const struct project_sched *project,
+                            int resource)
+{
+    bool any = false;
+    LIST_EACH (queue, &project->queues, struct version_queue, link)
+        if (queue_competes(workload, queue, resource) && !(any = queue_crowds_out(workload, queue)))
+            return false;
+    return any;
+}
+
 /* By water-filling: those that have had least for their share are topped up until they are level,
  * and the level is found by bisection. If two have equal shares, 4 CPUs are divided for 12 hours
  * and one is 12 CPU-hours behind, they earn 2.5 and 1.5 CPUs. */
@@ -85,6 +109,14 @@ void shares_divide(const struct workload *workload, int r)
     for (struct project_sched **each = first; each < end; each++)
         (*each)->rsc[r].earned =
             (*each)->share > 0 ? earned_at(*each, r, high, worth) : resource->count;
+    for (struct project_sched **each = first; each < end; each++)
+        if ((*each)->share > 0 && only_crowds_out(workload, *each, r))
+            (*each)->rsc[r].earned = 0;
+}
+
+bool project_is_ahead(const struct project_sched *project, const struct project_sched *other)
+{
+    return project->rec * other->share > other->rec * project->share;
 }
 
 bool project_is_limited(const struct workload *workload, const struct project_sched *project, int r)

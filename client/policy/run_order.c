@@ -309,6 +309,12 @@ static bool take_promised(struct planner *planner, int resource)
     return displacing;
 }
 
+/* Whether a job of the queue may take the places of narrower ones. A backup's never does. */
+static bool may_displace(const struct workload *workload, const struct version_queue *queue)
+{
+    return share_of(workload, queue->sched) > 0 && !queue_crowds_out(workload, queue);
+}
+
 /* Lets a wide job, such as one for 8 CPUs, displace narrower ones in mid-slice, if its project is
  * first and it has waited for a whole slice. Narrow jobs end their slices one at a time, so enough
  * instances would otherwise never be free together. A limited project may be first for good, so its
@@ -328,7 +334,7 @@ static bool take_wide(struct planner *planner, int resource)
         if (!is_wide && !project_is_limited(workload, queue->sched, resource))
             break;
         bool has_waited = job->running || planner->now >= queue->learnt.turned_at + workload->slice;
-        if (!is_wide || !has_waited || !try_job(planner, job))
+        if (!is_wide || !has_waited || !may_displace(workload, queue) || !try_job(planner, job))
             picker_pass(&planner->picker, queue);
         else if (!job->running)
             displacing = queue->learnt.promised = true;
@@ -387,7 +393,8 @@ static void take_in_turn(struct planner *planner, int resource)
             if (job->why && job->why != WAIT_CPUS)
                 continue;
             claim(planner, job->queue);
-            if (!passed && !job->late && !job->running)
+            if (!passed && !job->late && !job->running &&
+                may_displace(planner->workload, job->queue))
                 passed = job->queue;
         }
     if (resource == CPU && passed && !displacing && has_room(planner, CPU) &&

@@ -75,6 +75,30 @@ TEST(a_limited_project_that_is_always_first_does_not_keep_wider_jobs_from_their_
     sketch_free(sketch);
 }
 
+/* Beside alpha a CPU or two always idle, which beta's wide jobs would fill. */
+TEST_LOOP(wide_jobs_take_no_more_than_their_share_from_a_project_that_leaves_cpus_idle, 6)
+{
+    double share = (double[]){ 0, 10, 100 }[_i % 3];
+    struct sketch *sketch = sketch_new(8, 0, 0);
+    add_project(sketch, "alpha", 100, 2 * HOUR, _i < 3 ? 1 : 6,
+                _i < 3 ? "<max_concurrent>7</max_concurrent>" : "");
+    add_project(sketch, "beta", share, 2 * HOUR, 8, "");
+    sketch_run(sketch, 20 * DAY);
+    double alpha = sketch_part(sketch, 0, CPU), beta = sketch_part(sketch, 1, CPU);
+    ck_assert_double_eq_tol(beta / (alpha + beta), share / (100 + share), 0.05);
+    sketch_free(sketch);
+}
+
+TEST(a_project_that_is_ahead_is_not_asked_for_a_gap_that_its_jobs_do_not_fit)
+{
+    struct sketch *sketch = sketch_new(8, 0, 0);
+    add_project(sketch, "alpha", 100, HOUR, 3, "");
+    add_project(sketch, "beta", 100, 300, 8, "<latency_bound>1200</latency_bound>");
+    sketch_run(sketch, 10 * DAY);
+    ck_assert_double_gt(sketch_part(sketch, 0, CPU), 0.35);
+    sketch_free(sketch);
+}
+
 TEST_LOOP(a_versions_pace_is_learnt_and_the_queue_is_sized_by_it, 2)
 {
     struct sketch *sketch = sketch_new(4, 0, 0);

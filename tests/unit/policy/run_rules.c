@@ -127,6 +127,22 @@ TEST_LOOP(a_gpu_idles_only_to_save_more_cpu_work_and_not_with_prioritize_gpu, 4)
     stage_free(stage);
 }
 
+TEST(a_gpu_whose_job_waits_for_a_cpu_is_no_gap_to_fetch_for)
+{
+    struct stage *stage = stage_new(2, 1);
+    struct project *project = join(stage, "alpha", 100, 0);
+    stage->client->settings.prefs.max_ncpus_pct = 50;
+    stage->client->settings.prefs.niu_max_ncpus_pct = 50;
+    reconfigure(stage);
+    struct task *cpu = queue_jobs(stage, project, 1, (struct job_spec){ .deadline = 1.1 * HOUR });
+    stage_wait(stage, HOUR - 1);
+    stage_report(stage, cpu, (struct progress){ .fraction = 1 - 1 / HOUR });
+    struct task *gpu = queue_jobs(stage, project, 1, (struct job_spec){ .cpus = 1, .gpus = 1 });
+    ck_assert_int_eq(run_wait_reason(&stage->client->workload, &gpu->job), WAIT_CPUS);
+    ck_assert_double_eq(project->sched.rsc[GPU].gap, 0);
+    stage_free(stage);
+}
+
 TEST_LOOP(a_wide_job_takes_the_place_of_narrow_ones_only_if_fewer_cpus_then_idle, 2)
 {
     struct stage *stage = stage_new(8, 0);
@@ -250,8 +266,9 @@ TEST_LOOP(an_untried_app_gets_one_chance_to_beat_an_estimate_that_makes_it_late,
     struct stage *stage = stage_new(2, 0);
     struct project *busy = join(stage, "busy", 100, 0), *untried = join(stage, "untried", 100, 0);
     queue_jobs(stage, busy, 2, cpu_day);
+    queue_jobs(stage, untried, 1, (struct job_spec){ .seconds = 9 * DAY, .deadline = DAY });
     queue_jobs(stage, untried, 3,
-               (struct job_spec){ .seconds = _i ? 9 * DAY : 2 * DAY, .deadline = DAY });
+               (struct job_spec){ .seconds = _i ? 4.5 * DAY : 2 * DAY, .deadline = DAY });
     stage_wait(stage, 2 * HOUR);
     ck_assert_int_eq(running(untried), _i ? 0 : 1);
     stage_free(stage);
