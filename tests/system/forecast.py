@@ -2,7 +2,7 @@
 """Runs real daemons on a sped-up clock, and compares what they do with sched_sim's forecast.
 
 Each host first builds up a history. Then sched_sim --dir forecasts the coming hours, which the daemon
-goes on to live through. It takes four minutes, and needs Debian's faketime.
+goes on to live through. It takes ten minutes, and needs Debian's faketime.
 """
 import glob
 import json
@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from harness import SystemTest
 from harness.base import built
 
-SPEED, PAST, FUTURE = 100, 1.5 * 3600, 5 * 3600
+SPEED, PAST, FUTURE = 100, 1.5 * 3600, 15 * 3600
 FLOPS = 1e9
 FAKETIME = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
 
