@@ -101,19 +101,19 @@ static void spare_untried(struct version_queue *queue, double availability, doub
 {
     struct list *ready = &queue->jobs[JOB_READY];
     struct job *best = NULL;
-    double most = 1 / availability / OVERESTIMATE_MOST;
+    double most = 0;
     if (queue->learnt.samples || queue->jobs[JOB_STARTED].count)
         return;
     LIST_EACH (job, ready, struct job, link) {
         if (!job->late)
             return;
         double part_in_time = (job->deadline - now) / estimate_remaining(job, now);
-        if (part_in_time >= most) {
+        if (part_in_time > most) {
             best = job;
-            most = part_in_time * (1 + SLACK);
+            most = part_in_time;
         }
     }
-    if (best) {
+    if (best && most * availability * OVERESTIMATE_MOST >= 1) {
         best->late = false;
         list_remove(ready, &best->link);
         list_insert_before(ready, ready->head, &best->link);

@@ -26,16 +26,19 @@ static bool has_job_unfed(const struct project_sched *project, int resource)
 static bool is_left_out(const struct workload *workload, const struct project_sched *project,
                         int resource)
 {
-    bool is_owed = false;
-    for (size_t i = 0; i < workload->project_count; i++)
-        is_owed |= workload->projects[i] != project &&
-                   workload->projects[i]->rsc[resource].queued > 0 &&
-                   !project_is_ahead(project, workload->projects[i]);
+    if (project->share <= 0 || project->rsc[resource].backoff_interval > 0)
+        return false;
     LIST_EACH (queue, &project->queues, struct version_queue, link)
         for (size_t q = 0; queue->resource == resource && q < COUNT(queue->jobs); q++)
             if (queue->jobs[q].count)
                 return false;
-    return is_owed && project->share > 0 && project->rsc[resource].backoff_interval <= 0;
+    for (size_t i = 0; i < workload->project_count; i++) {
+        const struct project_sched *other = workload->projects[i];
+        if (other != project && other->rsc[resource].queued > 0 &&
+            !project_is_ahead(project, other))
+            return true;
+    }
+    return false;
 }
 
 /* Idle instances do not count while a job that would use them is being downloaded. If that download

@@ -78,11 +78,15 @@ bool queue_crowds_out(const struct workload *workload, const struct version_queu
 static bool only_crowds_out(const struct workload *workload, const struct project_sched *project,
                             int resource)
 {
-    bool any = false;
-    LIST_EACH (queue, &project->queues, struct version_queue, link)
-        if (queue_competes(workload, queue, resource) && !(any = queue_crowds_out(workload, queue)))
+    bool competes = false;
+    LIST_EACH (queue, &project->queues, struct version_queue, link) {
+        if (!queue_competes(workload, queue, resource))
+            continue;
+        if (!queue_crowds_out(workload, queue))
             return false;
-    return any;
+        competes = true;
+    }
+    return competes;
 }
 
 /* By water-filling: those that have had least for their share are topped up until they are level,
@@ -106,10 +110,13 @@ void shares_divide(const struct workload *workload, int r)
             poured += project_is_source(*each, r) ? earned_at(*each, r, level, worth) : 0;
         *(poured > resource->count + SLACK ? &high : &low) = level;
     }
-    for (struct project_sched **each = first; each < end; each++)
+    bool any_limited = false;
+    for (struct project_sched **each = first; each < end; each++) {
         (*each)->rsc[r].earned =
             (*each)->share > 0 ? earned_at(*each, r, high, worth) : resource->count;
-    for (struct project_sched **each = first; each < end; each++)
+        any_limited |= project_is_limited(workload, *each, r);
+    }
+    for (struct project_sched **each = first; any_limited && each < end; each++)
         if ((*each)->share > 0 && only_crowds_out(workload, *each, r))
             (*each)->rsc[r].earned = 0;
 }
