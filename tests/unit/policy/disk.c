@@ -64,7 +64,7 @@ TEST(a_queue_of_small_cpu_tasks_leaves_room_for_a_large_gpu_task)
     struct sketch *sketch = host_with_disk(1, 20);
     sketch_project(sketch, "alpha", 100, "<no_rsc_apps>NVIDIA</no_rsc_apps>");
     sketch_app(sketch, "a", HOUR, 1, 0, "<input_size>5e8</input_size>");
-    sketch_project(sketch, "beta", 100, "<no_rsc_apps>CPU</no_rsc_apps>");
+    sketch_project(sketch, "beta", 100, GPU_ONLY);
     sketch_app(sketch, "b", 0.7 * HOUR, 0.1, 1, "<input_size>3e9</input_size>");
     sketch_run(sketch, 10 * DAY);
     ck_assert_double_le(sketch->seen[0], 20 * GIGABYTE);

@@ -3,8 +3,6 @@
 
 enum { GPU = 1 };
 
-#define GPU_ONLY "<no_rsc_apps>CPU</no_rsc_apps>"
-
 static void set_buffer(struct sketch *sketch, double least, double additional)
 {
     sketch_set(sketch, "work_buf_min_days=%f", least);

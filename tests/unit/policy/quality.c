@@ -59,15 +59,14 @@ TEST_LOOP(a_project_that_is_held_below_its_share_by_a_limit_runs_near_that_limit
 
 TEST(a_limited_project_that_is_always_first_does_not_keep_wider_jobs_from_their_turn)
 {
-    static const char *const gpus_only = "<no_rsc_apps>CPU</no_rsc_apps>";
     struct sketch *sketch = sketch_new(8, 4, 0);
-    sketch_project(sketch, "alpha", 200, gpus_only);
+    sketch_project(sketch, "alpha", 200, GPU_ONLY);
     sketch_app(sketch, "half", 0.9 * HOUR, 0.1, 0.5, "<max_concurrent>1</max_concurrent>");
-    sketch_project(sketch, "beta", 100, gpus_only);
+    sketch_project(sketch, "beta", 100, GPU_ONLY);
     sketch_app(sketch, "whole", 0.8 * HOUR, 0.1, 1, "");
-    sketch_project(sketch, "delta", 100, gpus_only);
+    sketch_project(sketch, "delta", 100, GPU_ONLY);
     sketch_app(sketch, "half", 0.6 * HOUR, 0.1, 0.5, "<size_std_dev>1e12</size_std_dev>");
-    sketch_project(sketch, "gamma", 100, gpus_only);
+    sketch_project(sketch, "gamma", 100, GPU_ONLY);
     sketch_app(sketch, "half", 0.3 * HOUR, 0.1, 0.5, "<size_std_dev>1e12</size_std_dev>");
     sketch_run(sketch, 5 * DAY);
     ck_assert_double_gt(sketch_part(sketch, 0, 1), 0.1);
@@ -316,7 +315,7 @@ TEST(urgent_tasks_that_need_every_allowed_cpu_do_not_starve_the_gpu)
 {
     struct sketch *sketch = sketch_new(8, 1, 0);
     sketch_set(sketch, "max_ncpus_pct=50");
-    sketch_project(sketch, "alpha", 100, "<no_rsc_apps>CPU</no_rsc_apps>");
+    sketch_project(sketch, "alpha", 100, GPU_ONLY);
     sketch_app(sketch, "a", HOUR, 0.5, 1, "");
     add_project(sketch, "beta", 100, 5 * HOUR, 4, "<latency_bound>30000</latency_bound>");
     add_project(sketch, "gamma", 100, HOUR, 1, "");
@@ -328,10 +327,10 @@ TEST(urgent_tasks_that_need_every_allowed_cpu_do_not_starve_the_gpu)
 TEST(jobs_for_half_a_card_do_not_keep_those_for_a_whole_one_out_of_the_buffer)
 {
     struct sketch *sketch = sketch_new(4, 1, 0);
-    sketch_project(sketch, "alpha", 25, "<no_rsc_apps>CPU</no_rsc_apps>");
+    sketch_project(sketch, "alpha", 25, GPU_ONLY);
     sketch_app(sketch, "half", 1.5 * HOUR, 0.1, 0.5, "<size_std_dev>1e12</size_std_dev>");
     sketch_app(sketch, "whole", 4 * HOUR, 0.1, 1, "");
-    sketch_project(sketch, "beta", 200, "<no_rsc_apps>CPU</no_rsc_apps>");
+    sketch_project(sketch, "beta", 200, GPU_ONLY);
     sketch_app(sketch, "whole", HOUR, 0.1, 1, "");
     sketch_run(sketch, 5 * DAY);
     ck_assert_double_gt(sketch_part(sketch, 1, 1), 0.8);

@@ -124,22 +124,10 @@ TEST_LOOP(a_gpu_idles_only_to_save_more_cpu_work_and_not_with_prioritize_gpu, 4)
     struct task *gpu = queue_jobs(stage, project, 1, (struct job_spec){ .cpus = 1, .gpus = 1 });
     ck_assert(cpu->job.critical);
     ck_assert(cpu->job.running == (_i == 2) && gpu->job.running == (_i != 2));
-    stage_free(stage);
-}
-
-TEST(a_gpu_whose_job_waits_for_a_cpu_is_no_gap_to_fetch_for)
-{
-    struct stage *stage = stage_new(2, 1);
-    struct project *project = join(stage, "alpha", 100, 0);
-    stage->client->settings.prefs.max_ncpus_pct = 50;
-    stage->client->settings.prefs.niu_max_ncpus_pct = 50;
-    reconfigure(stage);
-    struct task *cpu = queue_jobs(stage, project, 1, (struct job_spec){ .deadline = 1.1 * HOUR });
-    stage_wait(stage, HOUR - 1);
-    stage_report(stage, cpu, (struct progress){ .fraction = 1 - 1 / HOUR });
-    struct task *gpu = queue_jobs(stage, project, 1, (struct job_spec){ .cpus = 1, .gpus = 1 });
-    ck_assert_int_eq(run_wait_reason(&stage->client->workload, &gpu->job), WAIT_CPUS);
-    ck_assert_double_eq(project->sched.rsc[GPU].gap, 0);
+    if (_i == 2) { /* the idle GPU lacks only a CPU, so it is no gap to fetch for */
+        ck_assert_int_eq(run_wait_reason(&stage->client->workload, &gpu->job), WAIT_CPUS);
+        ck_assert_double_eq(project->sched.rsc[GPU].gap, 0);
+    }
     stage_free(stage);
 }
 

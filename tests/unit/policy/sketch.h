@@ -4,6 +4,8 @@
 #include "sched_sim/figures.h"
 #include "tests/unit/harness.h"
 
+#define GPU_ONLY "<no_rsc_apps>CPU</no_rsc_apps>" /* a project's tags */
+
 struct sketch {
     struct scratch directory;
     struct buf state;

@@ -13,7 +13,7 @@ static struct sketch *one_app(const char *times, const char *project, const char
 TEST(r29_app_config_applies)
 {
     struct sketch *sketch = sketch_new(8, 1, 0);
-    sketch_project(sketch, "alpha", 100, "<no_rsc_apps>CPU</no_rsc_apps>");
+    sketch_project(sketch, "alpha", 100, GPU_ONLY);
     sketch_app(sketch, "a", HOUR, 0.1, 1, "");
     sketch_file(sketch, "projects/alpha/app_config.xml",
                 "<app_config><app><name>a</name><max_concurrent>3</max_concurrent><gpu_versions>"
@@ -141,7 +141,7 @@ TEST(a_card_of_a_quarter_of_the_speed_does_a_quarter_of_the_jobs)
     buf_puts(&sketch->state,
              "<coprocs><coproc_cuda><peak_flops>4e12</peak_flops></coproc_cuda>"
              "<coproc_cuda><peak_flops>1e12</peak_flops></coproc_cuda></coprocs></host_info>");
-    sketch_project(sketch, "alpha", 100, "<no_rsc_apps>CPU</no_rsc_apps>");
+    sketch_project(sketch, "alpha", 100, GPU_ONLY);
     sketch_app(sketch, "a", HOUR, 0.1, 1,
                "<checkpoint_period><mean>300</mean></checkpoint_period>");
     sketch_run(sketch, 4 * DAY + 60);
